@@ -1,0 +1,1 @@
+//! Runs Muster's jobs on one host

@@ -1,0 +1,1 @@
+//! Internal to Muster: checks of a site in real Chromium

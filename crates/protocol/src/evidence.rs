@@ -1,0 +1,126 @@
+//! What an attempt leaves behind. Content is in blobs; this is the index to them.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Digest, template::Template};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Evidence {
+    /// The command, or the agent's turn.
+    pub action: Execution,
+    /// The agent's answer, unless it was empty.
+    #[serde(default)]
+    pub reply: Option<Digest>,
+    #[serde(default)]
+    pub log: Option<Log>,
+    /// This and the next two are keyed by the entries of [`crate::job::Collect`], as they were sent.
+    #[serde(default)]
+    pub sites: BTreeMap<Template, Site>,
+    #[serde(default)]
+    pub files: BTreeMap<Template, Vec<File>>,
+    #[serde(default)]
+    pub commands: BTreeMap<Template, Execution>,
+}
+
+impl Evidence {
+    /// Every blob that must be stored before this evidence is.
+    pub fn blobs(&self) -> BTreeSet<Digest> {
+        let executions = self.commands.values().chain([&self.action]);
+        (executions.filter_map(|execution| execution.output))
+            .chain(self.reply)
+            .chain(self.log.as_ref().and_then(Log::content))
+            .chain(self.sites.values().filter_map(Site::snapshot))
+            .chain(self.files.values().flatten().filter_map(|file| file.content))
+            .collect()
+    }
+}
+
+/// Something that ran on the host.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Execution {
+    pub ending: Ending,
+    #[serde(with = "humantime_serde")]
+    pub duration: Duration,
+    /// What it printed, unless that was nothing. For a command agent, its standard error.
+    #[serde(default)]
+    pub output: Option<Digest>,
+}
+
+/// A `reason` is a clause that can follow a colon, such as "the command exited with status 2".
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Ending {
+    #[default]
+    Completed,
+    /// The product's fault: a non-zero exit, a timeout, a turn with no answer.
+    Failed { reason: String },
+    /// The host's fault: a program that cannot start, a gateway or model server that is down.
+    Error { reason: String },
+}
+
+/// The session log of an agent that keeps one.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Log {
+    Collected {
+        /// The whole conversation so far.
+        content: Digest,
+        /// How many turns it held before this attempt's prompt.
+        earlier_turns: usize,
+    },
+    Missing {
+        reason: String,
+    },
+}
+
+impl Log {
+    pub fn content(&self) -> Option<Digest> {
+        match self {
+            Self::Collected { content, .. } => Some(*content),
+            Self::Missing { .. } => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Site {
+    Collected {
+        folder: String,
+        snapshot: Digest,
+    },
+    /// The job left no such site, or one beyond the limits of a snapshot.
+    Missing {
+        reason: String,
+    },
+}
+
+impl Site {
+    pub fn snapshot(&self) -> Option<Digest> {
+        match self {
+            Self::Collected { snapshot, .. } => Some(*snapshot),
+            Self::Missing { .. } => None,
+        }
+    }
+}
+
+/// A file that the job created or changed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct File {
+    /// Relative to the workspace.
+    pub path: String,
+    /// Absent for a file past [`File::MAX_BYTES`] or [`File::MAX_PER_PATTERN`].
+    pub content: Option<Digest>,
+}
+
+impl File {
+    pub const MAX_BYTES: u64 = 4 << 20;
+    /// How many of a pattern's matches are sent with content. One more is listed without, so
+    /// that the coordinator knows when it has not seen them all.
+    pub const MAX_PER_PATTERN: usize = 128;
+}

@@ -1,0 +1,116 @@
+//! What a runner is asked to do.
+//!
+//! Templates arrive unrendered, because only the runner knows the values of `tree` and
+//! `workspace`. A path may start with `~/`, the home folder of the runner's user.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use crate::{
+    Commit, Digest, JobId, RoundNumber,
+    template::{Template, Variables},
+};
+
+/// One run of one chain on one host.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Job {
+    pub lease: Lease,
+    pub round: RoundNumber,
+    pub commit: Commit,
+    /// The blob that holds the commit's tree as a tar archive.
+    pub tree: Digest,
+    /// How many jobs the host may run at once.
+    pub slots: u32,
+    pub deploy: Option<Deploy>,
+    /// A shell line that must succeed, after the deployment and before the first step.
+    pub health: Option<Template>,
+    /// The folder where the chain's agent writes. With none, the job gets an empty one.
+    pub workspace: Option<Template>,
+    /// A folder of the tree whose content the workspace starts with.
+    pub workspace_from: Option<Template>,
+    /// Later steps come one at a time, each in answer to the evidence of the one before.
+    pub first_step: Step,
+}
+
+/// The right to work on a job. It lapses unless heartbeats renew it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Lease {
+    pub job: JobId,
+    pub token: Uuid,
+    #[serde(with = "humantime_serde")]
+    pub period: Duration,
+}
+
+/// How to put the commit on the host. Both shell lines start in the commit's tree.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Deploy {
+    pub run: Template,
+    /// Its output must name the commit.
+    pub verify: Option<Template>,
+    /// Deploy once in this round even if the host already has the commit.
+    pub again: bool,
+    #[serde(with = "humantime_serde")]
+    pub timeout: Duration,
+}
+
+/// One scenario's part in a job.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    pub scenario: String,
+    /// For every template of the step. The first step's also serve the job's own templates.
+    pub variables: Variables,
+    pub action: Action,
+    /// For the action, and separately for each command in `collect`.
+    #[serde(with = "humantime_serde")]
+    pub timeout: Duration,
+    pub collect: Collect,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Action {
+    /// A shell line, started in the commit's tree.
+    Run { line: Template },
+    /// One turn of an agent that is a program.
+    Command(CommandTurn),
+    /// One turn of an OpenClaw agent, through its gateway.
+    Openclaw(OpenclawTurn),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CommandTurn {
+    pub prompt: Template,
+    /// Started in the workspace. If no argument holds `{{ prompt }}`, it goes to standard input.
+    pub command: Vec<Template>,
+    /// A pattern for the session log, relative to the workspace unless it is absolute.
+    pub logs: Option<Template>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OpenclawTurn {
+    pub prompt: Template,
+    pub url: Template,
+    /// The variable, in the runner's environment, that holds the gateway's token.
+    pub token_env: Option<String>,
+    pub agent_id: String,
+    /// OpenClaw's state folder, which holds its session logs.
+    pub state_dir: Template,
+}
+
+/// What the scenario's checks need from the workspace once the action has ended.
+///
+/// Patterns are relative to the workspace, and match only what this job changed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Collect {
+    /// Patterns for the folder of a site, or [`NEWEST_SITE`].
+    pub sites: Vec<Template>,
+    /// Patterns for files.
+    pub files: Vec<Template>,
+    /// Shell lines, started in the workspace after the sites and files are read.
+    pub commands: Vec<Template>,
+}
+
+/// Stands for the folder of the `index.html` that the job wrote last.
+pub const NEWEST_SITE: &str = "@new";

@@ -1,0 +1,207 @@
+//! Text with `{{ name }}` placeholders, and the values that fill them.
+
+mod shell;
+
+use std::{collections::BTreeMap, fmt, sync::LazyLock};
+
+use regex::{Captures, Regex};
+use serde::{Deserialize, Serialize};
+
+/// The names of the variables.
+pub mod var {
+    pub const ATTEMPT: &str = "attempt";
+    pub const COMMIT: &str = "commit";
+    pub const HOST: &str = "host.name";
+    pub const MARKER: &str = "marker";
+    pub const ROUND: &str = "round";
+    pub const SCENARIO: &str = "scenario";
+    pub const SESSION: &str = "session";
+    /// Followed by the name of one of the host's labels.
+    pub const LABELS: &str = "host.labels.";
+    /// Followed by the name of one of the host's vars.
+    pub const VARS: &str = "host.vars.";
+    /// The folder of the commit's tree. Only the runner knows it.
+    pub const TREE: &str = "tree";
+    /// The folder that the job works in. Only the runner knows it.
+    pub const WORKSPACE: &str = "workspace";
+    /// The rendered prompt, in the arguments of a command agent.
+    pub const PROMPT: &str = "prompt";
+}
+
+/// A name in braces, or `{{ "{{" }}` for the braces themselves. Anything else, such as the
+/// `{{.State}}` of a Docker format, is ordinary text.
+static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"\{\{ *(?:([A-Za-z_][A-Za-z0-9_.-]*)|"\{\{") *\}\}"#).expect("a valid pattern")
+});
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Template(String);
+
+enum Piece<'a> {
+    Text(&'a str),
+    Variable(&'a str),
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{{{{ {0} }}}} has no value here")]
+pub struct UnknownVariable(pub String);
+
+impl Template {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// The names in its placeholders.
+    pub fn variables(&self) -> impl Iterator<Item = &str> {
+        self.pieces().into_iter().filter_map(|piece| match piece {
+            Piece::Variable(name) => Some(name),
+            Piece::Text(_) => None,
+        })
+    }
+
+    /// Fills the placeholders in one pass, so a value is never itself read as a template.
+    pub fn render(&self, values: &Variables) -> Result<String, UnknownVariable> {
+        self.render_escaped(values, str::to_owned)
+    }
+
+    /// Renders a pattern, in which the values must stand for themselves.
+    pub fn render_escaped(
+        &self,
+        values: &Variables,
+        escape: impl Fn(&str) -> String,
+    ) -> Result<String, UnknownVariable> {
+        let render = |piece| match piece {
+            Piece::Text(text) => Ok(text.to_owned()),
+            Piece::Variable(name) => {
+                values.get(name).map(&escape).ok_or_else(|| UnknownVariable(name.to_owned()))
+            }
+        };
+        self.pieces().into_iter().map(render).collect()
+    }
+
+    /// A line for `sh -c` in which each placeholder refers to a variable of
+    /// [`Variables::environment`]. No value is part of the line, so none can become a command.
+    pub fn shell_line(&self) -> String {
+        let mut line = shell::Line::default();
+        for piece in self.pieces() {
+            match piece {
+                Piece::Text(text) => line.push_text(text),
+                Piece::Variable(name) => line.push_variable(&environment_name(name)),
+            }
+        }
+        line.finish()
+    }
+
+    fn pieces(&self) -> Vec<Piece<'_>> {
+        fn meaning<'a>(placeholder: &Captures<'a>) -> Piece<'a> {
+            placeholder.get(1).map_or(Piece::Text("{{"), |name| Piece::Variable(name.as_str()))
+        }
+        // Most templates have no placeholder, and then need not pay for compiling the pattern.
+        if !self.0.contains("{{") {
+            return vec![Piece::Text(&self.0)];
+        }
+        let (mut pieces, mut end) = (Vec::new(), 0);
+        for placeholder in PLACEHOLDER.captures_iter(&self.0) {
+            let whole = placeholder.get_match();
+            pieces.extend([Piece::Text(&self.0[end..whole.start()]), meaning(&placeholder)]);
+            end = whole.end();
+        }
+        pieces.push(Piece::Text(&self.0[end..]));
+        pieces
+    }
+}
+
+impl From<&str> for Template {
+    fn from(text: &str) -> Self {
+        Self(text.to_owned())
+    }
+}
+
+impl fmt::Display for Template {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+/// Values by the names that templates use.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Variables(BTreeMap<String, String>);
+
+impl Variables {
+    #[must_use]
+    pub fn with(mut self, name: impl Into<String>, value: impl ToString) -> Self {
+        self.0.insert(name.into(), value.to_string());
+        self
+    }
+
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str)
+    }
+
+    /// The same values as a command's environment.
+    pub fn environment(&self) -> impl Iterator<Item = (String, &str)> {
+        self.0.iter().map(|(name, value)| (environment_name(name), value.as_str()))
+    }
+}
+
+/// The environment variable that carries the variable `name` to commands.
+pub fn environment_name(name: &str) -> String {
+    let name = match name {
+        var::HOST => "host".to_owned(),
+        _ => name.replacen(var::LABELS, "label_", 1).replacen(var::VARS, "var_", 1),
+    };
+    format!("MUSTER_{}", name.to_ascii_uppercase().replace(['-', '.'], "_"))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+
+    use super::*;
+
+    #[test]
+    fn values_are_never_read_as_templates() {
+        let values = Variables::default().with("prompt", "say {{ marker }}").with("marker", "m1");
+        let rendered = Template::from("{{prompt}} / {{ marker }}").render(&values);
+        assert_eq!(rendered.unwrap(), "say {{ marker }} / m1");
+    }
+
+    #[test]
+    fn other_braces_are_text() {
+        let template = Template::from(r#"{{.State}} {{ "{{" }} title }} {{"#);
+        assert_eq!(template.variables().count(), 0);
+        assert_eq!(template.render(&Variables::default()).unwrap(), "{{.State}} {{ title }} {{");
+    }
+
+    #[test]
+    fn a_missing_value_is_named() {
+        let error = Template::from("{{ markr }}").render(&Variables::default()).unwrap_err();
+        assert_eq!(error.to_string(), "{{ markr }} has no value here");
+    }
+
+    #[test]
+    fn a_value_reaches_a_shell_whole_however_it_is_quoted() {
+        let value = r#"a  b'; echo "$(echo run)" * \"#;
+        let values = Variables::default().with("host.vars.odd-one", value);
+        for (line, before) in [
+            ("printf %s {{ host.vars.odd-one }}", ""),
+            ("printf %s \"it's {{ host.vars.odd-one }}\"", "it's "),
+            ("printf %s '\"{{ host.vars.odd-one }}'", "\""),
+            ("printf %s \\'{{ host.vars.odd-one }}", "'"),
+            ("printf %s \"$(printf %s '{{ host.vars.odd-one }}')\"", ""),
+            ("printf %s \"$( (true) )-{{ host.vars.odd-one }}\"", "-"),
+            ("# it's a comment\nprintf %s a#{{ host.vars.odd-one }}", "a#"),
+        ] {
+            let output = Command::new("sh")
+                .args(["-c", &Template::from(line).shell_line()])
+                .envs(values.environment())
+                .output()
+                .unwrap();
+            assert_eq!(
+                String::from_utf8(output.stdout).unwrap(),
+                format!("{before}{value}"),
+                "{line}"
+            );
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! The runner's HTTP protocol. docs/runner-protocol.md describes each exchange.
+//!
+//! Every request has the host's token as a bearer token and [`VERSION`] in [`VERSION_HEADER`].
+//! Requests about a job also have its lease token in [`LEASE_HEADER`]. Each is safe to repeat.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use crate::{Digest, evidence::Evidence, job::Step};
+
+pub const VERSION: u32 = 1;
+pub const VERSION_HEADER: &str = "muster-protocol";
+pub const LEASE_HEADER: &str = "muster-lease";
+
+/// The longest that the coordinator holds a claim, a heartbeat or evidence before it answers.
+pub const LONG_POLL: Duration = Duration::from_secs(20);
+
+/// Routes, with `{job}` and `{digest}` to be filled in.
+pub mod route {
+    /// `GET`: answers [`super::Identity`], which proves the token good.
+    pub const IDENTITY: &str = "/api/v1/runner/identity";
+    /// `POST` [`super::Claim`]: answers a [`crate::job::Job`], or 204 when none came up.
+    pub const CLAIM: &str = "/api/v1/runner/claim";
+    /// `POST`: renews the lease and answers [`super::Heartbeat`], after a quarter of the lease
+    /// period or as soon as the job is over.
+    pub const HEARTBEAT: &str = "/api/v1/runner/jobs/{job}/heartbeat";
+    /// `GET`: the packed blob of the job's tree.
+    pub const TREE: &str = "/api/v1/runner/jobs/{job}/tree";
+    /// `PUT` a packed blob: answers 204.
+    pub const BLOB: &str = "/api/v1/runner/jobs/{job}/blobs/{digest}";
+    /// `POST` [`super::Attempt`], after its blobs: answers [`super::Next`].
+    pub const ATTEMPTS: &str = "/api/v1/runner/jobs/{job}/attempts";
+    /// `POST` [`super::Fault`], after its blob: answers 204, and the job is over.
+    pub const FAULT: &str = "/api/v1/runner/jobs/{job}/fault";
+    /// `POST`: hands back a job that the runner will not finish. Answers 204.
+    pub const RELEASE: &str = "/api/v1/runner/jobs/{job}/release";
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Identity {
+    pub host: String,
+}
+
+/// Asks for a job. The coordinator gives one only while the host has a free slot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Claim {
+    /// Kept until a job arrives, so that an answer lost on its way is given again.
+    pub id: Uuid,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Heartbeat {
+    /// False once the job is finished, cancelled or given up for lost.
+    pub leased: bool,
+}
+
+/// The evidence of a step, or of a deployment under the name [`crate::DEPLOY`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Attempt {
+    pub scenario: String,
+    pub evidence: Evidence,
+}
+
+/// Any of these answers means that the evidence is stored.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Next {
+    /// After a good deployment, this is the job's first step.
+    Step(Box<Step>),
+    /// The evidence is still being graded: send the attempt again.
+    Wait,
+    /// The job is over.
+    Stop,
+}
+
+/// The host cannot work at all, so the rest of its jobs in the round are given up too.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fault {
+    /// A clause that can follow a colon, such as "its health check exited with status 7".
+    pub reason: String,
+    #[serde(default)]
+    pub output: Option<Digest>,
+}
+
+/// The body of every error answer. A 5xx is worth repeating; a 4xx is not.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Refusal {
+    pub error: RefusalDetail,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RefusalDetail {
+    pub code: String,
+    /// The cause and the remedy, for a person.
+    pub message: String,
+}

@@ -1,0 +1,1 @@
+//! Internal to Muster: agents' logs read into one session model

@@ -1,0 +1,1 @@
+//! Internal to Muster: cascades, findings and verdicts
