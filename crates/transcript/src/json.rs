@@ -1,0 +1,72 @@
+//! JSON values that are parsed only when they are wanted.
+
+use std::borrow::Cow;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+/// A value that may be absent or of any type. Tools put what they like in their results, and a
+/// surprise in one field must not cost the whole line.
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct Json<'a>(#[serde(borrow)] Option<&'a RawValue>);
+
+impl<'a> Json<'a> {
+    pub fn source(self) -> &'a str {
+        self.0.map_or("", RawValue::get)
+    }
+
+    pub fn parse<T: Deserialize<'a>>(self) -> Option<T> {
+        serde_json::from_str(self.0?.get()).ok()
+    }
+
+    pub fn object<T: Deserialize<'a>>(self) -> Option<T> {
+        object(self.source())
+    }
+
+    pub fn text(self) -> Option<String> {
+        serde_json::from_str(&without_lone_surrogates(self.0?.get())).ok()
+    }
+}
+
+/// Parses an object only; serde would also fill a struct from an array.
+pub(crate) fn object<'a, T: Deserialize<'a>>(source: &'a str) -> Option<T> {
+    source.starts_with('{').then(|| serde_json::from_str(source).ok())?
+}
+
+/// JavaScript cuts strings between the halves of a pair, and serde refuses the half that is left.
+fn without_lone_surrogates(source: &str) -> Cow<'_, str> {
+    const ESCAPE: usize = r"\u0000".len();
+    let unit_at = |at: usize| {
+        let digits = source.get(at..at + ESCAPE)?.strip_prefix(r"\u")?;
+        u16::from_str_radix(digits, 16).ok()
+    };
+
+    let mut mended = Cow::Borrowed(source);
+    let mut resume = 0;
+    for (at, _) in source.match_indices('\\') {
+        if at < resume {
+            continue;
+        }
+        resume = match (unit_at(at), unit_at(at + ESCAPE)) {
+            (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => at + 2 * ESCAPE,
+            (Some(0xD800..=0xDFFF), _) => {
+                mended.to_mut().replace_range(at..at + ESCAPE, r"\ufffd");
+                at + ESCAPE
+            }
+            _ => at + r"\\".len(),
+        };
+    }
+    mended
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_half_a_surrogate_pair_is_replaced() {
+        let json: Json = serde_json::from_str(r#""\ud83d \ud83d\ude00 \ude00 \\ud83d""#).unwrap();
+        assert_eq!(json.text().unwrap(), "\u{fffd} 😀 \u{fffd} \\ud83d");
+    }
+}
