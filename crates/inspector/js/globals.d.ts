@@ -1,0 +1,8 @@
+// What vendor/dom-accessibility-api/bundle.js defines.
+declare const domAccessibility: {
+  getRole(element: Element): string | null;
+  computeAccessibleName(
+    element: Element,
+    options: { computedStyleSupportsPseudoElements: boolean; hidden: boolean },
+  ): string;
+};

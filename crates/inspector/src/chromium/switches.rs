@@ -1,0 +1,79 @@
+//! Chromium's command line.
+
+use std::{ffi::OsString, path::Path};
+
+const SWITCHES: &[&str] = &[
+    "--headless",
+    "--remote-debugging-pipe",
+    "--no-startup-window",
+    "--no-first-run",
+    "--disable-gpu",
+    "--disable-extensions",
+    "--disable-component-extensions-with-background-pages",
+    "--disable-default-apps",
+    "--disable-breakpad",
+    "--hide-scrollbars",
+    "--mute-audio",
+    // The desktop's keyring would ask for a password.
+    "--password-store=basic",
+    "--use-mock-keychain",
+    // Pages are served through DevTools, so Chromium needs no network. The resolver rule also
+    // covers numeric addresses, except in WebRTC, whose switch has two spellings.
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--no-proxy-server",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-domain-reliability",
+    "--disable-quic",
+    "--disable-sync",
+    // Every tab must run, and take input, as if a person were looking at it.
+    "--allow-pre-commit-input",
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-renderer-backgrounding",
+    // A page that allocates without end loses its tab before the machine runs out of memory.
+    "--js-flags=--max-old-space-size=512",
+];
+
+const DISABLED_FEATURES: &[&str] = &[
+    // These use the network on their own.
+    "AutofillServerCommunication",
+    "MediaRouter",
+    "NetworkTimeServiceQuerying",
+    "OptimizationHints",
+    "Translate",
+    "WebRtcHideLocalIpsWithMdns",
+    // It moves frames into processes whose requests the tab's session does not see.
+    "IsolateSandboxedIframes",
+    // It drops input just after a navigation.
+    "PaintHolding",
+];
+
+pub(super) fn switches(profile: &Path, as_root: bool) -> Vec<OsString> {
+    let mut user_data_dir = OsString::from("--user-data-dir=");
+    user_data_dir.push(profile);
+
+    let mut switches: Vec<_> = SWITCHES.iter().map(OsString::from).collect();
+    switches.push(format!("--disable-features={}", DISABLED_FEATURES.join(",")).into());
+    switches.push(user_data_dir);
+    if as_root {
+        // Chromium refuses to start its sandbox as root.
+        switches.push("--no-sandbox".into());
+    }
+    switches
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_sandbox_is_off_for_root_alone() {
+        for as_root in [true, false] {
+            let switches = switches(Path::new("profile"), as_root);
+            assert_eq!(switches.contains(&"--no-sandbox".into()), as_root);
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! A DevTools connection over a pair of pipes, on which each message is JSON followed by a NUL.
+
+use std::{
+    collections::HashMap,
+    io,
+    sync::{
+        Arc, Mutex, PoisonError,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Duration,
+};
+
+use chromiumoxide_cdp::cdp::browser_protocol::target::SessionId;
+use chromiumoxide_types::Command;
+use serde::Deserialize;
+use serde_json::{json, value::RawValue};
+use tokio::{
+    io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
+    process::{ChildStdin, ChildStdout},
+    sync::{mpsc, oneshot},
+    task::AbortHandle,
+    time::timeout,
+};
+
+use crate::event::Event;
+
+/// How long the browser may take over something in which no page has a part.
+pub(crate) const BROWSER_TIMEOUT: Duration = Duration::from_secs(90);
+
+/// A longer message is dropped. The largest screenshot takes under a third of this.
+const MAX_MESSAGE_BYTES: u64 = 64 << 20;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Error {
+    #[error("it quit unexpectedly")]
+    Disconnected,
+    #[error("it did not answer within {} seconds", BROWSER_TIMEOUT.as_secs())]
+    Unresponsive,
+    #[error("it refused a command: {0}")]
+    Refused(chromiumoxide_types::Error),
+    #[error("its answer was not understood: {0}")]
+    Garbled(#[from] serde_json::Error),
+}
+
+#[derive(Debug)]
+pub(crate) struct DevTools {
+    outbox: mpsc::UnboundedSender<String>,
+    next_id: AtomicU64,
+    router: Arc<Router>,
+    pipes: AbortHandle,
+}
+
+/// Who is waiting for what, or `None` once the connection is gone.
+#[derive(Debug)]
+struct Router(Mutex<Option<Routes>>);
+
+#[derive(Debug, Default)]
+struct Routes {
+    replies: HashMap<u64, oneshot::Sender<Result<Box<RawValue>, Error>>>,
+    events: HashMap<SessionId, mpsc::UnboundedSender<Event>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Message<'a> {
+    id: Option<u64>,
+    result: Option<Box<RawValue>>,
+    error: Option<chromiumoxide_types::Error>,
+    session_id: Option<SessionId>,
+    method: Option<&'a str>,
+    params: Option<&'a RawValue>,
+}
+
+impl DevTools {
+    pub fn new(commands: ChildStdin, messages: ChildStdout) -> Self {
+        let (outbox, queued) = mpsc::unbounded_channel();
+        let router = Arc::new(Router(Mutex::new(Some(Routes::default()))));
+        let pipes = tokio::spawn({
+            let router = Arc::clone(&router);
+            async move {
+                let ended = tokio::select! {
+                    ended = write(commands, queued) => ended,
+                    ended = read(messages, &router) => ended,
+                };
+                tracing::debug!(?ended, "the browser's pipe closed");
+                router.close();
+            }
+        });
+        Self { outbox, next_id: AtomicU64::new(1), router, pipes: pipes.abort_handle() }
+    }
+
+    pub async fn ask_browser<C: Command>(&self, command: C) -> Result<C::Response, Error> {
+        timeout(BROWSER_TIMEOUT, self.ask(None, command)).await.map_err(|_| Error::Unresponsive)?
+    }
+
+    /// A page can hold up the answer for ever, so the caller must set a time limit.
+    pub async fn ask<C: Command>(
+        &self,
+        session: Option<&SessionId>,
+        command: C,
+    ) -> Result<C::Response, Error> {
+        let (sender, reply) = oneshot::channel();
+        self.router.with(|routes| {
+            routes.replies.retain(|_, waiter| !waiter.is_closed());
+            routes.replies.insert(self.send(session, &command), sender);
+        })?;
+        let result = reply.await.map_err(|_| Error::Disconnected)??;
+        Ok(serde_json::from_str(result.get())?)
+    }
+
+    /// Sends a command without waiting for its answer, and returns its id.
+    pub fn send(&self, session: Option<&SessionId>, command: &impl Command) -> u64 {
+        let id = self.next_id.fetch_add(1, Ordering::Relaxed);
+        let mut message = json!({"id": id, "method": command.identifier(), "params": command});
+        if let Some(session) = session {
+            message["sessionId"] = json!(session);
+        }
+        // If the pipe is gone, the router tells whoever is waiting.
+        self.outbox.send(format!("{message}\0")).ok();
+        id
+    }
+
+    pub fn subscribe(&self, session: SessionId) -> Result<mpsc::UnboundedReceiver<Event>, Error> {
+        let (sender, events) = mpsc::unbounded_channel();
+        self.router.with(|routes| {
+            routes.events.retain(|_, listener| !listener.is_closed());
+            routes.events.insert(session, sender);
+            events
+        })
+    }
+
+    pub fn is_connected(&self) -> bool {
+        self.router.with(|_| ()).is_ok()
+    }
+
+    /// Closes the pipes, which makes Chromium quit.
+    pub fn disconnect(&self) {
+        self.pipes.abort();
+        self.router.close();
+    }
+}
+
+impl Router {
+    fn with<T>(&self, action: impl FnOnce(&mut Routes) -> T) -> Result<T, Error> {
+        let mut routes = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        routes.as_mut().map(action).ok_or(Error::Disconnected)
+    }
+
+    fn close(&self) {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = None;
+    }
+}
+
+impl Routes {
+    fn deliver(&mut self, message: Message) -> Option<()> {
+        if let Some(id) = message.id {
+            let reply = match message.error {
+                Some(error) => Err(Error::Refused(error)),
+                None => Ok(message.result.unwrap_or_default()),
+            };
+            self.replies.remove(&id)?.send(reply).ok()
+        } else {
+            let listener = self.events.get(&message.session_id?)?;
+            listener.send(Event::parse(message.method?, message.params?)?).ok()
+        }
+    }
+}
+
+async fn write(
+    mut commands: ChildStdin,
+    mut queued: mpsc::UnboundedReceiver<String>,
+) -> io::Result<()> {
+    while let Some(command) = queued.recv().await {
+        commands.write_all(command.as_bytes()).await?;
+    }
+    Ok(())
+}
+
+async fn read(messages: ChildStdout, router: &Router) -> io::Result<()> {
+    let mut messages = BufReader::new(messages);
+    loop {
+        let mut bytes = Vec::new();
+        if (&mut messages).take(MAX_MESSAGE_BYTES).read_until(0, &mut bytes).await? == 0 {
+            return Ok(());
+        }
+        // The pieces of an overlong message are not JSON, and fall out here.
+        if let Some(Ok(message)) = bytes.strip_suffix(b"\0").map(serde_json::from_slice) {
+            router.with(|routes| routes.deliver(message)).ok();
+        }
+    }
+}
