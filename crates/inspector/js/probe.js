@@ -1,4 +1,5 @@
-// Finds and measures elements. It runs in an isolated world, after dom-accessibility-api.
+// Waits until the page is ready for a step, and judges it. This runs in an isolated world, as one
+// script with elements.js, reasons.js and dom-accessibility-api.
 
 /* exported diagnose, observe */
 
@@ -19,7 +20,6 @@ const ANIMATION_PATIENCE_MS = 6000;
 const MIN_FRAMES = 10;
 /** Stands in for a frame when the browser draws none. */
 const MAX_FRAME_MS = 250;
-const MAX_NAMES_OFFERED = 4;
 /** Where on an element a click is tried, as fractions of its width and height. */
 const CLICK_SPOTS = [[0.5, 0.5], [0.2, 0.2], [0.8, 0.2], [0.2, 0.8], [0.8, 0.8]];
 
@@ -126,92 +126,14 @@ function clickPoints(element) {
   });
 }
 
-// Finding
-
 /**
- * @param {Locator} locator
- * @param {boolean} includeHidden A selector includes hidden elements regardless.
+ * @param {string} code
+ * @param {string} reason It may quote the page, and JSON cannot carry half a surrogate pair.
+ * @returns {Problem}
  */
-function locate(locator, includeHidden) {
-  if ("selector" in locator) return [...document.querySelectorAll(locator.selector)];
-  const name = collapse(locator.name);
-  return withRole(locator.role).filter(
-    (element) => (includeHidden || isExposed(element)) && nameOf(element) === name,
-  );
+function problem(code, reason) {
+  return { code, reason: reason.toWellFormed() };
 }
-
-/** @param {string} selector */
-function isValidSelector(selector) {
-  try {
-    document.querySelector(selector);
-    return true;
-  } catch {
-    return false;
-  }
-}
-
-/** @param {string} role */
-function withRole(role) {
-  return [...document.querySelectorAll("*")].filter((e) => domAccessibility.getRole(e) === role);
-}
-
-/**
- * The name as its author wrote it, whatever `text-transform` makes of it.
- * @param {Element} element
- */
-function nameOf(element) {
-  /** @param {boolean} hidden */
-  const name = (hidden) =>
-    domAccessibility.computeAccessibleName(element, {
-      computedStyleSupportsPseudoElements: true,
-      hidden,
-    });
-  // Hidden text is no part of a name, unless there is no other.
-  return collapse(name(false) || name(true));
-}
-
-/** @param {Element} element */
-function isExposed(element) {
-  const rendered = element.checkVisibility({ visibilityProperty: true });
-  return rendered && !element.closest('[aria-hidden="true"]');
-}
-
-// Measuring
-
-/**
- * @param {Element[]} elements
- * @returns {Measurement}
- */
-function measure(elements) {
-  return elements.length === 1 ? { count: 1, ...stateOf(elements[0]) } : { count: elements.length };
-}
-
-/** @param {Element} element */
-function stateOf(element) {
-  const { display, visibility, opacity } = getComputedStyle(element);
-  return {
-    visible: isVisible(element),
-    display,
-    visibility,
-    opacity,
-    hidden: element.hasAttribute("hidden"),
-    hiddenUntilFound: element.getAttribute("hidden")?.toLowerCase() === "until-found",
-    rectCount: element.getClientRects().length,
-  };
-}
-
-/** @param {Element} element */
-function isVisible(element) {
-  const options = { opacityProperty: true, visibilityProperty: true, contentVisibilityAuto: true };
-  return element.checkVisibility(options) && hasArea(element);
-}
-
-/** @param {Element} element */
-function hasArea(element) {
-  return [...element.getClientRects()].some((rect) => rect.width > 0 && rect.height > 0);
-}
-
-// Waiting
 
 async function loaded() {
   // A page can swallow its load event, but not its state.
@@ -239,85 +161,4 @@ function isAnimating(element) {
 /** Asks timers.js. */
 function hasShortTimer() {
   return !window.dispatchEvent(new Event("muster-idle", { cancelable: true }));
-}
-
-// Explaining. Each reason completes "expected X to be visible, but ...".
-
-/** @param {Locator} locator */
-function whyMissing(locator) {
-  if ("selector" in locator) return "nothing matches it";
-  const [hidden] = locate(locator, true);
-  if (hidden) return isVisible(hidden) ? "aria-hidden conceals it" : whyHidden(hidden);
-
-  const names = [...new Set(withRole(locator.role).map(nameOf))].filter(Boolean);
-  if (names.length === 0) return `the page has no ${locator.role} with a name`;
-  const offered = names.slice(0, MAX_NAMES_OFFERED).map((name) => JSON.stringify(name));
-  if (names.length > offered.length) offered.push("…");
-  return `no ${locator.role} has that name; the page has ${offered.join(", ")}`;
-}
-
-/** @param {Element} element */
-function whyVisible(element) {
-  if (!element.hasAttribute("hidden")) return "it is visible";
-  return `display: ${getComputedStyle(element).display} overrides its hidden attribute`;
-}
-
-/** @param {Element} element */
-function whyHidden(element) {
-  // From the outside in, since `visibility` is inherited.
-  for (const each of lineage(element).reverse()) {
-    const cause = hidingCause(each, element);
-    if (cause) return each === element ? `it ${cause}` : `it is inside ${describe(each)}, which ${cause}`;
-  }
-  return hasArea(element) ? "it is not rendered" : "it has no width or no height";
-}
-
-/**
- * @param {Element} each The element, or one around it.
- * @param {Element} element
- */
-function hidingCause(each, element) {
-  const { display, visibility, opacity, contentVisibility } = getComputedStyle(each);
-  if (display === "none" || contentVisibility === "hidden") {
-    if (each.hasAttribute("hidden")) return "has the hidden attribute";
-    return display === "none" ? "has display: none" : "has content-visibility: hidden";
-  }
-  if (visibility !== "visible" && getComputedStyle(element).visibility === visibility) {
-    return `has visibility: ${visibility}`;
-  }
-  if (opacity === "0") return "has opacity: 0";
-  return each.matches("details:not([open])") && !element.closest("summary") ? "is closed" : null;
-}
-
-/**
- * @param {string} code
- * @param {string} reason It may quote the page, and JSON cannot carry half a surrogate pair.
- * @returns {Problem}
- */
-function problem(code, reason) {
-  return { code, reason: reason.toWellFormed() };
-}
-
-/** @param {Element} element */
-function describe(element) {
-  const id = element.getAttribute("id");
-  const suffix = id ? `#${id}` : [...element.classList].map((name) => `.${name}`).join("");
-  return `\`${element.localName}${suffix}\``;
-}
-
-/**
- * The element and those around it, from the inside out.
- * @param {Element} element
- */
-function lineage(element) {
-  // A form's fields shadow its properties, so `parentElement` could lead round in a circle.
-  const parentOf = (/** @type {Element} */ child) => Reflect.get(Node.prototype, "parentElement", child);
-  const elements = [];
-  for (let /** @type {Element | null} */ each = element; each; each = parentOf(each)) elements.push(each);
-  return elements;
-}
-
-/** @param {string} text */
-function collapse(text) {
-  return text.replace(/\s+/g, " ").trim();
 }

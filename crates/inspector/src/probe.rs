@@ -20,8 +20,12 @@ use crate::{
     tab::{Point, Tab},
 };
 
-const LIBRARY: &str = include_str!("../vendor/dom-accessibility-api/bundle.js");
-const PROBE: &str = include_str!("../js/probe.js");
+const SCRIPT: &str = concat!(
+    include_str!("../vendor/dom-accessibility-api/bundle.js"),
+    include_str!("../js/elements.js"),
+    include_str!("../js/reasons.js"),
+    include_str!("../js/probe.js"),
+);
 
 const WORLD: &str = "muster";
 
@@ -62,7 +66,7 @@ pub(crate) async fn observe(
 
 /// Starts again in the new document whenever the page navigates.
 async fn call<T: DeserializeOwned>(tab: &Tab<'_>, call: &str) -> Result<T, Interruption> {
-    let expression = format!("(() => {{\n{LIBRARY}\n{PROBE}\nreturn {call};\n}})()");
+    let expression = format!("(() => {{\n{SCRIPT}\nreturn {call};\n}})()");
     let returned = loop {
         match evaluate(tab, &expression).await {
             Err(Error::Refused(error)) if error.code == SERVER_ERROR => sleep(RETRY_PAUSE).await,

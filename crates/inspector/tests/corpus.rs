@@ -1,1 +1,89 @@
-fn main() {}
+//! Repeats recorded inspections, from the folder that `MUSTER_TEST_DATA` names.
+
+#![cfg(test)]
+
+use std::{env, fs, path::PathBuf};
+
+use muster_inspector::Inspector;
+use muster_protocol::{Snapshot, browser::Plan};
+use serde_json::{Value, json};
+
+fn data() -> PathBuf {
+    let data = env::var_os("MUSTER_TEST_DATA").expect("MUSTER_TEST_DATA names the data folder");
+    PathBuf::from(data).join("ods")
+}
+
+fn site(id: &str) -> Snapshot {
+    let files = fs::read_dir(data().join("sites").join(id)).unwrap().map(|entry| {
+        let entry = entry.unwrap();
+        (entry.file_name().into_string().unwrap(), fs::read(entry.path()).unwrap())
+    });
+    Snapshot::new(files.collect()).unwrap()
+}
+
+/// The recording inspector missed buttons that a style puts in upper case, which spoilt two cases.
+fn expectation(case: &Value) -> Value {
+    let passed = json!({"status": "passed"});
+    let mismatch = json!({"status": "failed", "errorCode": "visibility_mismatch"});
+    match case["id"].as_str().unwrap() {
+        "laptop-r107-24" => {
+            json!({"status": "failed", "steps": [passed, passed, passed, mismatch]})
+        }
+        "r108-b" => json!({"status": "passed", "steps": [passed, passed, passed]}),
+        _ => {
+            let mut recorded = case["recorded"].clone();
+            // Muster's receipts have no list of the page's controls.
+            recorded.as_object_mut().unwrap().remove("controls");
+            recorded
+        }
+    }
+}
+
+/// Recordings leave keys out, so only those that are present are compared.
+fn assert_agrees(actual: &Value, expected: &Value, path: &str) {
+    match (actual, expected) {
+        (Value::Object(_), Value::Object(fields)) => {
+            for (key, expected) in fields {
+                assert_agrees(&actual[key], expected, &format!("{path}.{key}"));
+            }
+        }
+        (Value::Array(actual), Value::Array(expected)) if actual.len() == expected.len() => {
+            for (index, (actual, expected)) in actual.iter().zip(expected).enumerate() {
+                assert_agrees(actual, expected, &format!("{path}[{index}]"));
+            }
+        }
+        _ => assert_eq!(actual, expected, "{path}"),
+    }
+}
+
+#[test]
+fn every_site_hashes_to_its_id() {
+    let sites: Vec<_> = fs::read_dir(data().join("sites")).unwrap().collect();
+    assert!(!sites.is_empty());
+    for entry in sites {
+        let id = entry.unwrap().file_name().into_string().unwrap();
+        assert_eq!(format!("site-{:.24}", site(&id).digest()), id);
+    }
+}
+
+#[tokio::test]
+async fn every_recorded_inspection_gives_its_receipt() {
+    let cases: Vec<Value> =
+        serde_json::from_slice(&fs::read(data().join("inspections.json")).unwrap()).unwrap();
+    assert!(!cases.is_empty());
+    let inspector = Inspector::new();
+
+    for case in cases {
+        let (id, args) = (case["id"].as_str().unwrap(), &case["args"]);
+        let plan = json!({"viewport": args["viewport"], "steps": args["steps"]});
+        let receipt = match serde_json::from_value::<Plan>(plan) {
+            Ok(plan) => {
+                let site = site(args["siteId"].as_str().unwrap());
+                json!(inspector.inspect(&site, &plan).await.unwrap().receipt)
+            }
+            Err(_) => json!({"status": "failed", "errorCode": "invalid_request"}),
+        };
+        assert_agrees(&receipt, &expectation(&case), id);
+    }
+    inspector.close().await;
+}

@@ -1,0 +1,101 @@
+// Finds elements and measures them.
+
+/* exported isValidSelector, lineage, locate, measure */
+
+/**
+ * @param {Locator} locator
+ * @param {boolean} includeHidden A selector includes hidden elements regardless.
+ */
+function locate(locator, includeHidden) {
+  if ("selector" in locator) return [...document.querySelectorAll(locator.selector)];
+  const name = collapse(locator.name);
+  return withRole(locator.role).filter(
+    (element) => (includeHidden || isExposed(element)) && nameOf(element) === name,
+  );
+}
+
+/** @param {string} selector */
+function isValidSelector(selector) {
+  try {
+    document.querySelector(selector);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** @param {string} role */
+function withRole(role) {
+  return [...document.querySelectorAll("*")].filter((e) => domAccessibility.getRole(e) === role);
+}
+
+/**
+ * The name as its author wrote it, whatever `text-transform` makes of it.
+ * @param {Element} element
+ */
+function nameOf(element) {
+  /** @param {boolean} hidden */
+  const name = (hidden) =>
+    domAccessibility.computeAccessibleName(element, {
+      computedStyleSupportsPseudoElements: true,
+      hidden,
+    });
+  // Hidden text is no part of a name, unless there is no other.
+  return collapse(name(false) || name(true));
+}
+
+/** @param {Element} element */
+function isExposed(element) {
+  const rendered = element.checkVisibility({ visibilityProperty: true });
+  return rendered && !element.closest('[aria-hidden="true"]');
+}
+
+/**
+ * @param {Element[]} elements
+ * @returns {Measurement}
+ */
+function measure(elements) {
+  return elements.length === 1 ? { count: 1, ...stateOf(elements[0]) } : { count: elements.length };
+}
+
+/** @param {Element} element */
+function stateOf(element) {
+  const { display, visibility, opacity } = getComputedStyle(element);
+  return {
+    visible: isVisible(element),
+    display,
+    visibility,
+    opacity,
+    hidden: element.hasAttribute("hidden"),
+    hiddenUntilFound: element.getAttribute("hidden")?.toLowerCase() === "until-found",
+    rectCount: element.getClientRects().length,
+  };
+}
+
+/** @param {Element} element */
+function isVisible(element) {
+  const options = { opacityProperty: true, visibilityProperty: true, contentVisibilityAuto: true };
+  return element.checkVisibility(options) && hasArea(element);
+}
+
+/** @param {Element} element */
+function hasArea(element) {
+  return [...element.getClientRects()].some((rect) => rect.width > 0 && rect.height > 0);
+}
+
+/**
+ * The element and those around it, from the inside out.
+ * @param {Element} element
+ */
+function lineage(element) {
+  // A form's fields shadow its properties, so `parentElement` could lead round in a circle.
+  const parentOf = (/** @type {Element} */ child) => Reflect.get(Node.prototype, "parentElement", child);
+  const elements = [];
+  for (let /** @type {Element | null} */ each = element; each; each = parentOf(each)) elements.push(each);
+  return elements;
+}
+
+/** @param {string} text */
+function collapse(text) {
+  return text.replace(/\s+/g, " ").trim();
+}

@@ -1,0 +1,58 @@
+// Says why a step failed. Each reason completes "expected X to be visible, but ...".
+
+/* exported whyMissing, whyVisible */
+
+const MAX_NAMES_OFFERED = 4;
+
+/** @param {Locator} locator */
+function whyMissing(locator) {
+  if ("selector" in locator) return "nothing matches it";
+  const [hidden] = locate(locator, true);
+  if (hidden) return isVisible(hidden) ? "aria-hidden conceals it" : whyHidden(hidden);
+
+  const names = [...new Set(withRole(locator.role).map(nameOf))].filter(Boolean);
+  if (names.length === 0) return `the page has no ${locator.role} with a name`;
+  const offered = names.slice(0, MAX_NAMES_OFFERED).map((name) => JSON.stringify(name));
+  if (names.length > offered.length) offered.push("…");
+  return `no ${locator.role} has that name; the page has ${offered.join(", ")}`;
+}
+
+/** @param {Element} element */
+function whyVisible(element) {
+  if (!element.hasAttribute("hidden")) return "it is visible";
+  return `display: ${getComputedStyle(element).display} overrides its hidden attribute`;
+}
+
+/** @param {Element} element */
+function whyHidden(element) {
+  // From the outside in, since `visibility` is inherited.
+  for (const each of lineage(element).reverse()) {
+    const cause = hidingCause(each, element);
+    if (cause) return each === element ? `it ${cause}` : `it is inside ${describe(each)}, which ${cause}`;
+  }
+  return hasArea(element) ? "it is not rendered" : "it has no width or no height";
+}
+
+/**
+ * @param {Element} each The element, or one around it.
+ * @param {Element} element
+ */
+function hidingCause(each, element) {
+  const { display, visibility, opacity, contentVisibility } = getComputedStyle(each);
+  if (display === "none" || contentVisibility === "hidden") {
+    if (each.hasAttribute("hidden")) return "has the hidden attribute";
+    return display === "none" ? "has display: none" : "has content-visibility: hidden";
+  }
+  if (visibility !== "visible" && getComputedStyle(element).visibility === visibility) {
+    return `has visibility: ${visibility}`;
+  }
+  if (opacity === "0") return "has opacity: 0";
+  return each.matches("details:not([open])") && !element.closest("summary") ? "is closed" : null;
+}
+
+/** @param {Element} element */
+function describe(element) {
+  const id = element.getAttribute("id");
+  const suffix = id ? `#${id}` : [...element.classList].map((name) => `.${name}`).join("");
+  return `\`${element.localName}${suffix}\``;
+}

@@ -1,0 +1,68 @@
+//! The inspector against real Chromium.
+
+#![cfg(test)]
+
+mod isolation;
+mod lifecycle;
+mod misbehaviour;
+mod steps;
+
+use muster_inspector::{Inspector, Receipt};
+use muster_protocol::{
+    Snapshot,
+    browser::{Action, Locator, Plan, Step, Viewport},
+};
+
+fn site(files: &[(&str, &str)]) -> Snapshot {
+    let files = files.iter().map(|&(path, content)| (path.to_owned(), content.into()));
+    Snapshot::new(files.collect()).unwrap()
+}
+
+fn page(html: &str) -> Snapshot {
+    site(&[("index.html", &format!("<!doctype html>{html}"))])
+}
+
+/// A hidden card, and a button whose handler is `on_click`.
+fn card_page(on_click: &str, more: &str) -> Snapshot {
+    page(&format!(
+        r#"<style>.off {{ display: none }} button {{ text-transform: uppercase }}</style>
+        <button id="show" onclick="{on_click}">Show encore</button>
+        <div id="card" class="off"><h2>Late set</h2></div>{more}"#
+    ))
+}
+
+const REVEAL: &str = "card.className = ''";
+
+fn css(selector: &str) -> Locator {
+    Locator::Css(selector.into())
+}
+
+fn role(role: &str, name: &str) -> Locator {
+    Locator::Role { role: role.into(), name: name.into() }
+}
+
+fn plan(steps: impl IntoIterator<Item = (Action, Locator)>) -> Plan {
+    let steps = steps.into_iter().map(|(action, locator)| Step { action, locator }).collect();
+    Plan { viewport: Viewport { width: 375, height: 667 }, steps }
+}
+
+fn sees(selector: &str) -> Plan {
+    plan([(Action::AssertVisible, css(selector))])
+}
+
+fn reveals_the_card() -> Plan {
+    plan([
+        (Action::AssertHidden, role("heading", "Late set")),
+        (Action::Click, role("button", "Show encore")),
+        (Action::AssertVisible, role("heading", "Late set")),
+    ])
+}
+
+async fn receipt(inspector: &Inspector, site: &Snapshot, plan: &Plan) -> Receipt {
+    inspector.inspect(site, plan).await.unwrap().receipt
+}
+
+async fn assert_works(inspector: &Inspector) {
+    let receipt = receipt(inspector, &card_page(REVEAL, ""), &reveals_the_card()).await;
+    assert_eq!(receipt.failure(), None);
+}
