@@ -2,26 +2,65 @@
 //!
 //! This library is internal to Muster: its Rust API may change in any release.
 
-use std::path::PathBuf;
+mod agents;
+mod client;
+mod deploy;
+mod files;
+mod host;
+mod http;
+mod job;
+mod listing;
+mod pattern;
+mod process;
+mod scope;
+mod setback;
+mod spool;
+mod state;
+mod step;
+mod trees;
+mod workspace;
+
+use std::{io, path::PathBuf};
 
 use tokio_util::sync::CancellationToken;
 
+use crate::{client::Client, files::blocking, host::Host, state::State};
+
 pub struct Options {
+    /// The coordinator's address.
     pub url: String,
+    /// The host's token, which also tells the runner which host it is.
     pub token: String,
-    /// An absolute path.
+    /// An absolute path. The runner keeps to `hosts/<host name>` under it.
     pub state: PathBuf,
 }
 
 /// What retrying cannot mend.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("{0:?} is not a coordinator's URL")]
-    Url(String),
+    #[error("{url:?} is not a coordinator's URL: {cause}; use the address of `muster serve`")]
+    Url { url: String, cause: String },
+    #[error("the token is not accepted: {0}")]
+    Token(String),
+    #[error("the coordinator will not work with this runner: {0}")]
+    Refused(String),
+    #[error("cannot set up connections: {0}")]
+    Tls(String),
+    #[error("cannot use {}: {cause}; choose another state folder with --state", folder.display())]
+    State { folder: PathBuf, cause: io::Error },
+    #[error("another runner is using {}; stop that one first", folder.display())]
+    Locked { folder: PathBuf },
 }
 
+/// Works on the host's jobs until `shutdown`, and outlasts any absence of the coordinator.
+///
+/// By the time it returns, with or without an error, its jobs' processes have ended.
 pub async fn run(options: Options, shutdown: CancellationToken) -> Result<(), Error> {
-    reqwest::Url::parse(&options.url).map_err(|_| Error::Url(options.url))?;
-    shutdown.cancelled().await;
-    Ok(())
+    let client = Client::new(&options.url, &options.token)?;
+    let Some(identity) = shutdown.run_until_cancelled(client.identity()).await else {
+        return Ok(());
+    };
+    let name = identity?.host;
+    let state = blocking(move || State::open(&options.state, &name)).await?;
+    Host::new(client, state, shutdown.child_token()).serve().await
 }

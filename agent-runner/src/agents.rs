@@ -1,0 +1,30 @@
+//! The kinds of agent. Each drives one turn, and gathers its reply and its session log.
+
+pub mod command;
+mod log;
+pub mod openclaw;
+
+use std::env;
+
+use muster_protocol::job::Action;
+
+use crate::setback::Setback;
+
+/// Finds a missing secret before minutes are spent on a deployment.
+pub fn check_secrets(action: &Action) -> Result<(), Setback> {
+    match action {
+        Action::Openclaw(turn) => token(turn.token_env.as_deref()).map(drop),
+        Action::Run { .. } | Action::Command(_) => Ok(()),
+    }
+}
+
+fn token(token_env: Option<&str>) -> Result<Option<String>, Setback> {
+    let Some(name) = token_env else { return Ok(None) };
+    match env::var(name).as_deref().map(str::trim) {
+        Ok("") | Err(_) => Err(Setback::fault(format!(
+            "{name}, which the agent's token_env names, is not set; set it in the runner's \
+             environment and start the runner again"
+        ))),
+        Ok(token) => Ok(Some(token.to_owned())),
+    }
+}

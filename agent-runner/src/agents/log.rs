@@ -1,0 +1,106 @@
+//! Collects a session log, and works out how much of it came before this turn.
+
+use std::{
+    io::{self, Read},
+    path::Path,
+};
+
+use muster_protocol::{
+    blob::{self, Blob, MAX_EVIDENCE_BYTES},
+    evidence::Log,
+};
+
+use crate::{files, spool::Spool};
+
+/// A log as it was before the prompt.
+pub struct Earlier {
+    prompts: Vec<String>,
+    content: Blob,
+}
+
+impl Earlier {
+    /// Reads the first `size` bytes.
+    pub fn read(log: &Path, size: u64) -> Option<Self> {
+        let content = measure(log, size).ok()?;
+        Some(Self { prompts: prompts(log, content.size), content })
+    }
+
+    pub fn turns(&self) -> usize {
+        self.prompts.len()
+    }
+
+    /// Prompts are compared and not bytes, because an agent may repair its old lines in place.
+    /// With no new prompt, only an addition tells a continued log from the same prompt asked anew.
+    fn is_continued_in(&self, log: &Path) -> bool {
+        let prompts = prompts(log, u64::MAX);
+        if prompts.len() > self.turns() {
+            return prompts.starts_with(&self.prompts);
+        }
+        log.metadata().is_ok_and(|file| file.len() > self.content.size)
+            && measure(log, self.content.size).is_ok_and(|start| start == self.content)
+    }
+
+    /// How many of the turns now in `log` are these.
+    pub fn turns_kept_in(&self, log: &Path) -> usize {
+        if self.turns() > 0 && self.is_continued_in(log) { self.turns() } else { 0 }
+    }
+}
+
+/// None for a log that cannot be read, which is collected all the same.
+pub fn prompts(log: &Path, size: u64) -> Vec<String> {
+    let file = files::open_plain(log).ok();
+    let session = file.and_then(|file| muster_transcript::read(file.take(size)).ok());
+    session.into_iter().flat_map(|session| session.turns).map(|turn| turn.prompt).collect()
+}
+
+fn measure(log: &Path, size: u64) -> io::Result<Blob> {
+    blob::pack(files::open_plain(log)?.take(size), io::sink(), MAX_EVIDENCE_BYTES)
+}
+
+pub fn collect(log: &Path, earlier_turns: usize, spool: &Spool) -> Log {
+    match files::open_plain(log).and_then(|file| spool.put(file)) {
+        Ok(content) => Log::Collected { content, earlier_turns },
+        Err(error) => {
+            Log::Missing { reason: format!("{} could not be collected: {error}", log.display()) }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use serde_json::json;
+
+    use super::*;
+
+    /// Messages that end in a question mark are the user's.
+    fn log(messages: &[&str]) -> String {
+        let line = |text: &&str| {
+            let role = if text.ends_with('?') { "user" } else { "assistant" };
+            let message = json!({"role": role, "content": [{"type": "text", "text": text}]});
+            format!("{}\n", json!({"type": "message", "message": message}))
+        };
+        messages.iter().map(line).collect()
+    }
+
+    #[test]
+    fn earlier_turns_count_only_in_a_log_that_was_continued() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, log(&["one?", "", "two?", "b"])).unwrap();
+        let earlier = Earlier::read(file.path(), u64::MAX).unwrap();
+
+        for (change, messages, expected) in [
+            ("continued", &["one?", "", "two?", "b", "three?"][..], 2),
+            ("repaired and continued", &["one?", "repaired", "two?", "b", "three?"], 2),
+            ("added to, with no new turn", &["one?", "", "two?", "b", "c"], 2),
+            ("replaced by a shorter one", &["three?"], 0),
+            ("replaced by a longer one", &["three?", "four?", "five?"], 0),
+            ("replaced, with the same prompts", &["one?", "a", "two?", "b", "c"], 0),
+            ("replaced by its like", &["one?", "", "two?", "b"], 0),
+        ] {
+            fs::write(&file, log(messages)).unwrap();
+            assert_eq!(earlier.turns_kept_in(file.path()), expected, "{change}");
+        }
+    }
+}

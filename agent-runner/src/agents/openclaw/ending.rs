@@ -1,0 +1,128 @@
+//! Settles how a turn ended, from its stream and the last of its log.
+
+use muster_protocol::evidence::Ending;
+
+use super::{gateway::Trouble, sessions::Last};
+
+const NO_ANSWER: &str = "the turn ended with no answer";
+const OVERFLOW: &str = "the conversation overflowed the model's context";
+const GAVE_UP: &str = "OpenClaw gave the turn up before the model answered";
+
+/// How the texts begin that the gateway sends in place of an answer, and what each means.
+const NOTICES: [(&str, &str); 6] = [
+    ("⚠️ Agent couldn't generate a response", NO_ANSWER),
+    ("No response from OpenClaw.", NO_ANSWER),
+    ("Context overflow", OVERFLOW),
+    ("LLM request timed out.", GAVE_UP),
+    ("Request timed out before a response was generated", GAVE_UP),
+    ("The model did not produce a response before", GAVE_UP),
+];
+
+/// The gateway ends the text with this when it fails in a way that it has no event for.
+const CRASH: &str = "Error: internal error";
+
+/// What model servers say of a prompt that is too long.
+const OVERFLOW_PHRASES: [&str; 5] =
+    ["context overflow", "context size", "context length", "context window", "prompt is too long"];
+
+const MAX_QUOTED_CHARS: usize = 300;
+
+pub fn settle(asked: Result<(), Trouble>, streamed: &str, last: Option<&Last>) -> Ending {
+    let failed = |reason: &str| Ending::Failed { reason: reason.to_owned() };
+    let streamed = streamed.trim();
+    let notice = NOTICES.iter().find(|(start, _)| streamed.starts_with(start));
+
+    match (asked, last) {
+        (Err(Trouble::NotBegun(reason) | Trouble::Broken(reason)), _) => Ending::Error { reason },
+        (_, Some(Last::Failed(cause))) if !cause.is_empty() => model_failure(cause),
+        (Err(Trouble::Reported(cause)), _) => model_failure(&cause),
+        (Ok(()), Some(Last::Said(answer))) if !answer.trim().is_empty() && !streamed.is_empty() => {
+            Ending::Completed
+        }
+        (Ok(()), _) if streamed.ends_with(CRASH) => Ending::Error {
+            reason: "OpenClaw's gateway had an internal error; see its log".to_owned(),
+        },
+        (Ok(()), Some(Last::CalledTool)) => {
+            failed("the agent abandoned the turn after a tool call, with no answer")
+        }
+        (Ok(()), Some(Last::RanOutOfTokens)) => {
+            failed("the answer was cut off at the model's limit of output tokens")
+        }
+        (Ok(()), Some(Last::WasAborted)) => failed(GAVE_UP),
+        (Ok(()), _) => match notice {
+            Some((_, meaning)) => failed(meaning),
+            None if last.is_some() || streamed.is_empty() => failed(NO_ANSWER),
+            None => Ending::Completed,
+        },
+    }
+}
+
+fn model_failure(cause: &str) -> Ending {
+    let lower = cause.to_lowercase();
+    let cause: String = cause.chars().take(MAX_QUOTED_CHARS).collect();
+    if OVERFLOW_PHRASES.iter().any(|phrase| lower.contains(phrase)) {
+        Ending::Failed { reason: format!("{OVERFLOW} ({cause})") }
+    } else {
+        let remedy = "check that the model server is up, and OpenClaw's settings for it";
+        Ending::Error { reason: format!("OpenClaw's call to its model failed ({cause}); {remedy}") }
+    }
+}
+
+/// The answer alone. The stream runs it together with what was said before each tool call.
+pub fn reply<'a>(streamed: &'a str, last: Option<&'a Last>) -> &'a str {
+    match last {
+        Some(Last::Said(answer))
+            if !answer.trim().is_empty() && streamed.trim_end().ends_with(answer.trim()) =>
+        {
+            answer.trim()
+        }
+        _ => streamed,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn said(text: &str) -> Option<Last> {
+        Some(Last::Said(text.to_owned()))
+    }
+
+    #[test]
+    fn a_stream_that_ends_well_is_not_always_an_answer() {
+        let too_long = "400 request (9000 tokens) exceeds the available context size";
+        for (streamed, last, expected) in [
+            ("", None, NO_ANSWER),
+            ("⚠️ Agent couldn't generate a response. Please try again.", None, NO_ANSWER),
+            ("Context overflow: prompt too large for the model.", None, OVERFLOW),
+            ("Writing.", Some(Last::Failed(too_long.to_owned())), OVERFLOW),
+            ("Writing.", said(""), NO_ANSWER),
+            ("Writing.", Some(Last::CalledTool), "the agent abandoned the turn"),
+            ("Half an ans", Some(Last::RanOutOfTokens), "the answer was cut off"),
+        ] {
+            let ending = settle(Ok(()), streamed, last.as_ref());
+            let is_right =
+                matches!(&ending, Ending::Failed { reason } if reason.starts_with(expected));
+            assert!(is_right, "{streamed:?} with {last:?} gave {ending:?}");
+        }
+    }
+
+    #[test]
+    fn a_model_may_say_what_the_gateway_says() {
+        let answer = "Context overflow is what happens when a prompt is too long.";
+        assert_eq!(settle(Ok(()), answer, said(answer).as_ref()), Ending::Completed);
+    }
+
+    #[test]
+    fn the_log_gives_the_cause_that_the_gateway_hides() {
+        let reported = Err(Trouble::Reported("upstream provider timeout".to_owned()));
+        let ending = settle(reported, "", Some(&Last::Failed("503 Loading model".to_owned())));
+        assert!(matches!(ending, Ending::Error { reason } if reason.contains("503 Loading model")));
+    }
+
+    #[test]
+    fn the_reply_leaves_out_what_was_said_along_the_way() {
+        assert_eq!(reply("Writing.All done.", said("All done.").as_ref()), "All done.");
+        assert_eq!(reply("Writing.All done.", None), "Writing.All done.");
+    }
+}

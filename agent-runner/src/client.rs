@@ -1,0 +1,176 @@
+//! The runner's side of the protocol. Every call outlasts an outage, so the caller sets the limit.
+
+mod retry;
+
+use std::{path::Path, time::Duration};
+
+use muster_protocol::{
+    Digest,
+    blob::MAX_TREE_BYTES,
+    job::{Job, Lease},
+    wire::{self, Attempt, Claim, Fault, Heartbeat, Identity, Next, Refusal, route},
+};
+use reqwest::{
+    Method, RequestBuilder, Response, StatusCode, Url,
+    header::{AUTHORIZATION, CONTENT_LENGTH, HeaderValue},
+};
+use serde::de::DeserializeOwned;
+use tokio::{fs::File, io::AsyncWriteExt, time::timeout};
+use uuid::Uuid;
+
+pub use self::retry::Refused;
+use self::retry::{Failure, LONGEST_PAUSE, retry};
+use crate::{Error, http};
+
+/// The least time between two polls, should the coordinator answer them without holding them.
+pub const POLL_INTERVAL: Duration = Duration::from_millis(100);
+
+const ANSWER_TIMEOUT: Duration = wire::LONG_POLL.saturating_mul(2);
+const SLOWEST_UPLOAD_BYTES_PER_SECOND: u64 = 16 << 10;
+const MAX_ANSWER_BYTES: usize = 16 << 20;
+
+pub struct Client {
+    http: reqwest::Client,
+    base: Url,
+    authorization: HeaderValue,
+}
+
+impl Client {
+    pub fn new(url: &str, token: &str) -> Result<Self, Error> {
+        let base =
+            http::base_url(url).map_err(|cause| Error::Url { url: url.to_owned(), cause })?;
+        let mut authorization = HeaderValue::try_from(format!("Bearer {token}")).map_err(|_| {
+            Error::Token("it has a line break or a control character; copy it again".to_owned())
+        })?;
+        authorization.set_sensitive(true);
+        let http = http::client(&base).map_err(|error| Error::Tls(http::root_cause(&error)))?;
+        Ok(Self { http, base, authorization })
+    }
+
+    pub async fn identity(&self) -> Result<Identity, Error> {
+        let ask = || async { json(send(self.request(Method::GET, route::IDENTITY)).await?).await };
+        retry(LONGEST_PAUSE, ask).await.map_err(|refused| match refused.status {
+            Some(status) if status.is_client_error() && status != StatusCode::NOT_FOUND => {
+                fatal(refused)
+            }
+            _ => Error::Url { url: self.base.to_string(), cause: refused.message },
+        })
+    }
+
+    /// `None` when no job came up while the coordinator held the claim.
+    pub async fn claim(&self, id: Uuid) -> Result<Option<Job>, Error> {
+        let ask = || async {
+            let answer = send(self.request(Method::POST, route::CLAIM).json(&Claim { id })).await?;
+            match answer.status() {
+                StatusCode::NO_CONTENT => Ok(None),
+                _ => json(answer).await,
+            }
+        };
+        retry(LONGEST_PAUSE, ask).await.map_err(fatal)
+    }
+
+    /// Whether the job is still this runner's.
+    pub async fn heartbeat(&self, lease: Lease) -> bool {
+        // Neither a dead connection nor a pause may use up the lease.
+        let patience = ANSWER_TIMEOUT.min(lease.period / 2);
+        let ask = || async {
+            let request = self.about(lease, Method::POST, route::HEARTBEAT);
+            json(accepted(request.timeout(patience).send().await?).await?).await
+        };
+        let answer = retry(LONGEST_PAUSE.min(lease.period / 4), ask).await;
+        matches!(answer, Ok(Heartbeat { leased: true }))
+    }
+
+    pub async fn download_tree(&self, lease: Lease, to: &Path) -> Result<(), Refused> {
+        let stalled = |_| Failure::Passing("the download of a tree stalled".to_owned());
+        let unwritable = |error| Failure::local(format!("cannot write {}: {error}", to.display()));
+        let download = || async {
+            let request =
+                async { accepted(self.about(lease, Method::GET, route::TREE).send().await?).await };
+            let mut answer = timeout(ANSWER_TIMEOUT, request).await.map_err(stalled)??;
+            let mut file = File::create(to).await.map_err(unwritable)?;
+            let mut size = 0;
+            // Past the limit there is no need to go on: unpacking refuses what has arrived.
+            while size <= 2 * MAX_TREE_BYTES
+                && let Some(chunk) =
+                    timeout(ANSWER_TIMEOUT, answer.chunk()).await.map_err(stalled)??
+            {
+                size += chunk.len() as u64;
+                file.write_all(&chunk).await.map_err(unwritable)?;
+            }
+            file.flush().await.map_err(unwritable)
+        };
+        retry(LONGEST_PAUSE, download).await
+    }
+
+    pub async fn upload(&self, lease: Lease, digest: Digest, packed: &Path) -> Result<(), Refused> {
+        let route = route::BLOB.replace("{digest}", &digest.to_string());
+        let unreadable =
+            |error| Failure::local(format!("cannot read {}: {error}", packed.display()));
+        let upload = || async {
+            let file = File::open(packed).await.map_err(unreadable)?;
+            let size = file.metadata().await.map_err(unreadable)?.len();
+            let transfer = Duration::from_secs(size / SLOWEST_UPLOAD_BYTES_PER_SECOND);
+            let request = (self.about(lease, Method::PUT, &route))
+                .header(CONTENT_LENGTH, size)
+                .timeout(ANSWER_TIMEOUT + transfer);
+            accepted(request.body(file).send().await?).await.map(drop)
+        };
+        retry(LONGEST_PAUSE, upload).await
+    }
+
+    pub async fn attempt(&self, lease: Lease, attempt: &Attempt) -> Result<Next, Refused> {
+        let request = || self.about(lease, Method::POST, route::ATTEMPTS).json(attempt);
+        retry(LONGEST_PAUSE, || async { json(send(request()).await?).await }).await
+    }
+
+    pub async fn fault(&self, lease: Lease, fault: &Fault) -> Result<(), Refused> {
+        let request = || self.about(lease, Method::POST, route::FAULT).json(fault);
+        retry(LONGEST_PAUSE, || send(request())).await.map(drop)
+    }
+
+    pub async fn release(&self, lease: Lease) -> Result<(), Refused> {
+        let request = || self.about(lease, Method::POST, route::RELEASE);
+        retry(LONGEST_PAUSE, || send(request())).await.map(drop)
+    }
+
+    fn request(&self, method: Method, route: &str) -> RequestBuilder {
+        (self.http.request(method, http::endpoint(&self.base, route)))
+            .header(AUTHORIZATION, &self.authorization)
+            .header(wire::VERSION_HEADER, wire::VERSION)
+    }
+
+    fn about(&self, lease: Lease, method: Method, route: &str) -> RequestBuilder {
+        self.request(method, &route.replace("{job}", &lease.job.to_string()))
+            .header(wire::LEASE_HEADER, lease.token.to_string())
+    }
+}
+
+async fn send(request: RequestBuilder) -> Result<Response, Failure> {
+    accepted(request.timeout(ANSWER_TIMEOUT).send().await?).await
+}
+
+async fn accepted(answer: Response) -> Result<Response, Failure> {
+    let status = answer.status();
+    if status.is_success() {
+        return Ok(answer);
+    }
+    let body = http::body(answer, MAX_ANSWER_BYTES).await.unwrap_or_default();
+    let message = serde_json::from_slice::<Refusal>(&body)
+        .map_or_else(|_| format!("the answer was {status}"), |refusal| refusal.error.message);
+    Err(Failure::answered(status, message))
+}
+
+async fn json<T: DeserializeOwned>(answer: Response) -> Result<T, Failure> {
+    serde_json::from_slice(&http::body(answer, MAX_ANSWER_BYTES).await?).map_err(|error| {
+        Failure::local(format!("the answer is not in Muster's protocol ({error})"))
+    })
+}
+
+fn fatal(refused: Refused) -> Error {
+    if refused.is_about_access() {
+        Error::Token(refused.message)
+    } else {
+        Error::Refused(refused.message)
+    }
+}

@@ -1,0 +1,83 @@
+//! Repeats a request for as long as its failure is one that passes.
+
+use std::time::Duration;
+
+use reqwest::StatusCode;
+use tokio::time::sleep;
+use tracing::{info, warn};
+
+use crate::http;
+
+const FIRST_PAUSE: Duration = Duration::from_millis(100);
+pub const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+
+/// A failure that would only happen again.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Refused {
+    /// Absent when the trouble is on this side.
+    pub status: Option<StatusCode>,
+    pub message: String,
+}
+
+impl Refused {
+    /// Whether the objection is to who is asking, and not to what was sent.
+    pub fn is_about_access(&self) -> bool {
+        matches!(self.status, Some(StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN))
+    }
+}
+
+pub enum Failure {
+    Passing(String),
+    Lasting(Refused),
+}
+
+impl Failure {
+    pub fn answered(status: StatusCode, message: String) -> Self {
+        let busy = matches!(status, StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS);
+        if busy || status.is_server_error() {
+            Self::Passing(message)
+        } else {
+            Self::Lasting(Refused { status: Some(status), message })
+        }
+    }
+
+    pub fn local(message: String) -> Self {
+        Self::Lasting(Refused { status: None, message })
+    }
+}
+
+impl From<reqwest::Error> for Failure {
+    fn from(error: reqwest::Error) -> Self {
+        Self::Passing(http::root_cause(&error))
+    }
+}
+
+/// Pauses double up to `longest_pause`. They are jittered, so that a fleet does not come back to a
+/// restarted coordinator all at once.
+pub async fn retry<T, F>(longest_pause: Duration, request: impl Fn() -> F) -> Result<T, Refused>
+where
+    F: Future<Output = Result<T, Failure>>,
+{
+    let mut pause = FIRST_PAUSE;
+    let mut last_cause = None;
+    loop {
+        match request().await {
+            Ok(answer) => {
+                if last_cause.is_some() {
+                    info!("the coordinator is answering");
+                }
+                return Ok(answer);
+            }
+            Err(Failure::Lasting(refused)) => return Err(refused),
+            Err(Failure::Passing(cause)) => {
+                if last_cause.as_ref() != Some(&cause) {
+                    warn!("waiting for the coordinator: {cause}");
+                }
+                last_cause = Some(cause);
+            }
+        }
+        sleep(pause.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
+        pause = (pause * 2).min(longest_pause.max(FIRST_PAUSE));
+    }
+}

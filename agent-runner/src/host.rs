@@ -1,0 +1,141 @@
+//! What a host's jobs share, and the loop that claims them.
+
+use std::sync::Arc;
+
+use muster_protocol::job::Job;
+use tokio::{
+    sync::watch,
+    time::{Instant, sleep_until},
+};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use tracing::{Instrument, info, info_span, warn};
+use uuid::Uuid;
+
+use crate::{
+    Error,
+    client::{Client, POLL_INTERVAL},
+    deploy::Deployments,
+    files::blocking,
+    job,
+    process::{self, Tag},
+    spool::Spool,
+    state::State,
+    trees::Trees,
+};
+
+pub struct Host {
+    pub client: Client,
+    pub state: State,
+    pub trees: Trees,
+    pub deployments: Deployments,
+    pub slots: Slots,
+    pub shutdown: CancellationToken,
+}
+
+impl Host {
+    pub fn new(client: Client, state: State, shutdown: CancellationToken) -> Arc<Self> {
+        let (trees, deployments, slots) = Default::default();
+        Arc::new(Self { client, state, trees, deployments, slots, shutdown })
+    }
+
+    pub async fn serve(self: Arc<Self>) -> Result<(), Error> {
+        // The jobs must end with this future, even if it is dropped.
+        let end_jobs = self.shutdown.clone().drop_guard();
+        let jobs = TaskTracker::new();
+        let claiming = async {
+            self.settle_old_jobs().await;
+            info!(host = self.state.host, "ready for jobs");
+            loop {
+                let job = self.claim().await?;
+                let span = info_span!("job", host = self.state.host, id = job.lease.job.0);
+                jobs.spawn(job::run(self.clone(), job).instrument(span));
+            }
+        };
+        let result = self.shutdown.run_until_cancelled(claiming).await.unwrap_or(Ok(()));
+        drop(end_jobs);
+        jobs.close();
+        jobs.wait().await;
+        result
+    }
+
+    /// Ends what a killed runner left running, sends what it left unsent, and releases its jobs.
+    async fn settle_old_jobs(&self) {
+        let root = self.state.spool();
+        let left = blocking(move || Spool::left_in(&root)).await;
+        for (spool, _) in &left {
+            process::end_tagged(Tag::of_job(spool.lease)).await;
+        }
+        for (spool, unsent) in left {
+            let job = spool.lease.job;
+            info!(host = self.state.host, "releasing job {job}, which was interrupted");
+            if let Some(message) = unsent
+                && let Err(refused) = spool.deliver(&self.client, message).await
+            {
+                // The token has just been accepted, so a later try would fare no better.
+                warn!("dropping the evidence of job {job}: {refused}");
+            }
+            if let Err(refused) = self.client.release(spool.lease).await {
+                warn!("job {job} was not released: {refused}");
+            }
+            blocking(move || spool.remove()).await;
+        }
+    }
+
+    async fn claim(&self) -> Result<Job, Error> {
+        let id = Uuid::new_v4();
+        loop {
+            let asked = Instant::now();
+            if let Some(job) = self.client.claim(id).await? {
+                return Ok(job);
+            }
+            sleep_until(asked + POLL_INTERVAL).await;
+        }
+    }
+}
+
+/// Counts the jobs at work. The coordinator frees a slot as soon as it gives a job up, which can
+/// be well before that job's processes have ended.
+#[derive(Default)]
+pub struct Slots(watch::Sender<u32>);
+
+pub struct Slot<'a>(&'a Slots);
+
+impl Slots {
+    /// Each job brings the limit, because the config may change between rounds.
+    pub async fn take(&self, limit: u32) -> Slot<'_> {
+        let mut changes = self.0.subscribe();
+        let take_one = |taken: &mut u32| {
+            let is_free = *taken < limit.max(1);
+            *taken += u32::from(is_free);
+            is_free
+        };
+        while !self.0.send_if_modified(take_one) {
+            changes.changed().await.expect("the sender is borrowed, so it is alive");
+        }
+        Slot(self)
+    }
+}
+
+impl Drop for Slot<'_> {
+    fn drop(&mut self) {
+        self.0.0.send_modify(|taken| *taken -= 1);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_job_waits_for_a_free_slot() {
+        let slots = Slots::default();
+        let (first, _second) = (slots.take(2).await, slots.take(2).await);
+        let mut third = Box::pin(slots.take(2));
+
+        assert!((&mut third).now_or_never().is_none());
+        drop(first);
+        assert!(third.now_or_never().is_some());
+    }
+}

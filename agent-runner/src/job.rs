@@ -1,0 +1,206 @@
+//! One job, from its claim to its clean-up.
+
+use std::{convert::Infallible, fs, future, path::PathBuf, sync::Arc, time::Duration};
+
+use muster_protocol::{
+    DEPLOY,
+    evidence::{Ending, Evidence},
+    job::{Job, Step},
+    wire::{Fault, Next},
+};
+use tokio::time::{Instant, sleep, sleep_until};
+use tokio_util::sync::CancellationToken;
+use tracing::{info, warn};
+
+use crate::{
+    agents,
+    client::POLL_INTERVAL,
+    files::{self, blocking},
+    host::Host,
+    scope::Scope,
+    setback::Setback,
+    spool::{Message, Spool},
+    step,
+    workspace::Workspace,
+};
+
+/// A job that is over by then costs no heartbeat.
+const FIRST_HEARTBEAT: Duration = Duration::from_secs(1);
+const HEALTH_TIMEOUT: Duration = Duration::from_secs(60);
+/// At shutdown, how long evidence may take to arrive, and then how long the release may.
+const PARTING_TIMEOUT: Duration = Duration::from_secs(1);
+
+pub async fn run(host: Arc<Host>, job: Job) {
+    info!(round = job.round.0, commit = job.commit.short(), "claimed");
+    let work = Work {
+        spool: Spool::new(&host.state.spool(), job.lease),
+        own_workspace: host.state.scratch().join(format!("job-{}", job.lease.job)),
+        stop: host.shutdown.child_token(),
+        host,
+        job,
+    };
+    tokio::select! {
+        () = work.carry_out() => {}
+        never = work.keep_lease() => match never {},
+    }
+    work.clean_up().await;
+}
+
+struct Work {
+    host: Arc<Host>,
+    job: Job,
+    spool: Spool,
+    own_workspace: PathBuf,
+    /// Ends the job's processes, but not the delivery of evidence that it already has.
+    stop: CancellationToken,
+}
+
+impl Work {
+    async fn keep_lease(&self) -> Infallible {
+        let mut due = Instant::now() + FIRST_HEARTBEAT.min(self.job.lease.period / 4);
+        loop {
+            sleep_until(due).await;
+            due = Instant::now() + POLL_INTERVAL;
+            if !self.host.client.heartbeat(self.job.lease).await {
+                self.stop.cancel();
+                return future::pending().await;
+            }
+        }
+    }
+
+    async fn carry_out(&self) {
+        let mut step = self.job.first_step.clone();
+        let Err(setback) = self.run_steps(&mut step).await;
+        // A job that could not be set up has the same to say of every step that it is given.
+        while let Some(message) = report(&step, setback.clone())
+            && let Ok(next) = self.send(message).await
+        {
+            step = next;
+        }
+    }
+
+    /// Ends with [`Setback::Stopped`] when the coordinator has no more steps.
+    async fn run_steps(&self, step: &mut Step) -> Result<Infallible, Setback> {
+        let Self { host, job, .. } = self;
+        self.create_folders().await?;
+        agents::check_secrets(&step.action)?;
+        let _slot = self.unless_stopped(host.slots.take(job.slots)).await?;
+        let tree = self.unless_stopped(host.trees.get(host, job)).await??;
+        let scope = Scope {
+            variables: step.variables.clone(),
+            tree: tree.to_path_buf(),
+            workspace: self.own_workspace.clone(),
+            state: host.state.folder.clone(),
+            spool: self.spool.clone(),
+            stop: self.stop.clone(),
+        };
+        let mut scope = scope.with_workspace(job.workspace.as_ref())?;
+
+        let mut hold = host.deployments.hold(host, job, &scope).await?;
+        if let Some(action) = hold.deployment.take() {
+            let evidence = Evidence { action, ..Evidence::default() };
+            *step = self.send(Message::attempt(DEPLOY, evidence)).await?;
+            scope.variables = step.variables.clone();
+        }
+        self.check_health(&scope).await?;
+        let workspace = Workspace::prepare(&scope, job.workspace_from.as_ref()).await?;
+
+        loop {
+            info!("running {}", step.scenario);
+            let message = match step::run(&scope, &workspace, step).await {
+                Ok(evidence) => Message::attempt(&step.scenario, evidence),
+                Err(setback) => report(step, setback).ok_or(Setback::Stopped)?,
+            };
+            *step = self.send(message).await?;
+            scope.variables = step.variables.clone();
+        }
+    }
+
+    async fn create_folders(&self) -> Result<(), Setback> {
+        let (spool, workspace) = (self.spool.clone(), self.own_workspace.clone());
+        let created = blocking(move || spool.create().and_then(|()| fs::create_dir_all(workspace)));
+        created.await.map_err(|error| {
+            let folder = self.host.state.folder.display();
+            Setback::fault(format!("its runner cannot write to {folder}: {error}"))
+        })
+    }
+
+    async fn check_health(&self, scope: &Scope) -> Result<(), Setback> {
+        let Some(line) = &self.job.health else { return Ok(()) };
+        let command = scope.shell(line, &scope.tree);
+        let health = scope.execute("its health check", command, HEALTH_TIMEOUT).await?;
+        match health.ending {
+            Ending::Completed => Ok(()),
+            Ending::Failed { reason } | Ending::Error { reason } => {
+                Err(Setback::Fault(Fault { reason, output: health.output }))
+            }
+        }
+    }
+
+    /// Delivers `message` and waits for the next step.
+    async fn send(&self, message: Message) -> Result<Step, Setback> {
+        let client = &self.host.client;
+        let refused = |refused| {
+            warn!("giving the job up: {refused}");
+            Setback::Stopped
+        };
+        let delivery = self.with_parting_limit(self.spool.deliver(client, message)).await;
+        let (message, mut next) = delivery.ok_or(Setback::Stopped)?.map_err(refused)?;
+        loop {
+            match (next, &message) {
+                (Next::Step(step), _) if !self.stop.is_cancelled() => return Ok(*step),
+                (Next::Wait, Message::Attempt(attempt)) => {
+                    let again = async {
+                        sleep(POLL_INTERVAL).await;
+                        client.attempt(self.job.lease, attempt).await
+                    };
+                    next = self.unless_stopped(again).await?.map_err(refused)?;
+                }
+                _ => return Err(Setback::Stopped),
+            }
+        }
+    }
+
+    async fn clean_up(&self) {
+        let release = self.with_parting_limit(self.host.client.release(self.job.lease));
+        // A release that does not get through is left for the next runner to send.
+        let is_settled = !self.host.shutdown.is_cancelled() || release.await.is_some();
+        let (spool, own_workspace) = (self.spool.clone(), self.own_workspace.clone());
+        blocking(move || {
+            files::remove_folder(&own_workspace);
+            if is_settled && !spool.has_unsent() {
+                spool.remove();
+            }
+        })
+        .await;
+    }
+
+    async fn unless_stopped<T>(&self, work: impl Future<Output = T>) -> Result<T, Setback> {
+        self.stop.run_until_cancelled(work).await.ok_or(Setback::Stopped)
+    }
+
+    /// Waits for `request` without limit, unless the runner is shutting down.
+    async fn with_parting_limit<T>(&self, request: impl Future<Output = T>) -> Option<T> {
+        let limit = async {
+            self.host.shutdown.cancelled().await;
+            sleep(PARTING_TIMEOUT).await;
+        };
+        tokio::select! {
+            answer = request => Some(answer),
+            () = limit => None,
+        }
+    }
+}
+
+fn report(step: &Step, setback: Setback) -> Option<Message> {
+    let ending = match setback {
+        Setback::Stopped => return None,
+        Setback::Failed(reason) => Ending::Failed { reason },
+        Setback::Error(reason) => Ending::Error { reason },
+        Setback::Fault(fault) => {
+            warn!("the host cannot work: {}", fault.reason);
+            return Some(Message::Fault(fault));
+        }
+    };
+    Some(Message::bare(&step.scenario, ending))
+}

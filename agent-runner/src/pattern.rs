@@ -1,0 +1,121 @@
+//! Patterns for paths, in which `*` stays within a folder, `**` does not, and values are literal.
+
+use std::{fmt, path::Path};
+
+use globset::{GlobBuilder, GlobMatcher};
+use muster_protocol::template::{Template, Variables};
+
+use crate::setback::{OrError, Setback};
+
+/// A folder named outright, and a glob for the paths under it.
+pub struct Pattern {
+    /// As written, so it may be relative or start with `~`.
+    pub base: String,
+    /// How far under `base` a match can be.
+    pub depth: usize,
+    glob: GlobMatcher,
+    shown: String,
+}
+
+impl Pattern {
+    pub fn new(template: &Template, values: &Variables) -> Result<Self, Setback> {
+        let (shown, text) = (template.render(values)?, template.render_escaped(values, escape)?);
+        let parts: Vec<_> = text.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
+        let literals: Vec<_> = parts.iter().map_while(|part| literal(part)).collect();
+        let rest = &parts[literals.len()..];
+
+        let root = if text.starts_with('/') { "/" } else { "" };
+        let depth = if rest.contains(&"**") { usize::MAX } else { rest.len() };
+        let glob = GlobBuilder::new(&rest.join("/"))
+            .literal_separator(true)
+            .backslash_escape(true)
+            .build()
+            .map_err(|error| error.kind().clone())
+            .or_error(format_args!("{shown} is not a valid pattern"))?
+            .compile_matcher();
+        Ok(Self { base: format!("{root}{}", literals.join("/")), depth, glob, shown })
+    }
+
+    /// Whether `path` matches, where `base` is [`Self::base`] in the same terms as `path`.
+    pub fn matches(&self, base: &Path, path: &Path) -> bool {
+        match path.strip_prefix(base) {
+            Ok(rest) if rest.as_os_str().is_empty() => matches!(self.glob.glob().glob(), "" | "**"),
+            Ok(rest) => self.glob.is_match(rest),
+            Err(_) => false,
+        }
+    }
+}
+
+impl fmt::Display for Pattern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.shown)
+    }
+}
+
+fn escape(value: &str) -> String {
+    let mut escaped = String::new();
+    for c in value.chars() {
+        escaped.extend(r"\*?[]{},".contains(c).then_some('\\'));
+        escaped.push(c);
+    }
+    escaped
+}
+
+/// The one name that `part` matches, unless it has a wildcard.
+fn literal(part: &str) -> Option<String> {
+    let (mut name, mut chars) = (String::new(), part.chars());
+    while let Some(c) = chars.next() {
+        match c {
+            '*' | '?' | '[' | '{' => return None,
+            '\\' => name.push(chars.next()?),
+            _ => name.push(c),
+        }
+    }
+    Some(name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn pattern(text: &str) -> Result<Pattern, Setback> {
+        Pattern::new(&text.into(), &Variables::default().with("odd", r"[a]*\{b,c}"))
+    }
+
+    #[test]
+    fn patterns_mean_what_they_do_in_a_shell() {
+        for (text, path, expected) in [
+            ("*.txt", "a.txt", true),
+            ("*.txt", "d/a.txt", false),
+            ("**/*.txt", "a.txt", true),
+            ("d/**/*.txt", "d/e/f/a.txt", true),
+            ("./site/", "site", true),
+            ("site", "site/inner", false),
+            ("site", "site-2", false),
+            ("{a,b}/x", "b/x", true),
+            (".", "", true),
+            (".", "site", false),
+            ("*", "", false),
+            ("**", "", true),
+            ("{{ odd }}/x", r"[a]*\{b,c}/x", true),
+            ("*/{{ odd }}", r"d/[a]*\{b,c}", true),
+            ("*/{{ odd }}", "d/ab", false),
+        ] {
+            let pattern = pattern(text).unwrap();
+            let matches = pattern.matches(pattern.base.as_ref(), path.as_ref());
+            assert_eq!(matches, expected, "{text} against {path}");
+        }
+    }
+
+    #[test]
+    fn a_search_goes_no_wider_than_the_wildcards() {
+        let pattern = pattern("~/.agent/projects/*/log.jsonl").unwrap();
+        assert_eq!((pattern.base.as_str(), pattern.depth), ("~/.agent/projects", 2));
+    }
+
+    #[test]
+    fn a_broken_pattern_is_named() {
+        let Err(Setback::Error(reason)) = pattern("site-[") else { panic!("it was accepted") };
+        assert!(reason.starts_with("site-[ is not a valid pattern: unclosed"), "{reason}");
+    }
+}

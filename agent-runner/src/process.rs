@@ -1,0 +1,181 @@
+//! Runs a command within limits of time and output, and leaves nothing of it behind.
+
+mod family;
+mod output;
+#[cfg_attr(target_os = "linux", path = "process/linux.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "process/other.rs")]
+mod platform;
+
+use std::{
+    convert::Infallible,
+    fs::{self, File},
+    future, io,
+    os::unix::process::ExitStatusExt,
+    path::PathBuf,
+    process::{ExitStatus, Stdio},
+    time::{Duration, Instant},
+};
+
+use muster_protocol::evidence::Ending;
+use tokio::{io::AsyncWriteExt, process::Command, time::sleep};
+use tokio_util::sync::CancellationToken;
+
+pub use self::family::{Tag, end_tagged};
+use self::{family::Family, output::Capture};
+use crate::{
+    files::{self, blocking},
+    setback::{OrError, Setback},
+};
+
+pub struct Process<'a> {
+    /// The subject of the reason that a failure gives.
+    pub name: &'a str,
+    pub timeout: Duration,
+    pub job: Tag,
+    pub stop: &'a CancellationToken,
+}
+
+pub struct Finished {
+    pub ending: Ending,
+    pub duration: Duration,
+    pub output: Vec<u8>,
+}
+
+enum Exit {
+    Status(io::Result<ExitStatus>),
+    TimedOut,
+    Stopped,
+}
+
+impl Process<'_> {
+    /// The output has both streams, in the order in which they were written.
+    pub async fn run(self, mut command: Command) -> Result<Finished, Setback> {
+        let (mut output, writer) = self.started(Capture::pipe())?;
+        command.stdin(Stdio::null()).stdout(self.started(writer.try_clone())?).stderr(writer);
+        let family = self.spawn(command, Some(self.job.for_command()))?;
+
+        let (ending, duration) = self.supervise(family, output.pump()).await?;
+        Ok(Finished { ending, duration, output: output.finish() })
+    }
+
+    /// Gives standard output separately, so the rest of the result has only standard error.
+    pub async fn ask(
+        self,
+        mut command: Command,
+        input: Option<&str>,
+    ) -> Result<(Vec<u8>, Finished), Setback> {
+        let (mut reply, stdout) = self.started(Capture::pipe())?;
+        let (mut output, stderr) = self.started(Capture::pipe())?;
+        let stdin = if input.is_some() { Stdio::piped() } else { Stdio::null() };
+        command.stdin(stdin).stdout(stdout).stderr(stderr);
+        let mut family = self.spawn(command, Some(self.job.for_command()))?;
+
+        let stdin = family.leader.stdin.take();
+        let feed = async {
+            if let Some((mut stdin, input)) = stdin.zip(input) {
+                // A program is free not to read its input.
+                let _ = stdin.write_all(input.as_bytes()).await;
+            }
+        };
+        let streams = async {
+            tokio::join!(feed, reply.pump(), output.pump());
+        };
+        let (ending, duration) = self.supervise(family, streams).await?;
+        Ok((reply.finish(), Finished { ending, duration, output: output.finish() }))
+    }
+
+    /// Spares what the command started in the background, provided that it exits by itself.
+    ///
+    /// The output goes to `log`, because a service that wrote to a pipe would die with the runner.
+    pub async fn run_leaving_services(
+        self,
+        mut command: Command,
+        log: PathBuf,
+    ) -> Result<Finished, Setback> {
+        let create = move || {
+            // A new file, since the services of the last run may still be writing to theirs.
+            files::unless_missing(fs::remove_file(&log))?;
+            let writer = File::options().append(true).create_new(true).open(&log)?;
+            io::Result::Ok((File::open(&log)?, writer.try_clone()?, writer))
+        };
+        let (reader, stdout, stderr) = self.started(blocking(create).await)?;
+        command.stdin(Stdio::null()).stdout(stdout).stderr(stderr);
+        let mut family = self.spawn(command, None)?;
+
+        let (exit, duration) = self.wait(&mut family).await;
+        match exit {
+            Exit::Status(_) => family.spare(),
+            Exit::TimedOut | Exit::Stopped => family.end().await,
+        }
+        let ending = self.ending(exit)?;
+        let output = blocking(move || output::from_file(reader)).await;
+        let output = output.or_error(format_args!("the output of {} was lost", self.name))?;
+        Ok(Finished { ending, duration, output })
+    }
+
+    fn spawn(&self, command: Command, tag: Option<Tag>) -> Result<Family, Setback> {
+        if self.stop.is_cancelled() {
+            return Err(Setback::Stopped);
+        }
+        self.started(Family::spawn(command, tag))
+    }
+
+    fn started<T>(&self, result: io::Result<T>) -> Result<T, Setback> {
+        result.or_error(format_args!("{} could not be started", self.name))
+    }
+
+    /// Drives `streams` until the family is gone, and not until they close: a process that
+    /// escaped could hold them open for ever.
+    async fn supervise(
+        &self,
+        mut family: Family,
+        streams: impl Future<Output = ()>,
+    ) -> Result<(Ending, Duration), Setback> {
+        let life = async {
+            let (exit, duration) = self.wait(&mut family).await;
+            family.end().await;
+            Ok((self.ending(exit)?, duration))
+        };
+        let streams = async {
+            streams.await;
+            future::pending::<Infallible>().await
+        };
+        tokio::select! {
+            ended = life => ended,
+            never = streams => match never {},
+        }
+    }
+
+    async fn wait(&self, family: &mut Family) -> (Exit, Duration) {
+        let start = Instant::now();
+        let exit = tokio::select! {
+            biased;
+            status = family.leader.wait() => Exit::Status(status),
+            () = self.stop.cancelled() => Exit::Stopped,
+            () = sleep(self.timeout) => Exit::TimedOut,
+        };
+        (exit, start.elapsed())
+    }
+
+    fn ending(&self, exit: Exit) -> Result<Ending, Setback> {
+        let name = self.name;
+        let status = match exit {
+            Exit::Stopped => return Err(Setback::Stopped),
+            Exit::TimedOut => return Ok(timed_out(name, self.timeout)),
+            Exit::Status(status) => status.or_error(format_args!("{name} was lost"))?,
+        };
+        let reason = match (status.code(), status.signal()) {
+            (Some(0), _) => return Ok(Ending::Completed),
+            (Some(code), _) => format!("{name} exited with status {code}"),
+            // A machine that is going down signals the runner and its children together.
+            (None, _) if self.stop.is_cancelled() => return Err(Setback::Stopped),
+            (None, signal) => format!("{name} was killed by signal {}", signal.unwrap_or_default()),
+        };
+        Ok(Ending::Failed { reason })
+    }
+}
+
+pub fn timed_out(name: &str, timeout: Duration) -> Ending {
+    let reason = format!("{name} timed out after {}", humantime::format_duration(timeout));
+    Ending::Failed { reason }
+}

@@ -1,0 +1,119 @@
+//! Keeps the head and the tail of what a command prints.
+
+use std::{
+    collections::VecDeque,
+    fs::File,
+    io::{self, PipeWriter, Read, Seek, SeekFrom, Write},
+};
+
+use tokio::{io::AsyncReadExt, net::unix::pipe::Receiver};
+
+const MAX_OUTPUT_BYTES: usize = 1 << 20;
+const HALF: usize = MAX_OUTPUT_BYTES / 2;
+
+#[derive(Default)]
+struct Output {
+    head: Vec<u8>,
+    left_out: u64,
+    tail: VecDeque<u8>,
+}
+
+impl Output {
+    fn push(&mut self, bytes: &[u8]) {
+        let (head, tail) = bytes.split_at(bytes.len().min(HALF - self.head.len()));
+        self.head.extend(head);
+        self.tail.extend(tail);
+        let excess = self.tail.len().saturating_sub(HALF);
+        self.tail.drain(..excess);
+        self.left_out += excess as u64;
+    }
+
+    fn into_bytes(self) -> Vec<u8> {
+        let Self { head: mut bytes, left_out, tail } = self;
+        if left_out > 0 {
+            let limit = MAX_OUTPUT_BYTES >> 20;
+            let note = format!("\n[{left_out} bytes left out: the limit is {limit} MiB]\n");
+            bytes.extend(note.as_bytes());
+        }
+        bytes.extend(tail);
+        bytes
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.push(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// The reading end of a command's stream.
+pub struct Capture {
+    pipe: Receiver,
+    output: Output,
+}
+
+impl Capture {
+    pub fn pipe() -> io::Result<(Self, PipeWriter)> {
+        let (reader, writer) = io::pipe()?;
+        let pipe = Receiver::from_owned_fd(reader.into())?;
+        Ok((Self { pipe, output: Output::default() }, writer))
+    }
+
+    /// Reads until the pipe closes. Nothing is lost if this is dropped sooner.
+    pub async fn pump(&mut self) {
+        let mut buffer = Vec::with_capacity(64 << 10);
+        while let Ok(1..) = self.pipe.read_buf(&mut buffer).await {
+            self.output.push(&buffer);
+            buffer.clear();
+        }
+    }
+
+    /// Adds what is in the pipe now, without waiting for more.
+    pub fn finish(mut self) -> Vec<u8> {
+        if let Ok(pipe) = self.pipe.into_nonblocking_fd() {
+            // An error here is the pipe running dry while a writer still holds it.
+            let _ = io::copy(&mut File::from(pipe).take(MAX_OUTPUT_BYTES as u64), &mut self.output);
+        }
+        self.output.into_bytes()
+    }
+}
+
+pub fn from_file(mut file: File) -> io::Result<Vec<u8>> {
+    let left_out = file.metadata()?.len().saturating_sub(MAX_OUTPUT_BYTES as u64);
+    let mut output = Output { left_out, ..Output::default() };
+    io::copy(&mut (&file).take(HALF as u64), &mut output)?;
+    file.seek(SeekFrom::Start(output.head.len() as u64 + left_out))?;
+    io::copy(&mut file.take(HALF as u64), &mut output)?;
+    Ok(output.into_bytes())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_middle_of_long_output_is_left_out() {
+        for size in [0, 10, HALF + 1, MAX_OUTPUT_BYTES, MAX_OUTPUT_BYTES + 7] {
+            let whole: Vec<u8> = (0..size).map(|index| (index % 251) as u8).collect();
+            let expected = if size > MAX_OUTPUT_BYTES {
+                let note = b"\n[7 bytes left out: the limit is 1 MiB]\n";
+                [&whole[..HALF], note, &whole[HALF + 7..]].concat()
+            } else {
+                whole.clone()
+            };
+
+            let mut streamed = Output::default();
+            whole.chunks(70_001).for_each(|chunk| streamed.push(chunk));
+            assert!(streamed.into_bytes() == expected, "{size} bytes through a pipe");
+
+            let mut file = tempfile::tempfile().unwrap();
+            file.write_all(&whole).and_then(|()| file.rewind()).unwrap();
+            assert!(from_file(file).unwrap() == expected, "{size} bytes in a file");
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Where a job's commands run, and what they are told.
+
+use std::{
+    env,
+    ffi::OsStr,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use muster_protocol::{
+    Digest,
+    evidence::Execution,
+    template::{Template, Variables, var},
+};
+use tokio::process::Command;
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    files::blocking,
+    process::{Finished, Process, Tag},
+    setback::{OrError, Setback},
+    spool::Spool,
+};
+
+/// The runner's own access, and what would point a job's git at someone's checkout.
+const WITHHELD: [&str; 6] = [
+    "MUSTER_TOKEN",
+    "MUSTER_DATABASE_URL",
+    "MUSTER_STATE",
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+];
+
+#[derive(Clone)]
+pub struct Scope {
+    /// The current step's, as the coordinator sent them.
+    pub variables: Variables,
+    pub tree: PathBuf,
+    pub workspace: PathBuf,
+    /// The host's state folder.
+    pub state: PathBuf,
+    pub spool: Spool,
+    pub stop: CancellationToken,
+}
+
+impl Scope {
+    /// Moves to the workspace that the config names, if it names one.
+    pub fn with_workspace(mut self, configured: Option<&Template>) -> Result<Self, Setback> {
+        if let Some(template) = configured {
+            self.workspace = self.path(template)?;
+        }
+        Ok(self)
+    }
+
+    /// The step's variables, and the two that only the runner knows.
+    pub fn values(&self) -> Variables {
+        (self.variables.clone())
+            .with(var::TREE, self.tree.display())
+            .with(var::WORKSPACE, self.workspace.display())
+    }
+
+    pub fn render(&self, template: &Template) -> Result<String, Setback> {
+        Ok(template.render(&self.values())?)
+    }
+
+    /// A relative path starts in the tree.
+    pub fn path(&self, template: &Template) -> Result<PathBuf, Setback> {
+        resolve(&self.tree, &self.render(template)?)
+    }
+
+    pub fn command(&self, program: impl AsRef<OsStr>, folder: &Path) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(folder).env("PWD", folder).envs(self.values().environment());
+        // The state folder may well be inside a checkout of another commit.
+        command.env("GIT_CEILING_DIRECTORIES", &self.state);
+        for name in WITHHELD {
+            command.env_remove(name);
+        }
+        command
+    }
+
+    pub fn shell(&self, line: &Template, folder: &Path) -> Command {
+        let mut command = self.command("sh", folder);
+        command.arg("-c").arg(line.shell_line());
+        command
+    }
+
+    /// `name` is the subject of the reason that a failure gives, such as "the command".
+    pub fn process<'a>(&'a self, name: &'a str, timeout: Duration) -> Process<'a> {
+        Process { name, timeout, job: Tag::of_job(self.spool.lease), stop: &self.stop }
+    }
+
+    /// Runs `command` and spools what it prints.
+    pub async fn execute(
+        &self,
+        name: &str,
+        command: Command,
+        timeout: Duration,
+    ) -> Result<Execution, Setback> {
+        self.record(self.process(name, timeout).run(command).await?).await
+    }
+
+    pub async fn record(&self, finished: Finished) -> Result<Execution, Setback> {
+        let Finished { ending, duration, output } = finished;
+        Ok(Execution { ending, duration, output: self.keep(output).await? })
+    }
+
+    /// Spools `content`, unless it is empty.
+    pub async fn keep(&self, content: Vec<u8>) -> Result<Option<Digest>, Setback> {
+        if content.is_empty() {
+            return Ok(None);
+        }
+        let spool = self.spool.clone();
+        blocking(move || spool.put(&content[..])).await.map(Some).or_error(CANNOT_SPOOL)
+    }
+}
+
+pub const CANNOT_SPOOL: &str = "its evidence could not be written to the runner's state folder";
+
+/// Expands a leading `~`, and starts a relative path at `base`.
+pub fn resolve(base: &Path, path: &str) -> Result<PathBuf, Setback> {
+    let Ok(rest) = Path::new(path).strip_prefix("~") else { return Ok(base.join(path)) };
+    let home = env::home_dir().ok_or("the runner's user has no home folder; set HOME");
+    Ok(home.or_error(format_args!("{path} cannot be found"))?.join(rest))
+}

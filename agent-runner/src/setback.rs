@@ -1,0 +1,40 @@
+//! The ways in which work on a job ends before it has evidence to show.
+
+use std::fmt::Display;
+
+use muster_protocol::{template::UnknownVariable, wire::Fault};
+
+#[derive(Clone, Debug)]
+pub enum Setback {
+    /// The job is over or the runner is shutting down, and there is nothing to report.
+    Stopped,
+    /// The step fails, through the commit's fault.
+    Failed(String),
+    /// The step says nothing about the commit.
+    Error(String),
+    /// The host cannot work at all.
+    Fault(Fault),
+}
+
+impl Setback {
+    pub fn fault(reason: String) -> Self {
+        Self::Fault(Fault { reason, output: None })
+    }
+}
+
+impl From<UnknownVariable> for Setback {
+    fn from(error: UnknownVariable) -> Self {
+        Self::Error(error.to_string())
+    }
+}
+
+pub trait OrError<T> {
+    /// Turns a failure into [`Setback::Error`], with its cause after `what`.
+    fn or_error(self, what: impl Display) -> Result<T, Setback>;
+}
+
+impl<T, E: Display> OrError<T> for Result<T, E> {
+    fn or_error(self, what: impl Display) -> Result<T, Setback> {
+        self.map_err(|cause| Setback::Error(format!("{what}: {cause}")))
+    }
+}

@@ -1,0 +1,160 @@
+//! A job's lease and unsent evidence, kept on disk so that a restart loses neither.
+
+use std::{
+    collections::BTreeSet,
+    fs,
+    io::{self, Read},
+    path::{Path, PathBuf},
+};
+
+use futures_util::{StreamExt, TryStreamExt, stream};
+use muster_protocol::{
+    Digest,
+    blob::{self, MAX_EVIDENCE_BYTES},
+    evidence::{Ending, Evidence, Execution},
+    job::Lease,
+    wire::{Attempt, Fault, Next},
+};
+use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
+use tracing::warn;
+
+use crate::{
+    client::{Client, Refused},
+    files::{self, blocking},
+};
+
+const LEASE: &str = "lease.json";
+const UNSENT: &str = "unsent.json";
+const PARALLEL_UPLOADS: usize = 4;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Message {
+    Attempt(Box<Attempt>),
+    Fault(Fault),
+}
+
+impl Message {
+    pub fn attempt(scenario: &str, evidence: Evidence) -> Self {
+        Self::Attempt(Box::new(Attempt { scenario: scenario.to_owned(), evidence }))
+    }
+
+    /// An attempt with no evidence but its ending.
+    pub fn bare(scenario: &str, ending: Ending) -> Self {
+        let action = Execution { ending, ..Execution::default() };
+        Self::attempt(scenario, Evidence { action, ..Evidence::default() })
+    }
+
+    fn blobs(&self) -> BTreeSet<Digest> {
+        match self {
+            Self::Attempt(attempt) => attempt.evidence.blobs(),
+            Self::Fault(fault) => fault.output.into_iter().collect(),
+        }
+    }
+
+    /// What to send in its place, so that the job does not end in silence.
+    fn after(&self, refused: &Refused) -> Self {
+        match self {
+            Self::Attempt(attempt) => {
+                let reason = format!("its evidence could not be stored: {refused}");
+                Self::bare(&attempt.scenario, Ending::Error { reason })
+            }
+            Self::Fault(fault) => Self::Fault(Fault { output: None, ..fault.clone() }),
+        }
+    }
+}
+
+/// One job's folder in the spool.
+#[derive(Clone)]
+pub struct Spool {
+    pub lease: Lease,
+    folder: PathBuf,
+}
+
+impl Spool {
+    pub fn new(root: &Path, lease: Lease) -> Self {
+        Self { lease, folder: root.join(lease.job.to_string()) }
+    }
+
+    pub fn create(&self) -> io::Result<()> {
+        fs::create_dir_all(&self.folder)?;
+        files::write_json(&self.folder.join(LEASE), &self.lease)
+    }
+
+    /// The jobs that an earlier runner left, each with what it had not sent.
+    pub fn left_in(root: &Path) -> Vec<(Self, Option<Message>)> {
+        let open = |folder: PathBuf| {
+            let Ok(lease) = files::read_json(&folder.join(LEASE)) else {
+                // Without the lease, nothing in it can be sent.
+                files::remove_folder(&folder);
+                return None;
+            };
+            let unsent = files::read_json(&folder.join(UNSENT)).ok();
+            Some((Self { lease, folder }, unsent))
+        };
+        files::children(root).filter_map(open).collect()
+    }
+
+    /// Packs a blob for the next message.
+    pub fn put(&self, content: impl Read) -> io::Result<Digest> {
+        let mut packed = NamedTempFile::new_in(&self.folder)?;
+        let digest = blob::pack(content, &mut packed, MAX_EVIDENCE_BYTES)?.digest;
+        packed.persist(self.blob(digest))?;
+        Ok(digest)
+    }
+
+    /// Writes `message` down, sends it, and forgets it once the coordinator has stored it.
+    ///
+    /// A message that is refused gives way to a small one that says so. The result is the
+    /// message that was stored, with its answer.
+    pub async fn deliver(
+        &self,
+        client: &Client,
+        mut message: Message,
+    ) -> Result<(Message, Next), Refused> {
+        let (path, copy) = (self.folder.join(UNSENT), message.clone());
+        if let Err(error) = blocking(move || files::write_json(&path, &copy)).await {
+            warn!("sending evidence that could not be spooled: {error}");
+        }
+        let blobs = message.blobs();
+        let next = match self.send(client, &message).await {
+            Err(refused) if !refused.is_about_access() => {
+                warn!("evidence was refused: {refused}");
+                message = message.after(&refused);
+                self.send(client, &message).await?
+            }
+            answer => answer?,
+        };
+        let mut sent = vec![self.folder.join(UNSENT)];
+        sent.extend(blobs.into_iter().map(|digest| self.blob(digest)));
+        // Whatever stays goes with the folder, and sending it again would change nothing.
+        let _ = blocking(move || sent.iter().try_for_each(fs::remove_file)).await;
+        Ok((message, next))
+    }
+
+    pub fn has_unsent(&self) -> bool {
+        self.folder.join(UNSENT).exists()
+    }
+
+    pub fn remove(&self) {
+        files::remove_folder(&self.folder);
+    }
+
+    async fn send(&self, client: &Client, message: &Message) -> Result<Next, Refused> {
+        let upload = |digest| async move {
+            let packed = self.blob(digest);
+            client.upload(self.lease, digest, &packed).await
+        };
+        let blobs = stream::iter(message.blobs()).map(Ok);
+        blobs.try_for_each_concurrent(PARALLEL_UPLOADS, upload).await?;
+        match message {
+            Message::Attempt(attempt) => client.attempt(self.lease, attempt).await,
+            Message::Fault(fault) => client.fault(self.lease, fault).await.map(|()| Next::Stop),
+        }
+    }
+
+    fn blob(&self, digest: Digest) -> PathBuf {
+        self.folder.join(digest.to_string())
+    }
+}

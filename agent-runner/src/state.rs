@@ -1,0 +1,105 @@
+//! The layout of a host's state folder, and the lock that gives it to one runner.
+
+use std::{
+    fs::{self, DirBuilder, File, TryLockError},
+    io,
+    os::unix::fs::DirBuilderExt,
+    path::{Path, PathBuf},
+};
+
+use crate::{Error, files};
+
+pub struct State {
+    pub host: String,
+    pub folder: PathBuf,
+    lock: File,
+}
+
+impl State {
+    pub fn open(root: &Path, host: &str) -> Result<Self, Error> {
+        if !is_host_name(host) {
+            return Err(Error::Refused(format!("it calls the host {host:?}, which is not a name")));
+        }
+        let folder = root.join("hosts").join(host);
+        let unusable = |cause| Error::State { folder: folder.clone(), cause };
+
+        fs::create_dir_all(root).map_err(unusable)?;
+        DirBuilder::new().recursive(true).mode(0o700).create(&folder).map_err(unusable)?;
+        let lock = File::create(folder.join("lock")).map_err(unusable)?;
+        match lock.try_lock() {
+            Ok(()) => {}
+            Err(TryLockError::WouldBlock) => return Err(Error::Locked { folder }),
+            Err(TryLockError::Error(cause)) => return Err(unusable(cause)),
+        }
+        let canonical = folder.canonicalize().map_err(unusable)?;
+        let state = Self { host: host.to_owned(), folder: canonical, lock };
+        state.lay_out().map_err(unusable)?;
+        Ok(state)
+    }
+
+    /// A folder for each commit.
+    pub fn trees(&self) -> PathBuf {
+        self.folder.join("trees")
+    }
+
+    /// A folder for each job that the coordinator may still expect to hear of.
+    pub fn spool(&self) -> PathBuf {
+        self.folder.join("spool")
+    }
+
+    /// Workspaces and half-made trees: what is of no use after a restart.
+    pub fn scratch(&self) -> PathBuf {
+        self.folder.join("scratch")
+    }
+
+    /// What the host holds, while that is known.
+    pub fn deployed(&self) -> PathBuf {
+        self.folder.join("deployed.json")
+    }
+
+    /// The output of the last deployment, and of whatever it left running.
+    pub fn deploy_log(&self) -> PathBuf {
+        self.folder.join("deploy.log")
+    }
+
+    fn lay_out(&self) -> io::Result<()> {
+        files::remove_folder(&self.scratch());
+        [self.trees(), self.spool(), self.scratch()].iter().try_for_each(fs::create_dir_all)
+    }
+}
+
+impl Drop for State {
+    fn drop(&mut self) {
+        // Closing is not enough while another thread's child, not yet started, shares the file.
+        let _ = self.lock.unlock();
+    }
+}
+
+fn is_host_name(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '_' | '-'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_host_has_one_runner_at_a_time() {
+        let root = tempfile::tempdir().unwrap();
+        let first = State::open(root.path(), "tower-1").unwrap();
+
+        assert!(matches!(State::open(root.path(), "tower-1"), Err(Error::Locked { .. })));
+        assert!(State::open(root.path(), "tower-2").is_ok());
+        drop(first);
+        assert!(State::open(root.path(), "tower-1").is_ok());
+    }
+
+    #[test]
+    fn a_host_name_cannot_be_a_path() {
+        let root = tempfile::tempdir().unwrap();
+        for name in ["", "..", "a/../../b", "/a", ".hidden"] {
+            assert!(matches!(State::open(root.path(), name), Err(Error::Refused(_))), "{name}");
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! The commits' trees: fetched once, unpacked with care, and dropped when they have aged.
+
+use std::{
+    cmp::Reverse,
+    fs::{self, File},
+    io::{self, Read},
+    path::{Path, PathBuf},
+    sync::{Arc, Weak},
+    time::SystemTime,
+};
+
+use muster_protocol::{
+    Digest,
+    blob::{self, MAX_TREE_BYTES},
+    job::Job,
+};
+use tar::EntryType;
+use tokio::sync::Mutex;
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    deploy,
+    files::{self, blocking},
+    host::Host,
+    setback::Setback,
+};
+
+/// How many trees stay for being recent, beside the deployed one and those in use.
+const RECENT_TREES: usize = 3;
+const MAX_ENTRIES: usize = 1_000_000;
+
+#[derive(Default)]
+pub struct Trees {
+    /// Locked while a tree is fetched, so that jobs that arrive together fetch it once.
+    in_use: Mutex<Vec<Weak<Path>>>,
+}
+
+impl Trees {
+    /// The folder of the job's tree, which stays for as long as it is held.
+    pub async fn get(&self, host: &Host, job: &Job) -> Result<Arc<Path>, Setback> {
+        let tree: Arc<Path> = host.state.trees().join(job.commit.as_str()).into();
+        let mut in_use = self.in_use.lock().await;
+        in_use.retain(|tree| tree.strong_count() > 0);
+        in_use.push(Arc::downgrade(&tree));
+
+        let folder = tree.clone();
+        if blocking(move || mark_as_used(&folder)).await.is_ok() {
+            return Ok(tree);
+        }
+        let mut keep: Vec<PathBuf> =
+            in_use.iter().filter_map(Weak::upgrade).map(|tree| tree.to_path_buf()).collect();
+        let deployed = deploy::deployed_commit(&host.state).await;
+        keep.extend(deployed.map(|commit| host.state.trees().join(commit.as_str())));
+
+        fetch(host, job, &tree, keep).await.map_err(|cause| {
+            Setback::fault(format!(
+                "the tree of {} could not be unpacked: {cause}; check that {} has free space and \
+                 that the commit holds only plain files, folders and links",
+                job.commit.short(),
+                host.state.folder.display(),
+            ))
+        })?;
+        Ok(tree)
+    }
+}
+
+fn mark_as_used(tree: &Path) -> io::Result<()> {
+    File::open(tree)?.set_modified(SystemTime::now())
+}
+
+/// Trees come and go by renaming, so a folder that has a commit's name is whole.
+async fn fetch(host: &Host, job: &Job, tree: &Path, keep: Vec<PathBuf>) -> io::Result<()> {
+    let (scratch, trees) = (host.state.scratch(), host.state.trees());
+    let draft = blocking(move || {
+        let draft = tempfile::tempdir_in(scratch)?;
+        for (number, old) in aged(&trees, &keep).iter().enumerate() {
+            let doomed = draft.path().join(number.to_string());
+            fs::rename(old, &doomed)?;
+            files::remove_folder(&doomed);
+        }
+        io::Result::Ok(draft)
+    })
+    .await?;
+
+    let packed = draft.path().join("packed");
+    host.client.download_tree(job.lease, &packed).await.map_err(io::Error::other)?;
+
+    let (digest, tree, abandoned) = (job.tree, tree.to_owned(), CancellationToken::new());
+    let _on_drop = abandoned.clone().drop_guard();
+    blocking(move || {
+        let unpacked = draft.path().join("tree");
+        verify(&packed, digest)?;
+        unpack(blob::reader(File::open(packed)?)?, &unpacked, &abandoned)?;
+        fs::rename(unpacked, tree)
+    })
+    .await
+}
+
+/// The trees that must go to make room for one more.
+fn aged(trees: &Path, keep: &[PathBuf]) -> Vec<PathBuf> {
+    let mut all: Vec<_> = files::children(trees).collect();
+    all.sort_by_cached_key(|tree| Reverse(tree.metadata().and_then(|m| m.modified()).ok()));
+    all.into_iter().skip(RECENT_TREES - 1).filter(|tree| !keep.contains(tree)).collect()
+}
+
+fn verify(packed: &Path, digest: Digest) -> io::Result<()> {
+    if blob::unpack(File::open(packed)?, io::sink(), MAX_TREE_BYTES)?.digest == digest {
+        Ok(())
+    } else {
+        Err(io::Error::other("what arrived does not match its digest"))
+    }
+}
+
+fn unpack(archive: impl Read, into: &Path, abandoned: &CancellationToken) -> io::Result<()> {
+    fs::create_dir(into)?;
+    let mut archive = tar::Archive::new(archive);
+    archive.set_mask(0o022);
+    // As in a checkout. The commit's own time would let build tools take new files for old.
+    archive.set_preserve_mtime(false);
+
+    for (count, entry) in archive.entries()?.enumerate() {
+        if abandoned.is_cancelled() {
+            return Err(io::ErrorKind::Interrupted.into());
+        }
+        if count == MAX_ENTRIES {
+            return Err(io::Error::other(format!("it has more than {MAX_ENTRIES} entries")));
+        }
+        let mut entry = entry?;
+        let is_unpacked = match entry.header().entry_type() {
+            EntryType::XGlobalHeader => continue,
+            EntryType::Regular | EntryType::Directory | EntryType::Symlink => {
+                entry.unpack_in(into)?
+            }
+            _ => false,
+        };
+        if !is_unpacked {
+            let path = entry.path()?;
+            return Err(io::Error::other(format!("{path:?} is not a plain path inside it")));
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    /// Fills the header in directly, because the builder refuses the paths that these tests need.
+    fn archive(entries: &[(&str, EntryType, &str)]) -> Vec<u8> {
+        let mut builder = tar::Builder::new(Vec::new());
+        for (path, kind, link) in entries {
+            let mut header = tar::Header::new_old();
+            header.as_old_mut().name[..path.len()].copy_from_slice(path.as_bytes());
+            header.set_link_name_literal(link).unwrap();
+            header.set_entry_type(*kind);
+            header.set_mode(0o644);
+            header.set_size(0);
+            header.set_cksum();
+            builder.append(&header, io::empty()).unwrap();
+        }
+        builder.into_inner().unwrap()
+    }
+
+    #[test]
+    fn nothing_is_unpacked_outside_the_tree() {
+        for entries in [
+            &[("../escaped", EntryType::Regular, "")][..],
+            &[("up", EntryType::Symlink, ".."), ("up/escaped", EntryType::Regular, "")],
+            &[("pipe", EntryType::Fifo, "")],
+        ] {
+            let root = tempfile::tempdir().unwrap();
+            let tree = root.path().join("tree");
+            let result = unpack(&archive(entries)[..], &tree, &CancellationToken::new());
+
+            assert!(result.is_err(), "{entries:?}");
+            assert_eq!(files::children(root.path()).collect::<Vec<_>>(), [tree]);
+        }
+    }
+
+    #[test]
+    fn old_trees_go_unless_they_are_needed() {
+        let root = tempfile::tempdir().unwrap();
+        let tree = |age: u64| root.path().join(age.to_string());
+        for age in 0..5 {
+            fs::create_dir(tree(age)).unwrap();
+            let time = SystemTime::now() - Duration::from_secs(60 * age);
+            File::open(tree(age)).unwrap().set_modified(time).unwrap();
+        }
+        assert_eq!(aged(root.path(), &[tree(3)]), [tree(2), tree(4)]);
+    }
+}

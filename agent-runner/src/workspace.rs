@@ -1,0 +1,137 @@
+//! A job's workspace, and what the job has changed in it.
+
+mod seed;
+mod site;
+
+use std::{
+    collections::BTreeMap,
+    fs, io,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use muster_protocol::{
+    evidence::{File, Site},
+    job::{Collect, NEWEST_SITE},
+    template::Template,
+};
+
+use crate::{
+    files::{self, blocking},
+    listing::Listing,
+    pattern::Pattern,
+    scope::{CANNOT_SPOOL, Scope},
+    setback::{OrError, Setback},
+    spool::Spool,
+};
+
+const CANNOT_LIST: &str = "the workspace cannot be listed";
+
+#[derive(Clone)]
+pub struct Workspace {
+    /// With its links resolved once, before the job could plant any.
+    root: PathBuf,
+    at_start: Arc<Listing>,
+}
+
+type Collected = (BTreeMap<Template, Site>, BTreeMap<Template, Vec<File>>);
+
+impl Workspace {
+    /// Creates the workspace if need be, fills it `from` a folder of the tree, and lists it.
+    pub async fn prepare(scope: &Scope, from: Option<&Template>) -> Result<Self, Setback> {
+        let from = from.map(|from| scope.render(from)).transpose()?;
+        let (tree, folder) = (scope.tree.clone(), scope.workspace.clone());
+        blocking(move || {
+            let root = (fs::create_dir_all(&folder).and_then(|()| folder.canonicalize()))
+                .or_error(format_args!("the workspace {} cannot be made", folder.display()))?;
+            if let Some(from) = from {
+                seed::copy(&tree, &from, &root)?;
+            }
+            Ok(Self { at_start: Arc::new(list(&root)?.settled()), root })
+        })
+        .await
+    }
+
+    /// Spools the sites and files that `collect` asks for.
+    pub async fn collect(&self, scope: &Scope, collect: &Collect) -> Result<Collected, Setback> {
+        if collect.sites.is_empty() && collect.files.is_empty() {
+            return Ok(Collected::default());
+        }
+        let (workspace, scope, collect) = (self.clone(), scope.clone(), collect.clone());
+        blocking(move || workspace.read(&scope, collect)).await
+    }
+
+    fn read(&self, scope: &Scope, collect: Collect) -> Result<Collected, Setback> {
+        let all = list(&self.root)?;
+        let changed = all.changed_since(&self.at_start);
+        let view = View { root: &self.root, named: &scope.workspace, all, changed };
+
+        let (values, (mut sites, mut files)) = (scope.values(), Collected::default());
+        for template in collect.sites {
+            let folder = match template.as_str() {
+                NEWEST_SITE => view.newest_site(),
+                _ => view.site_matching(&Pattern::new(&template, &values)?),
+            };
+            let site = match folder.and_then(|folder| Ok((folder, view.snapshot(folder)?))) {
+                Ok((folder, snapshot)) => Site::Collected {
+                    folder: view.name(folder),
+                    snapshot: scope.spool.put(&snapshot.encode()[..]).or_error(CANNOT_SPOOL)?,
+                },
+                Err(reason) => Site::Missing { reason },
+            };
+            sites.insert(template, site);
+        }
+        for template in collect.files {
+            let found = view.files(&Pattern::new(&template, &values)?, &scope.spool);
+            files.insert(template, found.or_error("a file could not be collected")?);
+        }
+        Ok((sites, files))
+    }
+}
+
+fn list(root: &Path) -> Result<Listing, Setback> {
+    Listing::of(root, usize::MAX, |_| true).or_error(CANNOT_LIST)
+}
+
+/// The workspace at the end of a step.
+struct View<'a> {
+    root: &'a Path,
+    /// The same folder, as `{{ workspace }}` spells it.
+    named: &'a Path,
+    all: Listing,
+    changed: Listing,
+}
+
+impl View<'_> {
+    fn files(&self, pattern: &Pattern, spool: &Spool) -> io::Result<Vec<File>> {
+        let base = self.base(pattern);
+        let matches = self.changed.under(&base).filter(|(path, _)| pattern.matches(&base, path));
+        let mut found = Vec::new();
+        for (path, _) in matches.take(File::MAX_PER_PATTERN + 1) {
+            let name = self.name(path);
+            let mut content = None;
+            if found.len() < File::MAX_PER_PATTERN {
+                let bytes = files::read_past(path, File::MAX_BYTES)
+                    .map_err(|error| io::Error::other(format!("{name}: {error}")))?;
+                if bytes.len() as u64 <= File::MAX_BYTES {
+                    content = Some(spool.put(&bytes[..])?);
+                }
+            }
+            found.push(File { path: name, content });
+        }
+        Ok(found)
+    }
+
+    fn base(&self, pattern: &Pattern) -> PathBuf {
+        let base = Path::new(&pattern.base);
+        self.root.join(base.strip_prefix(self.named).unwrap_or(base))
+    }
+
+    /// The path as the evidence shows it.
+    fn name(&self, path: &Path) -> String {
+        match path.strip_prefix(self.root) {
+            Ok(inside) if !inside.as_os_str().is_empty() => inside.display().to_string(),
+            _ => ".".to_owned(),
+        }
+    }
+}
