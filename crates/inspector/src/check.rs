@@ -37,6 +37,8 @@ pub(crate) async fn run(
     let mut watch = Watch::new(&tab, site, events);
 
     let ended = tokio::select! {
+        // A crash also fails the command in flight, and it is the crash that explains it.
+        biased;
         fault = watch.run() => Err(Interruption::Page(fault?)),
         ended = follow(&tab, site, plan, &mut receipt) => ended,
     };

@@ -76,7 +76,7 @@ async fn call<T: DeserializeOwned>(tab: &Tab<'_>, call: &str) -> Result<T, Inter
 
     if let Some(details) = returned.exception_details {
         let text = details.exception.and_then(|thrown| thrown.description).unwrap_or(details.text);
-        return Err(Fault::Unmeasurable(excerpt(&text)).into());
+        return Err(Fault::Unmeasurable(excerpt(text.lines().next().unwrap_or_default())).into());
     }
     let value = returned.result.value.unwrap_or_default();
     Ok(serde_json::from_value(value).map_err(Error::Garbled)?)

@@ -26,7 +26,7 @@ use crate::{
     event::Event,
 };
 
-const TIMERS_SCRIPT: &str = include_str!("../js/timers.js");
+const PRELUDE: &str = concat!(include_str!("../js/offline.js"), include_str!("../js/timers.js"));
 
 pub(crate) struct Tab<'a> {
     context: Context<'a>,
@@ -113,7 +113,7 @@ impl<'a> Tab<'a> {
             self.ask(runtime::EnableParams::default()),
             self.ask(SetDeviceMetricsOverrideParams::new(width, height, 1.0, false)),
             self.ask(SetFocusEmulationEnabledParams::new(true)),
-            self.ask(AddScriptToEvaluateOnNewDocumentParams::new(TIMERS_SCRIPT)),
+            self.ask(AddScriptToEvaluateOnNewDocumentParams::new(PRELUDE)),
         )?;
         Ok(())
     }

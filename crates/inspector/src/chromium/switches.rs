@@ -18,8 +18,9 @@ const SWITCHES: &[&str] = &[
     "--password-store=basic",
     "--use-mock-keychain",
     // Pages are served through DevTools, so Chromium needs no network. The resolver rule also
-    // covers numeric addresses, except in WebRTC, whose switch has two spellings.
-    "--host-resolver-rules=MAP * ~NOTFOUND",
+    // covers numeric addresses, except in WebRTC, whose switch has two spellings. With the older
+    // `~NOTFOUND`, Chromium would still probe for an IPv6 route.
+    "--host-resolver-rules=MAP * ^NOTFOUND",
     "--no-proxy-server",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",

@@ -20,12 +20,12 @@ async fn outside_requests_are_listed_and_never_arrive() {
         <button onclick="window.open('http://{tcp}/popup')">Open</button>
         <a href="http://{tcp}/away">Leave</a>
         <script type="module">
-          const peer = new RTCPeerConnection({{ iceServers: [{{ urls: "stun:{udp}" }}] }});
-          peer.createDataChannel("");
           await Promise.allSettled([
             fetch("http://{tcp}/fetch"),
             new Promise((done) => new WebSocket("ws://{tcp}/socket").onclose = done),
             new Promise((done) => {{
+              const peer = new RTCPeerConnection({{ iceServers: [{{ urls: "stun:{udp}" }}] }});
+              peer.createDataChannel("");
               peer.onicecandidate = ({{ candidate }}) => candidate || done();
               peer.setLocalDescription();
               setTimeout(done, 500);

@@ -120,7 +120,7 @@ async fn a_check_outlasts_the_death_of_its_browser() {
 #[tokio::test]
 async fn a_browser_that_dies_twice_is_an_error_and_not_a_failed_page() {
     let version = r#"{"id":1,"result":{"protocolVersion":"","product":"stand-in","revision":"","userAgent":"","jsVersion":""}}"#;
-    let launcher = Launcher::of(&format!(r"printf '%s\000' '{version}' >&4"));
+    let launcher = Launcher::of(&format!(r"head -c 1 <&3; printf '%s\000' '{version}' >&4"));
 
     let result = Inspector::with_program(launcher.program()).inspect(&page(""), &sees("h1")).await;
 
