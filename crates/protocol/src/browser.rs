@@ -13,6 +13,37 @@ pub struct Plan {
 
 impl Plan {
     pub const MAX_STEPS: usize = 12;
+    const MAX_SELECTOR_CHARS: usize = 256;
+    const MAX_NAME_CHARS: usize = 120;
+
+    /// Checks the limits that the type does not enforce.
+    pub fn validate(&self) -> Result<(), String> {
+        let steps = self.steps.len();
+        if !(1..=Self::MAX_STEPS).contains(&steps) {
+            return Err(format!("it has {steps} steps, and must have 1 to {}", Self::MAX_STEPS));
+        }
+
+        let Viewport { width, height } = self.viewport;
+        if !Viewport::SIDES.contains(&width) || !Viewport::SIDES.contains(&height) {
+            let (least, most) = Viewport::SIDES.into_inner();
+            return Err(format!(
+                "its viewport is {width}x{height}, and each side must be {least} to {most}"
+            ));
+        }
+
+        for (number, step) in (1..).zip(&self.steps) {
+            let (field, text, limit) = match &step.locator {
+                Locator::Css(css) => ("selector", css, Self::MAX_SELECTOR_CHARS),
+                Locator::Role { name, .. } => ("name", name, Self::MAX_NAME_CHARS),
+            };
+            if text.chars().count() > limit || text.contains(char::is_control) {
+                return Err(format!(
+                    "the {field} in step {number} must be one line of at most {limit} characters"
+                ));
+            }
+        }
+        Ok(())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

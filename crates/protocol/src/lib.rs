@@ -7,6 +7,7 @@ pub mod browser;
 mod digest;
 pub mod evidence;
 pub mod job;
+pub mod prose;
 mod snapshot;
 pub mod template;
 pub mod wire;

@@ -1,0 +1,55 @@
+//! Helpers for the sentences that Muster writes.
+
+/// "a", "a and b", "a, b and c".
+pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
+    let items: Vec<T> = items.into_iter().collect();
+    let items: Vec<&str> = items.iter().map(AsRef::as_ref).collect();
+    match items.split_last() {
+        None => String::new(),
+        Some((only, [])) => (*only).to_owned(),
+        Some((last, others)) => format!("{} and {last}", others.join(", ")),
+    }
+}
+
+/// "1 cascade", "6 cascades".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Someone else's text as one line of at most `limit` characters, with nothing in it that a
+/// terminal would obey.
+pub fn excerpt(text: &str, limit: usize) -> String {
+    let words = text.split_whitespace().flat_map(|word| [" ", word]).skip(1);
+    let mut chars = words.flat_map(str::chars).map(printable);
+    let mut line: String = chars.by_ref().take(limit).collect();
+    if chars.next().is_some() {
+        line.pop();
+        line.push('…');
+    }
+    line
+}
+
+/// The character itself, unless it is a control or would reorder the text around it.
+pub fn printable(c: char) -> char {
+    let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if c.is_control() || reorders { char::REPLACEMENT_CHARACTER } else { c }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lists_read_as_english() {
+        assert_eq!(list(["a"]), "a");
+        assert_eq!(list(["a", "b"]), "a and b");
+        assert_eq!(list(["a", "b", "c"]), "a, b and c");
+    }
+
+    #[test]
+    fn an_excerpt_is_one_short_harmless_line() {
+        assert_eq!(excerpt("  one\r\n\ttwo \x1b[2J\0", 40), "one two \u{fffd}[2J\u{fffd}");
+        assert_eq!(excerpt("exact", 5), "exact");
+        assert_eq!(excerpt("longer", 5), "long…");
+    }
+}

@@ -1,0 +1,177 @@
+//! Small rounds, judged whole.
+
+use muster_protocol::{
+    Class,
+    Outcome::{Blocked, Cancelled, Error, Failed, Passed, Skipped},
+    RoundNumber,
+};
+
+use super::*;
+
+/// A finished round on a small host (0) and a large one (1), with no cells yet.
+fn round() -> Round {
+    let host = |name: &str, size: &str| Host {
+        name: name.into(),
+        labels: [("size".into(), size.into()), ("os".into(), "linux".into())].into(),
+        required: true,
+        ..Host::default()
+    };
+    let hosts = vec![host("laptop", "small"), host("tower", "large")];
+    Round { state: RoundState::Finished, hosts, cells: Vec::new() }
+}
+
+impl Round {
+    fn add(&mut self, scenario: &str, host: usize, after: &[usize], attempts: &[Outcome]) -> usize {
+        let attempt = |&outcome: &Outcome| Attempt {
+            outcome,
+            reason: (outcome != Passed).then(|| "it broke".into()),
+        };
+        self.cells.push(Cell {
+            scenario: scenario.into(),
+            host,
+            gate: true,
+            prerequisites: after.to_vec(),
+            attempts: attempts.iter().map(attempt).collect(),
+            ..Cell::default()
+        });
+        self.cells.len() - 1
+    }
+
+    fn verdict(&self) -> Verdict {
+        judge(self).verdict.unwrap()
+    }
+
+    fn standings(&self) -> Vec<(Option<Outcome>, Option<usize>)> {
+        judge(self).cells.iter().map(|cell| (cell.outcome, cell.root)).collect()
+    }
+}
+
+#[test]
+fn a_chain_is_one_finding_under_its_root() {
+    let mut round = round();
+    let create = round.add("create", 0, &[], &[Failed]);
+    let edit = round.add("edit", 0, &[create], &[]);
+    let reload = round.add("reload", 0, &[edit], &[Failed]);
+    round.add("create", 1, &[], &[Passed]);
+    round.cells[reload].run_after_failure = true;
+    round.cells[create].last_pass =
+        Some(LastPass { round: RoundNumber(6), commit: "ab".repeat(20).parse().unwrap() });
+
+    assert_eq!(round.standings()[1..3], [(Some(Blocked), Some(0)), (Some(Failed), Some(0))]);
+    assert_eq!(round.verdict(), Verdict::Failed);
+    assert_eq!(
+        judge(&round).findings,
+        [Finding {
+            scenario: Some("create".into()),
+            class: Class::Regression,
+            hosts: vec!["laptop".into()],
+            cascades: vec!["edit".into(), "reload".into()],
+            split: Some([("size".into(), "small".into())].into()),
+            summary: "create fails on laptop (size = small) after passing at abababa in round 6, \
+                      and takes edit and reload with it: it broke."
+                .into(),
+        }]
+    );
+}
+
+#[test]
+fn what_never_passed_is_failing_and_what_fails_everywhere_has_no_split() {
+    let mut round = round();
+    round.add("create", 0, &[], &[Failed]);
+    round.add("create", 1, &[], &[Failed]);
+
+    let finding = judge(&round).findings.remove(0);
+    assert_eq!((finding.class, finding.split), (Class::Failing, None));
+}
+
+#[test]
+fn a_retry_does_not_erase_a_failure_but_does_replace_an_error() {
+    for (attempts, outcome) in
+        [([Failed, Passed], Failed), ([Passed, Failed], Failed), ([Error, Passed], Passed)]
+    {
+        let mut round = round();
+        round.add("create", 0, &[], &attempts);
+        assert_eq!(round.standings(), [(Some(outcome), None)], "{attempts:?}");
+    }
+}
+
+#[test]
+fn a_failure_is_a_better_root_than_an_error() {
+    let mut round = round();
+    let errored = round.add("lint", 0, &[], &[Error]);
+    let failed = round.add("smoke", 1, &[], &[Failed]);
+    let follower = round.add("create", 0, &[errored, failed], &[]);
+
+    assert_eq!(round.standings()[follower], (Some(Blocked), Some(failed)));
+}
+
+#[test]
+fn a_sick_host_is_one_finding_and_holds_the_verdict_only_if_required() {
+    let mut round = round();
+    round.hosts[0].fault = Some("its health check failed".into());
+    for host in [0, 1] {
+        let attempts: &[Outcome] = if host == 0 { &[] } else { &[Passed] };
+        let create = round.add("create", host, &[], attempts);
+        round.add("edit", host, &[create], attempts);
+        round.add("lint", host, &[], attempts);
+    }
+
+    let [finding] = &judge(&round).findings[..] else { panic!("expected one finding") };
+    assert_eq!((finding.class, &finding.scenario), (Class::Host, &None));
+    assert_eq!(
+        finding.summary,
+        "laptop gave no result for create, edit and lint: its health check failed."
+    );
+    assert_eq!(round.verdict(), Verdict::Inconclusive);
+    round.hosts[0].required = false;
+    assert_eq!(round.verdict(), Verdict::Qualified);
+}
+
+#[test]
+fn a_scenario_that_ran_nowhere_is_not_proven() {
+    let mut round = round();
+    round.hosts[0].required = false;
+    round.add("lint", 1, &[], &[Passed]);
+    round.add("create", 0, &[], &[Error]);
+    let elsewhere = round.add("create", 1, &[], &[]);
+    round.cells[elsewhere].skipped = Some("it is for small hosts".into());
+
+    assert_eq!(round.standings()[elsewhere], (Some(Skipped), None));
+    assert_eq!(round.verdict(), Verdict::Inconclusive);
+}
+
+#[test]
+fn a_failure_that_does_not_gate_still_leaves_its_followers_unproven() {
+    let mut round = round();
+    round.add("lint", 0, &[], &[Passed]);
+    let trial = round.add("trial", 0, &[], &[Failed]);
+    round.cells[trial].gate = false;
+    assert_eq!(round.verdict(), Verdict::Qualified);
+
+    round.add("follower", 0, &[trial], &[]);
+    assert_eq!(round.verdict(), Verdict::Inconclusive);
+}
+
+#[test]
+fn a_failed_deployment_blocks_even_what_runs_after_a_failure() {
+    let mut round = round();
+    let deploy = round.add("deploy", 0, &[], &[Failed]);
+    round.hosts[0].deployment = Some(deploy);
+    let create = round.add("create", 0, &[], &[]);
+    round.cells[create].run_after_failure = true;
+
+    assert_eq!(round.standings()[create], (Some(Blocked), Some(deploy)));
+}
+
+#[test]
+fn a_cell_that_has_not_run_follows_the_state_of_its_round() {
+    for (state, outcome, verdict) in [
+        (RoundState::Running, None, None),
+        (RoundState::Cancelled, Some(Cancelled), None),
+        (RoundState::Finished, Some(Error), Some(Verdict::Inconclusive)),
+    ] {
+        let mut round = Round { state, ..round() };
+        round.add("create", 0, &[], &[]);
+        assert_eq!((round.standings()[0].0, judge(&round).verdict), (outcome, verdict));
+    }
+}
