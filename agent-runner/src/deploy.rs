@@ -17,9 +17,10 @@ use tokio::sync::{Mutex, MutexGuard, RwLock, RwLockReadGuard};
 use tracing::{info, warn};
 
 use crate::{
-    files::{self, blocking},
+    files,
     host::Host,
     process::Finished,
+    runtime::blocking,
     scope::Scope,
     setback::{OrError, Setback},
     state::State,

@@ -4,23 +4,12 @@ use std::{
     fs::{self, File, Permissions},
     io::{self, Read},
     os::unix::fs::PermissionsExt,
-    panic,
     path::{Path, PathBuf},
 };
 
 use rustix::fs::{Mode, OFlags};
 use serde::{Serialize, de::DeserializeOwned};
 use tracing::warn;
-
-/// Keeps file work off the threads that send heartbeats.
-pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(work).await.map_err(|error| error.try_into_panic()) {
-        Ok(result) => result,
-        Err(Ok(payload)) => panic::resume_unwind(payload),
-        // The runtime is shutting down, and is about to drop this task as well.
-        Err(Err(_)) => std::future::pending().await,
-    }
-}
 
 /// A reader of `path` finds the old value or the new one, never a part of either.
 pub fn write_json(path: &Path, value: &impl Serialize) -> io::Result<()> {

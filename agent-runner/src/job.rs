@@ -15,8 +15,9 @@ use tracing::{info, warn};
 use crate::{
     agents,
     client::POLL_INTERVAL,
-    files::{self, blocking},
+    files,
     host::Host,
+    runtime::blocking,
     scope::Scope,
     setback::Setback,
     spool::{Message, Spool},

@@ -12,6 +12,7 @@ mod job;
 mod listing;
 mod pattern;
 mod process;
+pub mod runtime;
 mod scope;
 mod setback;
 mod spool;
@@ -24,7 +25,7 @@ use std::{io, path::PathBuf};
 
 use tokio_util::sync::CancellationToken;
 
-use crate::{client::Client, files::blocking, host::Host, state::State};
+use crate::{client::Client, host::Host, runtime::blocking, state::State};
 
 pub struct Options {
     /// The coordinator's address.

@@ -7,9 +7,7 @@ use std::{
 };
 
 use clap::Parser;
-use muster_runner::{Error, Options};
-use tokio::signal::unix::{SignalKind, signal};
-use tokio_util::sync::CancellationToken;
+use muster_runner::{Error, Options, runtime::cancelled_by_signals};
 
 const BAD_USAGE: u8 = 2;
 const CANNOT_WORK: u8 = 4;
@@ -83,18 +81,6 @@ async fn main() -> ExitCode {
         Err(error @ (Error::Url { .. } | Error::Token(_))) => fail(BAD_USAGE, error.to_string()),
         Err(error) => fail(CANNOT_WORK, error.to_string()),
     }
-}
-
-fn cancelled_by_signals() -> io::Result<CancellationToken> {
-    let shutdown = CancellationToken::new();
-    for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
-        let (mut signal, shutdown) = (signal(kind)?, shutdown.clone());
-        tokio::spawn(async move {
-            signal.recv().await;
-            shutdown.cancel();
-        });
-    }
-    Ok(shutdown)
 }
 
 fn fail(code: u8, problem: String) -> ExitCode {

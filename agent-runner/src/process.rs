@@ -23,7 +23,8 @@ use tokio_util::sync::CancellationToken;
 pub use self::family::{Tag, end_tagged};
 use self::{family::Family, output::Capture};
 use crate::{
-    files::{self, blocking},
+    files,
+    runtime::blocking,
     setback::{OrError, Setback},
 };
 

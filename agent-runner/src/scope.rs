@@ -16,8 +16,8 @@ use tokio::process::Command;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    files::blocking,
     process::{Finished, Process, Tag},
+    runtime::blocking,
     setback::{OrError, Setback},
     spool::Spool,
 };

@@ -21,7 +21,8 @@ use tracing::warn;
 
 use crate::{
     client::{Client, Refused},
-    files::{self, blocking},
+    files,
+    runtime::blocking,
 };
 
 const LEASE: &str = "lease.json";

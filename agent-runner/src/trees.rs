@@ -18,12 +18,7 @@ use tar::EntryType;
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use crate::{
-    deploy,
-    files::{self, blocking},
-    host::Host,
-    setback::Setback,
-};
+use crate::{deploy, files, host::Host, runtime::blocking, setback::Setback};
 
 /// How many trees stay for being recent, beside the deployed one and those in use.
 const RECENT_TREES: usize = 3;

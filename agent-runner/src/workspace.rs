@@ -17,9 +17,10 @@ use muster_protocol::{
 };
 
 use crate::{
-    files::{self, blocking},
+    files,
     listing::Listing,
     pattern::Pattern,
+    runtime::blocking,
     scope::{CANNOT_SPOOL, Scope},
     setback::{OrError, Setback},
     spool::Spool,

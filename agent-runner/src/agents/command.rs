@@ -17,9 +17,9 @@ use muster_protocol::{
 
 use super::log::{self, Earlier};
 use crate::{
-    files::blocking,
     listing::Listing,
     pattern::Pattern,
+    runtime::blocking,
     scope::{self, Scope},
     setback::{OrError, Setback},
     spool::Spool,

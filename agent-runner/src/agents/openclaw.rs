@@ -21,7 +21,7 @@ use self::{
     gateway::{Gateway, Trouble},
     sessions::Conversation,
 };
-use crate::{files::blocking, process, scope::Scope, setback::Setback};
+use crate::{process, runtime::blocking, scope::Scope, setback::Setback};
 
 /// How long the log may lag behind the stream.
 const LOG_PATIENCE: Duration = Duration::from_secs(2);

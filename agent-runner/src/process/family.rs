@@ -13,7 +13,7 @@ use tokio::{
 };
 
 use super::platform;
-use crate::files::blocking;
+use crate::runtime::blocking;
 
 /// How long processes have to be gone after each signal.
 const GRACE: Duration = Duration::from_secs(1);

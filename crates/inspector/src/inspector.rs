@@ -6,7 +6,7 @@ use muster_protocol::{Snapshot, browser::Plan};
 use tokio::sync::{Mutex, Semaphore};
 
 use crate::{
-    Error, Inspection, Receipt, check, chromium::Chromium, devtools::DevTools, find_chromium, plan,
+    Error, Inspection, Receipt, check, chromium::Chromium, devtools::DevTools, find_chromium,
     receipt::Fault, site::Site,
 };
 
@@ -44,7 +44,7 @@ impl Inspector {
     /// If the browser fails under it, the check is made once more in a new one.
     pub async fn inspect(&self, snapshot: &Snapshot, plan: &Plan) -> Result<Inspection, Error> {
         let site = Site::new(snapshot);
-        if let Err(reason) = plan::validate(plan) {
+        if let Err(reason) = plan.validate() {
             let mut receipt = Receipt::new(&site, plan);
             receipt.conclude(Some(Fault::InvalidPlan(reason)));
             return Ok(Inspection { receipt, screenshot: None });

@@ -12,7 +12,6 @@ mod devtools;
 mod event;
 mod explain;
 mod inspector;
-mod plan;
 mod probe;
 mod receipt;
 mod site;

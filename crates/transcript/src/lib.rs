@@ -16,7 +16,7 @@ use std::io::{self, Read};
 
 pub use excerpt::MAX_EXCERPT_CHARS;
 pub use lines::{MAX_LINE_BYTES, MAX_LOG_BYTES};
-pub use session::{Call, CallResult, Format, Session, Stop, Turn};
+pub use session::{Call, CallResult, Format, Session, Stop, Turn, is_context_overflow};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ReadError {

@@ -45,6 +45,8 @@ pub(crate) fn read(log: impl Read) -> Result<Session, ReadError> {
 fn add(builder: &mut Builder, message: &Message) -> Result<(), ReadError> {
     match message.role.text().as_deref() {
         Some("user") => builder.prompt(excerpt(&entry::text(message.content))),
+        // The gateway's copy of what it delivered, which is not the model's response.
+        Some("assistant") if message.api.text().as_deref() == Some("cli") => Ok(()),
         Some("assistant") => {
             builder.response(stop(message));
             entry::blocks(message.content, "toolCall").try_for_each(|block| {

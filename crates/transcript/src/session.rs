@@ -53,6 +53,19 @@ pub enum Stop {
     },
 }
 
+/// Whether a model server's error says that the prompt was too long, which is the agent's doing.
+pub fn is_context_overflow(message: &str) -> bool {
+    const PHRASES: [&str; 5] = [
+        "context overflow",
+        "context size",
+        "context length",
+        "context window",
+        "prompt is too long",
+    ];
+    let message = message.to_lowercase();
+    PHRASES.iter().any(|phrase| message.contains(phrase))
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Call {
     /// For a wrapped call, the inner tool's bare name.

@@ -1,6 +1,7 @@
 //! Settles how a turn ended, from its stream and the last of its log.
 
 use muster_protocol::evidence::Ending;
+use muster_transcript::is_context_overflow;
 
 use super::{gateway::Trouble, sessions::Last};
 
@@ -20,10 +21,6 @@ const NOTICES: [(&str, &str); 6] = [
 
 /// The gateway ends the text with this when it fails in a way that it has no event for.
 const CRASH: &str = "Error: internal error";
-
-/// What model servers say of a prompt that is too long.
-const OVERFLOW_PHRASES: [&str; 5] =
-    ["context overflow", "context size", "context length", "context window", "prompt is too long"];
 
 const MAX_QUOTED_CHARS: usize = 300;
 
@@ -58,9 +55,9 @@ pub fn settle(asked: Result<(), Trouble>, streamed: &str, last: Option<&Last>) -
 }
 
 fn model_failure(cause: &str) -> Ending {
-    let lower = cause.to_lowercase();
+    let overflowed = is_context_overflow(cause);
     let cause: String = cause.chars().take(MAX_QUOTED_CHARS).collect();
-    if OVERFLOW_PHRASES.iter().any(|phrase| lower.contains(phrase)) {
+    if overflowed {
         Ending::Failed { reason: format!("{OVERFLOW} ({cause})") }
     } else {
         let remedy = "check that the model server is up, and OpenClaw's settings for it";

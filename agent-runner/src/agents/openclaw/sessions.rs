@@ -10,10 +10,7 @@ use std::{
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::{
-    agents::log,
-    files::{self, blocking},
-};
+use crate::{agents::log, files, runtime::blocking};
 
 const MAX_INDEX_BYTES: u64 = 256 << 20;
 /// How far from the end of a log its last message is looked for.

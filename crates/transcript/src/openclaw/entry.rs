@@ -19,6 +19,7 @@ pub(super) struct Entry<'a> {
 pub(super) struct Message<'a> {
     #[serde(borrow)]
     pub role: Json<'a>,
+    pub api: Json<'a>,
     pub content: Json<'a>,
     pub stop_reason: Json<'a>,
     pub error_message: Json<'a>,
