@@ -1,1 +1,29 @@
-fn main() {}
+//! The `muster` command.
+
+mod api;
+mod cli;
+mod cluster;
+mod config;
+mod coordinator;
+mod error;
+mod git;
+mod grading;
+mod judging;
+mod plan;
+mod report;
+mod store;
+mod token;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use muster_runner::runtime::blocking;
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    let exit = cli::Cli::parse().run().await.unwrap_or_else(|error| {
+        cli::output::note(error.for_terminal());
+        error.exit()
+    });
+    exit.into()
+}

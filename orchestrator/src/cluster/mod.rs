@@ -22,7 +22,6 @@ mod tests;
 mod wait;
 
 use std::{
-    panic,
     path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
@@ -32,6 +31,7 @@ use sqlx::postgres::{PgConnectOptions, PgSslMode};
 
 pub use self::error::Error;
 use self::{binaries::Search, lock::Lock, server::Server};
+use crate::blocking;
 
 /// Longer than starting or stopping the server may take, which is what the gate is held for.
 const GATE_LIMIT: Duration = Duration::from_mins(10);
@@ -61,7 +61,7 @@ impl Cluster {
     /// Joins the cluster in the state folder, first creating, starting or recovering it as needed.
     pub async fn join(state: &Path) -> Result<Self, Error> {
         let folder = state.join("postgres");
-        let user = unblock(|| User::join(folder, Search::from_environment())).await?;
+        let user = blocking(|| User::join(folder, Search::from_environment())).await?;
         Ok(Self { user: Arc::new(user) })
     }
 
@@ -80,12 +80,12 @@ impl Cluster {
     /// Restarts the server if it has died, and leaves a running one alone.
     pub async fn revive(&self) -> Result<(), Error> {
         let user = Arc::clone(&self.user);
-        unblock(move || user.revive()).await
+        blocking(move || user.revive()).await
     }
 
     /// Leaves the cluster. The last user stops the server and waits for it to end.
     pub async fn leave(self) {
-        unblock(|| drop(self)).await;
+        blocking(|| drop(self)).await;
     }
 }
 
@@ -134,14 +134,4 @@ fn enter_gate(folder: &Path) -> Result<Lock, Error> {
     let path = folder.join(GATE_LOCK);
     let gate = wait::until_some(GATE_LIMIT, || Lock::try_exclusive(&path))?;
     gate.ok_or(Error::Busy { lock: path, limit: GATE_LIMIT })
-}
-
-/// Runs blocking work to its end even if the caller is cancelled, so no step is left half done.
-async fn unblock<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(work).await.map_err(|error| error.try_into_panic()) {
-        Ok(value) => value,
-        Err(Ok(payload)) => panic::resume_unwind(payload),
-        // The runtime is shutting down, and is about to drop this future.
-        Err(Err(_)) => std::future::pending().await,
-    }
 }

@@ -1,0 +1,84 @@
+//! The one shape of every error answer.
+
+use axum::{
+    Json,
+    extract::rejection::{JsonRejection, PathRejection},
+    http::StatusCode,
+    response::{IntoResponse, Response},
+};
+use muster_protocol::wire::{Refusal, RefusalDetail};
+
+use crate::{coordinator, store};
+
+pub(super) struct ApiError {
+    status: StatusCode,
+    detail: RefusalDetail,
+}
+
+impl ApiError {
+    pub(super) fn new(status: StatusCode, code: &str, message: impl Into<String>) -> Self {
+        Self { status, detail: RefusalDetail { code: code.into(), message: message.into() } }
+    }
+
+    pub(super) fn bad_request(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, "bad_request", message)
+    }
+
+    pub(super) fn not_found(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::NOT_FOUND, "not_found", message)
+    }
+
+    pub(super) fn too_large(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", message)
+    }
+
+    /// The cause goes to the log and not to the client, to whom it could show too much.
+    pub(super) fn unavailable(cause: impl std::fmt::Display) -> Self {
+        tracing::warn!("a request failed: {cause}");
+        let message = "the coordinator cannot answer now; try again, or see its log";
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", message)
+    }
+}
+
+impl IntoResponse for ApiError {
+    fn into_response(self) -> Response {
+        (self.status, Json(Refusal { error: self.detail })).into_response()
+    }
+}
+
+impl From<store::Error> for ApiError {
+    fn from(error: store::Error) -> Self {
+        Self::unavailable(error)
+    }
+}
+
+impl From<coordinator::Error> for ApiError {
+    fn from(error: coordinator::Error) -> Self {
+        use coordinator::Error::*;
+        let (status, code) = match error {
+            NotYours => (StatusCode::NOT_FOUND, "unknown_job"),
+            UnexpectedScenario(_) => (StatusCode::CONFLICT, "unexpected_scenario"),
+            MissingBlob(_) => (StatusCode::CONFLICT, "missing_blob"),
+            Store(error) => return error.into(),
+        };
+        Self::new(status, code, error.to_string())
+    }
+}
+
+impl From<JsonRejection> for ApiError {
+    fn from(rejection: JsonRejection) -> Self {
+        match rejection.status() {
+            StatusCode::PAYLOAD_TOO_LARGE => Self::too_large(format!(
+                "the body is larger than {} MiB",
+                super::runner::MAX_JSON_BYTES >> 20
+            )),
+            _ => Self::bad_request(rejection.body_text()),
+        }
+    }
+}
+
+impl From<PathRejection> for ApiError {
+    fn from(rejection: PathRejection) -> Self {
+        Self::bad_request(rejection.body_text())
+    }
+}

@@ -1,0 +1,82 @@
+//! The coordinator's HTTP side.
+
+mod auth;
+mod error;
+mod pages;
+mod results;
+mod runner;
+
+use std::{io, sync::Arc};
+
+use axum::{
+    Router,
+    extract::State,
+    http::{HeaderValue, StatusCode, header},
+    middleware,
+    response::Response,
+    routing::get,
+    serve::ListenerExt,
+};
+use tokio::net::TcpListener;
+
+use self::error::ApiError;
+use crate::coordinator::Coordinator;
+
+/// No page here has a script, and nothing that an agent wrote may ever run on this origin.
+const CONTENT_POLICY: &str =
+    "default-src 'none'; style-src 'self'; img-src 'self'; frame-ancestors 'none'; base-uri 'none'";
+
+#[derive(Clone)]
+struct App {
+    coordinator: Arc<Coordinator>,
+    on_loopback: bool,
+}
+
+/// Serves until the coordinator stops.
+pub async fn serve(listener: TcpListener, coordinator: Arc<Coordinator>) -> io::Result<()> {
+    let app = App { on_loopback: listener.local_addr()?.ip().is_loopback(), coordinator };
+    let for_people = results::routes().merge(pages::routes());
+    let router = Router::new()
+        .route("/healthz", get(health))
+        .merge(runner::routes())
+        .merge(
+            for_people.route_layer(middleware::from_fn_with_state(app.clone(), auth::admit_viewer)),
+        )
+        .fallback(async || ApiError::not_found("there is no such route"))
+        .layer(middleware::from_fn_with_state(app.clone(), until_stopped))
+        .layer(middleware::map_response(harden))
+        .with_state(app.clone());
+
+    // Answers are small and awaited one at a time, which Nagle's algorithm would stall.
+    let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+    tokio::select! {
+        served = axum::serve(listener, router) => served,
+        () = app.coordinator.stopping() => Ok(()),
+    }
+}
+
+async fn health(State(app): State<App>) -> Result<&'static str, ApiError> {
+    app.coordinator.db().await?;
+    Ok("ok\n")
+}
+
+/// Cuts long polls short, so that they hold no database connection past the coordinator's end.
+async fn until_stopped(
+    State(app): State<App>,
+    request: axum::extract::Request,
+    next: middleware::Next,
+) -> Result<Response, ApiError> {
+    tokio::select! {
+        response = next.run(request) => Ok(response),
+        () = app.coordinator.stopping() => {
+            Err(ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "stopping", "the coordinator is stopping"))
+        }
+    }
+}
+
+async fn harden(mut response: Response) -> Response {
+    let headers = response.headers_mut();
+    headers.insert(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(CONTENT_POLICY));
+    headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    response
+}

@@ -1,0 +1,139 @@
+//! The routes that runners use.
+
+use std::io::{self, Write};
+
+use axum::{
+    Json, Router,
+    body::Body,
+    extract::{
+        DefaultBodyLimit, Path, State,
+        rejection::{JsonRejection, PathRejection},
+    },
+    http::StatusCode,
+    response::{IntoResponse, Response},
+    routing::{get, post, put},
+};
+use futures_util::{TryStreamExt, stream};
+use muster_protocol::{
+    Digest, JobId,
+    blob::MAX_EVIDENCE_BYTES,
+    wire::{Attempt, Claim, Fault, Heartbeat, Identity, Next, route},
+};
+
+use super::{ApiError, App, auth::Runner};
+use crate::{
+    blocking,
+    coordinator::Credentials,
+    store::{
+        self,
+        blobs::{self, Packed},
+    },
+};
+
+pub(super) const MAX_JSON_BYTES: usize = 8 << 20;
+
+/// Compression adds a little to content that it cannot shrink.
+const MAX_PACKED_BYTES: u64 = MAX_EVIDENCE_BYTES + (4 << 20);
+
+type Answer<T> = Result<T, ApiError>;
+type Sent<T> = Result<Json<T>, JsonRejection>;
+
+pub(super) fn routes() -> Router<App> {
+    Router::new()
+        .route(route::IDENTITY, get(async |Runner(host): Runner| Json(Identity { host })))
+        .route(route::CLAIM, post(claim))
+        .route(route::HEARTBEAT, post(heartbeat))
+        .route(route::TREE, get(tree))
+        .route(route::BLOB, put(blob))
+        .route(route::ATTEMPTS, post(attempt))
+        .route(route::FAULT, post(fault))
+        .route(route::RELEASE, post(release))
+        .layer(DefaultBodyLimit::max(MAX_JSON_BYTES))
+}
+
+async fn claim(
+    State(app): State<App>,
+    Runner(host): Runner,
+    claim: Sent<Claim>,
+) -> Answer<Response> {
+    Ok(match app.coordinator.claim(&host, claim?.0).await? {
+        Some(job) => Json(job).into_response(),
+        None => StatusCode::NO_CONTENT.into_response(),
+    })
+}
+
+async fn heartbeat(State(app): State<App>, credentials: Credentials) -> Answer<Json<Heartbeat>> {
+    Ok(Json(app.coordinator.heartbeat(&credentials).await?))
+}
+
+async fn tree(
+    State(App { coordinator, .. }): State<App>,
+    credentials: Credentials,
+) -> Answer<Body> {
+    let round = coordinator.job(&credentials).await?.round;
+    let tree = coordinator.planned(&mut *coordinator.db().await?, round).await?.tree;
+    // A connection for each chunk, so that a slow download holds none.
+    let chunks = stream::try_unfold((coordinator, 0), move |(coordinator, position)| async move {
+        let chunk = blobs::chunk(&mut *coordinator.db().await?, tree, position).await?;
+        Ok::<_, store::Error>(chunk.map(|chunk| (chunk, (coordinator, position + 1))))
+    });
+    Ok(Body::from_stream(chunks))
+}
+
+async fn blob(
+    State(app): State<App>,
+    credentials: Credentials,
+    path: Result<Path<(JobId, Digest)>, PathRejection>,
+    body: Body,
+) -> Answer<StatusCode> {
+    let Path((_, digest)) = path?;
+    app.coordinator.job(&credentials).await?;
+
+    let too_large =
+        || ApiError::too_large(format!("a blob may hold {} MiB", MAX_EVIDENCE_BYTES >> 20));
+    let (mut packed, mut received) = (Packed::new(), 0);
+    let mut body = body.into_data_stream();
+    while let Some(bytes) = body.try_next().await.map_err(ApiError::unavailable)? {
+        received += bytes.len() as u64;
+        if received > MAX_PACKED_BYTES {
+            return Err(too_large());
+        }
+        packed.writer().write_all(&bytes).map_err(ApiError::unavailable)?;
+    }
+
+    let (measured, packed) = blocking(move || (packed.measure(MAX_EVIDENCE_BYTES), packed)).await;
+    let blob = measured.map_err(|error| match error.kind() {
+        io::ErrorKind::FileTooLarge => too_large(),
+        _ => ApiError::bad_request(format!("the body is not a zstd stream: {error}")),
+    })?;
+    if blob.digest != digest {
+        return Err(ApiError::bad_request(format!(
+            "the content's digest is {}, not {digest}",
+            blob.digest
+        )));
+    }
+    blobs::insert(&mut *app.coordinator.db().await?, blob, packed).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+async fn attempt(
+    State(app): State<App>,
+    credentials: Credentials,
+    attempt: Sent<Attempt>,
+) -> Answer<Json<Next>> {
+    Ok(Json(app.coordinator.submit_attempt(&credentials, &attempt?.0).await?))
+}
+
+async fn fault(
+    State(app): State<App>,
+    credentials: Credentials,
+    fault: Sent<Fault>,
+) -> Answer<StatusCode> {
+    app.coordinator.submit_fault(&credentials, fault?.0).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+async fn release(State(app): State<App>, credentials: Credentials) -> Answer<StatusCode> {
+    app.coordinator.release(&credentials).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

@@ -1,0 +1,42 @@
+//! `muster cancel`.
+
+use clap::Args;
+use muster_protocol::RoundNumber;
+
+use super::{Global, output};
+use crate::{
+    config::Mistake,
+    coordinator,
+    error::{Exit, Result},
+    report::Report,
+};
+
+#[derive(Args)]
+pub(super) struct Cancel {
+    /// The round's number
+    round: i64,
+}
+
+impl Cancel {
+    pub(super) async fn run(self, global: &Global) -> Result<Exit> {
+        let number = RoundNumber(self.round);
+        let report = global.with_stored(async |pool| {
+            coordinator::cancel(pool, number).await?;
+            Ok(Report::load(&mut *pool.acquire().await?, number).await?)
+        });
+        let unknown = || {
+            Mistake::new(
+                format!("there is no round {number}"),
+                "see the latest with `muster report`",
+            )
+        };
+        let report = report.await?.ok_or_else(unknown)?;
+
+        if global.json {
+            output::print_json(&report)?;
+        } else {
+            output::print(&format!("Round {number} is {}.\n", report.round.state))?;
+        }
+        Ok(Exit::Success)
+    }
+}

@@ -1,0 +1,96 @@
+//! The command line: a file for each command, and the pieces that they share.
+
+mod cancel;
+mod demo;
+mod evidence;
+mod host;
+mod init;
+pub mod output;
+mod preflight;
+mod progress;
+mod report;
+mod round;
+mod serve;
+mod service;
+mod setting;
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+use tokio_util::sync::CancellationToken;
+use tracing::Level;
+
+use crate::error::{Error, Exit, Result};
+
+const EXIT_CODES: &str = "Exit codes: 0 qualified, 1 failed, 2 bad usage, config or input, \
+                          3 inconclusive or cancelled, 4 Muster itself could not work.";
+
+/// Qualifies each commit of an AI agent across a fleet of machines.
+#[derive(Parser)]
+#[command(name = "muster", version, after_help = EXIT_CODES)]
+pub struct Cli {
+    #[command(flatten)]
+    global: Global,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+struct Global {
+    /// The config [default: the nearest muster.toml at or above this folder]
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Where Muster keeps its data [default: ~/.local/state/muster/PROJECT]
+    #[arg(long, global = true, value_name = "DIR", env = "MUSTER_STATE")]
+    state: Option<PathBuf>,
+    /// Print one JSON document
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Play two rounds on a six-host fleet on this machine
+    Demo(demo::Demo),
+    /// Write a starter muster.toml for the repository in this folder
+    Init,
+    /// Run a round, and print its report
+    Round(round::Round),
+    /// Print the report of a stored round
+    Report(report::Report),
+    /// Write a piece of evidence to standard output
+    Evidence(evidence::Evidence),
+    /// End a round early, keeping what has finished
+    Cancel(cancel::Cancel),
+    /// Coordinate: serve runners, the API and the dashboard
+    Serve(serve::Serve),
+    /// Manage hosts
+    #[command(subcommand)]
+    Host(host::Host),
+}
+
+impl Cli {
+    pub async fn run(self) -> Result<Exit> {
+        let Self { global, command } = self;
+        output::start_log(if matches!(command, Command::Serve(_)) {
+            Level::INFO
+        } else {
+            Level::WARN
+        });
+        match command {
+            Command::Demo(demo) => demo.run(&global).await,
+            Command::Init => init::run(&global),
+            Command::Round(round) => round.run(&global).await,
+            Command::Report(report) => report.run(&global).await,
+            Command::Evidence(evidence) => evidence.run(&global).await,
+            Command::Cancel(cancel) => cancel.run(&global).await,
+            Command::Serve(serve) => serve.run(&global).await,
+            Command::Host(host) => host.run(&global).await,
+        }
+    }
+}
+
+fn interruption() -> Result<CancellationToken> {
+    muster_runner::runtime::cancelled_by_signals().map_err(Error::io("listen for signals"))
+}

@@ -1,0 +1,72 @@
+//! Results go to standard output, and everything else to standard error.
+
+use std::{
+    fmt::Display,
+    io::{self, Write},
+    sync::LazyLock,
+};
+
+use console::style;
+use indicatif::MultiProgress;
+use serde::Serialize;
+use tracing::Level;
+use tracing_subscriber::{filter::Targets, prelude::*};
+
+use crate::error::{Error, Result};
+
+/// Whatever is drawn live on standard error, so that other lines can go above it.
+pub(super) static LIVE: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+
+/// A reader that stops early, as `head` does, is no error.
+pub fn write(produce: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match produce(&mut stdout).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::io("write the output")(error))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn print(text: &str) -> Result<()> {
+    write(|out| out.write_all(text.as_bytes()))
+}
+
+pub fn print_json(document: &impl Serialize) -> Result<()> {
+    write(|out| {
+        let mut out = io::BufWriter::new(out);
+        serde_json::to_writer_pretty(&mut out, document)?;
+        writeln!(out).and_then(|()| out.flush())
+    })
+}
+
+/// Unlike `eprintln!`, this does not panic when the terminal is gone.
+pub fn note(line: impl Display) {
+    writeln!(AboveLive, "{line}").ok();
+}
+
+pub fn warn(message: impl Display) {
+    note(format_args!("{}: {message}", style("warning").for_stderr().yellow().bold()));
+}
+
+pub(super) fn start_log(level: Level) {
+    let ours = Targets::new().with_target("muster", level);
+    let layer = tracing_subscriber::fmt::layer().with_target(false).with_writer(|| AboveLive);
+    tracing_subscriber::registry().with(layer).with(ours).init();
+}
+
+struct AboveLive;
+
+impl Write for AboveLive {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        LIVE.suspend(|| io::stderr().write_all(bytes)).map(|()| bytes.len())
+    }
+
+    fn write_fmt(&mut self, text: std::fmt::Arguments<'_>) -> io::Result<()> {
+        self.write_all(text.to_string().as_bytes())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,102 @@
+//! What is checked about this machine and the repository before anything runs.
+
+use std::{env, path::Path};
+
+use muster_inspector::Inspector;
+use muster_protocol::Commit;
+
+use super::output::warn;
+use crate::{
+    blocking,
+    config::{Agent, Check, Config, Mistakes},
+    error::{Error, Result},
+    git::{self, Repository},
+    plan::Plan,
+};
+
+/// Other hosts keep their secrets to themselves, so their runners check those.
+pub(super) fn secrets(config: &Config, plan: &Plan) -> Result<(), Mistakes> {
+    let mut mistakes = Mistakes::default();
+    for (name, agent) in &plan.agents {
+        let Agent::Openclaw { token_env: Some(variable), .. } = agent else { continue };
+        let users = plan.scenarios.values().filter(|placed| placed.agent.as_ref() == Some(name));
+        let local = users.flat_map(|placed| &placed.hosts).find(|host| plan.hosts[*host].local);
+        if let Some(host) =
+            local.filter(|_| env::var_os(variable).is_none_or(|value| value.is_empty()))
+        {
+            mistakes.add(|| {
+                config.place.key("agents").key(name).key("token_env").mistake(
+                    format!("{variable} is not set, and the local host `{host}` needs it"),
+                    format!("export {variable} with the gateway's token"),
+                )
+            });
+        }
+    }
+    mistakes.none()
+}
+
+/// An inspector, with Chromium running if the plan has a browser check.
+pub(super) async fn inspector(config: &Config, plan: &Plan) -> Result<Inspector> {
+    let inspector = Inspector::new();
+    if let Some((scenario, index)) = plan.first_browser_check()
+        && let Err(cause) = inspector.warm().await
+    {
+        let check = config.place_of(scenario).key("checks").index(index);
+        return Err(Error::Unmet(
+            check.mistake("this check needs a browser", cause.to_string()).into(),
+        ));
+    }
+    Ok(inspector)
+}
+
+pub(super) fn warn_of_unproven_scenarios(plan: &Plan) {
+    for (name, placed) in &plan.scenarios {
+        let only_guarded =
+            placed.scenario.checks.iter().all(|check| matches!(check, Check::Guard { .. }));
+        if placed.scenario.prompt.is_some() && only_guarded {
+            warn(format_args!(
+                "no check of `{name}` looks at the agent's work, so its pass proves little"
+            ));
+        }
+    }
+}
+
+pub(super) async fn repository(config: &Config, state: &Path) -> Result<Repository> {
+    let (repo, base, state) =
+        (config.project.repo.clone(), config.folder.clone(), state.to_owned());
+    match blocking(move || Repository::open(&repo, &base, &state)).await {
+        Err(git::Error::Refused(cause)) => {
+            let place = config.place.key("project").key("repo");
+            let remedy = "give the URL of a git repository, or its path relative to this file";
+            Err(place.mistake(format!("cannot read the repository: {cause}"), remedy).into())
+        }
+        opened => Ok(opened?),
+    }
+}
+
+/// The commit that `name` means, or else the repository's default.
+pub(super) fn commit(
+    config: &Config,
+    repository: &Repository,
+    name: Option<&str>,
+) -> Result<Commit> {
+    let project = config.place.key("project");
+    let branch = format!("refs/heads/{}", config.project.branch);
+    let default = if repository.is_local() { "HEAD" } else { &branch };
+
+    let found = repository.resolve(name.unwrap_or(default))?;
+    let mistake = || match name {
+        Some(name) => project.key("repo").mistake(
+            format!("unknown commit `{name}` in this repository"),
+            "give a branch, a tag or a hash that it has; fetch or push first if it is new",
+        ),
+        None if repository.is_local() => {
+            project.key("repo").mistake("this repository has no commit", "make one first")
+        }
+        None => project.key("branch").mistake(
+            format!("the repository has no branch `{}`", config.project.branch),
+            "set `branch` to one that it has",
+        ),
+    };
+    Ok(found.ok_or_else(mistake)?)
+}

@@ -1,0 +1,163 @@
+//! Shows a round as it runs: a line for each attempt, and on a terminal a live line for each host.
+
+use std::{collections::HashSet, time::Duration};
+
+use console::style;
+use indicatif::{ProgressBar, ProgressStyle};
+use muster_protocol::{Outcome, RoundNumber};
+use tokio::time::Instant;
+
+use super::output::{LIVE, note};
+use crate::{
+    coordinator::Coordinator,
+    plan::Plan,
+    report::{Cell, Report, mark},
+    store::{
+        self,
+        attempts::AttemptId,
+        hosts::{self, Awaited},
+        jobs::{self, UnderWay},
+        rounds,
+    },
+};
+
+const REFRESH: Duration = Duration::from_millis(200);
+/// A look at a huge round takes long, and must leave this many times as long for the round itself.
+const REST_FACTOR: u32 = 10;
+/// How long a remote host may take to show up before the user is told what it needs.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+/// Returns when the round is over. A database that is away for a while only pauses the display.
+pub(super) async fn follow(coordinator: &Coordinator, number: RoundNumber, plan: &Plan) {
+    let mut display = Display::new(plan);
+    let mut waiter = coordinator.waiter(None);
+    loop {
+        let started = Instant::now();
+        if let Ok(look) = Look::take(coordinator, number, plan).await {
+            display.show(&look, plan);
+            if look.report.round.state.is_over() {
+                return;
+            }
+        }
+        waiter.wait(Instant::now() + REFRESH.max(started.elapsed() * REST_FACTOR)).await;
+    }
+}
+
+struct Look {
+    report: Report,
+    under_way: Vec<UnderWay>,
+    awaited: Vec<Awaited>,
+}
+
+impl Look {
+    async fn take(
+        coordinator: &Coordinator,
+        number: RoundNumber,
+        plan: &Plan,
+    ) -> store::Result<Self> {
+        let mut db = coordinator.db().await?;
+        let round = rounds::get(&mut db, number).await?.ok_or(store::Error::RowNotFound)?;
+        Ok(Self {
+            report: Report::of(&mut db, round, plan).await?,
+            under_way: jobs::under_way(&mut db).await?,
+            awaited: hosts::awaited(&mut db).await?,
+        })
+    }
+
+    fn is_absent(&self, host: &str) -> bool {
+        let mut awaited = self.awaited.iter().filter(|one| one.round == self.report.round.number);
+        awaited.any(|one| one.host == host && one.is_away() && one.round_age > PATIENCE)
+    }
+
+    fn activity(&self, host: &str, is_done: bool) -> String {
+        let (ours, others): (Vec<_>, Vec<_>) =
+            (self.under_way.iter().filter(|job| job.host == host))
+                .partition(|job| job.round == self.report.round.number);
+        match (&ours[..], others.first()) {
+            ([], _) if is_done => "done".into(),
+            ([], _) if self.is_absent(host) => "waiting for its runner".into(),
+            ([], Some(job)) => format!("busy with round {}", job.round),
+            ([], None) => "waiting".into(),
+            (jobs, _) => jobs.iter().map(|job| &*job.scenario).collect::<Vec<_>>().join(", "),
+        }
+    }
+}
+
+struct Display {
+    /// In the order of the plan's hosts.
+    bars: Vec<ProgressBar>,
+    width: usize,
+    shown: HashSet<AttemptId>,
+    missed: HashSet<String>,
+}
+
+impl Display {
+    fn new(plan: &Plan) -> Self {
+        let width = plan.hosts.keys().map(String::len).max().unwrap_or(0);
+        let template =
+            format!("{{spinner}} {{prefix:{width}.bold}}  {{pos:>3}}/{{len:3}} {{wide_msg}}");
+        let style = ProgressStyle::with_template(&template).expect("a valid template");
+        let bar = |host: &String| {
+            LIVE.add(ProgressBar::new(0).with_style(style.clone()).with_prefix(host.clone()))
+        };
+        Self {
+            bars: plan.hosts.keys().map(bar).collect(),
+            width,
+            shown: HashSet::new(),
+            missed: HashSet::new(),
+        }
+    }
+
+    fn show(&mut self, look: &Look, plan: &Plan) {
+        let mut lines: Vec<(AttemptId, String)> = Vec::new();
+        for cell in &look.report.cells {
+            for attempt in cell.attempts.iter().filter(|attempt| attempt.counted) {
+                if let Some(outcome) = attempt.outcome.filter(|_| self.shown.insert(attempt.id)) {
+                    lines.push((attempt.id, self.line(cell, outcome, attempt.seconds)));
+                }
+            }
+        }
+        lines.sort();
+        if !lines.is_empty() {
+            note(lines.into_iter().map(|(_, line)| line).collect::<Vec<_>>().join("\n"));
+        }
+
+        for ((name, host), bar) in plan.hosts.iter().zip(&self.bars) {
+            let cells = look.report.cells.iter().filter(|cell| cell.host == *name);
+            let outcomes: Vec<_> = cells
+                .map(|cell| cell.outcome)
+                .filter(|outcome| *outcome != Some(Outcome::Skipped))
+                .collect();
+            let done = outcomes.iter().flatten().count();
+            bar.set_length(outcomes.len() as u64);
+            bar.set_position(done as u64);
+            bar.set_message(look.activity(name, done == outcomes.len()));
+            bar.tick();
+
+            if !host.local && look.is_absent(name) && self.missed.insert(name.clone()) {
+                note(format_args!(
+                    "Waiting up to {} for {name}: it needs `muster serve` on this state, and a \
+                     `muster-runner` pointed at that.",
+                    humantime::format_duration(host.max_wait),
+                ));
+            }
+        }
+    }
+
+    fn line(&self, cell: &Cell, outcome: Outcome, seconds: Option<f64>) -> String {
+        let result = style(format!("{} {outcome:9}", mark(Some(outcome)))).for_stderr();
+        let result = if outcome == Outcome::Passed { result.green() } else { result.red() };
+        let time = seconds.map(|seconds| format!(" ({seconds:.1} s)")).unwrap_or_default();
+        format!("  {result} {:width$}  {}{time}", cell.host, cell.scenario, width = self.width)
+    }
+}
+
+impl Drop for Display {
+    fn drop(&mut self) {
+        for bar in &self.bars {
+            bar.finish_and_clear();
+            LIVE.remove(bar);
+        }
+        note("");
+    }
+}

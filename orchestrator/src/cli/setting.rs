@@ -1,0 +1,93 @@
+//! Finds a command's config, state folder and database.
+
+use std::{
+    env,
+    fs::DirBuilder,
+    os::unix::fs::DirBuilderExt,
+    path::{self, Path, PathBuf},
+};
+
+use sqlx::PgPool;
+
+use super::Global;
+use crate::{
+    config::{Config, Mistake},
+    error::{Error, Result},
+    store::{Database, URL_VARIABLE},
+};
+
+impl Global {
+    pub(super) fn config(&self) -> Result<Config> {
+        let path = match &self.config {
+            Some(path) => path::absolute(path).map_err(Error::io("find the config"))?,
+            None => {
+                Config::find(&env::current_dir().map_err(Error::io("find the current folder"))?)?
+            }
+        };
+        Ok(Config::load(&path)?)
+    }
+
+    /// The project's state folder, which this creates.
+    pub(super) fn state(&self, project: &str) -> Result<PathBuf> {
+        let folder = match &self.state {
+            Some(folder) => folder.clone(),
+            None => state_home()?.join("muster").join(project),
+        };
+        let created = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
+        created.and_then(|()| folder.canonicalize()).map_err(|error| {
+            let message = format!("cannot use {} as the state folder: {error}", folder.display());
+            Mistake::new(message, "choose another with --state").into()
+        })
+    }
+
+    /// For commands that only read or amend what is stored, and so work even with no config if
+    /// they are told where that is.
+    pub(super) async fn with_stored<T>(
+        &self,
+        work: impl AsyncFnOnce(&PgPool) -> Result<T>,
+    ) -> Result<T> {
+        let database = match (database_url(), &self.state) {
+            (Some(url), _) => Database::at_url(&url).await?,
+            (None, Some(_)) => Database::private(&self.state("")?).await?,
+            (None, None) => Database::private(&self.state(&self.config()?.project.name)?).await?,
+        };
+        with_open(database, work).await
+    }
+}
+
+/// Opens the database for as long as `work` takes.
+pub(super) async fn with_database<T>(
+    state: &Path,
+    work: impl AsyncFnOnce(&PgPool) -> Result<T>,
+) -> Result<T> {
+    let database = match database_url() {
+        Some(url) => Database::at_url(&url).await?,
+        None => Database::private(state).await?,
+    };
+    with_open(database, work).await
+}
+
+async fn with_open<T>(
+    database: Database,
+    work: impl AsyncFnOnce(&PgPool) -> Result<T>,
+) -> Result<T> {
+    let result = tokio::select! {
+        result = work(database.pool()) => result,
+        never = database.keep_alive() => match never {},
+    };
+    database.close().await;
+    result
+}
+
+fn database_url() -> Option<String> {
+    env::var_os(URL_VARIABLE)
+        .filter(|url| !url.is_empty())
+        .map(|url| url.to_string_lossy().into_owned())
+}
+
+fn state_home() -> Result<PathBuf, Mistake> {
+    let chosen = env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    chosen.or_else(|| Some(env::home_dir()?.join(".local/state"))).ok_or_else(|| {
+        Mistake::new("there is no home folder to keep the state in", "name a folder with --state")
+    })
+}

@@ -1,0 +1,163 @@
+//! muster.toml: read, checked and resolved before anything runs.
+
+mod chains;
+mod check;
+mod mistake;
+mod order;
+mod schema;
+mod source;
+mod templates;
+#[cfg(test)]
+pub mod tests;
+mod validate;
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+use indexmap::{IndexMap, IndexSet};
+
+pub use self::{
+    chains::Placed,
+    check::Check,
+    mistake::{Mistake, Mistakes},
+    schema::{Agent, Deploy, Host, Project, Scenario, Suite},
+    source::Place,
+    templates::host_variables,
+    validate::is_name,
+};
+use self::{
+    schema::{MainFile, ScenarioFile},
+    source::Source,
+};
+
+pub const FILE_NAME: &str = "muster.toml";
+
+/// A config in which every name refers to something and nothing waits for itself.
+#[derive(Debug)]
+pub struct Config {
+    /// The folder of the main file, which its paths are relative to.
+    pub folder: PathBuf,
+    pub project: Project,
+    pub hosts: IndexMap<String, Host>,
+    pub agents: BTreeMap<String, Agent>,
+    /// Each comes after its prerequisites, and otherwise in the order written.
+    pub scenarios: IndexMap<String, Placed>,
+    pub suites: BTreeMap<String, Suite>,
+    /// The main file, for mistakes that only show later.
+    pub place: Place,
+    written: IndexMap<String, Written>,
+}
+
+/// A scenario as it was written, and where.
+#[derive(Debug)]
+struct Written {
+    scenario: Scenario,
+    place: Place,
+}
+
+impl Config {
+    /// The nearest muster.toml at or above `start`.
+    pub fn find(start: &Path) -> Result<PathBuf, Mistake> {
+        let mut candidates = start.ancestors().map(|folder| folder.join(FILE_NAME));
+        candidates.find(|path| path.is_file()).ok_or_else(|| {
+            Mistake::new(
+                format!("no {FILE_NAME} in {} or any folder above it", start.display()),
+                "write one with `muster init`, or name one with --config",
+            )
+        })
+    }
+
+    pub fn load(path: &Path) -> Result<Self, Mistakes> {
+        let source = Source::read(path)?;
+        let place = source.root();
+        let mut main: MainFile = source.parse()?;
+        let folder = path.parent().unwrap_or(Path::new("")).to_owned();
+
+        let mut mistakes = Mistakes::default();
+        let mut written: Vec<_> = written_in(std::mem::take(&mut main.scenarios), &place).collect();
+        for file in scenario_files(&folder, &main.project, &place, &mut mistakes) {
+            if !is_same_file(&file, path) {
+                let source = Source::read(&file)?;
+                written
+                    .extend(written_in(source.parse::<ScenarioFile>()?.scenarios, &source.root()));
+            }
+        }
+        mistakes.none()?;
+
+        validate::fleet(&main, &place, &mut mistakes);
+        let written = validate::scenarios(written, &main, &place, &mut mistakes);
+        mistakes.none()?;
+        let scenarios = chains::place(&written, &main.hosts)?;
+        validate::in_their_chains(&scenarios, &written, &main, &mut mistakes);
+        templates::check(&scenarios, &written, &main, &place, &mut mistakes);
+        mistakes.none()?;
+
+        let MainFile { project, mut hosts, deploy, agents, suites, .. } = main;
+        for host in hosts.values_mut() {
+            host.deploy = host.deploy.or(&deploy);
+        }
+        Ok(Self { folder, project, hosts, agents, scenarios, suites, place, written })
+    }
+
+    /// Where one of [`Self::scenarios`] is written.
+    pub fn place_of(&self, scenario: &str) -> &Place {
+        &self.written[scenario].place
+    }
+}
+
+impl Suite {
+    pub fn includes(&self, scenario: &str) -> bool {
+        self.scenarios.iter().any(|pattern| name_matches(pattern, scenario))
+    }
+}
+
+fn name_matches(pattern: &str, name: &str) -> bool {
+    glob::Pattern::new(pattern).is_ok_and(|pattern| pattern.matches(name))
+}
+
+fn written_in(scenarios: Vec<Scenario>, file: &Place) -> impl Iterator<Item = Written> + use<> {
+    let list = file.key("scenarios");
+    (scenarios.into_iter().enumerate())
+        .map(move |(index, scenario)| Written { scenario, place: list.index(index) })
+}
+
+fn scenario_files(
+    folder: &Path,
+    project: &Project,
+    main: &Place,
+    mistakes: &mut Mistakes,
+) -> IndexSet<PathBuf> {
+    // Editors and macOS leave hidden files such as `._site.toml` beside the real ones.
+    let options =
+        glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+    let base = PathBuf::from(glob::Pattern::escape(&folder.to_string_lossy()));
+
+    let mut files = IndexSet::new();
+    for (index, pattern) in project.scenarios.iter().enumerate() {
+        let found: Result<Vec<PathBuf>, String> =
+            glob::glob_with(&base.join(pattern).to_string_lossy(), options)
+                .map_err(|error| error.msg.to_owned())
+                .and_then(|paths| paths.map(|path| path.map_err(|e| e.to_string())).collect());
+        let cause = match found {
+            Ok(found) if found.is_empty() => "it matches no file".to_owned(),
+            Ok(found) => {
+                files.extend(found);
+                continue;
+            }
+            Err(cause) => cause,
+        };
+        mistakes.add(|| {
+            main.key("project").key("scenarios").index(index).mistake(
+                format!("no scenarios can be read from `{pattern}`: {cause}"),
+                "give a pattern relative to this file, such as \"scenarios/*.toml\"",
+            )
+        });
+    }
+    files
+}
+
+fn is_same_file(a: &Path, b: &Path) -> bool {
+    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
+}

@@ -1,0 +1,243 @@
+//! The keys of muster.toml.
+//!
+//! A round stores these same types as its plan, so a key that is added needs a default.
+
+use std::{collections::BTreeMap, num::NonZeroU32, time::Duration};
+
+use indexmap::IndexMap;
+use muster_protocol::template::Template;
+use muster_verdict::Labels;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_untagged::UntaggedEnumVisitor;
+
+use super::check::Check;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct MainFile {
+    pub project: Project,
+    #[serde(default)]
+    pub hosts: IndexMap<String, Host>,
+    #[serde(default)]
+    pub deploy: Deploy,
+    #[serde(default)]
+    pub agents: BTreeMap<String, Agent>,
+    #[serde(default)]
+    pub scenarios: Vec<Scenario>,
+    #[serde(default)]
+    pub suites: BTreeMap<String, Suite>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct ScenarioFile {
+    #[serde(default)]
+    pub scenarios: Vec<Scenario>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Project {
+    pub name: String,
+    pub repo: String,
+    #[serde(default = "main")]
+    pub branch: String,
+    #[serde(default)]
+    pub scenarios: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Host {
+    pub labels: Labels,
+    pub required: bool,
+    pub slots: NonZeroU32,
+    pub local: bool,
+    pub health: Option<Template>,
+    pub vars: BTreeMap<String, String>,
+    /// Once the config is loaded, this holds the project's `[deploy]` too.
+    pub deploy: Deploy,
+    #[serde(with = "humantime_serde")]
+    pub lease: Duration,
+    #[serde(with = "humantime_serde")]
+    pub max_wait: Duration,
+}
+
+impl Default for Host {
+    fn default() -> Self {
+        Self {
+            labels: Labels::new(),
+            required: true,
+            slots: NonZeroU32::MIN,
+            local: false,
+            health: None,
+            vars: BTreeMap::new(),
+            deploy: Deploy::default(),
+            lease: Duration::from_mins(1),
+            max_wait: Duration::from_mins(15),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Deploy {
+    pub run: Option<Template>,
+    pub verify: Option<Template>,
+    #[serde(with = "humantime_serde")]
+    pub timeout: Option<Duration>,
+}
+
+impl Deploy {
+    pub const DEFAULT_TIMEOUT: Duration = Duration::from_mins(30);
+
+    pub(super) fn or(&self, fallback: &Self) -> Self {
+        Self {
+            run: self.run.clone().or_else(|| fallback.run.clone()),
+            verify: self.verify.clone().or_else(|| fallback.verify.clone()),
+            timeout: self.timeout.or(fallback.timeout),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case", deny_unknown_fields)]
+pub enum Agent {
+    Openclaw {
+        url: Template,
+        token_env: Option<String>,
+        #[serde(default = "main")]
+        agent_id: String,
+        #[serde(default = "openclaw_state_dir")]
+        state_dir: Template,
+        workspace: Option<Template>,
+    },
+    Command {
+        command: Vec<Template>,
+        resume: Option<Vec<Template>>,
+        logs: Option<Template>,
+        workspace: Option<Template>,
+    },
+}
+
+impl Agent {
+    pub fn workspace(&self) -> Option<&Template> {
+        let (Self::Openclaw { workspace, .. } | Self::Command { workspace, .. }) = self;
+        workspace.as_ref()
+    }
+
+    pub fn keeps_a_log(&self) -> bool {
+        matches!(self, Self::Openclaw { .. } | Self::Command { logs: Some(_), .. })
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Scenario {
+    pub name: String,
+    pub run: Option<Template>,
+    pub prompt: Option<Template>,
+    pub agent: Option<String>,
+    pub continues: Option<String>,
+    #[serde(default)]
+    pub needs: Vec<Need>,
+    pub hosts: Option<Selector>,
+    pub workspace_from: Option<Template>,
+    #[serde(default = "ten_minutes", with = "humantime_serde")]
+    pub timeout: Duration,
+    #[serde(default = "yes")]
+    pub gate: bool,
+    #[serde(default)]
+    pub run_after_failure: bool,
+    #[serde(default)]
+    pub checks: Vec<Check>,
+}
+
+impl Scenario {
+    /// What it continues and what it needs, as (scenario, host), when it runs on `host`.
+    pub fn prerequisites<'a>(&'a self, host: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let needs = self
+            .needs
+            .iter()
+            .map(move |need| (&*need.scenario, need.host.as_deref().unwrap_or(host)));
+        self.continues.iter().map(move |parent| (parent.as_str(), host)).chain(needs)
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Need {
+    pub scenario: String,
+    /// With none, the host on which the needing scenario runs.
+    pub host: Option<String>,
+}
+
+impl<'de> Deserialize<'de> for Need {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Table {
+            scenario: String,
+            host: Option<String>,
+        }
+        UntaggedEnumVisitor::new()
+            .expecting("a scenario's name, or a table with `scenario` and `host`")
+            .string(|name| Ok(Self { scenario: name.to_owned(), host: None }))
+            .map(|table| {
+                table.deserialize().map(|Table { scenario, host }| Self { scenario, host })
+            })
+            .deserialize(deserializer)
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(untagged)]
+pub enum Selector {
+    Names(Vec<String>),
+    Labels(Labels),
+}
+
+impl Selector {
+    pub(super) fn matches(&self, name: &str, host: &Host) -> bool {
+        match self {
+            Self::Names(names) => names.iter().any(|listed| listed == name),
+            Self::Labels(labels) => {
+                labels.iter().all(|(label, value)| host.labels.get(label) == Some(value))
+            }
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Selector {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        UntaggedEnumVisitor::new()
+            .expecting("a list of host names, or a table of labels")
+            .seq(|names| names.deserialize().map(Self::Names))
+            .map(|labels| labels.deserialize().map(Self::Labels))
+            .deserialize(deserializer)
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Suite {
+    /// Names, in which `*` and `?` are wildcards.
+    pub scenarios: Vec<String>,
+    #[serde(default)]
+    pub redeploy: bool,
+}
+
+fn main() -> String {
+    "main".to_owned()
+}
+
+fn openclaw_state_dir() -> Template {
+    "~/.openclaw".into()
+}
+
+fn ten_minutes() -> Duration {
+    Duration::from_mins(10)
+}
+
+fn yes() -> bool {
+    true
+}

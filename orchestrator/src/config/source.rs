@@ -1,0 +1,150 @@
+//! A config file's text, and the way from a key in it to its line.
+
+use std::{
+    fs,
+    ops::Range,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use serde::de::DeserializeOwned;
+use toml::{
+    Spanned,
+    de::{DeTable, DeValue},
+};
+
+use super::mistake::{Mistake, choose_from};
+
+const MAX_BYTES: u64 = 16 << 20;
+
+#[derive(Debug)]
+pub struct Source {
+    pub path: PathBuf,
+    pub text: String,
+}
+
+impl Source {
+    /// Takes the file as editors save it: with a byte order mark, as UTF-16, or with CRLF line
+    /// ends, which would otherwise end up inside multi-line commands.
+    pub(super) fn read(path: &Path) -> Result<Arc<Self>, Mistake> {
+        let unreadable = |cause: String, remedy: &str| {
+            Mistake::new(format!("cannot read {}: {cause}", path.display()), remedy)
+        };
+        let io_error = |error: std::io::Error| {
+            unreadable(error.to_string(), "check the path, or write a config with `muster init`")
+        };
+        if fs::metadata(path).map_err(io_error)?.len() > MAX_BYTES {
+            let cause = format!("it is larger than {} MiB", MAX_BYTES >> 20);
+            return Err(unreadable(cause, "move scenarios to files named in `project.scenarios`"));
+        }
+        let bytes = fs::read(path).map_err(io_error)?;
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+        if malformed {
+            let line = text.lines().take_while(|line| !line.contains('\u{fffd}')).count() + 1;
+            return Err(unreadable(format!("line {line} is not valid UTF-8"), "save it as UTF-8"));
+        }
+        Ok(Arc::new(Self { path: path.to_owned(), text: text.replace("\r\n", "\n") }))
+    }
+
+    pub(super) fn parse<T: DeserializeOwned>(self: &Arc<Self>) -> Result<T, Mistake> {
+        toml::from_str(&self.text).map_err(|error| self.explain(&error))
+    }
+
+    pub(super) fn root(self: &Arc<Self>) -> Place {
+        Place { source: Arc::clone(self), path: Vec::new() }
+    }
+
+    /// serde offers the names that it expected only as part of its message.
+    fn explain(self: &Arc<Self>, error: &toml::de::Error) -> Mistake {
+        let message = error.message();
+        let span = error.span().unwrap_or_default();
+        let mut quoted = message.split('`').skip(1).step_by(2);
+        let (what, name) = (message.split(" `").next().unwrap_or_default(), quoted.next());
+
+        let (mistake, culprit) = match (what, name) {
+            ("unknown field" | "unknown variant" | "unknown role", Some(name)) => {
+                let what = what.replace("field", "key").replace("variant", "value");
+                (Mistake::new(format!("{what} `{name}`"), choose_from(name, quoted)), Some(name))
+            }
+            ("missing field", Some(name)) => {
+                (Mistake::new(format!("`{name}` is missing"), format!("add `{name}` here")), None)
+            }
+            _ if message.contains("expected a duration") => {
+                (Mistake::new(message, r#"give a number and a unit, such as "90s" or "10m""#), None)
+            }
+            _ if self.document().is_none() => {
+                (Mistake::new(message, "mend the TOML syntax here"), None)
+            }
+            _ => (Mistake::new(message, "change the value to one of that kind"), None),
+        };
+        // Inside a table that has a `kind`, serde only knows where the table starts.
+        let exact = culprit.and_then(|name| mention(&self.document()?, name, span.start));
+        mistake.at(self, exact.unwrap_or(span))
+    }
+
+    fn document(&self) -> Option<Spanned<DeValue<'_>>> {
+        let table = DeTable::parse(&self.text).ok()?;
+        Some(Spanned::new(0..0, DeValue::Table(table.into_inner())))
+    }
+}
+
+/// The first key or string at or after `start` that reads `name`.
+fn mention(value: &Spanned<DeValue<'_>>, name: &str, start: usize) -> Option<Range<usize>> {
+    let here =
+        |text: &str, span: Range<usize>| (text == name && span.start >= start).then_some(span);
+    let mentions: Vec<_> = match value.get_ref() {
+        DeValue::String(text) => vec![here(text, value.span())],
+        DeValue::Array(items) => items.iter().map(|item| mention(item, name, start)).collect(),
+        DeValue::Table(table) => (table.iter())
+            .flat_map(|(key, value)| [here(key.get_ref(), key.span()), mention(value, name, start)])
+            .collect(),
+        _ => Vec::new(),
+    };
+    mentions.into_iter().flatten().min_by_key(|span| span.start)
+}
+
+/// A value in a config file. Its line is looked up only when there is a mistake to show.
+#[derive(Clone, Debug)]
+pub struct Place {
+    source: Arc<Source>,
+    path: Vec<Part>,
+}
+
+#[derive(Clone, Debug)]
+enum Part {
+    Key(String),
+    Index(usize),
+}
+
+impl Place {
+    pub fn key(&self, key: &str) -> Self {
+        self.and(Part::Key(key.to_owned()))
+    }
+
+    pub fn index(&self, index: usize) -> Self {
+        self.and(Part::Index(index))
+    }
+
+    fn and(&self, part: Part) -> Self {
+        let mut place = self.clone();
+        place.path.push(part);
+        place
+    }
+
+    /// A mistake at this value, or at the nearest one around it if the file leaves it out.
+    pub fn mistake(&self, message: impl Into<String>, remedy: impl Into<String>) -> Mistake {
+        let span = self.source.document().map(|document| {
+            let mut value = &document;
+            for part in &self.path {
+                let inner = match part {
+                    Part::Key(key) => value.get_ref().get(key.as_str()),
+                    Part::Index(index) => value.get_ref().get(*index),
+                };
+                let Some(inner) = inner else { break };
+                value = inner;
+            }
+            value.span()
+        });
+        Mistake::new(message, remedy).at(&self.source, span.unwrap_or_default())
+    }
+}

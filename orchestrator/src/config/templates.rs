@@ -1,0 +1,154 @@
+//! Makes sure that every placeholder will have a value, on every host where it is used.
+
+use std::collections::HashSet;
+
+use indexmap::IndexMap;
+use muster_protocol::{
+    browser::Locator,
+    template::{Template, Variables, var},
+};
+
+use super::{
+    Agent, Check, Host, Mistakes, Place, Placed, Scenario, Written, mistake::choose_from,
+    schema::MainFile,
+};
+
+const EVERYWHERE: [&str; 7] =
+    [var::MARKER, var::SESSION, var::COMMIT, var::ROUND, var::SCENARIO, var::ATTEMPT, var::HOST];
+
+/// The variables that a template has besides [`EVERYWHERE`] and its host's own.
+type Extra = &'static [&'static str];
+const NO_FOLDERS: Extra = &[];
+const FOLDERS: Extra = &[var::TREE, var::WORKSPACE];
+const ARGUMENTS: Extra = &[var::TREE, var::WORKSPACE, var::PROMPT];
+
+pub fn host_variables(name: &str, host: &Host) -> Variables {
+    let labels = host.labels.iter().map(|(name, value)| (format!("{}{name}", var::LABELS), value));
+    let vars = host.vars.iter().map(|(name, value)| (format!("{}{name}", var::VARS), value));
+    let named = Variables::default().with(var::HOST, name);
+    labels.chain(vars).fold(named, |all, (name, value)| all.with(name, value))
+}
+
+pub(super) fn check(
+    placed: &IndexMap<String, Placed>,
+    written: &IndexMap<String, Written>,
+    main: &MainFile,
+    file: &Place,
+    mistakes: &mut Mistakes,
+) {
+    let mut reported = HashSet::new();
+    for (name, host) in &main.hosts {
+        let values = host_variables(name, host);
+        let mut scope = Scope { host: name, values, reported: &mut reported, mistakes };
+        scope.host(host, main, file);
+        for (scenario, one) in placed.iter().filter(|(_, one)| one.runs_on(name)) {
+            scope.scenario(&one.scenario, &written[scenario].place);
+            if let Some(agent) = &one.agent {
+                scope.agent(&main.agents[agent], &file.key("agents").key(agent));
+            }
+        }
+    }
+}
+
+/// The templates that are used on one host.
+struct Scope<'a> {
+    host: &'a str,
+    values: Variables,
+    /// So that a mistake is not repeated for each host and scenario.
+    reported: &'a mut HashSet<String>,
+    mistakes: &'a mut Mistakes,
+}
+
+impl Scope<'_> {
+    fn host(&mut self, host: &Host, main: &MainFile, file: &Place) {
+        let place = file.key("hosts").key(self.host);
+        self.each(&host.health, FOLDERS, &place, "health");
+        for (key, own, shared) in [
+            ("run", &host.deploy.run, &main.deploy.run),
+            ("verify", &host.deploy.verify, &main.deploy.verify),
+        ] {
+            let (template, table) = if own.is_some() { (own, &place) } else { (shared, file) };
+            self.each(template, FOLDERS, &table.key("deploy"), key);
+        }
+    }
+
+    fn agent(&mut self, agent: &Agent, place: &Place) {
+        self.each(agent.workspace(), &[var::TREE], place, "workspace");
+        match agent {
+            Agent::Openclaw { url, state_dir, .. } => {
+                self.each([url], NO_FOLDERS, place, "url");
+                self.each([state_dir], FOLDERS, place, "state_dir");
+            }
+            Agent::Command { command, resume, logs, .. } => {
+                self.each(command, ARGUMENTS, place, "command");
+                self.each(resume.iter().flatten(), ARGUMENTS, place, "resume");
+                self.each(logs, FOLDERS, place, "logs");
+            }
+        }
+    }
+
+    fn scenario(&mut self, scenario: &Scenario, place: &Place) {
+        self.each(&scenario.run, FOLDERS, place, "run");
+        self.each(&scenario.prompt, FOLDERS, place, "prompt");
+        self.each(&scenario.workspace_from, NO_FOLDERS, place, "workspace_from");
+        for (index, check) in scenario.checks.iter().enumerate() {
+            self.check(check, &place.key("checks").index(index));
+        }
+    }
+
+    fn check(&mut self, check: &Check, place: &Place) {
+        match check {
+            Check::Browser { site, steps, .. } => {
+                self.each([site], NO_FOLDERS, place, "site");
+                for (index, step) in steps.iter().enumerate() {
+                    let (Locator::Css(text) | Locator::Role { name: text, .. }) = &step.locator;
+                    let step = place.key("steps").index(index);
+                    self.each([&text.as_str().into()], NO_FOLDERS, &step, "locator");
+                }
+            }
+            Check::Reply { contains, excludes, matches }
+            | Check::File { contains, excludes, matches, .. } => {
+                self.each(contains, NO_FOLDERS, place, "contains");
+                self.each(excludes, NO_FOLDERS, place, "excludes");
+                self.each(matches, NO_FOLDERS, place, "matches");
+            }
+            Check::Command { run } => self.each([run], FOLDERS, place, "run"),
+            Check::Guard { .. } | Check::Tools { .. } => {}
+        }
+        if let Check::File { path, .. } = check {
+            self.each([path], NO_FOLDERS, place, "path");
+        }
+    }
+
+    fn each<'t>(
+        &mut self,
+        templates: impl IntoIterator<Item = &'t Template>,
+        extra: Extra,
+        table: &Place,
+        key: &str,
+    ) {
+        for name in templates.into_iter().flat_map(Template::variables) {
+            let known = EVERYWHERE.iter().chain(extra).copied();
+            if self.values.get(name).is_some() || known.clone().any(|known| known == name) {
+                continue;
+            }
+            let host = self.host;
+            let of_host = [("labels", var::LABELS), ("vars", var::VARS)]
+                .into_iter()
+                .find_map(|(table, prefix)| Some((table, name.strip_prefix(prefix)?)));
+            let (message, remedy) = match of_host {
+                Some((table, entry)) => (
+                    format!("`{{{{ {name} }}}}` has no value on `{host}`"),
+                    format!("add `{entry}` to `hosts.{host}.{table}`"),
+                ),
+                None => (
+                    format!("`{{{{ {name} }}}}` is not a variable of `{key}`"),
+                    choose_from(name, known) + " (for the braces themselves, write {{ \"{{\" }})",
+                ),
+            };
+            if self.reported.insert(message.clone()) {
+                self.mistakes.add(|| table.key(key).mistake(message, remedy));
+            }
+        }
+    }
+}

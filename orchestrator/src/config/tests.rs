@@ -1,0 +1,151 @@
+//! Configs as people write them, right and wrong.
+
+use super::*;
+
+/// Twelve lines, so that whatever a test appends starts on line 13.
+pub const FLEET: &str = r#"[project]
+name = "shop"
+repo = "."
+[hosts.laptop]
+labels = { os = "wsl" }
+vars = { port = "80" }
+[hosts.tower]
+labels = { os = "linux" }
+[agents.helper]
+kind = "command"
+command = ["helper", "{{ prompt }}"]
+
+"#;
+
+fn load_files(files: &[(&str, &[u8])]) -> Result<Config, Mistakes> {
+    let folder = tempfile::Builder::new().prefix("odd [name]").tempdir().unwrap();
+    for (name, content) in files {
+        std::fs::write(folder.path().join(name), content).unwrap();
+    }
+    Config::load(&folder.path().join(FILE_NAME))
+}
+
+/// The config with these scenarios, each given as the lines of its table.
+pub fn load(scenarios: &[&str]) -> Result<Config, Mistakes> {
+    let tables: String = scenarios.iter().map(|keys| format!("[[scenarios]]\n{keys}\n")).collect();
+    load_files(&[(FILE_NAME, format!("{FLEET}{tables}").as_bytes())])
+}
+
+#[track_caller]
+fn assert_mistake(result: Result<Config, Mistakes>, place: &str, phrases: [&str; 2]) {
+    let text = result.unwrap_err().to_string();
+    assert_eq!(text.matches("error: ").count(), 1, "{text}");
+    for phrase in phrases.into_iter().chain([&*format!("{place}:")]) {
+        assert!(text.contains(phrase), "no {phrase:?} in:\n{text}");
+    }
+}
+
+#[test]
+fn each_mistake_in_a_scenario_has_its_line_and_a_remedy() {
+    for (third_line, phrases) in [
+        ("timout = '1m'", ["unknown key `timout`", "did you mean `timeout`?"]),
+        ("timeout = 'soon'", ["expected a duration", "\"10m\""]),
+        ("timeout = '0s'", ["out of range", "from 1ms"]),
+        ("gate = 'yes'", ["expected a boolean", "change the value"]),
+        ("gate = = true", ["error: ", "TOML syntax"]),
+        ("hosts = ['labtop']", ["unknown host `labtop`", "did you mean `laptop`?"]),
+        ("hosts = { os = 'mac' }", ["matches no host", "os = \"linux\", os = \"wsl\""]),
+        ("hosts = []", ["matches no host", "labels"]),
+        ("hosts = 'tower'", ["a list of host names", "change the value"]),
+        ("needs = ['zzz']", ["unknown scenario `zzz`", "choose from `a`"]),
+        ("needs = [{ scenario = 'a', hots = 'x' }]", ["unknown key `hots`", "`host`"]),
+        ("continues = 'a'", ["cycle: a -> a", "remove one"]),
+        ("checks = [{ kind = 'reply' }]", ["could never fail", "`contains`"]),
+        ("checks = [{ kind = 'guard' }]", ["reads a session log", "`logs`"]),
+        ("checks = [{ kind = 'brwser' }]", ["unknown value `brwser`", "`browser`?"]),
+        ("checks = [{ kind = 'file', path = '../x' }]", ["inside the workspace", "relative"]),
+        ("checks = [{ kind = 'reply', matches = '(' }]", ["unclosed group", "`contains`"]),
+        ("checks = [{ kind = 'reply', contains = '{{ markr }}' }]", ["markr", "`marker`?"]),
+        ("checks = [{ kind = 'reply', contains = '{{ tree }}' }]", ["not a variable", "choose"]),
+        ("workspace_from = '{{ host.vars.port }}'", ["no value on `tower`", "hosts.tower.vars"]),
+    ] {
+        let result = load(&[&format!("name = 'a'\nrun = 'true'\n{third_line}")]);
+        assert_mistake(result, "muster.toml:16", phrases);
+    }
+}
+
+#[test]
+fn an_unknown_key_is_found_inside_a_table_with_a_kind() {
+    let scenario = "name = 'a'\nrun = 'true'\n[[scenarios.checks]]\nkind = 'reply'\ncontians = 'x'";
+    assert_mistake(load(&[scenario]), "muster.toml:18", ["`contians`", "`contains`?"]);
+}
+
+#[test]
+fn an_unknown_agent_and_an_empty_suite_are_refused() {
+    let result = load(&["name = 'a'\nprompt = 'hi'\nagent = 'helpr'"]);
+    assert_mistake(result, "muster.toml:16", ["unknown agent `helpr`", "`helper`?"]);
+
+    let result = load(&["name = 'site'\nrun = 'true'\n[suites.smoke]\nscenarios = ['sites_*']"]);
+    assert_mistake(result, "muster.toml:17", ["matches no scenario", "`site`?"]);
+}
+
+#[test]
+fn a_cycle_is_spelled_out() {
+    let result = load(&[
+        "name = 'a'\nrun = 'true'\nneeds = ['c']",
+        "name = 'b'\nrun = 'true'\ncontinues = 'a'",
+        "name = 'c'\nrun = 'true'\nneeds = ['b']",
+    ]);
+    assert_mistake(result, "muster.toml:16", ["a -> c -> b -> a", "remove one"]);
+}
+
+#[test]
+fn chains_that_would_wait_for_each_other_are_refused() {
+    let result = load(&[
+        "name = 'a'\nrun = 'true'",
+        "name = 'b'\nrun = 'true'\nneeds = ['a']",
+        "name = 'a2'\nrun = 'true'\ncontinues = 'a'\nneeds = ['b']",
+    ]);
+    assert_mistake(result, "muster.toml:24", ["a -> b -> a", "one chain"]);
+}
+
+#[test]
+fn a_follower_takes_its_chain_its_agent_and_its_hosts_from_its_parent() {
+    let config = load(&[
+        "name = 'edit'\nprompt = 'more'\ncontinues = 'create'",
+        "name = 'create'\nprompt = 'make'\nagent = 'helper'\nhosts = { os = 'linux' }",
+    ])
+    .unwrap();
+
+    assert!(config.scenarios.keys().eq(["create", "edit"]));
+    let edit = &config.scenarios["edit"];
+    assert_eq!((&*edit.chain, edit.agent.as_deref()), ("create", Some("helper")));
+    assert_eq!(edit.hosts, ["tower"]);
+}
+
+#[test]
+fn a_host_overrides_the_deployment_key_by_key() {
+    let config = load(&["name = 'a'\nrun = 'true'\n[deploy]\nrun = 'all'\nverify = 'version'\n\
+                         [hosts.laptop.deploy]\nrun = 'own'"])
+    .unwrap();
+
+    let deploy = &config.hosts["laptop"].deploy;
+    assert_eq!((&deploy.run, &deploy.verify), (&Some("own".into()), &Some("version".into())));
+    assert_eq!(config.hosts["tower"].deploy.run, Some("all".into()));
+}
+
+#[test]
+fn a_file_saved_on_windows_means_the_same() {
+    let text = format!("\u{feff}{FLEET}[[scenarios]]\nname = 'a'\nrun = '''\none\ntwo\n'''\n");
+    let text = text.replace('\n', "\r\n");
+    let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+
+    for bytes in [text.as_bytes(), &utf16] {
+        let config = load_files(&[(FILE_NAME, bytes)]).unwrap();
+        assert_eq!(config.scenarios["a"].scenario.run, Some("one\ntwo\n".into()));
+    }
+}
+
+#[test]
+fn a_mistake_in_a_scenario_file_names_that_file() {
+    let main = FLEET.replace("repo = \".\"", "repo = \".\"\nscenarios = ['*.toml']");
+    let more = b"[[scenarios]]\nname = 'a'\nrun = 'true'\nneeds = ['b']";
+
+    let result = load_files(&[(FILE_NAME, main.as_bytes()), ("more.toml", more)]);
+    assert_mistake(result, "more.toml:4", ["unknown scenario `b`", "`a`"]);
+}

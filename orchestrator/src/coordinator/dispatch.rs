@@ -1,0 +1,94 @@
+//! Hands jobs to runners, and keeps their leases alive.
+
+use muster_protocol::{
+    job::{self, Lease},
+    wire::{Claim, Heartbeat, LONG_POLL},
+};
+use tokio::time::Instant;
+
+use super::{Coordinator, Credentials, Error, context, endings};
+use crate::{
+    config::Deploy,
+    store::{self, hosts, jobs, rounds},
+};
+
+impl Coordinator {
+    /// Waits a while for a job that the host can start.
+    pub async fn claim(&self, host: &str, claim: Claim) -> store::Result<Option<job::Job>> {
+        let deadline = Instant::now() + LONG_POLL;
+        let mut waiter = self.waiter(Some(host));
+        loop {
+            let job = self.claim_now(host, claim).await?;
+            if job.is_some() || !waiter.wait(deadline).await {
+                return Ok(job);
+            }
+        }
+    }
+
+    async fn claim_now(&self, host: &str, claim: Claim) -> store::Result<Option<job::Job>> {
+        loop {
+            let mut tx = self.begin().await?;
+            hosts::touch(&mut tx, host).await?;
+            let Some(id) = jobs::next_for(&mut tx, host, claim.id, self.horizon).await? else {
+                return tx.commit().await.map(|()| None);
+            };
+            let job = jobs::lock(&mut tx, id).await?.ok_or(store::Error::RowNotFound)?;
+            if job.token.is_some() && !job.leased {
+                // This claim's earlier job ended a moment ago.
+                continue;
+            }
+            let planned = self.planned(&mut tx, job.round).await?;
+            let context = context::load(&mut tx, &planned, &job).await?;
+
+            let Some(first_step) = context.next_scenario().and_then(|placed| context.step(placed))
+            else {
+                // All of the chain is blocked, so the host need not hear of it.
+                endings::finish(&mut tx, &planned.plan, &job).await?;
+                tx.commit().await?;
+                self.judge_ready_rounds().await?;
+                continue;
+            };
+            let token = jobs::lease(&mut tx, id, claim.id, &first_step.scenario).await?;
+            tx.commit().await?;
+            // Not in the claim's transaction, where it would lock the round after the job.
+            rounds::mark_running(&mut *self.db().await?, job.round).await?;
+
+            let settings = &planned.plan.hosts[host];
+            return Ok(Some(job::Job {
+                lease: Lease { job: id, token, period: settings.lease },
+                round: job.round,
+                commit: planned.commit.clone(),
+                tree: planned.tree,
+                slots: settings.slots.get(),
+                deploy: settings.deploy.run.clone().map(|run| job::Deploy {
+                    run,
+                    verify: settings.deploy.verify.clone(),
+                    again: planned.plan.redeploy,
+                    timeout: settings.deploy.timeout.unwrap_or(Deploy::DEFAULT_TIMEOUT),
+                }),
+                health: settings.health.clone(),
+                workspace: context.agent().and_then(|agent| agent.workspace()).cloned(),
+                workspace_from: planned.plan.scenarios[&job.chain].scenario.workspace_from.clone(),
+                first_step,
+            }));
+        }
+    }
+
+    /// Answers late on purpose, so that the runner hears of a cancellation at once.
+    pub async fn heartbeat(&self, credentials: &Credentials) -> Result<Heartbeat, Error> {
+        let mut waiter = self.waiter(Some(&credentials.host));
+        let job = self.job(credentials).await?;
+        let (mut leased, period) = {
+            let mut db = self.db().await?;
+            hosts::touch(&mut db, &job.host).await?;
+            let period = self.planned(&mut db, job.round).await?.plan.hosts[&job.host].lease;
+            (jobs::renew(&mut db, job.id).await?, period)
+        };
+
+        let deadline = Instant::now() + LONG_POLL.min(period / 4);
+        while leased && waiter.wait(deadline).await {
+            leased = self.job(credentials).await?.leased;
+        }
+        Ok(Heartbeat { leased })
+    }
+}

@@ -1,0 +1,147 @@
+//! The ways in which jobs and rounds end.
+
+use muster_protocol::{JobId, Outcome, RoundNumber, RoundState, prose, wire::Fault};
+use sqlx::PgPool;
+
+use super::{Coordinator, Credentials, Error};
+use crate::{
+    grading::MAX_REASON_CHARS,
+    judging::Observations,
+    plan::Plan,
+    store::{
+        self, Db, attempts, blobs, hosts,
+        jobs::{self, End, Job},
+        judgements, rounds,
+        wakes::{self, Wake},
+    },
+};
+
+const MAX_RESTARTS: i32 = 3;
+
+/// How a job was lost.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Loss {
+    Released,
+    Expired,
+}
+
+impl Coordinator {
+    /// The runner says that its host cannot work.
+    pub async fn submit_fault(&self, credentials: &Credentials, fault: Fault) -> Result<(), Error> {
+        let round = self.job(credentials).await?.round;
+        let mut tx = self.begin().await?;
+        if let Some(digest) = blobs::missing(&mut tx, fault.output).await? {
+            return Err(Error::MissingBlob(digest));
+        }
+        if rounds::lock_open(&mut tx, round).await?
+            && super::authorised(&mut tx, credentials).await?.leased
+        {
+            let fault = Fault { reason: prose::excerpt(&fault.reason, MAX_REASON_CHARS), ..fault };
+            give_up_on_host(&mut tx, round, &credentials.host, &fault).await?;
+        }
+        tx.commit().await?;
+        Ok(self.judge_ready_rounds().await?)
+    }
+
+    /// The runner hands back a job that it will not finish.
+    pub async fn release(&self, credentials: &Credentials) -> Result<(), Error> {
+        let job = self.job(credentials).await?;
+        Ok(self.lose(job.round, job.id, Loss::Released).await?)
+    }
+
+    /// Starts the job's chain again in a new job. What the lost one reported stands.
+    pub(super) async fn lose(
+        &self,
+        round: RoundNumber,
+        id: JobId,
+        loss: Loss,
+    ) -> store::Result<()> {
+        let mut tx = self.begin().await?;
+        rounds::lock_open(&mut tx, round).await?;
+        let job = jobs::lock(&mut tx, id).await?;
+        // A heartbeat may have come since the sweeper looked.
+        let Some(job) = job.filter(|job| job.leased && (job.expired || loss == Loss::Released))
+        else {
+            return Ok(());
+        };
+
+        let reason = match loss {
+            Loss::Released => "the runner stopped before the job was done",
+            Loss::Expired => "the runner fell silent and its lease ran out",
+        };
+        attempts::insert_unfinished(&mut tx, &[id], Outcome::Error, reason).await?;
+        jobs::end(&mut tx, id, End::Lost).await?;
+        if job.restarts < MAX_RESTARTS {
+            jobs::restart(&mut tx, id).await?;
+        }
+        wakes::send(&mut tx, &Wake::All).await?;
+        tx.commit().await?;
+        tracing::warn!("round {round}: lost the job of {} on {}: {reason}", job.chain, job.host);
+        Ok(())
+    }
+
+    /// Call this after a commit, not before: two jobs that end together must not each see the
+    /// other still open.
+    pub(super) async fn judge_ready_rounds(&self) -> store::Result<()> {
+        let ready = rounds::ready_to_judge(&mut *self.db().await?).await?;
+        for round in ready {
+            let mut tx = self.begin().await?;
+            if !rounds::lock_open(&mut tx, round).await? {
+                continue;
+            }
+            let planned = self.planned(&mut tx, round).await?;
+            let observations = Observations::load(&mut tx, round).await?;
+            let judged = observations.judge(&planned.plan, RoundState::Finished);
+            judgements::insert(&mut tx, round, &judged.cells, &judged.findings).await?;
+            rounds::end(&mut tx, round, RoundState::Finished, judged.verdict).await?;
+            wakes::send(&mut tx, &Wake::All).await?;
+            tx.commit().await?;
+            if let Some(verdict) = judged.verdict {
+                tracing::info!("round {round} on {}: {verdict}", planned.commit.short());
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Ends a round early, keeping what has finished. False if it was not open.
+pub async fn cancel(pool: &PgPool, round: RoundNumber) -> store::Result<bool> {
+    let mut tx = pool.begin().await?;
+    if !rounds::lock_open(&mut tx, round).await? {
+        return Ok(false);
+    }
+    let under_way = jobs::cancel_open(&mut tx, round, None).await?;
+    attempts::insert_unfinished(&mut tx, &under_way, Outcome::Cancelled, "the round was cancelled")
+        .await?;
+    rounds::end(&mut tx, round, RoundState::Cancelled, None).await?;
+    wakes::send(&mut tx, &Wake::All).await?;
+    tx.commit().await.map(|()| true)
+}
+
+/// The job, which must be locked, has run all of its chain that can run.
+pub(super) async fn finish(db: &mut Db, plan: &Plan, job: &Job) -> store::Result<()> {
+    jobs::end(db, job.id, End::Finished).await?;
+    let wake = if plan.needs_across_hosts() { Wake::All } else { Wake::Host(job.host.clone()) };
+    wakes::send(db, &wake).await
+}
+
+/// The round must be locked.
+pub(super) async fn give_up_on_host(
+    db: &mut Db,
+    round: RoundNumber,
+    host: &str,
+    fault: &Fault,
+) -> store::Result<()> {
+    hosts::insert_fault(db, round, host, fault).await?;
+    withdraw_host(db, round, host).await
+}
+
+/// Ends the host's remaining jobs in the round, which must be locked.
+pub(super) async fn withdraw_host(
+    db: &mut Db,
+    round: RoundNumber,
+    host: &str,
+) -> store::Result<()> {
+    jobs::cancel_open(db, round, Some(host)).await?;
+    wakes::send(db, &Wake::All).await
+}

@@ -1,0 +1,156 @@
+//! Takes in evidence, has it graded, and tells the runner how its chain goes on.
+
+use std::{sync::Arc, time::Duration};
+
+use muster_protocol::{
+    DEPLOY, Outcome,
+    wire::{Attempt, Fault, LONG_POLL, Next},
+};
+use tokio::time::{sleep, timeout};
+
+use super::{Coordinator, Credentials, Error, authorised, context, endings};
+use crate::{
+    grading::{Graded, Grader},
+    store::{
+        self, Db,
+        attempts::{self, AttemptId, Received, Ungraded},
+        blobs, hosts, jobs, rounds,
+        rounds::Planned,
+    },
+};
+
+/// Keeps a runner from spinning while another coordinator grades its evidence.
+const ASK_AGAIN_AFTER: Duration = Duration::from_millis(250);
+
+impl Coordinator {
+    pub async fn submit_attempt(
+        self: &Arc<Self>,
+        credentials: &Credentials,
+        attempt: &Attempt,
+    ) -> Result<Next, Error> {
+        let received = self.receive(credentials, attempt).await?;
+        if !received.graded {
+            // A task of its own, so that a runner which hangs up does not cut the grading short.
+            timeout(LONG_POLL, self.start_grading(received.id)).await.ok();
+        }
+        let next = self.next_after(credentials, &attempt.scenario).await?;
+        if next == Next::Wait {
+            sleep(ASK_AGAIN_AFTER).await;
+        }
+        Ok(next)
+    }
+
+    async fn receive(
+        &self,
+        credentials: &Credentials,
+        attempt: &Attempt,
+    ) -> Result<Received, Error> {
+        let Attempt { scenario, evidence } = attempt;
+        let mut tx = self.begin().await?;
+        let job = authorised(&mut tx, credentials).await?;
+        let planned = self.planned(&mut tx, job.round).await?;
+
+        let deploys = scenario == DEPLOY && planned.plan.hosts[&job.host].deploy.run.is_some();
+        if !deploys && !planned.plan.steps(job.work()).any(|one| one.scenario.name == *scenario) {
+            return Err(Error::UnexpectedScenario(scenario.clone()));
+        }
+        if let Some(earlier) = attempts::received(&mut tx, job.id, scenario).await? {
+            return Ok(earlier);
+        }
+        if !deploys && job.step.as_ref() != Some(scenario) {
+            return Err(Error::UnexpectedScenario(scenario.clone()));
+        }
+        if let Some(digest) = blobs::missing(&mut tx, evidence.blobs()).await? {
+            return Err(Error::MissingBlob(digest));
+        }
+        let received = attempts::insert(&mut tx, &job, scenario, evidence).await?;
+        tx.commit().await?;
+        Ok(received)
+    }
+
+    async fn next_after(&self, credentials: &Credentials, scenario: &str) -> Result<Next, Error> {
+        let mut db = self.db().await?;
+        // The grade before the job: they change together, and the job must not be the older view.
+        let received = attempts::received(&mut db, credentials.job, scenario).await?;
+        let job = authorised(&mut db, credentials).await?;
+        if !job.leased {
+            return Ok(Next::Stop);
+        }
+        if !received.is_some_and(|received| received.graded) {
+            return Ok(Next::Wait);
+        }
+        let planned = self.planned(&mut db, job.round).await?;
+        let context = context::load(&mut db, &planned, &job).await?;
+        let placed = job.step.as_ref().and_then(|step| planned.plan.scenarios.get(step));
+        let step = placed.and_then(|placed| context.step(placed));
+        Ok(step.map_or(Next::Stop, |step| Next::Step(Box::new(step))))
+    }
+
+    /// If the grading fails the attempt stays ungraded, and the sweeper comes back to it.
+    pub(super) fn start_grading(self: &Arc<Self>, id: AttemptId) -> impl Future + use<> {
+        let this = Arc::clone(self);
+        self.spawn(async move {
+            let Ok(_permit) = this.graders.acquire().await else { return };
+            if let Err(error) = this.grade(id).await {
+                tracing::warn!("an attempt could not be graded yet: {error}");
+            }
+        })
+    }
+
+    async fn grade(&self, id: AttemptId) -> store::Result<()> {
+        let mut tx = self.begin().await?;
+        let Some(attempt) = attempts::claim_ungraded(&mut tx, id).await? else { return Ok(()) };
+        let planned = self.planned(&mut tx, attempt.round).await?;
+        // Through another connection, so that the job is not locked against its heartbeats for
+        // as long as a browser check takes.
+        let job = jobs::lock(&mut *self.db().await?, attempt.job).await?;
+        let job = job.ok_or(store::Error::RowNotFound)?;
+
+        let context = context::load(&mut tx, &planned, &job).await?;
+        let placed = planned.plan.scenarios.get(&attempt.scenario);
+        let grader = Grader {
+            db: &mut tx,
+            inspector: &self.inspector,
+            evidence: &attempt.evidence,
+            variables: placed.map(|placed| context.variables(placed)).unwrap_or_default(),
+        };
+        let graded = grader.grade(placed.map(|placed| &placed.scenario)).await?;
+        attempts::set_grade(&mut tx, id, &graded).await?;
+
+        if attempt.counted {
+            move_on(&mut tx, &planned, &attempt, &graded).await?;
+        }
+        tx.commit().await?;
+        self.judge_ready_rounds().await
+    }
+}
+
+/// Moves the job past the attempt, in the transaction that stores its grade.
+async fn move_on(
+    db: &mut Db,
+    planned: &Planned,
+    attempt: &Ungraded,
+    graded: &Graded,
+) -> store::Result<()> {
+    let is_deployment = attempt.scenario == DEPLOY;
+    if is_deployment
+        && (graded.outcome == Outcome::Passed || !rounds::lock_open(db, attempt.round).await?)
+    {
+        return Ok(());
+    }
+    let job = jobs::lock(db, attempt.job).await?.ok_or(store::Error::RowNotFound)?;
+    if is_deployment {
+        if let (Outcome::Error, Some(reason)) = (graded.outcome, &graded.grade.reason) {
+            let fault = Fault { reason: reason.clone(), output: attempt.evidence.action.output };
+            hosts::insert_fault(db, job.round, &job.host, &fault).await?;
+        }
+        return endings::withdraw_host(db, job.round, &job.host).await;
+    }
+    if !job.leased {
+        return Ok(());
+    }
+    match context::load(db, planned, &job).await?.next_scenario() {
+        Some(next) => jobs::advance(db, job.id, &next.scenario.name).await,
+        None => endings::finish(db, &planned.plan, &job).await,
+    }
+}

@@ -1,0 +1,178 @@
+//! The coordinator: hands out jobs, takes in evidence, and moves rounds to their verdicts.
+//!
+//! It holds no state that matters. Any number of them may share a database, and each advances
+//! whatever it finds there.
+
+mod context;
+mod dispatch;
+mod endings;
+mod intake;
+mod local;
+mod sweeper;
+mod wakes;
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use muster_inspector::Inspector;
+use muster_protocol::{Digest, JobId, RoundNumber};
+use sqlx::{PgPool, Postgres, Transaction, pool::PoolConnection};
+use tokio::sync::Semaphore;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use uuid::Uuid;
+
+pub use self::{
+    endings::cancel,
+    local::{LocalHost, LocalHostError},
+    wakes::Waiter,
+};
+use crate::store::{
+    self, Db, jobs,
+    rounds::{self, NewRound, Planned},
+    wakes::Wake,
+};
+
+/// Each holds a database connection while it works.
+const GRADERS: usize = 4;
+const CACHED_PLANS: usize = 16;
+
+/// Why a runner's request was not carried out.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("this host holds no such job under that lease token")]
+    NotYours,
+    #[error("the job is not waiting for evidence of `{0}`")]
+    UnexpectedScenario(String),
+    #[error("the blob {0} has not been stored; send it first")]
+    MissingBlob(String),
+    #[error("the database failed: {0}")]
+    Store(#[from] store::Error),
+}
+
+/// What a runner presents to act on a job.
+#[derive(Clone, Debug)]
+pub struct Credentials {
+    pub host: String,
+    pub job: JobId,
+    pub token: Uuid,
+}
+
+pub struct Coordinator {
+    pool: PgPool,
+    inspector: Inspector,
+    /// The last round whose jobs this coordinator hands out.
+    horizon: RoundNumber,
+    /// Local hosts by the digests of their tokens, which last only as long as this process.
+    local_tokens: HashMap<Digest, String>,
+    plans: Mutex<BTreeMap<RoundNumber, Arc<Planned>>>,
+    wakes: wakes::Hub,
+    graders: Semaphore,
+    tasks: TaskTracker,
+    stopping: CancellationToken,
+}
+
+impl Coordinator {
+    /// With a `horizon`, later rounds are left to others, so that a command which ends with its
+    /// own round does not drop their jobs half done.
+    pub fn start(
+        pool: PgPool,
+        inspector: Inspector,
+        horizon: Option<RoundNumber>,
+        local_hosts: &[LocalHost],
+    ) -> Arc<Self> {
+        let coordinator = Arc::new(Self {
+            pool,
+            inspector,
+            horizon: horizon.unwrap_or(RoundNumber(i64::MAX)),
+            local_tokens: local_hosts.iter().map(LocalHost::admission).collect(),
+            plans: Mutex::default(),
+            wakes: wakes::Hub::new(),
+            graders: Semaphore::new(GRADERS),
+            tasks: TaskTracker::new(),
+            stopping: CancellationToken::new(),
+        });
+        let this = Arc::clone(&coordinator);
+        coordinator
+            .spawn(async move { tokio::join!(this.wakes.relay(&this.pool), this.sweep_forever()) });
+        coordinator
+    }
+
+    /// Drops the work in hand, which another coordinator can take up, and closes the browser.
+    pub async fn stop(&self) {
+        self.stopping.cancel();
+        self.tasks.close();
+        // First, so that no check takes the browser's end for its result.
+        self.tasks.wait().await;
+        self.inspector.close().await;
+    }
+
+    /// Ends when [`Self::stop`] is called.
+    pub async fn stopping(&self) {
+        self.stopping.cancelled().await;
+    }
+
+    pub async fn db(&self) -> store::Result<PoolConnection<Postgres>> {
+        self.pool.acquire().await
+    }
+
+    pub async fn host_with_token(&self, token: &str) -> store::Result<Option<String>> {
+        match self.local_tokens.get(&Digest::of(token)) {
+            Some(host) => Ok(Some(host.clone())),
+            None => store::hosts::with_token(&mut *self.db().await?, token).await,
+        }
+    }
+
+    pub fn waiter(&self, host: Option<&str>) -> Waiter {
+        self.wakes.waiter(host)
+    }
+
+    /// The job that the credentials are for, whether or not it is still leased.
+    pub async fn job(&self, credentials: &Credentials) -> Result<jobs::Job, Error> {
+        authorised(&mut *self.db().await?, credentials).await
+    }
+
+    pub async fn planned(&self, db: &mut Db, round: RoundNumber) -> store::Result<Arc<Planned>> {
+        let plans = || self.plans.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(planned) = plans().get(&round) {
+            return Ok(Arc::clone(planned));
+        }
+        let planned = Arc::new(rounds::planned(db, round).await?);
+        let mut plans = plans();
+        if plans.len() >= CACHED_PLANS {
+            plans.pop_first();
+        }
+        plans.insert(round, Arc::clone(&planned));
+        Ok(planned)
+    }
+
+    async fn begin(&self) -> store::Result<Transaction<'static, Postgres>> {
+        self.pool.begin().await
+    }
+
+    /// The task ends early if the coordinator stops.
+    fn spawn<T: Send + 'static>(
+        &self,
+        task: impl Future<Output = T> + Send + 'static,
+    ) -> tokio::task::JoinHandle<Option<T>> {
+        self.tasks.spawn(self.stopping.clone().run_until_cancelled_owned(task))
+    }
+}
+
+/// Queues a round, for any coordinator to run.
+pub async fn submit(pool: &PgPool, round: &NewRound<'_>) -> store::Result<RoundNumber> {
+    let mut tx = pool.begin().await?;
+    let number = rounds::insert(&mut tx, round).await?;
+    jobs::insert_all(&mut tx, number, &round.planned.plan).await?;
+    store::wakes::send(&mut tx, &Wake::All).await?;
+    tx.commit().await?;
+    Ok(number)
+}
+
+/// Locks the job, so that in a transaction the check and the writes after it are one step.
+async fn authorised(db: &mut Db, credentials: &Credentials) -> Result<jobs::Job, Error> {
+    let job = jobs::lock(db, credentials.job).await?;
+    job.filter(|job| job.host == credentials.host && job.token == Some(credentials.token))
+        .ok_or(Error::NotYours)
+}

@@ -1,0 +1,123 @@
+//! Finds the work that nobody is doing: lapsed leases, absent hosts, evidence left ungraded.
+
+use std::{sync::Arc, time::Duration};
+
+use chrono::{DateTime, Utc};
+use humantime::format_duration;
+use muster_protocol::wire::Fault;
+
+use super::{
+    Coordinator,
+    endings::{Loss, give_up_on_host},
+};
+use crate::{
+    plan::Plan,
+    store::{
+        self, attempts,
+        hosts::{self, Awaited},
+        jobs, rounds,
+    },
+};
+
+const PERIOD: Duration = Duration::from_millis(500);
+
+/// A longer pause between sweeps means that this coordinator, or its machine, was not running.
+const MAX_GAP: Duration = Duration::from_secs(10);
+
+/// A stretch of the database's time in which runners could reach this coordinator. Silence
+/// outside of it is not held against them.
+#[derive(Clone, Copy)]
+struct Uptime {
+    since: DateTime<Utc>,
+    until: DateTime<Utc>,
+}
+
+impl Uptime {
+    fn extend(earlier: Option<Self>, now: DateTime<Utc>) -> Self {
+        let unbroken =
+            |uptime: &Self| (now - uptime.until).to_std().is_ok_and(|gap| gap <= MAX_GAP);
+        Self { since: earlier.filter(unbroken).map_or(now, |uptime| uptime.since), until: now }
+    }
+
+    fn length(self) -> Duration {
+        (self.until - self.since).to_std().unwrap_or_default()
+    }
+}
+
+impl Coordinator {
+    pub(super) async fn sweep_forever(self: &Arc<Self>) {
+        let mut uptime = None;
+        loop {
+            let was_working = uptime.is_some();
+            uptime = match self.sweep(uptime).await {
+                Ok(uptime) => Some(uptime),
+                Err(error) => {
+                    if was_working {
+                        tracing::warn!("waiting for the database: {error}");
+                    }
+                    None
+                }
+            };
+            tokio::time::sleep(PERIOD).await;
+        }
+    }
+
+    async fn sweep(self: &Arc<Self>, earlier: Option<Uptime>) -> store::Result<Uptime> {
+        let mut db = self.db().await?;
+        let uptime = Uptime::extend(earlier, jobs::now(&mut db).await?);
+        let expired = jobs::expired(&mut db, uptime.length()).await?;
+        let awaited = hosts::awaited(&mut db).await?;
+        let ungraded = attempts::ungraded(&mut db).await?;
+        drop(db);
+
+        for (round, job) in expired {
+            self.lose(round, job, Loss::Expired).await?;
+        }
+        for host in &awaited {
+            self.give_up_if_absent(host, &awaited, uptime.length()).await?;
+        }
+        // Busy graders would only gather a queue of duplicates.
+        if self.graders.available_permits() > 0 {
+            ungraded.into_iter().for_each(|id| drop(self.start_grading(id)));
+        }
+        self.judge_ready_rounds().await?;
+        Ok(uptime)
+    }
+
+    async fn give_up_if_absent(
+        &self,
+        host: &Awaited,
+        all: &[Awaited],
+        uptime: Duration,
+    ) -> store::Result<()> {
+        let planned = self.planned(&mut *self.db().await?, host.round).await?;
+        let Some(reason) = absence(&planned.plan, host, all, uptime) else { return Ok(()) };
+
+        let mut tx = self.begin().await?;
+        if rounds::lock_open(&mut tx, host.round).await? {
+            give_up_on_host(&mut tx, host.round, &host.host, &Fault { reason, output: None })
+                .await?;
+        }
+        tx.commit().await
+    }
+}
+
+/// Why the round should wait no longer for the host, if it should not.
+fn absence(plan: &Plan, host: &Awaited, all: &[Awaited], uptime: Duration) -> Option<String> {
+    let settings = &plan.hosts[&host.host];
+    if !host.is_away() {
+        return None;
+    }
+    let silence = host.silent_for.unwrap_or(Duration::MAX);
+    if silence.min(host.round_age).min(uptime) >= settings.max_wait {
+        return Some(format!(
+            "no runner was heard from for {}; start `muster-runner` there, pointed at `muster serve`",
+            format_duration(settings.max_wait),
+        ));
+    }
+    let is_required = |name: &String| plan.hosts[name].required;
+    let required_are_done = plan.hosts.keys().any(is_required)
+        && !all.iter().any(|other| other.round == host.round && is_required(&other.host));
+    (required_are_done && !settings.local)
+        .then(|| "it was away when the required hosts finished".into())
+}

@@ -1,0 +1,203 @@
+//! The project's repository: which commit a name means, and that commit's tree.
+//!
+//! Muster works in a bare repository of its own, and only ever reads the user's. Everything here
+//! blocks.
+
+use std::{
+    ffi::OsStr,
+    fs::{self, File},
+    io::{self, Read, Seek},
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+
+use muster_protocol::{
+    Commit, Digest,
+    blob::{self, Blob},
+    prose,
+};
+
+use crate::store::blobs::Packed;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot run git: {0}\ninstall git, and put it on PATH")]
+    Start(io::Error),
+    /// What git itself said.
+    #[error("{0}")]
+    Refused(String),
+    #[error("cannot pack the commit's tree: {0}")]
+    Pack(io::Error),
+    #[error("cannot use {}: {cause}\nchoose another state folder with --state", folder.display())]
+    State { folder: PathBuf, cause: io::Error },
+}
+
+pub struct Repository {
+    own: PathBuf,
+    /// The user's repository, if it is on this machine. Ours then borrows its objects.
+    local: Option<Local>,
+}
+
+struct Local {
+    folder: PathBuf,
+    objects: String,
+}
+
+impl Repository {
+    /// `repo` is a URL, which is fetched now, or a path relative to `base`.
+    pub fn open(repo: &str, base: &Path, state: &Path) -> Result<Self, Error> {
+        let local = if is_url(repo) { None } else { Some(Local::at(base.join(repo))?) };
+        let format = match &local {
+            Some(local) => output(git(&local.folder).args(["rev-parse", "--show-object-format"]))?,
+            None => "sha1".to_owned(),
+        };
+        let name =
+            if local.is_some() { format.clone() } else { format!("{:.16}", Digest::of(repo)) };
+        let own = state.join("git").join(name);
+        let unusable = |cause| Error::State { folder: own.clone(), cause };
+
+        fs::create_dir_all(own.join("info")).map_err(unusable)?;
+        let lock = File::create(own.join("muster.lock")).map_err(unusable)?;
+        lock.lock().map_err(unusable)?;
+        let attributes = own.join("info/attributes");
+        if !attributes.exists() {
+            output(git(&own).args(["init", "--bare", "--template=", "--object-format", &format]))?;
+            // Projects leave their tests out of release archives, but hosts need the whole tree.
+            fs::write(attributes, "* -export-ignore -export-subst\n").map_err(unusable)?;
+        }
+
+        let repository = Self { own, local };
+        if repository.local.is_none() {
+            let stall = ["-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=60"];
+            let refs = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"];
+            output(
+                repository
+                    .git()
+                    .args(stall)
+                    .args(["fetch", "--quiet", "--prune", "--", repo])
+                    .args(refs),
+            )?;
+        }
+        Ok(repository)
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.local.is_some()
+    }
+
+    /// None if the name means no commit, or more than one.
+    pub fn resolve(&self, name: &str) -> Result<Option<Commit>, Error> {
+        let mut git = self.local.as_ref().map_or_else(|| self.git(), |local| git(&local.folder));
+        git.args([
+            "rev-parse",
+            "--verify",
+            "--quiet",
+            "--end-of-options",
+            &format!("{name}^{{commit}}"),
+        ]);
+        match output(&mut git) {
+            Ok(hash) => Ok(hash.parse().ok()),
+            Err(Error::Refused(_)) => Ok(None),
+            Err(other) => Err(other),
+        }
+    }
+
+    pub fn subject(&self, commit: &Commit) -> Result<String, Error> {
+        output(self.git().args([
+            "log",
+            "-1",
+            "--no-show-signature",
+            "--format=%s",
+            commit.as_str(),
+        ]))
+    }
+
+    pub fn has_uncommitted_changes(&self) -> bool {
+        let Some(local) = &self.local else { return false };
+        let status = ["--no-optional-locks", "status", "--porcelain", "--untracked-files=no"];
+        output(git(&local.folder).args(status)).is_ok_and(|changes| !changes.is_empty())
+    }
+
+    pub fn has_submodules(&self, commit: &Commit) -> bool {
+        output(self.git().args(["cat-file", "-e", &format!("{commit}:.gitmodules")])).is_ok()
+    }
+
+    /// The commit's tree as a tar archive.
+    pub fn pack_tree(&self, commit: &Commit) -> Result<(Blob, Packed), Error> {
+        // A file, because a full pipe would stall git while only its other pipe is read.
+        let mut complaints = tempfile::tempfile().map_err(Error::Pack)?;
+        let mut child = (self.git())
+            .args([
+                "-c",
+                "core.autocrlf=false",
+                "-c",
+                "tar.umask=022",
+                "archive",
+                "--format=tar",
+                commit.as_str(),
+            ])
+            .stdout(Stdio::piped())
+            .stderr(complaints.try_clone().map_err(Error::Pack)?)
+            .spawn()
+            .map_err(Error::Start)?;
+
+        let mut packed = Packed::new();
+        let archive = child.stdout.take().expect("standard output was piped");
+        let blob = blob::pack(archive, packed.writer(), blob::MAX_TREE_BYTES);
+        let status = child.wait().map_err(Error::Start)?;
+        let blob = blob.map_err(Error::Pack)?;
+        if !status.success() {
+            let mut said = Vec::new();
+            complaints
+                .rewind()
+                .and_then(|()| complaints.read_to_end(&mut said))
+                .map_err(Error::Pack)?;
+            return Err(refusal(&said));
+        }
+        Ok((blob, packed))
+    }
+
+    fn git(&self) -> Command {
+        let mut git = git(&self.own);
+        git.env("GIT_DIR", &self.own);
+        git.envs(self.local.iter().map(|local| ("GIT_OBJECT_DIRECTORY", &local.objects)));
+        git
+    }
+}
+
+impl Local {
+    fn at(folder: PathBuf) -> Result<Self, Error> {
+        let objects = ["rev-parse", "--path-format=absolute", "--git-path", "objects"];
+        Ok(Self { objects: output(git(&folder).args(objects))?, folder })
+    }
+}
+
+/// Git's own rule: a colon before any slash is a scheme or an SSH host.
+fn is_url(repo: &str) -> bool {
+    repo.split('/').next().is_some_and(|first| first.contains(':'))
+}
+
+/// Git in `folder`, whichever repository the environment points to: Muster may run from a hook.
+pub fn git(folder: impl AsRef<OsStr>) -> Command {
+    let mut git = Command::new("git");
+    git.arg("-C").arg(folder).stdin(Stdio::null()).env("GIT_TERMINAL_PROMPT", "0");
+    for name in
+        ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"]
+    {
+        git.env_remove(name);
+    }
+    git
+}
+
+/// What the command printed, without its last line end.
+pub fn output(git: &mut Command) -> Result<String, Error> {
+    let output = git.output().map_err(Error::Start)?;
+    if !output.status.success() {
+        return Err(refusal(&output.stderr));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).trim_end_matches('\n').to_owned())
+}
+
+fn refusal(said: &[u8]) -> Error {
+    Error::Refused(prose::excerpt(String::from_utf8_lossy(said).trim_start_matches("fatal: "), 400))
+}

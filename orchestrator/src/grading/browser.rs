@@ -1,0 +1,49 @@
+//! The `browser` check: the site's snapshot in Chromium.
+
+use muster_protocol::{
+    Snapshot,
+    browser::{Locator, Plan, Step, Viewport},
+    evidence::Site,
+    template::{Template, UnknownVariable, Variables},
+};
+
+use super::{Attachments, Checked, Grader, Objection};
+use crate::store::blobs;
+
+impl Grader<'_> {
+    pub(super) async fn browser(
+        &mut self,
+        site: &Template,
+        steps: &[Step],
+        viewport: Viewport,
+        attachments: &mut Attachments,
+    ) -> Checked {
+        let digest = match self.evidence.sites.get(site) {
+            Some(Site::Collected { snapshot, .. }) => *snapshot,
+            Some(Site::Missing { reason }) => return Err(Objection::Failed(reason.clone())),
+            None => return Err(Objection::uncollected(site.as_str())),
+        };
+        // Twice the limit on content leaves room for the paths.
+        let encoded = blobs::read(self.db, digest, 2 * Snapshot::MAX_BYTES as u64).await?;
+        let snapshot =
+            Snapshot::decode(&encoded).map_err(|error| Objection::Error(error.to_string()))?;
+
+        let steps =
+            steps.iter().map(|step| rendered(step, &self.variables)).collect::<Result<_, _>>()?;
+        let inspection = (self.inspector.inspect(&snapshot, &Plan { viewport, steps }).await)
+            .map_err(|error| Objection::Error(error.to_string()))?;
+
+        if let Some(png) = &inspection.screenshot {
+            attachments.screenshot = Some(blobs::insert_bytes(self.db, png).await?);
+        }
+        attachments.receipt = serde_json::to_value(&inspection.receipt).ok();
+        inspection.receipt.failure().map_or(Ok(()), |reason| Err(Objection::Failed(reason)))
+    }
+}
+
+fn rendered(step: &Step, values: &Variables) -> Result<Step, UnknownVariable> {
+    let mut step = step.clone();
+    let (Locator::Css(text) | Locator::Role { name: text, .. }) = &mut step.locator;
+    *text = Template::from(text.as_str()).render(values)?;
+    Ok(step)
+}

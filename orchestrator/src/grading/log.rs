@@ -1,0 +1,116 @@
+//! The checks that read the session log: `guard` and `tools`.
+
+use std::num::NonZeroU32;
+
+use muster_guard::{Budget, Limit, audit};
+use muster_protocol::{Digest, evidence::Log, prose};
+use muster_transcript::{Call, Stop, Turn, is_context_overflow};
+
+use super::{Checked, Objection};
+use crate::{
+    blocking,
+    store::{self, Db, blobs, sessions},
+};
+
+/// The turns that one prompt added to the log. There can be several, because agents prompt
+/// themselves to retry or to compact.
+pub(super) struct Turns {
+    session: Option<Digest>,
+    /// Or why there are none to look at.
+    turns: Result<Vec<Turn>, String>,
+}
+
+impl Turns {
+    /// Parses the log, and stores the session that it holds.
+    pub(super) async fn read(db: &mut Db, log: Option<&Log>) -> store::Result<Self> {
+        let unread = |reason: String| Ok(Self { session: None, turns: Err(reason) });
+        let (content, earlier) = match log {
+            Some(Log::Collected { content, earlier_turns }) => (*content, *earlier_turns),
+            Some(Log::Missing { reason }) => return unread(reason.clone()),
+            None => return unread("no session log was collected".into()),
+        };
+        let packed = blobs::get(db, content).await?;
+        let session = match blocking(move || muster_transcript::read(packed.into_plain()?)).await {
+            Ok(session) => session,
+            Err(error) => return unread(error.to_string()),
+        };
+        sessions::insert(db, content, &session).await?;
+
+        let turns: Vec<Turn> = session.turns.into_iter().skip(earlier).collect();
+        let turns = if turns.is_empty() {
+            Err("the session log lacks this turn".into())
+        } else {
+            Ok(turns)
+        };
+        Ok(Self { session: Some(content), turns })
+    }
+
+    pub(super) fn session(&self) -> Option<Digest> {
+        self.session
+    }
+
+    /// A model server that broke down is the host's fault, whatever the agent made of it.
+    pub(super) fn model_server_answered(&self) -> Checked {
+        match self.turns.iter().flatten().last().and_then(|turn| turn.stop.as_ref()) {
+            Some(Stop::Error { message }) if !is_context_overflow(message) => {
+                Err(Objection::Error(format!("the model server failed ({message})")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn within_budget(
+        &self,
+        consecutive: Option<NonZeroU32>,
+        total: Option<NonZeroU32>,
+    ) -> Checked {
+        let usual = Budget::default();
+        let budget = Budget {
+            consecutive: consecutive.map_or(usual.consecutive, NonZeroU32::get),
+            total: total.map_or(usual.total, NonZeroU32::get),
+        };
+        // The budget is for all that one prompt sets off.
+        let turn = Turn { calls: self.calls()?.cloned().collect(), ..Turn::default() };
+        let Some(stop) = audit(budget, &turn).stop else { return Ok(()) };
+
+        let spent = match stop.limit {
+            Limit::Consecutive => {
+                format!("{} in a row", prose::count(budget.consecutive as usize, "failure"))
+            }
+            Limit::Total => format!("{} in all", prose::count(budget.total as usize, "failure")),
+        };
+        let call = &turn.calls[stop.call - 1];
+        Err(Objection::Failed(format!(
+            "the guard tripped at call {} after {spent} ({}: {})",
+            stop.call,
+            call.tool,
+            prose::excerpt(call.failure().unwrap_or_default(), 100),
+        )))
+    }
+
+    pub(super) fn use_tools(
+        &self,
+        max_calls: Option<usize>,
+        uses: &[String],
+        never: &[String],
+    ) -> Checked {
+        let calls: Vec<&Call> = self.calls()?.collect();
+        let position = |tool: &String| calls.iter().position(|call| call.tool == *tool);
+
+        let reason = if let Some(index) = never.iter().filter_map(position).min() {
+            format!("call {} is to {}, which is not allowed", index + 1, calls[index].tool)
+        } else if let Some(tool) = uses.iter().find(|tool| position(tool).is_none()) {
+            format!("the agent never called {tool}, in {}", prose::count(calls.len(), "call"))
+        } else if let Some(most) = max_calls.filter(|&most| calls.len() > most) {
+            format!("the agent made {}, and the limit is {most}", prose::count(calls.len(), "call"))
+        } else {
+            return Ok(());
+        };
+        Err(Objection::Failed(reason))
+    }
+
+    fn calls(&self) -> Checked<impl Iterator<Item = &Call>> {
+        let turns = self.turns.as_ref().map_err(|reason| Objection::Error(reason.clone()))?;
+        Ok(turns.iter().flat_map(|turn| &turn.calls))
+    }
+}

@@ -1,0 +1,117 @@
+//! A round's plan: the part of the config that it runs, frozen when the round is created.
+
+mod planner;
+mod steps;
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    sync::OnceLock,
+};
+
+use indexmap::{IndexMap, map::serde_seq};
+use muster_protocol::prose;
+use serde::{Deserialize, Serialize};
+
+pub use self::{
+    planner::Selection,
+    steps::{JobContext, Tried},
+};
+use crate::config::{Agent, Check, Host, Placed};
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Plan {
+    // Stored as lists, because jsonb does not keep the order of keys.
+    #[serde(with = "serde_seq")]
+    pub hosts: IndexMap<String, Host>,
+    /// Each comes after its prerequisites.
+    #[serde(with = "serde_seq")]
+    pub scenarios: IndexMap<String, Placed>,
+    /// By scenario, the round's hosts on which it does not apply.
+    pub skipped: BTreeMap<String, Vec<String>>,
+    pub agents: BTreeMap<String, Agent>,
+    pub redeploy: bool,
+    #[serde(skip)]
+    index: OnceLock<Index>,
+}
+
+/// Worked out once, so that the cost of one job does not grow with the round.
+#[derive(Debug, Default)]
+struct Index {
+    /// Positions in [`Plan::scenarios`] by chain.
+    chains: HashMap<String, Vec<usize>>,
+    needs_across_hosts: bool,
+}
+
+/// A chain on a host: what a job is one run of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Work<'a> {
+    pub chain: &'a str,
+    pub host: &'a str,
+}
+
+impl Plan {
+    /// The round's first jobs, in the order in which they should be handed out.
+    pub fn work(&self) -> impl Iterator<Item = Work<'_>> {
+        let roots = self.scenarios.values().filter(|placed| placed.scenario.continues.is_none());
+        roots.flat_map(|root| root.hosts.iter().map(|host| Work { chain: &root.chain, host }))
+    }
+
+    /// The scenarios of a job, in the order in which they run.
+    pub fn steps<'a>(&'a self, work: Work<'a>) -> impl Iterator<Item = &'a Placed> {
+        let members = self.index().chains.get(work.chain).into_iter().flatten();
+        members.map(|&index| &self.scenarios[index]).filter(move |placed| placed.runs_on(work.host))
+    }
+
+    /// The cells that must pass before `placed` runs on `host`. A needed scenario that does not
+    /// apply on that host holds nothing up.
+    pub fn prerequisites<'a>(
+        &'a self,
+        placed: &'a Placed,
+        host: &'a str,
+    ) -> impl Iterator<Item = (&'a Placed, &'a str)> {
+        placed.scenario.prerequisites(host).filter_map(|(name, host)| {
+            self.scenarios
+                .get(name)
+                .filter(|needed| needed.runs_on(host))
+                .map(|needed| (needed, host))
+        })
+    }
+
+    /// The other work that must have ended before `work` starts.
+    pub fn awaited_by<'a>(&'a self, work: Work<'a>) -> BTreeSet<Work<'a>> {
+        self.steps(work)
+            .flat_map(|placed| self.prerequisites(placed, work.host))
+            .map(|(needed, host)| Work { chain: &needed.chain, host })
+            .filter(|other| *other != work)
+            .collect()
+    }
+
+    pub fn needs_across_hosts(&self) -> bool {
+        self.index().needs_across_hosts
+    }
+
+    /// As its scenario, and its position among that scenario's checks.
+    pub fn first_browser_check(&self) -> Option<(&str, usize)> {
+        let is_browser = |check: &Check| matches!(check, Check::Browser { .. });
+        (self.scenarios.iter()).find_map(|(name, placed)| {
+            Some((name.as_str(), placed.scenario.checks.iter().position(is_browser)?))
+        })
+    }
+
+    /// Such as "3 scenarios on 6 hosts".
+    pub fn describe(&self) -> String {
+        let scenarios = prose::count(self.scenarios.len(), "scenario");
+        format!("{scenarios} on {}", prose::count(self.hosts.len(), "host"))
+    }
+
+    fn index(&self) -> &Index {
+        self.index.get_or_init(|| {
+            let mut index = Index::default();
+            for (position, Placed { chain, scenario, .. }) in self.scenarios.values().enumerate() {
+                index.chains.entry(chain.clone()).or_default().push(position);
+                index.needs_across_hosts |= scenario.needs.iter().any(|need| need.host.is_some());
+            }
+            index
+        })
+    }
+}

@@ -1,0 +1,170 @@
+//! Chooses a round's cells from the config and the command line.
+
+use std::collections::{BTreeMap, HashSet};
+
+use indexmap::IndexMap;
+
+use super::Plan;
+use crate::config::{Config, Mistake, Placed};
+
+/// What a round is asked to run. An empty list narrows nothing.
+#[derive(Debug, Default)]
+pub struct Selection {
+    pub suite: Option<String>,
+    pub hosts: Vec<String>,
+    pub scenarios: Vec<String>,
+}
+
+impl Selection {
+    pub fn is_partial(&self) -> bool {
+        !self.hosts.is_empty() || !self.scenarios.is_empty()
+    }
+
+    fn includes_host(&self, name: &String) -> bool {
+        self.hosts.is_empty() || self.hosts.contains(name)
+    }
+}
+
+impl Plan {
+    pub fn new(config: &Config, selection: &Selection) -> Result<Self, Mistake> {
+        let cells = with_prerequisites(config, chosen_cells(config, selection)?);
+        let has_cell = |scenario: &str, host: &str| cells.contains(&(scenario, host));
+
+        let scenarios: IndexMap<String, Placed> = (config.scenarios.iter())
+            .filter_map(|(name, placed)| {
+                let hosts: Vec<_> =
+                    placed.hosts.iter().filter(|host| has_cell(name, host)).cloned().collect();
+                (!hosts.is_empty()).then(|| (name.clone(), Placed { hosts, ..placed.clone() }))
+            })
+            .collect();
+
+        let busy: HashSet<&str> = cells.iter().map(|(_, host)| *host).collect();
+        let mut hosts = config.hosts.clone();
+        hosts.retain(|name, _| busy.contains(name.as_str()));
+
+        let mut skipped: BTreeMap<String, Vec<String>> = BTreeMap::new();
+        for name in scenarios.keys() {
+            for host in hosts.keys().filter(|host| !config.scenarios[name].runs_on(host)) {
+                skipped.entry(name.clone()).or_default().push(host.clone());
+            }
+        }
+
+        let mut agents = config.agents.clone();
+        agents
+            .retain(|name, _| scenarios.values().any(|placed| placed.agent.as_ref() == Some(name)));
+
+        let redeploy = selection.suite.as_ref().is_some_and(|suite| config.suites[suite].redeploy);
+        Ok(Self { hosts, scenarios, skipped, agents, redeploy, index: Default::default() })
+    }
+}
+
+fn chosen_cells<'a>(
+    config: &'a Config,
+    selection: &Selection,
+) -> Result<Vec<(&'a str, &'a str)>, Mistake> {
+    let suite = selection.suite.as_ref().map(|name| {
+        config.suites.get(name).ok_or_else(|| Mistake::unknown("suite", name, config.suites.keys()))
+    });
+    let suite = suite.transpose()?;
+    let in_suite = |name: &str| suite.is_none_or(|suite| suite.includes(name));
+
+    if let Some(name) = selection.hosts.iter().find(|name| !config.hosts.contains_key(*name)) {
+        return Err(Mistake::unknown("host", name, config.hosts.keys()));
+    }
+    for name in &selection.scenarios {
+        let Some(placed) = config.scenarios.get(name) else {
+            return Err(Mistake::unknown("scenario", name, config.scenarios.keys()));
+        };
+        if !in_suite(name) {
+            let message = format!("`{name}` is not in the chosen suite");
+            return Err(Mistake::new(message, "leave out --suite"));
+        }
+        if !placed.hosts.iter().any(|host| selection.includes_host(host)) {
+            let message = format!("`{name}` runs on none of the chosen hosts");
+            return Err(Mistake::new(message, format!("it runs on {}", placed.hosts.join(", "))));
+        }
+    }
+
+    let cells: Vec<_> = (config.scenarios.iter())
+        .filter(|(name, _)| in_suite(name))
+        .filter(|(name, _)| selection.scenarios.is_empty() || selection.scenarios.contains(name))
+        .flat_map(|(name, placed)| placed.hosts.iter().map(move |host| (name, host)))
+        .filter(|(_, host)| selection.includes_host(host))
+        .map(|(name, host)| (name.as_str(), host.as_str()))
+        .collect();
+    if cells.is_empty() {
+        return Err(Mistake::new("no scenario runs on the chosen hosts", "choose other hosts"));
+    }
+    Ok(cells)
+}
+
+fn with_prerequisites<'a>(
+    config: &'a Config,
+    mut wanted: Vec<(&'a str, &'a str)>,
+) -> HashSet<(&'a str, &'a str)> {
+    let mut cells = HashSet::new();
+    while let Some((name, host)) = wanted.pop() {
+        let placed = &config.scenarios[name];
+        if placed.runs_on(host) && cells.insert((name, host)) {
+            wanted.extend(placed.scenario.prerequisites(host));
+        }
+    }
+    cells
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{config::tests::load, plan::Work};
+
+    fn config() -> Config {
+        load(&[
+            "name = 'smoke'\nrun = 'true'",
+            "name = 'unit'\nrun = 'true'\nhosts = { os = 'linux' }",
+            "name = 'create'\nrun = 'true'\nneeds = [{ scenario = 'smoke', host = 'tower' }]",
+            "name = 'edit'\nrun = 'true'\ncontinues = 'create'\nneeds = ['unit']\n\
+             [suites.site]\nscenarios = ['ed*']",
+        ])
+        .unwrap()
+    }
+
+    fn cells(plan: &Plan) -> Vec<String> {
+        plan.scenarios.iter().map(|(name, one)| format!("{name}@{}", one.hosts.join("+"))).collect()
+    }
+
+    #[test]
+    fn a_narrowed_round_brings_its_prerequisites_even_from_another_host() {
+        let selection =
+            Selection { hosts: vec!["laptop".into()], scenarios: vec!["edit".into()], suite: None };
+        let plan = Plan::new(&config(), &selection).unwrap();
+
+        assert_eq!(cells(&plan), ["smoke@tower", "create@laptop", "edit@laptop"]);
+    }
+
+    #[test]
+    fn a_need_that_does_not_apply_on_a_host_holds_nothing_up_there() {
+        let selection = Selection { suite: Some("site".into()), ..Selection::default() };
+        let plan = Plan::new(&config(), &selection).unwrap();
+        let on_tower = |chain| Work { chain, host: "tower" };
+
+        assert_eq!(plan.skipped["unit"], ["laptop"]);
+        assert_eq!(
+            plan.awaited_by(Work { chain: "create", host: "laptop" }),
+            [on_tower("smoke")].into()
+        );
+        assert_eq!(
+            plan.awaited_by(on_tower("create")),
+            [on_tower("smoke"), on_tower("unit")].into()
+        );
+    }
+
+    #[test]
+    fn a_plan_survives_storage() {
+        let plan = Plan::new(&config(), &Selection::default()).unwrap();
+        let stored = serde_json::to_value(&plan).unwrap();
+        let read: Plan = serde_json::from_value(stored.clone()).unwrap();
+
+        assert_eq!(serde_json::to_value(&read).unwrap(), stored);
+        assert_eq!(cells(&read), cells(&plan));
+    }
+}

@@ -1,0 +1,125 @@
+//! Decides a job's next step, and spells it out for the runner.
+
+use muster_protocol::{
+    Commit, JobId, Outcome, RoundNumber,
+    job::{Action, Collect, CommandTurn, OpenclawTurn, Step},
+    template::{Variables, var},
+};
+use uuid::Uuid;
+
+use super::{Plan, Work};
+use crate::config::{Agent, Check, Placed, host_variables};
+
+/// A counted attempt of the round, as far as the choice of a step needs it.
+#[derive(Debug)]
+pub struct Tried {
+    pub scenario: String,
+    pub host: String,
+    pub job: JobId,
+    /// None until it is graded.
+    pub outcome: Option<Outcome>,
+}
+
+/// One job of a plan, with the attempts at its scenarios and their prerequisites.
+pub struct JobContext<'a> {
+    pub plan: &'a Plan,
+    pub round: RoundNumber,
+    pub commit: &'a Commit,
+    pub job: JobId,
+    pub work: Work<'a>,
+    pub marker: &'a str,
+    pub session: Uuid,
+    pub tried: Vec<Tried>,
+}
+
+impl<'a> JobContext<'a> {
+    /// The first scenario past those that this job has tried whose prerequisites allow it to run.
+    pub fn next_scenario(&self) -> Option<&'a Placed> {
+        let steps: Vec<&Placed> = self.plan.steps(self.work).collect();
+        let done =
+            steps.iter().rposition(|placed| self.has_tried(placed)).map_or(0, |last| last + 1);
+        steps[done..].iter().copied().find(|placed| {
+            placed.scenario.run_after_failure
+                || (self.plan.prerequisites(placed, self.work.host))
+                    .all(|(needed, host)| self.has_passed(needed, host))
+        })
+    }
+
+    fn attempts_at(&self, placed: &Placed, host: &str) -> impl Iterator<Item = &Tried> {
+        let is_cell =
+            move |tried: &&Tried| tried.scenario == placed.scenario.name && tried.host == host;
+        self.tried.iter().filter(is_cell)
+    }
+
+    fn has_tried(&self, placed: &Placed) -> bool {
+        self.attempts_at(placed, self.work.host).any(|tried| tried.job == self.job)
+    }
+
+    fn has_passed(&self, placed: &Placed, host: &str) -> bool {
+        // A pass in a lost job of this chain left its work in a workspace that is gone.
+        let in_this_job = Work { chain: &placed.chain, host } == self.work;
+        let outcomes: Vec<Outcome> = (self.attempts_at(placed, host))
+            .filter(|tried| !in_this_job || tried.job == self.job)
+            .filter_map(|tried| tried.outcome)
+            .collect();
+        outcomes.contains(&Outcome::Passed) && !outcomes.contains(&Outcome::Failed)
+    }
+
+    pub fn variables(&self, placed: &Placed) -> Variables {
+        let earlier = self.attempts_at(placed, self.work.host).filter(|tried| tried.job < self.job);
+        host_variables(self.work.host, &self.plan.hosts[self.work.host])
+            .with(var::ROUND, self.round)
+            .with(var::COMMIT, self.commit)
+            .with(var::SCENARIO, &placed.scenario.name)
+            .with(var::ATTEMPT, earlier.count() + 1)
+            .with(var::MARKER, self.marker)
+            .with(var::SESSION, self.session)
+    }
+
+    /// The agent that the job's prompts go to.
+    pub fn agent(&self) -> Option<&'a Agent> {
+        let name = self.plan.steps(self.work).find_map(|placed| placed.agent.as_ref())?;
+        self.plan.agents.get(name)
+    }
+
+    /// None if the scenario has neither a command nor a prompt with an agent, which no config allows.
+    pub fn step(&self, placed: &Placed) -> Option<Step> {
+        let scenario = &placed.scenario;
+        let mut collect = Collect::default();
+        for check in &scenario.checks {
+            let (list, entry) = match check {
+                Check::Browser { site, .. } => (&mut collect.sites, site),
+                Check::File { path, .. } => (&mut collect.files, path),
+                Check::Command { run } => (&mut collect.commands, run),
+                Check::Guard { .. } | Check::Reply { .. } | Check::Tools { .. } => continue,
+            };
+            if !list.contains(entry) {
+                list.push(entry.clone());
+            }
+        }
+        Some(Step {
+            scenario: scenario.name.clone(),
+            variables: self.variables(placed),
+            action: self.action(placed)?,
+            timeout: scenario.timeout,
+            collect,
+        })
+    }
+
+    fn action(&self, placed: &Placed) -> Option<Action> {
+        let Some(prompt) = placed.scenario.prompt.clone() else {
+            return Some(Action::Run { line: placed.scenario.run.clone()? });
+        };
+        Some(match self.agent()?.clone() {
+            Agent::Openclaw { url, token_env, agent_id, state_dir, .. } => {
+                Action::Openclaw(OpenclawTurn { prompt, url, token_env, agent_id, state_dir })
+            }
+            Agent::Command { command, resume, logs, .. } => {
+                let under_way = (self.plan.steps(self.work))
+                    .any(|other| other.scenario.prompt.is_some() && self.has_tried(other));
+                let command = resume.filter(|_| under_way).unwrap_or(command);
+                Action::Command(CommandTurn { prompt, command, logs })
+            }
+        })
+    }
+}

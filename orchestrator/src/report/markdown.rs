@@ -1,0 +1,57 @@
+//! The report as Markdown.
+
+use muster_protocol::prose;
+
+use super::{Cell, Report};
+
+impl Report {
+    pub fn to_markdown(&self) -> String {
+        let round = &self.round;
+        let partial = if round.partial { " (partial)" } else { "" };
+        let mut lines = vec![
+            format!(
+                "## Round {} on `{}`{partial}: {}",
+                round.number,
+                round.commit.short(),
+                self.round.status()
+            ),
+            String::new(),
+            format!("{}.", self.tally()),
+            String::new(),
+        ];
+        for finding in &self.findings {
+            lines.push(format!("- **{}**: {}", finding.class, escape(&finding.summary)));
+        }
+        lines.extend((!self.findings.is_empty()).then(String::new));
+
+        let row = |first: &str, rest: Vec<String>| format!("| {first} | {} |", rest.join(" | "));
+        lines.push(row("Scenario", self.hosts.iter().map(|host| escape(&host.name)).collect()));
+        lines.push(row("---", vec!["---".into(); self.hosts.len()]));
+        for (scenario, cells) in self.rows() {
+            lines.push(row(&escape(scenario), cells.into_iter().map(entry).collect()));
+        }
+        lines.join("\n") + "\n"
+    }
+}
+
+fn entry(cell: Option<&Cell>) -> String {
+    let Some(cell) = cell else { return String::new() };
+    let root = cell.cascade_of.as_ref().map(|root| format!(" after {}", escape(root)));
+    format!("{} {}{}", cell.mark(), cell.word(), root.unwrap_or_default())
+}
+
+/// Keeps agents' and users' text from becoming markup, a link or a mention.
+fn escape(text: &str) -> String {
+    let mut escaped = String::new();
+    for c in text.chars().map(prose::printable) {
+        match c {
+            '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '~' | '&' | '$' => {
+                escaped.extend(['\\', c])
+            }
+            // GitHub finds mentions after escapes are undone, so only a break in the word helps.
+            '@' | '#' => escaped.extend([c, '\u{200b}']),
+            _ => escaped.push(c),
+        }
+    }
+    escaped
+}

@@ -1,0 +1,128 @@
+//! The report for a terminal.
+
+use console::{Alignment, Style, measure_text_width, pad_str, style};
+use muster_protocol::{Outcome, Verdict, prose};
+use muster_verdict::Finding;
+
+use super::{Cell, Report};
+
+const GAP: &str = "  ";
+
+impl Report {
+    pub fn to_text(&self) -> String {
+        let mut lines = vec![self.heading(), String::new()];
+        lines.extend(self.matrix());
+        for finding in &self.findings {
+            lines.push(String::new());
+            lines.extend(self.finding(finding));
+        }
+        let status = match self.round.verdict {
+            Some(Verdict::Qualified) => Style::new().green(),
+            Some(Verdict::Failed) => Style::new().red(),
+            Some(Verdict::Inconclusive) | None => Style::new().yellow(),
+        };
+        lines.push(String::new());
+        lines.push(format!(
+            "{}: {}\n",
+            status.bold().apply_to(self.round.status().to_uppercase()),
+            self.tally()
+        ));
+        lines.join("\n")
+    }
+
+    fn heading(&self) -> String {
+        let round = &self.round;
+        let mut heading = format!(
+            "{} of {} at {} {}",
+            style(format!("Round {}", round.number)).bold(),
+            round.project,
+            round.commit.short(),
+            style(prose::excerpt(&round.subject, 72)).dim(),
+        );
+        if let Some(suite) = &round.suite {
+            heading += &format!(" (suite {})", plain(suite));
+        }
+        if round.partial {
+            heading += " (partial)";
+        }
+        heading
+    }
+
+    fn matrix(&self) -> Vec<String> {
+        let header = self.hosts.iter().map(|host| style(&host.name).bold().to_string());
+        let mut table: Vec<Vec<String>> = vec![[String::new()].into_iter().chain(header).collect()];
+        for (scenario, cells) in self.rows() {
+            let cells = cells.into_iter().map(|cell| cell.map(styled).unwrap_or_default());
+            table.push([plain(scenario)].into_iter().chain(cells).collect());
+        }
+
+        let width = |column: usize| table.iter().map(|row| measure_text_width(&row[column])).max();
+        let widths: Vec<usize> = (0..=self.hosts.len()).filter_map(width).collect();
+        let line = |row: &Vec<String>| {
+            let padded = row
+                .iter()
+                .zip(&widths)
+                .map(|(text, &width)| pad_str(text, width, Alignment::Left, None));
+            padded.collect::<Vec<_>>().join(GAP).trim_end().to_owned()
+        };
+        table.iter().map(line).collect()
+    }
+
+    /// The sentence, and under it what each host has to add.
+    fn finding(&self, finding: &Finding) -> Vec<String> {
+        let mut lines =
+            vec![format!("{}: {}", style(finding.class).bold(), plain(&finding.summary))];
+        let roots: Vec<&Cell> = self.roots(finding).take(finding.hosts.len()).collect();
+        let reasons_differ = roots.iter().any(|cell| cell.reason != roots[0].reason);
+        let width = roots.iter().map(|cell| cell.host.len()).max().unwrap_or(0);
+
+        let mut shown_tail = None;
+        for cell in roots {
+            let mut details = Vec::new();
+            details.extend(cell.reason.as_deref().filter(|_| reasons_differ).map(plain));
+            let attempt = cell.telling_attempt();
+            if let Some(tail) = attempt.map(|attempt| &attempt.grade.tail)
+                && shown_tail.replace(tail) != Some(tail)
+            {
+                details
+                    .extend(tail.iter().map(|line| style(format!("│ {line}")).dim().to_string()));
+            }
+            let host = self.hosts.iter().find(|host| host.name == cell.host);
+            let evidence = match attempt {
+                Some(attempt) => attempt.evidence(),
+                None => host
+                    .and_then(|host| host.output)
+                    .map(|digest| ("output", digest))
+                    .into_iter()
+                    .collect(),
+            };
+            if !evidence.is_empty() {
+                let pieces: Vec<_> =
+                    evidence.iter().map(|(what, digest)| format!("{what} {digest:.10}")).collect();
+                details.push(style(format!("evidence: {}", pieces.join(", "))).dim().to_string());
+            }
+            let labels = [&*cell.host].into_iter().chain(std::iter::repeat(""));
+            lines.extend(
+                labels
+                    .zip(details)
+                    .map(|(label, detail)| format!("{GAP}{label:width$}{GAP}{detail}")),
+            );
+        }
+        lines
+    }
+}
+
+fn styled(cell: &Cell) -> String {
+    let style = match cell.outcome {
+        _ if cell.cascade_of.is_some() => Style::new().yellow(),
+        Some(Outcome::Passed) => Style::new().green(),
+        Some(Outcome::Failed) => Style::new().red().bold(),
+        Some(Outcome::Error) => Style::new().magenta(),
+        _ => Style::new().dim(),
+    };
+    style.apply_to(format!("{} {}", cell.mark(), cell.word())).to_string()
+}
+
+fn plain(text: &str) -> String {
+    text.chars().map(prose::printable).collect()
+}

@@ -1,0 +1,199 @@
+//! Attempts: their evidence and their grades.
+
+use std::collections::HashMap;
+
+use muster_protocol::{JobId, Outcome, RoundNumber, evidence::Evidence};
+use muster_verdict::LastPass;
+use sqlx::types::Json;
+
+use super::{Db, Result, jobs::Job, jsonb, parse, parse_optional};
+use crate::{
+    grading::{Grade, Graded},
+    plan::Tried,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct AttemptId(i64);
+
+/// Evidence that a runner has sent.
+#[derive(Clone, Copy)]
+pub struct Received {
+    pub id: AttemptId,
+    pub graded: bool,
+}
+
+pub async fn received(db: &mut Db, job: JobId, scenario: &str) -> Result<Option<Received>> {
+    sqlx::query!(
+        r#"select id, outcome is not null as "graded!" from attempts
+           where job = $1 and scenario = $2 and evidence is not null"#,
+        job.0,
+        scenario,
+    )
+    .map(|row| Received { id: AttemptId(row.id), graded: row.graded })
+    .fetch_optional(db)
+    .await
+}
+
+/// The evidence counts only if `job`, which must be locked, is still leased.
+pub async fn insert(
+    db: &mut Db,
+    job: &Job,
+    scenario: &str,
+    evidence: &Evidence,
+) -> Result<Received> {
+    let id = sqlx::query_scalar!(
+        "insert into attempts (job, round, host, scenario, counted, evidence)
+         values ($1, $2, $3, $4, $5, $6) returning id",
+        job.id.0,
+        job.round.0,
+        job.host,
+        scenario,
+        job.leased,
+        jsonb(evidence)?,
+    );
+    Ok(Received { id: AttemptId(id.fetch_one(db).await?), graded: false })
+}
+
+/// Records that the jobs' current steps will send no evidence that counts, unless they have.
+pub async fn insert_unfinished(
+    db: &mut Db,
+    jobs: &[JobId],
+    outcome: Outcome,
+    reason: &str,
+) -> Result<()> {
+    let ids: Vec<i64> = jobs.iter().map(|job| job.0).collect();
+    sqlx::query!(
+        "insert into attempts (job, round, host, scenario, counted, outcome, grade)
+         select id, round, host, step, true, $2, $3 from jobs
+         where id = any($1)
+           and not exists (select from attempts where job = jobs.id and scenario = jobs.step)",
+        &ids,
+        outcome.as_str(),
+        jsonb(&Grade::because(reason))?,
+    )
+    .execute(db)
+    .await
+    .map(drop)
+}
+
+pub async fn ungraded(db: &mut Db) -> Result<Vec<AttemptId>> {
+    let ids =
+        sqlx::query_scalar!("select id from attempts where outcome is null order by id limit 64");
+    Ok(ids.fetch_all(db).await?.into_iter().map(AttemptId).collect())
+}
+
+pub struct Ungraded {
+    pub job: JobId,
+    pub round: RoundNumber,
+    pub scenario: String,
+    pub counted: bool,
+    pub evidence: Evidence,
+}
+
+/// Takes the attempt for grading, unless that is done or someone else is at it. The claim lasts
+/// as long as the transaction, so a coordinator that dies holds nothing up.
+pub async fn claim_ungraded(db: &mut Db, id: AttemptId) -> Result<Option<Ungraded>> {
+    sqlx::query!(
+        r#"select job, round, scenario, counted, evidence as "evidence!: Json<Evidence>"
+           from attempts where id = $1 and outcome is null for no key update skip locked"#,
+        id.0,
+    )
+    .map(|row| Ungraded {
+        job: row.job.into(),
+        round: row.round.into(),
+        scenario: row.scenario,
+        counted: row.counted,
+        evidence: row.evidence.0,
+    })
+    .fetch_optional(db)
+    .await
+}
+
+pub async fn set_grade(db: &mut Db, id: AttemptId, graded: &Graded) -> Result<()> {
+    sqlx::query!(
+        "update attempts set outcome = $2, grade = $3, session = $4 where id = $1",
+        id.0,
+        graded.outcome.as_str(),
+        jsonb(&graded.grade)?,
+        graded.session.map(String::from),
+    )
+    .execute(db)
+    .await
+    .map(drop)
+}
+
+/// The counted attempts in these cells, each given as (scenario, host).
+pub async fn tried(db: &mut Db, round: RoundNumber, cells: &[(&str, &str)]) -> Result<Vec<Tried>> {
+    let (scenarios, hosts): (Vec<&str>, Vec<&str>) = cells.iter().copied().unzip();
+    sqlx::query!(
+        "select scenario, host, job, outcome from attempts
+         where round = $1 and counted and (scenario, host) in (select * from unnest($2::text[], $3::text[]))",
+        round.0,
+        &scenarios as &[&str],
+        &hosts as &[&str],
+    )
+    .try_map(|row| {
+        let outcome = parse_optional(row.outcome)?;
+        Ok(Tried { scenario: row.scenario, host: row.host, job: row.job.into(), outcome })
+    })
+    .fetch_all(db)
+    .await
+}
+
+pub struct Attempt {
+    pub id: AttemptId,
+    pub scenario: String,
+    pub host: String,
+    pub counted: bool,
+    pub evidence: Option<Evidence>,
+    pub graded: Option<Graded>,
+}
+
+/// Oldest first.
+pub async fn of_round(db: &mut Db, round: RoundNumber) -> Result<Vec<Attempt>> {
+    sqlx::query!(
+        r#"select id, scenario, host, counted, outcome, session,
+                  evidence as "evidence: Json<Evidence>", grade as "grade: Json<Grade>"
+           from attempts where round = $1 order by id"#,
+        round.0,
+    )
+    .try_map(|row| {
+        let session = parse_optional(row.session)?;
+        let graded = parse_optional(row.outcome)?.zip(row.grade);
+        Ok(Attempt {
+            id: AttemptId(row.id),
+            scenario: row.scenario,
+            host: row.host,
+            counted: row.counted,
+            evidence: row.evidence.map(|evidence| evidence.0),
+            graded: graded.map(|(outcome, grade)| Graded { outcome, grade: grade.0, session }),
+        })
+    })
+    .fetch_all(db)
+    .await
+}
+
+/// For each (scenario, host) that failed in `round`, the project's latest earlier pass.
+pub async fn last_passes(
+    db: &mut Db,
+    round: RoundNumber,
+) -> Result<HashMap<(String, String), LastPass>> {
+    let rows = sqlx::query!(
+        "select failed.scenario, failed.host, pass.number, pass.commit
+         from (select distinct scenario, host from attempts where round = $1 and outcome = 'failed') failed
+         cross join lateral (
+             select rounds.number, rounds.commit
+             from attempts join rounds on rounds.number = attempts.round
+             where (attempts.scenario, attempts.host) = (failed.scenario, failed.host)
+               and attempts.outcome = 'passed' and attempts.counted and attempts.round < $1
+               and rounds.project = (select project from rounds where number = $1)
+             order by attempts.round desc limit 1
+         ) pass",
+        round.0,
+    )
+    .try_map(|row| {
+        let pass = LastPass { round: row.number.into(), commit: parse(&row.commit)? };
+        Ok(((row.scenario, row.host), pass))
+    });
+    Ok(rows.fetch_all(db).await?.into_iter().collect())
+}

@@ -1,0 +1,135 @@
+//! Blobs, moved a chunk at a time.
+
+use std::io::{self, Read, Seek, Write};
+
+use muster_protocol::{
+    Digest,
+    blob::{self, Blob},
+};
+use sqlx::Connection;
+use tempfile::SpooledTempFile;
+
+use super::{Db, Error, Result, parse};
+
+const CHUNK_BYTES: usize = 1 << 20;
+
+/// A blob's compressed bytes: in memory while they are few, and on disk past that.
+pub struct Packed(SpooledTempFile);
+
+impl Packed {
+    pub fn new() -> Self {
+        Self(SpooledTempFile::new(CHUNK_BYTES))
+    }
+
+    pub fn writer(&mut self) -> &mut impl Write {
+        &mut self.0
+    }
+
+    /// Checks the compression and names the content. It reads everything, so it blocks.
+    pub fn measure(&mut self, limit: u64) -> io::Result<Blob> {
+        self.0.rewind()?;
+        blob::unpack(&mut self.0, io::sink(), limit)
+    }
+
+    pub fn into_plain(mut self) -> io::Result<impl Read> {
+        self.0.rewind()?;
+        blob::reader(self.0)
+    }
+}
+
+/// Storing the same content again changes nothing.
+pub async fn insert(db: &mut Db, blob: Blob, mut packed: Packed) -> Result<()> {
+    let digest = blob.digest.to_string();
+    let mut tx = db.begin().await?;
+    let inserted = sqlx::query!(
+        "insert into blobs (digest, size) values ($1, $2) on conflict do nothing",
+        digest,
+        blob.size.cast_signed(),
+    )
+    .execute(&mut *tx)
+    .await?;
+
+    if inserted.rows_affected() == 1 {
+        packed.0.rewind()?;
+        for position in 0.. {
+            let mut chunk = Vec::new();
+            if (&mut packed.0).take(CHUNK_BYTES as u64).read_to_end(&mut chunk)? == 0 {
+                break;
+            }
+            sqlx::query!(
+                "insert into blob_chunks (digest, position, bytes) values ($1, $2, $3)",
+                digest,
+                position,
+                chunk,
+            )
+            .execute(&mut *tx)
+            .await?;
+        }
+    }
+    tx.commit().await
+}
+
+pub async fn insert_bytes(db: &mut Db, content: &[u8]) -> Result<Digest> {
+    let mut packed = Packed::new();
+    let blob = blob::pack(content, packed.writer(), blob::MAX_EVIDENCE_BYTES)?;
+    insert(db, blob, packed).await?;
+    Ok(blob.digest)
+}
+
+pub async fn chunk(db: &mut Db, digest: Digest, position: i32) -> Result<Option<Vec<u8>>> {
+    sqlx::query_scalar!(
+        "select bytes from blob_chunks where digest = $1 and position = $2",
+        digest.to_string(),
+        position,
+    )
+    .fetch_optional(db)
+    .await
+}
+
+pub async fn get(db: &mut Db, digest: Digest) -> Result<Packed> {
+    let mut packed = Packed::new();
+    for position in 0.. {
+        match chunk(db, digest, position).await? {
+            Some(bytes) => packed.0.write_all(&bytes)?,
+            None if position == 0 => return Err(Error::RowNotFound),
+            None => break,
+        }
+    }
+    Ok(packed)
+}
+
+/// The first `limit` plain bytes.
+pub async fn read(db: &mut Db, digest: Digest, limit: u64) -> Result<Vec<u8>> {
+    let mut content = Vec::new();
+    get(db, digest).await?.into_plain()?.take(limit).read_to_end(&mut content)?;
+    Ok(content)
+}
+
+/// One of `digests` that is not stored, if there is any.
+pub async fn missing(
+    db: &mut Db,
+    digests: impl IntoIterator<Item = Digest>,
+) -> Result<Option<String>> {
+    let digests: Vec<String> = digests.into_iter().map(String::from).collect();
+    if digests.is_empty() {
+        return Ok(None);
+    }
+    sqlx::query_scalar!(
+        r#"select wanted as "wanted!" from unnest($1::text[]) as wanted
+           where not exists (select from blobs where digest = wanted) limit 1"#,
+        &digests,
+    )
+    .fetch_optional(db)
+    .await
+}
+
+/// At most two of the digests that start with `prefix`, which is enough to see an ambiguity.
+pub async fn starting_with(db: &mut Db, prefix: &str) -> Result<Vec<Digest>> {
+    let digests = sqlx::query_scalar!(
+        "select digest from blobs where digest >= $1 and digest < $1 || 'g' and starts_with(digest, $1) limit 2",
+        prefix,
+    )
+    .fetch_all(db)
+    .await?;
+    digests.iter().map(|digest| parse(digest)).collect()
+}

@@ -1,0 +1,250 @@
+//! Jobs: the queue and its leases. Every time here comes from the database's clock.
+
+use std::time::Duration;
+
+use chrono::{DateTime, Utc};
+use muster_protocol::{JobId, RoundNumber};
+use uuid::Uuid;
+
+use super::{Db, Result};
+use crate::plan::{Plan, Work};
+
+#[derive(Clone, Debug)]
+pub struct Job {
+    pub id: JobId,
+    pub round: RoundNumber,
+    pub host: String,
+    pub chain: String,
+    pub restarts: i32,
+    pub marker: String,
+    pub session: Uuid,
+    pub token: Option<Uuid>,
+    pub leased: bool,
+    pub expired: bool,
+    /// The scenario whose evidence is awaited.
+    pub step: Option<String>,
+}
+
+impl Job {
+    pub fn work(&self) -> Work<'_> {
+        Work { chain: &self.chain, host: &self.host }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum End {
+    Finished,
+    Lost,
+    Cancelled,
+}
+
+impl End {
+    fn state(self) -> &'static str {
+        match self {
+            Self::Finished => "finished",
+            Self::Lost => "lost",
+            Self::Cancelled => "cancelled",
+        }
+    }
+}
+
+/// Queues the first job of every chain on every host.
+pub async fn insert_all(db: &mut Db, round: RoundNumber, plan: &Plan) -> Result<()> {
+    let (hosts, chains, slots, leases): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) = (plan.work())
+        .map(|Work { chain, host }| {
+            let settings = &plan.hosts[host];
+            (host, chain, i64::from(settings.slots.get()), settings.lease.as_secs_f64())
+        })
+        .collect();
+    sqlx::query!(
+        "insert into jobs (round, host, chain, slots, lease)
+         select $1, host, chain, slots, make_interval(secs => lease)
+         from unnest($2::text[], $3::text[], $4::bigint[], $5::float8[]) as work (host, chain, slots, lease)",
+        round.0,
+        &hosts as &[&str],
+        &chains as &[&str],
+        &slots,
+        &leases,
+    )
+    .execute(&mut *db)
+    .await?;
+
+    let (hosts, chains, awaited_hosts, awaited_chains): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) = (plan
+        .work())
+    .flat_map(|work| plan.awaited_by(work).into_iter().map(move |awaited| (work, awaited)))
+    .map(|(work, awaited)| (work.host, work.chain, awaited.host, awaited.chain))
+    .collect();
+    sqlx::query!(
+        "insert into waits (round, host, chain, awaited_host, awaited_chain)
+         select $1, * from unnest($2::text[], $3::text[], $4::text[], $5::text[])",
+        round.0,
+        &hosts as &[&str],
+        &chains as &[&str],
+        &awaited_hosts as &[&str],
+        &awaited_chains as &[&str],
+    )
+    .execute(db)
+    .await
+    .map(drop)
+}
+
+/// Queues a lost job's chain again, with a marker and a session of its own.
+pub async fn restart(db: &mut Db, lost: JobId) -> Result<()> {
+    sqlx::query!(
+        "insert into jobs (round, host, chain, restarts, slots, lease)
+         select round, host, chain, restarts + 1, slots, lease from jobs where id = $1",
+        lost.0,
+    )
+    .execute(db)
+    .await
+    .map(drop)
+}
+
+/// The job as it is now, locked until the transaction ends.
+pub async fn lock(db: &mut Db, id: JobId) -> Result<Option<Job>> {
+    sqlx::query_as!(
+        Job,
+        r#"select id, round, host, chain, restarts, marker, session, token, step,
+                  state = 'leased' as "leased!", coalesce(expires_at < now(), false) as "expired!"
+           from jobs where id = $1 for no key update"#,
+        id.0,
+    )
+    .fetch_optional(db)
+    .await
+}
+
+/// The job that this claim already won, or else the host's next. The host must be locked.
+///
+/// A host gets jobs of one commit at a time, no more than its slots, and stays on its commit
+/// while there is work for it. Rounds after `horizon` are left alone.
+pub async fn next_for(
+    db: &mut Db,
+    host: &str,
+    claim: Uuid,
+    horizon: RoundNumber,
+) -> Result<Option<JobId>> {
+    let id = sqlx::query_scalar!(
+        "with busy as (select id, claim from jobs where host = $1 and state = 'leased')
+         select coalesce(
+             (select id from busy where claim = $2 limit 1),
+             (select next.id
+              from hosts
+              join rounds on rounds.ended_at is null and rounds.number <= $3
+                         and (rounds.commit = hosts.commit or not exists (select from busy))
+              cross join lateral (
+                  select id, slots from jobs
+                  where round = rounds.number and host = $1 and state = 'queued'
+                    and not exists (
+                        select from waits
+                        join jobs awaited on awaited.round = waits.round and awaited.ended_at is null
+                         and awaited.host = waits.awaited_host and awaited.chain = waits.awaited_chain
+                        where (waits.round, waits.host, waits.chain) = (jobs.round, jobs.host, jobs.chain))
+                  order by id limit 1
+                  for no key update skip locked
+              ) next
+              where hosts.name = $1 and next.slots > (select count(*) from busy)
+              order by rounds.commit is distinct from hosts.commit, rounds.number
+              limit 1))",
+        host,
+        claim,
+        horizon.0,
+    );
+    Ok(id.fetch_one(db).await?.map(JobId))
+}
+
+/// Gives the lease's token, which stays the same when a claim is answered twice.
+pub async fn lease(db: &mut Db, id: JobId, claim: Uuid, step: &str) -> Result<Uuid> {
+    sqlx::query_scalar!(
+        r#"with leased as (
+               update jobs
+               set state = 'leased', claim = $2, token = coalesce(token, gen_random_uuid()),
+                   step = $3, leased_at = now(), expires_at = now() + lease
+               where id = $1 returning token, round, host
+           ), moved as (
+               update hosts set commit = rounds.commit from leased, rounds
+               where hosts.name = leased.host and rounds.number = leased.round
+           )
+           select token as "token!" from leased"#,
+        id.0,
+        claim,
+        step,
+    )
+    .fetch_one(db)
+    .await
+}
+
+/// Whether the lease was still there to renew. One that has run out but is not yet reaped is.
+pub async fn renew(db: &mut Db, id: JobId) -> Result<bool> {
+    let renewed = sqlx::query!(
+        "update jobs set expires_at = now() + lease where id = $1 and state = 'leased'",
+        id.0
+    );
+    Ok(renewed.execute(db).await?.rows_affected() == 1)
+}
+
+/// Moving on is a sign of life, so it renews the lease too.
+pub async fn advance(db: &mut Db, id: JobId, step: &str) -> Result<()> {
+    sqlx::query!("update jobs set step = $2, expires_at = now() + lease where id = $1", id.0, step)
+        .execute(db)
+        .await
+        .map(drop)
+}
+
+pub async fn end(db: &mut Db, id: JobId, end: End) -> Result<()> {
+    sqlx::query!("update jobs set state = $2, ended_at = now() where id = $1", id.0, end.state())
+        .execute(db)
+        .await
+        .map(drop)
+}
+
+/// Cancels the round's open jobs, or only one host's, and gives those that were under way.
+pub async fn cancel_open(
+    db: &mut Db,
+    round: RoundNumber,
+    host: Option<&str>,
+) -> Result<Vec<JobId>> {
+    let ids = sqlx::query_scalar!(
+        "with cancelled as (
+             update jobs set state = $3, ended_at = now()
+             where round = $1 and ended_at is null and host = coalesce($2, host)
+             returning id, step
+         )
+         select id from cancelled where step is not null",
+        round.0,
+        host,
+        End::Cancelled.state(),
+    );
+    Ok(ids.fetch_all(db).await?.into_iter().map(JobId).collect())
+}
+
+/// Jobs whose leases ran out, apart from those whose runners have not had a whole lease period
+/// in which to reach a coordinator.
+pub async fn expired(db: &mut Db, reachable_for: Duration) -> Result<Vec<(RoundNumber, JobId)>> {
+    sqlx::query!(
+        "select round, id from jobs
+         where state = 'leased' and expires_at < now() and lease <= make_interval(secs => $1)",
+        reachable_for.as_secs_f64(),
+    )
+    .map(|row| (row.round.into(), row.id.into()))
+    .fetch_all(db)
+    .await
+}
+
+pub struct UnderWay {
+    pub round: RoundNumber,
+    pub host: String,
+    pub scenario: String,
+}
+
+pub async fn under_way(db: &mut Db) -> Result<Vec<UnderWay>> {
+    sqlx::query_as!(
+        UnderWay,
+        r#"select round, host, step as "scenario!" from jobs where state = 'leased' order by id"#,
+    )
+    .fetch_all(db)
+    .await
+}
+
+pub async fn now(db: &mut Db) -> Result<DateTime<Utc>> {
+    sqlx::query_scalar!(r#"select now() as "now!""#).fetch_one(db).await
+}

@@ -1,0 +1,64 @@
+//! Postgres, and all of Muster's SQL: a file for each subject.
+//!
+//! A transaction that locks several rows takes them in this order: attempt, round, job. A claim
+//! takes its host and then a job, but never waits for that job.
+
+pub mod attempts;
+pub mod blobs;
+mod database;
+pub mod hosts;
+pub mod jobs;
+pub mod judgements;
+pub mod rounds;
+pub mod sessions;
+pub mod wakes;
+
+use std::str::FromStr;
+
+use serde::Serialize;
+use serde_json::Value;
+
+pub use self::database::{Database, OpenError, URL_VARIABLE};
+
+/// A connection, or a transaction on one.
+pub type Db = sqlx::PgConnection;
+
+pub use sqlx::{Error, Result};
+
+/// The first halves of Muster's advisory lock keys, so that they meet nobody else's.
+#[derive(Clone, Copy)]
+enum LockSpace {
+    RoundNumbers = 0x4d75_0001,
+    LocalHosts = 0x4d75_0002,
+}
+
+/// Reads a word, commit or digest back from its text.
+fn parse<T: FromStr<Err: std::error::Error + Send + Sync + 'static>>(text: &str) -> Result<T> {
+    text.parse().map_err(Error::decode)
+}
+
+fn parse_optional<T>(text: Option<String>) -> Result<Option<T>>
+where
+    T: FromStr<Err: std::error::Error + Send + Sync + 'static>,
+{
+    text.as_deref().map(parse).transpose()
+}
+
+/// Postgres takes no NUL in text or jsonb. Raw evidence is in blobs, so only prose is changed.
+fn storable(text: &str) -> String {
+    text.replace('\0', "\u{fffd}")
+}
+
+fn jsonb(value: &impl Serialize) -> Result<Value> {
+    fn clean(value: Value) -> Value {
+        match value {
+            Value::String(text) => Value::String(storable(&text)),
+            Value::Array(items) => items.into_iter().map(clean).collect(),
+            Value::Object(fields) => {
+                fields.into_iter().map(|(key, value)| (storable(&key), clean(value))).collect()
+            }
+            other => other,
+        }
+    }
+    serde_json::to_value(value).map(clean).map_err(|error| Error::Encode(error.into()))
+}

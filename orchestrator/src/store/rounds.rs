@@ -1,0 +1,191 @@
+//! Rounds.
+
+use chrono::{DateTime, Utc};
+use muster_protocol::{Commit, Digest, RoundNumber, RoundState, Verdict};
+use serde::Serialize;
+use sqlx::types::Json;
+
+use super::{Db, LockSpace, Result, jsonb, parse, parse_optional, storable};
+use crate::plan::Plan;
+
+/// A round without its plan or results.
+#[derive(Clone, Debug, Serialize)]
+pub struct Round {
+    #[serde(rename = "round")]
+    pub number: RoundNumber,
+    pub project: String,
+    pub commit: Commit,
+    /// The first line of the commit's message.
+    pub subject: String,
+    pub suite: Option<String>,
+    pub state: RoundState,
+    pub partial: bool,
+    pub verdict: Option<Verdict>,
+    pub created_at: DateTime<Utc>,
+    pub ended_at: Option<DateTime<Utc>>,
+}
+
+impl Round {
+    /// The verdict, or else the state.
+    pub fn status(&self) -> &'static str {
+        self.verdict.map_or(self.state.as_str(), Verdict::as_str)
+    }
+}
+
+/// What never changes about a round.
+#[derive(Debug)]
+pub struct Planned {
+    pub commit: Commit,
+    pub tree: Digest,
+    pub plan: Plan,
+}
+
+pub struct NewRound<'a> {
+    pub project: &'a str,
+    pub subject: &'a str,
+    pub suite: Option<&'a str>,
+    pub partial: bool,
+    pub planned: Planned,
+}
+
+/// Needs a transaction. A sequence would skip numbers after a crash or a rollback.
+pub async fn insert(db: &mut Db, round: &NewRound<'_>) -> Result<RoundNumber> {
+    sqlx::query!("select from pg_advisory_xact_lock($1, 0)", LockSpace::RoundNumbers as i32)
+        .execute(&mut *db)
+        .await?;
+    sqlx::query_scalar!(
+        "insert into rounds (number, project, commit, subject, suite, partial, tree, plan)
+         select coalesce(max(number), 0) + 1, $1, $2, $3, $4, $5, $6, $7 from rounds
+         returning number",
+        round.project,
+        round.planned.commit.as_str(),
+        storable(round.subject),
+        round.suite,
+        round.partial,
+        round.planned.tree.to_string(),
+        jsonb(&round.planned.plan)?,
+    )
+    .fetch_one(db)
+    .await
+    .map(RoundNumber)
+}
+
+/// The newest `limit` rounds up to and including `last`, newest first.
+pub async fn up_to(db: &mut Db, last: RoundNumber, limit: i64) -> Result<Vec<Round>> {
+    sqlx::query!(
+        "select number, project, commit, subject, suite, state, partial, verdict, created_at, ended_at
+         from rounds where number <= $1 order by number desc limit $2",
+        last.0,
+        limit,
+    )
+    .try_map(|row| {
+        Ok(Round {
+            number: row.number.into(),
+            project: row.project,
+            commit: parse(&row.commit)?,
+            subject: row.subject,
+            suite: row.suite,
+            state: parse(&row.state)?,
+            partial: row.partial,
+            verdict: parse_optional(row.verdict)?,
+            created_at: row.created_at,
+            ended_at: row.ended_at,
+        })
+    })
+    .fetch_all(db)
+    .await
+}
+
+pub async fn newest(db: &mut Db, limit: i64) -> Result<Vec<Round>> {
+    up_to(db, RoundNumber(i64::MAX), limit).await
+}
+
+pub async fn get(db: &mut Db, number: RoundNumber) -> Result<Option<Round>> {
+    Ok(up_to(db, number, 1).await?.pop().filter(|round| round.number == number))
+}
+
+pub async fn planned(db: &mut Db, number: RoundNumber) -> Result<Planned> {
+    sqlx::query!(
+        r#"select commit, tree, plan as "plan: Json<Plan>" from rounds where number = $1"#,
+        number.0
+    )
+    .try_map(|row| {
+        Ok(Planned { commit: parse(&row.commit)?, tree: parse(&row.tree)?, plan: row.plan.0 })
+    })
+    .fetch_one(db)
+    .await
+}
+
+/// The latest round of the commit that was not narrowed, a finished one if there is any.
+pub async fn latest_whole(db: &mut Db, commit: &Commit) -> Result<Option<RoundNumber>> {
+    let number = sqlx::query_scalar!(
+        "select number from rounds where commit = $1 and not partial
+         order by state = 'finished' desc, number desc limit 1",
+        commit.as_str(),
+    );
+    Ok(number.fetch_optional(db).await?.map(RoundNumber))
+}
+
+/// The commits with rounds whose hashes start with `prefix`; at most two.
+pub async fn commits_starting_with(db: &mut Db, prefix: &str) -> Result<Vec<Commit>> {
+    let commits = sqlx::query_scalar!(
+        "select distinct commit from rounds where starts_with(commit, $1) limit 2",
+        prefix
+    );
+    commits.fetch_all(db).await?.iter().map(|commit| parse(commit)).collect()
+}
+
+/// The commit's tree, if an earlier round stored it.
+pub async fn tree_of(db: &mut Db, commit: &Commit) -> Result<Option<Digest>> {
+    let tree =
+        sqlx::query_scalar!("select tree from rounds where commit = $1 limit 1", commit.as_str());
+    parse_optional(tree.fetch_optional(db).await?)
+}
+
+/// Locks the round until the transaction ends, and says whether it is still open.
+pub async fn lock_open(db: &mut Db, number: RoundNumber) -> Result<bool> {
+    let open = sqlx::query_scalar!(
+        r#"select ended_at is null as "open!" from rounds where number = $1 for no key update"#,
+        number.0,
+    );
+    Ok(open.fetch_optional(db).await?.unwrap_or(false))
+}
+
+pub async fn mark_running(db: &mut Db, number: RoundNumber) -> Result<()> {
+    sqlx::query!(
+        "update rounds set state = 'running' where number = $1 and state = 'queued'",
+        number.0
+    )
+    .execute(db)
+    .await
+    .map(drop)
+}
+
+pub async fn end(
+    db: &mut Db,
+    number: RoundNumber,
+    state: RoundState,
+    verdict: Option<Verdict>,
+) -> Result<()> {
+    sqlx::query!(
+        "update rounds set state = $2, verdict = $3, ended_at = clock_timestamp() where number = $1",
+        number.0,
+        state.as_str(),
+        verdict.map(Verdict::as_str),
+    )
+    .execute(db)
+    .await
+    .map(drop)
+}
+
+/// The open rounds that have nothing left to run or to grade.
+pub async fn ready_to_judge(db: &mut Db) -> Result<Vec<RoundNumber>> {
+    let numbers = sqlx::query_scalar!(
+        "select number from rounds
+         where ended_at is null
+           and not exists (select from jobs where round = number and ended_at is null)
+           and not exists (select from attempts where round = number and outcome is null and counted)
+         order by number",
+    );
+    Ok(numbers.fetch_all(db).await?.into_iter().map(RoundNumber).collect())
+}

@@ -1,0 +1,43 @@
+//! Wake-ups between coordinators. They are only hints: whoever waits for one also polls.
+
+use serde::{Deserialize, Serialize};
+use sqlx::{PgPool, postgres::PgListener};
+
+use super::{Db, Result, jsonb};
+
+const CHANNEL: &str = "muster";
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Wake {
+    /// A job of this host ended.
+    Host(String),
+    /// Anything may have changed.
+    All,
+}
+
+/// In a transaction, the wake-up goes out when it commits.
+pub async fn send(db: &mut Db, wake: &Wake) -> Result<()> {
+    sqlx::query!("select from pg_notify($1, $2)", CHANNEL, jsonb(wake)?.to_string())
+        .execute(db)
+        .await
+        .map(drop)
+}
+
+pub struct Listener(PgListener);
+
+impl Listener {
+    pub async fn connect(pool: &PgPool) -> Result<Self> {
+        let mut listener = PgListener::connect_with(pool).await?;
+        listener.listen(CHANNEL).await?;
+        Ok(Self(listener))
+    }
+
+    /// A lost connection, or a wake-up of a kind that only a newer Muster knows, wakes everyone.
+    pub async fn next(&mut self) -> Result<Wake> {
+        let notification = self.0.try_recv().await?;
+        Ok(notification
+            .and_then(|one| serde_json::from_str(one.payload()).ok())
+            .unwrap_or(Wake::All))
+    }
+}
