@@ -1,0 +1,33 @@
+OPENCLAW_VERSION ?= 2026.6.33
+OPENCLAW := $(CURDIR)/target/openclaw/$(OPENCLAW_VERSION)
+
+SHELL_FILES := $(wildcard scripts/* configs/demo/*/*.sh crates/inspector/src/chromium/*.sh) .ci/run
+
+.PHONY: demo test test-openclaw lint queries prerequisites
+
+demo: prerequisites
+	cargo run --locked --quiet --bin muster -- demo --no-serve
+
+test: prerequisites
+	cargo test --locked --workspace
+
+test-openclaw:
+	@scripts/install-prerequisites node
+	@scripts/install-openclaw $(OPENCLAW_VERSION) "$(OPENCLAW)"
+	MUSTER_TEST_OPENCLAW="$(OPENCLAW)" cargo test --locked --workspace --test openclaw
+
+# `--all-targets` leaves out the test targets that `make test` does not run.
+lint:
+	@scripts/install-prerequisites node shellcheck
+	cargo fmt --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	cargo clippy --locked --workspace --test corpus --test openclaw -- -D warnings
+	shellcheck --external-sources $(SHELL_FILES)
+	npm ci --no-audit --no-fund --silent
+	npm run --silent lint
+
+queries: prerequisites
+	scripts/prepare-queries
+
+prerequisites:
+	@scripts/install-prerequisites
