@@ -1,0 +1,7 @@
+//! Runs the `muster` binary as a user would, on a repository and a state folder of the test's own.
+
+pub mod process;
+mod project;
+mod round;
+
+pub use self::{process::Process, project::Project, round::Round};
