@@ -1,0 +1,69 @@
+//! Mistakes in a scenario's checks.
+
+use muster_protocol::{
+    browser::Plan,
+    template::{Template, Variables},
+};
+
+use crate::config::{Check, Mistakes, Place};
+
+pub(super) fn check(check: &Check, place: &Place, mistakes: &mut Mistakes) {
+    const CANNOT_FAIL: &str = "this check could never fail";
+
+    match check {
+        Check::Browser { steps, viewport, .. } => {
+            if let Err(cause) = (Plan { viewport: *viewport, steps: steps.clone() }).validate() {
+                let message = format!("this browser check is out of bounds: {cause}");
+                mistakes
+                    .add(|| place.mistake(message, "change it, or split it into several checks"));
+            }
+        }
+        Check::Reply { contains, excludes, matches } => mistakes.require(
+            contains.iter().chain(excludes).chain(matches).any(|text| !text.as_str().is_empty()),
+            place,
+            CANNOT_FAIL,
+            "give it `contains`, `excludes` or `matches`",
+        ),
+        Check::Tools { max_calls, uses, never } => mistakes.require(
+            max_calls.is_some() || !uses.is_empty() || !never.is_empty(),
+            place,
+            CANNOT_FAIL,
+            "give it `max_calls`, `uses` or `never`",
+        ),
+        Check::Command { run } => {
+            let given = !run.as_str().trim().is_empty();
+            mistakes.require(given, &place.key("run"), CANNOT_FAIL, "give it a command");
+        }
+        Check::Guard { .. } | Check::File { .. } => {}
+    }
+    patterns(check, place, mistakes);
+}
+
+fn patterns(check: &Check, place: &Place, mistakes: &mut Mistakes) {
+    let sample = |template: &Template| {
+        let values =
+            template.variables().fold(Variables::default(), |all, name| all.with(name, "x"));
+        template.render(&values).unwrap_or_default()
+    };
+    if let Check::Reply { matches: Some(pattern), .. } | Check::File { matches: Some(pattern), .. } =
+        check
+        && let Err(error) = regex::Regex::new(&sample(pattern))
+    {
+        let cause = error.to_string();
+        let cause = cause.lines().last().unwrap_or_default().trim_start_matches("error: ");
+        let message = format!("this is not a regular expression: {cause}");
+        mistakes.add(|| place.key("matches").mistake(message, "for plain text, use `contains`"));
+    }
+    let (key, pattern) = match check {
+        Check::Browser { site, .. } => ("site", sample(site)),
+        Check::File { path, .. } => ("path", sample(path)),
+        _ => return,
+    };
+    let inside = !pattern.starts_with(['/', '~']) && pattern.split('/').all(|part| part != "..");
+    mistakes.require(
+        inside && !pattern.is_empty() && globset::Glob::new(&pattern).is_ok(),
+        &place.key(key),
+        "this is not a pattern for something inside the workspace",
+        "give a relative path, in which `*` and `**` are wildcards",
+    );
+}

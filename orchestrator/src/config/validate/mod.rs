@@ -1,0 +1,58 @@
+//! Finds the mistakes that the types alone let through.
+
+mod checks;
+mod fleet;
+mod scenarios;
+
+use std::{ops::RangeInclusive, time::Duration};
+
+pub(super) use self::{
+    fleet::fleet,
+    scenarios::{in_their_chains, scenarios},
+};
+use super::{Mistakes, Place, mistake::choose_from};
+
+const MAX_NAME_BYTES: usize = 200;
+const DURATIONS: RangeInclusive<Duration> = Duration::from_millis(1)..=Duration::from_hours(24 * 7);
+
+/// Whether `text` can name a project, host, agent or label: these end up in paths and headers.
+pub fn is_name(text: &str) -> bool {
+    text.len() <= MAX_NAME_BYTES
+        && text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+}
+
+impl Mistakes {
+    fn require(&mut self, holds: bool, place: &Place, message: &str, remedy: &str) {
+        if !holds {
+            self.add(|| place.mistake(message, remedy));
+        }
+    }
+
+    fn require_name(&mut self, name: &str, place: &Place) {
+        let remedy = "use letters, digits, `.`, `_` and `-`, and start with a letter or digit";
+        self.require(is_name(name), place, &format!("`{name}` is not a valid name"), remedy);
+    }
+
+    fn require_within(&mut self, range: &RangeInclusive<Duration>, value: Duration, place: &Place) {
+        let [least, most] =
+            [range.start(), range.end()].map(|end| humantime::format_duration(*end));
+        let remedy = format!("give one from {least} to {most}");
+        self.require(range.contains(&value), place, "this duration is out of range", &remedy);
+    }
+
+    fn unknown<'a>(
+        &mut self,
+        what: &str,
+        name: &str,
+        known: impl Iterator<Item = &'a String>,
+        place: &Place,
+    ) {
+        self.add(|| {
+            place.mistake(
+                format!("unknown {what} `{name}`"),
+                choose_from(name, known.map(String::as_str)),
+            )
+        });
+    }
+}
