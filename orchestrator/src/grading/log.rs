@@ -84,7 +84,7 @@ impl Turns {
             "the guard tripped at call {} after {spent} ({}: {})",
             stop.call,
             call.tool,
-            prose::excerpt(call.failure().unwrap_or_default(), 100),
+            prose::excerpt(call.failure().unwrap_or_default(), 100).trim_end_matches('.'),
         )))
     }
 
