@@ -59,6 +59,22 @@ impl Template {
         })
     }
 
+    /// The variable in something like `{{ marker }` or `{{ marker | upper }}`, which was meant as
+    /// a placeholder but is only text.
+    pub fn malformed_placeholder(&self) -> Option<&str> {
+        let texts = self.pieces().into_iter().filter_map(|piece| match piece {
+            Piece::Text(text) => Some(text),
+            Piece::Variable(_) => None,
+        });
+        let is_in_name = |c: char| c.is_ascii_alphanumeric() || "_.-".contains(c);
+        (texts.flat_map(|text| text.split("{{").skip(1)))
+            .filter_map(|rest| rest.trim_start().split(|c| !is_in_name(c)).next())
+            .find(|name| {
+                [var::MARKER, var::SESSION, var::COMMIT, var::PROMPT].contains(name)
+                    || name.starts_with("host.")
+            })
+    }
+
     /// Fills the placeholders in one pass, so a value is never itself read as a template.
     pub fn render(&self, values: &Variables) -> Result<String, UnknownVariable> {
         self.render_escaped(values, str::to_owned)
@@ -136,6 +152,10 @@ impl Variables {
 
     pub fn get(&self, name: &str) -> Option<&str> {
         self.0.get(name).map(String::as_str)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
     }
 
     /// The same values as a command's environment.

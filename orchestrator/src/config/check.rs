@@ -9,8 +9,9 @@ use muster_protocol::{
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_untagged::UntaggedEnumVisitor;
 
+/// Written with a `kind` key, which [`super::document`] turns into the variant.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "kebab-case", deny_unknown_fields)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub enum Check {
     Guard {
         consecutive: Option<NonZeroU32>,

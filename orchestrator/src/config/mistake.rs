@@ -47,12 +47,12 @@ impl Mistake {
 /// The remedy for a name that is none of `known`: the nearest, or else all of them.
 pub(super) fn choose_from<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> String {
     const MAX_LISTED: usize = 16;
-    const NEAR: f64 = 0.8;
+    const NEAR: f64 = 0.85;
 
     let known: Vec<&str> = known.collect();
     let likeness = |other: &str| strsim::jaro_winkler(&name.to_lowercase(), &other.to_lowercase());
     match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
-        None => "none is defined here; remove it, or define it first".to_owned(),
+        None => "the config has none to choose from; leave it out".to_owned(),
         Some(nearest) if likeness(nearest) >= NEAR || known.len() > MAX_LISTED => {
             format!("did you mean `{nearest}`?")
         }

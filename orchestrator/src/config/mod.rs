@@ -2,6 +2,7 @@
 
 mod chains;
 mod check;
+mod document;
 mod mistake;
 mod order;
 mod schema;
@@ -72,7 +73,7 @@ impl Config {
     pub fn load(path: &Path) -> Result<Self, Mistakes> {
         let source = Source::read(path)?;
         let place = source.root();
-        let mut main: MainFile = source.parse()?;
+        let mut main: MainFile = document::parse(&source)?;
         let folder = path.parent().unwrap_or(Path::new("")).to_owned();
 
         let mut mistakes = Mistakes::default();
@@ -80,8 +81,10 @@ impl Config {
         for file in scenario_files(&folder, &main.project, &place, &mut mistakes) {
             if !is_same_file(&file, path) {
                 let source = Source::read(&file)?;
-                written
-                    .extend(written_in(source.parse::<ScenarioFile>()?.scenarios, &source.root()));
+                written.extend(written_in(
+                    document::parse::<ScenarioFile>(&source)?.scenarios,
+                    &source.root(),
+                ));
             }
         }
         mistakes.none()?;
@@ -114,7 +117,7 @@ impl Suite {
 }
 
 fn name_matches(pattern: &str, name: &str) -> bool {
-    glob::Pattern::new(pattern).is_ok_and(|pattern| pattern.matches(name))
+    pattern == name || glob::Pattern::new(pattern).is_ok_and(|pattern| pattern.matches(name))
 }
 
 fn written_in(scenarios: Vec<Scenario>, file: &Place) -> impl Iterator<Item = Written> + use<> {

@@ -40,7 +40,7 @@ pub(super) struct ScenarioFile {
 pub struct Project {
     pub name: String,
     pub repo: String,
-    #[serde(default = "main")]
+    #[serde(default = "named_main")]
     pub branch: String,
     #[serde(default)]
     pub scenarios: Vec<String>,
@@ -100,13 +100,14 @@ impl Deploy {
     }
 }
 
+/// Written with a `kind` key, which [`super::document`] turns into the variant.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "kebab-case", deny_unknown_fields)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub enum Agent {
     Openclaw {
         url: Template,
         token_env: Option<String>,
-        #[serde(default = "main")]
+        #[serde(default = "named_main")]
         agent_id: String,
         #[serde(default = "openclaw_state_dir")]
         state_dir: Template,
@@ -226,7 +227,7 @@ pub struct Suite {
     pub redeploy: bool,
 }
 
-fn main() -> String {
+fn named_main() -> String {
     "main".to_owned()
 }
 

@@ -2,18 +2,16 @@
 
 use std::{
     fs,
-    ops::Range,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
-use serde::de::DeserializeOwned;
 use toml::{
     Spanned,
     de::{DeTable, DeValue},
 };
 
-use super::mistake::{Mistake, choose_from};
+use super::mistake::Mistake;
 
 const MAX_BYTES: u64 = 16 << 20;
 
@@ -46,61 +44,14 @@ impl Source {
         Ok(Arc::new(Self { path: path.to_owned(), text: text.replace("\r\n", "\n") }))
     }
 
-    pub(super) fn parse<T: DeserializeOwned>(self: &Arc<Self>) -> Result<T, Mistake> {
-        toml::from_str(&self.text).map_err(|error| self.explain(&error))
-    }
-
     pub(super) fn root(self: &Arc<Self>) -> Place {
         Place { source: Arc::clone(self), path: Vec::new() }
-    }
-
-    /// serde offers the names that it expected only as part of its message.
-    fn explain(self: &Arc<Self>, error: &toml::de::Error) -> Mistake {
-        let message = error.message();
-        let span = error.span().unwrap_or_default();
-        let mut quoted = message.split('`').skip(1).step_by(2);
-        let (what, name) = (message.split(" `").next().unwrap_or_default(), quoted.next());
-
-        let (mistake, culprit) = match (what, name) {
-            ("unknown field" | "unknown variant" | "unknown role", Some(name)) => {
-                let what = what.replace("field", "key").replace("variant", "value");
-                (Mistake::new(format!("{what} `{name}`"), choose_from(name, quoted)), Some(name))
-            }
-            ("missing field", Some(name)) => {
-                (Mistake::new(format!("`{name}` is missing"), format!("add `{name}` here")), None)
-            }
-            _ if message.contains("expected a duration") => {
-                (Mistake::new(message, r#"give a number and a unit, such as "90s" or "10m""#), None)
-            }
-            _ if self.document().is_none() => {
-                (Mistake::new(message, "mend the TOML syntax here"), None)
-            }
-            _ => (Mistake::new(message, "change the value to one of that kind"), None),
-        };
-        // Inside a table that has a `kind`, serde only knows where the table starts.
-        let exact = culprit.and_then(|name| mention(&self.document()?, name, span.start));
-        mistake.at(self, exact.unwrap_or(span))
     }
 
     fn document(&self) -> Option<Spanned<DeValue<'_>>> {
         let table = DeTable::parse(&self.text).ok()?;
         Some(Spanned::new(0..0, DeValue::Table(table.into_inner())))
     }
-}
-
-/// The first key or string at or after `start` that reads `name`.
-fn mention(value: &Spanned<DeValue<'_>>, name: &str, start: usize) -> Option<Range<usize>> {
-    let here =
-        |text: &str, span: Range<usize>| (text == name && span.start >= start).then_some(span);
-    let mentions: Vec<_> = match value.get_ref() {
-        DeValue::String(text) => vec![here(text, value.span())],
-        DeValue::Array(items) => items.iter().map(|item| mention(item, name, start)).collect(),
-        DeValue::Table(table) => (table.iter())
-            .flat_map(|(key, value)| [here(key.get_ref(), key.span()), mention(value, name, start)])
-            .collect(),
-        _ => Vec::new(),
-    };
-    mentions.into_iter().flatten().min_by_key(|span| span.start)
 }
 
 /// A value in a config file. Its line is looked up only when there is a mistake to show.

@@ -77,6 +77,12 @@ impl Scope<'_> {
         match agent {
             Agent::Openclaw { url, state_dir, .. } => {
                 self.each([url], NO_FOLDERS, place, "url");
+                if let Ok(url) = url.render(&self.values)
+                    && !["http://", "https://"].iter().any(|scheme| url.starts_with(scheme))
+                {
+                    let remedy = "give the gateway's address, such as http://127.0.0.1:18789";
+                    self.report(place, "url", format!("`{url}` is not an HTTP URL"), remedy.into());
+                }
                 self.each([state_dir], FOLDERS, place, "state_dir");
             }
             Agent::Command { command, resume, logs, .. } => {
@@ -127,6 +133,11 @@ impl Scope<'_> {
         table: &Place,
         key: &str,
     ) {
+        let templates: Vec<&Template> = templates.into_iter().collect();
+        for name in templates.iter().filter_map(|template| template.malformed_placeholder()) {
+            let message = format!("the placeholder for `{name}` is not well formed");
+            self.report(table, key, message, format!("write just `{{{{ {name} }}}}`"));
+        }
         for name in templates.into_iter().flat_map(Template::variables) {
             let known = EVERYWHERE.iter().chain(extra).copied();
             if self.values.get(name).is_some() || known.clone().any(|known| known == name) {
@@ -143,12 +154,17 @@ impl Scope<'_> {
                 ),
                 None => (
                     format!("`{{{{ {name} }}}}` is not a variable of `{key}`"),
-                    choose_from(name, known) + " (for the braces themselves, write {{ \"{{\" }})",
+                    choose_from(name, known.chain(self.values.names()))
+                        + " (for the braces themselves, write {{ \"{{\" }})",
                 ),
             };
-            if self.reported.insert(message.clone()) {
-                self.mistakes.add(|| table.key(key).mistake(message, remedy));
-            }
+            self.report(table, key, message, remedy);
+        }
+    }
+
+    fn report(&mut self, table: &Place, key: &str, message: String, remedy: String) {
+        if self.reported.insert(message.clone()) {
+            self.mistakes.add(|| table.key(key).mistake(message, remedy));
         }
     }
 }

@@ -46,12 +46,17 @@ fn each_mistake_in_a_scenario_has_its_line_and_a_remedy() {
         ("timout = '1m'", ["unknown key `timout`", "did you mean `timeout`?"]),
         ("timeout = 'soon'", ["expected a duration", "\"10m\""]),
         ("timeout = '0s'", ["out of range", "from 1ms"]),
-        ("gate = 'yes'", ["expected a boolean", "change the value"]),
+        ("gate = 'yes'", ["expected true or false", "without quotes"]),
         ("gate = = true", ["error: ", "TOML syntax"]),
         ("hosts = ['labtop']", ["unknown host `labtop`", "did you mean `laptop`?"]),
         ("hosts = { os = 'mac' }", ["matches no host", "os = \"linux\", os = \"wsl\""]),
         ("hosts = []", ["matches no host", "labels"]),
-        ("hosts = 'tower'", ["a list of host names", "change the value"]),
+        ("hosts = 'tower'", ["a list of host names", "correct this value"]),
+        ("needs = 'b'", ["expected a list", "brackets"]),
+        ("checks = ['guard']", ["a table with a `kind`", "`guard`, `browser`"]),
+        ("workspace_from = '../up'", ["inside the commit's tree", "relative"]),
+        ("workspace_from = '{{ marker }'", ["not well formed", "`{{ marker }}`"]),
+        ("workspace_from = '{{ host.label.os }}'", ["not a variable", "`host.labels.os`?"]),
         ("needs = ['zzz']", ["unknown scenario `zzz`", "choose from `a`"]),
         ("needs = [{ scenario = 'a', hots = 'x' }]", ["unknown key `hots`", "`host`"]),
         ("continues = 'a'", ["cycle: a -> a", "remove one"]),
@@ -70,9 +75,19 @@ fn each_mistake_in_a_scenario_has_its_line_and_a_remedy() {
 }
 
 #[test]
-fn an_unknown_key_is_found_inside_a_table_with_a_kind() {
-    let scenario = "name = 'a'\nrun = 'true'\n[[scenarios.checks]]\nkind = 'reply'\ncontians = 'x'";
-    assert_mistake(load(&[scenario]), "muster.toml:18", ["`contians`", "`contains`?"]);
+fn a_mistake_inside_a_check_has_its_own_line() {
+    let step = "{ action = 'click', locator = { role = 'button', name = 'Go' } }";
+    for (check, phrases) in [
+        ("kind = 'reply',\ncontians = 'x'", ["`contians`", "`contains`?"]),
+        ("kind = 'tools',\nmax_calls = '20'", ["a whole number", "without quotes"]),
+        (
+            &format!("kind = 'browser', site = 's', steps = [\n{step}]"),
+            ["locator", "`exact = true`"],
+        ),
+    ] {
+        let scenario = format!("name = 'a'\nrun = 'true'\nchecks = [\n{{ {check} }}]");
+        assert_mistake(load(&[&scenario]), "muster.toml:18", phrases);
+    }
 }
 
 #[test]

@@ -5,6 +5,7 @@ use muster_protocol::{
     template::{Template, Variables},
 };
 
+use super::stays_inside;
 use crate::config::{Check, Mistakes, Place};
 
 pub(super) fn check(check: &Check, place: &Place, mistakes: &mut Mistakes) {
@@ -59,9 +60,8 @@ fn patterns(check: &Check, place: &Place, mistakes: &mut Mistakes) {
         Check::File { path, .. } => ("path", sample(path)),
         _ => return,
     };
-    let inside = !pattern.starts_with(['/', '~']) && pattern.split('/').all(|part| part != "..");
     mistakes.require(
-        inside && !pattern.is_empty() && globset::Glob::new(&pattern).is_ok(),
+        stays_inside(&pattern) && !pattern.is_empty() && globset::Glob::new(&pattern).is_ok(),
         &place.key(key),
         "this is not a pattern for something inside the workspace",
         "give a relative path, in which `*` and `**` are wildcards",

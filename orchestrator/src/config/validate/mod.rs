@@ -22,6 +22,10 @@ pub fn is_name(text: &str) -> bool {
         && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
 }
 
+fn stays_inside(path: &str) -> bool {
+    !path.starts_with(['/', '~']) && path.split('/').all(|part| part != "..")
+}
+
 impl Mistakes {
     fn require(&mut self, holds: bool, place: &Place, message: &str, remedy: &str) {
         if !holds {

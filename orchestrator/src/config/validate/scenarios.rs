@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use muster_protocol::DEPLOY;
 
-use super::{DURATIONS, MAX_NAME_BYTES, checks::check};
+use super::{DURATIONS, MAX_NAME_BYTES, checks::check, stays_inside};
 use crate::config::{
     Check, Mistakes, Place, Placed, Scenario, Written,
     mistake::choose_from,
@@ -88,6 +88,12 @@ fn shape(scenario: &Scenario, place: &Place, mistakes: &mut Mistakes) {
         &place.key("workspace_from"),
         "a scenario that continues another shares its workspace",
         "move `workspace_from` to the first scenario of the chain",
+    );
+    mistakes.require(
+        scenario.workspace_from.as_ref().is_none_or(|folder| stays_inside(folder.as_str())),
+        &place.key("workspace_from"),
+        "this is not a folder inside the commit's tree",
+        "give a path relative to the top of the repository",
     );
     mistakes.require_within(&DURATIONS, scenario.timeout, &place.key("timeout"));
 }
