@@ -86,7 +86,11 @@ impl Judged<'_> {
             summary += &format!(", and takes {} with it", named(&cascades));
         }
         if !cell.gate {
-            summary += ", but does not gate the verdict";
+            summary += if self.followers_of(&roots).any(|index| round.cells[index].gate) {
+                ", which leaves the verdict unproven though it does not gate it itself"
+            } else {
+                ", but does not gate the verdict"
+            };
         }
         if let Some(reason) = &standings[first].reason {
             let shared = roots.iter().all(|&root| standings[root].reason.as_ref() == Some(reason));
@@ -116,16 +120,23 @@ impl Judged<'_> {
             .collect();
         let host = &round.hosts[host_index];
         let reason = standings[*errors.first()?].reason.as_deref().unwrap_or("no cause is known");
-        let cascades = self.scenarios(errors.iter().copied().chain(self.followers_of(&errors)));
+        let taken_down = || errors.iter().copied().chain(self.followers_of(&errors));
+        let those =
+            |ran| self.scenarios(taken_down().filter(|&index| standings[index].ran() == ran));
+
         let optional = if host.required { "" } else { ", which is optional," };
-        let summary =
-            format!("{}{optional} gave no result for {}: {reason}", host.name, named(&cascades));
+        let mut summary =
+            format!("{}{optional} gave no result for {}", host.name, named(&those(false)));
+        if let failed @ [_, ..] = &those(true)[..] {
+            summary += &format!(", after which {} failed", named(failed));
+        }
+        summary += &format!(": {reason}");
 
         Some(Finding {
             scenario: None,
             class: Class::Host,
             hosts: vec![host.name.clone()],
-            cascades,
+            cascades: self.scenarios(taken_down()),
             split: None,
             summary: with_full_stop(summary),
         })

@@ -128,6 +128,17 @@ fn a_sick_host_is_one_finding_and_holds_the_verdict_only_if_required() {
 }
 
 #[test]
+fn a_failure_that_follows_an_error_is_named_but_proves_nothing() {
+    let mut round = round();
+    let create = round.add("create", 0, &[], &[Error]);
+    round.add("edit", 0, &[create], &[Failed]);
+
+    let summary = judge(&round).findings.remove(0).summary;
+    assert_eq!(summary, "laptop gave no result for create, after which edit failed: it broke.");
+    assert_eq!(round.verdict(), Verdict::Inconclusive);
+}
+
+#[test]
 fn a_scenario_that_ran_nowhere_is_not_proven() {
     let mut round = round();
     round.hosts[0].required = false;
