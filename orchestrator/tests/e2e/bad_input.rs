@@ -1,0 +1,103 @@
+//! Mistakes are refused with their place and a remedy, before anything runs.
+
+use std::{net::TcpListener, process::Command};
+
+use crate::harness::*;
+
+const CONFIG: &str = "\
+hosts.laptop.local = true
+suites.smoke.scenarios = ['unit']
+scenarios = [{ name = 'unit', run = 'true' }]
+";
+
+#[track_caller]
+fn assert_no_round(project: &Project, round: &mut Command, exit: i32, parts: &[&str]) {
+    assert_refused(round, exit, parts);
+    assert!(!project.path("state/hosts").exists() && !project.path("state/postgres/data").exists());
+}
+
+#[test]
+fn a_misspelt_key_is_shown_with_the_nearest_right_one() {
+    let project = project(&CONFIG.replace("run =", "timeuot = '1m', run ="));
+
+    let said = ["muster.toml:3:", "`timeuot`", "did you mean `timeout`?"];
+    assert_no_round(&project, &mut project.muster(&["round"]), BAD_INPUT, &said);
+}
+
+#[test]
+fn a_config_saved_on_windows_just_works() {
+    let project = project(&format!("\u{feff}{}", CONFIG.replace('\n', "\r\n")));
+
+    project.round(&[]).assert(QUALIFIED, "unit@laptop passed");
+}
+
+#[test]
+fn an_unknown_suite_host_or_scenario_is_shown_with_the_nearest_right_one() {
+    let project = project(CONFIG);
+
+    for (option, typed, meant) in
+        [("--suite", "smok", "smoke"), ("--host", "lapto", "laptop"), ("--scenario", "unt", "unit")]
+    {
+        let mut round = project.muster(&["round", option, typed]);
+        assert_no_round(&project, &mut round, BAD_INPUT, &[&format!("did you mean `{meant}`?")]);
+    }
+}
+
+#[test]
+fn an_unknown_commit_is_refused_even_if_it_looks_like_an_option() {
+    let project = project(CONFIG);
+
+    for name in ["no-such-branch", "--all", "--help", "HEAD:hold.sh", "^HEAD", "HEAD~..HEAD", ""] {
+        let said = [&format!("unknown commit `{name}`"), "muster.toml:7:", "give a branch"];
+        let mut round = project.muster(&["round", "--commit", name]);
+        assert_no_round(&project, &mut round, BAD_INPUT, &said);
+    }
+}
+
+#[test]
+fn a_missing_secret_is_named() {
+    let gateway = TcpListener::bind("127.0.0.1:0").unwrap();
+    let project = project(&format!(
+        "hosts.laptop.local = true
+        scenarios = [{{ name = 'greet', agent = 'pixel', prompt = 'Hello' }}]
+        [agents.pixel]
+        kind = 'openclaw'
+        url = 'http://{}'
+        state_dir = 'openclaw'
+        token_env = 'SHOP_GATEWAY_TOKEN'",
+        gateway.local_addr().unwrap(),
+    ));
+
+    let said = ["muster.toml:7:", "SHOP_GATEWAY_TOKEN is not set", "export SHOP_GATEWAY_TOKEN"];
+    assert_no_round(&project, &mut project.muster(&["round"]), BAD_INPUT, &said);
+}
+
+#[test]
+fn a_machine_without_postgres_is_told_how_to_get_it() {
+    let project = project(CONFIG);
+    let mut round = project.muster(&["round"]);
+    round.env("MUSTER_POSTGRES_BIN", project.path("tmp"));
+
+    let said = ["found no Postgres server", "Install one with", "MUSTER_DATABASE_URL"];
+    assert_no_round(&project, &mut round, BROKEN, &said);
+}
+
+#[test]
+fn a_machine_without_chromium_can_run_only_what_needs_none() {
+    let project = project(
+        "hosts.laptop.local = true
+        scenarios = [
+            { name = 'unit', run = 'true' },
+            { name = 'page', run = 'true', checks = [{ kind = 'browser', site = '@new', steps = $REVEAL }] },
+        ]",
+    );
+    let round = |args| {
+        let mut round = project.muster(args);
+        round.env("MUSTER_CHROMIUM", project.path("no-chromium"));
+        round
+    };
+
+    let said = ["muster.toml:4:", "needs a browser", "MUSTER_CHROMIUM", "correct it"];
+    assert_no_round(&project, &mut round(&["round"]), BROKEN, &said);
+    succeed(&mut round(&["round", "--scenario", "unit"]));
+}

@@ -1,0 +1,63 @@
+//! Ending a round early.
+
+use serde_json::Value;
+
+use crate::harness::*;
+
+#[track_caller]
+fn assert_cancelled(round: &Round) {
+    assert_eq!(round.document["state"], "cancelled");
+    assert_eq!(round.document["verdict"], Value::Null);
+}
+
+#[test]
+fn ctrl_c_keeps_what_finished_and_leaves_no_process_behind() {
+    let project = project(
+        r#"hosts.here.local = true
+        scenarios = [
+            { name = 'create', agent = 'actor', prompt = 'site shop', checks = [
+                { kind = 'browser', site = 'shop', steps = $REVEAL },
+            ] },
+            { name = 'edit', continues = 'create', run = 'trap "" INT TERM; sh hold.sh edit & sh hold.sh edit' },
+            { name = 'recall', continues = 'edit', run = 'true' },
+        ]
+        $ACTOR"#,
+    );
+    let muster = project.start_round(&[]);
+    project.wait_until_held("edit", 2);
+    let everything = Census::of([muster.id(), project.postmaster().unwrap()]);
+    assert!(["chrom", "postgres", "sh"].iter().all(|name| everything.includes(name)));
+
+    muster.press_ctrl_c();
+
+    let round = Round::printed_by(muster);
+    round.assert(INCONCLUSIVE, "create@here passed, edit@here cancelled, recall@here cancelled");
+    assert_cancelled(&round);
+    everything.assert_ended();
+    assert_eq!(project.report(&[]).document, round.document);
+}
+
+#[test]
+fn muster_cancel_ends_a_round_and_its_job_on_another_host() {
+    let project = project(
+        "hosts.tower = {}
+        scenarios = [
+            { name = 'quick', run = 'true' },
+            { name = 'slow', run = 'sh hold.sh slow', needs = ['quick'] },
+        ]",
+    );
+    let server = project.serve();
+    let _runner = project.runner("tower", &server);
+    let round = project.start_round(&[]);
+    project.wait_until_held("slow", 1);
+
+    assert_eq!(project.print(&["cancel", "1"]), "Round 1 is cancelled.\n");
+
+    let round = Round::printed_by(round);
+    assert_cancelled(round.assert(INCONCLUSIVE, "quick@tower passed, slow@tower cancelled"));
+    Census::of(project.holders("slow")).assert_ended();
+
+    project.round(&["--scenario", "quick"]).assert(QUALIFIED, "quick@tower passed");
+    assert_eq!(project.print(&["cancel", "2"]), "Round 2 is finished.\n");
+    assert_refused(&mut project.muster(&["cancel", "3"]), BAD_INPUT, &["there is no round 3"]);
+}

@@ -1,0 +1,159 @@
+//! Each kind of check, against work that deserves to pass and work that does not.
+
+use crate::harness::*;
+
+/// Has the actor play each (name, prompt, outcome) as a scenario of its own, under this check.
+#[track_caller]
+fn grade(check: &str, cases: &[(&str, &str, &str)]) -> (Project, Round) {
+    let scenarios = cases.iter().map(|(name, prompt, _)| {
+        format!("{{ name = '{name}', agent = 'actor', prompt = '{prompt}', checks = [{check}] }},")
+    });
+    let scenarios: String = scenarios.collect();
+    let project = project(&format!("hosts.here.local = true\nscenarios = [{scenarios}]\n$ACTOR"));
+    let round = project.round(&[]);
+
+    let cells = cases.iter().map(|(name, _, outcome)| format!("{name}@here {outcome}"));
+    round.assert(FAILED, &cells.collect::<Vec<_>>().join(","));
+    (project, round)
+}
+
+#[test]
+fn the_guard_allows_three_failures_in_a_row_and_eleven_in_all() {
+    let (_, round) = grade(
+        "{ kind = 'guard' }",
+        &[
+            ("three", "for _ in 1 2 3; do call read failed; done", "passed"),
+            ("four", "for _ in 1 2 3 4; do call read failed; done", "failed"),
+            ("eleven", "for _ in $(seq 11); do call read failed; call write; done", "passed"),
+            ("twelve", "for _ in $(seq 12); do call read failed; call write; done", "failed"),
+        ],
+    );
+    round.assert_reason("four@here", "at call 4 after 4 failures in a row");
+    round.assert_reason("twelve@here", "at call 23 after 12 failures in all");
+}
+
+#[test]
+fn the_tools_check_counts_calls_and_knows_which_tools_they_reach() {
+    grade(
+        "{ kind = 'tools', max_calls = 2, uses = ['write'], never = ['exec'] }",
+        &[
+            ("good", "call read; call write", "passed"),
+            ("too_many", "call read; call read; call write", "failed"),
+            ("unused", "call read", "failed"),
+            ("forbidden", "call write; call exec", "failed"),
+        ],
+    );
+}
+
+#[test]
+fn the_reply_check_reads_the_reply_and_not_the_agents_complaints() {
+    grade(
+        "{ kind = 'reply', contains = '{{ marker }}', excludes = 'sorry', matches = '\\d+ items' }",
+        &[
+            ("good", "echo {{ marker }}: 3 items; echo sorry >&2", "passed"),
+            ("lacking", "echo 3 items; echo {{ marker }} >&2", "failed"),
+            ("excluded", "echo {{ marker }}: 3 items, sorry", "failed"),
+            ("unmatched", "echo {{ marker }}: no items", "failed"),
+            ("crashed", "echo {{ marker }}: 3 items; exit 1", "failed"),
+        ],
+    );
+}
+
+#[test]
+fn the_file_check_reads_what_the_job_wrote() {
+    grade(
+        "{ kind = 'file', path = '*.txt', contains = '{{ marker }}', excludes = 'draft' }",
+        &[
+            ("good", "echo other >a.txt; echo {{ marker }} >b.txt", "passed"),
+            ("absent", "echo {{ marker }} >a.md", "failed"),
+            ("lacking", "echo other >a.txt", "failed"),
+            ("excluded", "echo {{ marker }} >a.txt; echo draft >b.txt", "failed"),
+        ],
+    );
+}
+
+#[test]
+fn the_command_check_runs_in_the_workspace_and_keeps_its_output() {
+    let (project, round) = grade(
+        "{ kind = 'command', run = 'cat total && grep -q 42 total' }",
+        &[("good", "echo 42 >total", "passed"), ("bad", "echo 41 >total", "failed")],
+    );
+    assert_eq!(project.text(&round.attempt("bad@here")["checks"][0]["output"]), "41\n");
+}
+
+#[test]
+fn the_browser_check_clicks_through_the_page_and_keeps_a_screenshot() {
+    let (project, round) = grade(
+        "{ kind = 'browser', site = 'site-{{ marker }}', steps = $REVEAL }",
+        &[
+            ("working", "site site-{{ marker }}", "passed"),
+            ("dead_button", "site site-{{ marker }} typo", "failed"),
+            ("only_claimed", "echo I have built site-{{ marker }}.", "failed"),
+        ],
+    );
+    for cell in ["working@here", "dead_button@here"] {
+        let screenshot = project.evidence(&round.attempt(cell)["checks"][0]["screenshot"]);
+        assert!(screenshot.starts_with(b"\x89PNG"), "{cell}");
+    }
+}
+
+#[test]
+fn checks_of_the_log_see_only_their_own_turn() {
+    let project = project(
+        "hosts.here.local = true
+        scenarios = [
+            { name = 'first', agent = 'actor', prompt = 'call exec; call exec' },
+            { name = 'second', continues = 'first', prompt = 'call read', checks = [
+                { kind = 'tools', max_calls = 1, uses = ['read'], never = ['exec'] },
+            ] },
+        ]
+        $ACTOR",
+    );
+    project.round(&[]).assert(QUALIFIED, "first@here passed, second@here passed");
+}
+
+#[test]
+fn a_missing_log_or_agent_is_an_error_and_never_a_pass() {
+    let project = project(
+        "hosts.here.local = true
+        agents.silent = { kind = 'command', command = ['cat'], logs = '*.jsonl' }
+        agents.absent = { kind = 'command', command = ['no-such-agent'] }
+        scenarios = [
+            { name = 'guard', agent = 'silent', prompt = 'Hi', checks = [{ kind = 'guard' }] },
+            { name = 'tools', agent = 'silent', prompt = 'Hi', checks = [{ kind = 'tools', max_calls = 1 }] },
+            { name = 'start', agent = 'absent', prompt = 'Hi' },
+        ]",
+    );
+
+    let round = project.round(&[]);
+
+    round.assert(INCONCLUSIVE, "guard@here error, tools@here error, start@here error");
+    round.assert_reason("guard@here", "no file matching *.jsonl");
+    round.assert_reason("start@here", "no-such-agent");
+}
+
+#[test]
+fn yesterdays_site_in_a_shared_workspace_cannot_pass() {
+    let project = project(
+        "hosts.here.local = true
+        scenarios = [{ name = 'create', agent = 'actor', prompt = '[ -e shop ] || site shop', checks = [
+            { kind = 'browser', site = 'shop', steps = $REVEAL },
+            { kind = 'browser', site = '@new', steps = $REVEAL },
+            { kind = 'file', path = '*/index.html' },
+        ] }]
+        $ACTOR
+        workspace = '~/shared'",
+    );
+    let round = || {
+        let mut round = project.muster(&["round", "--json"]);
+        Round::printed_by(Process::start(round.env("HOME", project.path("tmp"))))
+    };
+
+    round().assert(QUALIFIED, "create@here passed");
+    let today = round();
+
+    today.assert(FAILED, "create@here failed");
+    let checks = today.attempt("create@here")["checks"].as_array().unwrap();
+    assert_eq!(checks.iter().map(|check| &check["outcome"]).collect::<Vec<_>>(), ["failed"; 3]);
+    assert!(project.path("tmp/shared/shop/index.html").exists());
+}

@@ -1,0 +1,79 @@
+//! Runners and coordinators that die without warning.
+
+use crate::harness::*;
+
+#[test]
+fn a_dead_runners_chain_starts_again_in_a_fresh_workspace_and_its_failures_stand() {
+    let project = project(
+        "hosts.tower.lease = '3s'
+        scenarios = [
+            { name = 'create', run = 'mkdir {{ workspace }}/site && test {{ attempt }} -gt 1' },
+            { name = 'edit', run = 'sh hold.sh edit', continues = 'create', run_after_failure = true },
+        ]",
+    );
+    let server = project.serve();
+    let runner = project.runner("tower", &server);
+    let round = project.start_round(&[]);
+    project.wait_until_held("edit", 1);
+
+    runner.crash();
+    round.wait_until_it_says("error");
+    project.release("edit");
+    let _runner = project.runner("tower", &server);
+
+    let round = Round::printed_by(round);
+    round.assert(FAILED, "create@tower failed, edit@tower passed");
+    assert_eq!(round.attempts("create@tower"), ["failed", "passed"]);
+    assert_eq!(round.attempts("edit@tower"), ["error", "passed"]);
+    assert_says(word(&round.attempt("edit@tower")["reason"]), &["its lease ran out"]);
+}
+
+#[test]
+fn a_job_starts_again_three_times_at_most_and_each_runner_ends_what_the_last_one_left() {
+    let project = project(
+        "hosts.tower = {}
+        scenarios = [{ name = 'unit', run = 'sh hold.sh unit' }]",
+    );
+    let server = project.serve();
+    let round = project.start_round(&[]);
+
+    for start in 1..=4 {
+        let runner = project.runner("tower", &server);
+        project.wait_until_held("unit", start);
+        runner.crash();
+    }
+    let _runner = project.runner("tower", &server);
+
+    let round = Round::printed_by(round);
+    round.assert(INCONCLUSIVE, "unit@tower error");
+    assert_eq!(round.attempts("unit@tower"), ["error"; 4]);
+    // Only Linux can find a process whose runner is gone.
+    if cfg!(target_os = "linux") {
+        Census::of(project.holders("unit")).assert_ended();
+    }
+}
+
+#[test]
+fn the_next_coordinator_finishes_the_round_of_one_that_died() {
+    let project = project(
+        "hosts.here.local = true
+        scenarios = [
+            { name = 'before', run = 'true' },
+            { name = 'during', run = 'sh hold.sh during', needs = ['before'] },
+            { name = 'after', run = 'true', needs = ['during'] },
+        ]",
+    );
+    let first = project.start_round(&[]);
+    project.wait_until_held("during", 1);
+
+    first.crash();
+    project.release("during");
+    let server = project.serve();
+    server.process.wait_until_it_says("qualified");
+
+    let round = project.report(&[]);
+    round.assert(0, "before@here passed, during@here passed, after@here passed");
+    assert_eq!(round.document["verdict"], "qualified");
+    assert_eq!(round.attempts("before@here"), ["passed"]);
+    assert_eq!(round.attempts("during@here"), ["error", "passed"]);
+}

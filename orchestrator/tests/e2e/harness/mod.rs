@@ -1,0 +1,176 @@
+//! What the end-to-end tests add to the shared harness.
+
+mod processes;
+mod server;
+
+use std::{fs, path::Path, process::Command};
+
+use serde_json::Value;
+
+pub use self::{
+    processes::Census,
+    server::{Answer, Server},
+};
+use crate::support::process::poll;
+pub use crate::support::{Process, Project, Round};
+
+pub const QUALIFIED: i32 = 0;
+pub const FAILED: i32 = 1;
+pub const BAD_INPUT: i32 = 2;
+pub const INCONCLUSIVE: i32 = 3;
+pub const BROKEN: i32 = 4;
+
+/// The agent of scripts/actor.sh, for the end of a config.
+const ACTOR: &str = "
+    [agents.actor]
+    kind = 'command'
+    command = ['sh', '{{ tree }}/actor.sh']
+    logs = 'session.jsonl'
+";
+
+/// The steps of a browser check that the actor's `site` passes.
+const REVEAL: &str = "[
+    { action = 'assert-hidden', locator = { role = 'heading', name = 'Offer', exact = true } },
+    { action = 'click', locator = { role = 'button', name = 'Show', exact = true } },
+    { action = 'assert-visible', locator = { selector = '#offer' } },
+]";
+
+/// A project with this config, and the scripts in its repository. In the config, `$ACTOR` and
+/// `$REVEAL` stand for the constants of those names.
+pub fn project(config: &str) -> Project {
+    let project = Project::new();
+    project.config(&config.replace("$ACTOR", ACTOR).replace("$REVEAL", REVEAL));
+    project.commit(&[
+        ("actor.sh", include_str!("../scripts/actor.sh")),
+        ("hold.sh", include_str!("../scripts/hold.sh")),
+        ("parrot.sh", include_str!("../scripts/parrot.sh")),
+    ]);
+    project
+}
+
+impl Project {
+    pub fn start_round(&self, args: &[&str]) -> Process {
+        Process::start(self.muster(&["round", "--json"]).args(args))
+    }
+
+    pub fn report(&self, args: &[&str]) -> Round {
+        Round::printed_by(Process::start(self.muster(&["report", "--json"]).args(args)))
+    }
+
+    /// Runs a command that must succeed, and gives its standard output.
+    pub fn print(&self, args: &[&str]) -> String {
+        succeed(&mut self.muster(args))
+    }
+
+    pub fn token(&self, host: &str) -> String {
+        self.print(&["host", "token", host]).trim_end().to_owned()
+    }
+
+    /// A runner of its own for the host, whose state is in the folder named after it.
+    pub fn runner(&self, host: &str, server: &Server) -> Process {
+        let program = Path::new(env!("CARGO_BIN_EXE_muster")).with_file_name("muster-runner");
+        let mut runner = self.command(program);
+        runner.args(["--url", &server.url, "--state", host]).env("MUSTER_TOKEN", self.token(host));
+        let runner = Process::start(&mut runner);
+        runner.wait_until_it_says("ready for jobs");
+        runner
+    }
+
+    pub fn text(&self, digest: &Value) -> String {
+        String::from_utf8(self.evidence(digest)).unwrap()
+    }
+
+    /// The lines that commands have written to `$TMPDIR/NAME`.
+    pub fn notes(&self, name: &str) -> Vec<String> {
+        let text = fs::read_to_string(self.path("tmp").join(name)).unwrap_or_default();
+        text.lines().map(str::to_owned).collect()
+    }
+
+    /// Waits until `hold.sh NAME` has been started this many times.
+    #[track_caller]
+    pub fn wait_until_held(&self, name: &str, times: usize) {
+        eventually(|| (self.notes(name).len() >= times).then_some(()));
+    }
+
+    pub fn release(&self, name: &str) {
+        self.write(&format!("tmp/{name}.released"), "");
+    }
+}
+
+impl Process {
+    #[track_caller]
+    pub fn wait_until_it_says(&self, text: &str) {
+        eventually(|| self.stderr().contains(text).then_some(()));
+    }
+}
+
+impl Round {
+    /// Each as in `regression of create on laptop+mini, taking edit+recall`.
+    pub fn findings(&self) -> Vec<String> {
+        let describe = |finding: &Value| {
+            let list = |field: &str| -> Vec<&str> {
+                finding[field].as_array().unwrap().iter().map(word).collect()
+            };
+            let mut text = word(&finding["class"]).to_owned();
+            text.extend(finding["scenario"].as_str().map(|scenario| format!(" of {scenario}")));
+            text += &format!(" on {}", list("hosts").join("+"));
+            if !list("cascades").is_empty() {
+                text += &format!(", taking {}", list("cascades").join("+"));
+            }
+            text
+        };
+        self.document["findings"].as_array().unwrap().iter().map(describe).collect()
+    }
+
+    /// The outcomes of a cell's attempts, oldest first.
+    pub fn attempts(&self, cell: &str) -> Vec<String> {
+        let describe = |attempt: &Value| {
+            let aside = if attempt["counted"] == true { "" } else { " (not counted)" };
+            format!("{}{aside}", attempt["outcome"].as_str().unwrap_or("ungraded"))
+        };
+        self.cell(cell)["attempts"].as_array().unwrap().iter().map(describe).collect()
+    }
+
+    /// A cell's first attempt.
+    pub fn attempt(&self, cell: &str) -> &Value {
+        &self.cell(cell)["attempts"][0]
+    }
+
+    #[track_caller]
+    pub fn assert_reason(&self, cell: &str, part: &str) {
+        assert_says(word(&self.cell(cell)["reason"]), &[part]);
+    }
+}
+
+/// Runs a command that must succeed, and gives its standard output.
+#[track_caller]
+pub fn succeed(command: &mut Command) -> String {
+    let mut process = Process::start(command);
+    assert_eq!(process.wait(), Some(0), "{command:?}");
+    String::from_utf8(process.stdout()).unwrap()
+}
+
+/// Asserts that the command prints no result, and ends with this code and all of these words.
+#[track_caller]
+pub fn assert_refused(command: &mut Command, exit: i32, parts: &[&str]) {
+    let mut process = Process::start(command);
+    assert_eq!((process.wait(), process.stdout()), (Some(exit), Vec::new()), "{command:?}");
+    assert_says(&process.stderr(), parts);
+}
+
+#[track_caller]
+pub fn assert_says(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "{part:?} is missing from:\n{text}");
+    }
+}
+
+#[track_caller]
+pub fn eventually<T>(look: impl FnMut() -> Option<T>) -> T {
+    poll(look).expect("what the test waits for never happened")
+}
+
+#[track_caller]
+pub fn word(value: &Value) -> &str {
+    value.as_str().unwrap_or_else(|| panic!("{value} is not a string"))
+}

@@ -1,0 +1,23 @@
+//! Muster as its users meet it: real processes, Postgres, git and Chromium.
+//!
+//! Run these with `--workspace`, so that the `muster-runner` beside `muster` is fresh.
+
+#![expect(clippy::unwrap_used, reason = "the helpers of a test fail as the test does")]
+
+mod harness;
+#[path = "../support/mod.rs"]
+mod support;
+
+mod bad_input;
+mod cancelling;
+mod checks;
+mod cluster;
+mod commits;
+mod crashes;
+mod demo;
+mod fleet;
+mod hosts;
+mod protocol;
+mod reports;
+mod scenarios;
+mod selection;
