@@ -1,7 +1,7 @@
 //! Runs a command within limits of time and output, and leaves nothing of it behind.
 
 mod family;
-mod output;
+pub mod output;
 #[cfg_attr(target_os = "linux", path = "process/linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "process/other.rs")]
 mod platform;

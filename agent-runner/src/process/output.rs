@@ -8,7 +8,7 @@ use std::{
 
 use tokio::{io::AsyncReadExt, net::unix::pipe::Receiver};
 
-const MAX_OUTPUT_BYTES: usize = 1 << 20;
+pub const MAX_OUTPUT_BYTES: usize = 1 << 20;
 const HALF: usize = MAX_OUTPUT_BYTES / 2;
 
 #[derive(Default)]
@@ -38,6 +38,11 @@ impl Output {
         bytes.extend(tail);
         bytes
     }
+}
+
+/// Whether this is the head and the tail of a longer output, with the note between them.
+pub fn lacks_its_middle(kept: &[u8]) -> bool {
+    kept.len() > MAX_OUTPUT_BYTES && kept[HALF..].starts_with(b"\n[")
 }
 
 impl Write for Output {
@@ -106,6 +111,8 @@ mod tests {
             } else {
                 whole.clone()
             };
+
+            assert_eq!(lacks_its_middle(&expected), expected != whole);
 
             let mut streamed = Output::default();
             whole.chunks(70_001).for_each(|chunk| streamed.push(chunk));

@@ -184,8 +184,7 @@ impl Grader<'_> {
                     Some(_) => ("the output", evidence.action.output),
                     None => ("the reply", evidence.reply),
                 };
-                let text = self.text(blob).await?;
-                expected.present_in(subject, &text).and(expected.absent_from(subject, &text))
+                expected.met_by(subject, &self.bytes(blob).await?)
             }
             Check::File { path, contains, excludes, matches } => {
                 let expected =
@@ -209,9 +208,13 @@ impl Grader<'_> {
         }
     }
 
+    async fn bytes(&mut self, blob: Option<Digest>) -> store::Result<Vec<u8>> {
+        let Some(blob) = blob else { return Ok(Vec::new()) };
+        blobs::read(self.db, blob, MAX_TEXT_BYTES).await
+    }
+
     async fn text(&mut self, blob: Option<Digest>) -> store::Result<String> {
-        let Some(blob) = blob else { return Ok(String::new()) };
-        Ok(String::from_utf8_lossy(&blobs::read(self.db, blob, MAX_TEXT_BYTES).await?).into_owned())
+        Ok(String::from_utf8_lossy(&self.bytes(blob).await?).into_owned())
     }
 
     async fn tail(&mut self, output: Option<Digest>) -> store::Result<Vec<String>> {

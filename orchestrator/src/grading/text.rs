@@ -4,6 +4,7 @@ use muster_protocol::{
     prose,
     template::{Template, Variables},
 };
+use muster_runner::{MAX_OUTPUT_BYTES, lacks_its_middle};
 use regex::Regex;
 
 use super::{Checked, Grader, Objection};
@@ -40,7 +41,24 @@ impl Expectations {
         !self.contains.is_empty() || self.matches.is_some()
     }
 
-    pub(super) fn present_in(&self, subject: &str, text: &str) -> Checked {
+    /// What a runner left out of a long output could hold anything.
+    pub(super) fn met_by(&self, subject: &str, output: &[u8]) -> Checked {
+        let text = String::from_utf8_lossy(output);
+        let (present, absent) = (self.present_in(subject, &text), self.absent_from(subject, &text));
+        if !lacks_its_middle(output) {
+            return present.and(absent);
+        }
+        absent?;
+        if present.is_ok() && self.excludes.is_empty() {
+            return Ok(());
+        }
+        Err(Objection::Error(format!(
+            "{subject} is longer than {} MiB, so its middle could not be examined",
+            MAX_OUTPUT_BYTES >> 20
+        )))
+    }
+
+    fn present_in(&self, subject: &str, text: &str) -> Checked {
         let lack = if let Some(wanted) = self.contains.iter().find(|wanted| !text.contains(*wanted))
         {
             format!("lacks {wanted:?}")
@@ -58,7 +76,7 @@ impl Expectations {
         Err(Objection::Failed(format!("{subject} {lack} ({found})")))
     }
 
-    pub(super) fn absent_from(&self, subject: &str, text: &str) -> Checked {
+    fn absent_from(&self, subject: &str, text: &str) -> Checked {
         match self.excludes.iter().find(|unwanted| text.contains(*unwanted)) {
             Some(unwanted) => Err(Objection::Failed(format!("{subject} contains {unwanted:?}"))),
             None => Ok(()),

@@ -157,3 +157,25 @@ fn yesterdays_site_in_a_shared_workspace_cannot_pass() {
     assert_eq!(checks.iter().map(|check| &check["outcome"]).collect::<Vec<_>>(), ["failed"; 3]);
     assert!(project.path("tmp/shared/shop/index.html").exists());
 }
+
+#[test]
+fn a_reply_too_long_to_keep_whole_proves_only_what_its_ends_show() {
+    let project = project(
+        "hosts.here.local = true
+        agents.wordy = { kind = 'command', command = ['sh', '-c', 'seq 200000; cat; seq 200000; echo end'] }
+        scenarios = [
+            { name = 'seen', agent = 'wordy', prompt = 'a', checks = [{ kind = 'reply', contains = 'end' }] },
+            { name = 'caught', agent = 'wordy', prompt = 'a', checks = [{ kind = 'reply', excludes = 'end' }] },
+            { name = 'unseen', agent = 'wordy', prompt = 'key', checks = [{ kind = 'reply', contains = 'key' }] },
+            { name = 'hidden', agent = 'wordy', prompt = 'key', checks = [{ kind = 'reply', excludes = 'key' }] },
+        ]",
+    );
+
+    let round = project.round(&[]);
+
+    round.assert(
+        FAILED,
+        "seen@here passed, caught@here failed, unseen@here error, hidden@here error",
+    );
+    round.assert_reason("hidden@here", "1 MiB");
+}
