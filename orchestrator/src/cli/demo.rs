@@ -10,9 +10,10 @@ use muster_inspector::Inspector;
 use muster_protocol::RoundState;
 use serde_json::json;
 use sqlx::PgPool;
+use tokio_util::sync::CancellationToken;
 
 use super::{
-    Global, interruption,
+    Global,
     output::{self, note},
     round::Round,
     serve,
@@ -60,9 +61,12 @@ pub(super) struct Demo {
 }
 
 impl Demo {
-    pub(super) async fn run(self, global: &Global) -> Result<Exit> {
+    pub(super) async fn run(
+        self,
+        global: &Global,
+        interrupted: &CancellationToken,
+    ) -> Result<Exit> {
         let state = global.state(PROJECT)?;
-        let interrupted = interruption()?;
         let (folder, _only_demo) = lay_out(&state)?;
         let config = Config::load(&folder.join(config::FILE_NAME))?;
         note(INTRODUCTION);
@@ -72,7 +76,7 @@ impl Demo {
             let mut reports = Vec::new();
             for commit in ["HEAD~", "HEAD"] {
                 let round = Round::on(commit).prepare(&config, &state).await?;
-                let report = round.play(pool, &interrupted).await?;
+                let report = round.play(pool, interrupted).await?;
                 if !global.json {
                     output::print(&(report.to_text() + "\n"))?;
                 }
@@ -97,7 +101,7 @@ impl Demo {
                     &state,
                     listener,
                     Inspector::new(),
-                    &interrupted,
+                    interrupted,
                 )
                 .await?;
             }

@@ -17,6 +17,7 @@ mod setting;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
+use muster_runner::runtime::cancelled_by_signals;
 use tokio_util::sync::CancellationToken;
 use tracing::Level;
 
@@ -79,18 +80,28 @@ impl Cli {
             Level::WARN
         });
         match command {
-            Command::Demo(demo) => demo.run(&global).await,
+            Command::Demo(demo) => interruptible(async |by| demo.run(&global, by).await).await,
             Command::Init => init::run(&global),
-            Command::Round(round) => round.run(&global).await,
+            Command::Round(round) => interruptible(async |by| round.run(&global, by).await).await,
             Command::Report(report) => report.run(&global).await,
             Command::Evidence(evidence) => evidence.run(&global).await,
             Command::Cancel(cancel) => cancel.run(&global).await,
-            Command::Serve(serve) => serve.run(&global).await,
+            Command::Serve(serve) => interruptible(async |by| serve.run(&global, by).await).await,
             Command::Host(host) => host.run(&global).await,
         }
     }
 }
 
-fn interruption() -> Result<CancellationToken> {
-    muster_runner::runtime::cancelled_by_signals().map_err(Error::io("listen for signals"))
+/// Runs a command that ends in good order at Ctrl-C.
+async fn interruptible(
+    command: impl AsyncFnOnce(&CancellationToken) -> Result<Exit>,
+) -> Result<Exit> {
+    let interrupted = cancelled_by_signals().map_err(Error::io("listen for signals"))?;
+    match command(&interrupted).await {
+        // The terminal signals git and `initdb` too, and their complaints would only mislead.
+        Err(Error::Input(_) | Error::Git(_) | Error::Open(_)) if interrupted.is_cancelled() => {
+            Err(Error::Interrupted)
+        }
+        ended => ended,
+    }
 }

@@ -9,7 +9,7 @@ use sqlx::PgPool;
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Global, interruption,
+    Global,
     output::{self, note, warn},
     preflight, progress,
     service::{Listener, Service, local_hosts},
@@ -50,15 +50,20 @@ impl Round {
         Self { commit: Some(commit.to_owned()), ..Self::default() }
     }
 
-    pub(super) async fn run(self, global: &Global) -> Result<Exit> {
+    pub(super) async fn run(
+        self,
+        global: &Global,
+        interrupted: &CancellationToken,
+    ) -> Result<Exit> {
         let config = global.config()?;
         let state = global.state(&config.project.name)?;
-        let interrupted = interruption()?;
 
-        let prepared = self.prepare(&config, &state).await;
-        let prepared = if interrupted.is_cancelled() { Err(Error::Interrupted) } else { prepared }?;
+        let prepared = self.prepare(&config, &state).await?;
+        if interrupted.is_cancelled() {
+            return Err(Error::Interrupted);
+        }
         let report =
-            with_database(&state, async |pool| prepared.play(pool, &interrupted).await).await?;
+            with_database(&state, async |pool| prepared.play(pool, interrupted).await).await?;
 
         if global.json { output::print_json(&report) } else { output::print(&report.to_text()) }?;
         Ok(match report.round.verdict {
@@ -117,8 +122,10 @@ impl Prepared<'_> {
         let Self { config, state, selection, plan, repository, commit, inspector } = self;
         let listener = Listener::bind(Listener::ANY_LOOPBACK_PORT).await?;
         let subject = repository.subject(&commit)?;
-        let tree = stored_tree(pool, repository, &commit).await;
-        let tree = if interrupted.is_cancelled() { Err(Error::Interrupted) } else { tree }?;
+        let tree = stored_tree(pool, repository, &commit).await?;
+        if interrupted.is_cancelled() {
+            return Err(Error::Interrupted);
+        }
 
         let round = NewRound {
             project: &config.project.name,

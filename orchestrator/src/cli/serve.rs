@@ -9,7 +9,7 @@ use sqlx::PgPool;
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Global, interruption,
+    Global,
     output::{self, note, warn},
     preflight,
     service::{Listener, Service, local_hosts},
@@ -31,10 +31,13 @@ pub(super) struct Serve {
 }
 
 impl Serve {
-    pub(super) async fn run(self, global: &Global) -> Result<Exit> {
+    pub(super) async fn run(
+        self,
+        global: &Global,
+        interrupted: &CancellationToken,
+    ) -> Result<Exit> {
         let config = global.config()?;
         let state = global.state(&config.project.name)?;
-        let interrupted = interruption()?;
 
         let everything = Plan::new(&config, &Selection::default())?;
         preflight::secrets(&config, &everything)?;
@@ -48,7 +51,7 @@ impl Serve {
             if global.json {
                 output::print_json(&json!({ "url": listener.url() }))?;
             }
-            until_interrupted(pool, &config, &state, listener, inspector, &interrupted).await
+            until_interrupted(pool, &config, &state, listener, inspector, interrupted).await
         })
         .await?;
         Ok(Exit::Success)

@@ -61,3 +61,25 @@ fn muster_cancel_ends_a_round_and_its_job_on_another_host() {
     assert_eq!(project.print(&["cancel", "2"]), "Round 2 is finished.\n");
     assert_refused(&mut project.muster(&["cancel", "3"]), BAD_INPUT, &["there is no round 3"]);
 }
+
+#[test]
+fn ctrl_c_while_the_cluster_is_created_is_no_fault_and_does_no_harm() {
+    let project = project(
+        "hosts.here.local = true
+        scenarios = [{ name = 'unit', run = 'sh hold.sh unit' }]",
+    );
+    let mut muster = project.start_round(&[]);
+    let has_begun =
+        || Census::of([muster.id()]).includes("initdb") || project.postmaster().is_some();
+    eventually(|| has_begun().then_some(()));
+
+    // Again and again, because `initdb` lets some go by.
+    eventually(|| {
+        muster.press_ctrl_c();
+        (!muster.stderr().is_empty()).then_some(())
+    });
+
+    assert_eq!(muster.wait(), Some(INCONCLUSIVE));
+    project.release("unit");
+    project.round(&[]).assert(QUALIFIED, "unit@here passed");
+}
