@@ -6,14 +6,12 @@ use std::{
 };
 
 use clap::Args;
-use muster_inspector::Inspector;
 use muster_protocol::RoundState;
 use serde_json::json;
 use sqlx::PgPool;
-use tokio_util::sync::CancellationToken;
 
 use super::{
-    Global,
+    Foreground, Global,
     output::{self, note},
     round::Round,
     serve,
@@ -61,11 +59,7 @@ pub(super) struct Demo {
 }
 
 impl Demo {
-    pub(super) async fn run(
-        self,
-        global: &Global,
-        interrupted: &CancellationToken,
-    ) -> Result<Exit> {
+    pub(super) async fn run(self, global: &Global, foreground: &Foreground) -> Result<Exit> {
         let state = global.state(PROJECT)?;
         let (folder, _only_demo) = lay_out(&state)?;
         let config = Config::load(&folder.join(config::FILE_NAME))?;
@@ -75,8 +69,8 @@ impl Demo {
             refuse_other_projects(pool).await?;
             let mut reports = Vec::new();
             for commit in ["HEAD~", "HEAD"] {
-                let round = Round::on(commit).prepare(&config, &state).await?;
-                let report = round.play(pool, interrupted).await?;
+                let round = Round::on(commit).prepare(&config, &state, foreground).await?;
+                let report = round.play(pool).await?;
                 if !global.json {
                     output::print(&(report.to_text() + "\n"))?;
                 }
@@ -95,15 +89,7 @@ impl Demo {
                     Ok(listener) => listener,
                     Err(_taken) => Listener::bind(Listener::ANY_LOOPBACK_PORT).await?,
                 };
-                serve::until_interrupted(
-                    pool,
-                    &config,
-                    &state,
-                    listener,
-                    Inspector::new(),
-                    interrupted,
-                )
-                .await?;
+                serve::until_interrupted(pool, &config, &state, listener, foreground).await?;
             }
             Ok(Exit::Success)
         })

@@ -3,6 +3,7 @@
 mod cancel;
 mod demo;
 mod evidence;
+mod foreground;
 mod host;
 mod init;
 pub mod output;
@@ -17,11 +18,10 @@ mod setting;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
-use muster_runner::runtime::cancelled_by_signals;
-use tokio_util::sync::CancellationToken;
 use tracing::Level;
 
-use crate::error::{Error, Exit, Result};
+use self::foreground::Foreground;
+use crate::error::{Exit, Result};
 
 const EXIT_CODES: &str = "Exit codes: 0 qualified, 1 failed, 2 bad usage, config or input, \
                           3 inconclusive or cancelled, 4 Muster itself could not work.";
@@ -80,28 +80,20 @@ impl Cli {
             Level::WARN
         });
         match command {
-            Command::Demo(demo) => interruptible(async |by| demo.run(&global, by).await).await,
+            Command::Demo(demo) => {
+                Foreground::run(async |foreground| demo.run(&global, foreground).await).await
+            }
             Command::Init => init::run(&global),
-            Command::Round(round) => interruptible(async |by| round.run(&global, by).await).await,
+            Command::Round(round) => {
+                Foreground::run(async |foreground| round.run(&global, foreground).await).await
+            }
             Command::Report(report) => report.run(&global).await,
             Command::Evidence(evidence) => evidence.run(&global).await,
             Command::Cancel(cancel) => cancel.run(&global).await,
-            Command::Serve(serve) => interruptible(async |by| serve.run(&global, by).await).await,
+            Command::Serve(serve) => {
+                Foreground::run(async |foreground| serve.run(&global, foreground).await).await
+            }
             Command::Host(host) => host.run(&global).await,
         }
-    }
-}
-
-/// Runs a command that ends in good order at Ctrl-C.
-async fn interruptible(
-    command: impl AsyncFnOnce(&CancellationToken) -> Result<Exit>,
-) -> Result<Exit> {
-    let interrupted = cancelled_by_signals().map_err(Error::io("listen for signals"))?;
-    match command(&interrupted).await {
-        // The terminal signals git and `initdb` too, and their complaints would only mislead.
-        Err(Error::Input(_) | Error::Git(_) | Error::Open(_)) if interrupted.is_cancelled() => {
-            Err(Error::Interrupted)
-        }
-        ended => ended,
     }
 }

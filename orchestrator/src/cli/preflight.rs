@@ -35,9 +35,8 @@ pub(super) fn secrets(config: &Config, plan: &Plan) -> Result<(), Mistakes> {
     mistakes.none()
 }
 
-/// An inspector, with Chromium running if the plan has a browser check.
-pub(super) async fn inspector(config: &Config, plan: &Plan) -> Result<Inspector> {
-    let inspector = Inspector::new();
+/// Starts Chromium, if the plan has a browser check.
+pub(super) async fn browser(config: &Config, plan: &Plan, inspector: &Inspector) -> Result<()> {
     if let Some((scenario, index)) = plan.first_browser_check()
         && let Err(cause) = inspector.warm().await
     {
@@ -46,7 +45,7 @@ pub(super) async fn inspector(config: &Config, plan: &Plan) -> Result<Inspector>
             check.mistake("this check needs a browser", cause.to_string()).into(),
         ));
     }
-    Ok(inspector)
+    Ok(())
 }
 
 pub(super) fn warn_of_unproven_scenarios(plan: &Plan) {

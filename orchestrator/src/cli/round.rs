@@ -3,13 +3,11 @@
 use std::path::Path;
 
 use clap::Args;
-use muster_inspector::Inspector;
 use muster_protocol::{Commit, Digest, RoundNumber, Verdict};
 use sqlx::PgPool;
-use tokio_util::sync::CancellationToken;
 
 use super::{
-    Global,
+    Foreground, Global,
     output::{self, note, warn},
     preflight, progress,
     service::{Listener, Service, local_hosts},
@@ -19,7 +17,7 @@ use crate::{
     blocking,
     config::Config,
     coordinator,
-    error::{Error, Exit, Result},
+    error::{Exit, Result},
     git::Repository,
     plan::{Plan, Selection},
     report::Report,
@@ -50,20 +48,13 @@ impl Round {
         Self { commit: Some(commit.to_owned()), ..Self::default() }
     }
 
-    pub(super) async fn run(
-        self,
-        global: &Global,
-        interrupted: &CancellationToken,
-    ) -> Result<Exit> {
+    pub(super) async fn run(self, global: &Global, foreground: &Foreground) -> Result<Exit> {
         let config = global.config()?;
         let state = global.state(&config.project.name)?;
 
-        let prepared = self.prepare(&config, &state).await?;
-        if interrupted.is_cancelled() {
-            return Err(Error::Interrupted);
-        }
-        let report =
-            with_database(&state, async |pool| prepared.play(pool, interrupted).await).await?;
+        let prepared = self.prepare(&config, &state, foreground).await?;
+        foreground.unless_interrupted()?;
+        let report = with_database(&state, async |pool| prepared.play(pool).await).await?;
 
         if global.json { output::print_json(&report) } else { output::print(&report.to_text()) }?;
         Ok(match report.round.verdict {
@@ -78,6 +69,7 @@ impl Round {
         self,
         config: &'a Config,
         state: &'a Path,
+        foreground: &'a Foreground,
     ) -> Result<Prepared<'a>> {
         let Self { commit: name, suite, hosts, scenarios } = self;
         let selection = Selection { suite, hosts, scenarios };
@@ -86,7 +78,7 @@ impl Round {
 
         let repository = preflight::repository(config, state).await?;
         let commit = preflight::commit(config, &repository, name.as_deref())?;
-        let inspector = preflight::inspector(config, &plan).await?;
+        preflight::browser(config, &plan, &foreground.inspector).await?;
 
         preflight::warn_of_unproven_scenarios(&plan);
         if name.is_none() && repository.has_uncommitted_changes() {
@@ -98,7 +90,7 @@ impl Round {
         if repository.has_submodules(&commit) {
             warn("hosts get the commit's tree without its submodules");
         }
-        Ok(Prepared { config, state, selection, plan, repository, commit, inspector })
+        Ok(Prepared { config, state, selection, plan, repository, commit, foreground })
     }
 }
 
@@ -109,23 +101,17 @@ pub(super) struct Prepared<'a> {
     plan: Plan,
     repository: Repository,
     commit: Commit,
-    inspector: Inspector,
+    foreground: &'a Foreground,
 }
 
 impl Prepared<'_> {
     /// Runs the round to its end, which an interruption brings about early.
-    pub(super) async fn play(
-        self,
-        pool: &PgPool,
-        interrupted: &CancellationToken,
-    ) -> Result<Report> {
-        let Self { config, state, selection, plan, repository, commit, inspector } = self;
+    pub(super) async fn play(self, pool: &PgPool) -> Result<Report> {
+        let Self { config, state, selection, plan, repository, commit, foreground } = self;
         let listener = Listener::bind(Listener::ANY_LOOPBACK_PORT).await?;
         let subject = repository.subject(&commit)?;
         let tree = stored_tree(pool, repository, &commit).await?;
-        if interrupted.is_cancelled() {
-            return Err(Error::Interrupted);
-        }
+        foreground.unless_interrupted()?;
 
         let round = NewRound {
             project: &config.project.name,
@@ -138,6 +124,7 @@ impl Prepared<'_> {
         let Planned { commit, plan, .. } = &round.planned;
         note(format_args!("Round {number} on {}: {}", commit.short(), plan.describe()));
 
+        let Foreground { inspector, interrupted } = foreground;
         let local_hosts = local_hosts(&plan.hosts);
         let service =
             Service { pool, state, listener, inspector, local_hosts, horizon: Some(number) };

@@ -3,13 +3,11 @@
 use std::path::Path;
 
 use clap::Args;
-use muster_inspector::Inspector;
 use serde_json::json;
 use sqlx::PgPool;
-use tokio_util::sync::CancellationToken;
 
 use super::{
-    Global,
+    Foreground, Global,
     output::{self, note, warn},
     preflight,
     service::{Listener, Service, local_hosts},
@@ -31,18 +29,14 @@ pub(super) struct Serve {
 }
 
 impl Serve {
-    pub(super) async fn run(
-        self,
-        global: &Global,
-        interrupted: &CancellationToken,
-    ) -> Result<Exit> {
+    pub(super) async fn run(self, global: &Global, foreground: &Foreground) -> Result<Exit> {
         let config = global.config()?;
         let state = global.state(&config.project.name)?;
 
         let everything = Plan::new(&config, &Selection::default())?;
         preflight::secrets(&config, &everything)?;
         let listener = Listener::bind(&self.listen).await?;
-        let inspector = preflight::inspector(&config, &everything).await?;
+        preflight::browser(&config, &everything, &foreground.inspector).await?;
         if !listener.is_on_loopback() {
             warn("tokens and evidence cross the network unencrypted; use a VPN or a TLS proxy");
         }
@@ -51,7 +45,7 @@ impl Serve {
             if global.json {
                 output::print_json(&json!({ "url": listener.url() }))?;
             }
-            until_interrupted(pool, &config, &state, listener, inspector, interrupted).await
+            until_interrupted(pool, &config, &state, listener, foreground).await
         })
         .await?;
         Ok(Exit::Success)
@@ -63,10 +57,10 @@ pub(super) async fn until_interrupted(
     config: &Config,
     state: &Path,
     listener: Listener,
-    inspector: Inspector,
-    interrupted: &CancellationToken,
+    foreground: &Foreground,
 ) -> Result<()> {
     note(format_args!("Serving {} at {} (Ctrl-C stops)", config.project.name, listener.url()));
+    let Foreground { inspector, interrupted } = foreground;
     let local_hosts = local_hosts(&config.hosts);
     let service = Service { pool, state, listener, inspector, local_hosts, horizon: None };
     let served = service.run(async |_| {

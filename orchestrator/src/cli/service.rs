@@ -4,6 +4,7 @@ use std::{
     net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
     path::Path,
     pin::pin,
+    sync::Arc,
 };
 
 use futures_util::future;
@@ -24,20 +25,21 @@ pub(super) struct Service<'a> {
     pub pool: &'a PgPool,
     pub state: &'a Path,
     pub listener: Listener,
-    pub inspector: Inspector,
+    pub inspector: &'a Arc<Inspector>,
     pub local_hosts: Vec<LocalHost>,
     pub horizon: Option<RoundNumber>,
 }
 
 impl Service<'_> {
-    /// Runs for as long as `work` takes, and then leaves no process behind.
+    /// Runs for as long as `work` takes, and then leaves no job running.
     pub(super) async fn run<T>(
         self,
         work: impl AsyncFnOnce(&Coordinator) -> Result<T>,
     ) -> Result<T> {
         let Self { pool, state, listener, inspector, local_hosts, horizon } = self;
         let url = listener.url();
-        let coordinator = Coordinator::start(pool.clone(), inspector, horizon, &local_hosts);
+        let coordinator =
+            Coordinator::start(pool.clone(), Arc::clone(inspector), horizon, &local_hosts);
         let server = tokio::spawn(api::serve(listener.socket, coordinator.clone()));
 
         let shutdown = CancellationToken::new();

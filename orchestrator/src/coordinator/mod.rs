@@ -61,7 +61,7 @@ pub struct Credentials {
 
 pub struct Coordinator {
     pool: PgPool,
-    inspector: Inspector,
+    inspector: Arc<Inspector>,
     /// The last round whose jobs this coordinator hands out.
     horizon: RoundNumber,
     /// Local hosts by the digests of their tokens, which last only as long as this process.
@@ -78,7 +78,7 @@ impl Coordinator {
     /// own round does not drop their jobs half done.
     pub fn start(
         pool: PgPool,
-        inspector: Inspector,
+        inspector: Arc<Inspector>,
         horizon: Option<RoundNumber>,
         local_hosts: &[LocalHost],
     ) -> Arc<Self> {
@@ -99,13 +99,12 @@ impl Coordinator {
         coordinator
     }
 
-    /// Drops the work in hand, which another coordinator can take up, and closes the browser.
+    /// Drops the work in hand, which another coordinator can take up. Close the browser only after
+    /// this, so that no check takes its end for a result.
     pub async fn stop(&self) {
         self.stopping.cancel();
         self.tasks.close();
-        // First, so that no check takes the browser's end for its result.
         self.tasks.wait().await;
-        self.inspector.close().await;
     }
 
     /// Ends when [`Self::stop`] is called.

@@ -10,6 +10,14 @@ suites.smoke.scenarios = ['unit']
 scenarios = [{ name = 'unit', run = 'true' }]
 ";
 
+const WITH_A_BROWSER_CHECK: &str = "\
+hosts.laptop.local = true
+scenarios = [
+    { name = 'unit', run = 'true' },
+    { name = 'page', run = 'true', checks = [{ kind = 'browser', site = '@new', steps = $REVEAL }] },
+]
+";
+
 #[track_caller]
 fn assert_no_round(project: &Project, round: &mut Command, exit: i32, parts: &[&str]) {
     assert_refused(round, exit, parts);
@@ -74,23 +82,19 @@ fn a_missing_secret_is_named() {
 
 #[test]
 fn a_machine_without_postgres_is_told_how_to_get_it() {
-    let project = project(CONFIG);
+    let project = project(WITH_A_BROWSER_CHECK);
     let mut round = project.muster(&["round"]);
     round.env("MUSTER_POSTGRES_BIN", project.path("tmp"));
 
     let said = ["found no Postgres server", "Install one with", "MUSTER_DATABASE_URL"];
     assert_no_round(&project, &mut round, BROKEN, &said);
+    let profiles = project.path("tmp/muster-chromium-*");
+    assert_eq!(glob::glob(profiles.to_str().unwrap()).unwrap().count(), 0, "Chromium still runs");
 }
 
 #[test]
 fn a_machine_without_chromium_can_run_only_what_needs_none() {
-    let project = project(
-        "hosts.laptop.local = true
-        scenarios = [
-            { name = 'unit', run = 'true' },
-            { name = 'page', run = 'true', checks = [{ kind = 'browser', site = '@new', steps = $REVEAL }] },
-        ]",
-    );
+    let project = project(WITH_A_BROWSER_CHECK);
     let round = |args| {
         let mut round = project.muster(args);
         round.env("MUSTER_CHROMIUM", project.path("no-chromium"));

@@ -83,3 +83,22 @@ fn ctrl_c_while_the_cluster_is_created_is_no_fault_and_does_no_harm() {
     project.release("unit");
     project.round(&[]).assert(QUALIFIED, "unit@here passed");
 }
+
+#[test]
+fn ctrl_c_stops_serve_and_all_that_it_started() {
+    let project = project(
+        "hosts.here.local = true
+        scenarios = [{ name = 'create', agent = 'actor', prompt = 'site shop', checks = [
+            { kind = 'browser', site = 'shop', steps = $REVEAL },
+        ] }]
+        $ACTOR",
+    );
+    let mut serve = project.serve().process;
+    let everything = Census::of([serve.id(), project.postmaster().unwrap()]);
+    assert!(everything.includes("chrom") && everything.includes("postgres"));
+
+    serve.press_ctrl_c();
+
+    assert_eq!(serve.wait(), Some(0));
+    everything.assert_ended();
+}

@@ -58,15 +58,20 @@ fn the_next_coordinator_finishes_the_round_of_one_that_died() {
     let project = project(
         "hosts.here.local = true
         scenarios = [
-            { name = 'before', run = 'true' },
+            { name = 'before', agent = 'actor', prompt = 'site shop', checks = [
+                { kind = 'browser', site = 'shop', steps = $REVEAL },
+            ] },
             { name = 'during', run = 'sh hold.sh during', needs = ['before'] },
             { name = 'after', run = 'true', needs = ['during'] },
-        ]",
+        ]
+        $ACTOR",
     );
     let first = project.start_round(&[]);
     project.wait_until_held("during", 1);
+    let browser = Census::of([first.id()]).named("chrom");
 
     first.crash();
+    browser.assert_ended();
     project.release("during");
     let server = project.serve();
     server.process.wait_until_it_says("qualified");

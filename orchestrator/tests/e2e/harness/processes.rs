@@ -53,11 +53,21 @@ impl Census {
             std::iter::successors(Some(id), parent).any(|ancestor| roots.contains(&ancestor))
         };
         let ours = system.processes().iter().filter(|(id, _)| is_ours(**id));
-        Self(ours.map(|(id, process)| (*id, process.name().to_string_lossy().into())).collect())
+        Self(
+            ours.map(|(id, process)| (*id, process.name().to_string_lossy().to_lowercase()))
+                .collect(),
+        )
     }
 
     pub fn includes(&self, part_of_name: &str) -> bool {
-        self.0.values().any(|name| name.to_lowercase().contains(part_of_name))
+        self.0.values().any(|name| name.contains(part_of_name))
+    }
+
+    #[track_caller]
+    pub fn named(mut self, part_of_name: &str) -> Self {
+        assert!(self.includes(part_of_name), "{self:?}");
+        self.0.retain(|_, name| name.contains(part_of_name));
+        self
     }
 
     /// A process that was killed takes a moment to go, and one that is only unreaped has ended.
