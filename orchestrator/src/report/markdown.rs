@@ -46,7 +46,7 @@ fn escape(text: &str) -> String {
     for c in text.chars().map(prose::printable) {
         match c {
             '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '~' | '&' | '$' => {
-                escaped.extend(['\\', c])
+                escaped.extend(['\\', c]);
             }
             // GitHub finds mentions after escapes are undone, so only a break in the word helps.
             '@' | '#' => escaped.extend([c, '\u{200b}']),
