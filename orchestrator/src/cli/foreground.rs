@@ -1,9 +1,13 @@
 //! What the commands that coordinate hold from start to end: a browser, and an ear for Ctrl-C.
 
-use std::sync::Arc;
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering},
+};
 
 use muster_inspector::Inspector;
 use muster_runner::runtime::cancelled_by_signals;
+use signal_hook::{consts::SIGINT, flag};
 use tokio_util::sync::CancellationToken;
 
 use crate::error::{Error, Exit, Result};
@@ -16,16 +20,25 @@ pub(super) struct Foreground {
 impl Foreground {
     /// However `command` ends, Chromium has ended by the time this returns.
     pub(super) async fn run(command: impl AsyncFnOnce(&Self) -> Result<Exit>) -> Result<Exit> {
-        let interrupted = cancelled_by_signals().map_err(Error::io("listen for signals"))?;
+        let deaf = || Error::io("listen for signals");
+        let interrupted = cancelled_by_signals().map_err(deaf())?;
+        // Set in the handler itself, because a child can die of Ctrl-C before the token is cancelled.
+        let ctrl_c = Arc::new(AtomicBool::new(false));
+        flag::register(SIGINT, Arc::clone(&ctrl_c)).map_err(deaf())?;
+
         let this = Self { inspector: Arc::default(), interrupted };
         let ended = command(&this).await;
         this.inspector.close().await;
 
-        if let Err(Error::Input(_) | Error::Git(_) | Error::Open(_)) = ended {
+        match ended {
             // The terminal signals git and `initdb` too, and their complaints would only mislead.
-            this.unless_interrupted()?;
+            Err(Error::Input(_) | Error::Git(_) | Error::Open(_))
+                if ctrl_c.load(Ordering::SeqCst) =>
+            {
+                Err(Error::Interrupted)
+            }
+            ended => ended,
         }
-        ended
     }
 
     pub(super) fn unless_interrupted(&self) -> Result<()> {
