@@ -37,7 +37,12 @@ impl State {
         Ok(state)
     }
 
-    /// A folder for each commit.
+    /// Each commit's tree as it was fetched.
+    pub fn archives(&self) -> PathBuf {
+        self.folder.join("archives")
+    }
+
+    /// The unpacked trees, in which commands run.
     pub fn trees(&self) -> PathBuf {
         self.folder.join("trees")
     }
@@ -64,7 +69,9 @@ impl State {
 
     fn lay_out(&self) -> io::Result<()> {
         files::remove_folder(&self.scratch());
-        [self.trees(), self.spool(), self.scratch()].iter().try_for_each(fs::create_dir_all)
+        [self.archives(), self.trees(), self.spool(), self.scratch()]
+            .iter()
+            .try_for_each(fs::create_dir_all)
     }
 }
 

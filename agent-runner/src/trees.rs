@@ -1,4 +1,4 @@
-//! The commits' trees: fetched once, unpacked with care, and dropped when they have aged.
+//! The commits' trees: fetched once, unpacked afresh for each round, and dropped when they age.
 
 use std::{
     cmp::Reverse,
@@ -20,7 +20,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{deploy, files, host::Host, runtime::blocking, setback::Setback};
 
-/// How many trees stay for being recent, beside the deployed one and those in use.
+/// How many trees and archives stay for being recent, beside the deployed tree and those in use.
 const RECENT_TREES: usize = 3;
 const MAX_ENTRIES: usize = 1_000_000;
 
@@ -32,8 +32,15 @@ pub struct Trees {
 
 impl Trees {
     /// The folder of the job's tree, which stays for as long as it is held.
+    ///
+    /// What one round's commands leave in a tree must not decide the next round. Only a tree that
+    /// is deployed from lasts, because the installation may live in it.
     pub async fn get(&self, host: &Host, job: &Job) -> Result<Arc<Path>, Setback> {
-        let tree: Arc<Path> = host.state.trees().join(job.commit.as_str()).into();
+        let name = match job.deploy {
+            Some(_) => job.commit.to_string(),
+            None => format!("{}-{}", job.commit, job.round),
+        };
+        let tree: Arc<Path> = host.state.trees().join(name).into();
         let mut in_use = self.in_use.lock().await;
         in_use.retain(|tree| tree.strong_count() > 0);
         in_use.push(Arc::downgrade(&tree));
@@ -59,33 +66,52 @@ impl Trees {
     }
 }
 
-fn mark_as_used(tree: &Path) -> io::Result<()> {
-    File::open(tree)?.set_modified(SystemTime::now())
+fn mark_as_used(path: &Path) -> io::Result<()> {
+    File::open(path)?.set_modified(SystemTime::now())
 }
 
-/// Trees come and go by renaming, so a folder that has a commit's name is whole.
+/// Trees and archives come and go by renaming, so one that has its name is whole.
 async fn fetch(host: &Host, job: &Job, tree: &Path, keep: Vec<PathBuf>) -> io::Result<()> {
-    let (scratch, trees) = (host.state.scratch(), host.state.trees());
-    let draft = blocking(move || {
+    let (scratch, trees, archives) =
+        (host.state.scratch(), host.state.trees(), host.state.archives());
+    let archive = archives.join(job.commit.as_str());
+    let held = archive.clone();
+    let (draft, is_held) = blocking(move || {
         let draft = tempfile::tempdir_in(scratch)?;
         for (number, old) in aged(&trees, &keep).iter().enumerate() {
             let doomed = draft.path().join(number.to_string());
             fs::rename(old, &doomed)?;
             files::remove_folder(&doomed);
         }
-        io::Result::Ok(draft)
+        let is_held = mark_as_used(&held).is_ok();
+        if !is_held {
+            aged(&archives, &[]).iter().try_for_each(fs::remove_file)?;
+        }
+        io::Result::Ok((draft, is_held))
     })
     .await?;
 
-    let packed = draft.path().join("packed");
-    host.client.download_tree(job.lease, &packed).await.map_err(io::Error::other)?;
+    let download = draft.path().join("packed");
+    if !is_held {
+        host.client.download_tree(job.lease, &download).await.map_err(io::Error::other)?;
+    }
 
     let (digest, tree, abandoned) = (job.tree, tree.to_owned(), CancellationToken::new());
     let _on_drop = abandoned.clone().drop_guard();
     blocking(move || {
+        if !is_held {
+            verify(&download, digest)?;
+            fs::rename(download, &archive)?;
+        }
         let unpacked = draft.path().join("tree");
-        verify(&packed, digest)?;
-        unpack(blob::reader(File::open(packed)?)?, &unpacked, &abandoned)?;
+        unpack(blob::reader(File::open(&archive)?)?, &unpacked, &abandoned).inspect_err(
+            |error| {
+                // In case it is the archive that was damaged since it came.
+                if error.kind() != io::ErrorKind::Interrupted {
+                    fs::remove_file(&archive).ok();
+                }
+            },
+        )?;
         fs::rename(unpacked, tree)
     })
     .await

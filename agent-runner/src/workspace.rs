@@ -5,9 +5,11 @@ mod site;
 
 use std::{
     collections::BTreeMap,
-    fs, io,
+    fs::{self, TryLockError},
+    io,
     path::{Path, PathBuf},
     sync::Arc,
+    time::Duration,
 };
 
 use muster_protocol::{
@@ -15,6 +17,7 @@ use muster_protocol::{
     job::{Collect, NEWEST_SITE},
     template::Template,
 };
+use tokio::time::sleep;
 
 use crate::{
     files,
@@ -27,12 +30,14 @@ use crate::{
 };
 
 const CANNOT_LIST: &str = "the workspace cannot be listed";
+const TURN_RETRY: Duration = Duration::from_millis(100);
 
 #[derive(Clone)]
 pub struct Workspace {
     /// With its links resolved once, before the job could plant any.
     root: PathBuf,
     at_start: Arc<Listing>,
+    _turn: Arc<fs::File>,
 }
 
 type Collected = (BTreeMap<Template, Site>, BTreeMap<Template, Vec<File>>);
@@ -42,13 +47,23 @@ impl Workspace {
     pub async fn prepare(scope: &Scope, from: Option<&Template>) -> Result<Self, Setback> {
         let from = from.map(|from| scope.render(from)).transpose()?;
         let (tree, folder) = (scope.tree.clone(), scope.workspace.clone());
+        let (turn, root) = blocking(move || {
+            let opened = fs::create_dir_all(&folder)
+                .and_then(|()| Ok((fs::File::open(&folder)?, folder.canonicalize()?)));
+            opened.or_error(format_args!("the workspace {} cannot be made", folder.display()))
+        })
+        .await?;
+
+        // Jobs take turns in a workspace that they share, or one could pass on another's files.
+        // Where a folder cannot be locked at all, as on some network disks, the job goes ahead.
+        while let Err(TryLockError::WouldBlock) = turn.try_lock() {
+            scope.stop.run_until_cancelled(sleep(TURN_RETRY)).await.ok_or(Setback::Stopped)?;
+        }
         blocking(move || {
-            let root = (fs::create_dir_all(&folder).and_then(|()| folder.canonicalize()))
-                .or_error(format_args!("the workspace {} cannot be made", folder.display()))?;
             if let Some(from) = from {
                 seed::copy(&tree, &from, &root)?;
             }
-            Ok(Self { at_start: Arc::new(list(&root)?.settled()), root })
+            Ok(Self { at_start: Arc::new(list(&root)?.settled()), root, _turn: Arc::new(turn) })
         })
         .await
     }

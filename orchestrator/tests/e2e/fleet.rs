@@ -1,5 +1,7 @@
 //! A coordinator and its runners as separate processes.
 
+use std::{collections::BTreeSet, fs, os::unix::fs::DirEntryExt};
+
 use serde_json::Value;
 
 use crate::harness::*;
@@ -54,7 +56,7 @@ fn two_runners_each_hold_a_conversation_of_two_turns() {
 }
 
 #[test]
-fn a_runner_fetches_each_commits_tree_once() {
+fn a_runner_fetches_each_commits_tree_once_and_each_round_gets_it_clean() {
     let project = project(
         "hosts.tower = {}
         scenarios = [{ name = 'visit', run = 'echo $MUSTER_ROUND >>visits; cat visits' }]",
@@ -63,8 +65,16 @@ fn a_runner_fetches_each_commits_tree_once() {
     let _runner = project.runner("tower", &server);
     let visits = |args| project.text(&project.round(args).attempt("visit@tower")["output"]);
 
+    // Fetching again would put another file in an archive's place.
+    let archives = || -> BTreeSet<u64> {
+        let entries = fs::read_dir(project.path("tower/hosts/tower/archives")).unwrap();
+        entries.map(|entry| entry.unwrap().ino()).collect()
+    };
+
     assert_eq!(visits(&[]), "1\n");
     project.commit(&[("news", "")]);
     assert_eq!(visits(&[]), "2\n");
-    assert_eq!(visits(&["--commit", "HEAD~"]), "1\n3\n");
+    let fetched = archives();
+    assert_eq!(visits(&["--commit", "HEAD~"]), "3\n");
+    assert_eq!((fetched.len(), archives()), (2, fetched));
 }
