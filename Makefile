@@ -1,7 +1,8 @@
 OPENCLAW_VERSION ?= 2026.6.33
 OPENCLAW := $(CURDIR)/target/openclaw/$(OPENCLAW_VERSION)
 
-SHELL_FILES := $(wildcard scripts/* configs/demo/*/*.sh crates/inspector/src/chromium/*.sh) .ci/run
+SHELL_FILES := $(wildcard scripts/* configs/demo/*/*.sh crates/inspector/src/chromium/*.sh \
+	orchestrator/tests/e2e/scripts/*.sh) .ci/run
 
 .PHONY: demo test test-openclaw lint queries prerequisites
 

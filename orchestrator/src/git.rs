@@ -46,7 +46,7 @@ struct Local {
 impl Repository {
     /// `repo` is a URL, which is fetched now, or a path relative to `base`.
     pub fn open(repo: &str, base: &Path, state: &Path) -> Result<Self, Error> {
-        let local = if is_url(repo) { None } else { Some(Local::at(base.join(repo))?) };
+        let local = if is_url(repo) { None } else { Some(Local::at(base, repo)?) };
         let format = match &local {
             Some(local) => output(git(&local.folder).args(["rev-parse", "--show-object-format"]))?,
             None => "sha1".to_owned(),
@@ -166,7 +166,16 @@ impl Repository {
 }
 
 impl Local {
-    fn at(folder: PathBuf) -> Result<Self, Error> {
+    /// Git looks upward for a repository. That suits the config's own folder, but for any other
+    /// it would mean testing something that the user did not name.
+    fn at(base: &Path, path: &str) -> Result<Self, Error> {
+        let folder = base.join(path);
+        let is_inside = !output(git(&folder).args(["rev-parse", "--show-prefix"]))?.is_empty();
+        if is_inside && folder.canonicalize().ok() != base.canonicalize().ok() {
+            return Err(Error::Refused(format!(
+                "{path} is only a folder inside another repository"
+            )));
+        }
         let objects = ["rev-parse", "--path-format=absolute", "--git-path", "objects"];
         Ok(Self { objects: output(git(&folder).args(objects))?, folder })
     }

@@ -126,6 +126,10 @@ number! {
     RoundNumber
 }
 
+impl RoundNumber {
+    pub const MAX: Self = Self(i64::MAX);
+}
+
 number! {
     /// One run of one chain on one host. A job is leased at most once; a retry is a new job.
     JobId

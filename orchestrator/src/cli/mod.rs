@@ -18,7 +18,6 @@ mod setting;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
-use tracing::Level;
 
 use self::foreground::Foreground;
 use crate::error::{Exit, Result};
@@ -74,11 +73,7 @@ enum Command {
 impl Cli {
     pub async fn run(self) -> Result<Exit> {
         let Self { global, command } = self;
-        output::start_log(if matches!(command, Command::Serve(_)) {
-            Level::INFO
-        } else {
-            Level::WARN
-        });
+        output::start_log(matches!(command, Command::Serve(_)));
         match command {
             Command::Demo(demo) => {
                 Foreground::run(async |foreground| demo.run(&global, foreground).await).await

@@ -49,10 +49,18 @@ pub fn warn(message: impl Display) {
     note(format_args!("{}: {message}", style("warning").for_stderr().yellow().bold()));
 }
 
-pub(super) fn start_log(level: Level) {
-    let ours = Targets::new().with_target("muster", level);
-    let layer = tracing_subscriber::fmt::layer().with_target(false).with_writer(|| AboveLive);
-    tracing_subscriber::registry().with(layer).with(ours).init();
+/// A server logs what it does, with the time. Other commands log only their warnings.
+pub(super) fn start_log(is_server: bool) {
+    let lines = tracing_subscriber::fmt::layer().with_target(false).with_writer(|| AboveLive);
+    let (lines, level) = if is_server {
+        (lines.boxed(), Level::INFO)
+    } else {
+        (lines.without_time().boxed(), Level::WARN)
+    };
+    tracing_subscriber::registry()
+        .with(lines)
+        .with(Targets::new().with_target("muster", level))
+        .init();
 }
 
 struct AboveLive;

@@ -136,8 +136,8 @@ impl Display {
 
             if !host.local && look.is_absent(name) && self.missed.insert(name.clone()) {
                 note(format_args!(
-                    "Waiting up to {} for {name}: it needs `muster serve` on this state, and a \
-                     `muster-runner` pointed at that.",
+                    "Waiting up to {} for {name}: it needs `muster serve` on this state and a \
+                     `muster-runner` pointed at that, or `local = true` if it is this machine.",
                     humantime::format_duration(host.max_wait),
                 ));
             }

@@ -125,6 +125,12 @@ impl Prepared<'_> {
         note(format_args!("Round {number} on {}: {}", commit.short(), plan.describe()));
 
         let Foreground { inspector, interrupted } = foreground;
+        for earlier in rounds::open_before(&mut *pool.acquire().await?, number).await? {
+            note(format_args!(
+                "Round {earlier} is unfinished and goes first; `muster cancel {earlier}` ends it."
+            ));
+        }
+
         let local_hosts = local_hosts(&plan.hosts);
         let service =
             Service { pool, state, listener, inspector, local_hosts, horizon: Some(number) };

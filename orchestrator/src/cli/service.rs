@@ -44,7 +44,7 @@ impl Service<'_> {
 
         let shutdown = CancellationToken::new();
         let runners = future::join_all(local_hosts.iter().map(async |host| {
-            host.run(pool, &url, state, &shutdown).await.inspect_err(|_| shutdown.cancel())
+            host.run(&coordinator, &url, state, &shutdown).await.inspect_err(|_| shutdown.cancel())
         }));
         let work = async {
             let _stop_runners = shutdown.drop_guard_ref();

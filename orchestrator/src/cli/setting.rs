@@ -11,6 +11,7 @@ use sqlx::PgPool;
 
 use super::Global;
 use crate::{
+    cluster::Cluster,
     config::{Config, Mistake},
     error::{Error, Result},
     store::{Database, URL_VARIABLE},
@@ -29,10 +30,7 @@ impl Global {
 
     /// The project's state folder, which this creates.
     pub(super) fn state(&self, project: &str) -> Result<PathBuf> {
-        let folder = match &self.state {
-            Some(folder) => folder.clone(),
-            None => state_home()?.join("muster").join(project),
-        };
+        let folder = self.state.clone().map_or_else(|| default_state(project), Ok)?;
         let created = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
         created.and_then(|()| folder.canonicalize()).map_err(|error| {
             let message = format!("cannot use {} as the state folder: {error}", folder.display());
@@ -46,12 +44,19 @@ impl Global {
         &self,
         work: impl AsyncFnOnce(&PgPool) -> Result<T>,
     ) -> Result<T> {
-        let database = match (database_url(), &self.state) {
-            (Some(url), _) => Database::at_url(&url).await?,
-            (None, Some(_)) => Database::private(&self.state("")?).await?,
-            (None, None) => Database::private(&self.state(&self.config()?.project.name)?).await?,
+        if let Some(url) = database_url() {
+            return with_open(Database::at_url(&url).await?, work).await;
+        }
+        let state = match &self.state {
+            Some(folder) => folder.clone(),
+            None => default_state(&self.config()?.project.name)?,
         };
-        with_open(database, work).await
+        let used = state.canonicalize().ok().filter(|state| Cluster::exists_in(state));
+        let unused = || {
+            let message = format!("nothing is stored in {} yet", state.display());
+            Mistake::new(message, "run `muster round`, or check --state")
+        };
+        with_open(Database::private(&used.ok_or_else(unused)?).await?, work).await
     }
 }
 
@@ -85,9 +90,10 @@ fn database_url() -> Option<String> {
         .map(|url| url.to_string_lossy().into_owned())
 }
 
-fn state_home() -> Result<PathBuf, Mistake> {
+fn default_state(project: &str) -> Result<PathBuf, Mistake> {
     let chosen = env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-    chosen.or_else(|| Some(env::home_dir()?.join(".local/state"))).ok_or_else(|| {
+    let home = chosen.or_else(|| Some(env::home_dir()?.join(".local/state"))).ok_or_else(|| {
         Mistake::new("there is no home folder to keep the state in", "name a folder with --state")
-    })
+    })?;
+    Ok(home.join("muster").join(project))
 }

@@ -36,6 +36,7 @@ use crate::blocking;
 /// Longer than starting or stopping the server may take, which is what the gate is held for.
 const GATE_LIMIT: Duration = Duration::from_mins(10);
 
+const FOLDER: &str = "postgres";
 const GATE_LOCK: &str = "gate.lock";
 const USERS_LOCK: &str = "users.lock";
 
@@ -58,9 +59,14 @@ pub struct Cluster {
 }
 
 impl Cluster {
+    /// Also true when that cannot be told, so that joining gets to say why.
+    pub fn exists_in(state: &Path) -> bool {
+        state.join(FOLDER).try_exists().unwrap_or(true)
+    }
+
     /// Joins the cluster in the state folder, first creating, starting or recovering it as needed.
     pub async fn join(state: &Path) -> Result<Self, Error> {
-        let folder = state.join("postgres");
+        let folder = state.join(FOLDER);
         let user = blocking(|| User::join(folder, Search::from_environment())).await?;
         Ok(Self { user: Arc::new(user) })
     }

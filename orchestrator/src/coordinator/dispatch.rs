@@ -1,6 +1,7 @@
 //! Hands jobs to runners, and keeps their leases alive.
 
 use muster_protocol::{
+    RoundNumber,
     job::{self, Lease},
     wire::{Claim, Heartbeat, LONG_POLL},
 };
@@ -29,7 +30,10 @@ impl Coordinator {
         loop {
             let mut tx = self.begin().await?;
             hosts::touch(&mut tx, host).await?;
-            let Some(id) = jobs::next_for(&mut tx, host, claim.id, self.horizon).await? else {
+            let Some(id) =
+                jobs::next_for(&mut tx, host, claim.id, self.horizon.unwrap_or(RoundNumber::MAX))
+                    .await?
+            else {
                 return tx.commit().await.map(|()| None);
             };
             let job = jobs::lock(&mut tx, id).await?.ok_or(store::Error::RowNotFound)?;

@@ -1,16 +1,19 @@
 //! The runners of `local` hosts: the same code and protocol as any other, inside this process.
 
-use std::{path::Path, pin::pin, time::Duration};
+use std::{mem, path::Path, pin::pin, time::Duration};
 
 use muster_protocol::Digest;
-use sqlx::{Connection, PgConnection, PgPool};
+use sqlx::{Connection, PgConnection};
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
-use crate::{store::hosts, token};
+use super::Coordinator;
+use crate::{
+    store::{self, Db, hosts, jobs},
+    token,
+};
 
-const LOCK_RETRY: Duration = Duration::from_millis(250);
-const LOCK_CHECK: Duration = Duration::from_secs(5);
+const RECHECK: Duration = Duration::from_millis(250);
 
 #[derive(Debug, thiserror::Error)]
 #[error("the runner of the local host {host} cannot work: {source}")]
@@ -33,15 +36,18 @@ impl LocalHost {
         (Digest::of(&self.token), self.name.clone())
     }
 
-    /// Runs the host's runner until `shutdown`, whenever no other process is running it.
+    /// Runs the host's runner until `shutdown`, whenever there is work that this coordinator would
+    /// give it and no other process is running it.
     pub async fn run(
         &self,
-        pool: &PgPool,
+        coordinator: &Coordinator,
         url: &str,
         state: &Path,
         shutdown: &CancellationToken,
     ) -> Result<(), LocalHostError> {
-        while let Some(mut lock) = shutdown.run_until_cancelled(self.wait_for_lock(pool)).await {
+        while let Some(mut lock) =
+            shutdown.run_until_cancelled(self.wait_for_turn(coordinator)).await
+        {
             let stop = shutdown.child_token();
             let options = muster_runner::Options {
                 url: url.into(),
@@ -51,7 +57,7 @@ impl LocalHost {
             let mut runner = pin!(muster_runner::run(options, stop.clone()));
             let ended = tokio::select! {
                 ended = &mut runner => ended,
-                () = self.hold(pool, &mut lock) => {
+                () = self.hold(coordinator, &mut lock) => {
                     stop.cancel();
                     runner.await
                 }
@@ -62,35 +68,59 @@ impl LocalHost {
     }
 
     /// The lock belongs to the connection, and so ends with this process however that ends.
-    async fn wait_for_lock(&self, pool: &PgPool) -> PgConnection {
+    async fn wait_for_turn(&self, coordinator: &Coordinator) -> PgConnection {
+        let mut has_told = false;
         loop {
-            if let Ok(mut db) = PgConnection::connect_with(&pool.connect_options()).await {
-                while let Ok(locked) = hosts::try_lock_local(&mut db, &self.name).await {
-                    if locked {
-                        return db;
+            if let Ok(mut db) = connect(coordinator).await {
+                while let Ok(turn) = self.try_turn(coordinator, &mut db).await {
+                    match turn {
+                        Turn::Ours => return db,
+                        Turn::Taken if !mem::replace(&mut has_told, true) => tracing::warn!(
+                            "another muster process runs the host {}, with its own environment",
+                            self.name,
+                        ),
+                        Turn::Taken | Turn::Unwanted => {}
                     }
-                    sleep(LOCK_RETRY).await;
+                    sleep(RECHECK).await;
                 }
             }
-            sleep(LOCK_RETRY).await;
+            sleep(RECHECK).await;
         }
     }
 
-    /// Takes the lock again after the database restarts. Returns if someone else was quicker.
-    async fn hold(&self, pool: &PgPool, lock: &mut PgConnection) {
+    /// Returns when the turn is over. It outlasts a restart of the database, unless someone else
+    /// is quicker to the lock.
+    async fn hold(&self, coordinator: &Coordinator, lock: &mut PgConnection) {
         loop {
-            sleep(LOCK_CHECK).await;
-            if lock.ping().await.is_ok() {
-                continue;
-            }
-            let Ok(mut db) = PgConnection::connect_with(&pool.connect_options()).await else {
-                continue;
-            };
-            match hosts::try_lock_local(&mut db, &self.name).await {
-                Ok(true) => *lock = db,
-                Ok(false) => return,
-                Err(_) => {}
+            sleep(RECHECK).await;
+            match self.try_turn(coordinator, lock).await {
+                Ok(Turn::Ours) => {}
+                Ok(Turn::Taken | Turn::Unwanted) => return,
+                Err(_) => {
+                    if let Ok(db) = connect(coordinator).await {
+                        *lock = db;
+                    }
+                }
             }
         }
     }
+
+    async fn try_turn(&self, coordinator: &Coordinator, db: &mut Db) -> store::Result<Turn> {
+        if let Some(horizon) = coordinator.horizon
+            && !jobs::any_open(db, &self.name, horizon).await?
+        {
+            return Ok(Turn::Unwanted);
+        }
+        Ok(if hosts::try_lock_local(db, &self.name).await? { Turn::Ours } else { Turn::Taken })
+    }
+}
+
+enum Turn {
+    Ours,
+    Taken,
+    Unwanted,
+}
+
+async fn connect(coordinator: &Coordinator) -> store::Result<PgConnection> {
+    PgConnection::connect_with(&coordinator.pool.connect_options()).await
 }

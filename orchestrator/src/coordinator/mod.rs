@@ -62,8 +62,9 @@ pub struct Credentials {
 pub struct Coordinator {
     pool: PgPool,
     inspector: Arc<Inspector>,
-    /// The last round whose jobs this coordinator hands out.
-    horizon: RoundNumber,
+    /// Set when it runs inside a command that ends with this round. It then hands out no job of a
+    /// later round, which it would have to drop half done, and only local hosts can reach it.
+    horizon: Option<RoundNumber>,
     /// Local hosts by the digests of their tokens, which last only as long as this process.
     local_tokens: HashMap<Digest, String>,
     plans: Mutex<BTreeMap<RoundNumber, Arc<Planned>>>,
@@ -74,8 +75,6 @@ pub struct Coordinator {
 }
 
 impl Coordinator {
-    /// With a `horizon`, later rounds are left to others, so that a command which ends with its
-    /// own round does not drop their jobs half done.
     pub fn start(
         pool: PgPool,
         inspector: Arc<Inspector>,
@@ -85,7 +84,7 @@ impl Coordinator {
         let coordinator = Arc::new(Self {
             pool,
             inspector,
-            horizon: horizon.unwrap_or(RoundNumber(i64::MAX)),
+            horizon,
             local_tokens: local_hosts.iter().map(LocalHost::admission).collect(),
             plans: Mutex::default(),
             wakes: wakes::Hub::new(),
@@ -144,6 +143,11 @@ impl Coordinator {
         }
         plans.insert(round, Arc::clone(&planned));
         Ok(planned)
+    }
+
+    /// The silence of a runner that cannot reach this coordinator is not for it to judge.
+    fn is_reachable_by(&self, host: &str) -> bool {
+        self.horizon.is_none() || self.local_tokens.values().any(|local| local == host)
     }
 
     async fn begin(&self) -> store::Result<Transaction<'static, Postgres>> {

@@ -46,18 +46,15 @@ impl Uptime {
 
 impl Coordinator {
     pub(super) async fn sweep_forever(self: &Arc<Self>) {
-        let mut uptime = None;
+        let (mut uptime, mut last_trouble) = (None, None);
         loop {
-            let was_working = uptime.is_some();
-            uptime = match self.sweep(uptime).await {
-                Ok(uptime) => Some(uptime),
-                Err(error) => {
-                    if was_working {
-                        tracing::warn!("waiting for the database: {error}");
-                    }
-                    None
-                }
-            };
+            let swept = self.sweep(uptime).await.map_err(|error| error.to_string());
+            if let Err(trouble) = &swept
+                && last_trouble.as_ref() != Some(trouble)
+            {
+                tracing::warn!("rounds cannot advance for now: {trouble}");
+            }
+            (uptime, last_trouble) = (swept.as_ref().ok().copied(), swept.err());
             tokio::time::sleep(PERIOD).await;
         }
     }
@@ -70,8 +67,8 @@ impl Coordinator {
         let ungraded = attempts::ungraded(&mut db).await?;
         drop(db);
 
-        for (round, job) in expired {
-            self.lose(round, job, Loss::Expired).await?;
+        for lapsed in expired.iter().filter(|lapsed| self.is_reachable_by(&lapsed.host)) {
+            self.lose(lapsed.round, lapsed.job, Loss::Expired).await?;
         }
         for host in &awaited {
             self.give_up_if_absent(host, &awaited, uptime.length()).await?;
@@ -118,6 +115,9 @@ fn absence(plan: &Plan, host: &Awaited, all: &[Awaited], uptime: Duration) -> Op
     let is_required = |name: &String| plan.hosts[name].required;
     let required_are_done = plan.hosts.keys().any(is_required)
         && !all.iter().any(|other| other.round == host.round && is_required(&other.host));
-    (required_are_done && !settings.local)
+    // Otherwise its silence may be this coordinator's own outage.
+    let is_its_own =
+        uptime >= Awaited::AWAY_AFTER || silence >= host.round_age + Awaited::AWAY_AFTER;
+    (required_are_done && is_its_own && !settings.local)
         .then(|| "it was away when the required hosts finished".into())
 }

@@ -21,7 +21,7 @@ use crate::{
 
 pub const MAX_REASON_CHARS: usize = 400;
 
-/// How much of a reply, an output or a file is examined. Runners send no more than this.
+/// Far more than a runner keeps of a reply, an output or a file.
 const MAX_TEXT_BYTES: u64 = 64 << 20;
 const TAIL_LINES: usize = 8;
 const TAIL_LINE_CHARS: usize = 200;

@@ -90,8 +90,9 @@ impl Grader<'_> {
         let files =
             self.evidence.files.get(path).ok_or_else(|| Objection::uncollected(path.as_str()))?;
         let pattern = path.render(&self.variables)?;
-        let mut found =
-            Err(Objection::Failed(format!("this job wrote no file matching {pattern}")));
+        let mut found = Err(Objection::Failed(format!(
+            "this job wrote no file matching {pattern} in its workspace"
+        )));
         let mut unseen = None;
 
         for file in files {

@@ -7,7 +7,9 @@ mod text;
 use std::collections::HashMap;
 
 use indexmap::IndexMap;
-use muster_protocol::{Digest, Outcome, RoundNumber, RoundState, evidence::Log, prose};
+use muster_protocol::{
+    DEPLOY, Digest, Outcome, RoundNumber, RoundState, evidence::Log, prose, wire::Fault,
+};
 use muster_verdict::{Finding, Labels};
 use serde::Serialize;
 
@@ -32,8 +34,10 @@ pub struct Host {
     pub name: String,
     pub labels: Labels,
     pub required: bool,
-    /// What its failed health check printed.
-    pub output: Option<Digest>,
+    /// Why the round gave up on it.
+    pub fault: Option<Fault>,
+    /// What its latest deployment in the round printed.
+    pub deploy_output: Option<Digest>,
 }
 
 #[derive(Serialize)]
@@ -91,7 +95,10 @@ impl Report {
             name: name.clone(),
             labels: host.labels.clone(),
             required: host.required,
-            output: observations.faults.get(name).and_then(|fault| fault.output),
+            fault: observations.faults.get(name).cloned(),
+            deploy_output: (observations.attempts.iter())
+                .rfind(|attempt| attempt.scenario == DEPLOY && attempt.host == *name)
+                .and_then(|attempt| attempt.evidence.as_ref()?.action.output),
         });
         let hosts = hosts.collect();
 

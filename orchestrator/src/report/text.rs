@@ -91,7 +91,7 @@ impl Report {
             let evidence = match attempt {
                 Some(attempt) => attempt.evidence(),
                 None => host
-                    .and_then(|host| host.output)
+                    .and_then(|host| host.fault.as_ref()?.output)
                     .map(|digest| ("output", digest))
                     .into_iter()
                     .collect(),

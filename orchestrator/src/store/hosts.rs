@@ -44,6 +44,7 @@ pub async fn touch(db: &mut Db, host: &str) -> Result<()> {
 }
 
 /// Takes the right to run a local host's runner, which lasts as long as this connection.
+/// Its holder may ask again.
 pub async fn try_lock_local(db: &mut Db, host: &str) -> Result<bool> {
     sqlx::query_scalar!(
         r#"select pg_try_advisory_lock($1, hashtext($2)) as "locked!""#,
@@ -61,24 +62,29 @@ pub struct Awaited {
     /// Since its runner was last heard from, if it ever was.
     pub silent_for: Option<Duration>,
     pub round_age: Duration,
+    /// Whether one of its leases in the round has yet to run out.
+    pub holds_lease: bool,
 }
 
 impl Awaited {
     /// A runner that is there is heard from at least once in each long poll.
+    pub const AWAY_AFTER: Duration = LONG_POLL.saturating_mul(2);
+
     pub fn is_away(&self) -> bool {
-        self.silent_for.is_none_or(|silence| silence > 2 * LONG_POLL)
+        !self.holds_lease && self.silent_for.is_none_or(|silence| silence > Self::AWAY_AFTER)
     }
 }
 
 pub async fn awaited(db: &mut Db) -> Result<Vec<Awaited>> {
     let seconds = |seconds: f64| Duration::try_from_secs_f64(seconds).unwrap_or_default();
     sqlx::query!(
-        r#"select rounds.number, work.host,
+        r#"select rounds.number, work.host, work.holds_lease as "holds_lease!",
                   extract(epoch from now() - hosts.seen_at)::float8 as silent_for,
                   extract(epoch from now() - rounds.created_at)::float8 as "round_age!"
            from rounds
            cross join lateral (
-               select distinct host from jobs where round = rounds.number and ended_at is null
+               select host, coalesce(bool_or(expires_at > now()), false) as holds_lease
+               from jobs where round = rounds.number and ended_at is null group by host
            ) work
            left join hosts on hosts.name = work.host
            where rounds.ended_at is null"#,
@@ -88,6 +94,7 @@ pub async fn awaited(db: &mut Db) -> Result<Vec<Awaited>> {
         host: row.host,
         silent_for: row.silent_for.map(seconds),
         round_age: seconds(row.round_age),
+        holds_lease: row.holds_lease,
     })
     .fetch_all(db)
     .await

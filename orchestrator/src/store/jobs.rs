@@ -217,16 +217,33 @@ pub async fn cancel_open(
     Ok(ids.fetch_all(db).await?.into_iter().map(JobId).collect())
 }
 
+pub struct Lapsed {
+    pub round: RoundNumber,
+    pub job: JobId,
+    pub host: String,
+}
+
 /// Jobs whose leases ran out, apart from those whose runners have not had a whole lease period
 /// in which to reach a coordinator.
-pub async fn expired(db: &mut Db, reachable_for: Duration) -> Result<Vec<(RoundNumber, JobId)>> {
-    sqlx::query!(
-        "select round, id from jobs
+pub async fn expired(db: &mut Db, reachable_for: Duration) -> Result<Vec<Lapsed>> {
+    sqlx::query_as!(
+        Lapsed,
+        "select round, id as job, host from jobs
          where state = 'leased' and expires_at < now() and lease <= make_interval(secs => $1)",
         reachable_for.as_secs_f64(),
     )
-    .map(|row| (row.round.into(), row.id.into()))
     .fetch_all(db)
+    .await
+}
+
+/// Whether the host has anything left to do in the rounds up to `horizon`.
+pub async fn any_open(db: &mut Db, host: &str, horizon: RoundNumber) -> Result<bool> {
+    sqlx::query_scalar!(
+        r#"select exists (select from jobs where round <= $2 and host = $1 and ended_at is null) as "any!""#,
+        host,
+        horizon.0,
+    )
+    .fetch_one(db)
     .await
 }
 

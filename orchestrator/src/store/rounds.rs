@@ -97,7 +97,7 @@ pub async fn up_to(db: &mut Db, last: RoundNumber, limit: i64) -> Result<Vec<Rou
 }
 
 pub async fn newest(db: &mut Db, limit: i64) -> Result<Vec<Round>> {
-    up_to(db, RoundNumber(i64::MAX), limit).await
+    up_to(db, RoundNumber::MAX, limit).await
 }
 
 pub async fn get(db: &mut Db, number: RoundNumber) -> Result<Option<Round>> {
@@ -140,6 +140,14 @@ pub async fn tree_of(db: &mut Db, commit: &Commit) -> Result<Option<Digest>> {
     let tree =
         sqlx::query_scalar!("select tree from rounds where commit = $1 limit 1", commit.as_str());
     parse_optional(tree.fetch_optional(db).await?)
+}
+
+pub async fn open_before(db: &mut Db, number: RoundNumber) -> Result<Vec<RoundNumber>> {
+    let numbers = sqlx::query_scalar!(
+        "select number from rounds where ended_at is null and number < $1 order by number",
+        number.0,
+    );
+    Ok(numbers.fetch_all(db).await?.into_iter().map(RoundNumber).collect())
 }
 
 /// Locks the round until the transaction ends, and says whether it is still open.

@@ -105,3 +105,13 @@ fn a_machine_without_chromium_can_run_only_what_needs_none() {
     assert_no_round(&project, &mut round(&["round"]), BROKEN, &said);
     succeed(&mut round(&["round", "--scenario", "unit"]));
 }
+
+#[test]
+fn a_folder_inside_a_repository_is_not_taken_for_that_repository() {
+    let project = project("hosts.here.local = true\nscenarios = [{ name = 'unit', run = 'true' }]");
+    project.commit(&[("vendor/note", "")]);
+    let config = std::fs::read_to_string(project.path("muster.toml")).unwrap();
+    project.write("muster.toml", &config.replace("'repo'", "'repo/vendor'"));
+
+    assert_refused(&mut project.muster(&["round"]), BAD_INPUT, &["muster.toml:", "only a folder"]);
+}

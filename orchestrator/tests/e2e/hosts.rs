@@ -88,7 +88,10 @@ fn an_unhealthy_host_is_one_finding_and_leaves_the_round_inconclusive() {
          unit@laptop error,          unit@tower passed",
     );
     assert_eq!(round.findings(), ["host on laptop, taking create+edit+unit"]);
-    assert_eq!(project.text(&round.document["hosts"][0]["output"]), "the model is not loaded\n");
+    assert_eq!(
+        project.text(&round.document["hosts"][0]["fault"]["output"]),
+        "the model is not loaded\n"
+    );
 }
 
 #[test]
@@ -115,4 +118,38 @@ fn a_required_host_is_given_up_after_its_longest_wait() {
 
     round.assert(INCONCLUSIVE, "unit@here passed, unit@tower error");
     round.assert_reason("unit@tower", "no runner was heard from for 1s; start `muster-runner`");
+}
+
+#[test]
+fn a_round_that_waits_for_one_host_leaves_the_others_to_later_rounds() {
+    let project = project(
+        "hosts = { here.local = true, tower = {} }
+        scenarios = [{ name = 'unit', run = 'true' }]",
+    );
+    let waiting = project.start_round(&[]);
+    waiting.wait_until_it_says("passed");
+
+    project.round(&["--host", "here"]).assert(QUALIFIED, "unit@here passed");
+
+    assert_eq!(project.report(&["1"]).document["state"], "running");
+}
+
+#[test]
+fn jobs_that_share_a_workspace_cannot_pass_on_each_others_files() {
+    let project = project(
+        "hosts.here = { local = true, slots = 2 }
+        agents.sh = { kind = 'command', command = ['sh'], workspace = '{{ tree }}/shared' }
+        [[scenarios]]
+        name = 'idle'
+        agent = 'sh'
+        prompt = 'sleep 1'
+        checks = [{ kind = 'file', path = '*.txt' }]
+        [[scenarios]]
+        name = 'busy'
+        agent = 'sh'
+        prompt = 'sleep 0.5; echo hello >note.txt'
+        checks = [{ kind = 'file', path = '*.txt' }]",
+    );
+
+    project.round(&[]).assert(FAILED, "idle@here failed, busy@here passed");
 }
