@@ -90,6 +90,7 @@ impl Rig {
             health: None,
             workspace: None,
             workspace_from: None,
+            secrets: Vec::new(),
             first_step: steps[0].clone(),
         };
         adjust(&mut job);

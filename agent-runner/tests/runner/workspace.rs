@@ -14,7 +14,7 @@ use crate::support::{Rig, error, failure, run};
 fn write(line: &str, sites: &[&str], files: &[&str]) -> Step {
     let templates = |texts: &[&str]| texts.iter().copied().map(Template::from).collect();
     let collect =
-        Collect { sites: templates(sites), files: templates(files), commands: Vec::new() };
+        Collect { sites: templates(sites), files: templates(files), ..Collect::default() };
     Step { collect, ..run(&format!("cd {{{{ workspace }}}}; {line}")) }
 }
 

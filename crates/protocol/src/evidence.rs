@@ -25,17 +25,21 @@ pub struct Evidence {
     pub files: BTreeMap<Template, Vec<File>>,
     #[serde(default)]
     pub commands: BTreeMap<Template, Execution>,
+    /// The test reports that the step wrote. With none, it wrote none.
+    #[serde(default)]
+    pub reports: Vec<File>,
 }
 
 impl Evidence {
     /// Every blob that must be stored before this evidence is.
     pub fn blobs(&self) -> BTreeSet<Digest> {
         let executions = self.commands.values().chain([&self.action]);
+        let files = self.files.values().flatten().chain(&self.reports);
         (executions.filter_map(|execution| execution.output))
             .chain(self.reply)
             .chain(self.log.as_ref().and_then(Log::content))
             .chain(self.sites.values().filter_map(Site::snapshot))
-            .chain(self.files.values().flatten().filter_map(|file| file.content))
+            .chain(files.filter_map(|file| file.content))
             .collect()
     }
 }
@@ -112,9 +116,9 @@ impl Site {
 /// A file that the job created or changed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct File {
-    /// Relative to the workspace.
+    /// Relative to the workspace, or for a report to where the action started.
     pub path: String,
-    /// Absent for a file past [`File::MAX_BYTES`] or [`File::MAX_PER_PATTERN`].
+    /// Absent for a file past one of the limits below.
     pub content: Option<Digest>,
 }
 
@@ -123,4 +127,9 @@ impl File {
     /// How many of a pattern's matches are sent with content. One more is listed without, so
     /// that the coordinator knows when it has not seen them all.
     pub const MAX_PER_PATTERN: usize = 128;
+
+    /// The most bytes in all of a step's reports together.
+    pub const MAX_REPORT_BYTES: u64 = 256 << 20;
+    /// As [`Self::MAX_PER_PATTERN`], for reports. Some tools write one for each class of tests.
+    pub const MAX_REPORTS: usize = 4096;
 }

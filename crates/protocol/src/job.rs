@@ -30,6 +30,9 @@ pub struct Job {
     pub workspace: Option<Template>,
     /// A folder of the tree whose content the workspace starts with.
     pub workspace_from: Option<Template>,
+    /// Variables, in the runner's environment, whose values are redacted from all evidence.
+    #[serde(default)]
+    pub secrets: Vec<String>,
     /// Later steps come one at a time, each in answer to the evidence of the one before.
     pub first_step: Step,
 }
@@ -110,6 +113,10 @@ pub struct Collect {
     pub files: Vec<Template>,
     /// Shell lines, started in the workspace after the sites and files are read.
     pub commands: Vec<Template>,
+    /// A pattern for test reports. Unlike the others, it is relative to where the action starts,
+    /// and matches only what was written during this step.
+    #[serde(default)]
+    pub report: Option<Template>,
 }
 
 /// Stands for the folder of the `index.html` that the job wrote last.

@@ -1,0 +1,54 @@
+//! The ways in which a given value is written in plain text, JSON, URLs, XML and CSV.
+
+use std::cmp::Reverse;
+
+use super::{MAX_TOKEN_BYTES, MIN_SECRET_BYTES, REDACTED, pass::Finder};
+
+/// The most bytes that one byte becomes: `"` as `\\\\u0022`, with room to spare.
+const MAX_GROWTH: usize = 12;
+
+/// `None` if no value is worth looking for.
+pub fn finder(values: impl IntoIterator<Item = String>) -> Option<Finder> {
+    // Files of variables leave these around a value, and a quote may be a delimiter in the text.
+    let is_padding = |c: char| c.is_whitespace() || matches!(c, '"' | '\'');
+    let mut values: Vec<_> = (values.into_iter())
+        .map(|value| value.trim_matches(is_padding).to_owned())
+        .filter(|value| value.len() >= MIN_SECRET_BYTES && !REDACTED.contains(value))
+        .collect();
+    // One value may be the start of another.
+    values.sort_by_key(|value| Reverse(value.len()));
+
+    let reach = MAX_TOKEN_BYTES.max(values.first()?.len() * MAX_GROWTH);
+    let patterns: Vec<String> =
+        values.iter().map(|value| value.chars().map(spellings).collect()).collect();
+    Some(Finder::new(patterns.join("|"), reach))
+}
+
+/// Encoders disagree on what needs escaping, so each character may be written in any way.
+fn spellings(c: char) -> String {
+    if c.is_ascii_alphanumeric() {
+        return c.into();
+    }
+    let (utf8, code) = (c.to_string().into_bytes(), u32::from(c));
+    let plain: String = utf8.iter().map(|byte| format!(r"\x{byte:02x}")).collect();
+    let url: String = utf8.iter().map(|byte| format!("%{byte:02x}")).collect();
+    let json: String =
+        c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!(r"\\+u{unit:04x}")).collect();
+    let own = match c {
+        '"' => r#"\\+"|""|&quot;|"#,
+        '\\' => r"\\{4}|\\{2}|",
+        '/' => r"\\+/|",
+        '\n' => r"\r\n|(?:\\+r)?\\+n|",
+        '\r' => r"\\+r|",
+        '\t' => r"\\+t|",
+        '\x08' => r"\\+b|",
+        '\x0c' => r"\\+f|",
+        ' ' => r"\+|",
+        '&' => "&amp;|",
+        '<' => "&lt;|",
+        '>' => "&gt;|",
+        '\'' => "&apos;|",
+        _ => "",
+    };
+    format!("(?:{own}(?i:{url}|{json}|&#{code};|&#x{code:x};)|{plain})")
+}
