@@ -1,0 +1,83 @@
+//! Text as editors, spreadsheets and Windows shells save it.
+
+use std::{
+    borrow::Cow,
+    io::{self, Read},
+    sync::LazyLock,
+};
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use regex::{Regex, bytes};
+
+/// Enough to hold an XML declaration, and to tell UTF-16 by its zeros.
+const TELLING_BYTES: usize = 256;
+
+/// Drops a byte-order mark, and turns UTF-16 or an encoding that XML declares into UTF-8. Any
+/// other bytes pass unchanged, for [`decode`] to deal with.
+pub(crate) fn transcode(mut raw: impl Read) -> io::Result<impl Read> {
+    let mut start = Vec::new();
+    raw.by_ref().take(TELLING_BYTES as u64).read_to_end(&mut start)?;
+    Ok(DecodeReaderBytesBuilder::new()
+        .encoding(unmarked_utf16(&start).or_else(|| declared(&start)))
+        .bom_override(true)
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(io::Cursor::new(start).chain(raw)))
+}
+
+/// [`transcode`] for bytes that are in memory, and so cannot fail to be read.
+pub(crate) fn transcoded(raw: &[u8]) -> Vec<u8> {
+    let mut text = Vec::new();
+    transcode(raw).and_then(|mut reader| reader.read_to_end(&mut text)).map_or(vec![], |_| text)
+}
+
+/// UTF-8, with any byte that is not taken as Windows-1252. Unlike replacement characters, this
+/// keeps different names different.
+pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    if let Ok(text) = str::from_utf8(bytes) {
+        return Cow::Borrowed(text);
+    }
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.push_str(&WINDOWS_1252.decode_without_bom_handling(chunk.invalid()).0);
+    }
+    Cow::Owned(text)
+}
+
+/// Drops a terminal's colour codes.
+pub(crate) fn uncoloured(text: &str) -> Cow<'_, str> {
+    static COLOUR: LazyLock<Regex> = pattern!(r"\x1b\[[0-9;]*m");
+    COLOUR.replace_all(text, "")
+}
+
+fn unmarked_utf16(start: &[u8]) -> Option<&'static Encoding> {
+    let (units, _) = start.as_chunks::<2>();
+    let mostly =
+        |is_latin: fn(&&[u8; 2]) -> bool| units.iter().filter(is_latin).count() * 2 > units.len();
+    if mostly(|unit| matches!(unit, [1..=255, 0])) {
+        Some(UTF_16LE)
+    } else if mostly(|unit| matches!(unit, [0, 1..=255])) {
+        Some(UTF_16BE)
+    } else {
+        None
+    }
+}
+
+fn declared(start: &[u8]) -> Option<&'static Encoding> {
+    static DECLARATION: LazyLock<bytes::Regex> =
+        pattern!(r#"(?-u)^\s*<\?xml[^>]*\sencoding\s*=\s*["']([\w.:-]+)"#);
+    let encoding = Encoding::for_label_no_replacement(&DECLARATION.captures(start)?[1])?;
+    // A declaration that is legible as ASCII is not in UTF-16, whatever it says. `decode` reads
+    // the other two, also where an editor has saved one as the other.
+    (![UTF_16LE, UTF_16BE, UTF_8, WINDOWS_1252].contains(&encoding)).then_some(encoding)
+}
+
+/// A regular expression that is compiled on first use.
+macro_rules! pattern {
+    ($source:expr) => {
+        std::sync::LazyLock::new(|| $source.parse().expect("the pattern is valid"))
+    };
+}
+pub(crate) use pattern;
