@@ -4,7 +4,7 @@ OPENCLAW := $(CURDIR)/target/openclaw/$(OPENCLAW_VERSION)
 SHELL_FILES := $(wildcard scripts/* configs/demo/*/*.sh crates/inspector/src/chromium/*.sh \
 	orchestrator/tests/e2e/scripts/*.sh) .ci/run
 
-.PHONY: demo test test-openclaw lint queries prerequisites
+.PHONY: demo test test-openclaw bench lint queries prerequisites
 
 demo: prerequisites
 	cargo run --locked --quiet --bin muster -- demo --no-serve
@@ -16,6 +16,9 @@ test-openclaw:
 	@scripts/install-prerequisites node
 	@scripts/install-openclaw $(OPENCLAW_VERSION) "$(OPENCLAW)"
 	MUSTER_TEST_OPENCLAW="$(OPENCLAW)" cargo test --locked --workspace --test openclaw
+
+bench: prerequisites
+	cargo bench --locked --workspace --bench "*"
 
 # `--all-targets` leaves out the test targets that `make test` does not run.
 lint:

@@ -89,12 +89,26 @@ create table faults (
     primary key (round, host)
 );
 
--- Derived from the log of the same digest, and can be rebuilt from it.
+-- These three are derived from the log of the same digest, and can be rebuilt from it.
 create table sessions (
     id            text primary key references blobs,
     format        text not null,
     turns         integer not null,
-    damaged_lines integer not null
+    calls         integer not null,
+    failed_calls  integer not null,
+    damaged_lines integer not null,
+    created_at    timestamptz not null default now()
+);
+create index sessions_by_age on sessions (created_at);
+
+create table turns (
+    session       text not null references sessions on delete cascade,
+    number        integer not null,
+    model_rounds  integer not null,
+    input_tokens  bigint not null,
+    output_tokens bigint not null,
+    stop          text,
+    primary key (session, number)
 );
 
 create table tool_calls (
@@ -103,7 +117,9 @@ create table tool_calls (
     number  integer not null,
     tool    text not null,
     wrapped boolean not null,
-    failure text,
+    -- Null when the log has no result for the call.
+    result  text,
+    reason  text,
     primary key (session, turn, number)
 );
 
@@ -126,6 +142,7 @@ create table attempts (
     check ((outcome is null) = (grade is null))
 );
 create index attempts_by_cell on attempts (round, scenario, host);
+create index attempts_by_session on attempts (session) where session is not null;
 create index attempts_ungraded on attempts (round) where outcome is null;
 create index attempts_passed on attempts (scenario, host, round) where outcome = 'passed' and counted;
 

@@ -34,7 +34,7 @@ pub enum Error {
     /// The config is right, but this machine lacks something that it calls for.
     #[error(transparent)]
     Unmet(Mistakes),
-    #[error("interrupted before anything ran")]
+    #[error("interrupted")]
     Interrupted,
     #[error(transparent)]
     Open(#[from] store::OpenError),

@@ -33,6 +33,20 @@ pub struct JudgedCell {
     pub reason: Option<String>,
 }
 
+impl Judged {
+    pub fn of(round: &verdict::Round) -> Self {
+        let verdict::Judgement { cells, findings, verdict } = verdict::judge(round);
+        let cells = round.cells.iter().zip(cells).map(|(cell, standing)| JudgedCell {
+            scenario: cell.scenario.clone(),
+            host: round.hosts[cell.host].name.clone(),
+            outcome: standing.outcome,
+            cascade_of: standing.root.map(|root| round.cells[root].scenario.clone()),
+            reason: standing.reason,
+        });
+        Self { cells: cells.collect(), findings, verdict }
+    }
+}
+
 impl Observations {
     pub async fn load(db: &mut Db, round: RoundNumber) -> store::Result<Self> {
         Ok(Self {
@@ -43,16 +57,7 @@ impl Observations {
     }
 
     pub fn judge(&self, plan: &Plan, state: RoundState) -> Judged {
-        let round = self.round(plan, state);
-        let verdict::Judgement { cells, findings, verdict } = verdict::judge(&round);
-        let cells = round.cells.iter().zip(cells).map(|(cell, standing)| JudgedCell {
-            scenario: cell.scenario.clone(),
-            host: round.hosts[cell.host].name.clone(),
-            outcome: standing.outcome,
-            cascade_of: standing.root.map(|root| round.cells[root].scenario.clone()),
-            reason: standing.reason,
-        });
-        Judged { cells: cells.collect(), findings, verdict }
+        Judged::of(&self.round(plan, state))
     }
 
     fn round(&self, plan: &Plan, state: RoundState) -> verdict::Round {

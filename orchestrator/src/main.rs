@@ -8,6 +8,7 @@ mod coordinator;
 mod error;
 mod git;
 mod grading;
+mod ingest;
 mod judging;
 mod plan;
 mod report;

@@ -29,6 +29,11 @@ pub fn excerpt(text: &str, limit: usize) -> String {
     line
 }
 
+/// Someone else's text, with nothing in it that a terminal would obey.
+pub fn plain(text: &str) -> String {
+    text.chars().map(printable).collect()
+}
+
 /// The character itself, unless it is a control or would reorder the text around it.
 pub fn printable(c: char) -> char {
     let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');

@@ -149,7 +149,14 @@ impl Commit {
     }
 
     pub fn short(&self) -> &str {
-        &self.0[..Self::ABBREVIATED]
+        Self::abbreviate(&self.0)
+    }
+
+    /// Shortens a hash, but leaves alone whatever else imported history calls a commit.
+    pub fn abbreviate(text: &str) -> &str {
+        let is_hash =
+            text.len() > Self::ABBREVIATED && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+        if is_hash { &text[..Self::ABBREVIATED] } else { text }
     }
 
     /// Whether `text` holds this hash, whole or abbreviated, and not as part of another hash.

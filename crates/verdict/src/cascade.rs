@@ -37,7 +37,7 @@ pub(crate) fn standings(round: &Round) -> Vec<Standing> {
             (None, Some(attempt)) => Standing {
                 outcome: Some(attempt.outcome),
                 root: root_among(&cell.prerequisites, &standings)
-                    .filter(|_| attempt.outcome == Outcome::Failed),
+                    .filter(|_| matches!(attempt.outcome, Outcome::Failed | Outcome::Blocked)),
                 reason: attempt.reason.clone(),
             },
             (None, None) => unattempted(round, cell, &standings),

@@ -79,8 +79,7 @@ impl Judged<'_> {
             summary += &format!(" ({})", tests.join(", "));
         }
         if let Some(pass) = last_pass {
-            summary +=
-                &format!(" after passing at {} in round {}", pass.commit.short(), pass.round);
+            summary += &format!(" after passing at {} in round {}", pass.commit, pass.round);
         }
         if !cascades.is_empty() {
             summary += &format!(", and takes {} with it", named(&cascades));

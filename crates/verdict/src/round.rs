@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use muster_protocol::{Commit, Outcome, RoundNumber, RoundState};
+use muster_protocol::{Outcome, RoundNumber, RoundState};
 
 pub type Labels = BTreeMap<String, String>;
 
@@ -51,5 +51,6 @@ pub struct Attempt {
 #[derive(Clone, Debug)]
 pub struct LastPass {
     pub round: RoundNumber,
-    pub commit: Commit,
+    /// As a sentence should name it.
+    pub commit: String,
 }

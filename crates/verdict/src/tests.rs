@@ -55,7 +55,7 @@ fn a_chain_is_one_finding_under_its_root() {
     round.add("create", 1, &[], &[Passed]);
     round.cells[reload].run_after_failure = true;
     round.cells[create].last_pass =
-        Some(LastPass { round: RoundNumber(6), commit: "ab".repeat(20).parse().unwrap() });
+        Some(LastPass { round: RoundNumber(6), commit: "abababa".into() });
 
     assert_eq!(round.standings()[1..3], [(Some(Blocked), Some(0)), (Some(Failed), Some(0))]);
     assert_eq!(round.verdict(), Verdict::Failed);

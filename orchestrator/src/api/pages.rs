@@ -8,7 +8,10 @@ use super::{
     ApiError, App,
     results::{self, InPath},
 };
-use crate::{report::Report, store::rounds};
+use crate::{
+    report::{Heading, Report},
+    store::rounds,
+};
 
 const STYLE: &str = include_str!("../../../dashboards/style.css");
 const LISTED_ROUNDS: i64 = 100;
@@ -16,7 +19,7 @@ const LISTED_ROUNDS: i64 = 100;
 #[derive(Template)]
 #[template(path = "rounds.html")]
 struct RoundsPage {
-    rounds: Vec<rounds::Round>,
+    rounds: Vec<Heading>,
 }
 
 #[derive(Template)]
@@ -34,7 +37,7 @@ pub(super) fn routes() -> Router<App> {
 
 async fn rounds(State(app): State<App>) -> Result<Html<String>, ApiError> {
     let rounds = rounds::newest(&mut *app.coordinator.db().await?, LISTED_ROUNDS).await?;
-    html(&RoundsPage { rounds })
+    html(&RoundsPage { rounds: rounds.into_iter().map(Heading::from).collect() })
 }
 
 async fn round(app: State<App>, round: InPath<RoundNumber>) -> Result<Html<String>, ApiError> {

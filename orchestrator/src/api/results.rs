@@ -45,7 +45,7 @@ async fn evidence(
     digest: InPath<Digest>,
 ) -> Result<impl IntoResponse, ApiError> {
     let Path(digest) = digest?;
-    let packed = match blobs::get(&mut *app.coordinator.db().await?, digest).await {
+    let mut packed = match blobs::get(&mut *app.coordinator.db().await?, digest).await {
         Err(store::Error::RowNotFound) => {
             return Err(ApiError::not_found("there is no such evidence"));
         }
@@ -53,7 +53,7 @@ async fn evidence(
     };
     let unpack = move || -> io::Result<_> {
         let (mut file, mut start) = (tempfile::tempfile()?, Vec::new());
-        io::copy(&mut packed.into_plain()?, &mut file)?;
+        io::copy(&mut packed.plain()?, &mut file)?;
         file.rewind()?;
         (&file).take(PNG_SIGNATURE.len() as u64).read_to_end(&mut start)?;
         file.rewind()?;

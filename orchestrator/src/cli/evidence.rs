@@ -1,15 +1,15 @@
 //! `muster evidence`.
 
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, BufRead, BufReader, IsTerminal};
 
 use clap::Args;
-use muster_protocol::prose;
+use muster_protocol::{Digest, prose};
 
 use super::{Global, output};
 use crate::{
     config::Mistake,
     error::{Error, Exit, Result},
-    store::blobs,
+    store::blobs::{self, Packed},
 };
 
 #[derive(Args)]
@@ -20,35 +20,43 @@ pub(super) struct Evidence {
 
 impl Evidence {
     pub(super) async fn run(self, global: &Global) -> Result<Exit> {
-        let digest = self.digest.to_ascii_lowercase();
         let packed = global.with_stored(async |pool| {
             let mut db = pool.acquire().await?;
-            let (problem, remedy) = match blobs::starting_with(&mut db, &digest).await?[..] {
-                [only] => return Ok(blobs::get(&mut db, only).await?),
-                [] => ("no evidence has a digest", "copy one from `muster report`"),
-                _ => ("several pieces of evidence have a digest", "give more of it"),
-            };
-            Err(Mistake::new(format!("{problem} that starts with `{digest}`"), remedy).into())
+            let found = blobs::starting_with(&mut db, &self.digest.to_ascii_lowercase()).await?;
+            let digest = only(&found, "evidence", &self.digest, "copy one from `muster report`")?;
+            Ok(blobs::get(&mut db, digest).await?)
         });
-        let mut plain = packed.await?.into_plain().map_err(Error::io("unpack the evidence"))?;
-
-        output::write(|out| {
-            if !io::stdout().is_terminal() {
-                return io::copy(&mut plain, out).map(drop);
-            }
-            // A pipe gets the exact bytes, but a terminal must not obey what an agent printed.
-            let mut bytes = Vec::new();
-            plain.read_to_end(&mut bytes)?;
-            let text = String::from_utf8_lossy(&bytes);
-            let harmless = |c| if matches!(c, '\n' | '\t') { c } else { prose::printable(c) };
-            out.write_all(
-                console::strip_ansi_codes(&text)
-                    .chars()
-                    .map(harmless)
-                    .collect::<String>()
-                    .as_bytes(),
-            )
-        })?;
-        Ok(Exit::Success)
+        write(packed.await?).map(|()| Exit::Success)
     }
+}
+
+/// The one digest that was `found` to start with `prefix`.
+pub(super) fn only(
+    found: &[Digest],
+    what: &str,
+    prefix: &str,
+    hint: &str,
+) -> Result<Digest, Mistake> {
+    match found {
+        [only] => Ok(*only),
+        [] => Err(Mistake::new(format!("there is no {what} that starts with `{prefix}`"), hint)),
+        _ => Err(Mistake::new(
+            format!("`{prefix}` could mean more than one {what}"),
+            "give more of it",
+        )),
+    }
+}
+
+/// A pipe or a file gets the exact bytes, but a terminal must not obey what an agent printed.
+pub(super) fn write(mut packed: Packed) -> Result<()> {
+    let mut plain = packed.plain().map_err(Error::io("unpack the evidence"))?;
+    output::write(|out| {
+        if !io::stdout().is_terminal() {
+            return io::copy(&mut plain, out).map(drop);
+        }
+        BufReader::new(plain).split(b'\n').try_for_each(|line| {
+            let line = String::from_utf8_lossy(&line?).replace('\t', "    ");
+            writeln!(out, "{}", prose::plain(console::strip_ansi_codes(&line).trim_end()))
+        })
+    })
 }

@@ -5,6 +5,7 @@ mod demo;
 mod evidence;
 mod foreground;
 mod host;
+mod ingest;
 mod init;
 pub mod output;
 mod preflight;
@@ -13,6 +14,7 @@ mod report;
 mod round;
 mod serve;
 mod service;
+mod session;
 mod setting;
 
 use std::path::PathBuf;
@@ -61,6 +63,11 @@ enum Command {
     Report(report::Report),
     /// Write a piece of evidence to standard output
     Evidence(evidence::Evidence),
+    /// Store existing session logs, test reports and result tables
+    Ingest(ingest::Ingest),
+    /// Look at stored sessions
+    #[command(subcommand)]
+    Session(session::Session),
     /// End a round early, keeping what has finished
     Cancel(cancel::Cancel),
     /// Coordinate: serve runners, the API and the dashboard
@@ -84,6 +91,10 @@ impl Cli {
             }
             Command::Report(report) => report.run(&global).await,
             Command::Evidence(evidence) => evidence.run(&global).await,
+            Command::Ingest(ingest) => {
+                Foreground::run(async |foreground| ingest.run(&global, foreground).await).await
+            }
+            Command::Session(session) => session.run(&global).await,
             Command::Cancel(cancel) => cancel.run(&global).await,
             Command::Serve(serve) => {
                 Foreground::run(async |foreground| serve.run(&global, foreground).await).await

@@ -8,7 +8,7 @@ use muster_protocol::Commit;
 use super::output::warn;
 use crate::{
     blocking,
-    config::{Agent, Check, Config, Mistakes},
+    config::{Check, Config, Mistakes},
     error::{Error, Result},
     git::{self, Repository},
     plan::Plan,
@@ -18,7 +18,7 @@ use crate::{
 pub(super) fn secrets(config: &Config, plan: &Plan) -> Result<(), Mistakes> {
     let mut mistakes = Mistakes::default();
     for (name, agent) in &plan.agents {
-        let Agent::Openclaw { token_env: Some(variable), .. } = agent else { continue };
+        let Some(variable) = agent.token_env() else { continue };
         let users = plan.scenarios.values().filter(|placed| placed.agent.as_ref() == Some(name));
         let local = users.flat_map(|placed| &placed.hosts).find(|host| plan.hosts[*host].local);
         if let Some(host) =
@@ -52,7 +52,7 @@ pub(super) fn warn_of_unproven_scenarios(plan: &Plan) {
     for (name, placed) in &plan.scenarios {
         let only_guarded =
             placed.scenario.checks.iter().all(|check| matches!(check, Check::Guard { .. }));
-        if placed.scenario.prompt.is_some() && only_guarded {
+        if placed.scenario.prompt.is_some() && placed.scenario.report.is_none() && only_guarded {
             warn(format_args!(
                 "no check of `{name}` looks at the agent's work, so its pass proves little"
             ));

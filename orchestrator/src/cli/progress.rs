@@ -44,6 +44,7 @@ pub(super) async fn follow(coordinator: &Coordinator, number: RoundNumber, plan:
 }
 
 struct Look {
+    number: RoundNumber,
     report: Report,
     under_way: Vec<UnderWay>,
     awaited: Vec<Awaited>,
@@ -58,6 +59,7 @@ impl Look {
         let mut db = coordinator.db().await?;
         let round = rounds::get(&mut db, number).await?.ok_or(store::Error::RowNotFound)?;
         Ok(Self {
+            number,
             report: Report::of(&mut db, round, plan).await?,
             under_way: jobs::under_way(&mut db).await?,
             awaited: hosts::awaited(&mut db).await?,
@@ -65,14 +67,14 @@ impl Look {
     }
 
     fn is_absent(&self, host: &str) -> bool {
-        let mut awaited = self.awaited.iter().filter(|one| one.round == self.report.round.number);
+        let mut awaited = self.awaited.iter().filter(|one| one.round == self.number);
         awaited.any(|one| one.host == host && one.is_away() && one.round_age > PATIENCE)
     }
 
     fn activity(&self, host: &str, is_done: bool) -> String {
         let (ours, others): (Vec<_>, Vec<_>) =
             (self.under_way.iter().filter(|job| job.host == host))
-                .partition(|job| job.round == self.report.round.number);
+                .partition(|job| job.round == self.number);
         match (&ours[..], others.first()) {
             ([], _) if is_done => "done".into(),
             ([], _) if self.is_absent(host) => "waiting for its runner".into(),

@@ -3,20 +3,20 @@
 use std::io;
 
 use clap::{Args, ValueEnum};
-use muster_protocol::{Commit, RoundNumber};
+use muster_protocol::{Commit, RoundNumber, prose};
 
 use super::{Global, output, preflight};
 use crate::{
     config::Mistake,
     error::{Error, Exit, Result},
     report,
-    store::{Db, rounds},
+    store::{Db, imports, rounds},
 };
 
 #[derive(Args)]
 pub(super) struct Report {
-    /// The round's number [default: the latest]
-    round: Option<i64>,
+    /// The round's number, or CAMPAIGN/N for an imported one [default: the latest]
+    round: Option<String>,
     /// Report this commit's latest round that was not narrowed
     #[arg(long, value_name = "REF", conflicts_with = "round", allow_hyphen_values = true)]
     commit: Option<String>,
@@ -50,11 +50,21 @@ impl Report {
     }
 
     async fn find(&self, global: &Global, db: &mut Db) -> Result<report::Report> {
+        if let Some((campaign, round)) = self.round.as_ref().and_then(|name| name.rsplit_once('/'))
+        {
+            return imported(global, db, campaign, round).await;
+        }
         let Some(latest) = rounds::newest(db, 1).await?.pop() else {
-            return Err(Mistake::new("there is no round yet", "run one with `muster round`").into());
+            return Err(Mistake::new(
+                "there is no round yet",
+                "run one with `muster round`, or name an imported one as CAMPAIGN/N",
+            )
+            .into());
         };
-        let number = match (self.round, &self.commit) {
-            (Some(number), _) => RoundNumber(number),
+        let number = match (&self.round, &self.commit) {
+            (Some(name), _) => name.parse().map(RoundNumber).map_err(|_| {
+                Mistake::new(format!("`{name}` names no round"), "give a number, or CAMPAIGN/N")
+            })?,
             (None, None) => latest.number,
             (None, Some(name)) => {
                 let commit = commit(global, db, name).await?;
@@ -73,6 +83,24 @@ impl Report {
         };
         Ok(report::Report::load(db, number).await?.ok_or_else(unknown)?)
     }
+}
+
+async fn imported(
+    global: &Global,
+    db: &mut Db,
+    campaign: &str,
+    round: &str,
+) -> Result<report::Report> {
+    let config = global.config_if_any()?;
+    if let Some(report) = report::Report::imported(db, config.as_ref(), campaign, round).await? {
+        return Ok(report);
+    }
+    let campaigns = imports::campaigns(db).await?;
+    let remedy = match &campaigns[..] {
+        [] => "nothing has been ingested yet".to_owned(),
+        _ => format!("check its number, and its campaign among {}", prose::list(&campaigns)),
+    };
+    Err(Mistake::new(format!("there is no round {campaign}/{round}"), remedy).into())
 }
 
 /// A stored hash needs no repository, which may have lost the commit by now.

@@ -28,6 +28,13 @@ impl Global {
         Ok(Config::load(&path)?)
     }
 
+    /// For commands that are of use before there is a config.
+    pub(super) fn config_if_any(&self) -> Result<Option<Config>> {
+        let is_there = self.config.is_some()
+            || env::current_dir().is_ok_and(|here| Config::find(&here).is_ok());
+        is_there.then(|| self.config()).transpose()
+    }
+
     /// The project's state folder, which this creates.
     pub(super) fn state(&self, project: &str) -> Result<PathBuf> {
         let folder = self.state.clone().map_or_else(|| default_state(project), Ok)?;
@@ -49,15 +56,23 @@ impl Global {
         }
         let state = match &self.state {
             Some(folder) => folder.clone(),
-            None => default_state(&self.config()?.project.name)?,
+            None => default_state(project_of(self.config_if_any()?.as_ref()))?,
         };
         let used = state.canonicalize().ok().filter(|state| Cluster::exists_in(state));
         let unused = || {
             let message = format!("nothing is stored in {} yet", state.display());
-            Mistake::new(message, "run `muster round`, or check --state")
+            Mistake::new(
+                message,
+                "run `muster round` or `muster ingest`, or check --config and --state",
+            )
         };
         with_open(Database::private(&used.ok_or_else(unused)?).await?, work).await
     }
+}
+
+/// The name under which state is kept.
+pub(super) fn project_of(config: Option<&Config>) -> &str {
+    config.map_or("default", |config| &config.project.name)
 }
 
 /// Opens the database for as long as `work` takes.

@@ -104,6 +104,24 @@ impl Config {
         Ok(Self { folder, project, hosts, agents, scenarios, suites, place, written })
     }
 
+    /// The variables whose values must not be stored.
+    pub fn secrets(&self) -> Vec<String> {
+        self.project
+            .secrets
+            .iter()
+            .chain(self.agents.values().filter_map(Agent::token_env))
+            .cloned()
+            .collect()
+    }
+
+    /// The host that has this alias.
+    pub fn host_called(&self, alias: &str) -> Option<&str> {
+        let mut hosts = self.hosts.iter();
+        hosts
+            .find(|(_, host)| host.aliases.iter().any(|known| known == alias))
+            .map(|(name, _)| &**name)
+    }
+
     /// Where one of [`Self::scenarios`] is written.
     pub fn place_of(&self, scenario: &str) -> &Place {
         &self.written[scenario].place

@@ -44,12 +44,17 @@ pub struct Project {
     pub branch: String,
     #[serde(default)]
     pub scenarios: Vec<String>,
+    /// Environment variables whose values are kept out of evidence.
+    #[serde(default)]
+    pub secrets: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Host {
     pub labels: Labels,
+    /// Its names in ingested history.
+    pub aliases: Vec<String>,
     pub required: bool,
     pub slots: NonZeroU32,
     pub local: bool,
@@ -67,6 +72,7 @@ impl Default for Host {
     fn default() -> Self {
         Self {
             labels: Labels::new(),
+            aliases: Vec::new(),
             required: true,
             slots: NonZeroU32::MIN,
             local: false,
@@ -127,6 +133,13 @@ impl Agent {
         workspace.as_ref()
     }
 
+    pub fn token_env(&self) -> Option<&String> {
+        match self {
+            Self::Openclaw { token_env, .. } => token_env.as_ref(),
+            Self::Command { .. } => None,
+        }
+    }
+
     pub fn keeps_a_log(&self) -> bool {
         matches!(self, Self::Openclaw { .. } | Self::Command { logs: Some(_), .. })
     }
@@ -144,6 +157,7 @@ pub struct Scenario {
     pub needs: Vec<Need>,
     pub hosts: Option<Selector>,
     pub workspace_from: Option<Template>,
+    pub report: Option<Template>,
     #[serde(default = "ten_minutes", with = "humantime_serde")]
     pub timeout: Duration,
     #[serde(default = "yes")]

@@ -96,6 +96,7 @@ impl Scope<'_> {
     fn scenario(&mut self, scenario: &Scenario, place: &Place) {
         self.each(&scenario.run, FOLDERS, place, "run");
         self.each(&scenario.prompt, FOLDERS, place, "prompt");
+        self.each(&scenario.report, FOLDERS, place, "report");
         self.each(&scenario.workspace_from, NO_FOLDERS, place, "workspace_from");
         for (index, check) in scenario.checks.iter().enumerate() {
             self.check(check, &place.key("checks").index(index));

@@ -73,7 +73,7 @@ impl Coordinator {
                 health: settings.health.clone(),
                 workspace: context.agent().and_then(|agent| agent.workspace()).cloned(),
                 workspace_from: planned.plan.scenarios[&job.chain].scenario.workspace_from.clone(),
-                secrets: Vec::new(),
+                secrets: planned.plan.secrets.clone(),
                 first_step,
             }));
         }

@@ -112,6 +112,7 @@ impl Coordinator {
             db: &mut tx,
             inspector: &self.inspector,
             evidence: &attempt.evidence,
+            prompts: placed.map_or(0, |placed| context.prompts_through(placed)),
             variables: placed.map(|placed| context.variables(placed)).unwrap_or_default(),
         };
         let graded = grader.grade(placed.map(|placed| &placed.scenario)).await?;

@@ -15,38 +15,53 @@ use crate::{
 /// The turns that one prompt added to the log. There can be several, because agents prompt
 /// themselves to retry or to compact.
 pub(super) struct Turns {
-    session: Option<Digest>,
+    pub session: Option<Digest>,
+    pub incomplete: bool,
+    pub damaged_lines: usize,
     /// Or why there are none to look at.
     turns: Result<Vec<Turn>, String>,
 }
 
 impl Turns {
-    /// Parses the log, and stores the session that it holds.
-    pub(super) async fn read(db: &mut Db, log: Option<&Log>) -> store::Result<Self> {
-        let unread = |reason: String| Ok(Self { session: None, turns: Err(reason) });
+    /// Parses the log of a job that has sent this many `prompts`, and stores its session.
+    pub(super) async fn read(
+        db: &mut Db,
+        log: Option<&Log>,
+        prompts: usize,
+    ) -> store::Result<Self> {
+        let unread = |reason| {
+            Ok(Self {
+                session: None,
+                incomplete: log.is_some(),
+                damaged_lines: 0,
+                turns: Err(reason),
+            })
+        };
         let (content, earlier) = match log {
             Some(Log::Collected { content, earlier_turns }) => (*content, *earlier_turns),
             Some(Log::Missing { reason }) => return unread(reason.clone()),
             None => return unread("no session log was collected".into()),
         };
-        let packed = blobs::get(db, content).await?;
-        let session = match blocking(move || muster_transcript::read(packed.into_plain()?)).await {
+        let mut packed = blobs::get(db, content).await?;
+        let session = match blocking(move || muster_transcript::read(packed.plain()?)).await {
             Ok(session) => session,
             Err(error) => return unread(error.to_string()),
         };
         sessions::insert(db, content, &session).await?;
 
+        // With no earlier turn, the agent may simply keep a log for each.
+        let lacks_earlier = earlier > 0 && session.turns.len() < prompts;
         let turns: Vec<Turn> = session.turns.into_iter().skip(earlier).collect();
-        let turns = if turns.is_empty() {
-            Err("the session log lacks this turn".into())
-        } else {
-            Ok(turns)
-        };
-        Ok(Self { session: Some(content), turns })
-    }
-
-    pub(super) fn session(&self) -> Option<Digest> {
-        self.session
+        Ok(Self {
+            session: Some(content),
+            incomplete: lacks_earlier || turns.is_empty(),
+            damaged_lines: session.damaged_lines,
+            turns: if turns.is_empty() {
+                Err("the session log lacks this turn".into())
+            } else {
+                Ok(turns)
+            },
+        })
     }
 
     /// A model server that broke down is the host's fault, whatever the agent made of it.

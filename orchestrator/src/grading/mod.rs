@@ -1,7 +1,9 @@
 //! Grades an attempt. A grade is a function of stored evidence and the scenario's checks.
 
 mod browser;
+mod grade;
 mod log;
+mod test_reports;
 mod text;
 
 use muster_inspector::Inspector;
@@ -11,9 +13,16 @@ use muster_protocol::{
     prose,
     template::{UnknownVariable, Variables},
 };
-use serde::{Deserialize, Serialize};
 
-use self::{log::Turns, text::Expectations};
+use self::{
+    grade::{Attachments, CheckResult},
+    log::Turns,
+    text::Expectations,
+};
+pub use self::{
+    grade::{Grade, Graded},
+    test_reports::{Counts, Tests, stored_report},
+};
 use crate::{
     config::{Check, Scenario},
     store::{self, Db, blobs},
@@ -25,49 +34,6 @@ pub const MAX_REASON_CHARS: usize = 400;
 const MAX_TEXT_BYTES: u64 = 64 << 20;
 const TAIL_LINES: usize = 8;
 const TAIL_LINE_CHARS: usize = 200;
-
-pub struct Graded {
-    pub outcome: Outcome,
-    pub grade: Grade,
-    /// The session that was read from the attempt's log.
-    pub session: Option<Digest>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Grade {
-    /// Why the attempt did not pass.
-    pub reason: Option<String>,
-    /// The last lines printed by whatever went wrong.
-    pub tail: Vec<String>,
-    pub checks: Vec<CheckResult>,
-}
-
-impl Grade {
-    pub fn because(reason: &str) -> Self {
-        Self { reason: Some(prose::excerpt(reason, MAX_REASON_CHARS)), ..Self::default() }
-    }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct CheckResult {
-    pub kind: String,
-    pub outcome: Outcome,
-    pub reason: Option<String>,
-    #[serde(flatten)]
-    pub attachments: Attachments,
-}
-
-/// What a check leaves for a person to look at.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Attachments {
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub output: Option<Digest>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub screenshot: Option<Digest>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub receipt: Option<serde_json::Value>,
-}
 
 /// Why a check did not pass.
 #[derive(Debug)]
@@ -114,53 +80,80 @@ pub struct Grader<'a> {
     pub inspector: &'a Inspector,
     pub evidence: &'a Evidence,
     pub variables: Variables,
+    /// How many prompts the job has sent so far.
+    pub prompts: usize,
 }
 
 impl Grader<'_> {
     /// A deployment has no `scenario`, and is graded by its ending alone.
     pub async fn grade(mut self, scenario: Option<&Scenario>) -> store::Result<Graded> {
-        let turns = Turns::read(self.db, self.evidence.log.as_ref()).await?;
-        let session = turns.session();
-
-        let ended = match completed(&self.evidence.action) {
-            error @ Err(Objection::Error(_)) => error,
-            ended => turns.model_server_answered().and(ended),
+        let evidence = self.evidence;
+        let turns = Turns::read(self.db, evidence.log.as_ref(), self.prompts).await?;
+        let mut grade = Grade {
+            log_incomplete: turns.incomplete,
+            damaged_lines: turns.damaged_lines,
+            ..Grade::default()
         };
-        if let Err(objection) = ended {
-            let (outcome, reason) = objection.settle()?;
-            let tail = self.tail(self.evidence.action.output.or(self.evidence.reply)).await?;
-            return Ok(Graded {
-                outcome,
-                grade: Grade { tail, ..Grade::because(&reason) },
-                session,
-            });
-        }
 
-        let mut checks = Vec::new();
-        if let Some(scenario) = scenario {
-            for check in &scenario.checks {
-                let mut attachments = Attachments::default();
-                let objection = self.check(check, scenario, &turns, &mut attachments).await.err();
-                let (outcome, reason) = objection.map(Objection::settle).transpose()?.unzip();
-                let outcome = outcome.unwrap_or(Outcome::Passed);
-                checks.push(CheckResult {
-                    kind: check.kind().into(),
-                    outcome,
-                    reason,
-                    attachments,
-                });
+        let mut reported = Ok(());
+        if let Some(pattern) = scenario.and_then(|scenario| scenario.report.as_ref()) {
+            let mut tests = Tests::default();
+            reported = self.test_reports(pattern, &mut tests).await;
+            grade.tests = (!tests.reports.is_empty()).then_some(tests);
+        }
+        let failures = grade.tests.as_ref().map_or(&[][..], |tests| &tests.failures);
+        grade.tail = failures
+            .iter()
+            .take(TAIL_LINES)
+            .map(|test| prose::excerpt(&test.to_string(), TAIL_LINE_CHARS))
+            .collect();
+
+        let ended = match (completed(&evidence.action), reported) {
+            (_, stored @ Err(Objection::Store(_))) => stored,
+            (error @ Err(Objection::Error(_)), _) => error,
+            // The tests that failed say more than the exit status that they led to.
+            (_, failed) if !failures.is_empty() => failed,
+            (ended, reported) => turns.model_server_answered().and(ended).and(reported),
+        };
+        let (outcome, output) = match ended {
+            Err(objection) => {
+                let (outcome, reason) = objection.settle()?;
+                grade.reason = Some(reason);
+                (outcome, evidence.action.output.or(evidence.reply))
             }
+            Ok(()) => {
+                if let Some(scenario) = scenario {
+                    grade.checks = self.checks(scenario, &turns).await?;
+                }
+                // One proven failure is enough, even if another check could not tell.
+                let first = |outcome| grade.checks.iter().find(|check| check.outcome == outcome);
+                let telling = first(Outcome::Failed).or_else(|| first(Outcome::Error));
+                grade.reason = telling.and_then(|check| check.reason.clone());
+                telling.map_or((Outcome::Passed, None), |check| {
+                    (check.outcome, check.attachments.output)
+                })
+            }
+        };
+        if grade.tail.is_empty() {
+            grade.tail = self.tail(output).await?;
         }
+        Ok(Graded { outcome, grade, session: turns.session })
+    }
 
-        // One proven failure is enough, even if another check could not tell.
-        let first = |outcome| checks.iter().find(|check| check.outcome == outcome);
-        let (outcome, reason, output) =
-            match first(Outcome::Failed).or_else(|| first(Outcome::Error)) {
-                Some(check) => (check.outcome, check.reason.clone(), check.attachments.output),
-                None => (Outcome::Passed, None, None),
-            };
-        let tail = self.tail(output).await?;
-        Ok(Graded { outcome, grade: Grade { reason, tail, checks }, session })
+    async fn checks(
+        &mut self,
+        scenario: &Scenario,
+        turns: &Turns,
+    ) -> store::Result<Vec<CheckResult>> {
+        let mut results = Vec::new();
+        for check in &scenario.checks {
+            let mut attachments = Attachments::default();
+            let objection = self.check(check, scenario, turns, &mut attachments).await.err();
+            let (outcome, reason) = objection.map(Objection::settle).transpose()?.unzip();
+            let outcome = outcome.unwrap_or(Outcome::Passed);
+            results.push(CheckResult { kind: check.kind().into(), outcome, reason, attachments });
+        }
+        Ok(results)
     }
 
     async fn check(

@@ -29,6 +29,7 @@ pub struct Plan {
     /// By scenario, the round's hosts on which it does not apply.
     pub skipped: BTreeMap<String, Vec<String>>,
     pub agents: BTreeMap<String, Agent>,
+    pub secrets: Vec<String>,
     pub redeploy: bool,
     #[serde(skip)]
     index: OnceLock<Index>,

@@ -54,7 +54,15 @@ impl Plan {
             .retain(|name, _| scenarios.values().any(|placed| placed.agent.as_ref() == Some(name)));
 
         let redeploy = selection.suite.as_ref().is_some_and(|suite| config.suites[suite].redeploy);
-        Ok(Self { hosts, scenarios, skipped, agents, redeploy, index: Default::default() })
+        Ok(Self {
+            hosts,
+            scenarios,
+            skipped,
+            agents,
+            secrets: config.secrets(),
+            redeploy,
+            index: Default::default(),
+        })
     }
 }
 
@@ -62,6 +70,16 @@ fn chosen_cells<'a>(
     config: &'a Config,
     selection: &Selection,
 ) -> Result<Vec<(&'a str, &'a str)>, Mistake> {
+    let project = config.place.key("project");
+    if config.hosts.is_empty() {
+        let remedy = "to use this machine, add `[hosts.here]` with `local = true`";
+        return Err(project.mistake("the config names no host", remedy));
+    }
+    if config.scenarios.is_empty() {
+        let remedy = "add a `[[scenarios]]` table with a `name` and a `run` command";
+        return Err(project.mistake("the config has no scenario", remedy));
+    }
+
     let suite = selection.suite.as_ref().map(|name| {
         config.suites.get(name).ok_or_else(|| Mistake::unknown("suite", name, config.suites.keys()))
     });

@@ -76,6 +76,16 @@ impl<'a> JobContext<'a> {
             .with(var::SESSION, self.session)
     }
 
+    /// How many prompts this job has sent, up to and including that of `placed`.
+    pub fn prompts_through(&self, placed: &Placed) -> usize {
+        let earlier = self
+            .plan
+            .steps(self.work)
+            .take_while(|other| other.scenario.name != placed.scenario.name);
+        (earlier.chain([placed]).filter(|one| one.scenario.prompt.is_some() && self.has_tried(one)))
+            .count()
+    }
+
     /// The agent that the job's prompts go to.
     pub fn agent(&self) -> Option<&'a Agent> {
         let name = self.plan.steps(self.work).find_map(|placed| placed.agent.as_ref())?;
@@ -85,7 +95,7 @@ impl<'a> JobContext<'a> {
     /// None if the scenario has neither a command nor a prompt with an agent, which no config allows.
     pub fn step(&self, placed: &Placed) -> Option<Step> {
         let scenario = &placed.scenario;
-        let mut collect = Collect::default();
+        let mut collect = Collect { report: scenario.report.clone(), ..Collect::default() };
         for check in &scenario.checks {
             let (list, entry) = match check {
                 Check::Browser { site, .. } => (&mut collect.sites, site),

@@ -9,13 +9,12 @@ use super::{Cell, Report};
 
 impl Report {
     pub fn to_junit(&self) -> Result<String, SerializeError> {
-        let mut report =
-            quick_junit::Report::new(format!("{} round {}", self.round.project, self.round.number));
+        let mut report = quick_junit::Report::new(format!("round {}", self.round.name()));
         report.set_timestamp(self.round.created_at);
         for host in &self.hosts {
             let mut suite = TestSuite::new(&host.name);
             suite.add_properties([
-                ("commit", self.round.commit.as_str()),
+                ("commit", self.round.commit.as_deref().unwrap_or_default()),
                 ("round", self.round.status()),
             ]);
             suite.add_test_cases(self.cells.iter().filter(|cell| cell.host == host.name).map(case));

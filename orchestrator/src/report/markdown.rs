@@ -10,9 +10,9 @@ impl Report {
         let partial = if round.partial { " (partial)" } else { "" };
         let mut lines = vec![
             format!(
-                "## Round {} on `{}`{partial}: {}",
-                round.number,
-                round.commit.short(),
+                "## Round {} on {}{partial}: {}",
+                escape(&round.name()),
+                escape(round.short_commit()),
                 self.round.status()
             ),
             String::new(),

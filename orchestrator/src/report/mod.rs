@@ -1,5 +1,7 @@
 //! The round document. Text, JSON, Markdown, JUnit and HTML are all renderings of this one value.
 
+mod heading;
+mod imported;
 mod junit;
 mod markdown;
 mod text;
@@ -13,6 +15,7 @@ use muster_protocol::{
 use muster_verdict::{Finding, Labels};
 use serde::Serialize;
 
+pub use self::heading::Heading;
 use crate::{
     grading::Grade,
     judging::{JudgedCell, Observations},
@@ -23,7 +26,7 @@ use crate::{
 #[derive(Serialize)]
 pub struct Report {
     #[serde(flatten)]
-    pub round: rounds::Round,
+    pub round: Heading,
     pub hosts: Vec<Host>,
     pub cells: Vec<Cell>,
     pub findings: Vec<Finding>,
@@ -38,6 +41,9 @@ pub struct Host {
     pub fault: Option<Fault>,
     /// What its latest deployment in the round printed.
     pub deploy_output: Option<Digest>,
+    /// The ingested logs of an imported round, which need not belong to any cell.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sessions: Vec<Digest>,
 }
 
 #[derive(Serialize)]
@@ -52,7 +58,7 @@ pub struct Cell {
     pub attempts: Vec<Attempt>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Attempt {
     #[serde(skip)]
     pub id: attempts::AttemptId,
@@ -99,6 +105,7 @@ impl Report {
             deploy_output: (observations.attempts.iter())
                 .rfind(|attempt| attempt.scenario == DEPLOY && attempt.host == *name)
                 .and_then(|attempt| attempt.evidence.as_ref()?.action.output),
+            sessions: Vec::new(),
         });
         let hosts = hosts.collect();
 
@@ -107,13 +114,11 @@ impl Report {
             let cell = (attempt.scenario.clone(), attempt.host.clone());
             attempts.entry(cell).or_default().push(attempt.into());
         }
-        let cells =
-            cells.into_iter().map(|JudgedCell { scenario, host, outcome, cascade_of, reason }| {
-                let attempts =
-                    attempts.remove(&(scenario.clone(), host.clone())).unwrap_or_default();
-                Cell { scenario, host, variant: (), outcome, cascade_of, reason, attempts }
-            });
-        Ok(Self { round, hosts, cells: cells.collect(), findings })
+        let cells = cells.into_iter().map(|cell| {
+            let attempts = attempts.remove(&(cell.scenario.clone(), cell.host.clone()));
+            Cell::new(cell, attempts.unwrap_or_default())
+        });
+        Ok(Self { round: round.into(), hosts, cells: cells.collect(), findings })
     }
 
     pub fn rows(&self) -> IndexMap<&str, Row<'_>> {
@@ -154,6 +159,7 @@ impl Report {
             plain(those(Some(Outcome::Passed)), "passed"),
             counted(those(Some(Outcome::Failed)), "root failure"),
             counted(cascades, "cascade"),
+            plain(those(Some(Outcome::Blocked)), "blocked"),
             counted(those(Some(Outcome::Error)), "error"),
             plain(those(Some(Outcome::Skipped)), "skipped"),
             plain(those(Some(Outcome::Cancelled)), "cancelled"),
@@ -161,11 +167,17 @@ impl Report {
             counted(self.findings.len(), "finding"),
         ];
         let present = parts.into_iter().filter(|(number, _)| *number > 0).map(|(_, part)| part);
-        present.collect::<Vec<_>>().join(", ")
+        let tally = present.collect::<Vec<_>>().join(", ");
+        if tally.is_empty() { "no results".into() } else { tally }
     }
 }
 
 impl Cell {
+    fn new(judged: JudgedCell, attempts: Vec<Attempt>) -> Self {
+        let JudgedCell { scenario, host, outcome, cascade_of, reason } = judged;
+        Self { scenario, host, variant: (), outcome, cascade_of, reason, attempts }
+    }
+
     /// A sign that tells outcomes apart without colour.
     pub fn mark(&self) -> char {
         if self.cascade_of.is_some() { '↳' } else { mark(self.outcome) }
@@ -194,6 +206,18 @@ pub fn mark(outcome: Option<Outcome>) -> char {
 }
 
 impl Attempt {
+    /// What is worth knowing of its evidence, whatever its outcome.
+    pub fn remarks(&self) -> Vec<String> {
+        let Grade { tests, log_incomplete, damaged_lines, .. } = &self.grade;
+        let damage = format!("its log has {}", prose::count(*damaged_lines, "damaged line"));
+        let remarks = [
+            tests.as_ref().map(|tests| tests.counts.to_string()),
+            log_incomplete.then(|| "its log is incomplete".to_owned()),
+            (*damaged_lines > 0).then_some(damage),
+        ];
+        remarks.into_iter().flatten().collect()
+    }
+
     /// Its stored evidence, each piece with a word for what it is.
     pub fn evidence(&self) -> Vec<(&'static str, Digest)> {
         let of_checks = self.grade.checks.iter().flat_map(|check| {
@@ -203,7 +227,9 @@ impl Attempt {
             ]
         });
         let own = [("reply", self.reply), ("output", self.output), ("log", self.log)];
+        let reports = self.grade.tests.iter().flat_map(|tests| &tests.reports);
         own.into_iter()
+            .chain(reports.map(|digest| ("report", Some(*digest))))
             .chain(of_checks)
             .filter_map(|(what, digest)| Some((what, digest?)))
             .collect()

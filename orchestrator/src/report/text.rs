@@ -1,7 +1,10 @@
 //! The report for a terminal.
 
 use console::{Alignment, Style, measure_text_width, pad_str, style};
-use muster_protocol::{Outcome, Verdict, prose};
+use muster_protocol::{
+    Outcome, Verdict,
+    prose::{self, plain},
+};
 use muster_verdict::Finding;
 
 use super::{Cell, Report};
@@ -12,6 +15,8 @@ impl Report {
     pub fn to_text(&self) -> String {
         let mut lines = vec![self.heading(), String::new()];
         lines.extend(self.matrix());
+        let remarks = self.remarks();
+        lines.extend((!remarks.is_empty()).then(String::new).into_iter().chain(remarks));
         for finding in &self.findings {
             lines.push(String::new());
             lines.extend(self.finding(finding));
@@ -32,12 +37,14 @@ impl Report {
 
     fn heading(&self) -> String {
         let round = &self.round;
-        let mut heading = format!(
-            "{} of {} at {} {}",
-            style(format!("Round {}", round.number)).bold(),
-            round.project,
-            round.commit.short(),
-            style(prose::excerpt(&round.subject, 72)).dim(),
+        let mut heading = style(format!("Round {}", plain(&round.name()))).bold().to_string();
+        heading.extend(round.project.iter().map(|project| format!(" of {project}")));
+        heading += &format!(" at {}", plain(round.short_commit()));
+        heading.extend(
+            round
+                .subject
+                .iter()
+                .map(|subject| format!(" {}", style(prose::excerpt(subject, 72)).dim())),
         );
         if let Some(suite) = &round.suite {
             heading += &format!(" (suite {})", plain(suite));
@@ -49,7 +56,7 @@ impl Report {
     }
 
     fn matrix(&self) -> Vec<String> {
-        let header = self.hosts.iter().map(|host| style(&host.name).bold().to_string());
+        let header = self.hosts.iter().map(|host| style(plain(&host.name)).bold().to_string());
         let mut table: Vec<Vec<String>> = vec![[String::new()].into_iter().chain(header).collect()];
         for (scenario, cells) in self.rows() {
             let cells = cells.into_iter().map(|cell| cell.map(styled).unwrap_or_default());
@@ -66,6 +73,19 @@ impl Report {
             padded.collect::<Vec<_>>().join(GAP).trim_end().to_owned()
         };
         table.iter().map(line).collect()
+    }
+
+    fn remarks(&self) -> Vec<String> {
+        let of_cells = self.cells.iter().filter_map(|cell| {
+            let remarks = cell.telling_attempt()?.remarks();
+            (!remarks.is_empty())
+                .then(|| format!("{} on {}: {}", cell.scenario, cell.host, remarks.join("; ")))
+        });
+        let of_hosts = self.hosts.iter().filter(|host| !host.sessions.is_empty()).map(|host| {
+            let ids = host.sessions.iter().map(|id| format!("{id:.10}"));
+            format!("sessions on {}: {}", host.name, prose::list(ids))
+        });
+        of_cells.chain(of_hosts).map(|line| plain(&line)).collect()
     }
 
     /// The sentence, and under it what each host has to add.
@@ -101,7 +121,8 @@ impl Report {
                     evidence.iter().map(|(what, digest)| format!("{what} {digest:.10}")).collect();
                 details.push(style(format!("evidence: {}", pieces.join(", "))).dim().to_string());
             }
-            let labels = [&*cell.host].into_iter().chain(std::iter::repeat(""));
+            let host = plain(&cell.host);
+            let labels = [&*host].into_iter().chain(std::iter::repeat(""));
             lines.extend(
                 labels
                     .zip(details)
@@ -121,8 +142,4 @@ fn styled(cell: &Cell) -> String {
         _ => Style::new().dim(),
     };
     style.apply_to(format!("{} {}", cell.mark(), cell.word())).to_string()
-}
-
-fn plain(text: &str) -> String {
-    text.chars().map(prose::printable).collect()
 }

@@ -2,17 +2,17 @@
 
 use std::collections::HashMap;
 
-use muster_protocol::{JobId, Outcome, RoundNumber, evidence::Evidence};
+use muster_protocol::{Commit, JobId, Outcome, RoundNumber, evidence::Evidence};
 use muster_verdict::LastPass;
 use sqlx::types::Json;
 
-use super::{Db, Result, jobs::Job, jsonb, parse, parse_optional};
+use super::{Db, Result, jobs::Job, jsonb, parse_optional};
 use crate::{
     grading::{Grade, Graded},
     plan::Tried,
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct AttemptId(i64);
 
 /// Evidence that a runner has sent.
@@ -192,7 +192,7 @@ pub async fn last_passes(
         round.0,
     )
     .try_map(|row| {
-        let pass = LastPass { round: row.number.into(), commit: parse(&row.commit)? };
+        let pass = LastPass { round: row.number.into(), commit: Commit::abbreviate(&row.commit).into() };
         Ok(((row.scenario, row.host), pass))
     });
     Ok(rows.fetch_all(db).await?.into_iter().collect())

@@ -31,9 +31,9 @@ impl Packed {
         blob::unpack(&mut self.0, io::sink(), limit)
     }
 
-    pub fn into_plain(mut self) -> io::Result<impl Read> {
+    pub fn plain(&mut self) -> io::Result<impl Read> {
         self.0.rewind()?;
-        blob::reader(self.0)
+        blob::reader(&mut self.0)
     }
 }
 
@@ -101,7 +101,7 @@ pub async fn get(db: &mut Db, digest: Digest) -> Result<Packed> {
 /// The first `limit` plain bytes.
 pub async fn read(db: &mut Db, digest: Digest, limit: u64) -> Result<Vec<u8>> {
     let mut content = Vec::new();
-    get(db, digest).await?.into_plain()?.take(limit).read_to_end(&mut content)?;
+    get(db, digest).await?.plain()?.take(limit).read_to_end(&mut content)?;
     Ok(content)
 }
 

@@ -7,10 +7,12 @@ pub mod attempts;
 pub mod blobs;
 mod database;
 pub mod hosts;
+pub mod imports;
 pub mod jobs;
 pub mod judgements;
 pub mod rounds;
 pub mod sessions;
+pub mod test_reports;
 pub mod wakes;
 
 use std::str::FromStr;
@@ -25,11 +27,15 @@ pub type Db = sqlx::PgConnection;
 
 pub use sqlx::{Error, Result};
 
+/// How many rows go into one statement, which is built in memory.
+pub const BATCH_ROWS: usize = 5000;
+
 /// The first halves of Muster's advisory lock keys, so that they meet nobody else's.
 #[derive(Clone, Copy)]
 enum LockSpace {
     RoundNumbers = 0x4d75_0001,
     LocalHosts = 0x4d75_0002,
+    Imports = 0x4d75_0003,
 }
 
 /// Reads a word, commit or digest back from its text.
@@ -42,6 +48,11 @@ where
     T: FromStr<Err: std::error::Error + Send + Sync + 'static>,
 {
     text.as_deref().map(parse).transpose()
+}
+
+/// The readers' limits keep every count far below where this would saturate.
+fn integer(count: usize) -> i32 {
+    i32::try_from(count).unwrap_or(i32::MAX)
 }
 
 /// Postgres takes no NUL in text or jsonb. Raw evidence is in blobs, so only prose is changed.

@@ -2,16 +2,14 @@
 
 use chrono::{DateTime, Utc};
 use muster_protocol::{Commit, Digest, RoundNumber, RoundState, Verdict};
-use serde::Serialize;
 use sqlx::types::Json;
 
 use super::{Db, LockSpace, Result, jsonb, parse, parse_optional, storable};
 use crate::plan::Plan;
 
 /// A round without its plan or results.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Round {
-    #[serde(rename = "round")]
     pub number: RoundNumber,
     pub project: String,
     pub commit: Commit,
@@ -23,13 +21,6 @@ pub struct Round {
     pub verdict: Option<Verdict>,
     pub created_at: DateTime<Utc>,
     pub ended_at: Option<DateTime<Utc>>,
-}
-
-impl Round {
-    /// The verdict, or else the state.
-    pub fn status(&self) -> &'static str {
-        self.verdict.map_or(self.state.as_str(), Verdict::as_str)
-    }
 }
 
 /// What never changes about a round.

@@ -1,44 +1,155 @@
 //! Sessions: what was parsed out of agents' logs.
 
-use muster_protocol::Digest;
-use muster_transcript::Session;
+use chrono::{DateTime, Utc};
+use muster_protocol::{Digest, RoundNumber};
+use muster_transcript::{Call, Session, Turn};
+use serde::Serialize;
 
-use super::{Db, Result};
+use super::{BATCH_ROWS, Db, Result, integer, parse};
 
-/// `log` names the stored log, and so the session. Storing it again changes nothing.
-pub async fn insert(db: &mut Db, log: Digest, session: &Session) -> Result<()> {
+/// `log` names the stored log, and so the session. False if it was there already.
+pub async fn insert(db: &mut Db, log: Digest, session: &Session) -> Result<bool> {
     let id = log.to_string();
-    let count = |number: usize| i32::try_from(number).unwrap_or(i32::MAX);
+    let calls = || session.turns.iter().flat_map(|turn| &turn.calls);
     let inserted = sqlx::query!(
-        "insert into sessions (id, format, turns, damaged_lines) values ($1, $2, $3, $4)
-         on conflict do nothing",
+        "insert into sessions (id, format, turns, calls, failed_calls, damaged_lines)
+         values ($1, $2, $3, $4, $5, $6) on conflict do nothing",
         id,
         session.format.as_str(),
-        count(session.turns.len()),
-        count(session.damaged_lines),
+        integer(session.turns.len()),
+        integer(calls().count()),
+        integer(calls().filter_map(Call::failure).count()),
+        integer(session.damaged_lines),
     );
     if inserted.execute(&mut *db).await?.rows_affected() == 0 {
-        return Ok(());
+        return Ok(false);
     }
 
-    let calls = (1..).zip(&session.turns).flat_map(|(turn_number, turn)| {
-        (1..).zip(&turn.calls).map(move |(number, call)| {
-            (turn_number, number, call.tool.as_str(), call.wrapped, call.failure())
+    let turns: Vec<(i32, &Turn)> = (1..).zip(&session.turns).collect();
+    for batch in turns.chunks(BATCH_ROWS) {
+        insert_turns(db, &id, batch).await?;
+    }
+    let calls: Vec<(i32, i32, &Call)> = (turns.iter())
+        .flat_map(|&(turn, Turn { calls, .. })| {
+            (1..).zip(calls).map(move |(number, call)| (turn, number, call))
         })
+        .collect();
+    for batch in calls.chunks(BATCH_ROWS) {
+        insert_calls(db, &id, batch).await?;
+    }
+    Ok(true)
+}
+
+async fn insert_turns(db: &mut Db, session: &str, turns: &[(i32, &Turn)]) -> Result<()> {
+    let big = |tokens: u64| i64::try_from(tokens).unwrap_or(i64::MAX);
+    let columns = turns.iter().map(|(number, Turn { model_rounds, tokens, stop, .. })| {
+        let stop = stop.as_ref().map(|stop| stop.as_str());
+        (*number, integer(*model_rounds), big(tokens.input), big(tokens.output), stop)
     });
-    let (turns, numbers, tools, wrapped, failures): (Vec<i32>, Vec<i32>, Vec<_>, Vec<_>, Vec<_>) =
-        calls.collect();
+    let (numbers, rounds, inputs, outputs, stops): (Vec<_>, Vec<_>, Vec<_>, Vec<_>, Vec<_>) =
+        columns.collect();
     sqlx::query!(
-        "insert into tool_calls (session, turn, number, tool, wrapped, failure)
-         select $1, * from unnest($2::int[], $3::int[], $4::text[], $5::bool[], $6::text[])",
-        id,
-        &turns,
+        "insert into turns (session, number, model_rounds, input_tokens, output_tokens, stop)
+         select $1, * from unnest($2::int[], $3::int[], $4::bigint[], $5::bigint[], $6::text[])",
+        session,
         &numbers,
-        &tools as &[&str],
-        &wrapped,
-        &failures as &[Option<&str>],
+        &rounds,
+        &inputs,
+        &outputs,
+        &stops as &[Option<&str>],
     )
     .execute(db)
     .await
     .map(drop)
+}
+
+async fn insert_calls(db: &mut Db, session: &str, calls: &[(i32, i32, &Call)]) -> Result<()> {
+    let columns = calls.iter().map(|(turn, number, Call { tool, wrapped, result, .. })| {
+        let result = result.as_ref();
+        (
+            *turn,
+            *number,
+            &**tool,
+            *wrapped,
+            result.map(|one| one.as_str()),
+            result.and_then(|one| one.reason()),
+        )
+    });
+    let (turns, numbers, tools, wrapped, results, reasons): (
+        Vec<_>,
+        Vec<_>,
+        Vec<_>,
+        Vec<_>,
+        Vec<_>,
+        Vec<_>,
+    ) = columns.collect();
+    sqlx::query!(
+        "insert into tool_calls (session, turn, number, tool, wrapped, result, reason)
+         select $1, * from unnest($2::int[], $3::int[], $4::text[], $5::bool[], $6::text[], $7::text[])",
+        session,
+        &turns,
+        &numbers,
+        &tools as &[&str],
+        &wrapped,
+        &results as &[Option<&str>],
+        &reasons as &[Option<&str>],
+    )
+    .execute(db)
+    .await
+    .map(drop)
+}
+
+/// At most two of the ids that start with `prefix`, which is enough to see an ambiguity.
+pub async fn starting_with(db: &mut Db, prefix: &str) -> Result<Vec<Digest>> {
+    let ids = sqlx::query_scalar!(
+        "select id from sessions where id >= $1 and id < $1 || 'g' and starts_with(id, $1) limit 2",
+        prefix,
+    );
+    ids.fetch_all(db).await?.iter().map(|id| parse(id)).collect()
+}
+
+#[derive(Serialize)]
+pub struct Summary {
+    pub id: Digest,
+    pub format: String,
+    pub turns: i32,
+    pub calls: i32,
+    pub failed_calls: i32,
+    pub damaged_lines: i32,
+    pub created_at: DateTime<Utc>,
+}
+
+/// Newest first. A `campaign` narrows them to those ingested into it.
+pub async fn newest(db: &mut Db, campaign: Option<&str>, limit: i64) -> Result<Vec<Summary>> {
+    sqlx::query!(
+        "select id, format, turns, calls, failed_calls, damaged_lines, created_at from sessions
+         where $1::text is null or id in (select digest from imported_files where campaign = $1)
+         order by created_at desc limit $2",
+        campaign,
+        limit,
+    )
+    .try_map(|row| {
+        Ok(Summary {
+            id: parse(&row.id)?,
+            format: row.format,
+            turns: row.turns,
+            calls: row.calls,
+            failed_calls: row.failed_calls,
+            damaged_lines: row.damaged_lines,
+            created_at: row.created_at,
+        })
+    })
+    .fetch_all(db)
+    .await
+}
+
+/// The first attempt that left the session, as its round, scenario and host.
+pub async fn attempt_of(db: &mut Db, id: Digest) -> Result<Option<(RoundNumber, String, String)>> {
+    sqlx::query!(
+        "select round, scenario, host from attempts where session = $1 order by id limit 1",
+        id.to_string()
+    )
+    .map(|row| (row.round.into(), row.scenario, row.host))
+    .fetch_optional(db)
+    .await
 }

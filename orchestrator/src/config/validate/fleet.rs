@@ -11,17 +11,29 @@ const LEASES: RangeInclusive<Duration> = Duration::from_secs(1)..=Duration::from
 
 pub(in crate::config) fn fleet(main: &MainFile, file: &Place, mistakes: &mut Mistakes) {
     mistakes.require_name(&main.project.name, &file.key("project").key("name"));
-    mistakes.require(
-        !main.hosts.is_empty(),
-        &file.key("project"),
-        "the config names no host",
-        "to use this machine, add `[hosts.here]` with `local = true`",
-    );
+    for (index, name) in main.project.secrets.iter().enumerate() {
+        mistakes.require(
+            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'),
+            &file.key("project").key("secrets").index(index),
+            "this is not the name of an environment variable",
+            "name the variable that holds the secret, and never write the secret itself",
+        );
+    }
+    let mut names: HashSet<&String> = main.hosts.keys().collect();
     deploy(&main.deploy, &file.key("deploy"), mistakes);
     for (name, one) in &main.hosts {
         let place = file.key("hosts").key(name);
         mistakes.require_name(name, &place);
         host(one, &place, mistakes);
+        for (index, alias) in one.aliases.iter().enumerate() {
+            let message = format!("`{alias}` already names a host");
+            mistakes.require(
+                names.insert(alias),
+                &place.key("aliases").index(index),
+                &message,
+                "remove it",
+            );
+        }
         let merged = one.deploy.or(&main.deploy);
         mistakes.require(
             merged.run.is_some() || merged.verify.is_none(),

@@ -26,12 +26,6 @@ pub(in crate::config) fn scenarios(
         mistakes.require(!by_name.contains_key(&name), &place, &message, "rename one of them");
         by_name.entry(name).or_insert(written);
     }
-    mistakes.require(
-        !by_name.is_empty(),
-        &file.key("project"),
-        "the config has no scenario",
-        "add a `[[scenarios]]` table with a `name` and a `run` command",
-    );
     for Written { scenario, place } in by_name.values() {
         shape(scenario, place, mistakes);
         references(scenario, place, main, &by_name, mistakes);

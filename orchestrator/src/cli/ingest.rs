@@ -1,0 +1,137 @@
+//! `muster ingest`.
+
+use std::path::PathBuf;
+
+use clap::{Args, builder::NonEmptyStringValueParser};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use muster_protocol::prose;
+use muster_transcript::redact::Redactor;
+
+use super::{
+    Foreground, Global,
+    output::{self, LIVE},
+    setting::{project_of, with_database},
+};
+use crate::{
+    error::{Error, Exit, Result},
+    ingest::{self, Given, Stored, Summary},
+    store::imports::Kind,
+};
+
+/// Past this many files, only those that need attention get a line.
+const LISTED_FILES: usize = 20;
+
+#[derive(Args)]
+pub(super) struct Ingest {
+    /// Files, or folders to search
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// The name to keep these rounds under [default: the folder above round-N, or "imported"]
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    campaign: Option<String>,
+    /// The round of the logs and test reports [default: from a path like round-107/HOST/]
+    #[arg(long, value_name = "N")]
+    round: Option<u32>,
+    /// Their host [default: from the path]
+    #[arg(long, value_name = "NAME")]
+    host: Option<String>,
+    /// Their commit
+    #[arg(long, value_name = "HASH")]
+    commit: Option<String>,
+    /// Their scenario [default: a folder or file that is named after one in the config]
+    #[arg(long, value_name = "NAME")]
+    scenario: Option<String>,
+}
+
+impl Ingest {
+    pub(super) async fn run(self, global: &Global, foreground: &Foreground) -> Result<Exit> {
+        let Self { paths, campaign, round, host, commit, scenario } = self;
+        let config = global.config_if_any()?;
+        let state = global.state(project_of(config.as_ref()))?;
+        let progress = progress_bar();
+        let ingest = ingest::Ingest {
+            paths,
+            given: Given { campaign, round, commit, host, scenario },
+            scenarios: config.iter().flat_map(|config| config.scenarios.keys().cloned()).collect(),
+            redactor: Redactor::from_environment(
+                &config.map(|config| config.secrets()).unwrap_or_default(),
+            ),
+            progress: progress.clone(),
+        };
+
+        let summary = with_database(&state, async |pool| {
+            let mut db = pool.acquire().await?;
+            let summary = foreground.interrupted.run_until_cancelled(ingest.run(&mut db)).await;
+            Ok(summary.ok_or(Error::Interrupted)??)
+        });
+        let summary = summary.await;
+        progress.finish_and_clear();
+        let summary = summary?;
+
+        if global.json { output::print_json(&summary) } else { output::print(&text(&summary)) }?;
+        Ok(if summary.refused.is_empty() { Exit::Success } else { Exit::BadInput })
+    }
+}
+
+fn progress_bar() -> ProgressBar {
+    let style =
+        ProgressStyle::with_template("Ingesting {wide_bar} {bytes}/{total_bytes}, {eta} to go");
+    let bar = ProgressBar::new(0).with_style(style.expect("a valid template"));
+    LIVE.add(bar.with_finish(ProgressFinish::AndClear))
+}
+
+fn text(summary: &Summary) -> String {
+    let is_listed =
+        |file: &&Stored| summary.files.len() <= LISTED_FILES || file.cut || file.damaged_lines > 0;
+    let mut lines: Vec<String> = summary.files.iter().filter(is_listed).map(file_line).collect();
+    lines.extend(
+        summary
+            .refused
+            .iter()
+            .map(|refused| format!("refused {}: {}", refused.file, refused.reason)),
+    );
+
+    let stored = [
+        prose::count(summary.sessions, "session"),
+        prose::count(summary.results, "result"),
+        summary.tests.to_string(),
+    ];
+    let others = [
+        (summary.duplicates, "already stored"),
+        (summary.passed_over, "passed over"),
+        (summary.refused.len(), "refused"),
+    ];
+    let others = others.iter().filter(|(number, _)| *number > 0);
+    let others: String = others
+        .map(|(number, what)| format!("; {} {what}", prose::count(*number, "file")))
+        .collect();
+    lines.push(format!("Stored {}{others}.", prose::list(stored)));
+
+    let mut new = summary.files.iter().filter(|file| !file.duplicate);
+    if let Some(file) = new.rfind(|file| file.place.round.is_some() || file.kind == Kind::Table) {
+        let round = file.place.round.as_deref().unwrap_or("ROUND");
+        lines.push(format!("See a round with `muster report {}/{round}`.", file.place.campaign));
+    }
+    if summary.sessions > 0 {
+        lines.push(
+            "See the sessions with `muster session list` and `muster session show ID`.".into(),
+        );
+    }
+    lines.iter().map(|line| prose::plain(line) + "\n").collect()
+}
+
+fn file_line(file: &Stored) -> String {
+    let mut held = match (file.kind, &file.tests) {
+        _ if file.duplicate => "already stored".to_owned(),
+        (_, Some(tests)) => tests.counts.to_string(),
+        (Kind::Table, _) => prose::count(file.results, "new result"),
+        _ => "a session".to_owned(),
+    };
+    if file.damaged_lines > 0 {
+        held += &format!(", with {}", prose::count(file.damaged_lines, "damaged line"));
+    }
+    if file.cut {
+        held += ", cut short by damage to its compression";
+    }
+    format!("{:.10}  {}: {held}", file.id, file.file)
+}

@@ -1,0 +1,164 @@
+//! `muster session`.
+
+mod timeline;
+
+use clap::Subcommand;
+use muster_protocol::{Digest, prose};
+use serde::Serialize;
+use serde_json::json;
+
+use super::{Global, evidence, output};
+use crate::{
+    blocking,
+    error::{Error, Exit, Result},
+    ingest::Place,
+    store::{self, Db, blobs, imports, sessions},
+};
+
+#[derive(Subcommand)]
+pub(super) enum Session {
+    /// List stored sessions, newest first
+    List {
+        /// Only those that were ingested into this campaign
+        #[arg(long, value_name = "NAME")]
+        campaign: Option<String>,
+        /// How many at most
+        #[arg(long, value_name = "N", default_value_t = 50)]
+        limit: u32,
+    },
+    /// Print a session's turns and tool calls
+    Show {
+        /// Its id, or the start of it
+        id: String,
+    },
+    /// Write a session's log to standard output, as it was stored
+    Export {
+        /// Its id, or the start of it
+        id: String,
+    },
+}
+
+/// Where a session came from: a round of Muster's own, or an ingested file.
+#[derive(Default, Serialize)]
+struct Source {
+    /// As `muster report` takes it.
+    round: Option<String>,
+    host: Option<String>,
+    scenario: Option<String>,
+    file: Option<String>,
+    /// Whether the file's compression broke off.
+    cut: bool,
+}
+
+#[derive(Serialize)]
+struct Shown {
+    id: Digest,
+    source: Source,
+    #[serde(flatten)]
+    session: muster_transcript::Session,
+}
+
+impl Session {
+    pub(super) async fn run(self, global: &Global) -> Result<Exit> {
+        match self {
+            Self::List { campaign, limit } => list(global, campaign.as_deref(), limit).await,
+            Self::Show { id } => show(global, &id).await,
+            Self::Export { id } => {
+                let log = global.with_stored(async |pool| {
+                    let mut db = pool.acquire().await?;
+                    let id = find(&mut db, &id).await?;
+                    Ok(blobs::get(&mut db, id).await?)
+                });
+                evidence::write(log.await?)
+            }
+        }?;
+        Ok(Exit::Success)
+    }
+}
+
+async fn list(global: &Global, campaign: Option<&str>, limit: u32) -> Result<()> {
+    #[derive(Serialize)]
+    struct Listed {
+        #[serde(flatten)]
+        summary: sessions::Summary,
+        source: Source,
+    }
+    let listed = global.with_stored(async |pool| {
+        let (mut db, mut listed) = (pool.acquire().await?, Vec::new());
+        for summary in sessions::newest(&mut db, campaign, limit.into()).await? {
+            listed.push(Listed { source: Source::of(&mut db, summary.id).await?, summary });
+        }
+        Ok(listed)
+    });
+    let listed = listed.await?;
+    if global.json {
+        return output::print_json(&json!({ "sessions": listed }));
+    }
+
+    let mut text = "ID          FORMAT           TURNS  CALLS  FAILED  FROM\n".to_owned();
+    for Listed {
+        summary: sessions::Summary { id, format, turns, calls, failed_calls, .. },
+        source,
+    } in listed
+    {
+        text += &format!(
+            "{id:.10}  {format:15}  {turns:5}  {calls:5}  {failed_calls:6}  {}\n",
+            source.describe()
+        );
+    }
+    output::print(&text)
+}
+
+/// The log is parsed again, so that an old session is shown by today's readers.
+async fn show(global: &Global, id: &str) -> Result<()> {
+    let found = global.with_stored(async |pool| {
+        let mut db = pool.acquire().await?;
+        let id = find(&mut db, id).await?;
+        Ok((id, Source::of(&mut db, id).await?, blobs::get(&mut db, id).await?))
+    });
+    let (id, source, mut log) = found.await?;
+    let session =
+        blocking(move || muster_transcript::read(log.plain()?).map_err(std::io::Error::other))
+            .await;
+    let shown = Shown { id, source, session: session.map_err(Error::io("read the stored log"))? };
+
+    if global.json {
+        output::print_json(&shown)
+    } else {
+        output::write(|out| timeline::write(out, &shown))
+    }
+}
+
+async fn find(db: &mut Db, prefix: &str) -> Result<Digest> {
+    let found = sessions::starting_with(db, &prefix.to_ascii_lowercase()).await?;
+    Ok(evidence::only(&found, "session", prefix, "copy one from `muster session list`")?)
+}
+
+impl Source {
+    async fn of(db: &mut Db, id: Digest) -> store::Result<Self> {
+        if let Some((round, scenario, host)) = sessions::attempt_of(db, id).await? {
+            let round = Some(round.to_string());
+            return Ok(Self {
+                round,
+                host: Some(host),
+                scenario: Some(scenario),
+                ..Self::default()
+            });
+        }
+        let Some(file) = imports::files_with(db, id).await?.pop() else {
+            return Ok(Self::default());
+        };
+        let Place { campaign, round, host, scenario, .. } = file.place;
+        let round = round.map(|round| format!("{campaign}/{round}"));
+        Ok(Self { round, host, scenario, file: Some(file.path), cut: file.cut })
+    }
+
+    fn describe(&self) -> String {
+        let Some(round) = &self.round else {
+            return prose::plain(self.file.as_deref().unwrap_or_default());
+        };
+        let parts = [Some(&format!("round {round}")), self.host.as_ref(), self.scenario.as_ref()]
+            .map(|part| part.cloned());
+        prose::plain(&parts.into_iter().flatten().collect::<Vec<_>>().join(", "))
+    }
+}

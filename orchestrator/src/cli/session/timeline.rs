@@ -1,0 +1,82 @@
+//! A session as text: each turn's prompt, calls and ending.
+
+use std::io::{self, BufWriter, Write};
+
+use console::style;
+use muster_protocol::prose::{count, excerpt, plain};
+use muster_transcript::{Call, CallResult, Stop, Turn};
+
+use super::Shown;
+
+const TEXT_CHARS: usize = 160;
+const ARGUMENT_CHARS: usize = 100;
+
+pub(super) fn write(out: &mut dyn Write, Shown { id, source, session }: &Shown) -> io::Result<()> {
+    let mut out = BufWriter::new(out);
+    let calls = || session.turns.iter().flat_map(|turn| &turn.calls);
+    let tokens = session.tokens();
+
+    let title = style(format!("Session {id:.10}")).bold();
+    writeln!(out, "{title} ({}) from {}", session.format.as_str(), source.describe())?;
+    writeln!(
+        out,
+        "{}, {}, {} failed; {} tokens in, {} out",
+        count(session.turns.len(), "turn"),
+        count(calls().count(), "call"),
+        calls().filter_map(Call::failure).count(),
+        tokens.input,
+        tokens.output,
+    )?;
+    if session.damaged_lines > 0 {
+        writeln!(
+            out,
+            "{} could not be read in full.",
+            style(count(session.damaged_lines, "damaged line")).yellow()
+        )?;
+    }
+    if source.cut {
+        writeln!(
+            out,
+            "{}",
+            style("The file's compression broke off, so its end is missing.").yellow()
+        )?;
+    }
+    (1..).zip(&session.turns).try_for_each(|(number, one)| turn(&mut out, number, one))?;
+    out.flush()
+}
+
+fn turn(out: &mut impl Write, number: usize, turn: &Turn) -> io::Result<()> {
+    writeln!(
+        out,
+        "\n{} {}",
+        style(format!("Turn {number}:")).bold(),
+        excerpt(&turn.prompt, TEXT_CHARS)
+    )?;
+    for (number, Call { tool, wrapped, arguments, result, .. }) in (1..).zip(&turn.calls) {
+        let mark = match result {
+            Some(CallResult::Succeeded) => style('✓').green(),
+            Some(CallResult::Failed { .. } | CallResult::Refused { .. }) => style('✗').red(),
+            Some(CallResult::Cancelled { .. }) => style('∅').yellow(),
+            Some(CallResult::Unknown) | None => style('?').dim(),
+        };
+        let wrapped = if *wrapped { " (wrapped)" } else { "" };
+        let arguments = style(excerpt(arguments, ARGUMENT_CHARS)).dim();
+        writeln!(out, "{number:5} {mark} {}{wrapped} {arguments}", plain(tool))?;
+        match result.as_ref().map(|result| (result.as_str(), result.reason())) {
+            Some((word, Some(reason))) => {
+                writeln!(out, "        {word}: {}", excerpt(reason, TEXT_CHARS))?
+            }
+            Some(_) => {}
+            None => writeln!(out, "        no result was logged")?,
+        }
+    }
+
+    let ending = turn.stop.as_ref().map_or("no ending was logged", Stop::as_str);
+    let said = match &turn.stop {
+        Some(Stop::Error { message }) => message,
+        _ => &turn.answer,
+    };
+    let said =
+        if said.is_empty() { String::new() } else { format!(": {}", excerpt(said, TEXT_CHARS)) };
+    writeln!(out, "      {ending} after {}{said}", count(turn.model_rounds, "model round"))
+}

@@ -1,0 +1,149 @@
+//! A scenario's `report`: the JUnit or TAP that it wrote.
+
+use std::fmt;
+
+use muster_protocol::{Digest, Outcome, prose, template::Template};
+use muster_transcript::test_report::{self, TestReport};
+use serde::{Deserialize, Serialize};
+
+use super::{Checked, Grader, Objection};
+use crate::{
+    blocking,
+    store::{self, Db, blobs, test_reports},
+};
+
+/// The reports themselves have the rest.
+const LISTED_FAILURES: usize = 20;
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Counts {
+    pub total: usize,
+    pub passed: usize,
+    pub failed: usize,
+    pub skipped: usize,
+}
+
+impl Counts {
+    pub fn add(&mut self, other: Self) {
+        self.total += other.total;
+        self.passed += other.passed;
+        self.failed += other.failed;
+        self.skipped += other.skipped;
+    }
+}
+
+impl fmt::Display for Counts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { total, passed, failed, skipped } = *self;
+        write!(
+            f,
+            "{} ({passed} passed, {failed} failed, {skipped} skipped)",
+            prose::count(total, "test")
+        )
+    }
+}
+
+/// What one or more reports say.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Tests {
+    #[serde(flatten)]
+    pub counts: Counts,
+    pub failures: Vec<FailedTest>,
+    pub reports: Vec<Digest>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FailedTest {
+    pub suite: String,
+    pub name: String,
+    pub message: Option<String>,
+}
+
+impl fmt::Display for FailedTest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let suite =
+            if self.suite.is_empty() { String::new() } else { format!("{} > ", self.suite) };
+        write!(f, "{suite}{}", self.name)?;
+        self.message.iter().try_for_each(|message| write!(f, ": {message}"))
+    }
+}
+
+impl Tests {
+    pub fn add(&mut self, content: Digest, report: &TestReport) {
+        let totals = report.totals();
+        let test_report::Totals { passed, failed, skipped } = totals;
+        self.counts.add(Counts { total: totals.total(), passed, failed, skipped });
+        self.reports.push(content);
+
+        let failures =
+            report.cases.iter().filter(|case| case.outcome == Outcome::Failed).map(|case| {
+                FailedTest {
+                    suite: case.suite.clone(),
+                    name: case.name.clone(),
+                    message: case.message.clone(),
+                }
+            });
+        self.failures.extend(failures.take(LISTED_FAILURES - self.failures.len()));
+    }
+
+    /// Why these tests are not a pass, if they are not.
+    pub fn objection(&self) -> Option<String> {
+        let Counts { total, passed, failed, .. } = self.counts;
+        let tests = prose::count(total, "test");
+        match self.failures.first() {
+            Some(first) => Some(format!(
+                "{failed} of {tests} failed, first {}",
+                prose::excerpt(&first.name, 100)
+            )),
+            None => (passed == 0).then(|| format!("none of the report's {tests} ran")),
+        }
+    }
+}
+
+/// The inner error is why the blob is no report.
+pub async fn stored_report(
+    db: &mut Db,
+    content: Digest,
+) -> store::Result<Result<TestReport, String>> {
+    let mut packed = blobs::get(db, content).await?;
+    let read = move || {
+        let plain = packed.plain().map_err(|error| error.to_string())?;
+        test_report::read(plain).map_err(|error| error.to_string())
+    };
+    Ok(blocking(read).await)
+}
+
+impl Grader<'_> {
+    /// Fills `tests` from all that can be read, even when something else cannot.
+    pub(super) async fn test_reports(&mut self, pattern: &Template, tests: &mut Tests) -> Checked {
+        let mut trouble = None;
+        for file in &self.evidence.reports {
+            let Some(content) = file.content else {
+                let reason =
+                    format!("{} is too large to collect, or one of too many reports", file.path);
+                trouble.get_or_insert(Objection::Error(reason));
+                continue;
+            };
+            match stored_report(self.db, content).await? {
+                Ok(report) => {
+                    test_reports::insert(self.db, content, &report).await?;
+                    tests.add(content, &report);
+                }
+                Err(cause) => {
+                    trouble =
+                        Some(Objection::Failed(format!("{} is no test report: {cause}", file.path)))
+                }
+            }
+        }
+
+        if self.evidence.reports.is_empty() {
+            return Err(Objection::Failed(format!(
+                "no test report matching {pattern} was written"
+            )));
+        }
+        match trouble.filter(|_| tests.counts.failed == 0) {
+            Some(trouble) => Err(trouble),
+            None => tests.objection().map_or(Ok(()), |reason| Err(Objection::Failed(reason))),
+        }
+    }
+}

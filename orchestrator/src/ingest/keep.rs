@@ -1,0 +1,114 @@
+//! Stores one document, unless the same is stored already.
+
+use std::collections::HashMap;
+
+use muster_transcript::table::Row;
+use sqlx::Connection;
+
+use super::{
+    Place, Stored,
+    read::{Content, Document},
+};
+use crate::store::{
+    self, BATCH_ROWS, Db, blobs,
+    imports::{self, Kind, NewFile, Numbered},
+    sessions, test_reports,
+};
+
+/// The inner error is why the document is refused.
+///
+/// A campaign that was only read off a path does not make the same content new, or a copy of a
+/// folder would count its results twice. A `chosen` one does.
+pub(super) async fn keep(
+    db: &mut Db,
+    path: &str,
+    Document { blob, packed, content, cut, place }: Document,
+    chosen: Option<&str>,
+) -> store::Result<Result<Stored, String>> {
+    let (kind, place) = match content {
+        Content::Session(_) => (Kind::Session, place),
+        Content::TestReport(_) => (Kind::TestReport, place),
+        // Its rows say where they belong.
+        Content::Table(_) => (Kind::Table, Place { campaign: place.campaign, ..Place::default() }),
+    };
+    let file = NewFile { digest: blob.digest, kind, path, cut, place: &place };
+    let mut stored = Stored::new(&file);
+
+    let mut tx = db.begin().await?;
+    imports::lock(&mut tx).await?;
+    if imports::has_file(&mut tx, &file, chosen).await? {
+        return Ok(Ok(stored));
+    }
+    blobs::insert(&mut tx, blob, packed).await?;
+    let id = imports::insert_file(&mut tx, &file).await?;
+
+    stored.duplicate = match &content {
+        Content::Session(session) => {
+            stored.damaged_lines = session.damaged_lines;
+            !sessions::insert(&mut tx, blob.digest, session).await?
+        }
+        Content::TestReport(report) => {
+            stored.tests.get_or_insert_default().add(blob.digest, report);
+            test_reports::insert(&mut tx, blob.digest, report).await?;
+            false
+        }
+        Content::Table(rows) => {
+            for batch in numbered(rows).chunks(BATCH_ROWS) {
+                match new_rows(&mut tx, batch, &place.campaign, chosen.is_some()).await? {
+                    Ok(new) => {
+                        imports::insert_results(&mut tx, id, &new).await?;
+                        stored.results += new.len();
+                    }
+                    Err(reason) => return Ok(Err(reason)),
+                }
+            }
+            if stored.results == 0 {
+                return Ok(Ok(stored));
+            }
+            false
+        }
+    };
+    tx.commit().await?;
+    Ok(Ok(stored))
+}
+
+fn numbered(rows: &[Row]) -> Vec<Numbered<'_>> {
+    let mut attempts: HashMap<_, i32> = HashMap::new();
+    let number = |row| {
+        let Row { round, host, scenario, .. }: &Row = row;
+        (
+            row,
+            *attempts
+                .entry((round, host, scenario))
+                .and_modify(|attempt| *attempt += 1)
+                .or_insert(1),
+        )
+    };
+    rows.iter().map(number).collect()
+}
+
+/// Tables are saved again and grow, so they are compared row by row. Stored history is never
+/// rewritten: a row that contradicts it is an error.
+async fn new_rows<'a>(
+    db: &mut Db,
+    rows: &[Numbered<'a>],
+    campaign: &str,
+    is_chosen: bool,
+) -> store::Result<Result<Vec<Numbered<'a>>, String>> {
+    let mut is_new = vec![true; rows.len()];
+    for stored in imports::counterparts(db, rows).await? {
+        let (row, _) = rows[stored.index];
+        let same_commit =
+            stored.commit.starts_with(&row.commit) || row.commit.starts_with(&stored.commit);
+        let agrees = same_commit && stored.outcome == row.outcome;
+        if stored.campaign == campaign && !agrees {
+            return Ok(Err(format!(
+                "line {}: {} on {} in {campaign}/{} is already stored as {} at {}; if this is other \
+                 history, give it a --campaign of its own",
+                row.line, row.scenario, row.host, row.round, stored.outcome, stored.commit,
+            )));
+        }
+        is_new[stored.index] &= !(agrees && (stored.campaign == campaign || !is_chosen));
+    }
+    Ok(Ok(rows.iter().zip(is_new).filter_map(|(row, is_new)| is_new.then_some(*row)).collect()))
+}

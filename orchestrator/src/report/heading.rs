@@ -1,0 +1,79 @@
+//! What a report says of its round as a whole.
+
+use std::fmt;
+
+use chrono::{DateTime, Utc};
+use muster_protocol::{Commit, RoundNumber, RoundState, Verdict};
+use serde::Serialize;
+
+use crate::store::rounds::Round;
+
+/// An imported round has only what its files gave.
+#[derive(Serialize)]
+pub struct Heading {
+    pub round: Label,
+    pub campaign: Option<String>,
+    pub project: Option<String>,
+    pub commit: Option<String>,
+    pub subject: Option<String>,
+    pub suite: Option<String>,
+    pub state: RoundState,
+    pub partial: bool,
+    pub verdict: Option<Verdict>,
+    pub created_at: DateTime<Utc>,
+    pub ended_at: Option<DateTime<Utc>>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Label {
+    Number(RoundNumber),
+    /// Only imported rounds can have one.
+    Text(String),
+}
+
+impl fmt::Display for Label {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(f),
+            Self::Text(text) => text.fmt(f),
+        }
+    }
+}
+
+impl Heading {
+    /// What `muster report` calls it.
+    pub fn name(&self) -> String {
+        match &self.campaign {
+            Some(campaign) => format!("{campaign}/{}", self.round),
+            None => self.round.to_string(),
+        }
+    }
+
+    pub fn short_commit(&self) -> &str {
+        self.commit.as_deref().map_or("an unknown commit", Commit::abbreviate)
+    }
+
+    /// The verdict, or else the state.
+    pub fn status(&self) -> &'static str {
+        self.verdict.map_or(self.state.as_str(), Verdict::as_str)
+    }
+}
+
+impl From<Round> for Heading {
+    fn from(round: Round) -> Self {
+        Self {
+            round: Label::Number(round.number),
+            campaign: None,
+            project: Some(round.project),
+            commit: Some(round.commit.to_string()),
+            subject: Some(round.subject),
+            suite: round.suite,
+            state: round.state,
+            partial: round.partial,
+            verdict: round.verdict,
+            created_at: round.created_at,
+            ended_at: round.ended_at,
+        }
+    }
+}

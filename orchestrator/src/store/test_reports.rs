@@ -1,0 +1,58 @@
+//! Test reports, down to their cases.
+
+use muster_protocol::Digest;
+use muster_transcript::test_report::TestReport;
+
+use super::{BATCH_ROWS, Db, Result, integer};
+
+/// `content` names the stored report. Storing it again changes nothing.
+pub async fn insert(db: &mut Db, content: Digest, report: &TestReport) -> Result<()> {
+    let (id, totals) = (content.to_string(), report.totals());
+    let inserted = sqlx::query!(
+        "insert into test_reports (id, format, passed, failed, skipped) values ($1, $2, $3, $4, $5)
+         on conflict do nothing",
+        id,
+        report.format.as_str(),
+        integer(totals.passed),
+        integer(totals.failed),
+        integer(totals.skipped),
+    );
+    if inserted.execute(&mut *db).await?.rows_affected() == 0 {
+        return Ok(());
+    }
+
+    for (before, batch) in (0..).step_by(BATCH_ROWS).zip(report.cases.chunks(BATCH_ROWS)) {
+        let columns = (before + 1..).zip(batch).map(|(position, case)| {
+            (
+                position,
+                &*case.suite,
+                &*case.name,
+                case.outcome.as_str(),
+                case.message.as_deref(),
+                case.seconds,
+            )
+        });
+        let (positions, suites, names, outcomes, messages, seconds): (
+            Vec<i32>,
+            Vec<_>,
+            Vec<_>,
+            Vec<_>,
+            Vec<_>,
+            Vec<_>,
+        ) = columns.collect();
+        sqlx::query!(
+            "insert into test_cases (report, position, suite, name, outcome, message, seconds)
+             select $1, * from unnest($2::int[], $3::text[], $4::text[], $5::text[], $6::text[], $7::float8[])",
+            id,
+            &positions,
+            &suites as &[&str],
+            &names as &[&str],
+            &outcomes as &[&str],
+            &messages as &[Option<&str>],
+            &seconds as &[Option<f64>],
+        )
+        .execute(&mut *db)
+        .await?;
+    }
+    Ok(())
+}
