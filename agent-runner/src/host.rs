@@ -25,6 +25,7 @@ use crate::{
 
 pub struct Host {
     pub client: Client,
+    pub token: String,
     pub state: State,
     pub trees: Trees,
     pub deployments: Deployments,
@@ -33,9 +34,14 @@ pub struct Host {
 }
 
 impl Host {
-    pub fn new(client: Client, state: State, shutdown: CancellationToken) -> Arc<Self> {
+    pub fn new(
+        client: Client,
+        token: String,
+        state: State,
+        shutdown: CancellationToken,
+    ) -> Arc<Self> {
         let (trees, deployments, slots) = Default::default();
-        Arc::new(Self { client, state, trees, deployments, slots, shutdown })
+        Arc::new(Self { client, token, state, trees, deployments, slots, shutdown })
     }
 
     pub async fn serve(self: Arc<Self>) -> Result<(), Error> {

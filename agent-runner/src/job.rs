@@ -8,6 +8,7 @@ use muster_protocol::{
     job::{Job, Step},
     wire::{Fault, Next},
 };
+use muster_transcript::redact::{self, Redactor};
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 use tracing::{info, warn};
@@ -33,8 +34,9 @@ const PARTING_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub async fn run(host: Arc<Host>, job: Job) {
     info!(round = job.round.0, commit = job.commit.short(), "claimed");
+    let redactor = Redactor::new(redact::values_of(&job.secrets).chain([host.token.clone()]));
     let work = Work {
-        spool: Spool::new(&host.state.spool(), job.lease),
+        spool: Spool::new(&host.state.spool(), job.lease, redactor),
         own_workspace: host.state.scratch().join(format!("job-{}", job.lease.job)),
         stop: host.shutdown.child_token(),
         host,

@@ -12,6 +12,7 @@ mod job;
 mod listing;
 mod pattern;
 mod process;
+mod reports;
 pub mod runtime;
 mod scope;
 mod setback;
@@ -19,6 +20,7 @@ mod spool;
 mod state;
 mod step;
 mod trees;
+mod watch;
 mod workspace;
 
 use std::{io, path::PathBuf};
@@ -64,5 +66,5 @@ pub async fn run(options: Options, shutdown: CancellationToken) -> Result<(), Er
     };
     let name = identity?.host;
     let state = blocking(move || State::open(&options.state, &name)).await?;
-    Host::new(client, state, shutdown.child_token()).serve().await
+    Host::new(client, options.token, state, shutdown.child_token()).serve().await
 }

@@ -11,7 +11,9 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
+
+use crate::pattern::Pattern;
 
 const MAX_ENTRIES: usize = 500_000;
 
@@ -39,11 +41,26 @@ impl From<Metadata> for Stamp {
 pub struct Listing(BTreeMap<PathBuf, Stamp>);
 
 impl Listing {
+    pub fn of(root: &Path) -> io::Result<Self> {
+        Self::walk(root, |_| true)
+    }
+
+    /// Enters only the folders that could hold a match. `root` stands for the pattern's base.
+    pub fn matching(root: &Path, pattern: &Pattern) -> io::Result<Self> {
+        Self::walk(root, |entry| {
+            if entry.file_type().is_dir() {
+                pattern.may_match_under(root, entry.path())
+            } else {
+                pattern.matches(root, entry.path())
+            }
+        })
+    }
+
     /// Follows no link, not even `root`. What cannot be read, or is gone, is left out.
-    pub fn of(root: &Path, depth: usize, wanted: impl Fn(&Path) -> bool) -> io::Result<Self> {
+    fn walk(root: &Path, wanted: impl Fn(&DirEntry) -> bool) -> io::Result<Self> {
         let mut files = BTreeMap::new();
-        let walk = WalkDir::new(root).follow_root_links(false).max_depth(depth);
-        for (count, entry) in walk.into_iter().flatten().enumerate() {
+        let walk = WalkDir::new(root).follow_root_links(false).into_iter().filter_entry(wanted);
+        for (count, entry) in walk.flatten().enumerate() {
             if count == MAX_ENTRIES {
                 let root = root.display();
                 return Err(io::Error::other(format!(
@@ -51,7 +68,6 @@ impl Listing {
                 )));
             }
             if entry.file_type().is_file()
-                && wanted(entry.path())
                 && let Ok(metadata) = entry.metadata()
             {
                 files.insert(entry.into_path(), metadata.into());
@@ -71,6 +87,10 @@ impl Listing {
 
     pub fn get(&self, path: &Path) -> Option<Stamp> {
         self.0.get(path).copied()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&Path, Stamp)> {
+        self.0.iter().map(|(file, stamp)| (file.as_path(), *stamp))
     }
 
     /// The files at or under `path`, in order.

@@ -12,7 +12,9 @@ pub struct Pattern {
     /// As written, so it may be relative or start with `~`.
     pub base: String,
     /// How far under `base` a match can be.
-    pub depth: usize,
+    depth: usize,
+    /// A glob for each of the first folders on the way there.
+    folders: Vec<GlobMatcher>,
     glob: GlobMatcher,
     shown: String,
 }
@@ -26,14 +28,22 @@ impl Pattern {
 
         let root = if text.starts_with('/') { "/" } else { "" };
         let depth = if rest.contains(&"**") { usize::MAX } else { rest.len() };
-        let glob = GlobBuilder::new(&rest.join("/"))
-            .literal_separator(true)
-            .backslash_escape(true)
-            .build()
+        let glob = compile(&rest.join("/"))
             .map_err(|error| error.kind().clone())
-            .or_error(format_args!("{shown} is not a valid pattern"))?
-            .compile_matcher();
-        Ok(Self { base: format!("{root}{}", literals.join("/")), depth, glob, shown })
+            .or_error(format_args!("{shown} is not a valid pattern"))?;
+        // A part that is no glob by itself opens braces with a slash in them.
+        let folders = (rest[..rest.len().saturating_sub(1)].iter())
+            .map_while(|part| compile(part).ok().filter(|_| *part != "**"))
+            .collect();
+        Ok(Self { base: format!("{root}{}", literals.join("/")), depth, folders, glob, shown })
+    }
+
+    /// Whether a search must enter `folder`. `base` is as for [`Self::matches`].
+    pub fn may_match_under(&self, base: &Path, folder: &Path) -> bool {
+        folder.strip_prefix(base).is_ok_and(|rest| {
+            rest.iter().count() < self.depth
+                && rest.iter().zip(&self.folders).all(|(name, glob)| glob.is_match(name))
+        })
     }
 
     /// Whether `path` matches, where `base` is [`Self::base`] in the same terms as `path`.
@@ -50,6 +60,11 @@ impl fmt::Display for Pattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&self.shown)
     }
+}
+
+fn compile(glob: &str) -> Result<GlobMatcher, globset::Error> {
+    let glob = GlobBuilder::new(glob).literal_separator(true).backslash_escape(true).build()?;
+    Ok(glob.compile_matcher())
 }
 
 fn escape(value: &str) -> String {
@@ -109,8 +124,20 @@ mod tests {
 
     #[test]
     fn a_search_goes_no_wider_than_the_wildcards() {
-        let pattern = pattern("~/.agent/projects/*/log.jsonl").unwrap();
-        assert_eq!((pattern.base.as_str(), pattern.depth), ("~/.agent/projects", 2));
+        for (text, folder, expected) in [
+            ("~/logs/*/a.jsonl", "~", false),
+            ("~/logs/*/a.jsonl", "~/logs/x", true),
+            ("~/logs/*/a.jsonl", "~/logs/x/y", false),
+            ("*/target/*.xml", "app/target", true),
+            ("*/target/*.xml", "app/node_modules", false),
+            ("test-*/**/out/*.xml", "test-a/b/c/d", true),
+            ("test-*/**/out/*.xml", "src", false),
+            ("{a/b,c}/*.xml", "a/b", true),
+        ] {
+            let pattern = pattern(text).unwrap();
+            let enters = pattern.may_match_under(pattern.base.as_ref(), folder.as_ref());
+            assert_eq!(enters, expected, "{text} in {folder}");
+        }
     }
 
     #[test]

@@ -17,6 +17,7 @@ use std::{
 };
 
 use muster_protocol::evidence::Ending;
+use muster_transcript::redact::Redactor;
 use tokio::{io::AsyncWriteExt, process::Command, time::sleep};
 use tokio_util::sync::CancellationToken;
 
@@ -33,12 +34,14 @@ pub struct Process<'a> {
     pub name: &'a str,
     pub timeout: Duration,
     pub job: Tag,
+    pub redactor: &'a Redactor,
     pub stop: &'a CancellationToken,
 }
 
 pub struct Finished {
     pub ending: Ending,
     pub duration: Duration,
+    /// Redacted, and within [`output::MAX_OUTPUT_BYTES`].
     pub output: Vec<u8>,
 }
 
@@ -51,7 +54,7 @@ enum Exit {
 impl Process<'_> {
     /// The output has both streams, in the order in which they were written.
     pub async fn run(self, mut command: Command) -> Result<Finished, Setback> {
-        let (mut output, writer) = self.started(Capture::pipe())?;
+        let (mut output, writer) = self.started(Capture::pipe(self.redactor))?;
         command.stdin(Stdio::null()).stdout(self.started(writer.try_clone())?).stderr(writer);
         let family = self.spawn(command, Some(self.job.for_command()))?;
 
@@ -65,8 +68,8 @@ impl Process<'_> {
         mut command: Command,
         input: Option<&str>,
     ) -> Result<(Vec<u8>, Finished), Setback> {
-        let (mut reply, stdout) = self.started(Capture::pipe())?;
-        let (mut output, stderr) = self.started(Capture::pipe())?;
+        let (mut reply, stdout) = self.started(Capture::pipe(self.redactor))?;
+        let (mut output, stderr) = self.started(Capture::pipe(self.redactor))?;
         let stdin = if input.is_some() { Stdio::piped() } else { Stdio::null() };
         command.stdin(stdin).stdout(stdout).stderr(stderr);
         let mut family = self.spawn(command, Some(self.job.for_command()))?;
@@ -109,7 +112,8 @@ impl Process<'_> {
             Exit::TimedOut | Exit::Stopped => family.end().await,
         }
         let ending = self.ending(exit)?;
-        let output = blocking(move || output::from_file(reader)).await;
+        let redactor = self.redactor.clone();
+        let output = blocking(move || output::from_file(reader, &redactor)).await;
         let output = output.or_error(format_args!("the output of {} was lost", self.name))?;
         Ok(Finished { ending, duration, output })
     }

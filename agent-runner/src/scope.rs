@@ -69,6 +69,13 @@ impl Scope {
         resolve(&self.tree, &self.render(template)?)
     }
 
+    /// Why nothing can start in the workspace, if the job has done away with it.
+    pub async fn missing_workspace(&self) -> Option<String> {
+        let workspace = self.workspace.clone();
+        let is_there = blocking(move || workspace.is_dir()).await;
+        (!is_there).then(|| "the workspace was deleted during the job".to_owned())
+    }
+
     pub fn command(&self, program: impl AsRef<OsStr>, folder: &Path) -> Command {
         let mut command = Command::new(program);
         command.current_dir(folder).env("PWD", folder).envs(self.values().environment());
@@ -88,7 +95,8 @@ impl Scope {
 
     /// `name` is the subject of the reason that a failure gives, such as "the command".
     pub fn process<'a>(&'a self, name: &'a str, timeout: Duration) -> Process<'a> {
-        Process { name, timeout, job: Tag::of_job(self.spool.lease), stop: &self.stop }
+        let Spool { lease, redactor, .. } = &self.spool;
+        Process { name, timeout, job: Tag::of_job(*lease), redactor, stop: &self.stop }
     }
 
     /// Runs `command` and spools what it prints.
@@ -106,13 +114,13 @@ impl Scope {
         Ok(Execution { ending, duration, output: self.keep(output).await? })
     }
 
-    /// Spools `content`, unless it is empty.
+    /// Spools `content`, which is redacted already, unless it is empty.
     pub async fn keep(&self, content: Vec<u8>) -> Result<Option<Digest>, Setback> {
         if content.is_empty() {
             return Ok(None);
         }
         let spool = self.spool.clone();
-        blocking(move || spool.put(&content[..])).await.map(Some).or_error(CANNOT_SPOOL)
+        blocking(move || spool.put_redacted(&content[..])).await.map(Some).or_error(CANNOT_SPOOL)
     }
 }
 

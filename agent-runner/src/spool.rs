@@ -1,4 +1,6 @@
 //! A job's lease and unsent evidence, kept on disk so that a restart loses neither.
+//!
+//! All evidence leaves the host through here, and none is written down with a secret in it.
 
 use std::{
     collections::BTreeSet,
@@ -11,10 +13,11 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use muster_protocol::{
     Digest,
     blob::{self, MAX_EVIDENCE_BYTES},
-    evidence::{Ending, Evidence, Execution},
+    evidence::{Ending, Evidence, Execution, Log, Site},
     job::Lease,
     wire::{Attempt, Fault, Next},
 };
+use muster_transcript::redact::Redactor;
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 use tracing::warn;
@@ -54,6 +57,29 @@ impl Message {
         }
     }
 
+    /// The texts that came from the host, unlike the templates that the coordinator sent.
+    fn texts(&mut self) -> Vec<&mut String> {
+        let Evidence { action, reply: _, log, sites, files, commands, reports } = match self {
+            Self::Attempt(attempt) => &mut attempt.evidence,
+            Self::Fault(fault) => return vec![&mut fault.reason],
+        };
+        let mut texts = Vec::new();
+        for execution in commands.values_mut().chain([action]) {
+            if let Ending::Failed { reason } | Ending::Error { reason } = &mut execution.ending {
+                texts.push(reason);
+            }
+        }
+        if let Some(Log::Missing { reason }) = log {
+            texts.push(reason);
+        }
+        texts.extend(sites.values_mut().map(|site| match site {
+            Site::Collected { folder, .. } => folder,
+            Site::Missing { reason } => reason,
+        }));
+        texts.extend(files.values_mut().flatten().chain(reports).map(|file| &mut file.path));
+        texts
+    }
+
     /// What to send in its place, so that the job does not end in silence.
     fn after(&self, refused: &Refused) -> Self {
         match self {
@@ -70,12 +96,13 @@ impl Message {
 #[derive(Clone)]
 pub struct Spool {
     pub lease: Lease,
+    pub redactor: Redactor,
     folder: PathBuf,
 }
 
 impl Spool {
-    pub fn new(root: &Path, lease: Lease) -> Self {
-        Self { lease, folder: root.join(lease.job.to_string()) }
+    pub fn new(root: &Path, lease: Lease, redactor: Redactor) -> Self {
+        Self { lease, redactor, folder: root.join(lease.job.to_string()) }
     }
 
     pub fn create(&self) -> io::Result<()> {
@@ -92,13 +119,18 @@ impl Spool {
                 return None;
             };
             let unsent = files::read_json(&folder.join(UNSENT)).ok();
-            Some((Self { lease, folder }, unsent))
+            Some((Self { lease, redactor: Redactor::default(), folder }, unsent))
         };
         files::children(root).filter_map(open).collect()
     }
 
-    /// Packs a blob for the next message.
+    /// Redacts and packs a blob for the next message.
     pub fn put(&self, content: impl Read) -> io::Result<Digest> {
+        self.put_redacted(self.redactor.reader(content))
+    }
+
+    /// For content that had to be redacted before it was cut or measured.
+    pub fn put_redacted(&self, content: impl Read) -> io::Result<Digest> {
         let mut packed = NamedTempFile::new_in(&self.folder)?;
         let digest = blob::pack(content, &mut packed, MAX_EVIDENCE_BYTES)?.digest;
         packed.persist(self.blob(digest))?;
@@ -114,6 +146,9 @@ impl Spool {
         client: &Client,
         mut message: Message,
     ) -> Result<(Message, Next), Refused> {
+        for text in message.texts() {
+            *text = self.redactor.text(text);
+        }
         let (path, copy) = (self.folder.join(UNSENT), message.clone());
         if let Err(error) = blocking(move || files::write_json(&path, &copy)).await {
             warn!("sending evidence that could not be spooled: {error}");

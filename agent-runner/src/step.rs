@@ -1,13 +1,26 @@
 //! One step: its action, then what its checks need.
 
+use std::path::Path;
+
 use muster_protocol::{
-    evidence::{Ending, Evidence},
+    evidence::{Ending, Evidence, Execution},
     job::{Action, Step},
 };
 
-use crate::{agents, scope::Scope, setback::Setback, workspace::Workspace};
+use crate::{
+    agents, reports,
+    runtime::blocking,
+    scope::Scope,
+    setback::{OrError, Setback},
+    watch::Watch,
+    workspace::Workspace,
+};
 
 pub async fn run(scope: &Scope, workspace: &Workspace, step: &Step) -> Result<Evidence, Setback> {
+    let reports = match &step.collect.report {
+        Some(pattern) => Some(Watch::start(scope, pattern, start(scope, &step.action)).await?),
+        None => None,
+    };
     let mut evidence = match &step.action {
         Action::Run { line } => {
             let command = scope.shell(line, &scope.tree);
@@ -17,7 +30,7 @@ pub async fn run(scope: &Scope, workspace: &Workspace, step: &Step) -> Result<Ev
         Action::Command(turn) => agents::command::drive(scope, turn, step.timeout).await?,
         Action::Openclaw(turn) => agents::openclaw::drive(scope, turn, step.timeout).await?,
     };
-    match collect(scope, workspace, step, &mut evidence).await {
+    match collect(scope, workspace, step, reports, &mut evidence).await {
         // The action's evidence is still worth having, and a failure in it still stands.
         Err(Setback::Error(reason)) => {
             if evidence.action.ending == Ending::Completed {
@@ -29,17 +42,38 @@ pub async fn run(scope: &Scope, workspace: &Workspace, step: &Step) -> Result<Ev
     Ok(evidence)
 }
 
+/// The folder in which an action starts.
+fn start<'a>(scope: &'a Scope, action: &Action) -> &'a Path {
+    match action {
+        Action::Run { .. } => &scope.tree,
+        Action::Command(_) | Action::Openclaw(_) => &scope.workspace,
+    }
+}
+
 async fn collect(
     scope: &Scope,
     workspace: &Workspace,
     step: &Step,
+    reports: Option<Watch>,
     evidence: &mut Evidence,
 ) -> Result<(), Setback> {
+    if let Some(watch) = reports {
+        let (start, scope) = (start(scope, &step.action).to_owned(), scope.clone());
+        let collected = blocking(move || reports::collect(&watch, &start, &scope)).await;
+        evidence.reports = collected.or_error("a report could not be collected")?;
+    }
     (evidence.sites, evidence.files) = workspace.collect(scope, &step.collect).await?;
     if evidence.action.ending == Ending::Completed {
         for line in &step.collect.commands {
-            let command = scope.shell(line, &scope.workspace);
-            let execution = scope.execute("the command", command, step.timeout).await?;
+            let execution = match scope.missing_workspace().await {
+                Some(reason) => {
+                    Execution { ending: Ending::Failed { reason }, ..Execution::default() }
+                }
+                None => {
+                    let command = scope.shell(line, &scope.workspace);
+                    scope.execute("the command", command, step.timeout).await?
+                }
+            };
             evidence.commands.insert(line.clone(), execution);
         }
     }

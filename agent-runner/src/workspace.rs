@@ -88,10 +88,13 @@ impl Workspace {
                 NEWEST_SITE => view.newest_site(),
                 _ => view.site_matching(&Pattern::new(&template, &values)?),
             };
-            let site = match folder.and_then(|folder| Ok((folder, view.snapshot(folder)?))) {
+            let site = match folder
+                .and_then(|folder| Ok((folder, view.snapshot(folder, &scope.spool.redactor)?)))
+            {
                 Ok((folder, snapshot)) => Site::Collected {
                     folder: view.name(folder),
-                    snapshot: scope.spool.put(&snapshot.encode()[..]).or_error(CANNOT_SPOOL)?,
+                    snapshot: (scope.spool.put_redacted(&snapshot.encode()[..]))
+                        .or_error(CANNOT_SPOOL)?,
                 },
                 Err(reason) => Site::Missing { reason },
             };
@@ -106,7 +109,7 @@ impl Workspace {
 }
 
 fn list(root: &Path) -> Result<Listing, Setback> {
-    Listing::of(root, usize::MAX, |_| true).or_error(CANNOT_LIST)
+    Listing::of(root).or_error(CANNOT_LIST)
 }
 
 /// The workspace at the end of a step.

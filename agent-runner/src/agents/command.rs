@@ -1,7 +1,6 @@
 //! The `command` agent: any program that takes a prompt and prints a reply.
 
 use std::{
-    cmp::Reverse,
     collections::HashMap,
     io,
     os::unix::fs::PermissionsExt,
@@ -17,12 +16,13 @@ use muster_protocol::{
 
 use super::log::{self, Earlier};
 use crate::{
+    files,
     listing::Listing,
-    pattern::Pattern,
     runtime::blocking,
     scope::{self, Scope},
-    setback::{OrError, Setback},
+    setback::Setback,
     spool::Spool,
+    watch::Watch,
 };
 
 /// OpenClaw writes a file with this ending beside each log, and it is not one.
@@ -36,6 +36,9 @@ pub async fn drive(
     turn: &CommandTurn,
     timeout: Duration,
 ) -> Result<Evidence, Setback> {
+    if let Some(reason) = scope.missing_workspace().await {
+        return Err(Setback::Failed(reason));
+    }
     let prompt = scope.render(&turn.prompt)?;
     let values = scope.values().with(var::PROMPT, &prompt);
     let words = turn.command.iter().map(|word| word.render(&values));
@@ -46,8 +49,8 @@ pub async fn drive(
     command.args(arguments);
     let is_argument = turn.command.iter().flat_map(Template::variables).any(|v| v == var::PROMPT);
 
-    let watch = match &turn.logs {
-        Some(pattern) => Some(Watch::start(scope, pattern).await?),
+    let logs = match &turn.logs {
+        Some(pattern) => Some(Logs::watch(scope, pattern).await?),
         None => None,
     };
     let process = scope.process("the agent", timeout);
@@ -63,7 +66,7 @@ pub async fn drive(
     Ok(Evidence {
         action: scope.record(finished).await?,
         reply: scope.keep(reply).await?,
-        log: blocking(move || watch.map(|watch| watch.collect(&spool))).await,
+        log: blocking(move || logs.map(|logs| logs.collect(&spool))).await,
         ..Evidence::default()
     })
 }
@@ -84,51 +87,45 @@ async fn locate(scope: &Scope, program: &str) -> Result<PathBuf, Setback> {
 }
 
 /// The files that matched the agent's `logs` before the prompt.
-struct Watch {
-    pattern: Pattern,
-    base: PathBuf,
-    before: Listing,
+struct Logs {
+    watch: Watch,
     read_ahead: HashMap<PathBuf, Earlier>,
 }
 
-impl Watch {
-    async fn start(scope: &Scope, pattern: &Template) -> Result<Self, Setback> {
-        let pattern = Pattern::new(pattern, &scope.values())?;
-        let base = scope::resolve(&scope.workspace, &pattern.base)?;
+impl Logs {
+    async fn watch(scope: &Scope, pattern: &Template) -> Result<Self, Setback> {
+        let watch = Watch::start(scope, pattern, &scope.workspace).await?;
         blocking(move || {
-            let (root, before) = list(&pattern, &base).or_error("the logs cannot be listed")?;
-            let before = before.settled();
-            let mut logs: Vec<_> = before.under(&root).collect();
-            logs.sort_by_key(|(_, stamp)| Reverse(stamp.changed));
-            let read_ahead = (logs.into_iter().take(LOGS_READ_AHEAD))
-                .filter_map(|(log, stamp)| Some((log.to_owned(), Earlier::read(log, stamp.size)?)))
+            let read_ahead = (latest_first(&watch.before).take(LOGS_READ_AHEAD))
+                .filter_map(|(log, size)| Some((log.to_owned(), Earlier::read(log, size)?)))
                 .collect();
-            Ok(Self { pattern, base, before, read_ahead })
+            Ok(Self { watch, read_ahead })
         })
         .await
     }
 
-    fn collect(mut self, spool: &Spool) -> Log {
-        let (root, changed) = match list(&self.pattern, &self.base) {
-            Ok((root, after)) => (root, after.changed_since(&self.before)),
+    fn collect(self, spool: &Spool) -> Log {
+        let Self { watch, mut read_ahead } = self;
+        let written = match watch.written() {
+            Ok(written) => written,
             Err(error) => return Log::Missing { reason: error.to_string() },
         };
-        let Some((log, _)) = changed.under(&root).max_by_key(|(_, stamp)| stamp.changed) else {
-            let reason = format!("no file matching {} was written during the turn", self.pattern);
+        let Some((log, _)) = latest_first(&written).next() else {
+            let reason = format!("no file matching {} was written during the turn", watch.pattern);
             return Log::Missing { reason };
         };
         // An older log is taken to have been added to, so its start is what it held.
-        let earlier = (self.read_ahead.remove(log))
-            .or_else(|| Earlier::read(log, self.before.get(log)?.size));
-        log::collect(log, earlier.map_or(0, |earlier| earlier.turns_kept_in(log)), spool)
+        let earlier =
+            read_ahead.remove(log).or_else(|| Earlier::read(log, watch.before.get(log)?.size));
+        let earlier_turns = earlier.map_or(0, |earlier| earlier.turns_kept_in(log));
+        log::collect(log.display(), files::open_plain(log), earlier_turns, spool)
     }
 }
 
-/// Links are followed in the part of the pattern that is named outright, and nowhere below it.
-fn list(pattern: &Pattern, base: &Path) -> io::Result<(PathBuf, Listing)> {
-    let root = base.canonicalize().unwrap_or_else(|_| base.to_owned());
-    let is_log =
-        |path: &Path| pattern.matches(&root, path) && !path.to_string_lossy().ends_with(SIDECAR);
-    let logs = Listing::of(&root, pattern.depth, is_log)?;
-    Ok((root, logs))
+/// The logs among `files`, with their sizes.
+fn latest_first(files: &Listing) -> impl Iterator<Item = (&Path, u64)> {
+    let mut logs: Vec<_> =
+        files.iter().filter(|(file, _)| !file.to_string_lossy().ends_with(SIDECAR)).collect();
+    logs.sort_by_key(|(_, stamp)| stamp.changed);
+    logs.into_iter().rev().map(|(log, stamp)| (log, stamp.size))
 }

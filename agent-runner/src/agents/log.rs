@@ -1,6 +1,8 @@
 //! Collects a session log, and works out how much of it came before this turn.
 
 use std::{
+    fmt::Display,
+    fs::File,
     io::{self, Read},
     path::Path,
 };
@@ -9,6 +11,7 @@ use muster_protocol::{
     blob::{self, Blob, MAX_EVIDENCE_BYTES},
     evidence::Log,
 };
+use muster_transcript::{Kind, SNIFF_BYTES, Session, decompress, sniff};
 
 use crate::{files, spool::Spool};
 
@@ -46,10 +49,13 @@ impl Earlier {
     }
 }
 
-/// None for a log that cannot be read, which is collected all the same.
-pub fn prompts(log: &Path, size: u64) -> Vec<String> {
-    let file = files::open_plain(log).ok();
-    let session = file.and_then(|file| muster_transcript::read(file.take(size)).ok());
+/// `None` for a log that cannot be read, which is collected all the same.
+pub fn session(log: impl Read) -> Option<Session> {
+    muster_transcript::read(decompress(log).ok()?).ok()
+}
+
+fn prompts(log: &Path, size: u64) -> Vec<String> {
+    let session = files::open_plain(log).ok().and_then(|file| session(file.take(size)));
     session.into_iter().flat_map(|session| session.turns).map(|turn| turn.prompt).collect()
 }
 
@@ -57,13 +63,27 @@ fn measure(log: &Path, size: u64) -> io::Result<Blob> {
     blob::pack(files::open_plain(log)?.take(size), io::sink(), MAX_EVIDENCE_BYTES)
 }
 
-pub fn collect(log: &Path, earlier_turns: usize, spool: &Spool) -> Log {
-    match files::open_plain(log).and_then(|file| spool.put(file)) {
+pub fn collect(
+    name: impl Display,
+    log: io::Result<File>,
+    earlier_turns: usize,
+    spool: &Spool,
+) -> Log {
+    match log.and_then(plain).and_then(|plain| spool.put(plain)) {
         Ok(content) => Log::Collected { content, earlier_turns },
-        Err(error) => {
-            Log::Missing { reason: format!("{} could not be collected: {error}", log.display()) }
-        }
+        Err(error) => Log::Missing { reason: format!("{name} could not be collected: {error}") },
     }
+}
+
+/// Secrets can be found only in plain text.
+fn plain(log: File) -> io::Result<impl Read> {
+    let (mut plain, mut start) = (decompress(log)?, Vec::new());
+    plain.by_ref().take(SNIFF_BYTES as u64).read_to_end(&mut start)?;
+    if matches!(sniff(&start), Some(Kind::Store)) {
+        let problem = "it is a database; an agent of kind openclaw reads OpenClaw's store";
+        return Err(io::Error::other(problem));
+    }
+    Ok(io::Cursor::new(start).chain(plain))
 }
 
 #[cfg(test)]

@@ -1,11 +1,14 @@
 //! Keeps the head and the tail of what a command prints.
+//!
+//! It is redacted before it is cut, since half of a secret cannot be recognised.
 
 use std::{
     collections::VecDeque,
     fs::File,
-    io::{self, PipeWriter, Read, Seek, SeekFrom, Write},
+    io::{self, PipeWriter, Read, Write},
 };
 
+use muster_transcript::redact::{self, Redactor};
 use tokio::{io::AsyncReadExt, net::unix::pipe::Receiver};
 
 pub const MAX_OUTPUT_BYTES: usize = 1 << 20;
@@ -59,46 +62,49 @@ impl Write for Output {
 /// The reading end of a command's stream.
 pub struct Capture {
     pipe: Receiver,
+    redacting: redact::Stream,
     output: Output,
 }
 
 impl Capture {
-    pub fn pipe() -> io::Result<(Self, PipeWriter)> {
+    pub fn pipe(redactor: &Redactor) -> io::Result<(Self, PipeWriter)> {
         let (reader, writer) = io::pipe()?;
         let pipe = Receiver::from_owned_fd(reader.into())?;
-        Ok((Self { pipe, output: Output::default() }, writer))
+        Ok((Self { pipe, redacting: redactor.stream(), output: Output::default() }, writer))
     }
 
     /// Reads until the pipe closes. Nothing is lost if this is dropped sooner.
     pub async fn pump(&mut self) {
         let mut buffer = Vec::with_capacity(64 << 10);
         while let Ok(1..) = self.pipe.read_buf(&mut buffer).await {
-            self.output.push(&buffer);
+            self.output.push(&self.redacting.push(&buffer));
             buffer.clear();
         }
     }
 
     /// Adds what is in the pipe now, without waiting for more.
     pub fn finish(mut self) -> Vec<u8> {
+        let mut rest = Vec::new();
         if let Ok(pipe) = self.pipe.into_nonblocking_fd() {
             // An error here is the pipe running dry while a writer still holds it.
-            let _ = io::copy(&mut File::from(pipe).take(MAX_OUTPUT_BYTES as u64), &mut self.output);
+            let _ = File::from(pipe).take(MAX_OUTPUT_BYTES as u64).read_to_end(&mut rest);
         }
+        self.output.push(&self.redacting.finish(&rest));
         self.output.into_bytes()
     }
 }
 
-pub fn from_file(mut file: File) -> io::Result<Vec<u8>> {
-    let left_out = file.metadata()?.len().saturating_sub(MAX_OUTPUT_BYTES as u64);
-    let mut output = Output { left_out, ..Output::default() };
-    io::copy(&mut (&file).take(HALF as u64), &mut output)?;
-    file.seek(SeekFrom::Start(output.head.len() as u64 + left_out))?;
-    io::copy(&mut file.take(HALF as u64), &mut output)?;
+/// Reads what the file holds now, though a service may go on adding to it.
+pub fn from_file(file: File, redactor: &Redactor) -> io::Result<Vec<u8>> {
+    let (size, mut output) = (file.metadata()?.len(), Output::default());
+    io::copy(&mut redactor.reader(file.take(size)), &mut output)?;
     Ok(output.into_bytes())
 }
 
 #[cfg(test)]
 mod tests {
+    use std::io::Seek;
+
     use super::*;
 
     #[test]
@@ -120,7 +126,8 @@ mod tests {
 
             let mut file = tempfile::tempfile().unwrap();
             file.write_all(&whole).and_then(|()| file.rewind()).unwrap();
-            assert!(from_file(file).unwrap() == expected, "{size} bytes in a file");
+            let read = from_file(file, &Redactor::default()).unwrap();
+            assert!(read == expected, "{size} bytes in a file");
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::{cmp::Reverse, collections::BTreeMap, path::Path};
 
 use muster_protocol::Snapshot;
+use muster_transcript::redact::Redactor;
 
 use super::View;
 use crate::{
@@ -45,14 +46,19 @@ impl View<'_> {
         })
     }
 
-    pub(super) fn snapshot(&self, folder: &Path) -> Result<Snapshot, String> {
+    /// Each file is redacted by itself, because the encoding holds their lengths.
+    pub(super) fn snapshot(&self, folder: &Path, redactor: &Redactor) -> Result<Snapshot, String> {
         let (mut contents, mut size) = (BTreeMap::new(), 0);
         for (path, _) in site_files(&self.all, folder) {
-            let content = files::read_past(path, Snapshot::MAX_FILE_BYTES as u64)
+            let mut content = files::read_past(path, Snapshot::MAX_FILE_BYTES as u64)
                 .map_err(|error| format!("{} cannot be read: {error}", self.name(path)))?;
+            // Redacting a file that was read only in part could bring it under the limit.
+            if content.len() <= Snapshot::MAX_FILE_BYTES {
+                content = redactor.bytes(&content);
+            }
             size += content.len();
             let inside = path.strip_prefix(folder).unwrap_or(path);
-            contents.insert(inside.display().to_string(), content);
+            contents.insert(redactor.text(&inside.to_string_lossy()), content);
             // That is enough for the snapshot to say which limit is broken.
             if contents.len() > Snapshot::MAX_FILES || size > Snapshot::MAX_BYTES {
                 break;

@@ -17,7 +17,7 @@ use crate::{
     support::{PATIENCE, Rig, is_alive, run, serve},
 };
 
-fn runner(rig: &Rig, url: &str) -> Command {
+pub fn runner(rig: &Rig, url: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_muster-runner"));
     command.args(["--url", url]).env("MUSTER_TOKEN", TOKEN).env("MUSTER_STATE", rig.path("state"));
     command.stderr(Stdio::piped()).kill_on_drop(true);

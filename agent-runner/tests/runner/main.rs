@@ -9,5 +9,7 @@ mod delivery;
 mod deploy;
 mod openclaw;
 mod processes;
+mod reports;
+mod secrets;
 mod support;
 mod workspace;

@@ -1,4 +1,4 @@
-//! The `openclaw` agent, against a stand-in that streams and logs as OpenClaw 2026.6 does.
+//! The `openclaw` agent, against a stand-in that streams and logs as OpenClaw does.
 
 use std::{
     convert::Infallible,
@@ -21,17 +21,63 @@ use muster_protocol::{
     evidence::{Ending, Log},
     job::{Action, Deploy, OpenclawTurn, Step},
 };
+use rusqlite::Connection;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use crate::support::{PATIENCE, Rig, error, failure, serve, step};
+use crate::{
+    coordinator::TOKEN,
+    support::{PATIENCE, Rig, error, failure, serve, step},
+};
 
 const DONE: &str = "data: [DONE]\n\n";
+const INDEX: &str = "sessions/sessions.json";
+const DATABASE: &str = "agent/openclaw-agent.sqlite";
 
 #[derive(Clone)]
 struct Gateway {
-    sessions: PathBuf,
+    folder: PathBuf,
+    store: Store,
     hung_up: CancellationToken,
+}
+
+#[derive(Clone, Copy)]
+enum Store {
+    Files,
+    Database,
+}
+
+impl Gateway {
+    fn log(&self, key: &str, message: Value) {
+        let name = key.replace(':', "-");
+        let entry = json!({"type": "message", "message": message}).to_string();
+        match self.store {
+            Store::Files => {
+                let index = json!({key: {"sessionFile": format!("/elsewhere/{name}.jsonl")}});
+                fs::write(self.folder.join(INDEX), index.to_string()).unwrap();
+                let path = self.folder.join(format!("sessions/{name}.jsonl"));
+                let mut file = File::options().append(true).create(true).open(path).unwrap();
+                writeln!(file, "{entry}").unwrap();
+            }
+            Store::Database => {
+                let database = Connection::open(self.folder.join(DATABASE)).unwrap();
+                database.execute("replace into session_nodes values (?, ?)", [key, &name]).unwrap();
+                let insert = "insert into transcript_events values (null, ?, ?)";
+                database.execute(insert, [name, entry]).unwrap();
+            }
+        }
+    }
+
+    /// Both kinds of store, as after an upgrade.
+    fn create_stores(&self) {
+        for folder in ["sessions", "agent"] {
+            fs::create_dir_all(self.folder.join(folder)).unwrap();
+        }
+        fs::write(self.folder.join(INDEX), "{}").unwrap();
+        let tables = "create table session_nodes (session_key primary key, current_session_id);
+                      create table transcript_events (seq integer primary key, session_id, event_json)";
+        Connection::open(self.folder.join(DATABASE)).unwrap().execute_batch(tables).unwrap();
+    }
 }
 
 fn say(text: &str) -> String {
@@ -43,14 +89,7 @@ async fn complete(State(gateway): State<Gateway>, head: HeaderMap, body: Json<Va
     assert_eq!((&body["model"], &body["stream"]), (&json!("openclaw/main"), &json!(true)));
     let key = head["x-openclaw-session-key"].to_str().unwrap();
     let prompt = body["messages"][0]["content"].as_str().unwrap();
-    let name = format!("{}.jsonl", key.replace(':', "-"));
-    let log = |message: Value| {
-        fs::create_dir_all(&gateway.sessions).unwrap();
-        let index = json!({key: {"sessionFile": format!("/elsewhere/{name}")}});
-        fs::write(gateway.sessions.join("sessions.json"), index.to_string()).unwrap();
-        let file = File::options().append(true).create(true).open(gateway.sessions.join(&name));
-        writeln!(file.unwrap(), "{}", json!({"type": "message", "message": message})).unwrap();
-    };
+    let log = |message| gateway.log(key, message);
     if prompt == "refuse" {
         return StatusCode::UNAUTHORIZED.into_response();
     }
@@ -74,6 +113,13 @@ async fn complete(State(gateway): State<Gateway>, head: HeaderMap, body: Json<Va
                 json!({"error": {"message": "upstream provider timeout"}})
             )
         }
+        "leak" => {
+            let padding = "word ".repeat(46);
+            log(
+                json!({"role": "assistant", "stopReason": "error", "errorMessage": padding + TOKEN}),
+            );
+            say(&TOKEN[..5]) + &say(&TOKEN[5..]) + DONE
+        }
         "cut" => {
             log(stopped("aborted"));
             say("Half")
@@ -89,8 +135,13 @@ async fn complete(State(gateway): State<Gateway>, head: HeaderMap, body: Json<Va
 }
 
 async fn start() -> (Rig, String, CancellationToken) {
+    start_with(Store::Files).await
+}
+
+async fn start_with(store: Store) -> (Rig, String, CancellationToken) {
     let (rig, hung_up) = (Rig::start().await, CancellationToken::new());
-    let gateway = Gateway { sessions: rig.path("agents/main/sessions"), hung_up: hung_up.clone() };
+    let gateway = Gateway { folder: rig.path("agents/main"), store, hung_up: hung_up.clone() };
+    gateway.create_stores();
     let router = Router::new().route("/v1/chat/completions", post(complete)).with_state(gateway);
     (rig, serve(router).await, hung_up)
 }
@@ -107,17 +158,29 @@ fn turn(url: &str, prompt: &str) -> Step {
 
 #[tokio::test]
 async fn the_turns_of_a_job_share_a_conversation_and_no_other_job_does() {
-    let (rig, url, _) = start().await;
-    let mut turns = rig.job(vec![turn(&url, "answer"); 2], |_| {}).await;
-    turns.push(rig.attempt(turn(&url, "answer")).await);
+    for store in [Store::Files, Store::Database] {
+        let (rig, url, _) = start_with(store).await;
+        let mut turns = rig.job(vec![turn(&url, "answer"); 2], |_| {}).await;
+        turns.push(rig.attempt(turn(&url, "answer")).await);
 
-    for (evidence, expected) in turns.into_iter().zip([0, 1, 0]) {
-        assert_eq!(evidence.action.ending, Ending::Completed);
-        assert_eq!(rig.text(evidence.reply), "Done.");
-        let Some(Log::Collected { content, earlier_turns }) = evidence.log else { panic!() };
-        assert_eq!(earlier_turns, expected);
-        assert_eq!(rig.text(Some(content)).lines().count(), 2 * (expected + 1));
+        for (evidence, expected) in turns.into_iter().zip([0, 1, 0]) {
+            assert_eq!(evidence.action.ending, Ending::Completed);
+            assert_eq!(rig.text(evidence.reply), "Done.");
+            let Some(Log::Collected { content, earlier_turns }) = evidence.log else { panic!() };
+            assert_eq!(earlier_turns, expected);
+            assert_eq!(rig.text(Some(content)).lines().count(), 2 * (expected + 1));
+        }
     }
+}
+
+#[tokio::test]
+async fn a_secret_is_redacted_before_a_text_is_cut_short() {
+    let (rig, url, _) = start_with(Store::Database).await;
+    let evidence = rig.attempt(turn(&url, "leak")).await;
+
+    assert!(error(&evidence).contains("word [REDACTED])"), "{evidence:?}");
+    assert_eq!(rig.text(evidence.reply), "[REDACTED]");
+    assert!(rig.text(evidence.log.unwrap().content()).contains("word [REDACTED]"));
 }
 
 #[tokio::test]

@@ -129,3 +129,15 @@ async fn commands_check_the_workspace_only_after_an_action_that_completed() {
     assert_eq!((&check.ending, rig.text(check.output).as_str()), (&Ending::Completed, "made\n"));
     assert!(evidence[1].commands.is_empty());
 }
+
+#[tokio::test]
+async fn a_command_fails_in_a_workspace_that_was_deleted() {
+    let rig = Rig::start().await;
+    let mut step = run("rmdir {{ workspace }}");
+    step.collect.commands.push("true".into());
+    let evidence = rig.attempt(step).await;
+
+    assert_eq!(evidence.action.ending, Ending::Completed);
+    let reason = "the workspace was deleted during the job".to_owned();
+    assert_eq!(evidence.commands[&"true".into()].ending, Ending::Failed { reason });
+}

@@ -3,16 +3,17 @@
 use muster_protocol::evidence::Ending;
 use muster_transcript::is_context_overflow;
 
-use super::{gateway::Trouble, sessions::Last};
+use super::{gateway::Trouble, logged::Last};
 
 const NO_ANSWER: &str = "the turn ended with no answer";
 const OVERFLOW: &str = "the conversation overflowed the model's context";
 const GAVE_UP: &str = "OpenClaw gave the turn up before the model answered";
 
 /// How the texts begin that the gateway sends in place of an answer, and what each means.
-const NOTICES: [(&str, &str); 6] = [
+const NOTICES: [(&str, &str); 7] = [
     ("⚠️ Agent couldn't generate a response", NO_ANSWER),
     ("No response from OpenClaw.", NO_ANSWER),
+    ("The tool run finished, but no final summary", NO_ANSWER),
     ("Context overflow", OVERFLOW),
     ("LLM request timed out.", GAVE_UP),
     ("Request timed out before a response was generated", GAVE_UP),
@@ -32,6 +33,10 @@ pub fn settle(asked: Result<(), Trouble>, streamed: &str, last: Option<&Last>) -
     match (asked, last) {
         (Err(Trouble::NotBegun(reason) | Trouble::Broken(reason)), _) => Ending::Error { reason },
         (_, Some(Last::Failed(cause))) if !cause.is_empty() => model_failure(cause),
+        // The model server did its part, though 2026.9 calls this an internal error.
+        (Err(Trouble::Reported(_)), Some(Last::Said(answer))) if answer.trim().is_empty() => {
+            failed(NO_ANSWER)
+        }
         (Err(Trouble::Reported(cause)), _) => model_failure(&cause),
         (Ok(()), Some(Last::Said(answer))) if !answer.trim().is_empty() && !streamed.is_empty() => {
             Ending::Completed
@@ -115,6 +120,13 @@ mod tests {
         let reported = Err(Trouble::Reported("upstream provider timeout".to_owned()));
         let ending = settle(reported, "", Some(&Last::Failed("503 Loading model".to_owned())));
         assert!(matches!(ending, Ending::Error { reason } if reason.contains("503 Loading model")));
+    }
+
+    #[test]
+    fn an_empty_answer_is_no_fault_of_the_host() {
+        let reported = Err(Trouble::Reported("internal error".to_owned()));
+        let reason = NO_ANSWER.to_owned();
+        assert_eq!(settle(reported, "", said("").as_ref()), Ending::Failed { reason });
     }
 
     #[test]

@@ -1,0 +1,108 @@
+//! No secret leaves the host, in any kind of evidence.
+
+use muster_protocol::{
+    Snapshot,
+    evidence::Site,
+    job::{Action, Collect, CommandTurn, Deploy, Job, Step},
+};
+use muster_runner::{MAX_OUTPUT_BYTES, lacks_its_middle};
+use tokio::process::Child;
+
+use crate::{
+    binary::runner,
+    coordinator::TOKEN,
+    support::{PATIENCE, Rig, run, step},
+};
+
+/// No part of it is in any other text of these tests.
+const SECRET: &str = "QZQZQZQZQZQZQZQZQZQZQZQZQZQZQZQZ";
+
+async fn start() -> (Rig, Child) {
+    let rig = Rig::without_runner().await;
+    let child = runner(&rig, &rig.url).env("KEY", SECRET).spawn().unwrap();
+    (rig, child)
+}
+
+fn name_secrets(job: &mut Job) {
+    job.secrets = vec!["KEY".to_owned(), "A_KEY_THAT_IS_NOT_SET".to_owned()];
+}
+
+fn deploy(line: &str) -> Option<Deploy> {
+    Some(Deploy { run: line.into(), verify: None, again: false, timeout: PATIENCE })
+}
+
+#[track_caller]
+fn assert_nothing_leaked(rig: &Rig) {
+    let ledger = rig.ledger.borrow();
+    let blobs = ledger.blobs.values().map(|blob| String::from_utf8_lossy(blob).into_owned());
+    for sent in blobs.chain([format!("{:?} {:?}", ledger.attempts, ledger.faults)]) {
+        assert!(!sent.contains(&SECRET[..2]) && !sent.contains(TOKEN), "{sent:.300}");
+    }
+}
+
+#[tokio::test]
+async fn every_kind_of_evidence_is_redacted() {
+    let (rig, _runner) = start().await;
+    let script = "echo reply $KEY; echo output $KEY >&2; echo log $KEY | gzip >log.gz; \
+                  echo report $KEY >report.tap; echo file $KEY >$KEY.txt; \
+                  mkdir site; echo page $KEY >site/index.html; echo >site/$KEY";
+    let command = ["sh", "-c", script].map(Into::into).into();
+    let turn = CommandTurn { prompt: "".into(), command, logs: Some("log.gz".into()) };
+    let collect = Collect {
+        sites: vec!["site".into(), "absent".into()],
+        files: vec!["*.txt".into()],
+        commands: vec!["echo check $KEY".into()],
+        report: Some("report.tap".into()),
+    };
+    let steps = vec![Step { collect, ..step(Action::Command(turn)) }];
+    let evidence = rig.job(steps, |job| {
+        name_secrets(job);
+        job.deploy = deploy(&format!("echo deployment {TOKEN}"));
+    });
+    let [deployment, turn] = &evidence.await[..] else { panic!("expected two attempts") };
+
+    for (kind, blob) in [
+        ("deployment", deployment.action.output),
+        ("reply", turn.reply),
+        ("output", turn.action.output),
+        ("log", turn.log.as_ref().unwrap().content()),
+        ("report", turn.reports[0].content),
+        ("file", turn.files[&"*.txt".into()][0].content),
+        ("check", turn.commands[&"echo check $KEY".into()].output),
+    ] {
+        assert_eq!(rig.text(blob), format!("{kind} [REDACTED]\n"));
+    }
+    let snapshot = turn.sites[&"site".into()].snapshot().unwrap();
+    let snapshot = Snapshot::decode(&rig.ledger.borrow().blobs[&snapshot]).unwrap();
+    assert_eq!(snapshot.file("index.html").unwrap(), b"page [REDACTED]\n");
+    let Site::Missing { reason } = &turn.sites[&"absent".into()] else { panic!("it was found") };
+    assert!(reason.contains("it wrote: [REDACTED].txt"), "{reason}");
+    assert_nothing_leaked(&rig);
+}
+
+#[tokio::test]
+async fn a_health_check_is_redacted_and_a_token_needs_no_name() {
+    let (rig, _runner) = start().await;
+    let health = "echo hf_$KEY$KEY; exit 1";
+    rig.job(vec![run("true")], |job| job.health = Some(health.into())).await;
+
+    let output = rig.ledger.borrow().faults[0].output;
+    assert_eq!(rig.text(output), "[REDACTED]\n");
+}
+
+#[tokio::test]
+async fn no_secret_survives_by_straddling_a_cut() {
+    let (rig, _runner) = start().await;
+    let filler = |bytes| format!("yes | head -c {bytes}");
+    let edge = filler(MAX_OUTPUT_BYTES / 2 - SECRET.len() / 2);
+    let line = [edge.clone(), filler(100), edge].join("; printf $KEY; ");
+    let evidence = rig.job(vec![run(&line)], |job| {
+        name_secrets(job);
+        job.deploy = deploy(&line);
+    });
+
+    let outputs = evidence.await.into_iter().map(|evidence| rig.text(evidence.action.output));
+    let are_cut: Vec<_> = outputs.map(|output| lacks_its_middle(output.as_bytes())).collect();
+    assert_eq!(are_cut, [true, true]);
+    assert_nothing_leaked(&rig);
+}
