@@ -36,12 +36,16 @@ mod tests {
 
     use super::*;
 
-    /// `x` fails, `.` succeeds and `?` has no result; `D` and `d` are discovery, failed and not.
+    /// `x` fails, `.` succeeds and `?` has no result; `D` and `d` are discovery, failed and not;
+    /// `r` is refused, `c` cancelled and `u` unknown.
     fn turn(marks: &str) -> Turn {
         let call = |mark| Call {
             tool: if matches!(mark, 'd' | 'D') { "tool_search" } else { "write" }.into(),
             result: match mark {
-                'x' | 'D' => Some(CallResult::Failed { reason: "refused".into() }),
+                'x' | 'D' => Some(CallResult::Failed { reason: "broke".into() }),
+                'r' => Some(CallResult::Refused { reason: "denied".into() }),
+                'c' => Some(CallResult::Cancelled { reason: "interrupted".into() }),
+                'u' => Some(CallResult::Unknown),
                 '.' | 'd' => Some(CallResult::Succeeded),
                 _ => None,
             },
@@ -75,6 +79,12 @@ mod tests {
     fn successful_discovery_and_unanswered_calls_change_nothing() {
         assert_eq!(stop("xxdx?x"), Some((6, Limit::Consecutive)));
         assert_eq!(stop("dddd????"), None);
+    }
+
+    #[test]
+    fn a_refusal_is_charged_and_a_cancelled_or_unknown_result_changes_nothing() {
+        assert_eq!(stop("xrcuxr"), Some((6, Limit::Consecutive)));
+        assert_eq!(audit(Budget::default(), &turn("xrcccuuu")).failed, 2);
     }
 
     #[test]

@@ -47,14 +47,15 @@ impl Guard {
     pub fn observe(&mut self, call: &Call) -> Option<Limit> {
         if self.reached().is_none() {
             match call.result {
-                Some(CallResult::Failed { .. }) => {
+                Some(CallResult::Failed { .. } | CallResult::Refused { .. }) => {
                     self.consecutive += 1;
                     self.total += 1;
                 }
                 Some(CallResult::Succeeded) if !DISCOVERY_TOOLS.contains(&call.tool.as_str()) => {
                     self.consecutive = 0;
                 }
-                Some(CallResult::Succeeded) | None => {}
+                Some(CallResult::Succeeded | CallResult::Cancelled { .. } | CallResult::Unknown)
+                | None => {}
             }
         }
         self.reached()

@@ -27,6 +27,46 @@ impl<'a> Json<'a> {
     pub fn text(self) -> Option<String> {
         serde_json::from_str(&without_lone_surrogates(self.0?.get())).ok()
     }
+
+    pub fn is(self, word: &str) -> bool {
+        self.parse() == Some(word)
+    }
+
+    pub fn is_true(self) -> bool {
+        self.source() == "true"
+    }
+
+    pub fn is_present(self) -> bool {
+        self.0.is_some()
+    }
+
+    pub fn count(self) -> u64 {
+        self.parse().unwrap_or(0)
+    }
+
+    /// The objects in a list.
+    pub fn objects<T: Deserialize<'a>>(self) -> impl Iterator<Item = T> {
+        self.parse::<Vec<Self>>().into_iter().flatten().filter_map(Self::object)
+    }
+
+    /// Every format has a message's content either as a string or as a list of blocks.
+    pub fn texts(self) -> Vec<String> {
+        #[derive(Deserialize)]
+        struct Block<'a> {
+            #[serde(borrow)]
+            text: Json<'a>,
+        }
+        if self.source().starts_with('[') {
+            self.objects().filter_map(|block: Block| block.text.text()).collect()
+        } else {
+            self.text().into_iter().collect()
+        }
+    }
+
+    /// All the text of a message's content.
+    pub fn prose(self) -> String {
+        self.texts().into_iter().reduce(|all, text| all + "\n" + &text).unwrap_or_default()
+    }
 }
 
 /// Parses an object only; serde would also fill a struct from an array.

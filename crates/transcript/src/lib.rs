@@ -5,32 +5,31 @@
 //!
 //! This library is internal to Muster: its Rust API may change in any release.
 
+mod atif;
 mod builder;
+mod claude_code;
+mod codex;
+mod compression;
+mod damage;
+mod encoding;
 mod excerpt;
 mod json;
+mod limits;
 mod lines;
+mod log;
+mod nesting;
 mod openclaw;
+mod outline;
+pub mod redact;
 mod session;
+mod sniff;
+pub mod store;
+pub mod table;
+pub mod test_report;
 
-use std::io::{self, Read};
-
+pub use compression::{Plain, decompress};
 pub use excerpt::MAX_EXCERPT_CHARS;
-pub use lines::{MAX_LINE_BYTES, MAX_LOG_BYTES};
-pub use session::{Call, CallResult, Format, Session, Stop, Turn, is_context_overflow};
-
-#[derive(Debug, thiserror::Error)]
-pub enum ReadError {
-    #[error("the log could not be read: {0}")]
-    Io(#[from] io::Error),
-    #[error("the log is not in a format that Muster reads; it reads OpenClaw's JSONL")]
-    UnknownFormat,
-    #[error("the log is larger than the limit of {} MiB", MAX_LOG_BYTES >> 20)]
-    TooLarge,
-    #[error("the log has more than the limit of {} turns and calls", Session::MAX_ITEMS)]
-    TooManyItems,
-}
-
-/// Reads a plain, uncompressed log. It is buffered here.
-pub fn read(log: impl Read) -> Result<Session, ReadError> {
-    openclaw::read(log)
-}
+pub use limits::{MAX_LINE_BYTES, MAX_LINES, MAX_LOG_BYTES, MAX_NESTING};
+pub use log::{ReadError, read};
+pub use session::{Call, CallResult, Format, Session, Stop, Tokens, Turn, is_context_overflow};
+pub use sniff::{Kind, SNIFF_BYTES, sniff};

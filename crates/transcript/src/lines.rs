@@ -1,63 +1,66 @@
-//! Splits a log into lines within fixed limits, and salvages what it can from damaged ones.
+//! Splits a log into lines, holding no more than one in memory.
 
-use std::{
-    borrow::Cow,
-    io::{BufRead, BufReader, Read},
+use std::io::{BufRead, ErrorKind};
+
+use crate::{
+    MAX_LINE_BYTES, ReadError,
+    damage::{Damage, Line},
 };
 
-use crate::ReadError;
-
-/// A longer line is skipped as damaged.
-pub const MAX_LINE_BYTES: usize = 16 << 20;
-
-/// A longer log is refused.
-pub const MAX_LOG_BYTES: u64 = 512 << 20;
-
-const BUFFER_BYTES: usize = 64 << 10;
-
-pub(crate) enum Line {
-    Sound,
-    Damaged,
-}
-
-/// Hands each line that is not blank to `parse`, and returns how many were damaged.
+/// Hands each line that is not blank to `parse`.
 pub(crate) fn for_each(
-    log: impl Read,
+    log: impl BufRead,
     mut parse: impl FnMut(&str) -> Result<Line, ReadError>,
-) -> Result<usize, ReadError> {
-    let mut log = BufReader::with_capacity(BUFFER_BYTES, log.take(MAX_LOG_BYTES + 1));
-    let mut bytes = Vec::new();
-    let mut damaged_lines = 0;
+) -> Result<Damage, ReadError> {
+    let mut damage = Damage::default();
+    let mut line = Vec::new();
 
-    while log.by_ref().take(MAX_LINE_BYTES as u64 + 1).read_until(b'\n', &mut bytes)? > 0 {
-        let line = if bytes.len() > MAX_LINE_BYTES && !bytes.ends_with(b"\n") {
-            log.skip_until(b'\n')?;
-            Line::Damaged
-        } else {
-            salvage(&bytes, &mut parse)?
-        };
-        damaged_lines += usize::from(matches!(line, Line::Damaged));
-        bytes.clear();
-    }
+    for_each_chunk(log, |mut chunk| {
+        // A crash can leave zeros where line ends were, with a whole entry on either side.
+        while let Some(end) = memchr::memchr3(b'\n', b'\r', 0, chunk) {
+            extend(&mut line, &chunk[..end]);
+            damage.salvage(&line, &mut parse)?;
+            line.clear();
 
-    if log.get_ref().limit() == 0 { Err(ReadError::TooLarge) } else { Ok(damaged_lines) }
+            chunk = &chunk[end..];
+            let ending = if chunk[0] == 0 {
+                damage.note();
+                chunk.iter().take_while(|&&byte| byte == 0).count()
+            } else {
+                damage.end_line();
+                if chunk.starts_with(b"\r\n") { 2 } else { 1 }
+            };
+            chunk = &chunk[ending..];
+        }
+        extend(&mut line, chunk);
+        Ok(())
+    })?;
+
+    damage.salvage(&line, &mut parse)?;
+    damage.end_line();
+    Ok(damage)
 }
 
-fn salvage(
-    bytes: &[u8],
-    parse: &mut impl FnMut(&str) -> Result<Line, ReadError>,
-) -> Result<Line, ReadError> {
-    // The strict check is several times faster, and nearly every line passes it.
-    let text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
-    let mut damaged = matches!(text, Cow::Owned(_));
-
-    // A crash can leave zeros where line ends were, with a whole entry on either side.
-    for (index, piece) in text.split('\0').enumerate() {
-        damaged |= index > 0;
-        let piece = piece.trim_start_matches('\u{feff}').trim_ascii();
-        if !piece.is_empty() {
-            damaged |= matches!(parse(piece)?, Line::Damaged);
+pub(crate) fn for_each_chunk(
+    mut log: impl BufRead,
+    mut take: impl FnMut(&[u8]) -> Result<(), ReadError>,
+) -> Result<(), ReadError> {
+    loop {
+        match log.fill_buf() {
+            Ok([]) => return Ok(()),
+            Ok(chunk) => {
+                let length = chunk.len();
+                take(chunk)?;
+                log.consume(length);
+            }
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            Err(error) => return Err(error.into()),
         }
     }
-    Ok(if damaged { Line::Damaged } else { Line::Sound })
+}
+
+/// Keeps just enough of an overlong line to show that it is one.
+pub(crate) fn extend(line: &mut Vec<u8>, bytes: &[u8]) {
+    let room = MAX_LINE_BYTES + 1 - line.len();
+    line.extend_from_slice(&bytes[..bytes.len().min(room)]);
 }

@@ -1,98 +1,106 @@
-//! Reads OpenClaw's JSONL transcripts.
+//! Reads the JSONL of OpenClaw and pi, and the `events.jsonl` of OpenClaw's export.
 
 mod entry;
 mod result;
 
-use std::io::Read;
-
-use self::entry::{Block, Entry, Message, WrappedCall};
+use self::entry::{Block, Entry, Exported, Message, Usage, WrappedCall};
 use crate::{
-    Call, Format, ReadError, Session, Stop,
-    builder::Builder,
-    excerpt::excerpt,
+    Call, ReadError, Stop, Tokens,
+    builder::{self, Builder},
+    damage::Line,
+    excerpt::reason,
     json,
-    lines::{self, Line},
+    outline::Outline,
 };
 
 /// The tool through which a model reaches those that it is not shown directly.
 const WRAPPER: &str = "tool_call";
 
-pub(crate) fn read(log: impl Read) -> Result<Session, ReadError> {
-    let mut builder = Builder::default();
-    // Any message will do as well as the header, which a crash may have torn.
-    let mut recognised = false;
-
-    let damaged_lines = lines::for_each(log, |line| {
-        let Some(entry) = json::object::<Entry>(line) else { return Ok(Line::Damaged) };
-        match (&*entry.kind, entry.message) {
-            ("session", _) => recognised = true,
-            ("message", Some(message)) => {
-                recognised = true;
-                add(&mut builder, &message)?;
-            }
-            ("message", None) => return Ok(Line::Damaged),
-            _ => {}
+pub(crate) fn recognises(line: &Outline) -> bool {
+    match line.kind() {
+        "session" => line.has("cwd") || line.get("version").count() > 0,
+        "message" => line.is_cut_in("message") || line.inside("message").has("role"),
+        // The trajectory sidecar has the export's schema, but only events of the runtime.
+        _ => {
+            line.get("traceSchema").is("openclaw-trajectory") && line.get("source").is("transcript")
         }
-        Ok(Line::Sound)
-    })?;
-
-    if !recognised {
-        return Err(ReadError::UnknownFormat);
     }
-    Ok(Session { format: Format::OpenClaw, turns: builder.finish(), damaged_lines })
 }
 
-fn add(builder: &mut Builder, message: &Message) -> Result<(), ReadError> {
-    match message.role.text().as_deref() {
-        Some("user") => builder.prompt(excerpt(&entry::text(message.content))),
-        // The gateway's copy of what it delivered, which is not the model's response.
-        Some("assistant") if message.api.text().as_deref() == Some("cli") => Ok(()),
-        Some("assistant") => {
-            builder.response(stop(message));
-            entry::blocks(message.content, "toolCall").try_for_each(|block| {
-                builder.call(&block.id.text().unwrap_or_default(), call(&block))
-            })
+pub(crate) fn add(line: &str, builder: &mut Builder) -> Result<Line, ReadError> {
+    let Some(entry) = json::object::<Entry>(line) else { return Ok(Line::Damaged) };
+    let message = match &*entry.kind {
+        "message" => entry.message,
+        // The export's `tool.call` only repeats a block of the message before it.
+        "user.message" | "assistant.message" | "tool.result" if entry.source.is("transcript") => {
+            entry.data.object().map(|data: Exported| data.message)
         }
+        _ => return Ok(Line::Sound),
+    };
+    let Some(message) = message else { return Ok(Line::Damaged) };
+
+    match message.role.parse() {
+        Some("user") => builder.prompt(&message.content.prose())?,
+        Some("assistant") if is_copy(&message, builder) => {}
+        Some("assistant") => respond(&message, builder)?,
         Some("toolResult") => {
             let id = message.tool_call_id.text().unwrap_or_default();
-            builder.result(&id, result::classify(message), || {
-                named(message.tool_name.text(), || result::inner_tool(message))
-            })
+            builder.result(&id, result::classify(&message), || {
+                call(message.tool_name.text(), "", || result::inner_tool(&message))
+            })?;
         }
         // Among the rest is a second record of each wrapped call, which must not count twice.
-        _ => Ok(()),
+        Some(_) => {}
+        None => return Ok(Line::Damaged),
     }
+    Ok(Line::Sound)
+}
+
+/// The gateway logs what it delivered as one more response, with the first one's usage. Where a
+/// command-line backend is the model, that is the only record.
+fn is_copy(message: &Message, builder: &Builder) -> bool {
+    (message.api.is("cli") || message.provider.is("openclaw")) && builder.model_has_responded()
+}
+
+fn respond(message: &Message, builder: &mut Builder) -> Result<(), ReadError> {
+    builder.model_round();
+    builder.spend(tokens(&message.usage.object().unwrap_or_default()));
+    builder.stop(stop(message));
+    builder.say(&message.content.prose());
+
+    for block in message.content.objects().filter(|block: &Block| block.kind.is("toolCall")) {
+        let inner_tool = || block.arguments.object::<WrappedCall>()?.id.text();
+        let call = call(block.name.text(), block.arguments.source(), inner_tool);
+        builder.call(&block.id.text().unwrap_or_default(), call)?;
+    }
+    Ok(())
+}
+
+fn tokens(usage: &Usage) -> Tokens {
+    let cached = usage.cache_read.count();
+    let fresh = usage.input.count().saturating_add(usage.cache_write.count());
+    Tokens { input: fresh.saturating_add(cached), cached, output: usage.output.count() }
 }
 
 fn stop(message: &Message) -> Option<Stop> {
-    Some(match message.stop_reason.text()?.as_str() {
+    Some(match message.stop_reason.parse()? {
         "stop" => Stop::Answered,
         "toolUse" => Stop::ToolUse,
         "length" => Stop::Length,
         "aborted" => Stop::Aborted,
-        "error" => {
-            let message = message.error_message.text();
-            Stop::Error { message: excerpt(message.as_deref().unwrap_or("no reason was logged")) }
-        }
+        "error" => Stop::Error { message: reason(&message.error_message.prose(), None) },
         _ => return None,
     })
 }
 
-fn call(block: &Block) -> Call {
-    let inner_tool = || block.arguments.object::<WrappedCall>()?.id.text();
-    Call { arguments: excerpt(block.arguments.source()), ..named(block.name.text(), inner_tool) }
-}
-
-fn named(tool: Option<String>, inner_tool: impl FnOnce() -> Option<String>) -> Call {
-    let tool = tool.as_deref().unwrap_or("unknown");
-    if tool == WRAPPER
-        && let Some(id) = inner_tool()
+fn call(tool: Option<String>, arguments: &str, inner: impl FnOnce() -> Option<String>) -> Call {
+    if tool.as_deref() == Some(WRAPPER)
+        && let Some(id) = inner()
     {
         // A full id is `source:provider:name`.
-        let name = id.rsplit_once(':').map_or(&*id, |(_, name)| name);
-        return Call { tool: excerpt(name), wrapped: true, ..Call::default() };
+        return Call { wrapped: true, ..builder::call(id.rsplit(':').next(), arguments) };
     }
-    Call { tool: excerpt(tool), ..Call::default() }
+    builder::call(tool.as_deref(), arguments)
 }
 
 #[cfg(test)]

@@ -1,46 +1,101 @@
 //! The session model, which is the same whichever agent wrote the log.
 //!
 //! Every text in it is an excerpt: one line, free of control characters, and no longer than
-//! [`MAX_EXCERPT_CHARS`](crate::MAX_EXCERPT_CHARS).
+//! [`MAX_EXCERPT_CHARS`](crate::MAX_EXCERPT_CHARS). It is serialised as it stands, so its names
+//! are public.
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+use std::ops::Add;
+
+use serde::Serialize;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Session {
     pub format: Format,
+    /// In logged order. Abandoned branches and compacted history stay, since that work was done.
     pub turns: Vec<Turn>,
-    /// Lines of which some or all could not be read.
+    /// Lines (in ATIF, steps) of which some or all could not be read.
     pub damaged_lines: usize,
 }
 
 impl Session {
     /// The most turns and calls, together, in one session.
     pub const MAX_ITEMS: usize = 250_000;
+
+    pub fn tokens(&self) -> Tokens {
+        self.turns.iter().map(|turn| turn.tokens).fold(Tokens::default(), Add::add)
+    }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(into = "&str")]
 pub enum Format {
+    /// Also its export, and pi, whose logs cannot be told from OpenClaw's.
     OpenClaw,
+    ClaudeCode,
+    Codex,
+    Atif,
 }
 
 impl Format {
     pub fn as_str(self) -> &'static str {
         match self {
             Self::OpenClaw => "openclaw",
+            Self::ClaudeCode => "claude-code",
+            Self::Codex => "codex",
+            Self::Atif => "atif",
         }
     }
 }
 
+impl From<Format> for &str {
+    fn from(format: Format) -> Self {
+        format.as_str()
+    }
+}
+
 /// A prompt, and all that the agent did before the next one.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+///
+/// A prompt is a message that sets the model to work, whoever sent it: a heartbeat or a subagent's
+/// report is one. What an agent adds around prompts (instructions, summaries, echoes) is not.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Turn {
     /// Empty when the log begins in the middle of a turn.
     pub prompt: String,
+    /// The last thing that the model said.
+    pub answer: String,
+    /// How many times the model responded.
+    pub model_rounds: usize,
     /// In the order in which the model made them.
     pub calls: Vec<Call>,
+    pub tokens: Tokens,
     /// How the turn's last model response ended, if the log says.
     pub stop: Option<Stop>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// Zero where the log does not say.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Tokens {
+    /// All that the model was given, cached or not.
+    pub input: u64,
+    /// The part of `input` that was read from a cache.
+    pub cached: u64,
+    pub output: u64,
+}
+
+impl Add for Tokens {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            input: self.input.saturating_add(other.input),
+            cached: self.cached.saturating_add(other.cached),
+            output: self.output.saturating_add(other.output),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Stop {
     Answered,
     /// The model asked for a tool, so a turn that ends this way was cut short.
@@ -51,6 +106,18 @@ pub enum Stop {
     Error {
         message: String,
     },
+}
+
+impl Stop {
+    pub fn as_str(&self) -> &'static str {
+        match self {
+            Self::Answered => "answered",
+            Self::ToolUse => "tool_use",
+            Self::Length => "length",
+            Self::Aborted => "aborted",
+            Self::Error { .. } => "error",
+        }
+    }
 }
 
 /// Whether a model server's error says that the prompt was too long, which is the agent's doing.
@@ -66,30 +133,66 @@ pub fn is_context_overflow(message: &str) -> bool {
     PHRASES.iter().any(|phrase| message.contains(phrase))
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Call {
     /// For a wrapped call, the inner tool's bare name.
     pub tool: String,
     /// Whether the model reached the tool through `tool_call`.
     pub wrapped: bool,
-    /// JSON as the model wrote it. Empty when the log has only the result.
+    /// As the model wrote them, usually JSON. Empty when the log has only the result.
     pub arguments: String,
+    /// The response that made the call, counted from 1 in the turn.
+    pub model_round: usize,
     /// `None` when the log has no result for the call.
     pub result: Option<CallResult>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum CallResult {
-    Succeeded,
-    Failed { reason: String },
+impl Call {
+    /// What went wrong, if the call failed or was refused: the two that are the model's doing.
+    pub fn failure(&self) -> Option<&str> {
+        match self.result.as_ref()? {
+            CallResult::Failed { reason } | CallResult::Refused { reason } => Some(reason),
+            CallResult::Succeeded | CallResult::Cancelled { .. } | CallResult::Unknown => None,
+        }
+    }
 }
 
-impl Call {
-    /// What went wrong, if the call failed. A call with no result has not failed.
-    pub fn failure(&self) -> Option<&str> {
-        match &self.result {
-            Some(CallResult::Failed { reason }) => Some(reason),
-            Some(CallResult::Succeeded) | None => None,
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum CallResult {
+    Succeeded,
+    Failed {
+        reason: String,
+    },
+    /// A person, a plugin or a policy did not let it run.
+    Refused {
+        reason: String,
+    },
+    /// It was interrupted, or dropped because a call beside it failed.
+    Cancelled {
+        reason: String,
+    },
+    /// The log has a result, and no sign of how it went.
+    Unknown,
+}
+
+impl CallResult {
+    pub fn as_str(&self) -> &'static str {
+        match self {
+            Self::Succeeded => "succeeded",
+            Self::Failed { .. } => "failed",
+            Self::Refused { .. } => "refused",
+            Self::Cancelled { .. } => "cancelled",
+            Self::Unknown => "unknown",
+        }
+    }
+
+    pub fn reason(&self) -> Option<&str> {
+        match self {
+            Self::Failed { reason } | Self::Refused { reason } | Self::Cancelled { reason } => {
+                Some(reason)
+            }
+            Self::Succeeded | Self::Unknown => None,
         }
     }
 }

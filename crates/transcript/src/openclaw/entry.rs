@@ -11,6 +11,17 @@ pub(super) struct Entry<'a> {
     #[serde(rename = "type", borrow)]
     pub kind: Cow<'a, str>,
     pub message: Option<Message<'a>>,
+    /// Only the export has this and `data`.
+    #[serde(default)]
+    pub source: Json<'a>,
+    #[serde(default)]
+    pub data: Json<'a>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Exported<'a> {
+    #[serde(borrow)]
+    pub message: Message<'a>,
 }
 
 /// Every role has this shape, and so has the inner result of a wrapped call.
@@ -20,7 +31,9 @@ pub(super) struct Message<'a> {
     #[serde(borrow)]
     pub role: Json<'a>,
     pub api: Json<'a>,
+    pub provider: Json<'a>,
     pub content: Json<'a>,
+    pub usage: Json<'a>,
     pub stop_reason: Json<'a>,
     pub error_message: Json<'a>,
     pub tool_call_id: Json<'a>,
@@ -33,11 +46,21 @@ pub(super) struct Message<'a> {
 #[serde(default)]
 pub(super) struct Block<'a> {
     #[serde(rename = "type", borrow)]
-    kind: Json<'a>,
-    text: Json<'a>,
+    pub kind: Json<'a>,
     pub id: Json<'a>,
     pub name: Json<'a>,
     pub arguments: Json<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Usage<'a> {
+    /// Leaves out what was read from or written to the cache.
+    #[serde(borrow)]
+    pub input: Json<'a>,
+    pub output: Json<'a>,
+    pub cache_read: Json<'a>,
+    pub cache_write: Json<'a>,
 }
 
 /// The arguments of `tool_call`.
@@ -45,20 +68,4 @@ pub(super) struct Block<'a> {
 pub(super) struct WrappedCall<'a> {
     #[serde(borrow)]
     pub id: Json<'a>,
-}
-
-pub(super) fn blocks<'a>(content: Json<'a>, kind: &str) -> impl Iterator<Item = Block<'a>> {
-    let blocks = content.parse::<Vec<Json>>().unwrap_or_default();
-    blocks
-        .into_iter()
-        .filter_map(Json::object::<Block>)
-        .filter(move |block| block.kind.parse() == Some(kind))
-}
-
-/// Content is a plain string in some versions, and a list of blocks in others.
-pub(super) fn text(content: Json) -> String {
-    content.text().unwrap_or_else(|| {
-        let texts: Vec<_> = blocks(content, "text").filter_map(|block| block.text.text()).collect();
-        texts.join(" ")
-    })
 }

@@ -1,19 +1,29 @@
-//! Decides whether a tool's result is a failure.
+//! Decides how a call went.
 //!
 //! `isError` is not enough: depending on the version, it is false for a command that exits
-//! non-zero and for most failures inside `tool_call`. The text of a result never decides.
+//! non-zero and for most failures inside `tool_call`. The text of a result never makes it a
+//! failure; it only tells a refusal or an interruption from the other failures.
 
 use std::iter;
 
 use serde::Deserialize;
 
-use super::entry::{self, Message};
-use crate::{CallResult, excerpt::excerpt, json::Json};
+use super::entry::Message;
+use crate::{CallResult, excerpt::reason, json::Json};
 
 /// How far wrapping is followed, counting the outer result.
 const MAX_LEVELS: usize = 3;
 
 const FAILED_STATUSES: [&str; 3] = ["failed", "error", "blocked"];
+const REFUSED_STATUSES: [&str; 3] = ["blocked", "denied", "forbidden"];
+const CANCELLED_STATUSES: [&str; 3] = ["aborted", "cancelled", "canceled"];
+
+/// From 2026.9, `tool_call` throws a plugin's block as an error with these words.
+const BLOCKED: &str = "\" was blocked before execution";
+
+/// The last line of a result whose tool was interrupted, or never started.
+const INTERRUPTIONS: [&str; 3] =
+    ["Command aborted", "Operation aborted", "Skipped due to queued user message."];
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -41,10 +51,7 @@ struct Level<'a> {
 pub(super) fn classify(message: &Message) -> CallResult {
     let levels = iter::successors(Some(Level::new(*message)), Level::inner).take(MAX_LEVELS);
     // The innermost failure has the tool's own words; the outer ones quote them as JSON.
-    match levels.filter(Level::failed).last() {
-        Some(level) => CallResult::Failed { reason: level.reason() },
-        None => CallResult::Succeeded,
-    }
+    levels.filter(Level::failed).last().map_or(CallResult::Succeeded, |level| level.failure())
 }
 
 /// The tool that a result of `tool_call` says it ran.
@@ -62,22 +69,36 @@ impl<'a> Level<'a> {
     }
 
     fn failed(&self) -> bool {
-        self.message.is_error.parse() == Some(true)
-            || self.details.status.parse().is_some_and(|status| FAILED_STATUSES.contains(&status))
+        self.message.is_error.is_true()
+            || self.has_status(&FAILED_STATUSES)
             || self.failing_exit_code().is_some()
+    }
+
+    fn has_status(&self, statuses: &[&str]) -> bool {
+        self.details.status.parse().is_some_and(|status| statuses.contains(&status))
     }
 
     fn failing_exit_code(&self) -> Option<i64> {
         self.details.exit_code.parse().filter(|&code| code != 0)
     }
 
-    fn reason(&self) -> String {
-        let words = self.details.error.text().unwrap_or_else(|| entry::text(self.message.content));
-        match (self.failing_exit_code(), excerpt(&words).as_str()) {
-            (Some(code), "") => format!("exit code {code}"),
-            (Some(code), words) => excerpt(&format!("exit code {code}: {words}")),
-            (None, "") => "no reason was logged".to_owned(),
-            (None, words) => words.to_owned(),
+    fn failure(&self) -> CallResult {
+        let words = self.details.error.text().unwrap_or_else(|| self.message.content.prose());
+        let exit_code = self.failing_exit_code();
+        let reason = reason(&words, exit_code);
+        // A command that ran to its end may have printed anything.
+        let own_words = if exit_code.is_some() { "" } else { words.as_str() };
+
+        if self.has_status(&REFUSED_STATUSES)
+            || own_words.starts_with("Tool \"") && own_words.contains(BLOCKED)
+        {
+            CallResult::Refused { reason }
+        } else if self.has_status(&CANCELLED_STATUSES)
+            || own_words.lines().next_back().is_some_and(|last| INTERRUPTIONS.contains(&last))
+        {
+            CallResult::Cancelled { reason }
+        } else {
+            CallResult::Failed { reason }
         }
     }
 }

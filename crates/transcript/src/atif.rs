@@ -1,0 +1,134 @@
+//! Reads ATIF v1, the Agent Trajectory Interchange Format.
+
+mod steps;
+
+use std::{collections::HashSet, io::BufRead};
+
+use serde::Deserialize;
+
+use crate::{
+    CallResult, ReadError, Tokens,
+    builder::{self, Builder},
+    damage::{Damage, Line},
+    excerpt::reason,
+    json::{self, Json},
+    outline::Outline,
+};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Step<'a> {
+    #[serde(borrow)]
+    source: Json<'a>,
+    message: Json<'a>,
+    tool_calls: Json<'a>,
+    observation: Json<'a>,
+    metrics: Json<'a>,
+    is_copied_context: Json<'a>,
+    extra: Json<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ToolCall<'a> {
+    #[serde(borrow)]
+    tool_call_id: Json<'a>,
+    function_name: Json<'a>,
+    arguments: Json<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Observation<'a> {
+    #[serde(borrow)]
+    results: Json<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ToolResult<'a> {
+    #[serde(borrow)]
+    source_call_id: Json<'a>,
+    content: Json<'a>,
+    extra: Json<'a>,
+}
+
+/// The format has no field for failure. This is the convention of those who need one.
+#[derive(Deserialize)]
+struct Extra {
+    tool_result_is_error: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Metrics<'a> {
+    #[serde(borrow)]
+    prompt_tokens: Json<'a>,
+    cached_tokens: Json<'a>,
+    completion_tokens: Json<'a>,
+}
+
+pub(crate) fn recognises(start: &[u8]) -> bool {
+    let version = Outline::of(start).get("schema_version").parse::<&str>();
+    version.is_some_and(|version| version.split('.').next() == Some("ATIF-v1"))
+}
+
+pub(crate) fn read(document: impl BufRead, builder: &mut Builder) -> Result<Damage, ReadError> {
+    steps::for_each(document, |text| {
+        let Some(step) = json::object::<Step>(text) else { return Ok(Line::Damaged) };
+        match step.source.parse() {
+            Some("user") => builder.prompt(&step.message.prose())?,
+            Some("agent") => respond(&step, builder)?,
+            Some(_) => {}
+            None => return Ok(Line::Damaged),
+        }
+        add_results(&step, builder)?;
+        Ok(Line::Sound)
+    })
+}
+
+fn respond(step: &Step, builder: &mut Builder) -> Result<(), ReadError> {
+    builder.model_round();
+    builder.say(&step.message.prose());
+    // A copied step was paid for in the trajectory that this one continues.
+    if !step.is_copied_context.is_true() {
+        let metrics: Metrics = step.metrics.object().unwrap_or_default();
+        builder.spend(Tokens {
+            input: metrics.prompt_tokens.count(),
+            cached: metrics.cached_tokens.count(),
+            output: metrics.completion_tokens.count(),
+        });
+    }
+    step.tool_calls.objects().try_for_each(|made: ToolCall| {
+        let call = builder::call(made.function_name.text().as_deref(), made.arguments.source());
+        builder.call(&made.tool_call_id.text().unwrap_or_default(), call)
+    })
+}
+
+/// A result that names no call goes to the step's next call that none names. With no such call it
+/// is the environment speaking, and no tool's result.
+fn add_results(step: &Step, builder: &mut Builder) -> Result<(), ReadError> {
+    let observation: Observation = step.observation.object().unwrap_or_default();
+    let results = || observation.results.objects::<ToolResult>();
+    let named: HashSet<_> = results().filter_map(|result| result.source_call_id.text()).collect();
+    let mut unnamed = (step.tool_calls.objects())
+        .map(|call: ToolCall| call.tool_call_id.text().unwrap_or_default())
+        .filter(|id| !named.contains(id));
+    // The step's own flag cannot say which of several results it means.
+    let step_flag = is_error(step.extra).filter(|_| results().count() == 1);
+
+    for result in results() {
+        let Some(id) = result.source_call_id.text().or_else(|| unnamed.next()) else { continue };
+        let outcome = match is_error(result.extra).or(step_flag) {
+            Some(true) => CallResult::Failed { reason: reason(&result.content.prose(), None) },
+            Some(false) => CallResult::Succeeded,
+            None => CallResult::Unknown,
+        };
+        builder.result(&id, outcome, || builder::call(None, ""))?;
+    }
+    Ok(())
+}
+
+fn is_error(extra: Json) -> Option<bool> {
+    extra.object().map(|extra: Extra| extra.tool_result_is_error)
+}

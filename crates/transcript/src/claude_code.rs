@@ -1,0 +1,232 @@
+//! Reads Claude Code's JSONL.
+
+use std::mem;
+
+use serde::Deserialize;
+
+use crate::{
+    CallResult, ReadError, Stop, Tokens,
+    builder::{self, Builder},
+    damage::Line,
+    excerpt::reason,
+    json::{self, Json},
+    outline::Outline,
+};
+
+const INTERRUPTED: &str = "[Request interrupted by user";
+
+/// How the echo of a command that Claude Code handled by itself begins.
+const ECHOES: [&str; 4] = ["<local-command-", "<bash-input>", "<bash-stdout>", "<bash-stderr>"];
+
+/// Every one of these is logged as an error, so only its first words tell them apart.
+const REFUSALS: [&str; 5] = [
+    "The user doesn't want to",
+    "Permission to use ",
+    "Permission for this ",
+    "Claude requested permissions to ",
+    "PreToolUse:",
+];
+const CANCELLATIONS: [&str; 3] = ["Sibling tool call errored", "Cancelled: ", INTERRUPTED];
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Entry<'a> {
+    #[serde(rename = "type", borrow)]
+    kind: Json<'a>,
+    message: Json<'a>,
+    is_meta: Json<'a>,
+    is_compact_summary: Json<'a>,
+    is_sidechain: Json<'a>,
+    is_api_error_message: Json<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Message<'a> {
+    #[serde(borrow)]
+    id: Json<'a>,
+    model: Json<'a>,
+    content: Json<'a>,
+    stop_reason: Json<'a>,
+    usage: Json<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Block<'a> {
+    #[serde(rename = "type", borrow)]
+    kind: Json<'a>,
+    id: Json<'a>,
+    name: Json<'a>,
+    input: Json<'a>,
+    tool_use_id: Json<'a>,
+    content: Json<'a>,
+    is_error: Json<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Usage<'a> {
+    #[serde(borrow)]
+    input_tokens: Json<'a>,
+    output_tokens: Json<'a>,
+    cache_read_input_tokens: Json<'a>,
+    cache_creation_input_tokens: Json<'a>,
+}
+
+pub(crate) fn recognises(line: &Outline) -> bool {
+    line.has("parentUuid") && line.has("isSidechain")
+        || matches!(line.kind(), "user" | "assistant")
+            && line.inside("message").get("role").is(line.kind())
+}
+
+#[derive(Default)]
+pub(crate) struct Reader {
+    /// One response is logged a block to a line, and each line has its usage so far.
+    response_id: Option<String>,
+    response_tokens: Tokens,
+    /// A slash command is a prompt only if the model goes on to answer it.
+    command: Option<String>,
+    has_main_chain: bool,
+}
+
+impl Reader {
+    pub fn add(&mut self, line: &str, builder: &mut Builder) -> Result<Line, ReadError> {
+        let Some(entry) = json::object::<Entry>(line) else { return Ok(Line::Damaged) };
+        let Some(role @ ("user" | "assistant")) = entry.kind.parse() else {
+            return Ok(Line::Sound);
+        };
+        let message = entry.message.object().filter(|found: &Message| found.content.is_present());
+        let Some(message) = message else { return Ok(Line::Damaged) };
+
+        // A subagent's lines are a session in a file of their own, but not amid their parent's.
+        self.has_main_chain |= !entry.is_sidechain.is_true();
+        if self.has_main_chain && entry.is_sidechain.is_true() {
+            return Ok(Line::Sound);
+        }
+
+        if role == "assistant" {
+            self.respond(&entry, &message, builder)?;
+        } else if !add_results(&message, builder)?
+            && !entry.is_meta.is_true()
+            && !entry.is_compact_summary.is_true()
+        {
+            self.hear(&message.content.prose(), builder)?;
+        }
+        Ok(Line::Sound)
+    }
+
+    fn hear(&mut self, text: &str, builder: &mut Builder) -> Result<(), ReadError> {
+        self.command = slash_command(text);
+        if text.starts_with(INTERRUPTED) {
+            builder.stop(Some(Stop::Aborted));
+        } else if self.command.is_none() && !starts_with_any(text, &ECHOES) {
+            self.response_id = None;
+            builder.prompt(text)?;
+        }
+        Ok(())
+    }
+
+    fn respond(
+        &mut self,
+        entry: &Entry,
+        message: &Message,
+        builder: &mut Builder,
+    ) -> Result<(), ReadError> {
+        let is_error = entry.is_api_error_message.is_true();
+        if message.model.is("<synthetic>") && !is_error {
+            return Ok(());
+        }
+        if let Some(command) = self.command.take() {
+            builder.prompt(&command)?;
+        }
+
+        let id = message.id.text();
+        if id.is_none() || id != self.response_id {
+            (self.response_id, self.response_tokens) = (id, Tokens::default());
+            builder.model_round();
+        }
+        let so_far = tokens(&message.usage.object().unwrap_or_default());
+        builder.spend(self.not_yet_counted(so_far));
+
+        if is_error {
+            builder.stop(Some(Stop::Error { message: reason(&message.content.prose(), None) }));
+            return Ok(());
+        }
+        builder.stop(stop(message));
+        builder.say(&message.content.prose());
+        for block in message.content.objects().filter(|block: &Block| block.kind.is("tool_use")) {
+            let call = builder::call(block.name.text().as_deref(), block.input.source());
+            builder.call(&block.id.text().unwrap_or_default(), call)?;
+        }
+        Ok(())
+    }
+
+    fn not_yet_counted(&mut self, so_far: Tokens) -> Tokens {
+        let rise = |counted: &mut u64, now: u64| {
+            now.saturating_sub(mem::replace(counted, now.max(*counted)))
+        };
+        Tokens {
+            input: rise(&mut self.response_tokens.input, so_far.input),
+            cached: rise(&mut self.response_tokens.cached, so_far.cached),
+            output: rise(&mut self.response_tokens.output, so_far.output),
+        }
+    }
+}
+
+/// Returns whether there were any: results are logged as the user's messages.
+fn add_results(message: &Message, builder: &mut Builder) -> Result<bool, ReadError> {
+    let mut found = false;
+    for block in message.content.objects().filter(|block: &Block| block.kind.is("tool_result")) {
+        let id = block.tool_use_id.text().unwrap_or_default();
+        builder.result(&id, classify(&block), || builder::call(None, ""))?;
+        found = true;
+    }
+    Ok(found)
+}
+
+fn classify(result: &Block) -> CallResult {
+    if !result.is_error.is_true() {
+        return CallResult::Succeeded;
+    }
+    let text = result.content.prose();
+    let words = text.trim_start_matches("<tool_use_error>").trim_end_matches("</tool_use_error>");
+    let reason = reason(words, None);
+    if starts_with_any(words, &REFUSALS) {
+        CallResult::Refused { reason }
+    } else if starts_with_any(words, &CANCELLATIONS) {
+        CallResult::Cancelled { reason }
+    } else {
+        CallResult::Failed { reason }
+    }
+}
+
+/// The command as it was typed.
+fn slash_command(text: &str) -> Option<String> {
+    let tagged = |tag| {
+        let (_, rest) = text.split_once(&format!("<{tag}>"))?;
+        Some(rest.split_once(&format!("</{tag}>"))?.0)
+    };
+    let name = text.starts_with("<command-").then(|| tagged("command-name"))??;
+    Some(format!("{name} {}", tagged("command-args").unwrap_or_default()))
+}
+
+fn starts_with_any(text: &str, beginnings: &[&str]) -> bool {
+    beginnings.iter().any(|beginning| text.starts_with(beginning))
+}
+
+fn tokens(usage: &Usage) -> Tokens {
+    let cached = usage.cache_read_input_tokens.count();
+    let fresh =
+        usage.input_tokens.count().saturating_add(usage.cache_creation_input_tokens.count());
+    Tokens { input: fresh.saturating_add(cached), cached, output: usage.output_tokens.count() }
+}
+
+fn stop(message: &Message) -> Option<Stop> {
+    Some(match message.stop_reason.parse()? {
+        "end_turn" | "stop_sequence" | "refusal" => Stop::Answered,
+        "tool_use" => Stop::ToolUse,
+        "max_tokens" | "model_context_window_exceeded" => Stop::Length,
+        _ => return None,
+    })
+}

@@ -1,0 +1,199 @@
+//! Reads Codex's JSONL: items in an envelope with events between them, or the older bare items.
+
+mod result;
+
+use std::collections::HashSet;
+
+use serde::Deserialize;
+use uuid::Uuid;
+
+use crate::{
+    ReadError, Stop, Tokens,
+    builder::{self, Builder},
+    damage::Line,
+    excerpt::reason,
+    json::{self, Json},
+    outline::Outline,
+};
+
+/// How the texts begin that Codex itself sends under the user's role.
+const CONTEXT: [&str; 7] = [
+    "# AGENTS.md instructions",
+    "<environment_context>",
+    "<user_instructions>",
+    "<user_shell_command>",
+    "<subagent_notification>",
+    "<skill>",
+    "<turn_aborted>",
+];
+
+/// An envelope, an item or an event.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Entry<'a> {
+    #[serde(rename = "type", borrow)]
+    kind: Json<'a>,
+    payload: Json<'a>,
+    role: Json<'a>,
+    phase: Json<'a>,
+    content: Json<'a>,
+    call_id: Json<'a>,
+    name: Json<'a>,
+    arguments: Json<'a>,
+    input: Json<'a>,
+    action: Json<'a>,
+    output: Json<'a>,
+    message: Json<'a>,
+    turn_id: Json<'a>,
+    info: Json<'a>,
+}
+
+#[derive(Deserialize)]
+struct TokenCount {
+    total_token_usage: Usage,
+    last_token_usage: Usage,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(default)]
+struct Usage {
+    input_tokens: u64,
+    cached_input_tokens: u64,
+    output_tokens: u64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Record {
+    Item,
+    Event,
+}
+
+pub(crate) fn recognises(line: &Outline) -> bool {
+    match line.kind() {
+        "session_meta" | "turn_context" | "response_item" | "event_msg" => line.has("payload"),
+        "function_call" | "function_call_output" => line.has("call_id"),
+        "message" => line
+            .get("content")
+            .objects()
+            .any(|block: Entry| matches!(block.kind.parse(), Some("input_text" | "output_text"))),
+        _ => line.get("record_type").is("state"),
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Reader {
+    /// A prompt is logged as an item, an event or both. This is the one still without its twin.
+    lone_prompt: Option<Record>,
+    /// Nothing marks a response's bounds: it is a run of items that the model wrote.
+    in_response: bool,
+    total: Usage,
+    /// A rewind copies the turns that it keeps, under their old ids.
+    turn_ids: HashSet<Uuid>,
+    in_copy: bool,
+}
+
+impl Reader {
+    pub fn add(&mut self, line: &str, builder: &mut Builder) -> Result<Line, ReadError> {
+        let Some(entry) = json::object::<Entry>(line) else { return Ok(Line::Damaged) };
+        match (entry.kind.parse(), entry.payload.object()) {
+            (Some("response_item"), Some(item)) => self.item(&item, builder)?,
+            (Some("event_msg"), Some(event)) => self.event(&event, builder)?,
+            (Some("response_item" | "event_msg"), None) => return Ok(Line::Damaged),
+            _ => self.item(&entry, builder)?,
+        }
+        Ok(Line::Sound)
+    }
+
+    fn item(&mut self, item: &Entry, builder: &mut Builder) -> Result<(), ReadError> {
+        let call_id = item.call_id.text().unwrap_or_default();
+        match item.kind.parse().unwrap_or_default() {
+            _ if self.in_copy => {}
+            "message" if item.role.is("user") => {
+                let mut texts = item.content.texts();
+                let is_image = texts.is_empty();
+                texts.retain(|text| !CONTEXT.iter().any(|context| text.starts_with(context)));
+                if is_image || !texts.is_empty() {
+                    self.prompt(&texts.join(" "), Record::Item, builder)?;
+                }
+            }
+            "message" if item.role.is("assistant") => {
+                self.respond((!item.phase.is("commentary")).then_some(Stop::Answered), builder);
+                builder.say(&item.content.prose());
+            }
+            "reasoning" => self.respond(None, builder),
+            "function_call" | "custom_tool_call" => {
+                self.respond(Some(Stop::ToolUse), builder);
+                let arguments = if item.input.is_present() { item.input } else { item.arguments };
+                let arguments = arguments.text().unwrap_or_else(|| arguments.source().to_owned());
+                builder.call(&call_id, builder::call(item.name.text().as_deref(), &arguments))?;
+            }
+            "local_shell_call" => {
+                self.respond(Some(Stop::ToolUse), builder);
+                builder.call(&call_id, builder::call(Some("local_shell"), item.action.source()))?;
+            }
+            "function_call_output" | "custom_tool_call_output" => {
+                self.in_response = false;
+                let result = result::classify(&item.output.prose());
+                builder.result(&call_id, result, || builder::call(None, ""))?;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn event(&mut self, event: &Entry, builder: &mut Builder) -> Result<(), ReadError> {
+        match event.kind.parse().unwrap_or_default() {
+            "task_started" => {
+                // Ids that are mere counters start again when a session is resumed.
+                self.in_copy = event.turn_id.parse().is_some_and(|id| !self.turn_ids.insert(id));
+            }
+            "task_complete" | "turn_aborted" if self.in_copy => self.in_copy = false,
+            _ if self.in_copy => {}
+            "user_message" => self.prompt(&event.message.prose(), Record::Event, builder)?,
+            "token_count" => {
+                // A count is repeated whenever the rate limits beside it change.
+                if let Some(count) = event.info.object::<TokenCount>()
+                    && count.total_token_usage != self.total
+                {
+                    self.total = count.total_token_usage;
+                    builder.spend(count.last_token_usage.into());
+                }
+            }
+            "turn_aborted" => builder.stop(Some(Stop::Aborted)),
+            "error" => {
+                builder.stop(Some(Stop::Error { message: reason(&event.message.prose(), None) }));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn prompt(
+        &mut self,
+        text: &str,
+        record: Record,
+        builder: &mut Builder,
+    ) -> Result<(), ReadError> {
+        if self.lone_prompt.take().is_some_and(|first| first != record) {
+            return Ok(());
+        }
+        (self.lone_prompt, self.in_response) = (Some(record), false);
+        builder.prompt(text)
+    }
+
+    fn respond(&mut self, stop: Option<Stop>, builder: &mut Builder) {
+        if !self.in_response {
+            builder.model_round();
+        }
+        (self.lone_prompt, self.in_response) = (None, true);
+        builder.stop(stop);
+    }
+}
+
+impl From<Usage> for Tokens {
+    fn from(usage: Usage) -> Self {
+        let Usage { input_tokens: input, cached_input_tokens: cached, output_tokens: output } =
+            usage;
+        Self { input, cached, output }
+    }
+}

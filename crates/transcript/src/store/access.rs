@@ -1,0 +1,90 @@
+//! Opens an SQLite file for one consistent reading, and adds no file to its folder.
+//!
+//! Even a read-only connection creates the `-wal` and `-shm` files that it misses, and fails where
+//! it cannot. So the way in depends on which of them exist.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+    time::{Duration, SystemTime},
+};
+
+use rusqlite::{Connection, OpenFlags};
+use tempfile::TempDir;
+
+use super::{Result, StoreError};
+
+const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
+
+pub(super) struct Access {
+    connection: Connection,
+    /// For a file that is read without locks, and must therefore stay as it was.
+    unlocked: Option<(PathBuf, Stamp)>,
+    /// Declared after the connection, so that it is removed after that has closed.
+    _copy: Option<TempDir>,
+}
+
+#[derive(PartialEq)]
+struct Stamp {
+    length: u64,
+    modified: SystemTime,
+}
+
+impl Access {
+    pub fn open(path: &Path) -> Result<Self> {
+        // SQLite keeps its other files beside the target of a link.
+        let path = path.canonicalize()?;
+        let stamp = Stamp::of(&path)?;
+
+        let (connection, unlocked, copy) = if !beside(&path, "-wal").exists() {
+            // Nobody has it open, and the file holds everything.
+            (connect(&path, "immutable=1")?, Some((path, stamp)), None)
+        } else if beside(&path, "-shm").exists() {
+            (connect(&path, "mode=ro")?, None, None)
+        } else {
+            let folder = tempfile::tempdir()?;
+            let copy = folder.path().join("store");
+            fs::copy(&path, &copy)?;
+            fs::copy(beside(&path, "-wal"), beside(&copy, "-wal"))?;
+            stamp.still_holds_for(&path)?;
+            (connect(&copy, "mode=ro")?, None, Some(folder))
+        };
+        Ok(Self { connection, unlocked, _copy: copy })
+    }
+
+    pub fn read<T>(&self, query: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        let found = query(&self.connection);
+        if let Some((path, stamp)) = &self.unlocked {
+            stamp.still_holds_for(path)?;
+        }
+        found
+    }
+}
+
+impl Stamp {
+    fn of(path: &Path) -> io::Result<Self> {
+        let file = path.metadata()?;
+        Ok(Self { length: file.len(), modified: file.modified()? })
+    }
+
+    fn still_holds_for(&self, path: &Path) -> Result<()> {
+        if *self == Self::of(path)? { Ok(()) } else { Err(StoreError::Changed) }
+    }
+}
+
+fn connect(path: &Path, option: &str) -> rusqlite::Result<Connection> {
+    let bytes = path.as_os_str().as_encoded_bytes();
+    let escaped: String = bytes.iter().map(|byte| format!("%{byte:02x}")).collect();
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+
+    let connection = Connection::open_with_flags(format!("file:{escaped}?{option}"), flags)?;
+    connection.busy_timeout(BUSY_TIMEOUT)?;
+    connection.execute_batch("begin")?;
+    Ok(connection)
+}
+
+fn beside(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
