@@ -57,6 +57,8 @@ impl Gateway {
         let config_file = home.join("openclaw.json");
         fs::write(&config_file, config.to_string()).expect("a writable file");
 
+        limit_retries(&state_dir);
+
         let inherited = env::var_os("PATH").unwrap_or_default();
         let path = iter::once(modules.join(".bin")).chain(env::split_paths(&inherited));
         let output = home.join("output.log");
@@ -81,14 +83,6 @@ impl Gateway {
         let mut gateway = Self { url, state_dir, workspace, output, child };
         gateway.wait_until_ready(runtime);
         gateway
-    }
-
-    /// The session logs that OpenClaw has written, one for each conversation.
-    pub fn logs(&self) -> Vec<PathBuf> {
-        let sessions = fs::read_dir(self.state_dir.join("agents/main/sessions"));
-        let files = sessions.expect("a sessions folder").map(|file| file.expect("a file").path());
-        let ends = |file: &Path, suffix| file.to_string_lossy().ends_with(suffix);
-        files.filter(|file| ends(file, ".jsonl") && !ends(file, ".trajectory.jsonl")).collect()
     }
 
     fn wait_until_ready(&mut self, runtime: &Runtime) {
@@ -177,6 +171,14 @@ fn config(home: &Path, workspace: &Path, port: u16, model_url: &str) -> Value {
         "cron": off,
         "plugins": off,
     })
+}
+
+/// By default 2026.9 keeps trying a broken model server for a minute and a half.
+fn limit_retries(state_dir: &Path) {
+    let folder = state_dir.join("agents/main/agent");
+    let settings = json!({"retry": {"provider": {"maxRetries": 1}}}).to_string();
+    fs::create_dir_all(&folder).expect("a new folder");
+    fs::write(folder.join("settings.json"), settings).expect("a writable file");
 }
 
 /// Each version has its own keys for staying offline, and refuses those of another.

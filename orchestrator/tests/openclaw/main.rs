@@ -1,13 +1,12 @@
 //! Rounds against the real OpenClaw, behind a scripted model. `make test-openclaw` runs this.
 
 mod gateway;
+mod logs;
 mod model;
 mod script;
 #[expect(dead_code, reason = "other test binaries use the rest")]
 #[path = "../support/mod.rs"]
 mod support;
-
-use std::fs;
 
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
@@ -34,6 +33,7 @@ fn rounds_on_the_real_openclaw_tell_good_work_from_bad_and_both_from_a_fault() {
     three_turns_of_one_conversation_qualify(&fleet);
     a_broken_page_fails_in_chromium_whatever_the_model_claims(&fleet);
     four_failed_calls_in_a_row_trip_the_guard_though_the_page_works(&fleet);
+    a_model_that_falls_silent_fails_whatever_the_gateway_says_for_it(&fleet);
     a_model_server_that_answers_500_is_an_error(&fleet);
     a_wrong_token_is_an_error_with_a_remedy(&fleet);
 }
@@ -45,9 +45,10 @@ fn three_turns_of_one_conversation_qualify(fleet: &Fleet) {
     assert_eq!(round.document["verdict"], "qualified");
     assert_eq!(round.document["findings"], json!([]));
 
-    let [log] = &fleet.gateway.logs()[..] else { panic!("three turns must share one log") };
+    let logs = logs::read(&fleet.gateway.state_dir);
+    let [log] = &logs[..] else { panic!("three turns must share one log") };
     let recall = attempt(&round, "recall");
-    assert_eq!(fleet.text(&recall["log"]), fs::read_to_string(log).expect("OpenClaw's log"));
+    assert_eq!(fleet.text(&recall["log"]), *log);
     assert_eq!(recall["session"], recall["log"]);
 
     let browser = check(attempt(&round, "create"), "browser");
@@ -78,6 +79,13 @@ fn four_failed_calls_in_a_row_trip_the_guard_though_the_page_works(fleet: &Fleet
     let create = attempt(&round, "create");
     assert_says(&check(create, "guard")["reason"], "at call 4 after 4 failures in a row (exec: ");
     assert_eq!(check(create, "browser")["outcome"], "passed");
+}
+
+fn a_model_that_falls_silent_fails_whatever_the_gateway_says_for_it(fleet: &Fleet) {
+    fleet.model.play(Habit::Silent);
+    let round = fleet.round(TOKEN);
+    round.assert(1, &format!("create@laptop failed, {CASCADES}"));
+    assert_says(&only(&round.document["findings"])["summary"], "with no answer");
 }
 
 fn a_model_server_that_answers_500_is_an_error(fleet: &Fleet) {

@@ -15,6 +15,8 @@ pub enum Habit {
     Careless,
     /// Makes four calls that cannot work, and then builds a good page.
     Fumbling,
+    /// Builds a good page, and then answers with nothing.
+    Silent,
 }
 
 pub enum Move {
@@ -50,6 +52,7 @@ impl Habit {
 
         match (task, self) {
             (Task::Create, Self::Careful) => vec![write(PAGE), say(CLAIM)],
+            (Task::Create, Self::Silent) => vec![write(PAGE), say("")],
             (Task::Create, Self::Careless) => {
                 vec![write(&PAGE.replace("id=\"late\"", "id=\"later\"")), say(CLAIM)]
             }
