@@ -4,6 +4,7 @@ mod steps;
 
 use std::{collections::HashSet, io::BufRead};
 
+use memchr::memmem;
 use serde::Deserialize;
 
 use crate::{
@@ -69,6 +70,11 @@ struct Metrics<'a> {
 }
 
 pub(crate) fn recognises(start: &[u8]) -> bool {
+    // Zeros may have replaced the version, which leaves the steps to go by.
+    if start.starts_with(&[0]) {
+        let has = |text: &str| memmem::find(start, text.as_bytes()).is_some();
+        return has(r#""step_id":"#) && (has(r#""source":"agent""#) || has(r#""source": "agent""#));
+    }
     let version = Outline::of(start).get("schema_version").parse::<&str>();
     version.is_some_and(|version| version.split('.').next() == Some("ATIF-v1"))
 }

@@ -49,17 +49,19 @@ struct Entry<'a> {
 }
 
 #[derive(Deserialize)]
-struct TokenCount {
-    total_token_usage: Usage,
-    last_token_usage: Usage,
+struct TokenCount<'a> {
+    #[serde(borrow)]
+    total_token_usage: Usage<'a>,
+    last_token_usage: Usage<'a>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(default)]
-struct Usage {
-    input_tokens: u64,
-    cached_input_tokens: u64,
-    output_tokens: u64,
+struct Usage<'a> {
+    #[serde(borrow)]
+    input_tokens: Json<'a>,
+    cached_input_tokens: Json<'a>,
+    output_tokens: Json<'a>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -86,7 +88,7 @@ pub(crate) struct Reader {
     lone_prompt: Option<Record>,
     /// Nothing marks a response's bounds: it is a run of items that the model wrote.
     in_response: bool,
-    total: Usage,
+    total: Tokens,
     /// A rewind copies the turns that it keeps, under their old ids.
     turn_ids: HashSet<Uuid>,
     in_copy: bool,
@@ -153,10 +155,10 @@ impl Reader {
             "token_count" => {
                 // A count is repeated whenever the rate limits beside it change.
                 if let Some(count) = event.info.object::<TokenCount>()
-                    && count.total_token_usage != self.total
+                    && tokens(&count.total_token_usage) != self.total
                 {
-                    self.total = count.total_token_usage;
-                    builder.spend(count.last_token_usage.into());
+                    self.total = tokens(&count.total_token_usage);
+                    builder.spend(tokens(&count.last_token_usage));
                 }
             }
             "turn_aborted" => builder.stop(Some(Stop::Aborted)),
@@ -190,10 +192,10 @@ impl Reader {
     }
 }
 
-impl From<Usage> for Tokens {
-    fn from(usage: Usage) -> Self {
-        let Usage { input_tokens: input, cached_input_tokens: cached, output_tokens: output } =
-            usage;
-        Self { input, cached, output }
+fn tokens(usage: &Usage) -> Tokens {
+    Tokens {
+        input: usage.input_tokens.count(),
+        cached: usage.cached_input_tokens.count(),
+        output: usage.output_tokens.count(),
     }
 }

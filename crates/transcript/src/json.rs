@@ -40,8 +40,10 @@ impl<'a> Json<'a> {
         self.0.is_some()
     }
 
+    /// A whole number, also as `12.0` or `"12"`. Anything else is zero.
     pub fn count(self) -> u64 {
-        self.parse().unwrap_or(0)
+        let digits = self.source().trim_matches('"');
+        digits.strip_suffix(".0").unwrap_or(digits).parse().unwrap_or(0)
     }
 
     /// The objects in a list.
@@ -103,6 +105,13 @@ fn without_lone_surrogates(source: &str) -> Cow<'_, str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_count_is_read_however_a_converter_spelled_it() {
+        let counts: Vec<Json> =
+            serde_json::from_str(r#"[12, 12.0, "12", -1, "n/a", null]"#).unwrap();
+        assert_eq!(counts.into_iter().map(Json::count).collect::<Vec<_>>(), [12, 12, 12, 0, 0, 0]);
+    }
 
     #[test]
     fn only_half_a_surrogate_pair_is_replaced() {

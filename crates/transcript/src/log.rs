@@ -2,14 +2,12 @@
 
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-
 use crate::{
     Format, MAX_LINE_BYTES, MAX_LINES, MAX_LOG_BYTES, MAX_NESTING, SNIFF_BYTES, Session, atif,
     builder::Builder,
     claude_code, codex,
     damage::{Damage, Line},
-    lines, openclaw,
+    encoding, lines, openclaw,
     outline::Outline,
     sniff::format_of,
 };
@@ -46,9 +44,7 @@ impl From<io::Error> for ReadError {
 /// Reads a plain, uncompressed log in any format. It is buffered here.
 pub fn read(plain: impl Read) -> Result<Session, ReadError> {
     let mut bounded = plain.take(MAX_LOG_BYTES + 1);
-    // UTF-16 is decoded. Other bytes pass unchanged, so that invalid ones are counted as damage.
-    let mut text =
-        DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(&mut bounded);
+    let mut text = encoding::transcode(&mut bounded)?;
     let mut start = Vec::new();
     text.by_ref().take(SNIFF_BYTES as u64).read_to_end(&mut start)?;
     let log = start.as_slice().chain(BufReader::with_capacity(BUFFER_BYTES, text));

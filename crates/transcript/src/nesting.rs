@@ -19,6 +19,10 @@ impl Nesting {
         self.depth
     }
 
+    pub fn in_string(&self) -> bool {
+        self.in_string
+    }
+
     pub fn advance(&mut self, byte: u8) {
         match byte {
             _ if self.escaped => self.escaped = false,

@@ -1,12 +1,8 @@
 //! Tells by its content what a file is.
 
-use std::borrow::Cow;
-
-use encoding_rs::{Encoding, UTF_8};
-
 use crate::{
-    Format, atif, claude_code, codex, damage::Line, lines, openclaw, outline::Outline, store,
-    table, test_report,
+    Format, atif, claude_code, codex, damage::Line, encoding, lines, openclaw, outline::Outline,
+    store, table, test_report,
 };
 
 /// How much of a file [`sniff`] wants: enough to see past a torn line of a megabyte.
@@ -34,7 +30,7 @@ pub fn sniff(start: &[u8]) -> Option<Kind> {
         Some(Kind::Store)
     } else if test_report::sniff(heading) {
         Some(Kind::TestReport)
-    } else if is_session(&as_utf8(start)) {
+    } else if is_session(&encoding::transcoded(start)) {
         Some(Kind::Session)
     } else {
         table::sniff(heading).then_some(Kind::Table)
@@ -67,12 +63,4 @@ fn is_session(start: &[u8]) -> bool {
         Ok(if outline.is_whole { Line::Sound } else { Line::Damaged })
     });
     searched.is_ok() && found
-}
-
-fn as_utf8(start: &[u8]) -> Cow<'_, [u8]> {
-    match Encoding::for_bom(start) {
-        Some((encoding, mark)) if encoding == UTF_8 => start[mark..].into(),
-        Some((encoding, _)) => encoding.decode(start).0.into_owned().into_bytes().into(),
-        None => start.into(),
-    }
 }

@@ -25,7 +25,7 @@ enum Place {
     Outside,
     List,
     Step,
-    /// After zeros, which may have replaced any brackets and quotes.
+    /// After damage, which may have taken any brackets and quotes with it.
     Lost,
 }
 
@@ -46,10 +46,10 @@ pub(super) fn for_each(
 
     lines::for_each_chunk(document, |chunk| {
         for &byte in chunk {
-            if byte == 0 {
+            if splitter.is_broken_by(byte) {
                 damage.note();
-            }
-            if splitter.completes_step(byte) {
+                splitter.enter(Place::Lost, b"");
+            } else if splitter.completes_step(byte) {
                 damage.salvage(&splitter.held, &mut parse)?;
                 damage.end_line();
             }
@@ -66,12 +66,15 @@ pub(super) fn for_each(
 }
 
 impl Splitter {
+    fn is_broken_by(&self, byte: u8) -> bool {
+        byte == 0 || byte == b'\n' && self.nesting.in_string() && self.place != Place::Lost
+    }
+
     fn completes_step(&mut self, byte: u8) -> bool {
         let before = self.nesting.depth();
         self.nesting.advance(byte);
 
         match (self.place, before, self.nesting.depth()) {
-            _ if byte == 0 => self.enter(Place::Lost, b""),
             (Place::Lost, ..) if byte == b'{' => self.enter(Place::Lost, b"{"),
             (Place::Lost, ..) => {
                 self.spell(byte, STEP_OPENING);

@@ -1,8 +1,7 @@
-//! Logs as OpenClaw writes them, whole and damaged.
+//! Logs as OpenClaw and pi write them.
 
-use std::io::{self, Read};
+use std::io::Read;
 
-use proptest::{prelude::*, sample::Index, test_runner::RngSeed};
 use serde_json::{Value, json};
 
 use crate::*;
@@ -49,17 +48,6 @@ fn failure_of(fields: Value) -> Option<String> {
     session(&[result("a", "exec", fields)]).turns[0].calls[0].failure().map(str::to_owned)
 }
 
-fn sample() -> String {
-    [
-        HEADER.to_owned(),
-        user("Build a café page"),
-        call("a", "tool_call", json!({"id": "exec", "args": {"command": "ls"}})),
-        result("a", "tool_call", wrap(json!({"details": {"exitCode": 2}}))),
-        line(json!({"role": "assistant", "content": [], "stopReason": "stop"})),
-    ]
-    .concat()
-}
-
 #[test]
 fn each_prompt_starts_a_turn() {
     let session = session(&[
@@ -73,11 +61,18 @@ fn each_prompt_starts_a_turn() {
         tool: "write".into(),
         wrapped: false,
         arguments: r#"{"path":"index.html"}"#.into(),
+        model_round: 1,
         result: Some(CallResult::Succeeded),
     };
     let turns = vec![
-        Turn { prompt: "one".into(), calls: vec![write], stop: Some(Stop::ToolUse) },
-        Turn { prompt: "two".into(), calls: vec![], stop: None },
+        Turn {
+            prompt: "one".into(),
+            model_rounds: 1,
+            calls: vec![write],
+            stop: Some(Stop::ToolUse),
+            ..Turn::default()
+        },
+        Turn { prompt: "two".into(), ..Turn::default() },
     ];
     assert_eq!(session, Session { format: Format::OpenClaw, turns, damaged_lines: 0 });
 }
@@ -157,70 +152,37 @@ fn a_result_goes_to_the_nearest_unanswered_call_or_stands_alone() {
 }
 
 #[test]
-fn damage_is_counted_and_costs_no_other_line() {
-    let log = sample();
-    let whole = read(log.as_bytes()).unwrap();
-    let overlong = user(&"x".repeat(MAX_LINE_BYTES));
-
-    for damaged in [
-        log[5..].to_owned(),
-        format!("{log}{}", &user("torn")[..30]),
-        log.replacen('\n', &"\0".repeat(9000), 2),
-        format!("{overlong}{log}"),
-        format!("{}\n{log}", "{\"a\":".repeat(100_000)),
+fn refusals_and_interruptions_are_told_from_failures() {
+    let blocked = r#"Tool "openclaw:core:write" was blocked before execution: not here"#;
+    for (fields, kind) in [
+        (json!({"details": {"status": "blocked"}}), "refused"),
+        (json!({"details": {"status": "error", "error": blocked}}), "refused"),
+        (json!({"isError": true, "details": {"status": "aborted"}}), "cancelled"),
+        (error("half the output\n\nCommand aborted"), "cancelled"),
+        (json!({"content": "Command aborted", "details": {"exitCode": 1}}), "failed"),
+        (json!({"content": "Command aborted"}), "succeeded"),
     ] {
-        assert_eq!(
-            read(damaged.as_bytes()).unwrap(),
-            Session { damaged_lines: 1, ..whole.clone() }
-        );
-    }
-}
-
-#[test]
-fn odd_text_keeps_its_line() {
-    let log = b"{\"type\":\"message\",\"message\":{\"role\":\"user\",\
-        \"content\":\"a\xff b\\ud83d c\\u0000d \\\\u0000\"}}";
-    let session = read(&log[..]).unwrap();
-
-    assert_eq!(session.turns[0].prompt, "a\u{fffd} b\u{fffd} c d \\u0000");
-    assert_eq!(session.damaged_lines, 1);
-}
-
-#[test]
-fn a_log_saved_on_windows_reads_the_same() {
-    let saved = format!("\u{feff}{}\r\n", sample().replace('\n', "\r\n"));
-    assert_eq!(read(saved.as_bytes()).unwrap(), read(sample().as_bytes()).unwrap());
-}
-
-#[test]
-fn other_files_are_not_taken_for_a_session() {
-    for text in ["", "hello\n", r#"{"type":"user","message":{"role":"user","content":"hi"}}"#] {
-        assert!(matches!(read(text.as_bytes()), Err(ReadError::UnknownFormat)), "{text}");
-    }
-}
-
-#[test]
-fn an_endless_log_is_refused_at_a_limit() {
-    assert!(matches!(read(io::repeat(b'x')), Err(ReadError::TooLarge)));
-
-    let prompts = line(json!({"role": "user"})).repeat(Session::MAX_ITEMS + 1);
-    assert!(matches!(read(prompts.as_bytes()), Err(ReadError::TooManyItems)));
-}
-
-proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
-
-    #[test]
-    fn what_follows_any_damage_is_still_read(
-        edits in prop::collection::vec(any::<(Index, u8)>(), 1..20),
-    ) {
-        let mut log = sample().into_bytes();
-        for (at, byte) in edits {
-            *at.get_mut(&mut log) = byte;
+        for fields in [fields.clone(), wrap(fields)] {
+            let session = session(&[result("a", "exec", fields.clone())]);
+            assert_eq!(
+                session.turns[0].calls[0].result.as_ref().unwrap().as_str(),
+                kind,
+                "{fields}"
+            );
         }
-        log.extend(format!("\n{}", sample()).bytes());
-
-        let turns = read(&log[..]).unwrap().turns;
-        prop_assert_eq!(turns.last().cloned(), read(sample().as_bytes()).unwrap().turns.pop());
     }
+}
+
+#[test]
+fn the_copy_of_a_delivered_answer_counts_only_where_it_is_the_only_record() {
+    let response = |api| {
+        let usage = json!({"input": 5, "cacheRead": 20, "cacheWrite": 100, "output": 7});
+        line(json!({"role": "assistant", "api": api, "content": api, "usage": usage}))
+    };
+    let session =
+        session(&[user("one"), response("chat"), response("cli"), user("two"), response("cli")]);
+
+    let turns: Vec<_> = session.turns.iter().map(|t| (&*t.answer, t.model_rounds)).collect();
+    assert_eq!(turns, [("chat", 1), ("cli", 1)]);
+    assert_eq!(session.tokens(), Tokens { input: 250, cached: 40, output: 14 });
 }

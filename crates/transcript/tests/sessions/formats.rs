@@ -1,0 +1,135 @@
+//! What each format's reader makes of a sound log.
+
+use muster_transcript::{CallResult, Format, Stop, Tokens};
+use serde_json::{Value, json};
+
+use crate::*;
+
+fn lines(entries: impl IntoIterator<Item = Value>) -> String {
+    entries.into_iter().map(|entry| format!("{entry}\n")).collect()
+}
+
+fn results(session: &Session) -> Vec<Option<&str>> {
+    let calls = session.turns.iter().flat_map(|turn| &turn.calls);
+    calls.map(|call| call.result.as_ref().map(CallResult::as_str)).collect()
+}
+
+#[test]
+fn every_format_tells_the_same_story() {
+    use Format::*;
+    let formats = [OpenClaw, OpenClaw, OpenClaw, ClaudeCode, Codex, Codex, Atif];
+    for (log, format) in ALL.into_iter().zip(formats) {
+        let session = session(log);
+        assert_eq!((session.format, session.damaged_lines), (format, 0), "{log}");
+        assert_eq!(prompts(&session), ["Build a café page", "Now add the menu"], "{log}");
+
+        let turns: Vec<_> = session.turns.iter().map(|t| (&*t.answer, t.model_rounds)).collect();
+        assert_eq!(turns, [("The page is ready.", 2), ("I was stopped.", 2)], "{log}");
+        let calls: Vec<_> = session.turns.iter().flat_map(|turn| &turn.calls).collect();
+        let tools: Vec<_> = calls.iter().map(|call| (&*call.tool, call.model_round)).collect();
+        assert_eq!(tools, [("read", 1), ("write", 1), ("edit", 1)], "{log}");
+        assert!(calls[0].arguments.contains(r#""menu.txt""#), "{log}");
+        assert!(calls[0].failure().unwrap().ends_with("no such file"), "{log}");
+
+        if log == ATIF {
+            assert_eq!(results(&session), [Some("failed"), Some("unknown"), None]);
+        } else {
+            assert_eq!(results(&session), ["failed", "succeeded", "refused"].map(Some), "{log}");
+            assert_eq!(session.turns[1].stop, Some(Stop::Answered), "{log}");
+        }
+        let tokens = Tokens { input: 400, cached: 160, output: 40 };
+        assert_eq!(session.tokens(), if log == CODEX_BARE { Tokens::default() } else { tokens });
+    }
+}
+
+#[test]
+fn a_session_keeps_its_public_json() {
+    let mut session = session(CLAUDE_CODE);
+    session.turns.remove(0);
+    let call = json!({
+        "tool": "edit", "wrapped": false, "arguments": "{}", "model_round": 1,
+        "result": {"kind": "refused", "reason": "The user doesn't want to proceed."},
+    });
+    let turn = json!({
+        "prompt": "Now add the menu", "answer": "I was stopped.", "model_rounds": 2,
+        "calls": [call], "tokens": {"input": 200, "cached": 80, "output": 20},
+        "stop": {"kind": "answered"},
+    });
+    assert_eq!(
+        json!(session),
+        json!({"format": "claude-code", "turns": [turn], "damaged_lines": 0})
+    );
+}
+
+fn claude(role: &str, content: impl Into<Value>) -> Value {
+    json!({"type": role, "message": {"role": role, "content": content.into()}})
+}
+
+#[test]
+fn a_slash_command_is_a_turn_when_the_model_answers_it() {
+    let session = session(lines([
+        claude("user", "<command-name>/clear</command-name>"),
+        claude("user", "<command-name>/review</command-name><command-args>12</command-args>"),
+        claude("assistant", "Looking."),
+        claude("user", "[Request interrupted by user]"),
+    ]));
+    assert_eq!(prompts(&session), ["/review 12"]);
+    assert_eq!(session.turns[0].stop, Some(Stop::Aborted));
+}
+
+#[test]
+fn claude_codes_cancelled_siblings_are_not_failures() {
+    let content = "<tool_use_error>Sibling tool call errored</tool_use_error>";
+    let block = json!({"type": "tool_result", "is_error": true, "content": content});
+    assert_eq!(results(&session(lines([claude("user", [block])]))), [Some("cancelled")]);
+}
+
+#[test]
+fn claude_codes_api_error_is_how_the_turn_stopped() {
+    let mut error = claude("assistant", "API Error: 529");
+    error["isApiErrorMessage"] = true.into();
+    error["message"]["model"] = "<synthetic>".into();
+    let session = session(lines([claude("user", "go"), error]));
+    assert_eq!(session.turns[0].stop, Some(Stop::Error { message: "API Error: 529".into() }));
+}
+
+#[test]
+fn a_subagents_own_file_is_a_session() {
+    let log = CLAUDE_CODE.replace(r#""isSidechain":false"#, r#""isSidechain":true"#);
+    assert_eq!(session(log).turns.len(), 3);
+}
+
+fn codex_turn(id: &str, prompt: &str) -> String {
+    let event = |payload| json!({"type": "event_msg", "payload": payload});
+    lines([
+        event(json!({"type": "task_started", "turn_id": id})),
+        event(json!({"type": "user_message", "message": prompt})),
+        event(json!({"type": "task_complete"})),
+    ])
+}
+
+#[test]
+fn the_turns_that_a_codex_rewind_copies_count_once() {
+    let first = codex_turn("00000000-0000-7000-8000-000000000001", "one");
+    let second = codex_turn("00000000-0000-7000-8000-000000000002", "one");
+    assert_eq!(prompts(&session(format!("{first}{first}{second}"))), ["one", "one"]);
+    assert_eq!(prompts(&session(codex_turn("1", "resumed").repeat(2))), ["resumed", "resumed"]);
+}
+
+#[test]
+fn only_codexs_own_words_decide_a_result() {
+    for (output, kind) in [
+        ("Exit code: 2\nOutput:\n", "failed"),
+        ("Process exited with code 0\nOutput:\nProcess exited with code 1", "succeeded"),
+        ("Process running with session ID 7\nOutput:\nExit code: 1", "unknown"),
+        ("Script failed\nOutput:\nScript error:\nx is not defined", "failed"),
+        ("Script failed\nOutput:\nScript error:\napproval policy is Never; no", "refused"),
+        ("Script completed\nOutput:\n", "succeeded"),
+        ("aborted by user after 2.0s", "cancelled"),
+        ("Plan updated", "unknown"),
+    ] {
+        let log =
+            lines([json!({"type": "function_call_output", "call_id": "a", "output": output})]);
+        assert_eq!(results(&session(log)), [Some(kind)], "{output}");
+    }
+}
