@@ -52,6 +52,11 @@ pub(crate) fn uncoloured(text: &str) -> Cow<'_, str> {
     COLOUR.replace_all(text, "")
 }
 
+/// What editors and crashes leave around a text.
+pub(crate) fn is_padding(c: char) -> bool {
+    c.is_whitespace() || c.is_control() || matches!(c, '\u{feff}' | '\u{200b}')
+}
+
 fn unmarked_utf16(start: &[u8]) -> Option<&'static Encoding> {
     let (units, _) = start.as_chunks::<2>();
     let mostly =
@@ -81,3 +86,43 @@ macro_rules! pattern {
     };
 }
 pub(crate) use pattern;
+
+#[cfg(test)]
+pub(crate) mod tests {
+    use proptest::{prelude::*, sample::Index};
+
+    /// `text` in each form that Windows and the Mac save it in, by name.
+    pub(crate) fn resaved(text: &str) -> Vec<(&'static str, Vec<u8>)> {
+        let marked = format!("\u{feff}{text}");
+        let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| {
+            text.replace('\n', "\r\n").encode_utf16().flat_map(bytes).collect()
+        };
+        vec![
+            ("CRLF", text.replace('\n', "\r\n").into()),
+            ("CR", text.replace('\n', "\r").into()),
+            ("no last line end", text.trim_end().into()),
+            ("end-of-file mark", format!("{text}\u{1a}").into()),
+            ("UTF-8 with a mark", marked.clone().into()),
+            ("UTF-16LE with a mark", utf16(&marked, u16::to_le_bytes)),
+            ("UTF-16BE with a mark", utf16(&marked, u16::to_be_bytes)),
+            ("UTF-16LE", utf16(text, u16::to_le_bytes)),
+            ("UTF-16BE", utf16(text, u16::to_be_bytes)),
+            ("Windows-1252", encoding_rs::WINDOWS_1252.encode(text).0.into()),
+        ]
+    }
+
+    /// `text` with a few spans replaced by stray bytes or by other spans of itself.
+    pub(crate) fn mutated(text: &'static str) -> impl Strategy<Value = Vec<u8>> {
+        let edit = (any::<Index>(), 0..12_usize, any::<Option<u8>>(), any::<Index>(), 0..30_usize);
+        prop::collection::vec(edit, 1..5).prop_map(move |edits| {
+            let mut bytes = text.as_bytes().to_vec();
+            for (at, removed, stray, from, copied) in edits {
+                let at = at.index(bytes.len() + 1);
+                let copy = text.bytes().skip(from.index(text.len())).take(copied);
+                let put: Vec<u8> = stray.map_or_else(|| copy.collect(), |byte| vec![byte]);
+                bytes.splice(at..bytes.len().min(at + removed), put);
+            }
+            bytes
+        })
+    }
+}

@@ -7,6 +7,8 @@ mod cell;
 mod date;
 mod header;
 mod rows;
+#[cfg(test)]
+mod tests;
 
 use std::io::{self, Read};
 
@@ -18,7 +20,7 @@ use crate::encoding;
 /// A larger table is refused.
 pub const MAX_TABLE_BYTES: u64 = 32 << 20;
 
-/// A table with more results is refused.
+/// A table with more rows is refused. Empty ones do not count.
 pub const MAX_ROWS: usize = 250_000;
 
 /// The header must be among this many first lines.
@@ -45,7 +47,7 @@ pub enum Error {
     #[error("the table could not be read: {0}")]
     Io(#[from] io::Error),
     #[error(
-        "the table has no column named {}; within its first {MAX_HEADER_LINE} lines it needs a \
+        "the table has no column for {}; within its first {MAX_HEADER_LINE} lines it needs a \
          header with round, commit, host, scenario and outcome",
         list(.0)
     )]
@@ -65,7 +67,7 @@ pub enum Error {
     NoRows,
     #[error("the table is larger than the limit of {} MiB; split it", MAX_TABLE_BYTES >> 20)]
     TooLarge,
-    #[error("the table has more than the limit of {MAX_ROWS} results; split it")]
+    #[error("the table has more than the limit of {MAX_ROWS} rows; split it")]
     TooManyRows,
 }
 
@@ -89,6 +91,8 @@ pub enum Fault {
          the hashes again"
     )]
     HashAsNumber,
+    #[error("is more than one word; give the hash alone")]
+    NotACommit,
     #[error("is not a known word; write passed, failed, blocked, error, skipped or cancelled")]
     UnknownOutcome,
     #[error("is not a date that Muster reads; write it like 2026-02-01T09:30:00Z")]
@@ -117,6 +121,10 @@ pub fn read(plain: impl Read) -> Result<Vec<Row>, Error> {
     }
     let text = plain_text(&raw);
     drop(raw);
+    let lines = text.split(|byte| *byte == b'\n');
+    if lines.filter(|line| line.iter().any(u8::is_ascii_alphanumeric)).count() > MAX_ROWS {
+        return Err(Error::TooManyRows);
+    }
     rows::read(&text, &header::find(&text))
 }
 

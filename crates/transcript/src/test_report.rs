@@ -6,6 +6,8 @@
 mod cases;
 mod junit;
 mod tap;
+#[cfg(test)]
+mod tests;
 mod xml;
 
 use std::{

@@ -7,16 +7,19 @@ use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
 use super::{Fault, MAX_NAME_CHARS};
-use crate::encoding::{pattern, uncoloured};
+use crate::encoding::{is_padding, pattern, uncoloured};
 
-/// The cell as one line, without padding or the marks that tell a spreadsheet that it is text.
+/// A number of just this length is a whole hash, such as one made up for an example.
+const FULL_HASH_CHARS: usize = 40;
+
+/// The cell as one line, without padding, Markdown's marks, or those that tell a spreadsheet
+/// that it is text.
 pub(super) fn clean(cell: &str) -> String {
-    let is_gap = |c: char| c.is_whitespace() || c.is_control() || "\u{feff}\u{200b}".contains(c);
     let cell = uncoloured(cell);
-    let words: Vec<&str> = cell.split(is_gap).filter(|word| !word.is_empty()).collect();
+    let words: Vec<&str> = cell.split(is_padding).filter(|word| !word.is_empty()).collect();
     let cell = words.join(" ");
     let inside = |open, close| cell.strip_prefix(open)?.strip_suffix(close);
-    let bare = [("=\"", "\""), ("\"", "\""), ("'", "'"), ("'", "")]
+    let bare = [("=\"", "\""), ("\"", "\""), ("'", "'"), ("'", ""), ("`", "`"), ("**", "**")]
         .into_iter()
         .find_map(|(open, close)| inside(open, close))
         .map_or(cell.as_str(), str::trim);
@@ -100,15 +103,14 @@ pub(super) fn commit(cell: &str) -> Result<String, Fault> {
     let (commit, folded) = (name(cell)?, fold(cell));
     if NUMBER.is_match(&folded) && folded.len() != FULL_HASH_CHARS {
         Err(Fault::HashAsNumber)
+    } else if commit.contains(' ') {
+        Err(Fault::NotACommit)
     } else if folded.bytes().all(|byte| byte.is_ascii_hexdigit()) {
         Ok(folded)
     } else {
         Ok(commit)
     }
 }
-
-/// A number of just this length is a whole hash, such as one made up for an example.
-const FULL_HASH_CHARS: usize = 40;
 
 pub(super) fn outcome(cell: &str) -> Result<Outcome, Fault> {
     let cell = fold(cell).replace('\u{fe0f}', "");

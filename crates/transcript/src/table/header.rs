@@ -66,13 +66,14 @@ pub(super) fn find(text: &[u8]) -> Start {
     let mut offset = 0;
     for (above, line) in lines.iter().enumerate().take(MAX_HEADER_LINE) {
         let below = lines[above + 1..].iter().find(|line| !line.trim_ascii().is_empty());
-        for separator in stated.into_iter().chain(SEPARATORS) {
+        let separators = stated.into_iter().chain(SEPARATORS);
+        for separator in separators.filter(|separator| may_be_header(line, *separator)) {
             let titles = cells(line, separator);
             let named = Column::REQUIRED.len() - missing(&titled(&titles)).len();
             // A sentence can list some of these words too, but has no rows below it.
-            let has_rows = below.is_none_or(|row| cells(row, separator).len() == titles.len());
-            let is_likely =
-                named == Column::REQUIRED.len() || (named > Column::REQUIRED.len() / 2 && has_rows);
+            let has_rows = || below.is_none_or(|row| cells(row, separator).len() == titles.len());
+            let is_likely = named == Column::REQUIRED.len()
+                || (named > Column::REQUIRED.len() / 2 && has_rows());
             let start = Start { offset, lines_above: above as u64, separator, is_likely };
             candidates.push((named, start));
         }
@@ -80,6 +81,14 @@ pub(super) fn find(text: &[u8]) -> Start {
     }
     let best = candidates.into_iter().min_by_key(|(named, _)| Reverse(*named));
     best.map(|(_, start)| start).unwrap_or_default()
+}
+
+/// Spares most lines of most files the cost of a CSV reader.
+fn may_be_header(line: &[u8], separator: u8) -> bool {
+    line.len() <= MAX_HEADER_BYTES && line.contains(&separator) && {
+        let line = cell::fold(&decode(line));
+        Column::REQUIRED.iter().any(|column| line.contains(column.name()))
+    }
 }
 
 /// Excel's way to name the separator: a first line such as `sep=|`.
@@ -95,7 +104,6 @@ pub(super) fn reader(text: &[u8], separator: u8) -> csv::Reader<&[u8]> {
 }
 
 fn cells(line: &[u8], separator: u8) -> ByteRecord {
-    let line = if line.len() > MAX_HEADER_BYTES { &[] } else { line };
     reader(line, separator).into_byte_records().flatten().next().unwrap_or_default()
 }
 

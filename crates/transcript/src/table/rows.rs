@@ -6,7 +6,7 @@ use csv::ByteRecord;
 use muster_protocol::prose::count;
 
 use super::{
-    Error, Fault, MAX_ROWS, Row, cell,
+    Error, Fault, Row, cell,
     date::{Order, Readings},
     header::{self, Column, Header, Start},
 };
@@ -42,8 +42,8 @@ struct Record {
 impl Record {
     /// Whether it is empty, or the fence around a table that was copied from Markdown.
     fn is_blank(&self) -> bool {
-        let mut filled = self.cells.iter().filter(|cell| !cell.is_empty());
-        filled.next().is_none_or(|first| first.starts_with("```") && filled.next().is_none())
+        let is_fence = self.raw.len() == 1 && self.raw.as_slice().starts_with(b"```");
+        is_fence || self.cells.iter().all(String::is_empty)
     }
 
     /// Whether it starts another table that was pasted below.
@@ -81,9 +81,6 @@ impl Table {
             return Ok(());
         }
         self.check_width(record)?;
-        if self.rows.len() == MAX_ROWS {
-            return Err(Error::TooManyRows);
-        }
 
         let row = Row {
             line,

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use muster_protocol::{Digest, Outcome, prose::printable};
+use unicode_normalization::UnicodeNormalization;
 
 use super::{Case, Error, MAX_CASES};
 use crate::{MAX_EXCERPT_CHARS, encoding::uncoloured, excerpt::excerpt};
@@ -52,8 +53,9 @@ impl Cases {
         if let Some(doubt) = self.doubt.take() {
             match self.cases.iter_mut().rfind(|case| case.outcome == Outcome::Failed) {
                 Some(case) => {
-                    let own = case.message.take().unwrap_or_default();
-                    case.message = Some(line(&format!("{own} ({doubt})")));
+                    // It goes first, so that a long message cannot push it out.
+                    let own = case.message.take().map(|own| format!("; {own}")).unwrap_or_default();
+                    case.message = Some(line(&(doubt + &own)));
                 }
                 None => self.push(Case {
                     suite: String::new(),
@@ -83,7 +85,10 @@ pub(super) fn extend(message: &mut String, more: &str) {
 }
 
 fn line(text: &str) -> String {
-    excerpt(&uncoloured(text)).chars().map(printable).collect()
+    if text.is_ascii() {
+        return excerpt(&uncoloured(text));
+    }
+    excerpt(&uncoloured(text).nfc().collect::<String>()).chars().map(printable).collect()
 }
 
 /// A name as one line. One that is cut ends in a digest of the whole, so that it means the same

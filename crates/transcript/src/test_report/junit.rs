@@ -9,6 +9,7 @@ use super::{
     cases::{Cases, extend, label, nest},
     xml::{self, Element, Node},
 };
+use crate::encoding::is_padding;
 
 /// The name of the case that stands for a failure outside any case.
 const SUITE_FAILURE: &str = "(suite)";
@@ -19,11 +20,10 @@ const NODE_CLASS: &str = "test";
 /// With more text than this before it, XML is part of a log.
 const MAX_PREAMBLE_BYTES: usize = 256;
 
-/// A crash loses whole disk sectors. Fewer zeros than that can be a test's own output.
-const SECTOR_BYTES: usize = 512;
+const ZEROS: &str = "part of the report is overwritten with zeros";
 
 pub(super) fn sniff(start: &str) -> bool {
-    let start = start.trim_start_matches(xml::is_padding);
+    let start = start.trim_start_matches(is_padding);
     let (preamble, mut rest) = start.split_at(start.find('<').unwrap_or(0));
     let is_torn = !preamble.is_empty();
     let ends_its_line = preamble.trim_end_matches([' ', '\t']).ends_with(['\n', '\r', '\0', '>']);
@@ -38,7 +38,7 @@ pub(super) fn sniff(start: &str) -> bool {
         rest = after.find('<').map_or("", |next| &after[next..]);
     }
     let tag = rest.strip_prefix('<').unwrap_or_default();
-    let name = tag.split(|c| xml::is_padding(c) || c == '>' || c == '/').next().unwrap_or_default();
+    let name = tag.split(|c| is_padding(c) || c == '>' || c == '/').next().unwrap_or_default();
     let name = name.rsplit(':').next().unwrap_or_default();
     matches!(name, "testsuites" | "testsuite") || (is_torn && name == "testcase")
 }
@@ -51,10 +51,11 @@ pub(super) fn read(text: impl BufRead) -> Result<Vec<Case>, Error> {
             Node::Close => reader.close()?,
             Node::Text(text) => reader.text(&text),
             Node::Comment(text) => reader.comment(&text),
+            Node::Zeros => reader.cases.doubt(ZEROS),
         }
         Ok(())
     })?;
-    reader.cases.finish()
+    reader.finish()
 }
 
 /// What a report says of a case. Where it says several things, the last in this list wins.
@@ -136,6 +137,9 @@ struct Reader {
     open: Vec<Open>,
     cases: Cases,
     troubles: usize,
+    /// Whether a header counts a failure that nothing below it shows.
+    header_disagrees: bool,
+    comment_counts_failure: bool,
 }
 
 impl Reader {
@@ -160,9 +164,7 @@ impl Reader {
     fn close(&mut self) -> Result<(), Error> {
         match self.open.pop() {
             Some(Open::Suite(suite)) => {
-                if suite.owes_trouble == Some(self.troubles) {
-                    self.doubt_header();
-                }
+                self.header_disagrees |= suite.owes_trouble == Some(self.troubles);
             }
             Some(Open::Case(mut case, mark)) => {
                 self.troubles += usize::from(mark.is_trouble());
@@ -185,10 +187,10 @@ impl Reader {
 
     fn result(&mut self, mark: Mark, message: Option<String>) -> Result<(), Error> {
         match self.open.last_mut() {
-            Some(Open::Case(case, so_far)) => {
-                if mark > *so_far || (mark == *so_far && case.message.is_none()) {
-                    (*so_far, case.message) = (mark, message);
-                }
+            Some(Open::Case(case, so_far))
+                if mark > *so_far || (mark == *so_far && case.message.is_none()) =>
+            {
+                (*so_far, case.message) = (mark, message);
             }
             Some(Open::Suite(suite)) if mark.outcome() == Outcome::Failed => {
                 self.troubles += 1;
@@ -207,9 +209,8 @@ impl Reader {
 
     fn text(&mut self, text: &str) {
         let is_between_tags = matches!(self.open.last(), Some(Open::Suite(_) | Open::Case(..)));
-        let most_zeros = if is_between_tags { 0 } else { SECTOR_BYTES - 1 };
-        if text.as_bytes().split(|byte| *byte != 0).any(|zeros| zeros.len() > most_zeros) {
-            self.cases.doubt("part of the report is overwritten with zeros");
+        if is_between_tags && text.contains('\0') {
+            self.cases.doubt(ZEROS);
         }
         let result = self.open.iter_mut().rfind(|open| !matches!(open, Open::Other));
         if let Some(Open::Result(_, Message::Body(body))) = result {
@@ -220,28 +221,30 @@ impl Reader {
     /// node:test writes its totals as comments, and shows a test that failed after its subtests
     /// had passed nowhere else.
     fn comment(&mut self, text: &str) {
-        if let Some(("fail" | "cancelled", count)) = text.trim().split_once(' ')
-            && is_positive(count)
-            && self.open.len() == 1
-            && self.cases.since(0).iter().all(|case| case.outcome != Outcome::Failed)
-        {
-            self.doubt_header();
+        if let Some(("fail" | "cancelled", count)) = text.trim().split_once(' ') {
+            self.comment_counts_failure |= is_positive(count);
         }
     }
 
     /// Totals are never counted, but a report that contradicts itself has proven nothing.
-    fn doubt_header(&mut self) {
-        if self.cases.len() > 0 {
+    fn finish(mut self) -> Result<Vec<Case>, Error> {
+        let cases = self.cases.since(0);
+        let none_failed = cases.iter().all(|case| case.outcome != Outcome::Failed);
+        if (self.header_disagrees || self.comment_counts_failure)
+            && none_failed
+            && !cases.is_empty()
+        {
             self.cases.doubt("the report's totals count a failure that none of its tests shows");
         }
+        self.cases.finish()
     }
 
     fn path(&self) -> &str {
-        let paths = self.open.iter().filter_map(|open| match open {
+        let path = self.open.iter().rev().find_map(|open| match open {
             Open::Suite(suite) => Some(suite.path.as_str()),
             _ => None,
         });
-        paths.last().unwrap_or_default()
+        path.unwrap_or_default()
     }
 
     fn suite(&self, element: &Element, name: &str) -> Suite {

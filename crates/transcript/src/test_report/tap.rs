@@ -11,9 +11,8 @@ use self::line::{Line, Point};
 use super::{
     Case, Error, MAX_CASES, MAX_DEPTH,
     cases::{Cases, extend, label, nest},
-    xml::is_padding,
 };
-use crate::encoding::{decode, uncoloured};
+use crate::encoding::{decode, is_padding, uncoloured};
 
 /// With more lines than this before it, TAP is part of a log. A few are what `npm test` prints.
 const MAX_PREAMBLE_LINES: usize = 5;
@@ -230,6 +229,9 @@ impl Reader {
             && let Some(reason) = stream.broken_plan()
         {
             self.cases.doubt(reason);
+        }
+        if !stream.running.is_empty() {
+            self.cases.doubt(format!("the report stops inside the test {}", stream.running));
         }
         // The points that would have named these subtests never came.
         while let Some(level) = self.subtests.pop() {

@@ -1,6 +1,9 @@
 //! XML as a stream of nodes: strict about structure, and forgiving about what text holds.
 
-use std::{borrow::Cow, io, io::BufRead};
+use std::{
+    borrow::Cow,
+    io::{self, BufRead},
+};
 
 use quick_xml::{
     Reader,
@@ -9,13 +12,24 @@ use quick_xml::{
 };
 
 use super::{Error, MAX_DEPTH};
-use crate::{encoding::decode, excerpt::excerpt};
+use crate::{
+    encoding::{decode, is_padding},
+    excerpt::excerpt,
+};
+
+/// An element's further attributes are passed over.
+const MAX_ATTRIBUTES: usize = 256;
+
+/// A crash loses whole disk sectors. Fewer zeros than that can be a test's own output.
+const SECTOR_BYTES: usize = 512;
 
 pub(super) enum Node<'a> {
     Open(Element),
     Close,
     Text(Cow<'a, str>),
     Comment(Cow<'a, str>),
+    /// A block of zeros, which may have replaced whole elements.
+    Zeros,
 }
 
 pub(super) struct Element {
@@ -46,9 +60,6 @@ impl Element {
         Ok(Self { name, attributes })
     }
 }
-
-/// An element's further attributes are passed over.
-const MAX_ATTRIBUTES: usize = 256;
 
 /// Hands each node inside a root to `visit`. Documents may follow one another.
 pub(super) fn for_each(
@@ -99,14 +110,16 @@ pub(super) fn for_each(
             Err(quick_xml::Error::IllFormed(error)) => return Err(invalid(&error.to_string())),
             Err(error) => return Err(invalid(&error.to_string())),
         }
+        if depth > 0 && has_zeroed_sector(&buffer) {
+            visit(Node::Zeros)?;
+        }
         line += line_ends(&buffer);
         buffer.clear();
     }
 }
 
-/// What editors and crashes leave around a document.
-pub(super) fn is_padding(c: char) -> bool {
-    c.is_whitespace() || c.is_control() || c == '\u{feff}'
+fn has_zeroed_sector(bytes: &[u8]) -> bool {
+    bytes.contains(&0) && bytes.split(|byte| *byte != 0).any(|zeros| zeros.len() >= SECTOR_BYTES)
 }
 
 fn line_ends(bytes: &[u8]) -> u64 {

@@ -58,7 +58,8 @@ impl<'a> Line<'a> {
 
 impl Point {
     fn parse(text: &str) -> Option<Self> {
-        static START: LazyLock<Regex> = pattern!(r"^(not\s+)?ok(?:\s+([0-9]+))?(?:\s*-\s*|\s+|$)");
+        static START: LazyLock<Regex> =
+            pattern!(r"^(not\s+)?ok(?:\s+([0-9]+))?(?:\s*[-–—]\s*|\s+|$)");
         static TIME: LazyLock<Regex> = pattern!(r"(?:^|\s)# time=([0-9.]+)(m?)s$");
         static DIRECTIVE: LazyLock<Regex> =
             pattern!(r"(?i)(?:^|\s)#\s*(?:(todo)(?:[:\s]|$)|skip\S*)\s*");
