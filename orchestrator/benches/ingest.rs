@@ -3,12 +3,13 @@
 use std::{
     error::Error,
     fs::{self, File},
-    io::{BufWriter, Write},
+    io::{BufWriter, Read, Write},
     path::Path,
     process::{Command, ExitCode, Stdio},
     time::{Duration, Instant},
 };
 
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 use wait4::Wait4;
 
@@ -18,6 +19,12 @@ const MB: usize = 1_000_000;
 const HUGE_LOG: usize = 200 * MB;
 const FEW_LOGS: usize = 200;
 const SMALL_LOG: usize = 100_000;
+
+const CONFIG: &str = "
+    project = { name = 'bench', repo = '.' }
+    hosts.absent = {}
+    scenarios = [{ name = 'unused', run = 'true' }]
+";
 
 fn main() -> Result<ExitCode> {
     let mut held = true;
@@ -53,35 +60,47 @@ fn main() -> Result<ExitCode> {
 
 struct Cost {
     time: Duration,
-    /// The peak resident size of `muster`, or of a Postgres process that it started if that is more.
+    /// The peak resident size of `muster`.
     memory: usize,
 }
 
-/// Ingests new logs into a state folder that exists already and holds next to nothing.
+/// Ingests new logs into an empty database.
 fn ingest(logs: usize, log_bytes: usize, result_bytes: usize) -> Result<Cost> {
     let folder = tempfile::tempdir()?;
-    let evidence = folder.path().join("logs");
-    fs::create_dir(&evidence)?;
-    let run = || -> Result<(Cost, Value)> {
-        let summary = folder.path().join("summary.json");
+    let file = |name: &str| folder.path().join(name);
+    fs::write(file("muster.toml"), CONFIG)?;
+    fs::create_dir(file("logs"))?;
+    for number in 0..logs {
+        write_log(&file(&format!("logs/{number}.jsonl")), number, log_bytes, result_bytes)?;
+    }
+    let muster = |arguments: &[&str]| {
         let mut muster = Command::new(env!("CARGO_BIN_EXE_muster"));
-        muster.current_dir(&folder).env_remove("MUSTER_DATABASE_URL");
-        muster.args(["ingest", "logs", "--json", "--state", "state"]);
-        let started = Instant::now();
-        let used = muster.stdin(Stdio::null()).stdout(File::create(&summary)?).spawn()?.wait4()?;
-        let cost = Cost { time: started.elapsed(), memory: used.rusage.maxrss.try_into()? };
-        Ok((cost, serde_json::from_slice(&fs::read(summary)?)?))
+        muster.current_dir(&folder).env_remove("MUSTER_DATABASE_URL").stdin(Stdio::null());
+        muster.args(arguments).args(["--json", "--state", "state"]);
+        muster
     };
 
-    run()?;
-    for number in 0..logs {
-        write_log(&evidence.join(format!("{number}.jsonl")), number, log_bytes, result_bytes)?;
-    }
-    let (cost, summary) = run()?;
+    // Another process starts Postgres, whose memory would otherwise be counted as a child's.
+    let mut server = muster(&["serve", "--listen", "127.0.0.1:0"])
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()?;
+    server.stdout.as_mut().ok_or("no pipe")?.read_exact(&mut [0])?;
+
+    let started = Instant::now();
+    let used = muster(&["ingest", "logs"])
+        .stdout(File::create(file("summary.json"))?)
+        .spawn()
+        .and_then(|mut ingest| ingest.wait4());
+    let time = started.elapsed();
+    kill_process(Pid::from_child(&server), Signal::TERM)?;
+    server.wait()?;
+
+    let summary: Value = serde_json::from_slice(&fs::read(file("summary.json"))?)?;
     if summary["sessions"] != logs {
         return Err(format!("not every log was stored: {}", summary["refused"]).into());
     }
-    Ok(cost)
+    Ok(Cost { time, memory: used?.rusage.maxrss.try_into()? })
 }
 
 /// An OpenClaw log with twenty calls to a turn, of which every fifth fails.

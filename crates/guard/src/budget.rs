@@ -54,7 +54,9 @@ impl Guard {
                 Some(CallResult::Succeeded) if !DISCOVERY_TOOLS.contains(&call.tool.as_str()) => {
                     self.consecutive = 0;
                 }
-                Some(CallResult::Succeeded | CallResult::Cancelled { .. } | CallResult::Unknown)
+                Some(
+                    CallResult::Succeeded | CallResult::Cancelled { .. } | CallResult::Unknown,
+                )
                 | None => {}
             }
         }

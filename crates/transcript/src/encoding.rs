@@ -14,8 +14,8 @@ use regex::{Regex, bytes};
 const TELLING_BYTES: usize = 256;
 
 /// Drops a byte-order mark, and turns UTF-16 or an encoding that XML declares into UTF-8. Any
-/// other bytes pass unchanged, for [`decode`] to deal with.
-pub(crate) fn transcode(mut raw: impl Read) -> io::Result<impl Read> {
+/// other bytes pass unchanged, for `decode` to deal with.
+pub fn transcode(mut raw: impl Read) -> io::Result<impl Read> {
     let mut start = Vec::new();
     raw.by_ref().take(TELLING_BYTES as u64).read_to_end(&mut start)?;
     Ok(DecodeReaderBytesBuilder::new()

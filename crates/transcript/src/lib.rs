@@ -28,6 +28,7 @@ pub mod table;
 pub mod test_report;
 
 pub use compression::{Plain, decompress};
+pub use encoding::transcode;
 pub use excerpt::MAX_EXCERPT_CHARS;
 pub use limits::{MAX_LINE_BYTES, MAX_LINES, MAX_LOG_BYTES, MAX_NESTING};
 pub use log::{ReadError, read};

@@ -41,7 +41,10 @@ impl Source {
             let line = text.lines().take_while(|line| !line.contains('\u{fffd}')).count() + 1;
             return Err(unreadable(format!("line {line} is not valid UTF-8"), "save it as UTF-8"));
         }
-        Ok(Arc::new(Self { path: path.to_owned(), text: text.replace("\r\n", "\n") }))
+        Ok(Arc::new(Self {
+            path: path.to_owned(),
+            text: text.replace("\r\n", "\n").replace('\r', "\n"),
+        }))
     }
 
     pub(super) fn root(self: &Arc<Self>) -> Place {

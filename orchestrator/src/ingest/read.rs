@@ -7,7 +7,7 @@ use std::{
 };
 
 use indicatif::ProgressBar;
-use muster_protocol::blob::{self, Blob};
+use muster_protocol::blob::{self, Blob, MAX_EVIDENCE_BYTES};
 use muster_transcript::{
     self as transcript, Kind, Session,
     redact::Redactor,
@@ -117,11 +117,30 @@ impl Reader<'_> {
         plain: impl Read,
         parse: fn(&mut dyn Read) -> Result<Content, Refusal>,
     ) -> Result<Box<Document>, Refusal> {
-        let mut packed = Packed::new();
-        let blob =
-            blob::pack(self.redactor.reader(plain), packed.writer(), blob::MAX_EVIDENCE_BYTES)?;
+        let (mut blob, mut packed) = self.redacted(plain)?;
+
+        // The redactor cannot see into UTF-16, so such a file is kept as UTF-8 if it has a secret.
+        let mut start = Vec::new();
+        packed.plain()?.take(4).read_to_end(&mut start)?;
+        if start.contains(&0) {
+            let as_utf8 = blob::pack(
+                transcript::transcode(packed.plain()?)?,
+                io::sink(),
+                MAX_EVIDENCE_BYTES,
+            )?;
+            let redacted = self.redacted(transcript::transcode(packed.plain()?)?)?;
+            if redacted.0 != as_utf8 {
+                (blob, packed) = redacted;
+            }
+        }
         let content = parse(&mut packed.plain()?)?;
         Ok(Box::new(Document { blob, packed, content, cut: false, place: self.place.clone() }))
+    }
+
+    fn redacted(&self, plain: impl Read) -> io::Result<(Blob, Packed)> {
+        let mut packed = Packed::new();
+        let blob = blob::pack(self.redactor.reader(plain), packed.writer(), MAX_EVIDENCE_BYTES)?;
+        Ok((blob, packed))
     }
 }
 

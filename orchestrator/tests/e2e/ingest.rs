@@ -227,7 +227,15 @@ fn secrets_are_redacted_at_ingest_and_on_the_host() {
         Round::printed_by(Process::start(project.muster(args).arg("--json").env("SHOP_KEY", named)))
     };
 
-    let ingested = run(&["ingest", "leaky.jsonl"]).document;
+    let utf16 = |text: String| {
+        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()
+    };
+    fs::write(project.path("wide.jsonl"), utf16(log(named))).unwrap();
+    fs::write(project.path("clean.jsonl"), utf16(log("nothing"))).unwrap();
+
+    let ingested = run(&["ingest", "leaky.jsonl", "wide.jsonl", "clean.jsonl"]).document;
+    assert_eq!(project.text(&ingested["files"][1]["id"]), log("[REDACTED]"));
+    assert_eq!(project.evidence(&ingested["files"][2]["id"]), utf16(log("nothing")));
     assert_eq!(project.text(&ingested["files"][0]["id"]), log("[REDACTED] and [REDACTED]"));
     assert_eq!(project.text(&run(&["round"]).attempt("leak@here")["output"]), "key=[REDACTED]\n");
 }

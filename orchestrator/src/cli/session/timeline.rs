@@ -71,7 +71,12 @@ fn turn(out: &mut impl Write, number: usize, turn: &Turn) -> io::Result<()> {
         }
     }
 
-    let ending = turn.stop.as_ref().map_or("no ending was logged", Stop::as_str);
+    let ending = match &turn.stop {
+        Some(Stop::ToolUse) => "broke off at a tool call",
+        Some(Stop::Length) => "ran out of tokens",
+        Some(stop) => stop.as_str(),
+        None => "no ending was logged",
+    };
     let said = match &turn.stop {
         Some(Stop::Error { message }) => message,
         _ => &turn.answer,
