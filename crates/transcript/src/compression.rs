@@ -48,6 +48,10 @@ struct Source<R> {
 }
 
 impl<R> Plain<R> {
+    pub fn is_compressed(&self) -> bool {
+        !matches!(self.decoder, Decoder::None(_))
+    }
+
     /// Whether the bytes ended early, because the compressed stream was cut or corrupt.
     pub fn is_cut(&self) -> bool {
         self.is_cut

@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 
 use crate::{
-    Format, MAX_LINE_BYTES, MAX_LINES, MAX_LOG_BYTES, MAX_NESTING, SNIFF_BYTES, Session, atif,
+    Format, MAX_LINE_BYTES, MAX_LINES, MAX_LOG_BYTES, MAX_NESTING, Session, Start, atif,
     builder::Builder,
     claude_code, codex,
     damage::{Damage, Line},
@@ -23,11 +23,11 @@ pub enum ReadError {
          and Codex, and ATIF v1"
     )]
     UnknownFormat,
-    #[error("the log is larger than the limit of {} MiB", MAX_LOG_BYTES >> 20)]
+    #[error("the log is larger than the limit of {} MiB; split it", MAX_LOG_BYTES >> 20)]
     TooLarge,
-    #[error("the log has more than the limit of {MAX_LINES} lines")]
+    #[error("the log has more than the limit of {MAX_LINES} lines; split it")]
     TooManyLines,
-    #[error("the log has more than the limit of {} turns and calls", Session::MAX_ITEMS)]
+    #[error("the log has more than the limit of {} turns and calls; split it", Session::MAX_ITEMS)]
     TooManyItems,
     #[error("the log has no turn, and a line longer than the limit of {} MiB", MAX_LINE_BYTES >> 20)]
     LineTooLong,
@@ -45,12 +45,12 @@ impl From<io::Error> for ReadError {
 pub fn read(plain: impl Read) -> Result<Session, ReadError> {
     let mut bounded = plain.take(MAX_LOG_BYTES + 1);
     let mut text = encoding::transcode(&mut bounded)?;
-    let mut start = Vec::new();
-    text.by_ref().take(SNIFF_BYTES as u64).read_to_end(&mut start)?;
-    let log = start.as_slice().chain(BufReader::with_capacity(BUFFER_BYTES, text));
+    let start = Start::read(&mut text)?;
+    let is_atif = atif::recognises(start.bytes());
+    let log = BufReader::with_capacity(BUFFER_BYTES, start.chain(text));
 
     let mut builder = Builder::default();
-    let (format, damage) = if atif::recognises(&start) {
+    let (format, damage) = if is_atif {
         (Some(Format::Atif), atif::read(log, &mut builder)?)
     } else {
         read_lines(log, &mut builder)?
@@ -63,6 +63,18 @@ pub fn read(plain: impl Read) -> Result<Session, ReadError> {
         (Some(format), _) => Ok(Session { format, turns, damaged_lines: damage.lines }),
         (None, _) => Err(ReadError::UnknownFormat),
     }
+}
+
+/// Refuses a plain log that has too many bytes or lines, for much less than it costs to read it.
+pub fn measure(plain: impl Read) -> Result<(), ReadError> {
+    let mut bounded = plain.take(MAX_LOG_BYTES + 1);
+    let text = BufReader::with_capacity(BUFFER_BYTES, encoding::transcode(&mut bounded)?);
+    let mut line_ends = 0;
+    lines::for_each_chunk(text, |chunk| {
+        line_ends += memchr::memchr_iter(b'\n', chunk).count();
+        if line_ends > MAX_LINES { Err(ReadError::TooManyLines) } else { Ok(()) }
+    })?;
+    if bounded.limit() == 0 { Err(ReadError::TooLarge) } else { Ok(()) }
 }
 
 /// Any entry settles the format as well as a header would, which a crash may have torn.

@@ -11,8 +11,8 @@ pub const SNIFF_BYTES: usize = 2 << 20;
 /// Reports and tables declare themselves early.
 const HEADING_BYTES: usize = 64 << 10;
 
-/// With more unreadable lines than this before it, an entry is a quotation in some other text.
-const MAX_LEADING_DAMAGE: usize = 8;
+/// A file that ends in this many entries is a log, however much damage comes before them.
+const CLOSING_ENTRIES: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -48,19 +48,28 @@ pub(crate) fn format_of(line: &Outline) -> Option<Format> {
     }
 }
 
+/// Tells a damaged log from a text that quotes one by its stray lines: those that are not JSON,
+/// whole or torn.
 fn is_session(start: &[u8]) -> bool {
     if atif::recognises(start) {
         return true;
     }
-    let (mut found, mut unreadable) = (false, 0);
+    let (mut entries, mut strays, mut closing_entries) = (0, 0, 0);
+    let mut opens_with_entry = false;
     let searched = lines::for_each(start, |line| {
-        if found || unreadable > MAX_LEADING_DAMAGE {
+        if opens_with_entry {
             return Ok(Line::Sound);
         }
         let outline = Outline::of(line.as_bytes());
-        found = format_of(&outline).is_some();
-        unreadable += usize::from(!outline.is_whole);
+        if format_of(&outline).is_some() {
+            opens_with_entry = strays == 0;
+            entries += 1;
+            closing_entries += 1;
+        } else if !line.starts_with('{') && !line.ends_with('}') {
+            strays += 1;
+            closing_entries = 0;
+        }
         Ok(if outline.is_whole { Line::Sound } else { Line::Damaged })
     });
-    searched.is_ok() && found
+    searched.is_ok() && (entries > strays || closing_entries >= CLOSING_ENTRIES)
 }

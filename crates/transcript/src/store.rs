@@ -22,6 +22,8 @@ pub enum StoreError {
     NoSession(String),
     #[error("the session is larger than the limit of {} MiB", MAX_LOG_BYTES >> 20)]
     TooLarge,
+    #[error("the compression of {0} breaks off or is damaged; copy the file again")]
+    Cut(&'static str),
     #[error("OpenClaw started writing to the store while it was being read; try again")]
     Changed,
     #[error("the store could not be read: {0}")]
@@ -38,6 +40,7 @@ pub struct Store {
 }
 
 impl Store {
+    /// The file may be compressed, and then so may the write-ahead log beside it.
     pub fn open(path: &Path) -> Result<Self> {
         let store = Self { access: Access::open(path)? };
         // The first read fixes the snapshot.

@@ -4,7 +4,8 @@
 //! it cannot. So the way in depends on which of them exist.
 
 use std::{
-    fs, io,
+    fs::{self, File},
+    io,
     path::{Path, PathBuf},
     time::{Duration, SystemTime},
 };
@@ -13,6 +14,7 @@ use rusqlite::{Connection, OpenFlags};
 use tempfile::TempDir;
 
 use super::{Result, StoreError};
+use crate::decompress;
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -36,7 +38,15 @@ impl Access {
         let path = path.canonicalize()?;
         let stamp = Stamp::of(&path)?;
 
-        let (connection, unlocked, copy) = if !beside(&path, "-wal").exists() {
+        let (connection, unlocked, copy) = if decompress(File::open(&path)?)?.is_compressed() {
+            let folder = tempfile::tempdir()?;
+            let copy = folder.path().join("store");
+            unpack(&path, &copy, "the store")?;
+            if let Some(wal) = wal_of_compressed(&path) {
+                unpack(&wal, &beside(&copy, "-wal"), "the store's write-ahead log")?;
+            }
+            (connect(&copy, "mode=ro")?, None, Some(folder))
+        } else if !beside(&path, "-wal").exists() {
             // Nobody has it open, and the file holds everything.
             (connect(&path, "immutable=1")?, Some((path, stamp)), None)
         } else if beside(&path, "-shm").exists() {
@@ -70,6 +80,21 @@ impl Stamp {
     fn still_holds_for(&self, path: &Path) -> Result<()> {
         if *self == Self::of(path)? { Ok(()) } else { Err(StoreError::Changed) }
     }
+}
+
+fn wal_of_compressed(path: &Path) -> Option<PathBuf> {
+    let has_suffix = path.extension().is_some_and(|suffix| suffix == "gz" || suffix == "zst");
+    let plain = if has_suffix { path.with_extension("") } else { path.to_owned() };
+    // Where there is a plain store too, a plain log is that one's, and would corrupt this one.
+    let plain_wal = (!has_suffix || !plain.exists()).then_some("-wal");
+    let suffixes = ["-wal.gz", "-wal.zst"].into_iter().chain(plain_wal);
+    suffixes.map(|suffix| beside(&plain, suffix)).find(|wal| wal.is_file())
+}
+
+fn unpack(from: &Path, to: &Path, what: &'static str) -> Result<()> {
+    let mut plain = decompress(File::open(from)?)?;
+    io::copy(&mut plain, &mut File::create(to)?)?;
+    if plain.is_cut() { Err(StoreError::Cut(what)) } else { Ok(()) }
 }
 
 fn connect(path: &Path, option: &str) -> rusqlite::Result<Connection> {

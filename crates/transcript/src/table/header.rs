@@ -69,11 +69,16 @@ pub(super) fn find(text: &[u8]) -> Start {
         let separators = stated.into_iter().chain(SEPARATORS);
         for separator in separators.filter(|separator| may_be_header(line, *separator)) {
             let titles = cells(line, separator);
-            let named = Column::REQUIRED.len() - missing(&titled(&titles)).len();
+            let columns = titled(&titles);
+            let named = Column::REQUIRED.len() - missing(&columns).len();
+            // An inventory can have rounds, commits and hosts too.
+            let has_results = columns
+                .iter()
+                .any(|column| matches!(column, Some(Column::Scenario | Column::Outcome)));
             // A sentence can list some of these words too, but has no rows below it.
             let has_rows = || below.is_none_or(|row| cells(row, separator).len() == titles.len());
             let is_likely = named == Column::REQUIRED.len()
-                || (named > Column::REQUIRED.len() / 2 && has_rows());
+                || (named > Column::REQUIRED.len() / 2 && has_results && has_rows());
             let start = Start { offset, lines_above: above as u64, separator, is_likely };
             candidates.push((named, start));
         }

@@ -276,3 +276,9 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_table_with_neither_scenarios_nor_outcomes_is_unrelated() {
+    assert!(!sniff(b"host,commit,round,owner\nlaptop,abcdef1,1,lab\n"));
+    assert!(sniff(b"host,commit,round,outcome\nlaptop,abcdef1,1,pass\n"));
+}

@@ -28,6 +28,7 @@ pub(super) fn sniff(start: &str) -> bool {
 
     let preamble = lines.iter().take_while(|line| matches!(line, Line::Other)).count();
     let has_plan = lines.iter().any(|line| matches!(line, Line::Plan(_)));
+    let is_all_tap = !lines.iter().any(|line| matches!(line, Line::Other));
     let has_point = |number| {
         lines.iter().any(|line| matches!(line, Line::Point(point) if point.number == Some(number)))
     };
@@ -40,7 +41,7 @@ pub(super) fn sniff(start: &str) -> bool {
             }
             // Many programs print "ok", so that alone is not enough.
             [Line::Point(point)] => preamble == 0 && point.number == Some(1),
-            [Line::Point(_), ..] => has_plan || (has_point(1) && has_point(2)),
+            [Line::Point(_), ..] => has_plan || (is_all_tap && has_point(1) && has_point(2)),
             _ => false,
         }
 }

@@ -79,6 +79,8 @@ fn other_files_are_not_taken_for_reports() {
         "ok\n",
         "ok  \texample/cart\t0.01s\nok  \texample/shop\t0.20s\n",
         "starting\nok 200 from the server\n",
+        "starting\nok 1 gateway up\nok 2 model up\ndone\n",
+        "ok 1 gateway up\nok 2 model up\ndone\n",
         &log,
     ] {
         assert!(!sniff(text.as_bytes()), "{text}");

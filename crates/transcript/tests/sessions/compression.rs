@@ -11,7 +11,7 @@ use crate::{
     *,
 };
 
-fn gzip(plain: &[u8]) -> Vec<u8> {
+pub fn gzip(plain: &[u8]) -> Vec<u8> {
     let mut packed = Vec::new();
     GzEncoder::new(plain, Compression::fast()).read_to_end(&mut packed).unwrap();
     packed

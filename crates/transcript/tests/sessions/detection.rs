@@ -1,12 +1,13 @@
 //! Which files are taken for sessions.
 
-use muster_transcript::{Kind, ReadError, SNIFF_BYTES, sniff};
+use std::io;
+
+use muster_transcript::{Kind, ReadError, SNIFF_BYTES, Start};
 
 use crate::*;
 
 fn kind(file: impl AsRef<[u8]>) -> Option<Kind> {
-    let file = file.as_ref();
-    sniff(&file[..file.len().min(SNIFF_BYTES)])
+    Start::read(&mut file.as_ref()).unwrap().kind()
 }
 
 #[test]
@@ -68,5 +69,44 @@ fn sidecars_and_unrelated_files_are_not_sessions() {
 
 #[test]
 fn a_text_that_quotes_a_log_is_not_one() {
-    assert_eq!(kind("A line of prose.\n".repeat(20) + OPENCLAW), None);
+    let entry = prompt("hello");
+    for text in [
+        format!("# Notes\nwe saw\n```\n{entry}```\n"),
+        format!("we saw\n{entry}"),
+        format!("{}```\n{OPENCLAW}```\n", "A line of prose.\n".repeat(20)),
+    ] {
+        assert_eq!(kind(&text), None, "{text}");
+    }
+}
+
+#[test]
+fn a_short_torn_log_is_recognised() {
+    let entry = prompt("hello");
+    let garbage = "garbage\n".repeat(10);
+    for log in [format!("{}{entry}{}", &entry[5..], &entry[..9]), format!("{entry}{garbage}")] {
+        assert_eq!(kind(&log), Some(Kind::Session), "{log}");
+    }
+}
+
+#[test]
+fn a_log_is_recognised_after_many_lines_of_garbage() {
+    for log in JSONL {
+        assert_eq!(kind("garbage\n".repeat(100) + log), Some(Kind::Session), "{log}");
+    }
+}
+
+#[test]
+fn leading_zeros_hide_no_log_and_are_given_back() {
+    let zeros = "\0".repeat(SNIFF_BYTES * 3 / 2 + 1);
+    for log in [OPENCLAW, ATIF] {
+        let file = format!("{zeros}{log}");
+        let mut rest = file.as_bytes();
+        let start = Start::read(&mut rest).unwrap();
+        assert_eq!((start.kind(), start.is_blank()), (Some(Kind::Session), false));
+        assert!(io::read_to_string(start.chain(rest)).unwrap() == file);
+        assert_eq!(session(&file).turns, session(log).turns);
+    }
+    for blank in ["", &zeros] {
+        assert!(Start::read(&mut blank.as_bytes()).unwrap().is_blank());
+    }
 }

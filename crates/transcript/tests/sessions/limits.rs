@@ -2,7 +2,9 @@
 
 use std::io::{self, ErrorKind, Read};
 
-use muster_transcript::{MAX_LINE_BYTES, MAX_LINES, MAX_LOG_BYTES, MAX_NESTING, decompress};
+use muster_transcript::{
+    MAX_LINE_BYTES, MAX_LINES, MAX_LOG_BYTES, MAX_NESTING, decompress, measure,
+};
 
 use crate::{compression::zstd, *};
 
@@ -22,6 +24,15 @@ fn a_compression_bomb_is_refused() {
 fn an_endless_log_is_refused() {
     assert!(refusal(io::repeat(b'x')).contains("512 MiB"));
     assert!(refusal(io::repeat(b'\n')).contains(&MAX_LINES.to_string()));
+}
+
+#[test]
+fn measuring_refuses_what_reading_would_and_gives_a_remedy() {
+    for (byte, limit) in [(b'x', "512 MiB".to_owned()), (b'\n', format!("{MAX_LINES} lines"))] {
+        let refusal = measure(io::repeat(byte)).unwrap_err().to_string();
+        assert!(refusal.ends_with(&format!("{limit}; split it")), "{refusal}");
+    }
+    measure(OPENCLAW.as_bytes()).unwrap();
 }
 
 #[test]

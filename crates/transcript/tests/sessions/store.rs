@@ -13,7 +13,10 @@ use muster_transcript::{
 use rusqlite::{Connection, params};
 use tempfile::{TempDir, tempdir};
 
-use crate::{compression::zstd, *};
+use crate::{
+    compression::{gzip, zstd},
+    *,
+};
 
 /// A store that is open for writing, as OpenClaw holds it, with every row still in the WAL.
 fn live() -> (TempDir, PathBuf, Connection) {
@@ -132,4 +135,36 @@ fn other_files_are_not_stores() {
     for path in [other, text] {
         assert!(matches!(Store::open(&path), Err(StoreError::NotAStore)), "{path:?}");
     }
+}
+
+#[test]
+fn a_compressed_store_is_read_with_its_wal_unless_either_is_cut() {
+    let (_folder, path, _db) = live();
+    let store = gzip(&fs::read(&path).unwrap());
+    let wal = fs::read(path.with_extension("sqlite-wal")).unwrap();
+    let open = |store: &[u8], wal_name: &str, wal: &[u8]| {
+        let copy = tempdir().unwrap();
+        fs::write(copy.path().join("a.sqlite.gz"), store).unwrap();
+        fs::write(copy.path().join(wal_name), wal).unwrap();
+        Store::open(&copy.path().join("a.sqlite.gz"))
+    };
+
+    let packed = gzip(&wal);
+    for (suffix, wal) in [("", &wal), (".gz", &packed), (".zst", &zstd(&wal))] {
+        assert_eq!(log(&open(&store, &format!("a.sqlite-wal{suffix}"), wal).unwrap()), OPENCLAW);
+    }
+    for (store, wal) in [(&store[..store.len() - 9], &packed[..]), (&store, &packed[..99])] {
+        assert!(matches!(open(store, "a.sqlite-wal.gz", wal), Err(StoreError::Cut(_))));
+    }
+}
+
+#[test]
+fn a_compressed_backup_does_not_take_the_wal_of_the_live_store_beside_it() {
+    let (_folder, path, db) = live();
+    db.execute_batch("pragma wal_checkpoint(truncate)").unwrap();
+    let backup = path.with_extension("sqlite.gz");
+    fs::write(&backup, gzip(&fs::read(&path).unwrap())).unwrap();
+    insert(&db, "later", 0, Some("{}"), None);
+
+    assert_eq!(Store::open(&backup).unwrap().sessions().unwrap(), ["s"]);
 }
