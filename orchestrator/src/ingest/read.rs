@@ -9,13 +9,12 @@ use std::{
 use indicatif::ProgressBar;
 use muster_protocol::blob::{self, Blob, MAX_EVIDENCE_BYTES};
 use muster_transcript::{
-    self as transcript, Kind, Session,
+    self as transcript, Kind, Plain, Session, Start,
     redact::Redactor,
     store::{Store, StoreError},
     table,
     test_report::{self, TestReport},
 };
-use tempfile::NamedTempFile;
 
 use super::{
     Place,
@@ -44,6 +43,8 @@ pub(super) struct Document {
 pub(super) enum Content {
     Session(Session),
     TestReport(TestReport),
+    /// A test report that cannot be read, and why.
+    BrokenReport(String),
     Table(Vec<table::Row>),
 }
 
@@ -68,7 +69,7 @@ impl Reader<'_> {
             Ok(Opened::Document(document)) => Found::Document(document),
             Ok(Opened::Unrelated) if file.is_named => Found::Refused(NOT_EVIDENCE.into()),
             Ok(Opened::Unrelated) => Found::Unrelated,
-            Ok(Opened::Store { store, sessions, _copy }) => {
+            Ok(Opened::Store { store, sessions }) => {
                 return sessions.iter().try_for_each(|id| {
                     let document = self.session_in(&store, id);
                     send(format!("{name}#{id}"), document.map_or_else(refused, Found::Document))
@@ -82,25 +83,75 @@ impl Reader<'_> {
     fn open(&self, file: &Candidate) -> Result<Opened, Refusal> {
         let raw = File::open(&file.path).map_err(|error| unreadable(&error))?;
         let mut plain = transcript::decompress(self.progress.wrap_read(raw))?;
-        let mut start = Vec::new();
-        (&mut plain).take(transcript::SNIFF_BYTES as u64).read_to_end(&mut start)?;
-        let whole = (&start[..]).chain(&mut plain);
+        let start = Start::read(&mut plain)?;
 
-        let parse: fn(&mut dyn Read) -> Result<Content, Refusal> = match transcript::sniff(&start) {
-            Some(Kind::Store) => return open_store(&file.path, &start, whole),
-            Some(Kind::Session) => session,
-            Some(Kind::TestReport) => |plain| Ok(Content::TestReport(test_report::read(plain)?)),
-            Some(Kind::Table) => |plain| Ok(Content::Table(table::read(plain)?)),
-            None if start.is_empty() && plain.is_cut() => return Err(CUT.into()),
+        let document = match start.kind() {
+            Some(Kind::Store) => return open_store(&file.path),
+            Some(Kind::Session) => self.log(&file.path, start, plain),
+            Some(Kind::TestReport) => self.test_report(start, plain),
+            Some(Kind::Table) => self.table(start, plain),
+            None if !start.is_blank() => return Ok(Opened::Unrelated),
+            // What a test tool leaves when it, or its host, dies.
+            None if is_named_as_report(&file.path) => self.test_report(start, plain),
+            None if plain.is_cut() => Err(CUT.into()),
             None => return Ok(Opened::Unrelated),
         };
-        let mut document = self.document(whole, parse)?;
-        document.cut = plain.is_cut();
-        // The start of a log is still a log, but the start of a table could pass for all of it.
-        if document.cut && !matches!(document.content, Content::Session(_)) {
+        document.map(Opened::Document)
+    }
+
+    /// The start of a log is still a log, so a cut one is kept.
+    fn log(
+        &self,
+        path: &Path,
+        start: Start,
+        mut rest: Plain<impl Read>,
+    ) -> Result<Box<Document>, Refusal> {
+        // A bomb is refused before the costly work. A pipe cannot be read twice.
+        if rest.is_compressed() && path.is_file() {
+            transcript::measure(transcript::decompress(File::open(path)?)?)?;
+        }
+        let mut document = self.document(start.chain(&mut rest), session)?;
+        document.cut = rest.is_cut();
+        Ok(document)
+    }
+
+    /// One that cannot be read is a document all the same, since it must fail its round.
+    fn test_report(
+        &self,
+        start: Start,
+        mut rest: Plain<impl Read>,
+    ) -> Result<Box<Document>, Refusal> {
+        let is_blank = start.is_blank();
+        let mut whole = start.chain(&mut rest).take(test_report::MAX_REPORT_BYTES + 1);
+        let mut document = self.document(&mut whole, |plain| {
+            let broken = |error: test_report::Error| Content::BrokenReport(error.to_string());
+            Ok(test_report::read(plain).map_or_else(broken, Content::TestReport))
+        })?;
+        let is_too_large = whole.limit() == 0;
+        drop(whole);
+
+        document.cut = rest.is_cut();
+        if document.cut {
+            document.content = Content::BrokenReport(CUT.into());
+        } else if is_blank {
+            document.content = Content::BrokenReport(BLANK_REPORT.into());
+        } else if is_too_large {
+            document.content = Content::BrokenReport(test_report::Error::TooLarge.to_string());
+        }
+        Ok(document)
+    }
+
+    /// The start of a table could pass for all of it, so a cut one is refused.
+    fn table(&self, start: Start, mut rest: Plain<impl Read>) -> Result<Box<Document>, Refusal> {
+        let mut whole = Vec::new();
+        start.chain(&mut rest).take(table::MAX_TABLE_BYTES + 1).read_to_end(&mut whole)?;
+        if whole.len() as u64 > table::MAX_TABLE_BYTES {
+            return Err(table::Error::TooLarge.into());
+        }
+        if rest.is_cut() {
             return Err(CUT.into());
         }
-        Ok(Opened::Document(document))
+        self.document(io::Cursor::new(whole), |plain| Ok(Content::Table(table::read(plain)?)))
     }
 
     fn session_in(&self, store: &Store, id: &str) -> Result<Box<Document>, Refusal> {
@@ -144,11 +195,13 @@ impl Reader<'_> {
     }
 }
 
-const CUT: &str = "its compression breaks off; copy the file again";
+const CUT: &str = "its compression breaks off or is damaged; copy the file again";
+
+const BLANK_REPORT: &str = "the report is empty or all zeros; have the test tool write it again";
 
 enum Opened {
     Document(Box<Document>),
-    Store { store: Store, sessions: Vec<String>, _copy: Option<NamedTempFile> },
+    Store { store: Store, sessions: Vec<String> },
     Unrelated,
 }
 
@@ -156,17 +209,15 @@ fn session(plain: &mut dyn Read) -> Result<Content, Refusal> {
     Ok(Content::Session(transcript::read(plain)?))
 }
 
-/// A database is opened where it lies, beside its write-ahead log, unless it is compressed.
-fn open_store(path: &Path, start: &[u8], mut plain: impl Read) -> Result<Opened, Refusal> {
-    let mut raw_start = Vec::new();
-    File::open(path)?.take(start.len() as u64).read_to_end(&mut raw_start)?;
-    let is_compressed = raw_start.first() != start.first();
-    let copy = is_compressed.then(NamedTempFile::new).transpose()?;
-    if let Some(copy) = &copy {
-        io::copy(&mut plain, &mut copy.as_file())?;
-    }
-    match Store::open(copy.as_ref().map_or(path, NamedTempFile::path)) {
-        Ok(store) => Ok(Opened::Store { sessions: store.sessions()?, store, _copy: copy }),
+fn is_named_as_report(path: &Path) -> bool {
+    let name = path.to_string_lossy().to_lowercase();
+    let name = name.trim_end_matches(".gz").trim_end_matches(".zst");
+    matches!(name.rsplit_once('.'), Some((_, "xml" | "tap")))
+}
+
+fn open_store(path: &Path) -> Result<Opened, Refusal> {
+    match Store::open(path) {
+        Ok(store) => Ok(Opened::Store { sessions: store.sessions()?, store }),
         Err(StoreError::NotAStore) => Ok(Opened::Unrelated),
         Err(error) => Err(error.into()),
     }
