@@ -32,6 +32,8 @@ create table imported_files (
     commit     text,
     host       text,
     scenario   text,
+    -- The folders between its host's and itself, which tell like reports of one round apart.
+    folder     text not null,
     created_at timestamptz not null default now()
 );
 create index imported_files_by_digest on imported_files (digest);
@@ -48,11 +50,11 @@ create table imported_results (
     commit     text not null,
     host       text not null,
     scenario   text not null,
-    -- From 1, for a table that has several rows for one cell.
+    -- From 1, among a table's rows for one cell that started in the same minute or have no time.
     attempt    integer not null,
     outcome    text not null,
-    started_at timestamptz,
-    unique (round, host, scenario, attempt, campaign)
+    started_at timestamptz
 );
+create index imported_results_by_attempt on imported_results (round, host, scenario, attempt);
 create index imported_results_by_round on imported_results (campaign, round);
 create index imported_results_by_cell on imported_results (scenario, host, number);

@@ -91,7 +91,7 @@ fn ingest(logs: usize, log_bytes: usize, result_bytes: usize) -> Result<Cost> {
     let used = muster(&["ingest", "logs"])
         .stdout(File::create(file("summary.json"))?)
         .spawn()
-        .and_then(|mut ingest| ingest.wait4());
+        .and_then(Wait4::wait4);
     let time = started.elapsed();
     kill_process(Pid::from_child(&server), Signal::TERM)?;
     server.wait()?;

@@ -33,13 +33,13 @@ pub(super) struct Ingest {
     #[arg(long, value_name = "N")]
     round: Option<u32>,
     /// Their host [default: from the path]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     host: Option<String>,
     /// Their commit
     #[arg(long, value_name = "HASH")]
     commit: Option<String>,
     /// Their scenario [default: a folder or file that is named after one in the config]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     scenario: Option<String>,
 }
 
@@ -62,7 +62,13 @@ impl Ingest {
         let summary = with_database(&state, async |pool| {
             let mut db = pool.acquire().await?;
             let summary = foreground.interrupted.run_until_cancelled(ingest.run(&mut db)).await;
-            Ok(summary.ok_or(Error::Interrupted)??)
+            let Some(summary) = summary else {
+                output::note(
+                    "What was stored so far is kept, and the same command goes on from there.",
+                );
+                return Err(Error::Interrupted);
+            };
+            Ok(summary?)
         });
         let summary = summary.await;
         progress.finish_and_clear();
@@ -107,10 +113,12 @@ fn text(summary: &Summary) -> String {
         .collect();
     lines.push(format!("Stored {}{others}.", prose::list(stored)));
 
-    let mut new = summary.files.iter().filter(|file| !file.duplicate);
-    if let Some(file) = new.rfind(|file| file.place.round.is_some() || file.kind == Kind::Table) {
-        let round = file.place.round.as_deref().unwrap_or("ROUND");
-        lines.push(format!("See a round with `muster report {}/{round}`.", file.place.campaign));
+    let places = summary.files.iter().map(|file| &file.place);
+    if let Some((campaign, round)) =
+        places.rev().find_map(|place| Some((&place.campaign, place.round.as_ref()?)))
+    {
+        lines
+            .push(format!("See a round with `muster report {:?}`.", format!("{campaign}/{round}")));
     }
     if summary.sessions > 0 {
         lines.push(
@@ -131,7 +139,7 @@ fn file_line(file: &Stored) -> String {
         held += &format!(", with {}", prose::count(file.damaged_lines, "damaged line"));
     }
     if file.cut {
-        held += ", cut short by damage to its compression";
+        held += ", whose compression is cut or damaged";
     }
     format!("{:.10}  {}: {held}", file.id, file.file)
 }

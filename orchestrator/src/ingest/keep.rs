@@ -17,8 +17,8 @@ use crate::store::{
 
 /// The inner error is why the document is refused.
 ///
-/// A campaign that was only read off a path does not make the same content new, or a copy of a
-/// folder would count its results twice. A `chosen` one does.
+/// A campaign that was only read off a path does not make a table's rows new, or a copy of a folder
+/// would count twice in a baseline. A `chosen` one does.
 pub(super) async fn keep(
     db: &mut Db,
     path: &str,
@@ -27,7 +27,7 @@ pub(super) async fn keep(
 ) -> store::Result<Result<Stored, String>> {
     let (kind, place) = match content {
         Content::Session(_) => (Kind::Session, place),
-        Content::TestReport(_) => (Kind::TestReport, place),
+        Content::TestReport(_) | Content::BrokenReport(_) => (Kind::TestReport, place),
         // Its rows say where they belong.
         Content::Table(_) => (Kind::Table, Place { campaign: place.campaign, ..Place::default() }),
     };
@@ -36,11 +36,9 @@ pub(super) async fn keep(
 
     let mut tx = db.begin().await?;
     imports::lock(&mut tx).await?;
-    if imports::has_file(&mut tx, &file, chosen).await? {
-        return Ok(Ok(stored));
-    }
+    let has_like = imports::has_like(&mut tx, &file).await?;
     blobs::insert(&mut tx, blob, packed).await?;
-    let id = imports::insert_file(&mut tx, &file).await?;
+    let id = imports::place_file(&mut tx, &file).await?;
 
     stored.duplicate = match &content {
         Content::Session(session) => {
@@ -50,14 +48,18 @@ pub(super) async fn keep(
         Content::TestReport(report) => {
             stored.tests.get_or_insert_default().add(blob.digest, report);
             test_reports::insert(&mut tx, blob.digest, report).await?;
-            false
+            has_like
         }
+        // Kept all the same, so that its round does not pass on the reports beside it.
+        Content::BrokenReport(reason) => return tx.commit().await.map(|()| Err(reason.clone())),
         Content::Table(rows) => {
             for batch in numbered(rows).chunks(BATCH_ROWS) {
                 match new_rows(&mut tx, batch, &place.campaign, chosen.is_some()).await? {
                     Ok(new) => {
                         imports::insert_results(&mut tx, id, &new).await?;
                         stored.results += new.len();
+                        stored.place.round =
+                            new.last().map(|(row, _)| row.round.clone()).or(stored.place.round);
                     }
                     Err(reason) => return Ok(Err(reason)),
                 }
@@ -75,11 +77,12 @@ pub(super) async fn keep(
 fn numbered(rows: &[Row]) -> Vec<Numbered<'_>> {
     let mut attempts: HashMap<_, i32> = HashMap::new();
     let number = |row| {
-        let Row { round, host, scenario, .. }: &Row = row;
+        let Row { round, host, scenario, started_at, .. }: &Row = row;
+        let minute = started_at.map(|time| time.timestamp() / 60);
         (
             row,
             *attempts
-                .entry((round, host, scenario))
+                .entry((round, host, scenario, minute))
                 .and_modify(|attempt| *attempt += 1)
                 .or_insert(1),
         )

@@ -18,6 +18,9 @@ pub struct Place {
     pub commit: Option<String>,
     pub host: Option<String>,
     pub scenario: Option<String>,
+    /// The folders between its host's and itself.
+    #[serde(skip)]
+    pub folder: String,
 }
 
 /// What the user says of every file, which outweighs what their paths say.
@@ -73,6 +76,7 @@ impl<'a> Placer<'a> {
                 .into(),
             round: given.round.or(round.map(|(_, number)| number)).map(|number| number.to_string()),
             commit: given.commit.clone(),
+            folder: below.get(1..).unwrap_or_default().join("/"),
             host: given.host.clone().or_else(|| below.first().map(ToString::to_string)),
             scenario: given
                 .scenario

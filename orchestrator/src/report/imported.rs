@@ -11,7 +11,7 @@ use super::{
     heading::{Heading, Label},
 };
 use crate::{
-    config::Config,
+    config::{Config, Scenario},
     grading::{Grade, Tests, stored_report},
     judging::Judged,
     store::{
@@ -59,7 +59,7 @@ impl Report {
         let hosts =
             fleet.hosts(attempts.keys().map(|(_, host)| host.clone()).chain(named).collect());
         let seen = fleet.round(hosts, &attempts, last_passes);
-        let Judged { cells, findings, verdict } = Judged::of(&seen);
+        let Judged { cells, findings, verdict, .. } = Judged::of(&seen);
 
         let hosts =
             seen.hosts.into_iter().map(|verdict::Host { name, labels, required, .. }| {
@@ -69,16 +69,25 @@ impl Report {
                 let sessions = files.iter().filter(is_here).map(|file| file.digest).collect();
                 Host { name, labels, required, fault: None, deploy_output: None, sessions }
             });
-        let commits = results.iter().map(|result| &result.commit);
+        // Hosts may have been on different commits, and then none of them may stand for all.
+        let mut commits: Vec<&str> = (results.iter().map(|result| &*result.commit))
+            .chain(files.iter().filter_map(|file| file.place.commit.as_deref()))
+            .collect();
+        commits.sort_unstable_by(|a, b| b.cmp(a));
+        commits.dedup_by(|shorter, longer| longer.starts_with(*shorter));
         let round = Heading {
             round: number.map_or_else(|| Label::Text(round.into()), Label::Number),
             campaign: Some(campaign.into()),
             project: config.map(|config| config.project.name.clone()),
-            commit: commits.chain(files.iter().flat_map(|file| &file.place.commit)).next().cloned(),
+            commit: (!commits.is_empty()).then(|| commits.join(", ")),
             subject: None,
             suite: None,
             state: RoundState::Finished,
             partial: false,
+            purpose: "imported",
+            repeat: 1,
+            regrade_of: None,
+            regraded_as: None,
             verdict,
             created_at,
             ended_at: None,
@@ -87,7 +96,14 @@ impl Report {
             let attempts = attempts.swap_remove(&(cell.scenario.clone(), cell.host.clone()));
             Cell::new(cell, attempts.unwrap_or_default())
         });
-        Ok(Some(Self { round, hosts: hosts.collect(), cells: cells.collect(), findings }))
+        Ok(Some(Self {
+            round,
+            hosts: hosts.collect(),
+            cells: cells.collect(),
+            findings,
+            mends: Vec::new(),
+            signatures: Vec::new(),
+        }))
     }
 }
 
@@ -116,14 +132,17 @@ async fn attempts(
             fleet.host(file.place.host.as_ref()),
         )
     };
-    let mut reported: IndexMap<_, Tests> = IndexMap::new();
+    let mut reported: IndexMap<_, (Tests, Option<String>)> = IndexMap::new();
     for file in files.iter().filter(|file| !file.is_session) {
-        if let Ok(report) = stored_report(db, file.digest).await? {
-            reported.entry(cell_of(file)).or_default().add(file.digest, &report);
+        let (tests, broken) = reported.entry(cell_of(file)).or_default();
+        match stored_report(db, file.digest).await? {
+            Ok(report) if !file.cut => tests.add(file.digest, &report),
+            Ok(_) => *broken = Some(format!("{} is cut short", file.path)),
+            Err(cause) => *broken = Some(format!("{} is no test report: {cause}", file.path)),
         }
     }
-    for (cell, tests) in reported {
-        let reason = tests.objection();
+    for (cell, (tests, broken)) in reported {
+        let reason = broken.or_else(|| tests.objection());
         let outcome = if reason.is_some() { Outcome::Failed } else { Outcome::Passed };
         let first = &mut attempts
             .entry(cell)
@@ -174,12 +193,19 @@ impl Fleet<'_> {
         let scenarios: IndexSet<&String> =
             configured.chain(attempts.keys().map(|(scenario, _)| scenario)).collect();
 
-        let mut cells = Vec::new();
+        let (mut cells, mut judged) = (Vec::<verdict::Cell>::new(), Vec::new());
         // A scenario with no result here stands for its own prerequisites, so chains stay whole.
         let mut stands_for: HashMap<(&str, &str), Vec<usize>> = HashMap::new();
         for name in scenarios {
             let scenario =
                 self.0.and_then(|config| config.scenarios.get(name)).map(|placed| &placed.scenario);
+            judged.push(verdict::Scenario {
+                name: name.clone(),
+                noisy: scenario.is_none_or(Scenario::is_noisy),
+                gate: scenario.is_none_or(|scenario| scenario.gate),
+                is_final: true,
+                ..verdict::Scenario::default()
+            });
             for (index, host) in hosts.iter().enumerate() {
                 let needed =
                     scenario.into_iter().flat_map(|scenario| scenario.prerequisites(&host.name));
@@ -189,16 +215,22 @@ impl Fleet<'_> {
 
                 let key = (name.clone(), host.name.clone());
                 if let Some(attempts) = attempts.get(&key) {
+                    let has_passed = |&index: &usize| {
+                        cells[index].attempts.iter().any(|one| one.outcome == Outcome::Passed)
+                    };
+                    let after_failure = !prerequisites.iter().all(has_passed);
                     let seen = |one: &Attempt| {
                         Some(verdict::Attempt {
                             outcome: one.outcome?,
                             reason: one.grade.reason.clone(),
+                            after_failure,
+                            signature: None,
+                            known: None,
                         })
                     };
                     cells.push(verdict::Cell {
-                        scenario: name.clone(),
+                        scenario: judged.len() - 1,
                         host: index,
-                        gate: scenario.is_none_or(|scenario| scenario.gate),
                         prerequisites,
                         attempts: attempts.iter().filter_map(seen).collect(),
                         last_pass: last_passes.remove(&key),
@@ -209,6 +241,13 @@ impl Fleet<'_> {
                 stands_for.insert((name, &host.name), prerequisites);
             }
         }
-        verdict::Round { state: RoundState::Finished, hosts, cells }
+        verdict::Round {
+            state: RoundState::Finished,
+            number: RoundNumber(0),
+            commit: String::new(),
+            hosts,
+            scenarios: judged,
+            cells,
+        }
     }
 }

@@ -45,32 +45,46 @@ pub async fn lock(db: &mut Db) -> Result<()> {
         .map(drop)
 }
 
-/// Whether the content is stored for this round, host and scenario: in `campaign`, or else in any.
-pub async fn has_file(db: &mut Db, file: &NewFile<'_>, campaign: Option<&str>) -> Result<bool> {
-    let Place { round, host, scenario, .. } = file.place;
+/// Whether the content is stored for this round, host, scenario and folder, in any campaign.
+pub async fn has_like(db: &mut Db, file: &NewFile<'_>) -> Result<bool> {
+    let Place { round, host, scenario, folder, .. } = file.place;
     sqlx::query_scalar!(
         r#"select exists (
                select from imported_files
-               where digest = $1 and campaign = coalesce($2, campaign)
-                 and ($3::text is null or round = $3)
-                 and ($4::text is null or host = $4)
-                 and ($5::text is null or scenario = $5)
+               where digest = $1 and (path = $2 or (
+                   ($3::text is null or round = $3 and folder = $6)
+                   and ($4::text is null or host = $4)
+                   and ($5::text is null or scenario = $5)))
            ) as "has!""#,
         file.digest.to_string(),
-        campaign,
+        file.path,
         round.as_deref(),
         host.as_deref(),
         scenario.as_deref(),
+        folder,
     )
     .fetch_one(db)
     .await
 }
 
-pub async fn insert_file(db: &mut Db, file: &NewFile<'_>) -> Result<FileId> {
-    let Place { campaign, round, commit, host, scenario } = file.place;
+/// Records where the file belongs. For the same file, or the same content in the same place, that
+/// amends the earlier record.
+pub async fn place_file(db: &mut Db, file: &NewFile<'_>) -> Result<FileId> {
+    let Place { campaign, round, commit, host, scenario, folder } = file.place;
     let id = sqlx::query_scalar!(
-        "insert into imported_files (digest, kind, path, cut, campaign, round, commit, host, scenario)
-         values ($1, $2, $3, $4, $5, $6, $7, $8, $9) returning id",
+        r#"with amended as (
+               update imported_files
+               set round = coalesce($6, round), commit = coalesce($7, commit), host = coalesce($8, host),
+                   scenario = coalesce($9, scenario)
+               where digest = $1 and campaign = $5
+                 and (path = $3 or (round, host, scenario, folder) is not distinct from ($6, $8, $9, $10))
+               returning id
+           ), added as (
+               insert into imported_files (digest, kind, path, cut, campaign, round, commit, host, scenario, folder)
+               select $1, $2, $3, $4, $5, $6, $7, $8, $9, $10 where not exists (select from amended)
+               returning id
+           )
+           select id as "id!" from amended union all select id from added limit 1"#,
         file.digest.to_string(),
         file.kind.as_str(),
         file.path,
@@ -80,6 +94,7 @@ pub async fn insert_file(db: &mut Db, file: &NewFile<'_>) -> Result<FileId> {
         commit.as_deref(),
         host.as_deref(),
         scenario.as_deref(),
+        folder,
     );
     id.fetch_one(db).await.map(FileId)
 }
@@ -105,16 +120,20 @@ fn cell_columns(rows: &[Numbered<'_>]) -> (Vec<String>, Vec<String>, Vec<String>
 
 pub async fn counterparts(db: &mut Db, rows: &[Numbered<'_>]) -> Result<Vec<Counterpart>> {
     let (rounds, hosts, scenarios, attempts) = cell_columns(rows);
+    let times: Vec<_> = rows.iter().map(|(row, _)| row.started_at).collect();
+    // To the minute, because spreadsheets drop the seconds when they save.
     sqlx::query!(
         r#"select position as "position!", campaign, commit, outcome
-           from unnest($1::text[], $2::text[], $3::text[], $4::int[])
-                with ordinality as wanted (round, host, scenario, attempt, position)
+           from unnest($1::text[], $2::text[], $3::text[], $4::int[], $5::timestamptz[])
+                with ordinality as wanted (round, host, scenario, attempt, time, position)
            join imported_results using (round, host, scenario, attempt)
+           where (date_trunc('minute', time) = date_trunc('minute', started_at)) is not false
            order by position"#,
         &rounds,
         &hosts,
         &scenarios,
         &attempts,
+        &times as &[Option<DateTime<Utc>>],
     )
     .try_map(|row| {
         let index = row.position as usize - 1;
@@ -162,13 +181,13 @@ pub struct ImportedResult {
     pub started_at: DateTime<Utc>,
 }
 
-/// In the order of their tables. A row with no time of its own has that of its ingest.
+/// By their times, and else in the order of their tables. A row with no time of its own has that of its ingest.
 pub async fn results_of(db: &mut Db, campaign: &str, round: &str) -> Result<Vec<ImportedResult>> {
     sqlx::query!(
         r#"select result.commit, result.host, result.scenario, outcome,
                   coalesce(started_at, created_at) as "started_at!"
            from imported_results result join imported_files on imported_files.id = file
-           where result.campaign = $1 and result.round = $2 order by result.id"#,
+           where result.campaign = $1 and result.round = $2 order by started_at, result.id"#,
         campaign,
         round,
     )
@@ -181,6 +200,30 @@ pub async fn results_of(db: &mut Db, campaign: &str, round: &str) -> Result<Vec<
             started_at: row.started_at,
         })
     })
+    .fetch_all(db)
+    .await
+}
+
+pub struct Past {
+    /// With its campaign.
+    pub round: String,
+    pub host: String,
+    pub scenario: String,
+    pub outcome: Outcome,
+}
+
+/// The latest few hundred results of each of these scenarios on each host, oldest first.
+pub async fn history(db: &mut Db, scenarios: &[&str]) -> Result<Vec<Past>> {
+    sqlx::query!(
+        r#"select campaign || '/' || round as "round!", host, scenario, outcome from (
+               select *, row_number() over (
+                   partition by scenario, host order by started_at desc nulls last, number desc nulls last, id desc
+               ) as age
+               from imported_results where scenario = any($1)
+           ) aged where age <= 500 order by age desc"#,
+        scenarios as &[&str],
+    )
+    .try_map(|row| Ok(Past { round: row.round, host: row.host, scenario: row.scenario, outcome: parse(&row.outcome)? }))
     .fetch_all(db)
     .await
 }
@@ -225,7 +268,8 @@ async fn files(
 ) -> Result<Vec<ImportedFile>> {
     let (campaign, round) = round.unzip();
     sqlx::query!(
-        "select digest, kind, path, cut, campaign, round, commit, host, scenario, created_at from imported_files
+        "select digest, kind, path, cut, campaign, round, commit, host, scenario, folder, created_at
+         from imported_files
          where (digest = $1 or (campaign = $2 and round = $3)) and kind <> 'table' order by id",
         digest.map(String::from),
         campaign,
@@ -243,6 +287,7 @@ async fn files(
                 commit: row.commit,
                 host: row.host,
                 scenario: row.scenario,
+                folder: row.folder,
             },
             created_at: row.created_at,
         })

@@ -239,3 +239,36 @@ fn secrets_are_redacted_at_ingest_and_on_the_host() {
     assert_eq!(project.text(&ingested["files"][0]["id"]), log("[REDACTED] and [REDACTED]"));
     assert_eq!(project.text(&run(&["round"]).attempt("leak@here")["output"]), "key=[REDACTED]\n");
 }
+
+#[test]
+fn a_broken_report_keeps_its_round_from_passing_and_like_reports_are_all_kept() {
+    let project = Project::new();
+    for folder in ["may/round-1/mini/unit", "may/round-1/mini/e2e", "june/round-1/mini/unit"] {
+        project.write(&format!("{folder}/report.tap"), "1..1\nok 1 adds\n");
+    }
+    project.write("june/round-1/mini/cut.xml", &JUNIT[..90]);
+
+    project.ingest(BAD_INPUT, &["may", "june"]);
+
+    let may = project.report(&["may/1"]);
+    assert_eq!(may.assert(0, "tests@mini passed").attempt("tests@mini")["tests"]["total"], 2);
+    project
+        .report(&["june/1"])
+        .assert(0, "tests@mini failed")
+        .assert_reason("tests@mini", "cut.xml");
+
+    project.ingest(0, &["may", "--scenario", "unit", "--commit", "abc1234"]);
+    let corrected = project.report(&["may/1"]);
+    assert_eq!(corrected.assert(0, "unit@mini passed").document["commit"], "abc1234");
+}
+
+#[test]
+fn rows_with_times_are_attempts_in_the_order_of_those_times() {
+    let project = Project::new();
+    let table = |rows: &str| format!("round,commit,host,scenario,outcome,started_at\n{rows}");
+    project.write("late.csv", &table("1,abc1234,mini,unit,pass,2026-09-25 05:00:10\n"));
+    project.write("both.csv", &table("1,abc1234,mini,unit,pass,2026-09-25 05:00\n1,abc1234,mini,unit,fail,2026-09-25 03:00\n"));
+
+    assert_eq!(project.ingest(0, &["late.csv", "both.csv"])["results"], 2);
+    assert_eq!(project.report(&["imported/1"]).attempts("unit@mini"), ["failed", "passed"]);
+}

@@ -95,6 +95,9 @@ async fn list(global: &Global, campaign: Option<&str>, limit: u32) -> Result<()>
         return output::print_json(&json!({ "sessions": listed }));
     }
 
+    if listed.len() == limit as usize {
+        output::note(format_args!("These are the newest {limit}; --limit shows more."));
+    }
     let mut text = "ID          FORMAT           TURNS  CALLS  FAILED  FROM\n".to_owned();
     for Listed {
         summary: sessions::Summary { id, format, turns, calls, failed_calls, .. },

@@ -38,7 +38,8 @@ pub(super) fn write(out: &mut dyn Write, Shown { id, source, session }: &Shown) 
         writeln!(
             out,
             "{}",
-            style("The file's compression broke off, so its end is missing.").yellow()
+            style("The file's compression is cut or damaged: its end is missing or wrong.")
+                .yellow()
         )?;
     }
     (1..).zip(&session.turns).try_for_each(|(number, one)| turn(&mut out, number, one))?;
