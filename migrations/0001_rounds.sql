@@ -31,6 +31,12 @@ create table rounds (
     partial    boolean not null,
     tree       text not null references blobs,
     plan       jsonb not null,
+    purpose    text not null check (purpose in ('qualification', 'bisection', 'regrade')),
+    regrade_of bigint references rounds,
+    -- How many first parents lead to the commit, or to where it left the branch.
+    depth      bigint not null,
+    feeds_history boolean not null,
+    mends      jsonb not null default '[]',
     state      text not null default 'queued'
                check (state in ('queued', 'running', 'finished', 'cancelled')),
     verdict    text check (verdict in ('qualified', 'failed', 'inconclusive')),
@@ -40,6 +46,7 @@ create table rounds (
     check ((state in ('finished', 'cancelled')) = (ended_at is not null))
 );
 create index rounds_open on rounds (number) where ended_at is null;
+create index rounds_regrades on rounds (regrade_of) where regrade_of is not null;
 create index rounds_by_commit on rounds (commit, number);
 
 -- A job is leased at most once. When it is lost, a new job takes its place.
@@ -50,6 +57,10 @@ create table jobs (
     chain      text not null,
     -- How many jobs of this chain and host were lost before this one.
     restarts   integer not null default 0,
+    -- The scenarios that a rerun was asked for. Null for a job that runs its whole chain.
+    rerun_for  text[],
+    -- The round whose commit this job only deploys, to see whether the host still can.
+    control_of bigint references rounds,
     -- These two repeat the plan, for the queries that claim and reap.
     slots      bigint not null,
     lease      interval not null,
@@ -67,6 +78,7 @@ create table jobs (
     check ((state in ('queued', 'leased')) = (ended_at is null))
 );
 create index jobs_queued on jobs (round, host, id) where state = 'queued';
+create index jobs_by_chain on jobs (round, host, chain);
 create index jobs_leased on jobs (host) where state = 'leased';
 create index jobs_open on jobs (round, host, chain) where ended_at is null;
 
@@ -137,12 +149,15 @@ create table attempts (
     outcome    text check (outcome in ('passed', 'failed', 'error', 'cancelled')),
     grade      jsonb,
     session    text references sessions,
+    signature  text generated always as (grade -> 'signature' ->> 'id') stored,
     created_at timestamptz not null default now(),
     unique (job, scenario, counted),
     check ((outcome is null) = (grade is null))
 );
 create index attempts_by_cell on attempts (round, scenario, host);
 create index attempts_by_session on attempts (session) where session is not null;
+create index attempts_by_signature on attempts (signature, round) where signature is not null;
+create index attempts_failed on attempts (round, host) where outcome = 'failed';
 create index attempts_ungraded on attempts (round) where outcome is null;
 create index attempts_passed on attempts (scenario, host, round) where outcome = 'passed' and counted;
 
@@ -161,11 +176,6 @@ create table cells (
 create table findings (
     round    bigint not null references rounds,
     position integer not null,
-    scenario text,
-    class    text not null,
-    hosts    text[] not null,
-    cascades text[] not null,
-    split    jsonb,
-    summary  text not null,
+    finding  jsonb not null,
     primary key (round, position)
 );

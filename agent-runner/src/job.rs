@@ -111,7 +111,16 @@ impl Work {
         loop {
             info!("running {}", step.scenario);
             let message = match step::run(&scope, &workspace, step).await {
-                Ok(evidence) => Message::attempt(&step.scenario, evidence),
+                Ok(mut evidence) => {
+                    // A model server that dies takes the step with it, through no fault of the commit.
+                    if let Ending::Failed { reason } = &evidence.action.ending
+                        && let Err(Setback::Fault(fault)) = self.check_health(&scope).await
+                    {
+                        let reason = format!("{reason}, and then {}", fault.reason);
+                        evidence.action.ending = Ending::Error { reason };
+                    }
+                    Message::attempt(&step.scenario, evidence)
+                }
                 Err(setback) => report(step, setback).ok_or(Setback::Stopped)?,
             };
             *step = self.send(message).await?;

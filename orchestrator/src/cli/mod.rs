@@ -1,5 +1,7 @@
 //! The command line: a file for each command, and the pieces that they share.
 
+mod accept;
+mod bisect;
 mod cancel;
 mod demo;
 mod evidence;
@@ -8,8 +10,10 @@ mod host;
 mod ingest;
 mod init;
 pub mod output;
+mod play;
 mod preflight;
 mod progress;
+mod regrade;
 mod report;
 mod round;
 mod serve;
@@ -61,6 +65,12 @@ enum Command {
     Round(round::Round),
     /// Print the report of a stored round
     Report(report::Report),
+    /// Find the commit at which a scenario's pass rate fell
+    Bisect(bisect::Bisect),
+    /// Grade a round's stored evidence again, under today's checks
+    Regrade(regrade::Regrade),
+    /// Accept a scenario's lower pass rate, and start its baseline anew
+    Accept(accept::Accept),
     /// Write a piece of evidence to standard output
     Evidence(evidence::Evidence),
     /// Store existing session logs, test reports and result tables
@@ -81,25 +91,31 @@ impl Cli {
     pub async fn run(self) -> Result<Exit> {
         let Self { global, command } = self;
         output::start_log(matches!(command, Command::Serve(_)));
+        let global = &global;
         match command {
-            Command::Demo(demo) => {
-                Foreground::run(async |foreground| demo.run(&global, foreground).await).await
-            }
-            Command::Init => init::run(&global),
+            Command::Demo(demo) => Foreground::run(async |fore| demo.run(global, fore).await).await,
+            Command::Init => init::run(global),
             Command::Round(round) => {
-                Foreground::run(async |foreground| round.run(&global, foreground).await).await
+                Foreground::run(async |fore| round.run(global, fore).await).await
             }
-            Command::Report(report) => report.run(&global).await,
-            Command::Evidence(evidence) => evidence.run(&global).await,
+            Command::Report(report) => report.run(global).await,
+            Command::Bisect(bisect) => {
+                Foreground::run(async |fore| bisect.run(global, fore).await).await
+            }
+            Command::Regrade(regrade) => {
+                Foreground::run(async |fore| regrade.run(global, fore).await).await
+            }
+            Command::Accept(accept) => accept.run(global).await,
+            Command::Evidence(evidence) => evidence.run(global).await,
             Command::Ingest(ingest) => {
-                Foreground::run(async |foreground| ingest.run(&global, foreground).await).await
+                Foreground::run(async |fore| ingest.run(global, fore).await).await
             }
-            Command::Session(session) => session.run(&global).await,
-            Command::Cancel(cancel) => cancel.run(&global).await,
+            Command::Session(session) => session.run(global).await,
+            Command::Cancel(cancel) => cancel.run(global).await,
             Command::Serve(serve) => {
-                Foreground::run(async |foreground| serve.run(&global, foreground).await).await
+                Foreground::run(async |fore| serve.run(global, fore).await).await
             }
-            Command::Host(host) => host.run(&global).await,
+            Command::Host(host) => host.run(global).await,
         }
     }
 }

@@ -17,7 +17,7 @@ use crate::{
         attempts::AttemptId,
         hosts::{self, Awaited},
         jobs::{self, UnderWay},
-        rounds,
+        rounds::{self, Planned},
     },
 };
 
@@ -28,12 +28,13 @@ const REST_FACTOR: u32 = 10;
 const PATIENCE: Duration = Duration::from_secs(3);
 
 /// Returns when the round is over. A database that is away for a while only pauses the display.
-pub(super) async fn follow(coordinator: &Coordinator, number: RoundNumber, plan: &Plan) {
+pub(super) async fn follow(coordinator: &Coordinator, number: RoundNumber, planned: &Planned) {
+    let plan = &planned.plan;
     let mut display = Display::new(plan);
     let mut waiter = coordinator.waiter(None);
     loop {
         let started = Instant::now();
-        if let Ok(look) = Look::take(coordinator, number, plan).await {
+        if let Ok(look) = Look::take(coordinator, number, planned).await {
             display.show(&look, plan);
             if look.report.round.state.is_over() {
                 return;
@@ -54,13 +55,13 @@ impl Look {
     async fn take(
         coordinator: &Coordinator,
         number: RoundNumber,
-        plan: &Plan,
+        planned: &Planned,
     ) -> store::Result<Self> {
         let mut db = coordinator.db().await?;
         let round = rounds::get(&mut db, number).await?.ok_or(store::Error::RowNotFound)?;
         Ok(Self {
             number,
-            report: Report::of(&mut db, round, plan).await?,
+            report: Report::of(&mut db, round, planned).await?,
             under_way: jobs::under_way(&mut db).await?,
             awaited: hosts::awaited(&mut db).await?,
         })

@@ -1,30 +1,25 @@
 //! `muster round`.
 
-use std::path::Path;
+use std::{num::NonZeroU32, path::Path};
 
-use clap::Args;
-use muster_protocol::{Commit, Digest, RoundNumber, Verdict};
+use clap::{Args, builder::TypedValueParser, value_parser};
+use muster_protocol::Commit;
 use sqlx::PgPool;
 
 use super::{
     Foreground, Global,
-    output::{self, note, warn},
-    preflight, progress,
-    service::{Listener, Service, local_hosts},
+    output::warn,
+    play::{Stage, conclude},
+    preflight,
     setting::with_database,
 };
 use crate::{
-    blocking,
     config::Config,
-    coordinator,
     error::{Exit, Result},
     git::Repository,
     plan::{Plan, Selection},
     report::Report,
-    store::{
-        self, blobs,
-        rounds::{self, NewRound, Planned},
-    },
+    store::rounds::Purpose,
 };
 
 #[derive(Args, Default)]
@@ -41,6 +36,9 @@ pub(super) struct Round {
     /// Run only this scenario and its prerequisites; may be repeated
     #[arg(long = "scenario", value_name = "NAME")]
     scenarios: Vec<String>,
+    /// Run everything this many times, and show pass rates with their intervals
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1000).try_map(NonZeroU32::try_from))]
+    repeat: Option<NonZeroU32>,
 }
 
 impl Round {
@@ -55,13 +53,7 @@ impl Round {
         let prepared = self.prepare(&config, &state, foreground).await?;
         foreground.unless_interrupted()?;
         let report = with_database(&state, async |pool| prepared.play(pool).await).await?;
-
-        if global.json { output::print_json(&report) } else { output::print(&report.to_text()) }?;
-        Ok(match report.round.verdict {
-            Some(Verdict::Qualified) => Exit::Success,
-            Some(Verdict::Failed) => Exit::Failed,
-            Some(Verdict::Inconclusive) | None => Exit::Inconclusive,
-        })
+        conclude(global, &report)
     }
 
     /// Finds every mistake that can be found before a round exists.
@@ -71,8 +63,8 @@ impl Round {
         state: &'a Path,
         foreground: &'a Foreground,
     ) -> Result<Prepared<'a>> {
-        let Self { commit: name, suite, hosts, scenarios } = self;
-        let selection = Selection { suite, hosts, scenarios };
+        let Self { commit: name, suite, hosts, scenarios, repeat } = self;
+        let selection = Selection { suite, hosts, scenarios, repeat };
         let plan = Plan::new(config, &selection)?;
         preflight::secrets(config, &plan)?;
 
@@ -81,6 +73,16 @@ impl Round {
         preflight::browser(config, &plan, &foreground.inspector).await?;
 
         preflight::warn_of_unproven_scenarios(&plan);
+        for expired in config
+            .known
+            .iter()
+            .filter(|known| plan.known.iter().all(|held| held.signature != known.signature))
+        {
+            warn(format_args!(
+                "the known failure {} of {} has expired",
+                expired.signature, expired.scenario
+            ));
+        }
         if name.is_none() && repository.has_uncommitted_changes() {
             warn(format_args!(
                 "uncommitted changes are not tested; this round is on {}",
@@ -105,66 +107,15 @@ pub(super) struct Prepared<'a> {
 }
 
 impl Prepared<'_> {
-    /// Runs the round to its end, which an interruption brings about early.
     pub(super) async fn play(self, pool: &PgPool) -> Result<Report> {
         let Self { config, state, selection, plan, repository, commit, foreground } = self;
-        let listener = Listener::bind(Listener::ANY_LOOPBACK_PORT).await?;
-        let subject = repository.subject(&commit)?;
-        let tree = stored_tree(pool, repository, &commit).await?;
-        foreground.unless_interrupted()?;
-
-        let round = NewRound {
-            project: &config.project.name,
-            subject: &subject,
-            suite: selection.suite.as_deref(),
-            partial: selection.is_partial(),
-            planned: Planned { commit, tree, plan },
-        };
-        let number = coordinator::submit(pool, &round).await?;
-        let Planned { commit, plan, .. } = &round.planned;
-        note(format_args!("Round {number} on {}: {}", commit.short(), plan.describe()));
-
-        let Foreground { inspector, interrupted } = foreground;
-        for earlier in rounds::open_before(&mut *pool.acquire().await?, number).await? {
-            note(format_args!(
-                "Round {earlier} is unfinished and goes first; `muster cancel {earlier}` ends it."
-            ));
-        }
-
-        let local_hosts = local_hosts(&plan.hosts);
-        let service =
-            Service { pool, state, listener, inspector, local_hosts, horizon: Some(number) };
-        let ended = service.run(async |coordinator| {
-            let followed =
-                interrupted.run_until_cancelled(progress::follow(coordinator, number, plan)).await;
-            if followed.is_none() {
-                // Before the runners stop, so that their jobs end as cancelled and not as lost.
-                note(format_args!("Cancelling round {number}."));
-                coordinator::cancel(pool, number).await?;
-            }
-            Ok(())
-        });
-        if let Err(error) = ended.await {
-            coordinator::cancel(pool, number).await.ok();
-            return Err(error);
-        }
-        Ok(report(pool, number, plan).await?)
+        let stage = Stage { config, state, pool, foreground };
+        stage
+            .play(
+                &stage
+                    .new_round(&repository, commit, &selection, plan, Purpose::Qualification)
+                    .await?,
+            )
+            .await
     }
-}
-
-async fn stored_tree(pool: &PgPool, repository: Repository, commit: &Commit) -> Result<Digest> {
-    let mut db = pool.acquire().await?;
-    if let Some(tree) = rounds::tree_of(&mut db, commit).await? {
-        return Ok(tree);
-    }
-    let commit = commit.clone();
-    let (blob, packed) = blocking(move || repository.pack_tree(&commit)).await?;
-    blobs::insert(&mut db, blob, packed).await?;
-    Ok(blob.digest)
-}
-
-async fn report(pool: &PgPool, number: RoundNumber, plan: &Plan) -> store::Result<Report> {
-    let mut db = pool.acquire().await?;
-    let round = rounds::get(&mut db, number).await?.ok_or(store::Error::RowNotFound)?;
-    Report::of(&mut db, round, plan).await
 }

@@ -11,6 +11,7 @@ mod templates;
 #[cfg(test)]
 pub mod tests;
 mod validate;
+mod verdict;
 
 use std::{
     collections::BTreeMap,
@@ -27,6 +28,7 @@ pub use self::{
     source::Place,
     templates::host_variables,
     validate::is_name,
+    verdict::{Allowance, Known},
 };
 use self::{
     schema::{MainFile, ScenarioFile},
@@ -46,6 +48,8 @@ pub struct Config {
     /// Each comes after its prerequisites, and otherwise in the order written.
     pub scenarios: IndexMap<String, Placed>,
     pub suites: BTreeMap<String, Suite>,
+    pub allowance: Allowance,
+    pub known: Vec<Known>,
     /// The main file, for mistakes that only show later.
     pub place: Place,
     written: IndexMap<String, Written>,
@@ -91,17 +95,31 @@ impl Config {
 
         validate::fleet(&main, &place, &mut mistakes);
         let written = validate::scenarios(written, &main, &place, &mut mistakes);
+        validate::known(&main, &written, &place, &mut mistakes);
         mistakes.none()?;
         let scenarios = chains::place(&written, &main.hosts)?;
         validate::in_their_chains(&scenarios, &written, &main, &mut mistakes);
         templates::check(&scenarios, &written, &main, &place, &mut mistakes);
         mistakes.none()?;
 
-        let MainFile { project, mut hosts, deploy, agents, suites, .. } = main;
+        let MainFile {
+            project, mut hosts, deploy, agents, suites, verdict: allowance, known, ..
+        } = main;
         for host in hosts.values_mut() {
             host.deploy = host.deploy.or(&deploy);
         }
-        Ok(Self { folder, project, hosts, agents, scenarios, suites, place, written })
+        Ok(Self {
+            folder,
+            project,
+            hosts,
+            agents,
+            scenarios,
+            suites,
+            allowance,
+            known,
+            place,
+            written,
+        })
     }
 
     /// The variables whose values must not be stored.
@@ -122,9 +140,9 @@ impl Config {
             .map(|(name, _)| &**name)
     }
 
-    /// Where one of [`Self::scenarios`] is written.
+    /// Where a scenario is written, or else the main file.
     pub fn place_of(&self, scenario: &str) -> &Place {
-        &self.written[scenario].place
+        self.written.get(scenario).map_or(&self.place, |written| &written.place)
     }
 }
 

@@ -10,7 +10,7 @@ use muster_verdict::Labels;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_untagged::UntaggedEnumVisitor;
 
-use super::check::Check;
+use super::{Allowance, Check, Known};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -26,6 +26,10 @@ pub(super) struct MainFile {
     pub scenarios: Vec<Scenario>,
     #[serde(default)]
     pub suites: BTreeMap<String, Suite>,
+    #[serde(default)]
+    pub verdict: Allowance,
+    #[serde(default)]
+    pub known: Vec<Known>,
 }
 
 #[derive(Deserialize)]
@@ -162,6 +166,7 @@ pub struct Scenario {
     pub timeout: Duration,
     #[serde(default = "yes")]
     pub gate: bool,
+    pub noisy: Option<bool>,
     #[serde(default)]
     pub run_after_failure: bool,
     #[serde(default)]
@@ -169,6 +174,11 @@ pub struct Scenario {
 }
 
 impl Scenario {
+    /// Whether it may fail at random. Unless the config says, only an agent does.
+    pub fn is_noisy(&self) -> bool {
+        self.noisy.unwrap_or(self.prompt.is_some())
+    }
+
     /// What it continues and what it needs, as (scenario, host), when it runs on `host`.
     pub fn prerequisites<'a>(&'a self, host: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
         let needs = self
@@ -239,6 +249,9 @@ pub struct Suite {
     pub scenarios: Vec<String>,
     #[serde(default)]
     pub redeploy: bool,
+    pub max_reruns: Option<u32>,
+    #[serde(default, with = "humantime_serde")]
+    pub max_rerun_time: Option<Duration>,
 }
 
 fn named_main() -> String {

@@ -24,5 +24,6 @@ pub(super) async fn load<'a>(
         work: job.work(),
         marker: &job.marker,
         session: job.session,
+        rerun_for: job.rerun_for.as_deref(),
     })
 }

@@ -42,10 +42,17 @@ impl Coordinator {
                 continue;
             }
             let planned = self.planned(&mut tx, job.round).await?;
-            let context = context::load(&mut tx, &planned, &job).await?;
+            let mut context = context::load(&mut tx, &planned, &job).await?;
+            // A control gets the commit of its own round, and everything else from this one.
+            let source_round = job.control_of.map_or(job.round, RoundNumber);
+            let source = self.planned(&mut tx, source_round).await?;
+            context.commit = &source.commit;
 
-            let Some(first_step) = context.next_scenario().and_then(|placed| context.step(placed))
-            else {
+            let first_step = match job.control_of {
+                Some(_) => Some(context.control_step()),
+                None => context.next_scenario().and_then(|placed| context.step(placed)),
+            };
+            let Some(first_step) = first_step else {
                 // All of the chain is blocked, so the host need not hear of it.
                 endings::finish(&mut tx, &planned.plan, &job).await?;
                 tx.commit().await?;
@@ -60,9 +67,9 @@ impl Coordinator {
             let settings = &planned.plan.hosts[host];
             return Ok(Some(job::Job {
                 lease: Lease { job: id, token, period: settings.lease },
-                round: job.round,
-                commit: planned.commit.clone(),
-                tree: planned.tree,
+                round: source_round,
+                commit: source.commit.clone(),
+                tree: source.tree,
                 slots: settings.slots.get(),
                 deploy: settings.deploy.run.clone().map(|run| job::Deploy {
                     run,
@@ -72,7 +79,11 @@ impl Coordinator {
                 }),
                 health: settings.health.clone(),
                 workspace: context.agent().and_then(|agent| agent.workspace()).cloned(),
-                workspace_from: planned.plan.scenarios[&job.chain].scenario.workspace_from.clone(),
+                workspace_from: planned
+                    .plan
+                    .scenarios
+                    .get(&job.chain)
+                    .and_then(|root| root.scenario.workspace_from.clone()),
                 secrets: planned.plan.secrets.clone(),
                 first_step,
             }));

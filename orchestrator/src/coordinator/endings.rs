@@ -6,17 +6,14 @@ use sqlx::PgPool;
 use super::{Coordinator, Credentials, Error};
 use crate::{
     grading::MAX_REASON_CHARS,
-    judging::Observations,
     plan::Plan,
     store::{
         self, Db, attempts, blobs, hosts,
-        jobs::{self, End, Job},
-        judgements, rounds,
+        jobs::{self, End, Job, MAX_RESTARTS},
+        rounds,
         wakes::{self, Wake},
     },
 };
-
-const MAX_RESTARTS: i32 = 3;
 
 /// How a job was lost.
 #[derive(Clone, Copy, PartialEq)]
@@ -77,29 +74,6 @@ impl Coordinator {
         wakes::send(&mut tx, &Wake::All).await?;
         tx.commit().await?;
         tracing::warn!("round {round}: lost the job of {} on {}: {reason}", job.chain, job.host);
-        Ok(())
-    }
-
-    /// Call this after a commit, not before: two jobs that end together must not each see the
-    /// other still open.
-    pub(super) async fn judge_ready_rounds(&self) -> store::Result<()> {
-        let ready = rounds::ready_to_judge(&mut *self.db().await?).await?;
-        for round in ready {
-            let mut tx = self.begin().await?;
-            if !rounds::lock_open(&mut tx, round).await? {
-                continue;
-            }
-            let planned = self.planned(&mut tx, round).await?;
-            let observations = Observations::load(&mut tx, round).await?;
-            let judged = observations.judge(&planned.plan, RoundState::Finished);
-            judgements::insert(&mut tx, round, &judged.cells, &judged.findings).await?;
-            rounds::end(&mut tx, round, RoundState::Finished, judged.verdict).await?;
-            wakes::send(&mut tx, &Wake::All).await?;
-            tx.commit().await?;
-            if let Some(verdict) = judged.verdict {
-                tracing::info!("round {round} on {}: {verdict}", planned.commit.short());
-            }
-        }
         Ok(())
     }
 }

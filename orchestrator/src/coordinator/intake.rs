@@ -113,12 +113,16 @@ impl Coordinator {
             inspector: &self.inspector,
             evidence: &attempt.evidence,
             prompts: placed.map_or(0, |placed| context.prompts_through(placed)),
-            variables: placed.map(|placed| context.variables(placed)).unwrap_or_default(),
+            variables: context.variables(&attempt.scenario),
         };
         let graded = grader.grade(placed.map(|placed| &placed.scenario)).await?;
         attempts::set_grade(&mut tx, id, &graded).await?;
 
-        if attempt.counted {
+        if attempt.counted && job.control_of.is_some() {
+            if jobs::lock(&mut tx, job.id).await?.is_some_and(|job| job.leased) {
+                endings::finish(&mut tx, &planned.plan, &job).await?;
+            }
+        } else if attempt.counted {
             move_on(&mut tx, &planned, &attempt, &graded).await?;
         }
         tx.commit().await?;

@@ -8,6 +8,7 @@ mod dispatch;
 mod endings;
 mod intake;
 mod local;
+mod settling;
 mod sweeper;
 mod wakes;
 
@@ -29,8 +30,8 @@ pub use self::{
     wakes::Waiter,
 };
 use crate::store::{
-    self, Db, jobs,
-    rounds::{self, NewRound, Planned},
+    self, Db, jobs, regrades,
+    rounds::{self, NewRound, Planned, Purpose},
     wakes::Wake,
 };
 
@@ -164,10 +165,13 @@ impl Coordinator {
 }
 
 /// Queues a round, for any coordinator to run.
-pub async fn submit(pool: &PgPool, round: &NewRound<'_>) -> store::Result<RoundNumber> {
+pub async fn submit(pool: &PgPool, round: &NewRound) -> store::Result<RoundNumber> {
     let mut tx = pool.begin().await?;
     let number = rounds::insert(&mut tx, round).await?;
-    jobs::insert_all(&mut tx, number, &round.planned.plan).await?;
+    match round.planned.purpose {
+        Purpose::Regrade(original) => regrades::copy_evidence(&mut tx, original, number).await?,
+        _ => jobs::insert_all(&mut tx, number, &round.planned.plan).await?,
+    }
     store::wakes::send(&mut tx, &Wake::All).await?;
     tx.commit().await?;
     Ok(number)

@@ -6,6 +6,7 @@ use muster_protocol::{
     evidence::Site,
     template::{Template, UnknownVariable, Variables},
 };
+use serde_json::json;
 
 use super::{Attachments, Checked, Grader, Objection};
 use crate::store::blobs;
@@ -37,6 +38,12 @@ impl Grader<'_> {
             attachments.screenshot = Some(blobs::insert_bytes(self.db, png).await?);
         }
         attachments.receipt = serde_json::to_value(&inspection.receipt).ok();
+        // An agent names its elements anew each time, so only the step and the code recur.
+        let steps = &inspection.receipt.steps;
+        let code = steps.last().and_then(|step| step.error_code).map(|code| json!(code));
+        let code = code.unwrap_or_else(|| json!(inspection.receipt.error_code));
+        attachments.gist.code = code.as_str().map(Into::into);
+        attachments.gist.message = Some(format!("step {}", steps.len()));
         inspection.receipt.failure().map_or(Ok(()), |reason| Err(Objection::Failed(reason)))
     }
 }

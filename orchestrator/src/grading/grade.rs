@@ -3,7 +3,7 @@
 use muster_protocol::{Digest, Outcome, prose};
 use serde::{Deserialize, Serialize};
 
-use super::{MAX_REASON_CHARS, Tests};
+use super::{MAX_REASON_CHARS, Signature, Tests, signature::Gist};
 
 pub struct Graded {
     pub outcome: Outcome,
@@ -25,6 +25,7 @@ pub struct Grade {
     /// Whether the session log holds fewer turns than were driven.
     pub log_incomplete: bool,
     pub damaged_lines: usize,
+    pub signature: Option<Signature>,
 }
 
 impl Grade {
@@ -51,4 +52,6 @@ pub struct Attachments {
     pub screenshot: Option<Digest>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub receipt: Option<serde_json::Value>,
+    #[serde(skip)]
+    pub gist: Gist,
 }

@@ -6,7 +6,7 @@ use muster_guard::{Budget, Limit, audit};
 use muster_protocol::{Digest, evidence::Log, prose};
 use muster_transcript::{Call, Stop, Turn, is_context_overflow};
 
-use super::{Checked, Objection};
+use super::{Checked, Objection, signature::Gist};
 use crate::{
     blocking,
     store::{self, Db, blobs, sessions},
@@ -78,6 +78,7 @@ impl Turns {
         &self,
         consecutive: Option<NonZeroU32>,
         total: Option<NonZeroU32>,
+        gist: &mut Gist,
     ) -> Checked {
         let usual = Budget::default();
         let budget = Budget {
@@ -95,6 +96,12 @@ impl Turns {
             Limit::Total => format!("{} in all", prose::count(budget.total as usize, "failure")),
         };
         let call = &turn.calls[stop.call - 1];
+        let code = if stop.limit == Limit::Total { "total" } else { "consecutive" };
+        *gist = Gist {
+            code: Some(code.into()),
+            tool: Some(call.tool.clone()),
+            message: call.failure().map(Into::into),
+        };
         Err(Objection::Failed(format!(
             "the guard tripped at call {} after {spent} ({}: {})",
             stop.call,
@@ -108,19 +115,23 @@ impl Turns {
         max_calls: Option<usize>,
         uses: &[String],
         never: &[String],
+        gist: &mut Gist,
     ) -> Checked {
         let calls: Vec<&Call> = self.calls()?.collect();
         let position = |tool: &String| calls.iter().position(|call| call.tool == *tool);
 
-        let reason = if let Some(index) = never.iter().filter_map(position).min() {
-            format!("call {} is to {}, which is not allowed", index + 1, calls[index].tool)
+        let made = prose::count(calls.len(), "call");
+        let (code, tool, reason) = if let Some(index) = never.iter().filter_map(position).min() {
+            let tool = &calls[index].tool;
+            ("never", Some(tool), format!("call {} is to {tool}, which is not allowed", index + 1))
         } else if let Some(tool) = uses.iter().find(|tool| position(tool).is_none()) {
-            format!("the agent never called {tool}, in {}", prose::count(calls.len(), "call"))
+            ("uses", Some(tool), format!("the agent never called {tool}, in {made}"))
         } else if let Some(most) = max_calls.filter(|&most| calls.len() > most) {
-            format!("the agent made {}, and the limit is {most}", prose::count(calls.len(), "call"))
+            ("max_calls", None, format!("the agent made {made}, and the limit is {most}"))
         } else {
             return Ok(());
         };
+        *gist = Gist { code: Some(code.into()), tool: tool.cloned(), message: Some(String::new()) };
         Err(Objection::Failed(reason))
     }
 

@@ -3,12 +3,13 @@
 mod browser;
 mod grade;
 mod log;
+mod signature;
 mod test_reports;
 mod text;
 
 use muster_inspector::Inspector;
 use muster_protocol::{
-    Digest, Outcome,
+    DEPLOY, Digest, Outcome,
     evidence::{Ending, Evidence, Execution},
     prose,
     template::{UnknownVariable, Variables},
@@ -21,6 +22,7 @@ use self::{
 };
 pub use self::{
     grade::{Grade, Graded},
+    signature::Signature,
     test_reports::{Counts, Tests, stored_report},
 };
 use crate::{
@@ -137,6 +139,11 @@ impl Grader<'_> {
         if grade.tail.is_empty() {
             grade.tail = self.tail(output).await?;
         }
+        if outcome == Outcome::Failed {
+            let action = scenario
+                .map_or(DEPLOY, |scenario| if scenario.run.is_some() { "run" } else { "turn" });
+            grade.signature = Signature::of(&grade, action, &self.variables);
+        }
         Ok(Graded { outcome, grade, session: turns.session })
     }
 
@@ -151,6 +158,9 @@ impl Grader<'_> {
             let objection = self.check(check, scenario, turns, &mut attachments).await.err();
             let (outcome, reason) = objection.map(Objection::settle).transpose()?.unzip();
             let outcome = outcome.unwrap_or(Outcome::Passed);
+            if let Check::Reply { .. } | Check::File { .. } = check {
+                attachments.gist.message = reason.as_deref().map(text::without_quotation);
+            }
             results.push(CheckResult { kind: check.kind().into(), outcome, reason, attachments });
         }
         Ok(results)
@@ -165,8 +175,12 @@ impl Grader<'_> {
     ) -> Checked {
         let evidence = self.evidence;
         match check {
-            Check::Guard { consecutive, total } => turns.within_budget(*consecutive, *total),
-            Check::Tools { max_calls, uses, never } => turns.use_tools(*max_calls, uses, never),
+            Check::Guard { consecutive, total } => {
+                turns.within_budget(*consecutive, *total, &mut attachments.gist)
+            }
+            Check::Tools { max_calls, uses, never } => {
+                turns.use_tools(*max_calls, uses, never, &mut attachments.gist)
+            }
             Check::Browser { site, steps, viewport } => {
                 self.browser(site, steps, *viewport, attachments).await
             }

@@ -84,6 +84,11 @@ impl Expectations {
     }
 }
 
+/// A reason without what it quotes of the text, which an agent words anew each time.
+pub(super) fn without_quotation(reason: &str) -> String {
+    reason.split(" (it reads ").next().unwrap_or(reason).to_owned()
+}
+
 impl Grader<'_> {
     /// Some matching file must have all that is asked for, and none may have what is excluded.
     pub(super) async fn files(&mut self, path: &Template, expected: &Expectations) -> Checked {

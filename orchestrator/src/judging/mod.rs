@@ -1,27 +1,54 @@
 //! Puts what a round has stored before the judge.
 
+mod deployments;
+mod seeds;
+
 use std::collections::HashMap;
 
-use muster_protocol::{DEPLOY, Outcome, RoundNumber, RoundState, Verdict, wire::Fault};
-use muster_verdict::{self as verdict, Finding, LastPass};
+use muster_protocol::{Outcome, RoundNumber, RoundState, Verdict, wire::Fault};
+use muster_verdict::{self as verdict, Finding, LastPass, Memory, Mend};
 
 use crate::{
     plan::Plan,
-    store::{self, Db, attempts, attempts::Attempt, hosts},
+    store::{
+        self, Db,
+        attempts::{self, Attempt},
+        hosts, imports, memories,
+        reruns::{self, Spent},
+        rounds::{Planned, Purpose},
+    },
 };
 
-pub struct Observations {
+/// By scenario and host.
+type ByCell<T> = HashMap<(String, String), T>;
+
+pub struct Observations<'a> {
+    number: RoundNumber,
+    planned: &'a Planned,
     /// Oldest first.
     pub attempts: Vec<Attempt>,
     pub faults: HashMap<String, Fault>,
-    /// By scenario and host.
-    last_passes: HashMap<(String, String), LastPass>,
+    history: History,
+}
+
+/// What came before the round, and what it has spent. Only judging needs these.
+#[derive(Default)]
+struct History {
+    memories: HashMap<String, Memory>,
+    imported: ByCell<Vec<bool>>,
+    last_passes: ByCell<LastPass>,
+    spent: Spent,
 }
 
 pub struct Judged {
     pub cells: Vec<JudgedCell>,
     pub findings: Vec<Finding>,
+    pub mends: Vec<Mend>,
     pub verdict: Option<Verdict>,
+    /// Indices into `cells`.
+    pub reruns: Vec<usize>,
+    /// Those that have changed, by scenario.
+    pub memories: Vec<(String, Memory)>,
 }
 
 pub struct JudgedCell {
@@ -35,65 +62,90 @@ pub struct JudgedCell {
 
 impl Judged {
     pub fn of(round: &verdict::Round) -> Self {
-        let verdict::Judgement { cells, findings, verdict } = verdict::judge(round);
+        let verdict::Judgement { cells, findings, mends, verdict, reruns, memories } =
+            verdict::judge(round);
+        let scenario = |cell: &verdict::Cell| round.scenarios[cell.scenario].name.clone();
         let cells = round.cells.iter().zip(cells).map(|(cell, standing)| JudgedCell {
-            scenario: cell.scenario.clone(),
+            scenario: scenario(cell),
             host: round.hosts[cell.host].name.clone(),
             outcome: standing.outcome,
-            cascade_of: standing.root.map(|root| round.cells[root].scenario.clone()),
+            cascade_of: standing.root.map(|root| scenario(&round.cells[root])),
             reason: standing.reason,
         });
-        Self { cells: cells.collect(), findings, verdict }
+        let memories = (round.scenarios.iter().zip(memories))
+            .filter(|(scenario, memory)| !scenario.is_final && scenario.memory != *memory)
+            .map(|(scenario, memory)| (scenario.name.clone(), memory));
+        Self {
+            cells: cells.collect(),
+            findings,
+            mends,
+            verdict,
+            reruns,
+            memories: memories.collect(),
+        }
     }
 }
 
-impl Observations {
-    pub async fn load(db: &mut Db, round: RoundNumber) -> store::Result<Self> {
+impl<'a> Observations<'a> {
+    /// Only the round's own attempts and faults.
+    pub async fn load(
+        db: &mut Db,
+        number: RoundNumber,
+        planned: &'a Planned,
+    ) -> store::Result<Self> {
         Ok(Self {
-            attempts: attempts::of_round(db, round).await?,
-            faults: hosts::faults(db, round).await?.into_iter().collect(),
-            last_passes: attempts::last_passes(db, round).await?,
+            number,
+            planned,
+            attempts: attempts::of_round(db, number).await?,
+            faults: hosts::faults(db, number).await?.into_iter().collect(),
+            history: History::default(),
         })
     }
 
-    pub fn judge(&self, plan: &Plan, state: RoundState) -> Judged {
-        Judged::of(&self.round(plan, state))
+    pub async fn with_history(mut self, db: &mut Db) -> store::Result<Self> {
+        let Planned { plan, depth, purpose, .. } = self.planned;
+        let scenarios: Vec<&str> = plan.scenarios.keys().map(String::as_str).collect();
+        // A round that is graded again is judged by what was known when it ran.
+        let (before, earlier_than) = match purpose {
+            Purpose::Regrade(original) => (*original, *original),
+            _ => (RoundNumber::MAX, self.number),
+        };
+        self.history = History {
+            memories: memories::recall(db, &scenarios, *depth, before).await?,
+            imported: seeds::first_attempts(plan, &imports::history(db, &scenarios).await?),
+            last_passes: attempts::last_passes(db, self.number, earlier_than).await?,
+            spent: reruns::spent(db, self.number).await?,
+        };
+        Ok(self)
     }
 
-    fn round(&self, plan: &Plan, state: RoundState) -> verdict::Round {
-        let mut counted = self.counted();
-        // Deployments get cells only when one went wrong; otherwise they are not news.
-        let deployment_went_wrong = (counted
-            .iter()
-            .filter(|((scenario, _), _)| *scenario == DEPLOY))
-        .any(|(_, attempts)| attempts.iter().any(|attempt| attempt.outcome != Outcome::Passed));
-        let mut cell = |scenario: &str, host: usize, name: &str| verdict::Cell {
-            scenario: scenario.to_owned(),
-            host,
-            gate: true,
-            attempts: counted.remove(&(scenario.to_owned(), name.to_owned())).unwrap_or_default(),
-            last_pass: self.last_passes.get(&(scenario.to_owned(), name.to_owned())).cloned(),
-            ..verdict::Cell::default()
+    pub fn judge(&self, state: RoundState) -> Judged {
+        let Planned { plan, commit, purpose, .. } = self.planned;
+        let mut round = verdict::Round {
+            state,
+            number: self.number,
+            commit: commit.short().into(),
+            hosts: Vec::new(),
+            scenarios: Vec::new(),
+            cells: Vec::new(),
         };
+        let mut evidence = self.evidence();
+        self.add_hosts(&mut round, &mut evidence);
 
-        let mut round = verdict::Round { state, hosts: Vec::new(), cells: Vec::new() };
-        for (index, (name, host)) in plan.hosts.iter().enumerate() {
-            let deployment = Some(cell(DEPLOY, index, name))
-                .filter(|cell| deployment_went_wrong && !cell.attempts.is_empty());
-            round.hosts.push(verdict::Host {
-                name: name.clone(),
-                labels: host.labels.clone(),
-                required: host.required,
-                fault: self.faults.get(name).map(|fault| fault.reason.clone()),
-                deployment: deployment.is_some().then_some(round.cells.len()),
-            });
-            round.cells.extend(deployment);
-        }
-
+        let is_final = matches!(purpose, Purpose::Regrade(_));
         let mut positions = HashMap::new();
-        for (scenario, placed) in &plan.scenarios {
+        for (name, placed) in &plan.scenarios {
+            let spent = self.history.spent.by_scenario.get(name).copied().unwrap_or(0);
+            round.scenarios.push(verdict::Scenario {
+                name: name.clone(),
+                noisy: placed.scenario.is_noisy(),
+                gate: placed.scenario.gate,
+                reruns_left: plan.allowance.max_reruns.saturating_sub(spent),
+                memory: self.history.memories.get(name).cloned().unwrap_or_default(),
+                is_final,
+            });
             for (index, host) in plan.hosts.keys().enumerate() {
-                let skipped = plan.skipped.get(scenario).is_some_and(|hosts| hosts.contains(host));
+                let skipped = plan.skipped.get(name).is_some_and(|hosts| hosts.contains(host));
                 if !skipped && !placed.runs_on(host) {
                     continue;
                 }
@@ -102,34 +154,64 @@ impl Observations {
                         positions.get(&(&*needed.scenario.name, host)).copied()
                     })
                     .collect();
-                positions.insert((scenario.as_str(), host.as_str()), round.cells.len());
+                positions.insert((name.as_str(), host.as_str()), round.cells.len());
+                let key = (name.clone(), host.clone());
                 round.cells.push(verdict::Cell {
+                    scenario: round.scenarios.len() - 1,
+                    host: index,
                     skipped: skipped.then(|| format!("{host} is not among this scenario's hosts")),
-                    gate: placed.scenario.gate,
-                    run_after_failure: placed.scenario.run_after_failure,
                     prerequisites,
-                    ..cell(scenario, index, host)
+                    run_after_failure: placed.scenario.run_after_failure,
+                    attempts: evidence.remove(&key).unwrap_or_default(),
+                    edition: plan.edition(name, host),
+                    imported: self.history.imported.get(&key).cloned().unwrap_or_default(),
+                    last_pass: self.history.last_passes.get(&key).filter(|_| is_final).cloned(),
                 });
             }
         }
-        round
+        Judged::of(&round)
     }
 
-    /// The graded attempts that count, by scenario and host.
-    fn counted(&self) -> HashMap<(String, String), Vec<verdict::Attempt>> {
-        let mut by_cell: HashMap<_, Vec<_>> = HashMap::new();
-        for attempt in self.attempts.iter().filter(|attempt| attempt.counted) {
-            if let Some(graded) = &attempt.graded {
-                let seen = verdict::Attempt {
-                    outcome: graded.outcome,
-                    reason: graded.grade.reason.clone(),
-                };
-                by_cell
-                    .entry((attempt.scenario.clone(), attempt.host.clone()))
-                    .or_default()
-                    .push(seen);
+    /// The graded attempts that count, as the judge sees them.
+    pub fn evidence(&self) -> ByCell<Vec<verdict::Attempt>> {
+        let plan = &self.planned.plan;
+        let mut by_cell: ByCell<Vec<_>> = HashMap::new();
+        let mut passes: HashMap<(&str, &str), Vec<&Attempt>> = HashMap::new();
+        for attempt in self.attempts.iter().filter(|attempt| attempt.counted && !attempt.is_control)
+        {
+            let (Attempt { scenario, host, .. }, Some(graded)) = (attempt, &attempt.graded) else {
+                continue;
+            };
+            let signature = graded.grade.signature.as_ref().map(|signature| signature.id.clone());
+            by_cell.entry((scenario.clone(), host.clone())).or_default().push(verdict::Attempt {
+                outcome: graded.outcome,
+                reason: graded.grade.reason.clone(),
+                after_failure: ran_after_failure(plan, attempt, &passes),
+                known: signature
+                    .as_ref()
+                    .and_then(|signature| plan.excuse(scenario, host, signature)),
+                signature,
+            });
+            if graded.outcome == Outcome::Passed {
+                passes.entry((scenario, host)).or_default().push(attempt);
             }
         }
         by_cell
     }
+}
+
+/// Within a chain, only a pass in the same job is something to build on.
+fn ran_after_failure(
+    plan: &Plan,
+    attempt: &Attempt,
+    passes: &HashMap<(&str, &str), Vec<&Attempt>>,
+) -> bool {
+    let Some(placed) = plan.scenarios.get(&attempt.scenario) else {
+        return false;
+    };
+    !plan.prerequisites(placed, &attempt.host).all(|(needed, host)| {
+        let in_chain = needed.chain == placed.chain && host == attempt.host;
+        let mut passes = passes.get(&(&*needed.scenario.name, host)).into_iter().flatten();
+        passes.any(|pass| !in_chain || pass.job == attempt.job)
+    })
 }

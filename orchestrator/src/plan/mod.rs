@@ -1,22 +1,24 @@
 //! A round's plan: the part of the config that it runs, frozen when the round is created.
 
+mod editions;
 mod planner;
 mod steps;
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
+    num::NonZeroU32,
     sync::OnceLock,
 };
 
 use indexmap::{IndexMap, map::serde_seq};
-use muster_protocol::prose;
+use muster_protocol::{Digest, prose};
 use serde::{Deserialize, Serialize};
 
 pub use self::{
     planner::Selection,
     steps::{JobContext, Tried},
 };
-use crate::config::{Agent, Check, Host, Placed};
+use crate::config::{Agent, Allowance, Check, Host, Known, Placed};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Plan {
@@ -31,6 +33,13 @@ pub struct Plan {
     pub agents: BTreeMap<String, Agent>,
     pub secrets: Vec<String>,
     pub redeploy: bool,
+    /// How many times each chain runs before any rerun.
+    pub repeat: NonZeroU32,
+    pub allowance: Allowance,
+    /// Those that had not expired when the round was planned.
+    pub known: Vec<Known>,
+    #[serde(skip)]
+    definitions: OnceLock<HashMap<String, Digest>>,
     #[serde(skip)]
     index: OnceLock<Index>,
 }
@@ -44,7 +53,7 @@ struct Index {
 }
 
 /// A chain on a host: what a job is one run of.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Work<'a> {
     pub chain: &'a str,
     pub host: &'a str,
@@ -85,6 +94,20 @@ impl Plan {
             .map(|(needed, host)| Work { chain: &needed.chain, host })
             .filter(|other| *other != work)
             .collect()
+    }
+
+    /// The config's reason for accepting this failure, if it has one.
+    pub fn excuse(&self, scenario: &str, host: &str, signature: &str) -> Option<String> {
+        let known = self.known.iter().find(|known| {
+            (known.scenario == scenario && known.signature == signature)
+                && (known.hosts.is_empty() || known.hosts.iter().any(|listed| listed == host))
+        })?;
+        Some(
+            known
+                .link
+                .as_ref()
+                .map_or(known.reason.clone(), |link| format!("{} ({link})", known.reason)),
+        )
     }
 
     pub fn needs_across_hosts(&self) -> bool {

@@ -1,11 +1,16 @@
 //! Chooses a round's cells from the config and the command line.
 
-use std::collections::{BTreeMap, HashSet};
+use std::{
+    collections::{BTreeMap, HashSet},
+    num::NonZeroU32,
+    time::SystemTime,
+};
 
+use chrono::{DateTime, Utc};
 use indexmap::IndexMap;
 
 use super::Plan;
-use crate::config::{Config, Mistake, Placed};
+use crate::config::{Allowance, Config, Known, Mistake, Placed};
 
 /// What a round is asked to run. An empty list narrows nothing.
 #[derive(Debug, Default)]
@@ -13,6 +18,7 @@ pub struct Selection {
     pub suite: Option<String>,
     pub hosts: Vec<String>,
     pub scenarios: Vec<String>,
+    pub repeat: Option<NonZeroU32>,
 }
 
 impl Selection {
@@ -53,17 +59,49 @@ impl Plan {
         agents
             .retain(|name, _| scenarios.values().any(|placed| placed.agent.as_ref() == Some(name)));
 
-        let redeploy = selection.suite.as_ref().is_some_and(|suite| config.suites[suite].redeploy);
+        let suite = selection.suite.as_ref().map(|suite| &config.suites[suite]);
+        let Allowance { max_reruns, max_rerun_time } = config.allowance;
         Ok(Self {
             hosts,
             scenarios,
             skipped,
             agents,
             secrets: config.secrets(),
-            redeploy,
+            redeploy: suite.is_some_and(|suite| suite.redeploy),
+            repeat: selection.repeat.unwrap_or(NonZeroU32::MIN),
+            allowance: Allowance {
+                max_reruns: suite.and_then(|suite| suite.max_reruns).unwrap_or(max_reruns),
+                max_rerun_time: suite
+                    .and_then(|suite| suite.max_rerun_time)
+                    .unwrap_or(max_rerun_time),
+            },
+            known: known_today(config),
+            definitions: Default::default(),
             index: Default::default(),
         })
     }
+
+    /// Keeps what was run, and takes from today's config how it is graded and judged.
+    pub fn adopt_checks(&mut self, config: &Config) {
+        for (name, Placed { scenario, .. }) in &mut self.scenarios {
+            if let Some(Placed { scenario: today, .. }) = config.scenarios.get(name) {
+                (scenario.checks, scenario.gate, scenario.noisy) =
+                    (today.checks.clone(), today.gate, today.noisy);
+            }
+        }
+        self.known = known_today(config);
+        self.allowance.max_reruns = 0;
+    }
+}
+
+fn known_today(config: &Config) -> Vec<Known> {
+    let today = DateTime::<Utc>::from(SystemTime::now()).date_naive();
+    config
+        .known
+        .iter()
+        .filter(|known| known.expires.is_none_or(|last| today <= last))
+        .cloned()
+        .collect()
 }
 
 fn chosen_cells<'a>(
@@ -152,8 +190,11 @@ mod tests {
 
     #[test]
     fn a_narrowed_round_brings_its_prerequisites_even_from_another_host() {
-        let selection =
-            Selection { hosts: vec!["laptop".into()], scenarios: vec!["edit".into()], suite: None };
+        let selection = Selection {
+            hosts: vec!["laptop".into()],
+            scenarios: vec!["edit".into()],
+            ..Selection::default()
+        };
         let plan = Plan::new(&config(), &selection).unwrap();
 
         assert_eq!(cells(&plan), ["smoke@tower", "create@laptop", "edit@laptop"]);

@@ -1,14 +1,16 @@
 //! Decides a job's next step, and spells it out for the runner.
 
+use std::collections::HashSet;
+
 use muster_protocol::{
-    Commit, JobId, Outcome, RoundNumber,
+    Commit, DEPLOY, JobId, Outcome, RoundNumber,
     job::{Action, Collect, CommandTurn, OpenclawTurn, Step},
     template::{Variables, var},
 };
 use uuid::Uuid;
 
 use super::{Plan, Work};
-use crate::config::{Agent, Check, Placed, host_variables};
+use crate::config::{Agent, Check, Deploy, Placed, host_variables};
 
 /// A counted attempt of the round, as far as the choice of a step needs it.
 #[derive(Debug)]
@@ -29,6 +31,7 @@ pub struct JobContext<'a> {
     pub work: Work<'a>,
     pub marker: &'a str,
     pub session: Uuid,
+    pub rerun_for: Option<&'a [String]>,
     pub tried: Vec<Tried>,
 }
 
@@ -38,11 +41,42 @@ impl<'a> JobContext<'a> {
         let steps: Vec<&Placed> = self.plan.steps(self.work).collect();
         let done =
             steps.iter().rposition(|placed| self.has_tried(placed)).map_or(0, |last| last + 1);
-        steps[done..].iter().copied().find(|placed| {
-            placed.scenario.run_after_failure
-                || (self.plan.prerequisites(placed, self.work.host))
-                    .all(|(needed, host)| self.has_passed(needed, host))
-        })
+        let wanted = self.wanted(&steps);
+        steps[done..].iter().copied().filter(|placed| wanted.contains(&*placed.scenario.name)).find(
+            |placed| {
+                placed.scenario.run_after_failure
+                    || (self.plan.prerequisites(placed, self.work.host))
+                        .all(|(needed, host)| self.has_passed(needed, host))
+            },
+        )
+    }
+
+    /// A rerun runs what it was asked for, the followers of that which have no pass yet, and
+    /// whatever leads up to them. Any other job runs all of its `steps`.
+    fn wanted(&self, steps: &[&'a Placed]) -> HashSet<&'a str> {
+        let name = |placed: &&'a Placed| placed.scenario.name.as_str();
+        let Some(asked) = self.rerun_for else { return steps.iter().map(name).collect() };
+        let within_chain = |placed: &'a Placed| {
+            let prerequisites = self.plan.prerequisites(placed, self.work.host);
+            prerequisites
+                .filter(|(needed, host)| Work { chain: &needed.chain, host } == self.work)
+                .map(move |(needed, _)| name(&needed))
+        };
+
+        let mut wanted: HashSet<&str> = asked.iter().map(String::as_str).collect();
+        for placed in steps {
+            let has_pass = (self.attempts_at(placed, self.work.host))
+                .any(|tried| tried.job != self.job && tried.outcome == Some(Outcome::Passed));
+            if !has_pass && within_chain(placed).any(|needed| wanted.contains(needed)) {
+                wanted.insert(name(placed));
+            }
+        }
+        for placed in steps.iter().rev() {
+            if wanted.contains(name(placed)) {
+                wanted.extend(within_chain(placed));
+            }
+        }
+        wanted
     }
 
     fn attempts_at(&self, placed: &Placed, host: &str) -> impl Iterator<Item = &Tried> {
@@ -56,21 +90,22 @@ impl<'a> JobContext<'a> {
     }
 
     fn has_passed(&self, placed: &Placed, host: &str) -> bool {
-        // A pass in a lost job of this chain left its work in a workspace that is gone.
+        // A pass in another job of this chain left its work in a workspace that is gone.
         let in_this_job = Work { chain: &placed.chain, host } == self.work;
-        let outcomes: Vec<Outcome> = (self.attempts_at(placed, host))
-            .filter(|tried| !in_this_job || tried.job == self.job)
-            .filter_map(|tried| tried.outcome)
-            .collect();
-        outcomes.contains(&Outcome::Passed) && !outcomes.contains(&Outcome::Failed)
+        (self.attempts_at(placed, host)).any(|tried| {
+            tried.outcome == Some(Outcome::Passed) && (!in_this_job || tried.job == self.job)
+        })
     }
 
-    pub fn variables(&self, placed: &Placed) -> Variables {
-        let earlier = self.attempts_at(placed, self.work.host).filter(|tried| tried.job < self.job);
+    pub fn variables(&self, scenario: &str) -> Variables {
+        let is_earlier = |tried: &&Tried| {
+            tried.scenario == scenario && tried.host == self.work.host && tried.job < self.job
+        };
+        let earlier = self.tried.iter().filter(is_earlier);
         host_variables(self.work.host, &self.plan.hosts[self.work.host])
             .with(var::ROUND, self.round)
             .with(var::COMMIT, self.commit)
-            .with(var::SCENARIO, &placed.scenario.name)
+            .with(var::SCENARIO, scenario)
             .with(var::ATTEMPT, earlier.count() + 1)
             .with(var::MARKER, self.marker)
             .with(var::SESSION, self.session)
@@ -92,6 +127,17 @@ impl<'a> JobContext<'a> {
         self.plan.agents.get(name)
     }
 
+    /// A control is over once it has deployed, so its step only carries the variables.
+    pub fn control_step(&self) -> Step {
+        Step {
+            scenario: DEPLOY.into(),
+            variables: self.variables(DEPLOY),
+            action: Action::Run { line: "true".into() },
+            timeout: Deploy::DEFAULT_TIMEOUT,
+            collect: Collect::default(),
+        }
+    }
+
     /// None if the scenario has neither a command nor a prompt with an agent, which no config allows.
     pub fn step(&self, placed: &Placed) -> Option<Step> {
         let scenario = &placed.scenario;
@@ -109,7 +155,7 @@ impl<'a> JobContext<'a> {
         }
         Some(Step {
             scenario: scenario.name.clone(),
-            variables: self.variables(placed),
+            variables: self.variables(&scenario.name),
             action: self.action(placed)?,
             timeout: scenario.timeout,
             collect,

@@ -22,7 +22,10 @@ impl Report {
         for finding in &self.findings {
             lines.push(format!("- **{}**: {}", finding.class, escape(&finding.summary)));
         }
-        lines.extend((!self.findings.is_empty()).then(String::new));
+        lines.extend(
+            self.mends.iter().map(|mend| format!("- **mended**: {}", escape(&mend.summary))),
+        );
+        lines.extend((self.findings.len() + self.mends.len() > 0).then(String::new));
 
         let row = |first: &str, rest: Vec<String>| format!("| {first} | {} |", rest.join(" | "));
         lines.push(row("Scenario", self.hosts.iter().map(|host| escape(&host.name)).collect()));
@@ -37,7 +40,7 @@ impl Report {
 fn entry(cell: Option<&Cell>) -> String {
     let Some(cell) = cell else { return String::new() };
     let root = cell.cascade_of.as_ref().map(|root| format!(" after {}", escape(root)));
-    format!("{} {}{}", cell.mark(), cell.word(), root.unwrap_or_default())
+    cell.entry() + &root.unwrap_or_default()
 }
 
 /// Keeps agents' and users' text from becoming markup, a link or a mention.

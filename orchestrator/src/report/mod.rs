@@ -4,23 +4,21 @@ mod heading;
 mod imported;
 mod junit;
 mod markdown;
+mod stored;
 mod text;
 
 use std::collections::HashMap;
 
 use indexmap::IndexMap;
-use muster_protocol::{
-    DEPLOY, Digest, Outcome, RoundNumber, RoundState, evidence::Log, prose, wire::Fault,
-};
-use muster_verdict::{Finding, Labels};
+use muster_protocol::{Digest, Outcome, RoundNumber, prose, wire::Fault};
+use muster_verdict::{Finding, Labels, Mend, Rate, rate};
 use serde::Serialize;
 
 pub use self::heading::Heading;
 use crate::{
-    grading::Grade,
-    judging::{JudgedCell, Observations},
-    plan::Plan,
-    store::{self, Db, attempts, judgements, rounds},
+    grading::{Grade, Signature},
+    judging::JudgedCell,
+    store::attempts,
 };
 
 #[derive(Serialize)]
@@ -30,6 +28,17 @@ pub struct Report {
     pub hosts: Vec<Host>,
     pub cells: Vec<Cell>,
     pub findings: Vec<Finding>,
+    pub mends: Vec<Mend>,
+    /// Of all the round's failures.
+    pub signatures: Vec<Sighted>,
+}
+
+#[derive(Serialize)]
+pub struct Sighted {
+    #[serde(flatten)]
+    pub signature: Signature,
+    pub first_seen: RoundNumber,
+    pub last_seen: RoundNumber,
 }
 
 #[derive(Serialize)]
@@ -55,6 +64,11 @@ pub struct Cell {
     pub outcome: Option<Outcome>,
     pub cascade_of: Option<String>,
     pub reason: Option<String>,
+    /// Over the attempts that passed or failed.
+    pub rate: Option<Rate>,
+    /// In a regrade, its outcome in the original round.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub was: Option<Outcome>,
     pub attempts: Vec<Attempt>,
 }
 
@@ -65,6 +79,9 @@ pub struct Attempt {
     /// None until it is graded.
     pub outcome: Option<Outcome>,
     pub counted: bool,
+    /// A deployment of the last good commit, to see whether the host still can.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub control: bool,
     pub seconds: Option<f64>,
     pub session: Option<Digest>,
     pub log: Option<Digest>,
@@ -78,49 +95,6 @@ pub struct Attempt {
 pub type Row<'a> = Vec<Option<&'a Cell>>;
 
 impl Report {
-    pub async fn load(db: &mut Db, number: RoundNumber) -> store::Result<Option<Self>> {
-        let Some(round) = rounds::get(db, number).await? else { return Ok(None) };
-        let plan = rounds::planned(db, number).await?.plan;
-        Self::of(db, round, &plan).await.map(Some)
-    }
-
-    /// A finished round reads as it was judged. Any other is judged as far as it has come.
-    pub async fn of(db: &mut Db, round: rounds::Round, plan: &Plan) -> store::Result<Self> {
-        let observations = Observations::load(db, round.number).await?;
-        let (cells, findings) = if round.state == RoundState::Finished {
-            (
-                judgements::cells(db, round.number).await?,
-                judgements::findings(db, round.number).await?,
-            )
-        } else {
-            let judged = observations.judge(plan, round.state);
-            (judged.cells, judged.findings)
-        };
-
-        let hosts = plan.hosts.iter().map(|(name, host)| Host {
-            name: name.clone(),
-            labels: host.labels.clone(),
-            required: host.required,
-            fault: observations.faults.get(name).cloned(),
-            deploy_output: (observations.attempts.iter())
-                .rfind(|attempt| attempt.scenario == DEPLOY && attempt.host == *name)
-                .and_then(|attempt| attempt.evidence.as_ref()?.action.output),
-            sessions: Vec::new(),
-        });
-        let hosts = hosts.collect();
-
-        let mut attempts: HashMap<(String, String), Vec<Attempt>> = HashMap::new();
-        for attempt in observations.attempts {
-            let cell = (attempt.scenario.clone(), attempt.host.clone());
-            attempts.entry(cell).or_default().push(attempt.into());
-        }
-        let cells = cells.into_iter().map(|cell| {
-            let attempts = attempts.remove(&(cell.scenario.clone(), cell.host.clone()));
-            Cell::new(cell, attempts.unwrap_or_default())
-        });
-        Ok(Self { round: round.into(), hosts, cells: cells.collect(), findings })
-    }
-
     pub fn rows(&self) -> IndexMap<&str, Row<'_>> {
         let columns: HashMap<&str, usize> =
             self.hosts.iter().map(|host| &*host.name).zip(0..).collect();
@@ -175,7 +149,12 @@ impl Report {
 impl Cell {
     fn new(judged: JudgedCell, attempts: Vec<Attempt>) -> Self {
         let JudgedCell { scenario, host, outcome, cascade_of, reason } = judged;
-        Self { scenario, host, variant: (), outcome, cascade_of, reason, attempts }
+        let those = |outcome| {
+            attempts.iter().filter(|one| one.counted && one.outcome == Some(outcome)).count() as u32
+        };
+        let (passes, failures) = (those(Outcome::Passed), those(Outcome::Failed));
+        let rate = (passes + failures > 0).then(|| rate(passes, passes + failures));
+        Self { scenario, host, variant: (), outcome, cascade_of, reason, rate, was: None, attempts }
     }
 
     /// A sign that tells outcomes apart without colour.
@@ -185,6 +164,13 @@ impl Cell {
 
     pub fn word(&self) -> &'static str {
         self.outcome.map_or("pending", Outcome::as_str)
+    }
+
+    /// As a matrix shows it, such as "✓ passed 2/3".
+    pub fn entry(&self) -> String {
+        let rate = self.rate.as_ref().filter(|rate| rate.runs > 1);
+        let counts = rate.map(|rate| format!(" {}/{}", rate.passes, rate.runs)).unwrap_or_default();
+        format!("{} {}{counts}", self.mark(), self.word())
     }
 
     /// The attempt that gave the cell its outcome.
@@ -233,22 +219,5 @@ impl Attempt {
             .chain(of_checks)
             .filter_map(|(what, digest)| Some((what, digest?)))
             .collect()
-    }
-}
-
-impl From<attempts::Attempt> for Attempt {
-    fn from(attempts::Attempt { id, counted, evidence, graded, .. }: attempts::Attempt) -> Self {
-        let evidence = evidence.as_ref();
-        Self {
-            id,
-            counted,
-            outcome: graded.as_ref().map(|graded| graded.outcome),
-            seconds: evidence.map(|evidence| evidence.action.duration.as_millis() as f64 / 1000.0),
-            session: graded.as_ref().and_then(|graded| graded.session),
-            log: evidence.and_then(|evidence| evidence.log.as_ref()).and_then(Log::content),
-            reply: evidence.and_then(|evidence| evidence.reply),
-            output: evidence.and_then(|evidence| evidence.action.output),
-            grade: graded.map(|graded| graded.grade).unwrap_or_default(),
-        }
     }
 }

@@ -5,9 +5,10 @@ use muster_protocol::{
     Outcome, Verdict,
     prose::{self, plain},
 };
-use muster_verdict::Finding;
+use muster_verdict::{Finding, Rate};
 
-use super::{Cell, Report};
+use super::{Attempt, Cell, Report};
+use crate::grading::Signature;
 
 const GAP: &str = "  ";
 
@@ -20,6 +21,12 @@ impl Report {
         for finding in &self.findings {
             lines.push(String::new());
             lines.extend(self.finding(finding));
+        }
+        for mend in &self.mends {
+            lines.extend([
+                String::new(),
+                format!("{}: {}", style("mended").bold(), plain(&mend.summary)),
+            ]);
         }
         let status = match self.round.verdict {
             Some(Verdict::Qualified) => Style::new().green(),
@@ -49,6 +56,9 @@ impl Report {
         if let Some(suite) = &round.suite {
             heading += &format!(" (suite {})", plain(suite));
         }
+        heading
+            .extend(round.regrade_of.map(|original| format!(" (round {original}, graded again)")));
+        heading.extend(round.regraded_as.map(|later| format!(" (graded again as round {later})")));
         if round.partial {
             heading += " (partial)";
         }
@@ -77,7 +87,19 @@ impl Report {
 
     fn remarks(&self) -> Vec<String> {
         let of_cells = self.cells.iter().filter_map(|cell| {
-            let remarks = cell.telling_attempt()?.remarks();
+            let mut remarks = cell.telling_attempt().map(Attempt::remarks).unwrap_or_default();
+            if let Some(Rate { passes, runs, low, high }) =
+                cell.rate.as_ref().filter(|_| self.round.repeat > 1)
+            {
+                remarks.push(format!(
+                    "{passes} of {runs} passed (95% interval {:.0}% to {:.0}%)",
+                    low * 100.0,
+                    high * 100.0
+                ));
+            }
+            remarks.extend(
+                cell.was.filter(|was| Some(*was) != cell.outcome).map(|was| format!("was {was}")),
+            );
             (!remarks.is_empty())
                 .then(|| format!("{} on {}: {}", cell.scenario, cell.host, remarks.join("; ")))
         });
@@ -100,7 +122,8 @@ impl Report {
         for cell in roots {
             let mut details = Vec::new();
             details.extend(cell.reason.as_deref().filter(|_| reasons_differ).map(plain));
-            let attempt = cell.telling_attempt();
+            let attempt =
+                cell.attempts.iter().find(|one| one.counted && one.grade.reason.is_some());
             if let Some(tail) = attempt.map(|attempt| &attempt.grade.tail)
                 && shown_tail.replace(tail) != Some(tail)
             {
@@ -129,6 +152,22 @@ impl Report {
                     .map(|(label, detail)| format!("{GAP}{label:width$}{GAP}{detail}")),
             );
         }
+        for sighted in
+            self.signatures.iter().filter(|one| finding.signatures.contains(&one.signature.id))
+        {
+            let Signature { id, check, code, tool, .. } = &sighted.signature;
+            let kind: Vec<&str> = [Some(check), code.as_ref(), tool.as_ref()]
+                .into_iter()
+                .flatten()
+                .map(String::as_str)
+                .collect();
+            let line = format!(
+                "{GAP}signature {id} ({}), first seen in round {}",
+                plain(&kind.join(", ")),
+                sighted.first_seen
+            );
+            lines.push(style(line).dim().to_string());
+        }
         lines
     }
 }
@@ -141,5 +180,5 @@ fn styled(cell: &Cell) -> String {
         Some(Outcome::Error) => Style::new().magenta(),
         _ => Style::new().dim(),
     };
-    style.apply_to(format!("{} {}", cell.mark(), cell.word())).to_string()
+    style.apply_to(cell.entry()).to_string()
 }

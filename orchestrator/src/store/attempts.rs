@@ -142,9 +142,12 @@ pub async fn tried(db: &mut Db, round: RoundNumber, cells: &[(&str, &str)]) -> R
 
 pub struct Attempt {
     pub id: AttemptId,
+    pub job: JobId,
     pub scenario: String,
     pub host: String,
     pub counted: bool,
+    /// A deployment of the last good commit, and so no attempt at this one.
+    pub is_control: bool,
     pub evidence: Option<Evidence>,
     pub graded: Option<Graded>,
 }
@@ -152,9 +155,10 @@ pub struct Attempt {
 /// Oldest first.
 pub async fn of_round(db: &mut Db, round: RoundNumber) -> Result<Vec<Attempt>> {
     sqlx::query!(
-        r#"select id, scenario, host, counted, outcome, session,
+        r#"select attempts.id, job, scenario, attempts.host, counted, outcome, attempts.session,
+                  control_of is not null as "is_control!",
                   evidence as "evidence: Json<Evidence>", grade as "grade: Json<Grade>"
-           from attempts where round = $1 order by id"#,
+           from attempts join jobs on jobs.id = job where attempts.round = $1 order by attempts.id"#,
         round.0,
     )
     .try_map(|row| {
@@ -162,6 +166,8 @@ pub async fn of_round(db: &mut Db, round: RoundNumber) -> Result<Vec<Attempt>> {
         let graded = parse_optional(row.outcome)?.zip(row.grade);
         Ok(Attempt {
             id: AttemptId(row.id),
+            job: row.job.into(),
+            is_control: row.is_control,
             scenario: row.scenario,
             host: row.host,
             counted: row.counted,
@@ -173,27 +179,49 @@ pub async fn of_round(db: &mut Db, round: RoundNumber) -> Result<Vec<Attempt>> {
     .await
 }
 
-/// For each (scenario, host) that failed in `round`, the project's latest earlier pass.
+/// For each (scenario, host) that failed in `round`, its latest pass in a round `before` that one.
 pub async fn last_passes(
     db: &mut Db,
     round: RoundNumber,
+    before: RoundNumber,
 ) -> Result<HashMap<(String, String), LastPass>> {
     let rows = sqlx::query!(
         "select failed.scenario, failed.host, pass.number, pass.commit
          from (select distinct scenario, host from attempts where round = $1 and outcome = 'failed') failed
          cross join lateral (
              select rounds.number, rounds.commit
-             from attempts join rounds on rounds.number = attempts.round
+             from attempts join rounds on rounds.number = attempts.round join jobs on jobs.id = job
              where (attempts.scenario, attempts.host) = (failed.scenario, failed.host)
-               and attempts.outcome = 'passed' and attempts.counted and attempts.round < $1
-               and rounds.project = (select project from rounds where number = $1)
+               and attempts.outcome = 'passed' and attempts.counted and attempts.round < $2
+               and control_of is null and regrade_of is null
              order by attempts.round desc limit 1
          ) pass",
         round.0,
+        before.0,
     )
     .try_map(|row| {
         let pass = LastPass { round: row.number.into(), commit: Commit::abbreviate(&row.commit).into() };
         Ok(((row.scenario, row.host), pass))
     });
     Ok(rows.fetch_all(db).await?.into_iter().collect())
+}
+
+/// The first and the latest round in which each of these signatures was seen.
+pub async fn sightings(
+    db: &mut Db,
+    signatures: &[&str],
+) -> Result<HashMap<String, (RoundNumber, RoundNumber)>> {
+    let rows = sqlx::query!(
+        r#"select wanted as "signature!",
+                  (select min(round) from attempts where signature = wanted) as "first!",
+                  (select max(round) from attempts where signature = wanted) as "last!"
+           from unnest($1::text[]) as wanted"#,
+        signatures as &[&str],
+    );
+    Ok(rows
+        .map(|row| (row.signature, (row.first.into(), row.last.into())))
+        .fetch_all(db)
+        .await?
+        .into_iter()
+        .collect())
 }

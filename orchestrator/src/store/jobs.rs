@@ -9,6 +9,8 @@ use uuid::Uuid;
 use super::{Db, Result};
 use crate::plan::{Plan, Work};
 
+pub const MAX_RESTARTS: i32 = 3;
+
 #[derive(Clone, Debug)]
 pub struct Job {
     pub id: JobId,
@@ -16,6 +18,10 @@ pub struct Job {
     pub host: String,
     pub chain: String,
     pub restarts: i32,
+    /// The scenarios that a rerun was asked for.
+    pub rerun_for: Option<Vec<String>>,
+    /// The round whose commit a control deploys.
+    pub control_of: Option<i64>,
     pub marker: String,
     pub session: Uuid,
     pub token: Option<Uuid>,
@@ -48,9 +54,10 @@ impl End {
     }
 }
 
-/// Queues the first job of every chain on every host.
+/// Queues every chain on every host, as many times as the plan repeats.
 pub async fn insert_all(db: &mut Db, round: RoundNumber, plan: &Plan) -> Result<()> {
-    let (hosts, chains, slots, leases): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) = (plan.work())
+    let (hosts, chains, slots, leases): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) = (0..plan.repeat.get())
+        .flat_map(|_| plan.work())
         .map(|Work { chain, host }| {
             let settings = &plan.hosts[host];
             (host, chain, i64::from(settings.slots.get()), settings.lease.as_secs_f64())
@@ -91,8 +98,8 @@ pub async fn insert_all(db: &mut Db, round: RoundNumber, plan: &Plan) -> Result<
 /// Queues a lost job's chain again, with a marker and a session of its own.
 pub async fn restart(db: &mut Db, lost: JobId) -> Result<()> {
     sqlx::query!(
-        "insert into jobs (round, host, chain, restarts, slots, lease)
-         select round, host, chain, restarts + 1, slots, lease from jobs where id = $1",
+        "insert into jobs (round, host, chain, restarts, slots, lease, rerun_for, control_of)
+         select round, host, chain, restarts + 1, slots, lease, rerun_for, control_of from jobs where id = $1",
         lost.0,
     )
     .execute(db)
@@ -104,7 +111,7 @@ pub async fn restart(db: &mut Db, lost: JobId) -> Result<()> {
 pub async fn lock(db: &mut Db, id: JobId) -> Result<Option<Job>> {
     sqlx::query_as!(
         Job,
-        r#"select id, round, host, chain, restarts, marker, session, token, step,
+        r#"select id, round, host, chain, restarts, rerun_for, control_of, marker, session, token, step,
                   state = 'leased' as "leased!", coalesce(expires_at < now(), false) as "expired!"
            from jobs where id = $1 for no key update"#,
         id.0,
@@ -116,7 +123,8 @@ pub async fn lock(db: &mut Db, id: JobId) -> Result<Option<Job>> {
 /// The job that this claim already won, or else the host's next. The host must be locked.
 ///
 /// A host gets jobs of one commit at a time, no more than its slots, and stays on its commit
-/// while there is work for it. Rounds after `horizon` are left alone.
+/// while there is work for it, or a failure that an earlier round may want to run again. One chain
+/// runs once at a time. Rounds after `horizon` are left alone.
 pub async fn next_for(
     db: &mut Db,
     host: &str,
@@ -124,16 +132,20 @@ pub async fn next_for(
     horizon: RoundNumber,
 ) -> Result<Option<JobId>> {
     let id = sqlx::query_scalar!(
-        "with busy as (select id, claim from jobs where host = $1 and state = 'leased')
+        "with busy as (select id, claim, round, chain from jobs where host = $1 and state = 'leased')
          select coalesce(
              (select id from busy where claim = $2 limit 1),
              (select next.id
               from hosts
               join rounds on rounds.ended_at is null and rounds.number <= $3
-                         and (rounds.commit = hosts.commit or not exists (select from busy))
+                         and (rounds.commit = hosts.commit or not exists (select from busy) and not exists (
+                             select from rounds held join attempts on attempts.round = held.number
+                             where held.ended_at is null and held.number < rounds.number
+                               and held.commit = hosts.commit and attempts.host = $1 and outcome = 'failed'))
               cross join lateral (
                   select id, slots from jobs
                   where round = rounds.number and host = $1 and state = 'queued'
+                    and (round, chain) not in (select round, chain from busy)
                     and not exists (
                         select from waits
                         join jobs awaited on awaited.round = waits.round and awaited.ended_at is null
@@ -236,10 +248,15 @@ pub async fn expired(db: &mut Db, reachable_for: Duration) -> Result<Vec<Lapsed>
     .await
 }
 
-/// Whether the host has anything left to do in the rounds up to `horizon`.
+/// Whether the host has anything left to do in the rounds up to `horizon`, or one of them is being
+/// judged and may have in a moment.
 pub async fn any_open(db: &mut Db, host: &str, horizon: RoundNumber) -> Result<bool> {
     sqlx::query_scalar!(
-        r#"select exists (select from jobs where round <= $2 and host = $1 and ended_at is null) as "any!""#,
+        r#"select exists (
+               select from rounds where number <= $2 and ended_at is null
+                  and (exists (select from jobs where round = number and host = $1 and ended_at is null)
+                       or not exists (select from jobs where round = number and ended_at is null))
+           ) as "any!""#,
         host,
         horizon.0,
     )

@@ -1,18 +1,14 @@
 //! The cells and findings of finished rounds.
 
 use muster_protocol::{Outcome, RoundNumber};
-use muster_verdict::{Finding, Labels};
+use muster_verdict::{Finding, Mend};
 use sqlx::types::Json;
 
 use super::{Db, Result, jsonb, parse};
-use crate::judging::JudgedCell;
+use crate::judging::{Judged, JudgedCell};
 
-pub async fn insert(
-    db: &mut Db,
-    round: RoundNumber,
-    cells: &[JudgedCell],
-    findings: &[Finding],
-) -> Result<()> {
+pub async fn insert(db: &mut Db, round: RoundNumber, judged: &Judged) -> Result<()> {
+    let Judged { cells, findings, mends, .. } = judged;
     let columns = cells.iter().map(|cell| {
         let outcome = cell.outcome.map(Outcome::as_str);
         (&*cell.scenario, &*cell.host, outcome, cell.cascade_of.as_deref(), cell.reason.as_deref())
@@ -32,23 +28,16 @@ pub async fn insert(
     .execute(&mut *db)
     .await?;
 
-    for (position, finding) in (1..).zip(findings) {
-        sqlx::query!(
-            "insert into findings (round, position, scenario, class, hosts, cascades, split, summary)
-             values ($1, $2, $3, $4, $5, $6, $7, $8)",
-            round.0,
-            position,
-            finding.scenario,
-            finding.class.as_str(),
-            &finding.hosts,
-            &finding.cascades,
-            finding.split.as_ref().map(jsonb).transpose()?,
-            finding.summary,
-        )
-        .execute(&mut *db)
-        .await?;
-    }
-    Ok(())
+    sqlx::query!(
+        "with mended as (update rounds set mends = $3 where number = $1)
+         insert into findings (round, finding, position) select $1, * from unnest($2::jsonb[]) with ordinality",
+        round.0,
+        &findings.iter().map(jsonb).collect::<Result<Vec<_>>>()?,
+        jsonb(mends)?,
+    )
+    .execute(db)
+    .await
+    .map(drop)
 }
 
 pub async fn cells(db: &mut Db, round: RoundNumber) -> Result<Vec<JudgedCell>> {
@@ -70,21 +59,17 @@ pub async fn cells(db: &mut Db, round: RoundNumber) -> Result<Vec<JudgedCell>> {
 }
 
 pub async fn findings(db: &mut Db, round: RoundNumber) -> Result<Vec<Finding>> {
-    sqlx::query!(
-        r#"select scenario, class, hosts, cascades, split as "split: Json<Labels>", summary
-           from findings where round = $1 order by position"#,
+    let findings = sqlx::query_scalar!(
+        r#"select finding as "finding: Json<Finding>" from findings where round = $1 order by position"#,
         round.0,
-    )
-    .try_map(|row| {
-        Ok(Finding {
-            scenario: row.scenario,
-            class: parse(&row.class)?,
-            hosts: row.hosts,
-            cascades: row.cascades,
-            split: row.split.map(|split| split.0),
-            summary: row.summary,
-        })
-    })
-    .fetch_all(db)
-    .await
+    );
+    Ok(findings.fetch_all(db).await?.into_iter().map(|finding| finding.0).collect())
+}
+
+pub async fn mends(db: &mut Db, round: RoundNumber) -> Result<Vec<Mend>> {
+    let mends = sqlx::query_scalar!(
+        r#"select mends as "mends: Json<Vec<Mend>>" from rounds where number = $1"#,
+        round.0
+    );
+    Ok(mends.fetch_one(db).await?.0)
 }

@@ -10,6 +10,9 @@ pub mod hosts;
 pub mod imports;
 pub mod jobs;
 pub mod judgements;
+pub mod memories;
+pub mod regrades;
+pub mod reruns;
 pub mod rounds;
 pub mod sessions;
 pub mod test_reports;
@@ -36,6 +39,7 @@ enum LockSpace {
     RoundNumbers = 0x4d75_0001,
     LocalHosts = 0x4d75_0002,
     Imports = 0x4d75_0003,
+    Memories = 0x4d75_0004,
 }
 
 /// Reads a word, commit or digest back from its text.

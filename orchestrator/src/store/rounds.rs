@@ -18,6 +18,7 @@ pub struct Round {
     pub suite: Option<String>,
     pub state: RoundState,
     pub partial: bool,
+    pub purpose: Purpose,
     pub verdict: Option<Verdict>,
     pub created_at: DateTime<Utc>,
     pub ended_at: Option<DateTime<Utc>>,
@@ -29,44 +30,88 @@ pub struct Planned {
     pub commit: Commit,
     pub tree: Digest,
     pub plan: Plan,
+    pub purpose: Purpose,
+    /// How many first parents lead to the commit, or to where it left the branch.
+    pub depth: i64,
+    pub feeds_history: bool,
 }
 
-pub struct NewRound<'a> {
-    pub project: &'a str,
-    pub subject: &'a str,
-    pub suite: Option<&'a str>,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    Qualification,
+    /// One probe of `muster bisect`.
+    Bisection,
+    /// This earlier round's evidence under later checks.
+    Regrade(RoundNumber),
+}
+
+impl Purpose {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Qualification => "qualification",
+            Self::Bisection => "bisection",
+            Self::Regrade(_) => "regrade",
+        }
+    }
+
+    pub fn regrade_of(self) -> Option<RoundNumber> {
+        if let Self::Regrade(round) = self { Some(round) } else { None }
+    }
+
+    fn stored(purpose: &str, regrade_of: Option<i64>) -> Self {
+        match regrade_of {
+            Some(round) => Self::Regrade(round.into()),
+            None if purpose == Self::Bisection.as_str() => Self::Bisection,
+            None => Self::Qualification,
+        }
+    }
+}
+
+pub struct NewRound {
+    pub project: String,
+    pub subject: String,
+    pub suite: Option<String>,
     pub partial: bool,
     pub planned: Planned,
 }
 
 /// Needs a transaction. A sequence would skip numbers after a crash or a rollback.
-pub async fn insert(db: &mut Db, round: &NewRound<'_>) -> Result<RoundNumber> {
+pub async fn insert(db: &mut Db, round: &NewRound) -> Result<RoundNumber> {
     sqlx::query!("select from pg_advisory_xact_lock($1, 0)", LockSpace::RoundNumbers as i32)
         .execute(&mut *db)
         .await?;
     sqlx::query_scalar!(
-        "insert into rounds (number, project, commit, subject, suite, partial, tree, plan)
-         select coalesce(max(number), 0) + 1, $1, $2, $3, $4, $5, $6, $7 from rounds
+        "insert into rounds (number, project, commit, subject, suite, partial, tree, plan,
+                             purpose, regrade_of, depth, feeds_history)
+         select coalesce(max(number), 0) + 1, $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11 from rounds
          returning number",
         round.project,
         round.planned.commit.as_str(),
-        storable(round.subject),
+        storable(&round.subject),
         round.suite,
         round.partial,
         round.planned.tree.to_string(),
         jsonb(&round.planned.plan)?,
+        round.planned.purpose.as_str(),
+        round.planned.purpose.regrade_of().map(|round| round.0),
+        round.planned.depth,
+        round.planned.feeds_history,
     )
     .fetch_one(db)
     .await
     .map(RoundNumber)
 }
 
-/// The newest `limit` rounds up to and including `last`, newest first.
-pub async fn up_to(db: &mut Db, last: RoundNumber, limit: i64) -> Result<Vec<Round>> {
+/// The round of this number, or else the newest `limit` that are no probes of a bisection.
+async fn select(db: &mut Db, number: Option<RoundNumber>, limit: i64) -> Result<Vec<Round>> {
     sqlx::query!(
-        "select number, project, commit, subject, suite, state, partial, verdict, created_at, ended_at
-         from rounds where number <= $1 order by number desc limit $2",
-        last.0,
+        "select number, project, commit, subject, suite, state, partial, purpose, regrade_of, verdict,
+                created_at, ended_at
+         from rounds
+         where number between coalesce($1::bigint, 0) and coalesce($1, 9223372036854775807)
+           and ($1 is not null or purpose <> 'bisection')
+         order by number desc limit $2",
+        number.map(|number| number.0),
         limit,
     )
     .try_map(|row| {
@@ -78,6 +123,7 @@ pub async fn up_to(db: &mut Db, last: RoundNumber, limit: i64) -> Result<Vec<Rou
             suite: row.suite,
             state: parse(&row.state)?,
             partial: row.partial,
+            purpose: Purpose::stored(&row.purpose, row.regrade_of),
             verdict: parse_optional(row.verdict)?,
             created_at: row.created_at,
             ended_at: row.ended_at,
@@ -88,23 +134,48 @@ pub async fn up_to(db: &mut Db, last: RoundNumber, limit: i64) -> Result<Vec<Rou
 }
 
 pub async fn newest(db: &mut Db, limit: i64) -> Result<Vec<Round>> {
-    up_to(db, RoundNumber::MAX, limit).await
+    select(db, None, limit).await
 }
 
 pub async fn get(db: &mut Db, number: RoundNumber) -> Result<Option<Round>> {
-    Ok(up_to(db, number, 1).await?.pop().filter(|round| round.number == number))
+    Ok(select(db, Some(number), 1).await?.pop())
 }
 
 pub async fn planned(db: &mut Db, number: RoundNumber) -> Result<Planned> {
     sqlx::query!(
-        r#"select commit, tree, plan as "plan: Json<Plan>" from rounds where number = $1"#,
-        number.0
+        r#"select commit, tree, plan as "plan: Json<Plan>", purpose, regrade_of, depth, feeds_history
+           from rounds where number = $1"#,
+        number.0,
     )
     .try_map(|row| {
-        Ok(Planned { commit: parse(&row.commit)?, tree: parse(&row.tree)?, plan: row.plan.0 })
+        Ok(Planned {
+            commit: parse(&row.commit)?,
+            tree: parse(&row.tree)?,
+            plan: row.plan.0,
+            purpose: Purpose::stored(&row.purpose, row.regrade_of),
+            depth: row.depth,
+            feeds_history: row.feeds_history,
+        })
     })
     .fetch_one(db)
     .await
+}
+
+/// The rounds in which hosts ran the scenario on any of these commits.
+pub async fn that_ran<'a>(
+    db: &mut Db,
+    commits: impl Iterator<Item = &'a Commit>,
+    scenario: &str,
+) -> Result<Vec<RoundNumber>> {
+    let commits: Vec<&str> = commits.map(Commit::as_str).collect();
+    let numbers = sqlx::query_scalar!(
+        "select number from rounds where commit = any($1) and regrade_of is null
+           and exists (select from attempts where round = number and scenario = $2)
+         order by number",
+        &commits as &[&str],
+        scenario,
+    );
+    Ok(numbers.fetch_all(db).await?.into_iter().map(RoundNumber).collect())
 }
 
 /// The latest round of the commit that was not narrowed, a finished one if there is any.

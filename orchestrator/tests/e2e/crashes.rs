@@ -22,7 +22,8 @@ fn a_dead_runners_chain_starts_again_in_a_fresh_workspace_and_its_failures_stand
     let _runner = project.runner("tower", &server);
 
     let round = Round::printed_by(round);
-    round.assert(FAILED, "create@tower failed, edit@tower passed");
+    round.assert(QUALIFIED, "create@tower passed, edit@tower passed");
+    assert_eq!(round.findings(), ["flaky of create on tower"]);
     assert_eq!(round.attempts("create@tower"), ["failed", "passed"]);
     assert_eq!(round.attempts("edit@tower"), ["error", "passed"]);
     assert_says(word(&round.attempt("edit@tower")["reason"]), &["its lease ran out"]);

@@ -15,10 +15,10 @@ fn the_demo_finds_one_regression_on_the_small_hosts() {
         &String::from_utf8(demo.stdout()).unwrap(),
         &[
             "QUALIFIED: 18 passed\n",
-            "                     laptop     strixy     mac-mini   tower1    tower2    tower3\n\
-             website_create       ✗ failed   ✗ failed   ✗ failed   ✓ passed  ✓ passed  ✓ passed\n\
-             website_edit         ↳ blocked  ↳ blocked  ↳ blocked  ✓ passed  ✓ passed  ✓ passed\n\
-             conversation_reload  ↳ blocked  ↳ blocked  ↳ blocked  ✓ passed  ✓ passed  ✓ passed\n",
+            "                     laptop        strixy        mac-mini      tower1    tower2    tower3\n\
+             website_create       ✗ failed 0/3  ✗ failed 0/3  ✗ failed 0/3  ✓ passed  ✓ passed  ✓ passed\n\
+             website_edit         ↳ blocked     ↳ blocked     ↳ blocked     ✓ passed  ✓ passed  ✓ passed\n\
+             conversation_reload  ↳ blocked     ↳ blocked     ↳ blocked     ✓ passed  ✓ passed  ✓ passed\n",
             "FAILED: 9 passed, 3 root failures, 6 cascades, 1 finding\n",
         ],
     );

@@ -9,6 +9,7 @@ mod harness;
 mod support;
 
 mod bad_input;
+mod bisection;
 mod cancelling;
 mod checks;
 mod cluster;
@@ -23,3 +24,4 @@ mod reports;
 mod scenarios;
 mod selection;
 mod test_reports;
+mod verdicts;

@@ -121,7 +121,7 @@ fn only_the_holder_of_a_lease_may_act_on_its_job() {
 
 #[test]
 fn a_claim_or_evidence_that_is_sent_twice_counts_once() {
-    let project = project(ONE_CHAIN);
+    let project = project(&format!("verdict.max_reruns = 0\n{ONE_CHAIN}"));
     let server = project.serve();
     let tower = Runner::of("tower", &project, &server);
     let round = project.start_round(&[]);
@@ -137,7 +137,7 @@ fn a_claim_or_evidence_that_is_sent_twice_counts_once() {
     }
 
     let round = Round::printed_by(round);
-    round.assert(FAILED, "create@tower passed, edit@tower failed");
+    round.assert(INCONCLUSIVE, "create@tower passed, edit@tower failed");
     assert_eq!(round.attempts("create@tower"), ["passed"]);
     assert_eq!(round.attempts("edit@tower"), ["failed"]);
 }

@@ -2,12 +2,14 @@
 
 mod checks;
 mod fleet;
+mod known;
 mod scenarios;
 
 use std::{ops::RangeInclusive, time::Duration};
 
 pub(super) use self::{
     fleet::fleet,
+    known::known,
     scenarios::{in_their_chains, scenarios},
 };
 use super::{Mistakes, Place, mistake::choose_from};

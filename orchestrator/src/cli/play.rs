@@ -1,0 +1,130 @@
+//! Queues a round and sees it through, for the commands that wait for one.
+
+use std::path::Path;
+
+use muster_protocol::{Commit, RoundNumber, Verdict};
+use sqlx::PgPool;
+
+use super::{
+    Foreground, Global,
+    output::{self, note},
+    progress,
+    service::{Listener, Service, local_hosts},
+};
+use crate::{
+    blocking,
+    config::Config,
+    coordinator,
+    error::{Exit, Result},
+    git::Repository,
+    plan::{Plan, Selection},
+    report::Report,
+    store::{
+        self, blobs,
+        rounds::{self, NewRound, Planned, Purpose},
+    },
+};
+
+pub(super) struct Stage<'a> {
+    pub config: &'a Config,
+    pub state: &'a Path,
+    pub pool: &'a PgPool,
+    pub foreground: &'a Foreground,
+}
+
+impl Stage<'_> {
+    /// Stores the commit's tree, if no earlier round has, and finds its place on the branch.
+    pub(super) async fn new_round(
+        &self,
+        repository: &Repository,
+        commit: Commit,
+        selection: &Selection,
+        plan: Plan,
+        purpose: Purpose,
+    ) -> Result<NewRound> {
+        let mut db = self.pool.acquire().await?;
+        let tree = match rounds::tree_of(&mut db, &commit).await? {
+            Some(tree) => tree,
+            None => {
+                let (repository, commit) = (repository.clone(), commit.clone());
+                let (blob, packed) = blocking(move || repository.pack_tree(&commit)).await?;
+                blobs::insert(&mut db, blob, packed).await?;
+                blob.digest
+            }
+        };
+        let lineage = repository.lineage(&commit, &self.config.project.branch)?;
+        let feeds_history = lineage.is_on_branch && purpose == Purpose::Qualification;
+        Ok(NewRound {
+            project: self.config.project.name.clone(),
+            subject: repository.subject(&commit)?,
+            suite: selection.suite.clone(),
+            partial: selection.is_partial(),
+            planned: Planned { commit, tree, plan, purpose, depth: lineage.depth, feeds_history },
+        })
+    }
+
+    /// Runs the round to its end, which an interruption brings about early.
+    pub(super) async fn play(&self, round: &NewRound) -> Result<Report> {
+        let Self { config, state, pool, foreground } = *self;
+        let listener = Listener::bind(Listener::ANY_LOOPBACK_PORT).await?;
+        foreground.unless_interrupted()?;
+        let planned = &round.planned;
+        let number = coordinator::submit(pool, round).await?;
+        self.announce(number, planned, &config.project.branch).await?;
+
+        let Foreground { inspector, interrupted } = foreground;
+        let local_hosts = match planned.purpose {
+            Purpose::Regrade(_) => Vec::new(),
+            _ => local_hosts(&planned.plan.hosts),
+        };
+        let service =
+            Service { pool, state, listener, inspector, local_hosts, horizon: Some(number) };
+        let ended = service.run(async |coordinator| {
+            if interrupted
+                .run_until_cancelled(progress::follow(coordinator, number, planned))
+                .await
+                .is_none()
+            {
+                // Before the runners stop, so that their jobs end as cancelled and not as lost.
+                note(format_args!("Cancelling round {number}."));
+                coordinator::cancel(pool, number).await?;
+            }
+            Ok(())
+        });
+        if let Err(error) = ended.await {
+            coordinator::cancel(pool, number).await.ok();
+            return Err(error);
+        }
+
+        let mut db = pool.acquire().await?;
+        let round = rounds::get(&mut db, number).await?.ok_or(store::Error::RowNotFound)?;
+        Ok(Report::of(&mut db, round, planned).await?)
+    }
+
+    async fn announce(&self, number: RoundNumber, planned: &Planned, branch: &str) -> Result<()> {
+        note(format_args!(
+            "Round {number} on {}: {}",
+            planned.commit.short(),
+            planned.plan.describe()
+        ));
+        if planned.purpose == Purpose::Qualification && !planned.feeds_history {
+            note(format_args!("This commit is not on {branch}, so its results join no baseline."));
+        }
+        for earlier in rounds::open_before(&mut *self.pool.acquire().await?, number).await? {
+            note(format_args!(
+                "Round {earlier} is unfinished and goes first; `muster cancel {earlier}` ends it."
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// Prints the report, and gives the exit code of its verdict.
+pub(super) fn conclude(global: &Global, report: &Report) -> Result<Exit> {
+    if global.json { output::print_json(report) } else { output::print(&report.to_text()) }?;
+    Ok(match report.round.verdict {
+        Some(Verdict::Qualified) => Exit::Success,
+        Some(Verdict::Failed) => Exit::Failed,
+        Some(Verdict::Inconclusive) | None => Exit::Inconclusive,
+    })
+}

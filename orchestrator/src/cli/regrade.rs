@@ -1,0 +1,56 @@
+//! `muster regrade`.
+
+use clap::Args;
+use muster_protocol::RoundNumber;
+
+use super::{
+    Foreground, Global,
+    play::{Stage, conclude},
+    preflight,
+    setting::with_database,
+};
+use crate::{
+    config::Mistake,
+    error::{Exit, Result},
+    store::rounds::{self, NewRound, Planned, Purpose},
+};
+
+#[derive(Args)]
+pub(super) struct Regrade {
+    /// The round's number
+    round: i64,
+}
+
+impl Regrade {
+    /// The result is a round of its own, so that the old one stays as it was.
+    pub(super) async fn run(self, global: &Global, foreground: &Foreground) -> Result<Exit> {
+        let number = RoundNumber(self.round);
+        let config = global.config()?;
+        let state = global.state(&config.project.name)?;
+
+        let report = with_database(&state, async |pool| {
+            let mut db = pool.acquire().await?;
+            let Some(old) = rounds::get(&mut db, number).await?.filter(|old| old.verdict.is_some())
+            else {
+                let message = format!("there is no finished round {number}");
+                return Err(Mistake::new(message, "see the latest with `muster report`").into());
+            };
+            let mut planned = rounds::planned(&mut db, number).await?;
+            drop(db);
+            planned.plan.adopt_checks(&config);
+            preflight::browser(&config, &planned.plan, &foreground.inspector).await?;
+
+            let planned =
+                Planned { purpose: Purpose::Regrade(number), feeds_history: false, ..planned };
+            let round = NewRound {
+                project: old.project,
+                subject: old.subject,
+                suite: old.suite,
+                partial: old.partial,
+                planned,
+            };
+            Stage { config: &config, state: &state, pool, foreground }.play(&round).await
+        });
+        conclude(global, &report.await?)
+    }
+}

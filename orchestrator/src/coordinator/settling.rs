@@ -1,0 +1,73 @@
+//! What follows when a round has nothing left to run: more evidence, or its verdict.
+
+use indexmap::IndexMap;
+use muster_protocol::{RoundNumber, RoundState};
+
+use super::Coordinator;
+use crate::{
+    judging::{Judged, Observations},
+    plan::{Plan, Work},
+    store::{
+        self, Db, judgements, memories, reruns, rounds,
+        wakes::{self, Wake},
+    },
+};
+
+impl Coordinator {
+    /// Call this after a commit, not before: two jobs that end together must not each see the
+    /// other still open.
+    pub(super) async fn judge_ready_rounds(&self) -> store::Result<()> {
+        let ready = rounds::ready_to_judge(&mut *self.db().await?).await?;
+        for round in ready {
+            let mut tx = self.begin().await?;
+            // Another coordinator may have queued its reruns while this one waited for the lock.
+            if rounds::lock_open(&mut tx, round).await?
+                && rounds::ready_to_judge(&mut tx).await?.contains(&round)
+            {
+                self.settle(&mut tx, round).await?;
+                wakes::send(&mut tx, &Wake::All).await?;
+                tx.commit().await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn settle(&self, db: &mut Db, round: RoundNumber) -> store::Result<()> {
+        let planned = self.planned(db, round).await?;
+        memories::lock(db).await?;
+        let observations = Observations::load(db, round, &planned).await?.with_history(db).await?;
+
+        let controls = observations.controls_wanted();
+        for (host, good) in &controls {
+            reruns::insert_control(db, round, host, *good).await?;
+        }
+        let so_far = observations.judge(RoundState::Running);
+        for (work, scenarios) in wave(&planned.plan, &so_far) {
+            reruns::insert(db, round, work, &scenarios).await?;
+        }
+        if !controls.is_empty() || !so_far.reruns.is_empty() {
+            return Ok(());
+        }
+
+        let judged = observations.judge(RoundState::Finished);
+        judgements::insert(db, round, &judged).await?;
+        if planned.feeds_history {
+            memories::insert(db, round, planned.depth, &judged.memories).await?;
+        }
+        rounds::end(db, round, RoundState::Finished, judged.verdict).await?;
+        if let Some(verdict) = judged.verdict {
+            tracing::info!("round {round} on {}: {verdict}", planned.commit.short());
+        }
+        Ok(())
+    }
+}
+
+/// The cells to run again, as one job for each chain and host.
+fn wave<'a>(plan: &'a Plan, judged: &'a Judged) -> IndexMap<Work<'a>, Vec<&'a str>> {
+    let mut jobs: IndexMap<Work, Vec<&str>> = IndexMap::new();
+    for cell in judged.reruns.iter().map(|&index| &judged.cells[index]) {
+        let work = Work { chain: &plan.scenarios[&cell.scenario].chain, host: &cell.host };
+        jobs.entry(work).or_default().push(&cell.scenario);
+    }
+    jobs
+}

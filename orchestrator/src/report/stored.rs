@@ -1,0 +1,110 @@
+//! The report of one of Muster's own rounds.
+
+use std::collections::HashMap;
+
+use indexmap::IndexMap;
+use muster_protocol::{DEPLOY, RoundNumber, RoundState, evidence::Log};
+
+use super::{Attempt, Cell, Heading, Host, Report, Sighted};
+use crate::{
+    judging::Observations,
+    store::{
+        self, Db, attempts, judgements, regrades,
+        rounds::{self, Planned},
+    },
+};
+
+impl Report {
+    pub async fn load(db: &mut Db, number: RoundNumber) -> store::Result<Option<Self>> {
+        let Some(round) = rounds::get(db, number).await? else { return Ok(None) };
+        let planned = rounds::planned(db, number).await?;
+        Self::of(db, round, &planned).await.map(Some)
+    }
+
+    /// A finished round reads as it was judged. Any other is judged as far as it has come.
+    pub async fn of(db: &mut Db, round: rounds::Round, planned: &Planned) -> store::Result<Self> {
+        let number = round.number;
+        let mut observations = Observations::load(db, number, planned).await?;
+        let (cells, findings, mends) = if round.state == RoundState::Finished {
+            (
+                judgements::cells(db, number).await?,
+                judgements::findings(db, number).await?,
+                judgements::mends(db, number).await?,
+            )
+        } else {
+            observations = observations.with_history(db).await?;
+            let judged = observations.judge(round.state);
+            (judged.cells, judged.findings, judged.mends)
+        };
+
+        let hosts = planned.plan.hosts.iter().map(|(name, host)| Host {
+            name: name.clone(),
+            labels: host.labels.clone(),
+            required: host.required,
+            fault: observations.faults.get(name).cloned(),
+            deploy_output: (observations.attempts.iter())
+                .rfind(|attempt| {
+                    attempt.scenario == DEPLOY && attempt.host == *name && !attempt.is_control
+                })
+                .and_then(|attempt| attempt.evidence.as_ref()?.action.output),
+            sessions: Vec::new(),
+        });
+        let hosts = hosts.collect();
+        let signatures = sighted(db, &observations.attempts).await?;
+
+        let mut attempts: HashMap<(String, String), Vec<Attempt>> = HashMap::new();
+        for attempt in observations.attempts {
+            let cell = (attempt.scenario.clone(), attempt.host.clone());
+            attempts.entry(cell).or_default().push(attempt.into());
+        }
+        let mut were = HashMap::new();
+        if let Some(original) = round.purpose.regrade_of() {
+            let cells = judgements::cells(db, original).await?;
+            were.extend(cells.into_iter().map(|cell| ((cell.scenario, cell.host), cell.outcome)));
+        }
+        let cells = cells.into_iter().map(|cell| {
+            let key = (cell.scenario.clone(), cell.host.clone());
+            Cell {
+                was: were.remove(&key).flatten(),
+                ..Cell::new(cell, attempts.remove(&key).unwrap_or_default())
+            }
+        });
+
+        let regraded_as = regrades::latest_of(db, number).await?;
+        let round = Heading { repeat: planned.plan.repeat.get(), regraded_as, ..round.into() };
+        Ok(Self { round, hosts, cells: cells.collect(), findings, mends, signatures })
+    }
+}
+
+async fn sighted(db: &mut Db, attempts: &[attempts::Attempt]) -> store::Result<Vec<Sighted>> {
+    let signatures: IndexMap<&str, _> = (attempts.iter())
+        .filter_map(|attempt| attempt.graded.as_ref()?.grade.signature.as_ref())
+        .map(|signature| (&*signature.id, signature))
+        .collect();
+    let sightings = attempts::sightings(db, &Vec::from_iter(signatures.keys().copied())).await?;
+    let sighted = signatures.into_iter().filter_map(|(id, signature)| {
+        let (first_seen, last_seen) = *sightings.get(id)?;
+        Some(Sighted { signature: signature.clone(), first_seen, last_seen })
+    });
+    Ok(sighted.collect())
+}
+
+impl From<attempts::Attempt> for Attempt {
+    fn from(
+        attempts::Attempt { id, counted, is_control, evidence, graded, .. }: attempts::Attempt,
+    ) -> Self {
+        let evidence = evidence.as_ref();
+        Self {
+            id,
+            counted: counted && !is_control,
+            control: is_control,
+            outcome: graded.as_ref().map(|graded| graded.outcome),
+            seconds: evidence.map(|evidence| evidence.action.duration.as_millis() as f64 / 1000.0),
+            session: graded.as_ref().and_then(|graded| graded.session),
+            log: evidence.and_then(|evidence| evidence.log.as_ref()).and_then(Log::content),
+            reply: evidence.and_then(|evidence| evidence.reply),
+            output: evidence.and_then(|evidence| evidence.action.output),
+            grade: graded.map(|graded| graded.grade).unwrap_or_default(),
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! What the judge remembers of each scenario: baselines, references and open regressions.
+
+use std::collections::HashMap;
+
+use muster_protocol::RoundNumber;
+use muster_verdict::Memory;
+use sqlx::types::Json;
+
+use super::{Db, LockSpace, Result, jsonb};
+
+/// Until the transaction ends, so that two rounds which end together do not forget each other.
+pub async fn lock(db: &mut Db) -> Result<()> {
+    sqlx::query!("select from pg_advisory_xact_lock($1, 0)", LockSpace::Memories as i32)
+        .execute(db)
+        .await
+        .map(drop)
+}
+
+/// As of commits no deeper than `depth`, and of rounds before `round`.
+pub async fn recall(
+    db: &mut Db,
+    scenarios: &[&str],
+    depth: i64,
+    round: RoundNumber,
+) -> Result<HashMap<String, Memory>> {
+    let rows = sqlx::query!(
+        r#"select wanted as "scenario!", memory as "memory: Json<Memory>"
+           from unnest($1::text[]) as wanted
+           cross join lateral (
+               select memory from memories where scenario = wanted and depth <= $2 and round < $3
+               order by depth desc, id desc limit 1
+           ) latest"#,
+        scenarios as &[&str],
+        depth,
+        round.0,
+    );
+    Ok(rows.fetch_all(db).await?.into_iter().map(|row| (row.scenario, row.memory.0)).collect())
+}
+
+/// The scenario's memory at the tip of the branch.
+pub async fn latest(db: &mut Db, scenario: &str) -> Result<Option<Memory>> {
+    Ok(recall(db, &[scenario], i64::MAX, RoundNumber::MAX).await?.remove(scenario))
+}
+
+pub async fn insert(
+    db: &mut Db,
+    round: RoundNumber,
+    depth: i64,
+    memories: &[(String, Memory)],
+) -> Result<()> {
+    let scenarios: Vec<&str> = memories.iter().map(|(scenario, _)| &**scenario).collect();
+    let memories = memories.iter().map(|(_, memory)| jsonb(memory)).collect::<Result<Vec<_>>>()?;
+    sqlx::query!(
+        "insert into memories (round, depth, scenario, memory) select $1, $2, * from unnest($3::text[], $4::jsonb[])",
+        round.0,
+        depth,
+        &scenarios as &[&str],
+        &memories,
+    )
+    .execute(db)
+    .await
+    .map(drop)
+}
+
+/// Puts `memory` in the place of the scenario's [`latest`].
+pub async fn amend(db: &mut Db, scenario: &str, memory: &Memory) -> Result<()> {
+    sqlx::query!(
+        "insert into memories (scenario, depth, round, memory)
+         select scenario, depth, round, $2 from memories where scenario = $1 order by depth desc, id desc limit 1",
+        scenario,
+        jsonb(memory)?,
+    )
+    .execute(db)
+    .await
+    .map(drop)
+}

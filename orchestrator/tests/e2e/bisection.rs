@@ -1,0 +1,73 @@
+//! `muster bisect` on a real repository.
+
+use serde_json::{Value, json};
+
+use crate::harness::*;
+
+/// After the commit that adds `worn`, three runs in four fail.
+const WEARING: &str = "
+    hosts.here.local = true
+    deploy.run = 'test ! -e unbuildable'
+    [[scenarios]]
+    name = 'unit'
+    noisy = true
+    run = 'test ! -e worn || { echo >>$TMPDIR/runs; test $(($(wc -l <$TMPDIR/runs) % 4)) = 0; }'
+";
+
+/// Eight commits after the good one. Gives all nine.
+fn history(project: &Project, worn: usize, unbuildable: usize) -> Vec<String> {
+    let commit = |index| {
+        std::fs::remove_file(project.path("repo/unbuildable")).ok();
+        let files = [(worn, "worn"), (unbuildable, "unbuildable")];
+        project.commit(&Vec::from_iter(
+            files.iter().filter(|(at, _)| *at == index).map(|(_, name)| (*name, "")),
+        ))
+    };
+    (0..9).map(commit).collect()
+}
+
+fn bisect(project: &Project, exit: i32, good: &str) -> Value {
+    let mut command =
+        project.muster(&["bisect", "unit", "--json", "--good", good, "--bad", "HEAD"]);
+    let found = Round::printed_by(Process::start(&mut command));
+    assert_eq!(found.exit, exit, "{:#}", found.document);
+    found.document
+}
+
+#[test]
+fn a_rate_that_falls_short_of_zero_is_traced_to_its_commit_and_the_runs_are_kept() {
+    let project = project(WEARING);
+    let commits = history(&project, 6, 3);
+
+    let found = bisect(&project, FAILED, &commits[0]);
+    assert_eq!(found["culprit"], commits[6]);
+    assert!(found["probability"].as_f64() > Some(0.9));
+
+    let again = bisect(&project, FAILED, &commits[0]);
+    assert_eq!(
+        json!([again["culprit"], again["runs"], again["reused"]]),
+        json!([commits[6], 0, found["runs"]])
+    );
+    assert_refused(&mut project.muster(&["accept", "unit"]), BAD_INPUT, &["no history"]);
+}
+
+#[test]
+fn a_commit_that_will_not_deploy_beside_the_fall_leaves_a_range() {
+    let project = project(WEARING);
+    let commits = history(&project, 5, 5);
+
+    let found = bisect(&project, INCONCLUSIVE, &commits[0]);
+
+    assert_eq!(found["culprit"], Value::Null);
+    let candidates = found["candidates"].as_array().unwrap();
+    let candidates: Value =
+        candidates.iter().map(|one| json!([one["commit"], one["testable"]])).collect();
+    assert_eq!(candidates, json!([[commits[5], false], [commits[6], true]]));
+}
+
+#[test]
+fn the_good_commit_must_come_first() {
+    let project = project(WEARING);
+    let mut backwards = project.muster(&["bisect", "unit", "--good", "HEAD", "--bad", "HEAD~"]);
+    assert_refused(&mut backwards, BAD_INPUT, &["`HEAD` does not come before `HEAD~`"]);
+}
