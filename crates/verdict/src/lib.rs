@@ -3,9 +3,11 @@
 //! [`judge`] is a pure function of what the round saw. This library is internal to Muster: its Rust
 //! API may change in any release.
 
+pub mod bisect;
 mod cascade;
 mod finding;
 mod round;
+pub mod signature;
 mod split;
 #[cfg(test)]
 mod tests;
