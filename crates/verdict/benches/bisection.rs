@@ -5,8 +5,8 @@ use std::{process::ExitCode, time::Instant};
 use fastrand::Rng;
 use muster_verdict::bisect::Search;
 
-const SEED: u64 = 1;
-const TRIALS: u32 = 4_000;
+/// The priors were tuned on seed 1, so this is another.
+const SEED: u64 = 2_718;
 /// The commits after the good one. Each is as likely to be the culprit.
 const SUSPECTS: usize = 64;
 
@@ -24,6 +24,7 @@ struct Case {
     stored: (u32, u32),
     /// The share of the commits between the ends that will not deploy.
     undeployable: f64,
+    trials: u32,
 }
 
 const PLAIN: Case = Case {
@@ -34,24 +35,32 @@ const PLAIN: Case = Case {
     affected: 1,
     stored: (0, 0),
     undeployable: 0.0,
+    trials: 2_000,
 };
 
+const TARGET: Case = Case { trials: 10_000, ..PLAIN };
+
 const TARGETS: [(&str, Case); 2] = [
-    ("0.95 to 0.25, nothing stored", PLAIN),
-    ("0.95 to 0.25, 30 + 5 attempts stored", Case { stored: (30, 5), ..PLAIN }),
+    ("0.95 to 0.25, nothing stored", TARGET),
+    ("0.95 to 0.25, 30 + 5 attempts stored", Case { stored: (30, 5), ..TARGET }),
 ];
 
-const OTHERS: [(&str, Case); 10] = [
+const OTHERS: [(&str, Case); 12] = [
     ("1 to 0, not `noisy`", Case { before: 1.0, after: 0.0, noisy: false, ..PLAIN }),
     ("0.98 to 0, not `noisy`", Case { before: 0.98, after: 0.0, noisy: false, ..PLAIN }),
     ("0.95 to 0.25, not `noisy`", Case { noisy: false, ..PLAIN }),
     ("1 to 0", Case { before: 1.0, after: 0.0, ..PLAIN }),
     ("0.75 to 0.25", Case { before: 0.75, ..PLAIN }),
+    ("0.75 to 0.25, 30 + 5 attempts stored", Case { before: 0.75, stored: (30, 5), ..PLAIN }),
     ("0.95 to 0.6", Case { after: 0.6, ..PLAIN }),
     ("0.95 to 0.25 on three of six hosts", Case { hosts: 6, affected: 3, ..PLAIN }),
     ("0.95 to 0.25, a fifth will not deploy", Case { undeployable: 0.2, ..PLAIN }),
     ("No fall, 0.95", Case { affected: 0, ..PLAIN }),
     ("No fall, 0.75", Case { before: 0.75, affected: 0, ..PLAIN }),
+    (
+        "No fall, 0.75, 30 + 5 attempts stored",
+        Case { before: 0.75, affected: 0, stored: (30, 5), ..PLAIN },
+    ),
 ];
 
 /// One trial's truth, which a method sees only through runs.
@@ -151,7 +160,7 @@ fn measure(name: &str, case: Case, method: impl Fn(&mut World) -> Answer) -> Sco
     let mut seeds = Rng::with_seed(SEED);
     let [mut right, mut wrong_commit, mut other_range, mut missed] = [0_u32; 4];
     let mut runs = Vec::new();
-    for _ in 0..TRIALS {
+    for _ in 0..case.trials {
         let mut world = World::new(case, seeds.fork());
         let best = world.best_answer();
         match method(&mut world) {
@@ -165,13 +174,13 @@ fn measure(name: &str, case: Case, method: impl Fn(&mut World) -> Answer) -> Sco
         runs.push(world.runs);
     }
     runs.sort_unstable();
-    let mean_runs = f64::from(runs.iter().sum::<u32>()) / f64::from(TRIALS);
-    let most_runs = runs[runs.len() * 95 / 100];
+    let mean_runs = f64::from(runs.iter().sum::<u32>()) / f64::from(case.trials);
+    let runs_p95 = runs[runs.len() * 95 / 100];
     let [right, wrong_commit, other_range, missed] = [right, wrong_commit, other_range, missed]
-        .map(|count| 100.0 * f64::from(count) / f64::from(TRIALS));
+        .map(|count| 100.0 * f64::from(count) / f64::from(case.trials));
     println!(
         "| {name} | {right:.1}% | {wrong_commit:.1}% | {other_range:.1}% | {missed:.1}% \
-         | {mean_runs:.1} | {most_runs} |"
+         | {mean_runs:.1} | {runs_p95} |"
     );
     Score { right, mean_runs }
 }
@@ -194,12 +203,12 @@ fn time_a_long_history() {
 }
 
 fn main() -> ExitCode {
-    println!("Bisection over {SUSPECTS} commits, {TRIALS} trials a row\n");
+    println!("Bisection over {SUSPECTS} commits\n");
     println!("| Case | Right | Wrong commit | Other range | Fall missed | Mean runs | 95th pct |");
     println!("|---|--:|--:|--:|--:|--:|--:|");
-    measure("Plain `git bisect`, 0.95 to 0.25", PLAIN, |world| halve(world, 1, 1));
-    measure("Five runs a step, good if 3 pass", PLAIN, |world| halve(world, 5, 3));
-    measure("Five runs a step, good if 4 pass", PLAIN, |world| halve(world, 5, 4));
+    measure("Plain `git bisect`, 0.95 to 0.25", TARGET, |world| halve(world, 1, 1));
+    measure("Five runs a step, good if 3 pass", TARGET, |world| halve(world, 5, 3));
+    measure("Five runs a step, good if 4 pass", TARGET, |world| halve(world, 5, 4));
     let scores = TARGETS.map(|(name, case)| (name, measure(name, case, muster)));
     for (name, case) in OTHERS {
         measure(name, case, muster);

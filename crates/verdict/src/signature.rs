@@ -22,7 +22,7 @@ const RULES: &[(&str, &str)] = &[
     (r"[\s\p{Cc}]+", " "),
     // Timestamps: ISO 8601, as in HTTP and mail, as `date` and syslog print them, clock, Unix.
     (
-        r"\b\d{4}[-/]\d\d[-/]\d\d(?:[T _]\d\d[:-]\d\d(?:[:-]\d\d(?:[.,]\d+)?)?(?:Z| UTC| ?[+-]\d\d:?\d\d)?)?",
+        r"\d{8}T\d{6}Z?|(?:19|20)\d\d[-/]\d\d[-/]\d\d(?:[T _]\d\d[:-]\d\d(?:[:-]\d\d(?:[.,]\d+)?)?(?:Z| UTC| ?[+-]\d\d:?\d\d)?)?",
         "<time>",
     ),
     (
@@ -45,6 +45,8 @@ const RULES: &[(&str, &str)] = &[
     // Processes and threads.
     (r"(?i)\b((?:p?pid|tid|process|thread)[ =:#(]+)\d+\b", "${1}<pid>"),
     (r"(\(node:|thread '[^']*' \()\d+\)", "${1}<pid>)"),
+    // A name with a random ending, directly in the folder for temporary files.
+    (r#"(/tmp/|/T/|\\Temp\\)[\w.-]+[-_][A-Za-z0-9]{6}($|[\s'"`,:)])"#, "${1}<tmp>${2}"),
     // The folders of absolute paths. Only quotes show that a space is part of a Unix path.
     (r"\bfile://(?:/([A-Za-z]:))?", "${1}"),
     (r#"(^|\W)(['"`])(?:~?/|[A-Za-z]:[\\/])(?:[^'"`/\\ ]+(?: [^'"`/\\ ]+)*[\\/]+)+"#, "${1}${2}"),

@@ -72,10 +72,16 @@ pub(super) struct Reading {
 }
 
 impl Prior {
-    /// Any rates may be, but people keep scenarios that mostly pass, and notice large falls.
+    /// Any rates may be, but people keep scenarios that mostly pass, and bisect large falls. A fall
+    /// to nothing is played down, since expecting one makes a single pass look like proof.
     pub(super) fn noisy() -> Self {
-        let usual = |rate: f64| 0.05 + rate.powi(4);
-        Self::new(usual, |before, after| usual(before) * (before - after))
+        Self::new(
+            |rate| 0.05 + rate.powi(4),
+            |before, after| {
+                let caution = if after < 0.05 { 0.2 } else { 1.0 };
+                (0.01 + before.powi(8)) * (before - after).powi(2) * caution
+            },
+        )
     }
 
     /// Nearly always it passed every time, and now fails every time.
