@@ -92,10 +92,16 @@ impl RoundState {
 words! {
     /// What kind of trouble a finding is.
     Class {
-        /// Fails where it used to pass.
+        /// The pass rate fell, in this round or in an earlier one that is not yet mended.
         Regression = "regression",
-        /// Fails, and has never passed there.
+        /// Keeps failing, and has no baseline in which it passed.
         Failing = "failing",
+        /// Failed and also passed, at a rate that its history, if any, explains.
+        Flaky = "flaky",
+        /// The config excuses exactly this failure.
+        Known = "known",
+        /// The reruns allowed did not settle it.
+        Undecided = "undecided",
         /// A host could not do its work.
         Host = "host",
     }

@@ -1,8 +1,8 @@
 //! Gives each cell its outcome, and ties what followed to what broke first.
 
-use muster_protocol::{Outcome, RoundState};
+use muster_protocol::{Class, Outcome, RoundState};
 
-use crate::round::{Attempt, Cell, Round};
+use crate::{case::Case, round::Round};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Standing {
@@ -12,11 +12,13 @@ pub struct Standing {
     pub root: Option<usize>,
     /// Why it did not pass.
     pub reason: Option<String>,
+    /// The class of the finding whose root it is, unless that is a host's.
+    pub class: Option<Class>,
 }
 
 impl Standing {
     fn new(outcome: Outcome, reason: &str) -> Self {
-        Self { outcome: Some(outcome), root: None, reason: Some(reason.to_owned()) }
+        Self { outcome: Some(outcome), reason: Some(reason.to_owned()), ..Self::default() }
     }
 
     pub fn is_root_failure(&self) -> bool {
@@ -27,57 +29,99 @@ impl Standing {
     pub(crate) fn ran(&self) -> bool {
         matches!(self.outcome, Some(Outcome::Passed | Outcome::Failed))
     }
+
+    /// Whether the config excuses it, and so its cascades.
+    pub(crate) fn is_excused(&self) -> bool {
+        self.is_root_failure() && self.class == Some(Class::Known)
+    }
 }
 
-pub(crate) fn standings(round: &Round) -> Vec<Standing> {
+pub(crate) fn standings(round: &Round, cases: &[Vec<Case>]) -> Vec<Standing> {
+    let mut by_scenario: Vec<_> = cases.iter().map(|cases| cases.iter()).collect();
     let mut standings = Vec::with_capacity(round.cells.len());
-    for cell in &round.cells {
-        let standing = match (&cell.skipped, telling_attempt(&cell.attempts)) {
-            (Some(reason), _) => Standing::new(Outcome::Skipped, reason),
-            (None, Some(attempt)) => Standing {
-                outcome: Some(attempt.outcome),
-                root: root_among(&cell.prerequisites, &standings)
-                    .filter(|_| matches!(attempt.outcome, Outcome::Failed | Outcome::Blocked)),
-                reason: attempt.reason.clone(),
-            },
-            (None, None) => unattempted(round, cell, &standings),
+    // For each cell, the nearest one at or before it that failed on the way to passing.
+    let mut stumbles: Vec<Option<usize>> = Vec::with_capacity(round.cells.len());
+    for case in round.cells.iter().filter_map(|cell| by_scenario[cell.scenario].next()) {
+        let stumble = case.cell.prerequisites.iter().find_map(|&before| *stumbles.get(before)?);
+        let standing = match &case.cell.skipped {
+            Some(reason) => Standing::new(Outcome::Skipped, reason),
+            None => settled(case).unwrap_or_else(|| unproven(round, case, &standings, stumble)),
         };
-        standings.push(standing);
+        let stumbled = standing.outcome == Some(Outcome::Passed) && case.class.is_some();
+        stumbles.push(stumbled.then_some(case.index).or(stumble));
+        standings.push(Standing { class: case.class, ..standing });
     }
     standings
 }
 
-/// A retry never erases the failure before it, while an error yields to any real result.
-fn telling_attempt(attempts: &[Attempt]) -> Option<&Attempt> {
-    let first = |outcome| attempts.iter().find(|attempt| attempt.outcome == outcome);
-    first(Outcome::Failed).or_else(|| first(Outcome::Passed)).or(attempts.last())
+/// The standing of a cell with results of its own. A pass outweighs only a flaky or known failure.
+fn settled(case: &Case) -> Option<Standing> {
+    let forgiven = case.seen.passes > 0 && matches!(case.class, Some(Class::Flaky | Class::Known));
+    let (outcome, reason) = match case.failures().next() {
+        Some(failure) if !forgiven => (Outcome::Failed, failure.reason.clone()),
+        _ if case.seen.passes > 0 => (Outcome::Passed, None),
+        _ => return None,
+    };
+    Some(Standing { outcome: Some(outcome), reason, ..Standing::default() })
 }
 
-fn unattempted(round: &Round, cell: &Cell, earlier: &[Standing]) -> Standing {
-    let host = &round.hosts[cell.host];
+/// The standing of a cell with no result of its own.
+fn unproven(round: &Round, case: &Case, earlier: &[Standing], stumble: Option<usize>) -> Standing {
+    let Case { cell, host, .. } = case;
+    let cascade = cell.attempts.iter().find(|attempt| attempt.outcome == Outcome::Failed);
+    let Some(attempt) = cascade.or(cell.attempts.last()) else {
+        return unattempted(round, case, earlier, stumble);
+    };
+    let mut standing = Standing {
+        outcome: Some(attempt.outcome),
+        reason: attempt.reason.clone(),
+        ..Standing::default()
+    };
+    if matches!(attempt.outcome, Outcome::Failed | Outcome::Blocked) {
+        standing.root = root_among(&cell.prerequisites, earlier);
+        if standing.root.is_none() {
+            // What held it back has passed since, so it is owed another turn.
+            if !round.state.is_over() && host.fault.is_none() {
+                return Standing::default();
+            }
+            standing.root = stumble.or(cell.prerequisites.first().copied());
+        }
+    }
+    standing
+}
+
+fn unattempted(
+    round: &Round,
+    Case { cell, host, .. }: &Case,
+    earlier: &[Standing],
+    stumble: Option<usize>,
+) -> Standing {
     let holding = if cell.run_after_failure { &[] } else { cell.prerequisites.as_slice() };
     let root =
         root_among(holding, earlier).or_else(|| root_among(host.deployment.as_slice(), earlier));
+    let blocked = |root: usize, what: &str| {
+        let root_cell = &round.cells[root];
+        let scenario = &round.scenarios[root_cell.scenario].name;
+        let reason = format!("{scenario} {what} on {}", round.hosts[root_cell.host].name);
+        Standing { root: Some(root), ..Standing::new(Outcome::Blocked, &reason) }
+    };
 
     match (root, &host.fault, round.state) {
-        (Some(root), ..) => {
-            let root_cell = &round.cells[root];
-            let root_host = &round.hosts[root_cell.host].name;
-            let reason = format!("{} did not pass on {root_host}", root_cell.scenario);
-            Standing { root: Some(root), ..Standing::new(Outcome::Blocked, &reason) }
-        }
+        (Some(root), ..) => blocked(root, "did not pass"),
         (None, Some(fault), _) => Standing::new(Outcome::Error, fault),
         (None, None, RoundState::Queued | RoundState::Running) => Standing::default(),
         (None, None, RoundState::Cancelled) => {
             Standing::new(Outcome::Cancelled, "the round was cancelled")
         }
-        (None, None, RoundState::Finished) => {
-            Standing::new(Outcome::Error, "its job ended before it could run")
-        }
+        (None, None, RoundState::Finished) => match stumble {
+            Some(root) => blocked(root, "left it no turn by failing at first"),
+            None => Standing::new(Outcome::Error, "its job ended before it could run"),
+        },
     }
 }
 
-/// The root of the trouble among `cells`. A failure explains more than an error, so it wins.
+/// The root of the trouble among `cells`. A failure explains more than an error, so it wins, but a
+/// known one must not excuse what something else would have blocked anyway.
 fn root_among(cells: &[usize], standings: &[Standing]) -> Option<usize> {
     cells
         .iter()
@@ -86,5 +130,7 @@ fn root_among(cells: &[usize], standings: &[Standing]) -> Option<usize> {
             Standing { outcome: Some(Outcome::Failed | Outcome::Error), .. } => Some(index),
             _ => None,
         })
-        .min_by_key(|&root| standings[root].outcome != Some(Outcome::Failed))
+        .min_by_key(|&root| {
+            (standings[root].is_excused(), standings[root].outcome != Some(Outcome::Failed))
+        })
 }

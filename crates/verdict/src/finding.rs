@@ -1,21 +1,25 @@
-//! Gathers root failures and hosts' faults into findings, each with its sentence.
+//! Gathers root failures and hosts' faults into findings, and recoveries into mends.
 
-use std::collections::HashMap;
+use std::{cmp::Reverse, collections::HashMap};
 
 use indexmap::{IndexMap, IndexSet};
-use muster_protocol::{Class, Outcome, prose};
-use serde::Serialize;
+use muster_protocol::{Class, Outcome};
+use serde::{Deserialize, Serialize};
 
 use crate::{
     cascade::Standing,
-    round::{Labels, Round},
+    case::{Basis, Case},
+    fails_verdict,
+    round::{Labels, Round, Scenario},
+    sentence,
     split::split,
 };
 
-/// A sentence names this many scenarios, and counts them past that.
-const MAX_NAMED: usize = 4;
+/// A scenario has at most one finding of each.
+const CLASSES: [Class; 5] =
+    [Class::Regression, Class::Failing, Class::Undecided, Class::Known, Class::Flaky];
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {
     /// None when the trouble is a host's.
     pub scenario: Option<String>,
@@ -24,22 +28,75 @@ pub struct Finding {
     /// The scenarios that it took down.
     pub cascades: Vec<String>,
     pub split: Option<Labels>,
+    /// One for each of `hosts`, unless the trouble is a host's.
+    pub counts: Vec<Count>,
+    /// Whether there was a baseline to judge it by.
+    pub has_baseline: bool,
+    /// Those of its failures, the most frequent first.
+    pub signatures: Vec<String>,
     pub summary: String,
 }
 
-pub(crate) fn findings(round: &Round, standings: &[Standing]) -> Vec<Finding> {
-    let mut by_scenario: IndexMap<&str, Vec<usize>> = IndexMap::new();
+/// One host's results in this round, beside its baseline. For slow decay, they are its latest
+/// first attempts, beside its reference.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Count {
+    pub host: String,
+    pub passes: u32,
+    pub runs: u32,
+    pub baseline_passes: u32,
+    pub baseline_runs: u32,
+}
+
+/// The end of a regression on some hosts.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Mend {
+    pub scenario: String,
+    pub hosts: Vec<String>,
+    pub summary: String,
+}
+
+pub(crate) fn findings(round: &Round, cases: &[Vec<Case>], standings: &[Standing]) -> Vec<Finding> {
     let mut followers: HashMap<usize, Vec<usize>> = HashMap::new();
-    for (index, (cell, standing)) in round.cells.iter().zip(standings).enumerate() {
-        by_scenario.entry(&cell.scenario).or_default().push(index);
+    let mut errors = vec![Vec::new(); round.hosts.len()];
+    for (index, standing) in standings.iter().enumerate() {
         if let Some(root) = standing.root {
             followers.entry(root).or_default().push(index);
         }
+        if standing.outcome == Some(Outcome::Error) {
+            errors[round.cells[index].host].push(index);
+        }
     }
     let judged = Judged { round, standings, followers };
-    (by_scenario.values().filter_map(|cells| judged.scenario_finding(cells)))
-        .chain((0..round.hosts.len()).filter_map(|host| judged.host_finding(host)))
-        .collect()
+
+    let mut findings = Vec::new();
+    for (scenario, cases) in round.scenarios.iter().zip(cases) {
+        let of_class = |class| judged.scenario_finding(scenario, cases, class);
+        findings.extend(CLASSES.into_iter().filter_map(of_class).map(|of| (scenario.gate, of)));
+    }
+    for (host, errors) in round.hosts.iter().zip(&errors) {
+        findings.extend(judged.host_finding(errors).map(|finding| (host.required, finding)));
+    }
+    findings.sort_by_key(|(counts, Finding { class, .. })| {
+        let holds = matches!(class, Class::Undecided | Class::Host);
+        Reverse((*counts && fails_verdict(*class), *counts && holds, *class != Class::Flaky))
+    });
+    findings.into_iter().map(|(_, finding)| finding).collect()
+}
+
+pub(crate) fn mend(scenario: &Scenario, cases: &[Case]) -> Option<Mend> {
+    let (mut hosts, results): (Vec<_>, Vec<_>) = (cases.iter())
+        .filter_map(|case| match case.basis {
+            Basis::Mended { by } => Some((case.host.name.clone(), by)),
+            _ => None,
+        })
+        .unzip();
+    hosts.sort();
+    (!hosts.is_empty()).then(|| Mend {
+        scenario: scenario.name.clone(),
+        summary: sentence::of_mend(&scenario.name, &hosts, results.into_iter().sum()),
+        hosts,
+    })
 }
 
 struct Judged<'a> {
@@ -50,86 +107,50 @@ struct Judged<'a> {
 }
 
 impl Judged<'_> {
-    /// `cells` are those of one scenario.
-    fn scenario_finding(&self, cells: &[usize]) -> Option<Finding> {
-        let Self { round, standings, .. } = self;
-        let host = |index: usize| &round.hosts[round.cells[index].host];
-        let those = |test: fn(&Standing) -> bool| -> Vec<usize> {
-            cells.iter().copied().filter(|&index| test(&standings[index])).collect()
+    fn scenario_finding(
+        &self,
+        scenario: &Scenario,
+        cases: &[Case],
+        class: Class,
+    ) -> Option<Finding> {
+        let mut roots: Vec<&Case> = cases.iter().filter(|case| case.class == Some(class)).collect();
+        if roots.is_empty() {
+            return None;
+        }
+        roots.sort_by_key(|case| &case.host.name);
+        // A root that never ran has only an earlier regression to answer for.
+        let cells: Vec<usize> = (roots.iter().map(|case| case.index))
+            .filter(|&index| self.standings[index].ran())
+            .collect();
+
+        let mut finding = Finding {
+            scenario: Some(scenario.name.clone()),
+            class,
+            hosts: roots.iter().map(|case| case.host.name.clone()).collect(),
+            cascades: self.scenarios(self.followers_of(&cells)),
+            // Chance alone would often find a label for the hosts of a flake.
+            split: (class != Class::Flaky).then(|| split_of(&roots, cases)).flatten(),
+            counts: roots.iter().map(|case| count(case)).collect(),
+            has_baseline: class == Class::Regression
+                || roots.iter().any(|case| case.basis != Basis::Results),
+            signatures: signatures(&roots),
+            summary: String::new(),
         };
-        let labels = |cells: &[usize]| -> Vec<&Labels> {
-            cells.iter().map(|&index| &host(index).labels).collect()
-        };
-
-        let mut roots = those(Standing::is_root_failure);
-        roots.sort_by_key(|&root| &host(root).name);
-        let first = *roots.first()?;
-        let cell = &round.cells[first];
-        let passing = those(|standing| standing.outcome == Some(Outcome::Passed));
-        let hosts: Vec<String> = roots.iter().map(|&root| host(root).name.clone()).collect();
-        let split = split(&labels(&roots), &labels(&passing));
-        let cascades = self.scenarios(self.followers_of(&roots));
-        let last_pass = (roots.iter().filter_map(|&root| round.cells[root].last_pass.as_ref()))
-            .max_by_key(|pass| pass.round);
-
-        let mut summary = format!("{} fails on {}", cell.scenario, prose::list(&hosts));
-        if let Some(split) = &split {
-            let tests: Vec<_> =
-                split.iter().map(|(name, value)| format!("{name} = {value}")).collect();
-            summary += &format!(" ({})", tests.join(", "));
-        }
-        if let Some(pass) = last_pass {
-            summary += &format!(" after passing at {} in round {}", pass.commit, pass.round);
-        }
-        if !cascades.is_empty() {
-            summary += &format!(", and takes {} with it", named(&cascades));
-        }
-        if !cell.gate {
-            summary += if self.followers_of(&roots).any(|index| round.cells[index].gate) {
-                ", which leaves the verdict unproven though it does not gate it itself"
-            } else {
-                ", but does not gate the verdict"
-            };
-        }
-        if let Some(reason) = &standings[first].reason {
-            let shared = roots.iter().all(|&root| standings[root].reason.as_ref() == Some(reason));
-            summary += &if shared {
-                format!(": {reason}")
-            } else {
-                format!("; on {}, {reason}", host(first).name)
-            };
-        }
-
-        Some(Finding {
-            scenario: Some(cell.scenario.clone()),
-            class: if last_pass.is_some() { Class::Regression } else { Class::Failing },
-            hosts,
-            cascades,
-            split,
-            summary: with_full_stop(summary),
-        })
+        let gates = |index: usize| self.round.scenarios[self.round.cells[index].scenario].gate;
+        let blocks_gate = self.followers_of(&cells).any(gates);
+        finding.summary = sentence::of_scenario(scenario, &finding, &roots, blocks_gate);
+        Some(finding)
     }
 
     /// However many cells a host took down, they are one finding.
-    fn host_finding(&self, host_index: usize) -> Option<Finding> {
+    fn host_finding(&self, errors: &[usize]) -> Option<Finding> {
         let Self { round, standings, .. } = self;
-        let errors: Vec<usize> = (0..round.cells.len())
-            .filter(|&index| round.cells[index].host == host_index)
-            .filter(|&index| standings[index].outcome == Some(Outcome::Error))
-            .collect();
-        let host = &round.hosts[host_index];
-        let reason = standings[*errors.first()?].reason.as_deref().unwrap_or("no cause is known");
-        let taken_down = || errors.iter().copied().chain(self.followers_of(&errors));
+        let first = *errors.first()?;
+        let host = &round.hosts[round.cells[first].host];
+        let reason = standings[first].reason.as_deref().unwrap_or("no cause is known");
+        let taken_down = || errors.iter().copied().chain(self.followers_of(errors));
         let those =
             |ran| self.scenarios(taken_down().filter(|&index| standings[index].ran() == ran));
-
-        let optional = if host.required { "" } else { ", which is optional," };
-        let mut summary =
-            format!("{}{optional} gave no result for {}", host.name, named(&those(false)));
-        if let failed @ [_, ..] = &those(true)[..] {
-            summary += &format!(", after which {} failed", named(failed));
-        }
-        summary += &format!(": {reason}");
 
         Some(Finding {
             scenario: None,
@@ -137,7 +158,10 @@ impl Judged<'_> {
             hosts: vec![host.name.clone()],
             cascades: self.scenarios(taken_down()),
             split: None,
-            summary: with_full_stop(summary),
+            counts: Vec::new(),
+            has_baseline: false,
+            signatures: Vec::new(),
+            summary: sentence::of_host(host, &those(false), &those(true), reason),
         })
     }
 
@@ -149,20 +173,37 @@ impl Judged<'_> {
     fn scenarios(&self, cells: impl Iterator<Item = usize>) -> Vec<String> {
         let mut cells: Vec<usize> = cells.collect();
         cells.sort_unstable();
-        let names: IndexSet<_> =
-            cells.iter().map(|&index| &self.round.cells[index].scenario).collect();
-        names.into_iter().cloned().collect()
+        let scenarios: IndexSet<_> =
+            cells.iter().map(|&index| self.round.cells[index].scenario).collect();
+        scenarios.into_iter().map(|index| self.round.scenarios[index].name.clone()).collect()
     }
 }
 
-fn named(scenarios: &[String]) -> String {
-    if scenarios.len() > MAX_NAMED {
-        prose::count(scenarios.len(), "scenario")
-    } else {
-        prose::list(scenarios)
+/// Only hosts that are settled as passing stand on the other side.
+fn split_of(roots: &[&Case], cases: &[Case]) -> Option<Labels> {
+    let passes =
+        |case: &&Case| case.seen.passes > 0 && matches!(case.class, None | Some(Class::Flaky));
+    let failing: Vec<_> = roots.iter().map(|case| &case.host.labels).collect();
+    let passing: Vec<_> = cases.iter().filter(passes).map(|case| &case.host.labels).collect();
+    split(&failing, &passing)
+}
+
+fn count(case: &Case) -> Count {
+    let (seen, baseline) = case.comparison();
+    Count {
+        host: case.host.name.clone(),
+        passes: seen.passes,
+        runs: seen.runs(),
+        baseline_passes: baseline.passes,
+        baseline_runs: baseline.runs(),
     }
 }
 
-fn with_full_stop(sentence: String) -> String {
-    if sentence.ends_with(['.', '…']) { sentence } else { sentence + "." }
+fn signatures(roots: &[&Case]) -> Vec<String> {
+    let mut counts: IndexMap<&String, usize> = IndexMap::new();
+    for signature in roots.iter().flat_map(|case| case.failures()).flat_map(|of| &of.signature) {
+        *counts.entry(signature).or_default() += 1;
+    }
+    counts.sort_by_key(|_, count| Reverse(*count));
+    counts.into_keys().cloned().collect()
 }

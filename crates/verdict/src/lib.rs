@@ -1,64 +1,112 @@
-//! Says what broke first in a round, what merely followed, and what that means for the commit.
+//! Says what broke first in a round, what merely followed, what is only noise, and what that means
+//! for the commit. `docs/verdicts.md` gives the method.
 //!
 //! [`judge`] is a pure function of what the round saw. This library is internal to Muster: its Rust
 //! API may change in any release.
 
 pub mod bisect;
 mod cascade;
+mod case;
 mod finding;
+mod memory;
+mod odds;
+mod rate;
+mod recovery;
+mod rerun;
 mod round;
+mod sentence;
+mod settle;
 pub mod signature;
 mod split;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashSet;
+use muster_protocol::{Class, Outcome, RoundState, Verdict};
 
-use muster_protocol::{Outcome, RoundState, Verdict};
-
+use crate::case::Case;
 pub use crate::{
     cascade::Standing,
-    finding::Finding,
-    round::{Attempt, Cell, Host, Labels, LastPass, Round},
+    finding::{Count, Finding, Mend},
+    memory::Memory,
+    rate::{Rate, rate},
+    round::{Attempt, Cell, Host, Labels, LastPass, Round, Scenario},
 };
 
 #[derive(Debug)]
 pub struct Judgement {
     /// One for each of the round's cells, in their order.
     pub cells: Vec<Standing>,
+    /// Those that fail the verdict come first.
     pub findings: Vec<Finding>,
+    pub mends: Vec<Mend>,
     /// Only a finished round has one.
     pub verdict: Option<Verdict>,
+    /// The cells to run again, once each, when a running round has no open job. Each costs its
+    /// scenario one of [`Scenario::reruns_left`]. With none, the round can be finished.
+    pub reruns: Vec<usize>,
+    /// For a finished round, what the next one needs to know: one for each scenario.
+    pub memories: Vec<Memory>,
 }
 
 pub fn judge(round: &Round) -> Judgement {
-    let cells = cascade::standings(round);
-    Judgement {
-        findings: finding::findings(round, &cells),
-        verdict: (round.state == RoundState::Finished).then(|| verdict(round, &cells)),
-        cells,
+    let mut cases: Vec<Vec<Case>> = case::by_scenario(round);
+    let bar = odds::bar(round.scenarios.iter().filter(|scenario| scenario.gate).count());
+    for (scenario, cases) in round.scenarios.iter().zip(&mut cases) {
+        settle::settle(scenario, cases, bar);
     }
+    let cells = cascade::standings(round, &cases);
+    let scenarios = || round.scenarios.iter().zip(&cases);
+
+    let mut judgement = Judgement {
+        findings: finding::findings(round, &cases, &cells),
+        mends: scenarios().filter_map(|(scenario, cases)| finding::mend(scenario, cases)).collect(),
+        verdict: None,
+        reruns: Vec::new(),
+        memories: Vec::new(),
+        cells,
+    };
+    match round.state {
+        RoundState::Running => {
+            judgement.reruns = scenarios()
+                .flat_map(|(scenario, cases)| rerun::wave(scenario, cases, &judgement.cells))
+                .collect();
+            judgement.reruns.sort_unstable();
+        }
+        RoundState::Finished => {
+            judgement.verdict = Some(verdict(round, &cases, &judgement.cells));
+            judgement.memories = scenarios()
+                .map(|(scenario, cases)| memory::after(round, scenario, cases))
+                .collect();
+        }
+        RoundState::Queued | RoundState::Cancelled => {}
+    }
+    judgement
 }
 
-/// Green means proven: whatever gates the commit must have been seen to pass.
-fn verdict(round: &Round, standings: &[Standing]) -> Verdict {
-    let gating = || round.cells.iter().zip(standings).filter(|(cell, _)| cell.gate);
-    if gating().any(|(_, standing)| standing.is_root_failure()) {
+/// Green means proven: whatever gates the commit must have been seen to pass, or be excused.
+fn verdict(round: &Round, cases: &[Vec<Case>], standings: &[Standing]) -> Verdict {
+    let mut gating =
+        round.scenarios.iter().zip(cases).filter(|(scenario, _)| scenario.gate).map(|(_, of)| of);
+    if gating.clone().flatten().any(|case| case.class.is_some_and(fails_verdict)) {
         return Verdict::Failed;
     }
 
-    let passed_somewhere: HashSet<&str> = gating()
-        .filter(|(_, standing)| standing.outcome == Some(Outcome::Passed))
-        .map(|(cell, _)| cell.scenario.as_str())
-        .collect();
-    let proven = gating().all(|(cell, standing)| {
-        let acceptable = match standing.outcome {
-            Some(Outcome::Passed | Outcome::Skipped) => true,
-            Some(Outcome::Failed) => false,
-            _ => !round.hosts[cell.host].required,
-        };
-        acceptable && passed_somewhere.contains(cell.scenario.as_str())
-    });
+    let proven = |case: &Case| {
+        let standing = &standings[case.index];
+        let cause = standing.root.map_or(standing, |root| &standings[root]);
+        standing.outcome == Some(Outcome::Passed) || cause.is_excused()
+    };
+    let acceptable = |case: &Case| match standings[case.index].outcome {
+        Some(Outcome::Skipped) => true,
+        Some(Outcome::Failed) => proven(case),
+        _ => proven(case) || !case.host.required,
+    };
+    let all_proven = gating
+        .all(|cases| cases.is_empty() || cases.iter().all(acceptable) && cases.iter().any(proven));
     let anything_ran = standings.iter().any(Standing::ran);
-    if proven && anything_ran { Verdict::Qualified } else { Verdict::Inconclusive }
+    if all_proven && anything_ran { Verdict::Qualified } else { Verdict::Inconclusive }
+}
+
+fn fails_verdict(class: Class) -> bool {
+    matches!(class, Class::Regression | Class::Failing)
 }

@@ -1,5 +1,7 @@
 //! Small rounds, judged whole.
 
+mod noise;
+
 use muster_protocol::{
     Class,
     Outcome::{Blocked, Cancelled, Error, Failed, Passed, Skipped},
@@ -14,22 +16,38 @@ fn round() -> Round {
         name: name.into(),
         labels: [("size".into(), size.into()), ("os".into(), "linux".into())].into(),
         required: true,
+        can_rerun: true,
         ..Host::default()
     };
     let hosts = vec![host("laptop", "small"), host("tower", "large")];
-    Round { state: RoundState::Finished, hosts, cells: Vec::new() }
+    Round {
+        state: RoundState::Finished,
+        number: RoundNumber(1),
+        commit: "c1".into(),
+        hosts,
+        scenarios: Vec::new(),
+        cells: Vec::new(),
+    }
 }
 
 impl Round {
     fn add(&mut self, scenario: &str, host: usize, after: &[usize], attempts: &[Outcome]) -> usize {
         let attempt = |&outcome: &Outcome| Attempt {
-            outcome,
             reason: (outcome != Passed).then(|| "it broke".into()),
+            ..outcome.into()
         };
+        let known = self.scenarios.iter().position(|known| known.name == scenario);
+        let scenario = known.unwrap_or_else(|| {
+            self.scenarios.push(Scenario {
+                name: scenario.into(),
+                gate: true,
+                ..Scenario::default()
+            });
+            self.scenarios.len() - 1
+        });
         self.cells.push(Cell {
-            scenario: scenario.into(),
+            scenario,
             host,
-            gate: true,
             prerequisites: after.to_vec(),
             attempts: attempts.iter().map(attempt).collect(),
             ..Cell::default()
@@ -54,6 +72,7 @@ fn a_chain_is_one_finding_under_its_root() {
     let reload = round.add("reload", 0, &[edit], &[Failed]);
     round.add("create", 1, &[], &[Passed]);
     round.cells[reload].run_after_failure = true;
+    round.scenarios[0].is_final = true;
     round.cells[create].last_pass =
         Some(LastPass { round: RoundNumber(6), commit: "abababa".into() });
 
@@ -67,8 +86,17 @@ fn a_chain_is_one_finding_under_its_root() {
             hosts: vec!["laptop".into()],
             cascades: vec!["edit".into(), "reload".into()],
             split: Some([("size".into(), "small".into())].into()),
+            counts: vec![Count {
+                host: "laptop".into(),
+                passes: 0,
+                runs: 1,
+                baseline_passes: 0,
+                baseline_runs: 0
+            }],
+            has_baseline: true,
+            signatures: Vec::new(),
             summary: "create fails on laptop (size = small) after passing at abababa in round 6, \
-                      and takes edit and reload with it: it broke."
+                      with 0 of 1 run passing, and takes edit and reload with it: it broke."
                 .into(),
         }]
     );
@@ -77,7 +105,7 @@ fn a_chain_is_one_finding_under_its_root() {
 #[test]
 fn what_never_passed_is_failing_and_what_fails_everywhere_has_no_split() {
     let mut round = round();
-    round.add("create", 0, &[], &[Failed]);
+    round.add("create", 0, &[], &[Failed; 3]);
     round.add("create", 1, &[], &[Failed]);
 
     let finding = judge(&round).findings.remove(0);
@@ -85,9 +113,9 @@ fn what_never_passed_is_failing_and_what_fails_everywhere_has_no_split() {
 }
 
 #[test]
-fn a_retry_does_not_erase_a_failure_but_does_replace_an_error() {
+fn a_pass_outweighs_a_flake_or_an_error_but_an_error_outweighs_nothing() {
     for (attempts, outcome) in
-        [([Failed, Passed], Failed), ([Passed, Failed], Failed), ([Error, Passed], Passed)]
+        [([Failed, Passed], Passed), ([Failed, Error], Failed), ([Error, Passed], Passed)]
     {
         let mut round = round();
         round.add("create", 0, &[], &attempts);
@@ -156,7 +184,7 @@ fn a_failure_that_does_not_gate_still_leaves_its_followers_unproven() {
     let mut round = round();
     round.add("lint", 0, &[], &[Passed]);
     let trial = round.add("trial", 0, &[], &[Failed]);
-    round.cells[trial].gate = false;
+    round.scenarios[1].gate = false;
     assert_eq!(round.verdict(), Verdict::Qualified);
 
     round.add("follower", 0, &[trial], &[]);

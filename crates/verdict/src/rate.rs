@@ -1,0 +1,85 @@
+//! Counts of passes, and the pass rates that they allow.
+
+use std::{
+    iter::Sum,
+    ops::{Add, Sub},
+};
+
+use serde::{Deserialize, Serialize};
+
+/// The normal quantile that leaves 2.5% on each side.
+const Z: f64 = 1.959_964;
+
+/// A pass rate with its 95% Wilson interval.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Rate {
+    pub passes: u32,
+    pub runs: u32,
+    pub low: f64,
+    pub high: f64,
+}
+
+pub fn rate(passes: u32, runs: u32) -> Rate {
+    let tally = Tally { passes, failures: runs.saturating_sub(passes) };
+    let n = f64::from(tally.runs());
+    let centre = f64::from(passes) + Z * Z / 2.0;
+    let reach = Z * (tally.mean() * f64::from(tally.failures) + Z * Z / 4.0).sqrt();
+    let low = if passes == 0 { 0.0 } else { (centre - reach) / (n + Z * Z) };
+    let high = if tally.failures == 0 { 1.0 } else { (centre + reach) / (n + Z * Z) };
+    Rate { passes, runs, low, high }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Tally {
+    pub passes: u32,
+    pub failures: u32,
+}
+
+impl Tally {
+    pub fn runs(self) -> u32 {
+        self.passes + self.failures
+    }
+
+    /// Zero when there are no runs.
+    pub fn mean(self) -> f64 {
+        f64::from(self.passes) / f64::from(self.runs().max(1))
+    }
+
+    pub fn rate(self) -> Rate {
+        rate(self.passes, self.runs())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.runs() == 0
+    }
+}
+
+impl Add for Tally {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { passes: self.passes + other.passes, failures: self.failures + other.failures }
+    }
+}
+
+impl Sub for Tally {
+    type Output = Self;
+
+    fn sub(self, part: Self) -> Self {
+        Self { passes: self.passes - part.passes, failures: self.failures - part.failures }
+    }
+}
+
+impl Sum for Tally {
+    fn sum<I: Iterator<Item = Self>>(tallies: I) -> Self {
+        tallies.fold(Self::default(), Add::add)
+    }
+}
+
+impl FromIterator<bool> for Tally {
+    fn from_iter<I: IntoIterator<Item = bool>>(results: I) -> Self {
+        let one = |passed: bool| Self { passes: passed.into(), failures: (!passed).into() };
+        results.into_iter().map(one).sum()
+    }
+}
