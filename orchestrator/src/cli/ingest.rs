@@ -15,7 +15,7 @@ use super::{
 use crate::{
     error::{Error, Exit, Result},
     ingest::{self, Given, Stored, Summary},
-    store::imports::Kind,
+    store::imported_files::Kind,
 };
 
 /// Past this many files, only those that need attention get a line.

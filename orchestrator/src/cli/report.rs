@@ -10,7 +10,7 @@ use crate::{
     config::Mistake,
     error::{Error, Exit, Result},
     report,
-    store::{Db, imports, rounds},
+    store::{Db, imported_files, rounds},
 };
 
 #[derive(Args)]
@@ -95,7 +95,7 @@ async fn imported(
     if let Some(report) = report::Report::imported(db, config.as_ref(), campaign, round).await? {
         return Ok(report);
     }
-    let campaigns = imports::campaigns(db).await?;
+    let campaigns = imported_files::campaigns(db).await?;
     let remedy = match &campaigns[..] {
         [] => "nothing has been ingested yet".to_owned(),
         _ => format!("check its number, and its campaign among {}", prose::list(&campaigns)),

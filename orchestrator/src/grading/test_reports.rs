@@ -130,8 +130,10 @@ impl Grader<'_> {
                     tests.add(content, &report);
                 }
                 Err(cause) => {
-                    trouble =
-                        Some(Objection::Failed(format!("{} is no test report: {cause}", file.path)))
+                    trouble = Some(Objection::Failed(format!(
+                        "{} is no test report: {cause}",
+                        file.path
+                    )));
                 }
             }
         }

@@ -11,7 +11,8 @@ use super::{
 };
 use crate::store::{
     self, BATCH_ROWS, Db, blobs,
-    imports::{self, Kind, NewFile, Numbered},
+    imported_files::{self, Kind, NewFile},
+    imported_results::{self, Numbered},
     sessions, test_reports,
 };
 
@@ -35,10 +36,10 @@ pub(super) async fn keep(
     let mut stored = Stored::new(&file);
 
     let mut tx = db.begin().await?;
-    imports::lock(&mut tx).await?;
-    let has_like = imports::has_like(&mut tx, &file).await?;
+    imported_files::lock(&mut tx).await?;
+    let has_like = imported_files::has_like(&mut tx, &file).await?;
     blobs::insert(&mut tx, blob, packed).await?;
-    let id = imports::place_file(&mut tx, &file).await?;
+    let id = imported_files::place_file(&mut tx, &file).await?;
 
     stored.duplicate = match &content {
         Content::Session(session) => {
@@ -56,7 +57,7 @@ pub(super) async fn keep(
             for batch in numbered(rows).chunks(BATCH_ROWS) {
                 match new_rows(&mut tx, batch, &place.campaign, chosen.is_some()).await? {
                     Ok(new) => {
-                        imports::insert_results(&mut tx, id, &new).await?;
+                        imported_results::insert_results(&mut tx, id, &new).await?;
                         stored.results += new.len();
                         stored.place.round =
                             new.last().map(|(row, _)| row.round.clone()).or(stored.place.round);
@@ -99,7 +100,7 @@ async fn new_rows<'a>(
     is_chosen: bool,
 ) -> store::Result<Result<Vec<Numbered<'a>>, String>> {
     let mut is_new = vec![true; rows.len()];
-    for stored in imports::counterparts(db, rows).await? {
+    for stored in imported_results::counterparts(db, rows).await? {
         let (row, _) = rows[stored.index];
         let same_commit =
             stored.commit.starts_with(&row.commit) || row.commit.starts_with(&stored.commit);

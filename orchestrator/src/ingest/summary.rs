@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::Place;
 use crate::{
     grading::{Counts, Tests},
-    store::imports::{Kind, NewFile},
+    store::imported_files::{Kind, NewFile},
 };
 
 /// The counts are of what was new.

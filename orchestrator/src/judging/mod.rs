@@ -13,7 +13,7 @@ use crate::{
     store::{
         self, Db,
         attempts::{self, Attempt},
-        hosts, imports, memories,
+        hosts, imported_results, memories,
         reruns::{self, Spent},
         rounds::{Planned, Purpose},
     },
@@ -112,7 +112,10 @@ impl<'a> Observations<'a> {
         };
         self.history = History {
             memories: memories::recall(db, &scenarios, *depth, before).await?,
-            imported: seeds::first_attempts(plan, &imports::history(db, &scenarios).await?),
+            imported: seeds::first_attempts(
+                plan,
+                &imported_results::history(db, &scenarios).await?,
+            ),
             last_passes: attempts::last_passes(db, self.number, earlier_than).await?,
             spent: reruns::spent(db, self.number).await?,
         };

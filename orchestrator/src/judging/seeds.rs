@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use muster_protocol::Outcome;
 
 use super::ByCell;
-use crate::{plan::Plan, store::imports::Past};
+use crate::{plan::Plan, store::imported_results::Past};
 
 /// Of each imported round, each cell's first attempt that passed or failed, unless that was a
 /// cascade. `history` and the result are oldest first.

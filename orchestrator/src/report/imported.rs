@@ -16,7 +16,8 @@ use crate::{
     judging::Judged,
     store::{
         self, Db,
-        imports::{self, ImportedFile, ImportedResult},
+        imported_files::{self, ImportedFile},
+        imported_results::{self, ImportedResult},
     },
 };
 
@@ -34,8 +35,8 @@ impl Report {
         campaign: &str,
         round: &str,
     ) -> store::Result<Option<Self>> {
-        let results = imports::results_of(db, campaign, round).await?;
-        let files = imports::files_of_round(db, campaign, round).await?;
+        let results = imported_results::results_of(db, campaign, round).await?;
+        let files = imported_files::files_of_round(db, campaign, round).await?;
         let started = results.iter().map(|result| result.started_at).min();
         let Some(created_at) = started.or(files.first().map(|file| file.created_at)) else {
             return Ok(None);
@@ -46,7 +47,8 @@ impl Report {
         let number = round.parse().ok().map(RoundNumber);
         let mut last_passes = HashMap::new();
         for pass in
-            imports::passes_before(db, campaign, number.map_or(0, |number| number.0)).await?
+            imported_results::passes_before(db, campaign, number.map_or(0, |number| number.0))
+                .await?
         {
             let last = LastPass {
                 round: pass.number.into(),

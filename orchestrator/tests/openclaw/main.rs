@@ -31,11 +31,11 @@ fn rounds_on_the_real_openclaw_tell_good_work_from_bad_and_both_from_a_fault() {
     let fleet = Fleet::new(&project, &model, &gateway);
 
     three_turns_of_one_conversation_qualify(&fleet);
+    a_model_server_that_answers_500_is_an_error(&fleet);
+    a_wrong_token_is_an_error_with_a_remedy(&fleet);
     a_broken_page_fails_in_chromium_whatever_the_model_claims(&fleet);
     four_failed_calls_in_a_row_trip_the_guard_though_the_page_works(&fleet);
     a_model_that_falls_silent_fails_whatever_the_gateway_says_for_it(&fleet);
-    a_model_server_that_answers_500_is_an_error(&fleet);
-    a_wrong_token_is_an_error_with_a_remedy(&fleet);
 }
 
 fn three_turns_of_one_conversation_qualify(fleet: &Fleet) {
@@ -154,9 +154,10 @@ fn host_fault(round: &Round) -> &Value {
     &finding["summary"]
 }
 
+/// The first. A failure has more, since it is run again until it is believed.
 #[track_caller]
 fn attempt<'a>(round: &'a Round, scenario: &str) -> &'a Value {
-    only(&round.cell(&format!("{scenario}@laptop"))["attempts"])
+    &round.cell(&format!("{scenario}@laptop"))["attempts"][0]
 }
 
 #[track_caller]

@@ -12,7 +12,7 @@ use crate::{
     blocking,
     error::{Error, Exit, Result},
     ingest::Place,
-    store::{self, Db, blobs, imports, sessions},
+    store::{self, Db, blobs, imported_files, sessions},
 };
 
 #[derive(Subcommand)]
@@ -148,7 +148,7 @@ impl Source {
                 ..Self::default()
             });
         }
-        let Some(file) = imports::files_with(db, id).await?.pop() else {
+        let Some(file) = imported_files::files_with(db, id).await?.pop() else {
             return Ok(Self::default());
         };
         let Place { campaign, round, host, scenario, .. } = file.place;

@@ -65,7 +65,7 @@ fn turn(out: &mut impl Write, number: usize, turn: &Turn) -> io::Result<()> {
         writeln!(out, "{number:5} {mark} {}{wrapped} {arguments}", plain(tool))?;
         match result.as_ref().map(|result| (result.as_str(), result.reason())) {
             Some((word, Some(reason))) => {
-                writeln!(out, "        {word}: {}", excerpt(reason, TEXT_CHARS))?
+                writeln!(out, "        {word}: {}", excerpt(reason, TEXT_CHARS))?;
             }
             Some(_) => {}
             None => writeln!(out, "        no result was logged")?,

@@ -1,0 +1,57 @@
+//! How commits stand to each other, and to the branch.
+
+use muster_protocol::Commit;
+
+use super::{Error, Repository, output};
+
+pub struct Lineage {
+    pub is_on_branch: bool,
+    /// How many first parents lead to the commit, or to where it left the branch.
+    pub depth: i64,
+}
+
+impl Repository {
+    /// Where a commit stands with respect to the branch. If the repository has no such branch, as
+    /// in a checkout made for CI, its HEAD stands in.
+    pub fn lineage(&self, commit: &Commit, branch: &str) -> Result<Lineage, Error> {
+        let names = [format!("refs/heads/{branch}"), format!("refs/remotes/origin/{branch}")];
+        let mut tips: Vec<Commit> = names
+            .iter()
+            .filter_map(|name| self.resolve(name).transpose())
+            .collect::<Result<_, _>>()?;
+        if tips.is_empty() {
+            tips.extend(self.resolve("HEAD")?);
+        }
+        let fork = output(
+            self.history()
+                .args(["merge-base", commit.as_str()])
+                .args(tips.iter().map(Commit::as_str)),
+        );
+        let Ok(fork) = fork else { return Ok(Lineage { is_on_branch: false, depth: 0 }) };
+        let depth = output(self.history().args(["rev-list", "--first-parent", "--count", &fork]))?;
+        Ok(Lineage { is_on_branch: fork == commit.as_str(), depth: depth.parse().unwrap_or(0) })
+    }
+
+    pub fn is_ancestor(&self, earlier: &Commit, later: &Commit) -> bool {
+        output(self.history().args([
+            "merge-base",
+            "--is-ancestor",
+            earlier.as_str(),
+            later.as_str(),
+        ]))
+        .is_ok()
+    }
+
+    /// `from` and its first parents, newest first, down to but without `until`.
+    pub fn first_parents(
+        &self,
+        from: &Commit,
+        until: Option<&Commit>,
+        limit: usize,
+    ) -> Result<Vec<Commit>, Error> {
+        let mut git = self.history();
+        git.args(["rev-list", "--first-parent", from.as_str()])
+            .args(until.map(|until| format!("^{until}")));
+        Ok(output(&mut git)?.lines().take(limit).filter_map(|hash| hash.parse().ok()).collect())
+    }
+}
