@@ -10,7 +10,9 @@ use crate::{
 };
 
 /// The Bayes factor for a fall at or below which failures are flaky.
-const FLAKY: f64 = 0.15;
+const FLAKY: f64 = 0.12;
+/// Once the allowance is spent, it is enough that the baseline explains them better than a fall.
+const FLAKY_AT_LAST: f64 = 1.0;
 /// With fewer first attempts than this, a host has no baseline to test against.
 const MIN_BASELINE: u32 = 5;
 /// With fewer than this, straight failures settle a cell whatever its baseline says.
@@ -95,7 +97,9 @@ fn test_baselines(scenario: &Scenario, cases: &mut [&mut Case], bar: f64) {
         && !scenario.is_final
         && tested.iter().any(|case| case.has_failed() && case.can_rerun());
     let confirmed = !can_confirm || tested.iter().any(|case| case.seen.failures > 1);
-    let fell = factor >= bar && confirmed;
+    let fell = factor >= bar && confirmed
+        || tested.iter().any(|case| case.class == Some(Class::Regression));
+    let flaky = if scenario.reruns_left > 0 { FLAKY } else { FLAKY_AT_LAST };
     let awaits_pass = tested.iter().any(|case| case.has_only_failed() && case.can_rerun());
     let most = blame.iter().copied().fold(0.0, f64::max);
     let most_in_reach = (tested.iter().zip(&blame))
@@ -110,9 +114,8 @@ fn test_baselines(scenario: &Scenario, cases: &mut [&mut Case], bar: f64) {
                 case.class = Some(Class::Regression);
             } else if is_mixed && blame > CLEARED {
                 case.class = Some(Class::Undecided);
-                case.wish = Some(Wish::Evidence);
             }
-        } else if factor > FLAKY {
+        } else if factor > flaky {
             if is_mixed {
                 case.class = Some(Class::Undecided);
             }
@@ -156,8 +159,8 @@ fn gather(cases: &mut [&mut Case]) {
     let (regression, failing) = (any(Class::Regression), any(Class::Failing));
     for case in cases {
         if !case.has_only_failed() {
-            if regression && case.class != Some(Class::Undecided) {
-                case.wish = None;
+            if regression {
+                case.wish = (case.class == Some(Class::Undecided)).then_some(Wish::Evidence);
             }
         } else if regression {
             (case.class, case.wish) = (Some(Class::Regression), None);
