@@ -37,6 +37,11 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
+    pub fn record(&mut self, passed: bool) {
+        self.passes += u32::from(passed);
+        self.failures += u32::from(!passed);
+    }
+
     pub fn runs(self) -> u32 {
         self.passes + self.failures
     }

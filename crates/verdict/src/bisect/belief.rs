@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::rates::{Fit, Prior, Reading, Tally};
+use super::rates::{Fit, Prior, Reading};
+use crate::rate::Tally;
 
 /// The prior probability that no host's rate fell anywhere.
 const NO_FALL: f64 = 0.1;

@@ -1,9 +1,8 @@
 //! Weighs one host's results: did its pass rate fall at a given commit, and from what to what?
 
-use std::{
-    array,
-    ops::{Add, Sub},
-};
+use std::array;
+
+use crate::rate::Tally;
 
 /// The pass rates that are considered. None is 0 or 1, so no result is ever impossible.
 const RATES: [f64; 11] = [0.01, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.99];
@@ -12,35 +11,6 @@ const MIN_FALL: usize = 2;
 
 /// A number for each of [`RATES`].
 type Grid = [f64; RATES.len()];
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Tally {
-    pub passes: u32,
-    pub failures: u32,
-}
-
-impl Tally {
-    pub(super) fn record(&mut self, passed: bool) {
-        self.passes += u32::from(passed);
-        self.failures += u32::from(!passed);
-    }
-}
-
-impl Add for Tally {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self { passes: self.passes + other.passes, failures: self.failures + other.failures }
-    }
-}
-
-impl Sub for Tally {
-    type Output = Self;
-
-    fn sub(self, other: Self) -> Self {
-        Self { passes: self.passes - other.passes, failures: self.failures - other.failures }
-    }
-}
 
 /// What is believed of a host's rates before any result.
 #[derive(Clone, Debug)]
