@@ -8,4 +8,5 @@ create table memories (
     round    bigint not null references rounds,
     memory   jsonb not null
 );
+create index memories_by_depth on memories (depth);
 create index memories_latest on memories (scenario, depth, id);

@@ -10,10 +10,8 @@ mod tests;
 
 use std::ops::Range;
 
-use self::{
-    belief::Belief,
-    rates::{Prior, Tally},
-};
+use self::{belief::Belief, rates::Prior};
+use crate::rate::Tally;
 
 /// The most probes that one search asks for. Stored attempts do not count.
 pub const MAX_RUNS: usize = 200;

@@ -10,6 +10,8 @@ use crate::{
 
 /// A cell whose latest attempts are this many errors is not asked for again.
 const MAX_ERRORS: usize = 3;
+/// How many an open regression remembers.
+const MAX_SIGNATURES: usize = 64;
 
 /// One cell under judgement.
 pub(crate) struct Case<'a> {
@@ -117,6 +119,16 @@ impl<'a> Case<'a> {
         self.seen.failures > 0
     }
 
+    /// Whether the config excuses every failure of this round, and any regression that is open.
+    pub fn is_excused(&self) -> bool {
+        let Some(known) = self.known.filter(|_| !self.has_failed()) else { return false };
+        let others = |open: &Open| {
+            !open.signatures.is_empty()
+                && known.signature.iter().all(|one| !open.signatures.contains(one))
+        };
+        !self.past.open.is_some_and(others)
+    }
+
     pub fn has_only_failed(&self) -> bool {
         self.has_failed() && self.seen.passes == 0
     }
@@ -146,8 +158,11 @@ impl<'a> Case<'a> {
 
     /// The regression that it is part of, as the next round must know it.
     pub fn regression(&self) -> Open {
+        let signatures = self.failures().filter_map(|failure| failure.signature.clone());
         if let (Basis::Open { hopeful }, Some(open)) = (self.basis, self.past.open) {
-            return Open { hopeful, ..open.clone() };
+            let signatures =
+                open.signatures.iter().cloned().chain(signatures).take(MAX_SIGNATURES).collect();
+            return Open { hopeful, signatures, ..open.clone() };
         }
         let (fallen, before) = self.comparison();
         Open {
@@ -155,6 +170,7 @@ impl<'a> Case<'a> {
             fallen,
             hopeful: Tally::default(),
             slow: matches!(self.basis, Basis::Decay { .. }),
+            signatures: signatures.take(MAX_SIGNATURES).collect(),
             last_pass: self.past.last_pass.cloned(),
         }
     }

@@ -21,7 +21,7 @@ mod split;
 #[cfg(test)]
 mod tests;
 
-use muster_protocol::{Class, Outcome, RoundState, Verdict};
+use muster_protocol::{Class, DEPLOY, Outcome, RoundState, Verdict};
 
 use crate::case::Case;
 pub use crate::{
@@ -85,9 +85,9 @@ pub fn judge(round: &Round) -> Judgement {
 
 /// Green means proven: whatever gates the commit must have been seen to pass, or be excused.
 fn verdict(round: &Round, cases: &[Vec<Case>], standings: &[Standing]) -> Verdict {
-    let mut gating =
-        round.scenarios.iter().zip(cases).filter(|(scenario, _)| scenario.gate).map(|(_, of)| of);
-    if gating.clone().flatten().any(|case| case.class.is_some_and(fails_verdict)) {
+    let mut gating = round.scenarios.iter().zip(cases).filter(|(scenario, _)| scenario.gate);
+    if gating.clone().flat_map(|(_, cases)| cases).any(|case| case.class.is_some_and(fails_verdict))
+    {
         return Verdict::Failed;
     }
 
@@ -101,8 +101,11 @@ fn verdict(round: &Round, cases: &[Vec<Case>], standings: &[Standing]) -> Verdic
         Some(Outcome::Failed) => proven(case),
         _ => proven(case) || !case.host.required,
     };
-    let all_proven = gating
-        .all(|cases| cases.is_empty() || cases.iter().all(acceptable) && cases.iter().any(proven));
+    let all_proven = gating.all(|(scenario, cases)| {
+        // A host that already has the commit does not deploy it.
+        let needs_no_run = cases.is_empty() || scenario.name == DEPLOY;
+        cases.iter().all(acceptable) && (needs_no_run || cases.iter().any(proven))
+    });
     let anything_ran = standings.iter().any(Standing::ran);
     if all_proven && anything_ran { Verdict::Qualified } else { Verdict::Inconclusive }
 }

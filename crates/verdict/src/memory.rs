@@ -3,7 +3,7 @@
 //! This is a stored format that every later release must read: add fields with defaults, and never
 //! change the meaning of one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use muster_protocol::Class;
 use serde::{Deserialize, Serialize};
@@ -59,6 +59,9 @@ pub(crate) struct Open {
     /// Whether it is slow decay.
     #[serde(skip_serializing_if = "is_false")]
     pub slow: bool,
+    /// Of its failures. Only listing one of these as known closes it.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub signatures: BTreeSet<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_pass: Option<LastPass>,
 }

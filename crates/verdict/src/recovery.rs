@@ -13,7 +13,8 @@ use crate::{
 const MENDED: f64 = 100.0;
 /// The ratio at which the round stops looking for a recovery.
 const STILL_FALLEN: f64 = 1.0 / 30.0;
-/// This many passes with no failure mend a scenario that is not noisy, and fewer mend nothing.
+/// This many passes with no failure mend a total fall of a scenario that is not noisy, and fewer
+/// mend nothing.
 const MIN_PASSES: u32 = 3;
 /// A fall is taken to have left at most this much of the old rate, so that the two differ.
 const SHALLOWEST: f64 = 0.8;
@@ -21,7 +22,8 @@ const SHALLOWEST: f64 = 0.8;
 pub(crate) fn review(case: &mut Case, open: &Open, noisy: bool) {
     let seen = open.hopeful + case.seen;
     let ratio = likelihood_ratio(open, seen, noisy);
-    let convincing = ratio >= MENDED || !noisy && seen.failures == 0;
+    let was_total = !noisy && !open.slow && open.fallen.passes == 0;
+    let convincing = ratio >= MENDED || was_total && seen.failures == 0;
     if convincing && seen.passes >= MIN_PASSES && case.seen.passes > 0 {
         case.basis = Basis::Mended { by: seen };
         case.class = case.has_failed().then_some(Class::Flaky);

@@ -37,11 +37,11 @@ pub(crate) fn straight_failures(scenario: &Scenario) -> u32 {
 pub(crate) fn settle(scenario: &Scenario, cases: &mut [Case], bar: f64) {
     let mut fresh = Vec::new();
     for case in cases.iter_mut().filter(|case| case.cell.skipped.is_none()) {
-        if case.known.is_some() && !case.has_failed() {
+        if case.is_excused() {
             case.class = Some(Class::Known);
         } else if let Some(open) = case.past.open {
             // An optional host that is away does not hold the verdict.
-            if case.host.required || !case.seen.is_empty() {
+            if case.host.required || !case.seen.is_empty() || case.known.is_some() {
                 recovery::review(case, open, scenario.noisy);
             }
         } else if !case.seen.is_empty() {
@@ -162,7 +162,7 @@ fn gather(cases: &mut [&mut Case]) {
             if regression {
                 case.wish = (case.class == Some(Class::Undecided)).then_some(Wish::Evidence);
             }
-        } else if regression {
+        } else if regression && case.has_passed_before() {
             (case.class, case.wish) = (Some(Class::Regression), None);
         } else if failing && !case.has_passed_before() {
             (case.class, case.wish) = (Some(Class::Failing), None);

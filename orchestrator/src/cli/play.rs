@@ -20,7 +20,7 @@ use crate::{
     plan::{Plan, Selection},
     report::Report,
     store::{
-        self, blobs,
+        self, blobs, memories,
         rounds::{self, NewRound, Planned, Purpose},
     },
 };
@@ -54,6 +54,9 @@ impl Stage<'_> {
         };
         let lineage = repository.lineage(&commit, &self.config.project.branch)?;
         let feeds_history = lineage.is_on_branch && purpose == Purpose::Qualification;
+        if feeds_history && lineage.is_tip {
+            memories::follow_tip(&mut db, lineage.depth).await?;
+        }
         Ok(NewRound {
             project: self.config.project.name.clone(),
             subject: repository.subject(&commit)?,

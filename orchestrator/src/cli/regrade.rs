@@ -40,8 +40,11 @@ impl Regrade {
             planned.plan.adopt_checks(&config);
             preflight::browser(&config, &planned.plan, &foreground.inspector).await?;
 
-            let planned =
-                Planned { purpose: Purpose::Regrade(number), feeds_history: false, ..planned };
+            let planned = Planned {
+                purpose: Purpose::Regrade(old.purpose.regrade_of().unwrap_or(number)),
+                feeds_history: false,
+                ..planned
+            };
             let round = NewRound {
                 project: old.project,
                 subject: old.subject,

@@ -6,6 +6,7 @@ use super::{Error, Repository, output};
 
 pub struct Lineage {
     pub is_on_branch: bool,
+    pub is_tip: bool,
     /// How many first parents lead to the commit, or to where it left the branch.
     pub depth: i64,
 }
@@ -22,14 +23,24 @@ impl Repository {
         if tips.is_empty() {
             tips.extend(self.resolve("HEAD")?);
         }
-        let fork = output(
-            self.history()
-                .args(["merge-base", commit.as_str()])
-                .args(tips.iter().map(Commit::as_str)),
-        );
-        let Ok(fork) = fork else { return Ok(Lineage { is_on_branch: false, depth: 0 }) };
-        let depth = output(self.history().args(["rev-list", "--first-parent", "--count", &fork]))?;
-        Ok(Lineage { is_on_branch: fork == commit.as_str(), depth: depth.parse().unwrap_or(0) })
+        let count = |from: &Commit, without: Option<&Commit>| -> Result<i64, Error> {
+            let mut git = self.history();
+            git.args(["rev-list", "--first-parent", "--count", from.as_str()]);
+            Ok(output(git.args(without.map(|commit| format!("^{commit}"))))?.parse().unwrap_or(0))
+        };
+
+        // Only first parents are the branch: a commit that was merged into it lacks what came between.
+        let (mut lineage, mut deepest) =
+            (Lineage { is_on_branch: false, is_tip: false, depth: 0 }, 0);
+        for tip in &tips {
+            let (length, ahead) = (count(tip, None)?, count(tip, Some(commit))?);
+            lineage.is_on_branch |=
+                self.resolve(&format!("{tip}~{ahead}"))?.as_ref() == Some(commit);
+            lineage.depth = lineage.depth.max(length - ahead);
+            deepest = deepest.max(length);
+        }
+        lineage.is_tip = lineage.is_on_branch && lineage.depth == deepest;
+        Ok(lineage)
     }
 
     pub fn is_ancestor(&self, earlier: &Commit, later: &Commit) -> bool {

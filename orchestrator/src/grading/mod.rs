@@ -136,13 +136,14 @@ impl Grader<'_> {
                 })
             }
         };
+        let output = self.text(output).await?;
         if grade.tail.is_empty() {
-            grade.tail = self.tail(output).await?;
+            grade.tail = tail(&output);
         }
         if outcome == Outcome::Failed {
             let action = scenario
                 .map_or(DEPLOY, |scenario| if scenario.run.is_some() { "run" } else { "turn" });
-            grade.signature = Signature::of(&grade, action, &self.variables);
+            grade.signature = Signature::of(&grade, action, &output, &self.variables);
         }
         Ok(Graded { outcome, grade, session: turns.session })
     }
@@ -223,16 +224,15 @@ impl Grader<'_> {
     async fn text(&mut self, blob: Option<Digest>) -> store::Result<String> {
         Ok(String::from_utf8_lossy(&self.bytes(blob).await?).into_owned())
     }
+}
 
-    async fn tail(&mut self, output: Option<Digest>) -> store::Result<Vec<String>> {
-        let text = self.text(output).await?;
-        let last = text.lines().rev().filter(|line| !line.trim().is_empty()).take(TAIL_LINES);
-        let mut lines: Vec<String> = last
-            .map(|line| prose::excerpt(&console::strip_ansi_codes(line), TAIL_LINE_CHARS))
-            .collect();
-        lines.reverse();
-        Ok(lines)
-    }
+fn tail(output: &str) -> Vec<String> {
+    let last = output.lines().rev().filter(|line| !line.trim().is_empty()).take(TAIL_LINES);
+    let mut lines: Vec<String> = last
+        .map(|line| prose::excerpt(&console::strip_ansi_codes(line), TAIL_LINE_CHARS))
+        .collect();
+    lines.reverse();
+    lines
 }
 
 fn completed(execution: &Execution) -> Checked {

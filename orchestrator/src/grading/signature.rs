@@ -2,6 +2,8 @@
 //!
 //! Users write these names into their configs, so whatever changes them undoes their `[[known]]`.
 
+use std::collections::BTreeSet;
+
 use muster_protocol::{
     Digest, Outcome, prose,
     template::{Variables, var},
@@ -9,10 +11,11 @@ use muster_protocol::{
 use muster_verdict::signature::mask;
 use serde::{Deserialize, Serialize};
 
-use super::{Grade, MAX_REASON_CHARS};
+use super::{Grade, MAX_REASON_CHARS, grade::CheckResult};
 
 /// Output whose last line is the same for every failure usually has one of these in an earlier one.
 const TELLING_WORDS: [&str; 5] = ["error", "fail", "panic", "assert", "exception"];
+const MAX_TELLING_LINES: usize = 500;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Signature {
@@ -33,76 +36,99 @@ pub struct Gist {
     pub message: Option<String>,
 }
 
+/// One failed check: its kind, code and tool, and the masked lines of its message.
+type Part = (String, Option<String>, Option<String>, Vec<String>);
+
 impl Signature {
-    /// `action` is what to call a failure that is no check's. The id covers every failed check, so
-    /// that a known failure cannot hide a new one beside it.
-    pub(super) fn of(grade: &Grade, action: &str, variables: &Variables) -> Option<Self> {
-        let part = |check: &str, gist: &Gist, message: &str| {
+    /// `action` is what to call a failure that is no check's, and `output` is what was printed by
+    /// whatever failed. The id covers every failed check, test and telling line, so that a known
+    /// failure cannot hide a new one beside it.
+    pub(super) fn of(
+        grade: &Grade,
+        action: &str,
+        output: &str,
+        variables: &Variables,
+    ) -> Option<Self> {
+        let masked = |line: &str| {
             let fresh = [var::MARKER, var::SESSION]
                 .into_iter()
                 .filter_map(|name| Some((name, variables.get(name)?)));
-            let message = fresh.fold(message.to_owned(), |text, (name, value)| {
+            mask(&fresh.fold(line.to_owned(), |text, (name, value)| {
                 text.replace(value, &format!("<{name}>"))
-            });
-            (check.to_owned(), gist.code.clone(), gist.tool.clone(), mask(&message))
+            }))
         };
-        let with_output = |reason: Option<&String>| {
-            let lines: Vec<&str> =
-                reason.into_iter().map(String::as_str).chain(telling(&grade.tail)).collect();
-            lines.join(" | ")
+        // In no order, because parallel work prints in any.
+        let unordered = |lines: Vec<&str>| BTreeSet::from_iter(lines.into_iter().map(masked));
+        let output = console::strip_ansi_codes(output);
+        let with_output = |reason: Option<&str>| -> Vec<String> {
+            reason.map(masked).into_iter().chain(unordered(telling(&output))).collect()
         };
 
         let failed = grade.checks.iter().filter(|check| check.outcome == Outcome::Failed);
-        let mut parts: Vec<_> = failed
-            .map(|check| {
-                let gist = &check.attachments.gist;
-                let message = match &gist.message {
-                    Some(message) => message.clone(),
-                    None if check.attachments.output.is_some() => {
-                        with_output(check.reason.as_ref())
-                    }
-                    None => check.reason.clone().unwrap_or_default(),
-                };
-                part(&check.kind, gist, &message)
-            })
-            .collect();
+        let part = |check: &CheckResult| -> Part {
+            let Gist { code, tool, message } = check.attachments.gist.clone();
+            let lines = match check.attachments.output {
+                Some(_) => with_output(check.reason.as_deref()),
+                None => message
+                    .as_ref()
+                    .or(check.reason.as_ref())
+                    .map(|line| masked(line))
+                    .into_iter()
+                    .collect(),
+            };
+            (check.kind.clone(), code, tool, lines)
+        };
+        let mut parts: Vec<Part> = failed.map(part).collect();
         if parts.is_empty() {
             parts.push(match grade.tests.as_ref().filter(|tests| tests.counts.failed > 0) {
                 Some(tests) => {
-                    let mut names: Vec<&str> =
-                        tests.failures.iter().map(|test| &*test.name).collect();
-                    names.sort_unstable();
-                    let gist = Gist {
-                        code: Some(format!("{}_failed", tests.counts.failed)),
-                        ..Gist::default()
-                    };
-                    part("report", &gist, &names.join(" | "))
+                    let names = unordered(tests.failures.iter().map(|test| &*test.name).collect());
+                    (
+                        "report".into(),
+                        Some(format!("{}_failed", tests.counts.failed)),
+                        None,
+                        Vec::from_iter(names),
+                    )
                 }
-                None => part(action, &Gist::default(), &with_output(grade.reason.as_ref())),
+                None => (action.into(), None, None, with_output(grade.reason.as_deref())),
             });
         }
 
         let id = format!("{:.12}", Digest::of(serde_json::to_string(&parts).ok()?));
-        let (check, code, tool, message) = parts.into_iter().next()?;
-        Some(Self { id, check, code, tool, message: prose::excerpt(&message, MAX_REASON_CHARS) })
+        let (check, code, tool, lines) = parts.into_iter().next()?;
+        Some(Self {
+            id,
+            check,
+            code,
+            tool,
+            message: prose::excerpt(&lines.join(" | "), MAX_REASON_CHARS),
+        })
     }
 }
 
-fn telling(tail: &[String]) -> Vec<&str> {
-    let tells =
-        |line: &&String| TELLING_WORDS.iter().any(|word| line.to_lowercase().contains(word));
-    let lines: Vec<&str> = tail.iter().filter(tells).map(String::as_str).collect();
-    if lines.is_empty() { tail.last().map(String::as_str).into_iter().collect() } else { lines }
+fn telling(output: &str) -> Vec<&str> {
+    let tells = |line: &&str| {
+        let line = line.to_lowercase();
+        TELLING_WORDS.iter().any(|word| line.contains(word))
+    };
+    let lines: Vec<&str> = output.lines().rev().filter(tells).take(MAX_TELLING_LINES).collect();
+    if lines.is_empty() {
+        output.trim_end().lines().next_back().into_iter().collect()
+    } else {
+        lines
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn id(marker: &str, tail: &[&str]) -> String {
-        let tail = tail.iter().map(|line| line.replace("MARKER", marker)).collect();
-        let grade = Grade { tail, ..Grade::because("the command exited with status 2") };
-        Signature::of(&grade, "run", &Variables::default().with(var::MARKER, marker)).unwrap().id
+    fn id(marker: &str, lines: &[&str]) -> String {
+        let output = lines.join("\n").replace("MARKER", marker) + &"\ncleaning up".repeat(20);
+        let grade = Grade::because("the command exited with status 2");
+        Signature::of(&grade, "run", &output, &Variables::default().with(var::MARKER, marker))
+            .unwrap()
+            .id
     }
 
     #[test]

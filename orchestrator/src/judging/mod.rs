@@ -3,9 +3,9 @@
 mod deployments;
 mod seeds;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use muster_protocol::{Outcome, RoundNumber, RoundState, Verdict, wire::Fault};
+use muster_protocol::{Class, Outcome, RoundNumber, RoundState, Verdict, wire::Fault};
 use muster_verdict::{self as verdict, Finding, LastPass, Memory, Mend};
 
 use crate::{
@@ -13,7 +13,7 @@ use crate::{
     store::{
         self, Db,
         attempts::{self, Attempt},
-        hosts, imported_results, memories,
+        hosts, imported_results, judgements, memories,
         reruns::{self, Spent},
         rounds::{Planned, Purpose},
     },
@@ -38,6 +38,8 @@ struct History {
     imported: ByCell<Vec<bool>>,
     last_passes: ByCell<LastPass>,
     spent: Spent,
+    /// For a regrade, the scenarios that the original round could not settle either.
+    undecided: HashSet<String>,
 }
 
 pub struct Judged {
@@ -110,13 +112,19 @@ impl<'a> Observations<'a> {
             Purpose::Regrade(original) => (*original, *original),
             _ => (RoundNumber::MAX, self.number),
         };
+        let findings = match purpose.regrade_of() {
+            Some(original) => judgements::findings(db, original).await?,
+            None => Vec::new(),
+        };
+        let undecided = findings.into_iter().filter(|finding| finding.class == Class::Undecided);
         self.history = History {
+            undecided: undecided.filter_map(|finding| finding.scenario).collect(),
             memories: memories::recall(db, &scenarios, *depth, before).await?,
             imported: seeds::first_attempts(
                 plan,
                 &imported_results::history(db, &scenarios).await?,
             ),
-            last_passes: attempts::last_passes(db, self.number, earlier_than).await?,
+            last_passes: attempts::last_passes(db, self.number, earlier_than, *depth).await?,
             spent: reruns::spent(db, self.number).await?,
         };
         Ok(self)
@@ -135,9 +143,9 @@ impl<'a> Observations<'a> {
         let mut evidence = self.evidence();
         self.add_hosts(&mut round, &mut evidence);
 
-        let is_final = matches!(purpose, Purpose::Regrade(_));
         let mut positions = HashMap::new();
         for (name, placed) in &plan.scenarios {
+            let is_final = purpose.regrade_of().is_some() && !self.history.undecided.contains(name);
             let spent = self.history.spent.by_scenario.get(name).copied().unwrap_or(0);
             round.scenarios.push(verdict::Scenario {
                 name: name.clone(),

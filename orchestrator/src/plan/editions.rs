@@ -2,39 +2,38 @@
 
 use std::collections::HashMap;
 
+use indexmap::IndexMap;
 use muster_protocol::Digest;
 use serde_json::{Value, json};
 
 use super::Plan;
+use crate::config::Placed;
 
 impl Plan {
     /// Changes with what the scenario or those that it continues do and check, and with the
     /// host's labels. Where and when it runs, and how it is judged, leave it alone.
     pub fn edition(&self, scenario: &str, host: &str) -> String {
-        let definitions = self.definitions.get_or_init(|| {
-            let mut definitions: HashMap<String, Digest> = HashMap::new();
-            for (name, placed) in &self.scenarios {
-                let one = &placed.scenario;
-                let definition = json!({
-                    "continues": one.continues.as_ref().and_then(|parent| definitions.get(parent)),
-                    "run": one.run,
-                    "prompt": one.prompt,
-                    "agent": placed.agent,
-                    "workspace_from": one.workspace_from,
-                    "report": one.report,
-                    "timeout": one.timeout.as_secs_f64(),
-                    "checks": one.checks,
-                });
-                definitions
-                    .insert(name.clone(), Digest::of(without_blanks(definition).to_string()));
-            }
-            definitions
-        });
-        format!(
-            "{:.16}",
-            Digest::of(json!([definitions[scenario], self.hosts[host].labels]).to_string())
-        )
+        let edition = json!([self.definitions[scenario], self.hosts[host].labels]);
+        format!("{:.16}", Digest::of(edition.to_string()))
     }
+}
+
+pub(super) fn definitions(scenarios: &IndexMap<String, Placed>) -> HashMap<String, Digest> {
+    let mut definitions: HashMap<String, Digest> = HashMap::new();
+    for (name, Placed { scenario, agent, .. }) in scenarios {
+        let definition = json!({
+            "continues": scenario.continues.as_ref().and_then(|parent| definitions.get(parent)),
+            "run": scenario.run,
+            "prompt": scenario.prompt,
+            "agent": agent,
+            "workspace_from": scenario.workspace_from,
+            "report": scenario.report,
+            "timeout": scenario.timeout.as_secs_f64(),
+            "checks": scenario.checks,
+        });
+        definitions.insert(name.clone(), Digest::of(without_blanks(definition).to_string()));
+    }
+    definitions
 }
 
 /// So that a release which adds an optional key does not start every baseline anew.

@@ -38,8 +38,8 @@ pub struct Plan {
     pub allowance: Allowance,
     /// Those that had not expired when the round was planned.
     pub known: Vec<Known>,
-    #[serde(skip)]
-    definitions: OnceLock<HashMap<String, Digest>>,
+    /// Of each scenario as it was run, which a regrade leaves alone so that it keeps its baseline.
+    definitions: HashMap<String, Digest>,
     #[serde(skip)]
     index: OnceLock<Index>,
 }

@@ -9,7 +9,7 @@ use std::{
 use chrono::{DateTime, Utc};
 use indexmap::IndexMap;
 
-use super::Plan;
+use super::{Plan, editions::definitions};
 use crate::config::{Allowance, Config, Known, Mistake, Placed};
 
 /// What a round is asked to run. An empty list narrows nothing.
@@ -62,6 +62,7 @@ impl Plan {
         let suite = selection.suite.as_ref().map(|suite| &config.suites[suite]);
         let Allowance { max_reruns, max_rerun_time } = config.allowance;
         Ok(Self {
+            definitions: definitions(&scenarios),
             hosts,
             scenarios,
             skipped,
@@ -76,7 +77,6 @@ impl Plan {
                     .unwrap_or(max_rerun_time),
             },
             known: known_today(config),
-            definitions: Default::default(),
             index: Default::default(),
         })
     }

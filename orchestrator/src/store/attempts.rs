@@ -179,11 +179,13 @@ pub async fn of_round(db: &mut Db, round: RoundNumber) -> Result<Vec<Attempt>> {
     .await
 }
 
-/// For each (scenario, host) that failed in `round`, its latest pass in a round `before` that one.
+/// For each (scenario, host) that failed in `round`, its latest pass on the branch, in a round
+/// `before` that one and on a commit no deeper than `depth`.
 pub async fn last_passes(
     db: &mut Db,
     round: RoundNumber,
     before: RoundNumber,
+    depth: i64,
 ) -> Result<HashMap<(String, String), LastPass>> {
     let rows = sqlx::query!(
         "select failed.scenario, failed.host, pass.number, pass.commit
@@ -193,11 +195,12 @@ pub async fn last_passes(
              from attempts join rounds on rounds.number = attempts.round join jobs on jobs.id = job
              where (attempts.scenario, attempts.host) = (failed.scenario, failed.host)
                and attempts.outcome = 'passed' and attempts.counted and attempts.round < $2
-               and control_of is null and regrade_of is null
+               and control_of is null and feeds_history and depth <= $3
              order by attempts.round desc limit 1
          ) pass",
         round.0,
         before.0,
+        depth,
     )
     .try_map(|row| {
         let pass = LastPass { round: row.number.into(), commit: Commit::abbreviate(&row.commit).into() };

@@ -74,3 +74,11 @@ pub async fn amend(db: &mut Db, scenario: &str, memory: &Memory) -> Result<()> {
     .await
     .map(drop)
 }
+
+/// After the branch was rewritten to be shorter, what was known of its old tip holds for the new.
+pub async fn follow_tip(db: &mut Db, depth: i64) -> Result<()> {
+    sqlx::query!("update memories set depth = $1 where depth > $1", depth)
+        .execute(db)
+        .await
+        .map(drop)
+}

@@ -71,3 +71,12 @@ fn the_good_commit_must_come_first() {
     let mut backwards = project.muster(&["bisect", "unit", "--good", "HEAD", "--bad", "HEAD~"]);
     assert_refused(&mut backwards, BAD_INPUT, &["`HEAD` does not come before `HEAD~`"]);
 }
+
+#[test]
+fn a_host_that_can_deploy_nothing_rules_out_no_commit() {
+    let project =
+        project(&format!("hosts.broken = {{ local = true, deploy.run = 'false' }}\n{WEARING}"));
+    let commits = history(&project, 6, usize::MAX);
+
+    assert_eq!(bisect(&project, FAILED, &commits[0])["culprit"], commits[6]);
+}

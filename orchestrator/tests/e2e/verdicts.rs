@@ -259,3 +259,52 @@ fn a_regrade_applies_todays_checks_and_keeps_the_old_result() {
     assert_eq!(project.report(&["1"]).assert(0, UNIT_PASSES).document["regraded_as"], 2);
     assert_eq!(project.notes("runs").len(), 2);
 }
+
+#[test]
+fn neither_another_known_failure_nor_a_side_commit_nor_a_rewrite_closes_a_regression() {
+    let project = scripted(UNIT, "").with_history();
+    project.git(&["checkout", "-b", "side"]);
+    project.commit(&[("unit-mini", "x")]);
+    let signature = finding(&project.round(&[]))["signatures"][0].clone();
+    let known =
+        format!("known = [{{ scenario = 'unit', signature = {signature}, reason = 'old' }}]");
+    project.config(&fleet(UNIT, &known));
+    project.commit(&[("unit-mini", "p")]);
+    project.commit(&[]);
+
+    project.git(&["checkout", "main"]);
+    project.commit(&[("unit-mini", "y")]);
+    project.round(&[]).assert(FAILED, UNIT_FAILS);
+    project.git(&["merge", "--strategy=ours", "--no-edit", "side"]);
+    project.round(&["--commit", "side"]).assert(QUALIFIED, UNIT_PASSES);
+
+    project.commit(&[("unit-mini", "x")]);
+    project.round(&[]).assert(FAILED, UNIT_FAILS);
+
+    project.git(&["checkout", "--orphan", "squashed"]);
+    project.commit(&[("unit-mini", "py")]);
+    project.git(&["branch", "-M", "main"]);
+    project.round(&[]).assert(FAILED, UNIT_FAILS);
+}
+
+#[test]
+fn a_regrade_keeps_the_baseline_and_settles_nothing_that_the_round_could_not() {
+    let checked = |text| {
+        format!(
+            "{{ name = 'unit', run = '$PLAY', checks = [{{ kind = 'reply', excludes = '{text}' }}] }}"
+        )
+    };
+    let project = scripted(&checked("one"), "").with_history();
+    let regrade = |round| {
+        Round::printed_by(Process::start(&mut project.muster(&["regrade", round, "--json"])))
+    };
+    project.commit(&[("unit-mini", "xpx")]);
+    project.round(&[]).assert(FAILED, UNIT_FAILS);
+    project.config(&fleet(&checked("other"), "verdict.max_reruns = 0"));
+
+    regrade("1").assert(FAILED, UNIT_FAILS);
+
+    project.print(&["accept", "unit"]);
+    project.round(&[]).assert(INCONCLUSIVE, UNIT_FAILS);
+    regrade("3").assert(INCONCLUSIVE, UNIT_FAILS);
+}

@@ -85,7 +85,7 @@ impl Prior {
 
     /// Reads one host's tallies, which are by commit.
     pub(super) fn read(&self, tallies: &[Tally]) -> Reading {
-        let total = tallies.iter().copied().fold(Tally::default(), Tally::add);
+        let total = tallies.iter().copied().sum::<Tally>();
         let (ln_scale, likelihood) = self.likelihood(total);
         let weights = product(&self.level, &likelihood);
         let evidence: f64 = weights.iter().sum();

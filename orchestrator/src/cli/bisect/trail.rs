@@ -30,6 +30,9 @@ pub(super) struct Trail<'a> {
     commits: Vec<Commit>,
     hosts: Vec<String>,
     search: Search,
+    /// By host, whether it has given a result in this search.
+    has_run: Vec<bool>,
+    runs: usize,
     reused: usize,
 }
 
@@ -80,18 +83,36 @@ impl<'a> Trail<'a> {
                 }
             }
         }
-        Ok(Self { stage, repository, scenario, commits, hosts, search, reused })
+        Ok(Self {
+            stage,
+            repository,
+            scenario,
+            commits,
+            has_run: vec![false; hosts.len()],
+            hosts,
+            search,
+            runs: 0,
+            reused,
+        })
     }
 
     pub(super) async fn follow(mut self) -> Result<Found> {
-        let (mut runs, mut untestable, mut retired) = (0, HashSet::new(), 0);
+        let (mut untestable, mut retired) = (HashSet::new(), 0);
         let (mut blocked, mut errors) = (vec![0; self.commits.len()], vec![0; self.hosts.len()]);
-        while let Some(probe) = self.search.next() {
-            let Probe { commit, host } = probe;
-            match self.run(commit, host).await? {
+        while let Some(Probe { commit, host }) = self.search.next() {
+            let mut seen = self.run(commit, host).await?;
+            // A host that cannot deploy even the good commit rules out itself, and no commit.
+            if matches!(seen, Seen::Undeployable) && !self.has_run[host] {
+                match if commit == 0 { Seen::Undeployable } else { self.run(0, host).await? } {
+                    Seen::Result { passed } => self.observe(0, host, passed),
+                    Seen::Undeployable | Seen::HostDown => seen = Seen::HostDown,
+                    Seen::Blocked | Seen::Error => {}
+                }
+            }
+            match seen {
                 Seen::Result { passed } => {
-                    self.search.observe(commit, host, passed);
-                    (runs, blocked[commit], errors[host]) = (runs + 1, 0, 0);
+                    self.observe(commit, host, passed);
+                    (blocked[commit], errors[host]) = (0, 0);
                 }
                 Seen::Undeployable => blocked[commit] = MAX_MISSES,
                 Seen::Blocked => blocked[commit] += 1,
@@ -117,11 +138,17 @@ impl<'a> Trail<'a> {
         Ok(Found {
             culprit: culprit.map(|index| self.commits[index].clone()),
             probability,
-            runs,
+            runs: self.runs,
             reused: self.reused,
             candidates: candidates.collect::<Result<_>>()?,
             was_cut_short: retired == self.hosts.len(),
         })
+    }
+
+    fn observe(&mut self, commit: usize, host: usize, passed: bool) {
+        self.search.observe(commit, host, passed);
+        self.has_run[host] = true;
+        self.runs += 1;
     }
 
     async fn run(&self, commit: usize, host: usize) -> Result<Seen> {
