@@ -17,7 +17,7 @@ pub(crate) fn wave(scenario: &Scenario, cases: &[Case], standings: &[Standing]) 
         return Vec::new();
     }
     let mut wishes: Vec<(Wish, &Case)> = (cases.iter())
-        .filter_map(|case| Some((case.wish.or_else(|| freed(case, standings))?, case)))
+        .filter_map(|case| Some((case.wish.or_else(|| unproven(case, standings))?, case)))
         .filter(|(_, case)| case.can_rerun())
         .collect();
     wishes.sort_by_key(|(wish, case)| (*wish, Reverse(case.seen.failures)));
@@ -40,12 +40,16 @@ pub(crate) fn wave(scenario: &Scenario, cases: &[Case], standings: &[Standing]) 
     cells
 }
 
-/// A cell that was held back wants its turn once its prerequisites are settled as passed.
-fn freed(case: &Case, standings: &[Standing]) -> Option<Wish> {
+/// A cell with no result, because it was held back or met an error, wants a turn once its
+/// prerequisites are settled as passed.
+fn unproven(case: &Case, standings: &[Standing]) -> Option<Wish> {
     let is_clear = |&before: &usize| {
         matches!(standings[before].outcome, Some(Outcome::Passed | Outcome::Skipped))
     };
     let before = &case.cell.prerequisites;
-    let is_waiting = standings[case.index].outcome.is_none();
-    (is_waiting && !before.is_empty() && before.iter().all(is_clear)).then_some(Wish::Pass)
+    let lacks_result = match standings[case.index].outcome {
+        None => !before.is_empty(),
+        Some(outcome) => outcome == Outcome::Error,
+    };
+    (lacks_result && before.iter().all(is_clear)).then_some(Wish::Pass)
 }

@@ -169,6 +169,14 @@ fn reruns_that_only_give_errors_leave_it_undecided() {
 }
 
 #[test]
+fn an_error_is_tried_again_but_not_for_long() {
+    let mut round = branch(true, 30);
+    assert_eq!(round.play(laptop(&[Error, Passed])).verdict, Some(Verdict::Qualified));
+    assert_eq!(round.play(laptop(&[Error])).classes(), [Class::Host]);
+    assert_eq!(round.runs(), [3, 1]);
+}
+
+#[test]
 fn the_followers_of_a_flaky_root_must_be_proven() {
     for attempts in [&[][..], &[Failed]] {
         let mut round = Round { state: RoundState::Running, ..round() };
