@@ -67,12 +67,14 @@ impl Project {
         String::from_utf8_lossy(&printed).trim_end().to_owned()
     }
 
-    /// Starts in the project's folder, and knows nothing of the user's own Muster, git or proxy.
+    /// Starts in the project's folder, and knows nothing of the user's own Muster, git, make or
+    /// proxy.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         for (name, _) in env::vars_os() {
             let upper = name.to_string_lossy().to_uppercase();
-            let is_setting = ["MUSTER_", "GIT_", "CLICOLOR"].iter().any(|s| upper.starts_with(s));
+            let is_setting =
+                ["MUSTER_", "GIT_", "CLICOLOR", "MAKE"].iter().any(|s| upper.starts_with(s));
             if (is_setting || upper.ends_with("_PROXY")) && !INHERITED.contains(&&*upper) {
                 command.env_remove(name);
             }
