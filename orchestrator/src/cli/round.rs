@@ -110,12 +110,7 @@ impl Prepared<'_> {
     pub(super) async fn play(self, pool: &PgPool) -> Result<Report> {
         let Self { config, state, selection, plan, repository, commit, foreground } = self;
         let stage = Stage { config, state, pool, foreground };
-        stage
-            .play(
-                &stage
-                    .new_round(&repository, commit, &selection, plan, Purpose::Qualification)
-                    .await?,
-            )
-            .await
+        let round = stage.new_round(&repository, commit, &selection, plan, Purpose::Qualification);
+        stage.play(&round.await?).await
     }
 }

@@ -37,7 +37,8 @@ pub(super) async fn keep(
 
     let mut tx = db.begin().await?;
     imported_files::lock(&mut tx).await?;
-    let has_like = imported_files::has_like(&mut tx, &file).await?;
+    // Asked before the file is placed, or it would find itself.
+    let has_like = kind == Kind::TestReport && imported_files::has_like(&mut tx, &file).await?;
     blobs::insert(&mut tx, blob, packed).await?;
     let id = imported_files::place_file(&mut tx, &file).await?;
 

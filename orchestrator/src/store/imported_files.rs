@@ -38,10 +38,7 @@ pub struct NewFile<'a> {
 
 /// Until the transaction ends, so that two ingests cannot each find the same content new.
 pub async fn lock(db: &mut Db) -> Result<()> {
-    sqlx::query!("select from pg_advisory_xact_lock($1, 0)", LockSpace::Imports as i32)
-        .execute(db)
-        .await
-        .map(drop)
+    LockSpace::Imports.lock(db).await
 }
 
 /// Whether the content is stored for this round, host, scenario and folder, in any campaign.

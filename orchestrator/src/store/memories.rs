@@ -10,10 +10,7 @@ use super::{Db, LockSpace, Result, jsonb};
 
 /// Until the transaction ends, so that two rounds which end together do not forget each other.
 pub async fn lock(db: &mut Db) -> Result<()> {
-    sqlx::query!("select from pg_advisory_xact_lock($1, 0)", LockSpace::Memories as i32)
-        .execute(db)
-        .await
-        .map(drop)
+    LockSpace::Memories.lock(db).await
 }
 
 /// As of commits no deeper than `depth`, and of rounds before `round`.

@@ -43,6 +43,16 @@ enum LockSpace {
     Memories = 0x4d75_0004,
 }
 
+impl LockSpace {
+    /// Waits for the whole space, and holds it until the transaction ends.
+    async fn lock(self, db: &mut Db) -> Result<()> {
+        sqlx::query!("select from pg_advisory_xact_lock($1, 0)", self as i32)
+            .execute(db)
+            .await
+            .map(drop)
+    }
+}
+
 /// Reads a word, commit or digest back from its text.
 fn parse<T: FromStr<Err: std::error::Error + Send + Sync + 'static>>(text: &str) -> Result<T> {
     text.parse().map_err(Error::decode)

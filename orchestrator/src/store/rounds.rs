@@ -77,9 +77,7 @@ pub struct NewRound {
 
 /// Needs a transaction. A sequence would skip numbers after a crash or a rollback.
 pub async fn insert(db: &mut Db, round: &NewRound) -> Result<RoundNumber> {
-    sqlx::query!("select from pg_advisory_xact_lock($1, 0)", LockSpace::RoundNumbers as i32)
-        .execute(&mut *db)
-        .await?;
+    LockSpace::RoundNumbers.lock(db).await?;
     sqlx::query_scalar!(
         "insert into rounds (number, project, commit, subject, suite, partial, tree, plan,
                              purpose, regrade_of, depth, feeds_history)
