@@ -4,6 +4,7 @@ mod retry;
 
 use std::{path::Path, time::Duration};
 
+use muster_chat::http;
 use muster_protocol::{
     Digest,
     blob::MAX_TREE_BYTES,
@@ -20,7 +21,7 @@ use uuid::Uuid;
 
 pub use self::retry::Refused;
 use self::retry::{Failure, LONGEST_PAUSE, retry};
-use crate::{Error, http};
+use crate::Error;
 
 /// The least time between two polls, should the coordinator answer them without holding them.
 pub const POLL_INTERVAL: Duration = Duration::from_millis(100);

@@ -7,7 +7,6 @@ mod client;
 mod deploy;
 mod files;
 mod host;
-mod http;
 mod job;
 mod listing;
 mod pattern;

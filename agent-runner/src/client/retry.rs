@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
+use muster_chat::http;
 use reqwest::StatusCode;
 use tokio::time::sleep;
 use tracing::{info, warn};
-
-use crate::http;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 pub const LONGEST_PAUSE: Duration = Duration::from_secs(5);

@@ -6,12 +6,14 @@
 //!
 //! This library is internal to Muster: its Rust API may change in any release.
 
+pub mod advice;
 mod check;
 mod chromium;
 mod devtools;
 mod event;
 mod explain;
 mod inspector;
+pub mod outline;
 mod probe;
 mod receipt;
 mod site;

@@ -5,6 +5,7 @@ mod bisect;
 mod cancel;
 mod demo;
 mod evidence;
+mod fixture;
 mod foreground;
 mod host;
 mod ingest;
@@ -14,6 +15,7 @@ mod play;
 mod preflight;
 mod progress;
 mod regrade;
+mod replay;
 mod report;
 mod round;
 mod serve;
@@ -78,6 +80,10 @@ enum Command {
     /// Look at stored sessions
     #[command(subcommand)]
     Session(session::Session),
+    /// Run session logs through a guard, or compare two guards
+    Replay(replay::Replay),
+    /// Cut a self-contained regression fixture from a session
+    Fixture(fixture::Fixture),
     /// End a round early, keeping what has finished
     Cancel(cancel::Cancel),
     /// Coordinate: serve runners, the API and the dashboard
@@ -111,6 +117,10 @@ impl Cli {
                 Foreground::run(async |fore| ingest.run(global, fore).await).await
             }
             Command::Session(session) => session.run(global).await,
+            Command::Replay(replay) => {
+                Foreground::run(async |fore| replay.run(global, fore).await).await
+            }
+            Command::Fixture(fixture) => fixture.run(global).await,
             Command::Cancel(cancel) => cancel.run(global).await,
             Command::Serve(serve) => {
                 Foreground::run(async |fore| serve.run(global, fore).await).await

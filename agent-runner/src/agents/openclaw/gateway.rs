@@ -3,15 +3,13 @@
 use std::{io, pin::pin};
 
 use futures_util::StreamExt;
+use muster_chat::http;
 use reqwest::{Client, Response, StatusCode, Url};
 use serde::Deserialize;
 use serde_json::json;
 use sse_stream::SseByteStream;
 
-use crate::{
-    http,
-    setback::{OrError, Setback},
-};
+use crate::setback::{OrError, Setback};
 
 const ROUTE: &str = "/v1/chat/completions";
 const SESSION_HEADER: &str = "x-openclaw-session-key";

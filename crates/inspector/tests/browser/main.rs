@@ -2,6 +2,7 @@
 
 #![cfg(test)]
 
+mod advice;
 mod isolation;
 mod lifecycle;
 mod misbehaviour;

@@ -2,6 +2,8 @@
 
 #![cfg(test)]
 
+mod advice;
+
 use std::{env, fs, path::PathBuf};
 
 use muster_inspector::Inspector;

@@ -1,4 +1,4 @@
-//! What the connections to the coordinator and to an agent's gateway have in common.
+//! What the connections to a model server, a gateway and the coordinator have in common.
 
 use std::{error::Error, net::IpAddr, time::Duration};
 

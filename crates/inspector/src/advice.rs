@@ -1,0 +1,1 @@
+//! What to do after an inspection that did not pass.

@@ -1,0 +1,1 @@
+//! A page as a model reads it: roles, names and states.

@@ -1,0 +1,1 @@
+//! What a failed inspection says to do next.

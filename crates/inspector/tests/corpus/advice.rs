@@ -1,0 +1,1 @@
+//! Following `next` from each recorded failure.

@@ -1,0 +1,1 @@
+//! A self-contained regression fixture, cut from a session.
