@@ -8,6 +8,7 @@ mod digest;
 pub mod evidence;
 pub mod job;
 pub mod prose;
+pub mod requirement;
 mod snapshot;
 pub mod template;
 pub mod wire;
