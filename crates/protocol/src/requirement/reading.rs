@@ -72,8 +72,9 @@ static CONTROL: LazyLock<Regex> = LazyLock::new(|| {
 static SAME_CONTROL: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\b(?:<click>|<clicked>|(?:the|that|this) <control>)\b|^it "));
 
-static DENIAL: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?:\b(?:not|never|no|without|avoid|remove|delete)|n['’]t)\b[^,]*$"));
+static DENIAL: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?:\b(?:not|never|no|without|avoid|remove|delete)|n['’]t)(?: [^,]*)?$")
+});
 
 /// Words before a thing's name.
 static LEAD: LazyLock<Regex> = LazyLock::new(|| {
