@@ -1,0 +1,148 @@
+//! Puts a reply together from the fragments in which it is streamed.
+
+use std::{io, pin::pin};
+
+use futures_util::StreamExt;
+use muster_transcript::Tokens;
+use reqwest::{Response, header::CONTENT_TYPE};
+use serde_json::Value;
+use sse_stream::SseByteStream;
+
+use crate::{
+    Error, Finish, Reply, ToolCall, http,
+    model::Failure,
+    wire::{self, Chunk, Fragment},
+};
+
+const MAX_REPLY_BYTES: usize = 64 << 20;
+const MAX_CALLS: usize = 128;
+
+pub(crate) async fn read(response: Response) -> Result<Reply, Failure> {
+    let content_type = response.headers().get(CONTENT_TYPE);
+    let streams =
+        content_type.is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream"));
+    let mut parts = Parts::default();
+    if streams {
+        parts.follow(response).await?;
+    } else {
+        let body = http::body(response, MAX_REPLY_BYTES).await.map_err(|error| broke(&error))?;
+        parts.add(&body)?;
+    }
+    parts.finish()
+}
+
+fn broke(error: &dyn std::error::Error) -> Failure {
+    Failure::passing(format!("broke off its answer ({})", http::root_cause(error)))
+}
+
+#[derive(Default)]
+struct Parts {
+    reply: Reply,
+    /// The index under which each of the reply's calls is streamed.
+    indices: Vec<Option<u64>>,
+    has_choice: bool,
+    finish_reason: Option<String>,
+}
+
+impl Parts {
+    async fn follow(&mut self, response: Response) -> Result<(), Failure> {
+        let mut size = 0;
+        let bytes = response.bytes_stream().map(|chunk| {
+            let chunk = chunk.map_err(|error| io::Error::other(http::root_cause(&error)))?;
+            size += chunk.len();
+            if size > MAX_REPLY_BYTES {
+                let limit = MAX_REPLY_BYTES >> 20;
+                return Err(io::Error::other(format!("it passed the limit of {limit} MiB")));
+            }
+            Ok(chunk)
+        });
+
+        let mut events = pin!(SseByteStream::new(bytes));
+        while let Some(event) = events.next().await {
+            match event.map_err(|error| broke(&error))?.data.as_deref().map(str::trim) {
+                None | Some("") => {}
+                Some("[DONE]") => return Ok(()),
+                Some(data) => self.add(data.as_bytes())?,
+            }
+        }
+        // Not every server sends `[DONE]`, but a reply with neither ending may be only a part.
+        match self.finish_reason {
+            Some(_) => Ok(()),
+            None => Err(Failure::passing("ended its answer before it was complete")),
+        }
+    }
+
+    fn add(&mut self, json: &[u8]) -> Result<(), Failure> {
+        let chunk: Chunk =
+            serde_json::from_slice(json).map_err(|error| Error::Garbled(error.to_string()))?;
+        if let Some(error) = chunk.error {
+            return Err(Failure::reported("reported an error", &wire::complaint(&error)));
+        }
+        if let Some(usage) = chunk.usage {
+            self.reply.tokens = Tokens {
+                input: usage.prompt_tokens.unwrap_or(0),
+                cached: usage.prompt_tokens_details.and_then(|d| d.cached_tokens).unwrap_or(0),
+                output: usage.completion_tokens.unwrap_or(0),
+            };
+        }
+        let Some(choice) = chunk.choices.into_iter().flatten().next() else { return Ok(()) };
+        self.has_choice = true;
+        self.finish_reason = choice.finish_reason.or(self.finish_reason.take());
+        let delta = choice.delta.or(choice.message).unwrap_or_default();
+        self.reply.text.extend(delta.content);
+        delta.tool_calls.into_iter().flatten().try_for_each(|fragment| self.add_to_call(fragment))
+    }
+
+    fn add_to_call(&mut self, fragment: Fragment) -> Result<(), Failure> {
+        let id = fragment.id.unwrap_or_default();
+        let function = fragment.function.unwrap_or_default();
+        let name = function.name.unwrap_or_default();
+
+        // Some servers give every call the same index, or none: there a new id begins a new call,
+        // and so does a name that follows whole arguments.
+        let open = self.indices.iter().rposition(|&index| index == fragment.index).filter(|&at| {
+            let call = &self.reply.calls[at];
+            let is_other_id = !id.is_empty() && !call.id.is_empty() && call.id != id;
+            let begins_anew = !name.is_empty()
+                && fragment.index.is_none()
+                && serde_json::from_str::<Value>(&call.arguments).is_ok();
+            !is_other_id && !begins_anew
+        });
+        let call = match open {
+            Some(at) => &mut self.reply.calls[at],
+            None if self.indices.len() == MAX_CALLS => {
+                return Err(Error::Garbled(format!("it has over {MAX_CALLS} tool calls")).into());
+            }
+            None => {
+                self.indices.push(fragment.index);
+                self.reply.calls.push_mut(ToolCall::default())
+            }
+        };
+
+        if call.id.is_empty() {
+            call.id = id;
+        }
+        // A name comes in pieces from some servers, and again with each fragment from others.
+        if call.name != name {
+            call.name += &name;
+        }
+        match function.arguments {
+            None => {}
+            Some(Value::String(piece)) => call.arguments += &piece,
+            Some(whole) => call.arguments = whole.to_string(),
+        }
+        Ok(())
+    }
+
+    fn finish(self) -> Result<Reply, Failure> {
+        if !self.has_choice {
+            return Err(Error::Garbled("it has no choices".to_owned()).into());
+        }
+        let finish = match self.finish_reason.as_deref() {
+            Some("length") => Finish::Length,
+            _ if self.reply.calls.is_empty() => Finish::Stop,
+            _ => Finish::ToolCalls,
+        };
+        Ok(Reply { finish, ..self.reply })
+    }
+}
