@@ -14,6 +14,7 @@ use crate::setback::Setback;
 pub fn check_secrets(action: &Action) -> Result<(), Setback> {
     match action {
         Action::Openclaw(turn) => token(turn.token_env.as_deref()).map(drop),
+        Action::Model(turn) => token(turn.token_env.as_deref()).map(drop),
         Action::Run { .. } | Action::Command(_) => Ok(()),
     }
 }

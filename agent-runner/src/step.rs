@@ -29,6 +29,7 @@ pub async fn run(scope: &Scope, workspace: &Workspace, step: &Step) -> Result<Ev
         }
         Action::Command(turn) => agents::command::drive(scope, turn, step.timeout).await?,
         Action::Openclaw(turn) => agents::openclaw::drive(scope, turn, step.timeout).await?,
+        Action::Model(_) => return Err(Setback::Error("this runner has no model agent".into())),
     };
     match collect(scope, workspace, step, reports, &mut evidence).await {
         // The action's evidence is still worth having, and a failure in it still stands.
@@ -46,7 +47,7 @@ pub async fn run(scope: &Scope, workspace: &Workspace, step: &Step) -> Result<Ev
 fn start<'a>(scope: &'a Scope, action: &Action) -> &'a Path {
     match action {
         Action::Run { .. } => &scope.tree,
-        Action::Command(_) | Action::Openclaw(_) => &scope.workspace,
+        Action::Command(_) | Action::Openclaw(_) | Action::Model(_) => &scope.workspace,
     }
 }
 

@@ -80,6 +80,8 @@ pub enum Action {
     Command(CommandTurn),
     /// One turn of an OpenClaw agent, through its gateway.
     Openclaw(OpenclawTurn),
+    /// One turn of a bare model, for which the runner is the agent.
+    Model(ModelTurn),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -100,6 +102,26 @@ pub struct OpenclawTurn {
     pub agent_id: String,
     /// OpenClaw's state folder, which holds its session logs.
     pub state_dir: Template,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ModelTurn {
+    pub prompt: Template,
+    /// The base of an OpenAI-compatible API, which usually ends in `/v1`.
+    pub url: Template,
+    pub model: Template,
+    /// The variable, in the runner's environment, that holds the server's token.
+    pub token_env: Option<String>,
+    /// A file of the commit's tree that replaces the built-in system prompt.
+    pub instructions: Option<Template>,
+    /// A file of the commit's tree that replaces the guard's default policy.
+    pub guard: Option<Template>,
+    /// Whether the model may run commands.
+    pub exec: bool,
+    /// Whether the model reaches its tools through `tool_call`.
+    pub wrapped: bool,
+    /// The most tokens in one reply. With none, the server decides.
+    pub max_tokens: Option<u32>,
 }
 
 /// What the scenario's checks need from the workspace once the action has ended.

@@ -8,7 +8,12 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::{Digest, evidence::Evidence, job::Step};
+use crate::{
+    Digest,
+    evidence::Evidence,
+    job::Step,
+    requirement::{Forecast, Requirement},
+};
 
 pub const VERSION: u32 = 1;
 pub const VERSION_HEADER: &str = "muster-protocol";
@@ -30,6 +35,9 @@ pub mod route {
     pub const TREE: &str = "/api/v1/runner/jobs/{job}/tree";
     /// `PUT` a packed blob: answers 204.
     pub const BLOB: &str = "/api/v1/runner/jobs/{job}/blobs/{digest}";
+    /// `POST` [`super::Inspect`], after the snapshot's blob: answers [`super::Inspected`]. If the
+    /// browser fails, the answer is a 5xx, which the runner repeats only a few times.
+    pub const INSPECT: &str = "/api/v1/runner/jobs/{job}/inspections";
     /// `POST` [`super::Attempt`], after its blobs: answers [`super::Next`].
     pub const ATTEMPTS: &str = "/api/v1/runner/jobs/{job}/attempts";
     /// `POST` [`super::Fault`], after its blob: answers 204, and the job is over.
@@ -54,6 +62,32 @@ pub struct Claim {
 pub struct Heartbeat {
     /// False once the job is finished, cancelled or given up for lost.
     pub leased: bool,
+}
+
+/// A model's call to its `inspect` tool, which the coordinator's browser carries out.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Inspect {
+    pub snapshot: Digest,
+    /// The plan as the model wrote it, valid or not.
+    pub arguments: String,
+    /// What the owner asked the page to do, if the prompt says.
+    pub requirement: Option<Requirement>,
+    /// Whether an earlier inspection of this snapshot has proven it.
+    pub proven: bool,
+    pub failure_ends: Forecast,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Inspected {
+    pub passed: bool,
+    /// Whether it failed only by a mistake in the plan, which a corrected call can mend.
+    pub correctable: bool,
+    /// Whether it is the snapshot's proof.
+    pub proves: bool,
+    /// The result as the model reads it.
+    pub text: String,
+    /// The receipt with its `next`, for the session log.
+    pub details: serde_json::Value,
 }
 
 /// The evidence of a step, or of a deployment under the name [`crate::DEPLOY`].
