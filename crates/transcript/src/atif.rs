@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use crate::{
     CallResult, ReadError, Tokens,
-    builder::{self, Builder},
+    builder::{Builder, Made, Returned},
     damage::{Damage, Line},
     excerpt::reason,
     json::{self, Json},
@@ -79,6 +79,10 @@ pub(crate) fn recognises(start: &[u8]) -> bool {
     version.is_some_and(|version| version.split('.').next() == Some("ATIF-v1"))
 }
 
+pub(crate) fn identify(start: &[u8], builder: &mut Builder) {
+    builder.identify(Outline::of(start).get("session_id"), Json::default());
+}
+
 pub(crate) fn read(document: impl BufRead, builder: &mut Builder) -> Result<Damage, ReadError> {
     steps::for_each(document, |text| {
         let Some(step) = json::object::<Step>(text) else { return Ok(Line::Damaged) };
@@ -106,7 +110,7 @@ fn respond(step: &Step, builder: &mut Builder) -> Result<(), ReadError> {
         });
     }
     step.tool_calls.objects().try_for_each(|made: ToolCall| {
-        let call = builder::call(made.function_name.text().as_deref(), made.arguments.source());
+        let call = Made::direct(made.function_name.text(), made.arguments.source());
         builder.call(&made.tool_call_id.text().unwrap_or_default(), call)
     })
 }
@@ -130,7 +134,7 @@ fn add_results(step: &Step, builder: &mut Builder) -> Result<(), ReadError> {
             Some(false) => CallResult::Succeeded,
             None => CallResult::Unknown,
         };
-        builder.result(&id, outcome, || builder::call(None, ""))?;
+        builder.result(&id, Returned::plain(outcome, result.content), Made::default)?;
     }
     Ok(())
 }

@@ -1,13 +1,16 @@
 //! Assembles turns from what a log says happened, pairing each result with its call.
 
 use std::{
+    borrow::Cow,
     collections::BTreeSet,
     hash::{BuildHasher, RandomState},
 };
 
 use crate::{
-    Call, CallResult, ReadError, Session, Stop, Tokens, Turn,
+    Call, CallResult, Facts, Fingerprint, ReadError, Session, Stop, Tokens, Turn,
     excerpt::{Allowance, excerpt},
+    json::Json,
+    whole::Texts,
 };
 
 #[derive(Default)]
@@ -18,18 +21,57 @@ pub(crate) struct Builder {
     unanswered: BTreeSet<(u64, Position)>,
     ids: RandomState,
     allowance: Allowance,
+    /// Only when the log is read whole.
+    texts: Option<Texts>,
+}
+
+/// A call, as the log has it.
+#[derive(Default)]
+pub(crate) struct Made<'a> {
+    pub name: Option<String>,
+    pub arguments: &'a str,
+    /// What a call of `tool_call` asks for.
+    pub inner: Option<Inner<'a>>,
+}
+
+pub(crate) struct Inner<'a> {
+    pub tool: String,
+    pub arguments: Cow<'a, str>,
+}
+
+/// A result, as the log has it, and what it comes to.
+pub(crate) struct Returned<'a> {
+    pub result: CallResult,
+    pub facts: Facts,
+    pub content: Json<'a>,
+    pub details: Json<'a>,
+    pub is_error: bool,
 }
 
 /// The indices of a turn and of a call in it.
 type Position = (u32, u32);
 
 impl Builder {
+    pub fn keeping_texts() -> Self {
+        Self { texts: Some(Texts::default()), ..Self::default() }
+    }
+
+    /// The first id and working directory that a log gives are its session's.
+    pub fn identify(&mut self, id: Json, cwd: Json) {
+        if let Some(texts) = &mut self.texts {
+            texts.identify(id, cwd);
+        }
+    }
+
     pub fn prompt(&mut self, text: &str) -> Result<(), ReadError> {
         self.count_item()?;
         self.close_turn();
         let mut prompt = excerpt(text);
         self.allowance.fit(&mut prompt);
         self.turns.push(Turn { prompt, ..Turn::default() });
+        if let Some(texts) = &mut self.texts {
+            texts.prompt(self.turns.len() - 1, text);
+        }
         Ok(())
     }
 
@@ -59,46 +101,58 @@ impl Builder {
         self.turn().stop = stop;
     }
 
-    pub fn call(&mut self, id: &str, call: Call) -> Result<(), ReadError> {
-        let position = self.push(call)?;
+    pub fn call(&mut self, id: &str, call: Made) -> Result<(), ReadError> {
+        let position = self.push(id, call)?;
         self.unanswered.insert((self.ids.hash_one(id), position));
         Ok(())
     }
 
     /// Ids repeat, so a result goes to the nearest earlier call with its id that has none yet.
     /// Failing that, `missing_call` stands in for the call that the log left out.
-    pub fn result(
+    pub fn result<'a>(
         &mut self,
         id: &str,
-        mut result: CallResult,
-        missing_call: impl FnOnce() -> Call,
+        returned: Returned,
+        missing_call: impl FnOnce() -> Made<'a>,
     ) -> Result<(), ReadError> {
-        let id = self.ids.hash_one(id);
-        let waiting = self.unanswered.range((id, (0, 0))..=(id, (u32::MAX, u32::MAX))).next_back();
-        let (turn, call) = match waiting.copied() {
+        let hash = self.ids.hash_one(id);
+        let mut waiting = self.unanswered.range((hash, (0, 0))..=(hash, (u32::MAX, u32::MAX)));
+        let (turn, call) = match waiting.next_back().copied() {
             Some(waiting @ (_, position)) => {
                 self.unanswered.remove(&waiting);
                 position
             }
-            None => self.push(missing_call())?,
+            None => self.push(id, missing_call())?,
         };
+        let (turn, call) = (turn as usize, call as usize);
+        if let Some(texts) = &mut self.texts {
+            texts.result(turn, call, &returned);
+        }
+
+        let Returned { mut result, mut facts, .. } = returned;
         if let CallResult::Failed { reason }
         | CallResult::Refused { reason }
         | CallResult::Cancelled { reason } = &mut result
         {
             self.allowance.fit(reason);
         }
-        self.turns[turn as usize].calls[call as usize].result = Some(result);
+        if let Some(code) = &mut facts.code {
+            self.allowance.fit(code);
+        }
+        let call = &mut self.turns[turn].calls[call];
+        call.result = Some(result);
+        call.facts = (facts != *Facts::NONE).then(|| Box::new(facts));
         Ok(())
     }
 
-    pub fn finish(mut self) -> Vec<Turn> {
+    pub fn finish(mut self) -> (Vec<Turn>, Texts) {
         self.close_turn();
-        self.turns
+        (self.turns, self.texts.unwrap_or_default())
     }
 
-    fn push(&mut self, mut call: Call) -> Result<Position, ReadError> {
+    fn push(&mut self, id: &str, made: Made) -> Result<Position, ReadError> {
         self.count_item()?;
+        let mut call = made.excerpt();
         self.allowance.fit(&mut call.tool);
         self.allowance.fit(&mut call.arguments);
 
@@ -107,6 +161,9 @@ impl Builder {
         turn.model_rounds = turn.model_rounds.max(1);
         let index = turn.calls.len();
         turn.calls.push(Call { model_round: turn.model_rounds, ..call });
+        if let Some(texts) = &mut self.texts {
+            texts.call(self.turns.len() - 1, id, made);
+        }
         // Both are below the limit on items.
         Ok((self.turns.len() as u32 - 1, index as u32))
     }
@@ -132,8 +189,30 @@ impl Builder {
     }
 }
 
-/// A call that has no result yet.
-pub(crate) fn call(tool: Option<&str>, arguments: &str) -> Call {
-    let tool = excerpt(tool.unwrap_or("unknown"));
-    Call { tool, arguments: excerpt(arguments), ..Call::default() }
+impl<'a> Made<'a> {
+    pub fn direct(name: Option<String>, arguments: &'a str) -> Self {
+        Self { name, arguments, inner: None }
+    }
+
+    fn excerpt(&self) -> Call {
+        let (tool, unwrapped) = match &self.inner {
+            Some(inner) => (inner.tool.as_str(), &*inner.arguments),
+            None => (self.name.as_deref().unwrap_or("unknown"), self.arguments),
+        };
+        Call {
+            tool: excerpt(tool),
+            wrapped: self.inner.is_some(),
+            arguments: excerpt(self.arguments),
+            fingerprint: Fingerprint::of(unwrapped),
+            ..Call::default()
+        }
+    }
+}
+
+impl<'a> Returned<'a> {
+    /// In a format whose results have no details.
+    pub fn plain(result: CallResult, content: Json<'a>) -> Self {
+        let is_error = result.reason().is_some();
+        Self { result, facts: Facts::default(), content, details: Json::default(), is_error }
+    }
 }

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use crate::{
     CallResult, ReadError, Stop, Tokens,
-    builder::{self, Builder},
+    builder::{Builder, Made, Returned},
     damage::Line,
     excerpt::reason,
     json::{self, Json},
@@ -34,6 +34,8 @@ struct Entry<'a> {
     #[serde(rename = "type", borrow)]
     kind: Json<'a>,
     message: Json<'a>,
+    session_id: Json<'a>,
+    cwd: Json<'a>,
     is_meta: Json<'a>,
     is_compact_summary: Json<'a>,
     is_sidechain: Json<'a>,
@@ -105,6 +107,7 @@ impl Reader {
             return Ok(Line::Sound);
         }
 
+        builder.identify(entry.session_id, entry.cwd);
         if role == "assistant" {
             self.respond(&entry, &message, builder)?;
         } else if !add_results(&message, builder)?
@@ -156,7 +159,7 @@ impl Reader {
         builder.stop(stop(message));
         builder.say(&message.content.prose());
         for block in message.content.objects().filter(|block: &Block| block.kind.is("tool_use")) {
-            let call = builder::call(block.name.text().as_deref(), block.input.source());
+            let call = Made::direct(block.name.text(), block.input.source());
             builder.call(&block.id.text().unwrap_or_default(), call)?;
         }
         Ok(())
@@ -179,7 +182,7 @@ fn add_results(message: &Message, builder: &mut Builder) -> Result<bool, ReadErr
     let mut found = false;
     for block in message.content.objects().filter(|block: &Block| block.kind.is("tool_result")) {
         let id = block.tool_use_id.text().unwrap_or_default();
-        builder.result(&id, classify(&block), || builder::call(None, ""))?;
+        builder.result(&id, Returned::plain(classify(&block), block.content), Made::default)?;
         found = true;
     }
     Ok(found)

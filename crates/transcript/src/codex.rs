@@ -9,7 +9,7 @@ use uuid::Uuid;
 
 use crate::{
     ReadError, Stop, Tokens,
-    builder::{self, Builder},
+    builder::{Builder, Made, Returned},
     damage::Line,
     excerpt::reason,
     json::{self, Json},
@@ -34,6 +34,8 @@ struct Entry<'a> {
     #[serde(rename = "type", borrow)]
     kind: Json<'a>,
     payload: Json<'a>,
+    id: Json<'a>,
+    cwd: Json<'a>,
     role: Json<'a>,
     phase: Json<'a>,
     content: Json<'a>,
@@ -100,6 +102,7 @@ impl Reader {
         match (entry.kind.parse(), entry.payload.object()) {
             (Some("response_item"), Some(item)) => self.item(&item, builder)?,
             (Some("event_msg"), Some(event)) => self.event(&event, builder)?,
+            (Some("session_meta"), Some(meta)) => builder.identify(meta.id, meta.cwd),
             (Some("response_item" | "event_msg"), None) => return Ok(Line::Damaged),
             _ => self.item(&entry, builder)?,
         }
@@ -127,16 +130,20 @@ impl Reader {
                 self.respond(Some(Stop::ToolUse), builder);
                 let arguments = if item.input.is_present() { item.input } else { item.arguments };
                 let arguments = arguments.text().unwrap_or_else(|| arguments.source().to_owned());
-                builder.call(&call_id, builder::call(item.name.text().as_deref(), &arguments))?;
+                builder.call(&call_id, Made::direct(item.name.text(), &arguments))?;
             }
             "local_shell_call" => {
                 self.respond(Some(Stop::ToolUse), builder);
-                builder.call(&call_id, builder::call(Some("local_shell"), item.action.source()))?;
+                builder.call(
+                    &call_id,
+                    Made::direct(Some("local_shell".into()), item.action.source()),
+                )?;
             }
             "function_call_output" | "custom_tool_call_output" => {
                 self.in_response = false;
-                let result = result::classify(&item.output.prose());
-                builder.result(&call_id, result, || builder::call(None, ""))?;
+                let (result, facts) = result::classify(&item.output.prose());
+                let returned = Returned { facts, ..Returned::plain(result, item.output) };
+                builder.result(&call_id, returned, Made::default)?;
             }
             _ => {}
         }

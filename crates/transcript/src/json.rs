@@ -1,8 +1,11 @@
 //! JSON values that are parsed only when they are wanted.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, fmt, marker::PhantomData};
 
-use serde::Deserialize;
+use serde::{
+    Deserialize, Deserializer,
+    de::{MapAccess, Visitor, value::MapAccessDeserializer},
+};
 use serde_json::value::RawValue;
 
 /// A value that may be absent or of any type. Tools put what they like in their results, and a
@@ -12,6 +15,11 @@ use serde_json::value::RawValue;
 pub(crate) struct Json<'a>(#[serde(borrow)] Option<&'a RawValue>);
 
 impl<'a> Json<'a> {
+    /// Absent unless `source` is JSON.
+    pub fn of(source: &'a str) -> Self {
+        serde_json::from_str(source).unwrap_or_default()
+    }
+
     pub fn source(self) -> &'a str {
         self.0.map_or("", RawValue::get)
     }
@@ -25,7 +33,8 @@ impl<'a> Json<'a> {
     }
 
     pub fn text(self) -> Option<String> {
-        serde_json::from_str(&without_lone_surrogates(self.0?.get())).ok()
+        let source = self.0?.get();
+        self.parse().or_else(|| serde_json::from_str(&without_lone_surrogates(source)).ok())
     }
 
     pub fn is(self, word: &str) -> bool {
@@ -48,7 +57,12 @@ impl<'a> Json<'a> {
 
     /// The objects in a list.
     pub fn objects<T: Deserialize<'a>>(self) -> impl Iterator<Item = T> {
-        self.parse::<Vec<Self>>().into_iter().flatten().filter_map(Self::object)
+        // One pass does for nearly every list; the second way gets past a surprise in one item.
+        let all =
+            self.parse::<Vec<Object<T>>>().map(|all| all.into_iter().map(|one| one.0).collect());
+        let sound =
+            || Some(self.parse::<Vec<Self>>()?.into_iter().filter_map(Self::object).collect());
+        all.or_else(sound).unwrap_or_else(Vec::new).into_iter()
     }
 
     /// Every format has a message's content either as a string or as a list of blocks.
@@ -74,6 +88,27 @@ impl<'a> Json<'a> {
 /// Parses an object only; serde would also fill a struct from an array.
 pub(crate) fn object<'a, T: Deserialize<'a>>(source: &'a str) -> Option<T> {
     source.starts_with('{').then(|| serde_json::from_str(source).ok())?
+}
+
+/// As [`object`], for an item of a list.
+struct Object<T>(T);
+
+impl<'a, T: Deserialize<'a>> Deserialize<'a> for Object<T> {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Object(PhantomData)).map(Self)
+    }
+}
+
+impl<'a, T: Deserialize<'a>> Visitor<'a> for Object<PhantomData<T>> {
+    type Value = T;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<M: MapAccess<'a>>(self, map: M) -> Result<T, M::Error> {
+        T::deserialize(MapAccessDeserializer::new(map))
+    }
 }
 
 /// JavaScript cuts strings between the halves of a pair, and serde refuses the half that is left.

@@ -1,7 +1,8 @@
 //! Agents' logs, read into one session model.
 //!
 //! A log is streamed a line at a time and only excerpts are kept, so a large log takes little
-//! memory. Damage costs the lines that it touches and nothing more.
+//! memory; [`read_whole`] is for those who need every byte. Damage costs the lines that it touches
+//! and nothing more.
 //!
 //! This library is internal to Muster: its Rust API may change in any release.
 
@@ -13,6 +14,8 @@ mod compression;
 mod damage;
 mod encoding;
 mod excerpt;
+mod facts;
+mod fingerprint;
 mod json;
 mod limits;
 mod lines;
@@ -27,12 +30,16 @@ mod start;
 pub mod store;
 pub mod table;
 pub mod test_report;
+mod whole;
 
 pub use compression::{Plain, decompress};
 pub use encoding::transcode;
 pub use excerpt::MAX_EXCERPT_CHARS;
+pub use facts::Facts;
+pub use fingerprint::Fingerprint;
 pub use limits::{MAX_LINE_BYTES, MAX_LINES, MAX_LOG_BYTES, MAX_NESTING};
-pub use log::{ReadError, measure, read};
+pub use log::{ReadError, measure, read, read_whole};
 pub use session::{Call, CallResult, Format, Session, Stop, Tokens, Turn, is_context_overflow};
 pub use sniff::{Kind, SNIFF_BYTES, sniff};
 pub use start::Start;
+pub use whole::{WholeCall, WholeResult, WholeSession, WholeTurn};

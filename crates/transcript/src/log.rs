@@ -3,13 +3,15 @@
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 
 use crate::{
-    Format, MAX_LINE_BYTES, MAX_LINES, MAX_LOG_BYTES, MAX_NESTING, Session, Start, atif,
+    Format, MAX_LINE_BYTES, MAX_LINES, MAX_LOG_BYTES, MAX_NESTING, Session, Start, WholeSession,
+    atif,
     builder::Builder,
     claude_code, codex,
     damage::{Damage, Line},
     encoding, lines, openclaw,
     outline::Outline,
     sniff::format_of,
+    whole::Texts,
 };
 
 const BUFFER_BYTES: usize = 64 << 10;
@@ -43,24 +45,36 @@ impl From<io::Error> for ReadError {
 
 /// Reads a plain, uncompressed log in any format. It is buffered here.
 pub fn read(plain: impl Read) -> Result<Session, ReadError> {
+    Ok(read_with(plain, Builder::default())?.0)
+}
+
+/// As [`read`], but keeps prompts, arguments and results uncut, in about the log's size of memory.
+pub fn read_whole(plain: impl Read) -> Result<WholeSession, ReadError> {
+    let (session, texts) = read_with(plain, Builder::keeping_texts())?;
+    Ok(texts.join(session))
+}
+
+fn read_with(plain: impl Read, mut builder: Builder) -> Result<(Session, Texts), ReadError> {
     let mut bounded = plain.take(MAX_LOG_BYTES + 1);
     let mut text = encoding::transcode(&mut bounded)?;
     let start = Start::read(&mut text)?;
     let is_atif = atif::recognises(start.bytes());
+    if is_atif {
+        atif::identify(start.bytes(), &mut builder);
+    }
     let log = BufReader::with_capacity(BUFFER_BYTES, start.chain(text));
 
-    let mut builder = Builder::default();
     let (format, damage) = if is_atif {
         (Some(Format::Atif), atif::read(log, &mut builder)?)
     } else {
         read_lines(log, &mut builder)?
     };
 
-    let turns = builder.finish();
+    let (turns, texts) = builder.finish();
     match (format, damage.limit) {
         _ if bounded.limit() == 0 => Err(ReadError::TooLarge),
         (_, Some(limit)) if turns.is_empty() => Err(limit),
-        (Some(format), _) => Ok(Session { format, turns, damaged_lines: damage.lines }),
+        (Some(format), _) => Ok((Session { format, turns, damaged_lines: damage.lines }, texts)),
         (None, _) => Err(ReadError::UnknownFormat),
     }
 }

@@ -3,13 +3,17 @@
 mod entry;
 mod result;
 
+use std::{borrow::Cow, collections::BTreeMap};
+
+use serde_json::value::RawValue;
+
 use self::entry::{Block, Entry, Exported, Message, Usage, WrappedCall};
 use crate::{
-    Call, ReadError, Stop, Tokens,
-    builder::{self, Builder},
+    ReadError, Stop, Tokens,
+    builder::{Builder, Inner, Made},
     damage::Line,
     excerpt::reason,
-    json,
+    json::{self, Json},
     outline::Outline,
 };
 
@@ -31,8 +35,13 @@ pub(crate) fn add(line: &str, builder: &mut Builder) -> Result<Line, ReadError> 
     let Some(entry) = json::object::<Entry>(line) else { return Ok(Line::Damaged) };
     let message = match &*entry.kind {
         "message" => entry.message,
+        "session" => {
+            builder.identify(entry.id, entry.cwd);
+            return Ok(Line::Sound);
+        }
         // The export's `tool.call` only repeats a block of the message before it.
         "user.message" | "assistant.message" | "tool.result" if entry.source.is("transcript") => {
+            builder.identify(entry.session_id, entry.workspace_dir);
             entry.data.object().map(|data: Exported| data.message)
         }
         _ => return Ok(Line::Sound),
@@ -45,9 +54,8 @@ pub(crate) fn add(line: &str, builder: &mut Builder) -> Result<Line, ReadError> 
         Some("assistant") => respond(&message, builder)?,
         Some("toolResult") => {
             let id = message.tool_call_id.text().unwrap_or_default();
-            builder.result(&id, result::classify(&message), || {
-                call(message.tool_name.text(), "", || result::inner_tool(&message))
-            })?;
+            let inner = || Some((result::inner_tool(&message)?, Cow::Borrowed("")));
+            builder.result(&id, result::read(&message), || call(message.tool_name, "", inner))?;
         }
         // Among the rest is a second record of each wrapped call, which must not count twice.
         Some(_) => {}
@@ -66,11 +74,14 @@ fn respond(message: &Message, builder: &mut Builder) -> Result<(), ReadError> {
     builder.model_round();
     builder.spend(tokens(&message.usage.object().unwrap_or_default()));
     builder.stop(stop(message));
-    builder.say(&message.content.prose());
 
-    for block in message.content.objects().filter(|block: &Block| block.kind.is("toolCall")) {
-        let inner_tool = || block.arguments.object::<WrappedCall>()?.id.text();
-        let call = call(block.name.text(), block.arguments.source(), inner_tool);
+    // The content is most of a log, so it is gone through once.
+    let blocks: Vec<Block> = message.content.objects().collect();
+    let texts: Vec<_> = blocks.iter().filter_map(|block| block.text.text()).collect();
+    builder.say(&if blocks.is_empty() { message.content.prose() } else { texts.join("\n") });
+
+    for block in blocks.iter().filter(|block| block.kind.is("toolCall")) {
+        let call = call(block.name, block.arguments.source(), || unwrap(block.arguments));
         builder.call(&block.id.text().unwrap_or_default(), call)?;
     }
     Ok(())
@@ -93,14 +104,28 @@ fn stop(message: &Message) -> Option<Stop> {
     })
 }
 
-fn call(tool: Option<String>, arguments: &str, inner: impl FnOnce() -> Option<String>) -> Call {
-    if tool.as_deref() == Some(WRAPPER)
-        && let Some(id) = inner()
-    {
+fn call<'a>(
+    name: Json,
+    arguments: &'a str,
+    unwrap: impl FnOnce() -> Option<(String, Cow<'a, str>)>,
+) -> Made<'a> {
+    let inner = name.is(WRAPPER).then(unwrap).flatten().map(|(id, arguments)| {
         // A full id is `source:provider:name`.
-        return Call { wrapped: true, ..builder::call(id.rsplit(':').next(), arguments) };
+        Inner { tool: id.rsplit(':').next().unwrap_or_default().to_owned(), arguments }
+    });
+    Made { name: name.text(), arguments, inner }
+}
+
+/// The id of the tool that a call of `tool_call` asks for, and that tool's arguments.
+fn unwrap(arguments: Json<'_>) -> Option<(String, Cow<'_, str>)> {
+    let WrappedCall { id, args } = arguments.object()?;
+    if args.is_present() {
+        return Some((id.text()?, args.source().into()));
     }
-    builder::call(tool.as_deref(), arguments)
+    // From 2026.9, the arguments may stand beside the id.
+    let mut beside: BTreeMap<String, &RawValue> = arguments.object().unwrap_or_default();
+    beside.remove("id");
+    Some((id.text()?, serde_json::to_string(&beside).ok()?.into()))
 }
 
 #[cfg(test)]

@@ -8,6 +8,8 @@ use std::ops::Add;
 
 use serde::Serialize;
 
+use crate::{Facts, Fingerprint};
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Session {
     pub format: Format,
@@ -145,9 +147,19 @@ pub struct Call {
     pub model_round: usize,
     /// `None` when the log has no result for the call.
     pub result: Option<CallResult>,
+    /// Of the whole arguments, unwrapped.
+    #[serde(skip)]
+    pub fingerprint: Fingerprint,
+    /// `None` when there is nothing to tell, as with most calls; see [`Self::facts`].
+    #[serde(skip)]
+    pub facts: Option<Box<Facts>>,
 }
 
 impl Call {
+    pub fn facts(&self) -> &Facts {
+        self.facts.as_deref().unwrap_or(Facts::NONE)
+    }
+
     /// What went wrong, if the call failed or was refused: the two that are the model's doing.
     pub fn failure(&self) -> Option<&str> {
         match self.result.as_ref()? {

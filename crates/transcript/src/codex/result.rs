@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use crate::{
-    CallResult,
+    CallResult, Facts,
     excerpt::reason,
     json::{self, Json},
 };
@@ -33,37 +33,40 @@ struct Metadata {
     exit_code: i64,
 }
 
-pub(super) fn classify(text: &str) -> CallResult {
+pub(super) fn classify(text: &str) -> (CallResult, Facts) {
     if let Some(Structured { output, metadata }) = json::object(text) {
         return exited(metadata.exit_code, &output.prose());
     }
     let Some((header, output)) =
         text.split_once("\nOutput:").filter(|(header, _)| header.len() <= MAX_HEADER_BYTES)
     else {
-        return explained(text).unwrap_or(CallResult::Unknown);
+        return (explained(text).unwrap_or(CallResult::Unknown), Facts::default());
     };
 
     if let Some(code) = header.lines().find_map(exit_code) {
-        exited(code, output)
-    } else if header.starts_with("Script failed") {
+        return exited(code, output);
+    }
+    let result = if header.starts_with("Script failed") {
         let error = output.rsplit("Script error:").next().unwrap_or(output).trim_start();
         explained(error).unwrap_or_else(|| CallResult::Failed { reason: reason(error, None) })
     } else if header.starts_with("Script completed") {
         CallResult::Succeeded
     } else {
         CallResult::Unknown
-    }
+    };
+    (result, Facts::default())
 }
 
 fn exit_code(line: &str) -> Option<i64> {
     EXIT_CODE_LABELS.iter().find_map(|label| line.strip_prefix(label)?.parse().ok())
 }
 
-fn exited(code: i64, output: &str) -> CallResult {
-    match code {
+fn exited(code: i64, output: &str) -> (CallResult, Facts) {
+    let result = match code {
         0 => CallResult::Succeeded,
         _ => CallResult::Failed { reason: reason(output, Some(code)) },
-    }
+    };
+    (result, Facts::exited(code))
 }
 
 fn explained(text: &str) -> Option<CallResult> {

@@ -11,11 +11,19 @@ pub(super) struct Entry<'a> {
     #[serde(rename = "type", borrow)]
     pub kind: Cow<'a, str>,
     pub message: Option<Message<'a>>,
-    /// Only the export has this and `data`.
+    #[serde(default)]
+    pub id: Json<'a>,
+    #[serde(default)]
+    pub cwd: Json<'a>,
+    /// Only the export has this and the fields below.
     #[serde(default)]
     pub source: Json<'a>,
     #[serde(default)]
     pub data: Json<'a>,
+    #[serde(default, rename = "sessionId")]
+    pub session_id: Json<'a>,
+    #[serde(default, rename = "workspaceDir")]
+    pub workspace_dir: Json<'a>,
 }
 
 #[derive(Deserialize)]
@@ -50,6 +58,7 @@ pub(super) struct Block<'a> {
     pub id: Json<'a>,
     pub name: Json<'a>,
     pub arguments: Json<'a>,
+    pub text: Json<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -68,4 +77,6 @@ pub(super) struct Usage<'a> {
 pub(super) struct WrappedCall<'a> {
     #[serde(borrow)]
     pub id: Json<'a>,
+    #[serde(default)]
+    pub args: Json<'a>,
 }

@@ -9,7 +9,7 @@ use std::iter;
 use serde::Deserialize;
 
 use super::entry::Message;
-use crate::{CallResult, excerpt::reason, json::Json};
+use crate::{CallResult, builder::Returned, excerpt::reason, facts::Details, json::Json};
 
 /// How far wrapping is followed, counting the outer result.
 const MAX_LEVELS: usize = 3;
@@ -25,17 +25,6 @@ const BLOCKED: &str = "\" was blocked before execution";
 const INTERRUPTIONS: [&str; 3] =
     ["Command aborted", "Operation aborted", "Skipped due to queued user message."];
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Details<'a> {
-    #[serde(borrow)]
-    status: Json<'a>,
-    exit_code: Json<'a>,
-    error: Json<'a>,
-    tool: Json<'a>,
-    result: Json<'a>,
-}
-
 #[derive(Deserialize)]
 struct Tool<'a> {
     #[serde(borrow)]
@@ -48,10 +37,24 @@ struct Level<'a> {
     details: Details<'a>,
 }
 
-pub(super) fn classify(message: &Message) -> CallResult {
+pub(super) fn read<'a>(message: &Message<'a>) -> Returned<'a> {
     let levels = iter::successors(Some(Level::new(*message)), Level::inner).take(MAX_LEVELS);
     // The innermost failure has the tool's own words; the outer ones quote them as JSON.
-    levels.filter(Level::failed).last().map_or(CallResult::Succeeded, |level| level.failure())
+    let telling = levels.reduce(|outer, inner| {
+        if inner.failed() || !outer.failed() && outer.details.tool.is_present() {
+            inner
+        } else {
+            outer
+        }
+    });
+    let failure = telling.as_ref().filter(|level| level.failed()).map(Level::failure);
+    Returned {
+        result: failure.unwrap_or(CallResult::Succeeded),
+        facts: telling.map(|level| level.details.facts()).unwrap_or_default(),
+        content: message.content,
+        details: message.details,
+        is_error: message.is_error.is_true(),
+    }
 }
 
 /// The tool that a result of `tool_call` says it ran.
@@ -71,20 +74,16 @@ impl<'a> Level<'a> {
     fn failed(&self) -> bool {
         self.message.is_error.is_true()
             || self.has_status(&FAILED_STATUSES)
-            || self.failing_exit_code().is_some()
+            || self.details.failing_exit_code().is_some()
     }
 
     fn has_status(&self, statuses: &[&str]) -> bool {
         self.details.status.parse().is_some_and(|status| statuses.contains(&status))
     }
 
-    fn failing_exit_code(&self) -> Option<i64> {
-        self.details.exit_code.parse().filter(|&code| code != 0)
-    }
-
     fn failure(&self) -> CallResult {
         let words = self.details.error.text().unwrap_or_else(|| self.message.content.prose());
-        let exit_code = self.failing_exit_code();
+        let exit_code = self.details.failing_exit_code();
         let reason = reason(&words, exit_code);
         // A command that ran to its end may have printed anything.
         let own_words = if exit_code.is_some() { "" } else { words.as_str() };

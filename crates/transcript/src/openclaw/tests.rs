@@ -63,6 +63,8 @@ fn each_prompt_starts_a_turn() {
         arguments: r#"{"path":"index.html"}"#.into(),
         model_round: 1,
         result: Some(CallResult::Succeeded),
+        fingerprint: Fingerprint::of(r#"{"path":"index.html"}"#),
+        facts: None,
     };
     let turns = vec![
         Turn {
@@ -185,4 +187,52 @@ fn the_copy_of_a_delivered_answer_counts_only_where_it_is_the_only_record() {
     let turns: Vec<_> = session.turns.iter().map(|t| (&*t.answer, t.model_rounds)).collect();
     assert_eq!(turns, [("chat", 1), ("cli", 1)]);
     assert_eq!(session.tokens(), Tokens { input: 250, cached: 40, output: 14 });
+}
+
+#[test]
+fn arguments_and_facts_are_the_same_however_a_call_is_wrapped() {
+    let invalid = json!({"details": {"status": "failed", "errorCode": "invalid_request"}});
+    let running = json!({"details": {"status": "running", "sessionId": "calm-reef"}});
+    let lines = [
+        call("a", "exec", json!({"command": "ls"})),
+        result("a", "exec", invalid.clone()),
+        call("b", "tool_call", json!({"id": "exec", "args": {"command": "ls"}})),
+        result("b", "tool_call", wrap(invalid)),
+        call("c", "tool_call", json!({"id": "exec", "command": "ls"})),
+        result("c", "tool_call", wrap(running)),
+    ];
+    let whole = read_whole(lines.concat().as_bytes()).unwrap();
+
+    let calls = &whole.turns[0].calls;
+    for call in calls {
+        assert_eq!(call.unwrapped(), r#"{"command":"ls"}"#);
+        assert_eq!(call.call.fingerprint, Fingerprint::of(call.unwrapped()));
+    }
+    let facts = calls.iter().map(|call| call.call.facts());
+    let invalid = (Some("invalid_request"), false);
+    let facts: Vec<_> = facts.map(|facts| (facts.code.as_deref(), facts.running)).collect();
+    assert_eq!(facts, [invalid, invalid, (None, true)]);
+    assert_eq!(calls[1].result.as_ref().unwrap().unwrapped(), *calls[0].result.as_ref().unwrap());
+}
+
+#[test]
+fn a_whole_session_keeps_its_texts_byte_for_byte() {
+    let long = "line\n".repeat(500);
+    let arguments = r#"{"path": "a",  "content": "caf\u00e9"}"#;
+    let log = [
+        r#"{"type":"session","version":3,"id":"s1","cwd":"/work"}"#.to_owned() + "\n",
+        result("early", "read", json!({})),
+        user(&long),
+        call("a", "write", json!("ARGUMENTS")).replace(r#""ARGUMENTS""#, arguments),
+        result("a", "write", json!({"isError": true, "content": long, "details": [1]})),
+    ];
+    let whole = read_whole(log.concat().as_bytes()).unwrap();
+
+    assert_eq!((whole.id.as_deref(), whole.cwd.as_deref()), (Some("s1"), Some("/work")));
+    assert_eq!((&*whole.turns[0].prompt, &*whole.turns[0].calls[0].id), ("", "early"));
+    assert_eq!(whole.turns[1].prompt, long);
+    let write = &whole.turns[1].calls[0];
+    assert_eq!((&*write.id, &*write.name, &*write.arguments), ("a", "write", arguments));
+    let result = write.result.as_ref().unwrap();
+    assert_eq!((result.text(), &*result.details, result.is_error), (long, "[1]", true));
 }

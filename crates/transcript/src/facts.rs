@@ -1,0 +1,121 @@
+//! What the fields of a result say, beyond whether the call failed.
+
+use serde::Deserialize;
+
+use crate::{
+    excerpt::excerpt,
+    json::{self, Json},
+};
+
+/// Statuses that say no more than [`CallResult`](crate::CallResult) does.
+const PLAIN_STATUSES: [&str; 7] =
+    ["completed", "succeeded", "passed", "ok", "failed", "error", "running"];
+
+/// Read from a result's `details`, never from its text.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Facts {
+    /// Of a command that failed.
+    pub exit_code: Option<i64>,
+    /// The result's `errorCode`, such as `invalid_request`; else that of its last step, such as
+    /// `no_match`; else a telling status, such as `incomplete` or `blocked`.
+    pub code: Option<String>,
+    /// An inspected page threw exceptions.
+    pub page_errors: bool,
+    /// An inspected page reached for something that it may not have.
+    pub blocked_requests: bool,
+    /// The result is the receipt of a process that has not ended.
+    pub running: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Details<'a> {
+    #[serde(borrow)]
+    pub status: Json<'a>,
+    pub exit_code: Json<'a>,
+    pub error: Json<'a>,
+    pub tool: Json<'a>,
+    pub result: Json<'a>,
+    error_code: Json<'a>,
+    steps: Json<'a>,
+    page_errors: Json<'a>,
+    blocked_requests: Json<'a>,
+    session_id: Json<'a>,
+}
+
+#[derive(Deserialize)]
+struct PageErrors<'a> {
+    #[serde(borrow)]
+    count: Json<'a>,
+}
+
+impl Facts {
+    pub(crate) const NONE: &Self = &Self {
+        exit_code: None,
+        code: None,
+        page_errors: false,
+        blocked_requests: false,
+        running: false,
+    };
+
+    /// From the JSON of a tool's own `details`, as opposed to those of a wrapper.
+    pub fn of(details: &str) -> Self {
+        json::object::<Details>(details).unwrap_or_default().facts()
+    }
+
+    pub(crate) fn exited(code: i64) -> Self {
+        Self { exit_code: (code != 0).then_some(code), ..Self::default() }
+    }
+}
+
+impl Details<'_> {
+    pub fn failing_exit_code(&self) -> Option<i64> {
+        self.exit_code.parse().filter(|&code| code != 0)
+    }
+
+    pub fn facts(&self) -> Facts {
+        let has_items = |list: Json| list.parse::<Vec<Json>>().is_some_and(|all| !all.is_empty());
+        let code = (self.error_code.parse::<&str>())
+            .or_else(|| self.steps.objects::<Details>().last()?.error_code.parse())
+            .or_else(|| self.status.parse().filter(|status| !PLAIN_STATUSES.contains(status)));
+        Facts {
+            exit_code: self.failing_exit_code(),
+            code: code.map(excerpt),
+            page_errors: has_items(self.page_errors)
+                || self.page_errors.object().is_some_and(|all: PageErrors| all.count.count() > 0),
+            blocked_requests: has_items(self.blocked_requests),
+            running: self.status.is("running") && self.session_id.is_present(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn each_fact_comes_from_its_field() {
+        let coded = |code: &str| Facts { code: Some(code.into()), ..Facts::default() };
+        let steps = json!([{"status": "passed"}, {"status": "failed", "errorCode": "no_match"}]);
+        for (details, facts) in [
+            (json!({"status": "completed", "exitCode": 0}), Facts::default()),
+            (json!({"status": "completed", "exitCode": 2}), Facts::exited(2)),
+            (json!({"status": "failed", "errorCode": "invalid_request"}), coded("invalid_request")),
+            (json!({"status": "incomplete", "steps": [{}]}), coded("incomplete")),
+            (json!({"status": "failed", "steps": steps, "blockedRequests": []}), coded("no_match")),
+            (json!({"pageErrors": {"count": 0}}), Facts::default()),
+            (json!({"pageErrors": {"count": 1}}), Facts { page_errors: true, ..Facts::default() }),
+            (json!({"blockedRequests": [1]}), Facts { blocked_requests: true, ..Facts::default() }),
+            (json!({"status": "running"}), Facts::default()),
+            (
+                json!({"status": "running", "sessionId": "calm-reef"}),
+                Facts { running: true, ..Facts::default() },
+            ),
+            (json!(["failed", 1]), Facts::default()),
+        ] {
+            assert_eq!(Facts::of(&details.to_string()), facts, "{details}");
+        }
+    }
+}
