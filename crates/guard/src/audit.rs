@@ -1,114 +1,116 @@
-//! Runs a logged turn through the guard, to see where it would have been stopped.
+//! Runs a logged turn through the budget, to see where it would have been stopped.
 
-use muster_transcript::Turn;
+use muster_transcript::{Call, CallResult, Turn};
 
-use crate::{Budget, Guard, Limit};
+use crate::{
+    Correction, Limit, Outcome, Policy,
+    budget::{Entry, Ledger},
+    correction, pattern,
+    routing::Refusal,
+    tool,
+};
+
+/// How much of a refusal's text tells it from the others, and survives in the shortest excerpt.
+const OPENING_BYTES: usize = 36;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Audit {
     pub calls: usize,
-    /// Every failed call in the turn, also those after the stop.
+    /// Every failed call in the turn, also those that were excused or came after the stop.
     pub failed: usize,
     pub stop: Option<Stop>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stop {
-    /// The call that used up the budget, counted from 1.
+    /// The last call before the stop, counted from 1.
     pub call: usize,
     pub limit: Limit,
 }
 
-pub fn audit(budget: Budget, turn: &Turn) -> Audit {
-    let mut guard = Guard::new(budget);
-    Audit {
-        calls: turn.calls.len(),
-        failed: turn.calls.iter().filter(|call| call.failure().is_some()).count(),
-        stop: (1..).zip(&turn.calls).find_map(|(number, call)| {
-            guard.observe(call).map(|limit| Stop { call: number, limit })
-        }),
+/// What a logged turn gives a guard to do.
+#[derive(Clone, Copy, Debug)]
+pub enum Event<'a> {
+    Round,
+    Call {
+        /// Counted from 1.
+        number: usize,
+        call: &'a Call,
+    },
+}
+
+/// A turn's calls, and the rounds in which they were made. Of the responses with no call only the
+/// last is a round: the others are retries, or pieces of one response that were logged apart.
+pub fn events(turn: &Turn) -> impl Iterator<Item = Event<'_>> {
+    let mut round = None;
+    let calls = (1..).zip(&turn.calls).flat_map(move |(number, call)| {
+        let is_new = round.replace(call.model_round) != Some(call.model_round);
+        is_new.then_some(Event::Round).into_iter().chain([Event::Call { number, call }])
+    });
+    let goes_on = turn.model_rounds > turn.calls.last().map_or(0, |call| call.model_round);
+    calls.chain(goes_on.then_some(Event::Round))
+}
+
+/// Applies the budget alone: what routing refused is in the log already. For a log that was written
+/// under Muster's own guard, pass [`Policy::live`].
+pub fn audit(policy: &Policy, turn: &Turn) -> Audit {
+    let mut ledger = Ledger::default();
+    let mut last = 0;
+    let stop = events(turn).find_map(|event| {
+        match event {
+            Event::Round => ledger.begin_round(policy),
+            Event::Call { number, call } => {
+                last = number;
+                book(&mut ledger, policy, call);
+            }
+        }
+        ledger.stop().map(|limit| Stop { call: last, limit })
+    });
+    let failed = turn.calls.iter().filter(|call| call.failure().is_some()).count();
+    Audit { calls: turn.calls.len(), failed, stop }
+}
+
+fn book(ledger: &mut Ledger, policy: &Policy, call: &Call) {
+    let tool = call.tool.as_str();
+    if ledger.bars(policy, tool) {
+        ledger.fail(policy, tool, false);
+    } else if let Some(slip) = slip(call).filter(|slip| slip.is_made_under(policy)) {
+        if !ledger.take_free(policy, slip) {
+            ledger.fail(policy, tool, false);
+        }
+    } else if was_refused_with(call, &Refusal::CommandBeforeWrite.to_string()) {
+        ledger.fail_before_write(policy, tool);
+    } else if matches!(call.result, Some(CallResult::Refused { .. })) {
+        ledger.fail(policy, tool, false);
+    } else {
+        let entry = Entry {
+            tool: tool.to_owned(),
+            fingerprint: (!call.arguments.is_empty()).then(|| tool::hash(&call.arguments)),
+            command: call.failure().and_then(|_| command(&call.arguments)),
+        };
+        ledger.book(policy, &entry, Outcome::of(call));
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use muster_transcript::{Call, CallResult};
-
-    use super::*;
-
-    /// `x` fails, `.` succeeds and `?` has no result; `D` and `d` are discovery, failed and not;
-    /// `r` is refused, `c` cancelled and `u` unknown.
-    fn turn(marks: &str) -> Turn {
-        let call = |mark| Call {
-            tool: if matches!(mark, 'd' | 'D') { "tool_search" } else { "write" }.into(),
-            result: match mark {
-                'x' | 'D' => Some(CallResult::Failed { reason: "broke".into() }),
-                'r' => Some(CallResult::Refused { reason: "denied".into() }),
-                'c' => Some(CallResult::Cancelled { reason: "interrupted".into() }),
-                'u' => Some(CallResult::Unknown),
-                '.' | 'd' => Some(CallResult::Succeeded),
-                _ => None,
-            },
-            ..Call::default()
-        };
-        Turn { calls: marks.chars().map(call).collect(), ..Turn::default() }
+fn slip(call: &Call) -> Option<Correction> {
+    if call.wrapped && correction::is_control_tool(&call.tool) {
+        return Some(Correction::WrappedControl);
     }
+    Correction::ALL.into_iter().find(|slip| was_refused_with(call, slip.text()))
+}
 
-    fn stop(marks: &str) -> Option<(usize, Limit)> {
-        audit(Budget::default(), &turn(marks)).stop.map(|stop| (stop.call, stop.limit))
-    }
+fn was_refused_with(call: &Call, text: &str) -> bool {
+    call.failure().is_some_and(|reason| reason.contains(&text[..OPENING_BYTES]))
+}
 
-    #[test]
-    fn the_fourth_failure_in_a_row_stops_the_turn() {
-        assert_eq!(stop("xxx.xxx"), None);
-        assert_eq!(stop(".xxxx"), Some((5, Limit::Consecutive)));
+/// As much of a call's shell line as the excerpt of its arguments has.
+fn command(excerpt: &str) -> Option<String> {
+    if let Ok(arguments) = serde_json::from_str::<serde_json::Value>(excerpt) {
+        return tool::command(arguments.get("args").unwrap_or(&arguments));
     }
-
-    #[test]
-    fn the_twelfth_failure_stops_the_turn_however_they_are_spread() {
-        assert_eq!(stop("xxx.xxx.xxx.xx."), None);
-        assert_eq!(stop("xxx.xxx.xxx.xx.x"), Some((16, Limit::Total)));
-    }
-
-    #[test]
-    fn when_both_limits_are_reached_at_once_the_streak_is_named() {
-        assert_eq!(stop("xxx.xxx.xx.xxxx"), Some((15, Limit::Consecutive)));
-    }
-
-    #[test]
-    fn successful_discovery_and_unanswered_calls_change_nothing() {
-        assert_eq!(stop("xxdx?x"), Some((6, Limit::Consecutive)));
-        assert_eq!(stop("dddd????"), None);
-    }
-
-    #[test]
-    fn a_refusal_is_charged_and_a_cancelled_or_unknown_result_changes_nothing() {
-        assert_eq!(stop("xrcuxr"), Some((6, Limit::Consecutive)));
-        assert_eq!(audit(Budget::default(), &turn("xrcccuuu")).failed, 2);
-    }
-
-    #[test]
-    fn failed_discovery_is_a_failure_like_any_other() {
-        assert_eq!(stop("xDDx"), Some((4, Limit::Consecutive)));
-    }
-
-    #[test]
-    fn calls_after_the_stop_are_still_counted() {
-        let stop = Some(Stop { call: 2, limit: Limit::Consecutive });
-        let budget = Budget { consecutive: 2, total: 3 };
-        assert_eq!(audit(budget, &turn("xx.xx")), Audit { calls: 5, failed: 4, stop });
-    }
-
-    #[test]
-    fn a_budget_of_zero_stops_at_the_first_failure() {
-        let budget = Budget { consecutive: 4, total: 0 };
-        assert_eq!(audit(budget, &turn("..x")).stop, Some(Stop { call: 3, limit: Limit::Total }));
-    }
-
-    #[test]
-    fn a_success_does_not_lift_a_stop() {
-        let mut guard = Guard::new(Budget::default());
-        let last = turn("xxxx.").calls.iter().map(|call| guard.observe(call)).last();
-        assert_eq!(last, Some(Some(Limit::Consecutive)));
-    }
+    let start = pattern!(
+        r#"(?x) "(?: command | cmd )" \s* : \s* (?: \[ \s* "[^"]*" , \s* "-l?c" , \s* )?
+          " ( (?: [^"\\] | \\ ["\\/bfnrt] | \\u [[:xdigit:]]{4} )* )"#
+    );
+    serde_json::from_str(&format!("\"{}\"", &start.captures(excerpt)?[1])).ok()
 }

@@ -1,11 +1,37 @@
-//! The progress budget: when an agent has failed so often that its turn should stop.
+//! The guard that keeps a model on track: a budget for its failures, and a place for its files.
 //!
-//! Nothing here reads a clock, a disk or a network.
+//! Nothing here reads a clock, a disk or a network. What exists on disk comes in as a
+//! [`Workspace`].
 //!
 //! This library is internal to Muster: its Rust API may change in any release.
 
+mod answer;
 mod audit;
 mod budget;
+mod correction;
+mod guard;
+mod outcome;
+mod policy;
+mod routing;
+mod tool;
+mod workspace;
 
-pub use audit::{Audit, Stop, audit};
-pub use budget::{Budget, Guard, Limit};
+pub use answer::{Answer, AnswerKind};
+pub use audit::{Audit, Event, Stop, audit, events};
+pub use budget::Limit;
+pub use correction::Correction;
+pub use guard::{Decision, Guard, Memory, Round};
+pub use outcome::Outcome;
+pub use policy::{Answering, Budget, Excuse, InvalidPolicy, Lanes, Pattern, Policy, Routing};
+pub use tool::{Role, unwrapped};
+pub use workspace::{Listing, Workspace};
+
+/// Compiles a regular expression of this crate's own, once.
+macro_rules! pattern {
+    ($source:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("the pattern is valid"));
+        &*PATTERN
+    }};
+}
+use pattern;

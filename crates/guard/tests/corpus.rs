@@ -7,12 +7,12 @@ use std::{
     path::PathBuf,
 };
 
-use muster_guard::{Budget, audit};
+use muster_guard::{Policy, audit};
 use muster_transcript::Turn;
 use serde_json::{Value, json};
 
 fn row(turn: &Turn) -> Value {
-    let audit = audit(Budget::default(), turn);
+    let audit = audit(&Policy::default(), turn);
     json!({
         "calls": audit.calls,
         "failed": audit.failed,

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use muster_guard::{Budget, Limit, audit};
+use muster_guard::{Budget, Limit, Policy, audit};
 use muster_protocol::{Digest, evidence::Log, prose};
 use muster_transcript::{Call, Stop, Turn, is_context_overflow};
 
@@ -84,29 +84,31 @@ impl Turns {
         let budget = Budget {
             consecutive: consecutive.map_or(usual.consecutive, NonZeroU32::get),
             total: total.map_or(usual.total, NonZeroU32::get),
+            ..usual
         };
-        // The budget is for all that one prompt sets off.
-        let turn = Turn { calls: self.calls()?.cloned().collect(), ..Turn::default() };
-        let Some(stop) = audit(budget, &turn).stop else { return Ok(()) };
+        let policy = Policy { budget, ..Policy::default() };
+        let turn = self.joined()?;
+        let Some(stop) = audit(&policy, &turn).stop else { return Ok(()) };
 
-        let spent = match stop.limit {
-            Limit::Consecutive => {
-                format!("{} in a row", prose::count(budget.consecutive as usize, "failure"))
-            }
-            Limit::Total => format!("{} in all", prose::count(budget.total as usize, "failure")),
+        let budget = &policy.budget;
+        let (code, limit, noun, manner) = match stop.limit {
+            Limit::Consecutive => ("consecutive", budget.consecutive, "failure", "in a row"),
+            Limit::Total => ("total", budget.total, "failure", "in all"),
+            Limit::NoProgress => ("no_progress", budget.no_progress, "round", "without progress"),
         };
         let call = &turn.calls[stop.call - 1];
-        let code = if stop.limit == Limit::Total { "total" } else { "consecutive" };
         *gist = Gist {
             code: Some(code.into()),
             tool: Some(call.tool.clone()),
-            message: call.failure().map(Into::into),
+            message: Some(call.failure().unwrap_or_default().into()),
         };
+        let failure = call.failure().map(|reason| prose::excerpt(reason, 100));
         Err(Objection::Failed(format!(
-            "the guard tripped at call {} after {spent} ({}: {})",
+            "the guard tripped at call {} after {} {manner} ({}{})",
             stop.call,
+            prose::count(limit as usize, noun),
             call.tool,
-            prose::excerpt(call.failure().unwrap_or_default(), 100).trim_end_matches('.'),
+            failure.map(|text| format!(": {}", text.trim_end_matches('.'))).unwrap_or_default(),
         )))
     }
 
@@ -133,6 +135,19 @@ impl Turns {
         };
         *gist = Gist { code: Some(code.into()), tool: tool.cloned(), message: Some(String::new()) };
         Err(Objection::Failed(reason))
+    }
+
+    /// The budget is for all that one prompt sets off.
+    fn joined(&self) -> Checked<Turn> {
+        let turns = self.turns.as_ref().map_err(|reason| Objection::Error(reason.clone()))?;
+        let mut joined = Turn::default();
+        for turn in turns {
+            let earlier = joined.model_rounds;
+            let shift = |call: Call| Call { model_round: earlier + call.model_round, ..call };
+            joined.calls.extend(turn.calls.iter().cloned().map(shift));
+            joined.model_rounds += turn.model_rounds;
+        }
+        Ok(joined)
     }
 
     fn calls(&self) -> Checked<impl Iterator<Item = &Call>> {

@@ -1,0 +1,287 @@
+//! The state machine that stands between a model and its tools.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{
+    Answer, Correction, Limit, Outcome, Policy, Role, Workspace, answer,
+    budget::{Entry, Ledger},
+    correction,
+    routing::{self, Intent, Refusal, Router},
+    tool,
+};
+
+/// How many calls of the round in which the turn stopped are told to answer.
+const INSTRUCTED_CALLS: u32 = 8;
+
+const MAX_LINK_BYTES: usize = 2048;
+
+const LANE_IS_CLOSED: &str = "Tools of this kind failed too often in a row, and are switched off \
+    for the rest of this turn. Go on with the other tools, or answer the owner.";
+
+/// One for each session. Calls go through it one at a time: [`Self::before`], and if the call ran,
+/// [`Self::after`].
+#[derive(Clone, Debug)]
+pub struct Guard {
+    policy: Policy,
+    memory: Memory,
+    turn: Turn,
+}
+
+/// What outlives a turn.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Memory {
+    router: Router,
+    has_process: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Turn {
+    intent: Intent,
+    ledger: Ledger,
+    running: Option<Running>,
+    /// A hash of what each file was last written with, while nothing else can have changed it.
+    written: BTreeMap<String, u64>,
+    pages: Vec<String>,
+    forfeits_answer: bool,
+    calls_since_stop: u32,
+    has_had_answer_round: bool,
+}
+
+/// A call that was let through, and has no outcome yet.
+#[derive(Clone, Debug)]
+struct Running {
+    entry: Entry,
+    path: Option<String>,
+    is_routed: bool,
+    content: Option<u64>,
+    page: Option<String>,
+}
+
+/// What the model may do when it next responds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Round {
+    Tools,
+    /// The turn has stopped. Send this with no tools, and give the reply to [`Guard::answer`].
+    Answer {
+        instruction: &'static str,
+    },
+    /// Nothing more: deliver [`Guard::notice`].
+    Over,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Decision {
+    Run {
+        /// All the arguments, in the shape that they came in, if a path in them was changed.
+        routed: Option<Value>,
+    },
+    /// The refusal is already booked.
+    Refuse { reason: String },
+}
+
+impl Guard {
+    /// For a model that is running: see [`Policy::live`].
+    pub fn live(policy: Policy) -> Self {
+        Self::auditing(policy.live())
+    }
+
+    /// For a log.
+    pub fn auditing(policy: Policy) -> Self {
+        Self { policy, memory: Memory::default(), turn: Turn::default() }
+    }
+
+    /// Goes on with a session that another guard began.
+    pub fn remembering(self, memory: Memory) -> Self {
+        Self { memory, ..self }
+    }
+
+    pub fn memory(&self) -> &Memory {
+        &self.memory
+    }
+
+    pub fn begin_turn(&mut self, prompt: &str) {
+        let intent =
+            if self.policy.routing.enabled { Intent::of(prompt) } else { Intent::Unrouted };
+        self.turn = Turn { intent, ..Turn::default() };
+    }
+
+    /// Call this before each response of the model, but not again for a retry.
+    pub fn begin_round(&mut self) -> Round {
+        self.turn.ledger.begin_round(&self.policy);
+        if self.stopped().is_none() {
+            Round::Tools
+        } else if self.may_answer() && !self.turn.has_had_answer_round {
+            self.turn.has_had_answer_round = true;
+            Round::Answer { instruction: answer::INSTRUCTION }
+        } else {
+            Round::Over
+        }
+    }
+
+    /// Takes a call as the model made it, through `tool_call` or not.
+    pub fn before(
+        &mut self,
+        tool: &str,
+        arguments: &Value,
+        workspace: &impl Workspace,
+    ) -> Decision {
+        let (inner_tool, inner) = tool::unwrapped(tool, arguments);
+        let is_wrapped = tool == tool::WRAPPER && arguments["id"].is_string();
+        self.turn.running = None;
+        match self.admit(inner_tool, inner, is_wrapped, workspace) {
+            Ok(Some(routed)) if is_wrapped && arguments.get("args").is_some() => {
+                let mut outer = arguments.clone();
+                outer["args"] = routed;
+                Decision::Run { routed: Some(outer) }
+            }
+            Ok(routed) => Decision::Run { routed },
+            // A model that is not told so goes on as if the file were there.
+            Err(why) if Role::of(inner_tool).changes_files() => {
+                Decision::Refuse { reason: format!("Not written. {why}") }
+            }
+            Err(why) => Decision::Refuse { reason: format!("Not run. {why}") },
+        }
+    }
+
+    /// Books the call that was last let through. A call counts once, so after a refusal or for a
+    /// second time this does nothing.
+    pub fn after(&mut self, outcome: Outcome) {
+        let Some(call) = self.turn.running.take() else { return };
+        self.turn.ledger.book(&self.policy, &call.entry, outcome);
+        self.memory.has_process |= outcome == Outcome::Running;
+
+        let succeeded = outcome == Outcome::Succeeded;
+        match (Role::of(&call.entry.tool), call.path, call.content) {
+            (Role::Read, Some(path), _) if succeeded && !call.is_routed => {
+                self.memory.router.note_read(path);
+            }
+            (Role::Write, Some(path), Some(content)) if succeeded => {
+                self.turn.written.insert(path, content);
+            }
+            (Role::Read | Role::Preview | Role::Inspect, ..) => {}
+            _ => self.turn.written.clear(),
+        }
+        let pages = &mut self.turn.pages;
+        if succeeded && pages.len() < answer::MAX_PAGES {
+            let page = call.page.filter(|page| !pages.contains(page));
+            pages.extend(page);
+        }
+    }
+
+    /// Whether one more failure of this tool would stop the turn, leave its lane closed, or leave
+    /// the next round over the limit. If so, its result should not offer another call.
+    pub fn failure_ends(&self, tool: &str, correctable: bool) -> bool {
+        self.turn.ledger.failure_ends(&self.policy, tool, correctable)
+    }
+
+    pub fn stopped(&self) -> Option<Limit> {
+        self.turn.ledger.stop()
+    }
+
+    /// What to deliver for the model's reply to [`Round::Answer`], given whether that reply also
+    /// called tools and which links were published. `None` if the turn has not stopped.
+    pub fn answer(&self, text: &str, with_calls: bool, published: &[String]) -> Option<Answer> {
+        let notice = self.notice()?;
+        let published = self.policy.answer.verified_links.then_some(published);
+        let own = answer::accept(text, with_calls, published).filter(|_| self.may_answer());
+        Some(own.unwrap_or(notice))
+    }
+
+    /// What to deliver when the model has no answer. `None` if the turn has not stopped.
+    pub fn notice(&self) -> Option<Answer> {
+        self.stopped().map(|limit| answer::notice(limit, &self.turn.pages))
+    }
+
+    fn may_answer(&self) -> bool {
+        self.policy.answer.enabled && !self.turn.forfeits_answer
+    }
+
+    /// Gives the routed arguments, or books a refusal and says why.
+    fn admit(
+        &mut self,
+        tool: &str,
+        arguments: &Value,
+        is_wrapped: bool,
+        workspace: &impl Workspace,
+    ) -> Result<Option<Value>, String> {
+        if self.stopped().is_some() {
+            return Err(self.refuse_after_stop().into());
+        }
+        let Self { policy, memory, turn } = self;
+        if turn.ledger.bars(policy, tool) {
+            turn.ledger.fail(policy, tool, false);
+            return Err(LANE_IS_CLOSED.into());
+        }
+
+        let role = Role::of(tool);
+        let site = routing::Site { workspace, rooted_paths: policy.routing.rooted_paths };
+        let routed =
+            memory.router.route(&mut turn.intent, role, arguments, &site).map_err(|why| {
+                match why {
+                    Refusal::CommandBeforeWrite => turn.ledger.fail_before_write(policy, tool),
+                    _ => turn.ledger.fail(policy, tool, false),
+                }
+                why.to_string()
+            })?;
+
+        let place = role.place(routed.as_ref().unwrap_or(arguments));
+        let call = Running {
+            entry: Entry {
+                tool: tool.to_owned(),
+                fingerprint: Some(tool::hash(arguments)),
+                command: tool::command(arguments),
+            },
+            path: place.map(|(_, path)| routing::normalise(path, workspace.root())),
+            is_routed: routed.is_some(),
+            content: arguments["content"].as_str().map(tool::hash),
+            page: arguments["url"].as_str().filter(|url| is_link(url)).map(Into::into),
+        };
+        self.correct(&call, is_wrapped)?;
+        self.turn.forfeits_answer |= self.policy.answer.never_after.contains(&call.entry.tool);
+        self.turn.running = Some(call);
+        Ok(routed)
+    }
+
+    fn correct(&mut self, call: &Running, is_wrapped: bool) -> Result<(), &'static str> {
+        let Entry { tool, command, .. } = &call.entry;
+        let held = call.path.as_ref().and_then(|path| self.turn.written.get(path)).copied();
+        let slip = match Role::of(tool) {
+            Role::Process if !self.memory.has_process => Correction::IdleProcess,
+            Role::Exec if command.as_deref().is_some_and(correction::redirects_a_test) => {
+                Correction::RedirectedTest
+            }
+            Role::Write if held.is_some() && held == call.content => Correction::RetypedFile,
+            _ if is_wrapped && correction::is_control_tool(tool) => Correction::WrappedControl,
+            _ => return Ok(()),
+        };
+        if !slip.is_made_under(&self.policy) {
+            return Ok(());
+        }
+        if !self.turn.ledger.take_free(&self.policy, slip) {
+            // Writing a file again does no harm.
+            if slip == Correction::RetypedFile {
+                return Ok(());
+            }
+            self.turn.ledger.fail(&self.policy, tool, false);
+        }
+        Err(slip.text())
+    }
+
+    fn refuse_after_stop(&mut self) -> &'static str {
+        self.turn.calls_since_stop = self.turn.calls_since_stop.saturating_add(1);
+        let instructs = self.may_answer()
+            && !self.turn.has_had_answer_round
+            && self.turn.calls_since_stop <= INSTRUCTED_CALLS;
+        if instructs { answer::INSTRUCTION } else { answer::TOOLS_ARE_OFF }
+    }
+}
+
+fn is_link(text: &str) -> bool {
+    text.len() <= MAX_LINK_BYTES
+        && (text.starts_with("http://") || text.starts_with("https://"))
+        && !text.contains(|c: char| c.is_whitespace() || c.is_control())
+}

@@ -1,0 +1,42 @@
+//! The syntax of the paths that routing understands.
+
+use crate::pattern;
+
+pub(super) const MAX_CHARS: usize = 512;
+const MAX_PARTS: usize = 12;
+const MAX_PART_CHARS: usize = 64;
+
+/// With forward slashes, and relative if it names the workspace. The workspace itself is empty.
+pub(crate) fn normalise(path: &str, root: &str) -> String {
+    let (path, root) = (path.replace('\\', "/"), root.replace('\\', "/"));
+    let inside = |root: &str| match path.strip_prefix(root).filter(|_| !root.is_empty())? {
+        "" => Some(""),
+        // With a second slash, what is left would pass for a rooted path.
+        rest => rest.strip_prefix('/').filter(|rest| !rest.starts_with('/')),
+    };
+    let rest = inside(root.trim_end_matches('/')).or_else(|| inside("/workspace")).unwrap_or(&path);
+    match rest.strip_prefix("./") {
+        Some(below) if !below.starts_with('/') => below.to_owned(),
+        _ if rest == "." => String::new(),
+        _ => rest.to_owned(),
+    }
+}
+
+/// The parts of a relative path, if each is a name that any filesystem takes.
+pub(super) fn parts(path: &str) -> Option<Vec<&str>> {
+    if path.len() > MAX_CHARS {
+        return None;
+    }
+    let parts: Vec<&str> = path.split('/').collect();
+    (parts.len() <= MAX_PARTS && parts.iter().all(|part| is_part(part))).then_some(parts)
+}
+
+pub(super) fn is_part(part: &str) -> bool {
+    // Windows takes `con.txt` for the device too.
+    let device = pattern!(r"(?i-u)^(?:con|prn|aux|nul|com[1-9]|lpt[1-9])(?:\.|$)");
+    part.len() <= MAX_PART_CHARS
+        && part.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && part.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '_' | '-'))
+        && !part.ends_with('.')
+        && !device.is_match(part)
+}
