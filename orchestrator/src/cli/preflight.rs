@@ -27,7 +27,7 @@ pub(super) fn secrets(config: &Config, plan: &Plan) -> Result<(), Mistakes> {
             mistakes.add(|| {
                 config.place.key("agents").key(name).key("token_env").mistake(
                     format!("{variable} is not set, and the local host `{host}` needs it"),
-                    format!("export {variable} with the gateway's token"),
+                    format!("export {variable} with the agent's token"),
                 )
             });
         }

@@ -1,5 +1,6 @@
 //! muster.toml: read, checked and resolved before anything runs.
 
+mod agent;
 mod chains;
 mod check;
 mod document;
@@ -21,10 +22,11 @@ use std::{
 use indexmap::{IndexMap, IndexSet};
 
 pub use self::{
+    agent::Agent,
     chains::Placed,
     check::Check,
     mistake::{Mistake, Mistakes},
-    schema::{Agent, Deploy, Host, Project, Scenario, Suite},
+    schema::{Deploy, Host, Project, Scenario, Suite},
     source::Place,
     templates::host_variables,
     validate::is_name,

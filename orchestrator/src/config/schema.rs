@@ -10,7 +10,7 @@ use muster_verdict::Labels;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_untagged::UntaggedEnumVisitor;
 
-use super::{Allowance, Check, Known};
+use super::{Agent, Allowance, Check, Known};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -107,45 +107,6 @@ impl Deploy {
             verify: self.verify.clone().or_else(|| fallback.verify.clone()),
             timeout: self.timeout.or(fallback.timeout),
         }
-    }
-}
-
-/// Written with a `kind` key, which [`super::document`] turns into the variant.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case", deny_unknown_fields)]
-pub enum Agent {
-    Openclaw {
-        url: Template,
-        token_env: Option<String>,
-        #[serde(default = "named_main")]
-        agent_id: String,
-        #[serde(default = "openclaw_state_dir")]
-        state_dir: Template,
-        workspace: Option<Template>,
-    },
-    Command {
-        command: Vec<Template>,
-        resume: Option<Vec<Template>>,
-        logs: Option<Template>,
-        workspace: Option<Template>,
-    },
-}
-
-impl Agent {
-    pub fn workspace(&self) -> Option<&Template> {
-        let (Self::Openclaw { workspace, .. } | Self::Command { workspace, .. }) = self;
-        workspace.as_ref()
-    }
-
-    pub fn token_env(&self) -> Option<&String> {
-        match self {
-            Self::Openclaw { token_env, .. } => token_env.as_ref(),
-            Self::Command { .. } => None,
-        }
-    }
-
-    pub fn keeps_a_log(&self) -> bool {
-        matches!(self, Self::Openclaw { .. } | Self::Command { logs: Some(_), .. })
     }
 }
 
@@ -254,12 +215,8 @@ pub struct Suite {
     pub max_rerun_time: Option<Duration>,
 }
 
-fn named_main() -> String {
+pub(super) fn named_main() -> String {
     "main".to_owned()
-}
-
-fn openclaw_state_dir() -> Template {
-    "~/.openclaw".into()
 }
 
 fn ten_minutes() -> Duration {

@@ -76,13 +76,7 @@ impl Scope<'_> {
         self.each(agent.workspace(), &[var::TREE], place, "workspace");
         match agent {
             Agent::Openclaw { url, state_dir, .. } => {
-                self.each([url], NO_FOLDERS, place, "url");
-                if let Ok(url) = url.render(&self.values)
-                    && !["http://", "https://"].iter().any(|scheme| url.starts_with(scheme))
-                {
-                    let remedy = "give the gateway's address, such as http://127.0.0.1:18789";
-                    self.report(place, "url", format!("`{url}` is not an HTTP URL"), remedy.into());
-                }
+                self.url(url, place, "give the gateway's address, such as http://127.0.0.1:18789");
                 self.each([state_dir], FOLDERS, place, "state_dir");
             }
             Agent::Command { command, resume, logs, .. } => {
@@ -90,6 +84,21 @@ impl Scope<'_> {
                 self.each(resume.iter().flatten(), ARGUMENTS, place, "resume");
                 self.each(logs, FOLDERS, place, "logs");
             }
+            Agent::Model { url, model, instructions, guard, .. } => {
+                self.url(url, place, "give the server's address, such as http://127.0.0.1:8080/v1");
+                self.each([model], NO_FOLDERS, place, "model");
+                self.each(instructions, NO_FOLDERS, place, "instructions");
+                self.each(guard, NO_FOLDERS, place, "guard");
+            }
+        }
+    }
+
+    fn url(&mut self, url: &Template, table: &Place, remedy: &str) {
+        self.each([url], NO_FOLDERS, table, "url");
+        if let Ok(url) = url.render(&self.values)
+            && !["http://", "https://"].iter().any(|scheme| url.starts_with(scheme))
+        {
+            self.report(table, "url", format!("`{url}` is not an HTTP URL"), remedy.into());
         }
     }
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use muster_protocol::{
     Commit, DEPLOY, JobId, Outcome, RoundNumber,
-    job::{Action, Collect, CommandTurn, OpenclawTurn, Step},
+    job::{Action, Collect, CommandTurn, ModelTurn, OpenclawTurn, Step},
     template::{Variables, var},
 };
 use uuid::Uuid;
@@ -176,6 +176,27 @@ impl<'a> JobContext<'a> {
                 let command = resume.filter(|_| under_way).unwrap_or(command);
                 Action::Command(CommandTurn { prompt, command, logs })
             }
+            Agent::Model {
+                url,
+                model,
+                token_env,
+                instructions,
+                guard,
+                exec,
+                wrapped,
+                max_tokens,
+                ..
+            } => Action::Model(ModelTurn {
+                prompt,
+                url,
+                model,
+                token_env,
+                instructions,
+                guard,
+                exec,
+                wrapped,
+                max_tokens: max_tokens.map(u32::from),
+            }),
         })
     }
 }

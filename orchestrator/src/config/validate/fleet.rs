@@ -4,7 +4,7 @@ use std::{collections::HashSet, ops::RangeInclusive, time::Duration};
 
 use muster_protocol::template::{environment_name, var};
 
-use super::DURATIONS;
+use super::{DURATIONS, stays_inside};
 use crate::config::{Agent, Deploy, Host, Mistakes, Place, schema::MainFile};
 
 const LEASES: RangeInclusive<Duration> = Duration::from_secs(1)..=Duration::from_hours(24);
@@ -83,6 +83,16 @@ fn agent(agent: &Agent, place: &Place, mistakes: &mut Mistakes) {
                     &place.key(key),
                     &format!("`{key}` is empty"),
                     "list the program and then its arguments",
+                );
+            }
+        }
+        Agent::Model { instructions, guard, .. } => {
+            for (key, file) in [("instructions", instructions), ("guard", guard)] {
+                mistakes.require(
+                    file.as_ref().is_none_or(|file| stays_inside(file.as_str())),
+                    &place.key(key),
+                    "this is not a file inside the commit's tree",
+                    "give a path relative to the top of the repository",
                 );
             }
         }

@@ -1,0 +1,71 @@
+//! The kinds of agent, and the keys of each.
+
+use std::num::NonZeroU32;
+
+use muster_protocol::template::Template;
+use serde::{Deserialize, Serialize};
+
+use super::schema::named_main;
+
+/// Written with a `kind` key, which [`super::document`] turns into the variant.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub enum Agent {
+    Openclaw {
+        url: Template,
+        token_env: Option<String>,
+        #[serde(default = "named_main")]
+        agent_id: String,
+        #[serde(default = "openclaw_state_dir")]
+        state_dir: Template,
+        workspace: Option<Template>,
+    },
+    Command {
+        command: Vec<Template>,
+        resume: Option<Vec<Template>>,
+        logs: Option<Template>,
+        workspace: Option<Template>,
+    },
+    Model {
+        url: Template,
+        model: Template,
+        token_env: Option<String>,
+        instructions: Option<Template>,
+        guard: Option<Template>,
+        #[serde(default)]
+        exec: bool,
+        #[serde(default)]
+        wrapped: bool,
+        max_tokens: Option<NonZeroU32>,
+        workspace: Option<Template>,
+    },
+}
+
+impl Agent {
+    pub fn workspace(&self) -> Option<&Template> {
+        let (Self::Openclaw { workspace, .. }
+        | Self::Command { workspace, .. }
+        | Self::Model { workspace, .. }) = self;
+        workspace.as_ref()
+    }
+
+    pub fn token_env(&self) -> Option<&String> {
+        match self {
+            Self::Openclaw { token_env, .. } | Self::Model { token_env, .. } => token_env.as_ref(),
+            Self::Command { .. } => None,
+        }
+    }
+
+    pub fn keeps_a_log(&self) -> bool {
+        !matches!(self, Self::Command { logs: None, .. })
+    }
+
+    /// Whether it works under Muster's own guard, with Muster's own tools.
+    pub fn is_model(&self) -> bool {
+        matches!(self, Self::Model { .. })
+    }
+}
+
+fn openclaw_state_dir() -> Template {
+    "~/.openclaw".into()
+}
