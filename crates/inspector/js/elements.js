@@ -1,6 +1,6 @@
 // Finds elements and measures them.
 
-/* exported isValidSelector, lineage, locate, measure */
+/* exported isValidSelector, lineage, locate, measure, readsAs, shortened */
 
 /**
  * @param {Locator} locator
@@ -26,7 +26,13 @@ function isValidSelector(selector) {
 
 /** @param {string} role */
 function withRole(role) {
-  return [...document.querySelectorAll("*")].filter((e) => domAccessibility.getRole(e) === role);
+  return [...document.querySelectorAll("*")].filter((e) => roleOf(e) === role);
+}
+
+/** @param {Element} element */
+function roleOf(element) {
+  // ARIA gives a password field no role, but every browser presents it as a text box.
+  return domAccessibility.getRole(element) ?? (element.matches("input[type=password]") ? "textbox" : null);
 }
 
 /**
@@ -84,6 +90,41 @@ function hasArea(element) {
 }
 
 /**
+ * What a person reads on the element: a field's value, or else its visible text.
+ * @param {Element} element
+ */
+function shownText(element) {
+  if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) {
+    return collapse(element.value);
+  }
+  if (element instanceof HTMLSelectElement) {
+    return collapse([...element.selectedOptions].map((option) => option.label).join(" "));
+  }
+  return collapse((element instanceof HTMLElement ? element.innerText : element.textContent) ?? "");
+}
+
+/**
+ * Whether that is the element's whole text, as it is shown or as it was before `text-transform`.
+ * @param {Element} element
+ * @param {string} expected
+ */
+function readsAs(element, expected) {
+  const shown = shownText(element);
+  if (shown === expected) return true;
+  if (shown.toUpperCase() !== expected.toUpperCase()) return false;
+  const rendered = textNodesOf(element).filter(({ parentElement }) => parentElement && isVisible(parentElement));
+  return rendered.map((node) => node.data).join("").replace(/\s/g, "") === expected.replace(/\s/g, "");
+}
+
+/** @param {Node} root */
+function textNodesOf(root) {
+  const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
+  const nodes = [];
+  while (walker.nextNode()) nodes.push(/** @type {Text} */ (walker.currentNode));
+  return nodes;
+}
+
+/**
  * The element and those around it, from the inside out.
  * @param {Element} element
  */
@@ -98,4 +139,12 @@ function lineage(element) {
 /** @param {string} text */
 function collapse(text) {
   return text.replace(/\s+/g, " ").trim();
+}
+
+/**
+ * @param {string} text
+ * @param {number} limit
+ */
+function shortened(text, limit) {
+  return text.length > limit ? `${text.slice(0, limit - 1)}…` : text;
 }

@@ -1,15 +1,21 @@
-// Waits until the page is ready for a step, and judges it. This runs in an isolated world, as one
-// script with elements.js, reasons.js and dom-accessibility-api.
+// Waits until the page is ready for a step, and judges it. The scripts that tab.rs lists with this
+// one run together in an isolated world, once for each document.
 
-/* exported diagnose, observe */
+/* exported asJson, currentTarget, observeAgain */
 
 /**
  * @typedef {{selector: string} | {role: string, name: string}} Locator
- * @typedef {"assert-visible" | "assert-hidden" | "click" | null} Action
+ * @typedef {object} Step With no action, it asks only that the page be at rest.
+ * @property {string} [action]
+ * @property {Locator | null} [locator]
+ * @property {string} [expectedText]
+ * @property {string} [value]
+ * @property {number} [width] The width that the viewport has been given.
  * @typedef {{code: string, reason: string}} Problem
  * @typedef {{x: number, y: number}} Point
+ * @typedef {{problem?: Problem, point?: Point}} Outcome
  * @typedef {{count: number} & Partial<ReturnType<typeof stateOf>>} Measurement
- * @typedef {{measurement?: Measurement, stable: boolean, problem?: Problem, point?: Point}} Observation
+ * @typedef {{measurement?: Measurement, stable: boolean} & Outcome} Observation
  */
 
 /** How long a step waits for a page that shows no sign of changing. */
@@ -18,44 +24,38 @@ const PATIENCE_MS = 2000;
 const ANIMATION_PATIENCE_MS = 6000;
 /** On a stalled machine time passes while the page stands still, so patience needs frames too. */
 const MIN_FRAMES = 10;
-/** Stands in for a frame when the browser draws none. */
-const MAX_FRAME_MS = 250;
-/** Where on an element a click is tried, as fractions of its width and height. */
-const CLICK_SPOTS = [[0.5, 0.5], [0.2, 0.2], [0.8, 0.2], [0.2, 0.8], [0.8, 0.8]];
-
-async function diagnose() {
-  await loaded();
-  const hidden = [...document.querySelectorAll("[hidden]")].map(stateOf);
-  return {
-    renderedHiddenAttributeCount: hidden.filter((s) => s.visible && !s.hiddenUntilFound).length,
-    hiddenUntilFoundCount: hidden.filter((s) => s.hiddenUntilFound).length,
-  };
-}
 
 /**
- * Looks once a frame until the page is at rest and fit for the action, or patience runs out.
- * @param {Locator} locator
- * @param {Action} action
+ * The element of the last step that was observed, which input is about to go to.
+ * @type {Element | undefined}
+ */
+let currentTarget;
+
+/**
+ * Looks once a frame until the page is at rest and fit for the step, or patience runs out.
+ * @param {Step} step
  * @returns {Promise<Observation>}
  */
-async function observe(locator, action) {
+async function observe(step) {
   await loaded();
-  if ("selector" in locator && !isValidSelector(locator.selector)) {
+  const { locator } = step;
+  if (locator && "selector" in locator && !isValidSelector(locator.selector)) {
     return { stable: false, problem: problem("invalid_selector", "that is not valid CSS") };
   }
 
   const start = performance.now();
   let previous = "";
   for (let frames = 1; ; frames += 1) {
-    const elements = locate(locator, action === "assert-hidden");
-    const measurement = measure(elements);
+    const elements = elementsOf(step);
+    const measurement = locator ? measure(elements) : undefined;
     // An element that pulses for ever is still steadily visible.
-    const current = JSON.stringify({ ...measurement, opacity: null });
+    const current = JSON.stringify({ ...measurement, opacity: null, innerWidth });
     const stable = current === previous;
-    const outcome = action ? judge(locator, action, elements, stable) : {};
+    const outcome = judge(step, elements, stable);
 
     const animating = elements.length === 1 && isAnimating(elements[0]);
-    const ready = stable && !outcome.problem && !animating && !hasShortTimer();
+    const resized = (step.width ?? innerWidth) === innerWidth;
+    const ready = stable && resized && !outcome.problem && !animating && !hasShortTimer();
     const patience = animating ? ANIMATION_PATIENCE_MS : PATIENCE_MS;
     if (ready || (frames >= MIN_FRAMES && performance.now() - start >= patience)) {
       return { measurement, stable, ...outcome };
@@ -66,99 +66,85 @@ async function observe(locator, action) {
 }
 
 /**
- * @param {Locator} locator
- * @param {NonNullable<Action>} action
+ * As `observe`, without the wait if its element is still there and fit.
+ * @param {Step} step
+ * @returns {Observation | Promise<Observation>}
+ */
+function observeAgain(step) {
+  const elements = elementsOf(step);
+  const outcome = elements[0] === currentTarget ? judge(step, elements, true) : undefined;
+  if (!outcome || outcome.problem) return observe(step);
+  return { measurement: measure(elements), stable: true, ...outcome };
+}
+
+/** @param {Step} step */
+function elementsOf({ action, locator }) {
+  return locator ? locate(locator, action === "assert-hidden") : [];
+}
+
+/**
+ * @param {Step} step
  * @param {Element[]} elements
  * @param {boolean} stable
- * @returns {{problem?: Problem, point?: Point}}
+ * @returns {Outcome}
  */
-function judge(locator, action, elements, stable) {
-  if (elements.length === 0) return { problem: problem("no_match", whyMissing(locator)) };
+function judge(step, elements, stable) {
+  if (!step.action) return {};
+  if (!step.locator) return judgePage(step);
+  if (elements.length === 0) return { problem: problem("no_match", whyMissing(step.locator)) };
   if (elements.length > 1) {
     return { problem: problem("selector_not_unique", `${elements.length} elements match`) };
   }
   if (!stable) return { problem: problem("unstable", "it keeps changing") };
-
-  const [element] = elements;
-  if (action === "click") return aim(element);
-  const visible = isVisible(element);
-  if (visible === (action === "assert-visible")) return {};
-  const reason = visible ? whyVisible(element) : whyHidden(element);
-  return { problem: problem("visibility_mismatch", reason) };
+  [currentTarget] = elements;
+  return judgeElement(step, currentTarget);
 }
 
 /**
- * Scrolls to the element, and finds a point at which the mouse would reach it.
- * @param {Element} element
- * @returns {{problem?: Problem, point?: Point}}
+ * @param {Step} step
+ * @returns {Outcome}
  */
-function aim(element) {
-  /** @param {string} reason */
-  const refuse = (reason) => ({ problem: problem("click_failed", reason) });
-  // A styled checkbox is often a transparent input on top of its picture.
-  const transparentInput = element instanceof HTMLInputElement && hasArea(element);
-  if (!isVisible(element) && !transparentInput) return refuse(whyHidden(element));
-  if (element.matches(":disabled")) return refuse("it is disabled");
-
-  let cover = null;
-  for (const block of /** @type {const} */ (["nearest", "center"])) {
-    element.scrollIntoView({ block, inline: block, behavior: "instant" });
-    for (const point of clickPoints(element)) {
-      const top = document.elementFromPoint(point.x, point.y);
-      if (element.contains(top) || top?.closest("label")?.control === element) return { point };
-      cover ??= top;
-    }
-  }
-  if (getComputedStyle(element).pointerEvents === "none") {
-    return refuse("it has pointer-events: none");
-  }
-  return refuse(cover ? `it is covered by ${describe(cover)}` : "it is off the screen");
+function judgePage({ action, expectedText = "" }) {
+  if (action === "assert-no-overflow") return { problem: findOverflow() };
+  const title = collapse(document.title);
+  if (action !== "assert-title" || title === collapse(expectedText)) return {};
+  const reason = title ? `it is ${quotation(title)}` : "the page has none";
+  return { problem: problem("title_mismatch", reason) };
 }
 
-/** @param {Element} element */
-function clickPoints(element) {
-  return [...element.getClientRects()].flatMap((rect) => {
-    const [left, top] = [Math.max(rect.left, 0), Math.max(rect.top, 0)];
-    const width = Math.min(rect.right, innerWidth) - left;
-    const height = Math.min(rect.bottom, innerHeight) - top;
-    if (width <= 0 || height <= 0) return [];
-    return CLICK_SPOTS.map(([x, y]) => ({ x: left + x * width, y: top + y * height }));
-  });
+/**
+ * @param {Step} step
+ * @param {Element} element
+ * @returns {Outcome}
+ */
+function judgeElement({ action, expectedText = "", value = "" }, element) {
+  if (action === "click") return aim(element, "click_failed");
+  if (action === "fill") return judgeFill(element, value);
+  if (action === "select-option") return { problem: judgeSelect(element, value) };
+  if (action === "press") return { problem: aim(element, "press_failed").problem };
+
+  const visible = isVisible(element);
+  if (visible === (action === "assert-hidden")) {
+    const reason = visible ? whyVisible(element) : whyHidden(element);
+    return { problem: problem("visibility_mismatch", reason) };
+  }
+  if (action !== "assert-text" || readsAs(element, collapse(expectedText))) return {};
+  return { problem: problem("text_mismatch", whatItReads(element)) };
 }
 
 /**
  * @param {string} code
- * @param {string} reason It may quote the page, and JSON cannot carry half a surrogate pair.
+ * @param {string} reason
  * @returns {Problem}
  */
 function problem(code, reason) {
-  return { code, reason: reason.toWellFormed() };
-}
-
-async function loaded() {
-  // A page can swallow its load event, but not its state.
-  while (document.readyState !== "complete") await nextFrame();
-}
-
-function nextFrame() {
-  return new Promise((resolve) => {
-    requestAnimationFrame(resolve);
-    setTimeout(resolve, MAX_FRAME_MS);
-  });
+  return { code, reason };
 }
 
 /**
- * Whether an animation that will end is running on the element or on something around it.
- * @param {Element} element
+ * How every answer leaves the page, whose texts may hold half a surrogate pair. JSON cannot.
+ * @param {unknown} answer
  */
-function isAnimating(element) {
-  return lineage(element)
-    .flatMap((each) => each.getAnimations())
-    .filter(({ playState, timeline }) => playState === "running" && timeline === document.timeline)
-    .some(({ effect }) => effect?.getComputedTiming().endTime !== Infinity);
-}
-
-/** Asks timers.js. */
-function hasShortTimer() {
-  return !window.dispatchEvent(new Event("muster-idle", { cancelable: true }));
+async function asJson(answer) {
+  return JSON.stringify(await answer, (_, value) => (typeof value === "string" ? value.toWellFormed() : value));
 }

@@ -1,8 +1,9 @@
 // Says why a step failed. Each reason completes "expected X to be visible, but ...".
 
-/* exported whyMissing, whyVisible */
+/* exported whatItReads, whyMissing, whyVisible */
 
 const MAX_NAMES_OFFERED = 4;
+const MAX_QUOTED_CHARS = 150;
 
 /** @param {Locator} locator */
 function whyMissing(locator) {
@@ -12,9 +13,25 @@ function whyMissing(locator) {
 
   const names = [...new Set(withRole(locator.role).map(nameOf))].filter(Boolean);
   if (names.length === 0) return `the page has no ${locator.role} with a name`;
-  const offered = names.slice(0, MAX_NAMES_OFFERED).map((name) => JSON.stringify(name));
-  if (names.length > offered.length) offered.push("…");
-  return `no ${locator.role} has that name; the page has ${offered.join(", ")}`;
+  return `no ${locator.role} has that name; the page has ${someOf(names)}`;
+}
+
+/** @param {Element} element */
+function whatItReads(element) {
+  const text = shownText(element);
+  if (!text) return "it is empty";
+  return element.matches("input[type=password]") ? "it holds something else" : `it reads ${quotation(text)}`;
+}
+
+/** @param {string[]} names */
+function someOf(names) {
+  const offered = names.slice(0, MAX_NAMES_OFFERED).map(quotation);
+  return [...offered, ...(names.length > offered.length ? ["…"] : [])].join(", ");
+}
+
+/** @param {string} text */
+function quotation(text) {
+  return JSON.stringify(shortened(text, MAX_QUOTED_CHARS));
 }
 
 /** @param {Element} element */

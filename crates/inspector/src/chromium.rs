@@ -19,7 +19,10 @@ use tokio::{
 };
 
 pub use self::find::find_chromium;
-pub(crate) use self::find::{INSTALL_COMMAND, VARIABLE};
+pub(crate) use self::{
+    find::{INSTALL_COMMAND, VARIABLE},
+    switches::{DEAD_PROXY, Reach},
+};
 use crate::{Error, devtools::DevTools, explain::excerpt};
 
 const SUPERVISOR: &str = include_str!("chromium/supervise.sh");
@@ -39,9 +42,9 @@ pub(crate) struct Chromium {
 }
 
 impl Chromium {
-    pub async fn launch(program: &Path) -> Result<Self, Error> {
+    pub async fn launch(program: &Path, reach: Reach) -> Result<Self, Error> {
         let failed = |reason| Error::Launch { program: program.to_owned(), reason };
-        let chromium = Self::spawn(program).map_err(|error| failed(error.to_string()))?;
+        let chromium = Self::spawn(program, reach).map_err(|error| failed(error.to_string()))?;
 
         match chromium.devtools.ask_browser(GetVersionParams::default()).await {
             Ok(version) => {
@@ -72,12 +75,12 @@ impl Chromium {
         timeout(EXIT_TIMEOUT, self.log).await.ok().and_then(Result::ok).unwrap_or_default()
     }
 
-    fn spawn(program: &Path) -> io::Result<Self> {
+    fn spawn(program: &Path, reach: Reach) -> io::Result<Self> {
         let profile = TempDir::with_prefix("muster-chromium-")?;
         let mut supervisor = Command::new("/bin/sh")
             .args(["-c", SUPERVISOR, "muster-chromium"])
             .args([profile.path(), program])
-            .args(switches::switches(profile.path(), geteuid().is_root()))
+            .args(switches::switches(profile.path(), reach, geteuid().is_root()))
             // Temporary files and crash dumps go when the profile does. The path is relative
             // because Chromium makes a socket there, and a socket's path must be short.
             .current_dir(&profile)

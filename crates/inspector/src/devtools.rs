@@ -2,7 +2,7 @@
 
 use std::{
     collections::HashMap,
-    io,
+    fmt, io,
     sync::{
         Arc, Mutex, PoisonError,
         atomic::{AtomicU64, Ordering},
@@ -25,7 +25,7 @@ use tokio::{
 use crate::event::Event;
 
 /// How long the browser may take over something in which no page has a part.
-pub(crate) const BROWSER_TIMEOUT: Duration = Duration::from_secs(90);
+const BROWSER_TIMEOUT: Duration = Duration::from_secs(90);
 
 /// A longer message is dropped. The largest screenshot takes under a third of this.
 const MAX_MESSAGE_BYTES: u64 = 64 << 20;
@@ -42,7 +42,18 @@ pub(crate) enum Error {
     Garbled(#[from] serde_json::Error),
 }
 
-#[derive(Debug)]
+impl Error {
+    /// Whether a sound command was refused because the page has moved on to another document.
+    pub fn is_document_gone(&self) -> bool {
+        const SERVER_ERROR: i64 = -32000;
+        matches!(self, Self::Refused(error)
+            if error.code == SERVER_ERROR || error.message.contains("uniqueContextId"))
+    }
+}
+
+/// Called for each event before any later reply is delivered, so it must not wait.
+type Listener = Box<dyn FnMut(Event) + Send>;
+
 pub(crate) struct DevTools {
     outbox: mpsc::UnboundedSender<String>,
     next_id: AtomicU64,
@@ -51,13 +62,12 @@ pub(crate) struct DevTools {
 }
 
 /// Who is waiting for what, or `None` once the connection is gone.
-#[derive(Debug)]
 struct Router(Mutex<Option<Routes>>);
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 struct Routes {
     replies: HashMap<u64, oneshot::Sender<Result<Box<RawValue>, Error>>>,
-    events: HashMap<SessionId, mpsc::UnboundedSender<Event>>,
+    events: HashMap<SessionId, Listener>,
 }
 
 #[derive(Deserialize)]
@@ -90,7 +100,18 @@ impl DevTools {
     }
 
     pub async fn ask_browser<C: Command>(&self, command: C) -> Result<C::Response, Error> {
-        timeout(BROWSER_TIMEOUT, self.ask(None, command)).await.map_err(|_| Error::Unresponsive)?
+        self.promptly(self.ask(None, command)).await
+    }
+
+    /// For work in which no page has a part. A browser that is late with it is given up.
+    pub async fn promptly<T>(
+        &self,
+        work: impl Future<Output = Result<T, Error>>,
+    ) -> Result<T, Error> {
+        timeout(BROWSER_TIMEOUT, work).await.unwrap_or_else(|_| {
+            self.disconnect();
+            Err(Error::Unresponsive)
+        })
     }
 
     /// A page can hold up the answer for ever, so the caller must set a time limit.
@@ -120,13 +141,13 @@ impl DevTools {
         id
     }
 
-    pub fn subscribe(&self, session: SessionId) -> Result<mpsc::UnboundedReceiver<Event>, Error> {
-        let (sender, events) = mpsc::unbounded_channel();
-        self.router.with(|routes| {
-            routes.events.retain(|_, listener| !listener.is_closed());
-            routes.events.insert(session, sender);
-            events
-        })
+    /// The listener is dropped when the connection ends.
+    pub fn subscribe(&self, session: SessionId, listener: Listener) -> Result<(), Error> {
+        self.router.with(|routes| drop(routes.events.insert(session, listener)))
+    }
+
+    pub fn unsubscribe(&self, session: &SessionId) {
+        self.router.with(|routes| routes.events.remove(session)).ok();
     }
 
     pub fn is_connected(&self) -> bool {
@@ -137,6 +158,12 @@ impl DevTools {
     pub fn disconnect(&self) {
         self.pipes.abort();
         self.router.close();
+    }
+}
+
+impl fmt::Debug for DevTools {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("DevTools").field("connected", &self.is_connected()).finish()
     }
 }
 
@@ -160,8 +187,8 @@ impl Routes {
             };
             self.replies.remove(&id)?.send(reply).ok()
         } else {
-            let listener = self.events.get(&message.session_id?)?;
-            listener.send(Event::parse(message.method?, message.params?)?).ok()
+            let listener = self.events.get_mut(&message.session_id?)?;
+            Event::parse(message.method?, message.params?).map(listener)
         }
     }
 }
@@ -177,7 +204,7 @@ async fn write(
 }
 
 async fn read(messages: ChildStdout, router: &Router) -> io::Result<()> {
-    let mut messages = BufReader::new(messages);
+    let mut messages = BufReader::with_capacity(1 << 16, messages);
     loop {
         let mut bytes = Vec::new();
         if (&mut messages).take(MAX_MESSAGE_BYTES).read_until(0, &mut bytes).await? == 0 {

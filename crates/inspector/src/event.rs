@@ -7,43 +7,99 @@ use chromiumoxide_cdp::cdp::browser_protocol::{fetch::RequestId, page::FrameId};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::explain::excerpt;
-
-#[derive(Debug)]
 pub(crate) enum Event {
     /// A request is waiting for its answer.
     Paused(PausedRequest),
-    /// The page tried to reach an address. This also covers WebSockets, which are never paused.
-    Reached {
-        url: String,
+    Sent(SentRequest),
+    Ended(EndedRequest),
+    /// A WebSocket or a WebTransport, which is never paused.
+    Socket(Address),
+    Popup(Address),
+    Download(Download),
+    Navigated(Frame),
+    World(World),
+    Dialog {
+        before_unload: bool,
     },
-    Popup {
-        url: String,
-    },
-    Dialog,
-    Exception {
-        message: String,
-    },
+    Exception(Option<String>),
     Crashed,
+    Detached,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct PausedRequest {
     pub request_id: RequestId,
     pub request: Address,
-    frame_id: Option<FrameId>,
-    resource_type: String,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct SentRequest {
+    pub request_id: String,
+    pub request: Address,
+    pub frame_id: Option<FrameId>,
+    #[serde(rename = "type", default)]
+    pub kind: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct EndedRequest {
+    pub request_id: String,
+    pub error_text: Option<String>,
+    #[serde(rename = "type", default)]
+    pub kind: String,
+}
+
+#[derive(Deserialize)]
 pub(crate) struct Address {
     pub url: String,
 }
 
 #[derive(Deserialize)]
-struct Sent {
-    request: Address,
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Download {
+    pub suggested_filename: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Frame {
+    pub id: FrameId,
+    /// Set when the frame shows Chromium's error page instead.
+    pub unreachable_url: Option<String>,
+}
+
+/// A JavaScript context.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct World {
+    pub unique_id: String,
+    pub name: String,
+    pub aux_data: WorldPlace,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct WorldPlace {
+    pub frame_id: FrameId,
+}
+
+#[derive(Deserialize)]
+struct Dialog {
+    #[serde(rename = "type")]
+    kind: String,
+}
+
+#[derive(Deserialize)]
+struct Navigated {
+    frame: Frame,
+}
+
+#[derive(Deserialize)]
+struct Created {
+    context: World,
 }
 
 #[derive(Deserialize)]
@@ -66,36 +122,32 @@ struct Exception {
 
 impl Event {
     pub fn parse(method: &str, params: &RawValue) -> Option<Self> {
-        let address = || parse::<Address>(params).map(|address| address.url);
         Some(match method {
             "Fetch.requestPaused" => Self::Paused(parse(params)?),
-            "Network.requestWillBeSent" => {
-                Self::Reached { url: parse::<Sent>(params)?.request.url }
+            "Network.requestWillBeSent" => Self::Sent(parse(params)?),
+            "Network.loadingFinished" | "Network.loadingFailed" => Self::Ended(parse(params)?),
+            "Network.webSocketCreated" | "Network.webTransportCreated" => {
+                Self::Socket(parse(params)?)
             }
-            "Network.webSocketCreated" => Self::Reached { url: address()? },
-            "Page.windowOpen" => Self::Popup { url: address()? },
-            "Page.javascriptDialogOpening" => Self::Dialog,
-            "Runtime.exceptionThrown" => {
-                let message = parse(params).and_then(Thrown::message);
-                Self::Exception { message: message.unwrap_or_else(|| "an exception".to_owned()) }
-            }
+            "Page.windowOpen" => Self::Popup(parse(params)?),
+            "Page.downloadWillBegin" => Self::Download(parse(params)?),
+            "Page.frameNavigated" => Self::Navigated(parse::<Navigated>(params)?.frame),
+            "Page.javascriptDialogOpening" => Self::Dialog {
+                before_unload: parse(params).is_some_and(|Dialog { kind }| kind == "beforeunload"),
+            },
+            "Runtime.executionContextCreated" => Self::World(parse::<Created>(params)?.context),
+            "Runtime.exceptionThrown" => Self::Exception(parse(params).and_then(Thrown::text)),
             "Inspector.targetCrashed" => Self::Crashed,
+            "Inspector.detached" => Self::Detached,
             _ => return None,
         })
     }
 }
 
-impl PausedRequest {
-    pub fn navigates(&self, frame: &FrameId) -> bool {
-        self.resource_type == "Document" && self.frame_id.as_ref() == Some(frame)
-    }
-}
-
 impl Thrown {
-    fn message(self) -> Option<String> {
+    fn text(self) -> Option<String> {
         let Exception { description, value } = self.exception_details.exception;
-        let text = description.or_else(|| value.map(|value| value.to_string()))?;
-        text.lines().next().map(excerpt)
+        description.or_else(|| value.map(|value| value.to_string()))
     }
 }
 

@@ -1,8 +1,11 @@
 //! Puts a failed receipt into words.
 
-use muster_protocol::browser::Action;
+use muster_protocol::{
+    browser::{Action, Step},
+    prose::printable,
+};
 
-use crate::{Receipt, Status};
+use crate::{Receipt, StepReceipt};
 
 /// The most characters kept of any text that a page or the browser supplies.
 const MAX_EXCERPT_CHARS: usize = 200;
@@ -15,25 +18,12 @@ impl Receipt {
 
     fn failed_step(&self) -> Option<String> {
         let (step, earlier) = self.steps.split_last()?;
-        if step.status == Status::Passed {
-            return None;
-        }
-
-        let expected = match step.action {
-            Action::AssertVisible => "visible",
-            Action::AssertHidden => "hidden",
-            Action::Click => "clickable",
-        };
-        let when = match earlier.iter().filter(|step| step.action == Action::Click).count() {
+        let when = match earlier.iter().filter(|step| step.action() == Action::Click).count() {
             0 => "",
             1 => " after the click",
             _ => " after the clicks",
         };
-        let mut clause =
-            format!("step {} expected {} to be {expected}{when}", step.index + 1, step.locator);
-        if let Some(reason) = &step.reason {
-            clause += &format!(", but {reason}");
-        }
+        let mut clause = step.failure_when(when)?;
         if let Some(cause) = self.thrown().or_else(|| self.blocked()) {
             clause += &format!(" ({cause})");
         }
@@ -50,13 +40,50 @@ impl Receipt {
             0 => String::new(),
             count => format!(" and {count} more"),
         };
-        Some(format!("the page may use only its own files, and was refused {first}{more}"))
+        let own = if self.url.is_some() { "origin" } else { "files" };
+        Some(format!("the page may use only its own {own}, and was refused {first}{more}"))
+    }
+}
+
+impl StepReceipt {
+    /// `None` for a pass. Otherwise "step 2 expected ..., but ...".
+    pub fn failure(&self) -> Option<String> {
+        self.failure_when("")
+    }
+
+    fn failure_when(&self, when: &str) -> Option<String> {
+        let (number, reason) = (self.index + 1, self.reason.as_ref()?);
+        Some(format!("step {number} expected {}{when}, but {reason}", expectation(&self.step)))
+    }
+}
+
+/// The value of a `fill` is left out, since it may be a password.
+fn expectation(step: &Step) -> String {
+    match step {
+        Step::AssertVisible { locator } => format!("{locator} to be visible"),
+        Step::AssertHidden { locator } => format!("{locator} to be hidden"),
+        Step::Click { locator } => format!("{locator} to be clickable"),
+        Step::AssertText { locator, expected_text } => {
+            format!("{locator} to read {:?}", excerpt(expected_text))
+        }
+        Step::AssertTitle { expected_text } => {
+            format!("the title to be {:?}", excerpt(expected_text))
+        }
+        Step::Fill { locator, .. } => format!("{locator} to take the value"),
+        Step::SelectOption { locator, value } => {
+            format!("{locator} to offer {:?}", excerpt(value))
+        }
+        Step::Press { locator: Some(locator), key } => format!("{locator} to take the key {key}"),
+        Step::Press { locator: None, key } => format!("the page to take the key {key}"),
+        Step::Reload => "the page to reload".to_owned(),
+        Step::AssertNoOverflow { width: Some(width) } => format!("the page to fit in {width} px"),
+        Step::AssertNoOverflow { width: None } => "the page to fit its viewport's width".to_owned(),
     }
 }
 
 /// The start of `text`, without the control characters that a terminal would obey.
 pub(crate) fn excerpt(text: &str) -> String {
-    let mut chars = text.trim().chars().map(|c| if c.is_control() { ' ' } else { c });
+    let mut chars = text.trim().chars().map(|c| if c.is_control() { ' ' } else { printable(c) });
     let mut kept: String = chars.by_ref().take(MAX_EXCERPT_CHARS).collect();
     if chars.next().is_some() {
         kept.pop();

@@ -1,33 +1,42 @@
-//! Keeps one browser warm, and shares it between checks.
+//! Keeps browsers warm, and shares them between checks.
 
 use std::{path::PathBuf, sync::Arc};
 
-use muster_protocol::{Snapshot, browser::Plan};
+use muster_protocol::browser::{Length, Plan, Viewport};
 use tokio::sync::{Mutex, Semaphore};
 
 use crate::{
-    Error, Inspection, Receipt, check, chromium::Chromium, devtools::DevTools, find_chromium,
-    receipt::Fault, site::Site,
+    Error, Fault, Inspection, Page, Site,
+    chromium::{Chromium, Reach},
+    devtools::DevTools,
+    find_chromium,
 };
 
 #[derive(Debug)]
 pub struct Inspector {
     program: Option<PathBuf>,
-    browser: Mutex<Option<Chromium>>,
+    for_snapshots: Mutex<Option<Chromium>>,
+    for_urls: Mutex<Option<Chromium>>,
     /// Closed when the inspector is.
-    tabs: Semaphore,
+    checks: Arc<Semaphore>,
+    /// Apart from the checks, which would otherwise wait on pages that are held for minutes.
+    held_pages: Arc<Semaphore>,
 }
 
 impl Inspector {
     /// Further checks wait, and their time limits start when they do.
     pub const MAX_CONCURRENT_CHECKS: usize = 4;
+    /// Further calls of [`Self::open`] wait until a page is dropped.
+    pub const MAX_OPEN_PAGES: usize = 4;
 
     /// Chromium is found and launched on first use.
     pub fn new() -> Self {
         Self {
             program: None,
-            browser: Mutex::default(),
-            tabs: Semaphore::new(Self::MAX_CONCURRENT_CHECKS),
+            for_snapshots: Mutex::default(),
+            for_urls: Mutex::default(),
+            checks: Arc::new(Semaphore::new(Self::MAX_CONCURRENT_CHECKS)),
+            held_pages: Arc::new(Semaphore::new(Self::MAX_OPEN_PAGES)),
         }
     }
 
@@ -38,47 +47,75 @@ impl Inspector {
 
     /// Launches Chromium now, so that a missing or broken one is known before it is needed.
     pub async fn warm(&self) -> Result<(), Error> {
-        self.connect().await.map(drop)
+        self.connect(Reach::Nothing).await.map(drop)
     }
 
-    /// If the browser fails under it, the check is made once more in a new one.
-    pub async fn inspect(&self, snapshot: &Snapshot, plan: &Plan) -> Result<Inspection, Error> {
-        let site = Site::new(snapshot);
-        if let Err(reason) = plan.validate() {
-            let mut receipt = Receipt::new(&site, plan);
-            receipt.conclude(Some(Fault::InvalidPlan(reason)));
-            return Ok(Inspection { receipt, screenshot: None });
+    /// Takes plans up to [`Length::Long`]. If the browser fails under it, the check is made once
+    /// more in a new one.
+    pub async fn inspect(&self, site: Site<'_>, plan: &Plan) -> Result<Inspection, Error> {
+        let valid = plan.validate(Length::Long).map_err(Fault::InvalidPlan);
+        if let Err(fault) = valid.and_then(|()| site.check()) {
+            return Ok(Inspection::refused(site, plan, &fault));
         }
+        self.twice(|| async { self.visit(site, plan.viewport).await?.follow(plan).await }).await
+    }
 
-        let _tab = self.tabs.acquire().await.map_err(|_| Error::Closed)?;
-        match self.attempt(&site, plan).await {
-            Err(Error::Browser(reason)) => {
-                tracing::debug!(reason, "checking again in a new browser");
-                self.attempt(&site, plan).await
-            }
-            result => result,
-        }
+    /// The site in a fresh context, loaded and set up, for as long as the page is kept.
+    ///
+    /// A page that failed to load is returned all the same: see [`Page::fault`].
+    pub async fn open(&self, site: Site<'_>, viewport: Viewport) -> Result<Page, Error> {
+        self.twice(|| self.load(&self.held_pages, site, viewport)).await
     }
 
     /// Ends Chromium and removes its profile. Running and later checks get [`Error::Closed`].
     pub async fn close(&self) {
-        self.tabs.close();
-        if let Some(chromium) = self.browser.lock().await.take() {
-            chromium.shut_down().await;
+        self.checks.close();
+        self.held_pages.close();
+        for browser in [&self.for_snapshots, &self.for_urls] {
+            if let Some(chromium) = browser.lock().await.take() {
+                chromium.shut_down().await;
+            }
         }
     }
 
-    async fn attempt(&self, site: &Site<'_>, plan: &Plan) -> Result<Inspection, Error> {
-        let devtools = self.connect().await?;
-        check::run(&devtools, site, plan).await.map_err(|error| {
-            devtools.disconnect();
-            if self.tabs.is_closed() { Error::Closed } else { Error::Browser(error.to_string()) }
-        })
+    /// As [`Self::open`], for work that waits on nothing but the page, and tried only once. It
+    /// counts as a check, so drop the page before starting another.
+    pub(crate) async fn visit(&self, site: Site<'_>, viewport: Viewport) -> Result<Page, Error> {
+        self.load(&self.checks, site, viewport).await
     }
 
-    async fn connect(&self) -> Result<Arc<DevTools>, Error> {
-        let mut browser = self.browser.lock().await;
-        if self.tabs.is_closed() {
+    /// Does the work again if the browser failed under it.
+    pub(crate) async fn twice<T, F>(&self, work: impl Fn() -> F) -> Result<T, Error>
+    where
+        F: Future<Output = Result<T, Error>>,
+    {
+        let result = match work().await {
+            Err(Error::Browser(reason)) => {
+                tracing::debug!(reason, "trying again after the browser failed");
+                work().await
+            }
+            result => result,
+        };
+        result.map_err(|error| if self.checks.is_closed() { Error::Closed } else { error })
+    }
+
+    async fn load(
+        &self,
+        places: &Arc<Semaphore>,
+        site: Site<'_>,
+        viewport: Viewport,
+    ) -> Result<Page, Error> {
+        let place = Arc::clone(places).acquire_owned().await.map_err(|_| Error::Closed)?;
+        let reach = if site.as_snapshot().is_some() { Reach::Nothing } else { Reach::OneServer };
+        Page::load(self.connect(reach).await?, place, site, viewport).await
+    }
+
+    async fn connect(&self, reach: Reach) -> Result<Arc<DevTools>, Error> {
+        let mut browser = match reach {
+            Reach::Nothing => self.for_snapshots.lock().await,
+            Reach::OneServer => self.for_urls.lock().await,
+        };
+        if self.checks.is_closed() {
             return Err(Error::Closed);
         }
         if let Some(dead) = browser.take_if(|chromium| !chromium.devtools().is_connected()) {
@@ -86,7 +123,10 @@ impl Inspector {
         }
         let chromium = match browser.take() {
             Some(running) => running,
-            None => Chromium::launch(&self.program.clone().map_or_else(find_chromium, Ok)?).await?,
+            None => {
+                let program = self.program.clone().map_or_else(find_chromium, Ok)?;
+                Chromium::launch(&program, reach).await?
+            }
         };
         Ok(Arc::clone(browser.insert(chromium).devtools()))
     }

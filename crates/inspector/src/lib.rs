@@ -1,21 +1,23 @@
 //! Checks of a site in real Chromium.
 //!
-//! An [`Inspector`] loads a snapshot in a fresh browser context, takes a plan's steps, and returns
-//! a [`Receipt`] of what it measured. Whatever the page does ends in a receipt; an [`Error`] is
-//! always Muster's own trouble.
+//! An [`Inspector`] loads a [`Site`] in a fresh browser context, takes a plan's steps, and returns
+//! a [`Receipt`] of what it measured; or it hands out the [`Page`], to be driven a step at a time.
+//! Whatever the page does ends in a receipt or a [`Fault`]; an [`Error`] is always Muster's own
+//! trouble.
 //!
 //! This library is internal to Muster: its Rust API may change in any release.
 
 pub mod advice;
-mod check;
 mod chromium;
 mod devtools;
 mod event;
 mod explain;
+mod fault;
 mod inspector;
 pub mod outline;
-mod probe;
+mod page;
 mod receipt;
+mod secrets;
 mod site;
 mod tab;
 mod watch;
@@ -23,18 +25,14 @@ mod watch;
 use std::path::PathBuf;
 
 pub use chromium::find_chromium;
+pub use fault::{Fault, Interruption};
 pub use inspector::Inspector;
+pub use page::{Inspection, Moment, Page, Screenshot};
 pub use receipt::{
-    Diagnostics, ElementState, ErrorCode, Measurement, PageErrors, Receipt, Status, StepErrorCode,
-    StepReceipt,
+    Control, Controls, Diagnostics, ElementState, ErrorCode, Measurement, PageErrors, Receipt,
+    Status, StepErrorCode, StepReceipt,
 };
-
-#[derive(Clone, Debug)]
-pub struct Inspection {
-    pub receipt: Receipt,
-    /// A PNG of the viewport after the last step taken, unless the page hung or crashed.
-    pub screenshot: Option<Vec<u8>>,
-}
+pub use site::{Setup, Site};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -56,7 +54,7 @@ pub enum Error {
         chromium::VARIABLE
     )]
     Launch { program: PathBuf, reason: String },
-    #[error("Chromium failed twice during one check: {0}")]
+    #[error("Chromium failed during a check: {0}")]
     Browser(String),
     #[error("the browser has been closed")]
     Closed,

@@ -1,17 +1,103 @@
-//! Presents a snapshot as a web site, with an origin of its own and no server.
+//! What is inspected: a snapshot or a URL, and the steps that come before any check of it.
+
+use std::fmt;
 
 use mime_guess::mime;
-use muster_protocol::{Digest, Snapshot};
+use muster_protocol::{Snapshot, browser::Step};
 use percent_encoding::percent_decode_str;
+use url::Url;
 
-/// How many hexadecimal digits of the digest make a site's id.
-const ID_DIGITS: usize = 24;
+use crate::{Fault, explain::excerpt, secrets::Secrets};
 
-pub(crate) struct Site<'a> {
-    snapshot: &'a Snapshot,
-    pub digest: Digest,
-    pub id: String,
-    pub url: String,
+#[derive(Clone, Copy, Debug)]
+pub struct Site<'a> {
+    source: Source<'a>,
+    setup: Option<&'a Setup>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Source<'a> {
+    Snapshot(&'a Snapshot),
+    Url(&'a Url),
+}
+
+/// Steps that are taken first, such as a login. They are in no receipt or screenshot.
+#[derive(Clone, Default)]
+pub struct Setup {
+    pub steps: Vec<Step>,
+    /// Redacted from every text that comes back from the page, and masked in screenshots.
+    pub secrets: Vec<String>,
+}
+
+impl<'a> Site<'a> {
+    /// Served under an origin of its own, with no server and no network.
+    pub fn snapshot(snapshot: &'a Snapshot) -> Self {
+        Self { source: Source::Snapshot(snapshot), setup: None }
+    }
+
+    /// The page may reach this URL's origin, and nothing else.
+    pub fn url(url: &'a Url) -> Self {
+        Self { source: Source::Url(url), setup: None }
+    }
+
+    pub fn after(self, setup: &'a Setup) -> Self {
+        Self { setup: Some(setup), ..self }
+    }
+
+    pub fn as_snapshot(self) -> Option<&'a Snapshot> {
+        match self.source {
+            Source::Snapshot(snapshot) => Some(snapshot),
+            Source::Url(_) => None,
+        }
+    }
+
+    pub(crate) fn setup_steps(self) -> &'a [Step] {
+        self.setup.map_or(&[], |setup| &setup.steps)
+    }
+
+    pub(crate) fn origin(self) -> Origin {
+        let secrets = Secrets::new(self.setup.map_or(&[], |setup| &setup.secrets));
+        let home = match self.source {
+            Source::Snapshot(snapshot) => Home::Snapshot(snapshot.clone()),
+            Source::Url(url) => Home::Server(url.clone()),
+        };
+        Origin { home, secrets }
+    }
+
+    /// What can be told without a browser.
+    pub(crate) fn check(self) -> Result<(), Fault> {
+        for (index, step) in self.setup_steps().iter().enumerate() {
+            step.validate().map_err(|invalid| Fault::InvalidSetup(invalid.in_step(index)))?;
+        }
+        let Source::Url(url) = self.source else { return Ok(()) };
+        // Chromium reads the host as a rule, in which other characters have meanings.
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || ".-_[:]".contains(c);
+        let cause = if !matches!(url.scheme(), "http" | "https") {
+            "only http and https addresses can be inspected"
+        } else if !url.host_str().is_some_and(|h| !h.starts_with('.') && h.chars().all(is_plain)) {
+            "its host is not a name or an IP address"
+        } else {
+            return Ok(());
+        };
+        Err(self.origin().unreachable(url.as_str(), cause))
+    }
+}
+
+impl fmt::Debug for Setup {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Setup").finish_non_exhaustive()
+    }
+}
+
+/// All that a page may reach, owned so that it can be served while its caller is busy.
+pub(crate) struct Origin {
+    pub home: Home,
+    pub secrets: Secrets,
+}
+
+pub(crate) enum Home {
+    Snapshot(Snapshot),
+    Server(Url),
 }
 
 pub(crate) struct File<'a> {
@@ -19,20 +105,32 @@ pub(crate) struct File<'a> {
     pub content: &'a [u8],
 }
 
-impl<'a> Site<'a> {
-    pub fn new(snapshot: &'a Snapshot) -> Self {
-        let digest = snapshot.digest();
-        let id = format!("site-{digest:.ID_DIGITS$}");
-        // Under `.localhost` a page is a secure context, as it would be once published.
-        Self { snapshot, digest, url: format!("http://{id}.localhost/"), id }
+impl Origin {
+    /// Where the page starts.
+    pub fn entry(&self) -> String {
+        match &self.home {
+            // Under `.localhost` a page is a secure context, as it would be once published.
+            Home::Snapshot(snapshot) => format!("http://{}.localhost/", snapshot.site_id()),
+            Home::Server(url) => url.to_string(),
+        }
     }
 
-    pub fn owns(&self, url: &str) -> bool {
-        url.starts_with(&self.url)
+    /// The `host:port` that the browser may connect to.
+    pub fn server(&self) -> Option<String> {
+        let Home::Server(url) = &self.home else { return None };
+        Some(format!("{}:{}", url.host_str()?, url.port_or_known_default()?))
     }
 
-    pub fn file(&self, url: &str) -> Option<File<'a>> {
-        let path = url.strip_prefix(&self.url)?.split(['?', '#']).next()?;
+    pub fn owns(&self, address: &str) -> bool {
+        let Home::Server(own) = &self.home else { return address.starts_with(&self.entry()) };
+        // A server's WebSockets are part of its origin.
+        let address = address.strip_prefix("ws").map_or(address.into(), |s| format!("http{s}"));
+        Url::parse(&address).is_ok_and(|url| url.origin() == own.origin())
+    }
+
+    pub fn file(&self, address: &str) -> Option<File<'_>> {
+        let Home::Snapshot(snapshot) = &self.home else { return None };
+        let path = address.strip_prefix(&self.entry())?.split(['?', '#']).next()?;
         let mut path = percent_decode_str(path).decode_utf8().ok()?.into_owned();
         if path.is_empty() || path.ends_with('/') {
             path.push_str(Snapshot::ENTRY);
@@ -40,7 +138,24 @@ impl<'a> Site<'a> {
 
         let media_type = mime_guess::from_path(&path).first_or_octet_stream();
         let charset = if media_type.type_() == mime::TEXT { "; charset=utf-8" } else { "" };
-        let content = self.snapshot.file(&path)?;
+        let content = snapshot.file(&path)?;
         Some(File { content_type: format!("{media_type}{charset}"), content })
+    }
+
+    /// A text of the page's, made fit to keep.
+    pub fn quote(&self, text: &str) -> String {
+        excerpt(&self.secrets.redact(text))
+    }
+
+    /// An address, without its credentials.
+    pub fn quote_address(&self, address: &str) -> String {
+        let Ok(mut url) = Url::parse(address) else { return self.quote(address) };
+        // These fail only for addresses that cannot have credentials.
+        url.set_username("").and(url.set_password(None)).ok();
+        self.quote(url.as_str())
+    }
+
+    pub fn unreachable(&self, address: &str, cause: &str) -> Fault {
+        Fault::Unreachable { url: self.quote_address(address), cause: self.quote(cause) }
     }
 }

@@ -1,122 +1,159 @@
-//! Attends to a page while it is checked: serves its files, blocks the rest, notes its errors.
+//! Notes what a page does for as long as it is open, whether or not anyone is waiting on it.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use chromiumoxide_cdp::cdp::browser_protocol::{
-    fetch::{FailRequestParams, FulfillRequestParams, HeaderEntry},
-    network::ErrorReason,
-    page::HandleJavaScriptDialogParams,
+mod serve;
+mod traffic;
+
+use std::{collections::VecDeque, sync::Arc, time::Duration};
+
+use chromiumoxide_cdp::cdp::browser_protocol::page::{FrameId, HandleJavaScriptDialogParams};
+use tokio::{
+    sync::{mpsc, watch},
+    time::Instant,
 };
-use tokio::sync::mpsc::UnboundedReceiver;
 
+pub(crate) use self::traffic::Traffic;
 use crate::{
-    PageErrors, Receipt,
+    Fault, PageErrors, Receipt,
     devtools::Error,
-    event::{Event, PausedRequest},
+    event::{Event, PausedRequest, SentRequest},
     explain::excerpt,
-    receipt::Fault,
-    site::Site,
-    tab::Tab,
+    site::Origin,
+    tab::{Session, Tab, WORLD},
 };
 
-/// More loads than this in one check are a loop: the longest plan can cause only half as many.
-pub(crate) const MAX_PAGE_LOADS: usize = 26;
-
-/// Leaves out popups and downloads.
-const SANDBOX: &str = "sandbox allow-scripts allow-same-origin allow-forms allow-modals";
+/// More loads than this within [`LOOP_WINDOW`], with no step between them, are a loop.
+pub(crate) const MAX_PAGE_LOADS: usize = 25;
+pub(crate) const LOOP_WINDOW: Duration = Duration::from_secs(30);
 
 const NETWORK_SCHEMES: [&str; 4] = ["http:", "https:", "ws:", "wss:"];
 
-pub(crate) struct Watch<'a> {
-    tab: &'a Tab<'a>,
-    site: &'a Site<'a>,
-    events: UnboundedReceiver<Event>,
-    page_loads: usize,
-    blocked: Vec<String>,
-    errors: Option<PageErrors>,
+/// All that is known of a page. It is never behind a reply from the browser.
+#[derive(Default)]
+pub(crate) struct Notes {
+    /// The first, after which the page is of no more use.
+    pub fault: Option<Fault>,
+    pub disconnected: bool,
+    /// The unique id of the current document's isolated world.
+    pub world: Option<String>,
+    pub blocked: Vec<String>,
+    pub errors: Option<PageErrors>,
+    pub traffic: Traffic,
+    /// When each recent load began, since the last step did.
+    pub loads: VecDeque<Instant>,
+    /// Why the last document failed to arrive.
+    load_error: Option<String>,
 }
 
-impl<'a> Watch<'a> {
-    pub fn new(tab: &'a Tab, site: &'a Site, events: UnboundedReceiver<Event>) -> Self {
-        Self { tab, site, events, page_loads: 0, blocked: Vec::new(), errors: None }
-    }
+struct Watch {
+    session: Session,
+    frame: FrameId,
+    origin: Arc<Origin>,
+    notes: watch::Sender<Notes>,
+    requests: mpsc::UnboundedSender<PausedRequest>,
+}
 
-    /// Returns only when the page has made its check impossible.
-    pub async fn run(&mut self) -> Result<Fault, Error> {
-        loop {
-            let event = self.events.recv().await.ok_or(Error::Disconnected)?;
-            self.note(&event);
-            let answered = match event {
-                Event::Crashed => return Ok(Fault::Crashed),
-                _ if self.page_loads > MAX_PAGE_LOADS => return Ok(Fault::ReloadLoop),
-                Event::Paused(request) => self.answer(request).await,
-                Event::Dialog => {
-                    self.tab.ask(HandleJavaScriptDialogParams::new(false)).await.map(drop)
-                }
-                Event::Reached { .. } | Event::Popup { .. } | Event::Exception { .. } => Ok(()),
-            };
-            match answered {
-                // The page may drop a request or a dialog before its answer arrives.
-                Ok(()) | Err(Error::Refused(_)) => {}
-                Err(error) => return Err(error),
-            }
-        }
-    }
+/// Watches and serves the tab until it is dropped.
+pub(crate) fn start(tab: &Tab, origin: &Arc<Origin>) -> Result<watch::Sender<Notes>, Error> {
+    let notes = watch::Sender::default();
+    let (requests, waiting) = mpsc::unbounded_channel();
+    let watch = Watch {
+        session: tab.session.clone(),
+        frame: tab.frame.clone(),
+        origin: Arc::clone(origin),
+        notes: notes.clone(),
+        requests,
+    };
+    tab.listen(move |event| watch.notes.send_modify(|notes| watch.note(event, notes)))?;
+    tokio::spawn(serve::serve(tab.session.clone(), Arc::clone(origin), waiting));
+    Ok(notes)
+}
 
-    pub fn report(mut self, receipt: &mut Receipt) {
-        self.events.close();
-        while let Ok(event) = self.events.try_recv() {
-            self.note(&event);
-        }
-        receipt.blocked_requests = self.blocked;
-        receipt.page_errors = self.errors;
-    }
-
-    fn note(&mut self, event: &Event) {
+impl Watch {
+    fn note(&self, event: Event, notes: &mut Notes) {
         match event {
+            // Leaving them unanswered is what ends a reload loop.
+            Event::Paused(_) if notes.fault.is_some() => {}
             Event::Paused(paused) => {
-                self.page_loads += usize::from(paused.navigates(&self.tab.frame));
-                self.note_if_outside(&paused.request.url);
+                self.note_if_outside(&paused.request.url, notes);
+                self.requests.send(paused).ok();
             }
-            Event::Reached { url } => self.note_if_outside(url),
-            Event::Popup { url } => self.note_blocked(url),
-            Event::Exception { message } => self.errors.get_or_insert_default().add(message),
-            Event::Dialog | Event::Crashed => {}
+            Event::Sent(sent) => self.note_request(sent, notes),
+            Event::Ended(ended) => {
+                notes.traffic.end(&ended.request_id);
+                if ended.kind == "Document" {
+                    notes.load_error = ended.error_text;
+                }
+            }
+            Event::Socket(socket) => self.note_if_outside(&socket.url, notes),
+            Event::Popup(popup) => {
+                notes.block(format!("popup {}", self.origin.quote_address(&popup.url)));
+            }
+            Event::Download(download) => {
+                notes
+                    .block(format!("download {}", self.origin.quote(&download.suggested_filename)));
+            }
+            Event::Navigated(frame) if frame.id == self.frame => {
+                notes.traffic = Traffic::default();
+                if let Some(url) = frame.unreachable_url {
+                    let cause = notes.load_error.as_deref().unwrap_or("it did not load");
+                    notes.fail(self.origin.unreachable(&url, cause));
+                }
+            }
+            Event::World(world) if world.name == WORLD && world.aux_data.frame_id == self.frame => {
+                notes.world = Some(world.unique_id);
+            }
+            Event::Navigated(_) | Event::World(_) => {}
+            // A page that asks before it is left is left, or no reload could pass.
+            Event::Dialog { before_unload } => {
+                self.session.tell(&HandleJavaScriptDialogParams::new(before_unload));
+            }
+            Event::Exception(text) => {
+                let text = self.origin.secrets.redact(text.as_deref().unwrap_or("an exception"));
+                let message = excerpt(text.lines().next().unwrap_or_default());
+                notes.errors.get_or_insert_default().add(&message);
+            }
+            Event::Crashed => notes.fail(Fault::Crashed),
+            Event::Detached => notes.fail(Fault::Closed),
         }
     }
 
-    fn note_if_outside(&mut self, url: &str) {
-        if !self.site.owns(url) && NETWORK_SCHEMES.iter().any(|scheme| url.starts_with(scheme)) {
-            self.note_blocked(url);
+    fn note_request(&self, sent: SentRequest, notes: &mut Notes) {
+        if !self.origin.owns(&sent.request.url) {
+            return self.note_if_outside(&sent.request.url, notes);
+        }
+        if sent.kind == "Document" && sent.frame_id.as_ref() == Some(&self.frame) {
+            notes.loads.retain(|began| began.elapsed() < LOOP_WINDOW);
+            notes.loads.push_back(Instant::now());
+            if notes.loads.len() > MAX_PAGE_LOADS {
+                notes.fail(Fault::ReloadLoop);
+            }
+        }
+        if matches!(&*sent.kind, "Document" | "Fetch" | "Script" | "XHR") {
+            notes.traffic.begin(sent.request_id);
         }
     }
 
-    fn note_blocked(&mut self, url: &str) {
-        let url = excerpt(url);
-        if self.blocked.len() < Receipt::MAX_BLOCKED_REQUESTS && !self.blocked.contains(&url) {
-            self.blocked.push(url);
+    fn note_if_outside(&self, url: &str, notes: &mut Notes) {
+        if !self.origin.owns(url) && NETWORK_SCHEMES.iter().any(|scheme| url.starts_with(scheme)) {
+            notes.block(self.origin.quote_address(url));
         }
     }
+}
 
-    async fn answer(&self, paused: PausedRequest) -> Result<(), Error> {
-        let PausedRequest { request_id, request, .. } = paused;
-        if !self.site.owns(&request.url) {
-            // Any other reason would replace a page that navigates away with an error page.
-            let refusal = FailRequestParams::new(request_id, ErrorReason::Aborted);
-            return self.tab.ask(refusal).await.map(drop);
+impl Drop for Watch {
+    fn drop(&mut self) {
+        self.notes.send_modify(|notes| notes.disconnected = true);
+    }
+}
+
+impl Notes {
+    pub fn fail(&mut self, fault: Fault) {
+        self.fault.get_or_insert(fault);
+    }
+
+    fn block(&mut self, what: String) {
+        if self.blocked.len() < Receipt::MAX_BLOCKED_REQUESTS && !self.blocked.contains(&what) {
+            self.blocked.push(what);
         }
-
-        let (status, content_type, content) = match self.site.file(&request.url) {
-            Some(file) => (200, file.content_type, file.content),
-            None => (404, "text/plain".to_owned(), &b"The site has no such file."[..]),
-        };
-        let response = FulfillRequestParams {
-            response_headers: Some(vec![
-                HeaderEntry::new("Content-Type", content_type),
-                HeaderEntry::new("Content-Security-Policy", SANDBOX),
-            ]),
-            body: Some(BASE64_STANDARD.encode(content).into()),
-            ..FulfillRequestParams::new(request_id, status)
-        };
-        self.tab.ask(response).await.map(drop)
     }
 }

@@ -1,49 +1,28 @@
 //! What a browser check asks of a page.
 
+mod fields;
+mod keys;
+mod limits;
+mod request;
+#[cfg(test)]
+mod tests;
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+
+use self::fields::{LocatorFields, StepFields};
+pub use self::{
+    keys::{Chord, Key, Modifier},
+    limits::{InvalidPlan, Length},
+    request::Request,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Plan {
     pub viewport: Viewport,
     pub steps: Vec<Step>,
-}
-
-impl Plan {
-    pub const MAX_STEPS: usize = 12;
-    const MAX_SELECTOR_CHARS: usize = 256;
-    const MAX_NAME_CHARS: usize = 120;
-
-    /// Checks the limits that the type does not enforce.
-    pub fn validate(&self) -> Result<(), String> {
-        let steps = self.steps.len();
-        if !(1..=Self::MAX_STEPS).contains(&steps) {
-            return Err(format!("it has {steps} steps, and must have 1 to {}", Self::MAX_STEPS));
-        }
-
-        let Viewport { width, height } = self.viewport;
-        if !Viewport::SIDES.contains(&width) || !Viewport::SIDES.contains(&height) {
-            let (least, most) = Viewport::SIDES.into_inner();
-            return Err(format!(
-                "its viewport is {width}x{height}, and each side must be {least} to {most}"
-            ));
-        }
-
-        for (number, step) in (1..).zip(&self.steps) {
-            let (field, text, limit) = match &step.locator {
-                Locator::Css(css) => ("selector", css, Self::MAX_SELECTOR_CHARS),
-                Locator::Role { name, .. } => ("name", name, Self::MAX_NAME_CHARS),
-            };
-            if text.chars().count() > limit || text.contains(char::is_control) {
-                return Err(format!(
-                    "the {field} in step {number} must be one line of at most {limit} characters"
-                ));
-            }
-        }
-        Ok(())
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -64,10 +43,102 @@ impl Default for Viewport {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Step {
-    pub action: Action,
-    pub locator: Locator,
+#[serde(tag = "action", rename_all = "kebab-case", rename_all_fields = "camelCase")]
+#[serde(try_from = "StepFields")]
+pub enum Step {
+    AssertVisible {
+        locator: Locator,
+    },
+    AssertHidden {
+        locator: Locator,
+    },
+    Click {
+        locator: Locator,
+    },
+    /// The element is visible, and this is its whole text, or a field's value.
+    AssertText {
+        locator: Locator,
+        expected_text: String,
+    },
+    AssertTitle {
+        expected_text: String,
+    },
+    Fill {
+        locator: Locator,
+        value: String,
+    },
+    /// `value` is an option's value, or else its label.
+    SelectOption {
+        locator: Locator,
+        value: String,
+    },
+    /// `key` is a [`Chord`]. With no locator it goes to whatever has the focus.
+    Press {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        locator: Option<Locator>,
+        key: String,
+    },
+    Reload,
+    /// With no width, at the viewport's.
+    AssertNoOverflow {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        width: Option<u32>,
+    },
+}
+
+impl Step {
+    pub fn action(&self) -> Action {
+        match self {
+            Self::AssertVisible { .. } => Action::AssertVisible,
+            Self::AssertHidden { .. } => Action::AssertHidden,
+            Self::Click { .. } => Action::Click,
+            Self::AssertText { .. } => Action::AssertText,
+            Self::AssertTitle { .. } => Action::AssertTitle,
+            Self::Fill { .. } => Action::Fill,
+            Self::SelectOption { .. } => Action::SelectOption,
+            Self::Press { .. } => Action::Press,
+            Self::Reload => Action::Reload,
+            Self::AssertNoOverflow { .. } => Action::AssertNoOverflow,
+        }
+    }
+
+    pub fn locator(&self) -> Option<&Locator> {
+        match self {
+            Self::AssertVisible { locator }
+            | Self::AssertHidden { locator }
+            | Self::Click { locator }
+            | Self::AssertText { locator, .. }
+            | Self::Fill { locator, .. }
+            | Self::SelectOption { locator, .. } => Some(locator),
+            Self::Press { locator, .. } => locator.as_ref(),
+            Self::AssertTitle { .. } | Self::Reload | Self::AssertNoOverflow { .. } => None,
+        }
+    }
+
+    pub fn locator_mut(&mut self) -> Option<&mut Locator> {
+        self.parts_mut().0
+    }
+
+    /// The texts that may be templates: the selector or name, and the value or expected text.
+    pub fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let (locator, text) = self.parts_mut();
+        let locator = locator.map(|(Locator::Css(text) | Locator::Role { name: text, .. })| text);
+        locator.into_iter().chain(text)
+    }
+
+    fn parts_mut(&mut self) -> (Option<&mut Locator>, Option<&mut String>) {
+        match self {
+            Self::AssertVisible { locator }
+            | Self::AssertHidden { locator }
+            | Self::Click { locator } => (Some(locator), None),
+            Self::AssertText { locator, expected_text: text }
+            | Self::Fill { locator, value: text }
+            | Self::SelectOption { locator, value: text } => (Some(locator), Some(text)),
+            Self::AssertTitle { expected_text } => (None, Some(expected_text)),
+            Self::Press { locator, .. } => (locator.as_mut(), None),
+            Self::Reload | Self::AssertNoOverflow { .. } => (None, None),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -76,6 +147,27 @@ pub enum Action {
     AssertVisible,
     AssertHidden,
     Click,
+    AssertText,
+    AssertTitle,
+    Fill,
+    SelectOption,
+    Press,
+    Reload,
+    AssertNoOverflow,
+}
+
+impl Action {
+    /// Whether it only looks at the page.
+    pub fn is_assertion(self) -> bool {
+        !matches!(self, Self::Click | Self::Fill | Self::SelectOption | Self::Press | Self::Reload)
+    }
+}
+
+/// As a plan spells it.
+impl fmt::Display for Action {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
 }
 
 /// Names exactly one element of a page.
@@ -95,91 +187,11 @@ impl Locator {
         ["button", "link", "checkbox", "radio", "textbox", "combobox", "heading", "tab", "switch"];
 }
 
-#[derive(Default, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct LocatorFields {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    selector: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    role: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    name: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    exact: Option<bool>,
-}
-
-impl TryFrom<LocatorFields> for Locator {
-    type Error = String;
-
-    fn try_from(fields: LocatorFields) -> Result<Self, String> {
-        match fields {
-            LocatorFields { selector: Some(css), role: None, name: None, exact: None } => {
-                Ok(Self::Css(css))
-            }
-            LocatorFields {
-                selector: None,
-                role: Some(role),
-                name: Some(name),
-                exact: Some(true),
-            } => {
-                if !Self::ROLES.contains(&role.as_str()) {
-                    let roles = Self::ROLES.join("`, `");
-                    return Err(format!("unknown role `{role}`, expected one of `{roles}`"));
-                }
-                Ok(Self::Role { role, name })
-            }
-            _ => {
-                Err("a locator has either `selector`, or `role`, `name` and `exact = true`".into())
-            }
-        }
-    }
-}
-
-impl From<Locator> for LocatorFields {
-    fn from(locator: Locator) -> Self {
-        match locator {
-            Locator::Css(css) => Self { selector: Some(css), ..Self::default() },
-            Locator::Role { role, name } => {
-                Self { selector: None, role: Some(role), name: Some(name), exact: Some(true) }
-            }
-        }
-    }
-}
-
 impl fmt::Display for Locator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Css(css) => write!(f, "`{css}`"),
             Self::Role { role, name } => write!(f, "the {role} {name:?}"),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::{from_value, json, to_value};
-
-    use super::*;
-
-    #[test]
-    fn both_kinds_of_locator_keep_their_shape() {
-        for fields in
-            [json!({"selector": "#card"}), json!({"role": "button", "name": "Go", "exact": true})]
-        {
-            let locator: Locator = from_value(fields.clone()).unwrap();
-            assert_eq!(to_value(locator).unwrap(), fields);
-        }
-    }
-
-    #[test]
-    fn a_mixed_or_loose_locator_is_refused() {
-        for fields in [
-            json!({}),
-            json!({"selector": "#card", "role": "button"}),
-            json!({"role": "button", "name": "Go"}),
-            json!({"role": "banner", "name": "Go", "exact": true}),
-        ] {
-            assert!(from_value::<Locator>(fields.clone()).is_err(), "{fields}");
         }
     }
 }

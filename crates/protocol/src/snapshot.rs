@@ -1,12 +1,19 @@
 //! A site's files, frozen so that a browser can check them on another machine.
 
-use std::collections::BTreeMap;
+mod folder;
+
+use std::{collections::BTreeMap, sync::Arc};
 
 use crate::Digest;
 
+/// How many hexadecimal digits of the digest make a site's id.
+const ID_DIGITS: usize = 24;
+
+/// Clones share their files.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Snapshot {
-    files: BTreeMap<String, Vec<u8>>,
+    files: Arc<BTreeMap<String, Vec<u8>>>,
+    digest: Digest,
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -21,12 +28,20 @@ pub enum SnapshotError {
     TooLarge,
     #[error("{0:?} is not a plain path inside the site")]
     BadPath(String),
+    #[error("the site has more than {} files and folders", folder::MAX_ENTRIES)]
+    TooManyEntries,
+    #[error("{0:?} is more than {limit} folders deep", limit = folder::MAX_DEPTH)]
+    TooDeep(String),
+    #[error("{path:?} cannot be read: {cause}")]
+    Unreadable { path: String, cause: String },
     #[error("the snapshot is damaged")]
     Damaged,
 }
 
 impl Snapshot {
     pub const ENTRY: &str = "index.html";
+    /// Folders that are no part of a site, and hold none.
+    pub const LEFT_OUT: [&str; 2] = [".git", "node_modules"];
     pub const MAX_FILES: usize = 128;
     pub const MAX_FILE_BYTES: usize = 4 << 20;
     pub const MAX_BYTES: usize = 16 << 20;
@@ -50,7 +65,7 @@ impl Snapshot {
         if !files.contains_key(Self::ENTRY) {
             return Err(SnapshotError::NoEntry);
         }
-        Ok(Self { files })
+        Ok(Self { digest: Digest::of(encode(&files)), files: Arc::new(files) })
     }
 
     pub fn file(&self, path: &str) -> Option<&[u8]> {
@@ -59,20 +74,18 @@ impl Snapshot {
 
     /// The digest of [`Self::encode`], so a snapshot and its blob have one name.
     pub fn digest(&self) -> Digest {
-        Digest::of(self.encode())
+        self.digest
+    }
+
+    /// `site-` and the start of the digest.
+    pub fn site_id(&self) -> String {
+        format!("site-{:.ID_DIGITS$}", self.digest)
     }
 
     /// Each file in path order: the path after its length in four bytes, then the content after
     /// its length in eight, both big-endian.
     pub fn encode(&self) -> Vec<u8> {
-        let mut bytes = Vec::new();
-        for (path, content) in &self.files {
-            bytes.extend((path.len() as u32).to_be_bytes());
-            bytes.extend(path.as_bytes());
-            bytes.extend((content.len() as u64).to_be_bytes());
-            bytes.extend(content);
-        }
-        bytes
+        encode(&self.files)
     }
 
     pub fn decode(mut bytes: &[u8]) -> Result<Self, SnapshotError> {
@@ -83,6 +96,17 @@ impl Snapshot {
         }
         Self::new(files)
     }
+}
+
+fn encode(files: &BTreeMap<String, Vec<u8>>) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for (path, content) in files {
+        bytes.extend((path.len() as u32).to_be_bytes());
+        bytes.extend(path.as_bytes());
+        bytes.extend((content.len() as u64).to_be_bytes());
+        bytes.extend(content);
+    }
+    bytes
 }
 
 fn take_file<'a>(bytes: &mut &'a [u8]) -> Option<(&'a str, &'a [u8])> {

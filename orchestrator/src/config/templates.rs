@@ -3,10 +3,7 @@
 use std::collections::HashSet;
 
 use indexmap::IndexMap;
-use muster_protocol::{
-    browser::Locator,
-    template::{Template, Variables, var},
-};
+use muster_protocol::template::{Template, Variables, var};
 
 use super::{
     Agent, Check, Host, Mistakes, Place, Placed, Scenario, Written, mistake::choose_from,
@@ -117,9 +114,10 @@ impl Scope<'_> {
             Check::Browser { site, steps, .. } => {
                 self.each([site], NO_FOLDERS, place, "site");
                 for (index, step) in steps.iter().enumerate() {
-                    let (Locator::Css(text) | Locator::Role { name: text, .. }) = &step.locator;
-                    let step = place.key("steps").index(index);
-                    self.each([&text.as_str().into()], NO_FOLDERS, &step, "locator");
+                    let place = place.key("steps").index(index);
+                    for text in step.clone().texts_mut() {
+                        self.each([&text.as_str().into()], NO_FOLDERS, &place, "locator");
+                    }
                 }
             }
             Check::Reply { contains, excludes, matches }

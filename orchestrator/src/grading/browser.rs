@@ -2,7 +2,7 @@
 
 use muster_protocol::{
     Snapshot,
-    browser::{Locator, Plan, Step, Viewport},
+    browser::{Plan, Step, Viewport},
     evidence::Site,
     template::{Template, UnknownVariable, Variables},
 };
@@ -31,11 +31,12 @@ impl Grader<'_> {
 
         let steps =
             steps.iter().map(|step| rendered(step, &self.variables)).collect::<Result<_, _>>()?;
-        let inspection = (self.inspector.inspect(&snapshot, &Plan { viewport, steps }).await)
+        let site = muster_inspector::Site::snapshot(&snapshot);
+        let inspection = (self.inspector.inspect(site, &Plan { viewport, steps }).await)
             .map_err(|error| Objection::Error(error.to_string()))?;
 
-        if let Some(png) = &inspection.screenshot {
-            attachments.screenshot = Some(blobs::insert_bytes(self.db, png).await?);
+        if let Some(last) = inspection.screenshots.last() {
+            attachments.screenshot = Some(blobs::insert_bytes(self.db, &last.png).await?);
         }
         attachments.receipt = serde_json::to_value(&inspection.receipt).ok();
         // An agent names its elements anew each time, so only the step and the code recur.
@@ -50,7 +51,8 @@ impl Grader<'_> {
 
 fn rendered(step: &Step, values: &Variables) -> Result<Step, UnknownVariable> {
     let mut step = step.clone();
-    let (Locator::Css(text) | Locator::Role { name: text, .. }) = &mut step.locator;
-    *text = Template::from(text.as_str()).render(values)?;
+    for text in step.texts_mut() {
+        *text = Template::from(text.as_str()).render(values)?;
+    }
     Ok(step)
 }

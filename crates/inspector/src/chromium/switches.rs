@@ -2,6 +2,18 @@
 
 use std::{ffi::OsString, path::Path};
 
+/// A proxy that is never found, so that whatever is sent through it goes nowhere.
+pub(crate) const DEAD_PROXY: &str = "refused.invalid";
+
+/// What a browser can connect to. Each has a process of its own.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Reach {
+    /// Snapshots are served through DevTools, and need no network.
+    Nothing,
+    /// Each context may exempt one server from [`DEAD_PROXY`].
+    OneServer,
+}
+
 const SWITCHES: &[&str] = &[
     "--headless",
     "--remote-debugging-pipe",
@@ -14,14 +26,12 @@ const SWITCHES: &[&str] = &[
     "--disable-breakpad",
     "--hide-scrollbars",
     "--mute-audio",
+    "--block-new-web-contents",
+    "--disable-back-forward-cache",
     // The desktop's keyring would ask for a password.
     "--password-store=basic",
     "--use-mock-keychain",
-    // Pages are served through DevTools, so Chromium needs no network. The resolver rule also
-    // covers numeric addresses, except in WebRTC, whose switch has two spellings. With the older
-    // `~NOTFOUND`, Chromium would still probe for an IPv6 route.
-    "--host-resolver-rules=MAP * ^NOTFOUND",
-    "--no-proxy-server",
+    // WebRTC obeys neither resolver rules nor proxies. Its switch has two spellings.
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--disable-background-networking",
@@ -52,13 +62,24 @@ const DISABLED_FEATURES: &[&str] = &[
     "PaintHolding",
 ];
 
-pub(super) fn switches(profile: &Path, as_root: bool) -> Vec<OsString> {
+pub(super) fn switches(profile: &Path, reach: Reach, as_root: bool) -> Vec<OsString> {
     let mut user_data_dir = OsString::from("--user-data-dir=");
     user_data_dir.push(profile);
 
     let mut switches: Vec<_> = SWITCHES.iter().map(OsString::from).collect();
     switches.push(format!("--disable-features={}", DISABLED_FEATURES.join(",")).into());
     switches.push(user_data_dir);
+    match reach {
+        // The rule also covers numeric addresses. With the older `~NOTFOUND`, Chromium would still
+        // probe for an IPv6 route.
+        Reach::Nothing => switches
+            .extend(["--host-resolver-rules=MAP * ^NOTFOUND".into(), "--no-proxy-server".into()]),
+        Reach::OneServer => switches.extend([
+            format!("--host-resolver-rules=MAP {DEAD_PROXY} ^NOTFOUND").into(),
+            format!("--proxy-server={DEAD_PROXY}").into(),
+            "--proxy-bypass-list=<-loopback>".into(),
+        ]),
+    }
     if as_root {
         // Chromium refuses to start its sandbox as root.
         switches.push("--no-sandbox".into());
@@ -73,7 +94,7 @@ mod tests {
     #[test]
     fn the_sandbox_is_off_for_root_alone() {
         for as_root in [true, false] {
-            let switches = switches(Path::new("profile"), as_root);
+            let switches = switches(Path::new("profile"), Reach::Nothing, as_root);
             assert_eq!(switches.contains(&"--no-sandbox".into()), as_root);
         }
     }

@@ -33,19 +33,18 @@ async fn outside_requests_are_listed_and_never_arrive() {
           ]);
         </script>"#
     ));
-    let plan = plan([
-        (Action::Click, css("button")),
-        (Action::Click, css("a")),
-        (Action::AssertVisible, css("button")),
-    ]);
+    let plan = plan([click(css("button")), click(css("a")), visible(css("button"))]);
 
     let inspector = Inspector::new();
     let mut receipt = receipt(&inspector, &page, &plan).await;
     inspector.close().await;
 
     receipt.blocked_requests.sort();
-    let http = ["away", "fetch", "frame", "image", "popup"].map(|to| format!("http://{tcp}/{to}"));
-    assert_eq!(receipt.blocked_requests, [&http[..], &[format!("ws://{tcp}/socket")]].concat());
+    let http = ["away", "fetch", "frame", "image"].map(|to| format!("http://{tcp}/{to}"));
+    assert_eq!(
+        receipt.blocked_requests,
+        [&http[..], &[format!("popup http://{tcp}/popup"), format!("ws://{tcp}/socket")]].concat()
+    );
     assert_eq!(receipt.status, Status::Failed);
     assert_eq!(
         receipt.failure().unwrap(),

@@ -122,7 +122,9 @@ async fn a_browser_that_dies_twice_is_an_error_and_not_a_failed_page() {
     let version = r#"{"id":1,"result":{"protocolVersion":"","product":"stand-in","revision":"","userAgent":"","jsVersion":""}}"#;
     let launcher = Launcher::of(&format!(r"head -c 1 <&3; printf '%s\000' '{version}' >&4"));
 
-    let result = Inspector::with_program(launcher.program()).inspect(&page(""), &sees("h1")).await;
+    let result = Inspector::with_program(launcher.program())
+        .inspect(Site::snapshot(&page("")), &sees("h1"))
+        .await;
 
     assert!(matches!(result, Err(Error::Browser(_))), "{result:?}");
     assert_eq!(launcher.launches().len(), 2);

@@ -8,10 +8,10 @@ mod lifecycle;
 mod misbehaviour;
 mod steps;
 
-use muster_inspector::{Inspector, Receipt};
+use muster_inspector::{Inspector, Receipt, Site};
 use muster_protocol::{
     Snapshot,
-    browser::{Action, Locator, Plan, Step, Viewport},
+    browser::{Locator, Plan, Step, Viewport},
 };
 
 fn site(files: &[(&str, &str)]) -> Snapshot {
@@ -42,25 +42,37 @@ fn role(role: &str, name: &str) -> Locator {
     Locator::Role { role: role.into(), name: name.into() }
 }
 
-fn plan(steps: impl IntoIterator<Item = (Action, Locator)>) -> Plan {
-    let steps = steps.into_iter().map(|(action, locator)| Step { action, locator }).collect();
+fn visible(locator: Locator) -> Step {
+    Step::AssertVisible { locator }
+}
+
+fn hidden(locator: Locator) -> Step {
+    Step::AssertHidden { locator }
+}
+
+fn click(locator: Locator) -> Step {
+    Step::Click { locator }
+}
+
+fn plan(steps: impl IntoIterator<Item = Step>) -> Plan {
+    let steps = steps.into_iter().collect();
     Plan { viewport: Viewport { width: 375, height: 667 }, steps }
 }
 
 fn sees(selector: &str) -> Plan {
-    plan([(Action::AssertVisible, css(selector))])
+    plan([visible(css(selector))])
 }
 
 fn reveals_the_card() -> Plan {
     plan([
-        (Action::AssertHidden, role("heading", "Late set")),
-        (Action::Click, role("button", "Show encore")),
-        (Action::AssertVisible, role("heading", "Late set")),
+        hidden(role("heading", "Late set")),
+        click(role("button", "Show encore")),
+        visible(role("heading", "Late set")),
     ])
 }
 
 async fn receipt(inspector: &Inspector, site: &Snapshot, plan: &Plan) -> Receipt {
-    inspector.inspect(site, plan).await.unwrap().receipt
+    inspector.inspect(Site::snapshot(site), plan).await.unwrap().receipt
 }
 
 async fn assert_works(inspector: &Inspector) {

@@ -1,7 +1,6 @@
 //! What each step passes and fails, and what it says.
 
-use muster_inspector::{ErrorCode, Status, StepErrorCode::*};
-use muster_protocol::browser::Action::*;
+use muster_inspector::{ErrorCode, Screenshot, Status, StepErrorCode::*};
 use serde_json::json;
 
 use crate::*;
@@ -10,9 +9,11 @@ use crate::*;
 async fn a_receipt_records_each_step_and_comes_with_a_screenshot() {
     let inspector = Inspector::new();
     let working = card_page(REVEAL, "");
-    let passed = inspector.inspect(&working, &reveals_the_card()).await.unwrap();
-    let failed =
-        inspector.inspect(&card_page("crad.hide()", ""), &reveals_the_card()).await.unwrap();
+    let passed = inspector.inspect(Site::snapshot(&working), &reveals_the_card()).await.unwrap();
+    let failed = inspector
+        .inspect(Site::snapshot(&card_page("crad.hide()", "")), &reveals_the_card())
+        .await
+        .unwrap();
     inspector.close().await;
 
     let receipt = json!(passed.receipt);
@@ -38,8 +39,11 @@ async fn a_receipt_records_each_step_and_comes_with_a_screenshot() {
          `div#card`, which has display: none (the page threw ReferenceError: crad is not defined)"
     );
 
-    assert_ne!(passed.screenshot, failed.screenshot);
-    for png in [passed.screenshot.unwrap(), failed.screenshot.unwrap()] {
+    let names: Vec<_> = passed.screenshots.iter().map(Screenshot::file_name).collect();
+    assert_eq!(names, ["step-02-before.png", "step-02-after.png", "end.png"]);
+    assert_ne!(passed.screenshots[0].png, passed.screenshots[1].png);
+    assert_ne!(passed.screenshots[2].png, failed.screenshots[2].png);
+    for Screenshot { png, .. } in passed.screenshots {
         assert_eq!(&png[1..4], b"PNG");
         assert_eq!(png[16..24], [375_u32.to_be_bytes(), 667_u32.to_be_bytes()].concat());
     }
@@ -60,25 +64,24 @@ async fn a_failed_step_has_a_code_and_a_reason_and_ends_the_plan() {
     );
     let others = r#"no heading has that name; the page has "Tonight", "Encore""#;
 
-    for (action, locator, code, reason) in [
-        (AssertVisible, css("h1["), InvalidSelector, "that is not valid CSS"),
-        (AssertHidden, css("#absent"), NoMatch, "nothing matches it"),
-        (AssertHidden, role("heading", "encore"), NoMatch, others),
-        (AssertVisible, role("heading", "Encore"), NoMatch, "it has display: none"),
-        (AssertVisible, css("p"), SelectorNotUnique, "3 elements match"),
-        (AssertVisible, css("#clear"), VisibilityMismatch, "it has opacity: 0"),
-        (AssertVisible, css("#flat"), VisibilityMismatch, "it has no width or no height"),
-        (AssertVisible, css("a"), VisibilityMismatch, "it is inside `details`, which is closed"),
+    for (step, code, reason) in [
+        (visible(css("h1[")), InvalidSelector, "that is not valid CSS"),
+        (hidden(css("#absent")), NoMatch, "nothing matches it"),
+        (hidden(role("heading", "encore")), NoMatch, others),
+        (visible(role("heading", "Encore")), NoMatch, "it has display: none"),
+        (visible(css("p")), SelectorNotUnique, "3 elements match"),
+        (visible(css("#clear")), VisibilityMismatch, "it has opacity: 0"),
+        (visible(css("#flat")), VisibilityMismatch, "it has no width or no height"),
+        (visible(css("a")), VisibilityMismatch, "it is inside `details`, which is closed"),
         (
-            AssertHidden,
-            css("#forced"),
+            hidden(css("#forced")),
             VisibilityMismatch,
             "display: flex overrides its hidden attribute",
         ),
-        (Click, role("button", "Full"), ClickFailed, "it is disabled"),
-        (Click, role("button", "Book"), ClickFailed, "it is covered by `div.veil`"),
+        (click(role("button", "Full")), ClickFailed, "it is disabled"),
+        (click(role("button", "Book")), ClickFailed, "it is covered by `div.veil`"),
     ] {
-        let plan = plan([(action, locator), (AssertVisible, css("h1"))]);
+        let plan = plan([step, visible(css("h1"))]);
         let receipt = receipt(&inspector, &page, &plan).await;
         let found: Vec<_> =
             receipt.steps.iter().map(|step| (step.error_code, step.reason.as_deref())).collect();
@@ -145,9 +148,9 @@ async fn a_site_loads_its_own_files_and_follows_its_own_links() {
         ("main.js", "document.querySelector('h1').append(' brûlée')"),
     ]);
     let plan = plan([
-        (Click, role("link", "Menu")),
-        (AssertVisible, role("heading", "Crème brûlée")),
-        (AssertHidden, css("p")),
+        click(role("link", "Menu")),
+        visible(role("heading", "Crème brûlée")),
+        hidden(css("p")),
     ]);
 
     assert_eq!(receipt(&inspector, &site, &plan).await.failure(), None);
@@ -160,9 +163,9 @@ async fn a_plan_beyond_its_limits_fails_without_a_browser() {
     let tiny = Plan { viewport: Viewport { width: 10, height: 667 }, ..sees("h1") };
 
     for (plan, reason) in [
-        (plan([]), "it has 0 steps, and must have 1 to 12"),
-        (tiny, "its viewport is 10x667, and each side must be 240 to 1920"),
-        (sees("h1\n"), "the selector in step 1 must be one line of at most 256 characters"),
+        (plan([]), "`steps` has 0 steps, and must have 1 to 64"),
+        (tiny, "`viewport.width` is 10, and must be 240 to 1920"),
+        (sees("h1\n"), "in step 1, `locator.selector` has the control character U+000A"),
     ] {
         let receipt = receipt(&inspector, &page("<h1>Hi</h1>"), &plan).await;
         assert_eq!(receipt.error_code, Some(ErrorCode::InvalidRequest));

@@ -6,7 +6,7 @@ mod advice;
 
 use std::{env, fs, path::PathBuf};
 
-use muster_inspector::Inspector;
+use muster_inspector::{Inspector, Site};
 use muster_protocol::{Snapshot, browser::Plan};
 use serde_json::{Value, json};
 
@@ -81,7 +81,7 @@ async fn every_recorded_inspection_gives_its_receipt() {
         let receipt = match serde_json::from_value::<Plan>(plan) {
             Ok(plan) => {
                 let site = site(args["siteId"].as_str().unwrap());
-                json!(inspector.inspect(&site, &plan).await.unwrap().receipt)
+                json!(inspector.inspect(Site::snapshot(&site), &plan).await.unwrap().receipt)
             }
             Err(_) => json!({"status": "failed", "errorCode": "invalid_request"}),
         };

@@ -1,7 +1,7 @@
 //! Mistakes in a scenario's checks.
 
 use muster_protocol::{
-    browser::Plan,
+    browser::{Length, Plan},
     template::{Template, Variables},
 };
 
@@ -13,7 +13,9 @@ pub(super) fn check(check: &Check, place: &Place, mistakes: &mut Mistakes) {
 
     match check {
         Check::Browser { steps, viewport, .. } => {
-            if let Err(cause) = (Plan { viewport: *viewport, steps: steps.clone() }).validate() {
+            if let Err(cause) =
+                (Plan { viewport: *viewport, steps: steps.clone() }).validate(Length::Long)
+            {
                 let message = format!("this browser check is out of bounds: {cause}");
                 mistakes
                     .add(|| place.mistake(message, "change it, or split it into several checks"));

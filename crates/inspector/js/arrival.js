@@ -1,0 +1,47 @@
+// Describes the page as it is before the first step.
+
+/* exported arrive */
+
+const MAX_RECEIPT_CONTROLS = 48;
+const MAX_CONTROL_CHARS = 120;
+
+async function arrive() {
+  await loaded();
+  const hidden = [...document.querySelectorAll("[hidden]")].map(stateOf);
+  const controls = [...document.querySelectorAll("*")].filter((e) => ["button", "link"].includes(roleOf(e) ?? ""));
+  return {
+    diagnostics: {
+      renderedHiddenAttributeCount: hidden.filter((s) => s.visible && !s.hiddenUntilFound).length,
+      hiddenUntilFoundCount: hidden.filter((s) => s.hiddenUntilFound).length,
+    },
+    controls: { count: controls.length, items: controls.slice(0, MAX_RECEIPT_CONTROLS).map(controlEntry) },
+  };
+}
+
+/** @param {Element} element */
+function controlEntry(element) {
+  const [name, text] = [nameOf(element), collapse(element.textContent ?? "")];
+  const source = nameSource(element, name);
+  return {
+    role: roleOf(element),
+    name: shortened(name, MAX_CONTROL_CHARS),
+    visible: isVisible(element),
+    source,
+    text: source !== "content" && text && text !== name ? shortened(text, MAX_CONTROL_CHARS) : undefined,
+  };
+}
+
+/**
+ * @param {Element} element
+ * @param {string} name
+ */
+function nameSource(element, name) {
+  if (!name) return "none";
+  const labellers = element.getAttribute("aria-labelledby")?.split(/\s+/) ?? [];
+  if (labellers.some((id) => document.getElementById(id))) return "aria-labelledby";
+  const gives = (/** @type {string} */ attribute) => collapse(element.getAttribute(attribute) ?? "") === name;
+  if (gives("aria-label")) return "aria-label";
+  if ((element instanceof HTMLButtonElement || element instanceof HTMLInputElement) && element.labels?.length) return "label";
+  if (collapse(element.textContent ?? "") === name) return "content";
+  return ["value", "alt", "title"].find(gives) ?? "content";
+}

@@ -1,0 +1,165 @@
+// Judges and prepares the steps that put something into a field.
+
+/* exported beginTyping, checkTyping, focusTarget, judgeFill, judgeSelect, pickOption, pickValue */
+
+const TYPED_INPUTS = ["email", "number", "password", "search", "tel", "text", "url"];
+
+/**
+ * Inputs whose value comes from a picker, with an example of each.
+ * @type {Record<string, string | undefined>}
+ */
+const PICKED_INPUTS = {
+  color: "#ff8800",
+  date: "2030-12-31",
+  "datetime-local": "2030-12-31T18:30",
+  month: "2030-12",
+  range: "a number on its scale",
+  time: "18:30",
+  week: "2030-W52",
+};
+
+/** What the field held when typing began, and whether any of it arrived. */
+let typing = { before: "", arrived: false };
+
+/**
+ * Only a field that is typed into gets a point: a click on a picker would open or move it.
+ * @param {Element} element
+ * @param {string} value
+ * @returns {Outcome}
+ */
+function judgeFill(element, value) {
+  const reason = whyUnfillable(element, value);
+  if (reason) return { problem: problem("fill_failed", reason) };
+  const outcome = aim(element, "fill_failed");
+  return element instanceof HTMLInputElement && PICKED_INPUTS[element.type] ? { problem: outcome.problem } : outcome;
+}
+
+/**
+ * @param {Element} element
+ * @param {string} value It may be a password, and is never quoted.
+ */
+function whyUnfillable(element, value) {
+  if (element instanceof HTMLElement && element.isContentEditable) return null;
+  if (element instanceof HTMLSelectElement) return "it is a select, which needs select-option";
+  if (!(element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement)) {
+    return `${describe(element)} is not editable`;
+  }
+  if (element.readOnly) return "it is read-only";
+
+  if (element instanceof HTMLInputElement) {
+    const { type } = element;
+    const example = type === "number" ? "a number" : PICKED_INPUTS[type];
+    if (example) return keeps(element, value) ? null : `a ${type} input takes ${example}${/^a /.test(example) ? "" : " or the like"}`;
+    if (!TYPED_INPUTS.includes(type)) return `a ${type} input is not editable`;
+    if (value.includes("\n")) return "it takes only one line";
+  }
+  const { maxLength } = element;
+  return maxLength >= 0 && value.length > maxLength ? `it takes at most ${maxLength} characters` : null;
+}
+
+/**
+ * Whether such an input would hold the value, rather than drop or adjust it.
+ * @param {HTMLInputElement} input
+ * @param {string} value
+ */
+function keeps(input, value) {
+  const trial = /** @type {HTMLInputElement} */ (input.cloneNode());
+  trial.value = value;
+  // These drop seconds of zero, so their spelling may change.
+  if (input.type === "datetime-local") return (trial.value === "") === (value === "");
+  return trial.value.toLowerCase() === value.toLowerCase();
+}
+
+/** Selects all of the clicked field, so that typing replaces it. */
+function beginTyping() {
+  const field = currentTarget;
+  if (!(field instanceof HTMLElement && field.isConnected)) return problem("fill_failed", "it went away when clicked");
+  field.focus();
+  if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) field.select();
+  else getSelection()?.selectAllChildren(field);
+  // Within an editable region, it is the region that has the focus.
+  const focused = document.activeElement;
+  if (focused !== field && !(focused instanceof HTMLElement && focused.isContentEditable && focused.contains(field))) {
+    return problem("fill_failed", "it does not keep the focus");
+  }
+
+  const current = (typing = { before: shownText(field), arrived: false });
+  addEventListener("input", () => (current.arrived = true), { capture: true, once: true });
+  return null;
+}
+
+/**
+ * A page may reformat or use up what was typed, so only a field that ignored it all has failed.
+ * @param {string} value
+ */
+function checkTyping(value) {
+  if (!currentTarget || typing.arrived) return null;
+  const text = shownText(currentTarget);
+  return text === typing.before && text !== collapse(value) ? problem("fill_failed", "it ignores typing") : null;
+}
+
+/** @param {string} value */
+function pickValue(value) {
+  const input = currentTarget;
+  if (!(input instanceof HTMLInputElement && input.isConnected)) return problem("fill_failed", "it went away");
+  input.focus();
+  // A framework's own setter is in the page's world, so it sees this as a person's change.
+  input.value = value;
+  return announceChange(input);
+}
+
+/**
+ * @param {Element} element
+ * @param {string} value
+ */
+function judgeSelect(element, value) {
+  if (!(element instanceof HTMLSelectElement)) return problem("select_failed", `${describe(element)} is not a select`);
+  const unreachable = aim(element, "select_failed").problem;
+  if (unreachable) return unreachable;
+
+  const option = optionFor(element, value);
+  if (option) return option.matches(":disabled") ? problem("select_failed", "that option is disabled") : undefined;
+  const labels = listedOptions(element).map(({ label }) => collapse(label));
+  return problem("select_failed", labels.length > 0 ? `it has no such option, only ${someOf(labels)}` : "it has no options");
+}
+
+/**
+ * @param {HTMLSelectElement} select
+ * @param {string} value
+ */
+function optionFor(select, value) {
+  const options = listedOptions(select);
+  return options.find((option) => option.value === value) ?? options.find(({ label }) => collapse(label) === collapse(value));
+}
+
+/** @param {HTMLSelectElement} select */
+function listedOptions(select) {
+  return [...select.options].filter((option) => !option.hidden && getComputedStyle(option).display !== "none");
+}
+
+/**
+ * The list of options is a window of the browser's, which input sent to the page does not reach.
+ * @param {string} value
+ */
+function pickOption(value) {
+  const select = currentTarget;
+  const option = select instanceof HTMLSelectElement && select.isConnected && optionFor(select, value);
+  if (!option) return problem("select_failed", "it went away");
+  select.focus();
+  select.selectedIndex = option.index;
+  return announceChange(select);
+}
+
+/** @param {Element} field */
+function announceChange(field) {
+  field.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
+  field.dispatchEvent(new Event("change", { bubbles: true }));
+  return null;
+}
+
+function focusTarget() {
+  const element = currentTarget;
+  if (element instanceof HTMLElement || element instanceof SVGElement) element.focus();
+  // A dialog takes the keys of whatever has the focus inside it.
+  return element?.contains(document.activeElement) ? null : problem("press_failed", "it cannot take the focus");
+}

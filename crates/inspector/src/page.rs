@@ -1,0 +1,191 @@
+//! A loaded page, to be driven a step at a time.
+
+mod follow;
+mod probe;
+mod take;
+
+use std::{fmt, sync::Arc, time::Duration};
+
+use chromiumoxide_cdp::cdp::browser_protocol::page::NavigateParams;
+use muster_protocol::browser::{Step, Viewport};
+use serde::Deserialize;
+use serde_json::json;
+use tokio::{
+    sync::{OwnedSemaphorePermit, watch},
+    time::sleep,
+};
+
+pub use self::follow::{Inspection, Moment, Screenshot};
+use crate::{
+    Controls, Diagnostics, Error, Fault, Interruption, PageErrors, Site, StepReceipt,
+    devtools::{self, DevTools},
+    site::Origin,
+    tab::Tab,
+    watch::Notes,
+};
+
+/// How long a page may take to load, over any one step, or to be photographed. Only a page that
+/// hangs comes near it, so it leaves room for a very busy machine.
+pub(crate) const PAGE_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// Its requests are served and its dialogs dismissed until it is dropped, also while it is idle.
+///
+/// After its first [`Fault`], every method that needs the page returns that fault.
+pub struct Page {
+    tab: Tab,
+    origin: Arc<Origin>,
+    notes: watch::Sender<Notes>,
+    viewport: Viewport,
+    arrival: Option<Arrival>,
+    steps_taken: usize,
+    _place: OwnedSemaphorePermit,
+}
+
+/// The page as it was before its first step.
+#[derive(Deserialize)]
+struct Arrival {
+    diagnostics: Diagnostics,
+    controls: Controls,
+}
+
+impl Page {
+    pub(crate) async fn load(
+        devtools: Arc<DevTools>,
+        place: OwnedSemaphorePermit,
+        site: Site<'_>,
+        viewport: Viewport,
+    ) -> Result<Self, Error> {
+        let origin = Arc::new(site.origin());
+        let valid = viewport.validate().map_err(Fault::InvalidPlan).and_then(|()| site.check());
+        let tab = Tab::open(devtools, origin.server().filter(|_| valid.is_ok())).await?;
+        let notes = crate::watch::start(&tab, &origin)?;
+        let mut page =
+            Self { tab, origin, notes, viewport, arrival: None, steps_taken: 0, _place: place };
+
+        let arrived = match valid {
+            Ok(()) => page.arrive(site.setup_steps()).await,
+            Err(fault) => Err(fault.into()),
+        };
+        match arrived {
+            Ok(arrival) => page.arrival = Some(arrival),
+            Err(Interruption::Page(fault)) => page.notes.send_modify(|notes| notes.fail(fault)),
+            Err(Interruption::Browser(error)) => return Err(error),
+        }
+        Ok(page)
+    }
+
+    /// A step that fails leaves the page fit for more. So does one that is not valid, which is
+    /// [`Fault::InvalidPlan`]. Receipts are numbered in the order taken.
+    pub async fn take(&mut self, step: &Step) -> Result<StepReceipt, Interruption> {
+        step.validate().map_err(Fault::InvalidPlan)?;
+        let receipt = self.attempt(self.steps_taken, step, None).await?;
+        self.steps_taken += 1;
+        Ok(receipt)
+    }
+
+    /// A PNG of the viewport with any secrets masked, unless the page is between two documents.
+    pub async fn screenshot(&mut self) -> Result<Option<Vec<u8>>, Interruption> {
+        self.guard(Fault::Hung { step: None }, self.photograph()).await
+    }
+
+    /// Why the page is of no more use: it never loaded, its set-up failed, it hung, and so on.
+    pub fn fault(&self) -> Option<Fault> {
+        self.notes.borrow().fault.clone()
+    }
+
+    pub fn viewport(&self) -> Viewport {
+        self.viewport
+    }
+
+    pub fn page_errors(&self) -> Option<PageErrors> {
+        self.notes.borrow().errors.clone()
+    }
+
+    pub fn blocked_requests(&self) -> Vec<String> {
+        self.notes.borrow().blocked.clone()
+    }
+
+    async fn arrive(&self, setup: &[Step]) -> Result<Arrival, Interruption> {
+        self.tab.prepare(self.viewport).await?;
+        let entry = self.origin.entry();
+        let silent = format!("it did not answer within {} seconds", PAGE_TIMEOUT.as_secs());
+        self.guard(self.origin.unreachable(&entry, &silent), self.navigate(&entry)).await?;
+
+        let mut arrival: Arrival = self.guard(Fault::NeverLoaded, self.call("arrive()")).await?;
+        for (index, step) in setup.iter().enumerate() {
+            if let Some(failure) = self.attempt(index, step, None).await?.failure() {
+                return Err(Fault::Setup(self.origin.secrets.redact(&failure).into()).into());
+            }
+        }
+        if !setup.is_empty() {
+            arrival = self.guard(Fault::NeverLoaded, self.call("arrive()")).await?;
+        }
+
+        for control in &mut arrival.controls.items {
+            for text in [&mut control.name].into_iter().chain(&mut control.text) {
+                *text = self.origin.quote(text);
+            }
+        }
+        Ok(arrival)
+    }
+
+    async fn navigate(&self, entry: &str) -> Result<(), Interruption> {
+        let navigated = self.tab.session.ask(NavigateParams::new(entry)).await?;
+        let Some(error) = navigated.error_text else { return Ok(()) };
+        let cause = match self.notes.borrow().blocked.first() {
+            _ if navigated.is_download == Some(true) => "it is a download, not a page".to_owned(),
+            Some(elsewhere) => format!("it redirects to another origin, {elsewhere}"),
+            None => error,
+        };
+        Err(self.origin.unreachable(entry, &cause).into())
+    }
+
+    async fn photograph(&self) -> Result<Option<Vec<u8>>, Interruption> {
+        let secrets = self.origin.secrets.texts();
+        if secrets.is_empty() {
+            return Ok(self.tab.screenshot().await?);
+        }
+        self.call::<()>(&format!("mask({})", json!(secrets))).await?;
+        let png = self.tab.screenshot().await?;
+        // A document that arrived in between was never masked.
+        let was_masked: bool = self.call("unmask()").await?;
+        Ok(png.filter(|_| was_masked))
+    }
+
+    /// Ends the work when the page or the browser fails, or with `late` when it takes too long.
+    async fn guard<T>(
+        &self,
+        late: Fault,
+        work: impl Future<Output = Result<T, Interruption>>,
+    ) -> Result<T, Interruption> {
+        let ended = tokio::select! {
+            // A crash also fails the command in flight, and it is the crash that explains it.
+            biased;
+            interruption = self.interruption() => Err(interruption),
+            ended = work => ended,
+            () = sleep(PAGE_TIMEOUT) => Err(late.into()),
+        };
+        if let Err(Interruption::Page(fault)) = &ended {
+            // The page is to blame only if the browser around it still works.
+            self.tab.check_browser().await?;
+            self.notes.send_modify(|notes| notes.fail(fault.clone()));
+        }
+        ended
+    }
+
+    async fn interruption(&self) -> Interruption {
+        self.wait_for(|notes| notes.fault.is_some() || notes.disconnected).await;
+        self.fault().map_or_else(|| devtools::Error::Disconnected.into(), Interruption::Page)
+    }
+
+    async fn wait_for(&self, condition: impl FnMut(&Notes) -> bool) {
+        // The page holds a sender itself, so the channel cannot close.
+        self.notes.subscribe().wait_for(condition).await.ok();
+    }
+}
+
+impl fmt::Debug for Page {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Page").field("fault", &self.fault()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,109 @@
+//! Calls the scripts of `js/` in the isolated world of whichever document the page has.
+
+use std::time::Duration;
+
+use chromiumoxide_cdp::cdp::js_protocol::runtime::EvaluateParams;
+use muster_protocol::browser::Step;
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::{Value, json};
+use tokio::time::{Instant, sleep, timeout_at};
+
+use super::Page;
+use crate::{Fault, Interruption, Measurement, StepErrorCode, devtools::Error, tab::Point};
+
+const RETRY_PAUSE: Duration = Duration::from_millis(20);
+
+/// How long a step that would pass waits for the page's requests, whose answers may undo that.
+const REQUEST_PATIENCE: Duration = Duration::from_secs(2);
+/// How long a step that would fail waits for them.
+const FAILURE_PATIENCE: Duration = Duration::from_secs(10);
+/// How long a page is given to show an answer that it has received.
+const RENDER_TIME: Duration = Duration::from_millis(500);
+
+/// What the page was like once it was ready for a step, or once the probe had waited long enough.
+#[derive(Deserialize)]
+pub(super) struct Observation {
+    pub measurement: Option<Measurement>,
+    pub stable: bool,
+    pub problem: Option<Problem>,
+    /// Where to click, if the step calls for that and there is no problem.
+    pub point: Option<Point>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Problem {
+    pub code: StepErrorCode,
+    pub reason: String,
+}
+
+impl Page {
+    /// Once the page is at rest, runs `script` and then the expression `call`, whose value (or
+    /// promise of one) comes back through JSON with the secrets redacted. What `js/elements.js`
+    /// and `js/reasons.js` define is in scope. A text that is cut short must end in `…`, so that a
+    /// part of a secret is recognised.
+    pub(crate) async fn evaluate<T: DeserializeOwned>(
+        &mut self,
+        script: &'static str,
+        call: &str,
+    ) -> Result<T, Interruption> {
+        let work = async {
+            self.observe(&json!({})).await?;
+            let call = format!("loaded().then(() => {{\n{script}\nreturn {call};\n}})");
+            let mut value = self.call(&call).await?;
+            self.origin.secrets.redact_json(&mut value);
+            Ok(serde_json::from_value(value).map_err(Error::Garbled)?)
+        };
+        self.guard(Fault::Hung { step: None }, work).await
+    }
+
+    /// `step` may lack its action, and then waits only for the page to come to rest.
+    pub(super) async fn observe(&self, step: &Value) -> Result<Observation, Interruption> {
+        let start = Instant::now();
+        loop {
+            let seen: Observation = self.call(&format!("observe({step})")).await?;
+            let failing = seen.problem.is_some();
+            let patience = if failing { FAILURE_PATIENCE } else { REQUEST_PATIENCE };
+            let (busy_until, just_answered) = {
+                let traffic = &self.notes.borrow().traffic;
+                (traffic.young_until(patience), failing && traffic.ended_within(RENDER_TIME))
+            };
+            if start.elapsed() >= patience || (busy_until.is_none() && !just_answered) {
+                return Ok(seen);
+            }
+            if let Some(until) = busy_until {
+                let quiet = self.wait_for(|notes| notes.traffic.young_until(patience).is_none());
+                timeout_at(until.min(start + patience), quiet).await.ok();
+            }
+        }
+    }
+
+    /// For a step that the page was fit for a moment ago: waits only if it no longer is.
+    pub(super) async fn observe_again(&self, step: &Step) -> Result<Observation, Interruption> {
+        self.call(&format!("observeAgain({})", json!(step))).await
+    }
+
+    /// Starts again in the new document whenever the page navigates.
+    pub(super) async fn call<T: DeserializeOwned>(&self, call: &str) -> Result<T, Interruption> {
+        let returned = loop {
+            self.wait_for(|notes| notes.world.is_some()).await;
+            let evaluate = EvaluateParams {
+                unique_context_id: self.notes.borrow().world.clone(),
+                await_promise: Some(true),
+                ..EvaluateParams::new(format!("asJson({call})"))
+            };
+            match self.tab.session.ask(evaluate).await {
+                Err(error) if error.is_document_gone() => sleep(RETRY_PAUSE).await,
+                returned => break returned?,
+            }
+        };
+
+        if let Some(details) = returned.exception_details {
+            let thrown = details.exception.and_then(|thrown| thrown.description);
+            let text = thrown.unwrap_or(details.text);
+            let first_line = text.lines().next().unwrap_or_default();
+            return Err(Fault::Unmeasurable(self.origin.quote(first_line)).into());
+        }
+        let json = returned.result.value.as_ref().and_then(Value::as_str).unwrap_or("null");
+        Ok(serde_json::from_str(json).map_err(Error::Garbled)?)
+    }
+}

@@ -1,0 +1,82 @@
+//! What one step found.
+
+use muster_protocol::browser::{Action, Locator, Step};
+use serde::{Deserialize, Serialize};
+
+use super::Status;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct StepReceipt {
+    /// From 0.
+    pub index: usize,
+    #[serde(flatten)]
+    pub step: Step,
+    /// Absent when the step has no locator, or an invalid one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub before: Option<Measurement>,
+    /// For a click, the same locator measured again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub after: Option<Measurement>,
+    pub stable: bool,
+    pub status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error_code: Option<StepErrorCode>,
+    /// What was found instead, such as "it has display: none".
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+impl StepReceipt {
+    pub fn action(&self) -> Action {
+        self.step.action()
+    }
+
+    pub fn locator(&self) -> Option<&Locator> {
+        self.step.locator()
+    }
+
+    pub fn passed(&self) -> bool {
+        self.status == Status::Passed
+    }
+}
+
+/// The first four are checked in this order, and before any other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StepErrorCode {
+    InvalidSelector,
+    NoMatch,
+    SelectorNotUnique,
+    Unstable,
+    ClickFailed,
+    VisibilityMismatch,
+    TextMismatch,
+    TitleMismatch,
+    FillFailed,
+    SelectFailed,
+    PressFailed,
+    HorizontalOverflow,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Measurement {
+    /// How many elements the locator matched.
+    pub count: usize,
+    /// Present when it matched exactly one.
+    #[serde(flatten)]
+    pub element: Option<ElementState>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ElementState {
+    /// Rendered, not transparent, and with some area. It may still be covered or off screen.
+    pub visible: bool,
+    pub display: String,
+    pub visibility: String,
+    pub opacity: String,
+    pub hidden: bool,
+    pub hidden_until_found: bool,
+    pub rect_count: usize,
+}
