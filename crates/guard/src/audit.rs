@@ -41,13 +41,16 @@ pub enum Event<'a> {
 
 /// A turn's calls, and the rounds in which they were made. Of the responses with no call only the
 /// last is a round: the others are retries, or pieces of one response that were logged apart.
-pub fn events(turn: &Turn) -> impl Iterator<Item = Event<'_>> {
+pub fn events<'a>(
+    calls: impl DoubleEndedIterator<Item = &'a Call> + Clone,
+    model_rounds: usize,
+) -> impl Iterator<Item = Event<'a>> {
+    let goes_on = model_rounds > calls.clone().next_back().map_or(0, |call| call.model_round);
     let mut round = None;
-    let calls = (1..).zip(&turn.calls).flat_map(move |(number, call)| {
+    let calls = (1..).zip(calls).flat_map(move |(number, call)| {
         let is_new = round.replace(call.model_round) != Some(call.model_round);
         is_new.then_some(Event::Round).into_iter().chain([Event::Call { number, call }])
     });
-    let goes_on = turn.model_rounds > turn.calls.last().map_or(0, |call| call.model_round);
     calls.chain(goes_on.then_some(Event::Round))
 }
 
@@ -56,7 +59,7 @@ pub fn events(turn: &Turn) -> impl Iterator<Item = Event<'_>> {
 pub fn audit(policy: &Policy, turn: &Turn) -> Audit {
     let mut ledger = Ledger::default();
     let mut last = 0;
-    let stop = events(turn).find_map(|event| {
+    let stop = events(turn.calls.iter(), turn.model_rounds).find_map(|event| {
         match event {
             Event::Round => ledger.begin_round(policy),
             Event::Call { number, call } => {
@@ -85,7 +88,7 @@ fn book(ledger: &mut Ledger, policy: &Policy, call: &Call) {
     } else {
         let entry = Entry {
             tool: tool.to_owned(),
-            fingerprint: (!call.arguments.is_empty()).then(|| tool::hash(&call.arguments)),
+            fingerprint: (!call.arguments.is_empty()).then_some(call.fingerprint),
             command: call.failure().and_then(|_| command(&call.arguments)),
         };
         ledger.book(policy, &entry, Outcome::of(call));

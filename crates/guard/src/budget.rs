@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use muster_transcript::Fingerprint;
 use serde::{Deserialize, Serialize};
 
 use crate::{Correction, Outcome, Policy, Role, tool};
@@ -24,7 +25,7 @@ pub enum Limit {
 pub(crate) struct Entry {
     pub tool: String,
     /// Of its arguments, if they are known.
-    pub fingerprint: Option<u64>,
+    pub fingerprint: Option<Fingerprint>,
     pub command: Option<String>,
 }
 

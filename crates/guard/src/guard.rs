@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use muster_transcript::Fingerprint;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -232,7 +233,7 @@ impl Guard {
         let call = Running {
             entry: Entry {
                 tool: tool.to_owned(),
-                fingerprint: Some(tool::hash(arguments)),
+                fingerprint: Some(Fingerprint::of_value(arguments)),
                 command: tool::command(arguments),
             },
             path: place.map(|(_, path)| routing::normalise(path, workspace.root())),

@@ -79,7 +79,6 @@ pub(crate) fn command(arguments: &Value) -> Option<String> {
     }
 }
 
-/// A JSON object hashes the same in whatever order its keys come.
 pub(crate) fn hash(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
