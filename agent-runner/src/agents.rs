@@ -2,6 +2,7 @@
 
 pub mod command;
 mod log;
+pub mod model;
 pub mod openclaw;
 
 use std::env;

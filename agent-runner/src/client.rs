@@ -2,14 +2,20 @@
 
 mod retry;
 
-use std::{path::Path, time::Duration};
+use std::{
+    path::Path,
+    sync::atomic::{AtomicU32, Ordering},
+    time::Duration,
+};
 
 use muster_chat::http;
 use muster_protocol::{
     Digest,
     blob::MAX_TREE_BYTES,
     job::{Job, Lease},
-    wire::{self, Attempt, Claim, Fault, Heartbeat, Identity, Next, Refusal, route},
+    wire::{
+        self, Attempt, Claim, Fault, Heartbeat, Identity, Inspect, Inspected, Next, Refusal, route,
+    },
 };
 use reqwest::{
     Method, RequestBuilder, Response, StatusCode, Url,
@@ -28,6 +34,8 @@ pub const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 const ANSWER_TIMEOUT: Duration = wire::LONG_POLL.saturating_mul(2);
 const SLOWEST_UPLOAD_BYTES_PER_SECOND: u64 = 16 << 10;
+const INSPECTION_TIMEOUT: Duration = Duration::from_mins(5);
+const INSPECTION_TRIES: u32 = 5;
 const MAX_ANSWER_BYTES: usize = 16 << 20;
 
 pub struct Client {
@@ -123,6 +131,22 @@ impl Client {
     pub async fn attempt(&self, lease: Lease, attempt: &Attempt) -> Result<Next, Refused> {
         let request = || self.about(lease, Method::POST, route::ATTEMPTS).json(attempt);
         retry(LONGEST_PAUSE, || async { json(send(request()).await?).await }).await
+    }
+
+    /// A coordinator whose browser is broken would answer 5xx for ever, so that is tried only a
+    /// few times.
+    pub async fn inspect(&self, lease: Lease, inspect: &Inspect) -> Result<Inspected, Refused> {
+        let answers = AtomicU32::new(1);
+        let ask = || async {
+            let request = self.about(lease, Method::POST, route::INSPECT).json(inspect);
+            let answer = request.timeout(INSPECTION_TIMEOUT).send().await?;
+            let is_last = answers.fetch_add(1, Ordering::Relaxed) >= INSPECTION_TRIES;
+            match accepted(answer).await {
+                Err(Failure::Passing(message)) if is_last => Err(Failure::local(message)),
+                answer => json(answer?).await,
+            }
+        };
+        retry(LONGEST_PAUSE, ask).await
     }
 
     pub async fn fault(&self, lease: Lease, fault: &Fault) -> Result<(), Refused> {

@@ -14,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 use tracing::{info, warn};
 
 use crate::{
-    agents,
+    agents::{self, model},
     client::POLL_INTERVAL,
     files,
     host::Host,
@@ -107,10 +107,16 @@ impl Work {
         }
         self.check_health(&scope).await?;
         let workspace = Workspace::prepare(&scope, job.workspace_from.as_ref()).await?;
+        let mut agent = model::Agent::new(&host.client);
 
         loop {
             info!("running {}", step.scenario);
-            let message = match step::run(&scope, &workspace, step).await {
+            let message = match step::run(&scope, &workspace, &mut agent, step).await {
+                Ok(evidence) if self.was_interrupted(&evidence) => {
+                    // Under a lease that is over, the evidence is kept but does not count.
+                    self.with_parting_limit(host.client.release(job.lease)).await;
+                    Message::attempt(&step.scenario, evidence)
+                }
                 Ok(mut evidence) => {
                     // A model server that dies takes the step with it, through no fault of the commit.
                     if let Ending::Failed { reason } = &evidence.action.ending
@@ -126,6 +132,10 @@ impl Work {
             *step = self.send(message).await?;
             scope.variables = step.variables.clone();
         }
+    }
+
+    fn was_interrupted(&self, evidence: &Evidence) -> bool {
+        self.stop.is_cancelled() && matches!(evidence.action.ending, Ending::Error { .. })
     }
 
     async fn create_folders(&self) -> Result<(), Setback> {

@@ -40,6 +40,8 @@ pub struct Process<'a> {
 
 pub struct Finished {
     pub ending: Ending,
+    /// Absent if it was killed, or timed out.
+    pub exit_code: Option<i32>,
     pub duration: Duration,
     /// Redacted, and within [`output::MAX_OUTPUT_BYTES`].
     pub output: Vec<u8>,
@@ -58,8 +60,8 @@ impl Process<'_> {
         command.stdin(Stdio::null()).stdout(self.started(writer.try_clone())?).stderr(writer);
         let family = self.spawn(command, Some(self.job.for_command()))?;
 
-        let (ending, duration) = self.supervise(family, output.pump()).await?;
-        Ok(Finished { ending, duration, output: output.finish() })
+        let finished = self.supervise(family, output.pump()).await?;
+        Ok(Finished { output: output.finish(), ..finished })
     }
 
     /// Gives standard output separately, so the rest of the result has only standard error.
@@ -84,8 +86,8 @@ impl Process<'_> {
         let streams = async {
             tokio::join!(feed, reply.pump(), output.pump());
         };
-        let (ending, duration) = self.supervise(family, streams).await?;
-        Ok((reply.finish(), Finished { ending, duration, output: output.finish() }))
+        let finished = self.supervise(family, streams).await?;
+        Ok((reply.finish(), Finished { output: output.finish(), ..finished }))
     }
 
     /// Spares what the command started in the background, provided that it exits by itself.
@@ -111,11 +113,11 @@ impl Process<'_> {
             Exit::Status(_) => family.spare(),
             Exit::TimedOut | Exit::Stopped => family.end().await,
         }
-        let ending = self.ending(exit)?;
+        let finished = self.finished(exit, duration)?;
         let redactor = self.redactor.clone();
         let output = blocking(move || output::from_file(reader, &redactor)).await;
         let output = output.or_error(format_args!("the output of {} was lost", self.name))?;
-        Ok(Finished { ending, duration, output })
+        Ok(Finished { output, ..finished })
     }
 
     fn spawn(&self, command: Command, tag: Option<Tag>) -> Result<Family, Setback> {
@@ -135,11 +137,11 @@ impl Process<'_> {
         &self,
         mut family: Family,
         streams: impl Future<Output = ()>,
-    ) -> Result<(Ending, Duration), Setback> {
+    ) -> Result<Finished, Setback> {
         let life = async {
             let (exit, duration) = self.wait(&mut family).await;
             family.end().await;
-            Ok((self.ending(exit)?, duration))
+            self.finished(exit, duration)
         };
         let streams = async {
             streams.await;
@@ -160,6 +162,12 @@ impl Process<'_> {
             () = sleep(self.timeout) => Exit::TimedOut,
         };
         (exit, start.elapsed())
+    }
+
+    /// With no output yet.
+    fn finished(&self, exit: Exit, duration: Duration) -> Result<Finished, Setback> {
+        let exit_code = if let Exit::Status(Ok(status)) = &exit { status.code() } else { None };
+        Ok(Finished { ending: self.ending(exit)?, exit_code, duration, output: Vec::new() })
     }
 
     fn ending(&self, exit: Exit) -> Result<Ending, Setback> {

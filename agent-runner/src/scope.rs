@@ -110,7 +110,7 @@ impl Scope {
     }
 
     pub async fn record(&self, finished: Finished) -> Result<Execution, Setback> {
-        let Finished { ending, duration, output } = finished;
+        let Finished { ending, duration, output, .. } = finished;
         Ok(Execution { ending, duration, output: self.keep(output).await? })
     }
 

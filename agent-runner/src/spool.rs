@@ -137,6 +137,18 @@ impl Spool {
         Ok(digest)
     }
 
+    /// Sends redacted content at once, apart from any message.
+    pub async fn upload(&self, client: &Client, content: Vec<u8>) -> io::Result<()> {
+        let folder = self.folder.clone();
+        let (digest, packed) = blocking(move || {
+            let mut packed = NamedTempFile::new_in(folder)?;
+            let blob = blob::pack(&content[..], &mut packed, MAX_EVIDENCE_BYTES)?;
+            io::Result::Ok((blob.digest, packed))
+        })
+        .await?;
+        client.upload(self.lease, digest, packed.path()).await.map_err(io::Error::other)
+    }
+
     /// Writes `message` down, sends it, and forgets it once the coordinator has stored it.
     ///
     /// A message that is refused gives way to a small one that says so. The result is the

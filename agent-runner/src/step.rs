@@ -8,7 +8,8 @@ use muster_protocol::{
 };
 
 use crate::{
-    agents, reports,
+    agents::{self, model},
+    reports,
     runtime::blocking,
     scope::Scope,
     setback::{OrError, Setback},
@@ -16,7 +17,12 @@ use crate::{
     workspace::Workspace,
 };
 
-pub async fn run(scope: &Scope, workspace: &Workspace, step: &Step) -> Result<Evidence, Setback> {
+pub async fn run(
+    scope: &Scope,
+    workspace: &Workspace,
+    agent: &mut model::Agent<'_>,
+    step: &Step,
+) -> Result<Evidence, Setback> {
     let reports = match &step.collect.report {
         Some(pattern) => Some(Watch::start(scope, pattern, start(scope, &step.action)).await?),
         None => None,
@@ -29,7 +35,7 @@ pub async fn run(scope: &Scope, workspace: &Workspace, step: &Step) -> Result<Ev
         }
         Action::Command(turn) => agents::command::drive(scope, turn, step.timeout).await?,
         Action::Openclaw(turn) => agents::openclaw::drive(scope, turn, step.timeout).await?,
-        Action::Model(_) => return Err(Setback::Error("this runner has no model agent".into())),
+        Action::Model(turn) => agent.drive(scope, workspace, turn, step.timeout).await?,
     };
     match collect(scope, workspace, step, reports, &mut evidence).await {
         // The action's evidence is still worth having, and a failure in it still stands.

@@ -13,10 +13,12 @@ use std::{
 };
 
 use muster_protocol::{
+    Snapshot,
     evidence::{File, Site},
     job::{Collect, NEWEST_SITE},
     template::Template,
 };
+use muster_transcript::redact::Redactor;
 use tokio::time::sleep;
 
 use crate::{
@@ -66,6 +68,17 @@ impl Workspace {
             Ok(Self { at_start: Arc::new(list(&root)?.settled()), root, _turn: Arc::new(turn) })
         })
         .await
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The site in a folder of the workspace, or why it is none.
+    pub fn snapshot(&self, folder: &Path, redactor: &Redactor) -> Result<Snapshot, String> {
+        let all = Listing::of(folder).map_err(|error| error.to_string())?;
+        let view = View { root: &self.root, named: &self.root, all, changed: Listing::default() };
+        view.snapshot(folder, redactor)
     }
 
     /// Spools the sites and files that `collect` asks for.

@@ -18,7 +18,7 @@ use muster_protocol::{
     DEPLOY, Digest, JobId, blob,
     evidence::Ending,
     job::{Job, Step},
-    wire::{self, Attempt, Fault, Heartbeat, Identity, Next, route},
+    wire::{self, Attempt, Fault, Heartbeat, Identity, Inspect, Inspected, Next, route},
 };
 use serde_json::json;
 use tokio::sync::watch;
@@ -36,10 +36,13 @@ pub struct Ledger {
     pub refuse: Option<(&'static str, StatusCode)>,
     /// How many attempts to answer with [`Next::Wait`].
     pub waits: usize,
+    /// The answers to the next inspections.
+    pub inspected: VecDeque<Inspected>,
 
     pub requests: Vec<String>,
     pub blobs: HashMap<Digest, Vec<u8>>,
     pub attempts: Vec<(JobId, Attempt)>,
+    pub inspections: Vec<Inspect>,
     pub faults: Vec<Fault>,
     pub released: Vec<JobId>,
     pub over: HashSet<JobId>,
@@ -60,6 +63,7 @@ pub fn router(ledger: Shared) -> Router {
         .route(route::HEARTBEAT, post(heartbeat))
         .route(route::TREE, get(tree))
         .route(route::BLOB, put(store_blob))
+        .route(route::INSPECT, post(inspect))
         .route(route::ATTEMPTS, post(attempt))
         .route(route::FAULT, post(fault))
         .route(route::RELEASE, post(release))
@@ -111,6 +115,16 @@ async fn store_blob(
     assert_eq!(Digest::of(&plain), digest);
     ledger.send_modify(|ledger| drop(ledger.blobs.insert(digest, plain)));
     StatusCode::NO_CONTENT
+}
+
+async fn inspect(State(ledger): State<Shared>, Json(inspect): Json<Inspect>) -> Json<Inspected> {
+    let mut answer = None;
+    ledger.send_modify(|ledger| {
+        assert!(ledger.blobs.contains_key(&inspect.snapshot));
+        ledger.inspections.push(inspect);
+        answer = ledger.inspected.pop_front();
+    });
+    Json(answer.unwrap())
 }
 
 async fn attempt(

@@ -1,4 +1,5 @@
-//! The runner against a stand-in coordinator and a stand-in gateway, with real processes and files.
+//! The runner against a stand-in coordinator, a stand-in gateway and scripted models, with real
+//! processes and files.
 
 #![expect(clippy::unwrap_used, reason = "the helpers of a test fail as the test does")]
 
@@ -7,6 +8,7 @@ mod command_agent;
 mod coordinator;
 mod delivery;
 mod deploy;
+mod model;
 mod openclaw;
 mod processes;
 mod reports;

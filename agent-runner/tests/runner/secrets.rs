@@ -1,16 +1,20 @@
 //! No secret leaves the host, in any kind of evidence.
 
+use muster_chat::scripted::Move;
 use muster_protocol::{
     Snapshot,
     evidence::Site,
     job::{Action, Collect, CommandTurn, Deploy, Job, Step},
+    wire::Inspected,
 };
 use muster_runner::{MAX_OUTPUT_BYTES, lacks_its_middle};
+use serde_json::json;
 use tokio::process::Child;
 
 use crate::{
     binary::runner,
     coordinator::TOKEN,
+    model::{Actor, exec, write},
     support::{PATIENCE, Rig, run, step},
 };
 
@@ -35,7 +39,8 @@ fn deploy(line: &str) -> Option<Deploy> {
 fn assert_nothing_leaked(rig: &Rig) {
     let ledger = rig.ledger.borrow();
     let blobs = ledger.blobs.values().map(|blob| String::from_utf8_lossy(blob).into_owned());
-    for sent in blobs.chain([format!("{:?} {:?}", ledger.attempts, ledger.faults)]) {
+    let messages = format!("{:?} {:?} {:?}", ledger.attempts, ledger.faults, ledger.inspections);
+    for sent in blobs.chain([messages]) {
         assert!(!sent.contains(&SECRET[..2]) && !sent.contains(TOKEN), "{sent:.300}");
     }
 }
@@ -77,6 +82,31 @@ async fn every_kind_of_evidence_is_redacted() {
     assert_eq!(snapshot.file("index.html").unwrap(), b"page [REDACTED]\n");
     let Site::Missing { reason } = &turn.sites[&"absent".into()] else { panic!("it was found") };
     assert!(reason.contains("it wrote: [REDACTED].txt"), "{reason}");
+    assert_nothing_leaked(&rig);
+}
+
+#[tokio::test]
+async fn a_models_token_reaches_its_server_and_nothing_else() {
+    let (rig, _runner) = start().await;
+    let (text, details) = (String::new(), json!({}));
+    let passed = Inspected { passed: true, correctable: false, proves: false, text, details };
+    rig.ledger.send_modify(|ledger| ledger.inspected.push_back(passed));
+    let model = Actor::playing([
+        exec("echo $KEY"),
+        write("index.html", SECRET),
+        Move::call("preview", json!({"relativeDirectory": "."})),
+        Move::call("inspect", json!({"steps": [SECRET]})),
+        Move::say(SECRET),
+    ]);
+    let model = model.await;
+    let turn =
+        model.turn("Go on.", |turn| (turn.exec, turn.token_env) = (true, Some("KEY".into())));
+    let evidence = rig.job(vec![turn], name_secrets).await.remove(0);
+
+    assert_eq!(model.requests()[0].token.as_deref(), Some(SECRET));
+    assert_eq!(rig.text(evidence.reply), "[REDACTED]");
+    assert_eq!(rig.text(evidence.log.unwrap().content()).matches("[REDACTED]").count(), 4);
+    assert_eq!(rig.ledger.borrow().inspections.len(), 1);
     assert_nothing_leaked(&rig);
 }
 

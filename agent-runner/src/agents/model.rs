@@ -1,0 +1,103 @@
+//! The `model` agent: the runner itself gives a bare model its tools, under a live guard.
+
+mod catalog;
+mod conversation;
+mod folder;
+mod settings;
+mod shorten;
+mod tools;
+mod turn;
+
+use std::time::{Duration, Instant};
+
+use muster_chat::Model;
+use muster_guard::Guard;
+use muster_protocol::{
+    evidence::{Ending, Evidence, Execution, Log},
+    job::ModelTurn,
+    template::var,
+};
+
+use self::{
+    catalog::Catalog, conversation::Conversation, folder::Folder, settings::Settings,
+    tools::Toolbox, turn::Turn,
+};
+use crate::{
+    client::Client,
+    runtime::blocking,
+    scope::{CANNOT_SPOOL, Scope},
+    setback::Setback,
+    workspace::Workspace,
+};
+
+/// One for each job. A job that is lost starts again, so nothing here need outlive the process.
+pub struct Agent<'a> {
+    client: &'a Client,
+    conversation: Option<Conversation>,
+}
+
+impl<'a> Agent<'a> {
+    pub fn new(client: &'a Client) -> Self {
+        Self { client, conversation: None }
+    }
+
+    /// Once the prompt is sent there is evidence, however the turn ends.
+    pub async fn drive(
+        &mut self,
+        scope: &Scope,
+        workspace: &Workspace,
+        turn: &ModelTurn,
+        timeout: Duration,
+    ) -> Result<Evidence, Setback> {
+        if let Some(reason) = scope.missing_workspace().await {
+            return Err(Setback::Failed(reason));
+        }
+        let prompt = scope.render(&turn.prompt)?;
+        let model = connect(scope, turn).await?;
+        let Settings { instructions, policy } = Settings::read(scope, turn).await?;
+
+        let conversation = self.conversation.get_or_insert_with(|| {
+            let session = scope.variables.get(var::SESSION).and_then(|id| id.parse().ok());
+            Conversation::new(session.unwrap_or_else(uuid::Uuid::new_v4), workspace.root())
+        });
+        let earlier_turns = conversation.begin_turn(model.name(), instructions, &prompt);
+        let mut guard = Guard::live(policy.clone()).remembering(conversation.routing.clone());
+        guard.begin_turn(&prompt);
+        let toolbox = Toolbox {
+            catalog: Catalog { exec: turn.exec, wrapped: turn.wrapped },
+            folder: Folder::new(workspace.root(), &scope.workspace),
+            client: self.client,
+            scope,
+            workspace,
+        };
+
+        let start = Instant::now();
+        let turn = Turn::new(&model, &toolbox, guard, &policy.budget, conversation, timeout);
+        let (ended, reply) = turn.take().await;
+        let ending = match ended {
+            Ok(()) => Ending::Completed,
+            Err(Setback::Failed(reason)) => Ending::Failed { reason },
+            Err(Setback::Error(reason)) => Ending::Error { reason },
+            Err(Setback::Fault(fault)) => Ending::Error { reason: fault.reason },
+            Err(Setback::Stopped) => Ending::Error { reason: "the turn was cancelled".to_owned() },
+        };
+        let action = Execution { ending, duration: start.elapsed(), output: None };
+
+        let (spool, log) = (scope.spool.clone(), conversation.log.bytes().to_vec());
+        let log = match blocking(move || spool.put(&log[..])).await {
+            Ok(content) => Log::Collected { content, earlier_turns },
+            Err(error) => Log::Missing { reason: format!("{CANNOT_SPOOL}: {error}") },
+        };
+        let reply = scope.keep(scope.spool.redactor.bytes(reply.as_bytes())).await?;
+        Ok(Evidence { action, reply, log: Some(log), ..Evidence::default() })
+    }
+}
+
+async fn connect(scope: &Scope, turn: &ModelTurn) -> Result<Model, Setback> {
+    let (url, name) = (scope.render(&turn.url)?, scope.render(&turn.model)?);
+    let token = super::token(turn.token_env.as_deref())?;
+    // Loading the system's certificates reads many files.
+    let model = blocking(move || Model::new(&url, &name, token.as_deref())).await;
+    let model = model.map_err(|error| Setback::Error(error.to_string()))?;
+    Ok(turn.max_tokens.into_iter().fold(model, Model::with_max_tokens))
+}

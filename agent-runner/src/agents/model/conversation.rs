@@ -1,0 +1,71 @@
+//! What lasts from one turn of a chain to the next. All that is said goes in the log too.
+
+use std::path::Path;
+
+use muster_chat::{Message, Reply, ToolCall, log::Log};
+use muster_guard::Memory;
+use uuid::Uuid;
+
+use super::tools::{Outcome, Sites};
+
+const CUT_SHORT: &str = "(This turn ended without an answer.)";
+
+pub struct Conversation {
+    /// What the model is sent. Unlike the log, it may be shortened.
+    pub messages: Vec<Message>,
+    pub log: Log,
+    pub routing: Memory,
+    pub sites: Sites,
+    turns: usize,
+}
+
+impl Conversation {
+    pub fn new(session: Uuid, workspace: &Path) -> Self {
+        Self {
+            messages: vec![Message::System(String::new())],
+            log: Log::new(session, &workspace.to_string_lossy(), ""),
+            routing: Memory::default(),
+            sites: Sites::default(),
+            turns: 0,
+        }
+    }
+
+    /// Returns how many turns came before this one.
+    pub fn begin_turn(&mut self, model: &str, instructions: String, prompt: &str) -> usize {
+        self.messages[0] = Message::System(instructions);
+        self.messages.push(Message::User(prompt.to_owned()));
+        self.log.change_model(model);
+        self.log.prompt(prompt);
+        self.sites.hear(prompt);
+        self.turns += 1;
+        self.turns - 1
+    }
+
+    /// An answer is only logged here, since the one that is delivered may differ.
+    pub fn reply(&mut self, reply: &Reply) {
+        self.log.reply(reply);
+        if !reply.calls.is_empty() {
+            self.messages.push(reply.message());
+        }
+    }
+
+    pub fn result(&mut self, call: &ToolCall, outcome: &Outcome) {
+        self.log.result(call, &outcome.text, outcome.is_error(), &outcome.details);
+        self.messages.push(call.result(&outcome.text));
+    }
+
+    /// Adds to the last result, because some chat templates allow no message of another role there.
+    pub fn instruct(&mut self, instruction: &str) {
+        if let Some(Message::Result { text, .. }) = self.messages.last_mut()
+            && !text.contains(instruction)
+        {
+            text.extend(["\n\n", instruction]);
+        }
+    }
+
+    /// Strict servers want every turn to end in some words of the model's.
+    pub fn end_turn(&mut self, answer: &str) {
+        let text = if answer.trim().is_empty() { CUT_SHORT } else { answer };
+        self.messages.push(Message::Assistant { text: text.to_owned(), calls: Vec::new() });
+    }
+}

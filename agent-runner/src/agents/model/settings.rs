@@ -1,0 +1,60 @@
+//! The system prompt and the guard's policy, either of which the commit may bring.
+
+use std::{io, path::Path};
+
+use muster_guard::Policy;
+use muster_protocol::job::ModelTurn;
+
+use crate::{files, runtime::blocking, scope::Scope, setback::Setback};
+
+const INSTRUCTIONS: &str = include_str!("instructions.txt");
+const MAX_FILE_BYTES: u64 = 256 << 10;
+
+pub struct Settings {
+    pub instructions: String,
+    pub policy: Policy,
+}
+
+impl Settings {
+    /// A file that is missing or unfit is the commit's failure.
+    pub async fn read(scope: &Scope, turn: &ModelTurn) -> Result<Self, Setback> {
+        let instructions = turn.instructions.as_ref().map(|path| scope.render(path)).transpose()?;
+        let policy = turn.guard.as_ref().map(|path| scope.render(path)).transpose()?;
+        let tree = scope.tree.clone();
+        blocking(move || {
+            let instructions = instructions.map(|path| text(&tree, &path, "instructions"));
+            let policy = policy.map(|path| {
+                Policy::parse(&text(&tree, &path, "guard")?)
+                    .map_err(|error| unfit(&path, "guard", &format!("is no policy: {error}")))
+            });
+            Ok(Self {
+                instructions: instructions.unwrap_or_else(|| Ok(INSTRUCTIONS.to_owned()))?,
+                policy: policy.transpose()?.unwrap_or_default(),
+            })
+        })
+        .await
+    }
+}
+
+/// `tree` has its links resolved. `key` is the one in the config that names `path`.
+fn text(tree: &Path, path: &str, key: &str) -> Result<String, Setback> {
+    let unfit = |problem: &str| unfit(path, key, problem);
+    let unreadable = |error: io::Error| match error.kind() {
+        io::ErrorKind::NotFound => unfit("is missing"),
+        _ => unfit(&format!("cannot be read: {error}")),
+    };
+    let file = tree.join(path).canonicalize().map_err(unreadable)?;
+    if !file.starts_with(tree) {
+        return Err(unfit("leads out of its tree"));
+    }
+    let bytes = files::read_past(&file, MAX_FILE_BYTES).map_err(unreadable)?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err(unfit(&format!("is larger than the limit of {} KiB", MAX_FILE_BYTES >> 10)));
+    }
+    let text = String::from_utf8(bytes).map_err(|_| unfit("is not UTF-8"))?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
+fn unfit(path: &str, key: &str, problem: &str) -> Setback {
+    Setback::Failed(format!("the commit's {path}, which the agent's `{key}` names, {problem}"))
+}

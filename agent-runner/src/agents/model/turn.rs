@@ -1,0 +1,248 @@
+//! The loop of one turn: ask the model, carry out its calls, and ask again.
+
+use std::time::Duration;
+
+use muster_chat::{Error, Finish, Model, Reply, Tool, ToolCall};
+use muster_guard::{Budget, Guard, Limit, Round};
+use muster_protocol::prose;
+use tokio::time::{Instant, timeout_at};
+
+use super::{
+    conversation::Conversation,
+    shorten::CUTS,
+    tools::{Outcome, Request, Toolbox},
+};
+use crate::setback::Setback;
+
+/// The guard stops a model that fails or repeats itself, and this one that does neither for ever.
+const MAX_ROUNDS: usize = 100;
+const MAX_LOG_BYTES: usize = 64 << 20;
+
+/// An empty reply is often a matter of chance.
+const TRIES_FOR_WORDS: usize = 2;
+
+pub struct Turn<'a> {
+    model: &'a Model,
+    toolbox: &'a Toolbox<'a>,
+    guard: Guard,
+    budget: &'a Budget,
+    conversation: &'a mut Conversation,
+    timeout: Duration,
+    deadline: Instant,
+    /// Those up to the guard's stop.
+    calls: usize,
+    /// The last of those calls that failed, as its tool and the start of its result.
+    last_failure: Option<String>,
+    answer: String,
+}
+
+/// Why the model gave no reply.
+enum Silence {
+    Server(Error),
+    Interrupted(Setback),
+}
+
+impl<'a> Turn<'a> {
+    pub fn new(
+        model: &'a Model,
+        toolbox: &'a Toolbox<'a>,
+        guard: Guard,
+        budget: &'a Budget,
+        conversation: &'a mut Conversation,
+        timeout: Duration,
+    ) -> Self {
+        // Further off than this, a deadline could overflow.
+        let deadline = Instant::now() + timeout.min(Duration::from_hours(24 * 365));
+        let (calls, last_failure, answer) = Default::default();
+        Self {
+            model,
+            toolbox,
+            guard,
+            budget,
+            conversation,
+            timeout,
+            deadline,
+            calls,
+            last_failure,
+            answer,
+        }
+    }
+
+    /// How the turn ended, and what the owner is told.
+    pub async fn take(mut self) -> (Result<(), Setback>, String) {
+        let ended = self.rounds().await;
+        self.conversation.end_turn(&self.answer);
+        self.conversation.routing = self.guard.memory().clone();
+        (ended, self.answer)
+    }
+
+    async fn rounds(&mut self) -> Result<(), Setback> {
+        let tools = self.toolbox.catalog.offered();
+        let mut rounds = 0;
+        loop {
+            let round = self.guard.begin_round();
+            if let Some(limit) = self.guard.stopped() {
+                self.last_word(round).await;
+                return Err(Setback::Failed(self.stop_reason(limit)));
+            }
+            rounds += 1;
+            let asked = match self.within_bounds(rounds) {
+                Ok(()) => self.ask(&tools).await,
+                Err(reason) => Err(Silence::Interrupted(Setback::Failed(reason))),
+            };
+            let reply = asked.map_err(|silence| self.log_silence(silence))?;
+            if reply.calls.is_empty() {
+                return self.accept(reply);
+            }
+            self.carry_out(&reply).await.inspect_err(|_| self.conversation.log.aborted())?;
+        }
+    }
+
+    fn within_bounds(&self, round: usize) -> Result<(), String> {
+        if round > MAX_ROUNDS {
+            Err(format!("the model had not answered at the limit of {MAX_ROUNDS} rounds"))
+        } else if self.conversation.log.bytes().len() > MAX_LOG_BYTES {
+            Err(format!("the conversation passed the limit of {} MiB", MAX_LOG_BYTES >> 20))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// One round, with its retries. Every reply is logged.
+    async fn ask(&mut self, tools: &[Tool]) -> Result<Reply, Silence> {
+        let (mut cuts, mut tries) = (CUTS.into_iter(), 0);
+        loop {
+            self.is_running().map_err(Silence::Interrupted)?;
+            let messages = &mut self.conversation.messages;
+            let asking = timeout_at(self.deadline, self.model.complete(messages, tools));
+            match self.toolbox.scope.stop.run_until_cancelled(asking).await {
+                Some(Ok(Ok(reply))) => {
+                    self.conversation.reply(&reply);
+                    tries += 1;
+                    let is_empty = reply.calls.is_empty() && reply.text.trim().is_empty();
+                    if !is_empty || reply.finish == Finish::Length || tries == TRIES_FOR_WORDS {
+                        return Ok(reply);
+                    }
+                }
+                Some(Ok(Err(Error::ContextOverflow(_)))) if cuts.any(|cut| cut.apply(messages)) => {
+                }
+                Some(Ok(Err(error))) => return Err(Silence::Server(error)),
+                Some(Err(_)) => return Err(Silence::Interrupted(self.timed_out())),
+                None => return Err(Silence::Interrupted(Setback::Stopped)),
+            }
+        }
+    }
+
+    fn log_silence(&mut self, silence: Silence) -> Setback {
+        let log = &mut self.conversation.log;
+        match silence {
+            Silence::Interrupted(setback) => {
+                log.aborted();
+                setback
+            }
+            Silence::Server(error @ Error::ContextOverflow(_)) => {
+                // These words tell a reader of the log that the server was not at fault.
+                log.failure(&format!("Context overflow: {error}"));
+                Setback::Failed(error.to_string())
+            }
+            Silence::Server(error) => {
+                log.failure(&error.to_string());
+                Setback::Error(error.to_string())
+            }
+        }
+    }
+
+    fn accept(&mut self, reply: Reply) -> Result<(), Setback> {
+        self.answer = reply.text.trim().to_owned();
+        let mut problem = match reply.finish {
+            Finish::Length => "the model's answer was cut off at its token limit".to_owned(),
+            _ if self.answer.is_empty() => "the model's answer was empty, twice".to_owned(),
+            _ => return Ok(()),
+        };
+        if self.calls == 0 {
+            problem += ", and it made no tool calls";
+        }
+        Err(Setback::Failed(problem))
+    }
+
+    /// Calls that were made together run one after another. Each gets a result, whatever happens.
+    async fn carry_out(&mut self, reply: &Reply) -> Result<(), Setback> {
+        for (index, call) in reply.calls.iter().enumerate() {
+            let is_last = index + 1 == reply.calls.len();
+            if let Err(setback) = self.call(call, is_last && reply.finish == Finish::Length).await {
+                for call in &reply.calls[index..] {
+                    self.conversation.result(call, &Outcome::cancelled());
+                }
+                return Err(setback);
+            }
+        }
+        Ok(())
+    }
+
+    async fn call(&mut self, call: &ToolCall, may_be_cut: bool) -> Result<(), Setback> {
+        let counts = self.guard.stopped().is_none();
+        if counts {
+            self.is_running()?;
+        }
+        let request = Request::read(call, may_be_cut, self.toolbox.catalog);
+        let (guard, sites) = (&mut self.guard, &mut self.conversation.sites);
+        let outcome = self.toolbox.serve(&request, guard, sites, &mut self.deadline).await?;
+        if counts {
+            self.calls += 1;
+            if outcome.is_error() {
+                let failure = format!("{}: {}", request.tool(), outcome.text);
+                self.last_failure = Some(prose::excerpt(&failure, 100));
+            }
+        }
+        self.conversation.result(call, &request.wrap(outcome));
+        Ok(())
+    }
+
+    /// The stop stands whatever becomes of this round, so the log blames no server for it.
+    async fn last_word(&mut self, round: Round) {
+        let reply = match round {
+            Round::Answer { instruction } => {
+                self.conversation.instruct(instruction);
+                self.ask(&[]).await.ok()
+            }
+            Round::Tools | Round::Over => None,
+        };
+        let answer = match reply {
+            Some(reply) if self.carry_out(&reply).await.is_ok() => {
+                self.guard.answer(&reply.text, !reply.calls.is_empty(), &[])
+            }
+            _ => {
+                self.conversation.log.aborted();
+                self.guard.notice()
+            }
+        };
+        self.answer = answer.map(|answer| answer.text).unwrap_or_default();
+    }
+
+    fn stop_reason(&self, limit: Limit) -> String {
+        let count = |number: u32, noun| prose::count(number as usize, noun);
+        let Budget { consecutive, total, no_progress, .. } = *self.budget;
+        let last = self.last_failure.as_deref().unwrap_or_default().trim_end_matches('.');
+        let spent = match limit {
+            Limit::Consecutive => format!("{} in a row ({last})", count(consecutive, "failure")),
+            Limit::Total => format!("{} in all ({last})", count(total, "failure")),
+            Limit::NoProgress => format!("{} without progress", count(no_progress, "round")),
+        };
+        format!("the guard stopped the turn at call {} after {spent}", self.calls)
+    }
+
+    fn is_running(&self) -> Result<(), Setback> {
+        if self.toolbox.scope.stop.is_cancelled() {
+            Err(Setback::Stopped)
+        } else if Instant::now() >= self.deadline {
+            Err(self.timed_out())
+        } else {
+            Ok(())
+        }
+    }
+
+    fn timed_out(&self) -> Setback {
+        let timeout = humantime::format_duration(self.timeout);
+        Setback::Failed(format!("the turn timed out after {timeout}"))
+    }
+}
