@@ -1,0 +1,216 @@
+// Looks over a live page for what a plan should have named. This runs in an isolated world, as one
+// script with survey-items.js, survey-selectors.js and elements.js.
+
+/* exported changeSince, lookalikes, pictureOfPage, survey */
+
+/**
+ * @typedef {{item: string, control: string, locators: Locator[], since?: Click}} SurveyQuery
+ * @typedef {{control: Locator, summary: string}} Click What was clicked, and the survey before it in brief.
+ * @typedef {Record<string, boolean>} PagePicture Whether the element at each path is visible.
+ */
+
+const CONTROL_ROLES = ["button", "link", "checkbox", "radio", "switch", "tab", "menuitem"];
+/** How long a click has to make a difference, and how long an animation then has to end. */
+const CHANGE_WAIT_MS = 2000;
+const ANIMATION_WAIT_MS = 6000;
+const SURVEY_PAUSE_MS = 40;
+/** On a stalled machine time passes while the page stands still, so a wait needs looks too. */
+const MIN_LOOKS = 10;
+const MAX_PICTURED = 1500;
+const MAX_LOOKALIKES = 4;
+const MAX_NAME_LENGTH = 200;
+
+/**
+ * Finds the owner's control, and everything that may be the owner's item.
+ * @param {SurveyQuery} query After a click, it waits for a change.
+ */
+async function survey({ item, control, locators, since }) {
+  const look = () => {
+    // The click may have renamed the control.
+    const clicked = since && onlyMatch(since.control);
+    const controls = clicked ? [clicked] : controlsCalled(control);
+    const places = placesOf(item, controls).map((place) => ({ ...place, levels: levelsOf(place.anchor, controls) }));
+    const elements = places.flatMap(({ levels }) => levels.map(({ element }) => element));
+    return { controls, places, elements, summary: elements.map(isVisible).join() };
+  };
+  const { controls, places, summary } = await afterChange(look, (seen) => seen.summary !== since?.summary);
+
+  const located = locators.map((locator) => ({ locator, element: onlyMatch(locator) }));
+  /** @param {(element: Element) => boolean} test */
+  const locatorsOf = (test) => located.filter(({ element }) => element && test(element)).map(({ locator }) => locator);
+
+  const chosen = closestTo(places[0]?.anchor, controls) ?? (since ? null : mostLike(control));
+  return {
+    summary,
+    places: places.map(({ evidence, levels }) => ({
+      evidence,
+      levels: levels.map(({ element, card }) => ({
+        card,
+        visible: isVisible(element),
+        selectors: lastingSelectors(element),
+        aliases: locatorsOf((other) => element.contains(other) || other.contains(element)),
+      })),
+    })),
+    control: chosen && {
+      ...portray(chosen),
+      called: controls.includes(chosen),
+      aliases: locatorsOf((other) => chosen.contains(other) || other.closest("label")?.control === chosen),
+    },
+  };
+}
+
+/**
+ * The elements that a failed locator may have been meant for.
+ * @param {Locator} locator
+ */
+function lookalikes(locator) {
+  if ("selector" in locator) {
+    // `[class="card sold"]` needs the whole attribute, which is seldom what its writer means.
+    const byClass = locator.selector.replace(/\[class[*^$~]?="([\w .-]+)"\]/g, (_, names) =>
+      names.replace(/^\.?|[ .]+/g, "."),
+    );
+    const matches = [locator.selector, byClass, withoutState(byClass)]
+      .filter(isValidSelector)
+      .map((selector) => [...document.querySelectorAll(selector)])
+      .find((elements) => elements.length > 0);
+    return (matches ?? []).slice(0, MAX_LOOKALIKES).map(portray);
+  }
+  const named = withRole(locator.role).filter((element) => sameButForCase(nameOf(element), locator.name));
+  return named.slice(0, MAX_LOOKALIKES).map(portray);
+}
+
+/** @returns {PagePicture} */
+function pictureOfPage() {
+  return Object.fromEntries(picturedElements().map((element) => [pathTo(element, null), isVisible(element)]));
+}
+
+/**
+ * The element with the most text of those that have appeared or disappeared, the control aside.
+ * @param {PagePicture} before
+ * @param {Locator} control
+ */
+async function changeSince(before, control) {
+  const look = () => {
+    const clicked = onlyMatch(control);
+    const changed = (/** @type {Element} */ element) => before[pathTo(element, null)] === !isVisible(element);
+    return { elements: picturedElements().filter((element) => !element.contains(clicked) && changed(element)) };
+  };
+  const { elements } = await afterChange(look, (seen) => seen.elements.length > 0);
+  const size = (/** @type {Element} */ element) => element.textContent?.length ?? 0;
+  const [largest] = elements.sort((a, b) => size(b) - size(a));
+  return largest ? portray(largest) : null;
+}
+
+function picturedElements() {
+  const elements = [...document.querySelectorAll("body :not(button, button *, svg *, script, style)")];
+  return elements.slice(0, MAX_PICTURED);
+}
+
+/**
+ * Looks until something has changed and its animations are over, or there has been time enough.
+ * @template {{elements: Element[]}} T
+ * @param {() => T} look
+ * @param {(seen: T) => boolean} hasChanged
+ */
+async function afterChange(look, hasChanged) {
+  const start = performance.now();
+  for (let looks = 1; ; looks += 1) {
+    const seen = look();
+    const moving = seen.elements.some(isAnimating);
+    const waited = performance.now() - start;
+    if (hasChanged(seen) && !moving) return seen;
+    if (waited > ANIMATION_WAIT_MS || (!moving && looks >= MIN_LOOKS && waited > CHANGE_WAIT_MS)) return seen;
+    await new Promise((resolve) => setTimeout(resolve, SURVEY_PAUSE_MS));
+  }
+}
+
+/**
+ * The controls of this name, whatever its case: the visible first, and then the exact.
+ * @param {string} name
+ */
+function controlsCalled(name) {
+  const called = clickables().filter((element) => sameButForCase(captionOf(element), name));
+  const merit = (/** @type {Element} */ element) =>
+    Number(isVisible(element)) * 4 + Number(captionOf(element) === collapse(name)) * 2 + Number(hasControlRole(element));
+  const best = Math.max(...called.map(merit));
+  return called.filter((element) => merit(element) === best);
+}
+
+function clickables() {
+  const byHand = (/** @type {Element} */ element) =>
+    element.matches("summary, [onclick], [tabindex]") ||
+    (element.childElementCount === 0 && getComputedStyle(element).cursor === "pointer");
+  const elements = [...document.querySelectorAll("body *")];
+  const controls = elements.filter(hasControlRole);
+  const others = elements.filter((element) => byHand(element) && !controls.some((each) => each.contains(element)));
+  return [...controls, ...others];
+}
+
+/** @param {Element} element */
+function hasControlRole(element) {
+  return CONTROL_ROLES.includes(roleOf(element) ?? "");
+}
+
+/** @param {Element} element */
+function captionOf(element) {
+  return nameOf(element) || collapse(element.textContent ?? "");
+}
+
+/**
+ * Each card may have a "Details" button of its own.
+ * @param {Element | undefined} anchor
+ * @param {Element[]} controls
+ * @returns {Element | undefined}
+ */
+function closestTo(anchor, controls) {
+  const around = anchor ? lineage(anchor) : [];
+  return around.flatMap((each) => controls.filter((control) => each.contains(control)))[0] ?? controls[0];
+}
+
+/**
+ * The control whose name or text shares most with this name.
+ * @param {string} name
+ */
+function mostLike(name) {
+  const wanted = new Set(wordsOf(name));
+  /** @param {string} text */
+  const overlap = (text) => {
+    const words = new Set(wordsOf(text));
+    return [...words].filter((word) => wanted.has(word)).length / (words.size + wanted.size || 1);
+  };
+  const scored = clickables().map((element) => {
+    const likeness = Math.max(overlap(captionOf(element)), overlap(element.textContent ?? ""));
+    const usable = isVisible(element) && !element.matches(":disabled");
+    return { element, score: likeness + (usable ? 0.2 : 0) + (element.matches("button") ? 0.01 : 0) };
+  });
+  return scored.sort((a, b) => b.score - a.score)[0]?.element ?? null;
+}
+
+/** @param {Element} element */
+function portray(element) {
+  const role = roleOf(element);
+  const name = shortened(captionOf(element), MAX_NAME_LENGTH);
+  const byName = role && nameOf(element) === name && onlyMatch({ role, name }) === element;
+  return {
+    name,
+    role: byName ? role : null,
+    visible: isVisible(element),
+    selectors: lastingSelectors(element),
+  };
+}
+
+/** @param {Locator} locator */
+function onlyMatch(locator) {
+  if ("selector" in locator && !isValidSelector(locator.selector)) return null;
+  const [exposed, all] = [locate(locator, false), locate(locator, true)];
+  return [exposed, all].find((elements) => elements.length === 1)?.[0] ?? null;
+}
+
+/**
+ * @param {string} one
+ * @param {string} other
+ */
+function sameButForCase(one, other) {
+  const plain = (/** @type {string} */ text) => collapse(text).toLowerCase().replaceAll("’", "'");
+  return plain(one) === plain(other);
+}

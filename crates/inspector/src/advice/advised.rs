@@ -1,0 +1,217 @@
+//! An inspection together with its advice, as JSON and as text for a model.
+
+use muster_protocol::{
+    browser::{Action, InvalidPlan},
+    prose::list,
+    requirement::{Forecast, Requirement},
+};
+use serde::{Serialize, Serializer};
+use serde_json::json;
+
+use super::{
+    Defect, Next,
+    rules::Offer,
+    setback::{FailedStep, Setback, quote},
+};
+use crate::{ElementState, Inspection, Receipt, Screenshot, StepErrorCode};
+
+/// Its JSON is the receipt's with `next`, where `status` may also be `incomplete`.
+#[derive(Clone, Debug)]
+pub struct Advised {
+    /// `None` if the request was refused.
+    pub receipt: Option<Receipt>,
+    pub screenshots: Vec<Screenshot>,
+    /// `None` for a pass.
+    pub next: Option<Next>,
+    /// What is wrong with the page, if Muster tested a requirement on it and found it wanting.
+    pub defect: Option<Defect>,
+    ending: Option<Ending>,
+    proves: bool,
+    caveat: Option<String>,
+}
+
+/// How an inspection fell short of a pass.
+#[derive(Clone, Debug)]
+pub(super) struct Ending {
+    kind: Kind,
+    code: String,
+    clause: String,
+    /// Sentences on what was measured, each with a space before it.
+    measured: String,
+    correctable: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Kind {
+    Refused,
+    Failed,
+    Incomplete,
+}
+
+impl Advised {
+    pub(super) fn pass(inspection: Inspection, proves: bool, caveat: Option<String>) -> Self {
+        let Inspection { receipt, screenshots } = inspection;
+        let receipt = Some(receipt);
+        Self { receipt, screenshots, next: None, defect: None, ending: None, proves, caveat }
+    }
+
+    pub(super) fn setback(
+        inspection: Option<Inspection>,
+        ending: Ending,
+        offer: Offer,
+        defect: Option<Defect>,
+        forecast: Forecast,
+    ) -> Self {
+        let opening = if ending.kind == Kind::Incomplete { "Incomplete" } else { "Failed" };
+        let account = format!("{opening}: {}.{}", ending.clause, ending.measured);
+        // A budget that would wait for one corrected call does not wait for a repair.
+        let next = if forecast.ends(ending.correctable) || (offer.is_repair && forecast.other) {
+            let found = defect.as_ref().map(|it| format!(" Tested directly, {}.", it.clause));
+            Next::answer(&(account + &found.unwrap_or_default()))
+        } else {
+            Next::offering(&account, offer)
+        };
+        let (receipt, screenshots) = inspection.map(|it| (it.receipt, it.screenshots)).unzip();
+        Self {
+            receipt,
+            screenshots: screenshots.unwrap_or_default(),
+            next: Some(next),
+            defect,
+            ending: Some(ending),
+            proves: false,
+            caveat: None,
+        }
+    }
+
+    pub fn passed(&self) -> bool {
+        self.ending.is_none()
+    }
+
+    /// Whether the request was not valid, so that none of its steps ran.
+    pub fn refused(&self) -> bool {
+        self.ending.as_ref().is_some_and(|ending| ending.kind == Kind::Refused)
+    }
+
+    /// Whether it is the sort of failure that other arguments may mend.
+    pub fn correctable(&self) -> bool {
+        self.ending.as_ref().is_some_and(|ending| ending.correctable)
+    }
+
+    /// Whether it is a pass that proves the change, or leaves an earlier proof standing.
+    pub fn proves(&self) -> bool {
+        self.proves
+    }
+
+    /// `None` for a pass. Otherwise a clause that a person can act on, starting in lower case.
+    pub fn failure(&self) -> Option<String> {
+        Some(self.ending.as_ref()?.clause.clone())
+    }
+
+    /// `None` for a pass. Otherwise a stable word for the failure: from `verify`, the
+    /// [`Defect::code`]; or else one such as `invalid_request`, `no_match` or `incomplete`.
+    pub fn code(&self) -> Option<&str> {
+        Some(&self.ending.as_ref()?.code)
+    }
+
+    /// All that a model needs: the result, and the arguments to send next.
+    pub fn text(&self) -> String {
+        if let Some(next) = &self.next {
+            let plan = next.plan().map(|plan| format!("\n{}", json!(plan)));
+            return format!("{}{}", next.text(), plan.unwrap_or_default());
+        }
+        let mut sentences = vec!["Passed: every step held.".to_owned()];
+        match self.receipt.as_ref().and_then(Setback::of) {
+            Some(Setback::Page(trouble)) => {
+                sentences.push(format!(
+                    "But {}, so it proves no change.",
+                    Defect::from(&trouble).clause
+                ));
+            }
+            _ if self.proves => sentences.push("The change is proven on this snapshot.".to_owned()),
+            _ => {}
+        }
+        sentences.extend(self.caveat.clone());
+        sentences.join(" ")
+    }
+}
+
+impl Serialize for Advised {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let refusal = || json!({"errorCode": "invalid_request"});
+        let mut document = self.receipt.as_ref().map_or_else(refusal, |receipt| json!(receipt));
+        if let Some(Ending { kind, clause, .. }) = &self.ending {
+            let status = if *kind == Kind::Incomplete { "incomplete" } else { "failed" };
+            // A receipt that failed by itself already says why.
+            if document["status"] != "failed" {
+                document["reason"] = json!(clause);
+            }
+            document["status"] = json!(status);
+        }
+        document["proves"] = json!(self.proves);
+        document["next"] = json!(self.next);
+        document.serialize(serializer)
+    }
+}
+
+impl Ending {
+    fn new(kind: Kind, code: &str, clause: String, correctable: bool) -> Self {
+        Self { kind, code: code.to_owned(), clause, measured: String::new(), correctable }
+    }
+
+    pub fn refused(invalid: &InvalidPlan) -> Self {
+        let clause = format!("the plan is not valid: {invalid}");
+        Self::new(Kind::Refused, "invalid_request", clause, true)
+    }
+
+    pub fn defective(defect: &Defect) -> Self {
+        Self::new(Kind::Failed, defect.code, defect.clause.clone(), false)
+    }
+
+    /// Every step passed, so a `setback` can only be an error that the page threw.
+    pub fn incomplete(requirement: &Requirement, setback: Option<&Setback>) -> Self {
+        let (item, control) = (quote(&requirement.item), quote(&requirement.control));
+        let lack = match setback {
+            Some(Setback::Page(trouble)) => Defect::from(trouble).clause,
+            _ => format!("they do not prove that one click on {control} changes {item}"),
+        };
+        let clause = format!("the steps passed, but {lack}");
+        Self::new(Kind::Incomplete, "incomplete", clause, setback.is_none())
+    }
+
+    pub fn failed(receipt: &Receipt, setback: Option<&Setback>) -> Self {
+        let (code, measured) = match setback {
+            Some(Setback::Page(trouble)) => (json!(Defect::from(trouble).code), String::new()),
+            Some(Setback::Step(step)) => (json!(step.code), measurements(receipt, step)),
+            None => Default::default(),
+        };
+        let (code, clause) =
+            (code.as_str().unwrap_or_default(), receipt.failure().unwrap_or_default());
+        Self {
+            measured,
+            ..Self::new(Kind::Failed, code, clause, setback.is_some_and(Setback::is_correctable))
+        }
+    }
+}
+
+/// Models take a measurement for the page's source, or blame the timing, unless they are told.
+fn measurements(receipt: &Receipt, failed: &FailedStep) -> String {
+    use StepErrorCode::{ClickFailed, Unstable, VisibilityMismatch};
+    let (Some(state), ClickFailed | Unstable | VisibilityMismatch) = (&failed.state, failed.code)
+    else {
+        return String::new();
+    };
+    let ElementState { display, visibility, opacity, rect_count, .. } = state;
+    let clicks =
+        receipt.steps.iter().filter(|step| step.passed() && step.action() == Action::Click);
+    let clicks = list(clicks.map(|step| format!("step {}", step.index + 1)));
+    let when = if clicks.is_empty() {
+        "before any click".to_owned()
+    } else {
+        format!("after the clicking in {clicks}")
+    };
+    format!(
+        " It measured display {display}, visibility {visibility}, opacity {opacity} and rectCount \
+         {rect_count}, {when}. The page's scripts had run and it was given time, so waiting longer \
+         would not help."
+    )
+}

@@ -1,0 +1,196 @@
+//! Recovers the plan that was meant from arguments that were refused.
+
+use muster_protocol::browser::{Length, Plan, Step, Viewport};
+use serde_json::{Map, Value, json};
+
+use super::edit;
+
+/// Under which a caller may have put the whole plan.
+const WRAPPERS: [&str; 4] = ["args", "arguments", "plan", "request"];
+
+/// Each key of a step or a locator, with its other spellings.
+const STEP_KEYS: [&[&str]; 5] = [
+    &["action", "type"],
+    &["expectedText", "expected_text", "expected"],
+    &["value"],
+    &["key"],
+    &["width"],
+];
+const LOCATOR_KEYS: [&[&str]; 3] = [&["selector", "css"], &["role"], &["name"]];
+
+#[derive(Debug, PartialEq)]
+pub(super) struct Salvage {
+    pub viewport: Viewport,
+    /// A valid plan, if any step could be read.
+    pub plan: Option<Plan>,
+    /// Whether the plan says everything that the steps did.
+    pub lossless: bool,
+}
+
+pub(super) fn salvage(arguments: &str) -> Salvage {
+    let readable = arguments.len() <= Length::Long.max_written_bytes();
+    let mut document = if readable { decoded(&json!(arguments)) } else { Value::Null };
+    if let Some(inner) = WRAPPERS.iter().find_map(|&key| document.get(key)) {
+        document = decoded(inner);
+    }
+
+    let written = match decoded(document.get("steps").unwrap_or(&document)) {
+        Value::Array(steps) => steps,
+        step => vec![step],
+    };
+    // A step cannot be left out of the middle, since those after it may depend on it.
+    let (steps, whole): (Vec<_>, Vec<_>) = written.iter().map_while(step).unzip();
+    let given = viewport(&document);
+    let viewport = given.map_or_else(Viewport::default, clamped);
+    let plan = edit::fit(&Plan { viewport, steps }, 0);
+
+    let kept = plan.as_ref().map_or(0, |plan| plan.steps.len());
+    let lossless =
+        kept == written.len() && !whole.contains(&false) && given.is_none_or(|it| it == viewport);
+    Salvage { viewport, plan, lossless }
+}
+
+/// Models often write JSON inside a string, and sometimes twice over.
+fn decoded(value: &Value) -> Value {
+    let inner = value.as_str().and_then(|text| serde_json::from_str(text).ok());
+    inner.map_or_else(|| value.clone(), |inner| decoded(&inner))
+}
+
+fn viewport(document: &Value) -> Option<Viewport> {
+    let viewport = decoded(document.get("viewport").unwrap_or(document));
+    let sides = match viewport.as_str().and_then(|text| text.split_once(['x', '×'])) {
+        Some((width, height)) => [json!(width), json!(height)],
+        None => [viewport["width"].clone(), viewport["height"].clone()],
+    };
+    let [width, height] = sides.map(|side| u32::try_from(decoded(&side).as_u64()?).ok());
+    Some(Viewport { width: width?, height: height.unwrap_or(Viewport::default().height) })
+}
+
+fn clamped(Viewport { width, height }: Viewport) -> Viewport {
+    let (least, most) = Viewport::SIDES.into_inner();
+    Viewport { width: width.clamp(least, most), height: height.clamp(least, most) }
+}
+
+/// The step, and whether it has every key that was written.
+fn step(written: &Value) -> Option<(Step, bool)> {
+    let mut loose = decoded(written).as_object()?.clone();
+    loose.retain(|_, value| !value.is_null());
+    let inner = match loose.remove("locator").as_ref().map(decoded) {
+        Some(Value::Object(fields)) => fields,
+        Some(selector) => Map::from_iter([("selector".to_owned(), selector)]),
+        None => Map::new(),
+    };
+    for (key, value) in inner.into_iter().filter(|(_, value)| !value.is_null()) {
+        if loose.insert(key, value.clone()).is_some_and(|outer| outer != value) {
+            return None;
+        }
+    }
+
+    let mut step = take(&mut loose, &STEP_KEYS);
+    let action = kebab_case(step.get("action")?.as_str()?);
+    if let Some(text) = loose.remove("text") {
+        let key = if action.starts_with("assert") { "expectedText" } else { "value" };
+        step.entry(key).or_insert(text);
+    }
+    step.insert("action".into(), json!(action));
+    if let Some(width) = step.get_mut("width") {
+        *width = decoded(width);
+    }
+
+    let mut locator = take(&mut loose, &LOCATOR_KEYS);
+    let was_loose = loose.remove("exact").is_some_and(|exact| decoded(&exact) != true);
+    if let Some(Value::String(selector)) = locator.get_mut("selector") {
+        *selector = selector.trim_start_matches("css=").to_owned();
+    } else if let Some(Value::String(role)) = locator.get_mut("role") {
+        role.make_ascii_lowercase();
+        locator.insert("exact".into(), json!(true));
+    }
+    if !locator.is_empty() {
+        step.insert("locator".into(), locator.into());
+    }
+
+    let step: Step = serde_json::from_value(step.into()).ok()?;
+    step.validate().ok()?;
+    Some((step, loose.is_empty() && !was_loose))
+}
+
+fn take(from: &mut Map<String, Value>, keys: &[&[&str]]) -> Map<String, Value> {
+    let taken = keys.iter().filter_map(|spellings| {
+        Some((spellings[0].to_owned(), spellings.iter().find_map(|&key| from.remove(key))?))
+    });
+    taken.collect()
+}
+
+fn kebab_case(action: &str) -> String {
+    let mut kebab = String::new();
+    let mut after_lower_case = false;
+    for c in action.trim().chars() {
+        if c.is_ascii_uppercase() && after_lower_case {
+            kebab.push('-');
+        }
+        kebab.push(if matches!(c, '_' | ' ') { '-' } else { c.to_ascii_lowercase() });
+        after_lower_case = c.is_ascii_lowercase();
+    }
+    kebab
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn meant() -> Value {
+        json!({"viewport": {"width": 375, "height": 667}, "steps": [
+            {"action": "assert-hidden", "locator": {"selector": "#card"}},
+            {"action": "click", "locator": {"role": "button", "name": "Show", "exact": true}},
+        ]})
+    }
+
+    #[test]
+    fn misshapen_arguments_lose_nothing() {
+        let (viewport, steps) = (&meant()["viewport"], &meant()["steps"]);
+        for arguments in [
+            json!({"viewport": viewport, "steps": [
+                {"action": "assert-hidden", "selector": "#card"},
+                {"action": "click", "role": "button", "name": "Show"},
+            ]}),
+            json!({"viewport": "375x667", "steps": [
+                {"action": "assertHidden", "locator": "css=#card", "value": null},
+                {"type": "CLICK", "locator": {"role": "Button", "name": "Show"}, "exact": "true"},
+            ]}),
+            json!({"viewport": viewport.to_string(), "steps": steps.to_string()}),
+            json!({"width": "375", "height": 667, "steps": [steps[0].to_string(), steps[1]]}),
+            json!({"id": "inspect", "args": meant()}),
+            json!(meant().to_string()),
+        ] {
+            let salvage = salvage(&arguments.to_string());
+            assert_eq!((json!(salvage.plan), salvage.lossless), (meant(), true), "{arguments}");
+        }
+    }
+
+    #[test]
+    fn whatever_is_lost_is_owned_up_to() {
+        let reload = json!({"action": "reload"});
+        for (arguments, kept) in [
+            (json!([reload, {"action": "hover", "selector": "a"}, reload]), 1),
+            (json!([reload, {"action": "click", "selector": "a", "locator": "b"}]), 1),
+            (json!([{"action": "click", "selector": "a", "timeout": 5}]), 1),
+            (json!([{"action": "click", "role": "link", "name": "a", "exact": false}]), 1),
+            (json!({"viewport": {"width": 9000, "height": 1}, "steps": [reload]}), 1),
+            (json!(vec![&reload; 13]), 12),
+        ] {
+            let salvage = salvage(&arguments.to_string());
+            let plan = salvage.plan.unwrap();
+            assert_eq!((plan.steps.len(), salvage.lossless), (kept, false), "{arguments}");
+            plan.validate(Length::Short).unwrap();
+        }
+    }
+
+    #[test]
+    fn nonsense_gives_no_plan() {
+        for arguments in
+            ["", "{}", "null", "[]", "{\"steps\": 7", "\"\\\"x\\\"\"", &"[".repeat(9000)]
+        {
+            assert_eq!(salvage(arguments).plan, None);
+        }
+    }
+}

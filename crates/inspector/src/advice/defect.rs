@@ -1,0 +1,153 @@
+//! What is wrong with a page that does not meet a requirement, and the one repair for it.
+
+use muster_protocol::{
+    browser::Plan,
+    requirement::{Requirement, Starts},
+};
+
+use super::{
+    finding::Finding,
+    setback::{Setback, Trouble, quote},
+};
+use crate::StepErrorCode;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Defect {
+    /// Short and stable, for failure signatures, such as `no_change`.
+    pub code: &'static str,
+    /// What is broken, as a clause that starts in lower case.
+    pub clause: String,
+    /// What to do about it, as a sentence.
+    pub remedy: String,
+}
+
+impl Defect {
+    fn new(code: &'static str, clause: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { code, clause: clause.into(), remedy: remedy.into() }
+    }
+
+    /// Judges a page by its survey, and by how the requirement's own `plan` fared on it.
+    pub(super) fn find(
+        requirement: &Requirement,
+        finding: &Finding,
+        plan: &Plan,
+        setback: Option<&Setback>,
+    ) -> Option<Self> {
+        let (item, control) = (quote(&requirement.item), quote(&requirement.control));
+        let step = match (setback?, &finding.trouble) {
+            (Setback::Page(trouble), _) | (_, Some(trouble)) => return Some(trouble.into()),
+            (Setback::Step(step), None) => step,
+        };
+        let unclickable = |reason: &str| {
+            Self::new(
+                "unclickable",
+                format!("the control {control} cannot be clicked: {reason}"),
+                format!("Make {control} visible, enabled and uncovered when the page loads."),
+            )
+        };
+
+        if finding.owners_control().is_none() {
+            return Some(Self::no_control(&control, finding));
+        }
+        let Some(found) = &finding.item else {
+            return Some(
+                finding.obstacle.as_deref().map_or_else(|| Self::no_item(&item), unclickable),
+            );
+        };
+        let target = plan.steps.first()?.locator()?;
+        let named = if found.comes_and_goes { item.clone() } else { format!("{item} ({target})") };
+        let starts = requirement.starts.unwrap_or(found.starts);
+        let (first, then, reason) = (starts.as_str(), starts.opposite().as_str(), &step.reason);
+
+        Some(match (step.index, step.code) {
+            (1, _) => unclickable(reason),
+            (0, StepErrorCode::VisibilityMismatch) if requirement.starts.is_some() => Self::new(
+                match starts {
+                    Starts::Hidden => "visible_at_load",
+                    Starts::Visible => "hidden_at_load",
+                },
+                format!(
+                    "{named} is {then} at load{}, and the owner asked for it {first}",
+                    why(reason)
+                ),
+                format!(
+                    "Make all of it {first} at load, in the way that a click on {control} undoes."
+                ),
+            ),
+            (2, StepErrorCode::VisibilityMismatch) => Self::new(
+                "no_change",
+                format!("a click on {control} leaves {named} {first}{}", why(reason)),
+                format!(
+                    "Make the very first click on {control} leave it {then}: the handler must \
+                     change the class, attribute or style that keeps it {first}."
+                ),
+            ),
+            _ => Self::new(
+                "unsteady",
+                format!("{named} cannot be followed from one moment to the next: {reason}"),
+                "Give it a fixed id, and let only the click change whether it is visible.",
+            ),
+        })
+    }
+
+    fn no_item(item: &str) -> Self {
+        Self::new(
+            "no_item",
+            format!("the page has nothing called {item}, at load or after the click"),
+            format!("Add it under the heading {item}, or give that heading to what stands for it."),
+        )
+    }
+
+    fn no_control(control: &str, finding: &Finding) -> Self {
+        let missing = format!("the page has no control named {control}");
+        let add = format!("a button named exactly {control}.");
+        match finding.control.as_ref().map(|nearest| quote(&nearest.element.name)) {
+            Some(nearest) => Self::new(
+                "no_control",
+                format!("{missing}; the nearest is named {nearest}"),
+                format!("Rename that one, in its aria-label too if it has one, or add {add}"),
+            ),
+            None => Self::new("no_control", missing, format!("Add {add}")),
+        }
+    }
+}
+
+/// The reason, unless it only says again what was found.
+fn why(reason: &str) -> String {
+    if matches!(reason, "" | "it is visible") { String::new() } else { format!(" ({reason})") }
+}
+
+impl From<&Trouble> for Defect {
+    fn from(trouble: &Trouble) -> Self {
+        const OWN_FILES: &str = "A page may load only what is part of its site";
+        match trouble {
+            Trouble::Unresponsive(reason) => Self::new(
+                "unresponsive",
+                reason,
+                "Make the page load, come to rest, and keep responding.",
+            ),
+            Trouble::Setup(reason) => {
+                Self::new("setup_failed", reason, "Mend the set-up, or the page that it acts on.")
+            }
+            Trouble::Threw { message, refused } => Self::new(
+                "page_error",
+                format!("the page threw {message}"),
+                match refused {
+                    Some(address) => format!(
+                        "Mend that error first. {OWN_FILES}, so the script may be missing {address}."
+                    ),
+                    None => {
+                        "Mend that error first: nothing is proven on a page that throws.".into()
+                    }
+                },
+            ),
+            Trouble::Refused(address) => Self::new(
+                "blocked_request",
+                format!("the page asked for {address}, which is outside its site"),
+                format!(
+                    "{OWN_FILES}: do without whatever is in `blockedRequests`, or copy it into the site."
+                ),
+            ),
+        }
+    }
+}

@@ -1,0 +1,219 @@
+//! Decides what comes next, from what was measured. Nothing here touches a browser.
+
+mod guided;
+mod refused;
+#[cfg(test)]
+mod tests;
+mod unguided;
+
+use muster_protocol::browser::{Action, Length, Locator, Plan, Step};
+
+pub(super) use self::refused::for_refusal;
+use super::{
+    Defect, edit,
+    proof::last_assertion,
+    setback::{FailedStep, Setback, quote},
+    survey::Clues,
+    trial::Trial,
+};
+use crate::StepErrorCode;
+
+/// Everything that is known of an inspection that did not pass.
+pub(super) struct Case<'a> {
+    pub plan: &'a Plan,
+    /// `None` if the plan passed, but did not test the requirement.
+    pub setback: Option<&'a Setback>,
+    /// Muster's own test of the requirement, if there is one.
+    pub trial: Option<&'a Trial>,
+    pub proven: bool,
+    pub clues: &'a Clues,
+}
+
+/// The first of the `hopes` that clears its bar when it is tried, or else the `fallback`.
+pub(super) struct Options {
+    pub hopes: Vec<(Offer, Bar)>,
+    pub fallback: Offer,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Offer {
+    pub is_repair: bool,
+    pub plan: Plan,
+    pub text: String,
+}
+
+/// What a call must do to be worth offering. Either way, following calls cannot go round in circles.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Bar {
+    Pass,
+    /// Find an element for the step at this index, and so at least measure it.
+    Locate(usize),
+}
+
+impl Bar {
+    pub fn is_cleared(self, setback: Option<&Setback>) -> bool {
+        match (self, setback) {
+            (_, None) => true,
+            (Self::Pass, Some(_)) => false,
+            (Self::Locate(_), Some(Setback::Page(_))) => true,
+            (Self::Locate(index), Some(Setback::Step(step))) => {
+                step.index > index || (step.index == index && !step.is_about_locator())
+            }
+        }
+    }
+}
+
+impl Offer {
+    fn call(plan: Plan, text: impl Into<String>) -> Self {
+        Self { is_repair: false, plan, text: text.into() }
+    }
+
+    /// `plan` is for the repaired site, and `focus` is the step in it that must not be cut.
+    pub fn repair(plan: &Plan, focus: usize, text: impl Into<String>) -> Self {
+        let mut text = text.into();
+        let fitted = edit::fit(plan, focus).unwrap_or_else(|| edit::placeholder(plan.viewport));
+        if fitted != *plan {
+            text += " The steps are cut to the limits of one request.";
+        }
+        Self { is_repair: true, plan: fitted, text }
+    }
+}
+
+impl From<Offer> for Options {
+    fn from(fallback: Offer) -> Self {
+        Self { hopes: Vec::new(), fallback }
+    }
+}
+
+pub(super) fn options(case: &Case) -> Options {
+    let Options { mut hopes, fallback } = match (case.setback, case.trial) {
+        (Some(Setback::Page(trouble)), trial) => {
+            let plan = trial.map_or(case.plan, |trial| &trial.plan);
+            Offer::repair(plan, plan.steps.len(), Defect::from(trouble).remedy).into()
+        }
+        (Some(Setback::Step(failed)), trial) => {
+            let stop = Stop::new(case, failed);
+            match trial {
+                _ if stop.is_about_content() => {
+                    stop.repair(content_remedy(stop.step.action())).into()
+                }
+                Some(trial) => guided::options(&stop, trial),
+                None => unguided::options(&stop),
+            }
+        }
+        (None, Some(trial)) => guided::verdict(trial, "").into(),
+        (None, None) => Offer::call(case.plan.clone(), "").into(),
+    };
+
+    let shunned = shunned(case.plan, case.setback);
+    hopes.retain(|(Offer { plan, .. }, _)| {
+        let settles = |trial: &Trial| case.proven || trial.finding.proven_by(&plan.steps);
+        plan != case.plan
+            && plan.validate(Length::Short).is_ok()
+            && shunned.is_none_or(|locator| !edit::uses(plan, locator))
+            && case.trial.is_none_or(settles)
+    });
+    Options { hopes, fallback }
+}
+
+/// A locator that did not find its one element, which no call may use again.
+pub(super) fn shunned<'a>(plan: &'a Plan, setback: Option<&Setback>) -> Option<&'a Locator> {
+    match setback? {
+        Setback::Step(failed) if failed.is_about_locator() => {
+            plan.steps.get(failed.index)?.locator()
+        }
+        _ => None,
+    }
+}
+
+/// Only the caller knows whether the page or the step is wrong, so the repair says what each needs.
+fn content_remedy(action: Action) -> &'static str {
+    match action {
+        Action::AssertNoOverflow => {
+            "Let what sticks out shrink or wrap: replace its fixed width with a max-width of 100%."
+        }
+        Action::AssertText | Action::AssertTitle => {
+            "Put the expected text in the page, whole and exact. If it is the page that is right, \
+             leave it, and correct `expectedText`."
+        }
+        Action::SelectOption => {
+            "Make that element an enabled `select` with this option. If it is the page that is \
+             right, leave it, and correct the step."
+        }
+        Action::Fill => {
+            "Make that element a visible, editable field that takes this value. If it is the page \
+             that is right, leave it, and correct the step."
+        }
+        _ => "Make that element visible, enabled and able to take the focus.",
+    }
+}
+
+/// The step at which a plan stopped.
+struct Stop<'a> {
+    plan: &'a Plan,
+    failed: &'a FailedStep,
+    step: &'a Step,
+    clues: &'a Clues,
+    number: usize,
+}
+
+impl<'a> Stop<'a> {
+    fn new(case: &Case<'a>, failed: &'a FailedStep) -> Self {
+        let (step, number) = (&case.plan.steps[failed.index], failed.index + 1);
+        Self { plan: case.plan, failed, step, clues: case.clues, number }
+    }
+
+    fn earlier(&self) -> &'a [Step] {
+        &self.plan.steps[..self.failed.index]
+    }
+
+    /// A measured failure of something other than showing, hiding or clicking.
+    fn is_about_content(&self) -> bool {
+        let is_click = self.step.action() == Action::Click;
+        !self.failed.is_about_locator() && !is_click && edit::asserted(self.step).is_none()
+    }
+
+    /// The locator of an assertion that found its element the other way round.
+    fn mismatched(&self) -> Option<&'a Locator> {
+        let (_, locator) = edit::asserted(self.step)?;
+        (self.failed.code == StepErrorCode::VisibilityMismatch).then_some(locator)
+    }
+
+    fn repair(&self, text: impl Into<String>) -> Offer {
+        Offer::repair(self.plan, self.failed.index, text)
+    }
+
+    /// The same steps, with a lasting selector for the one element that the locator was meant for.
+    fn with_stand_in(&self) -> Option<Offer> {
+        let (failed, [element]) = (self.step.locator()?, &self.clues.lookalikes[..]) else {
+            return None;
+        };
+        let stand_in = element.locators().find(|it| it != failed)?;
+        let why = match failed {
+            Locator::Role { name, .. } if *name != element.name => {
+                format!("Its name is {}, and case matters", quote(&element.name))
+            }
+            Locator::Role { .. } => {
+                "It is in the page, but not under that role and name then".into()
+            }
+            Locator::Css(_) => "A locator must match whatever state its element is in".into(),
+        };
+        let text = format!("{why}. These are the same steps, with {stand_in} in its place.");
+        Some(Offer::call(edit::substitute(self.plan, failed, &stand_in), text))
+    }
+
+    /// Where a click changed an element that the plan expected to stay as it was.
+    fn corrected(&self) -> Option<Offer> {
+        let (expected, locator) =
+            edit::asserted(self.step).filter(|_| self.mismatched().is_some())?;
+        let (start, _) = last_assertion(self.earlier(), locator).filter(|it| it.1 == expected)?;
+        let clicked = self.earlier()[start..].iter().any(|step| step.action() == Action::Click);
+        let text = format!(
+            "The click made it {}, where the plan expected no change. These are the same steps, \
+             with step {} corrected.",
+            expected.opposite().as_str(),
+            self.number
+        );
+        clicked.then(|| Offer::call(edit::flip(self.plan, |at, _| at == self.failed.index), text))
+    }
+}

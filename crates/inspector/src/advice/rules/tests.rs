@@ -1,0 +1,1 @@
+//! The rules, on measurements that are made up.

@@ -1,0 +1,86 @@
+//! Why an inspection did not pass, in the terms that decide what comes next.
+
+use muster_protocol::prose::excerpt;
+
+use crate::{ElementState, ErrorCode, Receipt, Status, StepErrorCode};
+
+const MAX_QUOTED_CHARS: usize = 120;
+
+#[derive(Clone, Debug)]
+pub(super) enum Setback {
+    /// No other plan would have done better.
+    Page(Trouble),
+    Step(FailedStep),
+}
+
+/// In order of precedence, and all before any failed step, which they may have caused.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Trouble {
+    /// It hung, crashed, or could not be reached.
+    Unresponsive(String),
+    Setup(String),
+    Threw {
+        message: String,
+        refused: Option<String>,
+    },
+    Refused(String),
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct FailedStep {
+    pub index: usize,
+    pub code: StepErrorCode,
+    pub state: Option<ElementState>,
+    /// What was found instead.
+    pub reason: String,
+}
+
+impl Setback {
+    /// Page errors count even where every step passed, since they void a proof.
+    pub fn of(receipt: &Receipt) -> Option<Self> {
+        let refused = receipt.blocked_requests.first().map(|address| quote(address));
+        let thrown = receipt.page_errors.as_ref().and_then(|errors| errors.messages.first());
+        let trouble = match (&receipt.reason, thrown) {
+            (Some(reason), _) => Some(Trouble::of_fault(receipt.error_code?, reason.clone())),
+            (None, Some(message)) => Some(Trouble::Threw { message: quote(message), refused }),
+            (None, None) => refused.map(Trouble::Refused),
+        };
+        trouble.map(Self::Page).or_else(|| FailedStep::of(receipt).map(Self::Step))
+    }
+
+    /// Whether the plan was at fault, as far as the receipt alone can tell.
+    pub fn is_correctable(&self) -> bool {
+        matches!(self, Self::Step(step) if step.is_about_locator())
+    }
+}
+
+impl Trouble {
+    pub fn of_fault(code: ErrorCode, reason: String) -> Self {
+        match code {
+            ErrorCode::InvalidRequest | ErrorCode::SetupFailed => Self::Setup(reason),
+            ErrorCode::Timeout | ErrorCode::Unavailable => Self::Unresponsive(reason),
+        }
+    }
+}
+
+impl FailedStep {
+    fn of(receipt: &Receipt) -> Option<Self> {
+        let step = receipt.steps.last().filter(|step| step.status == Status::Failed)?;
+        Some(Self {
+            index: step.index,
+            code: step.error_code?,
+            state: step.before.as_ref().and_then(|before| before.element.clone()),
+            reason: step.reason.clone().unwrap_or_default(),
+        })
+    }
+
+    pub fn is_about_locator(&self) -> bool {
+        use StepErrorCode::{InvalidSelector, NoMatch, SelectorNotUnique};
+        matches!(self.code, InvalidSelector | NoMatch | SelectorNotUnique)
+    }
+}
+
+/// Text from a page or a request: short, on one line, and unable to close its own quotes.
+pub(super) fn quote(text: &str) -> String {
+    format!("{:?}", excerpt(text, MAX_QUOTED_CHARS))
+}

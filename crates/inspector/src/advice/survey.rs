@@ -1,0 +1,244 @@
+//! Looks over the live page with `js/survey.js`.
+
+use muster_protocol::{
+    browser::{Locator, Plan, Step, Viewport},
+    requirement::Requirement,
+};
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::{Value, json};
+
+use super::{
+    finding::Finding,
+    setback::{FailedStep, Trouble},
+};
+use crate::{Error, Inspector, Interruption, Page, Site};
+
+const SCRIPT: &str = concat!(
+    include_str!("../../js/survey-selectors.js"),
+    include_str!("../../js/survey-items.js"),
+    include_str!("../../js/survey.js"),
+);
+
+#[derive(Debug, Deserialize)]
+pub(super) struct Survey {
+    pub places: Vec<Place>,
+    pub control: Option<Control>,
+    /// Differs from an earlier one if anything has been shown or hidden since.
+    pub summary: String,
+}
+
+/// Somewhere that bears the item's name.
+#[derive(Debug, Deserialize)]
+pub(super) struct Place {
+    pub evidence: Evidence,
+    /// From the element with the name out to the last that belongs to no other item.
+    pub levels: Vec<Level>,
+}
+
+/// How a place bears the name, the surest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Evidence {
+    /// A heading says just that.
+    Heading,
+    /// An id, a class or an `aria-label` does.
+    Label,
+    /// Another element says just that, or a heading says that and more.
+    Title,
+    /// A text starts with it.
+    Opening,
+    Mention,
+}
+
+#[derive(Debug, Deserialize)]
+pub(super) struct Level {
+    /// Whether it looks like a whole item.
+    pub card: bool,
+    pub visible: bool,
+    pub selectors: Vec<String>,
+    pub aliases: Vec<Locator>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub(super) struct Control {
+    #[serde(flatten)]
+    pub element: Element,
+    /// Whether it has the name that the owner gave, case aside.
+    pub called: bool,
+    /// Those of the caller's locators that would click it.
+    pub aliases: Vec<Locator>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub(super) struct Element {
+    pub name: String,
+    /// Its role, if that and its name single it out.
+    pub role: Option<String>,
+    pub visible: bool,
+    /// The most lasting first.
+    pub selectors: Vec<String>,
+}
+
+/// What a second look tells of a step that failed.
+#[derive(Debug, Default)]
+pub(super) struct Clues {
+    /// The elements that its locator may have been meant for.
+    pub lookalikes: Vec<Element>,
+    pub effect: Effect,
+}
+
+/// What the plan's first click shows or hides.
+#[derive(Debug, Default)]
+pub(super) enum Effect {
+    #[default]
+    Unknown,
+    Nothing,
+    /// The element is as the click left it.
+    Changed {
+        control: Locator,
+        element: Element,
+    },
+}
+
+impl Place {
+    pub fn is_visible(&self) -> bool {
+        self.levels.iter().all(|level| level.visible)
+    }
+}
+
+impl Element {
+    pub fn locators(&self) -> impl Iterator<Item = Locator> {
+        self.selectors.iter().cloned().map(Locator::Css).filter(|it| it.validate().is_ok())
+    }
+}
+
+impl Control {
+    /// By role and name first, which outlast any repair, if the name is just as the owner has it.
+    pub fn locators(&self, owners_name: &str) -> Vec<Locator> {
+        let exact = self.element.visible && self.element.name == owners_name;
+        self.by_name().filter(|_| exact).into_iter().chain(self.element.locators()).collect()
+    }
+
+    pub fn answers_to(&self, locator: &Locator) -> bool {
+        let mut own = self.by_name().into_iter().chain(self.element.locators());
+        self.aliases.contains(locator) || own.any(|it| it == *locator)
+    }
+
+    fn by_name(&self) -> Option<Locator> {
+        let Element { role, name, .. } = self.element.clone();
+        Some(Locator::Role { role: role?, name }).filter(|it| it.validate().is_ok())
+    }
+}
+
+impl Clues {
+    pub fn locators(&self) -> impl Iterator<Item = Locator> {
+        self.lookalikes.iter().flat_map(Element::locators)
+    }
+}
+
+impl Inspector {
+    /// Surveys a fresh page, clicks the owner's control, and surveys it again. Each of `locators`
+    /// is tried too, to learn whether it means the item or the control.
+    pub(super) async fn survey(
+        &self,
+        site: Site<'_>,
+        requirement: &Requirement,
+        viewport: Viewport,
+        locators: Vec<Locator>,
+    ) -> Result<Finding, Error> {
+        let Requirement { item, control, .. } = requirement;
+        let query = json!({"item": item, "control": control, "locators": locators});
+        self.twice(|| async {
+            match around_the_click(&mut self.visit(site, viewport).await?, query.clone()).await {
+                Ok(finding) => Ok(finding),
+                Err(Interruption::Page(fault)) => {
+                    let trouble = Some(Trouble::of_fault(fault.code(), fault.to_string()));
+                    Ok(Finding { trouble, ..Finding::default() })
+                }
+                Err(Interruption::Browser(error)) => Err(error),
+            }
+        })
+        .await
+    }
+
+    /// With `unguided`, there is no requirement to fall back on, and so it looks further.
+    pub(super) async fn clues(
+        &self,
+        site: Site<'_>,
+        plan: &Plan,
+        failed: &FailedStep,
+        unguided: bool,
+    ) -> Result<Clues, Error> {
+        let locator = plan.steps[failed.index].locator();
+        let Some(locator) = locator.filter(|_| unguided || failed.is_about_locator()) else {
+            return Ok(Clues::default());
+        };
+        // A server remembers: a caller's steps are not taken there a second time unasked.
+        let replays = unguided && failed.is_about_locator() && site.as_snapshot().is_some();
+        let steps = if replays { &plan.steps[..] } else { &[] };
+
+        self.twice(|| async {
+            let mut page = self.visit(site, plan.viewport).await?;
+            match retrace(&mut page, steps, failed.index, locator).await {
+                Ok(clues) => Ok(clues),
+                Err(Interruption::Page(_)) => Ok(Clues::default()),
+                Err(Interruption::Browser(error)) => Err(error),
+            }
+        })
+        .await
+    }
+}
+
+async fn around_the_click(page: &mut Page, mut query: Value) -> Result<Finding, Interruption> {
+    let before: Survey = ask(page, format!("survey({query})")).await?;
+    let control = before.control.as_ref().filter(|control| control.called);
+    let Some(locator) = control.and_then(|control| control.element.locators().next()) else {
+        return Ok(Finding::new(before, None, None));
+    };
+
+    query["since"] = json!({"control": locator, "summary": before.summary});
+    if let Some(obstacle) = page.take(&Step::Click { locator }).await?.reason {
+        return Ok(Finding::new(before, None, Some(obstacle)));
+    }
+    let after = ask(page, format!("survey({query})")).await?;
+    Ok(Finding::new(before, Some(&after), None))
+}
+
+/// Takes the actions that led to the step that `failed`, and the first click even if it is later.
+async fn retrace(
+    page: &mut Page,
+    steps: &[Step],
+    failed: usize,
+    locator: &Locator,
+) -> Result<Clues, Interruption> {
+    let look = format!("lookalikes({})", json!(locator));
+    let mut clues = Clues { lookalikes: ask(page, look.clone()).await?, effect: Effect::Unknown };
+
+    let actions = steps.iter().enumerate().filter(|(_, step)| !step.action().is_assertion());
+    for (index, step) in actions.take_while(|&(index, _)| index != failed) {
+        let watched = match (step, &clues.effect) {
+            (Step::Click { locator }, Effect::Unknown) => Some(locator),
+            _ if index > failed => break,
+            _ => None,
+        };
+        let picture: Value = ask(page, "pictureOfPage()".to_owned()).await?;
+        if !page.take(step).await?.passed() {
+            break;
+        }
+        if let Some(control) = watched.cloned() {
+            let changed = ask(page, format!("changeSince({picture}, {})", json!(control))).await?;
+            clues.effect = match changed {
+                Some(element) => Effect::Changed { control, element },
+                None => Effect::Nothing,
+            };
+        }
+        if clues.lookalikes.is_empty() {
+            clues.lookalikes = ask(page, look.clone()).await?;
+        }
+    }
+    Ok(clues)
+}
+
+async fn ask<T: DeserializeOwned>(page: &mut Page, call: String) -> Result<T, Interruption> {
+    page.evaluate(SCRIPT, &call).await
+}
