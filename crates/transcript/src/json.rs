@@ -112,7 +112,7 @@ impl<'a, T: Deserialize<'a>> Visitor<'a> for Object<PhantomData<T>> {
 }
 
 /// JavaScript cuts strings between the halves of a pair, and serde refuses the half that is left.
-fn without_lone_surrogates(source: &str) -> Cow<'_, str> {
+pub fn without_lone_surrogates(source: &str) -> Cow<'_, str> {
     const ESCAPE: usize = r"\u0000".len();
     let unit_at = |at: usize| {
         let digits = source.get(at..at + ESCAPE)?.strip_prefix(r"\u")?;

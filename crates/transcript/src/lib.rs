@@ -30,6 +30,7 @@ mod start;
 pub mod store;
 pub mod table;
 pub mod test_report;
+pub mod walk;
 mod whole;
 
 pub use compression::{Plain, decompress};
@@ -37,6 +38,7 @@ pub use encoding::transcode;
 pub use excerpt::MAX_EXCERPT_CHARS;
 pub use facts::Facts;
 pub use fingerprint::Fingerprint;
+pub use json::without_lone_surrogates;
 pub use limits::{MAX_LINE_BYTES, MAX_LINES, MAX_LOG_BYTES, MAX_NESTING};
 pub use log::{ReadError, measure, read, read_whole};
 pub use session::{Call, CallResult, Format, Session, Stop, Tokens, Turn, is_context_overflow};

@@ -153,3 +153,36 @@ pub async fn attempt_of(db: &mut Db, id: Digest) -> Result<Option<(RoundNumber, 
     .fetch_optional(db)
     .await
 }
+
+/// Which stored sessions are wanted.
+pub enum Selection<'a> {
+    Ids(Vec<Digest>),
+    Round(RoundNumber),
+    Ingested { campaign: &'a str, round: Option<&'a str> },
+}
+
+/// Each session once, with where it came from, in the order of that.
+pub async fn select(db: &mut Db, selection: &Selection<'_>) -> Result<Vec<(Digest, String)>> {
+    let (ids, round, campaign, label) = match *selection {
+        Selection::Ids(ref ids) => (ids.iter().map(Digest::to_string).collect(), None, None, None),
+        Selection::Round(round) => (Vec::new(), Some(round.0), None, None),
+        Selection::Ingested { campaign, round } => (Vec::new(), None, Some(campaign), round),
+    };
+    sqlx::query!(
+        r#"select id as "id!", min(origin collate "C") as "origin!" from (
+               select session as id, format('round-%s/%s/%s', round, host, scenario) as origin
+               from attempts where session = any($1) or round = $2
+               union all
+               select digest, path from imported_files
+               where digest = any($1) or campaign = $3 and ($4::text is null or round = $4)
+           ) as found
+           where id in (select id from sessions) group by id order by 2, 1"#,
+        &ids,
+        round,
+        campaign,
+        label,
+    )
+    .try_map(|row| Ok((parse(&row.id)?, row.origin)))
+    .fetch_all(db)
+    .await
+}

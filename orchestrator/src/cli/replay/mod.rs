@@ -1,0 +1,152 @@
+//! `muster replay`.
+
+mod document;
+mod guards;
+mod stored;
+mod text;
+
+use std::{collections::BTreeMap, iter, path::PathBuf};
+
+use clap::{ArgGroup, Args};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use muster_replay::{Kind, Replayed, Source, Unreplayed};
+use tokio::sync::mpsc;
+
+use self::{document::Document, guards::Guards, stored::Stored};
+use super::{
+    Foreground, Global,
+    output::{self, LIVE},
+};
+use crate::{
+    blocking,
+    config::Mistake,
+    error::{Error, Exit, Result},
+};
+
+const EXIT_CODES: &str = "Exit codes: 0 replayed, with no difference; 1 the guards differ; 2 bad \
+                          usage, or a session that could not be replayed.";
+
+#[derive(Args)]
+#[command(after_help = EXIT_CODES, group(
+    ArgGroup::new("sessions").required(true).multiple(true)
+        .args(["paths", "session", "campaign", "round"])
+))]
+pub(super) struct Replay {
+    /// Logs, fixtures, or folders to search
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    guards: Guards,
+    #[command(flatten)]
+    stored: Stored,
+}
+
+/// The sessions so far, in sum.
+#[derive(Default)]
+struct Totals {
+    sessions: usize,
+    turns: usize,
+    stopped: usize,
+    /// None with one guard.
+    stopped_against: Option<usize>,
+    failures: BTreeMap<String, usize>,
+    decisions: usize,
+    wordings: usize,
+    errors: usize,
+}
+
+impl Replay {
+    pub(super) async fn run(self, global: &Global, foreground: &Foreground) -> Result<Exit> {
+        let Self { paths, guards, stored } = self;
+        let (guard, against) = guards.load(global)?;
+        let interrupted = foreground.interrupted.child_token();
+        let replay = muster_replay::Replay { guard, against, interrupted: interrupted.clone() };
+
+        // Fetching keeps just ahead of replaying, so memory does not grow with the sessions.
+        let (sender, mut fetched) = mpsc::channel(1);
+        let fetch = async {
+            let sent = stored.send(global, sender).await;
+            sent.inspect_err(|_| interrupted.cancel())
+        };
+        let as_json = global.json;
+        let report = blocking(move || {
+            let files = paths.iter().flat_map(|path| Source::under(path));
+            report(&replay, iter::from_fn(|| fetched.blocking_recv()).chain(files), as_json)
+        });
+        let (fetch, totals) = tokio::join!(fetch, report);
+        fetch?;
+
+        Ok(match totals? {
+            Totals { errors: 1.., .. } => Exit::BadInput,
+            Totals { decisions: 0, wordings: 0, .. } => Exit::Success,
+            _ => Exit::Failed,
+        })
+    }
+}
+
+fn report(
+    replay: &muster_replay::Replay,
+    sources: impl Iterator<Item = Source>,
+    as_json: bool,
+) -> Result<Totals> {
+    let (mut totals, mut document) = (Totals::default(), as_json.then(Document::default));
+    let (progress, mut written) = (progress(), Ok(()));
+    replay.run(sources, |session| {
+        totals.add(&session);
+        progress.inc(1);
+        let added = match &mut document {
+            Some(document) => document.add(&session).map_err(Error::io("keep the report")),
+            None => LIVE.suspend(|| output::print(&text::session(&session))),
+        };
+        if added.is_err() {
+            written = added;
+            replay.interrupted.cancel();
+        }
+    });
+    drop(progress);
+
+    written?;
+    if replay.interrupted.is_cancelled() {
+        return Err(Error::Interrupted);
+    }
+    if totals.sessions + totals.errors == 0 {
+        let remedy = "name a session log or a fixture, or a folder that holds some";
+        return Err(Mistake::new("there is no session under these paths", remedy).into());
+    }
+    match document {
+        Some(document) => output::write(|out| document.write(&totals, out))?,
+        None => output::print(&text::totals(&totals))?,
+    }
+    Ok(totals)
+}
+
+fn progress() -> ProgressBar {
+    let style = ProgressStyle::with_template("Replayed {pos} so far").expect("a valid template");
+    LIVE.add(ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear))
+}
+
+impl Totals {
+    fn add(&mut self, session: &Result<Replayed, Unreplayed>) {
+        let Ok(Replayed { session, difference }) = session else {
+            self.errors += 1;
+            return;
+        };
+        let stopped = |turns: &[muster_replay::TurnReport]| {
+            turns.iter().filter(|turn| turn.stopped_at.is_some()).count()
+        };
+        self.sessions += 1;
+        self.turns += session.turns.len();
+        self.stopped += stopped(&session.turns);
+        if let Some(turns) = &session.against {
+            *self.stopped_against.get_or_insert(0) += stopped(turns);
+        }
+        for (tool, count) in &session.failures {
+            *self.failures.entry(tool.clone()).or_default() += count;
+        }
+        match difference.as_ref().map(|difference| difference.first.kind) {
+            Some(Kind::Decision) => self.decisions += 1,
+            Some(Kind::Wording) => self.wordings += 1,
+            None => {}
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! The stored sessions that a replay is asked for.
+
+use clap::Args;
+use muster_protocol::RoundNumber;
+use muster_replay::Source;
+use tokio::sync::mpsc;
+
+use crate::{
+    cli::{Global, evidence},
+    config::Mistake,
+    error::Result,
+    store::{
+        Db, blobs,
+        sessions::{self, Selection},
+    },
+};
+
+const LISTING: &str = "`muster session list` shows what is stored";
+
+#[derive(Args)]
+#[command(next_help_heading = "Stored sessions")]
+pub(super) struct Stored {
+    /// A session's id, or the start of it; may be repeated
+    #[arg(long, value_name = "ID", conflicts_with_all = ["campaign", "round"])]
+    session: Vec<String>,
+    /// Those that were ingested into this campaign
+    #[arg(long, value_name = "NAME")]
+    campaign: Option<String>,
+    /// Those of this round: Muster's own, the campaign's, or CAMPAIGN/N
+    #[arg(long, value_name = "N")]
+    round: Option<String>,
+}
+
+impl Stored {
+    /// Opens no database unless a stored session is wanted. Ends early if nobody listens any more.
+    pub async fn send(self, global: &Global, sources: mpsc::Sender<Source>) -> Result<()> {
+        if self.session.is_empty() && self.campaign.is_none() && self.round.is_none() {
+            return Ok(());
+        }
+        let sent = global.with_stored(async |pool| {
+            let mut db = pool.acquire().await?;
+            let selection = self.selection(&mut db).await?;
+            let found = sessions::select(&mut db, &selection).await?;
+            if found.is_empty() {
+                let remedy = format!("name an ingested round as CAMPAIGN/N; {LISTING}");
+                return Err(Mistake::new("that campaign or round has no session", remedy).into());
+            }
+            for (id, origin) in found {
+                let mut log = blobs::get(&mut db, id).await?;
+                let read = move || Ok(muster_transcript::read_whole(log.plain()?)?);
+                if sources.send(Source::new(format!("{origin}#{id:.10}"), read)).await.is_err() {
+                    break;
+                }
+            }
+            Ok(())
+        });
+        sent.await
+    }
+
+    async fn selection(&self, db: &mut Db) -> Result<Selection<'_>> {
+        Ok(match (self.campaign.as_deref(), self.round.as_deref()) {
+            (Some(campaign), round) => Selection::Ingested { campaign, round },
+            (None, Some(round)) => match round.rsplit_once('/') {
+                Some((campaign, round)) => Selection::Ingested { campaign, round: Some(round) },
+                None => Selection::Round(round.parse().map(RoundNumber).map_err(|_| {
+                    Mistake::new(
+                        format!("`{round}` is not a round"),
+                        "give a number, or CAMPAIGN/N",
+                    )
+                })?),
+            },
+            (None, None) => {
+                let mut ids = Vec::new();
+                for prefix in &self.session {
+                    let found = sessions::starting_with(db, &prefix.to_ascii_lowercase()).await?;
+                    ids.push(evidence::only(&found, "session", prefix, LISTING)?);
+                }
+                Selection::Ids(ids)
+            }
+        })
+    }
+}
