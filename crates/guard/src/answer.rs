@@ -77,7 +77,7 @@ fn is_machinery(text: &str) -> bool {
         | \A (?: ```\w* )? [\s\[]* \{ \s* "(?: name | tool | id )" \s* :
           (?s: .* ) "(?: arguments | args | parameters )" \s* :"#
     );
-    addresses_framework.is_match(text) || text.contains(NOTICE) || text.starts_with(TOOLS_ARE_OFF)
+    addresses_framework.is_match(text) || text.contains(NOTICE) || text.contains(TOOLS_ARE_OFF)
 }
 
 /// Short, and with nothing but a promise or too little beside one.

@@ -52,15 +52,14 @@ pub(crate) fn is_control_tool(tool: &str) -> bool {
     matches!(tool, "tool_search" | "tool_describe" | tool::WRAPPER)
 }
 
-/// `2>&1` and `2> file` leave the result in sight, so they are no slip.
 pub(crate) fn redirects_a_test(command: &str) -> bool {
-    pattern!(
-        r#"(?x)
-        (?: ^ | [;&|\n] ) \s*
+    // Quoted text redirects nothing, and moving standard error leaves the result in sight.
+    let harmless = pattern!(r#"'[^']*'|"[^"]*"|\d?>&\d|\b2>>?"#);
+    let redirected = pattern!(
+        r"(?x) (?: ^ | [;&|\n] ) \s*
         (?: (?: python3? \s+ -m \s+ )? pytest | python3? \s+ -m \s+ unittest | node \s+ --test
           | (?: npm | pnpm | yarn ) \s+ (?: run \s+ )? test | (?: cargo | go | make ) \s+ test )
-        (?: \s (?: [^;&|\n'"] | '[^']*' | "[^"]*" | >&\d )*? )??
-        (?: \s [1&]? >>? | [[:alpha:]] >>? ) \s* [^&\s]"#
-    )
-    .is_match(command)
+        \b [^;&|\n]* &? >"
+    );
+    redirected.is_match(&harmless.replace_all(command, ""))
 }

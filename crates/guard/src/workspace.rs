@@ -2,6 +2,9 @@
 
 use std::collections::BTreeSet;
 
+/// No filesystem takes a longer path, and a listing keeps every folder on the way to one.
+const MAX_PATH_BYTES: usize = 4096;
+
 /// What cannot be checked counts as existing.
 pub trait Workspace {
     /// The workspace's absolute path, or nothing if that is not known.
@@ -42,7 +45,8 @@ impl Listing {
     /// Where a path is inside the workspace, with no `.` or `..` left in it.
     pub fn relative(&self, path: &str) -> Option<String> {
         let path = crate::routing::normalise(path, &self.root);
-        if path.starts_with(['/', '~']) || path.get(1..3) == Some(":/") {
+        let is_absolute = path.starts_with(['/', '~']) || path.get(1..3) == Some(":/");
+        if is_absolute || path.len() > MAX_PATH_BYTES {
             return None;
         }
         let mut parts = Vec::new();
