@@ -9,6 +9,7 @@ use uuid::Uuid;
 use super::tools::{Outcome, Sites};
 
 const CUT_SHORT: &str = "(This turn ended without an answer.)";
+const MAX_NAME_BYTES: usize = 64;
 
 pub struct Conversation {
     /// What the model is sent. Unlike the log, it may be shortened.
@@ -45,7 +46,8 @@ impl Conversation {
     pub fn reply(&mut self, reply: &Reply) {
         self.log.reply(reply);
         if !reply.calls.is_empty() {
-            self.messages.push(reply.message());
+            let calls = reply.calls.iter().map(with_sound_name).collect();
+            self.messages.push(Message::Assistant { text: reply.text.clone(), calls });
         }
     }
 
@@ -68,4 +70,11 @@ impl Conversation {
         let text = if answer.trim().is_empty() { CUT_SHORT } else { answer };
         self.messages.push(Message::Assistant { text: text.to_owned(), calls: Vec::new() });
     }
+}
+
+/// A strict server refuses a conversation in which a call has a name that no tool could have.
+fn with_sound_name(call: &ToolCall) -> ToolCall {
+    let is_sound = (1..=MAX_NAME_BYTES).contains(&call.name.len())
+        && call.name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-'));
+    if is_sound { call.clone() } else { ToolCall { name: "unknown".to_owned(), ..call.clone() } }
 }

@@ -126,7 +126,7 @@ async fn sizes_are_bounded_and_a_refusal_names_the_limit() {
         "past the end",
         "stops at 200 names",
         "at most 512 bytes",
-        "left out",
+        "Output is cut to 16 KiB",
         "at most 64 KiB",
     ]);
     assert!(model.results().iter().all(|result| result.len() < 33 << 10));

@@ -141,6 +141,18 @@ async fn the_inspector_gets_a_wrapped_plan_as_it_was_written() {
 }
 
 #[tokio::test]
+async fn an_enormous_plan_is_the_models_mistake_and_not_the_coordinators() {
+    let rig = Rig::start().await;
+    answer_with(&rig, [invalid()]);
+    let enormous = inspect(json!({"steps": "é".repeat(100_000)}));
+    let model = Actor::playing(publish("page").into_iter().chain([enormous])).await;
+    rig.attempt(model.plain_turn()).await;
+
+    model.assert_results(&["Wrote", "Published", "Invalid."]);
+    assert_eq!(rig.ledger.borrow().inspections[0].arguments.len(), 128 << 10);
+}
+
+#[tokio::test]
 async fn a_coordinator_that_cannot_inspect_is_no_fault_of_the_commit() {
     let rig = Rig::start().await;
     let refusal = Some(("/inspections", StatusCode::SERVICE_UNAVAILABLE));

@@ -19,7 +19,7 @@ async fn an_unsound_call_is_a_failure_that_says_what_was_wrong() {
         Move::call("read", "[1]"),
         Move::call("write", json!({"path": "a.txt"})),
         Move::call("read", json!({"path": 7})),
-        Move::call("browse", "{}"),
+        Move::call("web.browse", "{}"),
         wrapped("read", json!({"path": "."})),
         cut(Move::call("write", r#"{"path": "a.txt", "content": "one"#)),
         cut(write("whole.txt", "whole")),
@@ -32,13 +32,15 @@ async fn an_unsound_call_is_a_failure_that_says_what_was_wrong() {
         "Failed: the arguments are not one JSON object",
         r#"(missing field `content`); they should be like {"path": "my-site/index.html", "content""#,
         "expected a string",
-        "there is no tool `browse`; the tools are write, read, edit, preview and inspect",
+        "there is no tool `web.browse`; the tools are write, read, edit, preview and inspect",
         "there is no tool `tool_call`",
         "Not written: the reply reached its token limit inside this call",
         "Wrote 5 bytes",
     ]);
     assert_eq!(evidence.action.ending, Ending::Completed);
     let calls = logged(&rig, evidence).calls;
+    let sent_back = model.requests()[5].messages[10].calls()[0].name.clone();
+    assert_eq!((&*calls[4].tool, &*sent_back), ("web.browse", "unknown"));
     assert_eq!(calls.iter().filter(|call| call.failure().is_some()).count(), 7);
     assert!(calls[0].arguments.contains("one\\\"two"), "{}", calls[0].arguments);
 }

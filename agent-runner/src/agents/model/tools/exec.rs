@@ -46,7 +46,9 @@ impl Toolbox<'_> {
         let Finished { ending, exit_code, output, .. } = process.run(command).await?;
 
         let mut output = String::from_utf8_lossy(&output).trim_end().to_owned();
-        shorten(&mut output, MAX_OUTPUT_BYTES);
+        if shorten(&mut output, MAX_OUTPUT_BYTES) {
+            output += &format!("\n[Output is cut to {} KiB.]", MAX_OUTPUT_BYTES >> 10);
+        }
         let status = if exit_code.is_some() { "completed" } else { "failed" };
         let details = json!({"status": status, "exitCode": exit_code});
         let (text, booked) = match ending {

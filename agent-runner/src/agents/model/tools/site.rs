@@ -24,6 +24,10 @@ const KEPT_SNAPSHOTS: usize = 8;
 /// The coordinator may be restarting, or have a fleet's pages waiting for its browser.
 const PATIENCE: Duration = Duration::from_mins(10);
 
+/// Far more than a plan may have. A request that the coordinator would not even read would count
+/// as its fault, and not as the model's.
+const MAX_ARGUMENT_BYTES: usize = 128 << 10;
+
 const STALE: &str = "The files have changed since this snapshot. To test them, call preview first.";
 
 /// What a conversation has published and proven.
@@ -99,9 +103,11 @@ impl Toolbox<'_> {
         let named = sites.named_by(&serde_json::from_str(arguments).unwrap_or_default());
         let named = named.ok_or("nothing is published; call preview first".to_owned())?;
         let publication = &mut sites.published[named];
+        let mut arguments = self.scope.spool.redactor.text(arguments);
+        arguments.truncate(arguments.floor_char_boundary(MAX_ARGUMENT_BYTES));
         let request = Inspect {
             snapshot: publication.digest,
-            arguments: self.scope.spool.redactor.text(arguments),
+            arguments,
             requirement: sites.requirement.clone(),
             proven: sites.proven.contains(&publication.digest),
             failure_ends,
