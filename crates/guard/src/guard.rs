@@ -56,8 +56,8 @@ struct Turn {
 #[derive(Clone, Debug)]
 struct Running {
     entry: Entry,
+    /// Where it acts, once routed.
     path: Option<String>,
-    is_routed: bool,
     content: Option<u64>,
     page: Option<String>,
 }
@@ -157,7 +157,7 @@ impl Guard {
 
         let succeeded = outcome == Outcome::Succeeded;
         match (Role::of(&call.entry.tool), call.path, call.content) {
-            (Role::Read, Some(path), _) if succeeded && !call.is_routed => {
+            (Role::Read, Some(path), _) if succeeded => {
                 self.memory.router.note_read(path);
             }
             (Role::Write, Some(path), Some(content)) if succeeded => {
@@ -237,7 +237,6 @@ impl Guard {
                 command: tool::command(arguments),
             },
             path: place.map(|(_, path)| routing::normalise(path, workspace.root())),
-            is_routed: routed.is_some(),
             content: arguments["content"].as_str().map(tool::hash),
             page: arguments["url"].as_str().filter(|url| is_link(url)).map(Into::into),
         };

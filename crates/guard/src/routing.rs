@@ -21,7 +21,7 @@ const MAX_SUFFIX: u32 = 1000;
 /// What is kept of a name that gets a suffix.
 const MAX_BASE_CHARS: usize = 58;
 
-/// How many paths that were read as written are remembered.
+/// How many paths that were read are remembered.
 const REMEMBERED_READS: usize = 256;
 
 /// What routing remembers of a session.
@@ -140,6 +140,9 @@ impl Router {
         let (is_rooted, was_read) = (path.starts_with('/'), self.read.contains(&path));
         if was_read && !is_rooted {
             return Ok(None);
+        }
+        if let Some(earlier) = self.follow(written, site).filter(|path| self.read.contains(path)) {
+            return Ok(Some(earlier));
         }
         let misplaced = || Refusal::Misplaced { suggestion: suggestion(&path) };
         let parts = site.parts(&path).filter(|_| !was_read).ok_or_else(misplaced)?;

@@ -63,7 +63,8 @@ fn names_a_place(text: &str) -> bool {
 
 fn asks_for_a_project(clause: &str) -> bool {
     let verb = pattern!(
-        r"(?xi) \b (?: create | build | develop | design | implement | generate | write
+        r"(?xi) ( \b (?: the | an? | my | our | your | its ) \s+ )?
+        \b (?: create | build | develop | design | implement | generate | write
           | make \s+ (?: (?: me | us ) \s+ )? (?: an? | new | another )
           | cri(?:e|a|ar) | constr(?:ua|ói|uir) | desenvolv(?:a|e|er) | projet(?:e|ar)
           | implement(?:e|a|ar) | ger(?:e|a|ar) | escrev(?:a|e|er)
@@ -88,7 +89,9 @@ fn asks_for_a_project(clause: &str) -> bool {
     );
     let is_called_old = pattern!(r"(?i)^\s+(?:existente|atual)\b");
 
-    let Some(verb) = verb.find(clause) else { return false };
+    // After an article, as in "fix the build script", it is no verb.
+    let mut verbs = verb.captures_iter(clause).filter(|found| found.get(1).is_none());
+    let Some(verb) = verbs.next().map(|found| found.get_match()) else { return false };
     let (lead, rest) = (&clause[..verb.start()], &clause[verb.end()..]);
     let Some(noun) = noun.find(rest) else { return false };
     !is_not_an_order.is_match(lead)

@@ -112,6 +112,14 @@ fn a_folder_that_is_there_or_a_file_that_was_read_is_left_where_it_is() {
 }
 
 #[test]
+fn a_file_that_was_read_through_the_binding_begins_no_new_project() {
+    let mut bench = bound();
+    bench.guard.begin_turn("write a script that draws the tides");
+    bench.at("read", "tides/index.html").unwrap();
+    assert_eq!(bench.at("write", "tides/index.html").unwrap(), "Playground/tides-2/index.html");
+}
+
+#[test]
 fn a_read_that_failed_protects_nothing() {
     let mut bench = Bench::routed(&[]);
     bench.at("read", "index.html").unwrap();
