@@ -1,0 +1,382 @@
+// Lists what a page shows and what can be done on it. This runs in an isolated world, where what
+// elements.js defines is in scope.
+
+/* exported outline */
+
+/**
+ * @typedef {"content" | "dialog" | "form" | "clickable" | "box" | "field" | "select"} Kind
+ * @typedef {{element: Element, kind: Kind, role: string, name: string, within: number | null}} Found
+ */
+
+/** Past this many items, only dialogs and announcements are still listed, up to twice as many. */
+const MAX_ITEMS = 1000;
+const MAX_OPTIONS = 50;
+/** More than a plan can assert, so that a text which was cut is never taken for whole. */
+const MAX_TEXT_CHARS = 4000;
+const MAX_PAGE_CHARS = 500_000;
+/** Leaves room in a plan's selector for a condition. */
+const MAX_SELECTOR_CHARS = 160;
+
+const CLICKABLE_ROLES = new Set([
+  "button", "checkbox", "combobox", "link", "menuitem", "menuitemcheckbox", "menuitemradio", "option",
+  "radio", "slider", "switch", "tab", "treeitem",
+]);
+const DIALOGS = 'dialog, [role="dialog"], [role="alertdialog"]';
+const ANNOUNCEMENTS = 'output, [role="status"], [role="alert"], [aria-live]';
+const CONTROLS = "a[href], button, input, select, textarea, summary, [role], [onclick]";
+const OPAQUE = "script, style, template, noscript, iframe, datalist";
+
+/** @param {string[]} roles Those that a locator may have. */
+function outline(roles) {
+  const backdrop = findBackdrop();
+  const found = listItems(backdrop);
+  const isCovered = coverage(found, backdrop);
+  const isNamedOnce = nameCounter();
+  return {
+    title: tidy(document.title),
+    address: tidy(location.pathname + location.search + location.hash),
+    text: tidy(shownText(document.body ?? document.documentElement), MAX_PAGE_CHARS),
+    complete: found.length < MAX_ITEMS,
+    items: found.map(({ element, kind, role, name, within }) => ({
+      kind,
+      role,
+      name: tidy(name),
+      text: kind === "content" || kind === "clickable" ? tidy(shownText(element)) : "",
+      within,
+      selector: selectorOf(element),
+      path: pathOf(element),
+      namedOnce: roles.includes(role) && isNamedOnce(element, role, name),
+      covered: isCovered(element),
+      ...(isControl(kind) ? controlState(boxOf(element) ?? element, kind) : {}),
+    })),
+  };
+}
+
+/** @param {Kind} kind */
+function isControl(kind) {
+  return kind !== "content" && kind !== "dialog" && kind !== "form";
+}
+
+/**
+ * In document order. Text that runs on within one block is one item.
+ * @param {Element | undefined} backdrop
+ */
+function listItems(backdrop) {
+  /** @type {Found[]} */
+  const found = [];
+
+  /** @param {Found} item */
+  const add = (item) => {
+    const urgent = [item, found[item.within ?? -1]].some((each) => each?.kind === "dialog");
+    const limit = urgent || item.element.closest(ANNOUNCEMENTS) ? 2 * MAX_ITEMS : MAX_ITEMS;
+    return found.length < limit ? found.push(item) - 1 : null;
+  };
+
+  /**
+   * @param {Element} block
+   * @param {number | null} within
+   */
+  const visit = (block, within) => {
+    /** @type {Text[]} */
+    let run = [];
+    const endRun = () => {
+      const name = collapse(run.map((text) => text.data).join(""));
+      const element = holderOf(run.filter((text) => text.data.trim()));
+      if (element) add({ element, kind: "content", role: contentRole(element), name, within });
+      run = [];
+    };
+
+    /** @param {Element} parent */
+    const read = (parent) => {
+      for (const child of childrenOf(parent)) {
+        if (child instanceof Text && isShown(child, parent)) run.push(child);
+        if (!(child instanceof Element) || !isRendered(child)) continue;
+
+        const kind = kindOf(child, backdrop);
+        if (!kind && isInline(child)) {
+          read(child);
+          continue;
+        }
+        endRun();
+        if (!kind) {
+          visit(child, within);
+          continue;
+        }
+        const item = { element: child, kind, role: wordFor(child, kind), within, name: "" };
+        if (kind === "dialog" || kind === "form") {
+          visit(child, add({ ...item, name: nameOf(child) }) ?? within);
+        } else {
+          add({ ...item, name: labelOf(child, kind) });
+          // A tree item holds its branch, and a card that is a link may hold a button.
+          if (kind === "clickable" && child.querySelector(CONTROLS)) visit(child, within);
+        }
+      }
+    };
+    read(block);
+    endRun();
+  };
+
+  visit(document.documentElement, null);
+  return found;
+}
+
+/**
+ * @param {Element} element
+ * @param {Element | undefined} backdrop
+ * @returns {Kind | null} Null for an element that matters only for what it holds.
+ */
+function kindOf(element, backdrop) {
+  if (element instanceof HTMLFormElement) return "form";
+  if (element.matches('[role="form"]')) return "form";
+  if (element.matches(DIALOGS)) return isVisible(element) ? "dialog" : null;
+  if (element === backdrop && element.querySelector(CONTROLS) && !element.querySelector(DIALOGS)) {
+    return "dialog";
+  }
+
+  if (boxOf(element)) return hasArea(element) ? "box" : null;
+  if (!isVisible(element)) return null;
+  if (element instanceof HTMLSelectElement) return "select";
+  const role = roleOf(element) ?? "";
+  if (element instanceof HTMLInputElement) return role === "button" ? "clickable" : "field";
+  if (element instanceof HTMLTextAreaElement) return "field";
+  if (element instanceof HTMLElement && element.isContentEditable) return "field";
+  if (CLICKABLE_ROLES.has(role) || looksClickable(element)) return "clickable";
+  return (role === "img" || role === "progressbar") && nameOf(element) ? "content" : null;
+}
+
+/**
+ * A script's listeners cannot be seen, but the cursor that advertises them can.
+ * @param {Element} element
+ */
+function looksClickable(element) {
+  const advertised = element.hasAttribute("onclick") || getComputedStyle(element).cursor === "pointer";
+  return advertised && !element.querySelector(CONTROLS) && !element.closest("label") && !inControl(element);
+}
+
+/** @param {Element} element */
+function inControl(element) {
+  return lineage(element).slice(1).some((each) => CLICKABLE_ROLES.has(roleOf(each) ?? ""));
+}
+
+/**
+ * The checkbox or radio button that the element is, or whose place it takes as its label.
+ * @param {Element} element
+ */
+function boxOf(element) {
+  const input = element instanceof HTMLLabelElement ? element.control : element;
+  if (!(input instanceof HTMLInputElement) || !["checkbox", "radio"].includes(input.type)) return null;
+  return input === element || !hasArea(input) ? input : null;
+}
+
+/**
+ * @param {Element} element
+ * @param {Kind} kind
+ */
+function wordFor(element, kind) {
+  if (kind === "dialog" || kind === "form") return kind;
+  const role = roleOf(boxOf(element) ?? element);
+  if (kind === "field") return role ?? element.getAttribute("type")?.toLowerCase() ?? "textbox";
+  return kind === "clickable" && !CLICKABLE_ROLES.has(role ?? "") ? kind : (role ?? kind);
+}
+
+/**
+ * The accessible name, or else what a person would know the control by.
+ * @param {Element} element
+ * @param {Kind} kind
+ */
+function labelOf(element, kind) {
+  const name = nameOf(boxOf(element) ?? element);
+  if (name || kind === "clickable" || kind === "box") return name || collapse(shownText(element));
+  return collapse(element.getAttribute("placeholder") ?? element.getAttribute("name") ?? "");
+}
+
+/** @param {Element} element */
+function contentRole(element) {
+  if (element.closest(ANNOUNCEMENTS)) return "status";
+  return element.closest('h1, h2, h3, h4, h5, h6, [role="heading"]') ? "heading" : "text";
+}
+
+/**
+ * @param {Element} element
+ * @param {Kind} kind
+ */
+function controlState(element, kind) {
+  /** @param {string} name */
+  const aria = (name) => ({ true: true, false: false })[element.getAttribute(`aria-${name}`) ?? ""];
+  const details = element.matches("details > summary") ? lineage(element)[1] : null;
+  return {
+    disabled: element.matches(":disabled") || !!element.closest('[aria-disabled="true"], [inert]'),
+    checked: kind === "box" ? element.matches(":checked") : (aria("checked") ?? aria("pressed")),
+    expanded: details ? details.hasAttribute("open") : aria("expanded"),
+    selected: aria("selected") ?? false,
+    invalid: element.matches(':user-invalid, [aria-invalid="true"]'),
+    ...(kind === "field" || kind === "select" ? contentsOf(element) : {}),
+  };
+}
+
+/** @param {Element} element */
+function contentsOf(element) {
+  if (element instanceof HTMLSelectElement) {
+    const options = [...element.options].filter((option) => !option.matches(":disabled"));
+    return {
+      value: tidy([...element.selectedOptions].map((option) => option.label).join(", ")),
+      options: options.slice(0, MAX_OPTIONS).map(({ label, value }) => ({
+        label: tidy(label),
+        value: shortened(value, MAX_TEXT_CHARS),
+      })),
+    };
+  }
+  if (element instanceof HTMLInputElement && element.type === "password") {
+    return { value: element.value && "(concealed)" };
+  }
+  return { value: tidy(shownText(element)) };
+}
+
+/** A fixed layer that fills the viewport and lies over other controls, as a home-made modal does. */
+function findBackdrop() {
+  const fillsViewport = (/** @type {Element} */ element) => {
+    const { width, height } = element.getBoundingClientRect();
+    const fixed = getComputedStyle(element).position === "fixed";
+    return fixed && width >= 0.9 * innerWidth && height >= 0.9 * innerHeight;
+  };
+  const corner = document.elementFromPoint(1, innerHeight / 2);
+  const layer = corner && lineage(corner).find(fillsViewport);
+  const liesUnder = (/** @type {Element} */ each) => !layer?.contains(each) && isVisible(each);
+  return layer && [...document.querySelectorAll(CONTROLS)].some(liesUnder) ? layer : undefined;
+}
+
+/**
+ * Tells whether a modal keeps the mouse from an element.
+ * @param {Found[]} found
+ * @param {Element | undefined} backdrop
+ * @returns {(element: Element) => boolean}
+ */
+function coverage(found, backdrop) {
+  const dialogs = found.filter(({ kind }) => kind === "dialog").map(({ element }) => element);
+  const modals = dialogs.filter((each) => backdrop || each.matches(':modal, [aria-modal="true"]'));
+  const front = modals.findLast(isOnTop) ?? modals.at(-1) ?? backdrop;
+  // A dialog's menus are often drawn from outside it.
+  return (element) => !!front && !front.contains(element) && !isOnTop(element);
+}
+
+/** @param {Element} element */
+function isOnTop(element) {
+  const { x, y, width, height } = element.getBoundingClientRect();
+  return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+}
+
+/** Tells whether a role and a name find this element alone, and names each element only once. */
+function nameCounter() {
+  /** @type {Map<string, Map<string, Element[]>>} */
+  const byRole = new Map();
+  return (/** @type {Element} */ element, /** @type {string} */ role, /** @type {string} */ name) => {
+    const byName = byRole.get(role) ?? Map.groupBy(withRole(role), nameOf);
+    byRole.set(role, byName);
+    const namesakes = byName.get(name)?.filter(isExposed) ?? [];
+    return namesakes.length === 1 && namesakes[0] === element;
+  };
+}
+
+/**
+ * A path of tags, from the nearest element that its author named.
+ * @param {Element} element
+ */
+function selectorOf(element) {
+  const parts = [];
+  for (const each of lineage(element)) {
+    const anchor = anchorOf(each);
+    parts.unshift(anchor ?? positionOf(each));
+    if (anchor) break;
+  }
+  while (parts.join(" > ").length > MAX_SELECTOR_CHARS && isUnique(parts.slice(1).join(" > "))) parts.shift();
+  return parts.join(" > ");
+}
+
+/** @param {Element} element */
+function anchorOf(element) {
+  if (element.matches("body, :root")) return element.matches("body") ? "body" : ":root";
+  // An id with a long number or punctuation in it was probably generated, and will not last.
+  const lasting = (/** @type {string} */ attribute) =>
+    /^(?!.*\d{3})[a-z][\w-]{0,60}$/i.exec(element.getAttribute(attribute) ?? "")?.[0];
+  const [id, testId] = [lasting("id"), lasting("data-testid")];
+  return [id && `#${id}`, testId && `[data-testid="${testId}"]`].find((each) => each && isUnique(each));
+}
+
+/** @param {Element} element */
+function positionOf(element) {
+  const tag = element.localName;
+  const siblings = siblingsOf(element).filter((each) => each.localName === tag);
+  return CSS.escape(tag) + (siblings.length > 1 ? `:nth-of-type(${siblings.indexOf(element) + 1})` : "");
+}
+
+/** @param {Element} element */
+function pathOf(element) {
+  const placeOf = (/** @type {Element} */ each) => siblingsOf(each).indexOf(each) + 1;
+  return lineage(element).slice(0, -1).reverse().map(placeOf);
+}
+
+/** @param {string} selector */
+function isUnique(selector) {
+  return selector !== "" && document.querySelectorAll(selector).length === 1;
+}
+
+/**
+ * The innermost element that holds all of these texts.
+ * @param {Text[]} texts
+ */
+function holderOf(texts) {
+  const [first, last] = [texts[0]?.parentElement, texts.at(-1) ?? null];
+  return first && lineage(first).find((each) => each.contains(last));
+}
+
+/**
+ * A form's fields shadow its properties.
+ * @param {Element} element
+ * @returns {Node[]}
+ */
+function childrenOf(element) {
+  return [...Reflect.get(Node.prototype, "childNodes", element)];
+}
+
+/** @type {Map<Element, Element[]>} The rows of a long table would each list all the others. */
+const families = new Map();
+
+/** @param {Element} element It is among them. */
+function siblingsOf(element) {
+  const parent = lineage(element)[1];
+  const siblings = families.get(parent) ?? childrenOf(parent).filter((node) => node instanceof Element);
+  families.set(parent, siblings);
+  return siblings;
+}
+
+/** @param {Element} element */
+function isRendered(element) {
+  if (element.matches(OPAQUE)) return false;
+  return element.checkVisibility({ opacityProperty: !boxOf(element) }) || getComputedStyle(element).display === "contents";
+}
+
+/** @param {Element} element */
+function isInline(element) {
+  return /^(inline|contents)/.test(getComputedStyle(element).display) && element.localName !== "br";
+}
+
+/**
+ * A label's text is left out, since it is its control's name.
+ * @param {Text} text
+ * @param {Element} parent
+ */
+function isShown(text, parent) {
+  if (!text.data.trim()) return true;
+  const control = parent.closest("label")?.control;
+  if (control && hasArea(control) && nameOf(control).includes(collapse(text.data))) return false;
+  const range = document.createRange();
+  range.selectNode(text);
+  const { width, height } = range.getBoundingClientRect();
+  const folded = parent.matches("details:not([open])");
+  return width > 0 && height > 0 && !folded && getComputedStyle(parent).visibility === "visible";
+}
+
+/** @param {string} text */
+function tidy(text, limit = MAX_TEXT_CHARS) {
+  return shortened(collapse(text), limit);
+}
