@@ -1,0 +1,153 @@
+//! A journey from start to end: the tester works and the pilot reviews, by turns.
+
+use muster_chat::Model;
+use muster_inspector::{Inspector, Site};
+use muster_protocol::{
+    Outcome,
+    browser::{Plan, Viewport},
+    prose::{excerpt, plain},
+};
+
+use crate::{
+    Replay, Report,
+    brakes::Brakes,
+    record::Record,
+    report::Ending,
+    review::{Proven, review},
+    rules::Ruling,
+    stage::Stage,
+    tester::Tester,
+};
+
+const MAX_GOAL_CHARS: usize = 4000;
+const MAX_PROMPT_BYTES: usize = 32 << 10;
+const MAX_REASON_CHARS: usize = 800;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Journey<'a> {
+    /// In plain words.
+    pub goal: &'a str,
+    pub viewport: Viewport,
+    /// It must support tool calls.
+    pub tester: &'a Model,
+    pub pilot: &'a Model,
+    /// Replaces the pilot's instructions. The format of its answer and the rules stay.
+    pub pilot_prompt: Option<&'a str>,
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum InvalidJourney {
+    #[error("the goal is empty; say in plain words what is to be done on the page")]
+    NoGoal,
+    #[error("the goal has {0} characters, and may have at most {MAX_GOAL_CHARS}")]
+    LongGoal(usize),
+    #[error("the pilot's prompt is empty; write one, or leave `prompt` out to use Muster's own")]
+    NoPrompt,
+    #[error("the pilot's prompt has {0} bytes, and may have at most {max} KiB", max = MAX_PROMPT_BYTES >> 10)]
+    LongPrompt(usize),
+}
+
+struct Pass {
+    reason: String,
+    plan: Plan,
+    replay: Replay,
+}
+
+impl Journey<'_> {
+    /// For refusing a goal before there is a journey to run.
+    pub fn check_goal(goal: &str) -> Result<(), InvalidJourney> {
+        match goal.trim().chars().count() {
+            0 => Err(InvalidJourney::NoGoal),
+            1..=MAX_GOAL_CHARS => Ok(()),
+            length => Err(InvalidJourney::LongGoal(length)),
+        }
+    }
+
+    /// The same, for the pilot's prompt.
+    pub fn check_prompt(prompt: &str) -> Result<(), InvalidJourney> {
+        match prompt.trim().len() {
+            0 => Err(InvalidJourney::NoPrompt),
+            1..=MAX_PROMPT_BYTES => Ok(()),
+            length => Err(InvalidJourney::LongPrompt(length)),
+        }
+    }
+
+    /// Whatever happens ends in a report, with the evidence up to that point.
+    pub async fn run(&self, inspector: &Inspector, site: Site<'_>) -> Report {
+        let (mut record, mut brakes) = (Record::new(self.tester), Brakes::new());
+        let (outcome, reason, plan, replay) =
+            match self.travel(inspector, site, &mut brakes, &mut record).await {
+                Ok(Pass { reason, plan, mut replay }) => {
+                    replay.reason = replay.reason.as_deref().map(plain);
+                    (
+                        Outcome::Passed,
+                        reason,
+                        (replay.outcome != Outcome::Failed).then_some(plan),
+                        Some(replay),
+                    )
+                }
+                Err(Ending { outcome, reason }) => (outcome, reason, None, None),
+            };
+        Report {
+            outcome,
+            reason: excerpt(&reason, MAX_REASON_CHARS),
+            iterations: brakes.iterations(),
+            reviews: record.reviews,
+            plan,
+            replay,
+            log: record.log.into_bytes(),
+            screenshots: record.screenshots,
+        }
+    }
+
+    async fn travel(
+        &self,
+        inspector: &Inspector,
+        site: Site<'_>,
+        brakes: &mut Brakes,
+        record: &mut Record,
+    ) -> Result<Pass, Ending> {
+        let mut prompt = format!("Goal: {}", self.goal.trim());
+        // A journey that never starts still leaves a turn that says why.
+        let mut stage = self.begin(inspector, site).await.inspect_err(|ending| {
+            record.log.prompt(&prompt);
+            record.log.failure(&ending.reason);
+        })?;
+        if let Some(png) = stage.screenshot().await {
+            record.keep(png);
+        }
+
+        let mut tester = Tester::new(self.tester);
+        loop {
+            let halt = tester.work(prompt, &mut stage, brakes, record).await?;
+            let (ruling, reason) = review(self, halt, &mut stage, record).await?;
+            let guidance = match ruling {
+                Ruling::Continue(guidance) => guidance,
+                Ruling::Fail => return Err(Ending::failed(reason)),
+                Ruling::Skipped => return Err(Ending { outcome: Outcome::Skipped, reason }),
+                Ruling::Pass(Proven { claim, assertions }) => {
+                    let (plan, replay) = stage.replay(assertions).await;
+                    return Ok(Pass { reason: claim.to_string(), plan, replay });
+                }
+            };
+            brakes.resume().map_err(|limit| {
+                Ending::failed(format!(
+                    "the tester was stopped after {limit}, short of the goal. {guidance}"
+                ))
+            })?;
+            prompt =
+                format!("The pilot sends you back, since the goal is not proven yet. {guidance}");
+        }
+    }
+
+    async fn begin<'a>(
+        &self,
+        inspector: &'a Inspector,
+        site: Site<'a>,
+    ) -> Result<Stage<'a>, Ending> {
+        let valid =
+            Self::check_goal(self.goal).and(self.pilot_prompt.map_or(Ok(()), Self::check_prompt));
+        valid.map_err(|invalid| Ending::error(invalid.to_string()))?;
+        Stage::open(inspector, site, self.viewport).await
+    }
+}

@@ -1,0 +1,187 @@
+//! Whether a claim proves that a journey achieved something, and the steps that assert it.
+
+use muster_inspector::outline::{Item, Kind, Outline};
+use muster_protocol::browser::{Locator, Step};
+
+use crate::{
+    claim::{Claim, Expect, State, fold},
+    trail::{Trail, is_same},
+};
+
+const CHECKED: &str = r#":checked, [aria-checked="true"], [aria-pressed="true"]"#;
+const DISABLED: &str = r#":disabled, [aria-disabled="true"], [aria-disabled="true"] *, [inert] *"#;
+
+/// A claim that the outlines bear out. The browser has yet to.
+#[derive(Debug)]
+pub(crate) struct Proof {
+    pub claim: Claim,
+    /// Ways to assert it, of which the first that holds will do.
+    pub assertions: Vec<Step>,
+    /// For something that is gone: that what stood before it is not, as it would be from a blank page.
+    pub witness: Option<Step>,
+    /// Whether a fresh load shows what the claim is measured against.
+    pub from_start: bool,
+    /// The index of the dialog or form in which it shows.
+    pub within: Option<usize>,
+}
+
+/// Each follows a claim, as in `"Saved" is shown` "does not hold now".
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Flaw {
+    #[error("does not hold on the page as it is now")]
+    False,
+    #[error("already held at the start")]
+    Old,
+    #[error("is not on any one line of the page")]
+    Scattered,
+    #[error("only repeats what the tester typed")]
+    Typed,
+    #[error("is the browser's doing, which ticks a box whatever the page does")]
+    Ticked,
+    #[error("proves nothing, since it was not there when the tester came to this address")]
+    NeverThere,
+    #[error("proves nothing, since that control was never seen otherwise")]
+    Unchanged,
+    #[error("failed in the browser: {0}")]
+    Refuted(String),
+    #[error("also holds on a fresh load, with no step taken")]
+    Fresh,
+}
+
+impl Proof {
+    pub fn of(claim: &Claim, trail: &Trail) -> Result<Self, Flaw> {
+        if !claim.holds(trail.now()) {
+            return Err(Flaw::False);
+        }
+        let proof = Self {
+            claim: claim.clone(),
+            assertions: Vec::new(),
+            witness: None,
+            from_start: true,
+            within: None,
+        };
+        match claim.expect {
+            Expect::Gone => proof.gone(trail),
+            _ if trail.starts().any(|start| claim.holds(start)) => Err(Flaw::Old),
+            Expect::Shown => proof.shown(trail),
+            Expect::State(state) => proof.in_state(state, trail),
+        }
+    }
+
+    fn shown(self, trail: &Trail) -> Result<Self, Flaw> {
+        let now = trail.now();
+        if is_echo(&self.claim, trail) {
+            return Err(Flaw::Typed);
+        }
+        // Of several, one outside any dialog or form says the most.
+        let subject =
+            self.claim.subjects(now).min_by_key(|item| (item.within.is_some(), item.is_control()));
+        match subject {
+            Some(item) => {
+                let is_holder = matches!(item.kind, Kind::Dialog | Kind::Form);
+                let within = if is_holder {
+                    now.items.iter().position(|each| each == item)
+                } else {
+                    item.within
+                };
+                Ok(Self { assertions: vec![presence(item)], within, ..self })
+            }
+            None if self.claim.is_in(&now.title) => Ok(Self {
+                assertions: vec![Step::AssertTitle { expected_text: now.title.clone() }],
+                ..self
+            }),
+            None => Err(Flaw::Scattered),
+        }
+    }
+
+    /// To leave a page is not to remove what is on it, so this is measured against the page's own
+    /// first sight. `assert-hidden` needs its element, so a removal is asserted by what is left.
+    fn gone(self, trail: &Trail) -> Result<Self, Flaw> {
+        let now = trail.now();
+        let from_start = route(trail.start()) == route(now);
+        let mut pages = trail.sights().iter().map(|sight| &sight.page);
+        let first = if from_start {
+            trail.start()
+        } else {
+            pages.find(|page| route(page) == route(now)).unwrap_or(now)
+        };
+        if self.claim.holds(first) {
+            return Err(if from_start { Flaw::Old } else { Flaw::NeverThere });
+        }
+        let item = self
+            .claim
+            .subjects(first)
+            .min_by_key(|item| item.is_control())
+            .ok_or(Flaw::Scattered)?;
+
+        let css = &item.selector;
+        let assertions = match now.items.iter().find(|successor| successor.selector == *css) {
+            Some(successor) => vec![presence(successor)],
+            None => vec![
+                visible(format!(":root:not(:has({css}))")),
+                Step::AssertHidden { locator: Locator::Css(css.clone()) },
+                visible(format!(":root:has({css}:empty)")),
+            ],
+        };
+        let before = first.items.iter().take_while(|each| *each != item);
+        let neighbours = before.filter(|each| each.kind == Kind::Content);
+        let witness =
+            neighbours.filter_map(|old| now.items.iter().find(|new| is_same(old, new))).last();
+        Ok(Self { assertions, witness: witness.map(presence), from_start, ..self })
+    }
+
+    fn in_state(self, state: State, trail: &Trail) -> Result<Self, Flaw> {
+        let was_otherwise = |control: &&Item| {
+            let mut earlier = trail.sights().iter().flat_map(|sight| sight.page.controls());
+            earlier.any(|old| is_same(old, control) && !state.of(old))
+        };
+        let mut subjects = self.claim.subjects(trail.now()).filter(|control| state.of(control));
+        let control = subjects.find(was_otherwise).ok_or(Flaw::Unchanged)?;
+        let is_tick =
+            control.kind == Kind::Box && matches!(state, State::Checked | State::Unchecked);
+        if is_tick && trail.deeds().iter().any(|deed| deed.used(control)) {
+            return Err(Flaw::Ticked);
+        }
+
+        let condition = match state {
+            State::Checked => format!(":is({CHECKED})"),
+            State::Unchecked => format!(":not({CHECKED})"),
+            State::Selected => r#"[aria-selected="true"]"#.to_owned(),
+            State::Enabled => format!(":not({DISABLED})"),
+            State::Disabled => format!(":is({DISABLED})"),
+        };
+        let assertions = vec![visible(format!("{}{condition}", control.selector))];
+        Ok(Self { assertions, within: control.within, ..self })
+    }
+}
+
+/// Asserts an item with its words, unless a plan cannot hold them.
+fn presence(item: &Item) -> Step {
+    let locator = item.locator();
+    let with_text = Step::AssertText { locator: locator.clone(), expected_text: item.text.clone() };
+    let can_quote = item.has_literal_text() && with_text.validate().is_ok();
+    match locator {
+        Locator::Css(_) if can_quote => with_text,
+        locator => Step::AssertVisible { locator },
+    }
+}
+
+fn visible(css: String) -> Step {
+    Step::AssertVisible { locator: Locator::Css(css) }
+}
+
+/// Whether the words came on the page as they were typed, and are still in their field.
+fn is_echo(claim: &Claim, trail: &Trail) -> bool {
+    let first = trail.sights().iter().find(|sight| claim.holds(&sight.page));
+    let cause = first.and_then(|sight| trail.deeds().get(sight.after.checked_sub(1)?));
+    let Some(Step::Fill { value, .. }) = cause.map(|deed| &deed.step) else { return false };
+    let mut held = trail.now().controls().filter_map(|control| control.value.as_deref());
+    claim.is_in(value) && held.any(|held| fold(held) == fold(value))
+}
+
+/// The address without its query, or a fragment that is only a place on the page.
+fn route(page: &Outline) -> (&str, &str) {
+    let path = |text| str::split(text, ['?', '#']).next().unwrap_or_default();
+    let fragment = page.address.split_once('#').map_or("", |(_, fragment)| fragment);
+    (path(&page.address), if fragment.starts_with(['/', '!']) { path(fragment) } else { "" })
+}

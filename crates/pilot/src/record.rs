@@ -1,0 +1,79 @@
+//! The evidence of a journey: one log for both models, the screenshots and the reviews.
+
+use muster_chat::{Message, Model, Reply, Tool, ToolCall, log::Log};
+use muster_protocol::Digest;
+use serde_json::json;
+use uuid::Uuid;
+
+use crate::{Review, Screenshot, report::Ending};
+
+pub(crate) struct Record {
+    pub log: Log,
+    pub screenshots: Vec<Screenshot>,
+    pub reviews: Vec<Review>,
+}
+
+/// What came of a call.
+pub(crate) struct Told {
+    pub text: String,
+    pub status: Status,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Status {
+    Passed,
+    Failed,
+    NotRun,
+}
+
+impl Record {
+    pub fn new(tester: &Model) -> Self {
+        let log = Log::new(Uuid::new_v4(), "/", tester.name());
+        Self { log, screenshots: Vec::new(), reviews: Vec::new() }
+    }
+
+    /// Logs a failure. The reply is the caller's to log, once it has made sense of it.
+    pub async fn ask(
+        &mut self,
+        who: &str,
+        model: &Model,
+        messages: &[Message],
+        tools: &[Tool],
+    ) -> Result<Reply, Ending> {
+        self.log.change_model(model.name());
+        model.complete(messages, tools).await.map_err(|error| {
+            self.log.failure(&error.to_string());
+            Ending::error(format!("the {who} gave no answer: {error}"))
+        })
+    }
+
+    pub fn keep(&mut self, png: Vec<u8>) -> Digest {
+        let sha256 = Digest::of(&png);
+        if self.screenshots.iter().all(|kept| kept.sha256 != sha256) {
+            self.screenshots.push(Screenshot { sha256, png });
+        }
+        sha256
+    }
+
+    pub fn result(
+        &mut self,
+        call: &ToolCall,
+        text: &str,
+        status: Status,
+        screenshot: Option<Digest>,
+    ) {
+        let word = match status {
+            Status::Passed => "passed",
+            Status::Failed => "failed",
+            Status::NotRun => "blocked",
+        };
+        let details = json!({"status": word, "screenshot": screenshot});
+        self.log.result(call, text, status != Status::Passed, &details);
+    }
+}
+
+impl Told {
+    pub fn new(status: Status, text: impl Into<String>) -> Self {
+        Self { text: text.into(), status }
+    }
+}

@@ -1,0 +1,145 @@
+//! The pilot's part: it is shown what was measured, and answers until a verdict stands.
+
+use muster_chat::{Message, Reply};
+use muster_protocol::{browser::Step, prose::excerpt};
+
+use crate::{
+    Decision, Journey, Review,
+    answer::spoken,
+    brakes::{Halt, MAX_IDLE, MAX_ITERATIONS},
+    claim::Claim,
+    record::{Record, Status},
+    report::Ending,
+    rules::{self, Objection, Ruling},
+    stage::Stage,
+    verdict::Verdict,
+    view,
+};
+
+const INSTRUCTIONS: &str = include_str!("../prompts/pilot.md");
+/// It follows the instructions, whoever wrote those.
+const ANSWER_FORMAT: &str = include_str!("../prompts/answer.md");
+
+/// How many of one review's verdicts may be rejected before it ends. A doubt, which is raised only
+/// once, is not counted.
+const MAX_REJECTIONS: usize = 3;
+const MAX_ANSWER_CHARS: usize = 1000;
+
+/// A claim, and the steps with which the browser confirmed it.
+pub(crate) struct Proven {
+    pub claim: Claim,
+    pub assertions: Vec<Step>,
+}
+
+/// The ruling, and the pilot's reason for it.
+pub(crate) async fn review(
+    journey: &Journey<'_>,
+    halt: Halt,
+    stage: &mut Stage<'_>,
+    record: &mut Record,
+) -> Result<(Ruling<Proven>, String), Ending> {
+    stage.look().await?;
+    let instructions = journey.pilot_prompt.unwrap_or(INSTRUCTIONS).trim_end();
+    let mut talk = Talk {
+        journey,
+        messages: vec![Message::System(format!("{instructions}\n\n{ANSWER_FORMAT}"))],
+    };
+    let mut prompt = briefing(journey, halt, stage, &record.reviews);
+    let mut objections = Vec::new();
+
+    loop {
+        let verdict = talk.verdict(prompt, record).await?;
+        let ruling = match rules::apply(&verdict, &stage.trail, &objections) {
+            Ok(Ruling::Pass(proof)) => match stage.prove(&proof).await? {
+                Ok(assertions) => Ok(Ruling::Pass(Proven { claim: proof.claim, assertions })),
+                Err(flaw) => Err(Objection::Unproven(proof.claim, flaw)),
+            },
+            Ok(Ruling::Continue(guidance)) => Ok(Ruling::Continue(guidance)),
+            Ok(Ruling::Fail) => Ok(Ruling::Fail),
+            Ok(Ruling::Skipped) => Ok(Ruling::Skipped),
+            Err(objection) => Err(objection),
+        };
+        record.reviews.push(noted(&verdict, &ruling));
+        let objection = match ruling {
+            Ok(ruling) => return Ok((ruling, verdict.reason)),
+            Err(objection) => objections.push_mut(objection),
+        };
+        prompt = format!("That verdict does not stand: {objection}. Decide again.");
+        let ending = objection.ending(&stage.trail);
+        if objections.iter().filter(|each| !each.is_doubt()).count() == MAX_REJECTIONS {
+            return Err(ending);
+        }
+    }
+}
+
+/// One review's conversation. The next review starts afresh.
+struct Talk<'a> {
+    journey: &'a Journey<'a>,
+    messages: Vec<Message>,
+}
+
+impl Talk<'_> {
+    /// An answer that cannot be read has one chance to be mended.
+    async fn verdict(&mut self, prompt: String, record: &mut Record) -> Result<Verdict, Ending> {
+        let problem = match Verdict::read(&self.ask(prompt, record).await?) {
+            Ok(verdict) => return Ok(verdict),
+            Err(problem) => problem,
+        };
+        let prompt = format!("Your answer cannot be read: {problem}. Give the JSON object alone.");
+        Verdict::read(&self.ask(prompt, record).await?).map_err(|problem| {
+            Ending::error(format!(
+                "the pilot's answer could not be read, twice: {problem}; try another model"
+            ))
+        })
+    }
+
+    async fn ask(&mut self, prompt: String, record: &mut Record) -> Result<Reply, Ending> {
+        record.log.prompt(&prompt);
+        self.messages.push(Message::User(prompt));
+        let reply = record.ask("pilot", self.journey.pilot, &self.messages, &[]).await?;
+        record.log.reply(&reply);
+        for call in &reply.calls {
+            record.result(call, "Taken as the answer.", Status::Passed, None);
+        }
+
+        // It was offered no tool, so a call goes back as the text that it stood for.
+        let said = reply.calls.first().map_or(spoken(&reply.text), |call| &call.arguments);
+        self.messages
+            .push(Message::Assistant { text: excerpt(said, MAX_ANSWER_CHARS), calls: Vec::new() });
+        Ok(reply)
+    }
+}
+
+/// Nothing in it is the tester's own account.
+fn briefing(journey: &Journey<'_>, halt: Halt, stage: &Stage<'_>, earlier: &[Review]) -> String {
+    let occasion = match halt {
+        Halt::Finished => "the tester has finished".to_owned(),
+        Halt::Stalled => format!("the tester made no progress in {MAX_IDLE} iterations"),
+        Halt::Spent => format!("the tester has used its {MAX_ITERATIONS} iterations"),
+    };
+    let (start, now) = (stage.trail.start(), stage.trail.now());
+    let mut text = format!(
+        "Review the journey: {occasion}.\n\nGoal: {}\n\nThe page at the start:\n{}\n\nThe steps taken:\n{}\n\n",
+        journey.goal,
+        view::earlier_page(start, now),
+        view::fence(&(stage.trail.account() + &stage.troubles())),
+    );
+    let given = earlier.iter().filter(|review| review.rejected.is_none());
+    if let Some(guidance) = given.filter_map(|review| review.guidance.as_ref()).next_back() {
+        text += &format!("At the last review you told the tester: {guidance}\n\n");
+    }
+    text + &format!("The page now:\n{}", view::page(now, start))
+}
+
+fn noted(verdict: &Verdict, ruling: &Result<Ruling<Proven>, Objection>) -> Review {
+    let guidance = match ruling {
+        Ok(Ruling::Continue(guidance)) => guidance,
+        _ => &verdict.guidance,
+    };
+    Review {
+        decision: verdict.decision,
+        reason: verdict.reason.clone(),
+        guidance: (verdict.decision == Decision::Continue).then(|| guidance.clone()),
+        rejected: ruling.as_ref().err().map(Objection::to_string),
+    }
+}

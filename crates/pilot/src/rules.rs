@@ -1,0 +1,152 @@
+//! Holds the pilot's verdict against what was measured. No prompt can loosen these rules.
+
+#[cfg(test)]
+mod tests;
+
+use muster_inspector::outline::Item;
+
+use crate::{
+    Decision,
+    claim::{Claim, fold},
+    proof::{Flaw, Proof},
+    report::Ending,
+    trail::Trail,
+    verdict::Verdict,
+    view::{self, Unfound},
+};
+
+/// A verdict that stands. A pass comes with its proof, which the browser has yet to confirm or has.
+#[derive(Debug)]
+pub(crate) enum Ruling<P = Box<Proof>> {
+    Pass(P),
+    /// With the guidance.
+    Continue(String),
+    Fail,
+    Skipped,
+}
+
+/// Why a verdict does not stand. The pilot is told, and so is the report's reader.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Objection {
+    #[error("a pass needs a `proof`")]
+    NoProof,
+    #[error("the proof, that {0}, {1}")]
+    Unproven(Claim, Flaw),
+    #[error("the proof is in a dialog or form that is still open, with {0} not yet tried")]
+    StillOpen(String),
+    #[error("`continue` needs a `control` or a `check`")]
+    NoNextStep,
+    #[error(transparent)]
+    Unfound(#[from] Unfound),
+    #[error("{0} is disabled")]
+    Disabled(String),
+    #[error("{0} is covered by a modal")]
+    Covered(String),
+    #[error("{0} was just used, and to use it again is no next step")]
+    Repeated(String),
+    #[error("it was already checked whether {0}")]
+    Checked(Claim),
+    #[error("an open dialog or form has what is enabled and was not tried: {0}")]
+    Untried(String),
+    #[error("the goal applies, since the page let a step down ({0})")]
+    Attempted(String),
+}
+
+/// `earlier` holds this review's objections so far: a doubt is raised only once.
+pub(crate) fn apply(
+    verdict: &Verdict,
+    trail: &Trail,
+    earlier: &[Objection],
+) -> Result<Ruling, Objection> {
+    match verdict.decision {
+        Decision::Pass => {
+            let claim = verdict.proof.as_ref().ok_or(Objection::NoProof)?;
+            let proof =
+                Proof::of(claim, trail).map_err(|flaw| Objection::Unproven(claim.clone(), flaw))?;
+            let mut beside = trail.untried();
+            beside.retain(|control| control.within == proof.within);
+            if beside.is_empty()
+                || earlier.iter().any(|each| matches!(each, Objection::StillOpen(_)))
+            {
+                Ok(Ruling::Pass(Box::new(proof)))
+            } else {
+                Err(Objection::StillOpen(view::few(trail.now(), &beside)))
+            }
+        }
+        Decision::Continue => guidance(verdict, trail).map(Ruling::Continue),
+        Decision::Fail => {
+            let untried = trail.untried();
+            if untried.is_empty()
+                || earlier.iter().any(|each| matches!(each, Objection::Untried(_)))
+            {
+                Ok(Ruling::Fail)
+            } else {
+                Err(Objection::Untried(view::few(trail.now(), &untried)))
+            }
+        }
+        Decision::Skipped => match trail.first_setback() {
+            Some(deed) => Err(Objection::Attempted(deed.account())),
+            None => Ok(Ruling::Skipped),
+        },
+    }
+}
+
+/// Whatever the pilot wrote, it ends by naming the step.
+fn guidance(verdict: &Verdict, trail: &Trail) -> Result<String, Objection> {
+    let step = match (&verdict.control, &verdict.check) {
+        (Some(target), _) => {
+            let control = next_control(target, trail)?;
+            format!("Next: use {}.", view::numbered(trail.now(), control))
+        }
+        (None, Some(check)) if trail.has_checked(check) => {
+            return Err(Objection::Checked(check.clone()));
+        }
+        (None, Some(check)) => format!("Next: assert that {check}."),
+        (None, None) => return Err(Objection::NoNextStep),
+    };
+    Ok(if fold(&verdict.guidance).is_empty() {
+        step
+    } else {
+        format!("{} {step}", verdict.guidance)
+    })
+}
+
+fn next_control<'a>(target: &str, trail: &'a Trail) -> Result<&'a Item, Objection> {
+    let control = view::control(trail.now(), target)?;
+    let name = view::numbered(trail.now(), control);
+    if control.covered {
+        Err(Objection::Covered(name))
+    } else if control.disabled {
+        Err(Objection::Disabled(name))
+    } else if trail.would_repeat(control) {
+        Err(Objection::Repeated(name))
+    } else {
+        Ok(control)
+    }
+}
+
+impl Objection {
+    /// Whether the same verdict stands if it is given again.
+    pub fn is_doubt(&self) -> bool {
+        matches!(self, Self::StillOpen(_) | Self::Untried(_))
+    }
+
+    /// How a journey ends when this met the pilot's last answer.
+    ///
+    /// A next step that the page does not offer is the page's fault. All else is a pilot that did
+    /// not judge, which says nothing about the page.
+    pub fn ending(&self, trail: &Trail) -> Ending {
+        let is_dead_end = match self {
+            Self::Disabled(_) | Self::Repeated(_) => true,
+            Self::Unfound(Unfound::Absent(_)) | Self::Covered(_) | Self::Checked(_) => {
+                trail.untried().is_empty()
+            }
+            _ => false,
+        };
+        if is_dead_end {
+            Ending::failed(format!("no further step is available: {self}"))
+        } else {
+            Ending::error(format!("the pilot gave no verdict that the page bears out: {self}"))
+        }
+    }
+}

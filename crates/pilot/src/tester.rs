@@ -1,0 +1,181 @@
+//! The tester's part: it acts on the page until it finishes or is stopped.
+
+use muster_chat::{Message, Model, Reply, ToolCall};
+use muster_inspector::outline::Outline;
+use muster_protocol::prose::excerpt;
+
+use crate::{
+    answer::spoken,
+    brakes::{Brakes, Halt},
+    claim::Claim,
+    record::{Record, Status, Told},
+    report::Ending,
+    stage::Stage,
+    tools::{self, Order},
+    trail::{Effect, is_same},
+    view,
+};
+
+const INSTRUCTIONS: &str = include_str!("../prompts/tester.md");
+const REMINDER: &str = "Answer with a tool call. If you are done, call finish.";
+
+/// What is kept in the conversation of one reply.
+const MAX_CALLS: usize = 8;
+const MAX_ARGUMENT_BYTES: usize = 4096;
+const MAX_REMARK_CHARS: usize = 300;
+
+pub(crate) struct Tester<'a> {
+    model: &'a Model,
+    /// It holds no outline: only the newest is sent, after the last message.
+    conversation: Vec<Message>,
+    last_was_nonsense: bool,
+}
+
+impl<'a> Tester<'a> {
+    pub fn new(model: &'a Model) -> Self {
+        let conversation = vec![Message::System(INSTRUCTIONS.to_owned())];
+        Self { model, conversation, last_was_nonsense: false }
+    }
+
+    /// `prompt` is the goal at first, and later the pilot's guidance.
+    pub async fn work(
+        &mut self,
+        prompt: String,
+        stage: &mut Stage<'_>,
+        brakes: &mut Brakes,
+        record: &mut Record,
+    ) -> Result<Halt, Ending> {
+        self.tell(prompt, stage, record);
+        loop {
+            let shown = stage.trail.now().clone();
+            let calls = self.ask(stage, record).await?;
+            if calls.is_empty() {
+                self.tell(REMINDER.to_owned(), stage, record);
+                continue;
+            }
+
+            let mut halt = None;
+            for (index, call) in calls.iter().enumerate() {
+                let (told, screenshot) = if halt.is_some() {
+                    (Told::new(Status::NotRun, "Not run: the pilot has taken over."), None)
+                } else if index > 0 && !has_same_controls(&shown, stage.trail.now()) {
+                    (
+                        Told::new(
+                            Status::NotRun,
+                            "Not run: the controls have changed. Choose again.",
+                        ),
+                        None,
+                    )
+                } else {
+                    let (told, finished) =
+                        obey(call, &shown, stage).await.inspect_err(|ending| {
+                            record.result(call, &ending.reason, Status::Failed, None);
+                        })?;
+                    halt = finished.or(brakes.iterate(stage.trail.states()));
+                    (told, stage.screenshot().await.map(|png| record.keep(png)))
+                };
+                record.result(call, &with_page(&told.text, stage), told.status, screenshot);
+                self.conversation.push(call.result(told.text));
+            }
+            if let Some(halt) = halt {
+                return Ok(halt);
+            }
+        }
+    }
+
+    fn tell(&mut self, prompt: String, stage: &Stage<'_>, record: &mut Record) {
+        record.log.prompt(&with_page(&prompt, stage));
+        self.conversation.push(Message::User(prompt));
+    }
+
+    /// The calls of the next reply. A reply with none that can be read has one chance to be mended.
+    async fn ask(
+        &mut self,
+        stage: &Stage<'_>,
+        record: &mut Record,
+    ) -> Result<Vec<ToolCall>, Ending> {
+        let mut messages = self.conversation.clone();
+        if let Some(Message::User(text) | Message::Result { text, .. }) = messages.last_mut() {
+            *text = with_page(text, stage);
+        }
+        let mut reply = record.ask("tester", self.model, &messages, &tools::offered()).await?;
+        if reply.calls.is_empty() {
+            reply.calls.extend(tools::call_in(&reply.text, format!("text{:05}", messages.len())));
+        }
+        record.log.reply(&reply);
+        reply.calls.truncate(MAX_CALLS);
+
+        let is_nonsense = reply.calls.iter().all(|call| tools::arguments(call).is_err());
+        if is_nonsense && self.last_was_nonsense {
+            return Err(Ending::error(
+                "the tester answered twice in a row with no call of its tools; use a model and a \
+                 server that support tool calls",
+            ));
+        }
+        self.last_was_nonsense = is_nonsense;
+        self.conversation.push(abridged(&reply));
+        Ok(reply.calls)
+    }
+}
+
+async fn obey(
+    call: &ToolCall,
+    shown: &Outline,
+    stage: &mut Stage<'_>,
+) -> Result<(Told, Option<Halt>), Ending> {
+    let told = match tools::arguments(call).and_then(|given| Order::read(&call.name, &given, shown))
+    {
+        Ok(Order::Finish) => {
+            return Ok((
+                Told::new(Status::Passed, "The pilot reviews the page."),
+                Some(Halt::Finished),
+            ));
+        }
+        Ok(Order::Assert(claim)) => assert(claim, stage).await?,
+        Ok(Order::Act(step, control)) => {
+            match stage.act(step, control.map(|control| *control)).await? {
+                Effect::Failed(reason) => {
+                    Told::new(Status::Failed, format!("It failed: {}.", view::quote(&reason)))
+                }
+                Effect::Nothing => Told::new(Status::Passed, "Done, but nothing changed."),
+                Effect::Changed | Effect::MovedOn => {
+                    Told::new(Status::Passed, "Done, and the page changed.")
+                }
+            }
+        }
+        Err(problem) => Told::new(Status::Failed, format!("Not done: {problem}.")),
+    };
+    Ok((told, None))
+}
+
+async fn assert(claim: Claim, stage: &mut Stage<'_>) -> Result<Told, Ending> {
+    let holds = stage.wait_for(&claim).await?;
+    let told = if !holds {
+        Told::new(Status::Failed, format!("It is not so that {claim}."))
+    } else if claim.holds(stage.trail.start()) {
+        Told::new(Status::Passed, format!("Yes, {claim}, but that was already so at the start."))
+    } else {
+        Told::new(Status::Passed, format!("Yes, {claim}."))
+    };
+    stage.trail.checked(claim, holds);
+    Ok(told)
+}
+
+fn with_page(text: &str, stage: &Stage<'_>) -> String {
+    format!("{text}\n\n{}", view::page(stage.trail.now(), stage.trail.start()))
+}
+
+fn has_same_controls(one: &Outline, other: &Outline) -> bool {
+    one.controls().count() == other.controls().count()
+        && one.controls().zip(other.controls()).all(|(one, other)| is_same(one, other))
+}
+
+fn abridged(reply: &Reply) -> Message {
+    let call = |call: &ToolCall| {
+        let fits = call.arguments.len() <= MAX_ARGUMENT_BYTES;
+        let arguments = if fits { call.arguments.clone() } else { String::new() };
+        ToolCall { id: call.id.clone(), name: excerpt(&call.name, MAX_REMARK_CHARS), arguments }
+    };
+    let text = excerpt(spoken(&reply.text), MAX_REMARK_CHARS);
+    Message::Assistant { text, calls: reply.calls.iter().map(call).collect() }
+}

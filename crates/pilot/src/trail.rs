@@ -1,0 +1,212 @@
+//! What was done on a journey, and what the page was like after each thing.
+
+use muster_inspector::outline::{Item, Kind, Outline};
+use muster_protocol::{Digest, browser::Step};
+
+use crate::{claim::Claim, view};
+
+pub(crate) struct Trail {
+    /// The page whenever it had changed, from its first measurement on.
+    sights: Vec<Sight>,
+    deeds: Vec<Deed>,
+    /// Each with the state in which it was made, and whether it held.
+    checks: Vec<(Claim, Digest, bool)>,
+}
+
+pub(crate) struct Sight {
+    pub page: Outline,
+    state: Digest,
+    /// How many deeds came before it.
+    pub after: usize,
+}
+
+/// An action that reached the browser.
+pub(crate) struct Deed {
+    pub step: Step,
+    pub control: Option<Item>,
+    from: Digest,
+    pub effect: Effect,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Effect {
+    Failed(String),
+    Nothing,
+    /// The page changed, but still stands where it stood: it shows a message, say.
+    Changed,
+    /// The page came to a new stage, at which the same control may do something else.
+    MovedOn,
+}
+
+impl Trail {
+    pub fn new(start: Outline) -> Self {
+        let sight = Sight { state: start.state(), page: start, after: 0 };
+        Self { sights: vec![sight], deeds: Vec::new(), checks: Vec::new() }
+    }
+
+    pub fn now(&self) -> &Outline {
+        &self.latest().page
+    }
+
+    /// The page as the first action found it.
+    pub fn start(&self) -> &Outline {
+        self.starts().last().unwrap_or(self.now())
+    }
+
+    /// Every form that the page took before the first action.
+    pub fn starts(&self) -> impl Iterator<Item = &Outline> {
+        self.sights.iter().take_while(|sight| sight.after == 0).map(|sight| &sight.page)
+    }
+
+    pub fn sights(&self) -> &[Sight] {
+        &self.sights
+    }
+
+    pub fn deeds(&self) -> &[Deed] {
+        &self.deeds
+    }
+
+    /// The page was measured, with nothing done to it.
+    pub fn saw(&mut self, page: Outline) {
+        let state = page.state();
+        if state != self.latest().state {
+            self.sights.push(Sight { page, state, after: self.deeds.len() });
+        }
+    }
+
+    /// `after` is the page once the step was taken, or had failed.
+    pub fn did(
+        &mut self,
+        step: Step,
+        control: Option<Item>,
+        failure: Option<String>,
+        after: Outline,
+    ) -> Effect {
+        let (from, to) = (self.latest().state, after.state());
+        let effect = match failure {
+            Some(reason) => Effect::Failed(reason),
+            None if from == to => Effect::Nothing,
+            None if !self.has_seen(to) && has_moved_on(self.now(), &after) => Effect::MovedOn,
+            None => Effect::Changed,
+        };
+        self.deeds.push(Deed { step, control, from, effect: effect.clone() });
+        self.saw(after);
+        effect
+    }
+
+    pub fn checked(&mut self, claim: Claim, held: bool) {
+        if !self.has_checked(&claim) {
+            self.checks.push((claim, self.latest().state, held));
+        }
+    }
+
+    /// On the page as it is now.
+    pub fn has_checked(&self, claim: &Claim) -> bool {
+        self.checks
+            .iter()
+            .any(|(made, state, _)| made.means(claim) && *state == self.latest().state)
+    }
+
+    /// How many different states the page has been in. Going back and forth adds none.
+    pub fn states(&self) -> usize {
+        let is_first = |(index, sight): &(usize, &Sight)| {
+            self.sights[..*index].iter().all(|earlier| earlier.state != sight.state)
+        };
+        self.sights.iter().enumerate().filter(is_first).count()
+    }
+
+    /// Whether to use this control now would be to take a step again. A field may get another value.
+    pub fn would_repeat(&self, control: &Item) -> bool {
+        let just_taken = |deed: &Deed| deed.used(control) && deed.effect != Effect::MovedOn;
+        let from_here = |deed: &Deed| deed.used(control) && deed.from == self.latest().state;
+        !takes_value(control)
+            && (self.deeds.last().is_some_and(just_taken) || self.deeds.iter().any(from_here))
+    }
+
+    /// The usable controls in open dialogs and forms that were not tried at this stage.
+    pub fn untried(&self) -> Vec<&Item> {
+        let moved = self.deeds.iter().rposition(|deed| deed.effect == Effect::MovedOn);
+        let this_stage = &self.deeds[moved.map_or(0, |index| index + 1)..];
+        let is_tried = |control: &Item| {
+            // A wizard's one Next button is new at each stage, and a field that was filled is not.
+            let deeds = if control.kind == Kind::Clickable { this_stage } else { &self.deeds };
+            deeds.iter().any(|deed| deed.used(control)) || self.would_repeat(control)
+        };
+        let open = self.now().controls().filter(|item| item.within.is_some() && item.is_usable());
+        open.filter(|control| !is_tried(control)).collect()
+    }
+
+    /// The first action that the page refused or ignored.
+    pub fn first_setback(&self) -> Option<&Deed> {
+        self.deeds.iter().find(|deed| match deed.effect {
+            Effect::Failed(_) => true,
+            Effect::Nothing => deed.control.as_ref().is_some_and(|control| !takes_value(control)),
+            Effect::Changed | Effect::MovedOn => false,
+        })
+    }
+
+    /// The actions that succeeded.
+    pub fn steps(&self) -> impl Iterator<Item = &Step> {
+        let taken = self.deeds.iter().filter(|deed| !matches!(deed.effect, Effect::Failed(_)));
+        taken.map(|deed| &deed.step)
+    }
+
+    /// A line for each action, and for each check of the page as it is now.
+    pub fn account(&self) -> String {
+        let deeds =
+            (1..).zip(&self.deeds).map(|(number, deed)| format!("{number}. {}\n", deed.account()));
+        let current = self.checks.iter().filter(|(_, state, _)| *state == self.latest().state);
+        let checks = current.map(|(claim, _, held)| format!("checked that {claim}: {held}\n"));
+        let lines: String = deeds.chain(checks).collect();
+        if lines.is_empty() { "(none)\n".into() } else { lines }
+    }
+
+    fn latest(&self) -> &Sight {
+        &self.sights[self.sights.len() - 1]
+    }
+
+    fn has_seen(&self, state: Digest) -> bool {
+        self.sights.iter().any(|sight| sight.state == state)
+    }
+}
+
+impl Deed {
+    pub fn used(&self, control: &Item) -> bool {
+        self.control.as_ref().is_some_and(|used| is_same(used, control))
+    }
+
+    /// Such as `click button "Save": nothing changed`.
+    pub fn account(&self) -> String {
+        let control = self.control.as_ref().map_or_else(|| "the page".into(), view::name);
+        let action = match &self.step {
+            Step::Fill { value, .. } => format!("fill {control} with {}", view::quote(value)),
+            Step::SelectOption { value, .. } => {
+                format!("select {} in {control}", view::quote(value))
+            }
+            Step::Press { key, .. } => format!("press {key} on {control}"),
+            step => format!("{} {control}", step.action()),
+        };
+        match &self.effect {
+            Effect::Failed(reason) => format!("{action}: it failed with {}", view::quote(reason)),
+            Effect::Nothing => format!("{action}: nothing changed"),
+            Effect::Changed | Effect::MovedOn => format!("{action}: the page changed"),
+        }
+    }
+}
+
+/// Whether two outlines speak of one thing.
+pub(crate) fn is_same(one: &Item, other: &Item) -> bool {
+    one.selector == other.selector && one.name == other.name
+}
+
+fn takes_value(control: &Item) -> bool {
+    matches!(control.kind, Kind::Field | Kind::Select)
+}
+
+/// Whether the page has another address or other controls, or has dropped some of its text.
+fn has_moved_on(before: &Outline, after: &Outline) -> bool {
+    let is_dropped = |item: &Item| after.items.iter().all(|each| each.name != item.name);
+    before.address != after.address
+        || before.controls().map(|item| &item.name).ne(after.controls().map(|item| &item.name))
+        || before.items.iter().filter(|item| item.role != "status").any(is_dropped)
+}

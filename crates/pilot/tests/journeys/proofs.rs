@@ -1,0 +1,138 @@
+//! What does and does not prove a goal.
+
+use muster_pilot::Decision::*;
+use serde_json::json;
+
+use crate::{models::*, *};
+
+#[tokio::test]
+async fn a_false_claim_of_success_does_not_pass() {
+    let broken = altered(LAUNCH, "state.textContent = 'Run in progress'", "");
+    let tester = || {
+        let mut clicking = clicks_until("Launch", "never");
+        move |request: &Request| {
+            if request.messages.len() < 6 { clicking(request) } else { finish() }
+        }
+    };
+    let report = Crew::new(tester(), fair_pilot("Run in progress", &[])).await.run(&broken).await;
+    assert_ends(&report, Outcome::Failed, "no way on");
+
+    let credulous = |request: &Request| match request.last() {
+        told if told.contains("does not hold") => pass("Nightly regression", "shown"),
+        told if told.contains("already held") => answer(json!({"decision": "pass"})),
+        _ => pass("Run in progress", "shown"),
+    };
+    let report = Crew::new(tester(), credulous).await.run(&broken).await;
+    assert_ends(&report, Outcome::Error, "needs a `proof`");
+    assert_eq!(decisions(&report), [(Pass, false); 3]);
+}
+
+#[tokio::test]
+async fn an_open_dialog_is_doubted_as_a_proof() {
+    let mut fair = fair_pilot("Run in progress", &["Launch"]);
+    let eager = move |request: &Request| {
+        let is_first_look = request.messages.len() == 2 && page(request).contains("dialog");
+        if is_first_look { pass("New manual run", "shown") } else { fair(request) }
+    };
+    let report = Crew::new(stops_early("Launch"), eager).await.run(LAUNCH).await;
+    assert_eq!(decisions(&report), [(Pass, false), (Continue, true), (Pass, true)]);
+}
+
+#[tokio::test]
+async fn what_the_tester_typed_is_no_proof() {
+    let typist = |request: &Request| match usable(request, r#"value="""#) {
+        Some(control) => Move::call("fill", json!({"control": control, "value": "Order placed"})),
+        None => finish(),
+    };
+    let crew = Crew::new(typist, |_: &Request| pass("Order placed", "shown")).await;
+
+    let report = crew.run("<textarea aria-label=Note></textarea>").await;
+    assert_ends(&report, Outcome::Error, "no verdict that the page bears out");
+    let report = crew.run("<input oninput='echo.textContent = value'><p id=echo>").await;
+    assert_ends(&report, Outcome::Error, "only repeats what the tester typed");
+    let report = crew.run("<div contenteditable></div>").await;
+    assert_ends(&report, Outcome::Error, "only repeats what the tester typed");
+}
+
+#[tokio::test]
+async fn a_removal_is_proven_by_what_is_left() {
+    for (word, wrong_row) in [
+        ("Bread", "lastElementChild"),
+        ("Milk", "firstElementChild"),
+        ("Eggs", "firstElementChild"),
+    ] {
+        let remover = move |request: &Request| {
+            let mut lines = page(request).lines().skip_while(|line| !line.contains(word));
+            lines.nth(1).and_then(number).map_or_else(finish, click)
+        };
+        let crew = Crew::new(remover, move |_: &Request| pass(word, "gone")).await;
+        let report = crew.run(LIST).await;
+        assert_ends(&report, Outcome::Passed, "is gone");
+
+        let plan = report.plan.unwrap();
+        for removed in [&*format!("list.{wrong_row}"), "list", "new Text()"] {
+            let broken = altered(LIST, r#"event.target.closest("li")"#, removed);
+            assert!(crew.replay(&plan, &broken).await.is_some(), "{word}: {removed}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn hiding_a_state_and_a_title_are_proofs_that_replay() {
+    for (effect, text, expect) in [
+        ("offer.hidden = true", "Special offer", "gone"),
+        ("this.ariaChecked = true", "Quiet", "checked"),
+        ("this.disabled = true", "Quiet", "disabled"),
+        ("document.title = 'Muted'", "Muted", "shown"),
+    ] {
+        let page = |effect| {
+            format!(
+                r#"<p id=offer>Special offer</p><button role=switch aria-checked=false onclick="{effect}">Quiet</button>"#
+            )
+        };
+        let crew = Crew::new(stops_early("Quiet"), move |_: &Request| pass(text, expect)).await;
+        let report = crew.run(&page(effect)).await;
+
+        assert_ends(&report, Outcome::Passed, text);
+        assert!(crew.replay(&report.plan.unwrap(), &page("")).await.is_some(), "{effect}");
+    }
+}
+
+#[tokio::test]
+async fn an_assertion_that_holds_on_a_fresh_load_is_no_proof() {
+    // The picture's name is new, but all that a plan can assert is that the picture is there.
+    let page = r#"<button onclick="lamp.ariaLabel = 'Lit'">Light</button>
+        <div id=lamp role=img aria-label=Dark style="height: 9px"></div>"#;
+    let report =
+        Crew::new(stops_early("Light"), |_: &Request| pass("Lit", "shown")).await.run(page).await;
+    assert_ends(&report, Outcome::Error, "also holds on a fresh load");
+}
+
+#[tokio::test]
+async fn a_pass_whose_plan_does_not_replay_stands_and_gives_no_plan() {
+    let page = r#"<button onclick="out.textContent = 'Ticket ' + crypto.randomUUID()">Book</button><p id=out>"#;
+    let report = Crew::new(stops_early("Book"), fair_pilot("Ticket", &[])).await.run(page).await;
+
+    assert_ends(&report, Outcome::Passed, "Ticket");
+    let replay = report.replay.unwrap();
+    assert_eq!((report.plan, replay.outcome), (None, Outcome::Failed));
+    assert!(replay.reason.unwrap().contains("step 2"));
+}
+
+#[tokio::test]
+async fn one_missing_check_goes_to_the_tester() {
+    let tester = |request: &Request| match request.last() {
+        told if told.contains("Next: assert") => assert_shown("Run in progress"),
+        _ => clicks_until("Launch", "in progress")(request),
+    };
+    let careful = |request: &Request| {
+        let check = json!({"decision": "continue", "check": {"text": "Run in progress"}});
+        if request.last().contains("is shown: true") {
+            pass("in progress", "shown")
+        } else {
+            answer(check)
+        }
+    };
+    let report = Crew::new(tester, careful).await.run(LAUNCH).await;
+    assert_eq!(decisions(&report), [(Continue, true), (Pass, true)]);
+}
