@@ -17,7 +17,9 @@ test-openclaw:
 	@scripts/install-openclaw $(OPENCLAW_VERSION) "$(OPENCLAW)"
 	MUSTER_TEST_OPENCLAW="$(OPENCLAW)" cargo test --locked --workspace --test openclaw
 
-bench: prerequisites
+bench:
+	@scripts/install-prerequisites node
+	npm ci --no-audit --no-fund --silent
 	cargo bench --locked --workspace --bench "*"
 
 # `--all-targets` leaves out the test targets that `make test` does not run.

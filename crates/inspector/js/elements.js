@@ -1,6 +1,6 @@
 // Finds elements and measures them.
 
-/* exported isValidSelector, lineage, locate, measure, readsAs, shortened */
+/* exported isValidSelector, lineage, locate, measure, namesByAttribute, readsAs, shortened */
 
 /**
  * @param {Locator} locator
@@ -48,6 +48,12 @@ function nameOf(element) {
     });
   // Hidden text is no part of a name, unless there is no other.
   return collapse(name(false) || name(true));
+}
+
+/** @param {string} attribute */
+function namesByAttribute(attribute) {
+  const elements = [...document.querySelectorAll(`[${CSS.escape(attribute)}]`)];
+  return elements.map((element) => [element.getAttribute(attribute), nameOf(element)]);
 }
 
 /** @param {Element} element */

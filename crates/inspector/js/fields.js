@@ -5,17 +5,17 @@
 const TYPED_INPUTS = ["email", "number", "password", "search", "tel", "text", "url"];
 
 /**
- * Inputs whose value comes from a picker, with an example of each.
+ * Inputs whose value comes from a picker, with what each takes.
  * @type {Record<string, string | undefined>}
  */
 const PICKED_INPUTS = {
-  color: "#ff8800",
-  date: "2030-12-31",
-  "datetime-local": "2030-12-31T18:30",
-  month: "2030-12",
+  color: "a value like #ff8800",
+  date: "a value like 2030-12-31",
+  "datetime-local": "a value like 2030-12-31T18:30",
+  month: "a value like 2030-12",
   range: "a number on its scale",
-  time: "18:30",
-  week: "2030-W52",
+  time: "a value like 18:30",
+  week: "a value like 2030-W52",
 };
 
 /** What the field held when typing began, and whether any of it arrived. */
@@ -48,8 +48,8 @@ function whyUnfillable(element, value) {
 
   if (element instanceof HTMLInputElement) {
     const { type } = element;
-    const example = type === "number" ? "a number" : PICKED_INPUTS[type];
-    if (example) return keeps(element, value) ? null : `a ${type} input takes ${example}${/^a /.test(example) ? "" : " or the like"}`;
+    const form = type === "number" ? "a number" : PICKED_INPUTS[type];
+    if (form) return keeps(element, value) ? null : `a ${type} input takes ${form}`;
     if (!TYPED_INPUTS.includes(type)) return `a ${type} input is not editable`;
     if (value.includes("\n")) return "it takes only one line";
   }
@@ -65,7 +65,7 @@ function whyUnfillable(element, value) {
 function keeps(input, value) {
   const trial = /** @type {HTMLInputElement} */ (input.cloneNode());
   trial.value = value;
-  // These drop seconds of zero, so their spelling may change.
+  // This one drops seconds of zero, so its spelling may change.
   if (input.type === "datetime-local") return (trial.value === "") === (value === "");
   return trial.value.toLowerCase() === value.toLowerCase();
 }

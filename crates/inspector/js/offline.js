@@ -3,3 +3,7 @@
 
 Reflect.deleteProperty(window, "RTCPeerConnection");
 Reflect.deleteProperty(window, "webkitRTCPeerConnection");
+
+// These workers outlive their page, and make requests that its tab never sees.
+Reflect.deleteProperty(Navigator.prototype, "serviceWorker");
+Reflect.deleteProperty(window, "SharedWorker");

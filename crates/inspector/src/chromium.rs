@@ -4,6 +4,8 @@
 //! when this one ends, however that happens.
 
 mod find;
+mod orphans;
+mod popups;
 mod switches;
 
 use std::{io, path::Path, process::Stdio, sync::Arc, time::Duration};
@@ -23,7 +25,11 @@ pub(crate) use self::{
     find::{INSTALL_COMMAND, VARIABLE},
     switches::{DEAD_PROXY, Reach},
 };
-use crate::{Error, devtools::DevTools, explain::excerpt};
+use crate::{
+    Error,
+    devtools::{self, DevTools},
+    explain::excerpt,
+};
 
 const SUPERVISOR: &str = include_str!("chromium/supervise.sh");
 
@@ -46,11 +52,8 @@ impl Chromium {
         let failed = |reason| Error::Launch { program: program.to_owned(), reason };
         let chromium = Self::spawn(program, reach).map_err(|error| failed(error.to_string()))?;
 
-        match chromium.devtools.ask_browser(GetVersionParams::default()).await {
-            Ok(version) => {
-                tracing::debug!(version.product, "launched the browser");
-                Ok(chromium)
-            }
+        match chromium.greet(reach).await {
+            Ok(()) => Ok(chromium),
             Err(error) => {
                 let log = chromium.shut_down().await;
                 Err(failed(complaint(&log).map_or_else(|| error.to_string(), excerpt)))
@@ -65,14 +68,27 @@ impl Chromium {
     /// Returns the start of Chromium's error output, once all its processes have ended.
     pub async fn shut_down(mut self) -> String {
         self.devtools.disconnect();
+        let group = self.supervisor.id().and_then(|id| Pid::from_raw(id.cast_signed()));
         if timeout(EXIT_TIMEOUT, self.supervisor.wait()).await.is_err()
-            && let Some(group) = self.supervisor.id().and_then(|id| Pid::from_raw(id.cast_signed()))
-            && kill_process_group(group, Signal::KILL).is_ok()
+            && group.is_some_and(|group| kill_process_group(group, Signal::KILL).is_ok())
         {
             self.supervisor.wait().await.ok();
         }
         // The crash handler leaves the group, but holds this pipe open until it has quit too.
-        timeout(EXIT_TIMEOUT, self.log).await.ok().and_then(Result::ok).unwrap_or_default()
+        let log = timeout(EXIT_TIMEOUT, self.log).await;
+        if let Some(group) = group {
+            timeout(EXIT_TIMEOUT, orphans::reap(group)).await.ok();
+        }
+        log.ok().and_then(Result::ok).unwrap_or_default()
+    }
+
+    async fn greet(&self, reach: Reach) -> Result<(), devtools::Error> {
+        let version = self.devtools.ask_browser(GetVersionParams::default()).await?;
+        tracing::debug!(version.product, ?reach, "launched the browser");
+        match reach {
+            Reach::Nothing => Ok(()),
+            Reach::OneServer => popups::close_all(&self.devtools).await,
+        }
     }
 
     fn spawn(program: &Path, reach: Reach) -> io::Result<Self> {

@@ -67,7 +67,7 @@ struct Router(Mutex<Option<Routes>>);
 #[derive(Default)]
 struct Routes {
     replies: HashMap<u64, oneshot::Sender<Result<Box<RawValue>, Error>>>,
-    events: HashMap<SessionId, Listener>,
+    events: HashMap<Option<SessionId>, Listener>,
 }
 
 #[derive(Deserialize)]
@@ -141,13 +141,13 @@ impl DevTools {
         id
     }
 
-    /// The listener is dropped when the connection ends.
-    pub fn subscribe(&self, session: SessionId, listener: Listener) -> Result<(), Error> {
+    /// With no session, to the events of the browser itself. The listener is dropped when the connection ends.
+    pub fn subscribe(&self, session: Option<SessionId>, listener: Listener) -> Result<(), Error> {
         self.router.with(|routes| drop(routes.events.insert(session, listener)))
     }
 
-    pub fn unsubscribe(&self, session: &SessionId) {
-        self.router.with(|routes| routes.events.remove(session)).ok();
+    pub fn unsubscribe(&self, session: SessionId) {
+        self.router.with(|routes| routes.events.remove(&Some(session))).ok();
     }
 
     pub fn is_connected(&self) -> bool {
@@ -187,7 +187,7 @@ impl Routes {
             };
             self.replies.remove(&id)?.send(reply).ok()
         } else {
-            let listener = self.events.get_mut(&message.session_id?)?;
+            let listener = self.events.get_mut(&message.session_id)?;
             Event::parse(message.method?, message.params?).map(listener)
         }
     }

@@ -3,7 +3,11 @@
 //! Only the fields in use are parsed. The generated types refuse a whole event over one value that
 //! a newer Chromium has added, and a request that is never answered hangs its page.
 
-use chromiumoxide_cdp::cdp::browser_protocol::{fetch::RequestId, page::FrameId};
+use chromiumoxide_cdp::cdp::browser_protocol::{
+    fetch::RequestId,
+    page::FrameId,
+    target::{SessionId, TargetId},
+};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -11,6 +15,7 @@ pub(crate) enum Event {
     /// A request is waiting for its answer.
     Paused(PausedRequest),
     Sent(SentRequest),
+    Answered(AnsweredRequest),
     Ended(EndedRequest),
     /// A WebSocket or a WebTransport, which is never paused.
     Socket(Address),
@@ -22,6 +27,8 @@ pub(crate) enum Event {
         before_unload: bool,
     },
     Exception(Option<String>),
+    /// A new tab is waiting to be let go.
+    Attached(NewTab),
     Crashed,
     Detached,
 }
@@ -41,6 +48,18 @@ pub(crate) struct SentRequest {
     pub frame_id: Option<FrameId>,
     #[serde(rename = "type", default)]
     pub kind: String,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct AnsweredRequest {
+    pub response: Response,
+    #[serde(rename = "type")]
+    pub kind: String,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Response {
+    pub status: u16,
 }
 
 #[derive(Deserialize)]
@@ -69,6 +88,20 @@ pub(crate) struct Frame {
     pub id: FrameId,
     /// Set when the frame shows Chromium's error page instead.
     pub unreachable_url: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct NewTab {
+    pub session_id: SessionId,
+    pub target_info: TabInfo,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct TabInfo {
+    pub target_id: TargetId,
+    pub opener_id: Option<TargetId>,
 }
 
 /// A JavaScript context.
@@ -125,6 +158,7 @@ impl Event {
         Some(match method {
             "Fetch.requestPaused" => Self::Paused(parse(params)?),
             "Network.requestWillBeSent" => Self::Sent(parse(params)?),
+            "Network.responseReceived" => Self::Answered(parse(params)?),
             "Network.loadingFinished" | "Network.loadingFailed" => Self::Ended(parse(params)?),
             "Network.webSocketCreated" | "Network.webTransportCreated" => {
                 Self::Socket(parse(params)?)
@@ -137,6 +171,7 @@ impl Event {
             },
             "Runtime.executionContextCreated" => Self::World(parse::<Created>(params)?.context),
             "Runtime.exceptionThrown" => Self::Exception(parse(params).and_then(Thrown::text)),
+            "Target.attachedToTarget" => Self::Attached(parse(params)?),
             "Inspector.targetCrashed" => Self::Crashed,
             "Inspector.detached" => Self::Detached,
             _ => return None,

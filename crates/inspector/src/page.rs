@@ -88,6 +88,14 @@ impl Page {
         self.guard(Fault::Hung { step: None }, self.photograph()).await
     }
 
+    /// For each element that has the attribute: its value, and the name that a locator would match.
+    pub async fn names_by_attribute(
+        &mut self,
+        attribute: &str,
+    ) -> Result<Vec<(String, String)>, Interruption> {
+        self.evaluate("", &format!("namesByAttribute({})", json!(attribute))).await
+    }
+
     /// Why the page is of no more use: it never loaded, its set-up failed, it hung, and so on.
     pub fn fault(&self) -> Option<Fault> {
         self.notes.borrow().fault.clone()
@@ -111,14 +119,14 @@ impl Page {
         let silent = format!("it did not answer within {} seconds", PAGE_TIMEOUT.as_secs());
         self.guard(self.origin.unreachable(&entry, &silent), self.navigate(&entry)).await?;
 
-        let mut arrival: Arrival = self.guard(Fault::NeverLoaded, self.call("arrive()")).await?;
+        let mut arrival: Arrival = self.guard(Fault::NeverLoaded, self.read("arrive()")).await?;
         for (index, step) in setup.iter().enumerate() {
             if let Some(failure) = self.attempt(index, step, None).await?.failure() {
                 return Err(Fault::Setup(self.origin.secrets.redact(&failure).into()).into());
             }
         }
         if !setup.is_empty() {
-            arrival = self.guard(Fault::NeverLoaded, self.call("arrive()")).await?;
+            arrival = self.guard(Fault::NeverLoaded, self.read("arrive()")).await?;
         }
 
         for control in &mut arrival.controls.items {
@@ -132,10 +140,11 @@ impl Page {
     async fn navigate(&self, entry: &str) -> Result<(), Interruption> {
         let navigated = self.tab.session.ask(NavigateParams::new(entry)).await?;
         let Some(error) = navigated.error_text else { return Ok(()) };
-        let cause = match self.notes.borrow().blocked.first() {
+        let notes = self.notes.borrow();
+        let cause = match notes.blocked.first() {
             _ if navigated.is_download == Some(true) => "it is a download, not a page".to_owned(),
             Some(elsewhere) => format!("it redirects to another origin, {elsewhere}"),
-            None => error,
+            None => notes.load_error.clone().unwrap_or(error),
         };
         Err(self.origin.unreachable(entry, &cause).into())
     }

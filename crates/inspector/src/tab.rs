@@ -103,7 +103,7 @@ impl Tab {
     }
 
     pub fn listen(&self, listener: impl FnMut(Event) + Send + 'static) -> Result<(), Error> {
-        self.session.devtools.subscribe(self.session.id.clone(), Box::new(listener))
+        self.session.devtools.subscribe(Some(self.session.id.clone()), Box::new(listener))
     }
 
     /// From here on, each of its requests waits until its event has been answered.
@@ -161,7 +161,7 @@ impl Session {
 
 impl Drop for Tab {
     fn drop(&mut self) {
-        self.session.devtools.unsubscribe(&self.session.id);
+        self.session.devtools.unsubscribe(self.session.id.clone());
     }
 }
 

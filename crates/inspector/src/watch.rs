@@ -41,7 +41,7 @@ pub(crate) struct Notes {
     /// When each recent load began, since the last step did.
     pub loads: VecDeque<Instant>,
     /// Why the last document failed to arrive.
-    load_error: Option<String>,
+    pub load_error: Option<String>,
 }
 
 struct Watch {
@@ -78,9 +78,14 @@ impl Watch {
                 self.requests.send(paused).ok();
             }
             Event::Sent(sent) => self.note_request(sent, notes),
+            Event::Answered(answered) => {
+                if answered.kind == "Document" && answered.response.status >= 400 {
+                    notes.load_error = Some(format!("it answered {}", answered.response.status));
+                }
+            }
             Event::Ended(ended) => {
                 notes.traffic.end(&ended.request_id);
-                if ended.kind == "Document" {
+                if ended.kind == "Document" && notes.load_error.is_none() {
                     notes.load_error = ended.error_text;
                 }
             }
@@ -102,7 +107,7 @@ impl Watch {
             Event::World(world) if world.name == WORLD && world.aux_data.frame_id == self.frame => {
                 notes.world = Some(world.unique_id);
             }
-            Event::Navigated(_) | Event::World(_) => {}
+            Event::Navigated(_) | Event::World(_) | Event::Attached(_) => {}
             // A page that asks before it is left is left, or no reload could pass.
             Event::Dialog { before_unload } => {
                 self.session.tell(&HandleJavaScriptDialogParams::new(before_unload));
@@ -122,6 +127,8 @@ impl Watch {
             return self.note_if_outside(&sent.request.url, notes);
         }
         if sent.kind == "Document" && sent.frame_id.as_ref() == Some(&self.frame) {
+            notes.traffic.navigation = Some(sent.request_id.clone());
+            notes.load_error = None;
             notes.loads.retain(|began| began.elapsed() < LOOP_WINDOW);
             notes.loads.push_back(Instant::now());
             if notes.loads.len() > MAX_PAGE_LOADS {

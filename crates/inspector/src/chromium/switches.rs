@@ -26,7 +26,6 @@ const SWITCHES: &[&str] = &[
     "--disable-breakpad",
     "--hide-scrollbars",
     "--mute-audio",
-    "--block-new-web-contents",
     "--disable-back-forward-cache",
     // The desktop's keyring would ask for a password.
     "--password-store=basic",

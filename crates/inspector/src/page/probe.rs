@@ -49,7 +49,7 @@ impl Page {
         let work = async {
             self.observe(&json!({})).await?;
             let call = format!("loaded().then(() => {{\n{script}\nreturn {call};\n}})");
-            let mut value = self.call(&call).await?;
+            let mut value = self.read(&call).await?;
             self.origin.secrets.redact_json(&mut value);
             Ok(serde_json::from_value(value).map_err(Error::Garbled)?)
         };
@@ -60,7 +60,7 @@ impl Page {
     pub(super) async fn observe(&self, step: &Value) -> Result<Observation, Interruption> {
         let start = Instant::now();
         loop {
-            let seen: Observation = self.call(&format!("observe({step})")).await?;
+            let seen: Observation = self.read(&format!("observe({step})")).await?;
             let failing = seen.problem.is_some();
             let patience = if failing { FAILURE_PATIENCE } else { REQUEST_PATIENCE };
             let (busy_until, just_answered) = {
@@ -80,6 +80,17 @@ impl Page {
     /// For a step that the page was fit for a moment ago: waits only if it no longer is.
     pub(super) async fn observe_again(&self, step: &Step) -> Result<Observation, Interruption> {
         self.call(&format!("observeAgain({})", json!(step))).await
+    }
+
+    /// As [`Self::call`], but an answer from a document that is being left does not count.
+    pub(super) async fn read<T: DeserializeOwned>(&self, call: &str) -> Result<T, Interruption> {
+        loop {
+            let answer = self.call(call).await?;
+            if !self.notes.borrow().traffic.is_navigating() {
+                return Ok(answer);
+            }
+            self.wait_for(|notes| !notes.traffic.is_navigating()).await;
+        }
     }
 
     /// Starts again in the new document whenever the page navigates.

@@ -11,6 +11,8 @@ const MAX_REQUESTS: usize = 256;
 pub(crate) struct Traffic {
     began: HashMap<String, Instant>,
     last_ended: Option<Instant>,
+    /// The request for the page's next document.
+    pub(super) navigation: Option<String>,
 }
 
 impl Traffic {
@@ -21,6 +23,7 @@ impl Traffic {
     }
 
     pub(super) fn end(&mut self, request: &str) {
+        self.navigation.take_if(|navigation| navigation == request);
         if self.began.remove(request).is_some() {
             self.last_ended = Some(Instant::now());
         }
@@ -30,6 +33,10 @@ impl Traffic {
     /// more likely a stream or a long poll than something that a step should wait for.
     pub fn young_until(&self, age: Duration) -> Option<Instant> {
         self.began.values().max().map(|&began| began + age).filter(|&end| end > Instant::now())
+    }
+
+    pub fn is_navigating(&self) -> bool {
+        self.navigation.is_some()
     }
 
     pub fn ended_within(&self, time: Duration) -> bool {

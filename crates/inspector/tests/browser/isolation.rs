@@ -60,6 +60,26 @@ async fn outside_requests_are_listed_and_never_arrive() {
 }
 
 #[tokio::test]
+async fn downloads_new_tabs_and_the_requests_of_workers_are_listed() {
+    let index = r#"<a id="file" href="menu.zip">Menu</a><a id="tab" href="/" target="_blank">Tab</a>
+        <p hidden>Done</p><script>
+          new Worker("worker.js").onmessage = () => document.querySelector("p").hidden = false;
+        </script>"#;
+    let worker = r#"fetch("http://a.invalid/worker").catch(() => postMessage(0))"#;
+    let site = site(&[("index.html", index), ("worker.js", worker), ("menu.zip", "PK")]);
+    let plan = plan([visible(css("p")), click(css("#file")), click(css("#tab"))]);
+
+    let inspector = Inspector::new();
+    let mut receipt = receipt(&inspector, &site, &plan).await;
+    inspector.close().await;
+
+    receipt.blocked_requests.sort();
+    let popup = format!("popup http://{}.localhost/", site.site_id());
+    assert_eq!(receipt.blocked_requests, ["download menu.zip", "http://a.invalid/worker", &popup]);
+    assert_eq!((receipt.status, receipt.steps.len()), (Status::Failed, 3));
+}
+
+#[tokio::test]
 async fn no_check_sees_what_another_stored() {
     let inspector = Inspector::new();
     let page = page(

@@ -6,13 +6,12 @@ use std::{
     path::{Path, PathBuf},
     process::{Command, Stdio},
     sync::Arc,
-    time::Duration,
 };
 
 use muster_inspector::{Error, find_chromium};
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
-use tokio::{task::JoinSet, time::sleep};
+use tokio::task::JoinSet;
 
 use crate::*;
 
@@ -68,16 +67,6 @@ impl Launch {
     fn is_gone(&self) -> bool {
         self.processes().is_empty() && !self.profile.exists()
     }
-}
-
-async fn eventually(condition: impl Fn() -> bool) {
-    for _ in 0..1200 {
-        if condition() {
-            return;
-        }
-        sleep(Duration::from_millis(100)).await;
-    }
-    panic!("it never happened");
 }
 
 #[tokio::test]
@@ -138,6 +127,45 @@ async fn a_browser_that_cannot_start_says_why() {
 
     assert!(error.to_string().contains("did not start: libnss3.so is missing"), "{error}");
     assert!(launcher.launches()[0].is_gone());
+}
+
+/// The test runs itself again, as the first process of a namespace that has no init to clean up.
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn as_the_first_process_of_a_container_it_leaves_no_zombie() {
+    const NAME: &str = "as_the_first_process_of_a_container_it_leaves_no_zombie";
+    if !rustix::process::getpid().is_init() {
+        let unshare = |program: &Path| {
+            let mut command = Command::new("unshare");
+            command.args(["--map-root-user", "--pid", "--kill-child", "--mount-proc"]).arg(program);
+            command
+        };
+        if unshare(Path::new("true")).status().is_ok_and(|status| status.success()) {
+            let inner = unshare(&env::current_exe().unwrap()).arg(NAME).output().unwrap();
+            let output = String::from_utf8_lossy(&inner.stdout);
+            return assert!(output.contains("ok. 1 passed"), "{output}");
+        }
+        eprintln!("this machine permits no PID namespace, so init's part is not tested");
+    }
+
+    let launcher = Launcher::of_chromium();
+    let inspector = Inspector::with_program(launcher.program());
+    let (site, plan) = (page("<h1>Hi</h1>"), sees("h1"));
+    for half in 0..2 {
+        for receipt in join_all((0..25).map(|_| receipt(&inspector, &site, &plan))).await {
+            assert_eq!(receipt.failure(), None);
+        }
+        if half == 0 {
+            kill_process(launcher.launches()[0].process, Signal::KILL).unwrap();
+        }
+    }
+    inspector.close().await;
+
+    assert_eq!(launcher.launches().iter().map(Launch::is_gone).collect::<Vec<_>>(), [true; 2]);
+    if rustix::process::getpid().is_init() {
+        let ps = Command::new("ps").args(["-N", "-p", "1", "-o", "comm="]).output().unwrap();
+        assert_eq!(String::from_utf8_lossy(&ps.stdout), "ps\n");
+    }
 }
 
 /// The test runs itself again, as the process to be killed.

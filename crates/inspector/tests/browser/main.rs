@@ -2,17 +2,28 @@
 
 #![cfg(test)]
 
+mod actions;
 mod advice;
 mod isolation;
 mod lifecycle;
 mod misbehaviour;
+mod pages;
+mod receipts;
+mod server;
+mod setup;
 mod steps;
+mod urls;
 
+use std::time::Duration;
+
+use futures_util::future::join_all;
 use muster_inspector::{Inspector, Receipt, Site};
 use muster_protocol::{
     Snapshot,
     browser::{Locator, Plan, Step, Viewport},
 };
+use serde_json::json;
+use tokio::time::sleep;
 
 fn site(files: &[(&str, &str)]) -> Snapshot {
     let files = files.iter().map(|&(path, content)| (path.to_owned(), content.into()));
@@ -54,6 +65,14 @@ fn click(locator: Locator) -> Step {
     Step::Click { locator }
 }
 
+fn reads(selector: &str, text: &str) -> Step {
+    Step::AssertText { locator: css(selector), expected_text: text.into() }
+}
+
+fn fill(selector: &str, value: &str) -> Step {
+    Step::Fill { locator: css(selector), value: value.into() }
+}
+
 fn plan(steps: impl IntoIterator<Item = Step>) -> Plan {
     let steps = steps.into_iter().collect();
     Plan { viewport: Viewport { width: 375, height: 667 }, steps }
@@ -73,6 +92,16 @@ fn reveals_the_card() -> Plan {
 
 async fn receipt(inspector: &Inspector, site: &Snapshot, plan: &Plan) -> Receipt {
     inspector.inspect(Site::snapshot(site), plan).await.unwrap().receipt
+}
+
+async fn eventually(condition: impl Fn() -> bool) {
+    for _ in 0..1200 {
+        if condition() {
+            return;
+        }
+        sleep(Duration::from_millis(100)).await;
+    }
+    panic!("it never happened");
 }
 
 async fn assert_works(inspector: &Inspector) {

@@ -1,7 +1,6 @@
 //! What each step passes and fails, and what it says.
 
 use muster_inspector::{ErrorCode, Screenshot, Status, StepErrorCode::*};
-use serde_json::json;
 
 use crate::*;
 

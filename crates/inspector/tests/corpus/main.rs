@@ -3,11 +3,12 @@
 #![cfg(test)]
 
 mod advice;
+mod aria;
 
 use std::{env, fs, path::PathBuf};
 
 use muster_inspector::{Inspector, Site};
-use muster_protocol::{Snapshot, browser::Plan};
+use muster_protocol::{Snapshot, browser::Request};
 use serde_json::{Value, json};
 
 fn data() -> PathBuf {
@@ -16,11 +17,7 @@ fn data() -> PathBuf {
 }
 
 fn site(id: &str) -> Snapshot {
-    let files = fs::read_dir(data().join("sites").join(id)).unwrap().map(|entry| {
-        let entry = entry.unwrap();
-        (entry.file_name().into_string().unwrap(), fs::read(entry.path()).unwrap())
-    });
-    Snapshot::new(files.collect()).unwrap()
+    Snapshot::of_folder(&data().join("sites").join(id)).unwrap()
 }
 
 /// The recording inspector missed buttons that a style puts in upper case, which spoilt two cases.
@@ -31,13 +28,13 @@ fn expectation(case: &Value) -> Value {
         "laptop-r107-24" => {
             json!({"status": "failed", "steps": [passed, passed, passed, mismatch]})
         }
-        "r108-b" => json!({"status": "passed", "steps": [passed, passed, passed]}),
-        _ => {
-            let mut recorded = case["recorded"].clone();
-            // Muster's receipts have no list of the page's controls.
-            recorded.as_object_mut().unwrap().remove("controls");
-            recorded
+        "r108-b" => {
+            let mut right = case["recorded"].clone();
+            right["status"] = json!("passed");
+            right["steps"] = json!([passed, passed, passed]);
+            right
         }
+        _ => case["recorded"].clone(),
     }
 }
 
@@ -64,7 +61,7 @@ fn every_site_hashes_to_its_id() {
     assert!(!sites.is_empty());
     for entry in sites {
         let id = entry.unwrap().file_name().into_string().unwrap();
-        assert_eq!(format!("site-{:.24}", site(&id).digest()), id);
+        assert_eq!(site(&id).site_id(), id);
     }
 }
 
@@ -77,11 +74,13 @@ async fn every_recorded_inspection_gives_its_receipt() {
 
     for case in cases {
         let (id, args) = (case["id"].as_str().unwrap(), &case["args"]);
-        let plan = json!({"viewport": args["viewport"], "steps": args["steps"]});
-        let receipt = match serde_json::from_value::<Plan>(plan) {
-            Ok(plan) => {
-                let site = site(args["siteId"].as_str().unwrap());
-                json!(inspector.inspect(Site::snapshot(&site), &plan).await.unwrap().receipt)
+        let receipt = match Request::parse(&args.to_string()) {
+            Ok(request) => {
+                let site = site(request.site_id.as_ref().unwrap());
+                request.check_against(Some(&site)).unwrap();
+                json!(
+                    inspector.inspect(Site::snapshot(&site), &request.plan).await.unwrap().receipt
+                )
             }
             Err(_) => json!({"status": "failed", "errorCode": "invalid_request"}),
         };
