@@ -44,6 +44,8 @@ pub enum Error {
     Git(#[from] git::Error),
     #[error(transparent)]
     LocalHost(#[from] LocalHostError),
+    #[error(transparent)]
+    Browser(#[from] muster_inspector::Error),
     #[error("cannot {action}: {cause}")]
     Io { action: String, cause: io::Error },
 }

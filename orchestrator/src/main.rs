@@ -1,6 +1,7 @@
 //! The `muster` command.
 
 mod api;
+mod browsing;
 mod cli;
 mod cluster;
 mod config;

@@ -59,6 +59,8 @@ impl From<coordinator::Error> for ApiError {
             NotYours => (StatusCode::NOT_FOUND, "unknown_job"),
             UnexpectedScenario(_) => (StatusCode::CONFLICT, "unexpected_scenario"),
             MissingBlob(_) => (StatusCode::CONFLICT, "missing_blob"),
+            Invalid(_) => (StatusCode::BAD_REQUEST, "bad_request"),
+            Browser(_) => (StatusCode::SERVICE_UNAVAILABLE, "no_browser"),
             Store(error) => return error.into(),
         };
         Self::new(status, code, error.to_string())

@@ -17,7 +17,7 @@ use futures_util::{TryStreamExt, stream};
 use muster_protocol::{
     Digest, JobId,
     blob::MAX_EVIDENCE_BYTES,
-    wire::{Attempt, Claim, Fault, Heartbeat, Identity, Next, route},
+    wire::{Attempt, Claim, Fault, Heartbeat, Identity, Inspect, Inspected, Next, route},
 };
 
 use super::{ApiError, App, auth::Runner};
@@ -45,6 +45,7 @@ pub(super) fn routes() -> Router<App> {
         .route(route::HEARTBEAT, post(heartbeat))
         .route(route::TREE, get(tree))
         .route(route::BLOB, put(blob))
+        .route(route::INSPECT, post(inspect))
         .route(route::ATTEMPTS, post(attempt))
         .route(route::FAULT, post(fault))
         .route(route::RELEASE, post(release))
@@ -114,6 +115,14 @@ async fn blob(
     }
     blobs::insert(&mut *app.coordinator.db().await?, blob, packed).await?;
     Ok(StatusCode::NO_CONTENT)
+}
+
+async fn inspect(
+    State(app): State<App>,
+    credentials: Credentials,
+    inspect: Sent<Inspect>,
+) -> Answer<Json<Inspected>> {
+    Ok(Json(app.coordinator.inspect(&credentials, &inspect?.0).await?))
 }
 
 async fn attempt(

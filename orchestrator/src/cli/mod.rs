@@ -10,7 +10,10 @@ mod foreground;
 mod host;
 mod ingest;
 mod init;
+mod inspect;
+mod journey;
 pub mod output;
+mod page;
 mod play;
 mod preflight;
 mod progress;
@@ -84,6 +87,10 @@ enum Command {
     Replay(replay::Replay),
     /// Cut a self-contained regression fixture from a session
     Fixture(fixture::Fixture),
+    /// Check a site in Chromium, and say what to do next if it fails
+    Inspect(inspect::Inspect),
+    /// Have a model pursue a goal on a site, and a pilot judge how it ends
+    Journey(journey::Journey),
     /// End a round early, keeping what has finished
     Cancel(cancel::Cancel),
     /// Coordinate: serve runners, the API and the dashboard
@@ -121,6 +128,12 @@ impl Cli {
                 Foreground::run(async |fore| replay.run(global, fore).await).await
             }
             Command::Fixture(fixture) => fixture.run(global).await,
+            Command::Inspect(inspect) => {
+                Foreground::run(async |fore| inspect.run(global, fore).await).await
+            }
+            Command::Journey(journey) => {
+                Foreground::run(async |fore| journey.run(global, fore).await).await
+            }
             Command::Cancel(cancel) => cancel.run(global).await,
             Command::Serve(serve) => {
                 Foreground::run(async |fore| serve.run(global, fore).await).await

@@ -3,12 +3,14 @@
 use std::{env, path::Path};
 
 use muster_inspector::Inspector;
+use muster_pilot::SetupStep;
 use muster_protocol::Commit;
 
 use super::output::warn;
 use crate::{
     blocking,
-    config::{Check, Config, Mistakes},
+    browsing::Crew,
+    config::{Check, Config, Mistake, Mistakes},
     error::{Error, Result},
     git::{self, Repository},
     plan::Plan,
@@ -35,17 +37,40 @@ pub(super) fn secrets(config: &Config, plan: &Plan) -> Result<(), Mistakes> {
     mistakes.none()
 }
 
-/// Starts Chromium, if the plan has a browser check.
+/// If the plan has a check that needs the browser, starts Chromium and looks for the secrets of
+/// set-ups and of the pilot.
 pub(super) async fn browser(config: &Config, plan: &Plan, inspector: &Inspector) -> Result<()> {
-    if let Some((scenario, index)) = plan.first_browser_check()
+    let mut first = None;
+    for (scenario, index, check) in plan.checks() {
+        let Some(visit) = check.visit() else { continue };
+        let place = config.place_of(scenario).key("checks").index(index);
+        if let Err(unset) = SetupStep::resolve(visit.setup) {
+            return Err(place.key("setup").mistake(unset.to_string(), "export it").into());
+        }
+        if let Check::Journey { .. } = check {
+            crew(config)?;
+        }
+        first.get_or_insert(place);
+    }
+    if let Some(check) = first
         && let Err(cause) = inspector.warm().await
     {
-        let check = config.place_of(scenario).key("checks").index(index);
         return Err(Error::Unmet(
             check.mistake("this check needs a browser", cause.to_string()).into(),
         ));
     }
     Ok(())
+}
+
+pub(super) fn crew(config: &Config) -> Result<Crew<'_>, Mistake> {
+    let pilot = config.pilot.as_ref().ok_or_else(|| {
+        config.place.mistake(
+            "a journey needs a model, and the config names none",
+            "add `[pilot]` with the `url` and `model` of an OpenAI-compatible server",
+        )
+    })?;
+    Crew::new(pilot)
+        .map_err(|cause| config.place.key("pilot").mistake("this model cannot be used", cause))
 }
 
 pub(super) fn warn_of_unproven_scenarios(plan: &Plan) {

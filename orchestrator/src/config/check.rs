@@ -2,8 +2,10 @@
 
 use std::num::NonZeroU32;
 
+use muster_pilot::SetupStep;
 use muster_protocol::{
     browser::{Step, Viewport},
+    requirement::Requirement,
     template::Template,
 };
 use serde::{Deserialize, Deserializer, Serialize};
@@ -16,10 +18,26 @@ pub enum Check {
     Guard {
         consecutive: Option<NonZeroU32>,
         total: Option<NonZeroU32>,
+        /// Written as a path. Once the config is loaded, this is the file's text.
+        policy: Option<String>,
     },
     Browser {
-        site: Template,
+        site: Option<Template>,
+        url: Option<Template>,
+        #[serde(default)]
+        setup: Vec<SetupStep>,
+        #[serde(default)]
         steps: Vec<Step>,
+        requirement: Option<Requirement>,
+        #[serde(default)]
+        viewport: Viewport,
+    },
+    Journey {
+        goal: Template,
+        site: Option<Template>,
+        url: Option<Template>,
+        #[serde(default)]
+        setup: Vec<SetupStep>,
         #[serde(default)]
         viewport: Viewport,
     },
@@ -50,11 +68,46 @@ pub enum Check {
     },
 }
 
+/// Where a check takes the browser: to exactly one of `site` and `url`.
+#[derive(Clone, Copy)]
+pub struct Visit<'a> {
+    pub site: Option<&'a Template>,
+    pub url: Option<&'a Template>,
+    pub setup: &'a [SetupStep],
+    pub viewport: Viewport,
+}
+
+impl<'a> Visit<'a> {
+    pub fn new(
+        site: &'a Option<Template>,
+        url: &'a Option<Template>,
+        setup: &'a [SetupStep],
+        viewport: Viewport,
+    ) -> Self {
+        Self { site: site.as_ref(), url: url.as_ref(), setup, viewport }
+    }
+}
+
 impl Check {
+    pub fn visit(&self) -> Option<Visit<'_>> {
+        let (Self::Browser { site, url, setup, viewport, .. }
+        | Self::Journey { site, url, setup, viewport, .. }) = self
+        else {
+            return None;
+        };
+        Some(Visit::new(site, url, setup, *viewport))
+    }
+
+    /// The environment variables that its set-up reads.
+    pub fn secrets(&self) -> impl Iterator<Item = &str> {
+        self.visit().into_iter().flat_map(|visit| visit.setup).filter_map(SetupStep::variable)
+    }
+
     pub fn kind(&self) -> &'static str {
         match self {
             Self::Guard { .. } => "guard",
             Self::Browser { .. } => "browser",
+            Self::Journey { .. } => "journey",
             Self::Reply { .. } => "reply",
             Self::Tools { .. } => "tools",
             Self::File { .. } => "file",

@@ -29,6 +29,10 @@ impl Mistake {
         Self::new(format!("unknown {what} `{name}`"), remedy)
     }
 
+    pub(super) fn message(&self) -> &str {
+        &self.message
+    }
+
     pub(super) fn at(self, source: &Arc<Source>, span: Range<usize>) -> Self {
         Self { place: Some((Arc::clone(source), span)), ..self }
     }

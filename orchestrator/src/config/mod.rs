@@ -4,8 +4,11 @@ mod agent;
 mod chains;
 mod check;
 mod document;
+mod included;
 mod mistake;
 mod order;
+mod origins;
+mod pilot;
 mod schema;
 mod source;
 mod templates;
@@ -24,8 +27,10 @@ use indexmap::{IndexMap, IndexSet};
 pub use self::{
     agent::Agent,
     chains::Placed,
-    check::Check,
+    check::{Check, Visit},
     mistake::{Mistake, Mistakes},
+    origins::Origins,
+    pilot::{Endpoint, Pilot},
     schema::{Deploy, Host, Project, Scenario, Suite},
     source::Place,
     templates::host_variables,
@@ -52,6 +57,7 @@ pub struct Config {
     pub suites: BTreeMap<String, Suite>,
     pub allowance: Allowance,
     pub known: Vec<Known>,
+    pub pilot: Option<Pilot>,
     /// The main file, for mistakes that only show later.
     pub place: Place,
     written: IndexMap<String, Written>,
@@ -93,8 +99,10 @@ impl Config {
                 ));
             }
         }
+        included::read(main.pilot.as_mut(), written.iter_mut(), &place, &mut mistakes);
         mistakes.none()?;
 
+        validate::browsing(&main, &place, &mut mistakes);
         validate::fleet(&main, &place, &mut mistakes);
         let written = validate::scenarios(written, &main, &place, &mut mistakes);
         validate::known(&main, &written, &place, &mut mistakes);
@@ -105,7 +113,15 @@ impl Config {
         mistakes.none()?;
 
         let MainFile {
-            project, mut hosts, deploy, agents, suites, verdict: allowance, known, ..
+            project,
+            mut hosts,
+            deploy,
+            agents,
+            suites,
+            verdict: allowance,
+            known,
+            pilot,
+            ..
         } = main;
         for host in hosts.values_mut() {
             host.deploy = host.deploy.or(&deploy);
@@ -119,6 +135,7 @@ impl Config {
             suites,
             allowance,
             known,
+            pilot,
             place,
             written,
         })
@@ -126,12 +143,14 @@ impl Config {
 
     /// The variables whose values must not be stored.
     pub fn secrets(&self) -> Vec<String> {
-        self.project
-            .secrets
-            .iter()
-            .chain(self.agents.values().filter_map(Agent::token_env))
-            .cloned()
-            .collect()
+        let listed = self.project.secrets.iter();
+        let checks = self.scenarios.values().flat_map(|placed| &placed.scenario.checks);
+        let all: IndexSet<&str> =
+            (listed.chain(self.agents.values().filter_map(Agent::token_env)).map(String::as_str))
+                .chain(self.pilot.iter().flat_map(Pilot::secrets))
+                .chain(checks.flat_map(Check::secrets))
+                .collect();
+        all.into_iter().map(Into::into).collect()
     }
 
     /// The host that has this alias.

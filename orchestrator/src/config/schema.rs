@@ -10,7 +10,7 @@ use muster_verdict::Labels;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_untagged::UntaggedEnumVisitor;
 
-use super::{Agent, Allowance, Check, Known};
+use super::{Agent, Allowance, Check, Known, Origins, Pilot};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -30,6 +30,7 @@ pub(super) struct MainFile {
     pub verdict: Allowance,
     #[serde(default)]
     pub known: Vec<Known>,
+    pub pilot: Option<Pilot>,
 }
 
 #[derive(Deserialize)]
@@ -51,6 +52,8 @@ pub struct Project {
     /// Environment variables whose values are kept out of evidence.
     #[serde(default)]
     pub secrets: Vec<String>,
+    #[serde(default)]
+    pub origins: Origins,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -79,6 +79,11 @@ impl Place {
         self.and(Part::Index(index))
     }
 
+    /// Where a path leads that is written here.
+    pub(super) fn beside(&self, path: &str) -> PathBuf {
+        self.source.path.parent().unwrap_or(Path::new("")).join(path)
+    }
+
     fn and(&self, part: Part) -> Self {
         let mut place = self.clone();
         place.path.push(part);

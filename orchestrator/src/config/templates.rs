@@ -3,11 +3,14 @@
 use std::collections::HashSet;
 
 use indexmap::IndexMap;
-use muster_protocol::template::{Template, Variables, var};
+use muster_protocol::{
+    requirement::Requirement,
+    template::{Template, Variables, var},
+};
 
 use super::{
-    Agent, Check, Host, Mistakes, Place, Placed, Scenario, Written, mistake::choose_from,
-    schema::MainFile,
+    Agent, Check, Host, Mistakes, Origins, Place, Placed, Scenario, Visit, Written,
+    mistake::choose_from, schema::MainFile,
 };
 
 const EVERYWHERE: [&str; 7] =
@@ -36,7 +39,8 @@ pub(super) fn check(
     let mut reported = HashSet::new();
     for (name, host) in &main.hosts {
         let values = host_variables(name, host);
-        let mut scope = Scope { host: name, values, reported: &mut reported, mistakes };
+        let origins = &main.project.origins;
+        let mut scope = Scope { host: name, values, origins, reported: &mut reported, mistakes };
         scope.host(host, main, file);
         for (scenario, one) in placed.iter().filter(|(_, one)| one.runs_on(name)) {
             scope.scenario(&one.scenario, &written[scenario].place);
@@ -51,6 +55,7 @@ pub(super) fn check(
 struct Scope<'a> {
     host: &'a str,
     values: Variables,
+    origins: &'a Origins,
     /// So that a mistake is not repeated for each host and scenario.
     reported: &'a mut HashSet<String>,
     mistakes: &'a mut Mistakes,
@@ -111,15 +116,15 @@ impl Scope<'_> {
 
     fn check(&mut self, check: &Check, place: &Place) {
         match check {
-            Check::Browser { site, steps, .. } => {
-                self.each([site], NO_FOLDERS, place, "site");
+            Check::Browser { steps, requirement, .. } => {
                 for (index, step) in steps.iter().enumerate() {
-                    let place = place.key("steps").index(index);
-                    for text in step.clone().texts_mut() {
-                        self.each([&text.as_str().into()], NO_FOLDERS, &place, "locator");
-                    }
+                    self.texts(step.clone().texts_mut(), &place.key("steps").index(index), "step");
+                }
+                if let Some(Requirement { item, control, .. }) = requirement {
+                    self.texts([item, control], place, "requirement");
                 }
             }
+            Check::Journey { goal, .. } => self.each([goal], NO_FOLDERS, place, "goal"),
             Check::Reply { contains, excludes, matches }
             | Check::File { contains, excludes, matches, .. } => {
                 self.each(contains, NO_FOLDERS, place, "contains");
@@ -132,6 +137,28 @@ impl Scope<'_> {
         if let Check::File { path, .. } = check {
             self.each([path], NO_FOLDERS, place, "path");
         }
+        if let Some(visit) = check.visit() {
+            self.visit(visit, place);
+        }
+    }
+
+    fn visit(&mut self, Visit { site, url, setup, .. }: Visit, place: &Place) {
+        self.each(site, NO_FOLDERS, place, "site");
+        self.each(url, NO_FOLDERS, place, "url");
+        // One that depends on the job can be checked only when the job is graded.
+        let url = url.and_then(|url| url.render(&self.values).ok());
+        if let Some(Err((message, remedy))) = url.map(|url| self.origins.admit(&url)) {
+            self.report(place, "url", message, remedy);
+        }
+        for step in setup {
+            self.texts(step.clone().texts_mut(), place, "setup");
+        }
+    }
+
+    /// For templates that are held as plain strings.
+    fn texts(&mut self, texts: impl IntoIterator<Item: AsRef<str>>, table: &Place, key: &str) {
+        let templates: Vec<Template> = texts.into_iter().map(|text| text.as_ref().into()).collect();
+        self.each(&templates, NO_FOLDERS, table, key);
     }
 
     fn each<'t>(

@@ -10,6 +10,7 @@ use tokio::time::{sleep, timeout};
 
 use super::{Coordinator, Credentials, Error, authorised, context, endings};
 use crate::{
+    config::Agent,
     grading::{Graded, Grader},
     store::{
         self, Db,
@@ -111,8 +112,12 @@ impl Coordinator {
         let grader = Grader {
             db: &mut tx,
             inspector: &self.inspector,
+            plan: &planned.plan,
+            attempt: id,
             evidence: &attempt.evidence,
             prompts: placed.map_or(0, |placed| context.prompts_through(placed)),
+            is_model_agent: placed.is_some_and(|placed| placed.scenario.prompt.is_some())
+                && context.agent().is_some_and(Agent::is_model),
             variables: context.variables(&attempt.scenario),
         };
         let graded = grader.grade(placed.map(|placed| &placed.scenario)).await?;

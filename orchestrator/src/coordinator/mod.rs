@@ -6,6 +6,7 @@
 mod context;
 mod dispatch;
 mod endings;
+mod inspection;
 mod intake;
 mod local;
 mod settling;
@@ -48,6 +49,10 @@ pub enum Error {
     UnexpectedScenario(String),
     #[error("the blob {0} has not been stored; send it first")]
     MissingBlob(String),
+    #[error("{0}")]
+    Invalid(String),
+    #[error(transparent)]
+    Browser(#[from] muster_inspector::Error),
     #[error("the database failed: {0}")]
     Store(#[from] store::Error),
 }

@@ -1,58 +1,80 @@
-//! The `browser` check: the site's snapshot in Chromium.
+//! The `browser` check: a plan's steps, or a requirement, in Chromium.
 
+use muster_inspector::advice::{Advised, Caller};
 use muster_protocol::{
-    Snapshot,
-    browser::{Plan, Step, Viewport},
-    evidence::Site,
-    template::{Template, UnknownVariable, Variables},
+    browser::{Plan, Step},
+    requirement::Requirement,
 };
-use serde_json::json;
 
-use super::{Attachments, Checked, Grader, Objection};
-use crate::store::blobs;
+use super::{Attachments, Checked, Grader, Objection, grade::Screenshot, log::Turns};
+use crate::{browsing::is_undecided, config::Visit, store::blobs};
 
 impl Grader<'_> {
-    pub(super) async fn browser(
+    pub(super) async fn steps(
         &mut self,
-        site: &Template,
+        visit: Visit<'_>,
         steps: &[Step],
-        viewport: Viewport,
         attachments: &mut Attachments,
     ) -> Checked {
-        let digest = match self.evidence.sites.get(site) {
-            Some(Site::Collected { snapshot, .. }) => *snapshot,
-            Some(Site::Missing { reason }) => return Err(Objection::Failed(reason.clone())),
-            None => return Err(Objection::uncollected(site.as_str())),
-        };
-        // Twice the limit on content leaves room for the paths.
-        let encoded = blobs::read(self.db, digest, 2 * Snapshot::MAX_BYTES as u64).await?;
-        let snapshot =
-            Snapshot::decode(&encoded).map_err(|error| Objection::Error(error.to_string()))?;
+        let mut plan = Plan { viewport: visit.viewport, steps: steps.to_vec() };
+        self.render(plan.steps.iter_mut().flat_map(Step::texts_mut))?;
+        let destination = self.destination(visit).await?;
+        let advised =
+            self.inspector.advise_on(destination.site(), &plan, Caller::default()).await?;
+        self.attach(&advised, attachments).await?;
 
-        let steps =
-            steps.iter().map(|step| rendered(step, &self.variables)).collect::<Result<_, _>>()?;
-        let site = muster_inspector::Site::snapshot(&snapshot);
-        let inspection = (self.inspector.inspect(site, &Plan { viewport, steps }).await)
-            .map_err(|error| Objection::Error(error.to_string()))?;
-
-        if let Some(last) = inspection.screenshots.last() {
-            attachments.screenshot = Some(blobs::insert_bytes(self.db, &last.png).await?);
-        }
-        attachments.receipt = serde_json::to_value(&inspection.receipt).ok();
         // An agent names its elements anew each time, so only the step and the code recur.
-        let steps = &inspection.receipt.steps;
-        let code = steps.last().and_then(|step| step.error_code).map(|code| json!(code));
-        let code = code.unwrap_or_else(|| json!(inspection.receipt.error_code));
-        attachments.gist.code = code.as_str().map(Into::into);
-        attachments.gist.message = Some(format!("step {}", steps.len()));
-        inspection.receipt.failure().map_or(Ok(()), |reason| Err(Objection::Failed(reason)))
+        let taken = advised.receipt.as_ref().map_or(0, |receipt| receipt.steps.len());
+        attachments.gist.message = Some(format!("step {taken}"));
+        advised.failure().map_or(Ok(()), |reason| Err(Objection::Failed(reason)))
+    }
+
+    pub(super) async fn requirement(
+        &mut self,
+        visit: Visit<'_>,
+        requirement: &Requirement,
+        turns: &Turns,
+        attachments: &mut Attachments,
+    ) -> Checked {
+        let mut requirement = requirement.clone();
+        self.render([&mut requirement.item, &mut requirement.control])?;
+        let destination = self.destination(visit).await?;
+        let advised =
+            self.inspector.verify(destination.site(), &requirement, visit.viewport).await?;
+        self.attach(&advised, attachments).await?;
+
+        attachments.gist.message = Some(String::new());
+        if let Some(defect) = advised.failure() {
+            return Err(Objection::Failed(format!("the page is broken: {defect}")));
+        }
+        let Some(blunders) = turns.failed_inspections() else { return Ok(()) };
+        attachments.gist.code = Some("inspected_badly".into());
+        Err(Objection::Failed(format!(
+            "the page works, but the agent inspected it badly: {blunders}"
+        )))
+    }
+
+    /// Objects if the inspection says nothing of the product.
+    async fn attach(&mut self, advised: &Advised, attachments: &mut Attachments) -> Checked {
+        for muster_inspector::Screenshot { step, moment, png } in &advised.screenshots {
+            let digest = blobs::insert_bytes(self.db, png).await?;
+            attachments.screenshots.push(Screenshot {
+                digest,
+                step: *step,
+                moment: serde_json::to_value(moment).ok(),
+            });
+        }
+        attachments.receipt = serde_json::to_value(advised).ok();
+        attachments.gist.code = advised.code().map(Into::into);
+        match advised.failure() {
+            Some(reason) if is_undecided(advised) => Err(Objection::Error(reason)),
+            _ => Ok(()),
+        }
     }
 }
 
-fn rendered(step: &Step, values: &Variables) -> Result<Step, UnknownVariable> {
-    let mut step = step.clone();
-    for text in step.texts_mut() {
-        *text = Template::from(text.as_str()).render(values)?;
+impl From<muster_inspector::Error> for Objection {
+    fn from(error: muster_inspector::Error) -> Self {
+        Self::Error(error.to_string())
     }
-    Ok(step)
 }

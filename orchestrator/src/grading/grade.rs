@@ -32,6 +32,21 @@ impl Grade {
     pub fn because(reason: &str) -> Self {
         Self { reason: Some(prose::excerpt(reason, MAX_REASON_CHARS)), ..Self::default() }
     }
+
+    /// Takes its reason from its checks, and gives their outcome with the telling one's output.
+    pub(super) fn conclude(&mut self) -> (Outcome, Option<Digest>) {
+        // One proven failure is enough, even if another check could not tell.
+        let first = |outcome| self.checks.iter().find(|check| check.outcome == outcome);
+        let Some(telling) =
+            [Outcome::Failed, Outcome::Error, Outcome::Skipped].into_iter().find_map(first)
+        else {
+            return (Outcome::Passed, None);
+        };
+        self.reason.clone_from(&telling.reason);
+        // Only the config may excuse a check. A model's word that it does not apply proves nothing.
+        let failed = telling.outcome == Outcome::Failed;
+        (if failed { Outcome::Failed } else { Outcome::Error }, telling.attachments.output)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -48,10 +63,24 @@ pub struct CheckResult {
 pub struct Attachments {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub output: Option<Digest>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub screenshot: Option<Digest>,
+    /// In the order in which they were taken.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub screenshots: Vec<Screenshot>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub receipt: Option<serde_json::Value>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub journey: Option<serde_json::Value>,
+    /// The exchanges of a journey's tester and pilot.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session: Option<Digest>,
     #[serde(skip)]
     pub gist: Gist,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Screenshot {
+    pub digest: Digest,
+    /// The index of the click that it was taken before or after.
+    pub step: Option<usize>,
+    pub moment: Option<serde_json::Value>,
 }

@@ -1,10 +1,8 @@
 //! The checks that read the session log: `guard` and `tools`.
 
-use std::num::NonZeroU32;
-
-use muster_guard::{Budget, Limit, Policy, audit};
+use muster_guard::{Limit, Policy, Role, audit};
 use muster_protocol::{Digest, evidence::Log, prose};
-use muster_transcript::{Call, Stop, Turn, is_context_overflow};
+use muster_transcript::{Call, CallResult, Stop, Turn, is_context_overflow};
 
 use super::{Checked, Objection, signature::Gist};
 use crate::{
@@ -74,21 +72,30 @@ impl Turns {
         }
     }
 
-    pub(super) fn within_budget(
-        &self,
-        consecutive: Option<NonZeroU32>,
-        total: Option<NonZeroU32>,
-        gist: &mut Gist,
-    ) -> Checked {
-        let usual = Budget::default();
-        let budget = Budget {
-            consecutive: consecutive.map_or(usual.consecutive, NonZeroU32::get),
-            total: total.map_or(usual.total, NonZeroU32::get),
-            ..usual
-        };
-        let policy = Policy { budget, ..Policy::default() };
+    pub(super) fn made_no_calls(&self) -> bool {
+        self.calls().is_ok_and(|mut calls| calls.next().is_none())
+    }
+
+    /// In words, if the agent inspected its work as it finally stood and never got a pass.
+    pub(super) fn failed_inspections(&self) -> Option<String> {
+        let calls: Vec<&Call> = self.calls().ok()?.collect();
+        let succeeded = |call: &Call| call.result == Some(CallResult::Succeeded);
+        let changed = |call: &&Call| Role::of(&call.tool).changes_files() && succeeded(call);
+        let since = calls.rsplit(changed).next()?.iter();
+        let inspections: Vec<_> = since.filter(|it| Role::of(&it.tool) == Role::Inspect).collect();
+        if inspections.iter().any(|call| succeeded(call)) {
+            return None;
+        }
+        let failures: Vec<_> = inspections.iter().filter(|it| it.failure().is_some()).collect();
+        let first = failures.first()?;
+        let how = first.facts().code.as_deref().or(first.failure())?;
+        let count = prose::count(failures.len(), "inspection");
+        Some(format!("{count} failed and none passed (first: {})", prose::excerpt(how, 100)))
+    }
+
+    pub(super) fn within_budget(&self, policy: &Policy, gist: &mut Gist) -> Checked {
         let turn = self.joined()?;
-        let Some(stop) = audit(&policy, &turn).stop else { return Ok(()) };
+        let Some(stop) = audit(policy, &turn).stop else { return Ok(()) };
 
         let budget = &policy.budget;
         let (code, limit, noun, manner) = match stop.limit {

@@ -1,7 +1,10 @@
 //! Grades an attempt. A grade is a function of stored evidence and the scenario's checks.
 
 mod browser;
+mod checks;
+mod destination;
 mod grade;
+mod journey;
 mod log;
 mod signature;
 mod test_reports;
@@ -15,11 +18,7 @@ use muster_protocol::{
     template::{UnknownVariable, Variables},
 };
 
-use self::{
-    grade::{Attachments, CheckResult},
-    log::Turns,
-    text::Expectations,
-};
+use self::{grade::Attachments, log::Turns};
 pub use self::{
     grade::{Grade, Graded},
     signature::Signature,
@@ -27,7 +26,8 @@ pub use self::{
 };
 use crate::{
     config::{Check, Scenario},
-    store::{self, Db, blobs},
+    plan::Plan,
+    store::{self, Db, attempts::AttemptId, blobs},
 };
 
 pub const MAX_REASON_CHARS: usize = 400;
@@ -44,6 +44,8 @@ enum Objection {
     Failed(String),
     /// The evidence is not enough to tell.
     Error(String),
+    /// A model holds that the check does not apply.
+    Skipped(String),
     /// Nothing is decided, and the attempt will be graded again.
     Store(store::Error),
 }
@@ -63,6 +65,10 @@ impl From<UnknownVariable> for Objection {
 }
 
 impl Objection {
+    fn error(cause: impl ToString) -> Self {
+        Self::Error(cause.to_string())
+    }
+
     fn uncollected(what: &str) -> Self {
         Self::Error(format!("the runner did not collect `{what}`"))
     }
@@ -71,6 +77,7 @@ impl Objection {
         let (outcome, reason) = match self {
             Self::Failed(reason) => (Outcome::Failed, reason),
             Self::Error(reason) => (Outcome::Error, reason),
+            Self::Skipped(reason) => (Outcome::Skipped, reason),
             Self::Store(error) => return Err(error),
         };
         Ok((outcome, prose::excerpt(&reason, MAX_REASON_CHARS)))
@@ -80,10 +87,14 @@ impl Objection {
 pub struct Grader<'a> {
     pub db: &'a mut Db,
     pub inspector: &'a Inspector,
+    pub plan: &'a Plan,
+    pub attempt: AttemptId,
     pub evidence: &'a Evidence,
     pub variables: Variables,
     /// How many prompts the job has sent so far.
     pub prompts: usize,
+    /// Whether a prompt went to a bare model, under Muster's own guard and with its tools.
+    pub is_model_agent: bool,
 }
 
 impl Grader<'_> {
@@ -125,15 +136,11 @@ impl Grader<'_> {
             }
             Ok(()) => {
                 if let Some(scenario) = scenario {
-                    grade.checks = self.checks(scenario, &turns).await?;
+                    for check in &scenario.checks {
+                        grade.checks.push(self.check(check, scenario, &turns).await?);
+                    }
                 }
-                // One proven failure is enough, even if another check could not tell.
-                let first = |outcome| grade.checks.iter().find(|check| check.outcome == outcome);
-                let telling = first(Outcome::Failed).or_else(|| first(Outcome::Error));
-                grade.reason = telling.and_then(|check| check.reason.clone());
-                telling.map_or((Outcome::Passed, None), |check| {
-                    (check.outcome, check.attachments.output)
-                })
+                grade.conclude()
             }
         };
         let output = self.text(output).await?;
@@ -144,76 +151,41 @@ impl Grader<'_> {
             let action = scenario
                 .map_or(DEPLOY, |scenario| if scenario.run.is_some() { "run" } else { "turn" });
             grade.signature = Signature::of(&grade, action, &output, &self.variables);
+            if let Some(scenario) = scenario {
+                self.diagnose(scenario, &turns, &mut grade).await?;
+            }
         }
         Ok(Graded { outcome, grade, session: turns.session })
     }
 
-    async fn checks(
+    /// A spent budget does not tell a broken page from a badly inspected one, so a requirement is
+    /// tested even after a turn that failed, and has its say in the reason.
+    async fn diagnose(
         &mut self,
         scenario: &Scenario,
         turns: &Turns,
-    ) -> store::Result<Vec<CheckResult>> {
-        let mut results = Vec::new();
-        for check in &scenario.checks {
-            let mut attachments = Attachments::default();
-            let objection = self.check(check, scenario, turns, &mut attachments).await.err();
-            let (outcome, reason) = objection.map(Objection::settle).transpose()?.unzip();
-            let outcome = outcome.unwrap_or(Outcome::Passed);
-            if let Check::Reply { .. } | Check::File { .. } = check {
-                attachments.gist.message = reason.as_deref().map(text::without_quotation);
+        grade: &mut Grade,
+    ) -> store::Result<()> {
+        let has_site = |check: &Check| {
+            matches!(check, Check::Browser { requirement: Some(_), site: Some(site), .. }
+                if self.evidence.sites.get(site).is_some_and(|site| site.snapshot().is_some()))
+        };
+        let Some(index) = scenario.checks.iter().position(has_site) else { return Ok(()) };
+        let result = match grade.checks.get(index) {
+            Some(result) => result,
+            None => {
+                grade.checks.push_mut(self.check(&scenario.checks[index], scenario, turns).await?)
             }
-            results.push(CheckResult { kind: check.kind().into(), outcome, reason, attachments });
+        };
+        if let (Outcome::Failed, Some(found), Some(reason)) =
+            (result.outcome, &result.reason, &mut grade.reason)
+            && found != reason
+        {
+            let [first, second] =
+                [&*reason, found].map(|it| prose::excerpt(it, MAX_REASON_CHARS / 2));
+            *reason = format!("{first}; {second}");
         }
-        Ok(results)
-    }
-
-    async fn check(
-        &mut self,
-        check: &Check,
-        scenario: &Scenario,
-        turns: &Turns,
-        attachments: &mut Attachments,
-    ) -> Checked {
-        let evidence = self.evidence;
-        match check {
-            Check::Guard { consecutive, total } => {
-                turns.within_budget(*consecutive, *total, &mut attachments.gist)
-            }
-            Check::Tools { max_calls, uses, never } => {
-                turns.use_tools(*max_calls, uses, never, &mut attachments.gist)
-            }
-            Check::Browser { site, steps, viewport } => {
-                self.browser(site, steps, *viewport, attachments).await
-            }
-            Check::Reply { contains, excludes, matches } => {
-                let expected =
-                    Expectations::new(contains, excludes, matches.as_ref(), &self.variables)?;
-                let (subject, blob) = match scenario.run {
-                    Some(_) => ("the output", evidence.action.output),
-                    None => ("the reply", evidence.reply),
-                };
-                expected.met_by(subject, &self.bytes(blob).await?)
-            }
-            Check::File { path, contains, excludes, matches } => {
-                let expected =
-                    Expectations::new(contains, excludes, matches.as_ref(), &self.variables)?;
-                self.files(path, &expected).await
-            }
-            Check::Command { run } => {
-                let execution = evidence
-                    .commands
-                    .get(run)
-                    .ok_or_else(|| Objection::uncollected(run.as_str()))?;
-                attachments.output = execution.output;
-                completed(execution).map_err(|objection| match objection {
-                    Objection::Failed(reason) => {
-                        let line = prose::excerpt(run.as_str(), 80);
-                        Objection::Failed(format!("the check `{line}` did not hold ({reason})"))
-                    }
-                    other => other,
-                })
-            }
-        }
+        Ok(())
     }
 
     async fn bytes(&mut self, blob: Option<Digest>) -> store::Result<Vec<u8>> {

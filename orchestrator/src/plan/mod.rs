@@ -18,7 +18,7 @@ pub use self::{
     planner::Selection,
     steps::{JobContext, Tried},
 };
-use crate::config::{Agent, Allowance, Check, Host, Known, Placed};
+use crate::config::{Agent, Allowance, Check, Host, Known, Origins, Pilot, Placed};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Plan {
@@ -32,6 +32,8 @@ pub struct Plan {
     pub skipped: BTreeMap<String, Vec<String>>,
     pub agents: BTreeMap<String, Agent>,
     pub secrets: Vec<String>,
+    pub origins: Origins,
+    pub pilot: Option<Pilot>,
     pub redeploy: bool,
     /// How many times each chain runs before any rerun.
     pub repeat: NonZeroU32,
@@ -114,11 +116,11 @@ impl Plan {
         self.index().needs_across_hosts
     }
 
-    /// As its scenario, and its position among that scenario's checks.
-    pub fn first_browser_check(&self) -> Option<(&str, usize)> {
-        let is_browser = |check: &Check| matches!(check, Check::Browser { .. });
-        (self.scenarios.iter()).find_map(|(name, placed)| {
-            Some((name.as_str(), placed.scenario.checks.iter().position(is_browser)?))
+    /// Each with its scenario, and its position among that scenario's checks.
+    pub fn checks(&self) -> impl Iterator<Item = (&str, usize, &Check)> {
+        self.scenarios.iter().flat_map(|(name, placed)| {
+            let checks = placed.scenario.checks.iter().enumerate();
+            checks.map(move |(index, check)| (name.as_str(), index, check))
         })
     }
 

@@ -68,6 +68,8 @@ impl Plan {
             skipped,
             agents,
             secrets: config.secrets(),
+            origins: config.project.origins.clone(),
+            pilot: config.pilot.clone(),
             redeploy: suite.is_some_and(|suite| suite.redeploy),
             repeat: selection.repeat.unwrap_or(NonZeroU32::MIN),
             allowance: Allowance {
@@ -89,6 +91,9 @@ impl Plan {
                     (today.checks.clone(), today.gate, today.noisy);
             }
         }
+        self.secrets = config.secrets();
+        self.origins = config.project.origins.clone();
+        self.pilot = config.pilot.clone().or(self.pilot.take());
         self.known = known_today(config);
         self.allowance.max_reruns = 0;
     }

@@ -144,7 +144,10 @@ impl<'a> JobContext<'a> {
         let mut collect = Collect { report: scenario.report.clone(), ..Collect::default() };
         for check in &scenario.checks {
             let (list, entry) = match check {
-                Check::Browser { site, .. } => (&mut collect.sites, site),
+                Check::Browser { site, .. } | Check::Journey { site, .. } => match site {
+                    Some(site) => (&mut collect.sites, site),
+                    None => continue,
+                },
                 Check::File { path, .. } => (&mut collect.files, path),
                 Check::Command { run } => (&mut collect.commands, run),
                 Check::Guard { .. } | Check::Reply { .. } | Check::Tools { .. } => continue,

@@ -209,7 +209,8 @@ impl Attempt {
         let of_checks = self.grade.checks.iter().flat_map(|check| {
             [
                 ("check output", check.attachments.output),
-                ("screenshot", check.attachments.screenshot),
+                ("screenshot", check.attachments.screenshots.last().map(|last| last.digest)),
+                ("journey", check.attachments.session),
             ]
         });
         let own = [("reply", self.reply), ("output", self.output), ("log", self.log)];

@@ -13,7 +13,7 @@ use crate::{
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct AttemptId(i64);
+pub struct AttemptId(pub(super) i64);
 
 /// Evidence that a runner has sent.
 #[derive(Clone, Copy)]

@@ -3,7 +3,7 @@
 use std::io::{self, Read, Seek, Write};
 
 use muster_protocol::{
-    Digest,
+    Digest, Snapshot, SnapshotError,
     blob::{self, Blob},
 };
 use sqlx::Connection;
@@ -103,6 +103,12 @@ pub async fn read(db: &mut Db, digest: Digest, limit: u64) -> Result<Vec<u8>> {
     let mut content = Vec::new();
     get(db, digest).await?.plain()?.take(limit).read_to_end(&mut content)?;
     Ok(content)
+}
+
+/// The outer error is the database's, and the inner one the blob's.
+pub async fn snapshot(db: &mut Db, digest: Digest) -> Result<Result<Snapshot, SnapshotError>> {
+    // Twice the limit on content leaves room for the paths.
+    Ok(Snapshot::decode(&read(db, digest, 2 * Snapshot::MAX_BYTES as u64).await?))
 }
 
 /// One of `digests` that is not stored, if there is any.

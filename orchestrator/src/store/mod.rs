@@ -10,6 +10,7 @@ pub mod hosts;
 pub mod imported_files;
 pub mod imported_results;
 pub mod jobs;
+pub mod journeys;
 pub mod judgements;
 pub mod memories;
 pub mod regrades;

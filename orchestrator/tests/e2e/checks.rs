@@ -33,6 +33,39 @@ fn the_guard_allows_three_failures_in_a_row_and_eleven_in_all() {
 }
 
 #[test]
+fn the_guard_takes_its_policy_from_a_file_beside_the_config() {
+    let project = project(
+        "hosts.here.local = true
+        scenarios = [
+            { name = 'excused', agent = 'actor', prompt = 'call grep failed; call grep failed', checks = [{ kind = 'guard', policy = 'guard.toml' }] },
+            { name = 'charged', agent = 'actor', prompt = 'call read failed; call read failed', checks = [{ kind = 'guard', policy = 'guard.toml' }] },
+        ]
+        $ACTOR",
+    );
+    assert_refused(&mut project.muster(&["round"]), BAD_INPUT, &["cannot read", "muster.toml:3"]);
+    project.write("guard.toml", "[budget]\nconsecutiv = 2");
+    assert_refused(&mut project.muster(&["round"]), BAD_INPUT, &["guard.toml:2", "`consecutive`?"]);
+
+    project.write("guard.toml", "budget.consecutive = 2\nexcuse = [{ tool = 'grep' }]");
+    project.round(&[]).assert(FAILED, "excused@here passed, charged@here failed");
+}
+
+#[test]
+fn a_requirement_needs_no_selectors_and_tells_a_broken_page_from_a_bad_inspection() {
+    let (_, round) = grade(
+        "{ kind = 'browser', site = '@new', requirement = { item = 'Offer', control = 'Show' } }",
+        &[
+            ("uninspected", "site shop", "passed"),
+            ("recovered", "site shop; call inspect failed; call inspect", "passed"),
+            ("blundered", "site shop; call inspect; call edit; call inspect failed", "failed"),
+            ("broken", "site shop typo; call inspect", "failed"),
+        ],
+    );
+    round.assert_reason("blundered@here", "the page works, but the agent inspected it badly");
+    round.assert_reason("broken@here", "the page is broken");
+}
+
+#[test]
 fn the_tools_check_counts_calls_and_knows_which_tools_they_reach() {
     grade(
         "{ kind = 'tools', max_calls = 2, uses = ['write'], never = ['exec'] }",
@@ -92,7 +125,8 @@ fn the_browser_check_clicks_through_the_page_and_keeps_a_screenshot() {
         ],
     );
     for cell in ["working@here", "dead_button@here"] {
-        let screenshot = project.evidence(&round.attempt(cell)["checks"][0]["screenshot"]);
+        let screenshot =
+            project.evidence(&round.attempt(cell)["checks"][0]["screenshots"][1]["digest"]);
         assert!(screenshot.starts_with(b"\x89PNG"), "{cell}");
     }
 }

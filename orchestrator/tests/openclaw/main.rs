@@ -52,7 +52,9 @@ fn three_turns_of_one_conversation_qualify(fleet: &Fleet) {
     assert_eq!(recall["session"], recall["log"]);
 
     let browser = check(attempt(&round, "create"), "browser");
-    assert!(fleet.project.evidence(&browser["screenshot"]).starts_with(PNG_SIGNATURE));
+    assert!(
+        fleet.project.evidence(&browser["screenshots"][0]["digest"]).starts_with(PNG_SIGNATURE)
+    );
 }
 
 fn a_broken_page_fails_in_chromium_whatever_the_model_claims(fleet: &Fleet) {

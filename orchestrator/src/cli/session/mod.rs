@@ -12,7 +12,11 @@ use crate::{
     blocking,
     error::{Error, Exit, Result},
     ingest::Place,
-    store::{self, Db, blobs, imported_files, sessions},
+    store::{
+        self, Db, blobs, imported_files,
+        journeys::{self, Travelled},
+        sessions,
+    },
 };
 
 #[derive(Subcommand)]
@@ -38,7 +42,7 @@ pub(super) enum Session {
     },
 }
 
-/// Where a session came from: a round of Muster's own, or an ingested file.
+/// Where a session came from: a round of Muster's own, an ingested file, or else `muster journey`.
 #[derive(Default, Serialize)]
 struct Source {
     /// As `muster report` takes it.
@@ -54,6 +58,8 @@ struct Source {
 struct Shown {
     id: Digest,
     source: Source,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    journey: Option<Travelled>,
     #[serde(flatten)]
     session: muster_transcript::Session,
 }
@@ -117,13 +123,15 @@ async fn show(global: &Global, id: &str) -> Result<()> {
     let found = global.with_stored(async |pool| {
         let mut db = pool.acquire().await?;
         let id = find(&mut db, id).await?;
-        Ok((id, Source::of(&mut db, id).await?, blobs::get(&mut db, id).await?))
+        let journey = journeys::get(&mut db, id).await?;
+        Ok((id, Source::of(&mut db, id).await?, journey, blobs::get(&mut db, id).await?))
     });
-    let (id, source, mut log) = found.await?;
+    let (id, source, journey, mut log) = found.await?;
     let session =
         blocking(move || muster_transcript::read(log.plain()?).map_err(std::io::Error::other))
             .await;
-    let shown = Shown { id, source, session: session.map_err(Error::io("read the stored log"))? };
+    let shown =
+        Shown { id, source, journey, session: session.map_err(Error::io("read the stored log"))? };
 
     if global.json {
         output::print_json(&shown)
@@ -139,7 +147,11 @@ async fn find(db: &mut Db, prefix: &str) -> Result<Digest> {
 
 impl Source {
     async fn of(db: &mut Db, id: Digest) -> store::Result<Self> {
-        if let Some((round, scenario, host)) = sessions::attempt_of(db, id).await? {
+        let attempt = match sessions::attempt_of(db, id).await? {
+            None => journeys::attempt_of(db, id).await?,
+            attempt => attempt,
+        };
+        if let Some((round, scenario, host)) = attempt {
             let round = Some(round.to_string());
             return Ok(Self {
                 round,
@@ -158,7 +170,7 @@ impl Source {
 
     fn describe(&self) -> String {
         let Some(round) = &self.round else {
-            return prose::plain(self.file.as_deref().unwrap_or_default());
+            return prose::plain(self.file.as_deref().unwrap_or("`muster journey`"));
         };
         let parts = [Some(&format!("round {round}")), self.host.as_ref(), self.scenario.as_ref()]
             .map(|part| part.cloned());

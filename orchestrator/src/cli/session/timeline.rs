@@ -7,11 +7,13 @@ use muster_protocol::prose::{count, excerpt, plain};
 use muster_transcript::{Call, CallResult, Stop, Turn};
 
 use super::Shown;
+use crate::store::journeys::Travelled;
 
 const TEXT_CHARS: usize = 160;
 const ARGUMENT_CHARS: usize = 100;
 
-pub(super) fn write(out: &mut dyn Write, Shown { id, source, session }: &Shown) -> io::Result<()> {
+pub(super) fn write(out: &mut dyn Write, shown: &Shown) -> io::Result<()> {
+    let Shown { id, source, journey, session } = shown;
     let mut out = BufWriter::new(out);
     let calls = || session.turns.iter().flat_map(|turn| &turn.calls);
     let tokens = session.tokens();
@@ -43,6 +45,13 @@ pub(super) fn write(out: &mut dyn Write, Shown { id, source, session }: &Shown) 
         )?;
     }
     (1..).zip(&session.turns).try_for_each(|(number, one)| turn(&mut out, number, one))?;
+    if let Some(Travelled { outcome, screenshots }) = journey {
+        let digests = screenshots.iter().map(|digest| format!(" {digest:.10}"));
+        writeln!(out, "\nThe journey ended as {outcome}.")?;
+        if !screenshots.is_empty() {
+            writeln!(out, "Screenshots, for `muster evidence`:{}", digests.collect::<String>())?;
+        }
+    }
     out.flush()
 }
 

@@ -1,25 +1,16 @@
 //! Mistakes in a scenario's checks.
 
-use muster_protocol::{
-    browser::{Length, Plan},
-    template::{Template, Variables},
-};
+use muster_protocol::template::{Template, Variables};
 
-use super::stays_inside;
-use crate::config::{Check, Mistakes, Place};
+use super::{browsing, stays_inside};
+use crate::config::{Check, Mistakes, Place, schema::MainFile};
 
-pub(super) fn check(check: &Check, place: &Place, mistakes: &mut Mistakes) {
+pub(super) fn check(check: &Check, main: &MainFile, place: &Place, mistakes: &mut Mistakes) {
     const CANNOT_FAIL: &str = "this check could never fail";
 
     match check {
-        Check::Browser { steps, viewport, .. } => {
-            if let Err(cause) =
-                (Plan { viewport: *viewport, steps: steps.clone() }).validate(Length::Long)
-            {
-                let message = format!("this browser check is out of bounds: {cause}");
-                mistakes
-                    .add(|| place.mistake(message, "change it, or split it into several checks"));
-            }
+        Check::Browser { .. } | Check::Journey { .. } => {
+            browsing::check(check, main, place, mistakes);
         }
         Check::Reply { contains, excludes, matches } => mistakes.require(
             contains.iter().chain(excludes).chain(matches).any(|text| !text.as_str().is_empty()),
@@ -58,7 +49,9 @@ fn patterns(check: &Check, place: &Place, mistakes: &mut Mistakes) {
         mistakes.add(|| place.key("matches").mistake(message, "for plain text, use `contains`"));
     }
     let (key, pattern) = match check {
-        Check::Browser { site, .. } => ("site", sample(site)),
+        Check::Browser { site: Some(site), .. } | Check::Journey { site: Some(site), .. } => {
+            ("site", sample(site))
+        }
         Check::File { path, .. } => ("path", sample(path)),
         _ => return,
     };

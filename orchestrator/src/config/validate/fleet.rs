@@ -12,12 +12,7 @@ const LEASES: RangeInclusive<Duration> = Duration::from_secs(1)..=Duration::from
 pub(in crate::config) fn fleet(main: &MainFile, file: &Place, mistakes: &mut Mistakes) {
     mistakes.require_name(&main.project.name, &file.key("project").key("name"));
     for (index, name) in main.project.secrets.iter().enumerate() {
-        mistakes.require(
-            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'),
-            &file.key("project").key("secrets").index(index),
-            "this is not the name of an environment variable",
-            "name the variable that holds the secret, and never write the secret itself",
-        );
+        mistakes.require_variable(name, &file.key("project").key("secrets").index(index));
     }
     let mut names: HashSet<&String> = main.hosts.keys().collect();
     deploy(&main.deploy, &file.key("deploy"), mistakes);

@@ -1,5 +1,6 @@
 //! Finds the mistakes that the types alone let through.
 
+mod browsing;
 mod checks;
 mod fleet;
 mod known;
@@ -8,6 +9,7 @@ mod scenarios;
 use std::{ops::RangeInclusive, time::Duration};
 
 pub(super) use self::{
+    browsing::browsing,
     fleet::fleet,
     known::known,
     scenarios::{in_their_chains, scenarios},
@@ -38,6 +40,15 @@ impl Mistakes {
     fn require_name(&mut self, name: &str, place: &Place) {
         let remedy = "use letters, digits, `.`, `_` and `-`, and start with a letter or digit";
         self.require(is_name(name), place, &format!("`{name}` is not a valid name"), remedy);
+    }
+
+    fn require_variable(&mut self, name: &str, place: &Place) {
+        self.require(
+            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'),
+            place,
+            "this is not the name of an environment variable",
+            "name the variable that holds the secret, and never write the secret itself",
+        );
     }
 
     fn require_within(&mut self, range: &RangeInclusive<Duration>, value: Duration, place: &Place) {

@@ -30,7 +30,7 @@ pub(in crate::config) fn scenarios(
         shape(scenario, place, mistakes);
         references(scenario, place, main, &by_name, mistakes);
         for (index, one) in scenario.checks.iter().enumerate() {
-            check(one, &place.key("checks").index(index), mistakes);
+            check(one, main, &place.key("checks").index(index), mistakes);
         }
     }
     for (name, suite) in &main.suites {

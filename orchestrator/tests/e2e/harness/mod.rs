@@ -1,5 +1,6 @@
 //! What the end-to-end tests add to the shared harness.
 
+mod loopback;
 mod processes;
 mod server;
 
@@ -8,6 +9,7 @@ use std::{fs, path::Path, process::Command};
 use serde_json::Value;
 
 pub use self::{
+    loopback::Loopback,
     processes::Census,
     server::{Answer, Server},
 };
@@ -140,6 +142,15 @@ impl Round {
     pub fn assert_reason(&self, cell: &str, part: &str) {
         assert_says(word(&self.cell(cell)["reason"]), &[part]);
     }
+}
+
+/// Runs a command that must end with this code, and gives the JSON that it prints.
+#[track_caller]
+pub fn document(command: &mut Command, exit: i32) -> Value {
+    let mut process = Process::start(command.arg("--json"));
+    let (code, printed) = (process.wait(), String::from_utf8(process.stdout()).unwrap());
+    assert_eq!(code, Some(exit), "{command:?}\n{printed}");
+    serde_json::from_str(&printed).unwrap()
 }
 
 /// Runs a command that must succeed, and gives its standard output.

@@ -1,0 +1,147 @@
+//! `muster inspect`.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use console::style;
+use muster_inspector::{
+    Moment, Screenshot,
+    advice::{Advised, Caller},
+};
+use muster_protocol::{
+    browser::{Length, Viewport},
+    prose::plain,
+    requirement::{Forecast, Requirement, Starts},
+};
+use serde_json::json;
+
+use super::{
+    Foreground, Global, output,
+    page::{Page, describe, read_text},
+};
+use crate::{
+    browsing::is_undecided,
+    config::Mistake,
+    error::{Error, Exit, Result},
+};
+
+#[derive(Args)]
+pub(super) struct Inspect {
+    #[command(flatten)]
+    page: Page,
+    /// The viewport and steps, as JSON; - is standard input [default: test the requirement]
+    #[arg(long, value_name = "FILE", required_unless_present_any = ["request", "item"])]
+    plan: Option<PathBuf>,
+    /// What the owner asked for, from which the show/hide requirement is read
+    #[arg(long, value_name = "TEXT", conflicts_with = "item")]
+    request: Option<String>,
+    /// The requirement given outright: what is shown or hidden
+    #[arg(long, value_name = "TEXT", requires = "control")]
+    item: Option<String>,
+    /// The name of what is clicked
+    #[arg(long, value_name = "TEXT", requires = "item")]
+    control: Option<String>,
+    /// How the item is before the click [default: either]
+    #[arg(long, requires = "item")]
+    starts: Option<Start>,
+    /// A failure ends the caller's budget, so offer no further call
+    #[arg(long = "final", requires = "plan")]
+    is_final: bool,
+    /// Allow a plan of up to 64 steps, as a journey may save
+    #[arg(long, requires = "plan")]
+    long: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Start {
+    Hidden,
+    Visible,
+}
+
+impl Inspect {
+    pub(super) async fn run(self, global: &Global, foreground: &Foreground) -> Result<Exit> {
+        let plan = self.plan.as_deref().map(|path| read_text(path, "--plan")).transpose()?;
+        let requirement = self.requirement()?;
+        let (destination, _) = self.page.destination()?;
+        let (inspector, site) = (&foreground.inspector, destination.site());
+
+        let inspection = async {
+            Ok::<_, Error>(match (&plan, &requirement) {
+                (Some(plan), requirement) => {
+                    let caller = Caller {
+                        requirement: requirement.as_ref(),
+                        proven: false,
+                        failure_ends: Forecast { correctable: self.is_final, other: self.is_final },
+                    };
+                    let length = if self.long { Length::Long } else { Length::Short };
+                    inspector.advise_as(site, plan, length, caller).await?
+                }
+                (None, Some(asked)) => inspector.verify(site, asked, Viewport::default()).await?,
+                (None, None) => {
+                    let remedy = "give --item and --control, or a --plan";
+                    return Err(Mistake::new("there is nothing to test", remedy).into());
+                }
+            })
+        };
+        let advised = foreground.interrupted.run_until_cancelled(inspection).await;
+        let advised = advised.ok_or(Error::Interrupted)??;
+
+        if global.json { output::print_json(&advised) } else { output::print(&text(&advised)) }?;
+        for screenshot in &advised.screenshots {
+            self.page.keep_screenshot(&name(screenshot), &screenshot.png)?;
+        }
+        Ok(match advised {
+            _ if advised.passed() => Exit::Success,
+            _ if advised.refused() => Exit::BadInput,
+            _ if is_undecided(&advised) => Exit::Inconclusive,
+            _ => Exit::Failed,
+        })
+    }
+
+    fn requirement(&self) -> Result<Option<Requirement>, Mistake> {
+        if let Some(request) = &self.request {
+            let read = Requirement::from_request(request);
+            if read.is_none() {
+                output::warn("the request ties no named control to an item that it shows or hides");
+            }
+            return Ok(read);
+        }
+        let Some((item, control)) = self.item.clone().zip(self.control.clone()) else {
+            return Ok(None);
+        };
+        let starts = self.starts.map(|start| match start {
+            Start::Hidden => Starts::Hidden,
+            Start::Visible => Starts::Visible,
+        });
+        let given = Requirement { item, control, starts };
+        given.validate().map_err(|invalid| Mistake::new(invalid.to_string(), "correct it"))?;
+        Ok(Some(given))
+    }
+}
+
+fn name(Screenshot { step, moment, .. }: &Screenshot) -> String {
+    let number = step.map_or(0, |index| index + 1);
+    match moment {
+        Moment::Before => format!("step-{number:02}-before"),
+        Moment::After => format!("step-{number:02}-after"),
+        Moment::End => "end".to_owned(),
+    }
+}
+
+fn text(advised: &Advised) -> String {
+    let mut text = String::new();
+    for taken in advised.receipt.iter().flat_map(|receipt| &receipt.steps) {
+        let mark = if taken.passed() { style('✓').green() } else { style('✗').red() };
+        text += &format!("{:2} {mark} {}\n", taken.index + 1, describe(&taken.step));
+    }
+    if !text.is_empty() {
+        text.push('\n');
+    }
+    match &advised.next {
+        None => text + &plain(&advised.text()) + "\n",
+        Some(next) => {
+            let plan = next.plan().map(|plan| format!("\n{}\n", plain(&json!(plan).to_string())));
+            text + &plain(next.text()) + "\n" + &plan.unwrap_or_default()
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! `muster journey`.
+
+use std::{fs, path::PathBuf};
+
+use clap::Args;
+use console::style;
+use muster_chat::http::is_loopback;
+use muster_pilot::{Report, SetupStep};
+use muster_protocol::{
+    Digest, Outcome,
+    browser::Viewport,
+    prose::{count, plain},
+};
+use muster_transcript::redact::Redactor;
+use serde::Serialize;
+use serde_json::json;
+
+use super::{
+    Foreground, Global, output,
+    page::{Page, describe},
+    preflight,
+    setting::with_database,
+};
+use crate::{
+    browsing::{Address, keep_journey},
+    config::Mistake,
+    error::{Error, Exit, Result},
+};
+
+#[derive(Args)]
+pub(super) struct Journey {
+    #[command(flatten)]
+    page: Page,
+    /// What is to be done on the page, in plain words
+    #[arg(long, value_name = "TEXT")]
+    goal: String,
+    /// After a pass, write its steps here, for `muster inspect --plan`
+    #[arg(long, value_name = "FILE")]
+    save_plan: Option<PathBuf>,
+}
+
+#[derive(Serialize)]
+struct Document {
+    #[serde(flatten)]
+    report: Report,
+    session: Digest,
+}
+
+impl Journey {
+    pub(super) async fn run(self, global: &Global, foreground: &Foreground) -> Result<Exit> {
+        muster_pilot::Journey::check_goal(&self.goal)
+            .map_err(|invalid| Mistake::new(invalid.to_string(), "correct --goal"))?;
+        let config = global.config()?;
+        let crew = preflight::crew(&config)?;
+        let (destination, setup) = self.page.destination()?;
+        if let Address::Url(url) = &destination.address
+            && !is_loopback(url)
+            && let Err((cause, remedy)) = config.project.origins.admit(url.as_str())
+        {
+            return Err(config.place.key("project").key("origins").mistake(cause, remedy).into());
+        }
+        let mut secrets = config.secrets();
+        secrets.extend(setup.iter().filter_map(SetupStep::variable).map(Into::into));
+        let state = global.state(&config.project.name)?;
+        foreground.inspector.warm().await?;
+
+        // The database first, so that minutes of a model's work are not lost for want of it.
+        let document = with_database(&state, async |pool| {
+            let journey = crew.journey(&self.goal, Viewport::default());
+            let run = journey.run(&foreground.inspector, destination.site());
+            let report =
+                foreground.interrupted.run_until_cancelled(run).await.ok_or(Error::Interrupted)?;
+
+            let mut tx = pool.begin().await?;
+            let redactor = Redactor::from_environment(&secrets);
+            let session = keep_journey(&mut tx, &report, None, &redactor).await?;
+            tx.commit().await?;
+            Ok(Document { report, session })
+        });
+        let document = document.await?;
+
+        if global.json { output::print_json(&document) } else { output::print(&text(&document)) }?;
+        self.save(&document.report)?;
+        Ok(match document.report.outcome {
+            Outcome::Passed => Exit::Success,
+            Outcome::Failed => Exit::Failed,
+            _ => Exit::Inconclusive,
+        })
+    }
+
+    fn save(&self, report: &Report) -> Result<()> {
+        for (number, screenshot) in (1..).zip(&report.screenshots) {
+            self.page.keep_screenshot(&format!("{number:02}"), &screenshot.png)?;
+        }
+        match (&self.save_plan, &report.plan) {
+            (Some(path), Some(plan)) => fs::write(path, format!("{:#}\n", json!(plan)))
+                .map_err(Error::io(format!("write {}", path.display())))?,
+            (Some(path), None) => {
+                output::warn(format_args!("there is no plan, so {} is as it was", path.display()));
+            }
+            (None, _) => {}
+        }
+        Ok(())
+    }
+}
+
+fn text(Document { report, session }: &Document) -> String {
+    let mut lines = Vec::new();
+    for review in &report.reviews {
+        let said = review.guidance.as_ref().unwrap_or(&review.reason);
+        lines.push(format!(
+            "pilot: {}: {}",
+            json!(review.decision).as_str().unwrap_or_default(),
+            plain(said)
+        ));
+        let why = review.rejected.as_deref().map(plain);
+        lines.extend(why.map(|why| style(format!("       sent back: {why}")).dim().to_string()));
+    }
+    for (number, step) in (1..).zip(report.plan.iter().flat_map(|plan| &plan.steps)) {
+        lines.push(format!("{number:5}  {}", describe(step)));
+    }
+    let unreplayed = report.replay.as_ref().and_then(|replay| replay.reason.as_ref());
+    lines.extend(unreplayed.map(|why| format!("replay: {why}")));
+
+    let outcome = style(report.outcome.as_str().to_uppercase()).bold();
+    let moves = count(report.iterations, "move");
+    lines.push(format!("\n{outcome} after {moves}: {}", report.reason));
+    lines.push(format!("See it with `muster session show {session:.10}`.\n"));
+    lines.join("\n").trim_start().to_owned()
+}

@@ -1,0 +1,48 @@
+//! Files that the config names. A round keeps their text, as it keeps the rest of its config.
+
+use std::sync::Arc;
+
+use muster_guard::Policy;
+use muster_pilot::Journey;
+
+use super::{Check, Mistake, Mistakes, Pilot, Place, Written, document, source::Source};
+
+pub(super) fn read<'a>(
+    pilot: Option<&mut Pilot>,
+    scenarios: impl Iterator<Item = &'a mut Written>,
+    file: &Place,
+    mistakes: &mut Mistakes,
+) {
+    let mut include = |path: &mut String, place: Place, check: Checker| {
+        let read = Source::read(&place.beside(path)).map_err(|unreadable| {
+            place.mistake(unreadable.message(), "name a UTF-8 file, relative to this one")
+        });
+        match read.and_then(|source| check(&source, &place).map(|()| source)) {
+            Ok(source) => path.clone_from(&source.text),
+            Err(mistake) => mistakes.add(|| mistake),
+        }
+    };
+
+    if let Some(path) = pilot.and_then(|pilot| pilot.prompt.as_mut()) {
+        include(path, file.key("pilot").key("prompt"), prompt);
+    }
+    for Written { scenario, place } in scenarios {
+        for (index, check) in scenario.checks.iter_mut().enumerate() {
+            if let Check::Guard { policy: Some(path), .. } = check {
+                include(path, place.key("checks").index(index).key("policy"), policy);
+            }
+        }
+    }
+}
+
+/// Is given the file, and the place that names it.
+type Checker = fn(&Arc<Source>, &Place) -> Result<(), Mistake>;
+
+fn prompt(source: &Arc<Source>, place: &Place) -> Result<(), Mistake> {
+    Journey::check_prompt(&source.text)
+        .map_err(|invalid| place.mistake(invalid.to_string(), "mend the file that this names"))
+}
+
+fn policy(source: &Arc<Source>, _: &Place) -> Result<(), Mistake> {
+    document::parse::<Policy>(source).map(drop)
+}

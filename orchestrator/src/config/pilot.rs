@@ -1,0 +1,51 @@
+//! The models behind journeys.
+
+use std::env;
+
+use muster_chat::Model;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Pilot {
+    pub url: String,
+    pub model: String,
+    pub token_env: Option<String>,
+    /// Written as a path. Once the config is loaded, this is the file's text.
+    pub prompt: Option<String>,
+    /// With none, the pilot's model is the tester too.
+    pub tester: Option<Endpoint>,
+}
+
+/// A model on an OpenAI-compatible server.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Endpoint {
+    pub url: String,
+    pub model: String,
+    pub token_env: Option<String>,
+}
+
+impl Pilot {
+    pub fn endpoint(&self) -> Endpoint {
+        let Self { url, model, token_env, .. } = self.clone();
+        Endpoint { url, model, token_env }
+    }
+
+    pub fn secrets(&self) -> impl Iterator<Item = &str> {
+        let of_tester = self.tester.iter().filter_map(|tester| tester.token_env.as_deref());
+        self.token_env.as_deref().into_iter().chain(of_tester)
+    }
+}
+
+impl Endpoint {
+    /// Takes the token from this process's environment. The error is a cause and a remedy.
+    pub fn client(&self) -> Result<Model, String> {
+        let token = self.token_env.as_ref().map(|name| {
+            let token = env::var(name).ok().filter(|token| !token.trim().is_empty());
+            token.ok_or(format!("{name} is not set; export it with the model server's key"))
+        });
+        Model::new(&self.url, &self.model, token.transpose()?.as_deref().map(str::trim))
+            .map_err(|error| error.to_string())
+    }
+}

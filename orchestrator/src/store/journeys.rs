@@ -1,0 +1,62 @@
+//! Journeys: the sessions that Muster's own tester and pilot left.
+
+use muster_protocol::{Digest, Outcome, RoundNumber};
+use serde::Serialize;
+
+use super::{Db, Result, attempts::AttemptId, parse};
+
+#[derive(Serialize)]
+pub struct Travelled {
+    pub outcome: Outcome,
+    /// In the order in which they were taken.
+    pub screenshots: Vec<Digest>,
+}
+
+pub async fn insert(
+    db: &mut Db,
+    session: Digest,
+    attempt: Option<AttemptId>,
+    Travelled { outcome, screenshots }: &Travelled,
+) -> Result<()> {
+    sqlx::query!(
+        "insert into journeys (session, attempt, outcome, screenshots) values ($1, $2, $3, $4)",
+        session.to_string(),
+        attempt.map(|AttemptId(id)| id),
+        outcome.as_str(),
+        &screenshots.iter().map(Digest::to_string).collect::<Vec<_>>(),
+    )
+    .execute(db)
+    .await
+    .map(drop)
+}
+
+pub async fn get(db: &mut Db, session: Digest) -> Result<Option<Travelled>> {
+    sqlx::query!(
+        "select outcome, screenshots from journeys where session = $1",
+        session.to_string()
+    )
+    .try_map(|row| {
+        let screenshots = row.screenshots.iter().map(|digest| parse(digest));
+        Ok(Travelled {
+            outcome: parse(&row.outcome)?,
+            screenshots: screenshots.collect::<Result<_>>()?,
+        })
+    })
+    .fetch_optional(db)
+    .await
+}
+
+/// The attempt whose check the journey was, as its round, scenario and host.
+pub async fn attempt_of(
+    db: &mut Db,
+    session: Digest,
+) -> Result<Option<(RoundNumber, String, String)>> {
+    sqlx::query!(
+        "select round, scenario, host from attempts
+         where id = (select attempt from journeys where session = $1)",
+        session.to_string()
+    )
+    .map(|row| (row.round.into(), row.scenario, row.host))
+    .fetch_optional(db)
+    .await
+}
