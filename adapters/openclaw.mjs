@@ -1,7 +1,7 @@
 // Puts an OpenClaw plugin's tool hooks behind the guard protocol of `muster replay`.
 // It is one file with no dependencies, because `muster` carries it inside. See docs/replay.md.
 
-import { mkdtempSync, readFileSync, statSync } from "node:fs";
+import { mkdtempSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { register } from "node:module";
 import { tmpdir } from "node:os";
 import path from "node:path";
@@ -224,7 +224,9 @@ async function load(entry, hooks, workspace) {
   const state = path.join(home, ".openclaw");
   Object.assign(process.env, { HOME: home, OPENCLAW_STATE_DIR: state });
   process.env.OPENCLAW_CONFIG_PATH = path.join(state, "openclaw.json");
-  register(`data:text/javascript,${encodeURIComponent(`export ${resolve}`)}`);
+  const loader = `${home}-loader.mjs`;
+  writeFileSync(loader, `import { pathToFileURL } from "node:url";\nexport ${resolve}`);
+  register(pathToFileURL(loader));
   process.chdir(home);
 
   const loaded = await import(pathToFileURL(entry).href);
@@ -256,11 +258,10 @@ async function load(entry, hooks, workspace) {
 
 /**
  * A commit's tree has no node_modules, so a package is also looked for in NODE_PATH, and the one
- * function of OpenClaw's that an entry needs has a stand-in. This runs on the loader's thread.
+ * function of OpenClaw's that an entry needs has a stand-in. This is copied into a loader module.
  * @type {import("node:module").ResolveHook}
  */
 async function resolve(specifier, context, next) {
-  const { pathToFileURL } = await import("node:url");
   const folders = process.env.NODE_PATH?.split(":").filter(Boolean) ?? [];
   const beside = /^[./]/.test(specifier) ? [] : folders.map((one) => pathToFileURL(one).href);
   let missing;

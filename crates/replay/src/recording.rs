@@ -8,6 +8,7 @@ use muster_transcript::{WholeCall, WholeSession, WholeTurn};
 use serde_json::Value;
 
 pub(crate) use self::arguments::{Look, patched_files, whole_arguments};
+use crate::source::Log;
 
 pub(crate) struct Recording<'a> {
     pub session: &'a WholeSession,
@@ -43,12 +44,13 @@ pub(crate) enum Shape<'a> {
     Folder,
     /// Whose content is not known.
     File,
+    Text(&'a str),
     /// A file that holds what this call read.
     Read(&'a WholeCall),
 }
 
 impl<'a> Recording<'a> {
-    pub fn new(session: &'a WholeSession) -> Self {
+    pub fn new(Log { session, files, .. }: &'a Log) -> Self {
         let logged = |whole: &'a WholeCall| Logged {
             whole,
             role: Role::of(&whole.call.tool),
@@ -58,7 +60,12 @@ impl<'a> Recording<'a> {
             leaves: Vec::new(),
         };
         let calls = session.turns.iter().flat_map(|turn| &turn.calls).map(logged).collect();
-        let mut recording = Self { session, calls, found: Vec::new(), at_root: Vec::new() };
+        let file = |(path, text): (&String, &'a Option<String>)| Entry {
+            path: path.clone(),
+            shape: text.as_deref().map_or(Shape::File, Shape::Text),
+        };
+        let found = files.iter().map(file).collect();
+        let mut recording = Self { session, calls, found, at_root: Vec::new() };
         history::trace(&mut recording);
         recording
     }

@@ -72,8 +72,8 @@ impl Replay {
 
     fn replay(&self, file: &str, log: Result<Log, impl ToString>) -> Result<Replayed, Unreplayed> {
         let unreplayed = |reason, stderr| Unreplayed { file: file.to_owned(), reason, stderr };
-        let Log { session, cut } = log.map_err(|why| unreplayed(why.to_string(), String::new()))?;
-        let recording = Recording::new(&session);
+        let log = log.map_err(|why| unreplayed(why.to_string(), String::new()))?;
+        let recording = Recording::new(&log);
         let play = |guard| {
             self.play(guard, &recording).map_err(|Fault { what, stderr }| unreplayed(what, stderr))
         };
@@ -85,9 +85,9 @@ impl Replay {
                 .and_then(|theirs| Difference::between(file, &recording, &ours, theirs)),
             session: SessionReport {
                 file: file.to_owned(),
-                format: session.format,
-                damaged_lines: session.damaged_lines,
-                cut,
+                format: log.session.format,
+                damaged_lines: log.session.damaged_lines,
+                cut: log.cut,
                 failures: report::failures(&recording),
                 turns: report::turns(&recording, &ours),
                 against: theirs.map(|theirs| report::turns(&recording, &theirs)),

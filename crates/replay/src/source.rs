@@ -1,6 +1,7 @@
 //! Where sessions come from: logs, fixtures, OpenClaw's stores, or whatever the caller can read.
 
 use std::{
+    collections::BTreeMap,
     fs::File,
     path::Path,
     sync::{Mutex, PoisonError},
@@ -12,6 +13,8 @@ use muster_transcript::{
     walk::{self, Candidate, unreadable},
 };
 use rayon::prelude::*;
+
+use crate::fixture::{self, Restored};
 
 const NOT_A_LOG: &str = "it is not a fixture, nor a log of OpenClaw, pi, Claude Code or Codex, nor \
                          ATIF v1; name one of those, or a folder of them";
@@ -37,6 +40,8 @@ enum Origin {
 /// A session, in memory for as long as it is being replayed.
 pub(crate) struct Log {
     pub session: WholeSession,
+    /// What a fixture's workspace starts with.
+    pub files: BTreeMap<String, Option<String>>,
     /// Whether its compression broke off.
     pub cut: bool,
 }
@@ -69,16 +74,15 @@ impl Source {
         take: impl Fn(&str, Result<Log, Refusal>) -> T + Sync,
     ) -> Vec<T> {
         let Self { name, origin } = self;
-        let whole = |session| Log { session, cut: false };
         let file = match origin {
-            Origin::Other(read) => return vec![take(&name, read().map(whole))],
+            Origin::Other(read) => return vec![take(&name, read().map(Log::from))],
             Origin::File(file) => file,
         };
         match open(&file.path) {
             Ok(Opened::Log(log)) => vec![take(&name, Ok(log))],
             Ok(Opened::Store(store, ids)) => {
                 let store = Mutex::new(*store);
-                let take = |id| take(&format!("{name}#{id}"), stored(&store, id).map(whole));
+                let take = |id| take(&format!("{name}#{id}"), stored(&store, id).map(Log::from));
                 ids.par_iter().map(String::as_str).map(take).collect()
             }
             Ok(Opened::Unrelated) if file.is_named => vec![take(&name, Err(NOT_A_LOG.into()))],
@@ -88,15 +92,25 @@ impl Source {
     }
 }
 
+impl From<WholeSession> for Log {
+    fn from(session: WholeSession) -> Self {
+        Self { session, files: BTreeMap::new(), cut: false }
+    }
+}
+
 fn open(path: &Path) -> Result<Opened, Refusal> {
     let raw = File::open(path).map_err(|error| unreadable(&error))?;
     let mut plain = transcript::decompress(raw).map_err(|error| unreadable(&error))?;
     let start = Start::read(&mut plain).map_err(|error| unreadable(&error))?;
 
+    if fixture::recognises(start.bytes()) {
+        let Restored { session, files } = fixture::read(start.chain(plain))?;
+        return Ok(Opened::Log(Log { files, ..session.into() }));
+    }
     Ok(match start.kind() {
         Some(Kind::Session) => {
             let session = transcript::read_whole(start.chain(&mut plain))?;
-            Opened::Log(Log { session, cut: plain.is_cut() })
+            Opened::Log(Log { cut: plain.is_cut(), ..session.into() })
         }
         Some(Kind::Store) => match Store::open(path) {
             Ok(store) => {

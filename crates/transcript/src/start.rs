@@ -41,7 +41,7 @@ impl Start {
         io::repeat(0).take(self.skipped_zeros).chain(Cursor::new(self.bytes)).chain(rest)
     }
 
-    pub(crate) fn bytes(&self) -> &[u8] {
+    pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
 }

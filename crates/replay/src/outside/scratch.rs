@@ -192,6 +192,7 @@ impl Scratch {
             match shape {
                 Shape::Folder => drop(fs::create_dir_all(absent)),
                 Shape::File => self.write(path, ""),
+                Shape::Text(text) => self.write(path, text),
                 Shape::Read(call) => self.write(path, &result_of(call).text()),
             }
         }
