@@ -37,8 +37,7 @@ function controlEntry(element) {
  */
 function nameSource(element, name) {
   if (!name) return "none";
-  const labellers = element.getAttribute("aria-labelledby")?.split(/\s+/) ?? [];
-  if (labellers.some((id) => document.getElementById(id))) return "aria-labelledby";
+  if (labellersOf(element).length > 0) return "aria-labelledby";
   const gives = (/** @type {string} */ attribute) => collapse(element.getAttribute(attribute) ?? "") === name;
   if (gives("aria-label")) return "aria-label";
   if ((element instanceof HTMLButtonElement || element instanceof HTMLInputElement) && element.labels?.length) return "label";

@@ -1,6 +1,6 @@
 // Finds elements and measures them.
 
-/* exported isValidSelector, lineage, locate, measure, namesByAttribute, readsAs, shortened */
+/* exported isValidSelector, lineage, locate, measure, readsAs, shortened */
 
 /**
  * @param {Locator} locator
@@ -27,33 +27,6 @@ function isValidSelector(selector) {
 /** @param {string} role */
 function withRole(role) {
   return [...document.querySelectorAll("*")].filter((e) => roleOf(e) === role);
-}
-
-/** @param {Element} element */
-function roleOf(element) {
-  // ARIA gives a password field no role, but every browser presents it as a text box.
-  return domAccessibility.getRole(element) ?? (element.matches("input[type=password]") ? "textbox" : null);
-}
-
-/**
- * The name as its author wrote it, whatever `text-transform` makes of it.
- * @param {Element} element
- */
-function nameOf(element) {
-  /** @param {boolean} hidden */
-  const name = (hidden) =>
-    domAccessibility.computeAccessibleName(element, {
-      computedStyleSupportsPseudoElements: true,
-      hidden,
-    });
-  // Hidden text is no part of a name, unless there is no other.
-  return collapse(name(false) || name(true));
-}
-
-/** @param {string} attribute */
-function namesByAttribute(attribute) {
-  const elements = [...document.querySelectorAll(`[${CSS.escape(attribute)}]`)];
-  return elements.map((element) => [element.getAttribute(attribute), nameOf(element)]);
 }
 
 /** @param {Element} element */

@@ -83,8 +83,8 @@ function beginTyping() {
     return problem("fill_failed", "it does not keep the focus");
   }
 
-  const current = (typing = { before: shownText(field), arrived: false });
-  addEventListener("input", () => (current.arrived = true), { capture: true, once: true });
+  typing = { before: shownText(field), arrived: false };
+  addEventListener("input", () => (typing.arrived = true), { capture: true, once: true });
   return null;
 }
 

@@ -3,6 +3,10 @@ declare const domAccessibility: {
   getRole(element: Element): string | null;
   computeAccessibleName(
     element: Element,
-    options: { computedStyleSupportsPseudoElements: boolean; hidden: boolean },
+    options: {
+      computedStyleSupportsPseudoElements: boolean;
+      getComputedStyle(element: Element, pseudo?: string): { getPropertyValue(property: string): string };
+      hidden: boolean;
+    },
   ): string;
 };

@@ -40,6 +40,7 @@ const PRELUDE: &str = concat!(include_str!("../js/offline.js"), include_str!("..
 /// Runs in the isolated world, once for each document.
 const PROBE: &str = concat!(
     include_str!("../vendor/dom-accessibility-api/bundle.js"),
+    include_str!("../js/names.js"),
     include_str!("../js/elements.js"),
     include_str!("../js/reasons.js"),
     include_str!("../js/rest.js"),

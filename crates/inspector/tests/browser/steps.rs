@@ -92,6 +92,28 @@ async fn a_failed_step_has_a_code_and_a_reason_and_ends_the_plan() {
 }
 
 #[tokio::test]
+async fn a_name_is_put_together_as_a_person_would_read_it() {
+    let inspector = Inspector::new();
+    let page = page(
+        r#"<style>a::before { content: "★" / "" } button::after { content: "…" }</style>
+        <h1>Night<span> Garden</span></h1><h2>Two<br>lines</h2><a href="/">Stars</a>
+        <button>Save<i hidden> draft</i></button><input placeholder="Search">
+        <h3 style="visibility: hidden">Un<b>seen</b></h3>"#,
+    );
+    let plan = plan([
+        visible(role("heading", "Night Garden")),
+        visible(role("heading", "Two lines")),
+        visible(role("link", "Stars")),
+        visible(role("button", "Save…")),
+        visible(role("textbox", "Search")),
+        hidden(role("heading", "Unseen")),
+    ]);
+
+    assert_eq!(receipt(&inspector, &page, &plan).await.failure(), None);
+    inspector.close().await;
+}
+
+#[tokio::test]
 async fn a_click_is_real_input_and_scrolls_to_its_target() {
     let inspector = Inspector::new();
     let far_down = "<style>html { scroll-behavior: smooth } #show { margin-top: 3000px }</style>";
