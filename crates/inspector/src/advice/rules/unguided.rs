@@ -24,7 +24,9 @@ pub(super) fn options(stop: &Stop) -> Options {
 }
 
 fn unlocated(stop: &Stop, locator: &Locator) -> Options {
-    let stand_in = stop.with_stand_in();
+    // `.card.hidden` also claims a state. Where nothing changes, plain `.card` would lose that claim.
+    let loses_a_claim = is_inert(stop) && matches!(locator, Locator::Css(_));
+    let stand_in = stop.with_stand_in().filter(|_| !loses_a_claim);
     let guess = if stand_in.is_none() { observed_change(stop) } else { None };
     let hopes = [
         (allowing_absence(stop, locator), Bar::Pass),
@@ -77,12 +79,11 @@ fn first_of_several(stop: &Stop, locator: &Locator) -> Option<Offer> {
 }
 
 fn unresolved(stop: &Stop, locator: &Locator) -> Offer {
-    let inert = matches!(stop.clues.effect, Effect::Nothing) && edit::asserted(stop.step).is_some();
     let is_invalid = stop.failed.code == StepErrorCode::InvalidSelector;
     let without = edit::keep(stop.plan, |_, step| step.locator() != Some(locator));
 
     let remedy = match (locator, stop.failed.code) {
-        _ if inert => {
+        _ if is_inert(stop) => {
             "The plan's first click shows and hides nothing at all. If it should, mend its handler, \
              and give what it changes an id to locate it by."
         }
@@ -107,11 +108,16 @@ fn unresolved(stop: &Stop, locator: &Locator) -> Offer {
     Offer::repair(plan, stop.failed.index, format!("{remedy}{}", candidates(stop)))
 }
 
+/// Whether the step is about visibility, on a page whose click changes none.
+fn is_inert(stop: &Stop) -> bool {
+    matches!(stop.clues.effect, Effect::Nothing) && edit::asserted(stop.step).is_some()
+}
+
 fn candidates(stop: &Stop) -> String {
     let selectors = stop.clues.lookalikes.iter().filter_map(|it| it.locators().next());
     match list(selectors.map(|locator| locator.to_string())) {
         none if none.is_empty() => none,
-        some => format!(" It may mean one of {some}."),
+        some => format!(" The nearest it has: {some}."),
     }
 }
 
