@@ -1,11 +1,14 @@
 //! `muster demo`: a good commit and a bad one, on six local hosts.
 
+mod script;
+
 use std::{
     fs::{self, File},
     path::{Path, PathBuf},
 };
 
 use clap::Args;
+use muster_chat::scripted::ScriptedModel;
 use muster_protocol::RoundState;
 use serde_json::json;
 use sqlx::PgPool;
@@ -28,27 +31,20 @@ use crate::{
 const PROJECT: &str = "muster-demo";
 
 const INTRODUCTION: &str = "\
-Six hosts on this machine stand in for a fleet. Only the agent's behaviour is scripted, by a
-shell script that plays a small or a large model. Every outcome comes from the files that it
-writes, the guard's audit of its log, and Chromium.
+Six hosts on this machine stand in for a fleet. Only the models' replies are scripted: the tools,
+the guard, the inspector's advice and Chromium are real. The small models make mistakes, and under
+the first commit they are helped out of them. The second changes one line of the guard's policy.
 ";
 
-/// Files of configs/demo, each as (its path in the demo's folder, its content).
-macro_rules! bundled {
-    ($folder:literal: $($file:literal),+) => {
-        &[$(($file, include_str!(concat!("../../../configs/demo/", $folder, $file)))),+]
-    };
-}
+const CONFIG: &str = include_str!("../../../configs/demo/muster.toml");
 
-type Files = &'static [(&'static str, &'static str)];
+/// Where the config has its model server. The scripted one takes whichever port is free.
+const USUAL_MODEL_URL: &str = "http://127.0.0.1:8080/v1";
 
-const CONFIG: Files = bundled!("": "muster.toml");
-const COMMITS: [(&str, Files); 2] = [
-    (
-        "Build and inspect sites",
-        bundled!("good/": "agent.sh", "tools.sh", "page.html", "advice.txt"),
-    ),
-    ("Shorten the inspector's advice", bundled!("bad/": "advice.txt")),
+/// Each as its subject, and its one file.
+const COMMITS: [(&str, &str); 2] = [
+    ("Give each new project a folder", include_str!("../../../configs/demo/good/guard.toml")),
+    ("Stop guessing at rooted paths", include_str!("../../../configs/demo/bad/guard.toml")),
 ];
 
 #[derive(Args)]
@@ -61,7 +57,9 @@ pub(super) struct Demo {
 impl Demo {
     pub(super) async fn run(self, global: &Global, foreground: &Foreground) -> Result<Exit> {
         let state = global.state(PROJECT)?;
-        let (folder, _only_demo) = lay_out(&state)?;
+        let models = ScriptedModel::start(script::reply).await;
+        let models = models.map_err(Error::io("start the scripted model server"))?;
+        let (folder, _only_demo) = lay_out(&state, models.url())?;
         let config = Config::load(&folder.join(config::FILE_NAME))?;
         note(INTRODUCTION);
 
@@ -112,24 +110,22 @@ async fn refuse_other_projects(pool: &PgPool) -> Result<()> {
 }
 
 /// Writes the config and the repository afresh. The file is a lock on them.
-fn lay_out(state: &Path) -> Result<(PathBuf, File)> {
+fn lay_out(state: &Path, model_url: &str) -> Result<(PathBuf, File)> {
     let folder = state.join(PROJECT);
     let repository = folder.join("agent");
     let failed = || Error::io(format!("write the demo to {}", folder.display()));
-    let write = |folder: &Path, files: Files| {
-        fs::create_dir_all(folder)?;
-        files.iter().try_for_each(|(name, content)| fs::write(folder.join(name), content))
-    };
 
     fs::create_dir_all(&repository).map_err(failed())?;
     let lock = File::create(folder.join("lock")).map_err(failed())?;
     lock.try_lock().map_err(|_| {
         Mistake::new("the demo is already running", "stop it, or give another --state")
     })?;
-    fs::remove_dir_all(&repository).and_then(|()| write(&folder, CONFIG)).map_err(failed())?;
+    fs::remove_dir_all(&repository).and_then(|()| fs::create_dir(&repository)).map_err(failed())?;
+    let config = CONFIG.replace(USUAL_MODEL_URL, model_url);
+    fs::write(folder.join(config::FILE_NAME), config).map_err(failed())?;
 
-    for (subject, files) in COMMITS {
-        write(&repository, files).map_err(failed())?;
+    for (subject, policy) in COMMITS {
+        fs::write(repository.join("guard.toml"), policy).map_err(failed())?;
         for arguments in
             [&["init", "--initial-branch=main"][..], &["add", "."], &["commit", "-m", subject]]
         {
