@@ -65,12 +65,22 @@ function listItems(backdrop) {
   /** @type {Found[]} */
   const found = [];
 
-  /** @param {Found} item */
-  const add = (item) => {
-    const urgent = [item, found[item.within ?? -1]].some((each) => each?.kind === "dialog");
-    const limit = urgent || item.element.closest(ANNOUNCEMENTS) ? 2 * MAX_ITEMS : MAX_ITEMS;
-    return found.length < limit ? found.push(item) - 1 : null;
+  /**
+   * Names are slow to compute, so only an item that finds room gets one.
+   * @param {Element} element
+   * @param {Kind} kind
+   * @param {number | null} within
+   * @param {() => string} name
+   */
+  const add = (element, kind, within, name) => {
+    const urgent = kind === "dialog" || isInDialog(within) || element.closest(ANNOUNCEMENTS);
+    if (found.length >= (urgent ? 2 * MAX_ITEMS : MAX_ITEMS)) return null;
+    return found.push({ element, kind, role: wordFor(element, kind), name: name(), within }) - 1;
   };
+
+  /** @type {(holder: number | null) => boolean} */
+  const isInDialog = (holder) =>
+    holder !== null && (found[holder].kind === "dialog" || isInDialog(found[holder].within));
 
   /**
    * @param {Element} block
@@ -80,9 +90,8 @@ function listItems(backdrop) {
     /** @type {Text[]} */
     let run = [];
     const endRun = () => {
-      const name = collapse(run.map((text) => text.data).join(""));
       const element = holderOf(run.filter((text) => text.data.trim()));
-      if (element) add({ element, kind: "content", role: contentRole(element), name, within });
+      if (element) add(element, "content", within, () => collapse(run.map((text) => text.data).join("")));
       run = [];
     };
 
@@ -100,13 +109,10 @@ function listItems(backdrop) {
         endRun();
         if (!kind) {
           visit(child, within);
-          continue;
-        }
-        const item = { element: child, kind, role: wordFor(child, kind), within, name: "" };
-        if (kind === "dialog" || kind === "form") {
-          visit(child, add({ ...item, name: nameOf(child) }) ?? within);
+        } else if (kind === "dialog" || kind === "form") {
+          visit(child, add(child, kind, within, () => nameOf(child)) ?? within);
         } else {
-          add({ ...item, name: labelOf(child, kind) });
+          add(child, kind, within, () => labelOf(child, kind));
           // A tree item holds its branch, and a card that is a link may hold a button.
           if (kind === "clickable" && child.querySelector(CONTROLS)) visit(child, within);
         }
@@ -126,8 +132,7 @@ function listItems(backdrop) {
  * @returns {Kind | null} Null for an element that matters only for what it holds.
  */
 function kindOf(element, backdrop) {
-  if (element instanceof HTMLFormElement) return "form";
-  if (element.matches('[role="form"]')) return "form";
+  if (element.matches('form, [role="form"]')) return "form";
   if (element.matches(DIALOGS)) return isVisible(element) ? "dialog" : null;
   if (element === backdrop && element.querySelector(CONTROLS) && !element.querySelector(DIALOGS)) {
     return "dialog";
@@ -169,12 +174,14 @@ function boxOf(element) {
 }
 
 /**
+ * What a model is told that the element is.
  * @param {Element} element
  * @param {Kind} kind
  */
 function wordFor(element, kind) {
   if (kind === "dialog" || kind === "form") return kind;
   const role = roleOf(boxOf(element) ?? element);
+  if (kind === "content") return role === "img" || role === "progressbar" ? role : contentRole(element);
   if (kind === "field") return role ?? element.getAttribute("type")?.toLowerCase() ?? "textbox";
   return kind === "clickable" && !CLICKABLE_ROLES.has(role ?? "") ? kind : (role ?? kind);
 }
@@ -241,8 +248,10 @@ function findBackdrop() {
   };
   const corner = document.elementFromPoint(1, innerHeight / 2);
   const layer = corner && lineage(corner).find(fillsViewport);
-  const liesUnder = (/** @type {Element} */ each) => !layer?.contains(each) && isVisible(each);
-  return layer && [...document.querySelectorAll(CONTROLS)].some(liesUnder) ? layer : undefined;
+  if (!layer) return undefined;
+  const liesUnder = (/** @type {Element} */ each) =>
+    !layer.contains(each) && isVisible(each) && layer.contains(topAt(each));
+  return [...document.querySelectorAll(CONTROLS)].some(liesUnder) ? layer : undefined;
 }
 
 /**
@@ -261,16 +270,26 @@ function coverage(found, backdrop) {
 
 /** @param {Element} element */
 function isOnTop(element) {
+  return element.contains(topAt(element));
+}
+
+/**
+ * What the mouse would reach at the element's centre.
+ * @param {Element} element
+ */
+function topAt(element) {
   const { x, y, width, height } = element.getBoundingClientRect();
-  return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+  return document.elementFromPoint(x + width / 2, y + height / 2);
 }
 
 /** Tells whether a role and a name find this element alone, and names each element only once. */
 function nameCounter() {
   /** @type {Map<string, Map<string, Element[]>>} */
   const byRole = new Map();
+  // Among so many, a locator that goes by name would be too slow to use.
+  const namesOf = (/** @type {Element[]} */ all) => Map.groupBy(all.length > MAX_ITEMS ? [] : all, nameOf);
   return (/** @type {Element} */ element, /** @type {string} */ role, /** @type {string} */ name) => {
-    const byName = byRole.get(role) ?? Map.groupBy(withRole(role), nameOf);
+    const byName = byRole.get(role) ?? namesOf(withRole(role));
     byRole.set(role, byName);
     const namesakes = byName.get(name)?.filter(isExposed) ?? [];
     return namesakes.length === 1 && namesakes[0] === element;

@@ -6,7 +6,7 @@ use muster_inspector::outline::{Item, Outline};
 
 use crate::{
     answer::{Object, text_of},
-    view::quote,
+    view::{MAX_TEXT_CHARS, quote},
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -62,9 +62,7 @@ impl State {
 
 impl Claim {
     pub fn read(object: &Object) -> Result<Self, String> {
-        // A model that copies a line that was cut short copies the ellipsis too.
-        let text = text_of(object, "text").unwrap_or_default();
-        let text = text.trim().trim_end_matches('…').to_owned();
+        let text = whole_words(text_of(object, "text").unwrap_or_default().trim()).to_owned();
         if fold(&text).is_empty() {
             return Err("`text` must be some words of the page".into());
         }
@@ -112,6 +110,16 @@ impl fmt::Display for Claim {
     }
 }
 
+/// A model that copies a line that was cut short copies its ellipsis, and half a word.
+fn whole_words(text: &str) -> &str {
+    match text.strip_suffix('…') {
+        Some(cut) if text.chars().count() == MAX_TEXT_CHARS => {
+            cut.rsplit_once(' ').map_or(cut, |(words, _)| words)
+        }
+        _ => text,
+    }
+}
+
 /// Case and spacing are a style sheet's doing, and a model does not keep to them.
 pub(crate) fn fold(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
@@ -144,6 +152,13 @@ mod tests {
         assert!(shown("保存", "已保存了"));
         assert!(!shown("saved", "Unsaved changes"));
         assert!(!shown("1 item", "11 items"));
+    }
+
+    #[test]
+    fn a_line_that_was_cut_short_can_be_quoted() {
+        let line = "considerable ".repeat(40);
+        let answer = serde_json::from_str(&format!(r#"{{"text": {}}}"#, quote(&line))).unwrap();
+        assert!(Claim::read(&answer).unwrap().holds(&outline([text(&line)])));
     }
 
     #[test]

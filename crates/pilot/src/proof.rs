@@ -5,7 +5,7 @@ use muster_protocol::browser::{Locator, Step};
 
 use crate::{
     claim::{Claim, Expect, State, fold},
-    trail::{Trail, is_same},
+    trail::{Trail, is_in_place_of, is_same},
 };
 
 const CHECKED: &str = r#":checked, [aria-checked="true"], [aria-pressed="true"]"#;
@@ -21,8 +21,8 @@ pub(crate) struct Proof {
     pub witness: Option<Step>,
     /// Whether a fresh load shows what the claim is measured against.
     pub from_start: bool,
-    /// The index of the dialog or form in which it shows.
-    pub within: Option<usize>,
+    /// The item that shows it, unless it is an absence or the title.
+    pub subject: Option<Item>,
 }
 
 /// Each follows a claim, as in `"Saved" is shown` "does not hold now".
@@ -58,7 +58,7 @@ impl Proof {
             assertions: Vec::new(),
             witness: None,
             from_start: true,
-            within: None,
+            subject: None,
         };
         match claim.expect {
             Expect::Gone => proof.gone(trail),
@@ -78,13 +78,7 @@ impl Proof {
             self.claim.subjects(now).min_by_key(|item| (item.within.is_some(), item.is_control()));
         match subject {
             Some(item) => {
-                let is_holder = matches!(item.kind, Kind::Dialog | Kind::Form);
-                let within = if is_holder {
-                    now.items.iter().position(|each| each == item)
-                } else {
-                    item.within
-                };
-                Ok(Self { assertions: vec![presence(item)], within, ..self })
+                Ok(Self { assertions: vec![presence(item)], subject: Some(item.clone()), ..self })
             }
             None if self.claim.is_in(&now.title) => Ok(Self {
                 assertions: vec![Step::AssertTitle { expected_text: now.title.clone() }],
@@ -115,14 +109,15 @@ impl Proof {
             .ok_or(Flaw::Scattered)?;
 
         let css = &item.selector;
-        let assertions = match now.items.iter().find(|successor| successor.selector == *css) {
-            Some(successor) => vec![presence(successor)],
-            None => vec![
-                visible(format!(":root:not(:has({css}))")),
-                Step::AssertHidden { locator: Locator::Css(css.clone()) },
-                visible(format!(":root:has({css}:empty)")),
-            ],
-        };
+        let successor = now.items.iter().find(|each| is_in_place_of(each, item));
+        let replaced = successor.and_then(|successor| reads(css, successor));
+        let vanished = [
+            visible(format!(":root:not(:has({css}))")),
+            Step::AssertHidden { locator: Locator::Css(css.clone()) },
+            visible(format!(":root:has({css}:empty)")),
+        ];
+        let assertions = replaced.into_iter().chain(vanished).collect();
+
         let before = first.items.iter().take_while(|each| *each != item);
         let neighbours = before.filter(|each| each.kind == Kind::Content);
         let witness =
@@ -151,19 +146,23 @@ impl Proof {
             State::Disabled => format!(":is({DISABLED})"),
         };
         let assertions = vec![visible(format!("{}{condition}", control.selector))];
-        Ok(Self { assertions, within: control.within, ..self })
+        Ok(Self { assertions, subject: Some(control.clone()), ..self })
     }
 }
 
 /// Asserts an item with its words, unless a plan cannot hold them.
 fn presence(item: &Item) -> Step {
-    let locator = item.locator();
-    let with_text = Step::AssertText { locator: locator.clone(), expected_text: item.text.clone() };
-    let can_quote = item.has_literal_text() && with_text.validate().is_ok();
-    match locator {
-        Locator::Css(_) if can_quote => with_text,
+    match item.locator() {
+        Locator::Css(css) => reads(&css, item).unwrap_or(visible(css)),
         locator => Step::AssertVisible { locator },
     }
+}
+
+/// That the element at `css` has this item's text.
+fn reads(css: &str, item: &Item) -> Option<Step> {
+    let locator = Locator::Css(css.to_owned());
+    let step = Step::AssertText { locator, expected_text: item.text.clone() };
+    (item.has_literal_text() && step.validate().is_ok()).then_some(step)
 }
 
 fn visible(css: String) -> Step {

@@ -69,6 +69,14 @@ pub(crate) async fn review(
         if objections.iter().filter(|each| !each.is_doubt()).count() == MAX_REJECTIONS {
             return Err(ending);
         }
+
+        // A message that fades may not outlast the pilot's thinking.
+        let shown = stage.trail.now().state();
+        stage.look().await?;
+        if stage.trail.now().state() != shown {
+            let page = view::page(stage.trail.now(), stage.trail.start());
+            prompt += &format!("\n\nThe page has changed since. The page now:\n{page}");
+        }
     }
 }
 

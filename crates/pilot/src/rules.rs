@@ -63,8 +63,9 @@ pub(crate) fn apply(
             let claim = verdict.proof.as_ref().ok_or(Objection::NoProof)?;
             let proof =
                 Proof::of(claim, trail).map_err(|flaw| Objection::Unproven(claim.clone(), flaw))?;
+            let holder = |item| trail.now().around(item).last().unwrap_or(item);
             let mut beside = trail.untried();
-            beside.retain(|control| control.within == proof.within);
+            beside.retain(|control| proof.subject.as_ref().map(holder) == Some(holder(control)));
             if beside.is_empty()
                 || earlier.iter().any(|each| matches!(each, Objection::StillOpen(_)))
             {

@@ -19,10 +19,16 @@ pub fn dialog(name: &str) -> Item {
 }
 
 pub fn within(holder: usize, item: Item) -> Item {
-    Item { within: Some(holder), selector: format!("#in-{holder} {}", item.selector), ..item }
+    let path = [&[holder][..], &item.path].concat();
+    Item { within: Some(holder), selector: format!("#in-{holder} {}", item.selector), path, ..item }
+}
+
+pub fn form(name: &str) -> Item {
+    item(Kind::Form, "form", name)
 }
 
 fn item(kind: Kind, role: &str, name: &str) -> Item {
     let selector = format!("#{}", name.replace(' ', "-"));
-    Item { kind, role: role.into(), name: name.into(), selector, ..Item::default() }
+    let path = name.bytes().map(usize::from).collect();
+    Item { kind, role: role.into(), name: name.into(), selector, path, ..Item::default() }
 }

@@ -53,9 +53,10 @@ impl Trail {
         self.starts().last().unwrap_or(self.now())
     }
 
-    /// Every form that the page took before the first action.
+    /// Every form that the page took before an action first succeeded.
     pub fn starts(&self) -> impl Iterator<Item = &Outline> {
-        self.sights.iter().take_while(|sight| sight.after == 0).map(|sight| &sight.page)
+        let failed = self.deeds.iter().take_while(|deed| !deed.succeeded()).count();
+        self.sights.iter().take_while(move |sight| sight.after <= failed).map(|sight| &sight.page)
     }
 
     pub fn sights(&self) -> &[Sight] {
@@ -147,8 +148,7 @@ impl Trail {
 
     /// The actions that succeeded.
     pub fn steps(&self) -> impl Iterator<Item = &Step> {
-        let taken = self.deeds.iter().filter(|deed| !matches!(deed.effect, Effect::Failed(_)));
-        taken.map(|deed| &deed.step)
+        self.deeds.iter().filter(|deed| deed.succeeded()).map(|deed| &deed.step)
     }
 
     /// A line for each action, and for each check of the page as it is now.
@@ -171,6 +171,10 @@ impl Trail {
 }
 
 impl Deed {
+    fn succeeded(&self) -> bool {
+        !matches!(self.effect, Effect::Failed(_))
+    }
+
     pub fn used(&self, control: &Item) -> bool {
         self.control.as_ref().is_some_and(|used| is_same(used, control))
     }
@@ -196,7 +200,12 @@ impl Deed {
 
 /// Whether two outlines speak of one thing.
 pub(crate) fn is_same(one: &Item, other: &Item) -> bool {
-    one.selector == other.selector && one.name == other.name
+    is_in_place_of(one, other) && one.name == other.name
+}
+
+/// A selector alone will not do, since it changes when its element loses its last sibling.
+pub(crate) fn is_in_place_of(one: &Item, other: &Item) -> bool {
+    one.selector == other.selector || one.path == other.path
 }
 
 fn takes_value(control: &Item) -> bool {

@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 
 use muster_inspector::outline::{Item, Kind, Outline};
-use muster_protocol::prose::{count, excerpt};
+use muster_protocol::prose::{count, excerpt, list};
 
 use crate::claim::fold;
 
 /// What the lines outside dialogs may take up: some two thousand tokens.
 const PAGE_BYTES: usize = 8000;
-const MAX_TEXT_CHARS: usize = 240;
+pub(crate) const MAX_TEXT_CHARS: usize = 240;
 const MAX_VALUE_CHARS: usize = 80;
 const MAX_OPTIONS: usize = 20;
 
@@ -144,7 +144,7 @@ fn states(item: &Item) -> String {
     text
 }
 
-pub(crate) fn options(select: &Item) -> String {
+fn options(select: &Item) -> String {
     let labels = select.options.iter().map(|option| quote_within(&option.label, MAX_VALUE_CHARS));
     let more = (select.options.len() > MAX_OPTIONS).then(|| "…".to_owned());
     format!("[{}]", labels.take(MAX_OPTIONS).chain(more).collect::<Vec<_>>().join(", "))
@@ -189,7 +189,7 @@ pub(crate) fn few(page: &Outline, controls: &[&Item]) -> String {
     const MAX: usize = 6;
     let names = controls.iter().take(MAX).map(|control| numbered(page, control));
     let more = (controls.len() > MAX).then(|| format!("{} more", controls.len() - MAX));
-    muster_protocol::prose::list(names.chain(more))
+    list(names.chain(more))
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use muster_protocol::{
 use serde_json::{Value, json};
 
 use super::*;
-use crate::sketch::{button, dialog, outline, text, within};
+use crate::sketch::{button, dialog, form, outline, text, within};
 
 /// Clicks each named control, and finds the page that goes with it.
 fn trail<const N: usize>(start: Outline, clicks: [(&str, Outline); N]) -> Trail {
@@ -102,6 +102,15 @@ fn a_doubt_is_raised_once() {
 }
 
 #[test]
+fn a_dialogs_words_are_doubted_for_the_form_inside_it() {
+    let open =
+        [dialog(""), within(0, text("New run")), within(0, form("")), within(2, button("Launch"))];
+    let trail = trail(outline([button("Open")]), [("Open", outline(open))]);
+    let pass = json!({"decision": "pass", "proof": "New run"});
+    assert!(matches!(judge(&pass, &trail), Err(Objection::StillOpen(_))));
+}
+
+#[test]
 fn a_fail_stands_at_once_when_the_dialog_was_tried() {
     let open = outline([dialog("New run"), within(0, button("Launch"))]);
     let trail = trail(open.clone(), [("Launch", open)]);
@@ -129,9 +138,10 @@ fn a_proof_holds_now_and_did_not_at_the_start() {
 }
 
 #[test]
-fn what_came_by_itself_before_any_action_proves_nothing() {
+fn what_came_by_itself_before_any_action_succeeded_proves_nothing() {
     let mut trail = Trail::new(outline([text("Loading")]));
-    trail.saw(outline([text("Ready")]));
+    let failure = Some("it is disabled".to_owned());
+    trail.did(Step::Reload, None, failure, outline([text("Ready")]));
     assert_eq!(flaw("Ready", "shown", &trail), Some(Flaw::Old));
     assert_eq!(flaw("Loading", "gone", &trail), Some(Flaw::Old));
 }

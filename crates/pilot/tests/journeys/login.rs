@@ -104,6 +104,21 @@ async fn a_login_comes_first_its_secret_stays_out_and_nothing_is_done_twice() {
 }
 
 #[tokio::test]
+async fn a_screenshot_is_the_same_whatever_the_secret() {
+    let crew = Crew::new(|_: &Request| finish(), |_: &Request| fail()).await;
+    let mut pictures = Vec::new();
+    for (shown, secret) in
+        [("aaaaaaaa", "aaaaaaaa"), ("xxxxxxxx", "xxxxxxxx"), ("xxxxxxxx", "other")]
+    {
+        let setup = Setup { steps: Vec::new(), secrets: vec![secret.into()] };
+        let page = site(&format!("<pre>Key {shown} here"));
+        let report = crew.journey().run(&crew.inspector, Site::snapshot(&page).after(&setup)).await;
+        pictures.push(report.screenshots.iter().map(|shot| shot.sha256).collect::<Vec<_>>());
+    }
+    assert!(pictures[0] == pictures[1] && pictures[1] != pictures[2], "{pictures:?}");
+}
+
+#[tokio::test]
 async fn a_login_that_fails_is_reported_and_asks_no_model() {
     let ((url, _), crew) = (shop().await, shopper().await);
     let report =

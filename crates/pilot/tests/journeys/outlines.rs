@@ -16,11 +16,7 @@ async fn open(inspector: &Inspector, html: &str) -> (Page, Outline) {
 }
 
 fn item<'a>(outline: &'a Outline, name: &str) -> &'a Item {
-    outline
-        .items
-        .iter()
-        .find(|item| item.name == name)
-        .unwrap_or_else(|| panic!("{name}: {outline:#?}"))
+    outline.items.iter().find(|item| item.name == name).expect(name)
 }
 
 fn names(outline: &Outline, wanted: impl Fn(&Item) -> bool) -> Vec<&str> {
@@ -104,16 +100,21 @@ async fn a_modal_of_any_make_covers_the_page() {
     );
     let (_page, outline) = open(&inspector, &shell).await;
     assert_eq!(names(&outline, Item::is_usable), ["Top", "Yes"]);
+
+    let skip = "<a href=#main style='position: absolute; left: -999px'>Skip</a>";
+    let shell = format!("{skip}<main style='{layer}'><button>Top</button></main>");
+    let (_page, outline) = open(&inspector, &shell).await;
+    assert!(outline.items.iter().all(|item| item.is_usable() && item.within.is_none()));
 }
 
 #[tokio::test]
 async fn a_huge_page_is_cut_short_but_not_its_dialog() {
-    let rows: String = (0..5000).map(|row| format!("<li><a href='/{row}'>Row {row}</a>")).collect();
+    let rows: String = (0..1200).map(|row| format!("<li><a href='/{row}'>Row {row}</a>")).collect();
     let html = format!("<ul>{rows}</ul><dialog open><form><button>Yes</button></form></dialog>");
     let (_page, outline) = open(&Inspector::new(), &html).await;
 
     assert!(!outline.complete && outline.items.len() < 1010);
-    assert!(item(&outline, "Yes").is_usable() && outline.text.contains("Row 4999"));
+    assert!(item(&outline, "Yes").is_usable() && outline.text.contains("Row 1199"));
 }
 
 #[tokio::test]

@@ -78,6 +78,17 @@ async fn a_removal_is_proven_by_what_is_left() {
 }
 
 #[tokio::test]
+async fn a_removal_is_proven_when_one_row_is_left_and_when_rows_have_ids() {
+    let crew = Crew::new(stops_early("Remove"), |_: &Request| pass("Bread", "gone")).await;
+    let pair = altered(LIST, "<li>Eggs <button>Remove</button></li>", "");
+    for page in [altered(&pair, "<li>Bread", "<li id=bread>Bread"), pair] {
+        let report = crew.run(&page).await;
+        assert_ends(&report, Outcome::Passed, "is gone");
+        assert!(report.plan.is_some());
+    }
+}
+
+#[tokio::test]
 async fn hiding_a_state_and_a_title_are_proofs_that_replay() {
     for (effect, text, expect) in [
         ("offer.hidden = true", "Special offer", "gone"),
