@@ -14,8 +14,6 @@ const MAX_OPTIONS = 50;
 /** More than a plan can assert, so that a text which was cut is never taken for whole. */
 const MAX_TEXT_CHARS = 4000;
 const MAX_PAGE_CHARS = 500_000;
-/** Leaves room in a plan's selector for a condition. */
-const MAX_SELECTOR_CHARS = 160;
 
 const CLICKABLE_ROLES = new Set([
   "button", "checkbox", "combobox", "link", "menuitem", "menuitemcheckbox", "menuitemradio", "option",
@@ -239,106 +237,6 @@ function contentsOf(element) {
   return { value: tidy(shownText(element)) };
 }
 
-/** A fixed layer that fills the viewport and lies over other controls, as a home-made modal does. */
-function findBackdrop() {
-  const fillsViewport = (/** @type {Element} */ element) => {
-    const { width, height } = element.getBoundingClientRect();
-    const fixed = getComputedStyle(element).position === "fixed";
-    return fixed && width >= 0.9 * innerWidth && height >= 0.9 * innerHeight;
-  };
-  const corner = document.elementFromPoint(1, innerHeight / 2);
-  const layer = corner && lineage(corner).find(fillsViewport);
-  if (!layer) return undefined;
-  const liesUnder = (/** @type {Element} */ each) =>
-    !layer.contains(each) && isVisible(each) && layer.contains(topAt(each));
-  return [...document.querySelectorAll(CONTROLS)].some(liesUnder) ? layer : undefined;
-}
-
-/**
- * Tells whether a modal keeps the mouse from an element.
- * @param {Found[]} found
- * @param {Element | undefined} backdrop
- * @returns {(element: Element) => boolean}
- */
-function coverage(found, backdrop) {
-  const dialogs = found.filter(({ kind }) => kind === "dialog").map(({ element }) => element);
-  const modals = dialogs.filter((each) => backdrop || each.matches(':modal, [aria-modal="true"]'));
-  const front = modals.findLast(isOnTop) ?? modals.at(-1) ?? backdrop;
-  // A dialog's menus are often drawn from outside it.
-  return (element) => !!front && !front.contains(element) && !isOnTop(element);
-}
-
-/** @param {Element} element */
-function isOnTop(element) {
-  return element.contains(topAt(element));
-}
-
-/**
- * What the mouse would reach at the element's centre.
- * @param {Element} element
- */
-function topAt(element) {
-  const { x, y, width, height } = element.getBoundingClientRect();
-  return document.elementFromPoint(x + width / 2, y + height / 2);
-}
-
-/** Tells whether a role and a name find this element alone, and names each element only once. */
-function nameCounter() {
-  /** @type {Map<string, Map<string, Element[]>>} */
-  const byRole = new Map();
-  // Among so many, a locator that goes by name would be too slow to use.
-  const namesOf = (/** @type {Element[]} */ all) => Map.groupBy(all.length > MAX_ITEMS ? [] : all, nameOf);
-  return (/** @type {Element} */ element, /** @type {string} */ role, /** @type {string} */ name) => {
-    const byName = byRole.get(role) ?? namesOf(withRole(role));
-    byRole.set(role, byName);
-    const namesakes = byName.get(name)?.filter(isExposed) ?? [];
-    return namesakes.length === 1 && namesakes[0] === element;
-  };
-}
-
-/**
- * A path of tags, from the nearest element that its author named.
- * @param {Element} element
- */
-function selectorOf(element) {
-  const parts = [];
-  for (const each of lineage(element)) {
-    const anchor = anchorOf(each);
-    parts.unshift(anchor ?? positionOf(each));
-    if (anchor) break;
-  }
-  while (parts.join(" > ").length > MAX_SELECTOR_CHARS && isUnique(parts.slice(1).join(" > "))) parts.shift();
-  return parts.join(" > ");
-}
-
-/** @param {Element} element */
-function anchorOf(element) {
-  if (element.matches("body, :root")) return element.matches("body") ? "body" : ":root";
-  // An id with a long number or punctuation in it was probably generated, and will not last.
-  const lasting = (/** @type {string} */ attribute) =>
-    /^(?!.*\d{3})[a-z][\w-]{0,60}$/i.exec(element.getAttribute(attribute) ?? "")?.[0];
-  const [id, testId] = [lasting("id"), lasting("data-testid")];
-  return [id && `#${id}`, testId && `[data-testid="${testId}"]`].find((each) => each && isUnique(each));
-}
-
-/** @param {Element} element */
-function positionOf(element) {
-  const tag = element.localName;
-  const siblings = siblingsOf(element).filter((each) => each.localName === tag);
-  return CSS.escape(tag) + (siblings.length > 1 ? `:nth-of-type(${siblings.indexOf(element) + 1})` : "");
-}
-
-/** @param {Element} element */
-function pathOf(element) {
-  const placeOf = (/** @type {Element} */ each) => siblingsOf(each).indexOf(each) + 1;
-  return lineage(element).slice(0, -1).reverse().map(placeOf);
-}
-
-/** @param {string} selector */
-function isUnique(selector) {
-  return selector !== "" && document.querySelectorAll(selector).length === 1;
-}
-
 /**
  * The innermost element that holds all of these texts.
  * @param {Text[]} texts
@@ -355,17 +253,6 @@ function holderOf(texts) {
  */
 function childrenOf(element) {
   return [...Reflect.get(Node.prototype, "childNodes", element)];
-}
-
-/** @type {Map<Element, Element[]>} The rows of a long table would each list all the others. */
-const families = new Map();
-
-/** @param {Element} element It is among them. */
-function siblingsOf(element) {
-  const parent = lineage(element)[1];
-  const siblings = families.get(parent) ?? childrenOf(parent).filter((node) => node instanceof Element);
-  families.set(parent, siblings);
-  return siblings;
 }
 
 /** @param {Element} element */

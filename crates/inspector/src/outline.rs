@@ -6,7 +6,11 @@ use serde_json::json;
 
 use crate::{Interruption, Page};
 
-const SCRIPT: &str = include_str!("../js/outline.js");
+const SCRIPT: &str = concat!(
+    include_str!("../js/outline.js"),
+    include_str!("../js/outline-locators.js"),
+    include_str!("../js/outline-modals.js"),
+);
 
 /// What stands in place of a secret.
 const REDACTED: &str = "[redacted]";
