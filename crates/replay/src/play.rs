@@ -31,7 +31,7 @@ pub enum Decision {
     Allow,
     Rewrite {
         /// If it is another than the model called.
-        #[serde(skip_serializing_if = "Option::is_none")]
+        #[serde(rename = "new_tool", skip_serializing_if = "Option::is_none")]
         tool: Option<String>,
         /// Those that changed, with null for one that was taken away.
         arguments: Map<String, Value>,

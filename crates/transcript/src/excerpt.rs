@@ -1,5 +1,7 @@
 //! Shortens a log's text to something safe to store and to print.
 
+use std::mem;
+
 /// The most characters kept of any one text, the closing ellipsis included.
 pub const MAX_EXCERPT_CHARS: usize = 240;
 
@@ -11,16 +13,22 @@ pub(crate) const SHORT_EXCERPT_BYTES: usize = 56;
 /// The start of `text` on one line. Control characters count as spaces, since Postgres refuses
 /// NUL and terminals obey escapes.
 pub(crate) fn excerpt(text: &str) -> String {
-    let mut chars = text
-        .split(|c: char| c.is_whitespace() || c.is_control())
-        .filter(|word| !word.is_empty())
-        .flat_map(|word| [" ", word])
-        .skip(1)
-        .flat_map(str::chars);
-    let mut kept: String = chars.by_ref().take(MAX_EXCERPT_CHARS).collect();
-    if chars.next().is_some() {
-        kept.pop();
-        kept.push('…');
+    let mut kept = String::with_capacity(text.len().min(MAX_EXCERPT_CHARS + '…'.len_utf8()));
+    let (mut count, mut is_after_gap) = (0, false);
+    for c in text.chars() {
+        if !c.is_ascii_graphic() && (c.is_whitespace() || c.is_control()) {
+            is_after_gap = count > 0;
+            continue;
+        }
+        for c in mem::take(&mut is_after_gap).then_some(' ').into_iter().chain([c]) {
+            if count == MAX_EXCERPT_CHARS {
+                kept.pop();
+                kept.push('…');
+                return kept;
+            }
+            kept.push(c);
+            count += 1;
+        }
     }
     kept
 }

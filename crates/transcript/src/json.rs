@@ -57,12 +57,15 @@ impl<'a> Json<'a> {
 
     /// The objects in a list.
     pub fn objects<T: Deserialize<'a>>(self) -> impl Iterator<Item = T> {
+        let list = if self.source().starts_with('[') { self } else { Self::default() };
         // One pass does for nearly every list; the second way gets past a surprise in one item.
-        let all =
-            self.parse::<Vec<Object<T>>>().map(|all| all.into_iter().map(|one| one.0).collect());
-        let sound =
-            || Some(self.parse::<Vec<Self>>()?.into_iter().filter_map(Self::object).collect());
-        all.or_else(sound).unwrap_or_else(Vec::new).into_iter()
+        let all: Vec<T> = match list.parse::<Vec<Object<T>>>() {
+            Some(all) => all.into_iter().map(|Object(one)| one).collect(),
+            None => {
+                list.parse::<Vec<Self>>().into_iter().flatten().filter_map(Self::object).collect()
+            }
+        };
+        all.into_iter()
     }
 
     /// Every format has a message's content either as a string or as a list of blocks.

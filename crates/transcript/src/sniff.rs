@@ -30,7 +30,7 @@ pub fn sniff(start: &[u8]) -> Option<Kind> {
         Some(Kind::Store)
     } else if test_report::sniff(heading) {
         Some(Kind::TestReport)
-    } else if is_session(&encoding::transcoded(start)) {
+    } else if opens_with_entry(start) || is_session(&encoding::transcoded(start)) {
         Some(Kind::Session)
     } else {
         table::sniff(heading).then_some(Kind::Table)
@@ -46,6 +46,13 @@ pub(crate) fn format_of(line: &Outline) -> Option<Format> {
     } else {
         codex::recognises(line).then_some(Format::Codex)
     }
+}
+
+/// Settles nearly every log without going through the rest of its start.
+fn opens_with_entry(start: &[u8]) -> bool {
+    let first = &start[..memchr::memchr(b'\n', start).unwrap_or(0)];
+    let outline = Outline::of(first);
+    outline.is_whole && format_of(&outline).is_some()
 }
 
 /// Tells a damaged log from a text that quotes one by its stray lines: those that are not JSON,

@@ -52,6 +52,8 @@ struct Totals {
     failures: BTreeMap<String, usize>,
     decisions: usize,
     wordings: usize,
+    /// Replayed as far as they could be read.
+    damaged: usize,
     errors: usize,
 }
 
@@ -65,8 +67,10 @@ impl Replay {
         // Fetching keeps just ahead of replaying, so memory does not grow with the sessions.
         let (sender, mut fetched) = mpsc::channel(1);
         let fetch = async {
-            let sent = stored.send(global, sender).await;
-            sent.inspect_err(|_| interrupted.cancel())
+            let sent = stored.send(global, &sender).await.inspect_err(|_| interrupted.cancel());
+            // Only now, so that no file is replayed after an error.
+            drop(sender);
+            sent
         };
         let as_json = global.json;
         let report = blocking(move || {
@@ -135,6 +139,7 @@ impl Totals {
             turns.iter().filter(|turn| turn.stopped_at.is_some()).count()
         };
         self.sessions += 1;
+        self.damaged += usize::from(session.damaged_lines > 0 || session.cut);
         self.turns += session.turns.len();
         self.stopped += stopped(&session.turns);
         if let Some(turns) = &session.against {

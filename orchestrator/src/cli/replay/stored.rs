@@ -33,7 +33,7 @@ pub(super) struct Stored {
 
 impl Stored {
     /// Opens no database unless a stored session is wanted. Ends early if nobody listens any more.
-    pub async fn send(self, global: &Global, sources: mpsc::Sender<Source>) -> Result<()> {
+    pub async fn send(self, global: &Global, sources: &mpsc::Sender<Source>) -> Result<()> {
         if self.session.is_empty() && self.campaign.is_none() && self.round.is_none() {
             return Ok(());
         }

@@ -64,6 +64,10 @@ pub(super) fn totals(totals: &Totals) -> String {
             text += &format!("Decisions differ in {decisions}, and only wording in {wordings}.\n");
         }
     }
+    if totals.damaged > 0 {
+        let damaged = prose::count(totals.damaged, "session");
+        text += &format!("{damaged} had damage, and only what could be read was replayed.\n");
+    }
     if totals.errors > 0 {
         text += &format!("{} could not be replayed.\n", prose::count(totals.errors, "session"));
     }
