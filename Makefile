@@ -1,7 +1,7 @@
 OPENCLAW_VERSION ?= 2026.6.33
 OPENCLAW := $(CURDIR)/target/openclaw/$(OPENCLAW_VERSION)
 
-SHELL_FILES := $(wildcard scripts/* configs/demo/*/*.sh crates/inspector/src/chromium/*.sh \
+SHELL_FILES := $(wildcard scripts/* crates/inspector/src/chromium/*.sh \
 	orchestrator/tests/e2e/scripts/*.sh) .ci/run
 
 .PHONY: demo test test-openclaw bench lint queries prerequisites
@@ -9,7 +9,9 @@ SHELL_FILES := $(wildcard scripts/* configs/demo/*/*.sh crates/inspector/src/chr
 demo: prerequisites
 	cargo run --locked --quiet --bin muster -- demo --no-serve
 
-test: prerequisites
+# The tests of outside guards run Node.
+test:
+	@scripts/install-prerequisites node
 	cargo test --locked --workspace
 
 test-openclaw:
