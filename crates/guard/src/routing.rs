@@ -54,7 +54,7 @@ pub(crate) struct Site<'a> {
 }
 
 impl Site<'_> {
-    /// The parts of a normalised path, if it is well formed and can be read as a relative one.
+    /// The parts of a normalised path, if it can be read as a relative one that only leads down.
     fn parts<'a>(&self, path: &'a str) -> Option<Vec<&'a str>> {
         let parts = path::parts(path.strip_prefix('/').unwrap_or(path))?;
         let first = parts.first()?;
@@ -145,7 +145,8 @@ impl Router {
             return Ok(Some(earlier));
         }
         let misplaced = || Refusal::Misplaced { suggestion: suggestion(&path) };
-        let parts = site.parts(&path).filter(|_| !was_read).ok_or_else(misplaced)?;
+        let parts = site.parts(&path).filter(|parts| !was_read && path::is_portable(parts));
+        let parts = parts.ok_or_else(misplaced)?;
         let (name, file) = match &parts[..] {
             [first, name, file @ ..] if is_playground(first) => (*name, file),
             [first, _, ..] if site.workspace.has(first) => return Ok(None),
@@ -160,7 +161,8 @@ impl Router {
         Ok(Some(binding.path(file)))
     }
 
-    /// Where a later path leads, if into the project.
+    /// Where a later path leads, if into the project. Its names need not be portable, or
+    /// `__init__.py` and `.gitignore` would be left outside.
     fn follow(&self, written: &str, site: &Site) -> Option<String> {
         let binding = self.binding.as_ref()?;
         let path = normalise(written, site.workspace.root());
@@ -214,7 +216,8 @@ fn is_playground(part: &str) -> bool {
 
 /// A path for a program or page that was given no folder of its own.
 fn suggestion(path: &str) -> Option<String> {
-    let file = match path::parts(path.strip_prefix('/').unwrap_or(path))?[..] {
+    let parts = path::parts(path.strip_prefix('/').unwrap_or(path));
+    let file = match parts.filter(|parts| path::is_portable(parts))?[..] {
         [file] => file,
         [first, file] if is_playground(first) => file,
         _ => return None,

@@ -22,13 +22,21 @@ pub(crate) fn normalise(path: &str, root: &str) -> String {
     }
 }
 
-/// The parts of a relative path, if each is a name that any filesystem takes.
+/// The parts of a relative path, if each can only lead further down.
 pub(super) fn parts(path: &str) -> Option<Vec<&str>> {
-    if path.len() > MAX_CHARS {
+    if path.len() > MAX_CHARS || path.starts_with('~') {
         return None;
     }
-    let parts: Vec<&str> = path.split('/').collect();
-    (parts.len() <= MAX_PARTS && parts.iter().all(|part| is_part(part))).then_some(parts)
+    let descends = |part: &str| {
+        !part.trim_matches(['.', ' ']).is_empty()
+            && !part.contains(|c: char| c == ':' || c.is_control())
+    };
+    path.split('/').map(|part| descends(part).then_some(part)).collect()
+}
+
+/// Whether any filesystem takes a path of these parts.
+pub(super) fn is_portable(parts: &[&str]) -> bool {
+    parts.len() <= MAX_PARTS && parts.iter().all(|part| is_part(part))
 }
 
 pub(super) fn is_part(part: &str) -> bool {

@@ -83,8 +83,8 @@ fn no_routed_path_leaves_the_workspace() {
             let tool = pick(rng, &["write", "write", "write", "read", "edit", "preview", "exec"]);
             match bench.at(tool, &path) {
                 Ok(ran) if ran != path => {
-                    let is_plain = |c: char| c.is_ascii_alphanumeric() || "/._-".contains(c);
-                    assert!(ran.starts_with("Playground/") && ran.chars().all(is_plain), "{ran}");
+                    let is_odd = |c: char| c.is_control() || "\\:".contains(c);
+                    assert!(ran.starts_with("Playground/") && !ran.contains(is_odd), "{ran}");
                     assert_eq!(bench.disk.relative(&ran), Some(ran), "seed {seed}: {path}");
                     routed += 1;
                 }

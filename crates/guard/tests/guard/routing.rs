@@ -141,6 +141,18 @@ fn later_calls_follow_the_binding() {
 }
 
 #[test]
+fn a_later_file_follows_the_binding_whatever_its_name() {
+    for file in ["__init__.py", ".gitignore", "src/_app.js", "read me.txt", "marés.css"] {
+        for path in [file.to_owned(), format!("tides/{file}"), format!("/tides/{file}")] {
+            assert_eq!(bound().at("write", &path).unwrap(), format!("Playground/tides-2/{file}"));
+        }
+    }
+    for path in ["tides/../a", "tides/.. /a", "~/a", "C:/a", "tides//a"] {
+        assert_eq!(bound().at("write", path).unwrap(), path);
+    }
+}
+
+#[test]
 fn later_calls_to_other_places_are_left_alone() {
     for path in ["notes/new.txt", "README.md", "Playground/other/a", "Playground", "../a", "/etc/a"]
     {
