@@ -1,7 +1,7 @@
 // Puts an OpenClaw plugin's tool hooks behind the guard protocol of `muster replay`.
 // It is one file with no dependencies, because `muster` carries it inside. See docs/replay.md.
 
-import { mkdtempSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { register } from "node:module";
 import { tmpdir } from "node:os";
 import path from "node:path";
@@ -84,6 +84,8 @@ class Replay {
   #workspace = "";
   #runId = "";
   #wrappedCalls = 0;
+  /** The number of the call in hand. One with no result leaves it standing. */
+  #call = 0;
   /** The call in hand as the hooks saw it: the wrapper, if any, and then the tool. @type {Call[]} */
   #levels = [];
 
@@ -100,6 +102,7 @@ class Replay {
   /** Tool hooks are not given the prompt, so a guard learns it from these. @param {Fields} message */
   async turn({ turn, prompt }) {
     this.#runId = `${this.#session.sessionId}:${turn}`;
+    this.#call = 0;
     const context = { ...this.#session, runId: this.#runId, workspaceDir: this.#workspace };
     for (const name of ["before_agent_start", "before_prompt_build", "before_agent_run"]) {
       await this.#hooks.tell(name, { prompt, messages: [] }, context);
@@ -109,6 +112,7 @@ class Replay {
 
   /** @param {Fields} message */
   async before(message) {
+    this.#call = message.call;
     this.#levels = [];
     let call = this.#outermost(message);
     let reason = await this.#ask(call);
@@ -131,8 +135,7 @@ class Replay {
   /** @param {Fields} message */
   async after(message) {
     // A call that names no tool, or fails validation, has had no `before`.
-    const levels = this.#levels.length > 0 ? this.#levels : [this.#outermost(message)];
-    this.#levels = [];
+    const levels = message.call === this.#call ? this.#levels : [this.#outermost(message)];
 
     let ending = toolEnding(message.result);
     for (const call of levels.reverse()) {
@@ -220,7 +223,9 @@ function entryOf(plugin) {
 /** @param {string} entry @param {Hooks} hooks @param {string} workspace */
 async function load(entry, hooks, workspace) {
   // Whatever the plugin keeps must reach neither another session nor the user's own OpenClaw.
-  const home = mkdtempSync(path.join(tmpdir(), "home-"));
+  // TMPDIR is the session's own. A random name in it would make a plugin differ from itself.
+  const home = path.join(tmpdir(), "home");
+  mkdirSync(home);
   const state = path.join(home, ".openclaw");
   Object.assign(process.env, { HOME: home, OPENCLAW_STATE_DIR: state });
   process.env.OPENCLAW_CONFIG_PATH = path.join(state, "openclaw.json");

@@ -118,6 +118,27 @@ fn a_plugin_has_the_prompt_its_config_and_a_workspace_and_home_of_its_own() {
 }
 
 #[test]
+fn a_plugin_that_names_its_folders_does_not_differ_from_itself() {
+    let source = "export default (api) => api.on('before_tool_call', () =>
+        ({ block: true, blockReason: `${process.cwd()} ${process.env.OPENCLAW_STATE_DIR}` }));";
+    let [(_ours, guard), (_theirs, against)] = [(); 2].map(|()| plugin(source, &[]));
+    assert_eq!(attempt(&one_write(), guard, Some(against)).unwrap().difference, None);
+}
+
+#[test]
+fn a_result_is_not_taken_for_that_of_an_earlier_call_that_has_none() {
+    let body = "const ended = [];
+                api.on('after_tool_call', (event) => { ended.push(event.toolName); });
+                before(({ toolName }) => ({ block: toolName === 'read', blockReason: `${ended}` }));";
+    let mut log = Log::new("go");
+    let call = json!({"type": "toolCall", "id": "lost", "name": "exec", "arguments": {}});
+    let message = json!({"role": "assistant", "content": [call]});
+    log.text += &format!("{}\n", json!({"type": "message", "message": message}));
+    let log = log.call("teleport", json!({}), failed("Tool teleport not found")).read("a", ok(""));
+    assert_eq!(first_step(&log, body, &[])["reason"], "teleport");
+}
+
+#[test]
 fn a_block_with_the_stop_text_stops_the_turn() {
     let body = "let failures = 0;
                 api.on('after_tool_call', (event) => { failures += event.error ? 1 : 0; });
