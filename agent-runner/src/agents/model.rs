@@ -99,5 +99,8 @@ async fn connect(scope: &Scope, turn: &ModelTurn) -> Result<Model, Setback> {
     // Loading the system's certificates reads many files.
     let model = blocking(move || Model::new(&url, &name, token.as_deref())).await;
     let model = model.map_err(|error| Setback::Error(error.to_string()))?;
-    Ok(turn.max_tokens.into_iter().fold(model, Model::with_max_tokens))
+    Ok(match turn.max_tokens {
+        Some(max_tokens) => model.with_max_tokens(max_tokens),
+        None => model,
+    })
 }

@@ -53,7 +53,6 @@ impl<'a> Turn<'a> {
     ) -> Self {
         // Further off than this, a deadline could overflow.
         let deadline = Instant::now() + timeout.min(Duration::from_hours(24 * 365));
-        let (calls, last_failure, answer) = Default::default();
         Self {
             model,
             toolbox,
@@ -62,9 +61,9 @@ impl<'a> Turn<'a> {
             conversation,
             timeout,
             deadline,
-            calls,
-            last_failure,
-            answer,
+            calls: 0,
+            last_failure: None,
+            answer: String::new(),
         }
     }
 
@@ -124,9 +123,13 @@ impl<'a> Turn<'a> {
                         return Ok(reply);
                     }
                 }
-                Some(Ok(Err(Error::ContextOverflow(_)))) if cuts.any(|cut| cut.apply(messages)) => {
+                Some(Ok(Err(error))) => {
+                    let overflowed = matches!(error, Error::ContextOverflow(_));
+                    let may_fit_now = overflowed && cuts.any(|cut| cut.apply(messages));
+                    if !may_fit_now {
+                        return Err(Silence::Server(error));
+                    }
                 }
-                Some(Ok(Err(error))) => return Err(Silence::Server(error)),
                 Some(Err(_)) => return Err(Silence::Interrupted(self.timed_out())),
                 None => return Err(Silence::Interrupted(Setback::Stopped)),
             }
