@@ -2,7 +2,7 @@
 
 mod cut;
 mod document;
-mod edit;
+pub(crate) mod edit;
 mod patch;
 mod privacy;
 mod publication;
@@ -10,6 +10,7 @@ mod read;
 mod rebuild;
 mod scrub;
 
+pub(crate) use self::read::is_declared_in;
 pub use self::{
     cut::{Choice, CutError},
     document::{Check, Fixture, Gap, Publication, Source},

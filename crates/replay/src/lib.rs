@@ -9,6 +9,7 @@ mod difference;
 pub mod fixture;
 mod guard_file;
 mod inside;
+mod landing;
 mod outside;
 mod play;
 mod recording;

@@ -95,7 +95,9 @@ pub(crate) fn play<P: Player>(recording: &Recording, guard: &mut P) -> Result<Pl
             // As in an audit, of the responses with no call only the last is a round.
             let round = |call: &Logged| call.whole.call.model_round;
             let ends_round = calls.get(index + 1).map_or(turn.model_rounds, round) > round(call);
-            step.stop = step.stop.or_else(|| ends_round.then(|| guard.begin_round())?);
+            if ends_round && step.stop.is_none() {
+                step.stop = guard.begin_round();
+            }
 
             let is_last = step.stop.is_some();
             steps.push(step);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use muster_guard::Limit;
-use muster_transcript::Format;
+use muster_transcript::{Format, WholeTurn};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -77,6 +77,14 @@ pub struct Intervention {
     pub step: Step,
 }
 
+impl TurnReport {
+    /// Whether the guard did more than let every call through.
+    pub fn was_acted_on(&self) -> bool {
+        self.stopped_at.is_some()
+            || self.interventions.iter().any(|it| it.step.decision != Decision::Allow)
+    }
+}
+
 pub(crate) fn failures(recording: &Recording) -> BTreeMap<String, usize> {
     let mut failures = BTreeMap::new();
     let calls = recording.session.turns.iter().flat_map(|turn| &turn.calls);
@@ -87,30 +95,32 @@ pub(crate) fn failures(recording: &Recording) -> BTreeMap<String, usize> {
 }
 
 pub(crate) fn turns(recording: &Recording, played: &Played) -> Vec<TurnReport> {
-    let report = |(turn, steps): (&muster_transcript::WholeTurn, &Vec<Step>)| {
-        let taken = || (1..).zip(turn.calls.iter().map(|whole| &whole.call).zip(steps));
-        let last = taken().last().filter(|(_, (_, step))| step.stop.is_some());
-        let stop = steps.last().and_then(|step| shortened(step, None).stop);
-        let interventions = taken()
-            .filter(|(_, (_, step))| step.decision != Decision::Allow || step.simulated)
-            .map(|(number, (call, step))| Intervention {
-                call: number,
-                tool: call.tool.clone(),
-                step: shortened(step, None),
-            });
-        TurnReport {
-            calls: turn.calls.len(),
-            failed: turn.calls.iter().filter(|whole| whole.call.failure().is_some()).count(),
-            stopped_at: last.map(|(number, _)| number),
-            limit: stop.as_ref().and_then(|stop| stop.limit),
-            reason: stop.and_then(|stop| stop.reason),
-            interventions: interventions.take(MAX_INTERVENTIONS).collect(),
-            last_failure: last
-                .filter(|(_, (_, step))| step.decision == Decision::Allow && !step.simulated)
-                .and_then(|(_, (call, _))| Some((call.tool.clone(), call.failure()?.to_owned()))),
-        }
-    };
-    recording.session.turns.iter().zip(played).map(report).collect()
+    recording.session.turns.iter().zip(played).map(|(whole, steps)| turn(whole, steps)).collect()
+}
+
+fn turn(whole: &WholeTurn, steps: &[Step]) -> TurnReport {
+    let calls = || whole.calls.iter().map(|whole| &whole.call);
+    let interventions = (1..)
+        .zip(calls().zip(steps))
+        .filter(|(_, (_, step))| step.decision != Decision::Allow || step.simulated)
+        .map(|(number, (call, step))| Intervention {
+            call: number,
+            tool: call.tool.clone(),
+            step: shortened(step, None),
+        });
+    let stopping = calls().zip(steps).find(|(_, step)| step.stop.is_some());
+    let stop = stopping.and_then(|(_, step)| shortened(step, None).stop);
+    TurnReport {
+        calls: whole.calls.len(),
+        failed: calls().filter(|call| call.failure().is_some()).count(),
+        stopped_at: stopping.map(|_| steps.len()),
+        limit: stop.as_ref().and_then(|stop| stop.limit),
+        reason: stop.and_then(|stop| stop.reason),
+        interventions: interventions.take(MAX_INTERVENTIONS).collect(),
+        last_failure: stopping
+            .filter(|(_, step)| step.decision == Decision::Allow && !step.simulated)
+            .and_then(|(call, _)| Some((call.tool.clone(), call.failure()?.to_owned()))),
+    }
 }
 
 /// With its long texts cut, around where they first differ from those of `other`.

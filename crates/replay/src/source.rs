@@ -21,6 +21,9 @@ const NOT_A_LOG: &str = "it is not a fixture, nor a log of OpenClaw, pi, Claude 
 
 const CUT: &str = "its compression breaks off or is damaged; copy the file again";
 
+const SPOILT: &str = "it is empty, or a fixture whose start is damaged; mend it, or cut it again \
+                      with `muster fixture`";
+
 /// Why a file cannot be replayed, in words for its owner.
 type Refusal = Box<dyn std::error::Error + Send + Sync>;
 
@@ -121,8 +124,15 @@ fn open(path: &Path) -> Result<Opened, Refusal> {
             Err(error) => return Err(error.into()),
         },
         None if plain.is_cut() => return Err(CUT.into()),
+        // Passed over, a regression test would stop running and nobody would hear of it.
+        _ if is_spoilt_fixture(path, &start) => return Err(SPOILT.into()),
         None | Some(Kind::TestReport | Kind::Table) => Opened::Unrelated,
     })
+}
+
+fn is_spoilt_fixture(path: &Path, start: &Start) -> bool {
+    path.extension().is_some_and(|extension| extension == "json")
+        && (start.is_blank() || fixture::is_declared_in(start.bytes()))
 }
 
 fn stored(store: &Mutex<Store>, id: &str) -> Result<WholeSession, Refusal> {

@@ -118,6 +118,17 @@ fn a_file_that_cannot_be_read_costs_no_other() {
 }
 
 #[test]
+fn a_spoilt_fixture_in_a_folder_is_not_passed_over() {
+    let project = with_logs();
+    let fixture = project.print(&["fixture", "logs/snake.jsonl"]);
+    project.write("logs/conflict.json", &format!("<<<<<<< HEAD\n{fixture}"));
+    project.write("logs/empty.json", "");
+    project.write("logs/package.json", "{}");
+    let errors = &document(&project, &["logs"], BAD_INPUT)["errors"];
+    assert_eq!(pick(errors, &["file"]), json!([["logs/conflict.json"], ["logs/empty.json"]]));
+}
+
+#[test]
 fn each_session_of_openclaws_store_is_replayed() {
     let project = Project::new();
     let store = rusqlite::Connection::open(project.path("agent.sqlite")).unwrap();
@@ -154,6 +165,26 @@ fn two_policies_are_compared_from_files_or_from_commits() {
     }
     let same = printed(&project, &["logs", "--guard", file, "--against-ref", "HEAD"], 0);
     assert_says(&same, &["No difference."]);
+}
+
+#[test]
+fn a_comparison_that_could_show_nothing_says_so() {
+    let project = with_logs();
+    let warnings = |log, policy| {
+        project.write("new.toml", policy);
+        let mut replay =
+            Process::start(&mut project.muster(&["replay", log, "--against", "new.toml"]));
+        assert_eq!(replay.wait(), Some(0));
+        replay.stderr()
+    };
+    for (log, policy, words) in [
+        ("logs", "routing.rooted_paths = false", "neither has `enabled = true`"),
+        ("logs", "answer.enabled = false", "differ in [answer]"),
+        ("logs/tidy.jsonl", "budget.total = 11", "neither guard rewrote, refused or stopped"),
+    ] {
+        assert_says(&warnings(log, policy), &[words]);
+    }
+    assert_eq!(warnings("logs", "budget.total = 11"), "");
 }
 
 #[test]

@@ -12,6 +12,7 @@ use tempfile::TempDir;
 
 use super::{Program, protocol::CallResult};
 use crate::{
+    fixture::edit,
     play::Receipt,
     recording::{Entry, Logged, Recording, Shape},
     workspace::{Simulated, made_files},
@@ -176,13 +177,8 @@ impl Scratch {
             self.write(path, arguments["content"].as_str().unwrap_or_default());
         }
         if let (Role::Edit, Some((_, path))) = (role, role.place(arguments)) {
-            let edits =
-                arguments["edits"].as_array().map_or(std::slice::from_ref(arguments), |it| it);
-            let edit = |text: String, edit: &Value| match (&edit["oldText"], &edit["newText"]) {
-                (Value::String(old), Value::String(new)) => text.replacen(old, new, 1),
-                _ => text,
-            };
-            self.write(path, &edits.iter().fold(self.contents(path), edit));
+            let text = self.contents(path);
+            self.write(path, &edit::apply(&text, arguments).unwrap_or(text));
         }
     }
 

@@ -4,9 +4,7 @@ use muster_guard::{Listing, Role, Workspace};
 use muster_transcript::{CallResult, WholeCall};
 
 use super::{Entry, Logged, Look, Recording, Shape, patched_files};
-
-/// How the receipts of OpenClaw and of Muster's own agent begin. Each ends with where the file went.
-const WRITE_RECEIPTS: [&str; 3] = ["Successfully wrote ", "No changes made ", "Wrote "];
+use crate::landing::landing;
 
 /// The highest suffix that a project's folder is given.
 const MAX_SUFFIX: u32 = 1000;
@@ -158,15 +156,6 @@ impl History {
 
 fn text(call: &WholeCall) -> String {
     call.result.as_ref().map(|result| result.unwrapped().text()).unwrap_or_default()
-}
-
-/// A log has the path that the model gave. Only the receipt has where a guard sent the file.
-fn landing(write: &WholeCall) -> Option<String> {
-    let text = text(write);
-    let receipt = WRITE_RECEIPTS.iter().find_map(|opening| text.strip_prefix(opening))?;
-    let rest = receipt.strip_prefix("to ").or_else(|| Some(receipt.split_once(" to ")?.1))?;
-    let path = rest.lines().next()?.split(". ").next()?;
-    Some(path.trim_end_matches('.').to_owned())
 }
 
 /// What `ls` printed. Only its long form tells files from folders, and else a dot must.

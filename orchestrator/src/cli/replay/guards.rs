@@ -8,6 +8,7 @@ use std::{
 };
 
 use clap::Args;
+use muster_guard::Policy;
 use muster_protocol::prose;
 use muster_replay::{Guard, GuardFile, Program, Tree};
 use tempfile::TempDir;
@@ -59,7 +60,21 @@ impl Guards {
                 return Err(Mistake::new(message, "name one with --guard or --against").into());
             }
         };
-        Ok((guard.unwrap_or_default(), against))
+        let guard = guard.unwrap_or_default();
+        if let (Guard::Policy(ours), Some(Guard::Policy(theirs))) = (&guard, &against) {
+            warn_of_what_cannot_show(ours, theirs);
+        }
+        Ok((guard, against))
+    }
+}
+
+/// "No difference" would otherwise vouch for a change that no replay tries.
+fn warn_of_what_cannot_show(ours: &Policy, theirs: &Policy) {
+    if ours.routing != theirs.routing && !ours.routing.enabled && !theirs.routing.enabled {
+        output::warn("the policies differ in [routing], but neither has `enabled = true` there");
+    }
+    if ours.answer != theirs.answer {
+        output::warn("the policies differ in [answer], which a replay does not try");
     }
 }
 

@@ -9,7 +9,7 @@ use std::{collections::BTreeMap, iter, path::PathBuf};
 
 use clap::{ArgGroup, Args};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use muster_replay::{Kind, Replayed, Source, Unreplayed};
+use muster_replay::{Kind, Replayed, Source, TurnReport, Unreplayed};
 use tokio::sync::mpsc;
 
 use self::{document::Document, guards::Guards, stored::Stored};
@@ -25,6 +25,9 @@ use crate::{
 
 const EXIT_CODES: &str = "Exit codes: 0 replayed, with no difference; 1 the guards differ; 2 bad \
                           usage, or a session that could not be replayed.";
+
+const IDLE: &str = "neither guard rewrote, refused or stopped anything, so these sessions do not \
+                    test them; if they should, check the guard files, such as a plugin's --agent";
 
 #[derive(Args)]
 #[command(after_help = EXIT_CODES, group(
@@ -52,6 +55,8 @@ struct Totals {
     failures: BTreeMap<String, usize>,
     decisions: usize,
     wordings: usize,
+    /// Whether the first guard has rewritten, refused or stopped anything.
+    has_acted: bool,
     /// Replayed as far as they could be read.
     damaged: usize,
     errors: usize,
@@ -80,11 +85,7 @@ impl Replay {
         let (fetch, totals) = tokio::join!(fetch, report);
         fetch?;
 
-        Ok(match totals? {
-            Totals { errors: 1.., .. } => Exit::BadInput,
-            Totals { decisions: 0, wordings: 0, .. } => Exit::Success,
-            _ => Exit::Failed,
-        })
+        Ok(totals?.exit())
     }
 }
 
@@ -121,6 +122,9 @@ fn report(
         Some(document) => output::write(|out| document.write(&totals, out))?,
         None => output::print(&text::totals(&totals))?,
     }
+    if replay.against.is_some() && totals.exit() == Exit::Success && !totals.has_acted {
+        output::warn(IDLE);
+    }
     Ok(totals)
 }
 
@@ -130,18 +134,26 @@ fn progress() -> ProgressBar {
 }
 
 impl Totals {
+    fn exit(&self) -> Exit {
+        match self {
+            Self { errors: 1.., .. } => Exit::BadInput,
+            Self { decisions: 0, wordings: 0, .. } => Exit::Success,
+            _ => Exit::Failed,
+        }
+    }
+
     fn add(&mut self, session: &Result<Replayed, Unreplayed>) {
         let Ok(Replayed { session, difference }) = session else {
             self.errors += 1;
             return;
         };
-        let stopped = |turns: &[muster_replay::TurnReport]| {
-            turns.iter().filter(|turn| turn.stopped_at.is_some()).count()
-        };
+        let stopped =
+            |turns: &[TurnReport]| turns.iter().filter(|turn| turn.stopped_at.is_some()).count();
         self.sessions += 1;
         self.damaged += usize::from(session.damaged_lines > 0 || session.cut);
         self.turns += session.turns.len();
         self.stopped += stopped(&session.turns);
+        self.has_acted |= session.turns.iter().any(TurnReport::was_acted_on);
         if let Some(turns) = &session.against {
             *self.stopped_against.get_or_insert(0) += stopped(turns);
         }
