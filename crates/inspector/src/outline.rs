@@ -128,6 +128,11 @@ impl Item {
         !self.text.is_empty() && !self.text.contains(REDACTED)
     }
 
+    /// Whether something was redacted in its `value`.
+    pub fn holds_secret(&self) -> bool {
+        self.value.as_ref().is_some_and(|value| value.contains(REDACTED))
+    }
+
     /// By role and name where a plan can say that, since those outlast a change of markup.
     pub fn locator(&self) -> Locator {
         let locator = Locator::Role { role: self.role.clone(), name: self.name.clone() };

@@ -1,11 +1,13 @@
 //! A journey from start to end: the tester works and the pilot reviews, by turns.
 
+use std::future::pending;
+
 use muster_chat::Model;
 use muster_inspector::{Inspector, Site};
 use muster_protocol::{
     Outcome,
     browser::{Plan, Viewport},
-    prose::{excerpt, plain},
+    prose::excerpt,
 };
 
 use crate::{
@@ -74,20 +76,33 @@ impl Journey<'_> {
 
     /// Whatever happens ends in a report, with the evidence up to that point.
     pub async fn run(&self, inspector: &Inspector, site: Site<'_>) -> Report {
+        self.run_until(inspector, site, pending()).await
+    }
+
+    /// If `stop` resolves first, the outcome is `error`, for the reason that it gives.
+    pub async fn run_until(
+        &self,
+        inspector: &Inspector,
+        site: Site<'_>,
+        stop: impl Future<Output = String>,
+    ) -> Report {
         let (mut record, mut brakes) = (Record::new(self.tester), Brakes::new());
-        let (outcome, reason, plan, replay) =
-            match self.travel(inspector, site, &mut brakes, &mut record).await {
-                Ok(Pass { reason, plan, mut replay }) => {
-                    replay.reason = replay.reason.as_deref().map(plain);
-                    (
-                        Outcome::Passed,
-                        reason,
-                        (replay.outcome != Outcome::Failed).then_some(plan),
-                        Some(replay),
-                    )
-                }
-                Err(Ending { outcome, reason }) => (outcome, reason, None, None),
-            };
+        let ended = tokio::select! {
+            biased;
+            reason = stop => {
+                record.ensure_turn(&self.opening());
+                record.log.aborted();
+                Err(Ending::error(reason))
+            }
+            ended = self.travel(inspector, site, &mut brakes, &mut record) => ended,
+        };
+        let (outcome, reason, plan, replay) = match ended {
+            Ok(Pass { reason, plan, replay }) => {
+                let plan = (replay.outcome != Outcome::Failed).then_some(plan);
+                (Outcome::Passed, reason, plan, Some(replay))
+            }
+            Err(Ending { outcome, reason }) => (outcome, reason, None, None),
+        };
         Report {
             outcome,
             reason: excerpt(&reason, MAX_REASON_CHARS),
@@ -107,10 +122,9 @@ impl Journey<'_> {
         brakes: &mut Brakes,
         record: &mut Record,
     ) -> Result<Pass, Ending> {
-        let mut prompt = format!("Goal: {}", self.goal.trim());
-        // A journey that never starts still leaves a turn that says why.
+        let mut prompt = self.opening();
         let mut stage = self.begin(inspector, site).await.inspect_err(|ending| {
-            record.log.prompt(&prompt);
+            record.ensure_turn(&prompt);
             record.log.failure(&ending.reason);
         })?;
         if let Some(png) = stage.screenshot().await {
@@ -125,9 +139,9 @@ impl Journey<'_> {
                 Ruling::Continue(guidance) => guidance,
                 Ruling::Fail => return Err(Ending::failed(reason)),
                 Ruling::Skipped => return Err(Ending { outcome: Outcome::Skipped, reason }),
-                Ruling::Pass(Proven { claim, assertions }) => {
+                Ruling::Pass(Proven { finding, assertions }) => {
                     let (plan, replay) = stage.replay(assertions).await;
-                    return Ok(Pass { reason: claim.to_string(), plan, replay });
+                    return Ok(Pass { reason: finding, plan, replay });
                 }
             };
             brakes.resume().map_err(|limit| {
@@ -138,6 +152,10 @@ impl Journey<'_> {
             prompt =
                 format!("The pilot sends you back, since the goal is not proven yet. {guidance}");
         }
+    }
+
+    fn opening(&self) -> String {
+        format!("Goal: {}", self.goal.trim())
     }
 
     async fn begin<'a>(

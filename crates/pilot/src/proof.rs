@@ -6,6 +6,7 @@ use muster_protocol::browser::{Locator, Step};
 use crate::{
     claim::{Claim, Expect, State, fold},
     trail::{Trail, is_in_place_of, is_same},
+    view,
 };
 
 const CHECKED: &str = r#":checked, [aria-checked="true"], [aria-pressed="true"]"#;
@@ -40,6 +41,8 @@ pub(crate) enum Flaw {
     Ticked,
     #[error("proves nothing, since it was not there when the tester came to this address")]
     NeverThere,
+    #[error("proves nothing, since all else that the page said is gone too")]
+    Wiped,
     #[error("proves nothing, since that control was never seen otherwise")]
     Unchanged,
     #[error("failed in the browser: {0}")]
@@ -65,6 +68,16 @@ impl Proof {
             _ if trail.starts().any(|start| claim.holds(start)) => Err(Flaw::Old),
             Expect::Shown => proof.shown(trail),
             Expect::State(state) => proof.in_state(state, trail),
+        }
+    }
+
+    /// The claim, and the line that it was taken from, which may say "not" before those words.
+    pub fn finding(&self) -> String {
+        match &self.subject {
+            Some(line) if fold(&line.name) != fold(&self.claim.text) => {
+                format!("{}, in {}", self.claim, view::quote(&line.name))
+            }
+            _ => self.claim.to_string(),
         }
     }
 
@@ -107,6 +120,9 @@ impl Proof {
             .subjects(first)
             .min_by_key(|item| item.is_control())
             .ok_or(Flaw::Scattered)?;
+        if is_wiped(first, now, &self.claim) {
+            return Err(Flaw::Wiped);
+        }
 
         let css = &item.selector;
         let successor = now.items.iter().find(|each| is_in_place_of(each, item));
@@ -176,6 +192,14 @@ fn is_echo(claim: &Claim, trail: &Trail) -> bool {
     let Some(Step::Fill { value, .. }) = cause.map(|deed| &deed.step) else { return false };
     let mut held = trail.now().controls().filter_map(|control| control.value.as_deref());
     claim.is_in(value) && held.any(|held| fold(held) == fold(value))
+}
+
+/// Whether the page has lost its other lines as well, as it does to a crash or an error page.
+fn is_wiped(first: &Outline, now: &Outline, claim: &Claim) -> bool {
+    let mut others =
+        first.items.iter().filter(|item| !item.name.is_empty() && !claim.is_in(&item.name));
+    let is_left = |old: &Item| now.items.iter().any(|new| new.name == old.name);
+    others.clone().any(|item| item.kind == Kind::Content) && !others.any(is_left)
 }
 
 /// The address without its query, or a fragment that is only a place on the page.

@@ -11,6 +11,7 @@ pub(crate) struct Record {
     pub log: Log,
     pub screenshots: Vec<Screenshot>,
     pub reviews: Vec<Review>,
+    has_turn: bool,
 }
 
 /// What came of a call.
@@ -29,7 +30,19 @@ pub(crate) enum Status {
 impl Record {
     pub fn new(tester: &Model) -> Self {
         let log = Log::new(Uuid::new_v4(), "/", tester.name());
-        Self { log, screenshots: Vec::new(), reviews: Vec::new() }
+        Self { log, screenshots: Vec::new(), reviews: Vec::new(), has_turn: false }
+    }
+
+    pub fn begin_turn(&mut self, prompt: &str) {
+        self.has_turn = true;
+        self.log.prompt(prompt);
+    }
+
+    /// A journey that never starts still leaves a turn, to say how it ended.
+    pub fn ensure_turn(&mut self, prompt: &str) {
+        if !self.has_turn {
+            self.begin_turn(prompt);
+        }
     }
 
     /// Logs a failure. The reply is the caller's to log, once it has made sense of it.

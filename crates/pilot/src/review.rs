@@ -7,7 +7,6 @@ use crate::{
     Decision, Journey, Review,
     answer::spoken,
     brakes::{Halt, MAX_IDLE, MAX_ITERATIONS},
-    claim::Claim,
     record::{Record, Status},
     report::Ending,
     rules::{self, Objection, Ruling},
@@ -25,9 +24,9 @@ const ANSWER_FORMAT: &str = include_str!("../prompts/answer.md");
 const MAX_REJECTIONS: usize = 3;
 const MAX_ANSWER_CHARS: usize = 1000;
 
-/// A claim, and the steps with which the browser confirmed it.
+/// What was found, and the steps with which the browser confirmed it.
 pub(crate) struct Proven {
-    pub claim: Claim,
+    pub finding: String,
     pub assertions: Vec<Step>,
 }
 
@@ -48,13 +47,21 @@ pub(crate) async fn review(
     let mut objections = Vec::new();
 
     loop {
+        let shown = stage.trail.now().state();
         let verdict = talk.verdict(prompt, record).await?;
         let ruling = match rules::apply(&verdict, &stage.trail, &objections) {
             Ok(Ruling::Pass(proof)) => match stage.prove(&proof).await? {
-                Ok(assertions) => Ok(Ruling::Pass(Proven { claim: proof.claim, assertions })),
+                Ok(assertions) => Ok(Ruling::Pass(Proven { finding: proof.finding(), assertions })),
                 Err(flaw) => Err(Objection::Unproven(proof.claim, flaw)),
             },
             Ok(Ruling::Continue(guidance)) => Ok(Ruling::Continue(guidance)),
+            // The last step's result may still be on its way.
+            Ok(Ruling::Fail)
+                if !objections.contains(&Objection::Outdated)
+                    && stage.wait_for(|page| page.state() != shown).await? =>
+            {
+                Err(Objection::Outdated)
+            }
             Ok(Ruling::Fail) => Ok(Ruling::Fail),
             Ok(Ruling::Skipped) => Ok(Ruling::Skipped),
             Err(objection) => Err(objection),
@@ -71,7 +78,6 @@ pub(crate) async fn review(
         }
 
         // A message that fades may not outlast the pilot's thinking.
-        let shown = stage.trail.now().state();
         stage.look().await?;
         if stage.trail.now().state() != shown {
             let page = view::page(stage.trail.now(), stage.trail.start());
@@ -102,7 +108,7 @@ impl Talk<'_> {
     }
 
     async fn ask(&mut self, prompt: String, record: &mut Record) -> Result<Reply, Ending> {
-        record.log.prompt(&prompt);
+        record.begin_turn(&prompt);
         self.messages.push(Message::User(prompt));
         let reply = record.ask("pilot", self.journey.pilot, &self.messages, &[]).await?;
         record.log.reply(&reply);

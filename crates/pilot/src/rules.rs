@@ -48,6 +48,8 @@ pub(crate) enum Objection {
     Checked(Claim),
     #[error("an open dialog or form has what is enabled and was not tried: {0}")]
     Untried(String),
+    #[error("the page did not stay as it was shown")]
+    Outdated,
     #[error("the goal applies, since the page let a step down ({0})")]
     Attempted(String),
 }
@@ -63,9 +65,10 @@ pub(crate) fn apply(
             let claim = verdict.proof.as_ref().ok_or(Objection::NoProof)?;
             let proof =
                 Proof::of(claim, trail).map_err(|flaw| Objection::Unproven(claim.clone(), flaw))?;
-            let holder = |item| trail.now().around(item).last().unwrap_or(item);
+            let outermost = |item| trail.now().around(item).last().unwrap_or(item);
+            let place = proof.subject.as_ref().map(outermost);
             let mut beside = trail.untried();
-            beside.retain(|control| proof.subject.as_ref().map(holder) == Some(holder(control)));
+            beside.retain(|control| Some(outermost(control)) == place);
             if beside.is_empty()
                 || earlier.iter().any(|each| matches!(each, Objection::StillOpen(_)))
             {
@@ -129,21 +132,16 @@ fn next_control<'a>(target: &str, trail: &'a Trail) -> Result<&'a Item, Objectio
 impl Objection {
     /// Whether the same verdict stands if it is given again.
     pub fn is_doubt(&self) -> bool {
-        matches!(self, Self::StillOpen(_) | Self::Untried(_))
+        matches!(self, Self::StillOpen(_) | Self::Untried(_) | Self::Outdated)
     }
 
     /// How a journey ends when this met the pilot's last answer.
     ///
-    /// A next step that the page does not offer is the page's fault. All else is a pilot that did
-    /// not judge, which says nothing about the page.
+    /// A next step that is disabled or did nothing is the page's fault, unless another is untried.
+    /// All else is a pilot that did not judge, which says nothing about the page.
     pub fn ending(&self, trail: &Trail) -> Ending {
-        let is_dead_end = match self {
-            Self::Disabled(_) | Self::Repeated(_) => true,
-            Self::Unfound(Unfound::Absent(_)) | Self::Covered(_) | Self::Checked(_) => {
-                trail.untried().is_empty()
-            }
-            _ => false,
-        };
+        let is_dead_end =
+            matches!(self, Self::Disabled(_) | Self::Repeated(_)) && trail.untried().is_empty();
         if is_dead_end {
             Ending::failed(format!("no further step is available: {self}"))
         } else {

@@ -2,23 +2,26 @@
 
 use std::time::Duration;
 
-use muster_inspector::{Fault, Inspector, Interruption, Page, Site, StepReceipt, outline::Item};
+use muster_inspector::{
+    Fault, Inspector, Interruption, Page, Site, StepReceipt,
+    outline::{Item, Outline},
+};
 use muster_protocol::{
     Outcome,
     browser::{Length, Plan, Step, Viewport},
+    prose::plain,
 };
 use tokio::time::sleep;
 
 use crate::{
     Replay,
-    claim::Claim,
     proof::{Flaw, Proof},
     report::Ending,
     trail::{Effect, Trail},
     view,
 };
 
-/// How often a claim that does not hold is looked at again, and after what pause.
+/// How often a page that is waited for is looked at again, and after what pause.
 const MORE_LOOKS: usize = 4;
 const PAUSE: Duration = Duration::from_millis(500);
 
@@ -53,17 +56,17 @@ impl<'a> Stage<'a> {
         Ok(self.trail.did(step, control, failure, after))
     }
 
-    /// Whether the claim holds, or soon does.
-    pub async fn wait_for(&mut self, claim: &Claim) -> Result<bool, Ending> {
+    /// Whether the page meets the condition, or soon does.
+    pub async fn wait_for(&mut self, condition: impl Fn(&Outline) -> bool) -> Result<bool, Ending> {
         self.look().await?;
         for _ in 0..MORE_LOOKS {
-            if claim.holds(self.trail.now()) {
+            if condition(self.trail.now()) {
                 break;
             }
             sleep(PAUSE).await;
             self.look().await?;
         }
-        Ok(claim.holds(self.trail.now()))
+        Ok(condition(self.trail.now()))
     }
 
     /// Whatever keeps the page from being photographed also ends its next use, and is reported then.
@@ -96,7 +99,9 @@ impl<'a> Stage<'a> {
                 return Ok(Err(Flaw::Fresh));
             }
         }
-        steps.extend(self.first_to_hold(proof.witness.as_slice()).await?);
+        if let Ok(witness) = self.first_to_hold(proof.witness.as_slice()).await? {
+            steps.push(witness);
+        }
         Ok(Ok(steps))
     }
 
@@ -116,7 +121,7 @@ impl<'a> Stage<'a> {
                 Err(error) => (Outcome::Error, Some(error.to_string())),
             }
         };
-        (plan, Replay { outcome, reason })
+        (plan, Replay { outcome, reason: reason.as_deref().map(plain) })
     }
 
     /// The error is why the last did not.

@@ -6,7 +6,7 @@ use muster_protocol::prose::excerpt;
 
 use crate::{
     answer::spoken,
-    brakes::{Brakes, Halt},
+    brakes::{Brakes, Halt, MAX_IDLE},
     claim::Claim,
     record::{Record, Status, Told},
     report::Ending,
@@ -19,6 +19,10 @@ use crate::{
 const INSTRUCTIONS: &str = include_str!("../prompts/tester.md");
 const REMINDER: &str = "Answer with a tool call. If you are done, call finish.";
 
+/// How many replies in a row may have no call that can be carried out. With more, a stall would put
+/// the blame for them on the page.
+const MAX_NONSENSE: usize = MAX_IDLE - 1;
+
 /// What is kept in the conversation of one reply.
 const MAX_CALLS: usize = 8;
 const MAX_ARGUMENT_BYTES: usize = 4096;
@@ -28,13 +32,13 @@ pub(crate) struct Tester<'a> {
     model: &'a Model,
     /// It holds no outline: only the newest is sent, after the last message.
     conversation: Vec<Message>,
-    last_was_nonsense: bool,
+    nonsense_in_a_row: usize,
 }
 
 impl<'a> Tester<'a> {
     pub fn new(model: &'a Model) -> Self {
         let conversation = vec![Message::System(INSTRUCTIONS.to_owned())];
-        Self { model, conversation, last_was_nonsense: false }
+        Self { model, conversation, nonsense_in_a_row: 0 }
     }
 
     /// `prompt` is the goal at first, and later the pilot's guidance.
@@ -84,11 +88,11 @@ impl<'a> Tester<'a> {
     }
 
     fn tell(&mut self, prompt: String, stage: &Stage<'_>, record: &mut Record) {
-        record.log.prompt(&with_page(&prompt, stage));
+        record.begin_turn(&with_page(&prompt, stage));
         self.conversation.push(Message::User(prompt));
     }
 
-    /// The calls of the next reply. A reply with none that can be read has one chance to be mended.
+    /// The calls of the next reply.
     async fn ask(
         &mut self,
         stage: &Stage<'_>,
@@ -105,14 +109,16 @@ impl<'a> Tester<'a> {
         record.log.reply(&reply);
         reply.calls.truncate(MAX_CALLS);
 
-        let is_nonsense = reply.calls.iter().all(|call| tools::arguments(call).is_err());
-        if is_nonsense && self.last_was_nonsense {
-            return Err(Ending::error(
-                "the tester answered twice in a row with no call of its tools; use a model and a \
-                 server that support tool calls",
-            ));
+        let makes_sense =
+            reply.calls.iter().any(|call| Order::read(call, stage.trail.now()).is_ok());
+        self.nonsense_in_a_row = if makes_sense { 0 } else { self.nonsense_in_a_row + 1 };
+        if self.nonsense_in_a_row > MAX_NONSENSE {
+            return Err(Ending::error(format!(
+                "the tester answered {} times in a row with no call that can be carried out; use a \
+                 model and a server that support tool calls",
+                self.nonsense_in_a_row
+            )));
         }
-        self.last_was_nonsense = is_nonsense;
         self.conversation.push(abridged(&reply));
         Ok(reply.calls)
     }
@@ -123,8 +129,7 @@ async fn obey(
     shown: &Outline,
     stage: &mut Stage<'_>,
 ) -> Result<(Told, Option<Halt>), Ending> {
-    let told = match tools::arguments(call).and_then(|given| Order::read(&call.name, &given, shown))
-    {
+    let told = match Order::read(call, shown) {
         Ok(Order::Finish) => {
             return Ok((
                 Told::new(Status::Passed, "The pilot reviews the page."),
@@ -149,7 +154,7 @@ async fn obey(
 }
 
 async fn assert(claim: Claim, stage: &mut Stage<'_>) -> Result<Told, Ending> {
-    let holds = stage.wait_for(&claim).await?;
+    let holds = stage.wait_for(|page| claim.holds(page)).await?;
     let told = if !holds {
         Told::new(Status::Failed, format!("It is not so that {claim}."))
     } else if claim.holds(stage.trail.start()) {

@@ -11,7 +11,7 @@ use crate::{
     view,
 };
 
-pub(crate) const NAMES: [&str; 6] = ["click", "fill", "select", "press", "assert", "finish"];
+const NAMES: [&str; 6] = ["click", "fill", "select", "press", "assert", "finish"];
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Order {
@@ -79,7 +79,7 @@ pub(crate) fn call_in(text: &str, id: String) -> Option<ToolCall> {
 }
 
 /// The arguments, if this is a call of a tool at all.
-pub(crate) fn arguments(call: &ToolCall) -> Result<Object, String> {
+fn arguments(call: &ToolCall) -> Result<Object, String> {
     if !NAMES.contains(&call.name.as_str()) {
         return Err(format!(
             "there is no tool {}; use one of {}",
@@ -92,7 +92,8 @@ pub(crate) fn arguments(call: &ToolCall) -> Result<Object, String> {
 
 impl Order {
     /// The error says what to mend. `page` is the outline that the tester was shown.
-    pub fn read(tool: &str, arguments: &Object, page: &Outline) -> Result<Self, String> {
+    pub fn read(call: &ToolCall, page: &Outline) -> Result<Self, String> {
+        let (tool, arguments) = (call.name.as_str(), &arguments(call)?);
         let given = |key| text_of(arguments, key).ok_or_else(|| format!("{tool} needs `{key}`"));
         let named =
             || view::control(page, &given("control")?).map_err(|unfound| unfound.to_string());
@@ -102,7 +103,11 @@ impl Order {
             "press" => {
                 let has_control = given("control").is_ok_and(|control| !control.is_empty());
                 let control = has_control.then(named).transpose()?;
-                (Step::Press { locator: control.map(Item::locator), key: given("key")? }, control)
+                let key = given("key")?;
+                if may_edit_secret(&key, control, page) {
+                    return Err("that key could edit a secret; press it on another control".into());
+                }
+                (Step::Press { locator: control.map(Item::locator), key }, control)
             }
             _ => {
                 let control = named()?;
@@ -121,6 +126,13 @@ impl Order {
         step.validate().map_err(|invalid| invalid.to_string())?;
         Ok(Self::Act(step, control.cloned().map(Box::new)))
     }
+}
+
+/// A secret that gains or loses a character is no longer recognised. The focus may be anywhere.
+fn may_edit_secret(key: &str, control: Option<&Item>, page: &Outline) -> bool {
+    let is_secret = |item: &Item| item.kind == Kind::Field && item.holds_secret();
+    !["Enter", "Escape", "Tab"].contains(&key)
+        && control.map_or_else(|| page.controls().any(is_secret), is_secret)
 }
 
 /// Mends the case of a label. A plan looks for a value first, so a label that is another option's

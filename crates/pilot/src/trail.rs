@@ -1,5 +1,7 @@
 //! What was done on a journey, and what the page was like after each thing.
 
+use std::collections::HashSet;
+
 use muster_inspector::outline::{Item, Kind, Outline};
 use muster_protocol::{Digest, browser::Step};
 
@@ -67,12 +69,21 @@ impl Trail {
         &self.deeds
     }
 
-    /// The page was measured, with nothing done to it.
+    /// The page was measured. A change is put down to the last deed, whose result may come late.
     pub fn saw(&mut self, page: Outline) {
-        let state = page.state();
-        if state != self.latest().state {
-            self.sights.push(Sight { page, state, after: self.deeds.len() });
+        let (state, after) = (page.state(), self.deeds.len());
+        if state == self.latest().state {
+            return;
         }
+        let earlier = &self.sights[..self.sights.partition_point(|sight| sight.after < after)];
+        if let Some(deed) = self.deeds.last_mut().filter(|deed| deed.succeeded())
+            && let Some(before) = earlier.last()
+        {
+            let is_new = earlier.iter().all(|sight| sight.state != state);
+            let moved_on = is_new && has_moved_on(&before.page, &page);
+            deed.effect = if moved_on { Effect::MovedOn } else { Effect::Changed };
+        }
+        self.sights.push(Sight { page, state, after });
     }
 
     /// `after` is the page once the step was taken, or had failed.
@@ -83,16 +94,10 @@ impl Trail {
         failure: Option<String>,
         after: Outline,
     ) -> Effect {
-        let (from, to) = (self.latest().state, after.state());
-        let effect = match failure {
-            Some(reason) => Effect::Failed(reason),
-            None if from == to => Effect::Nothing,
-            None if !self.has_seen(to) && has_moved_on(self.now(), &after) => Effect::MovedOn,
-            None => Effect::Changed,
-        };
-        self.deeds.push(Deed { step, control, from, effect: effect.clone() });
+        let effect = failure.map_or(Effect::Nothing, Effect::Failed);
+        self.deeds.push(Deed { step, control, from: self.latest().state, effect });
         self.saw(after);
-        effect
+        self.deeds[self.deeds.len() - 1].effect.clone()
     }
 
     pub fn checked(&mut self, claim: Claim, held: bool) {
@@ -110,15 +115,14 @@ impl Trail {
 
     /// How many different states the page has been in. Going back and forth adds none.
     pub fn states(&self) -> usize {
-        let is_first = |(index, sight): &(usize, &Sight)| {
-            self.sights[..*index].iter().all(|earlier| earlier.state != sight.state)
-        };
-        self.sights.iter().enumerate().filter(is_first).count()
+        self.sights.iter().map(|sight| sight.state).collect::<HashSet<_>>().len()
     }
 
     /// Whether to use this control now would be to take a step again. A field may get another value.
     pub fn would_repeat(&self, control: &Item) -> bool {
-        let just_taken = |deed: &Deed| deed.used(control) && deed.effect != Effect::MovedOn;
+        let just_taken = |deed: &Deed| {
+            deed.used(control) && matches!(deed.effect, Effect::Nothing | Effect::Changed)
+        };
         let from_here = |deed: &Deed| deed.used(control) && deed.from == self.latest().state;
         !takes_value(control)
             && (self.deeds.last().is_some_and(just_taken) || self.deeds.iter().any(from_here))
@@ -126,12 +130,13 @@ impl Trail {
 
     /// The usable controls in open dialogs and forms that were not tried at this stage.
     pub fn untried(&self) -> Vec<&Item> {
-        let moved = self.deeds.iter().rposition(|deed| deed.effect == Effect::MovedOn);
-        let this_stage = &self.deeds[moved.map_or(0, |index| index + 1)..];
+        let began = self.deeds.iter().rposition(Deed::begins_stage);
+        let this_stage = &self.deeds[began.map_or(0, |index| index + 1)..];
         let is_tried = |control: &Item| {
             // A wizard's one Next button is new at each stage, and a field that was filled is not.
             let deeds = if control.kind == Kind::Clickable { this_stage } else { &self.deeds };
-            deeds.iter().any(|deed| deed.used(control)) || self.would_repeat(control)
+            deeds.iter().any(|deed| deed.succeeded() && deed.used(control))
+                || self.would_repeat(control)
         };
         let open = self.now().controls().filter(|item| item.within.is_some() && item.is_usable());
         open.filter(|control| !is_tried(control)).collect()
@@ -164,15 +169,17 @@ impl Trail {
     fn latest(&self) -> &Sight {
         &self.sights[self.sights.len() - 1]
     }
-
-    fn has_seen(&self, state: Digest) -> bool {
-        self.sights.iter().any(|sight| sight.state == state)
-    }
 }
 
 impl Deed {
     fn succeeded(&self) -> bool {
         !matches!(self.effect, Effect::Failed(_))
+    }
+
+    /// Whether a button may do something else after it: a form that was mended can be sent again.
+    fn begins_stage(&self) -> bool {
+        let is_entry = self.control.as_ref().is_some_and(|control| control.kind != Kind::Clickable);
+        self.effect == Effect::MovedOn || (is_entry && self.effect == Effect::Changed)
     }
 
     pub fn used(&self, control: &Item) -> bool {

@@ -50,6 +50,7 @@ impl Journey {
     pub(super) async fn run(self, global: &Global, foreground: &Foreground) -> Result<Exit> {
         muster_pilot::Journey::check_goal(&self.goal)
             .map_err(|invalid| Mistake::new(invalid.to_string(), "correct --goal"))?;
+        self.check_plan_path()?;
         let config = global.config()?;
         let crew = preflight::crew(&config)?;
         let (destination, setup) = self.page.destination()?;
@@ -67,9 +68,12 @@ impl Journey {
         // The database first, so that minutes of a model's work are not lost for want of it.
         let document = with_database(&state, async |pool| {
             let journey = crew.journey(&self.goal, Viewport::default());
-            let run = journey.run(&foreground.inspector, destination.site());
+            let interrupted = async {
+                foreground.interrupted.cancelled().await;
+                "the journey was interrupted".to_owned()
+            };
             let report =
-                foreground.interrupted.run_until_cancelled(run).await.ok_or(Error::Interrupted)?;
+                journey.run_until(&foreground.inspector, destination.site(), interrupted).await;
 
             let mut tx = pool.begin().await?;
             let redactor = Redactor::from_environment(&secrets);
@@ -86,6 +90,16 @@ impl Journey {
             Outcome::Failed => Exit::Failed,
             _ => Exit::Inconclusive,
         })
+    }
+
+    /// Beforehand, so that a slip in it does not cost a finished run its plan.
+    fn check_plan_path(&self) -> Result<(), Mistake> {
+        let Some(path) = &self.save_plan else { return Ok(()) };
+        if path.is_dir() || !path.with_file_name(".").is_dir() {
+            let message = format!("cannot write a plan to {}", path.display());
+            return Err(Mistake::new(message, "give --save-plan a file in a folder that exists"));
+        }
+        Ok(())
     }
 
     fn save(&self, report: &Report) -> Result<()> {
@@ -108,11 +122,7 @@ fn text(Document { report, session }: &Document) -> String {
     let mut lines = Vec::new();
     for review in &report.reviews {
         let said = review.guidance.as_ref().unwrap_or(&review.reason);
-        lines.push(format!(
-            "pilot: {}: {}",
-            json!(review.decision).as_str().unwrap_or_default(),
-            plain(said)
-        ));
+        lines.push(format!("pilot: {}: {}", review.decision.as_str(), plain(said)));
         let why = review.rejected.as_deref().map(plain);
         lines.extend(why.map(|why| style(format!("       sent back: {why}")).dim().to_string()));
     }

@@ -31,10 +31,7 @@ impl Grader<'_> {
             format!("the journey did not end within the scenario's timeout of {limit}")
         };
         let journey = crew.journey(&goal, visit.viewport);
-        let report = tokio::select! {
-            report = journey.run(self.inspector, destination.site()) => report,
-            reason = out_of_time => return Err(Objection::Error(reason)),
-        };
+        let report = journey.run_until(self.inspector, destination.site(), out_of_time).await;
 
         let redactor = Redactor::from_environment(&self.plan.secrets);
         let session = keep_journey(self.db, &report, Some(self.attempt), &redactor).await?;

@@ -1,7 +1,7 @@
 //! `muster journey` and the `journey` check, with scripted models.
 
 use muster_chat::scripted::{Move, Request};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::harness::*;
 
@@ -138,4 +138,65 @@ fn a_url_must_be_allowed_and_the_secret_of_its_set_up_is_in_no_evidence() {
     let log = project.text(&round.attempt("live@here")["checks"][0]["session"]);
     assert!(log.contains("Run started"), "{log}");
     assert!(!log.contains(SECRET) && !round.document.to_string().contains(SECRET));
+}
+
+#[test]
+fn a_plan_replays_after_the_same_set_up() {
+    const SECRET: &str = "open-sesame-4711";
+    let model = Loopback::model(crew);
+    let project = piloted(&model, "");
+    let locked = PAGE.replace("'ask.showModal()", "'key.value && ask.showModal()");
+    project.write("locked/index.html", &locked);
+    let setup = json!([{"action": "fill", "locator": {"selector": "#key"}, "valueEnv": "KEY"}]);
+    project.write("login.json", &setup.to_string());
+    let logged_in = |args: &[&str]| {
+        let mut command = project.muster(args);
+        command.args(["--setup", "login.json"]).env("KEY", SECRET);
+        command
+    };
+    let journey = |plan| logged_in(&["journey", "locked", "--goal", GOAL, "--save-plan", plan]);
+
+    assert_refused(&mut journey("nowhere/plan.json"), BAD_INPUT, &["--save-plan"]);
+    document(&mut journey("plan.json"), QUALIFIED);
+
+    assert!(!std::fs::read_to_string(project.path("plan.json")).unwrap().contains(SECRET));
+    let replay = ["inspect", "locked", "--plan", "plan.json", "--long"];
+    document(&mut logged_in(&replay), QUALIFIED);
+    document(&mut project.muster(&replay), FAILED);
+}
+
+#[test]
+fn a_journey_that_is_interrupted_or_out_of_time_keeps_its_session() {
+    let (asked, was_asked) = std::sync::mpsc::channel();
+    let model = Loopback::model(move |_| {
+        _ = asked.send(());
+        Move::Hang
+    });
+    let project = piloted(
+        &model,
+        &format!(
+            "hosts.here.local = true
+            verdict.max_reruns = 0
+            scenarios = [{{ name = 'slow', run = 'cp good/index.html {{{{ workspace }}}}', timeout = '5s', checks = [
+                {{ kind = 'journey', site = '@new', goal = '{GOAL}' }},
+            ] }}]"
+        ),
+    );
+
+    let mut journey =
+        Process::start(&mut project.muster(&["journey", "repo/good", "--goal", GOAL, "--json"]));
+    eventually(|| was_asked.try_recv().ok());
+    journey.press_ctrl_c();
+    assert_eq!(journey.wait(), Some(INCONCLUSIVE));
+    let report: Value = serde_json::from_slice(&journey.stdout()).unwrap();
+    assert_eq!(report["reason"], "the journey was interrupted");
+    assert_says(
+        &project.print(&["session", "show", word(&report["session"])]),
+        &[GOAL, "Screenshots"],
+    );
+
+    let round = project.round(&[]);
+    round.assert(INCONCLUSIVE, "slow@here error");
+    round.assert_reason("slow@here", "timeout of 5s");
+    assert_says(&project.text(&round.attempt("slow@here")["checks"][0]["session"]), &[GOAL]);
 }

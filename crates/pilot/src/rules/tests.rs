@@ -187,5 +187,50 @@ fn a_pilot_that_misses_the_open_step_is_no_fault_of_the_page() {
     let trail = at_dialog();
     let outcome = |answer| judge(&answer, &trail).unwrap_err().ending(&trail).outcome;
     assert_eq!(outcome(go_on("Land")), Outcome::Error);
-    assert_eq!(outcome(go_on("Later")), Outcome::Failed);
+    assert_eq!(outcome(go_on("Later")), Outcome::Error);
+}
+
+#[test]
+fn a_pilot_that_insists_blames_the_page_only_for_a_control_that_is_there() {
+    let trail = Trail::new(outline([Item { disabled: true, ..button("Send") }]));
+    let outcome = |answer| judge(&answer, &trail).unwrap_err().ending(&trail).outcome;
+    assert_eq!(outcome(go_on("Send")), Outcome::Failed);
+    assert_eq!(outcome(go_on("Banana")), Outcome::Error);
+}
+
+#[test]
+fn a_step_is_judged_by_what_came_of_it_in_the_end() {
+    let stage = |words, name| outline([form(""), within(0, text(words)), within(0, button(name))]);
+    let mut slow = trail(stage("Step 1", "Next"), [("Next", stage("Step 1", "Next"))]);
+    slow.saw(stage("Step 2", "Next"));
+    assert!(judge(&go_on("Next"), &slow).is_ok());
+    assert_eq!(slow.untried().len(), 1);
+
+    let mut refused = trail(stage("Step 1", "Next"), [("Next", stage("Step 1", "Wait"))]);
+    refused.saw(outline(stage("Step 1", "Next").items.into_iter().chain([text("It failed")])));
+    assert!(matches!(judge(&go_on("Next"), &refused), Err(Objection::Repeated(_))));
+}
+
+#[test]
+fn a_click_that_came_too_early_is_yet_to_be_made() {
+    let page = |disabled| outline([form(""), within(0, Item { disabled, ..button("Send") })]);
+    let mut trail = Trail::new(page(true));
+    let send = trail.now().items[1].clone();
+    let failure = Some("it is disabled".to_owned());
+    trail.did(Step::Click { locator: send.locator() }, Some(send), failure, page(true));
+    trail.saw(page(false));
+
+    assert!(judge(&go_on("Send"), &trail).is_ok());
+    assert_eq!(trail.untried().len(), 1);
+}
+
+#[test]
+fn a_form_that_was_mended_has_yet_to_be_sent() {
+    let page = |on| {
+        let terms = Item { kind: Kind::Box, checked: Some(on), ..button("Terms") };
+        outline([form(""), within(0, terms), within(0, button("Send"))])
+    };
+    let trail = trail(page(false), [("Send", page(false)), ("Terms", page(true))]);
+    let doubt = judge(&json!({"decision": "fail", "reason": "not sent"}), &trail).unwrap_err();
+    assert_eq!(doubt, Objection::Untried(r#"[2] button "Send""#.into()));
 }

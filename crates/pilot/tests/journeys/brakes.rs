@@ -47,3 +47,10 @@ async fn a_page_that_always_changes_ends_at_thirty_iterations() {
     assert_ends(&report, Outcome::Failed, "30 iterations");
     assert_eq!((report.iterations, report.reviews.len()), (30, 1));
 }
+
+#[tokio::test]
+async fn a_page_that_never_rests_still_fails() {
+    let ticking = "<p id=count>0</p><script>setInterval(() => count.textContent++, 50)</script>";
+    let report = Crew::new(|_: &Request| finish(), |_: &Request| fail()).await.run(ticking).await;
+    assert_eq!(decisions(&report), [(Fail, false), (Fail, true)]);
+}

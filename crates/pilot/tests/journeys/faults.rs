@@ -27,11 +27,16 @@ async fn a_model_that_is_down_is_an_error() {
 }
 
 #[tokio::test]
-async fn nonsense_is_an_error_after_one_chance() {
-    let crew = Crew::new(|_: &Request| Move::say("What a fine page."), judge()).await;
-    assert_ends(&crew.run(LAUNCH).await, Outcome::Error, "no call of its tools");
-    assert_eq!((crew.tester.requests().len(), crew.pilot.requests().len()), (2, 0));
+async fn a_testers_nonsense_is_an_error_and_is_not_judged() {
+    for nonsense in [Move::say("What a fine page."), Move::call("click", "{}"), click(99)] {
+        let crew = Crew::new(move |_: &Request| nonsense.clone(), judge()).await;
+        assert_ends(&crew.run(LAUNCH).await, Outcome::Error, "no call that can be carried out");
+        assert_eq!((crew.tester.requests().len(), crew.pilot.requests().len()), (3, 0));
+    }
+}
 
+#[tokio::test]
+async fn a_pilots_nonsense_is_an_error_after_one_chance() {
     for nonsense in
         ["", "fail", r#"{"decision": "maybe"}"#, r#"<think>{"decision": "fail", "reason": "x"}"#]
     {
@@ -130,6 +135,31 @@ async fn a_browser_that_goes_away_is_an_error() {
     };
     let (report, ()) = tokio::join!(crew.run(LAUNCH), close);
     assert_ends(&report, Outcome::Error, "");
+}
+
+#[tokio::test]
+async fn a_journey_that_is_stopped_is_an_error_and_keeps_its_evidence() {
+    let (asked, mut was_asked) = tokio::sync::mpsc::unbounded_channel();
+    let silent = move |_: &Request| {
+        _ = asked.send(());
+        Move::Hang
+    };
+    let (crew, site) = (Crew::new(stops_early("Launch"), silent).await, site(LAUNCH));
+    let (journey, site) = (crew.journey(), Site::snapshot(&site));
+    let stop = async {
+        was_asked.recv().await;
+        "time is up".to_owned()
+    };
+    let midway = journey.run_until(&crew.inspector, site, stop).await;
+    let at_once = journey.run_until(&crew.inspector, site, async { "time is up".into() }).await;
+
+    assert!(midway.screenshots.len() >= 2);
+    for (report, turns) in [(midway, 2), (at_once, 1)] {
+        assert_ends(&report, Outcome::Error, "time is up");
+        let session = muster_transcript::read(&report.log[..]).unwrap();
+        assert_eq!(session.turns.len(), turns);
+        assert_eq!(session.turns[turns - 1].stop, Some(Stop::Aborted));
+    }
 }
 
 #[tokio::test]

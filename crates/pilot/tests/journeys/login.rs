@@ -104,6 +104,22 @@ async fn a_login_comes_first_its_secret_stays_out_and_nothing_is_done_twice() {
 }
 
 #[tokio::test]
+async fn a_key_cannot_turn_a_secret_into_what_is_not_recognised() {
+    let erase = json!({"key": "Backspace", "control": "Key"});
+    let mut keys = [json!({"key": "Backspace"}), erase].into_iter();
+    let tester = move |_: &Request| keys.next().map_or_else(finish, |key| Move::call("press", key));
+    let crew = Crew::new(tester, |_: &Request| fail()).await;
+    let fill = json!([{"action": "fill", "locator": {"selector": "input"}, "valueEnv": "KEY"}]);
+    let steps: Vec<SetupStep> = serde_json::from_value(fill).unwrap();
+    let setup = SetupStep::resolve_with(&steps, |_| Some(SECRET.to_owned())).unwrap();
+    let page = site("<input aria-label=Key>");
+    let report = crew.journey().run(&crew.inspector, Site::snapshot(&page).after(&setup)).await;
+
+    let log = String::from_utf8(report.log).unwrap();
+    assert!(log.matches("could edit a secret").count() == 2 && !log.contains("tanger"), "{log}");
+}
+
+#[tokio::test]
 async fn a_screenshot_is_the_same_whatever_the_secret() {
     let crew = Crew::new(|_: &Request| finish(), |_: &Request| fail()).await;
     let mut pictures = Vec::new();
@@ -126,6 +142,28 @@ async fn a_login_that_fails_is_reported_and_asks_no_model() {
 
     assert_ends(&report, Outcome::Failed, "the set-up failed: its step 3");
     assert!(crew.tester.requests().is_empty() && !report.reason.contains("mistaken"));
+}
+
+#[tokio::test]
+async fn a_result_that_arrives_while_the_pilot_thinks_is_not_failed() {
+    const PAGE: &str = "<button onclick='poll()'>Export</button><p id=out>Working</p><script>
+        const poll = async () => { out.textContent = await (await fetch('/job')).text(); setTimeout(poll, 100); };
+        </script>";
+    let (listener, url) = listen().await;
+    let (done, is_done) = tokio::sync::watch::channel("Working");
+    let routes = Router::new()
+        .route("/", get(Html(PAGE)))
+        .route("/job", get(async move || *is_done.borrow()));
+    tokio::spawn(axum::serve(listener, routes).into_future());
+    let mut fair = fair_pilot("Exported", &[]);
+    let slow = move |request: &Request| {
+        done.send_replace("Exported");
+        fair(request)
+    };
+    let crew = Crew::new(stops_early("Export"), slow).await;
+    let report = crew.journey().run(&crew.inspector, Site::url(&url)).await;
+
+    assert_eq!(decisions(&report), [(Decision::Fail, false), (Decision::Pass, true)]);
 }
 
 #[tokio::test]

@@ -147,3 +147,26 @@ async fn one_missing_check_goes_to_the_tester() {
     let report = Crew::new(tester, careful).await.run(LAUNCH).await;
     assert_eq!(decisions(&report), [(Continue, true), (Pass, true)]);
 }
+
+#[tokio::test]
+async fn a_page_that_breaks_has_not_removed_anything() {
+    let broken = altered(
+        LIST,
+        r#"event.target.closest("li").remove()"#,
+        "document.body.innerText = 'Error'",
+    );
+    let crew = Crew::new(stops_early("Remove"), |_: &Request| pass("Bread", "gone")).await;
+    assert_ends(
+        &crew.run(&broken).await,
+        Outcome::Error,
+        "all else that the page said is gone too",
+    );
+}
+
+#[tokio::test]
+async fn the_reason_of_a_pass_has_the_whole_line_of_its_proof() {
+    let page = r#"<button onclick="out.textContent = 'Not saved'">Save</button><p id=out>"#;
+    let report =
+        Crew::new(stops_early("Save"), |_: &Request| pass("saved", "shown")).await.run(page).await;
+    assert_eq!(report.reason, r#""saved" is shown, in "Not saved""#);
+}
