@@ -41,10 +41,8 @@ impl Destination {
 /// Whether a failed inspection says nothing of the product: its plan was refused, or its server
 /// is not there.
 pub fn is_undecided(advised: &Advised) -> bool {
-    advised.receipt.as_ref().is_none_or(|receipt| match receipt.error_code {
-        Some(ErrorCode::InvalidRequest) => true,
-        Some(ErrorCode::Unavailable) => receipt.url.is_some(),
-        Some(ErrorCode::SetupFailed | ErrorCode::Timeout) | None => false,
+    advised.receipt.as_ref().is_none_or(|receipt| {
+        matches!(receipt.error_code, Some(ErrorCode::InvalidRequest | ErrorCode::Unreachable))
     })
 }
 

@@ -45,8 +45,13 @@ async function observe(step) {
 
   const start = performance.now();
   let previous = "";
+  let mayApproach = step.action?.startsWith("assert-");
   for (let frames = 1; ; frames += 1) {
     const elements = elementsOf(step);
+    if (mayApproach && elements.length === 1 && (await approach(elements[0]))) {
+      mayApproach = false;
+      continue;
+    }
     const measurement = locator ? measure(elements) : undefined;
     // An element that pulses for ever is still steadily visible.
     const current = JSON.stringify({ ...measurement, opacity: null, innerWidth });

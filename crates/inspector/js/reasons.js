@@ -36,8 +36,10 @@ function quotation(text) {
 
 /** @param {Element} element */
 function whyVisible(element) {
-  if (!element.hasAttribute("hidden")) return "it is visible";
-  return `display: ${getComputedStyle(element).display} overrides its hidden attribute`;
+  if (element.hasAttribute("hidden")) return `display: ${getComputedStyle(element).display} overrides its hidden attribute`;
+  const { left, right } = element.getBoundingClientRect();
+  const isAside = right <= 0 || left >= innerWidth;
+  return isAside ? "it is only moved off the screen, and needs visibility: hidden too" : "it is visible";
 }
 
 /** @param {Element} element */

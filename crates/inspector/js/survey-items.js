@@ -54,7 +54,8 @@ function placesOf(item, controls) {
 }
 
 /**
- * The anchor, and the elements around it that belong to no other item, from the inside out.
+ * The anchor, and the elements around it that belong to no other item, from the inside out. Then come
+ * those further out that could fold it away.
  * @param {Element} anchor
  * @param {Element[]} controls
  */
@@ -69,7 +70,28 @@ function levelsOf(anchor, controls) {
   // A card whose heading alone is hidden is not hidden.
   const card = levels.findIndex((level) => isCard(level) && !level.matches("section"));
   const showing = card > 0 && anchor.matches(ANY_HEADING) && !isVisible(anchor) && showsText(levels[card]);
-  return levels.slice(showing ? card : 0).map((element) => ({ element, card: isCard(element) }));
+  const own = levels.slice(showing ? card : 0).filter((element, index) => index === 0 || !isHollow(element));
+  const folds = lineage(anchor)
+    .slice(levels.length)
+    .filter((element) => clips(element) && !controls.some((control) => element.contains(control)));
+  return [
+    ...own.map((element) => ({ element, card: isCard(element) })),
+    ...folds.map((element) => ({ element, card: false })),
+  ];
+}
+
+/**
+ * Whether it has no size and yet hides nothing, as a wrapper of a dialog or of floats does.
+ * @param {Element} element
+ */
+function isHollow(element) {
+  if (getComputedStyle(element).display === "contents") return true;
+  return element.checkVisibility() && !hasArea(element) && !clips(element);
+}
+
+/** @param {Element} element */
+function clips(element) {
+  return !element.matches("html, body") && getComputedStyle(element).overflow !== "visible";
 }
 
 /**

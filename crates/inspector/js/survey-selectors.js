@@ -14,12 +14,13 @@ let knownHidingClasses;
 /**
  * Selectors that match only this element, the most lasting first.
  * @param {Element} element
+ * @param {boolean} [counted] Whether a position holds only among this many siblings.
  */
-function lastingSelectors(element) {
+function lastingSelectors(element, counted) {
   const around = lineage(element).slice(1);
   const landmark = around.find((each) => ownSelectors(each).length > 0);
-  const nearby = landmark ? [`${ownSelectors(landmark)[0]} > ${pathTo(element, landmark)}`] : [];
-  const selectors = [...ownSelectors(element), ...nearby, pathTo(element, null)];
+  const nearby = landmark ? [`${ownSelectors(landmark)[0]} > ${pathTo(element, landmark, counted)}`] : [];
+  const selectors = [...ownSelectors(element), ...nearby, pathTo(element, null, counted)];
   return [...new Set(selectors)].filter((selector) => matchesOnly(selector, element));
 }
 
@@ -45,29 +46,34 @@ function ownSelectors(element) {
  * The way down to an element. It counts by type, so a button that a repair adds does not shift it.
  * @param {Element} element
  * @param {Element | null} from
+ * @param {boolean} [counted]
  */
-function pathTo(element, from) {
+function pathTo(element, from, counted) {
   const upwards = lineage(element);
   return upwards
     .slice(0, from ? upwards.indexOf(from) : undefined)
     .map((each) => {
-      let place = 1;
-      for (let other = siblingBefore(each); other; other = siblingBefore(other)) {
-        if (other.localName === each.localName) place += 1;
-      }
-      return each.matches("html, body") ? each.localName : `${CSS.escape(each.localName)}:nth-of-type(${place})`;
+      if (each.matches("html, body")) return each.localName;
+      const fromEnd = counted ? `:nth-last-of-type(${placeOf(each, "nextElementSibling")})` : "";
+      return `${CSS.escape(each.localName)}:nth-of-type(${placeOf(each, "previousElementSibling")})${fromEnd}`;
     })
     .reverse()
     .join(" > ");
 }
 
 /**
- * As in `lineage`, a form's field could shadow the property.
+ * One more than the siblings of its type on that side.
  * @param {Element} element
- * @returns {Element | null}
+ * @param {"previousElementSibling" | "nextElementSibling"} side
  */
-function siblingBefore(element) {
-  return Reflect.get(Element.prototype, "previousElementSibling", element);
+function placeOf(element, side) {
+  // As in `lineage`, a form's field could shadow the property.
+  const beside = (/** @type {Element} */ each) => Reflect.get(Element.prototype, side, each);
+  let place = 1;
+  for (let other = beside(element); other; other = beside(other)) {
+    if (other.localName === element.localName) place += 1;
+  }
+  return place;
 }
 
 /**

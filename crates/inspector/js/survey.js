@@ -13,6 +13,8 @@ const CONTROL_ROLES = ["button", "link", "checkbox", "radio", "switch", "tab", "
 /** How long a click has to make a difference, and how long an animation then has to end. */
 const CHANGE_WAIT_MS = 2000;
 const ANIMATION_WAIT_MS = 6000;
+/** Longer than any timer that `hasLateTimer` knows of. */
+const TIMER_WAIT_MS = 3500;
 const SURVEY_PAUSE_MS = 40;
 /** On a stalled machine time passes while the page stands still, so a wait needs looks too. */
 const MIN_LOOKS = 10;
@@ -25,15 +27,24 @@ const MAX_NAME_LENGTH = 200;
  * @param {SurveyQuery} query After a click, it waits for a change.
  */
 async function survey({ item, control, locators, since }) {
-  const look = () => {
+  /** @type {Set<Element>} */
+  const approached = new Set();
+  const look = async () => {
     // The click may have renamed the control.
     const clicked = since && onlyMatch(since.control);
     const controls = clicked ? [clicked] : controlsCalled(control);
     const places = placesOf(item, controls).map((place) => ({ ...place, levels: levelsOf(place.anchor, controls) }));
+    // The surest comes last, and so stays in view.
+    for (const { anchor } of places.toReversed()) {
+      if (!approached.has(anchor) && (await approach(anchor))) approached.add(anchor);
+    }
     const elements = places.flatMap(({ levels }) => levels.map(({ element }) => element));
     return { controls, places, elements, summary: elements.map(isVisible).join() };
   };
-  const { controls, places, summary } = await afterChange(look, (seen) => seen.summary !== since?.summary);
+  // What the page is about to do by itself must not pass for the work of the click.
+  const { controls, places, summary } = await (since
+    ? afterChange(look, (seen) => seen.summary !== since.summary)
+    : afterChange(look, () => !hasLateTimer(), TIMER_WAIT_MS));
 
   const located = locators.map((locator) => ({ locator, element: onlyMatch(locator) }));
   /** @param {(element: Element) => boolean} test */
@@ -42,12 +53,14 @@ async function survey({ item, control, locators, since }) {
   const chosen = closestTo(places[0]?.anchor, controls) ?? (since ? null : mostLike(control));
   return {
     summary,
+    path: new URL(performance.getEntriesByType("navigation")[0].name).pathname.replace(/index\.html$/, ""),
     places: places.map(({ evidence, levels }) => ({
       evidence,
       levels: levels.map(({ element, card }) => ({
         card,
         visible: isVisible(element),
         selectors: lastingSelectors(element),
+        counted: lastingSelectors(element, true)[0],
         aliases: locatorsOf((other) => element.contains(other) || other.contains(element)),
       })),
     })),
@@ -109,17 +122,17 @@ function picturedElements() {
 /**
  * Looks until something has changed and its animations are over, or there has been time enough.
  * @template {{elements: Element[]}} T
- * @param {() => T} look
+ * @param {() => T | Promise<T>} look
  * @param {(seen: T) => boolean} hasChanged
  */
-async function afterChange(look, hasChanged) {
+async function afterChange(look, hasChanged, patience = CHANGE_WAIT_MS) {
   const start = performance.now();
   for (let looks = 1; ; looks += 1) {
-    const seen = look();
+    const seen = await look();
     const moving = seen.elements.some(isAnimating);
     const waited = performance.now() - start;
     if (hasChanged(seen) && !moving) return seen;
-    if (waited > ANIMATION_WAIT_MS || (!moving && looks >= MIN_LOOKS && waited > CHANGE_WAIT_MS)) return seen;
+    if (waited > ANIMATION_WAIT_MS || (!moving && looks >= MIN_LOOKS && waited > patience)) return seen;
     await new Promise((resolve) => setTimeout(resolve, SURVEY_PAUSE_MS));
   }
 }
@@ -139,6 +152,7 @@ function controlsCalled(name) {
 function clickables() {
   const byHand = (/** @type {Element} */ element) =>
     element.matches("summary, [onclick], [tabindex]") ||
+    (element instanceof HTMLLabelElement && element.control?.matches("[type=checkbox], [type=radio]")) ||
     (element.childElementCount === 0 && getComputedStyle(element).cursor === "pointer");
   const elements = [...document.querySelectorAll("body *")];
   const controls = elements.filter(hasControlRole);

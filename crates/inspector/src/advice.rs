@@ -94,7 +94,10 @@ impl Inspector {
         }
 
         // Looking at such a page again would take as long, and find no more.
-        let unresponsive = matches!(setback, Some(Setback::Page(Trouble::Unresponsive(_))));
+        let unresponsive = matches!(
+            setback,
+            Some(Setback::Page(Trouble::Unreachable(_) | Trouble::Unresponsive(_)))
+        );
         let clues = match &setback {
             Some(Setback::Step(failed)) => {
                 self.clues(site, plan, failed, caller.requirement.is_none()).await?

@@ -57,9 +57,8 @@ impl Fault {
             Self::InvalidPlan(_) | Self::InvalidSetup(_) => ErrorCode::InvalidRequest,
             Self::NeverLoaded | Self::Hung { .. } | Self::ReloadLoop => ErrorCode::Timeout,
             Self::Setup(_) => ErrorCode::SetupFailed,
-            Self::Unreachable { .. } | Self::Crashed | Self::Closed | Self::Unmeasurable(_) => {
-                ErrorCode::Unavailable
-            }
+            Self::Crashed | Self::Closed | Self::Unmeasurable(_) => ErrorCode::Unavailable,
+            Self::Unreachable { .. } => ErrorCode::Unreachable,
         }
     }
 }

@@ -73,7 +73,10 @@ pub enum ErrorCode {
     InvalidRequest,
     SetupFailed,
     Timeout,
+    /// The page lost its tab, or could not be measured.
     Unavailable,
+    /// Its server gave no page, which says nothing of the page itself.
+    Unreachable,
 }
 
 impl Receipt {

@@ -4,10 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use console::style;
-use muster_inspector::{
-    Moment, Screenshot,
-    advice::{Advised, Caller},
-};
+use muster_inspector::advice::{Advised, Caller};
 use muster_protocol::{
     browser::{Length, Viewport},
     prose::plain,
@@ -88,7 +85,7 @@ impl Inspect {
 
         if global.json { output::print_json(&advised) } else { output::print(&text(&advised)) }?;
         for screenshot in &advised.screenshots {
-            self.page.keep_screenshot(&name(screenshot), &screenshot.png)?;
+            self.page.keep_screenshot(&screenshot.name(), &screenshot.png)?;
         }
         Ok(match advised {
             _ if advised.passed() => Exit::Success,
@@ -116,15 +113,6 @@ impl Inspect {
         let given = Requirement { item, control, starts };
         given.validate().map_err(|invalid| Mistake::new(invalid.to_string(), "correct it"))?;
         Ok(Some(given))
-    }
-}
-
-fn name(Screenshot { step, moment, .. }: &Screenshot) -> String {
-    let number = step.map_or(0, |index| index + 1);
-    match moment {
-        Moment::Before => format!("step-{number:02}-before"),
-        Moment::After => format!("step-{number:02}-after"),
-        Moment::End => "end".to_owned(),
     }
 }
 

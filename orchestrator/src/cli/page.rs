@@ -81,7 +81,7 @@ impl Page {
 /// Such as `click the button "Launch"`.
 pub(super) fn describe(step: &Step) -> String {
     let locator = step.locator().map(|locator| format!(" {locator}")).unwrap_or_default();
-    plain(&format!("{}{locator}", serde_json::json!(step.action()).as_str().unwrap_or_default()))
+    plain(&format!("{}{locator}", step.action()))
 }
 
 fn read_setup(path: &Path) -> Result<Vec<SetupStep>, Mistake> {

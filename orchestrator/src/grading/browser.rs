@@ -58,11 +58,7 @@ impl Grader<'_> {
     async fn attach(&mut self, advised: &Advised, attachments: &mut Attachments) -> Checked {
         for muster_inspector::Screenshot { step, moment, png } in &advised.screenshots {
             let digest = blobs::insert_bytes(self.db, png).await?;
-            attachments.screenshots.push(Screenshot {
-                digest,
-                step: *step,
-                moment: serde_json::to_value(moment).ok(),
-            });
+            attachments.screenshots.push(Screenshot { digest, step: *step, moment: Some(*moment) });
         }
         attachments.receipt = serde_json::to_value(advised).ok();
         attachments.gist.code = advised.code().map(Into::into);

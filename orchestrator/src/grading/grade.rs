@@ -1,5 +1,6 @@
 //! A grade, as it is stored and as the round document shows it.
 
+use muster_inspector::Moment;
 use muster_protocol::{Digest, Outcome, prose};
 use serde::{Deserialize, Serialize};
 
@@ -82,5 +83,5 @@ pub struct Screenshot {
     pub digest: Digest,
     /// The index of the click that it was taken before or after.
     pub step: Option<usize>,
-    pub moment: Option<serde_json::Value>,
+    pub moment: Option<Moment>,
 }

@@ -93,7 +93,15 @@ fn a_url_is_inspected_and_one_that_is_down_decides_nothing() {
     let socket = tokio::net::TcpSocket::new_v4().unwrap();
     socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
     let down = format!("http://{}", socket.local_addr().unwrap());
-    assert_eq!(inspect(&project, &down, &reveal(), &[], INCONCLUSIVE)["errorCode"], "unavailable");
+    assert_eq!(inspect(&project, &down, &reveal(), &[], INCONCLUSIVE)["errorCode"], "unreachable");
+}
+
+#[test]
+fn a_page_at_a_url_that_crashes_its_tab_has_failed() {
+    let server =
+        Loopback::site("<script>for (const all = []; ; ) all.push(Array(1e6).fill(0.5))</script>");
+    let receipt = inspect(&Project::new(), &server.url, &reveal(), &[], FAILED);
+    assert_eq!(receipt["errorCode"], "unavailable");
 }
 
 #[test]

@@ -34,7 +34,8 @@ impl Defect {
         setback: Option<&Setback>,
     ) -> Option<Self> {
         let (item, control) = (quote(&requirement.item), quote(&requirement.control));
-        let step = match (setback?, &finding.trouble) {
+        let Some(setback) = setback else { return Self::coincidence(requirement, finding) };
+        let step = match (setback, &finding.trouble) {
             (Setback::Page(trouble), _) | (_, Some(trouble)) => return Some(trouble.into()),
             (Setback::Step(step), None) => step,
         };
@@ -61,11 +62,11 @@ impl Defect {
 
         Some(match (step.index, step.code) {
             (1, _) => unclickable(reason),
+            _ if found.comes_and_goes && found.changes && found.starts == starts => {
+                Self::unsteady(&named, "nothing tells it from what takes its place")
+            }
             (0, StepErrorCode::VisibilityMismatch) if requirement.starts.is_some() => Self::new(
-                match starts {
-                    Starts::Hidden => "visible_at_load",
-                    Starts::Visible => "hidden_at_load",
-                },
+                wrong_at_load(starts),
                 format!(
                     "{named} is {then} at load{}, and the owner asked for it {first}",
                     why(reason)
@@ -82,12 +83,35 @@ impl Defect {
                      change the class, attribute or style that keeps it {first}."
                 ),
             ),
-            _ => Self::new(
-                "unsteady",
-                format!("{named} cannot be followed from one moment to the next: {reason}"),
-                "Give it a fixed id, and let only the click change whether it is visible.",
-            ),
+            _ => Self::unsteady(&named, reason),
         })
+    }
+
+    /// Where the plan passes, but the survey saw that the change is not the control's work.
+    fn coincidence(requirement: &Requirement, finding: &Finding) -> Option<Self> {
+        let (item, control) = (quote(&requirement.item), quote(&requirement.control));
+        if let Some(address) = &finding.leaves_for {
+            return Some(Self::new(
+                "no_change",
+                format!("a click on {control} only leaves the page, for {}", quote(address)),
+                format!("Make {control} hide {item}, and stay on the page."),
+            ));
+        }
+        let found = finding.item.as_ref().filter(|found| !found.changes)?;
+        let starts = requirement.starts.filter(|&starts| starts != found.starts)?;
+        Some(Self::new(
+            wrong_at_load(starts),
+            format!("{item} becomes {} by itself, with no click", found.starts.as_str()),
+            format!("Keep it {} until {control} is clicked.", starts.as_str()),
+        ))
+    }
+
+    fn unsteady(item: &str, reason: &str) -> Self {
+        Self::new(
+            "unsteady",
+            format!("{item} cannot be followed from one moment to the next: {reason}"),
+            "Give it a fixed id, and let only the click change whether it is visible.",
+        )
     }
 
     fn no_item(item: &str) -> Self {
@@ -112,6 +136,13 @@ impl Defect {
     }
 }
 
+fn wrong_at_load(asked: Starts) -> &'static str {
+    match asked {
+        Starts::Hidden => "visible_at_load",
+        Starts::Visible => "hidden_at_load",
+    }
+}
+
 /// The reason, unless it only says again what was found.
 fn why(reason: &str) -> String {
     if matches!(reason, "" | "it is visible") { String::new() } else { format!(" ({reason})") }
@@ -121,6 +152,11 @@ impl From<&Trouble> for Defect {
     fn from(trouble: &Trouble) -> Self {
         const OWN_FILES: &str = "A page may load only what is part of its site";
         match trouble {
+            Trouble::Unreachable(reason) => Self::new(
+                "unreachable",
+                reason,
+                "Start its server and have it serve that page, or correct the address.",
+            ),
             Trouble::Unresponsive(reason) => Self::new(
                 "unresponsive",
                 reason,

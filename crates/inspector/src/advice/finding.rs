@@ -20,6 +20,8 @@ pub(super) struct Finding {
     pub control: Option<Control>,
     /// Why the control could not be clicked.
     pub obstacle: Option<String>,
+    /// The page that the click leads to, if the item goes only because its own page does.
+    pub leaves_for: Option<String>,
     /// What cut the survey short.
     pub trouble: Option<Trouble>,
 }
@@ -40,6 +42,10 @@ impl Finding {
     /// With no click, there is no survey `after` it.
     pub fn new(before: Survey, after: Option<&Survey>, obstacle: Option<String>) -> Self {
         let item = choose(candidates(&before.places, &after.unwrap_or(&before).places));
+        let goes =
+            item.as_ref().is_some_and(|it| it.comes_and_goes && it.starts == Starts::Visible);
+        let leaves_for =
+            after.map(|it| it.path.clone()).filter(|path| goes && *path != before.path);
         let mut control = before.control;
         // A plan may click it again, under the name that the first click gave it.
         if let Some((control, later)) =
@@ -47,7 +53,7 @@ impl Finding {
         {
             control.aliases.extend_from_slice(&later.aliases);
         }
-        Self { item, control, obstacle, trouble: None }
+        Self { item, control, obstacle, leaves_for, trouble: None }
     }
 
     pub fn owners_control(&self) -> Option<&Control> {
@@ -71,7 +77,8 @@ impl Finding {
     /// Whether these steps, if they pass, prove the requirement. The survey's own click has the
     /// last word, unless it could not be made: the steps may first clear the way to the control.
     pub fn proven_by(&self, steps: &[Step]) -> bool {
-        let changes = self.item.as_ref().is_some_and(|item| item.changes);
+        let changes =
+            self.item.as_ref().is_some_and(|item| item.changes) && self.leaves_for.is_none();
         (changes || self.obstacle.is_some()) && self.tested_by(steps).is_some()
     }
 
@@ -179,7 +186,8 @@ fn fleeting(place: &Place, starts: Starts) -> Option<Item> {
     // Only its innermost level is sure to come and go with it; the others may stay, and be empty.
     let levels: Vec<_> =
         levels.filter(|level| level.card).take(1).chain(place.levels.first()).collect();
-    let selectors = levels.iter().flat_map(|level| level.selectors.iter().take(2));
+    let selectors =
+        levels.iter().flat_map(|level| level.counted.iter().chain(level.selectors.iter().take(2)));
     Some(Item {
         locators: selectors.map(|selector| edit::or_absent(selector)).collect(),
         aliases: levels.first()?.aliases.clone(),

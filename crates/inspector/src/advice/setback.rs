@@ -16,7 +16,8 @@ pub(super) enum Setback {
 /// In order of precedence, and all before any failed step, which they may have caused.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Trouble {
-    /// It hung, crashed, or could not be reached.
+    Unreachable(String),
+    /// It hung, or crashed.
     Unresponsive(String),
     Setup(String),
     Threw {
@@ -59,6 +60,7 @@ impl Trouble {
         match code {
             ErrorCode::InvalidRequest | ErrorCode::SetupFailed => Self::Setup(reason),
             ErrorCode::Timeout | ErrorCode::Unavailable => Self::Unresponsive(reason),
+            ErrorCode::Unreachable => Self::Unreachable(reason),
         }
     }
 }

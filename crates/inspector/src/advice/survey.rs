@@ -25,6 +25,8 @@ pub(super) struct Survey {
     pub control: Option<Control>,
     /// Differs from an earlier one if anything has been shown or hidden since.
     pub summary: String,
+    /// From which the document was loaded.
+    pub path: String,
 }
 
 /// Somewhere that bears the item's name.
@@ -56,6 +58,8 @@ pub(super) struct Level {
     pub card: bool,
     pub visible: bool,
     pub selectors: Vec<String>,
+    /// The first of them, in a form that no neighbour matches when the element is taken out.
+    pub counted: Option<String>,
     pub aliases: Vec<Locator>,
 }
 

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use muster_protocol::browser::{Action, Length, Plan};
+use serde::{Deserialize, Serialize};
 
 use super::Page;
 use crate::{Error, Fault, Interruption, Receipt, Site};
@@ -22,7 +23,7 @@ pub struct Screenshot {
     pub png: Vec<u8>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Moment {
     Before,
@@ -86,18 +87,18 @@ impl Screenshot {
         Some(Self { step, moment, png: png? })
     }
 
-    /// Such as `step-02-before.png` or `end.png`. Steps are counted from 1, as in prose.
-    pub fn file_name(&self) -> String {
+    /// Such as `step-02-before` or `end`. Steps are counted from 1, as in prose.
+    pub fn name(&self) -> String {
         match (self.step.map(|index| index + 1), self.moment) {
-            (Some(number), Moment::Before) => format!("step-{number:02}-before.png"),
-            (Some(number), Moment::After) => format!("step-{number:02}-after.png"),
-            _ => "end.png".to_owned(),
+            (Some(number), Moment::Before) => format!("step-{number:02}-before"),
+            (Some(number), Moment::After) => format!("step-{number:02}-after"),
+            _ => "end".to_owned(),
         }
     }
 }
 
 impl fmt::Debug for Screenshot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} ({} bytes)", self.file_name(), self.png.len())
+        write!(f, "{} ({} bytes)", self.name(), self.png.len())
     }
 }

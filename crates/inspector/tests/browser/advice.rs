@@ -1,6 +1,7 @@
 //! Proof, `next` and `verify`, on pages that are asked to reveal a "Midnight concert".
 
 mod guided;
+mod layouts;
 mod unguided;
 mod verify;
 

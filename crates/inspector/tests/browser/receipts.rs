@@ -55,15 +55,15 @@ async fn a_receipt_sheds_details_to_keep_within_its_limit() {
 async fn screenshots_are_taken_around_each_click_and_at_any_other_end() {
     let inspector = Inspector::new();
     let site = card_page(REVEAL, "");
-    let around = ["step-01-before.png", "step-01-after.png"];
+    let around = ["step-01-before", "step-01-after"];
 
     for (steps, names) in [
         (vec![click(css("#show"))], around.to_vec()),
-        (vec![click(css("#show")), click(css("#absent"))], [&around[..], &["end.png"]].concat()),
-        (vec![hidden(css("#card"))], vec!["end.png"]),
+        (vec![click(css("#show")), click(css("#absent"))], [&around[..], &["end"]].concat()),
+        (vec![hidden(css("#card"))], vec!["end"]),
     ] {
         let inspection = inspector.inspect(Site::snapshot(&site), &plan(steps)).await.unwrap();
-        let taken: Vec<_> = inspection.screenshots.iter().map(Screenshot::file_name).collect();
+        let taken: Vec<_> = inspection.screenshots.iter().map(Screenshot::name).collect();
         assert_eq!(taken, names);
     }
     inspector.close().await;

@@ -38,8 +38,8 @@ async fn a_receipt_records_each_step_and_comes_with_a_screenshot() {
          `div#card`, which has display: none (the page threw ReferenceError: crad is not defined)"
     );
 
-    let names: Vec<_> = passed.screenshots.iter().map(Screenshot::file_name).collect();
-    assert_eq!(names, ["step-02-before.png", "step-02-after.png", "end.png"]);
+    let names: Vec<_> = passed.screenshots.iter().map(Screenshot::name).collect();
+    assert_eq!(names, ["step-02-before", "step-02-after", "end"]);
     assert_ne!(passed.screenshots[0].png, passed.screenshots[1].png);
     assert_ne!(passed.screenshots[2].png, failed.screenshots[2].png);
     for Screenshot { png, .. } in passed.screenshots {

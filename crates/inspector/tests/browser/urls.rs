@@ -102,7 +102,7 @@ async fn other_origins_popups_and_downloads_are_listed_and_never_reached() {
 }
 
 #[tokio::test]
-async fn an_address_that_cannot_be_reached_is_unavailable_and_fails_no_step() {
+async fn an_address_that_cannot_be_reached_is_unreachable_and_fails_no_step() {
     // Bound, so that nothing else can take the port, but not listening.
     let closed = tokio::net::TcpSocket::new_v4().unwrap();
     closed.bind(([127, 0, 0, 1], 0).into()).unwrap();
@@ -121,7 +121,7 @@ async fn an_address_that_cannot_be_reached_is_unavailable_and_fails_no_step() {
         (server.url.to_string(), "/absent could not be reached: it answered 404".into()),
     ] {
         let receipt = at(&inspector, &url.parse().unwrap(), &plan([click(css("a"))])).await;
-        assert_eq!((receipt.error_code, receipt.steps.len()), (Some(ErrorCode::Unavailable), 0));
+        assert_eq!((receipt.error_code, receipt.steps.len()), (Some(ErrorCode::Unreachable), 0));
         assert!(receipt.failure().unwrap().contains(&reason), "{:?}", receipt.failure());
         assert!(!json!(receipt).to_string().contains("me:pw"));
     }

@@ -132,9 +132,11 @@ fn measured(stop: &Stop) -> Options {
         (None, _) => "Make that element visible, enabled and uncovered at that point.".to_owned(),
     };
 
-    // `.card.hidden` would match nothing once the repair takes the class away.
+    // `.card.hidden` would match nothing once the repair takes the class away. A tag or an id stays.
     let lasting = match (stop.step.locator(), &stop.clues.lookalikes[..]) {
-        (Some(failed @ Locator::Css(_)), [element]) => lasting(stop, failed, element),
+        (Some(failed @ Locator::Css(css)), [element]) if css.contains(['.', '[', ':']) => {
+            lasting(stop, failed, element)
+        }
         _ => None,
     };
     let fallback = Offer::repair(lasting.as_ref().unwrap_or(stop.plan), stop.failed.index, remedy);
