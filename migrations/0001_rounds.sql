@@ -18,8 +18,21 @@ create table hosts (
     name         text primary key,
     token_digest text unique,
     seen_at      timestamptz,
-    -- The commit of its latest job, which it keeps to while there is work for it.
-    commit       text
+    -- Those of its latest job, which it keeps to while there is work for them.
+    commit       text,
+    variant      text,
+    paused_at    timestamptz
+);
+
+-- From here on, a `host` is a host's name, or `host/variant` for one that has variants.
+
+-- A host that gets a job only now and then, to see whether it has recovered.
+create table sicknesses (
+    host     text primary key,
+    reason   text not null,
+    since    timestamptz not null default now(),
+    tried_at timestamptz not null default now(),
+    retry_at timestamptz not null
 );
 
 create table rounds (
@@ -31,7 +44,10 @@ create table rounds (
     partial    boolean not null,
     tree       text not null references blobs,
     plan       jsonb not null,
+    -- The plan's, in its order, for the query that claims.
+    hosts      text[] not null,
     purpose    text not null check (purpose in ('qualification', 'bisection', 'regrade')),
+    trigger    text not null check (trigger in ('pull_request', 'manual', 'schedule')),
     regrade_of bigint references rounds,
     -- How many first parents lead to the commit, or to where it left the branch.
     depth      bigint not null,
@@ -41,6 +57,9 @@ create table rounds (
                check (state in ('queued', 'running', 'finished', 'cancelled')),
     verdict    text check (verdict in ('qualified', 'failed', 'inconclusive')),
     created_at timestamptz not null default now(),
+    -- Its place in the queue: when it was created, plus the handicap of its priority.
+    due_at     timestamptz not null,
+    started_at timestamptz,
     ended_at   timestamptz,
     check ((state = 'finished') = (verdict is not null)),
     check ((state in ('finished', 'cancelled')) = (ended_at is not null))
@@ -49,11 +68,15 @@ create index rounds_open on rounds (number) where ended_at is null;
 create index rounds_regrades on rounds (regrade_of) where regrade_of is not null;
 create index rounds_by_commit on rounds (commit, number);
 
--- A job is leased at most once. When it is lost, a new job takes its place.
+-- A job is leased at most once. When it is lost, or returned by a host that is sick or paused, a new
+-- job takes its place.
 create table jobs (
     id         bigint generated always as identity primary key,
     round      bigint not null references rounds,
     host       text not null,
+    -- The host without its variant.
+    runner     text not null generated always as (split_part(host, '/', 1)) stored,
+    variant    text not null generated always as (split_part(host, '/', 2)) stored,
     chain      text not null,
     -- How many jobs of this chain and host were lost before this one.
     restarts   integer not null default 0,
@@ -67,7 +90,7 @@ create table jobs (
     marker     text not null default left(md5(gen_random_uuid()::text), 12),
     session    uuid not null default gen_random_uuid(),
     state      text not null default 'queued'
-               check (state in ('queued', 'leased', 'finished', 'lost', 'cancelled')),
+               check (state in ('queued', 'leased', 'finished', 'lost', 'returned', 'cancelled')),
     claim      uuid,
     token      uuid,
     expires_at timestamptz,
@@ -79,7 +102,7 @@ create table jobs (
 );
 create index jobs_queued on jobs (round, host, id) where state = 'queued';
 create index jobs_by_chain on jobs (round, host, chain);
-create index jobs_leased on jobs (host) where state = 'leased';
+create index jobs_leased on jobs (runner) where state = 'leased';
 create index jobs_open on jobs (round, host, chain) where ended_at is null;
 
 -- A chain's jobs on a host stay queued while the awaited chain has a job that has not ended.

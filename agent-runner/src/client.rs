@@ -149,8 +149,8 @@ impl Client {
         retry(LONGEST_PAUSE, ask).await
     }
 
-    pub async fn fault(&self, lease: Lease, fault: &Fault) -> Result<(), Refused> {
-        let request = || self.about(lease, Method::POST, route::FAULT).json(fault);
+    pub async fn fault(&self, lease: Lease, route: &str, fault: &Fault) -> Result<(), Refused> {
+        let request = || self.about(lease, Method::POST, route).json(fault);
         retry(LONGEST_PAUSE, || send(request())).await.map(drop)
     }
 

@@ -24,6 +24,7 @@ use crate::{
     scope::Scope,
     setback::{OrError, Setback},
     state::State,
+    teardown::{Teardown, joined},
 };
 
 const CANNOT_RECORD: &str = "the runner cannot record what is deployed";
@@ -34,16 +35,26 @@ pub struct Deployments {
     /// if that one failed.
     turn: Mutex<Option<RoundNumber>>,
     /// Shared by the jobs at work, and exclusive during a deployment.
-    installation: RwLock<()>,
+    installation: RwLock<Installation>,
 }
+
+/// Changes with each deployment.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Installation(u64);
 
 /// Keeps other commits off the host.
 pub struct Hold<'a> {
     /// Present if `deploy.run` ran for this job.
     pub deployment: Option<Execution>,
-    _installation: RwLockReadGuard<'a, ()>,
+    installation: RwLockReadGuard<'a, Installation>,
     /// After a failure, other jobs wait until the coordinator has heard of it.
     _turn: Option<MutexGuard<'a, Option<RoundNumber>>>,
+}
+
+impl Hold<'_> {
+    pub fn installation(&self) -> Installation {
+        *self.installation
+    }
 }
 
 impl Deployments {
@@ -59,8 +70,8 @@ impl Deployments {
                 (deploy, record)
             }
             _ => {
-                let _installation = self.installation.read().await;
-                return Ok(Hold { deployment: None, _installation, _turn: None });
+                let installation = self.installation.read().await;
+                return Ok(Hold { deployment: None, installation, _turn: None });
             }
         };
         // The coordinator ends the jobs of a round whose deployment failed. If it keeps this one,
@@ -72,12 +83,13 @@ impl Deployments {
         }
 
         let drained = stop.run_until_cancelled(self.installation.write()).await;
-        let drained = drained.ok_or(Setback::Stopped)?;
+        let mut drained = drained.ok_or(Setback::Stopped)?;
+        drained.0 += 1;
         let deployment = scope.record(install(&host.state, deploy, record, scope).await?).await?;
         *failed_in = (deployment.ending != Ending::Completed).then_some(job.round);
         Ok(Hold {
             deployment: Some(deployment),
-            _installation: drained.downgrade(),
+            installation: drained.downgrade(),
             _turn: failed_in.is_some().then_some(failed_in),
         })
     }
@@ -140,22 +152,25 @@ async fn install(
     record: Record,
     scope: &Scope,
 ) -> Result<Finished, Setback> {
-    info!("deploying {}", record.commit.short());
     let path = state.deployed();
     blocking(move || forget(&path)).await.or_error(CANNOT_RECORD)?;
+    let torn_down = match Teardown::owed(state).await {
+        Some(teardown) => teardown.run(state, scope).await?,
+        None => Vec::new(),
+    };
+    Teardown::promise(state, deploy, scope).await.or_error(CANNOT_RECORD)?;
 
+    info!("deploying {}", record.commit.short());
     let command = scope.shell(&deploy.run, &scope.tree);
     let process = scope.process("deploy.run", deploy.timeout);
     let mut deployment = process.run_leaving_services(command, state.deploy_log()).await?;
+    deployment.output = joined(torn_down, deployment.output);
     if deployment.ending == Ending::Completed
         && let Some(verified) = verify(deploy, &record.commit, scope).await?
     {
         deployment.ending = verified.ending;
         deployment.duration += verified.duration;
-        if deployment.output.last().is_some_and(|last| *last != b'\n') {
-            deployment.output.push(b'\n');
-        }
-        deployment.output.extend(verified.output);
+        deployment.output = joined(deployment.output, verified.output);
     }
     if deployment.ending == Ending::Completed {
         let path = state.deployed();

@@ -16,11 +16,13 @@ use crate::{
     client::{Client, POLL_INTERVAL},
     deploy::Deployments,
     job,
+    lock_file::LockFile,
     process::{self, Tag},
     runtime::blocking,
     spool::Spool,
     state::State,
     trees::Trees,
+    variants::Variants,
 };
 
 pub struct Host {
@@ -29,6 +31,8 @@ pub struct Host {
     pub state: State,
     pub trees: Trees,
     pub deployments: Deployments,
+    pub variants: Variants,
+    pub lock_file: LockFile,
     pub slots: Slots,
     pub shutdown: CancellationToken,
 }
@@ -40,8 +44,18 @@ impl Host {
         state: State,
         shutdown: CancellationToken,
     ) -> Arc<Self> {
-        let (trees, deployments, slots) = Default::default();
-        Arc::new(Self { client, token, state, trees, deployments, slots, shutdown })
+        let (trees, deployments, variants, lock_file, slots) = Default::default();
+        Arc::new(Self {
+            client,
+            token,
+            state,
+            trees,
+            deployments,
+            variants,
+            lock_file,
+            slots,
+            shutdown,
+        })
     }
 
     pub async fn serve(self: Arc<Self>) -> Result<(), Error> {

@@ -6,7 +6,7 @@ use muster_protocol::{
     DEPLOY,
     evidence::{Ending, Evidence},
     job::{Job, Step},
-    wire::{Fault, Next},
+    wire::Next,
 };
 use muster_transcript::redact::{self, Redactor};
 use tokio::time::{Instant, sleep, sleep_until};
@@ -20,7 +20,7 @@ use crate::{
     host::Host,
     runtime::blocking,
     scope::Scope,
-    setback::Setback,
+    setback::{Setback, fault_in},
     spool::{Message, Spool},
     step,
     workspace::Workspace,
@@ -99,12 +99,14 @@ impl Work {
         };
         let mut scope = scope.with_workspace(job.workspace.as_ref())?;
 
+        let _lock = self.unless_stopped(host.lock_file.hold(job, &scope)).await??;
         let mut hold = host.deployments.hold(host, job, &scope).await?;
         if let Some(action) = hold.deployment.take() {
             let evidence = Evidence { action, ..Evidence::default() };
             *step = self.send(Message::attempt(DEPLOY, evidence)).await?;
             scope.variables = step.variables.clone();
         }
+        let _variant = host.variants.hold(&host.state, job, hold.installation(), &scope).await?;
         self.check_health(&scope).await?;
         let workspace = Workspace::prepare(&scope, job.workspace_from.as_ref()).await?;
         let mut agent = model::Agent::new(&host.client);
@@ -120,7 +122,7 @@ impl Work {
                 Ok(mut evidence) => {
                     // A model server that dies takes the step with it, through no fault of the commit.
                     if let Ending::Failed { reason } = &evidence.action.ending
-                        && let Err(Setback::Fault(fault)) = self.check_health(&scope).await
+                        && let Err(Setback::Sickness(fault)) = self.check_health(&scope).await
                     {
                         let reason = format!("{reason}, and then {}", fault.reason);
                         evidence.action.ending = Ending::Error { reason };
@@ -151,12 +153,7 @@ impl Work {
         let Some(line) = &self.job.health else { return Ok(()) };
         let command = scope.shell(line, &scope.tree);
         let health = scope.execute("its health check", command, HEALTH_TIMEOUT).await?;
-        match health.ending {
-            Ending::Completed => Ok(()),
-            Ending::Failed { reason } | Ending::Error { reason } => {
-                Err(Setback::Fault(Fault { reason, output: health.output }))
-            }
-        }
+        fault_in(health).map_err(Setback::Sickness)
     }
 
     /// Delivers `message` and waits for the next step.
@@ -222,6 +219,10 @@ fn report(step: &Step, setback: Setback) -> Option<Message> {
         Setback::Fault(fault) => {
             warn!("the host cannot work: {}", fault.reason);
             return Some(Message::Fault(fault));
+        }
+        Setback::Sickness(fault) => {
+            warn!("the host cannot work for now: {}", fault.reason);
+            return Some(Message::Sickness(fault));
         }
     };
     Some(Message::bare(&step.scenario, ending))

@@ -9,6 +9,7 @@ mod files;
 mod host;
 mod job;
 mod listing;
+mod lock_file;
 mod pattern;
 mod process;
 mod reports;
@@ -18,7 +19,9 @@ mod setback;
 mod spool;
 mod state;
 mod step;
+mod teardown;
 mod trees;
+mod variants;
 mod watch;
 mod workspace;
 

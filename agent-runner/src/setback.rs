@@ -2,7 +2,11 @@
 
 use std::fmt::Display;
 
-use muster_protocol::{template::UnknownVariable, wire::Fault};
+use muster_protocol::{
+    evidence::{Ending, Execution},
+    template::UnknownVariable,
+    wire::Fault,
+};
 
 #[derive(Clone, Debug)]
 pub enum Setback {
@@ -14,11 +18,21 @@ pub enum Setback {
     Error(String),
     /// The host cannot work at all.
     Fault(Fault),
+    /// The host cannot work for now.
+    Sickness(Fault),
 }
 
 impl Setback {
     pub fn fault(reason: String) -> Self {
         Self::Fault(Fault { reason, output: None })
+    }
+}
+
+/// For a command that tests or sets up the host.
+pub fn fault_in(Execution { ending, output, .. }: Execution) -> Result<(), Fault> {
+    match ending {
+        Ending::Completed => Ok(()),
+        Ending::Failed { reason } | Ending::Error { reason } => Err(Fault { reason, output }),
     }
 }
 

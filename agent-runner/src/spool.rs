@@ -15,7 +15,7 @@ use muster_protocol::{
     blob::{self, MAX_EVIDENCE_BYTES},
     evidence::{Ending, Evidence, Execution, Log, Site},
     job::Lease,
-    wire::{Attempt, Fault, Next},
+    wire::{Attempt, Fault, Next, route},
 };
 use muster_transcript::redact::Redactor;
 use serde::{Deserialize, Serialize};
@@ -37,6 +37,7 @@ const PARALLEL_UPLOADS: usize = 4;
 pub enum Message {
     Attempt(Box<Attempt>),
     Fault(Fault),
+    Sickness(Fault),
 }
 
 impl Message {
@@ -53,7 +54,7 @@ impl Message {
     fn blobs(&self) -> BTreeSet<Digest> {
         match self {
             Self::Attempt(attempt) => attempt.evidence.blobs(),
-            Self::Fault(fault) => fault.output.into_iter().collect(),
+            Self::Fault(fault) | Self::Sickness(fault) => fault.output.into_iter().collect(),
         }
     }
 
@@ -61,7 +62,7 @@ impl Message {
     fn texts(&mut self) -> Vec<&mut String> {
         let Evidence { action, reply: _, log, sites, files, commands, reports } = match self {
             Self::Attempt(attempt) => &mut attempt.evidence,
-            Self::Fault(fault) => return vec![&mut fault.reason],
+            Self::Fault(fault) | Self::Sickness(fault) => return vec![&mut fault.reason],
         };
         let mut texts = Vec::new();
         for execution in commands.values_mut().chain([action]) {
@@ -88,6 +89,7 @@ impl Message {
                 Self::bare(&attempt.scenario, Ending::Error { reason })
             }
             Self::Fault(fault) => Self::Fault(Fault { output: None, ..fault.clone() }),
+            Self::Sickness(fault) => Self::Sickness(Fault { output: None, ..fault.clone() }),
         }
     }
 }
@@ -196,10 +198,12 @@ impl Spool {
         };
         let blobs = stream::iter(message.blobs()).map(Ok);
         blobs.try_for_each_concurrent(PARALLEL_UPLOADS, upload).await?;
-        match message {
-            Message::Attempt(attempt) => client.attempt(self.lease, attempt).await,
-            Message::Fault(fault) => client.fault(self.lease, fault).await.map(|()| Next::Stop),
-        }
+        let (route, fault) = match message {
+            Message::Attempt(attempt) => return client.attempt(self.lease, attempt).await,
+            Message::Fault(fault) => (route::FAULT, fault),
+            Message::Sickness(fault) => (route::SICKNESS, fault),
+        };
+        client.fault(self.lease, route, fault).await.map(|()| Next::Stop)
     }
 
     fn blob(&self, digest: Digest) -> PathBuf {

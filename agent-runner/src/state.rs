@@ -62,6 +62,16 @@ impl State {
         self.folder.join("deployed.json")
     }
 
+    /// How to undo the last deployment, until that is done.
+    pub fn teardown(&self) -> PathBuf {
+        self.folder.join("teardown.json")
+    }
+
+    /// The output of the last activation of a variant, and of whatever it left running.
+    pub fn activate_log(&self) -> PathBuf {
+        self.folder.join("activate.log")
+    }
+
     /// The output of the last deployment, and of whatever it left running.
     pub fn deploy_log(&self) -> PathBuf {
         self.folder.join("deploy.log")

@@ -18,7 +18,7 @@ use tar::EntryType;
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use crate::{deploy, files, host::Host, runtime::blocking, setback::Setback};
+use crate::{deploy, files, host::Host, runtime::blocking, setback::Setback, teardown::Teardown};
 
 /// How many trees and archives stay for being recent, beside the deployed tree and those in use.
 const RECENT_TREES: usize = 3;
@@ -53,6 +53,7 @@ impl Trees {
             in_use.iter().filter_map(Weak::upgrade).map(|tree| tree.to_path_buf()).collect();
         let deployed = deploy::deployed_commit(&host.state).await;
         keep.extend(deployed.map(|commit| host.state.trees().join(commit.as_str())));
+        keep.extend(Teardown::owed(&host.state).await.map(|teardown| teardown.tree));
 
         fetch(host, job, &tree, keep).await.map_err(|cause| {
             Setback::fault(format!(

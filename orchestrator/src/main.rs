@@ -11,6 +11,7 @@ mod git;
 mod grading;
 mod ingest;
 mod judging;
+mod launch;
 mod plan;
 mod report;
 mod store;

@@ -66,6 +66,7 @@ pub fn router(ledger: Shared) -> Router {
         .route(route::INSPECT, post(inspect))
         .route(route::ATTEMPTS, post(attempt))
         .route(route::FAULT, post(fault))
+        .route(route::SICKNESS, post(fault))
         .route(route::RELEASE, post(release))
         .layer(middleware::from_fn_with_state(ledger.clone(), admit))
         .with_state(ledger)

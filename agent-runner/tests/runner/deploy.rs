@@ -16,7 +16,7 @@ const VERSION: &str = "cat $MUSTER_VAR_DIR/version";
 
 fn deploy(line: &str, verify: Option<&str>) -> Option<Deploy> {
     let (run, verify) = (line.into(), verify.map(Into::into));
-    Some(Deploy { run, verify, again: false, timeout: PATIENCE })
+    Some(Deploy { run, verify, teardown: None, again: false, timeout: PATIENCE })
 }
 
 fn other_commit(job: &mut Job) {

@@ -233,7 +233,13 @@ async fn a_missing_token_is_found_before_deploying() {
     let mut step = turn(&url, "answer");
     let Action::Openclaw(openclaw) = &mut step.action else { unreachable!() };
     openclaw.token_env = Some("A_TOKEN_THAT_IS_NOT_SET".to_owned());
-    let deploy = Deploy { run: "true".into(), verify: None, again: false, timeout: PATIENCE };
+    let deploy = Deploy {
+        run: "true".into(),
+        verify: None,
+        teardown: None,
+        again: false,
+        timeout: PATIENCE,
+    };
 
     assert_eq!(rig.job(vec![step], |job| job.deploy = Some(deploy)).await, []);
     assert!(rig.ledger.borrow().faults[0].reason.starts_with("A_TOKEN_THAT_IS_NOT_SET, which"));

@@ -32,7 +32,7 @@ fn name_secrets(job: &mut Job) {
 }
 
 fn deploy(line: &str) -> Option<Deploy> {
-    Some(Deploy { run: line.into(), verify: None, again: false, timeout: PATIENCE })
+    Some(Deploy { run: line.into(), verify: None, teardown: None, again: false, timeout: PATIENCE })
 }
 
 #[track_caller]

@@ -23,8 +23,11 @@ pub struct Job {
     pub tree: Digest,
     /// How many jobs the host may run at once.
     pub slots: u32,
+    pub lock: Option<Lock>,
     pub deploy: Option<Deploy>,
-    /// A shell line that must succeed, after the deployment and before the first step.
+    /// A shell line that sets the host up for the job's variant, after the deployment.
+    pub activate: Option<Template>,
+    /// A shell line that must succeed, after the activation and before the first step.
     pub health: Option<Template>,
     /// The folder where the chain's agent writes. With none, the job gets an empty one.
     pub workspace: Option<Template>,
@@ -46,12 +49,22 @@ pub struct Lease {
     pub period: Duration,
 }
 
-/// How to put the commit on the host. Both shell lines start in the commit's tree.
+/// A file that the host's owner locks too, with `flock`, to have the machine alone.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Lock {
+    pub file: Template,
+    #[serde(with = "humantime_serde")]
+    pub max_wait: Duration,
+}
+
+/// How to put the commit on the host. Its shell lines start in the commit's tree.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Deploy {
     pub run: Template,
     /// Its output must name the commit.
     pub verify: Option<Template>,
+    /// Undoes this deployment, before the host's next one.
+    pub teardown: Option<Template>,
     /// Deploy once in this round even if the host already has the commit.
     pub again: bool,
     #[serde(with = "humantime_serde")]

@@ -17,5 +17,5 @@ mod words;
 pub use digest::{Digest, InvalidDigest};
 pub use snapshot::{Snapshot, SnapshotError};
 pub use words::{
-    Class, Commit, DEPLOY, JobId, Outcome, RoundNumber, RoundState, UnknownWord, Verdict,
+    Class, Commit, DEPLOY, JobId, Outcome, RoundNumber, RoundState, Trigger, UnknownWord, Verdict,
 };

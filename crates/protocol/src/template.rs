@@ -16,6 +16,8 @@ pub mod var {
     pub const ROUND: &str = "round";
     pub const SCENARIO: &str = "scenario";
     pub const SESSION: &str = "session";
+    /// Empty on a host that has no variants.
+    pub const VARIANT: &str = "variant";
     /// Followed by the name of one of the host's labels.
     pub const LABELS: &str = "host.labels.";
     /// Followed by the name of one of the host's vars.

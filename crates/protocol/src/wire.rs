@@ -42,6 +42,8 @@ pub mod route {
     pub const ATTEMPTS: &str = "/api/v1/runner/jobs/{job}/attempts";
     /// `POST` [`super::Fault`], after its blob: answers 204, and the job is over.
     pub const FAULT: &str = "/api/v1/runner/jobs/{job}/fault";
+    /// As [`FAULT`], for trouble that may pass. The chain is tried again until it has.
+    pub const SICKNESS: &str = "/api/v1/runner/jobs/{job}/sickness";
     /// `POST`: hands back a job that the runner will not finish. Answers 204.
     pub const RELEASE: &str = "/api/v1/runner/jobs/{job}/release";
 }
@@ -109,7 +111,7 @@ pub enum Next {
     Stop,
 }
 
-/// The host cannot work at all, so the rest of its jobs in the round are given up too.
+/// Why the host cannot work.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fault {
     /// A clause that can follow a colon, such as "its health check exited with status 7".

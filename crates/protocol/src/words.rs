@@ -90,6 +90,15 @@ impl RoundState {
 }
 
 words! {
+    /// What started a round.
+    Trigger {
+        PullRequest = "pull_request",
+        Manual = "manual",
+        Schedule = "schedule",
+    }
+}
+
+words! {
     /// What kind of trouble a finding is.
     Class {
         /// The pass rate fell, in this round or in an earlier one that is not yet mended.

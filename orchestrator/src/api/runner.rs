@@ -23,7 +23,7 @@ use muster_protocol::{
 use super::{ApiError, App, auth::Runner};
 use crate::{
     blocking,
-    coordinator::Credentials,
+    coordinator::{Credentials, Trouble},
     store::{
         self,
         blobs::{self, Packed},
@@ -47,7 +47,8 @@ pub(super) fn routes() -> Router<App> {
         .route(route::BLOB, put(blob))
         .route(route::INSPECT, post(inspect))
         .route(route::ATTEMPTS, post(attempt))
-        .route(route::FAULT, post(fault))
+        .route(route::FAULT, post(|app, job, sent| fault(app, job, sent, Trouble::Fault)))
+        .route(route::SICKNESS, post(|app, job, sent| fault(app, job, sent, Trouble::Sickness)))
         .route(route::RELEASE, post(release))
         .layer(DefaultBodyLimit::max(MAX_JSON_BYTES))
 }
@@ -137,8 +138,9 @@ async fn fault(
     State(app): State<App>,
     credentials: Credentials,
     fault: Sent<Fault>,
+    trouble: Trouble,
 ) -> Answer<StatusCode> {
-    app.coordinator.submit_fault(&credentials, fault?.0).await?;
+    app.coordinator.submit_fault(&credentials, fault?.0, trouble).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

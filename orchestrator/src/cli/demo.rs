@@ -25,6 +25,7 @@ use crate::{
     config::{self, Config, Mistake},
     error::{Error, Exit, Result},
     git::{self, git},
+    plan::Selection,
     store::rounds,
 };
 
@@ -67,8 +68,8 @@ impl Demo {
             refuse_other_projects(pool).await?;
             let mut reports = Vec::new();
             for commit in ["HEAD~", "HEAD"] {
-                let round = Round::on(commit).prepare(&config, &state, foreground).await?;
-                let report = round.play(pool).await?;
+                let round = Round::on(commit, Selection::default());
+                let report = round.prepare(&config, &state, foreground).await?.play(pool).await?;
                 if !global.json {
                     output::print(&(report.to_text() + "\n"))?;
                 }

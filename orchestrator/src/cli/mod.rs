@@ -20,6 +20,7 @@ mod progress;
 mod regrade;
 mod replay;
 mod report;
+mod rerun;
 mod round;
 mod serve;
 mod service;
@@ -68,6 +69,8 @@ enum Command {
     Init,
     /// Run a round, and print its report
     Round(round::Round),
+    /// Run an earlier round's commit and selection again, as a new round
+    Rerun(rerun::Rerun),
     /// Print the report of a stored round
     Report(report::Report),
     /// Find the commit at which a scenario's pass rate fell
@@ -110,6 +113,9 @@ impl Cli {
             Command::Init => init::run(global),
             Command::Round(round) => {
                 Foreground::run(async |fore| round.run(global, fore).await).await
+            }
+            Command::Rerun(rerun) => {
+                Foreground::run(async |fore| rerun.run(global, fore).await).await
             }
             Command::Report(report) => report.run(global).await,
             Command::Bisect(bisect) => {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use muster_protocol::{Commit, RoundNumber, Verdict};
+use muster_protocol::{RoundNumber, Verdict};
 use sqlx::PgPool;
 
 use super::{
@@ -12,15 +12,12 @@ use super::{
     service::{Listener, Service, local_hosts},
 };
 use crate::{
-    blocking,
     config::Config,
     coordinator,
     error::{Exit, Result},
-    git::Repository,
-    plan::{Plan, Selection},
     report::Report,
     store::{
-        self, blobs, memories,
+        self,
         rounds::{self, NewRound, Planned, Purpose},
     },
 };
@@ -33,39 +30,6 @@ pub(super) struct Stage<'a> {
 }
 
 impl Stage<'_> {
-    /// Stores the commit's tree, if no earlier round has, and finds its place on the branch.
-    pub(super) async fn new_round(
-        &self,
-        repository: &Repository,
-        commit: Commit,
-        selection: &Selection,
-        plan: Plan,
-        purpose: Purpose,
-    ) -> Result<NewRound> {
-        let mut db = self.pool.acquire().await?;
-        let tree = match rounds::tree_of(&mut db, &commit).await? {
-            Some(tree) => tree,
-            None => {
-                let (repository, commit) = (repository.clone(), commit.clone());
-                let (blob, packed) = blocking(move || repository.pack_tree(&commit)).await?;
-                blobs::insert(&mut db, blob, packed).await?;
-                blob.digest
-            }
-        };
-        let lineage = repository.lineage(&commit, &self.config.project.branch)?;
-        let feeds_history = lineage.is_on_branch && purpose == Purpose::Qualification;
-        if feeds_history && lineage.is_tip {
-            memories::follow_tip(&mut db, lineage.depth).await?;
-        }
-        Ok(NewRound {
-            project: self.config.project.name.clone(),
-            subject: repository.subject(&commit)?,
-            suite: selection.suite.clone(),
-            partial: selection.is_partial(),
-            planned: Planned { commit, tree, plan, purpose, depth: lineage.depth, feeds_history },
-        })
-    }
-
     /// Runs the round to its end, which an interruption brings about early.
     pub(super) async fn play(&self, round: &NewRound) -> Result<Report> {
         let Self { config, state, pool, foreground } = *self;
@@ -115,7 +79,7 @@ impl Stage<'_> {
         }
         for earlier in rounds::open_before(&mut *self.pool.acquire().await?, number).await? {
             note(format_args!(
-                "Round {earlier} is unfinished and goes first; `muster cancel {earlier}` ends it."
+                "Round {earlier} is unfinished and may go first; `muster cancel {earlier}` ends it."
             ));
         }
         Ok(())

@@ -1,18 +1,15 @@
-//! What is checked about this machine and the repository before anything runs.
+//! What is checked about this machine before anything runs.
 
-use std::{env, path::Path};
+use std::env;
 
 use muster_inspector::Inspector;
 use muster_pilot::SetupStep;
-use muster_protocol::Commit;
 
 use super::output::warn;
 use crate::{
-    blocking,
     browsing::Crew,
     config::{Check, Config, Mistake, Mistakes},
     error::{Error, Result},
-    git::{self, Repository},
     plan::Plan,
 };
 
@@ -83,44 +80,4 @@ pub(super) fn warn_of_unproven_scenarios(plan: &Plan) {
             ));
         }
     }
-}
-
-pub(super) async fn repository(config: &Config, state: &Path) -> Result<Repository> {
-    let (repo, base, state) =
-        (config.project.repo.clone(), config.folder.clone(), state.to_owned());
-    match blocking(move || Repository::open(&repo, &base, &state)).await {
-        Err(git::Error::Refused(cause)) => {
-            let place = config.place.key("project").key("repo");
-            let remedy = "give the URL of a git repository, or its path relative to this file";
-            Err(place.mistake(format!("cannot read the repository: {cause}"), remedy).into())
-        }
-        opened => Ok(opened?),
-    }
-}
-
-/// The commit that `name` means, or else the repository's default.
-pub(super) fn commit(
-    config: &Config,
-    repository: &Repository,
-    name: Option<&str>,
-) -> Result<Commit> {
-    let project = config.place.key("project");
-    let branch = format!("refs/heads/{}", config.project.branch);
-    let default = if repository.is_local() { "HEAD" } else { &branch };
-
-    let found = repository.resolve(name.unwrap_or(default))?;
-    let mistake = || match name {
-        Some(name) => project.key("repo").mistake(
-            format!("unknown commit `{name}` in this repository"),
-            "give a branch, a tag or a hash that it has; fetch or push first if it is new",
-        ),
-        None if repository.is_local() => {
-            project.key("repo").mistake("this repository has no commit", "make one first")
-        }
-        None => project.key("branch").mistake(
-            format!("the repository has no branch `{}`", config.project.branch),
-            "set `branch` to one that it has",
-        ),
-    };
-    Ok(found.ok_or_else(mistake)?)
 }

@@ -4,11 +4,12 @@ use std::{collections::HashSet, time::Duration};
 
 use console::style;
 use indicatif::{ProgressBar, ProgressStyle};
-use muster_protocol::{Outcome, RoundNumber};
+use muster_protocol::{Outcome, RoundNumber, prose};
 use tokio::time::Instant;
 
 use super::output::{LIVE, note};
 use crate::{
+    config::{Host, runner_of},
     coordinator::Coordinator,
     plan::Plan,
     report::{Cell, Report, mark},
@@ -67,20 +68,30 @@ impl Look {
         })
     }
 
-    fn is_absent(&self, host: &str) -> bool {
-        let mut awaited = self.awaited.iter().filter(|one| one.round == self.number);
-        awaited.any(|one| one.host == host && one.is_away() && one.round_age > PATIENCE)
+    /// What the host is out for, and how to bring it back.
+    fn hindrance(&self, name: &str, host: &Host) -> Option<(&'static str, String)> {
+        let awaited =
+            self.awaited.iter().find(|one| one.round == self.number && one.host == name)?;
+        if awaited.paused_for.is_some() && !awaited.holds_lease {
+            let remedy = format!("`muster host resume {}` puts it back to work", runner_of(name));
+            return Some(("paused", remedy));
+        }
+        if !host.local && awaited.is_away() && awaited.round_age > PATIENCE {
+            let remedy = "it needs `muster serve` on this state and a `muster-runner` pointed at \
+                          that, or `local = true` if it is this machine";
+            return Some(("away", remedy.into()));
+        }
+        Some(("sick", prose::plain(awaited.sickness.as_ref()?)))
     }
 
-    fn activity(&self, host: &str, is_done: bool) -> String {
+    fn activity(&self, host: &str, is_done: bool, hindrance: Option<&str>) -> String {
         let (ours, others): (Vec<_>, Vec<_>) =
-            (self.under_way.iter().filter(|job| job.host == host))
-                .partition(|job| job.round == self.number);
+            (self.under_way.iter().filter(|job| runner_of(&job.host) == runner_of(host)))
+                .partition(|job| job.round == self.number && job.host == host);
         match (&ours[..], others.first()) {
             ([], _) if is_done => "done".into(),
-            ([], _) if self.is_absent(host) => "waiting for its runner".into(),
-            ([], Some(job)) => format!("busy with round {}", job.round),
-            ([], None) => "waiting".into(),
+            ([], Some(job)) if job.round != self.number => format!("busy with round {}", job.round),
+            ([], _) => hindrance.unwrap_or("waiting").into(),
             (jobs, _) => jobs.iter().map(|job| &*job.scenario).collect::<Vec<_>>().join(", "),
         }
     }
@@ -91,7 +102,7 @@ struct Display {
     bars: Vec<ProgressBar>,
     width: usize,
     shown: HashSet<AttemptId>,
-    missed: HashSet<String>,
+    missed: HashSet<(String, &'static str)>,
 }
 
 impl Display {
@@ -134,15 +145,17 @@ impl Display {
             let done = outcomes.iter().flatten().count();
             bar.set_length(outcomes.len() as u64);
             bar.set_position(done as u64);
-            bar.set_message(look.activity(name, done == outcomes.len()));
+            let hindrance = look.hindrance(name, host);
+            let word = hindrance.as_ref().map(|(word, _)| *word);
+            bar.set_message(look.activity(name, done == outcomes.len(), word));
             bar.tick();
 
-            if !host.local && look.is_absent(name) && self.missed.insert(name.clone()) {
-                note(format_args!(
-                    "Waiting up to {} for {name}: it needs `muster serve` on this state and a \
-                     `muster-runner` pointed at that, or `local = true` if it is this machine.",
-                    humantime::format_duration(host.max_wait),
-                ));
+            if let Some((word, remedy)) = hindrance
+                && self.missed.insert((name.clone(), word))
+            {
+                let wait = if word == "sick" { host.max_sickness(true) } else { host.max_wait() };
+                let wait = humantime::format_duration(wait);
+                note(format_args!("Waiting up to {wait} for {name}, which is {word}: {remedy}."));
             }
         }
     }

@@ -1,7 +1,7 @@
 //! `muster regrade`.
 
 use clap::Args;
-use muster_protocol::RoundNumber;
+use muster_protocol::{RoundNumber, Trigger};
 
 use super::{
     Foreground, Global,
@@ -42,16 +42,11 @@ impl Regrade {
 
             let planned = Planned {
                 purpose: Purpose::Regrade(old.purpose.regrade_of().unwrap_or(number)),
+                trigger: Trigger::Manual,
                 feeds_history: false,
                 ..planned
             };
-            let round = NewRound {
-                project: old.project,
-                subject: old.subject,
-                suite: old.suite,
-                partial: old.partial,
-                planned,
-            };
+            let round = NewRound { project: old.project, subject: old.subject, planned };
             Stage { config: &config, state: &state, pool, foreground }.play(&round).await
         });
         conclude(global, &report.await?)

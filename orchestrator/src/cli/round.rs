@@ -3,7 +3,7 @@
 use std::{num::NonZeroU32, path::Path};
 
 use clap::{Args, builder::TypedValueParser, value_parser};
-use muster_protocol::Commit;
+use muster_protocol::Trigger;
 use sqlx::PgPool;
 
 use super::{
@@ -17,12 +17,13 @@ use crate::{
     config::Config,
     error::{Exit, Result},
     git::Repository,
+    launch::{self, Order},
     plan::{Plan, Selection},
     report::Report,
     store::rounds::Purpose,
 };
 
-#[derive(Args, Default)]
+#[derive(Args)]
 pub(super) struct Round {
     /// The commit to test [default: HEAD of a local repository, or else the tip of `branch`]
     #[arg(long, value_name = "REF", allow_hyphen_values = true)]
@@ -42,8 +43,9 @@ pub(super) struct Round {
 }
 
 impl Round {
-    pub(super) fn on(commit: &str) -> Self {
-        Self { commit: Some(commit.to_owned()), ..Self::default() }
+    pub(super) fn on(commit: &str, selection: Selection) -> Self {
+        let Selection { suite, hosts, scenarios, repeat } = selection;
+        Self { commit: Some(commit.to_owned()), suite, hosts, scenarios, repeat }
     }
 
     pub(super) async fn run(self, global: &Global, foreground: &Foreground) -> Result<Exit> {
@@ -68,8 +70,8 @@ impl Round {
         let plan = Plan::new(config, &selection)?;
         preflight::secrets(config, &plan)?;
 
-        let repository = preflight::repository(config, state).await?;
-        let commit = preflight::commit(config, &repository, name.as_deref())?;
+        let repository = launch::repository(config, state).await?;
+        let commit = launch::commit(config, &repository, name.as_deref())?;
         preflight::browser(config, &plan, &foreground.inspector).await?;
 
         preflight::warn_of_unproven_scenarios(&plan);
@@ -92,25 +94,24 @@ impl Round {
         if repository.has_submodules(&commit) {
             warn("hosts get the commit's tree without its submodules");
         }
-        Ok(Prepared { config, state, selection, plan, repository, commit, foreground })
+        let order =
+            Order { commit, plan, purpose: Purpose::Qualification, trigger: Trigger::Manual };
+        Ok(Prepared { config, state, repository, order, foreground })
     }
 }
 
 pub(super) struct Prepared<'a> {
     config: &'a Config,
     state: &'a Path,
-    selection: Selection,
-    plan: Plan,
     repository: Repository,
-    commit: Commit,
+    order: Order,
     foreground: &'a Foreground,
 }
 
 impl Prepared<'_> {
     pub(super) async fn play(self, pool: &PgPool) -> Result<Report> {
-        let Self { config, state, selection, plan, repository, commit, foreground } = self;
-        let stage = Stage { config, state, pool, foreground };
-        let round = stage.new_round(&repository, commit, &selection, plan, Purpose::Qualification);
-        stage.play(&round.await?).await
+        let Self { config, state, repository, order, foreground } = self;
+        let round = order.into_round(pool, config, &repository).await?;
+        Stage { config, state, pool, foreground }.play(&round).await
     }
 }

@@ -8,6 +8,7 @@ use std::{
 };
 
 use futures_util::future;
+use indexmap::IndexSet;
 use muster_inspector::Inspector;
 use muster_protocol::RoundNumber;
 use sqlx::PgPool;
@@ -16,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     api,
-    config::{Host, Mistake},
+    config::{Host, Mistake, runner_of},
     coordinator::{Coordinator, LocalHost},
     error::{Error, Result},
 };
@@ -63,7 +64,9 @@ impl Service<'_> {
 pub(super) fn local_hosts<'a>(
     hosts: impl IntoIterator<Item = (&'a String, &'a Host)>,
 ) -> Vec<LocalHost> {
-    hosts.into_iter().filter(|(_, host)| host.local).map(|(name, _)| LocalHost::new(name)).collect()
+    let local = hosts.into_iter().filter(|(_, host)| host.local);
+    let runners: IndexSet<&str> = local.map(|(name, _)| runner_of(name)).collect();
+    runners.into_iter().map(LocalHost::new).collect()
 }
 
 pub(super) struct Listener {

@@ -4,6 +4,7 @@ mod agent;
 mod chains;
 mod check;
 mod document;
+mod host;
 mod included;
 mod mistake;
 mod order;
@@ -15,6 +16,7 @@ mod templates;
 #[cfg(test)]
 pub mod tests;
 mod validate;
+mod variants;
 mod verdict;
 
 use std::{
@@ -28,13 +30,15 @@ pub use self::{
     agent::Agent,
     chains::Placed,
     check::{Check, Visit},
+    host::{Deploy, Host},
     mistake::{Mistake, Mistakes},
     origins::Origins,
     pilot::{Endpoint, Pilot},
-    schema::{Deploy, Host, Project, Scenario, Suite},
+    schema::{Project, Scenario, Suite},
     source::Place,
     templates::host_variables,
     validate::is_name,
+    variants::{is_named, runner_of, variant_of},
     verdict::{Allowance, Known},
 };
 use self::{
@@ -50,6 +54,7 @@ pub struct Config {
     /// The folder of the main file, which its paths are relative to.
     pub folder: PathBuf,
     pub project: Project,
+    /// One that has [`variants`] stands here once for each.
     pub hosts: IndexMap<String, Host>,
     pub agents: BTreeMap<String, Agent>,
     /// Each comes after its prerequisites, and otherwise in the order written.
@@ -104,6 +109,8 @@ impl Config {
 
         validate::browsing(&main, &place, &mut mistakes);
         validate::fleet(&main, &place, &mut mistakes);
+        validate::agents(&main, &place, &mut mistakes);
+        main.hosts = variants::expand(&main.hosts);
         let written = validate::scenarios(written, &main, &place, &mut mistakes);
         validate::known(&main, &written, &place, &mut mistakes);
         mistakes.none()?;
@@ -151,6 +158,11 @@ impl Config {
                 .chain(checks.flat_map(Check::secrets))
                 .collect();
         all.into_iter().map(Into::into).collect()
+    }
+
+    /// Each host once, whatever its variants.
+    pub fn runners(&self) -> IndexMap<&str, &Host> {
+        self.hosts.iter().map(|(name, host)| (runner_of(name), host)).collect()
     }
 
     /// The host that has this alias.

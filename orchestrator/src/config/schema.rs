@@ -2,7 +2,7 @@
 //!
 //! A round stores these same types as its plan, so a key that is added needs a default.
 
-use std::{collections::BTreeMap, num::NonZeroU32, time::Duration};
+use std::{collections::BTreeMap, time::Duration};
 
 use indexmap::IndexMap;
 use muster_protocol::template::Template;
@@ -10,7 +10,7 @@ use muster_verdict::Labels;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_untagged::UntaggedEnumVisitor;
 
-use super::{Agent, Allowance, Check, Known, Origins, Pilot};
+use super::{Agent, Allowance, Check, Deploy, Host, Known, Origins, Pilot, variants::is_named};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -31,6 +31,12 @@ pub(super) struct MainFile {
     #[serde(default)]
     pub known: Vec<Known>,
     pub pilot: Option<Pilot>,
+}
+
+impl MainFile {
+    pub fn has_host(&self, name: &str) -> bool {
+        self.hosts.keys().any(|host| is_named(host, name))
+    }
 }
 
 #[derive(Deserialize)]
@@ -54,63 +60,6 @@ pub struct Project {
     pub secrets: Vec<String>,
     #[serde(default)]
     pub origins: Origins,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Host {
-    pub labels: Labels,
-    /// Its names in ingested history.
-    pub aliases: Vec<String>,
-    pub required: bool,
-    pub slots: NonZeroU32,
-    pub local: bool,
-    pub health: Option<Template>,
-    pub vars: BTreeMap<String, String>,
-    /// Once the config is loaded, this holds the project's `[deploy]` too.
-    pub deploy: Deploy,
-    #[serde(with = "humantime_serde")]
-    pub lease: Duration,
-    #[serde(with = "humantime_serde")]
-    pub max_wait: Duration,
-}
-
-impl Default for Host {
-    fn default() -> Self {
-        Self {
-            labels: Labels::new(),
-            aliases: Vec::new(),
-            required: true,
-            slots: NonZeroU32::MIN,
-            local: false,
-            health: None,
-            vars: BTreeMap::new(),
-            deploy: Deploy::default(),
-            lease: Duration::from_mins(1),
-            max_wait: Duration::from_mins(15),
-        }
-    }
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Deploy {
-    pub run: Option<Template>,
-    pub verify: Option<Template>,
-    #[serde(with = "humantime_serde")]
-    pub timeout: Option<Duration>,
-}
-
-impl Deploy {
-    pub const DEFAULT_TIMEOUT: Duration = Duration::from_mins(30);
-
-    pub(super) fn or(&self, fallback: &Self) -> Self {
-        Self {
-            run: self.run.clone().or_else(|| fallback.run.clone()),
-            verify: self.verify.clone().or_else(|| fallback.verify.clone()),
-            timeout: self.timeout.or(fallback.timeout),
-        }
-    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -188,7 +137,7 @@ pub enum Selector {
 impl Selector {
     pub(super) fn matches(&self, name: &str, host: &Host) -> bool {
         match self {
-            Self::Names(names) => names.iter().any(|listed| listed == name),
+            Self::Names(names) => names.iter().any(|listed| is_named(name, listed)),
             Self::Labels(labels) => {
                 labels.iter().all(|(label, value)| host.labels.get(label) == Some(value))
             }

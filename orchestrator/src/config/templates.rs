@@ -10,7 +10,7 @@ use muster_protocol::{
 
 use super::{
     Agent, Check, Host, Mistakes, Origins, Place, Placed, Scenario, Visit, Written,
-    mistake::choose_from, schema::MainFile,
+    mistake::choose_from, runner_of, schema::MainFile, variant_of,
 };
 
 const EVERYWHERE: [&str; 7] =
@@ -25,7 +25,8 @@ const ARGUMENTS: Extra = &[var::TREE, var::WORKSPACE, var::PROMPT];
 pub fn host_variables(name: &str, host: &Host) -> Variables {
     let labels = host.labels.iter().map(|(name, value)| (format!("{}{name}", var::LABELS), value));
     let vars = host.vars.iter().map(|(name, value)| (format!("{}{name}", var::VARS), value));
-    let named = Variables::default().with(var::HOST, name);
+    let named = Variables::default().with(var::HOST, runner_of(name));
+    let named = named.with(var::VARIANT, variant_of(name).unwrap_or_default());
     labels.chain(vars).fold(named, |all, (name, value)| all.with(name, value))
 }
 
@@ -63,11 +64,15 @@ struct Scope<'a> {
 
 impl Scope<'_> {
     fn host(&mut self, host: &Host, main: &MainFile, file: &Place) {
-        let place = file.key("hosts").key(self.host);
+        let place = file.key("hosts").key(runner_of(self.host));
+        let variant = variant_of(self.host).map(|name| place.key("variants").key(name));
+        self.each(&host.activate, FOLDERS, variant.as_ref().unwrap_or(&place), "activate");
         self.each(&host.health, FOLDERS, &place, "health");
+        self.each(&host.lock_file, NO_FOLDERS, &place, "lock_file");
         for (key, own, shared) in [
             ("run", &host.deploy.run, &main.deploy.run),
             ("verify", &host.deploy.verify, &main.deploy.verify),
+            ("teardown", &host.deploy.teardown, &main.deploy.teardown),
         ] {
             let (template, table) = if own.is_some() { (own, &place) } else { (shared, file) };
             self.each(template, FOLDERS, &table.key("deploy"), key);
@@ -185,7 +190,7 @@ impl Scope<'_> {
             let (message, remedy) = match of_host {
                 Some((table, entry)) => (
                     format!("`{{{{ {name} }}}}` has no value on `{host}`"),
-                    format!("add `{entry}` to `hosts.{host}.{table}`"),
+                    format!("add `{entry}` to `hosts.{}.{table}`", host.replace('/', ".variants.")),
                 ),
                 None => (
                     format!("`{{{{ {name} }}}}` is not a variable of `{key}`"),

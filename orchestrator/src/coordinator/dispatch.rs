@@ -10,7 +10,7 @@ use tokio::time::Instant;
 use super::{Coordinator, Credentials, Error, context, endings};
 use crate::{
     config::Deploy,
-    store::{self, hosts, jobs, rounds},
+    store::{self, hosts, jobs, queue, rounds},
 };
 
 impl Coordinator {
@@ -31,7 +31,7 @@ impl Coordinator {
             let mut tx = self.begin().await?;
             hosts::touch(&mut tx, host).await?;
             let Some(id) =
-                jobs::next_for(&mut tx, host, claim.id, self.horizon.unwrap_or(RoundNumber::MAX))
+                queue::next_for(&mut tx, host, claim.id, self.horizon.unwrap_or(RoundNumber::MAX))
                     .await?
             else {
                 return tx.commit().await.map(|()| None);
@@ -64,7 +64,7 @@ impl Coordinator {
             // Not in the claim's transaction, where it would lock the round after the job.
             rounds::mark_running(&mut *self.db().await?, job.round).await?;
 
-            let settings = &planned.plan.hosts[host];
+            let settings = &planned.plan.hosts[&job.host];
             return Ok(Some(job::Job {
                 lease: Lease { job: id, token, period: settings.lease },
                 round: source_round,
@@ -74,9 +74,13 @@ impl Coordinator {
                 deploy: settings.deploy.run.clone().map(|run| job::Deploy {
                     run,
                     verify: settings.deploy.verify.clone(),
+                    teardown: settings.deploy.teardown.clone(),
                     again: planned.plan.redeploy,
                     timeout: settings.deploy.timeout.unwrap_or(Deploy::DEFAULT_TIMEOUT),
                 }),
+                lock: (settings.lock_file.clone())
+                    .map(|file| job::Lock { file, max_wait: settings.max_wait() }),
+                activate: settings.activate.clone(),
                 health: settings.health.clone(),
                 workspace: context.agent().and_then(|agent| agent.workspace()).cloned(),
                 workspace_from: planned
@@ -96,7 +100,7 @@ impl Coordinator {
         let job = self.job(credentials).await?;
         let (mut leased, period) = {
             let mut db = self.db().await?;
-            hosts::touch(&mut db, &job.host).await?;
+            hosts::touch(&mut db, &job.runner).await?;
             let period = self.planned(&mut db, job.round).await?.plan.hosts[&job.host].lease;
             (jobs::renew(&mut db, job.id).await?, period)
         };

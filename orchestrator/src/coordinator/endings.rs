@@ -1,6 +1,6 @@
 //! The ways in which jobs and rounds end.
 
-use muster_protocol::{JobId, Outcome, RoundNumber, RoundState, prose, wire::Fault};
+use muster_protocol::{JobId, Outcome, RoundNumber, RoundState, Trigger, prose, wire::Fault};
 use sqlx::PgPool;
 
 use super::{Coordinator, Credentials, Error};
@@ -10,10 +10,18 @@ use crate::{
     store::{
         self, Db, attempts, blobs, hosts,
         jobs::{self, End, Job, MAX_RESTARTS},
-        rounds,
+        rounds::{self, Planned},
+        sicknesses,
         wakes::{self, Wake},
     },
 };
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Trouble {
+    /// It will not pass by itself.
+    Fault,
+    Sickness,
+}
 
 /// How a job was lost.
 #[derive(Clone, Copy, PartialEq)]
@@ -23,18 +31,32 @@ pub(super) enum Loss {
 }
 
 impl Coordinator {
-    /// The runner says that its host cannot work.
-    pub async fn submit_fault(&self, credentials: &Credentials, fault: Fault) -> Result<(), Error> {
+    /// The runner says that its host cannot work. A sick host is tried again for a while.
+    pub async fn submit_fault(
+        &self,
+        credentials: &Credentials,
+        fault: Fault,
+        trouble: Trouble,
+    ) -> Result<(), Error> {
         let round = self.job(credentials).await?.round;
         let mut tx = self.begin().await?;
         if let Some(digest) = blobs::missing(&mut tx, fault.output).await? {
             return Err(Error::MissingBlob(digest));
         }
-        if rounds::lock_open(&mut tx, round).await?
-            && super::authorised(&mut tx, credentials).await?.leased
+        rounds::lock_open(&mut tx, round).await?;
+        let job = super::authorised(&mut tx, credentials).await?;
+        if !job.leased {
+            return Ok(());
+        }
+        let fault = Fault { reason: prose::excerpt(&fault.reason, MAX_REASON_CHARS), ..fault };
+        let Planned { plan, trigger, .. } = &*self.planned(&mut tx, round).await?;
+        let patience = plan.hosts[&job.host].max_sickness(*trigger == Trigger::Manual);
+        if trouble == Trouble::Sickness
+            && sicknesses::insert(&mut tx, &job.host, &fault.reason, round).await? < patience
         {
-            let fault = Fault { reason: prose::excerpt(&fault.reason, MAX_REASON_CHARS), ..fault };
-            give_up_on_host(&mut tx, round, &credentials.host, &fault).await?;
+            take_back(&mut tx, &job).await?;
+        } else {
+            give_up_on_host(&mut tx, round, &job.host, &fault).await?;
         }
         tx.commit().await?;
         Ok(self.judge_ready_rounds().await?)
@@ -95,8 +117,15 @@ pub async fn cancel(pool: &PgPool, round: RoundNumber) -> store::Result<bool> {
 /// The job, which must be locked, has run all of its chain that can run.
 pub(super) async fn finish(db: &mut Db, plan: &Plan, job: &Job) -> store::Result<()> {
     jobs::end(db, job.id, End::Finished).await?;
-    let wake = if plan.needs_across_hosts() { Wake::All } else { Wake::Host(job.host.clone()) };
+    let wake = if plan.needs_across_hosts() { Wake::All } else { Wake::Host(job.runner.clone()) };
     wakes::send(db, &wake).await
+}
+
+/// Starts a leased job's chain again, at no cost to it. Its round and the job must be locked.
+pub(super) async fn take_back(db: &mut Db, job: &Job) -> store::Result<()> {
+    jobs::end(db, job.id, End::Returned).await?;
+    jobs::restart(db, job.id).await?;
+    wakes::send(db, &Wake::Host(job.runner.clone())).await
 }
 
 /// The round must be locked.

@@ -17,6 +17,7 @@ use crate::{
         attempts::{self, AttemptId, Received, Ungraded},
         blobs, hosts, jobs, rounds,
         rounds::Planned,
+        sicknesses,
     },
 };
 
@@ -63,6 +64,10 @@ impl Coordinator {
         }
         if let Some(digest) = blobs::missing(&mut tx, evidence.blobs()).await? {
             return Err(Error::MissingBlob(digest));
+        }
+        if !deploys && job.leased {
+            // It got past its health check.
+            sicknesses::delete(&mut tx, &job.host).await?;
         }
         let received = attempts::insert(&mut tx, &job, scenario, evidence).await?;
         tx.commit().await?;
@@ -150,11 +155,15 @@ async fn move_on(
     }
     let job = jobs::lock(db, attempt.job).await?.ok_or(store::Error::RowNotFound)?;
     if is_deployment {
-        if let (Outcome::Error, Some(reason)) = (graded.outcome, &graded.grade.reason) {
-            let fault = Fault { reason: reason.clone(), output: attempt.evidence.action.output };
-            hosts::insert_fault(db, job.round, &job.host, &fault).await?;
+        let reason = graded.grade.reason.clone().filter(|_| graded.outcome == Outcome::Error);
+        let fault = reason.map(|reason| Fault { reason, output: attempt.evidence.action.output });
+        for host in planned.plan.siblings(&job.host) {
+            if let Some(fault) = &fault {
+                hosts::insert_fault(db, job.round, host, fault).await?;
+            }
+            endings::withdraw_host(db, job.round, host).await?;
         }
-        return endings::withdraw_host(db, job.round, &job.host).await;
+        return Ok(());
     }
     if !job.leased {
         return Ok(());

@@ -3,12 +3,14 @@
 //! It holds no state that matters. Any number of them may share a database, and each advances
 //! whatever it finds there.
 
+mod absence;
 mod context;
 mod dispatch;
 mod endings;
 mod inspection;
 mod intake;
 mod local;
+mod pauses;
 mod settling;
 mod sweeper;
 mod wakes;
@@ -26,8 +28,9 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use uuid::Uuid;
 
 pub use self::{
-    endings::cancel,
+    endings::{Trouble, cancel},
     local::{LocalHost, LocalHostError},
+    pauses::{Pause, pause, resume},
     wakes::Waiter,
 };
 use crate::store::{
@@ -124,7 +127,7 @@ impl Coordinator {
     pub async fn host_with_token(&self, token: &str) -> store::Result<Option<String>> {
         match self.local_tokens.get(&Digest::of(token)) {
             Some(host) => Ok(Some(host.clone())),
-            None => store::hosts::with_token(&mut *self.db().await?, token).await,
+            None => store::tokens::with_token(&mut *self.db().await?, token).await,
         }
     }
 
@@ -172,19 +175,23 @@ impl Coordinator {
 /// Queues a round, for any coordinator to run.
 pub async fn submit(pool: &PgPool, round: &NewRound) -> store::Result<RoundNumber> {
     let mut tx = pool.begin().await?;
-    let number = rounds::insert(&mut tx, round).await?;
+    let number = submit_in(&mut tx, round).await?;
+    tx.commit().await.map(|()| number)
+}
+
+/// The same, as part of a transaction.
+pub async fn submit_in(tx: &mut Db, round: &NewRound) -> store::Result<RoundNumber> {
+    let number = rounds::insert(tx, round).await?;
     match round.planned.purpose {
-        Purpose::Regrade(original) => regrades::copy_evidence(&mut tx, original, number).await?,
-        _ => jobs::insert_all(&mut tx, number, &round.planned.plan).await?,
+        Purpose::Regrade(original) => regrades::copy_evidence(tx, original, number).await?,
+        _ => jobs::insert_all(tx, number, &round.planned.plan).await?,
     }
-    store::wakes::send(&mut tx, &Wake::All).await?;
-    tx.commit().await?;
-    Ok(number)
+    store::wakes::send(tx, &Wake::All).await.map(|()| number)
 }
 
 /// Locks the job, so that in a transaction the check and the writes after it are one step.
 async fn authorised(db: &mut Db, credentials: &Credentials) -> Result<jobs::Job, Error> {
     let job = jobs::lock(db, credentials.job).await?;
-    job.filter(|job| job.host == credentials.host && job.token == Some(credentials.token))
+    job.filter(|job| job.runner == credentials.host && job.token == Some(credentials.token))
         .ok_or(Error::NotYours)
 }

@@ -3,20 +3,17 @@
 use std::{sync::Arc, time::Duration};
 
 use chrono::{DateTime, Utc};
-use humantime::format_duration;
 use muster_protocol::wire::Fault;
 
 use super::{
     Coordinator,
+    absence::reason_to_give_up,
     endings::{Loss, give_up_on_host},
 };
-use crate::{
-    plan::Plan,
-    store::{
-        self, attempts,
-        hosts::{self, Awaited},
-        jobs, rounds,
-    },
+use crate::store::{
+    self, attempts,
+    hosts::{self, Awaited},
+    jobs, rounds,
 };
 
 const PERIOD: Duration = Duration::from_millis(500);
@@ -67,7 +64,7 @@ impl Coordinator {
         let ungraded = attempts::ungraded(&mut db).await?;
         drop(db);
 
-        for lapsed in expired.iter().filter(|lapsed| self.is_reachable_by(&lapsed.host)) {
+        for lapsed in expired.iter().filter(|lapsed| self.is_reachable_by(&lapsed.runner)) {
             self.lose(lapsed.round, lapsed.job, Loss::Expired).await?;
         }
         for host in &awaited {
@@ -88,7 +85,9 @@ impl Coordinator {
         uptime: Duration,
     ) -> store::Result<()> {
         let planned = self.planned(&mut *self.db().await?, host.round).await?;
-        let Some(reason) = absence(&planned.plan, host, all, uptime) else { return Ok(()) };
+        let Some(reason) = reason_to_give_up(&planned.plan, host, all, uptime) else {
+            return Ok(());
+        };
 
         let mut tx = self.begin().await?;
         if rounds::lock_open(&mut tx, host.round).await? {
@@ -97,27 +96,4 @@ impl Coordinator {
         }
         tx.commit().await
     }
-}
-
-/// Why the round should wait no longer for the host, if it should not.
-fn absence(plan: &Plan, host: &Awaited, all: &[Awaited], uptime: Duration) -> Option<String> {
-    let settings = &plan.hosts[&host.host];
-    if !host.is_away() {
-        return None;
-    }
-    let silence = host.silent_for.unwrap_or(Duration::MAX);
-    if silence.min(host.round_age).min(uptime) >= settings.max_wait {
-        return Some(format!(
-            "no runner was heard from for {}; start `muster-runner` there, pointed at `muster serve`",
-            format_duration(settings.max_wait),
-        ));
-    }
-    let is_required = |name: &String| plan.hosts[name].required;
-    let required_are_done = plan.hosts.keys().any(is_required)
-        && !all.iter().any(|other| other.round == host.round && is_required(&other.host));
-    // Otherwise its silence may be this coordinator's own outage.
-    let is_its_own =
-        uptime >= Awaited::AWAY_AFTER || silence >= host.round_age + Awaited::AWAY_AFTER;
-    (required_are_done && is_its_own && !settings.local)
-        .then(|| "it was away when the required hosts finished".into())
 }

@@ -1,10 +1,12 @@
 //! Whose fault a failed deployment is: the commit's if the last good one still deploys there.
 
+use std::collections::{HashMap, HashSet};
+
 use muster_protocol::{DEPLOY, Outcome, RoundNumber};
 use muster_verdict::{self as verdict, LastPass};
 
 use super::{ByCell, Observations};
-use crate::store::rounds::Purpose;
+use crate::{config::runner_of, store::rounds::Purpose};
 
 impl Observations<'_> {
     /// The hosts on which the commit of an earlier round should be deployed, as a control.
@@ -27,9 +29,11 @@ impl Observations<'_> {
         evidence: &mut ByCell<Vec<verdict::Attempt>>,
     ) {
         let plan = &self.planned.plan;
-        let went_wrong =
-            |host: &String| self.deployments(host, false).any(|outcome| outcome != Outcome::Passed);
-        let is_news = plan.hosts.keys().any(went_wrong);
+        let went_wrong: HashSet<&str> = (plan.hosts.keys())
+            .filter(|host| self.deployments(host, false).any(|outcome| outcome != Outcome::Passed))
+            .map(|host| runner_of(host))
+            .collect();
+        let is_news = !went_wrong.is_empty();
         if is_news {
             round.scenarios.push(verdict::Scenario {
                 name: DEPLOY.into(),
@@ -39,16 +43,19 @@ impl Observations<'_> {
             });
         }
 
+        let mut cells: HashMap<&str, usize> = HashMap::new();
         for (index, (name, host)) in plan.hosts.iter().enumerate() {
+            let runner = runner_of(name);
             let attempts = evidence.remove(&(DEPLOY.into(), name.clone())).filter(|_| is_news);
-            let spent = self.history.spent.by_host.get(name).copied().unwrap_or_default();
+            cells.extend(attempts.is_some().then_some((runner, round.cells.len())));
+            let spent = self.history.spent.by_host.get(runner).copied().unwrap_or_default();
             round.hosts.push(verdict::Host {
                 name: name.clone(),
                 labels: host.labels.clone(),
                 required: host.required,
                 fault: self.faults.get(name).map(|fault| fault.reason.clone()),
-                deployment: attempts.is_some().then_some(round.cells.len()),
-                can_rerun: spent < plan.allowance.max_rerun_time && !went_wrong(name),
+                deployment: cells.get(runner).copied(),
+                can_rerun: spent < plan.allowance.max_rerun_time && !went_wrong.contains(runner),
             });
             round.cells.extend(attempts.map(|attempts| {
                 verdict::Cell {
@@ -101,10 +108,10 @@ impl Observations<'_> {
     }
 
     fn last_good(&self, host: &str) -> Option<&LastPass> {
-        self.history.last_passes.get(&(DEPLOY.into(), host.into()))
+        self.history.last_passes.get(&(DEPLOY.into(), runner_of(host).into()))
     }
 
     fn is_controlled(&self, host: &str) -> bool {
-        self.history.spent.controlled.iter().any(|controlled| controlled == host)
+        self.history.spent.controlled.iter().any(|controlled| controlled == runner_of(host))
     }
 }

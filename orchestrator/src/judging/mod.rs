@@ -5,7 +5,7 @@ mod seeds;
 
 use std::collections::{HashMap, HashSet};
 
-use muster_protocol::{Class, Outcome, RoundNumber, RoundState, Verdict, wire::Fault};
+use muster_protocol::{Class, DEPLOY, Outcome, RoundNumber, RoundState, Verdict, wire::Fault};
 use muster_verdict::{self as verdict, Finding, LastPass, Memory, Mend};
 
 use crate::{
@@ -95,10 +95,17 @@ impl<'a> Observations<'a> {
         number: RoundNumber,
         planned: &'a Planned,
     ) -> store::Result<Self> {
+        let mut attempts = attempts::of_round(db, number).await?;
+        for deployment in attempts.iter_mut().filter(|attempt| attempt.scenario == DEPLOY) {
+            // It needs a cell, and gets that of its host's first variant.
+            if let Some(first) = planned.plan.siblings(&deployment.host).next() {
+                deployment.host = first.into();
+            }
+        }
         Ok(Self {
             number,
             planned,
-            attempts: attempts::of_round(db, number).await?,
+            attempts,
             faults: hosts::faults(db, number).await?.into_iter().collect(),
             history: History::default(),
         })

@@ -18,10 +18,13 @@ pub use self::{
     planner::Selection,
     steps::{JobContext, Tried},
 };
-use crate::config::{Agent, Allowance, Check, Host, Known, Origins, Pilot, Placed};
+use crate::config::{
+    Agent, Allowance, Check, Host, Known, Origins, Pilot, Placed, is_named, runner_of,
+};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Plan {
+    pub selection: Selection,
     // Stored as lists, because jsonb does not keep the order of keys.
     #[serde(with = "serde_seq")]
     pub hosts: IndexMap<String, Host>,
@@ -102,7 +105,7 @@ impl Plan {
     pub fn excuse(&self, scenario: &str, host: &str, signature: &str) -> Option<String> {
         let known = self.known.iter().find(|known| {
             (known.scenario == scenario && known.signature == signature)
-                && (known.hosts.is_empty() || known.hosts.iter().any(|listed| listed == host))
+                && (known.hosts.is_empty() || known.hosts.iter().any(|name| is_named(host, name)))
         })?;
         Some(
             known
@@ -110,6 +113,12 @@ impl Plan {
                 .as_ref()
                 .map_or(known.reason.clone(), |link| format!("{} ({link})", known.reason)),
         )
+    }
+
+    /// The variants that take turns with `host`, itself included.
+    pub fn siblings<'a>(&'a self, host: &str) -> impl Iterator<Item = &'a str> {
+        let runner = runner_of(host).to_owned();
+        self.hosts.keys().map(String::as_str).filter(move |other| runner_of(other) == runner)
     }
 
     pub fn needs_across_hosts(&self) -> bool {
@@ -127,7 +136,8 @@ impl Plan {
     /// Such as "3 scenarios on 6 hosts".
     pub fn describe(&self) -> String {
         let scenarios = prose::count(self.scenarios.len(), "scenario");
-        format!("{scenarios} on {}", prose::count(self.hosts.len(), "host"))
+        let runners: BTreeSet<&str> = self.hosts.keys().map(|host| runner_of(host)).collect();
+        format!("{scenarios} on {}", prose::count(runners.len(), "host"))
     }
 
     fn index(&self) -> &Index {

@@ -8,12 +8,14 @@ use std::{
 
 use chrono::{DateTime, Utc};
 use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 
 use super::{Plan, editions::definitions};
-use crate::config::{Allowance, Config, Known, Mistake, Placed};
+use crate::config::{Allowance, Config, Known, Mistake, Placed, is_named};
 
 /// What a round is asked to run. An empty list narrows nothing.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Selection {
     pub suite: Option<String>,
     pub hosts: Vec<String>,
@@ -26,8 +28,8 @@ impl Selection {
         !self.hosts.is_empty() || !self.scenarios.is_empty()
     }
 
-    fn includes_host(&self, name: &String) -> bool {
-        self.hosts.is_empty() || self.hosts.contains(name)
+    fn includes_host(&self, host: &str) -> bool {
+        self.hosts.is_empty() || self.hosts.iter().any(|name| is_named(host, name))
     }
 }
 
@@ -62,6 +64,7 @@ impl Plan {
         let suite = selection.suite.as_ref().map(|suite| &config.suites[suite]);
         let Allowance { max_reruns, max_rerun_time } = config.allowance;
         Ok(Self {
+            selection: selection.clone(),
             definitions: definitions(&scenarios),
             hosts,
             scenarios,
@@ -129,7 +132,8 @@ fn chosen_cells<'a>(
     let suite = suite.transpose()?;
     let in_suite = |name: &str| suite.is_none_or(|suite| suite.includes(name));
 
-    if let Some(name) = selection.hosts.iter().find(|name| !config.hosts.contains_key(*name)) {
+    let is_unknown = |name: &&String| !config.hosts.keys().any(|host| is_named(host, name));
+    if let Some(name) = selection.hosts.iter().find(is_unknown) {
         return Err(Mistake::unknown("host", name, config.hosts.keys()));
     }
     for name in &selection.scenarios {

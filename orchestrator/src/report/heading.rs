@@ -3,7 +3,7 @@
 use std::fmt;
 
 use chrono::{DateTime, Utc};
-use muster_protocol::{Commit, RoundNumber, RoundState, Verdict};
+use muster_protocol::{Commit, RoundNumber, RoundState, Trigger, Verdict};
 use serde::Serialize;
 
 use crate::store::rounds::Round;
@@ -20,6 +20,7 @@ pub struct Heading {
     pub state: RoundState,
     pub partial: bool,
     pub purpose: &'static str,
+    pub trigger: Option<Trigger>,
     pub repeat: u32,
     /// The round whose evidence this one graded again, and the latest to do so for this one.
     pub regrade_of: Option<RoundNumber>,
@@ -77,6 +78,7 @@ impl From<Round> for Heading {
             state: round.state,
             partial: round.partial,
             purpose: round.purpose.as_str(),
+            trigger: Some(round.trigger),
             repeat: 1,
             regrade_of: round.purpose.regrade_of(),
             regraded_as: None,

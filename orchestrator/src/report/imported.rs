@@ -87,6 +87,7 @@ impl Report {
             state: RoundState::Finished,
             partial: false,
             purpose: "imported",
+            trigger: None,
             repeat: 1,
             regrade_of: None,
             regraded_as: None,

@@ -1,5 +1,6 @@
 //! The round document. Text, JSON, Markdown, JUnit and HTML are all renderings of this one value.
 
+pub mod fleet;
 mod heading;
 mod imported;
 mod junit;
@@ -12,10 +13,11 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use muster_protocol::{Digest, Outcome, RoundNumber, prose, wire::Fault};
 use muster_verdict::{Finding, Labels, Mend, Rate, rate};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 pub use self::heading::Heading;
 use crate::{
+    config::{runner_of, variant_of},
     grading::{Grade, Signature},
     judging::JudgedCell,
     store::attempts,
@@ -43,6 +45,7 @@ pub struct Sighted {
 
 #[derive(Serialize)]
 pub struct Host {
+    #[serde(flatten, serialize_with = "name_and_variant")]
     pub name: String,
     pub labels: Labels,
     pub required: bool,
@@ -58,9 +61,8 @@ pub struct Host {
 #[derive(Serialize)]
 pub struct Cell {
     pub scenario: String,
+    #[serde(flatten, serialize_with = "host_and_variant")]
     pub host: String,
-    /// Always null: a host has one set-up.
-    variant: (),
     pub outcome: Option<Outcome>,
     pub cascade_of: Option<String>,
     pub reason: Option<String>,
@@ -89,6 +91,14 @@ pub struct Attempt {
     pub output: Option<Digest>,
     #[serde(flatten)]
     pub grade: Grade,
+}
+
+fn name_and_variant<S: Serializer>(host: &str, to: S) -> Result<S::Ok, S::Error> {
+    to.collect_map([("name", Some(runner_of(host))), ("variant", variant_of(host))])
+}
+
+fn host_and_variant<S: Serializer>(host: &str, to: S) -> Result<S::Ok, S::Error> {
+    to.collect_map([("host", Some(runner_of(host))), ("variant", variant_of(host))])
 }
 
 /// A scenario's cells, in the order of [`Report::hosts`].
@@ -154,7 +164,7 @@ impl Cell {
         };
         let (passes, failures) = (those(Outcome::Passed), those(Outcome::Failed));
         let rate = (passes + failures > 0).then(|| rate(passes, passes + failures));
-        Self { scenario, host, variant: (), outcome, cascade_of, reason, rate, was: None, attempts }
+        Self { scenario, host, outcome, cascade_of, reason, rate, was: None, attempts }
     }
 
     /// A sign that tells outcomes apart without colour.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use muster_protocol::{Commit, JobId, Outcome, RoundNumber, evidence::Evidence};
+use muster_protocol::{Commit, DEPLOY, JobId, Outcome, RoundNumber, evidence::Evidence};
 use muster_verdict::LastPass;
 use sqlx::types::Json;
 
@@ -34,7 +34,8 @@ pub async fn received(db: &mut Db, job: JobId, scenario: &str) -> Result<Option<
     .await
 }
 
-/// The evidence counts only if `job`, which must be locked, is still leased.
+/// The evidence counts only if `job`, which must be locked, is still leased. A deployment serves
+/// all of a host's variants, and so is kept under the name of none.
 pub async fn insert(
     db: &mut Db,
     job: &Job,
@@ -46,7 +47,7 @@ pub async fn insert(
          values ($1, $2, $3, $4, $5, $6) returning id",
         job.id.0,
         job.round.0,
-        job.host,
+        if scenario == DEPLOY { &job.runner } else { &job.host },
         scenario,
         job.leased,
         jsonb(evidence)?,
@@ -64,12 +65,13 @@ pub async fn insert_unfinished(
     let ids: Vec<i64> = jobs.iter().map(|job| job.0).collect();
     sqlx::query!(
         "insert into attempts (job, round, host, scenario, counted, outcome, grade)
-         select id, round, host, step, true, $2, $3 from jobs
+         select id, round, case when step = $4 then runner else host end, step, true, $2, $3 from jobs
          where id = any($1)
            and not exists (select from attempts where job = jobs.id and scenario = jobs.step)",
         &ids,
         outcome.as_str(),
         jsonb(&Grade::because(reason))?,
+        DEPLOY,
     )
     .execute(db)
     .await

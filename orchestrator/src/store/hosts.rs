@@ -1,35 +1,14 @@
-//! Hosts: their tokens, their signs of life, and their faults.
+//! Hosts: their signs of life, their pauses and their faults.
 
 use std::time::Duration;
 
+use chrono::{DateTime, Utc};
 use muster_protocol::{
-    Digest, RoundNumber,
+    RoundNumber,
     wire::{Fault, LONG_POLL},
 };
 
-use super::{Db, LockSpace, Result, parse_optional, storable};
-
-/// Replaces any earlier token. Only a digest is kept, so a copy of the database admits nobody.
-pub async fn set_token(db: &mut Db, host: &str, token: &str) -> Result<()> {
-    sqlx::query!(
-        "insert into hosts (name, token_digest) values ($1, $2)
-         on conflict (name) do update set token_digest = excluded.token_digest",
-        host,
-        Digest::of(token).to_string(),
-    )
-    .execute(db)
-    .await
-    .map(drop)
-}
-
-pub async fn with_token(db: &mut Db, token: &str) -> Result<Option<String>> {
-    sqlx::query_scalar!(
-        "select name from hosts where token_digest = $1",
-        Digest::of(token).to_string()
-    )
-    .fetch_optional(db)
-    .await
-}
+use super::{Db, LockSpace, Result, parse_optional, seconds, storable};
 
 /// Notes that the host's runner is there, and locks the host until the transaction ends.
 pub async fn touch(db: &mut Db, host: &str) -> Result<()> {
@@ -55,44 +34,87 @@ pub async fn try_lock_local(db: &mut Db, host: &str) -> Result<bool> {
     .await
 }
 
+/// A paused host gets no job. To pause it again keeps the time of the first pause.
+pub async fn set_paused(db: &mut Db, host: &str, paused: bool) -> Result<()> {
+    sqlx::query!(
+        "insert into hosts (name, paused_at) values ($1, case when $2 then now() end)
+         on conflict (name) do update set paused_at = case when $2 then coalesce(hosts.paused_at, now()) end",
+        host,
+        paused,
+    )
+    .execute(db)
+    .await
+    .map(drop)
+}
+
+/// A runner that is there is heard from at least once in each long poll.
+pub const AWAY_AFTER: Duration = LONG_POLL.saturating_mul(2);
+
+/// What is known of a host outside of any round.
+#[derive(Default)]
+pub struct Presence {
+    pub name: String,
+    pub seen_at: Option<DateTime<Utc>>,
+    pub is_there: bool,
+    pub is_paused: bool,
+    /// That of its latest job.
+    pub commit: Option<String>,
+}
+
+pub async fn presences(db: &mut Db) -> Result<Vec<Presence>> {
+    sqlx::query_as!(
+        Presence,
+        r#"select name, seen_at, commit, paused_at is not null as "is_paused!",
+                  coalesce(seen_at > now() - make_interval(secs => $1), false) as "is_there!"
+           from hosts"#,
+        AWAY_AFTER.as_secs_f64(),
+    )
+    .fetch_all(db)
+    .await
+}
+
 /// A host that an open round still has work for.
 pub struct Awaited {
     pub round: RoundNumber,
     pub host: String,
     /// Since its runner was last heard from, if it ever was.
     pub silent_for: Option<Duration>,
+    pub paused_for: Option<Duration>,
+    /// Why it is sick, if this round has found it so.
+    pub sickness: Option<String>,
     pub round_age: Duration,
     /// Whether one of its leases in the round has yet to run out.
     pub holds_lease: bool,
 }
 
 impl Awaited {
-    /// A runner that is there is heard from at least once in each long poll.
-    pub const AWAY_AFTER: Duration = LONG_POLL.saturating_mul(2);
-
     pub fn is_away(&self) -> bool {
-        !self.holds_lease && self.silent_for.is_none_or(|silence| silence > Self::AWAY_AFTER)
+        !self.holds_lease && self.silent_for.is_none_or(|silence| silence > AWAY_AFTER)
     }
 }
 
 pub async fn awaited(db: &mut Db) -> Result<Vec<Awaited>> {
-    let seconds = |seconds: f64| Duration::try_from_secs_f64(seconds).unwrap_or_default();
     sqlx::query!(
         r#"select rounds.number, work.host, work.holds_lease as "holds_lease!",
+                  sicknesses.reason as "sickness?",
                   extract(epoch from now() - hosts.seen_at)::float8 as silent_for,
+                  extract(epoch from now() - hosts.paused_at)::float8 as paused_for,
                   extract(epoch from now() - rounds.created_at)::float8 as "round_age!"
            from rounds
            cross join lateral (
-               select host, coalesce(bool_or(expires_at > now()), false) as holds_lease
-               from jobs where round = rounds.number and ended_at is null group by host
+               select host, runner, coalesce(bool_or(expires_at > now()), false) as holds_lease
+               from jobs where round = rounds.number and ended_at is null group by host, runner
            ) work
-           left join hosts on hosts.name = work.host
+           left join hosts on hosts.name = work.runner
+           left join sicknesses on sicknesses.host = work.host and tried_at > rounds.created_at
            where rounds.ended_at is null"#,
     )
     .map(|row| Awaited {
         round: row.number.into(),
         host: row.host,
         silent_for: row.silent_for.map(seconds),
+        paused_for: row.paused_for.map(seconds),
+        sickness: row.sickness,
         round_age: seconds(row.round_age),
         holds_lease: row.holds_lease,
     })

@@ -16,6 +16,8 @@ pub struct Job {
     pub id: JobId,
     pub round: RoundNumber,
     pub host: String,
+    /// The host without its variant.
+    pub runner: String,
     pub chain: String,
     pub restarts: i32,
     /// The scenarios that a rerun was asked for.
@@ -41,6 +43,8 @@ impl Job {
 pub enum End {
     Finished,
     Lost,
+    /// Taken back from a host that is sick or paused.
+    Returned,
     Cancelled,
 }
 
@@ -49,6 +53,7 @@ impl End {
         match self {
             Self::Finished => "finished",
             Self::Lost => "lost",
+            Self::Returned => "returned",
             Self::Cancelled => "cancelled",
         }
     }
@@ -95,12 +100,13 @@ pub async fn insert_all(db: &mut Db, round: RoundNumber, plan: &Plan) -> Result<
     .map(drop)
 }
 
-/// Queues a lost job's chain again, with a marker and a session of its own.
-pub async fn restart(db: &mut Db, lost: JobId) -> Result<()> {
+/// Queues an ended job's chain again, with a marker and a session of its own.
+pub async fn restart(db: &mut Db, ended: JobId) -> Result<()> {
     sqlx::query!(
         "insert into jobs (round, host, chain, restarts, slots, lease, rerun_for, control_of)
-         select round, host, chain, restarts + 1, slots, lease, rerun_for, control_of from jobs where id = $1",
-        lost.0,
+         select round, host, chain, restarts + (state = 'lost')::int, slots, lease, rerun_for, control_of
+         from jobs where id = $1",
+        ended.0,
     )
     .execute(db)
     .await
@@ -111,57 +117,13 @@ pub async fn restart(db: &mut Db, lost: JobId) -> Result<()> {
 pub async fn lock(db: &mut Db, id: JobId) -> Result<Option<Job>> {
     sqlx::query_as!(
         Job,
-        r#"select id, round, host, chain, restarts, rerun_for, control_of, marker, session, token, step,
+        r#"select id, round, host, runner, chain, restarts, rerun_for, control_of, marker, session, token, step,
                   state = 'leased' as "leased!", coalesce(expires_at < now(), false) as "expired!"
            from jobs where id = $1 for no key update"#,
         id.0,
     )
     .fetch_optional(db)
     .await
-}
-
-/// The job that this claim already won, or else the host's next. The host must be locked.
-///
-/// A host gets jobs of one commit at a time, no more than its slots, and stays on its commit
-/// while there is work for it, or a failure that an earlier round may want to run again. One chain
-/// runs once at a time. Rounds after `horizon` are left alone.
-pub async fn next_for(
-    db: &mut Db,
-    host: &str,
-    claim: Uuid,
-    horizon: RoundNumber,
-) -> Result<Option<JobId>> {
-    let id = sqlx::query_scalar!(
-        "with busy as (select id, claim, round, chain from jobs where host = $1 and state = 'leased')
-         select coalesce(
-             (select id from busy where claim = $2 limit 1),
-             (select next.id
-              from hosts
-              join rounds on rounds.ended_at is null and rounds.number <= $3
-                         and (rounds.commit = hosts.commit or not exists (select from busy) and not exists (
-                             select from rounds held join attempts on attempts.round = held.number
-                             where held.ended_at is null and held.number < rounds.number
-                               and held.commit = hosts.commit and attempts.host = $1 and outcome = 'failed'))
-              cross join lateral (
-                  select id, slots from jobs
-                  where round = rounds.number and host = $1 and state = 'queued'
-                    and (round, chain) not in (select round, chain from busy)
-                    and not exists (
-                        select from waits
-                        join jobs awaited on awaited.round = waits.round and awaited.ended_at is null
-                         and awaited.host = waits.awaited_host and awaited.chain = waits.awaited_chain
-                        where (waits.round, waits.host, waits.chain) = (jobs.round, jobs.host, jobs.chain))
-                  order by id limit 1
-                  for no key update skip locked
-              ) next
-              where hosts.name = $1 and next.slots > (select count(*) from busy)
-              order by rounds.commit is distinct from hosts.commit, rounds.number
-              limit 1))",
-        host,
-        claim,
-        horizon.0,
-    );
-    Ok(id.fetch_one(db).await?.map(JobId))
 }
 
 /// Gives the lease's token, which stays the same when a claim is answered twice.
@@ -171,10 +133,10 @@ pub async fn lease(db: &mut Db, id: JobId, claim: Uuid, step: &str) -> Result<Uu
                update jobs
                set state = 'leased', claim = $2, token = coalesce(token, gen_random_uuid()),
                    step = $3, leased_at = now(), expires_at = now() + lease
-               where id = $1 returning token, round, host
+               where id = $1 returning token, round, runner, variant
            ), moved as (
-               update hosts set commit = rounds.commit from leased, rounds
-               where hosts.name = leased.host and rounds.number = leased.round
+               update hosts set commit = rounds.commit, variant = leased.variant from leased, rounds
+               where hosts.name = leased.runner and rounds.number = leased.round
            )
            select token as "token!" from leased"#,
         id.0,
@@ -209,7 +171,7 @@ pub async fn end(db: &mut Db, id: JobId, end: End) -> Result<()> {
         .map(drop)
 }
 
-/// Cancels the round's open jobs, or only one host's, and gives those that were under way.
+/// Cancels the round's open jobs, or only one host's in one variant, and gives those that were under way.
 pub async fn cancel_open(
     db: &mut Db,
     round: RoundNumber,
@@ -232,7 +194,7 @@ pub async fn cancel_open(
 pub struct Lapsed {
     pub round: RoundNumber,
     pub job: JobId,
-    pub host: String,
+    pub runner: String,
 }
 
 /// Jobs whose leases ran out, apart from those whose runners have not had a whole lease period
@@ -240,7 +202,7 @@ pub struct Lapsed {
 pub async fn expired(db: &mut Db, reachable_for: Duration) -> Result<Vec<Lapsed>> {
     sqlx::query_as!(
         Lapsed,
-        "select round, id as job, host from jobs
+        "select round, id as job, runner from jobs
          where state = 'leased' and expires_at < now() and lease <= make_interval(secs => $1)",
         reachable_for.as_secs_f64(),
     )
@@ -248,16 +210,16 @@ pub async fn expired(db: &mut Db, reachable_for: Duration) -> Result<Vec<Lapsed>
     .await
 }
 
-/// Whether the host has anything left to do in the rounds up to `horizon`, or one of them is being
+/// Whether the runner has anything left to do in the rounds up to `horizon`, or one of them is being
 /// judged and may have in a moment.
-pub async fn any_open(db: &mut Db, host: &str, horizon: RoundNumber) -> Result<bool> {
+pub async fn any_open(db: &mut Db, runner: &str, horizon: RoundNumber) -> Result<bool> {
     sqlx::query_scalar!(
         r#"select exists (
                select from rounds where number <= $2 and ended_at is null
-                  and (exists (select from jobs where round = number and host = $1 and ended_at is null)
+                  and (exists (select from jobs where round = number and runner = $1 and ended_at is null)
                        or not exists (select from jobs where round = number and ended_at is null))
            ) as "any!""#,
-        host,
+        runner,
         horizon.0,
     )
     .fetch_one(db)
@@ -265,6 +227,7 @@ pub async fn any_open(db: &mut Db, host: &str, horizon: RoundNumber) -> Result<b
 }
 
 pub struct UnderWay {
+    pub job: JobId,
     pub round: RoundNumber,
     pub host: String,
     pub scenario: String,
@@ -273,7 +236,7 @@ pub struct UnderWay {
 pub async fn under_way(db: &mut Db) -> Result<Vec<UnderWay>> {
     sqlx::query_as!(
         UnderWay,
-        r#"select round, host, step as "scenario!" from jobs where state = 'leased' order by id"#,
+        r#"select id as job, round, host, step as "scenario!" from jobs where state = 'leased' order by id"#,
     )
     .fetch_all(db)
     .await

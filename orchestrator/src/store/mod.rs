@@ -13,14 +13,17 @@ pub mod jobs;
 pub mod journeys;
 pub mod judgements;
 pub mod memories;
+pub mod queue;
 pub mod regrades;
 pub mod reruns;
 pub mod rounds;
 pub mod sessions;
+pub mod sicknesses;
 pub mod test_reports;
+pub mod tokens;
 pub mod wakes;
 
-use std::str::FromStr;
+use std::{str::FromStr, time::Duration};
 
 use serde::Serialize;
 use serde_json::Value;
@@ -64,6 +67,11 @@ where
     T: FromStr<Err: std::error::Error + Send + Sync + 'static>,
 {
     text.as_deref().map(parse).transpose()
+}
+
+/// A span that a step of the clock has made negative is none at all.
+fn seconds(seconds: f64) -> Duration {
+    Duration::try_from_secs_f64(seconds).unwrap_or_default()
 }
 
 /// The readers' limits keep every count far below where this would saturate.

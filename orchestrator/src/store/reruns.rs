@@ -4,7 +4,7 @@ use std::{collections::HashMap, time::Duration};
 
 use muster_protocol::{DEPLOY, RoundNumber};
 
-use super::{Db, Result, jobs::MAX_RESTARTS};
+use super::{Db, Result, jobs::MAX_RESTARTS, seconds};
 use crate::plan::Work;
 
 /// Queues the chain again for these scenarios' sake, with the settings of its first job.
@@ -47,7 +47,7 @@ pub async fn insert_control(
     .map(drop)
 }
 
-/// What a round has used of its allowances.
+/// What a round has used of its allowances. A host's variants share theirs.
 #[derive(Default)]
 pub struct Spent {
     pub by_scenario: HashMap<String, u32>,
@@ -59,21 +59,20 @@ pub struct Spent {
 /// A lost job costs nothing, as long as another took its place.
 pub async fn spent(db: &mut Db, round: RoundNumber) -> Result<Spent> {
     let jobs = sqlx::query!(
-        "select host, rerun_for, extract(epoch from ended_at - leased_at)::float8 as seconds from jobs
+        "select runner, rerun_for, extract(epoch from ended_at - leased_at)::float8 as seconds from jobs
          where round = $1 and (rerun_for is not null or control_of is not null)
-           and (state <> 'lost' or restarts = $2)",
+           and state <> 'returned' and (state <> 'lost' or restarts = $2)",
         round.0,
         MAX_RESTARTS,
     );
     let mut spent = Spent::default();
     for job in jobs.fetch_all(db).await? {
-        let host = job.host;
+        let host = job.runner;
         let Some(scenarios) = job.rerun_for else {
             spent.controlled.push(host);
             continue;
         };
-        *spent.by_host.entry(host).or_default() +=
-            Duration::try_from_secs_f64(job.seconds.unwrap_or(0.0)).unwrap_or_default();
+        *spent.by_host.entry(host).or_default() += seconds(job.seconds.unwrap_or(0.0));
         for scenario in scenarios {
             *spent.by_scenario.entry(scenario).or_default() += 1;
         }

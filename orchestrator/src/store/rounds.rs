@@ -1,10 +1,10 @@
 //! Rounds.
 
 use chrono::{DateTime, Utc};
-use muster_protocol::{Commit, Digest, RoundNumber, RoundState, Verdict};
+use muster_protocol::{Commit, Digest, RoundNumber, RoundState, Trigger, Verdict};
 use sqlx::types::Json;
 
-use super::{Db, LockSpace, Result, jsonb, parse, parse_optional, storable};
+use super::{Db, LockSpace, Result, jsonb, parse, parse_optional, queue, storable};
 use crate::plan::Plan;
 
 /// A round without its plan or results.
@@ -19,6 +19,7 @@ pub struct Round {
     pub state: RoundState,
     pub partial: bool,
     pub purpose: Purpose,
+    pub trigger: Trigger,
     pub verdict: Option<Verdict>,
     pub created_at: DateTime<Utc>,
     pub ended_at: Option<DateTime<Utc>>,
@@ -31,6 +32,7 @@ pub struct Planned {
     pub tree: Digest,
     pub plan: Plan,
     pub purpose: Purpose,
+    pub trigger: Trigger,
     /// How many first parents lead to the commit, or to where it left the branch.
     pub depth: i64,
     pub feeds_history: bool,
@@ -70,30 +72,34 @@ impl Purpose {
 pub struct NewRound {
     pub project: String,
     pub subject: String,
-    pub suite: Option<String>,
-    pub partial: bool,
     pub planned: Planned,
 }
 
 /// Needs a transaction. A sequence would skip numbers after a crash or a rollback.
 pub async fn insert(db: &mut Db, round: &NewRound) -> Result<RoundNumber> {
+    let Planned { commit, tree, plan, purpose, trigger, depth, feeds_history } = &round.planned;
     LockSpace::RoundNumbers.lock(db).await?;
     sqlx::query_scalar!(
-        "insert into rounds (number, project, commit, subject, suite, partial, tree, plan,
-                             purpose, regrade_of, depth, feeds_history)
-         select coalesce(max(number), 0) + 1, $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11 from rounds
+        "insert into rounds (number, project, commit, subject, suite, partial, tree, plan, hosts,
+                             purpose, trigger, regrade_of, depth, feeds_history, due_at)
+         select coalesce(max(number), 0) + 1, $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13,
+                now() + make_interval(secs => $14)
+         from rounds
          returning number",
         round.project,
-        round.planned.commit.as_str(),
+        commit.as_str(),
         storable(&round.subject),
-        round.suite,
-        round.partial,
-        round.planned.tree.to_string(),
-        jsonb(&round.planned.plan)?,
-        round.planned.purpose.as_str(),
-        round.planned.purpose.regrade_of().map(|round| round.0),
-        round.planned.depth,
-        round.planned.feeds_history,
+        plan.selection.suite,
+        plan.selection.is_partial(),
+        tree.to_string(),
+        jsonb(plan)?,
+        &Vec::from_iter(plan.hosts.keys().cloned()),
+        purpose.as_str(),
+        trigger.as_str(),
+        purpose.regrade_of().map(|round| round.0),
+        depth,
+        feeds_history,
+        queue::handicap(*purpose, *trigger).as_secs_f64(),
     )
     .fetch_one(db)
     .await
@@ -104,7 +110,7 @@ pub async fn insert(db: &mut Db, round: &NewRound) -> Result<RoundNumber> {
 async fn select(db: &mut Db, number: Option<RoundNumber>, limit: i64) -> Result<Vec<Round>> {
     sqlx::query!(
         "select number, project, commit, subject, suite, state, partial, purpose, regrade_of, verdict,
-                created_at, ended_at
+                trigger, created_at, ended_at
          from rounds
          where number between coalesce($1::bigint, 0) and coalesce($1, 9223372036854775807)
            and ($1 is not null or purpose <> 'bisection')
@@ -122,6 +128,7 @@ async fn select(db: &mut Db, number: Option<RoundNumber>, limit: i64) -> Result<
             state: parse(&row.state)?,
             partial: row.partial,
             purpose: Purpose::stored(&row.purpose, row.regrade_of),
+            trigger: parse(&row.trigger)?,
             verdict: parse_optional(row.verdict)?,
             created_at: row.created_at,
             ended_at: row.ended_at,
@@ -141,7 +148,7 @@ pub async fn get(db: &mut Db, number: RoundNumber) -> Result<Option<Round>> {
 
 pub async fn planned(db: &mut Db, number: RoundNumber) -> Result<Planned> {
     sqlx::query!(
-        r#"select commit, tree, plan as "plan: Json<Plan>", purpose, regrade_of, depth, feeds_history
+        r#"select commit, tree, plan as "plan: Json<Plan>", purpose, trigger, regrade_of, depth, feeds_history
            from rounds where number = $1"#,
         number.0,
     )
@@ -151,6 +158,7 @@ pub async fn planned(db: &mut Db, number: RoundNumber) -> Result<Planned> {
             tree: parse(&row.tree)?,
             plan: row.plan.0,
             purpose: Purpose::stored(&row.purpose, row.regrade_of),
+            trigger: parse(&row.trigger)?,
             depth: row.depth,
             feeds_history: row.feeds_history,
         })
@@ -221,7 +229,8 @@ pub async fn lock_open(db: &mut Db, number: RoundNumber) -> Result<bool> {
 
 pub async fn mark_running(db: &mut Db, number: RoundNumber) -> Result<()> {
     sqlx::query!(
-        "update rounds set state = 'running' where number = $1 and state = 'queued'",
+        "update rounds set state = 'running', started_at = clock_timestamp()
+         where number = $1 and state = 'queued'",
         number.0
     )
     .execute(db)

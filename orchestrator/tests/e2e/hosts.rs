@@ -68,9 +68,35 @@ fn a_deployment_that_used_to_work_is_a_regression() {
 }
 
 #[test]
+fn a_deployment_is_torn_down_from_its_own_tree_even_if_it_failed() {
+    let project = project(
+        "hosts.here.local = true
+        deploy = { run = 'sh install.sh', teardown = 'sh remove.sh' }
+        scenarios = [{ name = 'one', run = 'true' }, { name = 'two', run = 'true' }]",
+    );
+    let commit = |name: &str, status: u8| {
+        let script =
+            |verb| format!("echo {verb} {name} $MUSTER_COMMIT >>$TMPDIR/log; exit {status}");
+        project.commit(&[("install.sh", &script("install")), ("remove.sh", &script("remove"))])
+    };
+    let broken = commit("broken", 1);
+    project.round(&[]).assert(FAILED, ALL_BLOCKED);
+    let mended = commit("mended", 0);
+
+    let round = project.round(&[]);
+
+    round.assert(QUALIFIED, ALL_PASS);
+    let log =
+        [("install broken", &broken), ("remove broken", &broken), ("install mended", &mended)];
+    assert_eq!(project.notes("log"), log.map(|(what, commit)| format!("{what} {commit}")));
+    let output = project.text(&round.document["hosts"][0]["deploy_output"]);
+    assert_says(&output, &["deploy.teardown exited with status 1"]);
+}
+
+#[test]
 fn an_unhealthy_host_is_one_finding_and_leaves_the_round_inconclusive() {
     let project = project(
-        "hosts.laptop = { local = true, health = 'echo the model is not loaded; exit 7' }
+        "hosts.laptop = { local = true, max_wait = '1s', health = 'echo the model is not loaded; exit 7' }
         hosts.tower = { local = true, health = 'true' }
         scenarios = [
             { name = 'create', run = 'true' },

@@ -8,6 +8,7 @@ mod harness;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod availability;
 mod bad_input;
 mod bisection;
 mod cancelling;
@@ -24,9 +25,11 @@ mod inspect;
 mod journeys;
 mod model_agent;
 mod protocol;
+mod queue;
 mod replay;
 mod reports;
 mod scenarios;
 mod selection;
 mod test_reports;
+mod variants;
 mod verdicts;

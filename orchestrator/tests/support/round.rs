@@ -44,7 +44,8 @@ impl Round {
 }
 
 fn name(cell: &Value) -> String {
-    ["scenario", "host"].map(|field| cell[field].as_str().expect("a name")).join("@")
+    let variant = cell["variant"].as_str().map(|name| format!("/{name}")).unwrap_or_default();
+    ["scenario", "host"].map(|field| cell[field].as_str().expect("a name")).join("@") + &variant
 }
 
 fn describe(cell: &Value) -> String {

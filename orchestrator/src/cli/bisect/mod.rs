@@ -12,6 +12,7 @@ use crate::{
     config::Mistake,
     error::{Exit, Result},
     git::Repository,
+    launch,
     plan::{Plan, Selection},
 };
 
@@ -63,9 +64,9 @@ impl Bisect {
         };
         let plan = Plan::new(&config, &selection)?;
         preflight::secrets(&config, &plan)?;
-        let repository = preflight::repository(&config, &state).await?;
+        let repository = launch::repository(&config, &state).await?;
         let [good, bad] =
-            [&self.good, &self.bad].map(|name| preflight::commit(&config, &repository, Some(name)));
+            [&self.good, &self.bad].map(|name| launch::commit(&config, &repository, Some(name)));
         let commits = self.commits(&repository, good?, &bad?)?;
         preflight::browser(&config, &plan, &foreground.inspector).await?;
 

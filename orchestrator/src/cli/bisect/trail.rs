@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use muster_protocol::{Commit, DEPLOY, Outcome, RoundState};
+use muster_protocol::{Commit, DEPLOY, Outcome, RoundState, Trigger};
 use muster_verdict::bisect::{Conclusion, Probe, Search};
 
 use super::{Candidate, Found};
@@ -11,6 +11,7 @@ use crate::{
     error::{Error, Result},
     git::Repository,
     judging::Observations,
+    launch::Order,
     plan::{Plan, Selection},
     store::{
         memories,
@@ -164,10 +165,8 @@ impl<'a> Trail<'a> {
         plan.scenarios.values_mut().for_each(|placed| placed.scenario.run_after_failure = false);
 
         let commit = self.commits[commit].clone();
-        let round = self
-            .stage
-            .new_round(self.repository, commit, &selection, plan, Purpose::Bisection)
-            .await?;
+        let order = Order { commit, plan, purpose: Purpose::Bisection, trigger: Trigger::Manual };
+        let round = order.into_round(self.stage.pool, self.stage.config, self.repository).await?;
         let report = self.stage.play(&round).await?;
         if report.round.state == RoundState::Cancelled {
             return Err(Error::Interrupted);

@@ -16,8 +16,7 @@ pub(in crate::config) fn known(
         if known.scenario != DEPLOY && !scenarios.contains_key(&known.scenario) {
             mistakes.unknown("scenario", &known.scenario, scenarios.keys(), &place.key("scenario"));
         }
-        for (index, host) in
-            known.hosts.iter().enumerate().filter(|(_, host)| !main.hosts.contains_key(*host))
+        for (index, host) in known.hosts.iter().enumerate().filter(|(_, host)| !main.has_host(host))
         {
             mistakes.unknown("host", host, main.hosts.keys(), &place.key("hosts").index(index));
         }

@@ -1,5 +1,6 @@
 //! Finds the mistakes that the types alone let through.
 
+mod agents;
 mod browsing;
 mod checks;
 mod fleet;
@@ -9,6 +10,7 @@ mod scenarios;
 use std::{ops::RangeInclusive, time::Duration};
 
 pub(super) use self::{
+    agents::agents,
     browsing::browsing,
     fleet::fleet,
     known::known,

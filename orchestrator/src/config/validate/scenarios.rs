@@ -105,7 +105,7 @@ fn references(
     if let Some(parent) = scenario.continues.as_ref().filter(|name| !all.contains_key(*name)) {
         mistakes.unknown("scenario", parent, all.keys(), &place.key("continues"));
     }
-    let is_no_host = |name: &&String| !main.hosts.contains_key(*name);
+    let is_no_host = |name: &&String| !main.has_host(name);
     for (index, need) in scenario.needs.iter().enumerate() {
         let place = place.key("needs").index(index);
         if !all.contains_key(&need.scenario) {
@@ -182,7 +182,11 @@ pub(in crate::config) fn in_their_chains(
                 mistakes.require(
                     needed.runs_on(host),
                     &place.key("needs").index(index),
-                    &format!("`{}` does not run on `{host}`", need.scenario),
+                    &if main.hosts.contains_key(host) {
+                        format!("`{}` does not run on `{host}`", need.scenario)
+                    } else {
+                        format!("`{host}` has variants, and a need is on one of them")
+                    },
                     &format!("name one of its hosts: {}", needed.hosts.join(", ")),
                 );
             }

@@ -1,5 +1,6 @@
 //! What the end-to-end tests add to the shared harness.
 
+mod database;
 mod loopback;
 mod processes;
 mod server;
@@ -62,6 +63,12 @@ impl Project {
     /// Runs a command that must succeed, and gives its standard output.
     pub fn print(&self, args: &[&str]) -> String {
         succeed(&mut self.muster(args))
+    }
+
+    /// As `muster host list` has it.
+    pub fn host(&self, name: &str) -> Value {
+        let fleet = document(&mut self.muster(&["host", "list"]), 0);
+        fleet["hosts"].as_array().unwrap().iter().find(|host| host["name"] == name).unwrap().clone()
     }
 
     pub fn token(&self, host: &str) -> String {

@@ -1,0 +1,77 @@
+//! The `flock` by which a host's jobs and its owner's own scripts keep out of each other's way.
+
+use std::{
+    fs::{File, TryLockError},
+    io,
+    path::{Path, PathBuf},
+    sync::{Arc, Weak},
+    time::Duration,
+};
+
+use humantime::format_duration;
+use muster_protocol::job::Job;
+use tokio::{
+    sync::Mutex,
+    time::{Instant, sleep},
+};
+use tracing::info;
+
+use crate::{scope::Scope, setback::Setback};
+
+/// A blocking `flock` could not be called off when the job is.
+const RECHECK: Duration = Duration::from_millis(250);
+
+/// The jobs at work share one lock, and the last of them lets it go.
+#[derive(Default)]
+pub struct LockFile(Mutex<Weak<Held>>);
+
+pub struct Held {
+    path: PathBuf,
+    file: File,
+}
+
+impl LockFile {
+    pub async fn hold(&self, job: &Job, scope: &Scope) -> Result<Option<Arc<Held>>, Setback> {
+        let Some(lock) = &job.lock else { return Ok(None) };
+        let path = scope.path(&lock.file)?;
+        let mut shared = self.0.lock().await;
+        if let Some(held) = shared.upgrade().filter(|held| held.path == path) {
+            return Ok(Some(held));
+        }
+
+        let (name, limit) = (path.display(), format_duration(lock.max_wait));
+        let unusable = |cause| {
+            Setback::fault(format!("its lock_file {name} cannot be used: {cause}; choose another"))
+        };
+        let deadline = Instant::now() + lock.max_wait;
+        let mut notice = Some(format!("waiting up to {limit} for the lock on {name}"));
+        let file = loop {
+            // Opened anew each time, since some scripts remove the file when they are done.
+            let file = open(&path).map_err(unusable)?;
+            match file.try_lock() {
+                Ok(()) => break file,
+                Err(TryLockError::Error(cause)) => return Err(unusable(cause)),
+                Err(TryLockError::WouldBlock) if Instant::now() >= deadline => {
+                    return Err(Setback::fault(format!("something else held {name} for {limit}")));
+                }
+                Err(TryLockError::WouldBlock) => notice.take().inspect(|notice| info!("{notice}")),
+            };
+            sleep(RECHECK).await;
+        };
+        let held = Arc::new(Held { path, file });
+        *shared = Arc::downgrade(&held);
+        Ok(Some(held))
+    }
+}
+
+/// Reading is enough for a lock, and is all that another user's file may allow.
+fn open(path: &Path) -> io::Result<File> {
+    File::open(path).or_else(|_| File::options().append(true).create(true).open(path))
+}
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        // Closing is not enough while another thread's child, not yet started, shares the file.
+        let _ = self.file.unlock();
+    }
+}

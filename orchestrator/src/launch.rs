@@ -1,0 +1,95 @@
+//! From a request for a round to one that can be queued, whoever asks: a command, a schedule or the API.
+
+use std::path::Path;
+
+use muster_protocol::{Commit, Trigger};
+use sqlx::PgPool;
+
+use crate::{
+    blocking,
+    config::Config,
+    error::Result,
+    git::{self, Repository},
+    plan::Plan,
+    store::{
+        blobs, memories,
+        rounds::{self, NewRound, Planned, Purpose},
+    },
+};
+
+pub struct Order {
+    pub commit: Commit,
+    pub plan: Plan,
+    pub purpose: Purpose,
+    pub trigger: Trigger,
+}
+
+impl Order {
+    /// Stores the commit's tree, if no earlier round has, and finds its place on the branch.
+    pub async fn into_round(
+        self,
+        pool: &PgPool,
+        config: &Config,
+        repository: &Repository,
+    ) -> Result<NewRound> {
+        let Self { commit, plan, purpose, trigger } = self;
+        let mut db = pool.acquire().await?;
+        let tree = match rounds::tree_of(&mut db, &commit).await? {
+            Some(tree) => tree,
+            None => {
+                let (repository, commit) = (repository.clone(), commit.clone());
+                let (blob, packed) = blocking(move || repository.pack_tree(&commit)).await?;
+                blobs::insert(&mut db, blob, packed).await?;
+                blob.digest
+            }
+        };
+        let lineage = repository.lineage(&commit, &config.project.branch)?;
+        let feeds_history = lineage.is_on_branch && purpose == Purpose::Qualification;
+        if feeds_history && lineage.is_tip {
+            memories::follow_tip(&mut db, lineage.depth).await?;
+        }
+        let depth = lineage.depth;
+        Ok(NewRound {
+            project: config.project.name.clone(),
+            subject: repository.subject(&commit)?,
+            planned: Planned { commit, tree, plan, purpose, trigger, depth, feeds_history },
+        })
+    }
+}
+
+/// Fetches it first, if it is a URL.
+pub async fn repository(config: &Config, state: &Path) -> Result<Repository> {
+    let (repo, base, state) =
+        (config.project.repo.clone(), config.folder.clone(), state.to_owned());
+    match blocking(move || Repository::open(&repo, &base, &state)).await {
+        Err(git::Error::Refused(cause)) => {
+            let place = config.place.key("project").key("repo");
+            let remedy = "give the URL of a git repository, or its path relative to this file";
+            Err(place.mistake(format!("cannot read the repository: {cause}"), remedy).into())
+        }
+        opened => Ok(opened?),
+    }
+}
+
+/// The commit that `name` means, or else the repository's default.
+pub fn commit(config: &Config, repository: &Repository, name: Option<&str>) -> Result<Commit> {
+    let project = config.place.key("project");
+    let branch = format!("refs/heads/{}", config.project.branch);
+    let default = if repository.is_local() { "HEAD" } else { &branch };
+
+    let found = repository.resolve(name.unwrap_or(default))?;
+    let mistake = || match name {
+        Some(name) => project.key("repo").mistake(
+            format!("unknown commit `{name}` in this repository"),
+            "give a branch, a tag or a hash that it has; fetch or push first if it is new",
+        ),
+        None if repository.is_local() => {
+            project.key("repo").mistake("this repository has no commit", "make one first")
+        }
+        None => project.key("branch").mistake(
+            format!("the repository has no branch `{}`", config.project.branch),
+            "set `branch` to one that it has",
+        ),
+    };
+    Ok(found.ok_or_else(mistake)?)
+}

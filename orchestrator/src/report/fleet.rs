@@ -1,0 +1,101 @@
+//! The hosts as they are now, outside of any round.
+
+use chrono::{DateTime, Utc};
+use muster_protocol::RoundNumber;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    config::{Config, runner_of, variant_of},
+    store::{self, Db, hosts, jobs, sicknesses},
+};
+
+#[derive(Serialize, Deserialize)]
+pub struct Fleet {
+    pub hosts: Vec<HostStatus>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct HostStatus {
+    pub name: String,
+    pub state: HostState,
+    pub local: bool,
+    pub seen_at: Option<DateTime<Utc>>,
+    /// That of its latest job.
+    pub commit: Option<String>,
+    /// Why its last try at a job failed, unless one has succeeded since.
+    pub sickness: Option<String>,
+    pub jobs: Vec<JobStatus>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum HostState {
+    Idle,
+    Busy,
+    Draining,
+    Paused,
+    Sick,
+    Away,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct JobStatus {
+    pub round: RoundNumber,
+    pub scenario: String,
+    pub variant: Option<String>,
+}
+
+impl Fleet {
+    pub async fn load(db: &mut Db, config: &Config) -> store::Result<Self> {
+        let presences = hosts::presences(db).await?;
+        let sicknesses = sicknesses::all(db).await?;
+        let under_way = jobs::under_way(db).await?;
+        let unseen = hosts::Presence::default();
+
+        let hosts = config.runners().into_iter().map(|(name, host)| {
+            let presence = presences.iter().find(|one| one.name == name).unwrap_or(&unseen);
+            let sickness = (sicknesses.iter())
+                .find(|one| runner_of(&one.host) == name && config.hosts.contains_key(&one.host));
+            let jobs: Vec<JobStatus> = (under_way.iter())
+                .filter(|job| runner_of(&job.host) == name)
+                .map(|job| JobStatus {
+                    round: job.round,
+                    scenario: job.scenario.clone(),
+                    variant: variant_of(&job.host).map(Into::into),
+                })
+                .collect();
+            let state = match (presence.is_paused, jobs.is_empty()) {
+                (true, true) => HostState::Paused,
+                (true, false) => HostState::Draining,
+                (false, false) => HostState::Busy,
+                // A local host has a runner only while some command has work for it.
+                _ if !presence.is_there && !host.local => HostState::Away,
+                _ if sickness.is_some() => HostState::Sick,
+                _ => HostState::Idle,
+            };
+            HostStatus {
+                name: name.into(),
+                state,
+                local: host.local,
+                seen_at: presence.seen_at,
+                commit: presence.commit.clone(),
+                sickness: sickness.map(|one| one.reason.clone()),
+                jobs,
+            }
+        });
+        Ok(Self { hosts: hosts.collect() })
+    }
+}
+
+impl HostState {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Idle => "idle",
+            Self::Busy => "busy",
+            Self::Draining => "draining",
+            Self::Paused => "paused",
+            Self::Sick => "sick",
+            Self::Away => "away",
+        }
+    }
+}
