@@ -3,7 +3,11 @@
 create table blobs (
     digest     text primary key,
     size       bigint not null,
-    created_at timestamptz not null default now()
+    created_at timestamptz not null default now(),
+    -- When it was last stored, to the hour.
+    used_at    timestamptz not null default now(),
+    -- A pruned blob has no chunks. Its row stays for those that name it.
+    pruned_at  timestamptz
 );
 
 create table blob_chunks (
@@ -16,7 +20,6 @@ alter table blob_chunks alter column bytes set storage external;
 
 create table hosts (
     name         text primary key,
-    token_digest text unique,
     seen_at      timestamptz,
     -- Those of its latest job, which it keeps to while there is work for them.
     commit       text,
@@ -44,14 +47,17 @@ create table rounds (
     partial    boolean not null,
     tree       text not null references blobs,
     plan       jsonb not null,
-    -- The plan's, in its order, for the query that claims.
+    -- These two repeat the plan, in its order, for the query that claims.
     hosts      text[] not null,
+    local_hosts text[] not null,
     purpose    text not null check (purpose in ('qualification', 'bisection', 'regrade')),
     trigger    text not null check (trigger in ('pull_request', 'manual', 'schedule')),
     regrade_of bigint references rounds,
     -- How many first parents lead to the commit, or to where it left the branch.
     depth      bigint not null,
     feeds_history boolean not null,
+    -- Whether it feeds the history, and its commit was the branch's tip when it was planned.
+    at_tip     boolean not null,
     mends      jsonb not null default '[]',
     state      text not null default 'queued'
                check (state in ('queued', 'running', 'finished', 'cancelled')),

@@ -46,6 +46,9 @@ pub enum Error {
     LocalHost(#[from] LocalHostError),
     #[error(transparent)]
     Browser(#[from] muster_inspector::Error),
+    /// Another program, or a remote coordinator, could not do its part.
+    #[error("{0}")]
+    Outside(String),
     #[error("cannot {action}: {cause}")]
     Io { action: String, cause: io::Error },
 }
@@ -69,6 +72,14 @@ impl Error {
             Self::Input(_) | Self::Open(store::OpenError::Url) => Exit::BadInput,
             Self::Interrupted => Exit::Inconclusive,
             _ => Exit::Broken,
+        }
+    }
+
+    /// On one line, for a log or an answer.
+    pub fn brief(&self) -> String {
+        match self {
+            Self::Input(mistakes) | Self::Unmet(mistakes) => mistakes.brief(),
+            _ => self.to_string().replace('\n', "; "),
         }
     }
 

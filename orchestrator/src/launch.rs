@@ -1,6 +1,9 @@
 //! From a request for a round to one that can be queued, whoever asks: a command, a schedule or the API.
 
-use std::path::Path;
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use muster_protocol::{Commit, Trigger};
 use sqlx::PgPool;
@@ -12,7 +15,7 @@ use crate::{
     git::{self, Repository},
     plan::Plan,
     store::{
-        blobs, memories,
+        Db, blobs, memories,
         rounds::{self, NewRound, Planned, Purpose},
     },
 };
@@ -25,6 +28,10 @@ pub struct Order {
 }
 
 impl Order {
+    pub fn qualification(commit: Commit, plan: Plan, trigger: Trigger) -> Self {
+        Self { commit, plan, purpose: Purpose::Qualification, trigger }
+    }
+
     /// Stores the commit's tree, if no earlier round has, and finds its place on the branch.
     pub async fn into_round(
         self,
@@ -45,14 +52,15 @@ impl Order {
         };
         let lineage = repository.lineage(&commit, &config.project.branch)?;
         let feeds_history = lineage.is_on_branch && purpose == Purpose::Qualification;
-        if feeds_history && lineage.is_tip {
+        let at_tip = feeds_history && lineage.is_tip;
+        if at_tip {
             memories::follow_tip(&mut db, lineage.depth).await?;
         }
         let depth = lineage.depth;
         Ok(NewRound {
             project: config.project.name.clone(),
             subject: repository.subject(&commit)?,
-            planned: Planned { commit, tree, plan, purpose, trigger, depth, feeds_history },
+            planned: Planned { commit, tree, plan, purpose, trigger, depth, feeds_history, at_tip },
         })
     }
 }
@@ -68,6 +76,31 @@ pub async fn repository(config: &Config, state: &Path) -> Result<Repository> {
             Err(place.mistake(format!("cannot read the repository: {cause}"), remedy).into())
         }
         opened => Ok(opened?),
+    }
+}
+
+/// The commit that `name` means. A tested one's hash needs no repository, which may have lost it by
+/// now, so `project` is asked for its config and state folder only if need be.
+pub async fn tested_commit(
+    db: &mut Db,
+    name: &str,
+    project: impl FnOnce() -> Result<(Arc<Config>, PathBuf)>,
+) -> Result<Commit> {
+    if name.chars().all(|c| c.is_ascii_hexdigit())
+        && let [commit] = &rounds::commits_starting_with(db, name).await?[..]
+        && commit.is_named_in(name)
+    {
+        return Ok(commit.clone());
+    }
+    let (config, state) = project()?;
+    commit(&config, &repository(&config, &state).await?, Some(name))
+}
+
+/// The tip of the branch, whatever a local repository has checked out.
+pub fn tip(config: &Config, repository: &Repository) -> Result<Commit> {
+    match repository.resolve(&format!("refs/heads/{}", config.project.branch))? {
+        Some(tip) => Ok(tip),
+        None => commit(config, repository, None),
     }
 }
 

@@ -1,11 +1,13 @@
 //! The `muster` command.
 
 mod api;
+mod bisection;
 mod browsing;
 mod cli;
 mod cluster;
 mod config;
 mod coordinator;
+mod duties;
 mod error;
 mod git;
 mod grading;
@@ -16,6 +18,7 @@ mod plan;
 mod report;
 mod store;
 mod token;
+mod webhook;
 
 use std::process::ExitCode;
 

@@ -78,7 +78,9 @@ impl<'a> Agent<'a> {
             Ok(()) => Ending::Completed,
             Err(Setback::Failed(reason)) => Ending::Failed { reason },
             Err(Setback::Error(reason)) => Ending::Error { reason },
-            Err(Setback::Fault(fault)) => Ending::Error { reason: fault.reason },
+            Err(Setback::Fault(fault) | Setback::Sickness(fault)) => {
+                Ending::Error { reason: fault.reason }
+            }
             Err(Setback::Stopped) => Ending::Error { reason: "the turn was cancelled".to_owned() },
         };
         let action = Execution { ending, duration: start.elapsed(), output: None };

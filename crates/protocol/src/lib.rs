@@ -17,5 +17,6 @@ mod words;
 pub use digest::{Digest, InvalidDigest};
 pub use snapshot::{Snapshot, SnapshotError};
 pub use words::{
-    Class, Commit, DEPLOY, JobId, Outcome, RoundNumber, RoundState, Trigger, UnknownWord, Verdict,
+    Class, Commit, DEPLOY, JobId, Outcome, Role, RoundNumber, RoundState, Trigger, UnknownWord,
+    Verdict,
 };

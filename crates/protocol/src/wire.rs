@@ -35,6 +35,8 @@ pub mod route {
     pub const TREE: &str = "/api/v1/runner/jobs/{job}/tree";
     /// `PUT` a packed blob: answers 204.
     pub const BLOB: &str = "/api/v1/runner/jobs/{job}/blobs/{digest}";
+    /// `PUT` [`super::LiveOutput`]: answers 204. One that is lost is not worth repeating.
+    pub const OUTPUT: &str = "/api/v1/runner/jobs/{job}/output";
     /// `POST` [`super::Inspect`], after the snapshot's blob: answers [`super::Inspected`]. If the
     /// browser fails, the answer is a 5xx, which the runner repeats only a few times.
     pub const INSPECT: &str = "/api/v1/runner/jobs/{job}/inspections";
@@ -64,6 +66,18 @@ pub struct Claim {
 pub struct Heartbeat {
     /// False once the job is finished, cancelled or given up for lost.
     pub leased: bool,
+}
+
+/// The end of all that a job's commands have printed so far, redacted. Each replaces the last.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LiveOutput {
+    /// How many bytes of text came before these.
+    pub start: u64,
+    pub text: String,
+}
+
+impl LiveOutput {
+    pub const MAX_BYTES: usize = 64 << 10;
 }
 
 /// A model's call to its `inspect` tool, which the coordinator's browser carries out.

@@ -90,6 +90,18 @@ impl RoundState {
 }
 
 words! {
+    /// What a token is good for.
+    Role {
+        /// Its host's jobs.
+        Host = "host",
+        /// Reading results.
+        Viewer = "viewer",
+        /// That, and starting and stopping work.
+        Operator = "operator",
+    }
+}
+
+words! {
     /// What started a round.
     Trigger {
         PullRequest = "pull_request",

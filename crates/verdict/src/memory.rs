@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use muster_protocol::Class;
+use muster_protocol::{Class, RoundNumber};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -82,6 +82,12 @@ impl Memory {
     pub fn open_on(&self) -> Vec<String> {
         let open = self.hosts.iter().filter(|(_, record)| record.open.is_some());
         open.map(|(host, _)| host.clone()).collect()
+    }
+
+    /// The earliest of the rounds in which a host last passed before its open regression.
+    pub fn last_good(&self) -> Option<RoundNumber> {
+        let open = self.hosts.values().filter_map(|record| record.open.as_ref());
+        open.filter_map(|open| Some(open.last_pass.as_ref()?.round)).min()
     }
 
     pub(crate) fn past<'a>(&'a self, host: &str, cell: &'a Cell) -> Past<'a> {

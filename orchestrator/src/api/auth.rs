@@ -8,20 +8,26 @@ use axum::{
     middleware::Next,
     response::Response,
 };
-use muster_protocol::{JobId, wire};
+use base64::prelude::*;
+use muster_protocol::{JobId, Role, wire};
 use serde::Deserialize;
 
 use super::{ApiError, App};
-use crate::coordinator::Credentials;
-
-/// The host whose runner sent the request.
-pub(super) struct Runner(pub String);
+use crate::{
+    coordinator::Credentials,
+    store::{queue::Runner, tokens},
+};
 
 impl FromRequestParts<App> for Runner {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, ApiError> {
-        let host = token_holder(app, &parts.headers).await?;
+        let runner = match bearer(&parts.headers) {
+            Some(token) => app.coordinator.runner_with_token(token).await?,
+            None => None,
+        };
+        let unknown = "no host has this token; issue one with `muster host token NAME`";
+        let runner = runner.ok_or_else(|| ApiError::unauthorized(unknown))?;
         let version = text(&parts.headers, wire::VERSION_HEADER).unwrap_or("none");
         if version.parse() != Ok(wire::VERSION) {
             let message = format!(
@@ -31,7 +37,7 @@ impl FromRequestParts<App> for Runner {
             );
             return Err(ApiError::new(StatusCode::BAD_REQUEST, "protocol_version", message));
         }
-        Ok(Self(host))
+        Ok(runner)
     }
 }
 
@@ -43,7 +49,7 @@ impl FromRequestParts<App> for Credentials {
         struct InPath {
             job: JobId,
         }
-        let Runner(host) = Runner::from_request_parts(parts, app).await?;
+        let Runner { host, .. } = Runner::from_request_parts(parts, app).await?;
         let Path(InPath { job }) = Path::from_request_parts(parts, app).await?;
         let token = text(&parts.headers, wire::LEASE_HEADER).and_then(|token| token.parse().ok());
         let missing = || {
@@ -56,16 +62,35 @@ impl FromRequestParts<App> for Credentials {
     }
 }
 
-/// Results are open to this machine's own users. Everyone else needs a token.
-pub(super) async fn admit_viewer(
+/// Reading takes a viewer and anything else an operator, unless it is this machine that asks.
+pub(super) async fn admit(
     State(app): State<App>,
     request: Request,
     next: Next,
 ) -> Result<Response, ApiError> {
-    if !(app.on_loopback && is_direct(request.headers())) {
-        token_holder(&app, request.headers()).await?;
+    let (headers, is_read) = (request.headers(), request.method().is_safe());
+    // A browser repeats a password unasked, and says where a request comes from unless it only
+    // reads. So no other site can make it act here.
+    let token = bearer(headers).map(Into::into).or_else(|| password(headers).filter(|_| is_read));
+    let is_from_page = !is_read && headers.contains_key(header::ORIGIN);
+    if app.trusts_this_machine && is_direct(headers) && !is_from_page {
+        return Ok(next.run(request).await);
     }
-    Ok(next.run(request).await)
+
+    let holder = match token {
+        Some(token) => tokens::holder(&mut *app.coordinator.db().await?, &token).await?,
+        None => None,
+    };
+    let needed = if is_read { Role::Viewer } else { Role::Operator };
+    let remedy = format!("get one with `muster token issue NAME --role {needed}`");
+    match holder.map(|holder| holder.role) {
+        Some(role) if role == needed || role == Role::Operator => Ok(next.run(request).await),
+        Some(role) => {
+            let message = format!("a {role}'s token is not good for this; {remedy}");
+            Err(ApiError::new(StatusCode::FORBIDDEN, "forbidden", message))
+        }
+        None => Err(ApiError::unauthorized(format!("this takes a valid token; {remedy}"))),
+    }
 }
 
 /// False for what a proxy passes on, and for a foreign site whose name resolves to loopback.
@@ -80,17 +105,15 @@ fn is_direct(headers: &HeaderMap) -> bool {
         && !["forwarded", "x-forwarded-for"].iter().any(|name| headers.contains_key(*name))
 }
 
-async fn token_holder(app: &App, headers: &HeaderMap) -> Result<String, ApiError> {
-    let token = text(headers, header::AUTHORIZATION.as_str())
-        .and_then(|value| value.strip_prefix("Bearer "));
-    let host = match token {
-        Some(token) => app.coordinator.host_with_token(token).await?,
-        None => None,
-    };
-    host.ok_or_else(|| {
-        let message = "no host has this token; issue one with `muster host token NAME`";
-        ApiError::new(StatusCode::UNAUTHORIZED, "unauthorized", message)
-    })
+fn bearer(headers: &HeaderMap) -> Option<&str> {
+    text(headers, header::AUTHORIZATION.as_str())?.strip_prefix("Bearer ")
+}
+
+/// What a browser sends once it has asked for one. The user's name does not matter.
+fn password(headers: &HeaderMap) -> Option<String> {
+    let encoded = text(headers, header::AUTHORIZATION.as_str())?.strip_prefix("Basic ")?;
+    let pair = String::from_utf8(BASE64_STANDARD.decode(encoded).ok()?).ok()?;
+    Some(pair.split_once(':')?.1.to_owned())
 }
 
 fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {

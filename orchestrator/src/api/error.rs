@@ -2,15 +2,15 @@
 
 use axum::{
     Json,
-    extract::rejection::{JsonRejection, PathRejection},
-    http::StatusCode,
+    extract::rejection::{JsonRejection, PathRejection, QueryRejection},
+    http::{StatusCode, header},
     response::{IntoResponse, Response},
 };
 use muster_protocol::wire::{Refusal, RefusalDetail};
 
-use crate::{coordinator, store};
+use crate::{coordinator, error::Error, store};
 
-pub(super) struct ApiError {
+pub struct ApiError {
     status: StatusCode,
     detail: RefusalDetail,
 }
@@ -22,6 +22,10 @@ impl ApiError {
 
     pub(super) fn bad_request(message: impl Into<String>) -> Self {
         Self::new(StatusCode::BAD_REQUEST, "bad_request", message)
+    }
+
+    pub(super) fn unauthorized(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::UNAUTHORIZED, "unauthorized", message)
     }
 
     pub(super) fn not_found(message: impl Into<String>) -> Self {
@@ -42,13 +46,30 @@ impl ApiError {
 
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
-        (self.status, Json(Refusal { error: self.detail })).into_response()
+        let challenge = (self.status == StatusCode::UNAUTHORIZED)
+            .then_some([(header::WWW_AUTHENTICATE, r#"Basic realm="Muster""#)]);
+        (self.status, challenge, Json(Refusal { error: self.detail })).into_response()
     }
 }
 
 impl From<store::Error> for ApiError {
     fn from(error: store::Error) -> Self {
         Self::unavailable(error)
+    }
+}
+
+impl From<Error> for ApiError {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Input(mistakes) => Self::bad_request(mistakes.brief()),
+            other => Self::unavailable(other.brief()),
+        }
+    }
+}
+
+impl From<QueryRejection> for ApiError {
+    fn from(rejection: QueryRejection) -> Self {
+        Self::bad_request(rejection.body_text())
     }
 }
 

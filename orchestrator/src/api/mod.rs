@@ -2,15 +2,17 @@
 
 mod auth;
 mod error;
+mod evidence;
+mod hosts;
 mod pages;
-mod results;
+mod rounds;
 mod runner;
 
 use std::{io, sync::Arc};
 
 use axum::{
     Router,
-    extract::State,
+    extract::{Path, State, rejection::PathRejection},
     http::{HeaderValue, StatusCode, header},
     middleware,
     response::Response,
@@ -20,28 +22,42 @@ use axum::{
 use tokio::net::TcpListener;
 
 use self::error::ApiError;
-use crate::coordinator::Coordinator;
+pub use self::rounds::RoundRequest;
+use crate::{coordinator::Coordinator, duties::Project};
 
 /// No page here has a script, and nothing that an agent wrote may ever run on this origin.
 const CONTENT_POLICY: &str =
     "default-src 'none'; style-src 'self'; img-src 'self'; frame-ancestors 'none'; base-uri 'none'";
 
+type InPath<T> = Result<Path<T>, PathRejection>;
+
 #[derive(Clone)]
-struct App {
-    coordinator: Arc<Coordinator>,
-    on_loopback: bool,
+pub struct App {
+    pub coordinator: Arc<Coordinator>,
+    /// None inside a command, whose coordinator is there for its own local runners.
+    pub project: Option<Arc<Project>>,
+    /// Whether a request that comes straight from this machine needs no token.
+    pub trusts_this_machine: bool,
+}
+
+impl App {
+    fn project(&self) -> Result<&Project, ApiError> {
+        self.project.as_deref().ok_or_else(|| ApiError::not_found("there is no such route"))
+    }
 }
 
 /// Serves until the coordinator stops.
-pub async fn serve(listener: TcpListener, coordinator: Arc<Coordinator>) -> io::Result<()> {
-    let app = App { on_loopback: listener.local_addr()?.ip().is_loopback(), coordinator };
-    let for_people = results::routes().merge(pages::routes());
+pub async fn serve(listener: TcpListener, app: App) -> io::Result<()> {
+    let for_people =
+        evidence::routes().merge(rounds::routes()).merge(hosts::routes()).merge(pages::routes());
+    let for_people = match app.project {
+        Some(_) => for_people.route_layer(middleware::from_fn_with_state(app.clone(), auth::admit)),
+        None => Router::new(),
+    };
     let router = Router::new()
         .route("/healthz", get(health))
         .merge(runner::routes())
-        .merge(
-            for_people.route_layer(middleware::from_fn_with_state(app.clone(), auth::admit_viewer)),
-        )
+        .merge(for_people)
         .fallback(async || ApiError::not_found("there is no such route"))
         .layer(middleware::from_fn_with_state(app.clone(), until_stopped))
         .layer(middleware::map_response(harden))

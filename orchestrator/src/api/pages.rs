@@ -4,10 +4,7 @@ use askama::Template;
 use axum::{Router, extract::State, http::header, response::Html, routing::get};
 use muster_protocol::RoundNumber;
 
-use super::{
-    ApiError, App,
-    results::{self, InPath},
-};
+use super::{ApiError, App, InPath, rounds::report};
 use crate::{
     report::{Heading, Report},
     store::rounds,
@@ -41,7 +38,7 @@ async fn rounds(State(app): State<App>) -> Result<Html<String>, ApiError> {
 }
 
 async fn round(app: State<App>, round: InPath<RoundNumber>) -> Result<Html<String>, ApiError> {
-    html(&RoundPage { report: results::report(app, round).await? })
+    html(&RoundPage { report: report(&app, round?.0).await? })
 }
 
 fn html(page: &impl Template) -> Result<Html<String>, ApiError> {

@@ -15,18 +15,22 @@ use axum::{
 };
 use futures_util::{TryStreamExt, stream};
 use muster_protocol::{
-    Digest, JobId,
+    Digest, JobId, RoundNumber,
     blob::MAX_EVIDENCE_BYTES,
-    wire::{Attempt, Claim, Fault, Heartbeat, Identity, Inspect, Inspected, Next, route},
+    wire::{
+        Attempt, Claim, Fault, Heartbeat, Identity, Inspect, Inspected, LiveOutput, Next, route,
+    },
 };
 
-use super::{ApiError, App, auth::Runner};
+use super::{ApiError, App};
 use crate::{
     blocking,
     coordinator::{Credentials, Trouble},
     store::{
         self,
         blobs::{self, Packed},
+        live_outputs,
+        queue::Runner,
     },
 };
 
@@ -40,11 +44,12 @@ type Sent<T> = Result<Json<T>, JsonRejection>;
 
 pub(super) fn routes() -> Router<App> {
     Router::new()
-        .route(route::IDENTITY, get(async |Runner(host): Runner| Json(Identity { host })))
+        .route(route::IDENTITY, get(async |Runner { host, .. }| Json(Identity { host })))
         .route(route::CLAIM, post(claim))
         .route(route::HEARTBEAT, post(heartbeat))
         .route(route::TREE, get(tree))
         .route(route::BLOB, put(blob))
+        .route(route::OUTPUT, put(output))
         .route(route::INSPECT, post(inspect))
         .route(route::ATTEMPTS, post(attempt))
         .route(route::FAULT, post(|app, job, sent| fault(app, job, sent, Trouble::Fault)))
@@ -53,12 +58,8 @@ pub(super) fn routes() -> Router<App> {
         .layer(DefaultBodyLimit::max(MAX_JSON_BYTES))
 }
 
-async fn claim(
-    State(app): State<App>,
-    Runner(host): Runner,
-    claim: Sent<Claim>,
-) -> Answer<Response> {
-    Ok(match app.coordinator.claim(&host, claim?.0).await? {
+async fn claim(State(app): State<App>, runner: Runner, claim: Sent<Claim>) -> Answer<Response> {
+    Ok(match app.coordinator.claim(&runner, claim?.0).await? {
         Some(job) => Json(job).into_response(),
         None => StatusCode::NO_CONTENT.into_response(),
     })
@@ -72,7 +73,8 @@ async fn tree(
     State(App { coordinator, .. }): State<App>,
     credentials: Credentials,
 ) -> Answer<Body> {
-    let round = coordinator.job(&credentials).await?.round;
+    let job = coordinator.job(&credentials).await?;
+    let round = job.control_of.map_or(job.round, RoundNumber);
     let tree = coordinator.planned(&mut *coordinator.db().await?, round).await?.tree;
     // A connection for each chunk, so that a slow download holds none.
     let chunks = stream::try_unfold((coordinator, 0), move |(coordinator, position)| async move {
@@ -115,6 +117,20 @@ async fn blob(
         )));
     }
     blobs::insert(&mut *app.coordinator.db().await?, blob, packed).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+async fn output(
+    State(app): State<App>,
+    credentials: Credentials,
+    output: Sent<LiveOutput>,
+) -> Answer<StatusCode> {
+    let (job, Json(output)) = (app.coordinator.job(&credentials).await?, output?);
+    if output.text.len() > LiveOutput::MAX_BYTES {
+        let limit = LiveOutput::MAX_BYTES >> 10;
+        return Err(ApiError::too_large(format!("live output may hold {limit} KiB")));
+    }
+    live_outputs::replace(&mut *app.coordinator.db().await?, job.id, &output).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

@@ -3,7 +3,7 @@
 use clap::Args;
 use muster_protocol::RoundNumber;
 
-use super::{Global, output};
+use super::{Global, output, remote::Standing};
 use crate::{
     config::Mistake,
     coordinator,
@@ -20,6 +20,16 @@ pub(super) struct Cancel {
 impl Cancel {
     pub(super) async fn run(self, global: &Global) -> Result<Exit> {
         let number = RoundNumber(self.round);
+        if let Some(remote) = global.remote()? {
+            let cancel = remote.post(&format!("rounds/{number}/cancel"));
+            let Standing { state, .. } = remote.json(cancel).await?;
+            if global.json {
+                remote.print_report(&number.to_string(), global.format(), None).await?;
+            } else {
+                output::print(&format!("Round {number} is {state}.\n"))?;
+            }
+            return Ok(Exit::Success);
+        }
         let report = global.with_stored(async |pool| {
             coordinator::cancel(pool, number).await?;
             Ok(Report::load(&mut *pool.acquire().await?, number).await?)

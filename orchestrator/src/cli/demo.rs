@@ -15,10 +15,10 @@ use sqlx::PgPool;
 
 use super::{
     Foreground, Global,
+    listener::Listener,
     output::{self, note},
     round::Round,
-    serve,
-    service::Listener,
+    serve::{self, Server},
     setting::with_database,
 };
 use crate::{
@@ -88,7 +88,9 @@ impl Demo {
                     Ok(listener) => listener,
                     Err(_taken) => Listener::bind(Listener::ANY_LOOPBACK_PORT).await?,
                 };
-                serve::until_interrupted(pool, &config, &state, listener, foreground).await?;
+                let server =
+                    Server { config, state: state.clone(), listener, require_token: false };
+                server.until_interrupted(pool, foreground).await?;
             }
             Ok(Exit::Success)
         })

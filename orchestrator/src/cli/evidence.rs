@@ -1,6 +1,6 @@
 //! `muster evidence`.
 
-use std::io::{self, BufRead, BufReader, IsTerminal};
+use std::io::{self, BufRead, BufReader, IsTerminal, Read};
 
 use clap::Args;
 use muster_protocol::{Digest, prose};
@@ -9,7 +9,10 @@ use super::{Global, output};
 use crate::{
     config::Mistake,
     error::{Error, Exit, Result},
-    store::blobs::{self, Packed},
+    store::{
+        Db,
+        blobs::{self, Packed},
+    },
 };
 
 #[derive(Args)]
@@ -20,14 +23,30 @@ pub(super) struct Evidence {
 
 impl Evidence {
     pub(super) async fn run(self, global: &Global) -> Result<Exit> {
+        if let Some(remote) = global.remote()? {
+            let digest: Digest = self.digest.parse().map_err(|_| {
+                Mistake::new("--url takes a whole digest", "copy one from `muster report --json`")
+            })?;
+            let content = remote.bytes(remote.get(&format!("evidence/{digest}"))).await?;
+            return write_plain(&content[..]).map(|()| Exit::Success);
+        }
         let packed = global.with_stored(async |pool| {
             let mut db = pool.acquire().await?;
             let found = blobs::starting_with(&mut db, &self.digest.to_ascii_lowercase()).await?;
             let digest = only(&found, "evidence", &self.digest, "copy one from `muster report`")?;
-            Ok(blobs::get(&mut db, digest).await?)
+            get(&mut db, digest).await
         });
         write(packed.await?).map(|()| Exit::Success)
     }
+}
+
+/// For a digest that the database knows.
+pub(super) async fn get(db: &mut Db, digest: Digest) -> Result<Packed> {
+    if blobs::missing(db, [digest]).await?.is_some() {
+        let remedy = "only a backup has it; `project.keep_evidence` says how long evidence stays";
+        return Err(Mistake::new(format!("{digest:.10} has been pruned"), remedy).into());
+    }
+    Ok(blobs::get(db, digest).await?)
 }
 
 /// The one digest that was `found` to start with `prefix`.
@@ -47,9 +66,12 @@ pub(super) fn only(
     }
 }
 
-/// A pipe or a file gets the exact bytes, but a terminal must not obey what an agent printed.
 pub(super) fn write(mut packed: Packed) -> Result<()> {
-    let mut plain = packed.plain().map_err(Error::io("unpack the evidence"))?;
+    write_plain(packed.plain().map_err(Error::io("unpack the evidence"))?)
+}
+
+/// A pipe or a file gets the exact bytes, but a terminal must not obey what an agent printed.
+pub(super) fn write_plain(mut plain: impl Read) -> Result<()> {
     output::write(|out| {
         if !io::stdout().is_terminal() {
             return io::copy(&mut plain, out).map(drop);

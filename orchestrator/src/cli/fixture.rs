@@ -17,7 +17,7 @@ use crate::{
     blocking,
     config::Mistake,
     error::{Error, Exit, Result},
-    store::{blobs, sessions},
+    store::sessions,
 };
 
 /// The fixture itself lists them all.
@@ -90,7 +90,7 @@ async fn stored(global: &Global, prefix: &str) -> Result<Vec<u8>> {
         let found = sessions::starting_with(&mut db, &prefix.to_ascii_lowercase()).await?;
         let hint = "name a log file, or copy an id from `muster session list`";
         let id = evidence::only(&found, "session", prefix, hint)?;
-        Ok(blobs::get(&mut db, id).await?)
+        evidence::get(&mut db, id).await
     });
     let (mut packed, mut log) = (packed.await?, Vec::new());
     let unpacked = blocking(move || packed.plain()?.read_to_end(&mut log).map(|_| log));

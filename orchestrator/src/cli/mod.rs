@@ -1,9 +1,11 @@
 //! The command line: a file for each command, and the pieces that they share.
 
 mod accept;
+mod backup;
 mod bisect;
 mod cancel;
 mod demo;
+mod doctor;
 mod evidence;
 mod fixture;
 mod foreground;
@@ -12,12 +14,15 @@ mod ingest;
 mod init;
 mod inspect;
 mod journey;
+mod listener;
 pub mod output;
 mod page;
 mod play;
 mod preflight;
 mod progress;
+mod prune;
 mod regrade;
+mod remote;
 mod replay;
 mod report;
 mod rerun;
@@ -26,13 +31,17 @@ mod serve;
 mod service;
 mod session;
 mod setting;
+mod token;
 
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
 use self::foreground::Foreground;
-use crate::error::{Exit, Result};
+use crate::{
+    config::Mistake,
+    error::{Exit, Result},
+};
 
 const EXIT_CODES: &str = "Exit codes: 0 qualified, 1 failed, 2 bad usage, config or input, \
                           3 inconclusive or cancelled, 4 Muster itself could not work.";
@@ -56,6 +65,9 @@ struct Global {
     /// Where Muster keeps its data [default: ~/.local/state/muster/PROJECT]
     #[arg(long, global = true, value_name = "DIR", env = "MUSTER_STATE")]
     state: Option<PathBuf>,
+    /// Go through the coordinator at this address, with the token in MUSTER_TOKEN
+    #[arg(long, global = true, value_name = "URL")]
+    url: Option<String>,
     /// Print one JSON document
     #[arg(long, global = true)]
     json: bool,
@@ -67,6 +79,8 @@ enum Command {
     Demo(demo::Demo),
     /// Write a starter muster.toml for the repository in this folder
     Init,
+    /// Check the config, repository, browser, database, hosts and schedules
+    Doctor,
     /// Run a round, and print its report
     Round(round::Round),
     /// Run an earlier round's commit and selection again, as a new round
@@ -96,21 +110,50 @@ enum Command {
     Journey(journey::Journey),
     /// End a round early, keeping what has finished
     Cancel(cancel::Cancel),
-    /// Coordinate: serve runners, the API and the dashboard
+    /// Coordinate: serve runners, the API and the dashboard, and fire schedules
     Serve(serve::Serve),
     /// Manage hosts
     #[command(subcommand)]
     Host(host::Host),
+    /// Manage the tokens of people and programs
+    #[command(subcommand)]
+    Token(token::Token),
+    /// Drop old evidence, keeping every outcome
+    Prune(prune::Prune),
+    /// Write all that is stored to one file, even while rounds run
+    Backup(backup::Backup),
+    /// Fill a new state folder or an empty database from a backup
+    Restore(backup::Backup),
+}
+
+impl Command {
+    fn works_remotely(&self) -> bool {
+        match self {
+            Self::Round(_)
+            | Self::Rerun(_)
+            | Self::Report(_)
+            | Self::Cancel(_)
+            | Self::Evidence(_) => true,
+            Self::Host(host) => host.works_remotely(),
+            _ => false,
+        }
+    }
 }
 
 impl Cli {
     pub async fn run(self) -> Result<Exit> {
         let Self { global, command } = self;
         output::start_log(matches!(command, Command::Serve(_)));
+        if global.url.is_some() && !command.works_remotely() {
+            let remedy =
+                "run it on the coordinator's machine, or name its database in MUSTER_DATABASE_URL";
+            return Err(Mistake::new("this command does not work through --url", remedy).into());
+        }
         let global = &global;
         match command {
             Command::Demo(demo) => Foreground::run(async |fore| demo.run(global, fore).await).await,
             Command::Init => init::run(global),
+            Command::Doctor => Foreground::run(async |fore| doctor::run(global, fore).await).await,
             Command::Round(round) => {
                 Foreground::run(async |fore| round.run(global, fore).await).await
             }
@@ -145,6 +188,10 @@ impl Cli {
                 Foreground::run(async |fore| serve.run(global, fore).await).await
             }
             Command::Host(host) => host.run(global).await,
+            Command::Token(token) => token.run(global).await,
+            Command::Prune(prune) => prune.run(global).await,
+            Command::Backup(backup) => backup.write(global).await,
+            Command::Restore(backup) => backup.restore(global).await,
         }
     }
 }

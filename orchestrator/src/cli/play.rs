@@ -7,9 +7,10 @@ use sqlx::PgPool;
 
 use super::{
     Foreground, Global,
+    listener::Listener,
     output::{self, note},
     progress,
-    service::{Listener, Service, local_hosts},
+    service::{Reach, Service},
 };
 use crate::{
     config::Config,
@@ -20,6 +21,7 @@ use crate::{
         self,
         rounds::{self, NewRound, Planned, Purpose},
     },
+    webhook,
 };
 
 pub(super) struct Stage<'a> {
@@ -40,12 +42,8 @@ impl Stage<'_> {
         self.announce(number, planned, &config.project.branch).await?;
 
         let Foreground { inspector, interrupted } = foreground;
-        let local_hosts = match planned.purpose {
-            Purpose::Regrade(_) => Vec::new(),
-            _ => local_hosts(&planned.plan.hosts),
-        };
-        let service =
-            Service { pool, state, listener, inspector, local_hosts, horizon: Some(number) };
+        let reach = Reach::Round { number, hosts: &planned.plan.hosts };
+        let service = Service { pool, state, listener, inspector, reach };
         let ended = service.run(async |coordinator| {
             if interrupted
                 .run_until_cancelled(progress::follow(coordinator, number, planned))
@@ -61,6 +59,13 @@ impl Stage<'_> {
         if let Err(error) = ended.await {
             coordinator::cancel(pool, number).await.ok();
             return Err(error);
+        }
+
+        if planned.plan.webhook.is_some()
+            && let Some(Err(error)) = interrupted.run_until_cancelled(webhook::deliver(pool)).await
+        {
+            let cause = error.brief();
+            output::warn(format_args!("the webhook is left for `muster serve` to tell: {cause}"));
         }
 
         let mut db = pool.acquire().await?;
@@ -89,9 +94,13 @@ impl Stage<'_> {
 /// Prints the report, and gives the exit code of its verdict.
 pub(super) fn conclude(global: &Global, report: &Report) -> Result<Exit> {
     if global.json { output::print_json(report) } else { output::print(&report.to_text()) }?;
-    Ok(match report.round.verdict {
+    Ok(exit_of(report.round.verdict))
+}
+
+pub(super) fn exit_of(verdict: Option<Verdict>) -> Exit {
+    match verdict {
         Some(Verdict::Qualified) => Exit::Success,
         Some(Verdict::Failed) => Exit::Failed,
         Some(Verdict::Inconclusive) | None => Exit::Inconclusive,
-    })
+    }
 }

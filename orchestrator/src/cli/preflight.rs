@@ -8,7 +8,7 @@ use muster_pilot::SetupStep;
 use super::output::warn;
 use crate::{
     browsing::Crew,
-    config::{Check, Config, Mistake, Mistakes},
+    config::{Check, Config, Mistake, Mistakes, Webhook},
     error::{Error, Result},
     plan::Plan,
 };
@@ -32,6 +32,15 @@ pub(super) fn secrets(config: &Config, plan: &Plan) -> Result<(), Mistakes> {
         }
     }
     mistakes.none()
+}
+
+pub(super) fn webhook(config: &Config) -> Result<(), Mistake> {
+    let Some(Err(cause)) = config.webhook.as_ref().map(Webhook::url) else { return Ok(()) };
+    Err(config
+        .place
+        .key("webhook")
+        .key("url_env")
+        .mistake(cause, "export the webhook's address in it"))
 }
 
 /// If the plan has a check that needs the browser, starts Chromium and looks for the secrets of

@@ -1,7 +1,7 @@
 //! `muster regrade`.
 
 use clap::Args;
-use muster_protocol::{RoundNumber, Trigger};
+use muster_protocol::{RoundNumber, Trigger, evidence::Evidence};
 
 use super::{
     Foreground, Global,
@@ -12,7 +12,10 @@ use super::{
 use crate::{
     config::Mistake,
     error::{Exit, Result},
-    store::rounds::{self, NewRound, Planned, Purpose},
+    store::{
+        attempts, blobs,
+        rounds::{self, NewRound, Planned, Purpose},
+    },
 };
 
 #[derive(Args)]
@@ -36,6 +39,13 @@ impl Regrade {
                 return Err(Mistake::new(message, "see the latest with `muster report`").into());
             };
             let mut planned = rounds::planned(&mut db, number).await?;
+            let attempts = attempts::of_round(&mut db, number).await?;
+            let evidence = attempts.iter().filter_map(|attempt| attempt.evidence.as_ref());
+            if blobs::missing(&mut db, evidence.flat_map(Evidence::blobs)).await?.is_some() {
+                let message = format!("evidence of round {number} has been pruned");
+                let remedy = format!("gather it anew with `muster rerun {number}`");
+                return Err(Mistake::new(message, remedy).into());
+            }
             drop(db);
             planned.plan.adopt_checks(&config);
             preflight::browser(&config, &planned.plan, &foreground.inspector).await?;
@@ -44,6 +54,7 @@ impl Regrade {
                 purpose: Purpose::Regrade(old.purpose.regrade_of().unwrap_or(number)),
                 trigger: Trigger::Manual,
                 feeds_history: false,
+                at_tip: false,
                 ..planned
             };
             let round = NewRound { project: old.project, subject: old.subject, planned };

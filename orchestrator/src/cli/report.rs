@@ -1,15 +1,14 @@
 //! `muster report`.
 
-use std::io;
+use clap::Args;
+use muster_protocol::{RoundNumber, prose};
 
-use clap::{Args, ValueEnum};
-use muster_protocol::{Commit, RoundNumber, prose};
-
-use super::{Global, output, preflight};
+use super::{Global, output};
 use crate::{
     config::Mistake,
     error::{Error, Exit, Result},
-    report,
+    launch,
+    report::{self, Format},
     store::{Db, imported_files, rounds},
 };
 
@@ -20,32 +19,23 @@ pub(super) struct Report {
     /// Report this commit's latest round that was not narrowed
     #[arg(long, value_name = "REF", conflicts_with = "round", allow_hyphen_values = true)]
     commit: Option<String>,
-    #[arg(long, value_enum, default_value_t, conflicts_with = "json")]
+    #[arg(long, value_enum, default_value = "text", conflicts_with = "json")]
     format: Format,
-}
-
-#[derive(Clone, Copy, Default, ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
-    Markdown,
-    Junit,
 }
 
 impl Report {
     pub(super) async fn run(self, global: &Global) -> Result<Exit> {
+        let format = if global.json { Format::Json } else { self.format };
+        if let Some(remote) = global.remote()? {
+            let round = self.round.as_deref().map(number).transpose()?;
+            let round = round.map_or("latest".into(), |round| round.to_string());
+            remote.print_report(&round, format, self.commit.as_deref()).await?;
+            return Ok(Exit::Success);
+        }
         let report = global
             .with_stored(async |pool| self.find(global, &mut *pool.acquire().await?).await)
             .await?;
-        match if global.json { Format::Json } else { self.format } {
-            Format::Text => output::print(&report.to_text()),
-            Format::Json => output::print_json(&report),
-            Format::Markdown => output::print(&report.to_markdown()),
-            Format::Junit => output::print(
-                &report.to_junit().map_err(io::Error::other).map_err(Error::io("write JUnit"))?,
-            ),
-        }?;
+        output::print(&report.render(format).map_err(Error::io("write the report"))?)?;
         Ok(Exit::Success)
     }
 
@@ -62,12 +52,15 @@ impl Report {
             .into());
         };
         let number = match (&self.round, &self.commit) {
-            (Some(name), _) => name.parse().map(RoundNumber).map_err(|_| {
-                Mistake::new(format!("`{name}` names no round"), "give a number, or CAMPAIGN/N")
-            })?,
+            (Some(name), _) => number(name)?,
             (None, None) => latest.number,
             (None, Some(name)) => {
-                let commit = commit(global, db, name).await?;
+                let project = || {
+                    let config = global.config()?;
+                    let state = global.state(&config.project.name)?;
+                    Ok((config.into(), state))
+                };
+                let commit = launch::tested_commit(db, name, project).await?;
                 rounds::latest_whole(db, &commit).await?.ok_or_else(|| {
                     let commit = commit.short();
                     let remedy = format!("run one with `muster round --commit {commit}`");
@@ -103,14 +96,9 @@ async fn imported(
     Err(Mistake::new(format!("there is no round {campaign}/{round}"), remedy).into())
 }
 
-/// A stored hash needs no repository, which may have lost the commit by now.
-async fn commit(global: &Global, db: &mut Db, name: &str) -> Result<Commit> {
-    if let [commit] = &rounds::commits_starting_with(db, name).await?[..]
-        && commit.is_named_in(name)
-    {
-        return Ok(commit.clone());
-    }
-    let config = global.config()?;
-    let repository = preflight::repository(&config, &global.state(&config.project.name)?).await?;
-    preflight::commit(&config, &repository, Some(name))
+fn number(name: &str) -> Result<RoundNumber, Mistake> {
+    let remedy = "give a number, or without --url CAMPAIGN/N";
+    name.parse()
+        .map(RoundNumber)
+        .map_err(|_| Mistake::new(format!("`{name}` names no round"), remedy))
 }

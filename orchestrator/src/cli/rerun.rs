@@ -20,6 +20,10 @@ impl Rerun {
     /// Under today's config, since a change to that is a common reason to try again.
     pub(super) async fn run(self, global: &Global, foreground: &Foreground) -> Result<Exit> {
         let number = RoundNumber(self.round);
+        if let Some(remote) = global.remote()? {
+            let start = remote.post(&format!("rounds/{number}/rerun"));
+            return remote.play(start, global.format(), &foreground.interrupted).await;
+        }
         let config = global.config()?;
         let state = global.state(&config.project.name)?;
 

@@ -14,13 +14,13 @@ use super::{
     setting::with_database,
 };
 use crate::{
+    api::RoundRequest,
     config::Config,
     error::{Exit, Result},
     git::Repository,
     launch::{self, Order},
     plan::{Plan, Selection},
     report::Report,
-    store::rounds::Purpose,
 };
 
 #[derive(Args)]
@@ -38,7 +38,7 @@ pub(super) struct Round {
     #[arg(long = "scenario", value_name = "NAME")]
     scenarios: Vec<String>,
     /// Run everything this many times, and show pass rates with their intervals
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1000).try_map(NonZeroU32::try_from))]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=i64::from(Selection::MAX_REPEAT)).try_map(NonZeroU32::try_from))]
     repeat: Option<NonZeroU32>,
 }
 
@@ -49,6 +49,12 @@ impl Round {
     }
 
     pub(super) async fn run(self, global: &Global, foreground: &Foreground) -> Result<Exit> {
+        if let Some(remote) = global.remote()? {
+            let Self { commit, suite, hosts, scenarios, repeat } = self;
+            let request = RoundRequest { commit, suite, hosts, scenarios, repeat };
+            let start = remote.post("rounds").json(&request);
+            return remote.play(start, global.format(), &foreground.interrupted).await;
+        }
         let config = global.config()?;
         let state = global.state(&config.project.name)?;
 
@@ -94,8 +100,7 @@ impl Round {
         if repository.has_submodules(&commit) {
             warn("hosts get the commit's tree without its submodules");
         }
-        let order =
-            Order { commit, plan, purpose: Purpose::Qualification, trigger: Trigger::Manual };
+        let order = Order::qualification(commit, plan, Trigger::Manual);
         Ok(Prepared { config, state, repository, order, foreground })
     }
 }

@@ -1,20 +1,23 @@
 //! `muster serve`.
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use clap::Args;
+use muster_inspector::Inspector;
 use serde_json::json;
 use sqlx::PgPool;
 
 use super::{
     Foreground, Global,
+    listener::Listener,
     output::{self, note, warn},
     preflight,
-    service::{Listener, Service, local_hosts},
+    service::{Reach, Service},
     setting::with_database,
 };
 use crate::{
     config::Config,
+    duties::Project,
     error::{Exit, Result},
     plan::{Plan, Selection},
 };
@@ -26,46 +29,65 @@ pub(super) struct Serve {
     /// Where to listen; port 0 picks a free one
     #[arg(long, value_name = "ADDR", default_value = DEFAULT_ADDRESS)]
     listen: String,
+    /// Ask for a token on loopback too, as behind a proxy or on a shared machine
+    #[arg(long)]
+    require_token: bool,
+}
+
+pub(super) struct Server {
+    pub config: Config,
+    pub state: PathBuf,
+    pub listener: Listener,
+    pub require_token: bool,
 }
 
 impl Serve {
     pub(super) async fn run(self, global: &Global, foreground: &Foreground) -> Result<Exit> {
         let config = global.config()?;
         let state = global.state(&config.project.name)?;
-
-        let everything = Plan::new(&config, &Selection::default())?;
-        preflight::secrets(&config, &everything)?;
         let listener = Listener::bind(&self.listen).await?;
-        preflight::browser(&config, &everything, &foreground.inspector).await?;
+        vet(&config, &foreground.inspector).await?;
         if !listener.is_on_loopback() {
             warn("tokens and evidence cross the network unencrypted; use a VPN or a TLS proxy");
         }
 
-        with_database(&state, async |pool| {
+        with_database(&state.clone(), async |pool| {
             if global.json {
                 output::print_json(&json!({ "url": listener.url() }))?;
             }
-            until_interrupted(pool, &config, &state, listener, foreground).await
+            let server = Server { config, state, listener, require_token: self.require_token };
+            server.until_interrupted(pool, foreground).await
         })
         .await?;
         Ok(Exit::Success)
     }
 }
 
-pub(super) async fn until_interrupted(
-    pool: &PgPool,
-    config: &Config,
-    state: &Path,
-    listener: Listener,
-    foreground: &Foreground,
-) -> Result<()> {
-    note(format_args!("Serving {} at {} (Ctrl-C stops)", config.project.name, listener.url()));
-    let Foreground { inspector, interrupted } = foreground;
-    let local_hosts = local_hosts(&config.hosts);
-    let service = Service { pool, state, listener, inspector, local_hosts, horizon: None };
-    let served = service.run(async |_| {
-        interrupted.cancelled().await;
-        Ok(())
-    });
-    served.await
+impl Server {
+    pub(super) async fn until_interrupted(
+        self,
+        pool: &PgPool,
+        foreground: &Foreground,
+    ) -> Result<()> {
+        let Self { config, state, listener, require_token } = self;
+        let Foreground { inspector, interrupted } = foreground;
+        note(format_args!("Serving {} at {} (Ctrl-C stops)", config.project.name, listener.url()));
+        let project = &Project::new(config, state);
+        let reach = Reach::Project { project, require_token };
+        let service = Service { pool, state: &project.state, listener, inspector, reach };
+        let served = service.run(async |coordinator| {
+            let duties = project.attend(coordinator, async |config| vet(config, inspector).await);
+            interrupted.run_until_cancelled(duties).await;
+            Ok(())
+        });
+        served.await
+    }
+}
+
+/// Whether this machine has all that the config calls for.
+async fn vet(config: &Config, inspector: &Inspector) -> Result<()> {
+    let everything = Plan::new(config, &Selection::default())?;
+    preflight::secrets(config, &everything)?;
+    preflight::webhook(config)?;
+    preflight::browser(config, &everything, inspector).await
 }

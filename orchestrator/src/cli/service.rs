@@ -1,34 +1,44 @@
 //! A coordinator, its HTTP side and the local hosts' runners, started and stopped together.
 
-use std::{
-    net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
-    path::Path,
-    pin::pin,
-    sync::Arc,
-};
+use std::{collections::HashSet, path::Path, pin::pin, sync::Arc, time::Duration};
 
-use futures_util::future;
-use indexmap::IndexSet;
+use futures_util::{StreamExt, stream::FuturesUnordered};
+use indexmap::IndexMap;
 use muster_inspector::Inspector;
 use muster_protocol::RoundNumber;
 use sqlx::PgPool;
-use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
+use super::listener::Listener;
 use crate::{
     api,
-    config::{Host, Mistake, runner_of},
-    coordinator::{Coordinator, LocalHost},
+    config::{Host, runner_of},
+    coordinator::{Coordinator, LocalHostError},
+    duties::Project,
     error::{Error, Result},
 };
+
+/// How soon a local host that a changed config adds gets its runner.
+const LOOK_FOR_HOSTS: Duration = Duration::from_millis(500);
 
 pub(super) struct Service<'a> {
     pub pool: &'a PgPool,
     pub state: &'a Path,
     pub listener: Listener,
     pub inspector: &'a Arc<Inspector>,
-    pub local_hosts: Vec<LocalHost>,
-    pub horizon: Option<RoundNumber>,
+    pub reach: Reach<'a>,
+}
+
+pub(super) enum Reach<'a> {
+    /// Inside a command that ends with this round, whose local hosts it runs.
+    Round {
+        number: RoundNumber,
+        hosts: &'a IndexMap<String, Host>,
+    },
+    Project {
+        project: &'a Arc<Project>,
+        require_token: bool,
+    },
 }
 
 impl Service<'_> {
@@ -37,72 +47,74 @@ impl Service<'_> {
         self,
         work: impl AsyncFnOnce(&Coordinator) -> Result<T>,
     ) -> Result<T> {
-        let Self { pool, state, listener, inspector, local_hosts, horizon } = self;
+        let Self { pool, state, listener, inspector, reach } = self;
         let url = listener.url();
-        let coordinator =
-            Coordinator::start(pool.clone(), Arc::clone(inspector), horizon, &local_hosts);
-        let server = tokio::spawn(api::serve(listener.socket, coordinator.clone()));
+        let (horizon, project, require_token) = match reach {
+            Reach::Round { number, .. } => (Some(number), None, false),
+            Reach::Project { project, require_token } => (None, Some(project), require_token),
+        };
+        let coordinator = Coordinator::start(pool.clone(), Arc::clone(inspector), horizon);
+        let app = api::App {
+            coordinator: Arc::clone(&coordinator),
+            project: project.cloned(),
+            trusts_this_machine: listener.is_on_loopback() && !require_token,
+        };
+        let server = tokio::spawn(api::serve(listener.socket, app));
 
         let shutdown = CancellationToken::new();
-        let runners = future::join_all(local_hosts.iter().map(async |host| {
-            host.run(&coordinator, &url, state, &shutdown).await.inspect_err(|_| shutdown.cancel())
-        }));
+        let runners = reach.run_local_hosts(&coordinator, &url, state, &shutdown);
         let work = async {
             let _stop_runners = shutdown.drop_guard_ref();
             shutdown.run_until_cancelled(pin!(work(&coordinator))).await
         };
         // The runners hand back their jobs as they stop, so the coordinator outlasts them.
-        let (result, runners) = tokio::join!(work, runners);
+        let (runners, result) = tokio::join!(biased; runners, work);
         coordinator.stop().await;
         server.await.ok();
 
-        runners.into_iter().collect::<Result<(), _>>()?;
+        runners?;
         result.unwrap_or(Err(Error::Interrupted))
     }
 }
 
-pub(super) fn local_hosts<'a>(
-    hosts: impl IntoIterator<Item = (&'a String, &'a Host)>,
-) -> Vec<LocalHost> {
-    let local = hosts.into_iter().filter(|(_, host)| host.local);
-    let runners: IndexSet<&str> = local.map(|(name, _)| runner_of(name)).collect();
-    runners.into_iter().map(LocalHost::new).collect()
-}
-
-pub(super) struct Listener {
-    socket: TcpListener,
-    address: SocketAddr,
-}
-
-impl Listener {
-    pub(super) const ANY_LOOPBACK_PORT: &str = "127.0.0.1:0";
-
-    pub(super) async fn bind(address: &str) -> Result<Self> {
-        let bound = TcpListener::bind(address).await;
-        bound.and_then(|socket| Ok(Self { address: socket.local_addr()?, socket })).map_err(
-            |error| {
-                let message = format!("cannot listen on {address}: {error}");
-                Mistake::new(
-                    message,
-                    "give --listen a free address and port, such as 127.0.0.1:7421",
-                )
-                .into()
-            },
-        )
-    }
-
-    /// How this machine reaches it.
-    pub(super) fn url(&self) -> String {
-        let mut address = self.address;
-        match address.ip() {
-            IpAddr::V4(Ipv4Addr::UNSPECIFIED) => address.set_ip(Ipv4Addr::LOCALHOST.into()),
-            IpAddr::V6(Ipv6Addr::UNSPECIFIED) => address.set_ip(Ipv6Addr::LOCALHOST.into()),
-            _ => {}
+impl Reach<'_> {
+    /// A host that leaves the config keeps its runner for the rounds that were planned with it.
+    async fn run_local_hosts(
+        &self,
+        coordinator: &Coordinator,
+        url: &str,
+        state: &Path,
+        shutdown: &CancellationToken,
+    ) -> Result<(), LocalHostError> {
+        let run = async |name: String| {
+            let is_standing =
+                || matches!(self, Self::Project { .. }) && self.local_hosts().contains(&name);
+            coordinator.run_local_host(&name, &is_standing, url, state, shutdown).await
+        };
+        let (mut started, mut running) = (HashSet::new(), FuturesUnordered::new());
+        let mut result = Ok(());
+        while !shutdown.is_cancelled() {
+            let new = self.local_hosts().into_iter().filter(|name| started.insert(name.clone()));
+            running.extend(new.map(&run));
+            tokio::select! {
+                Some(Err(error)) = running.next() => {
+                    result = Err(error);
+                    shutdown.cancel();
+                }
+                _ = tokio::time::timeout(LOOK_FOR_HOSTS, shutdown.cancelled()) => {}
+            }
         }
-        format!("http://{address}")
+        running.fold(result, async |result, ended| result.and(ended)).await
     }
 
-    pub(super) fn is_on_loopback(&self) -> bool {
-        self.address.ip().is_loopback()
+    fn local_hosts(&self) -> HashSet<String> {
+        let among = |hosts: &IndexMap<String, Host>| {
+            let local = hosts.iter().filter(|(_, host)| host.local);
+            local.map(|(name, _)| runner_of(name).to_owned()).collect()
+        };
+        match self {
+            Self::Round { hosts, .. } => among(hosts),
+            Self::Project { project, .. } => among(&project.config().hosts),
+        }
     }
 }

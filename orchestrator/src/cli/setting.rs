@@ -99,7 +99,7 @@ async fn with_open<T>(
     result
 }
 
-fn database_url() -> Option<String> {
+pub(super) fn database_url() -> Option<String> {
     env::var_os(URL_VARIABLE)
         .filter(|url| !url.is_empty())
         .map(|url| url.to_string_lossy().into_owned())

@@ -121,6 +121,20 @@ impl Binaries {
     }
 }
 
+/// The `pg_dump` or `pg_restore` that best suits a server of this major version.
+pub fn client_program(name: &str, version: u32) -> Option<PathBuf> {
+    let beside_servers = Search::from_environment().folders().into_iter().map(|it| it.join(name));
+    let versioned = beside_servers.chain(which::which(name)).filter_map(|program| {
+        let said = std::process::Command::new(&program).arg("--version").output().ok()?;
+        Some((major_version(&String::from_utf8_lossy(&said.stdout))?, program))
+    });
+    // A newer one reads the server too, but may write what the server cannot take back.
+    versioned
+        .filter(|(found, _)| *found >= version)
+        .min_by_key(|(found, _)| *found)
+        .map(|(_, it)| it)
+}
+
 /// The first number in a text such as `postgres (PostgreSQL) 15.8 (Debian 15.8-0+deb12u1)`.
 pub(super) fn major_version(text: &str) -> Option<u32> {
     text.split(|c: char| !c.is_ascii_digit()).find(|digits| !digits.is_empty())?.parse().ok()

@@ -29,8 +29,8 @@ use std::{
 
 use sqlx::postgres::{PgConnectOptions, PgSslMode};
 
-pub use self::error::Error;
 use self::{binaries::Search, lock::Lock, server::Server};
+pub use self::{binaries::client_program, error::Error};
 use crate::blocking;
 
 /// Longer than starting or stopping the server may take, which is what the gate is held for.

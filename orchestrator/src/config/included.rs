@@ -1,19 +1,22 @@
 //! Files that the config names. A round keeps their text, as it keeps the rest of its config.
 
-use std::sync::Arc;
+use std::{path::PathBuf, sync::Arc};
 
 use muster_guard::Policy;
 use muster_pilot::Journey;
 
 use super::{Check, Mistake, Mistakes, Pilot, Place, Written, document, source::Source};
 
+/// Gives the files that it read.
 pub(super) fn read<'a>(
     pilot: Option<&mut Pilot>,
     scenarios: impl Iterator<Item = &'a mut Written>,
     file: &Place,
     mistakes: &mut Mistakes,
-) {
+) -> Vec<PathBuf> {
+    let mut files = Vec::new();
     let mut include = |path: &mut String, place: Place, check: Checker| {
+        files.push(place.beside(path));
         let read = Source::read(&place.beside(path)).map_err(|unreadable| {
             place.mistake(unreadable.message(), "name a UTF-8 file, relative to this one")
         });
@@ -33,6 +36,7 @@ pub(super) fn read<'a>(
             }
         }
     }
+    files
 }
 
 /// Is given the file, and the place that names it.

@@ -85,6 +85,12 @@ impl Mistakes {
         if self.0.is_empty() { Ok(()) } else { Err(std::mem::take(self)) }
     }
 
+    /// On one line, without the text of the file.
+    pub fn brief(&self) -> String {
+        let each = self.0.iter().map(|one| format!("{}; {}", one.message, one.remedy));
+        each.collect::<Vec<_>>().join(". ")
+    }
+
     pub fn render(&self, renderer: &Renderer) -> String {
         self.0.iter().map(|mistake| mistake.render(renderer)).collect::<Vec<_>>().join("\n\n")
     }

@@ -10,14 +10,17 @@ mod mistake;
 mod order;
 mod origins;
 mod pilot;
+mod schedule;
 mod schema;
 mod source;
 mod templates;
 #[cfg(test)]
 pub mod tests;
+mod timetable;
 mod validate;
 mod variants;
 mod verdict;
+mod webhook;
 
 use std::{
     collections::BTreeMap,
@@ -34,12 +37,14 @@ pub use self::{
     mistake::{Mistake, Mistakes},
     origins::Origins,
     pilot::{Endpoint, Pilot},
+    schedule::Schedule,
     schema::{Project, Scenario, Suite},
     source::Place,
     templates::host_variables,
     validate::is_name,
     variants::{is_named, runner_of, variant_of},
     verdict::{Allowance, Known},
+    webhook::{Webhook, WebhookFormat},
 };
 use self::{
     schema::{MainFile, ScenarioFile},
@@ -63,9 +68,12 @@ pub struct Config {
     pub allowance: Allowance,
     pub known: Vec<Known>,
     pub pilot: Option<Pilot>,
+    pub schedules: Vec<Schedule>,
+    pub webhook: Option<Webhook>,
     /// The main file, for mistakes that only show later.
     pub place: Place,
     written: IndexMap<String, Written>,
+    included: Vec<PathBuf>,
 }
 
 /// A scenario as it was written, and where.
@@ -104,12 +112,15 @@ impl Config {
                 ));
             }
         }
-        included::read(main.pilot.as_mut(), written.iter_mut(), &place, &mut mistakes);
+        let included =
+            included::read(main.pilot.as_mut(), written.iter_mut(), &place, &mut mistakes);
         mistakes.none()?;
 
         validate::browsing(&main, &place, &mut mistakes);
         validate::fleet(&main, &place, &mut mistakes);
         validate::agents(&main, &place, &mut mistakes);
+        webhook::validate(&main, &place, &mut mistakes);
+        let schedules = schedule::read(&main, &place, &mut mistakes);
         main.hosts = variants::expand(&main.hosts);
         let written = validate::scenarios(written, &main, &place, &mut mistakes);
         validate::known(&main, &written, &place, &mut mistakes);
@@ -128,6 +139,7 @@ impl Config {
             verdict: allowance,
             known,
             pilot,
+            webhook,
             ..
         } = main;
         for host in hosts.values_mut() {
@@ -143,8 +155,11 @@ impl Config {
             allowance,
             known,
             pilot,
+            schedules,
+            webhook,
             place,
             written,
+            included,
         })
     }
 
@@ -155,9 +170,18 @@ impl Config {
         let all: IndexSet<&str> =
             (listed.chain(self.agents.values().filter_map(Agent::token_env)).map(String::as_str))
                 .chain(self.pilot.iter().flat_map(Pilot::secrets))
+                .chain(self.webhook.iter().map(|webhook| &*webhook.url_env))
                 .chain(checks.flat_map(Check::secrets))
                 .collect();
         all.into_iter().map(Into::into).collect()
+    }
+
+    /// The files that it would be read from now.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let mut ignored = Mistakes::default();
+        let scenarios = scenario_files(&self.folder, &self.project, &self.place, &mut ignored);
+        let main = self.place.file().to_owned();
+        [main].into_iter().chain(scenarios).chain(self.included.clone()).collect()
     }
 
     /// Each host once, whatever its variants.

@@ -10,7 +10,10 @@ use muster_verdict::Labels;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_untagged::UntaggedEnumVisitor;
 
-use super::{Agent, Allowance, Check, Deploy, Host, Known, Origins, Pilot, variants::is_named};
+use super::{
+    Agent, Allowance, Check, Deploy, Host, Known, Origins, Pilot, Webhook, schedule,
+    variants::is_named,
+};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -31,6 +34,9 @@ pub(super) struct MainFile {
     #[serde(default)]
     pub known: Vec<Known>,
     pub pilot: Option<Pilot>,
+    #[serde(default)]
+    pub schedules: Vec<schedule::Written>,
+    pub webhook: Option<Webhook>,
 }
 
 impl MainFile {
@@ -60,6 +66,10 @@ pub struct Project {
     pub secrets: Vec<String>,
     #[serde(default)]
     pub origins: Origins,
+    /// Where people reach `muster serve`, for links.
+    pub dashboard_url: Option<String>,
+    #[serde(default, with = "humantime_serde")]
+    pub keep_evidence: Option<Duration>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -79,9 +79,13 @@ impl Place {
         self.and(Part::Index(index))
     }
 
+    pub fn file(&self) -> &Path {
+        &self.source.path
+    }
+
     /// Where a path leads that is written here.
     pub(super) fn beside(&self, path: &str) -> PathBuf {
-        self.source.path.parent().unwrap_or(Path::new("")).join(path)
+        self.file().parent().unwrap_or(Path::new("")).join(path)
     }
 
     fn and(&self, part: Part) -> Self {

@@ -10,29 +10,37 @@ use tokio::time::Instant;
 use super::{Coordinator, Credentials, Error, context, endings};
 use crate::{
     config::Deploy,
-    store::{self, hosts, jobs, queue, rounds},
+    store::{
+        self, hosts, jobs,
+        queue::{self, Runner},
+        rounds,
+    },
 };
 
 impl Coordinator {
     /// Waits a while for a job that the host can start.
-    pub async fn claim(&self, host: &str, claim: Claim) -> store::Result<Option<job::Job>> {
+    pub async fn claim(&self, runner: &Runner, claim: Claim) -> store::Result<Option<job::Job>> {
         let deadline = Instant::now() + LONG_POLL;
-        let mut waiter = self.waiter(Some(host));
+        let mut waiter = self.waiter(Some(&runner.host));
         loop {
-            let job = self.claim_now(host, claim).await?;
+            let job = self.claim_now(runner, claim).await?;
             if job.is_some() || !waiter.wait(deadline).await {
                 return Ok(job);
             }
         }
     }
 
-    async fn claim_now(&self, host: &str, claim: Claim) -> store::Result<Option<job::Job>> {
+    async fn claim_now(&self, runner: &Runner, claim: Claim) -> store::Result<Option<job::Job>> {
         loop {
             let mut tx = self.begin().await?;
-            hosts::touch(&mut tx, host).await?;
-            let Some(id) =
-                queue::next_for(&mut tx, host, claim.id, self.horizon.unwrap_or(RoundNumber::MAX))
-                    .await?
+            hosts::touch(&mut tx, &runner.host).await?;
+            let Some(id) = queue::next_for(
+                &mut tx,
+                runner,
+                claim.id,
+                self.horizon.unwrap_or(RoundNumber::MAX),
+            )
+            .await?
             else {
                 return tx.commit().await.map(|()| None);
             };

@@ -2,7 +2,7 @@
 
 use std::{mem, path::Path, pin::pin, time::Duration};
 
-use muster_protocol::Digest;
+use muster_protocol::{Digest, RoundNumber};
 use sqlx::{Connection, PgConnection};
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
@@ -22,23 +22,31 @@ pub struct LocalHostError {
     source: muster_runner::Error,
 }
 
-pub struct LocalHost {
-    name: String,
+struct LocalHost<'a> {
+    name: &'a str,
     token: String,
+    is_standing: &'a dyn Fn() -> bool,
 }
 
-impl LocalHost {
-    pub fn new(name: &str) -> Self {
-        Self { name: name.to_owned(), token: token::generate() }
+impl Coordinator {
+    /// Runs a local host's runner until `shutdown`, whenever no other process is running it. Unless
+    /// it `is_standing`, that is only while there is work that this coordinator would give it.
+    pub async fn run_local_host(
+        &self,
+        name: &str,
+        is_standing: &dyn Fn() -> bool,
+        url: &str,
+        state: &Path,
+        shutdown: &CancellationToken,
+    ) -> Result<(), LocalHostError> {
+        let host = LocalHost { name, token: token::generate(), is_standing };
+        self.local_tokens().insert(Digest::of(&host.token), name.into());
+        host.run(self, url, state, shutdown).await
     }
+}
 
-    pub(super) fn admission(&self) -> (Digest, String) {
-        (Digest::of(&self.token), self.name.clone())
-    }
-
-    /// Runs the host's runner until `shutdown`, whenever there is work that this coordinator would
-    /// give it and no other process is running it.
-    pub async fn run(
+impl LocalHost<'_> {
+    async fn run(
         &self,
         coordinator: &Coordinator,
         url: &str,
@@ -62,7 +70,7 @@ impl LocalHost {
                     runner.await
                 }
             };
-            ended.map_err(|source| LocalHostError { host: self.name.clone(), source })?;
+            ended.map_err(|source| LocalHostError { host: self.name.into(), source })?;
         }
         Ok(())
     }
@@ -106,12 +114,11 @@ impl LocalHost {
     }
 
     async fn try_turn(&self, coordinator: &Coordinator, db: &mut Db) -> store::Result<Turn> {
-        if let Some(horizon) = coordinator.horizon
-            && !jobs::any_open(db, &self.name, horizon).await?
-        {
+        let horizon = coordinator.horizon.unwrap_or(RoundNumber::MAX);
+        if !(self.is_standing)() && !jobs::any_open(db, self.name, horizon).await? {
             return Ok(Turn::Unwanted);
         }
-        Ok(if hosts::try_lock_local(db, &self.name).await? { Turn::Ours } else { Turn::Taken })
+        Ok(if hosts::try_lock_local(db, self.name).await? { Turn::Ours } else { Turn::Taken })
     }
 }
 

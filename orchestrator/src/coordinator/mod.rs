@@ -17,25 +17,28 @@ mod wakes;
 
 use std::{
     collections::{BTreeMap, HashMap},
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
 use muster_inspector::Inspector;
-use muster_protocol::{Digest, JobId, RoundNumber};
+use muster_protocol::{Digest, JobId, Role, RoundNumber, wire::LONG_POLL};
 use sqlx::{PgPool, Postgres, Transaction, pool::PoolConnection};
-use tokio::sync::Semaphore;
+use tokio::{sync::Semaphore, time::Instant};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use uuid::Uuid;
 
 pub use self::{
     endings::{Trouble, cancel},
-    local::{LocalHost, LocalHostError},
-    pauses::{Pause, pause, resume},
+    local::LocalHostError,
+    pauses::{Command, command},
     wakes::Waiter,
 };
 use crate::store::{
-    self, Db, jobs, regrades,
+    self, Db, jobs,
+    queue::Runner,
+    regrades,
     rounds::{self, NewRound, Planned, Purpose},
+    tokens,
     wakes::Wake,
 };
 
@@ -75,7 +78,7 @@ pub struct Coordinator {
     /// later round, which it would have to drop half done, and only local hosts can reach it.
     horizon: Option<RoundNumber>,
     /// Local hosts by the digests of their tokens, which last only as long as this process.
-    local_tokens: HashMap<Digest, String>,
+    local_tokens: Mutex<HashMap<Digest, String>>,
     plans: Mutex<BTreeMap<RoundNumber, Arc<Planned>>>,
     wakes: wakes::Hub,
     graders: Semaphore,
@@ -88,13 +91,12 @@ impl Coordinator {
         pool: PgPool,
         inspector: Arc<Inspector>,
         horizon: Option<RoundNumber>,
-        local_hosts: &[LocalHost],
     ) -> Arc<Self> {
         let coordinator = Arc::new(Self {
             pool,
             inspector,
             horizon,
-            local_tokens: local_hosts.iter().map(LocalHost::admission).collect(),
+            local_tokens: Mutex::default(),
             plans: Mutex::default(),
             wakes: wakes::Hub::new(),
             graders: Semaphore::new(GRADERS),
@@ -124,10 +126,25 @@ impl Coordinator {
         self.pool.acquire().await
     }
 
-    pub async fn host_with_token(&self, token: &str) -> store::Result<Option<String>> {
-        match self.local_tokens.get(&Digest::of(token)) {
-            Some(host) => Ok(Some(host.clone())),
-            None => store::tokens::with_token(&mut *self.db().await?, token).await,
+    pub fn pool(&self) -> &PgPool {
+        &self.pool
+    }
+
+    pub async fn runner_with_token(&self, token: &str) -> store::Result<Option<Runner>> {
+        if let Some(host) = self.local_tokens().get(&Digest::of(token)) {
+            return Ok(Some(Runner { host: host.clone(), is_local: true }));
+        }
+        let holder = tokens::holder(&mut *self.db().await?, token).await?;
+        let host = holder.filter(|holder| holder.role == Role::Host);
+        Ok(host.map(|host| Runner { host: host.name, is_local: false }))
+    }
+
+    /// Returns when the round is over, however long the database is away meanwhile.
+    pub async fn ended(&self, round: RoundNumber) {
+        let mut waiter = self.waiter(None);
+        let look = async || rounds::get(&mut *self.db().await?, round).await;
+        while !look().await.is_ok_and(|round| round.is_none_or(|round| round.state.is_over())) {
+            waiter.wait(Instant::now() + LONG_POLL).await;
         }
     }
 
@@ -156,7 +173,11 @@ impl Coordinator {
 
     /// The silence of a runner that cannot reach this coordinator is not for it to judge.
     fn is_reachable_by(&self, host: &str) -> bool {
-        self.horizon.is_none() || self.local_tokens.values().any(|local| local == host)
+        self.horizon.is_none() || self.local_tokens().values().any(|local| local == host)
+    }
+
+    fn local_tokens(&self) -> MutexGuard<'_, HashMap<Digest, String>> {
+        self.local_tokens.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     async fn begin(&self) -> store::Result<Transaction<'static, Postgres>> {

@@ -1,5 +1,6 @@
 //! Takes a host out of service, and puts it back.
 
+use serde::Deserialize;
 use sqlx::PgPool;
 
 use super::endings::take_back;
@@ -11,20 +12,37 @@ use crate::{
     },
 };
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Pause {
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Command {
     /// Its jobs are ended, and start again when it resumes.
-    Now,
+    Pause,
     /// It finishes the jobs that it has.
-    Drained,
+    Drain,
+    Resume,
 }
 
-pub async fn pause(pool: &PgPool, host: &str, pause: Pause) -> store::Result<()> {
-    // This waits for a claim in progress, so the list that follows is complete.
-    hosts::set_paused(&mut *pool.acquire().await?, host, true).await?;
-    if pause == Pause::Drained {
-        return Ok(());
+impl Command {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Pause => "pause",
+            Self::Drain => "drain",
+            Self::Resume => "resume",
+        }
     }
+}
+
+pub async fn command(pool: &PgPool, host: &str, command: Command) -> store::Result<()> {
+    // This waits for a claim in progress, so no job can slip past what follows.
+    hosts::set_paused(&mut *pool.acquire().await?, host, command != Command::Resume).await?;
+    match command {
+        Command::Pause => take_jobs_back(pool, host).await,
+        Command::Drain => Ok(()),
+        Command::Resume => wakes::send(&mut *pool.acquire().await?, &Wake::Host(host.into())).await,
+    }
+}
+
+async fn take_jobs_back(pool: &PgPool, host: &str) -> store::Result<()> {
     let under_way = jobs::under_way(&mut *pool.acquire().await?).await?;
     for one in under_way.iter().filter(|one| runner_of(&one.host) == host) {
         let mut tx = pool.begin().await?;
@@ -35,10 +53,4 @@ pub async fn pause(pool: &PgPool, host: &str, pause: Pause) -> store::Result<()>
         tx.commit().await?;
     }
     Ok(())
-}
-
-pub async fn resume(pool: &PgPool, host: &str) -> store::Result<()> {
-    let mut db = pool.acquire().await?;
-    hosts::set_paused(&mut db, host, false).await?;
-    wakes::send(&mut db, &Wake::Host(host.into())).await
 }

@@ -8,7 +8,7 @@ use crate::{
     judging::{Judged, Observations},
     plan::{Plan, Work},
     store::{
-        self, Db, judgements, memories, reruns, rounds,
+        self, Db, judgements, memories, notices, reruns, rounds,
         wakes::{self, Wake},
     },
 };
@@ -55,6 +55,9 @@ impl Coordinator {
             memories::insert(db, round, planned.depth, &judged.memories).await?;
         }
         rounds::end(db, round, RoundState::Finished, judged.verdict).await?;
+        if planned.plan.webhook.is_some() {
+            notices::insert_if_changed(db, round).await?;
+        }
         if let Some(verdict) = judged.verdict {
             tracing::info!("round {round} on {}: {verdict}", planned.commit.short());
         }

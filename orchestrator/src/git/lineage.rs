@@ -43,7 +43,18 @@ impl Repository {
         Ok(lineage)
     }
 
-    pub fn is_ancestor(&self, earlier: &Commit, later: &Commit) -> bool {
+    /// From `good` to `bad` along first parents, if `good` is earlier.
+    pub fn line(&self, good: &Commit, bad: &Commit) -> Result<Option<Vec<Commit>>, Error> {
+        let mut commits = self.first_parents(bad, Some(good), usize::MAX)?;
+        if commits.is_empty() || !self.is_ancestor(good, bad) {
+            return Ok(None);
+        }
+        commits.push(good.clone());
+        commits.reverse();
+        Ok(Some(commits))
+    }
+
+    fn is_ancestor(&self, earlier: &Commit, later: &Commit) -> bool {
         output(self.history().args([
             "merge-base",
             "--is-ancestor",

@@ -11,7 +11,7 @@ use std::{
 };
 
 use indexmap::{IndexMap, map::serde_seq};
-use muster_protocol::{Digest, prose};
+use muster_protocol::{Digest, RoundNumber, prose};
 use serde::{Deserialize, Serialize};
 
 pub use self::{
@@ -19,7 +19,7 @@ pub use self::{
     steps::{JobContext, Tried},
 };
 use crate::config::{
-    Agent, Allowance, Check, Host, Known, Origins, Pilot, Placed, is_named, runner_of,
+    Agent, Allowance, Check, Host, Known, Origins, Pilot, Placed, Webhook, is_named, runner_of,
 };
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -37,6 +37,8 @@ pub struct Plan {
     pub secrets: Vec<String>,
     pub origins: Origins,
     pub pilot: Option<Pilot>,
+    pub webhook: Option<Webhook>,
+    pub dashboard_url: Option<String>,
     pub redeploy: bool,
     /// How many times each chain runs before any rerun.
     pub repeat: NonZeroU32,
@@ -116,7 +118,7 @@ impl Plan {
     }
 
     /// The variants that take turns with `host`, itself included.
-    pub fn siblings<'a>(&'a self, host: &str) -> impl Iterator<Item = &'a str> {
+    pub fn siblings<'a>(&'a self, host: &str) -> impl Iterator<Item = &'a str> + use<'a> {
         let runner = runner_of(host).to_owned();
         self.hosts.keys().map(String::as_str).filter(move |other| runner_of(other) == runner)
     }
@@ -131,6 +133,10 @@ impl Plan {
             let checks = placed.scenario.checks.iter().enumerate();
             checks.map(move |(index, check)| (name.as_str(), index, check))
         })
+    }
+
+    pub fn link_to(&self, round: RoundNumber) -> Option<String> {
+        Some(format!("{}/rounds/{round}", self.dashboard_url.as_ref()?.trim_end_matches('/')))
     }
 
     /// Such as "3 scenarios on 6 hosts".

@@ -24,6 +24,8 @@ pub struct Selection {
 }
 
 impl Selection {
+    pub const MAX_REPEAT: u32 = 1000;
+
     pub fn is_partial(&self) -> bool {
         !self.hosts.is_empty() || !self.scenarios.is_empty()
     }
@@ -73,6 +75,8 @@ impl Plan {
             secrets: config.secrets(),
             origins: config.project.origins.clone(),
             pilot: config.pilot.clone(),
+            webhook: config.webhook.clone(),
+            dashboard_url: config.project.dashboard_url.clone(),
             redeploy: suite.is_some_and(|suite| suite.redeploy),
             repeat: selection.repeat.unwrap_or(NonZeroU32::MIN),
             allowance: Allowance {

@@ -1,7 +1,7 @@
 //! The hosts as they are now, outside of any round.
 
 use chrono::{DateTime, Utc};
-use muster_protocol::RoundNumber;
+use muster_protocol::{JobId, RoundNumber};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -40,6 +40,7 @@ pub enum HostState {
 
 #[derive(Serialize, Deserialize)]
 pub struct JobStatus {
+    pub job: JobId,
     pub round: RoundNumber,
     pub scenario: String,
     pub variant: Option<String>,
@@ -59,6 +60,7 @@ impl Fleet {
             let jobs: Vec<JobStatus> = (under_way.iter())
                 .filter(|job| runner_of(&job.host) == name)
                 .map(|job| JobStatus {
+                    job: job.job,
                     round: job.round,
                     scenario: job.scenario.clone(),
                     variant: variant_of(&job.host).map(Into::into),
@@ -84,6 +86,11 @@ impl Fleet {
             }
         });
         Ok(Self { hosts: hosts.collect() })
+    }
+
+    pub fn only(mut self, name: &str) -> Self {
+        self.hosts.retain(|host| host.name == name);
+        self
     }
 }
 

@@ -106,6 +106,7 @@ impl Report {
             findings,
             mends: Vec::new(),
             signatures: Vec::new(),
+            bisections: Vec::new(),
         }))
     }
 }

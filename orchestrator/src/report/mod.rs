@@ -1,6 +1,7 @@
 //! The round document. Text, JSON, Markdown, JUnit and HTML are all renderings of this one value.
 
 pub mod fleet;
+mod format;
 mod heading;
 mod imported;
 mod junit;
@@ -15,8 +16,9 @@ use muster_protocol::{Digest, Outcome, RoundNumber, prose, wire::Fault};
 use muster_verdict::{Finding, Labels, Mend, Rate, rate};
 use serde::{Serialize, Serializer};
 
-pub use self::heading::Heading;
+pub use self::{format::Format, heading::Heading};
 use crate::{
+    bisection::Found,
     config::{runner_of, variant_of},
     grading::{Grade, Signature},
     judging::JudgedCell,
@@ -33,6 +35,8 @@ pub struct Report {
     pub mends: Vec<Mend>,
     /// Of all the round's failures.
     pub signatures: Vec<Sighted>,
+    /// Of its new regressions, if its schedule asked for them. They come after its verdict.
+    pub bisections: Vec<Found>,
 }
 
 #[derive(Serialize)]

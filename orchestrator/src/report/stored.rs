@@ -9,7 +9,7 @@ use super::{Attempt, Cell, Heading, Host, Report, Sighted};
 use crate::{
     judging::Observations,
     store::{
-        self, Db, attempts, judgements, regrades,
+        self, Db, attempts, bisections, judgements, regrades,
         rounds::{self, Planned},
     },
 };
@@ -72,7 +72,8 @@ impl Report {
 
         let regraded_as = regrades::latest_of(db, number).await?;
         let round = Heading { repeat: planned.plan.repeat.get(), regraded_as, ..round.into() };
-        Ok(Self { round, hosts, cells: cells.collect(), findings, mends, signatures })
+        let bisections = bisections::of_round(db, number).await?;
+        Ok(Self { round, hosts, cells: cells.collect(), findings, mends, signatures, bisections })
     }
 }
 

@@ -28,6 +28,10 @@ impl Report {
                 format!("{}: {}", style("mended").bold(), plain(&mend.summary)),
             ]);
         }
+        for found in &self.bisections {
+            lines.push(String::new());
+            lines.extend(found.to_text().lines().map(plain));
+        }
         let status = match self.round.verdict {
             Some(Verdict::Qualified) => Style::new().green(),
             Some(Verdict::Failed) => Style::new().red(),

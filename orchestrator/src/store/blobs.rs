@@ -37,19 +37,27 @@ impl Packed {
     }
 }
 
-/// Storing the same content again changes nothing.
+/// Storing the same content again only keeps it from being pruned, or brings it back.
 pub async fn insert(db: &mut Db, blob: Blob, mut packed: Packed) -> Result<()> {
     let digest = blob.digest.to_string();
     let mut tx = db.begin().await?;
-    let inserted = sqlx::query!(
-        "insert into blobs (digest, size) values ($1, $2) on conflict do nothing",
+    // Not on every use: graders that store the same screenshot would wait for each other's locks.
+    let lacks_content = sqlx::query_scalar!(
+        r#"with new as (
+               insert into blobs (digest, size) values ($1, $2) on conflict do nothing returning true as empty
+           ), old as (
+               select digest, pruned_at is not null as empty from blobs
+               where digest = $1 and (pruned_at is not null or used_at < now() - interval '1 hour')
+               for no key update
+           ), used as (
+               update blobs set used_at = now(), pruned_at = null from old where blobs.digest = old.digest
+           )
+           select exists (select from new union all select from old where empty) as "empty!""#,
         digest,
         blob.size.cast_signed(),
-    )
-    .execute(&mut *tx)
-    .await?;
+    );
 
-    if inserted.rows_affected() == 1 {
+    if lacks_content.fetch_one(&mut *tx).await? {
         packed.0.rewind()?;
         for position in 0.. {
             let mut chunk = Vec::new();
@@ -111,7 +119,7 @@ pub async fn snapshot(db: &mut Db, digest: Digest) -> Result<Result<Snapshot, Sn
     Ok(Snapshot::decode(&read(db, digest, 2 * Snapshot::MAX_BYTES as u64).await?))
 }
 
-/// One of `digests` that is not stored, if there is any.
+/// One of `digests` that was never stored or has been pruned, if there is any.
 pub async fn missing(
     db: &mut Db,
     digests: impl IntoIterator<Item = Digest>,
@@ -122,7 +130,7 @@ pub async fn missing(
     }
     sqlx::query_scalar!(
         r#"select wanted as "wanted!" from unnest($1::text[]) as wanted
-           where not exists (select from blobs where digest = wanted) limit 1"#,
+           where not exists (select from blobs where digest = wanted and pruned_at is null) limit 1"#,
         &digests,
     )
     .fetch_optional(db)

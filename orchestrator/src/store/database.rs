@@ -4,13 +4,15 @@ use std::{path::Path, time::Duration};
 
 use sqlx::{
     Connection, PgConnection, PgPool,
-    migrate::MigrateError,
+    migrate::{MigrateError, Migrator},
     postgres::{PgConnectOptions, PgPoolOptions},
 };
 
 use crate::cluster::{self, Cluster};
 
 pub const URL_VARIABLE: &str = "MUSTER_DATABASE_URL";
+
+pub(super) static MIGRATOR: Migrator = sqlx::migrate!("../migrations");
 
 const MAX_CONNECTIONS: u32 = 12;
 const CONNECT_LIMIT: Duration = Duration::from_secs(15);
@@ -61,7 +63,7 @@ impl Database {
             .await
             .map_err(|_| OpenError::Connect("it does not answer".into()))?
             .map_err(|error| OpenError::Connect(error.to_string()))?;
-        sqlx::migrate!("../migrations").run(&mut first).await.map_err(|error| match error {
+        MIGRATOR.run(&mut first).await.map_err(|error| match error {
             MigrateError::VersionMissing(_) => OpenError::Newer,
             other => OpenError::Migrate(other),
         })?;

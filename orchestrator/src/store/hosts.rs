@@ -25,13 +25,7 @@ pub async fn touch(db: &mut Db, host: &str) -> Result<()> {
 /// Takes the right to run a local host's runner, which lasts as long as this connection.
 /// Its holder may ask again.
 pub async fn try_lock_local(db: &mut Db, host: &str) -> Result<bool> {
-    sqlx::query_scalar!(
-        r#"select pg_try_advisory_lock($1, hashtext($2)) as "locked!""#,
-        LockSpace::LocalHosts as i32,
-        host,
-    )
-    .fetch_one(db)
-    .await
+    LockSpace::LocalHosts.try_lock(db, host).await
 }
 
 /// A paused host gets no job. To pause it again keeps the time of the first pause.

@@ -210,12 +210,12 @@ pub async fn expired(db: &mut Db, reachable_for: Duration) -> Result<Vec<Lapsed>
     .await
 }
 
-/// Whether the runner has anything left to do in the rounds up to `horizon`, or one of them is being
-/// judged and may have in a moment.
+/// Whether a local runner has anything left to do in the rounds up to `horizon`, or one of them is
+/// being judged and may have in a moment.
 pub async fn any_open(db: &mut Db, runner: &str, horizon: RoundNumber) -> Result<bool> {
     sqlx::query_scalar!(
         r#"select exists (
-               select from rounds where number <= $2 and ended_at is null
+               select from rounds where number <= $2 and ended_at is null and $1 = any(local_hosts)
                   and (exists (select from jobs where round = number and runner = $1 and ended_at is null)
                        or not exists (select from jobs where round = number and ended_at is null))
            ) as "any!""#,

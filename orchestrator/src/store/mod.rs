@@ -4,6 +4,8 @@
 //! takes its host and then a job, but never waits for that job.
 
 pub mod attempts;
+pub mod backups;
+pub mod bisections;
 pub mod blobs;
 mod database;
 pub mod hosts;
@@ -12,11 +14,15 @@ pub mod imported_results;
 pub mod jobs;
 pub mod journeys;
 pub mod judgements;
+pub mod live_outputs;
 pub mod memories;
+pub mod notices;
+pub mod pruning;
 pub mod queue;
 pub mod regrades;
 pub mod reruns;
 pub mod rounds;
+pub mod schedules;
 pub mod sessions;
 pub mod sicknesses;
 pub mod test_reports;
@@ -45,6 +51,7 @@ enum LockSpace {
     LocalHosts = 0x4d75_0002,
     Imports = 0x4d75_0003,
     Memories = 0x4d75_0004,
+    Bisections = 0x4d75_0005,
 }
 
 impl LockSpace {
@@ -54,6 +61,17 @@ impl LockSpace {
             .execute(db)
             .await
             .map(drop)
+    }
+
+    /// Takes one name of the space for as long as the connection lasts. Its holder may ask again.
+    async fn try_lock(self, db: &mut Db, name: &str) -> Result<bool> {
+        sqlx::query_scalar!(
+            r#"select pg_try_advisory_lock($1, hashtext($2)) as "locked!""#,
+            self as i32,
+            name,
+        )
+        .fetch_one(db)
+        .await
     }
 }
 

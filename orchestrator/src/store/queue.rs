@@ -11,6 +11,13 @@ use super::{Db, Result, rounds::Purpose};
 /// that a host keeps its commit, and it is finite, so that a stream of such rounds starves nobody.
 const DEPLOYED_BONUS: Duration = Duration::from_hours(3);
 
+/// Who claims. A host may be local in one round and not in the next, if the config changes.
+#[derive(Clone, Debug)]
+pub struct Runner {
+    pub host: String,
+    pub is_local: bool,
+}
+
 /// A round queues as if it had been created this much later. So none is passed by one that comes
 /// more than two hours after it, however urgent.
 pub(super) fn handicap(purpose: Purpose, trigger: Trigger) -> Duration {
@@ -33,7 +40,7 @@ pub(super) fn handicap(purpose: Purpose, trigger: Trigger) -> Duration {
 /// Rounds after `horizon` are left alone.
 pub async fn next_for(
     db: &mut Db,
-    runner: &str,
+    runner: &Runner,
     claim: Uuid,
     horizon: RoundNumber,
 ) -> Result<Option<JobId>> {
@@ -64,7 +71,7 @@ pub async fn next_for(
                   for no key update skip locked
               ) next
               where hosts.name = $1 and hosts.paused_at is null
-                and split_part(planned.host, '/', 1) = $1
+                and split_part(planned.host, '/', 1) = $1 and $5 = ($1 = any(rounds.local_hosts))
                 and next.slots > (select count(*) from busy)
                 and (next.variant = hosts.variant or not exists (select from busy))
                 and not exists (
@@ -74,10 +81,11 @@ pub async fn next_for(
                                             then make_interval(secs => $4) else '0' end,
                        rounds.number, next.variant is distinct from hosts.variant, planned.position
               limit 1))",
-        runner,
+        runner.host,
         claim,
         horizon.0,
         DEPLOYED_BONUS.as_secs_f64(),
+        runner.is_local,
     );
     Ok(id.fetch_one(db).await?.map(JobId))
 }

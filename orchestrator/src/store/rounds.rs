@@ -5,7 +5,7 @@ use muster_protocol::{Commit, Digest, RoundNumber, RoundState, Trigger, Verdict}
 use sqlx::types::Json;
 
 use super::{Db, LockSpace, Result, jsonb, parse, parse_optional, queue, storable};
-use crate::plan::Plan;
+use crate::{config::runner_of, plan::Plan};
 
 /// A round without its plan or results.
 #[derive(Clone, Debug)]
@@ -36,6 +36,8 @@ pub struct Planned {
     /// How many first parents lead to the commit, or to where it left the branch.
     pub depth: i64,
     pub feeds_history: bool,
+    /// Whether it feeds the history, and its commit was the branch's tip.
+    pub at_tip: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,13 +79,16 @@ pub struct NewRound {
 
 /// Needs a transaction. A sequence would skip numbers after a crash or a rollback.
 pub async fn insert(db: &mut Db, round: &NewRound) -> Result<RoundNumber> {
-    let Planned { commit, tree, plan, purpose, trigger, depth, feeds_history } = &round.planned;
+    let Planned { commit, tree, plan, purpose, trigger, depth, feeds_history, at_tip } =
+        &round.planned;
+    let local =
+        plan.hosts.iter().filter(|(_, host)| host.local).map(|(name, _)| runner_of(name).into());
     LockSpace::RoundNumbers.lock(db).await?;
     sqlx::query_scalar!(
-        "insert into rounds (number, project, commit, subject, suite, partial, tree, plan, hosts,
-                             purpose, trigger, regrade_of, depth, feeds_history, due_at)
+        "insert into rounds (number, project, commit, subject, suite, partial, tree, plan, hosts, local_hosts,
+                             purpose, trigger, regrade_of, depth, feeds_history, at_tip, due_at)
          select coalesce(max(number), 0) + 1, $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13,
-                now() + make_interval(secs => $14)
+                $14, $15, now() + make_interval(secs => $16)
          from rounds
          returning number",
         round.project,
@@ -94,11 +99,13 @@ pub async fn insert(db: &mut Db, round: &NewRound) -> Result<RoundNumber> {
         tree.to_string(),
         jsonb(plan)?,
         &Vec::from_iter(plan.hosts.keys().cloned()),
+        &local.collect::<Vec<String>>(),
         purpose.as_str(),
         trigger.as_str(),
         purpose.regrade_of().map(|round| round.0),
         depth,
         feeds_history,
+        at_tip,
         queue::handicap(*purpose, *trigger).as_secs_f64(),
     )
     .fetch_one(db)
@@ -148,7 +155,8 @@ pub async fn get(db: &mut Db, number: RoundNumber) -> Result<Option<Round>> {
 
 pub async fn planned(db: &mut Db, number: RoundNumber) -> Result<Planned> {
     sqlx::query!(
-        r#"select commit, tree, plan as "plan: Json<Plan>", purpose, trigger, regrade_of, depth, feeds_history
+        r#"select commit, tree, plan as "plan: Json<Plan>", purpose, trigger, regrade_of, depth, feeds_history,
+                  at_tip
            from rounds where number = $1"#,
         number.0,
     )
@@ -161,6 +169,7 @@ pub async fn planned(db: &mut Db, number: RoundNumber) -> Result<Planned> {
             trigger: parse(&row.trigger)?,
             depth: row.depth,
             feeds_history: row.feeds_history,
+            at_tip: row.at_tip,
         })
     })
     .fetch_one(db)
@@ -203,10 +212,14 @@ pub async fn commits_starting_with(db: &mut Db, prefix: &str) -> Result<Vec<Comm
     commits.fetch_all(db).await?.iter().map(|commit| parse(commit)).collect()
 }
 
-/// The commit's tree, if an earlier round stored it.
+/// The commit's tree, if an earlier round stored it and it has not been pruned.
 pub async fn tree_of(db: &mut Db, commit: &Commit) -> Result<Option<Digest>> {
-    let tree =
-        sqlx::query_scalar!("select tree from rounds where commit = $1 limit 1", commit.as_str());
+    let tree = sqlx::query_scalar!(
+        "update blobs set used_at = now()
+         where digest = (select tree from rounds where commit = $1 limit 1) and pruned_at is null
+         returning digest",
+        commit.as_str(),
+    );
     parse_optional(tree.fetch_optional(db).await?)
 }
 

@@ -1,27 +1,56 @@
-//! Tokens.
+//! Tokens. Only their digests are kept.
 
-use muster_protocol::Digest;
+use chrono::{DateTime, Utc};
+use muster_protocol::{Digest, Role};
+use serde::Serialize;
 
-use super::{Db, Result};
+use super::{Db, Result, parse};
 
-/// Replaces any earlier token. Only a digest is kept, so a copy of the database admits nobody.
-pub async fn set_token(db: &mut Db, host: &str, token: &str) -> Result<()> {
+#[derive(Debug, Serialize)]
+pub struct Holder {
+    pub name: String,
+    pub role: Role,
+    pub created_at: DateTime<Utc>,
+}
+
+/// Replaces any earlier token of that name. Hosts and people have names of their own.
+pub async fn insert(db: &mut Db, name: &str, role: Role, token: &str) -> Result<()> {
     sqlx::query!(
-        "insert into hosts (name, token_digest) values ($1, $2)
-         on conflict (name) do update set token_digest = excluded.token_digest",
-        host,
+        "insert into tokens (digest, role, name) values ($1, $2, $3)
+         on conflict ((role = 'host'), name) do update set digest = $1, role = $2, created_at = now()",
         Digest::of(token).to_string(),
+        role.as_str(),
+        name,
     )
     .execute(db)
     .await
     .map(drop)
 }
 
-pub async fn with_token(db: &mut Db, token: &str) -> Result<Option<String>> {
-    sqlx::query_scalar!(
-        "select name from hosts where token_digest = $1",
+/// False if there was none.
+pub async fn delete(db: &mut Db, name: &str, of_host: bool) -> Result<bool> {
+    let deleted =
+        sqlx::query!("delete from tokens where name = $1 and (role = 'host') = $2", name, of_host);
+    Ok(deleted.execute(db).await?.rows_affected() == 1)
+}
+
+pub async fn holder(db: &mut Db, token: &str) -> Result<Option<Holder>> {
+    sqlx::query!(
+        "select name, role, created_at from tokens where digest = $1",
         Digest::of(token).to_string()
     )
+    .try_map(|row| {
+        Ok(Holder { role: parse(&row.role)?, name: row.name, created_at: row.created_at })
+    })
     .fetch_optional(db)
     .await
+}
+
+pub async fn holders(db: &mut Db) -> Result<Vec<Holder>> {
+    sqlx::query!("select name, role, created_at from tokens order by role, name")
+        .try_map(|row| {
+            Ok(Holder { role: parse(&row.role)?, name: row.name, created_at: row.created_at })
+        })
+        .fetch_all(db)
+        .await
 }

@@ -184,24 +184,3 @@ fn evidence_under_a_lapsed_lease_is_kept_but_not_counted() {
     round.assert(QUALIFIED, "unit@tower passed");
     assert_eq!(round.attempts("unit@tower")[..2], ["error", "failed (not counted)"]);
 }
-
-#[test]
-fn results_need_a_token_unless_they_are_asked_for_on_this_machine() {
-    let project = project(
-        "hosts = { here.local = true, tower = {} }
-        scenarios = [{ name = 'unit', run = 'echo fine', hosts = ['here'] }]",
-    );
-    let server = project.serve();
-    let token = project.token("tower");
-    let round = project.round(&[]);
-    let evidence = format!("/api/v1/evidence/{}", word(&round.attempt("unit@here")["output"]));
-
-    for path in ["/", "/rounds/1", "/api/v1/rounds/1", &evidence] {
-        assert_eq!(server.get(path).status, 200, "{path}");
-        for (name, value) in [("host", "muster.example"), ("x-forwarded-for", "192.0.2.1")] {
-            let from_afar = || server.request(Method::GET, path).header(name, value);
-            assert_eq!(server.send(from_afar()).refusal(), "401 unauthorized", "{path}");
-            assert_eq!(server.send(from_afar().bearer_auth(&token)).status, 200, "{path}");
-        }
-    }
-}

@@ -10,7 +10,7 @@ use crate::{
     config::Mistake,
     error::Result,
     store::{
-        Db, blobs,
+        Db,
         sessions::{self, Selection},
     },
 };
@@ -46,7 +46,7 @@ impl Stored {
                 return Err(Mistake::new("that campaign or round has no session", remedy).into());
             }
             for (id, origin) in found {
-                let mut log = blobs::get(&mut db, id).await?;
+                let mut log = evidence::get(&mut db, id).await?;
                 let read = move || Ok(muster_transcript::read_whole(log.plain()?)?);
                 if sources.send(Source::new(format!("{origin}#{id:.10}"), read)).await.is_err() {
                     break;

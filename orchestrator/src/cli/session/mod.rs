@@ -13,7 +13,7 @@ use crate::{
     error::{Error, Exit, Result},
     ingest::Place,
     store::{
-        self, Db, blobs, imported_files,
+        self, Db, imported_files,
         journeys::{self, Travelled},
         sessions,
     },
@@ -73,7 +73,7 @@ impl Session {
                 let log = global.with_stored(async |pool| {
                     let mut db = pool.acquire().await?;
                     let id = find(&mut db, &id).await?;
-                    Ok(blobs::get(&mut db, id).await?)
+                    evidence::get(&mut db, id).await
                 });
                 evidence::write(log.await?)
             }
@@ -124,7 +124,7 @@ async fn show(global: &Global, id: &str) -> Result<()> {
         let mut db = pool.acquire().await?;
         let id = find(&mut db, id).await?;
         let journey = journeys::get(&mut db, id).await?;
-        Ok((id, Source::of(&mut db, id).await?, journey, blobs::get(&mut db, id).await?))
+        Ok((id, Source::of(&mut db, id).await?, journey, evidence::get(&mut db, id).await?))
     });
     let (id, source, journey, mut log) = found.await?;
     let session =

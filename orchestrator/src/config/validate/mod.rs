@@ -44,7 +44,7 @@ impl Mistakes {
         self.require(is_name(name), place, &format!("`{name}` is not a valid name"), remedy);
     }
 
-    fn require_variable(&mut self, name: &str, place: &Place) {
+    pub(super) fn require_variable(&mut self, name: &str, place: &Place) {
         self.require(
             !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'),
             place,

@@ -20,10 +20,13 @@ impl Loopback {
 
     /// Gives this page at every path.
     pub fn site(page: &'static str) -> Self {
+        Self::serve(Router::new().fallback(async move || Html(page)))
+    }
+
+    pub fn serve(routes: Router) -> Self {
         let runtime = Runtime::new().unwrap();
         let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
-        let routes = Router::new().fallback(async move || Html(page));
         runtime.spawn(axum::serve(listener, routes).into_future());
         Self { url, _model: None, _runtime: runtime }
     }

@@ -12,7 +12,7 @@ use serde_json::Value;
 pub use self::{
     loopback::Loopback,
     processes::Census,
-    server::{Answer, Server},
+    server::{Answer, Server, client},
 };
 use crate::support::process::poll;
 pub use crate::support::{Process, Project, Round};
@@ -77,11 +77,15 @@ impl Project {
 
     /// A runner of its own for the host, whose state is in the folder named after it.
     pub fn runner(&self, host: &str, server: &Server) -> Process {
+        let runner = Process::start(&mut self.running(host, &server.url, &self.token(host)));
+        runner.wait_until_it_says("ready for jobs");
+        runner
+    }
+
+    pub fn running(&self, host: &str, url: &str, token: &str) -> Command {
         let program = Path::new(env!("CARGO_BIN_EXE_muster")).with_file_name("muster-runner");
         let mut runner = self.command(program);
-        runner.args(["--url", &server.url, "--state", host]).env("MUSTER_TOKEN", self.token(host));
-        let runner = Process::start(&mut runner);
-        runner.wait_until_it_says("ready for jobs");
+        runner.args(["--url", url, "--state", host]).env("MUSTER_TOKEN", token);
         runner
     }
 

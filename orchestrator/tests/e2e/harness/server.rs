@@ -1,5 +1,7 @@
 //! A running `muster serve`, and requests to it.
 
+use std::process::Command;
+
 use reqwest::{Client, Method, RequestBuilder, header::HeaderMap};
 use serde_json::Value;
 use tokio::runtime::{self, Runtime};
@@ -19,26 +21,46 @@ pub struct Answer {
     pub body: Vec<u8>,
 }
 
+pub fn client() -> Client {
+    #[expect(deprecated, reason = "it is the provider that the runner is built with")]
+    rustls::crypto::ring::default_provider().install_default().ok();
+    // A runtime that stands still between requests could not tend an idle connection.
+    Client::builder().no_proxy().tls_certs_only([]).pool_max_idle_per_host(0).build().unwrap()
+}
+
 impl Project {
     pub fn serve(&self) -> Server {
-        let process =
-            Process::start(&mut self.muster(&["serve", "--json", "--listen", "127.0.0.1:0"]));
-        let printed: Value = eventually(|| serde_json::from_slice(&process.stdout()).ok());
+        Server::start(&mut self.serving("127.0.0.1:0"))
+    }
 
-        #[expect(deprecated, reason = "it is the provider that the runner is built with")]
-        rustls::crypto::ring::default_provider().install_default().ok();
-        // The runtime stands still between requests, and so could not tend an idle connection.
-        let client = Client::builder().no_proxy().tls_certs_only([]).pool_max_idle_per_host(0);
-        Server {
-            process,
-            url: word(&printed["url"]).to_owned(),
-            client: client.build().unwrap(),
-            runtime: runtime::Builder::new_current_thread().enable_all().build().unwrap(),
-        }
+    pub fn serving(&self, address: &str) -> Command {
+        self.muster(&["serve", "--json", "--listen", address])
     }
 }
 
 impl Server {
+    pub fn start(serve: &mut Command) -> Self {
+        let process = Process::start(serve);
+        let printed: Value = eventually(|| serde_json::from_slice(&process.stdout()).ok());
+
+        Server {
+            process,
+            url: word(&printed["url"]).to_owned(),
+            client: client(),
+            runtime: runtime::Builder::new_current_thread().enable_all().build().unwrap(),
+        }
+    }
+
+    /// Waits for the round to be over, and gives its document.
+    #[track_caller]
+    pub fn ended(&self, round: u32) -> Value {
+        eventually(|| {
+            let answer = self.get(&format!("/api/v1/rounds/{round}"));
+            let document: Value = serde_json::from_slice(&answer.body).ok()?;
+            document["ended_at"].is_string().then_some(document)
+        })
+    }
+
     pub fn get(&self, path: &str) -> Answer {
         self.send(self.request(Method::GET, path))
     }

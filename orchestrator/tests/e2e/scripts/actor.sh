@@ -9,7 +9,7 @@ record() {
 call() {
     calls=$((${calls:-0} + 1))
     id=\"$MUSTER_SCENARIO-$calls\"
-    record '"role":"assistant","content":[{"type":"toolCall","id":'"$id"',"name":"tool_call","arguments":{"id":"'"$1"'"}}]'
+    record '"role":"assistant","content":[{"type":"toolCall","id":'"$id"',"name":"tool_call","arguments":{"id":"'"$1"'","args":{"call":'"$calls"'}}}]'
     record '"role":"toolResult","toolCallId":'"$id"',"toolName":"tool_call","isError":false,"content":[],"details":{"tool":{"name":"'"$1"'"},"result":{"content":[],"details":{"status":"'"${2:-succeeded}"'"}}}'
 }
 

@@ -1,42 +1,28 @@
-//! The routes that give results to programs.
+//! The route that gives evidence.
 
 use std::io::{self, Read, Seek};
 
 use axum::{
-    Json, Router,
+    Router,
     body::Body,
-    extract::{Path, State, rejection::PathRejection},
+    extract::{Path, State},
     http::header,
     response::IntoResponse,
     routing::get,
 };
-use muster_protocol::{Digest, RoundNumber};
+use muster_protocol::Digest;
 use tokio_util::io::ReaderStream;
 
-use super::{ApiError, App};
+use super::{ApiError, App, InPath};
 use crate::{
     blocking,
-    report::Report,
     store::{self, blobs},
 };
 
 const PNG_SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
 
-pub(super) type InPath<T> = Result<Path<T>, PathRejection>;
-
 pub(super) fn routes() -> Router<App> {
-    Router::new()
-        .route("/api/v1/rounds/{round}", get(async |app, round| report(app, round).await.map(Json)))
-        .route("/api/v1/evidence/{digest}", get(evidence))
-}
-
-pub(super) async fn report(
-    State(app): State<App>,
-    round: InPath<RoundNumber>,
-) -> Result<Report, ApiError> {
-    let Path(round) = round?;
-    let report = Report::load(&mut *app.coordinator.db().await?, round).await?;
-    report.ok_or_else(|| ApiError::not_found(format!("there is no round {round}")))
+    Router::new().route("/api/v1/evidence/{digest}", get(evidence))
 }
 
 /// Anything but a picture is served as plain text, whatever it looks like.
@@ -47,7 +33,7 @@ async fn evidence(
     let Path(digest) = digest?;
     let mut packed = match blobs::get(&mut *app.coordinator.db().await?, digest).await {
         Err(store::Error::RowNotFound) => {
-            return Err(ApiError::not_found("there is no such evidence"));
+            return Err(ApiError::not_found("there is no such evidence, or it has been pruned"));
         }
         other => other?,
     };

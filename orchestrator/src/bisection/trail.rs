@@ -4,18 +4,20 @@ use std::collections::{HashMap, HashSet};
 
 use muster_protocol::{Commit, DEPLOY, Outcome, RoundState, Trigger};
 use muster_verdict::bisect::{Conclusion, Probe, Search};
+use sqlx::PgPool;
 
 use super::{Candidate, Found};
 use crate::{
-    cli::play::Stage,
+    config::Config,
     error::{Error, Result},
     git::Repository,
     judging::Observations,
     launch::Order,
     plan::{Plan, Selection},
+    report::Report,
     store::{
         memories,
-        rounds::{self, Purpose},
+        rounds::{self, NewRound, Purpose},
     },
 };
 
@@ -24,11 +26,29 @@ const GOOD_ANCESTORS: usize = 30;
 /// A prerequisite may fail by chance, and a host may stumble, but not this often in a row.
 const MAX_MISSES: u32 = 4;
 
-pub(super) struct Trail<'a> {
-    stage: &'a Stage<'a>,
-    repository: &'a Repository,
-    scenario: &'a str,
-    commits: Vec<Commit>,
+pub struct Question<'a> {
+    pub config: &'a Config,
+    pub repository: &'a Repository,
+    pub scenario: &'a str,
+    /// With none, those of the scenario's open regression, or else all.
+    pub hosts: &'a [String],
+    /// As [`Repository::line`] gives them.
+    pub commits: Vec<Commit>,
+    pub trigger: Trigger,
+}
+
+impl Question<'_> {
+    pub fn plan(&self, hosts: &[String]) -> Result<Plan> {
+        let (hosts, scenarios) = (hosts.to_vec(), vec![self.scenario.into()]);
+        Ok(Plan::new(self.config, &Selection { hosts, scenarios, ..Selection::default() })?)
+    }
+}
+
+/// `play` queues a round and sees it to its end.
+pub struct Trail<'a, Play> {
+    question: Question<'a>,
+    pool: &'a PgPool,
+    play: Play,
     hosts: Vec<String>,
     search: Search,
     /// By host, whether it has given a result in this search.
@@ -37,21 +57,16 @@ pub(super) struct Trail<'a> {
     reused: usize,
 }
 
-impl<'a> Trail<'a> {
-    pub(super) async fn start(
-        stage: &'a Stage<'a>,
-        repository: &'a Repository,
-        plan: &Plan,
-        selection: &'a Selection,
-        commits: Vec<Commit>,
-    ) -> Result<Self> {
-        let scenario = &selection.scenarios[0];
+impl<'a, Play: AsyncFn(&NewRound) -> Result<Report>> Trail<'a, Play> {
+    pub async fn start(question: Question<'a>, pool: &'a PgPool, play: Play) -> Result<Self> {
+        let Question { repository, scenario, ref commits, .. } = question;
+        let plan = question.plan(question.hosts)?;
         let placed = &plan.scenarios[scenario];
-        let mut db = stage.pool.acquire().await?;
+        let mut db = pool.acquire().await?;
 
         let memory = memories::latest(&mut db, scenario).await?.unwrap_or_default();
         let is_open = |host: &&String| {
-            selection.hosts.is_empty() && memory.open_on().into_iter().any(|open| open == **host)
+            question.hosts.is_empty() && memory.open_on().into_iter().any(|open| open == **host)
         };
         let mut hosts: Vec<String> = placed.hosts.iter().filter(is_open).cloned().collect();
         if hosts.is_empty() {
@@ -67,7 +82,7 @@ impl<'a> Trail<'a> {
             let planned = rounds::planned(&mut db, number).await?;
             let mut evidence = Observations::load(&mut db, number, &planned).await?.evidence();
             for (index, host) in hosts.iter().enumerate() {
-                let attempts = evidence.remove(&(scenario.clone(), host.clone()));
+                let attempts = evidence.remove(&(scenario.into(), host.clone()));
                 let is_same =
                     |_: &_| planned.plan.edition(scenario, host) == plan.edition(scenario, host);
                 for attempt in attempts.filter(is_same).into_iter().flatten() {
@@ -84,22 +99,14 @@ impl<'a> Trail<'a> {
                 }
             }
         }
-        Ok(Self {
-            stage,
-            repository,
-            scenario,
-            commits,
-            has_run: vec![false; hosts.len()],
-            hosts,
-            search,
-            runs: 0,
-            reused,
-        })
+        let has_run = vec![false; hosts.len()];
+        Ok(Self { question, pool, play, has_run, hosts, search, runs: 0, reused })
     }
 
-    pub(super) async fn follow(mut self) -> Result<Found> {
+    pub async fn follow(mut self) -> Result<Found> {
         let (mut untestable, mut retired) = (HashSet::new(), 0);
-        let (mut blocked, mut errors) = (vec![0; self.commits.len()], vec![0; self.hosts.len()]);
+        let (mut blocked, mut errors) =
+            (vec![0; self.question.commits.len()], vec![0; self.hosts.len()]);
         while let Some(Probe { commit, host }) = self.search.next() {
             let mut seen = self.run(commit, host).await?;
             // A host that cannot deploy even the good commit rules out itself, and no commit.
@@ -130,19 +137,23 @@ impl<'a> Trail<'a> {
             }
         }
 
+        let Question { repository, scenario, commits, .. } = self.question;
         let Conclusion { culprit, probability, candidates } = self.search.conclusion();
         let candidates = candidates.into_iter().map(|(index, probability)| {
-            let commit = self.commits[index].clone();
-            let subject = self.repository.subject(&commit)?;
+            let commit = commits[index].clone();
+            let subject = repository.subject(&commit)?;
             Ok(Candidate { commit, subject, probability, testable: !untestable.contains(&index) })
         });
         Ok(Found {
-            culprit: culprit.map(|index| self.commits[index].clone()),
+            scenario: scenario.into(),
+            good: commits[0].clone(),
+            bad: commits[commits.len() - 1].clone(),
+            culprit: culprit.map(|index| commits[index].clone()),
             probability,
             runs: self.runs,
             reused: self.reused,
             candidates: candidates.collect::<Result<_>>()?,
-            was_cut_short: retired == self.hosts.len(),
+            cut_short: retired == self.hosts.len(),
         })
     }
 
@@ -154,20 +165,15 @@ impl<'a> Trail<'a> {
 
     async fn run(&self, commit: usize, host: usize) -> Result<Seen> {
         let host = &self.hosts[host];
-        let selection = Selection {
-            hosts: vec![host.clone()],
-            scenarios: vec![self.scenario.into()],
-            ..Selection::default()
-        };
-        let mut plan = Plan::new(self.stage.config, &selection)?;
+        let Question { config, repository, scenario, ref commits, trigger, .. } = self.question;
+        let mut plan = self.question.plan(std::slice::from_ref(host))?;
         plan.allowance.max_reruns = 0;
         // With no result to give, running anyway would only waste the host's time.
         plan.scenarios.values_mut().for_each(|placed| placed.scenario.run_after_failure = false);
 
-        let commit = self.commits[commit].clone();
-        let order = Order { commit, plan, purpose: Purpose::Bisection, trigger: Trigger::Manual };
-        let round = order.into_round(self.stage.pool, self.stage.config, self.repository).await?;
-        let report = self.stage.play(&round).await?;
+        let order =
+            Order { commit: commits[commit].clone(), plan, purpose: Purpose::Bisection, trigger };
+        let report = (self.play)(&order.into_round(self.pool, config, repository).await?).await?;
         if report.round.state == RoundState::Cancelled {
             return Err(Error::Interrupted);
         }
@@ -178,7 +184,7 @@ impl<'a> Trail<'a> {
             cells.next()?.attempts.iter().rfind(|attempt| attempt.counted)?.outcome
         };
         let any = |outcome| report.cells.iter().any(|cell| cell.outcome == Some(outcome));
-        Ok(match outcome_of(self.scenario) {
+        Ok(match outcome_of(scenario) {
             Some(Outcome::Passed) => Seen::Result { passed: true },
             Some(Outcome::Failed) => Seen::Result { passed: false },
             _ if report.hosts.iter().any(|host| host.fault.is_some()) => Seen::HostDown,

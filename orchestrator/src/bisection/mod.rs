@@ -1,0 +1,64 @@
+//! Finds the commit at which a scenario's pass rate fell, for `muster bisect` and for schedules.
+
+mod trail;
+
+use muster_protocol::{Commit, prose};
+use serde::{Deserialize, Serialize};
+
+pub use self::trail::{Question, Trail};
+
+#[derive(Serialize, Deserialize)]
+pub struct Found {
+    pub scenario: String,
+    pub good: Commit,
+    pub bad: Commit,
+    pub culprit: Option<Commit>,
+    probability: f64,
+    /// Those made for this search, and not the stored ones that it drew on.
+    runs: usize,
+    reused: usize,
+    pub candidates: Vec<Candidate>,
+    /// Whether every host gave out before the search was over.
+    pub cut_short: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Candidate {
+    commit: Commit,
+    subject: String,
+    probability: f64,
+    /// False if it would not deploy, or the scenario's prerequisites fail on it.
+    testable: bool,
+}
+
+impl Found {
+    pub fn to_text(&self) -> String {
+        let scenario = &self.scenario;
+        let runs = format!("{} and {} stored", prose::count(self.runs, "run"), self.reused);
+        let mut text = match (&self.culprit, self.candidates.len()) {
+            (Some(culprit), _) => {
+                format!("The pass rate of {scenario} fell at {}, after {runs}.\n", culprit.short())
+            }
+            (None, _) if self.cut_short => {
+                format!("No host could go on running {scenario}, after {runs}.\n")
+            }
+            (None, 0) => {
+                format!("No fall in the pass rate of {scenario} was found, after {runs}.\n")
+            }
+            (None, number) => format!(
+                "The pass rate of {scenario} fell within {}, after {runs}.\n",
+                prose::count(number, "commit")
+            ),
+        };
+        for Candidate { commit, subject, probability, testable } in &self.candidates {
+            let untested = if *testable { "" } else { " (cannot be tested)" };
+            text += &format!(
+                "  {:3.0}%  {} {}{untested}\n",
+                probability * 100.0,
+                commit.short(),
+                prose::excerpt(subject, 72)
+            );
+        }
+        text
+    }
+}

@@ -1,0 +1,169 @@
+//! `muster backup` and `muster restore`, by way of Postgres's own programs.
+
+use std::{
+    fs::File,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+
+use clap::Args;
+use indicatif::HumanBytes;
+use muster_protocol::prose::excerpt;
+use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use serde_json::json;
+use sqlx::PgPool;
+use tempfile::NamedTempFile;
+use url::Url;
+
+use super::{
+    Global, output,
+    setting::{database_url, project_of, with_database},
+};
+use crate::{
+    blocking, cluster,
+    config::Mistake,
+    error::{Error, Exit, Result},
+    store::{backups, rounds},
+};
+
+#[derive(Args)]
+pub(super) struct Backup {
+    /// The backup's file
+    file: PathBuf,
+}
+
+impl Backup {
+    /// The file is whole or not there, and a file that was there is not touched.
+    pub(super) async fn write(self, global: &Global) -> Result<Exit> {
+        let name = self.file.display();
+        let unwritable = |cause: std::io::Error| {
+            Mistake::new(
+                format!("cannot write {name}: {cause}"),
+                "name a new file in a folder that exists",
+            )
+        };
+        if self.file.exists() {
+            return Err(unwritable(std::io::ErrorKind::AlreadyExists.into()).into());
+        }
+        let folder = self.file.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
+        let draft = NamedTempFile::new_in(folder).map_err(unwritable)?;
+
+        let dumped = global.with_stored(async |pool| {
+            let mut dump = program("pg_dump", pool).await?;
+            dump.args(["--format=custom", "--exclude-table-data=live_outputs"]);
+            dump.stdout(draft.reopen().map_err(unwritable)?);
+            run(dump).await.map_err(|cause| Error::Outside(format!("pg_dump failed: {cause}")))
+        });
+        dumped.await?;
+        draft.as_file().sync_all().map_err(unwritable)?;
+        let file = draft.persist_noclobber(&self.file).map_err(|error| unwritable(error.error))?;
+
+        let bytes = file.metadata().map_err(unwritable)?.len();
+        if global.json {
+            output::print_json(&json!({ "bytes": bytes }))?;
+        } else {
+            output::print(&format!("Wrote {name}, {}.\n", HumanBytes(bytes)))?;
+        }
+        Ok(Exit::Success)
+    }
+
+    pub(super) async fn restore(self, global: &Global) -> Result<Exit> {
+        let unusable = |cause: String| {
+            let message = format!("cannot restore {}: {cause}", self.file.display());
+            Mistake::new(message, "name a whole file that `muster backup` wrote")
+        };
+        let file = File::open(&self.file).map_err(|cause| unusable(cause.to_string()))?;
+        let state = global.state(project_of(global.config_if_any()?.as_ref()))?;
+
+        with_database(&state, async |pool| {
+            let mut db = pool.acquire().await?;
+            if !backups::is_unused(&mut db).await? {
+                let remedy = "restore into a new --state folder, or an empty database";
+                return Err(Mistake::new("this database is in use", remedy).into());
+            }
+            let mut restore = program("pg_restore", pool).await?;
+            restore.args(["--single-transaction", "--no-owner", "--no-privileges"]).stdin(file);
+            backups::drop_tables(&mut db).await?;
+            Ok(run(restore).await.map_err(unusable)?)
+        })
+        .await?;
+        // Opening it again brings an older release's backup up to date.
+        let latest = with_database(&state, async |pool| {
+            Ok(rounds::newest(&mut *pool.acquire().await?, 1).await?)
+        });
+        let latest = latest.await?.pop().map(|round| round.number);
+
+        if global.json {
+            output::print_json(&json!({ "latest_round": latest }))?;
+        } else {
+            let rounds = latest.map(|number| format!(", up to round {number}")).unwrap_or_default();
+            output::print(&format!("Restored {}{rounds}.\n", self.file.display()))?;
+        }
+        Ok(Exit::Success)
+    }
+}
+
+/// A program that is pointed at the pool's database.
+async fn program(name: &'static str, pool: &PgPool) -> Result<Command> {
+    let version = backups::major_version(&mut *pool.acquire().await?).await?;
+    let path = blocking(move || cluster::client_program(name, version)).await.ok_or_else(|| {
+        Error::Outside(format!(
+            "there is no {name} of Postgres {version} or later\ninstall its client programs, or name \
+             their folder in MUSTER_POSTGRES_BIN"
+        ))
+    })?;
+    let mut command = Command::new(path);
+    command.arg("--no-password").stdin(Stdio::null());
+
+    let options = pool.connect_options();
+    match database_url().and_then(|url| Url::parse(&url).ok()) {
+        Some(mut url) => {
+            // Other users can read a command's arguments, but not its environment.
+            let (secret, rest): (Vec<_>, Vec<_>) =
+                url.query_pairs().into_owned().partition(|(key, _)| key == "password");
+            let in_authority =
+                url.password().map(|it| percent_decode_str(it).decode_utf8_lossy().into_owned());
+            command.envs(
+                secret
+                    .into_iter()
+                    .map(|(_, it)| it)
+                    .chain(in_authority)
+                    .map(|it| ("PGPASSWORD", it)),
+            );
+            url.set_password(None).ok();
+            let encoded = |text: &str| utf8_percent_encode(text, NON_ALPHANUMERIC).to_string();
+            let query: Vec<_> =
+                rest.iter().map(|(key, value)| format!("{key}={}", encoded(value))).collect();
+            url.set_query(
+                Some(&query.join("&")).filter(|query| !query.is_empty()).map(String::as_str),
+            );
+            command.arg(format!("--dbname={url}"));
+        }
+        None => {
+            for name in ["PGHOSTADDR", "PGSERVICE", "PGOPTIONS"] {
+                command.env_remove(name);
+            }
+            command.args(
+                options.get_socket().iter().flat_map(|it| ["--host".as_ref(), it.as_os_str()]),
+            );
+            command.args([
+                "--port",
+                &options.get_port().to_string(),
+                "--username",
+                options.get_username(),
+            ]);
+            command.args(options.get_database().iter().flat_map(|name| ["--dbname", name]));
+        }
+    }
+    Ok(command)
+}
+
+/// The error is what the program said.
+async fn run(mut command: Command) -> Result<(), String> {
+    let ended = blocking(move || command.output()).await.map_err(|error| error.to_string())?;
+    if ended.status.success() {
+        Ok(())
+    } else {
+        Err(excerpt(&String::from_utf8_lossy(&ended.stderr), 400))
+    }
+}

@@ -1,0 +1,34 @@
+//! The hosts, for a terminal.
+
+use muster_protocol::{Commit, prose::plain};
+
+use crate::report::fleet::{Fleet, HostStatus};
+
+pub(super) fn table(Fleet { hosts }: &Fleet) -> String {
+    let width = hosts.iter().map(|host| host.name.len()).fold("HOST".len(), usize::max);
+    let row = |[host, state, commit, seen, doing]: [&str; 5]| {
+        format!("{host:width$}  {state:8}  {commit:7}  {seen:20}  {doing}").trim_end().to_owned()
+            + "\n"
+    };
+    let rows = hosts.iter().map(|host| {
+        let commit = host.commit.as_deref().map_or("-", Commit::abbreviate);
+        let seen = host.seen_at.map(|at| humantime::format_rfc3339_seconds(at.into()).to_string());
+        row([
+            &host.name,
+            host.state.as_str(),
+            commit,
+            seen.as_deref().unwrap_or("never"),
+            &doing(host),
+        ])
+    });
+    row(["HOST", "STATE", "COMMIT", "LAST SEEN", "DOING"]) + &rows.collect::<String>()
+}
+
+fn doing(host: &HostStatus) -> String {
+    let jobs = host.jobs.iter().map(|job| {
+        let variant = job.variant.as_ref().map(|name| format!(" as {name}")).unwrap_or_default();
+        format!("{}{variant} in round {}", job.scenario, job.round)
+    });
+    let sickness = host.sickness.clone().filter(|_| host.jobs.is_empty());
+    plain(&jobs.chain(sickness).collect::<Vec<_>>().join(", "))
+}

@@ -1,0 +1,49 @@
+//! `muster prune`.
+
+use std::time::Duration;
+
+use clap::Args;
+use indicatif::HumanBytes;
+
+use super::{Global, output};
+use crate::{
+    config::Mistake,
+    error::{Exit, Result},
+    store::pruning::{self, Pruned},
+};
+
+#[derive(Args)]
+pub(super) struct Prune {
+    /// Such as 90d [default: the config's `project.keep_evidence`]
+    #[arg(long, value_name = "AGE", value_parser = humantime::parse_duration)]
+    older_than: Option<Duration>,
+    /// Only say how much would go
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Prune {
+    pub(super) async fn run(self, global: &Global) -> Result<Exit> {
+        let age = match self.older_than {
+            Some(age) => Some(age),
+            None => global.config_if_any()?.and_then(|config| config.project.keep_evidence),
+        };
+        let remedy = "give --older-than, such as 90d, or set `project.keep_evidence`";
+        let age = age.ok_or_else(|| Mistake::new("nothing says which evidence is old", remedy))?;
+        let pruned = global.with_stored(async |pool| {
+            Ok(pruning::prune(&mut *pool.acquire().await?, age, self.dry_run).await?)
+        });
+        let pruned = pruned.await?;
+
+        if global.json {
+            output::print_json(&pruned)?;
+        } else {
+            let Pruned { pieces, bytes } = pruned;
+            let verb = if self.dry_run { "Would drop" } else { "Dropped" };
+            let pieces = muster_protocol::prose::count(pieces as usize, "piece");
+            let bytes = HumanBytes(bytes.cast_unsigned());
+            output::print(&format!("{verb} {pieces} of evidence, {bytes}.\n"))?;
+        }
+        Ok(Exit::Success)
+    }
+}

@@ -1,0 +1,87 @@
+//! `[[schedules]]`.
+
+use std::{collections::HashSet, fmt};
+
+use chrono::{DateTime, Utc};
+use chrono_tz::{TZ_VARIANTS, Tz};
+use serde::Deserialize;
+
+use super::{Mistakes, Place, mistake::choose_from, schema::MainFile, timetable::Timetable};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Written {
+    cron: String,
+    timezone: Option<String>,
+    suite: Option<String>,
+    #[serde(default)]
+    skip_unchanged: bool,
+    #[serde(default)]
+    bisect: bool,
+}
+
+#[derive(Debug)]
+pub struct Schedule {
+    pub cron: String,
+    pub timezone: Tz,
+    pub suite: Option<String>,
+    pub skip_unchanged: bool,
+    pub bisect: bool,
+    timetable: Timetable,
+}
+
+impl Schedule {
+    pub fn next(&self, after: DateTime<Utc>) -> Option<DateTime<Utc>> {
+        self.timetable.next(self.timezone, after)
+    }
+
+    /// What the database knows it by.
+    pub fn key(&self) -> String {
+        serde_json::json!([self.cron, self.timezone.name(), self.suite]).to_string()
+    }
+}
+
+impl fmt::Display for Schedule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let suite = self.suite.as_deref().unwrap_or("every scenario");
+        write!(f, "{suite} at `{}` in {}", self.cron, self.timezone)
+    }
+}
+
+pub(super) fn read(main: &MainFile, file: &Place, mistakes: &mut Mistakes) -> Vec<Schedule> {
+    let mut keys = HashSet::new();
+    let mut read = |written: &Written, place: Place| {
+        let Written { cron, timezone, suite, skip_unchanged, bisect } = written;
+        let timetable = cron.parse().map_err(|cause| {
+            place.key("cron").mistake(
+                format!("this is not a cron schedule: {cause}"),
+                "give a minute, an hour, a day of the month, a month and a day of the week, as in \
+                 \"0 2 * * MON-FRI\"",
+            )
+        })?;
+        let zone = timezone.as_deref().unwrap_or("UTC");
+        let timezone = zone.parse().map_err(|_| {
+            let remedy = choose_from(zone, TZ_VARIANTS.iter().map(|known| known.name()));
+            place.key("timezone").mistake(format!("unknown time zone `{zone}`"), remedy)
+        })?;
+        if let Some(name) = suite.as_ref().filter(|name| !main.suites.contains_key(*name)) {
+            let remedy = choose_from(name, main.suites.keys().map(String::as_str));
+            return Err(place.key("suite").mistake(format!("unknown suite `{name}`"), remedy));
+        }
+        let schedule = Schedule {
+            cron: cron.split_whitespace().collect::<Vec<_>>().join(" "),
+            timezone,
+            suite: suite.clone(),
+            skip_unchanged: *skip_unchanged,
+            bisect: *bisect,
+            timetable,
+        };
+        let is_new = keys.insert(schedule.key());
+        is_new
+            .then_some(schedule)
+            .ok_or_else(|| place.mistake("this schedule is there twice", "remove one"))
+    };
+    let list = file.key("schedules");
+    let all = main.schedules.iter().enumerate().map(|(index, one)| read(one, list.index(index)));
+    all.filter_map(|one| one.map_err(|mistake| mistakes.add(|| mistake)).ok()).collect()
+}

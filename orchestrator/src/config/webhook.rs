@@ -1,0 +1,48 @@
+//! `[webhook]`: where to tell of a verdict that has changed.
+
+use std::env;
+
+use muster_chat::http;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use super::{Mistakes, Place, schema::MainFile};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Webhook {
+    /// The address is named and not written, since whoever has it can post there.
+    pub url_env: String,
+    #[serde(default)]
+    pub format: WebhookFormat,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum WebhookFormat {
+    #[default]
+    Json,
+    Slack,
+}
+
+impl Webhook {
+    /// The error is a clause that does not give the address away.
+    pub fn url(&self) -> Result<Url, String> {
+        let name = &self.url_env;
+        let text = env::var(name).ok().filter(|text| !text.is_empty());
+        let url = Url::parse(text.ok_or(format!("{name} is not set"))?.trim());
+        (url.ok().filter(|url| matches!(url.scheme(), "http" | "https")))
+            .ok_or(format!("{name} does not hold an HTTP URL"))
+    }
+}
+
+pub(super) fn validate(main: &MainFile, file: &Place, mistakes: &mut Mistakes) {
+    if let Some(webhook) = &main.webhook {
+        mistakes.require_variable(&webhook.url_env, &file.key("webhook").key("url_env"));
+    }
+    if let Some(Err(cause)) = main.project.dashboard_url.as_deref().map(http::base_url) {
+        let place = file.key("project").key("dashboard_url");
+        let remedy = "give the address at which people reach `muster serve`";
+        mistakes.add(|| place.mistake(format!("this is not a usable URL: {cause}"), remedy));
+    }
+}

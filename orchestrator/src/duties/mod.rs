@@ -1,0 +1,63 @@
+//! What `muster serve` does besides coordinating. Any number of servers may do it side by side.
+
+mod bisections;
+mod reload;
+mod retention;
+mod schedules;
+
+use std::{convert::Infallible, path::PathBuf, sync::Arc, time::Duration};
+
+use tokio::sync::watch;
+
+use crate::{config::Config, coordinator::Coordinator, error::Result, webhook};
+
+/// The project that a server works for.
+pub struct Project {
+    /// The latest that was good.
+    config: watch::Sender<Arc<Config>>,
+    pub state: PathBuf,
+}
+
+impl Project {
+    pub fn new(config: Config, state: PathBuf) -> Arc<Self> {
+        Arc::new(Self { config: watch::Sender::new(Arc::new(config)), state })
+    }
+
+    pub fn config(&self) -> Arc<Config> {
+        self.config.borrow().clone()
+    }
+
+    /// `vet` has the last word on a changed config.
+    pub async fn attend(
+        &self,
+        coordinator: &Coordinator,
+        vet: impl AsyncFn(&Config) -> Result<()>,
+    ) -> Infallible {
+        const SECOND: Duration = Duration::from_secs(1);
+        let pool = coordinator.pool();
+        let fire = async || schedules::fire_due(self, pool).await;
+        let bisect = async || bisections::serve_request(self, coordinator).await;
+        let prune = async || retention::prune(&self.config(), pool).await;
+        let tell = async || webhook::deliver(pool).await;
+        tokio::select! {
+            never = every(SECOND, "the webhook cannot be told", tell) => never,
+            never = reload::follow(self, vet) => never,
+            never = every(SECOND, "schedules cannot fire", fire) => never,
+            never = every(2 * SECOND, "regressions cannot be bisected", bisect) => never,
+            never = every(retention::PERIOD, "evidence cannot be pruned", prune) => never,
+        }
+    }
+}
+
+/// A trouble is logged when it begins, and not each time that it is met.
+async fn every(pause: Duration, failure: &str, duty: impl AsyncFn() -> Result<()>) -> Infallible {
+    let mut last_trouble = None;
+    loop {
+        let trouble = duty().await.err().map(|error| error.brief());
+        if let Some(new) = trouble.as_ref().filter(|_| trouble != last_trouble) {
+            tracing::warn!("{failure} for now: {new}");
+        }
+        last_trouble = trouble;
+        tokio::time::sleep(pause).await;
+    }
+}

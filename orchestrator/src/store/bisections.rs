@@ -1,0 +1,67 @@
+//! Bisections: those that rounds have asked for, and what each found.
+
+use muster_protocol::{Commit, RoundNumber};
+use sqlx::types::Json;
+
+use super::{Db, LockSpace, Result, jsonb};
+use crate::bisection::Found;
+
+pub async fn request(db: &mut Db, round: RoundNumber) -> Result<()> {
+    sqlx::query!("insert into bisection_requests values ($1)", round.0).execute(db).await.map(drop)
+}
+
+/// The earliest whose round has ended.
+pub async fn next_request(db: &mut Db) -> Result<Option<RoundNumber>> {
+    let round = sqlx::query_scalar!(
+        "select min(round) from bisection_requests join rounds on number = round where ended_at is not null"
+    );
+    Ok(round.fetch_one(db).await?.map(RoundNumber))
+}
+
+pub async fn close_request(db: &mut Db, round: RoundNumber) -> Result<()> {
+    sqlx::query!("delete from bisection_requests where round = $1", round.0)
+        .execute(db)
+        .await
+        .map(drop)
+}
+
+/// Takes the right to serve requests, which lasts as long as this connection.
+pub async fn try_lock(db: &mut Db) -> Result<bool> {
+    LockSpace::Bisections.try_lock(db, "").await
+}
+
+pub async fn insert(db: &mut Db, round: Option<RoundNumber>, found: &Found) -> Result<()> {
+    sqlx::query!(
+        "insert into bisections (scenario, good, bad, round, found) values ($1, $2, $3, $4, $5)",
+        found.scenario,
+        found.good.as_str(),
+        found.bad.as_str(),
+        round.map(|round| round.0),
+        jsonb(found)?,
+    )
+    .execute(db)
+    .await
+    .map(drop)
+}
+
+/// Whether a round has had the fall after `good` searched for, to the end.
+pub async fn exists(db: &mut Db, scenario: &str, good: &Commit) -> Result<bool> {
+    sqlx::query_scalar!(
+        r#"select exists (
+               select from bisections
+               where scenario = $1 and good = $2 and round is not null and found -> 'cut_short' = 'false'
+           ) as "exists!""#,
+        scenario,
+        good.as_str(),
+    )
+    .fetch_one(db)
+    .await
+}
+
+pub async fn of_round(db: &mut Db, round: RoundNumber) -> Result<Vec<Found>> {
+    let found = sqlx::query_scalar!(
+        r#"select found as "found: Json<Found>" from bisections where round = $1 order by id"#,
+        round.0,
+    );
+    Ok(found.fetch_all(db).await?.into_iter().map(|found| found.0).collect())
+}

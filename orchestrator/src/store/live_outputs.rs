@@ -1,0 +1,29 @@
+//! What running jobs have printed.
+
+use muster_protocol::{JobId, wire::LiveOutput};
+
+use super::{Db, Result};
+
+/// One that was overtaken on its way changes nothing.
+pub async fn replace(db: &mut Db, job: JobId, output: &LiveOutput) -> Result<()> {
+    sqlx::query!(
+        "with stale as (delete from live_outputs where job <> $1 and sent_at < now() - interval '1 day')
+         insert into live_outputs as old (job, start, text) values ($1, $2::bigint, $3::text)
+         on conflict (job) do update set start = $2, text = $3, sent_at = now()
+         where $2 + octet_length($3) > old.start + octet_length(old.text)",
+        job.0,
+        output.start.min(1 << 62).cast_signed(),
+        // Postgres takes no NUL, and its stand-in must be one byte too.
+        output.text.replace('\0', " "),
+    )
+    .execute(db)
+    .await
+    .map(drop)
+}
+
+/// Empty if the job has sent none.
+pub async fn get(db: &mut Db, job: JobId) -> Result<LiveOutput> {
+    let output = sqlx::query!("select start, text from live_outputs where job = $1", job.0)
+        .map(|row| LiveOutput { start: row.start.cast_unsigned(), text: row.text });
+    Ok(output.fetch_optional(db).await?.unwrap_or_default())
+}

@@ -1,0 +1,92 @@
+//! Who may do what over HTTP.
+
+use muster_protocol::wire::{self, route};
+use reqwest::Method;
+use serde_json::json;
+
+use crate::harness::*;
+
+const FLEET: &str = "
+    hosts = { here.local = true, tower = {} }
+    scenarios = [{ name = 'unit', run = 'echo fine', hosts = ['here'] }]
+";
+const PAUSE: &str = "/api/v1/hosts/tower/pause";
+
+fn issue(project: &Project, name: &str, role: &str) -> String {
+    project.print(&["token", "issue", name, "--role", role]).trim_end().to_owned()
+}
+
+#[test]
+fn results_need_a_persons_token_unless_they_are_asked_for_on_this_machine() {
+    let project = project(FLEET);
+    let server = project.serve();
+    let (host, viewer) = (project.token("tower"), issue(&project, "wall", "viewer"));
+    let round = project.round(&[]);
+    let evidence = format!("/api/v1/evidence/{}", word(&round.attempt("unit@here")["output"]));
+
+    for path in ["/", "/rounds/1", "/api/v1/rounds/1", "/api/v1/hosts", &evidence] {
+        assert_eq!(server.get(path).status, 200, "{path}");
+        for (name, value) in [("host", "muster.example"), ("x-forwarded-for", "192.0.2.1")] {
+            let from_afar = || server.request(Method::GET, path).header(name, value);
+            let refused = server.send(from_afar());
+            assert_eq!(refused.refusal(), "401 unauthorized", "{path}");
+            assert!(refused.headers.contains_key("www-authenticate"));
+            assert_eq!(server.send(from_afar().bearer_auth(&host)).refusal(), "403 forbidden");
+            assert_eq!(server.send(from_afar().bearer_auth(&viewer)).status, 200, "{path}");
+            assert_eq!(server.send(from_afar().basic_auth("me", Some(&viewer))).status, 200);
+        }
+    }
+}
+
+#[test]
+fn only_an_operator_acts_and_only_until_the_token_is_revoked() {
+    let project = project(FLEET);
+    let server = Server::start(project.serving("127.0.0.1:0").arg("--require-token"));
+    let (viewer, operator) = (issue(&project, "wall", "viewer"), issue(&project, "ci", "operator"));
+    let pause = || server.request(Method::POST, PAUSE);
+
+    assert_eq!(server.get("/").refusal(), "401 unauthorized");
+    assert_eq!(server.send(pause().bearer_auth(&viewer)).refusal(), "403 forbidden");
+    assert_eq!(server.send(pause().basic_auth("", Some(&operator))).refusal(), "401 unauthorized");
+    assert_eq!(project.host("tower")["state"], "away");
+    assert_eq!(server.send(pause().bearer_auth(&operator)).status, 200);
+    assert_eq!(project.host("tower")["state"], "paused");
+
+    let as_runner = server.request(Method::GET, route::IDENTITY).bearer_auth(&operator);
+    let as_runner = server.send(as_runner.header(wire::VERSION_HEADER, wire::VERSION));
+    assert_eq!(as_runner.refusal(), "401 unauthorized");
+
+    project.print(&["token", "revoke", "ci"]);
+    assert_eq!(server.send(pause().bearer_auth(&operator)).refusal(), "401 unauthorized");
+    assert_refused(&mut project.muster(&["token", "revoke", "ci"]), BAD_INPUT, &["no such token"]);
+}
+
+#[test]
+fn a_page_in_this_machines_browser_cannot_act() {
+    let project = project(FLEET);
+    let server = project.serve();
+
+    let from_a_page =
+        server.request(Method::POST, PAUSE).header("origin", "https://elsewhere.example");
+
+    assert_eq!(server.send(from_a_page).refusal(), "401 unauthorized");
+    assert_eq!(server.send(server.request(Method::POST, PAUSE)).status, 200);
+}
+
+#[test]
+fn a_revoked_runner_stops_and_no_token_is_stored() {
+    let project = project(FLEET);
+    let server = project.serve();
+    let (mut runner, person) =
+        (project.runner("tower", &server), issue(&project, "tower", "viewer"));
+    let stored = project.sql("select row_to_json(tokens)::text from tokens");
+    assert_eq!(stored.len(), 2);
+    assert!(!stored.concat().contains("muster_") && person.starts_with("muster_"));
+
+    project.print(&["host", "revoke", "tower"]);
+
+    assert_eq!(runner.wait(), Some(BAD_INPUT));
+    assert_says(&runner.stderr(), &["the token is not accepted"]);
+    let left = document(&mut project.muster(&["token", "list"]), 0);
+    assert_eq!((&left["tokens"][0]["role"], &left["tokens"][1]), (&json!("viewer"), &json!(null)));
+}

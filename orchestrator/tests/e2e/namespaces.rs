@@ -1,0 +1,98 @@
+//! A round across a real network: a coordinator and two hosts, each in a namespace of its own.
+
+use std::process::{self, Command};
+
+use crate::harness::*;
+
+const ADDRESS: &str = "10.77.0.1";
+
+/// Network namespaces that reach each other and nothing else. The first has a cable to each other one.
+struct Lan(Vec<String>);
+
+impl Lan {
+    fn new(size: usize) -> Self {
+        let lan =
+            Self((0..size).map(|index| format!("muster-{}-{index}", process::id())).collect());
+        for (index, name) in lan.0.iter().enumerate() {
+            succeed(Command::new("ip").args(["netns", "add", name]));
+            lan.ip(index, "link set lo up");
+        }
+        lan.ip(0, &format!("address add {ADDRESS}/32 dev lo"));
+        for index in 1..size {
+            lan.ip(
+                0,
+                &format!("link add to{index} type veth peer name lan netns {}", lan.0[index]),
+            );
+            lan.ip(0, &format!("address add 10.77.{index}.1/24 dev to{index}"));
+            lan.ip(0, &format!("link set to{index} up"));
+            lan.ip(index, &format!("address add 10.77.{index}.2/24 dev lan"));
+            lan.ip(index, "link set lan up");
+            lan.ip(index, &format!("route add {ADDRESS} via 10.77.{index}.1"));
+        }
+        lan
+    }
+
+    fn ip(&self, index: usize, line: &str) {
+        succeed(Command::new("ip").args(["-n", &self.0[index]]).args(line.split(' ')));
+    }
+
+    fn start(&self, index: usize, project: &Project, command: &Command) -> Process {
+        let mut inside = project.command("ip");
+        inside
+            .args(["netns", "exec", &self.0[index]])
+            .arg(command.get_program())
+            .args(command.get_args());
+        inside.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        Process::start(&mut inside)
+    }
+}
+
+impl Drop for Lan {
+    fn drop(&mut self) {
+        for name in &self.0 {
+            Command::new("ip").args(["netns", "delete", name]).status().ok();
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs root and iproute2; `make test-namespaces` runs it"]
+fn a_round_outlasts_a_cable_that_is_pulled_for_longer_than_the_lease() {
+    let project = project(
+        "hosts = { tower = {}, laptop.lease = '3s' }
+        scenarios = [
+            { name = 'create', run = 'sh hold.sh $MUSTER_HOST; ip -brief address show lan' },
+            { name = 'edit', run = 'true', continues = 'create' },
+        ]",
+    );
+    let (lan, url) = (Lan::new(3), format!("http://{ADDRESS}:7420"));
+    let server = lan.start(0, &project, &project.serving(&format!("{ADDRESS}:7420")));
+    server.wait_until_it_says("Serving shop");
+    let _runners = [(1, "tower"), (2, "laptop")].map(|(index, host)| {
+        lan.start(index, &project, &project.running(host, &url, &project.token(host)))
+    });
+
+    let mut round = project.muster(&["round", "--json", "--url", &url]);
+    assert_eq!(lan.start(1, &project, &round).wait(), Some(BAD_INPUT));
+    round.env("MUSTER_TOKEN", project.print(&["token", "issue", "ci", "--role", "operator"]));
+    let running = lan.start(1, &project, &round);
+    project.wait_until_held("laptop", 1);
+
+    lan.ip(0, "link set to2 down");
+    project.release("laptop");
+    server.wait_until_it_says("lost the job of create on laptop");
+    lan.ip(0, "link set to2 up");
+    project.release("tower");
+
+    Round::printed_by(running).assert(
+        QUALIFIED,
+        "create@tower passed, edit@tower passed, create@laptop passed, edit@laptop passed",
+    );
+    let round = eventually(|| {
+        Some(project.report(&[])).filter(|it| it.attempts("create@laptop").len() == 3)
+    });
+    let mut attempts = round.attempts("create@laptop");
+    attempts.sort();
+    assert_eq!(attempts, ["error", "passed", "passed (not counted)"]);
+    assert_says(&project.text(&round.attempt("create@tower")["output"]), &["10.77.1.2"]);
+}

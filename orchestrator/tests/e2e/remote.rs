@@ -1,0 +1,100 @@
+//! Commands that go through a coordinator elsewhere.
+
+use std::process::Command;
+
+use reqwest::Method;
+use serde_json::json;
+
+use crate::harness::*;
+
+/// A server that wants tokens, and a machine with neither its config nor its state.
+struct Afar {
+    home: Project,
+    server: Server,
+    away: Project,
+    token: String,
+}
+
+impl Afar {
+    fn new(run: &str) -> Self {
+        let home = project(&format!(
+            "hosts.here.local = true
+            scenarios = [{{ name = 'unit', run = '{run}' }}, {{ name = 'other', run = 'false' }}]"
+        ));
+        let server = Server::start(home.serving("127.0.0.1:0").arg("--require-token"));
+        let token = home.print(&["token", "issue", "ci", "--role", "operator"]);
+        Self { home, server, away: Project::new(), token }
+    }
+
+    fn muster(&self, args: &[&str]) -> Command {
+        let mut muster = self.away.muster(args);
+        muster.args(["--url", &self.server.url]).env("MUSTER_TOKEN", &self.token);
+        muster
+    }
+
+    fn round(&self, args: &[&str]) -> Round {
+        Round::printed_by(Process::start(self.muster(args).arg("--json")))
+    }
+}
+
+#[test]
+fn a_round_is_run_rerun_and_read_as_it_is_at_home() {
+    let afar = Afar::new("echo fine");
+
+    let first = afar.round(&["round", "--scenario", "unit"]);
+    first.assert(QUALIFIED, "unit@here passed");
+    afar.round(&["rerun", "1"]).assert(QUALIFIED, "unit@here passed");
+    afar.round(&["round"]).assert(FAILED, "unit@here passed, other@here failed");
+
+    assert_eq!(afar.round(&["report", "--commit", "main"]).document["round"], 3);
+    for format in ["text", "json", "markdown", "junit"] {
+        let args = ["report", "2", "--format", format];
+        assert_eq!(succeed(&mut afar.muster(&args)), afar.home.print(&args));
+    }
+    let output = word(&first.attempt("unit@here")["output"]);
+    assert_eq!(succeed(&mut afar.muster(&["evidence", output])), "fine\n");
+    assert!(!afar.away.path("state").exists());
+}
+
+#[test]
+fn hosts_are_commanded_and_rounds_cancelled() {
+    let afar = Afar::new("sh hold.sh unit");
+    let running = Process::start(&mut afar.muster(&["round", "--json"]));
+    afar.home.wait_until_held("unit", 1);
+
+    assert_says(&succeed(&mut afar.muster(&["host", "list"])), &["busy", "unit in round 1"]);
+    assert_says(&succeed(&mut afar.muster(&["host", "pause", "here"])), &["paused"]);
+    succeed(&mut afar.muster(&["host", "resume", "here"]));
+    assert_says(&succeed(&mut afar.muster(&["cancel", "1"])), &["Round 1 is cancelled"]);
+    assert_eq!(Round::printed_by(running).exit, INCONCLUSIVE);
+
+    let interrupted = Process::start(&mut afar.muster(&["round", "--json"]));
+    interrupted.wait_until_it_says("Round 2 is queued");
+    interrupted.press_ctrl_c();
+    assert_eq!(Round::printed_by(interrupted).document["state"], "cancelled");
+}
+
+#[test]
+fn each_refusal_has_its_cause() {
+    let afar = Afar::new("true");
+    for (args, parts) in [
+        (&["round", "--scenario", "uni"][..], "`unit`?"),
+        (&["round", "--commit", "--upload-pack=x"], "unknown commit"),
+        (&["report"], "there is no round yet"),
+        (&["rerun", "4"], "there is no round 4"),
+        (&["host", "pause", "../rounds"], "unknown host"),
+        (&["token", "list"], "does not work through --url"),
+    ] {
+        assert_refused(&mut afar.muster(args), BAD_INPUT, &[parts]);
+    }
+    let parts = ["muster token issue", "MUSTER_TOKEN"];
+    assert_refused(afar.muster(&["report"]).env_remove("MUSTER_TOKEN"), BAD_INPUT, &parts);
+
+    for body in [json!({ "repeat": 1001 }), json!({ "suit": "smoke" })] {
+        let request = afar.server.request(Method::POST, "/api/v1/rounds").json(&body);
+        assert_eq!(
+            afar.server.send(request.bearer_auth(afar.token.trim())).refusal(),
+            "400 bad_request"
+        );
+    }
+}
