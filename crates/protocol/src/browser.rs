@@ -11,7 +11,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use self::fields::{LocatorFields, StepFields};
+use self::fields::LocatorFields;
 pub use self::{
     keys::{Chord, Key, Modifier},
     limits::{InvalidPlan, Length},
@@ -42,9 +42,8 @@ impl Default for Viewport {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "action", rename_all = "kebab-case", rename_all_fields = "camelCase")]
-#[serde(try_from = "StepFields")]
 pub enum Step {
     AssertVisible {
         locator: Locator,

@@ -2,7 +2,12 @@
 //!
 //! serde's own handling of a tag copies the table first, and so loses the place of every mistake.
 
-use serde::{Deserialize, Deserializer, Serialize, de::Error as _};
+use std::fmt;
+
+use serde::{
+    Deserialize, Deserializer, Serialize,
+    de::{Error as _, MapAccess, Visitor, value::MapAccessDeserializer},
+};
 
 use super::{Action, InvalidPlan, Locator, Step};
 
@@ -28,6 +33,27 @@ pub(super) struct LocatorFields {
     name: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     exact: Option<bool>,
+}
+
+/// `try_from` would find a mistake only after the table, where its place is the whole list.
+impl<'de> Deserialize<'de> for Step {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Table;
+
+        impl<'de> Visitor<'de> for Table {
+            type Value = Step;
+
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str("a step with an `action`")
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<Step, A::Error> {
+                let fields = StepFields::deserialize(MapAccessDeserializer::new(table))?;
+                fields.try_into().map_err(A::Error::custom)
+            }
+        }
+        deserializer.deserialize_map(Table)
+    }
 }
 
 impl TryFrom<StepFields> for Step {
