@@ -1,10 +1,12 @@
+FAULTS ?= 120
+SEED ?= 1
 OPENCLAW_VERSION ?= 2026.6.33
 OPENCLAW := $(CURDIR)/target/openclaw/$(OPENCLAW_VERSION)
 
 SHELL_FILES := $(wildcard scripts/* crates/inspector/src/chromium/*.sh \
 	orchestrator/tests/e2e/scripts/*.sh) .ci/run
 
-.PHONY: demo test test-openclaw bench lint queries prerequisites
+.PHONY: demo test test-openclaw test-namespaces soak bench lint queries prerequisites
 
 demo: prerequisites
 	cargo run --locked --quiet --bin muster -- demo --no-serve
@@ -18,6 +20,15 @@ test-openclaw:
 	@scripts/install-prerequisites node
 	@scripts/install-openclaw $(OPENCLAW_VERSION) "$(OPENCLAW)"
 	MUSTER_TEST_OPENCLAW="$(OPENCLAW)" cargo test --locked --workspace --test openclaw
+
+# Needs root.
+test-namespaces:
+	@scripts/install-prerequisites iproute2
+	cargo test --locked --workspace --test e2e namespaces:: -- --ignored
+
+soak: prerequisites
+	MUSTER_SOAK_FAULTS=$(FAULTS) MUSTER_SOAK_SEED=$(SEED) \
+		cargo test --locked --workspace --test e2e soak:: -- --nocapture
 
 bench:
 	@scripts/install-prerequisites node

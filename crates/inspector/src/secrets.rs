@@ -74,14 +74,18 @@ impl Secrets {
     }
 }
 
-/// Matches the secret in any case, and with any of its characters escaped for a URL or a string.
+/// Matches the secret in any case, in groups as a card number is shown, and with any of its
+/// characters escaped for a URL or a string.
 fn pattern(secret: &str) -> Option<Regex> {
     let mut pattern = String::new();
     for (index, word) in secret.split_whitespace().enumerate() {
         if index > 0 {
             pattern += r"(?:\s|\+|%20|%0[9AD]|\\[nrt])*";
         }
-        for c in word.chars() {
+        for (at, c) in word.char_indices() {
+            if at > 0 {
+                pattern += r"\s*";
+            }
             if c.is_ascii_alphanumeric() {
                 pattern.push(c);
             } else {
@@ -108,6 +112,7 @@ mod tests {
             ("?pw=p%40ss+%22w%C3%B6rd%22&a=1", "?pw=[redacted]&a=1"),
             (r#""p@ss \"wörd\"""#, r#""[redacted]""#),
             ("cut p@ss \"wö…", "cut [redacted]…"),
+            ("shown as p@ ss", "shown as [redacted]"),
             ("p@ssp@ss", "[redacted][redacted]"),
             ("a word… p@…", "a word… p@…"),
         ] {

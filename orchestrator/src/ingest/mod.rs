@@ -4,7 +4,6 @@ mod keep;
 mod place;
 mod read;
 mod summary;
-mod walk;
 
 use std::{path::PathBuf, thread};
 
@@ -12,12 +11,13 @@ use indicatif::ProgressBar;
 use muster_transcript::redact::Redactor;
 use tokio::sync::mpsc;
 
-use self::{place::Placer, read::Found, walk::Candidate};
+use self::{place::Placer, read::Found};
 pub use self::{
     place::{Given, Place},
     summary::{Stored, Summary},
 };
 use crate::store::{self, Db};
+use muster_transcript::walk::{self, Candidate};
 
 pub struct Ingest {
     pub paths: Vec<PathBuf>,

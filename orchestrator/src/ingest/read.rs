@@ -14,12 +14,10 @@ use muster_transcript::{
     store::{Store, StoreError},
     table,
     test_report::{self, TestReport},
-};
-
-use super::{
-    Place,
     walk::{Candidate, unreadable},
 };
+
+use super::Place;
 use crate::store::blobs::Packed;
 
 const NOT_EVIDENCE: &str = "it is not a session log, a JUnit or TAP report, or a table with the \
