@@ -124,8 +124,9 @@ fn any_clues() -> impl Strategy<Value = Clues> {
 }
 
 /// A way in which this step can fail.
-fn failing(index: usize, step: &Step, way: Index) -> Setback {
+fn failing(steps: &[Step], index: usize, way: Index) -> Setback {
     use StepErrorCode::*;
+    let step = &steps[index];
     let measured = match step.action() {
         Action::Click => ClickFailed,
         Action::AssertText => TextMismatch,
@@ -134,10 +135,10 @@ fn failing(index: usize, step: &Step, way: Index) -> Setback {
         Action::Reload => return Setback::Page(Trouble::Refused("elsewhere".into())),
         _ => VisibilityMismatch,
     };
-    stopped(
-        index,
-        *way.get(&[measured, measured, Unstable, NoMatch, SelectorNotUnique, InvalidSelector]),
-    )
+    // A selector that an earlier step has used is valid.
+    let is_new = steps[..index].iter().all(|earlier| earlier.locator() != step.locator());
+    let invalid = if is_new { InvalidSelector } else { NoMatch };
+    stopped(index, *way.get(&[measured, measured, Unstable, NoMatch, SelectorNotUnique, invalid]))
 }
 
 proptest! {
@@ -156,7 +157,7 @@ proptest! {
         (works, stated, proven) in any::<(Option<bool>, bool, bool)>(),
     ) {
         let index = at.index(plan.steps.len());
-        let setback = failing(index, &plan.steps[index], way);
+        let setback = failing(&plan.steps, index, way);
         let failed = shunned(&plan, Some(&setback));
         let trial = works.map(|works| trial(works, stated.then_some(Starts::Hidden), failed));
         let case = Case { plan: &plan, setback: Some(&setback), trial: trial.as_ref(), proven, clues: &clues };
