@@ -23,6 +23,7 @@ use super::{
 };
 use crate::{
     config::{self, Config, Mistake},
+    duties::Project,
     error::{Error, Exit, Result},
     git::{self, git},
     plan::Selection,
@@ -88,8 +89,11 @@ impl Demo {
                     Ok(listener) => listener,
                     Err(_taken) => Listener::bind(Listener::ANY_LOOPBACK_PORT).await?,
                 };
-                let server =
-                    Server { config, state: state.clone(), listener, require_token: false };
+                let server = Server {
+                    project: Project::new(config, state.clone()),
+                    listener,
+                    require_token: false,
+                };
                 server.until_interrupted(pool, foreground).await?;
             }
             Ok(Exit::Success)

@@ -1,6 +1,6 @@
 //! `muster serve`.
 
-use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::Args;
 use muster_inspector::Inspector;
@@ -35,8 +35,7 @@ pub(super) struct Serve {
 }
 
 pub(super) struct Server {
-    pub config: Config,
-    pub state: PathBuf,
+    pub project: Arc<Project>,
     pub listener: Listener,
     pub require_token: bool,
 }
@@ -45,17 +44,18 @@ impl Serve {
     pub(super) async fn run(self, global: &Global, foreground: &Foreground) -> Result<Exit> {
         let config = global.config()?;
         let state = global.state(&config.project.name)?;
+        let project = Project::new(config, state.clone());
         let listener = Listener::bind(&self.listen).await?;
-        vet(&config, &foreground.inspector).await?;
+        vet(&project.config(), &foreground.inspector).await?;
         if !listener.is_on_loopback() {
             warn("tokens and evidence cross the network unencrypted; use a VPN or a TLS proxy");
         }
 
-        with_database(&state.clone(), async |pool| {
+        with_database(&state, async |pool| {
             if global.json {
                 output::print_json(&json!({ "url": listener.url() }))?;
             }
-            let server = Server { config, state, listener, require_token: self.require_token };
+            let server = Server { project, listener, require_token: self.require_token };
             server.until_interrupted(pool, foreground).await
         })
         .await?;
@@ -69,10 +69,10 @@ impl Server {
         pool: &PgPool,
         foreground: &Foreground,
     ) -> Result<()> {
-        let Self { config, state, listener, require_token } = self;
+        let Self { ref project, listener, require_token } = self;
         let Foreground { inspector, interrupted } = foreground;
-        note(format_args!("Serving {} at {} (Ctrl-C stops)", config.project.name, listener.url()));
-        let project = &Project::new(config, state);
+        let name = project.config().project.name.clone();
+        note(format_args!("Serving {name} at {} (Ctrl-C stops)", listener.url()));
         let reach = Reach::Project { project, require_token };
         let service = Service { pool, state: &project.state, listener, inspector, reach };
         let served = service.run(async |coordinator| {

@@ -15,12 +15,15 @@ use crate::{config::Config, coordinator::Coordinator, error::Result, webhook};
 pub struct Project {
     /// The latest that was good.
     config: watch::Sender<Arc<Config>>,
+    /// The config's files as they were at the start.
+    first: reload::Stamps,
     pub state: PathBuf,
 }
 
 impl Project {
     pub fn new(config: Config, state: PathBuf) -> Arc<Self> {
-        Arc::new(Self { config: watch::Sender::new(Arc::new(config)), state })
+        let first = reload::stamps(&config);
+        Arc::new(Self { first, config: watch::Sender::new(Arc::new(config)), state })
     }
 
     pub fn config(&self) -> Arc<Config> {

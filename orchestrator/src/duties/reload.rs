@@ -1,8 +1,9 @@
 //! Reads the config again when its files change. A bad one leaves the old in force.
 
 use std::{
+    collections::BTreeMap,
     convert::Infallible,
-    fs,
+    fs, mem,
     os::unix::fs::MetadataExt,
     path::PathBuf,
     sync::Arc,
@@ -21,30 +22,34 @@ use crate::{
 /// Polling works on every file system, and through every way in which an editor replaces a file.
 const PERIOD: Duration = Duration::from_millis(500);
 
-type Stamps = Vec<(PathBuf, Option<(u64, u64, SystemTime)>)>;
+pub(super) type Stamps = BTreeMap<PathBuf, Option<(u64, u64, SystemTime)>>;
 
 pub(super) async fn follow(
     project: &Project,
     vet: impl AsyncFn(&Config) -> Result<()>,
 ) -> Infallible {
-    // The first look reads it again, since it may have changed while the server started.
-    let (mut seen, mut read, mut refusal) = (Stamps::new(), None, None);
+    let (mut seen, mut read, mut refusal) = (project.first.clone(), project.first.clone(), None);
     loop {
         sleep(PERIOD).await;
         let old = project.config();
-        let earlier = std::mem::replace(&mut seen, stamps(Arc::clone(&old)).await);
+        let watched = Arc::clone(&old);
+        let earlier = mem::replace(&mut seen, blocking(move || stamps(&watched)).await);
         // A file that is still changing may be half written. A refused config may have files
         // of its own, whose changes cannot be seen from the old one.
-        if seen != earlier || (read.as_ref() == Some(&seen) && refusal.is_none()) {
+        if seen != earlier || (read == seen && refusal.is_none()) {
             continue;
         }
-        let is_first = read.replace(seen.clone()).is_none();
+        read.clone_from(&seen);
         match load(&old, &vet).await {
             Ok(config) => {
-                project.config.send_replace(Arc::new(config));
-                if refusal.take().is_some() || !is_first {
-                    tracing::info!("the changed config is in force");
+                // Files that it is the first to name have been read, and are no change.
+                read = stamps(&config);
+                for (path, stamp) in &mut read {
+                    *stamp = seen.get(path).copied().unwrap_or(*stamp);
                 }
+                project.config.send_replace(Arc::new(config));
+                refusal = None;
+                tracing::info!("the changed config is in force");
             }
             Err(error) => {
                 let text = Some(error.to_string());
@@ -59,12 +64,12 @@ pub(super) async fn follow(
     }
 }
 
-async fn stamps(config: Arc<Config>) -> Stamps {
+pub(super) fn stamps(config: &Config) -> Stamps {
     let stamp = |path: PathBuf| {
         let file = fs::metadata(&path).ok();
         (path, file.and_then(|file| Some((file.ino(), file.len(), file.modified().ok()?))))
     };
-    blocking(move || config.files().into_iter().map(stamp).collect()).await
+    config.files().into_iter().map(stamp).collect()
 }
 
 async fn load(old: &Config, vet: impl AsyncFn(&Config) -> Result<()>) -> Result<Config> {

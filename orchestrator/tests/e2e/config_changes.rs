@@ -47,7 +47,7 @@ fn a_bad_config_leaves_the_old_in_force_until_it_is_mended() {
     let main = "hosts.here.local = true\n[project]\nname = 'shop'\nrepo = 'repo'\nscenarios = ['more/*.toml']";
     project.write("more/a.toml", "scenarios = [{ name = 'new', rnu = 'true' }]");
     project.write("muster.toml", main);
-    server.process.wait_until_it_says("`run`?");
+    server.process.wait_until_it_says("unknown key `rnu`");
     assert_says(&server.process.stderr(), &["the old stays in force", "a.toml:1"]);
     start(&server);
     assert_eq!(cells(&server.ended(1)), ["old here passed"]);
