@@ -92,15 +92,7 @@ impl Report {
     fn remarks(&self) -> Vec<String> {
         let of_cells = self.cells.iter().filter_map(|cell| {
             let mut remarks = cell.telling_attempt().map(Attempt::remarks).unwrap_or_default();
-            if let Some(Rate { passes, runs, low, high }) =
-                cell.rate.as_ref().filter(|_| self.round.repeat > 1)
-            {
-                remarks.push(format!(
-                    "{passes} of {runs} passed (95% interval {:.0}% to {:.0}%)",
-                    low * 100.0,
-                    high * 100.0
-                ));
-            }
+            remarks.extend(tally(cell).filter(|_| self.round.repeat > 1));
             remarks.extend(
                 cell.was.filter(|was| Some(*was) != cell.outcome).map(|was| format!("was {was}")),
             );
@@ -174,6 +166,20 @@ impl Report {
         }
         lines
     }
+}
+
+/// Errors are no part of the rate, and would go unnoticed if they were not named beside it.
+fn tally(cell: &Cell) -> Option<String> {
+    let Rate { passes, runs, low, high } = cell.rate.as_ref()?;
+    let is_error = |one: &&Attempt| one.counted && one.outcome == Some(Outcome::Error);
+    let errors = match cell.attempts.iter().filter(is_error).count() {
+        0 => String::new(),
+        errors => format!(", {}", prose::count(errors, "error")),
+    };
+    let (failures, low, high) = (runs - passes, low * 100.0, high * 100.0);
+    Some(format!(
+        "{passes} passed, {failures} failed{errors} (95% interval {low:.0}% to {high:.0}%)"
+    ))
 }
 
 fn styled(cell: &Cell) -> String {

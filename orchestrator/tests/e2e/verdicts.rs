@@ -196,7 +196,7 @@ fn repeats_give_a_pass_rate_with_its_interval() {
     assert_eq!(json!([rate["passes"], rate["runs"]]), json!([4, 5]));
     assert_says(
         &project.print(&["report"]),
-        &["unit on mini: 4 of 5 passed (95% interval 38% to 96%)"],
+        &["unit on mini: 4 passed, 1 failed (95% interval 38% to 96%)"],
     );
 }
 
