@@ -1,4 +1,4 @@
-//! The runner's side of the protocol. Every call outlasts an outage, so the caller sets the limit.
+//! The runner's side of the protocol. Most calls outlast an outage, so the caller sets the limit.
 
 mod retry;
 
@@ -14,7 +14,8 @@ use muster_protocol::{
     blob::MAX_TREE_BYTES,
     job::{Job, Lease},
     wire::{
-        self, Attempt, Claim, Fault, Heartbeat, Identity, Inspect, Inspected, Next, Refusal, route,
+        self, Attempt, Claim, Fault, Heartbeat, Identity, Inspect, Inspected, LiveOutput, Next,
+        Refusal, route,
     },
 };
 use reqwest::{
@@ -27,12 +28,13 @@ use uuid::Uuid;
 
 pub use self::retry::Refused;
 use self::retry::{Failure, LONGEST_PAUSE, retry};
-use crate::Error;
+use crate::{Error, Options};
 
 /// The least time between two polls, should the coordinator answer them without holding them.
 pub const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 const ANSWER_TIMEOUT: Duration = wire::LONG_POLL.saturating_mul(2);
+const OUTPUT_TIMEOUT: Duration = Duration::from_secs(5);
 const SLOWEST_UPLOAD_BYTES_PER_SECOND: u64 = 16 << 10;
 const INSPECTION_TIMEOUT: Duration = Duration::from_mins(5);
 const INSPECTION_TRIES: u32 = 5;
@@ -45,25 +47,40 @@ pub struct Client {
 }
 
 impl Client {
-    pub fn new(url: &str, token: &str) -> Result<Self, Error> {
-        let base =
-            http::base_url(url).map_err(|cause| Error::Url { url: url.to_owned(), cause })?;
+    pub fn new(Options { url, token, ca_file, .. }: &Options) -> Result<Self, Error> {
+        let base = http::base_url(url).map_err(|cause| Error::Url { url: url.clone(), cause })?;
         let mut authorization = HeaderValue::try_from(format!("Bearer {token}")).map_err(|_| {
             Error::Token("it has a line break or a control character; copy it again".to_owned())
         })?;
         authorization.set_sensitive(true);
-        let http = http::client(&base).map_err(|error| Error::Tls(http::root_cause(&error)))?;
+        let http = http::client_trusting(&base, ca_file.as_deref()).map_err(Error::Tls)?;
         Ok(Self { http, base, authorization })
     }
 
     pub async fn identity(&self) -> Result<Identity, Error> {
-        let ask = || async { json(send(self.request(Method::GET, route::IDENTITY)).await?).await };
-        retry(LONGEST_PAUSE, ask).await.map_err(|refused| match refused.status {
+        let identity = retry(LONGEST_PAUSE, || self.ask_identity()).await;
+        identity.map_err(|refused| self.unrecognised(refused))
+    }
+
+    /// For someone who is waiting to hear whether the settings are right.
+    pub async fn identity_now(&self) -> Result<Identity, Error> {
+        self.ask_identity().await.map_err(|failure| match failure {
+            Failure::Passing(cause) => Error::Unreachable(cause),
+            Failure::Lasting(refused) => self.unrecognised(refused),
+        })
+    }
+
+    async fn ask_identity(&self) -> Result<Identity, Failure> {
+        json(send(self.request(Method::GET, route::IDENTITY)).await?).await
+    }
+
+    fn unrecognised(&self, refused: Refused) -> Error {
+        match refused.status {
             Some(status) if status.is_client_error() && status != StatusCode::NOT_FOUND => {
                 fatal(refused)
             }
             _ => Error::Url { url: self.base.to_string(), cause: refused.message },
-        })
+        }
     }
 
     /// `None` when no job came up while the coordinator held the claim.
@@ -88,6 +105,12 @@ impl Client {
         };
         let answer = retry(LONGEST_PAUSE.min(lease.period / 4), ask).await;
         matches!(answer, Ok(Heartbeat { leased: true }))
+    }
+
+    /// One brief try, since the next has all of this in it too.
+    pub async fn output(&self, lease: Lease, output: &LiveOutput) {
+        let request = self.about(lease, Method::PUT, route::OUTPUT).json(output);
+        let _ = request.timeout(OUTPUT_TIMEOUT).send().await;
     }
 
     pub async fn download_tree(&self, lease: Lease, to: &Path) -> Result<(), Refused> {

@@ -40,6 +40,13 @@ pub fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
+/// Puts the files in `folder`, and the folder itself, onto the disk.
+pub fn sync_folder(folder: &Path) -> io::Result<()> {
+    let folders = folder.ancestors().take(2).map(Path::to_owned);
+    let sync = |path| unless_missing(File::open(path).and_then(|file| file.sync_all()));
+    children(folder).chain(folders).try_for_each(sync)
+}
+
 pub fn unless_missing(result: io::Result<()>) -> io::Result<()> {
     result
         .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })

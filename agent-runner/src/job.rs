@@ -1,23 +1,25 @@
 //! One job, from its claim to its clean-up.
 
-use std::{convert::Infallible, fs, future, path::PathBuf, sync::Arc, time::Duration};
+use std::{convert::Infallible, fs, path::PathBuf, sync::Arc, time::Duration};
 
 use muster_protocol::{
     DEPLOY,
     evidence::{Ending, Evidence},
-    job::{Job, Step},
+    job::{Job, Lease, Step},
     wire::Next,
 };
 use muster_transcript::redact::{self, Redactor};
 use tokio::time::{Instant, sleep, sleep_until};
-use tokio_util::sync::CancellationToken;
-use tracing::{info, warn};
+use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
+use tracing::{Instrument, info, warn};
 
 use crate::{
     agents::{self, model},
     client::POLL_INTERVAL,
     files,
     host::Host,
+    live::Live,
+    naps::{self, Slept},
     runtime::blocking,
     scope::Scope,
     setback::{Setback, fault_in},
@@ -34,43 +36,47 @@ const PARTING_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub async fn run(host: Arc<Host>, job: Job) {
     info!(round = job.round.0, commit = job.commit.short(), "claimed");
-    let redactor = Redactor::new(redact::values_of(&job.secrets).chain([host.token.clone()]));
+    let secrets: Vec<_> = redact::values_of(&job.secrets).chain([host.token.clone()]).collect();
     let work = Work {
-        spool: Spool::new(&host.state.spool(), job.lease, redactor),
+        live: Live::new(&secrets),
+        spool: Spool::new(&host.state.spool(), job.lease, Redactor::new(secrets)),
         own_workspace: host.state.scratch().join(format!("job-{}", job.lease.job)),
         stop: host.shutdown.child_token(),
         host,
         job,
     };
+    // In a task of its own, so that nothing that the job does can hold a heartbeat up.
+    let heartbeats = keep_lease(work.host.clone(), work.job.lease, work.stop.clone());
+    let heartbeats = AbortOnDropHandle::new(tokio::spawn(heartbeats.in_current_span()));
     tokio::select! {
-        () = work.carry_out() => {}
-        never = work.keep_lease() => match never {},
+        () = work.carry_out() => drop(heartbeats),
+        never = work.live.relay(&work.host.client, work.job.lease) => match never {},
     }
     work.clean_up().await;
+}
+
+async fn keep_lease(host: Arc<Host>, lease: Lease, stop: CancellationToken) {
+    let mut due = Instant::now() + FIRST_HEARTBEAT.min(lease.period / 4);
+    loop {
+        sleep_until(due).await;
+        due = Instant::now() + POLL_INTERVAL;
+        if !host.client.heartbeat(lease).await {
+            return stop.cancel();
+        }
+    }
 }
 
 struct Work {
     host: Arc<Host>,
     job: Job,
     spool: Spool,
+    live: Live,
     own_workspace: PathBuf,
     /// Ends the job's processes, but not the delivery of evidence that it already has.
     stop: CancellationToken,
 }
 
 impl Work {
-    async fn keep_lease(&self) -> Infallible {
-        let mut due = Instant::now() + FIRST_HEARTBEAT.min(self.job.lease.period / 4);
-        loop {
-            sleep_until(due).await;
-            due = Instant::now() + POLL_INTERVAL;
-            if !self.host.client.heartbeat(self.job.lease).await {
-                self.stop.cancel();
-                return future::pending().await;
-            }
-        }
-    }
-
     async fn carry_out(&self) {
         let mut step = self.job.first_step.clone();
         let Err(setback) = self.run_steps(&mut step).await;
@@ -95,13 +101,16 @@ impl Work {
             workspace: self.own_workspace.clone(),
             state: host.state.folder.clone(),
             spool: self.spool.clone(),
+            live: self.live.clone(),
             stop: self.stop.clone(),
         };
         let mut scope = scope.with_workspace(job.workspace.as_ref())?;
 
         let _lock = self.unless_stopped(host.lock_file.hold(job, &scope)).await??;
-        let mut hold = host.deployments.hold(host, job, &scope).await?;
-        if let Some(action) = hold.deployment.take() {
+        let (hold, slept) = self.noting_naps(host.deployments.hold(host, job, &scope)).await;
+        let mut hold = hold?;
+        if let Some(mut action) = hold.deployment.take() {
+            slept.excuse(&mut action.ending);
             let evidence = Evidence { action, ..Evidence::default() };
             *step = self.send(Message::attempt(DEPLOY, evidence)).await?;
             scope.variables = step.variables.clone();
@@ -113,26 +122,39 @@ impl Work {
 
         loop {
             info!("running {}", step.scenario);
-            let message = match step::run(&scope, &workspace, &mut agent, step).await {
+            let (ran, slept) =
+                self.noting_naps(step::run(&scope, &workspace, &mut agent, step)).await;
+            let message = match ran {
                 Ok(evidence) if self.was_interrupted(&evidence) => {
                     // Under a lease that is over, the evidence is kept but does not count.
                     self.with_parting_limit(host.client.release(job.lease)).await;
                     Message::attempt(&step.scenario, evidence)
                 }
                 Ok(mut evidence) => {
-                    // A model server that dies takes the step with it, through no fault of the commit.
-                    if let Ending::Failed { reason } = &evidence.action.ending
-                        && let Err(Setback::Sickness(fault)) = self.check_health(&scope).await
-                    {
-                        let reason = format!("{reason}, and then {}", fault.reason);
-                        evidence.action.ending = Ending::Error { reason };
+                    for execution in evidence.commands.values_mut().chain([&mut evidence.action]) {
+                        slept.excuse(&mut execution.ending);
                     }
+                    self.excuse_if_sick(&scope, &mut evidence.action.ending).await;
                     Message::attempt(&step.scenario, evidence)
                 }
                 Err(setback) => report(step, setback).ok_or(Setback::Stopped)?,
             };
             *step = self.send(message).await?;
             scope.variables = step.variables.clone();
+        }
+    }
+
+    /// A runner that is held up for half of its lease is more than busy.
+    async fn noting_naps<T>(&self, work: impl Future<Output = T>) -> (T, Slept) {
+        naps::during(self.job.lease.period / 2, work).await
+    }
+
+    /// A model server that dies takes the step with it, through no fault of the commit.
+    async fn excuse_if_sick(&self, scope: &Scope, ending: &mut Ending) {
+        if let Ending::Failed { reason } = ending
+            && let Err(Setback::Sickness(fault)) = self.check_health(scope).await
+        {
+            *ending = Ending::Error { reason: format!("{reason}, and then {}", fault.reason) };
         }
     }
 
@@ -163,6 +185,7 @@ impl Work {
             warn!("giving the job up: {refused}");
             Setback::Stopped
         };
+        self.with_parting_limit(self.live.catch_up(client, self.job.lease)).await;
         let delivery = self.with_parting_limit(self.spool.deliver(client, message)).await;
         let (message, mut next) = delivery.ok_or(Setback::Stopped)?.map_err(refused)?;
         loop {

@@ -9,7 +9,9 @@ mod files;
 mod host;
 mod job;
 mod listing;
+mod live;
 mod lock_file;
+mod naps;
 mod pattern;
 mod process;
 mod reports;
@@ -37,6 +39,8 @@ pub struct Options {
     pub url: String,
     /// The host's token, which also tells the runner which host it is.
     pub token: String,
+    /// The authorities to trust for the coordinator's certificate, in place of the system's.
+    pub ca_file: Option<PathBuf>,
     /// An absolute path. The runner keeps to `hosts/<host name>` under it.
     pub state: PathBuf,
 }
@@ -52,6 +56,8 @@ pub enum Error {
     Refused(String),
     #[error("cannot set up connections: {0}")]
     Tls(String),
+    #[error("cannot reach the coordinator: {0}")]
+    Unreachable(String),
     #[error("cannot use {}: {cause}; choose another state folder with --state", folder.display())]
     State { folder: PathBuf, cause: io::Error },
     #[error("another runner is using {}; stop that one first", folder.display())]
@@ -62,11 +68,17 @@ pub enum Error {
 ///
 /// By the time it returns, with or without an error, its jobs' processes have ended.
 pub async fn run(options: Options, shutdown: CancellationToken) -> Result<(), Error> {
-    let client = Client::new(&options.url, &options.token)?;
+    let client = Client::new(&options)?;
     let Some(identity) = shutdown.run_until_cancelled(client.identity()).await else {
         return Ok(());
     };
     let name = identity?.host;
     let state = blocking(move || State::open(&options.state, &name)).await?;
     Host::new(client, options.token, state, shutdown.child_token()).serve().await
+}
+
+/// Asks the coordinator, once, which host the token belongs to.
+pub async fn host_name(options: &Options) -> Result<String, Error> {
+    let name = Client::new(options)?.identity_now().await?.host;
+    state::check_host_name(&name).map(|()| name)
 }

@@ -1,10 +1,13 @@
 //! Runs a command within limits of time and output, and leaves nothing of it behind.
 
 mod family;
+#[cfg(target_os = "linux")]
+mod linux;
 pub mod output;
-#[cfg_attr(target_os = "linux", path = "process/linux.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "process/other.rs")]
-mod platform;
+// It is tested on Linux too, where it is not needed.
+#[cfg(any(test, not(target_os = "linux")))]
+mod portable;
+mod tag;
 
 use std::{
     convert::Infallible,
@@ -21,10 +24,15 @@ use muster_transcript::redact::Redactor;
 use tokio::{io::AsyncWriteExt, process::Command, time::sleep};
 use tokio_util::sync::CancellationToken;
 
-pub use self::family::{Tag, end_tagged};
+#[cfg(target_os = "linux")]
+use self::linux as platform;
+#[cfg(not(target_os = "linux"))]
+use self::portable as platform;
 use self::{family::Family, output::Capture};
+pub use self::{family::end_tagged, tag::Tag};
 use crate::{
     files,
+    live::Live,
     runtime::blocking,
     setback::{OrError, Setback},
 };
@@ -35,6 +43,7 @@ pub struct Process<'a> {
     pub timeout: Duration,
     pub job: Tag,
     pub redactor: &'a Redactor,
+    pub live: &'a Live,
     pub stop: &'a CancellationToken,
 }
 
@@ -56,7 +65,7 @@ enum Exit {
 impl Process<'_> {
     /// The output has both streams, in the order in which they were written.
     pub async fn run(self, mut command: Command) -> Result<Finished, Setback> {
-        let (mut output, writer) = self.started(Capture::pipe(self.redactor))?;
+        let (mut output, writer) = self.started(Capture::pipe(self.redactor, self.live.feed()))?;
         command.stdin(Stdio::null()).stdout(self.started(writer.try_clone())?).stderr(writer);
         let family = self.spawn(command, Some(self.job.for_command()))?;
 
@@ -70,8 +79,8 @@ impl Process<'_> {
         mut command: Command,
         input: Option<&str>,
     ) -> Result<(Vec<u8>, Finished), Setback> {
-        let (mut reply, stdout) = self.started(Capture::pipe(self.redactor))?;
-        let (mut output, stderr) = self.started(Capture::pipe(self.redactor))?;
+        let (mut reply, stdout) = self.started(Capture::pipe(self.redactor, self.live.feed()))?;
+        let (mut output, stderr) = self.started(Capture::pipe(self.redactor, self.live.feed()))?;
         let stdin = if input.is_some() { Stdio::piped() } else { Stdio::null() };
         command.stdin(stdin).stdout(stdout).stderr(stderr);
         let mut family = self.spawn(command, Some(self.job.for_command()))?;
@@ -108,7 +117,8 @@ impl Process<'_> {
         command.stdin(Stdio::null()).stdout(stdout).stderr(stderr);
         let mut family = self.spawn(command, None)?;
 
-        let (exit, duration) = self.wait(&mut family).await;
+        let (exit, duration) =
+            output::following(&reader, self.live.feed(), self.wait(&mut family)).await;
         match exit {
             Exit::Status(_) => family.spare(),
             Exit::TimedOut | Exit::Stopped => family.end().await,

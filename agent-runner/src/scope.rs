@@ -16,6 +16,7 @@ use tokio::process::Command;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
+    live::Live,
     process::{Finished, Process, Tag},
     runtime::blocking,
     setback::{OrError, Setback},
@@ -41,6 +42,7 @@ pub struct Scope {
     /// The host's state folder.
     pub state: PathBuf,
     pub spool: Spool,
+    pub live: Live,
     pub stop: CancellationToken,
 }
 
@@ -96,7 +98,14 @@ impl Scope {
     /// `name` is the subject of the reason that a failure gives, such as "the command".
     pub fn process<'a>(&'a self, name: &'a str, timeout: Duration) -> Process<'a> {
         let Spool { lease, redactor, .. } = &self.spool;
-        Process { name, timeout, job: Tag::of_job(*lease), redactor, stop: &self.stop }
+        Process {
+            name,
+            timeout,
+            job: Tag::of_job(*lease),
+            redactor,
+            live: &self.live,
+            stop: &self.stop,
+        }
     }
 
     /// Runs `command` and spools what it prints.

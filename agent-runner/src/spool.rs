@@ -4,9 +4,11 @@
 
 use std::{
     collections::BTreeSet,
-    fs,
+    convert::Infallible,
+    fs, future,
     io::{self, Read},
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -20,6 +22,7 @@ use muster_protocol::{
 use muster_transcript::redact::Redactor;
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
+use tokio::time::sleep;
 use tracing::warn;
 
 use crate::{
@@ -31,6 +34,7 @@ use crate::{
 const LEASE: &str = "lease.json";
 const UNSENT: &str = "unsent.json";
 const PARALLEL_UPLOADS: usize = 4;
+const PROMPT_DELIVERY: Duration = Duration::from_millis(250);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -168,7 +172,11 @@ impl Spool {
             warn!("sending evidence that could not be spooled: {error}");
         }
         let blobs = message.blobs();
-        let next = match self.send(client, &message).await {
+        let sent = tokio::select! {
+            sent = self.send(client, &message) => sent,
+            never = self.secure_if_delayed() => match never {},
+        };
+        let next = match sent {
             Err(refused) if !refused.is_about_access() => {
                 warn!("evidence was refused: {refused}");
                 message = message.after(&refused);
@@ -189,6 +197,16 @@ impl Spool {
 
     pub fn remove(&self) {
         files::remove_folder(&self.folder);
+    }
+
+    /// Only evidence that has to wait pays for outlasting a power cut.
+    async fn secure_if_delayed(&self) -> Infallible {
+        sleep(PROMPT_DELIVERY).await;
+        let folder = self.folder.clone();
+        if let Err(error) = blocking(move || files::sync_folder(&folder)).await {
+            warn!("unsent evidence may not outlast a power cut: {error}");
+        }
+        future::pending().await
     }
 
     async fn send(&self, client: &Client, message: &Message) -> Result<Next, Refused> {

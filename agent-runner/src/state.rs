@@ -17,9 +17,7 @@ pub struct State {
 
 impl State {
     pub fn open(root: &Path, host: &str) -> Result<Self, Error> {
-        if !is_host_name(host) {
-            return Err(Error::Refused(format!("it calls the host {host:?}, which is not a name")));
-        }
+        check_host_name(host)?;
         let folder = root.join("hosts").join(host);
         let unusable = |cause| Error::State { folder: folder.clone(), cause };
 
@@ -92,9 +90,12 @@ impl Drop for State {
     }
 }
 
-fn is_host_name(name: &str) -> bool {
-    name.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '_' | '-'))
+/// The name comes from the network, and goes into paths.
+pub fn check_host_name(name: &str) -> Result<(), Error> {
+    let is_name = name.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '_' | '-'));
+    let refusal = || Error::Refused(format!("it calls the host {name:?}, which is not a name"));
+    is_name.then_some(()).ok_or_else(refusal)
 }
 
 #[cfg(test)]

@@ -48,7 +48,7 @@ impl Failure {
 
 impl From<reqwest::Error> for Failure {
     fn from(error: reqwest::Error) -> Self {
-        Self::Passing(http::root_cause(&error))
+        Self::Passing(http::why_unreachable(&error))
     }
 }
 

@@ -5,36 +5,18 @@ use std::{
     time::{Duration, Instant},
 };
 
-use muster_protocol::{Digest, job::Lease};
 use rustix::process::{self, Pid, Signal};
 use tokio::{
     process::{Child, Command},
     time::sleep,
 };
 
-use super::platform;
+use super::{Tag, platform};
 use crate::runtime::blocking;
 
 /// How long processes have to be gone after each signal.
 const GRACE: Duration = Duration::from_secs(1);
 const CHECK_INTERVAL: Duration = Duration::from_millis(10);
-
-/// The start of the name of an environment variable that a command's descendants inherit.
-///
-/// It is a name and not a value, so that a runner inside a job adds its tag to the job's.
-#[derive(Clone)]
-pub struct Tag(String);
-
-impl Tag {
-    /// Follows from the lease, so that a restarted runner can find what the last one left.
-    pub fn of_job(lease: Lease) -> Self {
-        Self(format!("MUSTER_TAG_{:.16}", Digest::of(lease.token)))
-    }
-
-    pub fn for_command(&self) -> Self {
-        Self(format!("{}_{:08x}", self.0, fastrand::u32(..)))
-    }
-}
 
 pub struct Family {
     pub leader: Child,
@@ -47,8 +29,13 @@ pub struct Family {
 impl Family {
     pub fn spawn(mut command: Command, tag: Option<Tag>) -> io::Result<Self> {
         let born = Instant::now();
-        let leader = command.envs(tag.iter().map(|tag| (&tag.0, "1"))).process_group(0).spawn()?;
+        let leader =
+            command.envs(tag.iter().map(|tag| (tag.to_string(), "1"))).process_group(0).spawn()?;
         let group = leader.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
+        #[cfg(target_os = "linux")]
+        if let Some((leader, tag)) = group.zip(tag) {
+            platform::brand(leader, tag);
+        }
         Ok(Self { leader, group, tag, born })
     }
 
@@ -91,7 +78,6 @@ async fn end(
             signal = Some(Signal::KILL);
         }
         reap();
-        let tag = tag.clone();
         if !blocking(move || reach(group, tag, origin, signal)).await {
             return;
         }
@@ -111,7 +97,7 @@ fn reach(
         Some(signal) => process::kill_process_group(group, signal).is_ok(),
         None => process::test_kill_process_group(group).is_ok(),
     });
-    let tagged = tag.map(|tag| platform::tagged(&tag.0, origin)).unwrap_or_default();
+    let tagged = tag.map(|tag| platform::tagged(tag, origin)).unwrap_or_default();
     if let Some(signal) = signal {
         for &pid in tagged.iter().filter(|&&pid| process::getpgid(Some(pid)).ok() != group) {
             let _ = process::kill_process(pid, signal);

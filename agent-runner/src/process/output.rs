@@ -6,13 +6,19 @@ use std::{
     collections::VecDeque,
     fs::File,
     io::{self, PipeWriter, Read, Write},
+    os::unix::fs::FileExt,
+    pin::pin,
+    time::Duration,
 };
 
 use muster_transcript::redact::{self, Redactor};
-use tokio::{io::AsyncReadExt, net::unix::pipe::Receiver};
+use tokio::{io::AsyncReadExt, net::unix::pipe::Receiver, time::timeout};
+
+use crate::live::Feed;
 
 pub const MAX_OUTPUT_BYTES: usize = 1 << 20;
 const HALF: usize = MAX_OUTPUT_BYTES / 2;
+const LOOK_INTERVAL: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
 struct Output {
@@ -64,13 +70,14 @@ pub struct Capture {
     pipe: Receiver,
     redacting: redact::Stream,
     output: Output,
+    feed: Feed,
 }
 
 impl Capture {
-    pub fn pipe(redactor: &Redactor) -> io::Result<(Self, PipeWriter)> {
+    pub fn pipe(redactor: &Redactor, feed: Feed) -> io::Result<(Self, PipeWriter)> {
         let (reader, writer) = io::pipe()?;
         let pipe = Receiver::from_owned_fd(reader.into())?;
-        Ok((Self { pipe, redacting: redactor.stream(), output: Output::default() }, writer))
+        Ok((Self { pipe, redacting: redactor.stream(), output: Output::default(), feed }, writer))
     }
 
     /// Reads until the pipe closes. Nothing is lost if this is dropped sooner.
@@ -78,6 +85,7 @@ impl Capture {
         let mut buffer = Vec::with_capacity(64 << 10);
         while let Ok(1..) = self.pipe.read_buf(&mut buffer).await {
             self.output.push(&self.redacting.push(&buffer));
+            self.feed.push(&buffer);
             buffer.clear();
         }
     }
@@ -90,7 +98,24 @@ impl Capture {
             let _ = File::from(pipe).take(MAX_OUTPUT_BYTES as u64).read_to_end(&mut rest);
         }
         self.output.push(&self.redacting.finish(&rest));
+        self.feed.finish(&rest);
         self.output.into_bytes()
+    }
+}
+
+/// Feeds what `work` writes to the file, while it lasts.
+pub async fn following<T>(file: &File, mut feed: Feed, work: impl Future<Output = T>) -> T {
+    let (mut work, mut offset, mut buffer) = (pin!(work), 0, vec![0; MAX_OUTPUT_BYTES]);
+    loop {
+        let look = timeout(LOOK_INTERVAL, &mut work).await;
+        // What has just been written is still in memory, so this does not block.
+        let read = file.read_at(&mut buffer, offset).unwrap_or(0);
+        offset += read as u64;
+        feed.push(&buffer[..read]);
+        if let Ok(done) = look {
+            feed.finish(&[]);
+            return done;
+        }
     }
 }
 

@@ -1,8 +1,9 @@
 //! The `muster-runner` command as a process: its arguments, exit codes and signals.
 
-use std::{fs, process::Stdio};
+use std::{fs, process::Stdio, time::Duration};
 
 use axum::{Router, http::StatusCode};
+use muster_protocol::job::Step;
 use rustix::process::{Pid, Signal, kill_process};
 use tokio::{
     io::{AsyncBufReadExt, BufReader},
@@ -14,17 +15,21 @@ use tokio::{
 use crate::{
     coordinator::{self, TOKEN},
     processes::STUBBORN,
-    support::{PATIENCE, Rig, is_alive, run, serve},
+    support::{PATIENCE, Rig, error, is_alive, run, serve},
 };
 
 pub fn runner(rig: &Rig, url: &str) -> Command {
+    with_arguments(rig, &["--url", url])
+}
+
+pub fn with_arguments(rig: &Rig, arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_muster-runner"));
-    command.args(["--url", url]).env("MUSTER_TOKEN", TOKEN).env("MUSTER_STATE", rig.path("state"));
+    command.args(arguments).env("MUSTER_TOKEN", TOKEN).env("MUSTER_STATE", rig.path("state"));
     command.stderr(Stdio::piped()).kill_on_drop(true);
     command
 }
 
-async fn assert_exits(command: &mut Command, code: i32, message: &str) {
+pub async fn assert_exits(command: &mut Command, code: i32, message: &str) {
     let output = timeout(PATIENCE, command.output()).await.unwrap().unwrap();
     let said = String::from_utf8(output.stderr).unwrap();
     assert!(
@@ -103,7 +108,21 @@ async fn a_signal_ends_its_processes_and_releases_its_job() {
     tokio::join!(shut_down_by(Signal::INT), shut_down_by(Signal::TERM), shut_down_by(Signal::HUP));
 }
 
-#[cfg(target_os = "linux")]
+/// The lease holds here, as it does when the coordinator sleeps on the same laptop.
+#[tokio::test]
+async fn a_timeout_that_ran_out_while_it_slept_is_no_failure() {
+    let rig = Rig::without_runner().await;
+    let child = runner(&rig, &rig.url).spawn().unwrap();
+    // It stops the runner itself, so that the sleep cannot come too late.
+    let line = format!("kill -STOP {0}; sleep 4; kill -CONT {0}; sleep 600", child.id().unwrap());
+    let step = Step { timeout: Duration::from_secs(3), ..run(&line) };
+
+    let evidence = rig.job(vec![step], |job| job.lease.period = Duration::from_secs(2)).await;
+
+    let reason = error(&evidence[0]);
+    assert!(reason.starts_with("the command timed out after 3s, but the host slept"), "{reason}");
+}
+
 #[tokio::test]
 async fn after_it_is_killed_the_next_runner_clears_up() {
     let mut rig = Rig::without_runner().await;

@@ -18,7 +18,9 @@ use muster_protocol::{
     DEPLOY, Digest, JobId, blob,
     evidence::Ending,
     job::{Job, Step},
-    wire::{self, Attempt, Fault, Heartbeat, Identity, Inspect, Inspected, Next, route},
+    wire::{
+        self, Attempt, Fault, Heartbeat, Identity, Inspect, Inspected, LiveOutput, Next, route,
+    },
 };
 use serde_json::json;
 use tokio::sync::watch;
@@ -41,6 +43,7 @@ pub struct Ledger {
 
     pub requests: Vec<String>,
     pub blobs: HashMap<Digest, Vec<u8>>,
+    pub outputs: Vec<LiveOutput>,
     pub attempts: Vec<(JobId, Attempt)>,
     pub inspections: Vec<Inspect>,
     pub faults: Vec<Fault>,
@@ -63,6 +66,7 @@ pub fn router(ledger: Shared) -> Router {
         .route(route::HEARTBEAT, post(heartbeat))
         .route(route::TREE, get(tree))
         .route(route::BLOB, put(store_blob))
+        .route(route::OUTPUT, put(output))
         .route(route::INSPECT, post(inspect))
         .route(route::ATTEMPTS, post(attempt))
         .route(route::FAULT, post(fault))
@@ -115,6 +119,11 @@ async fn store_blob(
     io::copy(&mut blob::reader(&packed[..]).unwrap(), &mut plain).unwrap();
     assert_eq!(Digest::of(&plain), digest);
     ledger.send_modify(|ledger| drop(ledger.blobs.insert(digest, plain)));
+    StatusCode::NO_CONTENT
+}
+
+async fn output(State(ledger): State<Shared>, Json(output): Json<LiveOutput>) -> StatusCode {
+    ledger.send_modify(|ledger| ledger.outputs.push(output));
     StatusCode::NO_CONTENT
 }
 

@@ -8,6 +8,7 @@ mod command_agent;
 mod coordinator;
 mod delivery;
 mod deploy;
+mod install;
 mod model;
 mod openclaw;
 mod processes;

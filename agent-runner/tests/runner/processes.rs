@@ -51,6 +51,26 @@ async fn a_child_that_left_the_process_group_ends_too() {
     }
 }
 
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_server_that_detached_and_cleared_its_environment_frees_its_port_for_the_next_step() {
+    let rig = Rig::start().await;
+    let server = "const server = net.createServer().listen(0, '127.0.0.1', () => \
+                  fs.writeFileSync(process.argv[1], server.address().port + '\\n'))";
+    let start = format!(
+        "cd $MUSTER_VAR_DIR; echo >started; until [ -e go ]; do sleep 0.05; done
+         env -i nohup setsid $(node -p process.execPath) -e \"{server}\" port >/dev/null 2>&1 &
+         until [ -s port ]; do sleep 0.05; done"
+    );
+    let take_port = "node -e \"net.createServer().listen($(cat $MUSTER_VAR_DIR/port), '127.0.0.1', process.exit)\"";
+    let job = rig.queue(vec![run(&start), run(take_port)], |_| {});
+    rig.line_in("started").await;
+    std::fs::write(rig.path("go"), "").unwrap();
+
+    let endings: Vec<_> = rig.finished(job).await.into_iter().map(|it| it.action.ending).collect();
+    assert_eq!(endings, [Ending::Completed, Ending::Completed]);
+}
+
 #[tokio::test]
 async fn a_command_that_outlasts_its_timeout_fails() {
     let rig = Rig::start().await;

@@ -136,3 +136,19 @@ async fn no_secret_survives_by_straddling_a_cut() {
     assert_eq!(are_cut, [true, true]);
     assert_nothing_leaked(&rig);
 }
+
+#[tokio::test]
+async fn output_is_sent_while_a_command_runs_and_redacted_there_too() {
+    let rig = Rig::start().await;
+    let line = format!(
+        "echo using {}; until [ -e $MUSTER_VAR_DIR/go ]; do sleep 0.05; done; printf done",
+        TOKEN,
+    );
+    let job = rig.queue(vec![run(&line)], |_| {});
+    rig.until(|ledger| !ledger.outputs.is_empty()).await;
+    std::fs::write(rig.path("go"), "").unwrap();
+    rig.finished(job).await;
+
+    let sent: Vec<_> = rig.ledger.borrow().outputs.iter().map(|it| it.text.clone()).collect();
+    assert_eq!(sent, ["using [REDACTED]\n", "using [REDACTED]\ndone\n"]);
+}

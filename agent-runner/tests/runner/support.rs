@@ -57,8 +57,10 @@ impl Rig {
 
     pub fn start_runner(&mut self) {
         let (url, token) = (self.url.clone(), TOKEN.to_owned());
-        let (options, shutdown) =
-            (Options { url, token, state: self.path("state") }, CancellationToken::new());
+        let (options, shutdown) = (
+            Options { url, token, ca_file: None, state: self.path("state") },
+            CancellationToken::new(),
+        );
         self.runner = Some((shutdown.clone(), tokio::spawn(muster_runner::run(options, shutdown))));
     }
 

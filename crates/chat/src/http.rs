@@ -1,8 +1,8 @@
 //! What the connections to a model server, a gateway and the coordinator have in common.
 
-use std::{error::Error, net::IpAddr, time::Duration};
+use std::{error::Error, fs, net::IpAddr, path::Path, time::Duration};
 
-use reqwest::{Client, Response, Url, redirect::Policy};
+use reqwest::{Certificate, Client, ClientBuilder, Response, Url, redirect::Policy};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -25,6 +25,24 @@ pub fn endpoint(base: &Url, route: &str) -> String {
 
 /// A client for `base` that never takes its token elsewhere.
 pub fn client(base: &Url) -> reqwest::Result<Client> {
+    builder(base).build()
+}
+
+/// The same, for a coordinator. With a `ca_file`, only the authorities in it are trusted.
+pub fn client_trusting(base: &Url, ca_file: Option<&Path>) -> Result<Client, String> {
+    let Some(file) = ca_file else { return client(base).map_err(|error| root_cause(&error)) };
+    let unusable = |cause: String| {
+        format!("{} is no CA file: {cause}; give your CA's certificate as PEM", file.display())
+    };
+    let pem = fs::read(file).map_err(|error| unusable(error.to_string()))?;
+    let authorities = Certificate::from_pem_bundle(&pem).unwrap_or_default();
+    if authorities.is_empty() {
+        return Err(unusable("it holds no certificate".to_owned()));
+    }
+    builder(base).tls_certs_only(authorities).build().map_err(|error| unusable(root_cause(&error)))
+}
+
+fn builder(base: &Url) -> ClientBuilder {
     // This fails only when the process has a provider already.
     #[expect(deprecated, reason = "ring is far lighter to build than the post-quantum provider")]
     let _ = rustls::crypto::ring::default_provider().install_default();
@@ -37,7 +55,7 @@ pub fn client(base: &Url) -> reqwest::Result<Client> {
         // Loading the system's certificates is slow, and fails on a machine that has none.
         builder = builder.tls_certs_only([]);
     }
-    builder.build()
+    builder
 }
 
 pub fn is_loopback(url: &Url) -> bool {
@@ -62,6 +80,15 @@ pub async fn body(mut response: Response, limit: usize) -> reqwest::Result<Vec<u
 /// request failed.
 pub fn root_cause(error: &dyn Error) -> String {
     error.source().map_or_else(|| error.to_string(), root_cause)
+}
+
+/// As [`root_cause`], with the remedy if it is a coordinator's certificate.
+pub fn why_unreachable(error: &reqwest::Error) -> String {
+    let cause = root_cause(error);
+    if cause.contains("UnknownIssuer") {
+        return format!("{cause}; if its CA is your own, name that CA's file in MUSTER_CA_FILE");
+    }
+    cause
 }
 
 #[cfg(test)]

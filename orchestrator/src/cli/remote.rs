@@ -49,7 +49,9 @@ impl Global {
                 "give the address of `muster serve`",
             )
         })?;
-        let client = http::client(&base).map_err(|error| unanswered(&base, &error))?;
+        let ca_file = env::var_os("MUSTER_CA_FILE").filter(|file| !file.is_empty());
+        let client = http::client_trusting(&base, ca_file.as_ref().map(AsRef::as_ref))
+            .map_err(|cause| Mistake::new(cause, "check MUSTER_CA_FILE"))?;
         let token = env::var("MUSTER_TOKEN").ok().map(|token| token.trim().to_owned());
         Ok(Some(Remote { client, base, token: token.filter(|token| !token.is_empty()) }))
     }
@@ -154,5 +156,5 @@ impl Remote {
 }
 
 fn unanswered(base: &Url, error: &reqwest::Error) -> Error {
-    Error::Outside(format!("cannot reach {base}: {}", http::root_cause(error)))
+    Error::Outside(format!("cannot reach {base}: {}", http::why_unreachable(error)))
 }

@@ -60,6 +60,7 @@ impl LocalHost<'_> {
             let options = muster_runner::Options {
                 url: url.into(),
                 token: self.token.clone(),
+                ca_file: None,
                 state: state.into(),
             };
             let mut runner = pin!(muster_runner::run(options, stop.clone()));

@@ -1,4 +1,6 @@
-//! Runners and coordinators that die without warning.
+//! Runners and coordinators that die, sleep or stall without warning.
+
+use rustix::process::{Signal, kill_process};
 
 use crate::harness::*;
 
@@ -48,10 +50,47 @@ fn a_job_starts_again_three_times_at_most_and_each_runner_ends_what_the_last_one
     let round = Round::printed_by(round);
     round.assert(INCONCLUSIVE, "unit@tower error");
     assert_eq!(round.attempts("unit@tower"), ["error"; 4]);
-    // Only Linux can find a process whose runner is gone.
-    if cfg!(target_os = "linux") {
-        Census::of(project.holders("unit")).assert_ended();
-    }
+    Census::of(project.holders("unit")).assert_ended();
+}
+
+#[test]
+fn a_runner_that_wakes_after_its_lease_neither_times_out_nor_counts() {
+    // The first attempt puts its runner to sleep until the lease and its own timeout are over.
+    let project = project(
+        "hosts.laptop.lease = '3s'
+        [[scenarios]]
+        name = 'unit'
+        timeout = '5s'
+        run = 'test {{ attempt }} -gt 1 || { kill -STOP $PPID; sleep 6; sh hold.sh unit; }'",
+    );
+    let server = project.serve();
+    let runner = project.runner("laptop", &server);
+    let round = project.start_round(&[]);
+    project.wait_until_held("unit", 1);
+    round.wait_until_it_says("error");
+
+    kill_process(runner.id(), Signal::CONT).unwrap();
+
+    let round = Round::printed_by(round);
+    round.assert(QUALIFIED, "unit@laptop passed");
+    let attempts = round.attempts("unit@laptop");
+    assert!(attempts[0] == "error" && !attempts.join(" ").contains("failed"), "{attempts:?}");
+    assert_eq!(round.findings(), [""; 0]);
+}
+
+#[test]
+fn a_job_that_keeps_every_core_busy_keeps_its_lease() {
+    let loops = 2 * std::thread::available_parallelism().unwrap().get();
+    let project = project(&format!(
+        "hosts.tower.lease = '4s'
+        [[scenarios]]
+        name = 'busy'
+        run = 'yes & for i in $(seq {loops}); do while :; do :; done & done; sleep 9'",
+    ));
+    let server = project.serve();
+    let _runner = project.runner("tower", &server);
+
+    assert_eq!(project.round(&[]).attempts("busy@tower"), ["passed"]);
 }
 
 #[test]

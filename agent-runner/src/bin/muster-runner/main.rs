@@ -1,0 +1,81 @@
+//! The `muster-runner` command.
+
+mod install;
+mod launchd;
+mod settings;
+mod systemd;
+
+use std::{io, process::ExitCode};
+
+use clap::{Parser, Subcommand};
+use muster_runner::{Error, runtime::cancelled_by_signals};
+
+use crate::{install::Install, settings::Settings};
+
+const BAD_USAGE: u8 = 2;
+const CANNOT_WORK: u8 = 4;
+
+/// Runs Muster's jobs on this host.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true)]
+struct Arguments {
+    #[command(flatten)]
+    settings: Option<Settings>,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Writes a service that keeps this runner going for the current user
+    Install(Install),
+}
+
+struct Failure {
+    code: u8,
+    problem: String,
+}
+
+impl Failure {
+    fn usage(problem: String) -> Self {
+        Self { code: BAD_USAGE, problem }
+    }
+
+    fn system(problem: String) -> Self {
+        Self { code: CANNOT_WORK, problem }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Url { .. } | Error::Token(_) | Error::Tls(_) => Self::usage(error.to_string()),
+            _ => Self::system(error.to_string()),
+        }
+    }
+}
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    let ended = match Arguments::parse() {
+        Arguments { command: Some(Command::Install(install)), .. } => install.run().await,
+        Arguments { settings: Some(settings), .. } => run(&settings).await,
+        _ => Err(Failure::usage("give the coordinator's address with --url".to_owned())),
+    };
+    let Err(Failure { code, problem }) = ended else { return ExitCode::SUCCESS };
+    eprintln!("error: {problem}");
+    ExitCode::from(code)
+}
+
+async fn run(settings: &Settings) -> Result<(), Failure> {
+    let options = settings.options().map_err(Failure::usage)?;
+    // A closed terminal must not stop the clean-up that its SIGHUP asks for.
+    tracing_subscriber::fmt()
+        .with_writer(io::stderr)
+        .with_target(false)
+        .log_internal_errors(false)
+        .init();
+    let shutdown = cancelled_by_signals()
+        .map_err(|error| Failure::system(format!("cannot listen for signals: {error}")))?;
+    Ok(muster_runner::run(options, shutdown).await?)
+}

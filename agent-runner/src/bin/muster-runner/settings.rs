@@ -1,0 +1,72 @@
+//! What the command line and the environment say about the runner.
+
+use std::{
+    env, fs,
+    path::{self, Path, PathBuf},
+};
+
+use clap::Args;
+use muster_runner::Options;
+
+#[derive(Args)]
+pub struct Settings {
+    /// The coordinator's address, such as http://127.0.0.1:7420
+    #[arg(long)]
+    url: String,
+    /// A file that holds this host's token [default: the token in MUSTER_TOKEN]
+    #[arg(long, value_name = "FILE")]
+    token_file: Option<PathBuf>,
+    /// The certificate of your own CA, as PEM, to trust in place of the system's [default:
+    /// MUSTER_CA_FILE]
+    #[arg(long, value_name = "FILE")]
+    ca_file: Option<PathBuf>,
+    /// The folder for trees, workspaces and unsent evidence [default: MUSTER_STATE, or
+    /// muster-runner in XDG_STATE_HOME or ~/.local/state]
+    #[arg(long, value_name = "DIR")]
+    state: Option<PathBuf>,
+}
+
+impl Settings {
+    pub fn options(&self) -> Result<Options, String> {
+        let ca_file = self.ca_file.clone().or_else(|| path_in("MUSTER_CA_FILE"));
+        Ok(Options {
+            url: self.url.clone(),
+            token: self.token()?,
+            ca_file: ca_file.as_deref().map(absolute).transpose()?,
+            state: self.state()?,
+        })
+    }
+
+    fn token(&self) -> Result<String, String> {
+        let text = match &self.token_file {
+            Some(file) => fs::read_to_string(file)
+                .map_err(|error| format!("cannot read the token in {}: {error}", file.display()))?,
+            None => env::var("MUSTER_TOKEN").unwrap_or_default(),
+        };
+        match text.trim_start_matches('\u{feff}').trim() {
+            "" => Err("there is no token; get one with `muster host token NAME`, and put it in \
+                       MUSTER_TOKEN or in the file that --token-file names"
+                .to_owned()),
+            token => Ok(token.to_owned()),
+        }
+    }
+
+    fn state(&self) -> Result<PathBuf, String> {
+        let default = || {
+            let parent = path_in("XDG_STATE_HOME")
+                .or_else(|| env::home_dir().map(|home| home.join(".local/state")));
+            parent.map(|parent| parent.join("muster-runner"))
+        };
+        let state = (self.state.clone().or_else(|| path_in("MUSTER_STATE")).or_else(default))
+            .ok_or("this user has no home folder; choose a state folder with --state")?;
+        absolute(&state)
+    }
+}
+
+pub fn path_in(variable: &str) -> Option<PathBuf> {
+    env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from)
+}
+
+fn absolute(path: &Path) -> Result<PathBuf, String> {
+    path::absolute(path).map_err(|error| format!("cannot use {}: {error}", path.display()))
+}

@@ -1,0 +1,202 @@
+//! What a job's commands print, passed on to the coordinator while they run.
+//!
+//! Evidence is redacted in windows too long to wait for, so this is redacted line by line.
+
+use std::{
+    convert::Infallible,
+    mem,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
+
+use muster_protocol::{job::Lease, wire::LiveOutput};
+use muster_transcript::redact::{REDACTED, Redactor};
+use tokio::{sync::Notify, time::sleep};
+
+use crate::client::Client;
+
+/// A job that is over by then sends nothing but its evidence.
+const INTERVAL: Duration = Duration::from_secs(1);
+
+#[derive(Clone)]
+pub struct Live(Arc<Shared>);
+
+struct Shared {
+    redactor: Redactor,
+    tail: Mutex<Tail>,
+    grown: Notify,
+}
+
+#[derive(Default)]
+struct Tail {
+    /// Whole lines, which are only redacted if they are still there at the next look.
+    unseen: String,
+    /// The bytes of those that were not.
+    skipped: u64,
+    seen: LiveOutput,
+}
+
+impl Live {
+    pub fn new(secrets: &[String]) -> Self {
+        let lines = secrets.iter().flat_map(|secret| secret.lines()).map(str::to_owned);
+        let (redactor, tail, grown) = (Redactor::new(lines), Mutex::default(), Notify::new());
+        Self(Arc::new(Shared { redactor, tail, grown }))
+    }
+
+    pub fn feed(&self) -> Feed {
+        Feed { live: self.clone(), unfinished: Vec::new(), is_overlong: false, is_in_key: false }
+    }
+
+    pub async fn relay(&self, client: &Client, lease: Lease) -> Infallible {
+        loop {
+            self.0.grown.notified().await;
+            sleep(INTERVAL).await;
+            if let Some(output) = self.news() {
+                client.output(lease, &output).await;
+            }
+        }
+    }
+
+    /// Gives a follower the last lines of a step, if it has had any before them.
+    pub async fn catch_up(&self, client: &Client, lease: Lease) {
+        let is_followed = !self.tail().seen.text.is_empty();
+        if is_followed && let Some(output) = self.news() {
+            client.output(lease, &output).await;
+        }
+    }
+
+    fn news(&self) -> Option<LiveOutput> {
+        let Tail { unseen, skipped, seen } = &mut *self.tail();
+        if unseen.is_empty() {
+            return None;
+        }
+        if *skipped > 0 {
+            seen.start += mem::take(&mut seen.text).len() as u64 + mem::take(skipped);
+        }
+        seen.text += &self.0.redactor.text(&mem::take(unseen));
+        seen.start += drop_first_lines(&mut seen.text);
+        Some(seen.clone())
+    }
+
+    fn add(&self, lines: &str) {
+        let Tail { unseen, skipped, .. } = &mut *self.tail();
+        unseen.push_str(lines);
+        *skipped += drop_first_lines(unseen);
+        self.0.grown.notify_one();
+    }
+
+    fn tail(&self) -> MutexGuard<'_, Tail> {
+        self.0.tail.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// As many as it takes to be within the limit. Gives their length.
+fn drop_first_lines(text: &mut String) -> u64 {
+    let Some(excess) = text.len().checked_sub(LiveOutput::MAX_BYTES + 1) else { return 0 };
+    let end = text.as_bytes()[excess..].iter().position(ends_line);
+    let dropped = end.map_or(text.len(), |end| excess + end + 1);
+    text.drain(..dropped);
+    dropped as u64
+}
+
+/// A progress bar ends its lines with a carriage return.
+fn ends_line(byte: &u8) -> bool {
+    matches!(byte, b'\n' | b'\r')
+}
+
+/// One stream's way into the live output.
+pub struct Feed {
+    live: Live,
+    unfinished: Vec<u8>,
+    /// Such a line is left out whole, since half of a secret cannot be recognised.
+    is_overlong: bool,
+    is_in_key: bool,
+}
+
+impl Feed {
+    pub fn push(&mut self, mut bytes: &[u8]) {
+        if self.is_overlong {
+            let Some(end) = bytes.iter().position(ends_line) else { return };
+            (self.is_overlong, bytes) = (false, &bytes[end..]);
+        }
+        let whole = bytes.iter().rposition(ends_line).map_or(0, |end| end + 1);
+        if whole > 0 {
+            let lines = [&mem::take(&mut self.unfinished), &bytes[..whole]].concat();
+            self.pass_on(&String::from_utf8_lossy(&lines));
+        }
+        self.unfinished.extend(&bytes[whole..]);
+        if self.unfinished.len() > LiveOutput::MAX_BYTES {
+            (self.is_overlong, self.unfinished) = (true, b"[a line too long to follow]".into());
+        }
+    }
+
+    pub fn finish(mut self, rest: &[u8]) {
+        self.push(rest);
+        if !self.unfinished.is_empty() {
+            self.push(b"\n");
+        }
+    }
+
+    /// No single line of a private key looks like a secret.
+    fn pass_on(&mut self, lines: &str) {
+        const KEY: &str = "PRIVATE KEY";
+        if !self.is_in_key && !lines.contains(KEY) {
+            return self.live.add(lines);
+        }
+        for line in lines.split_inclusive(['\n', '\r']) {
+            let begins = line.contains("-----BEGIN") && line.contains(KEY);
+            if begins {
+                self.live.add(&format!("{REDACTED}\n"));
+            } else if !self.is_in_key {
+                self.live.add(line);
+            }
+            self.is_in_key = (self.is_in_key || begins) && !line.contains("-----END");
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// What a follower has been sent, after a look at every byte.
+    fn followed(secrets: &[String], printed: &str) -> String {
+        let live = Live::new(secrets);
+        let (mut feed, mut last) = (live.feed(), LiveOutput::default());
+        for byte in printed.bytes() {
+            feed.push(&[byte]);
+            last = live.news().unwrap_or(last);
+        }
+        feed.finish(&[]);
+        live.news().unwrap_or(last).text
+    }
+
+    #[test]
+    fn no_part_of_a_secret_shows_however_slowly_it_is_printed() {
+        let secrets = ["first-half\nsecond-half".to_owned()];
+        let key = ["-----BEGIN EC PRIVATE", " KEY-----\nMHcCAQEE\n-----END EC PRIVATE KEY-----"];
+        let printed = format!("é first-half\nsecond-half!\n{}\nlast", key.concat());
+
+        assert_eq!(followed(&secrets, &printed), "é [REDACTED]\n[REDACTED]!\n[REDACTED]\nlast\n");
+    }
+
+    #[test]
+    fn a_line_past_the_limit_is_left_out_whole() {
+        let printed = format!("one\n{}\ntwo\n", "x".repeat(LiveOutput::MAX_BYTES + 9));
+        assert_eq!(followed(&[], &printed), "one\n[a line too long to follow]\ntwo\n");
+    }
+
+    #[test]
+    fn a_flood_leaves_its_last_lines_and_counts_the_rest() {
+        let live = Live::new(&[]);
+        let mut feed = live.feed();
+        feed.push(b"first\n");
+        live.news();
+        (0..30_000).for_each(|number| feed.push(format!("{number:05}\n").as_bytes()));
+
+        let LiveOutput { start, text } = live.news().unwrap();
+        assert_eq!(start + text.len() as u64, 6 * 30_001);
+        assert!(text.len() <= LiveOutput::MAX_BYTES && text.len().is_multiple_of(6));
+        assert!(text.ends_with("29998\n29999\n"));
+    }
+}
