@@ -1,20 +1,25 @@
 //! The kinds of agent. Each drives one turn, and gathers its reply and its session log.
 
 pub mod command;
+mod completion;
 mod log;
 pub mod model;
 pub mod openclaw;
+pub mod portal;
+pub mod reload;
+mod server;
 
 use std::env;
 
-use muster_protocol::job::Action;
+use muster_protocol::{job::Action, template::var};
 
-use crate::setback::Setback;
+use crate::{scope::Scope, setback::Setback};
 
 /// Finds a missing secret before minutes are spent on a deployment.
 pub fn check_secrets(action: &Action) -> Result<(), Setback> {
     match action {
         Action::Openclaw(turn) => token(turn.token_env.as_deref()).map(drop),
+        Action::OdsPortal(turn) => token(turn.token_env.as_deref()).map(drop),
         Action::Model(turn) => token(turn.token_env.as_deref()).map(drop),
         Action::Run { .. } | Action::Command(_) => Ok(()),
     }
@@ -29,4 +34,11 @@ fn token(token_env: Option<&str>) -> Result<Option<String>, Setback> {
         ))),
         Ok(token) => Ok(Some(token.to_owned())),
     }
+}
+
+/// What the job's conversation is called where an agent keeps it.
+fn conversation_name(scope: &Scope) -> Result<String, Setback> {
+    let session = scope.variables.get(var::SESSION);
+    let session = session.ok_or(Setback::Error("the step has no session".to_owned()))?;
+    Ok(format!("muster-{session}"))
 }

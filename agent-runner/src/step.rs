@@ -1,4 +1,4 @@
-//! One step: its action, then what its checks need.
+//! One step: its reload, its action, then what its checks need.
 
 use std::path::Path;
 
@@ -8,7 +8,10 @@ use muster_protocol::{
 };
 
 use crate::{
-    agents::{self, model},
+    agents::{
+        self, model,
+        reload::{self, Prepared},
+    },
     reports,
     runtime::blocking,
     scope::Scope,
@@ -23,6 +26,10 @@ pub async fn run(
     agent: &mut model::Agent<'_>,
     step: &Step,
 ) -> Result<Evidence, Setback> {
+    let _hold = match reload::prepare(scope, step).await? {
+        Prepared::Ready(hold) => hold,
+        Prepared::Unready(action) => return Ok(Evidence { action, ..Evidence::default() }),
+    };
     let reports = match &step.collect.report {
         Some(pattern) => Some(Watch::start(scope, pattern, start(scope, &step.action)).await?),
         None => None,
@@ -35,6 +42,7 @@ pub async fn run(
         }
         Action::Command(turn) => agents::command::drive(scope, turn, step.timeout).await?,
         Action::Openclaw(turn) => agents::openclaw::drive(scope, turn, step.timeout).await?,
+        Action::OdsPortal(turn) => agents::portal::drive(scope, turn, step.timeout).await?,
         Action::Model(turn) => agent.drive(scope, workspace, turn, step.timeout).await?,
     };
     match collect(scope, workspace, step, reports, &mut evidence).await {
@@ -53,7 +61,9 @@ pub async fn run(
 fn start<'a>(scope: &'a Scope, action: &Action) -> &'a Path {
     match action {
         Action::Run { .. } => &scope.tree,
-        Action::Command(_) | Action::Openclaw(_) | Action::Model(_) => &scope.workspace,
+        Action::Command(_) | Action::Openclaw(_) | Action::OdsPortal(_) | Action::Model(_) => {
+            &scope.workspace
+        }
     }
 }
 

@@ -4,7 +4,8 @@
 //! if the model had said them, ends an abandoned turn like any other, and calls a failure of the
 //! model server a timeout or an internal error. So the turn's ending is settled with the log.
 
-mod ending;
+pub(super) mod ending;
+mod follower;
 mod gateway;
 mod logged;
 mod sessions;
@@ -12,23 +13,14 @@ mod sessions;
 use std::time::{Duration, Instant};
 
 use muster_protocol::{
-    evidence::{Evidence, Execution, Log},
+    evidence::{Evidence, Execution},
     job::OpenclawTurn,
-    template::var,
 };
-use muster_transcript::redact::Redactor;
-use tokio::time::sleep;
 
-use self::{
-    gateway::{Gateway, Trouble},
-    logged::{Logged, Mark},
-    sessions::Conversation,
-};
-use crate::{process, runtime::blocking, scope::Scope, setback::Setback};
-
-/// How long the log may lag behind the stream.
-const LOG_PATIENCE: Duration = Duration::from_secs(2);
-const LOG_INTERVAL: Duration = Duration::from_millis(100);
+use self::gateway::Trouble;
+pub(super) use self::{follower::Follower, gateway::probe, logged::Last, sessions::Conversation};
+use super::{completion::Completion, server::Server};
+use crate::{process, scope::Scope, setback::Setback};
 
 pub async fn drive(
     scope: &Scope,
@@ -36,28 +28,23 @@ pub async fn drive(
     timeout: Duration,
 ) -> Result<Evidence, Setback> {
     let prompt = scope.render(&turn.prompt)?;
-    let session = scope.variables.get(var::SESSION);
-    let session = session.ok_or(Setback::Error("the step has no session".to_owned()))?;
-    let state_dir = scope.path(&turn.state_dir)?;
-    let conversation = Conversation::new(&state_dir, &turn.agent_id, session, scope.state.clone());
-    let (url, token) = (scope.render(&turn.url)?, super::token(turn.token_env.as_deref())?);
-    let gateway = blocking(move || Gateway::new(&url, token)).await?;
-    let before = conversation.clone();
-    let mark = blocking(move || before.find().ok().and_then(Mark::of)).await.unwrap_or_default();
+    let (state_dir, name) = (scope.path(&turn.state_dir)?, super::conversation_name(scope)?);
+    let conversation = Conversation::new(&state_dir, &turn.agent_id, &name, scope.state.clone());
+    let gateway = Server::at(scope, &turn.url, turn.token_env.as_deref()).await?;
+    let key = conversation.key.clone();
+    let follower = Follower::start(conversation).await;
 
-    let (mut streamed, start) = (String::new(), Instant::now());
+    let (mut completion, start) = (Completion::default(), Instant::now());
     // Dropping the request hangs up, at which the gateway aborts the turn.
-    let asking = gateway.ask(&turn.agent_id, &conversation.key, &prompt, &mut streamed);
+    let asking = gateway::ask(&gateway, &turn.agent_id, &key, &prompt, &mut completion);
     let asked = scope.stop.run_until_cancelled(tokio::time::timeout(timeout, asking)).await;
     let (asked, duration) = (asked.ok_or(Setback::Stopped)?, start.elapsed());
 
     let has_begun = !matches!(asked, Ok(Err(Trouble::NotBegun(_))));
-    let patience = if has_begun { LOG_PATIENCE } else { Duration::ZERO };
-    let redactor = &scope.spool.redactor;
-    let logged = wait_for_log(&conversation, &mark, redactor, patience).await;
+    let (log, last) = follower.finish(has_begun, &scope.spool).await;
 
-    let streamed = redactor.text(&streamed);
-    let last = logged.as_ref().ok().and_then(|logged| logged.last.as_ref());
+    let redactor = &scope.spool.redactor;
+    let (streamed, last) = (redactor.text(&completion.text), last.as_ref());
     let ending = match asked {
         Ok(Err(Trouble::Reported(cause))) => {
             ending::settle(Err(Trouble::Reported(redactor.text(&cause))), &streamed, last)
@@ -66,30 +53,6 @@ pub async fn drive(
         Err(_) => process::timed_out("the turn", timeout),
     };
     let reply = scope.keep(ending::reply(&streamed, last).into()).await?;
-    let spool = scope.spool.clone();
-    let log = match logged {
-        Ok(logged) => blocking(move || logged.collect(&spool)).await,
-        Err(reason) => Log::Missing { reason },
-    };
     let action = Execution { ending, duration, output: None };
     Ok(Evidence { action, reply, log: Some(log), ..Evidence::default() })
-}
-
-/// Reads the log until it shows the turn's end. An error is the reason why there is no log.
-async fn wait_for_log(
-    conversation: &Conversation,
-    mark: &Mark,
-    redactor: &Redactor,
-    patience: Duration,
-) -> Result<Logged, String> {
-    let deadline = Instant::now() + patience;
-    loop {
-        let (conversation, mark, redactor) = (conversation.clone(), mark.clone(), redactor.clone());
-        let logged =
-            blocking(move || Ok(Logged::since(mark, conversation.find()?, &redactor))).await;
-        if logged.as_ref().is_ok_and(Logged::is_closed) || Instant::now() >= deadline {
-            return logged;
-        }
-        sleep(LOG_INTERVAL).await;
-    }
 }

@@ -1,5 +1,5 @@
-//! The runner against a stand-in coordinator, a stand-in gateway and scripted models, with real
-//! processes and files.
+//! The runner against stand-ins for the coordinator, a gateway and a Portal, and scripted models,
+//! with real processes and files.
 
 #![expect(clippy::unwrap_used, reason = "the helpers of a test fail as the test does")]
 
@@ -11,7 +11,9 @@ mod deploy;
 mod install;
 mod model;
 mod openclaw;
+mod portal;
 mod processes;
+mod reload;
 mod reports;
 mod secrets;
 mod support;

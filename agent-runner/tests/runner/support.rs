@@ -166,7 +166,7 @@ fn archive() -> Vec<u8> {
 
 pub fn step(action: Action) -> Step {
     let (variables, collect) = (Variables::default(), Collect::default());
-    Step { scenario: "try".to_owned(), variables, action, timeout: PATIENCE, collect }
+    Step { scenario: "try".to_owned(), variables, reload: None, action, timeout: PATIENCE, collect }
 }
 
 pub fn run(line: &str) -> Step {

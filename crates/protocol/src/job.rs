@@ -77,15 +77,24 @@ pub struct Step {
     pub scenario: String,
     /// For every template of the step. The first step's also serve the job's own templates.
     pub variables: Variables,
+    #[serde(default)]
+    pub reload: Option<Reload>,
     pub action: Action,
-    /// For the action, and separately for each command in `collect`.
+    /// For the action, and separately for a restart and for each command in `collect`.
     #[serde(with = "humantime_serde")]
     pub timeout: Duration,
     pub collect: Collect,
 }
 
+/// A break in the conversation before a turn, which goes ahead once the agent answers again.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
+pub struct Reload {
+    /// A shell line, started in the commit's tree. What it starts in the background lives on.
+    pub restart: Option<Template>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Action {
     /// A shell line, started in the commit's tree.
     Run { line: Template },
@@ -93,6 +102,8 @@ pub enum Action {
     Command(CommandTurn),
     /// One turn of an OpenClaw agent, through its gateway.
     Openclaw(OpenclawTurn),
+    /// One turn of the agent behind an ODS Portal, through the dashboard's API.
+    OdsPortal(PortalTurn),
     /// One turn of a bare model, for which the runner is the agent.
     Model(ModelTurn),
 }
@@ -115,6 +126,22 @@ pub struct OpenclawTurn {
     pub agent_id: String,
     /// OpenClaw's state folder, which holds its session logs.
     pub state_dir: Template,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PortalTurn {
+    pub prompt: Template,
+    pub url: Template,
+    /// The variable, in the runner's environment, that holds the dashboard's API key.
+    pub token_env: Option<String>,
+    /// The state folder of the OpenClaw behind the Portal, which holds its session logs.
+    pub state_dir: Template,
+}
+
+impl PortalTurn {
+    /// The Portal's limit for one message. Only one is sent at a time, so its limits on their
+    /// number and total size are never reached.
+    pub const MAX_PROMPT_CHARS: usize = 16_384;
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

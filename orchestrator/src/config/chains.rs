@@ -3,7 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 
-use super::{Host, Mistake, Mistakes, Scenario, Written, order::prerequisites_first};
+use super::{Mistake, Mistakes, Scenario, Written, order::prerequisites_first, schema::MainFile};
 
 /// A scenario with what follows from the rest of the config.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -25,7 +25,7 @@ impl Placed {
 /// Every name in `written` must be known to refer to something.
 pub(super) fn place(
     written: &IndexMap<String, Written>,
-    hosts: &IndexMap<String, Host>,
+    MainFile { hosts, agents, .. }: &MainFile,
 ) -> Result<IndexMap<String, Placed>, Mistakes> {
     let mut mistakes = Mistakes::default();
     let mut placed: IndexMap<String, Placed> = IndexMap::new();
@@ -37,10 +37,13 @@ pub(super) fn place(
             parent.is_none_or(|parent| parent.runs_on(name))
                 && scenario.hosts.as_ref().is_none_or(|selector| selector.matches(name, host))
         });
+        let agent = scenario.agent.clone().or_else(|| parent?.agent.clone());
+        let prompted = agent.as_ref().filter(|_| scenario.prompt.is_some());
+        let timeout = scenario.timeout.or_else(|| agents[prompted?].default_timeout());
         let here = Placed {
-            scenario: scenario.clone(),
+            scenario: Scenario { timeout, ..scenario.clone() },
             chain: parent.map_or(&scenario.name, |parent| &parent.chain).clone(),
-            agent: scenario.agent.clone().or_else(|| parent?.agent.clone()),
+            agent,
             hosts: selected.map(|(name, _)| name.clone()).collect(),
         };
         if let Some(parent) =

@@ -125,7 +125,7 @@ impl Config {
         let written = validate::scenarios(written, &main, &place, &mut mistakes);
         validate::known(&main, &written, &place, &mut mistakes);
         mistakes.none()?;
-        let scenarios = chains::place(&written, &main.hosts)?;
+        let scenarios = chains::place(&written, &main)?;
         validate::in_their_chains(&scenarios, &written, &main, &mut mistakes);
         templates::check(&scenarios, &written, &main, &place, &mut mistakes);
         mistakes.none()?;

@@ -85,8 +85,11 @@ pub struct Scenario {
     pub hosts: Option<Selector>,
     pub workspace_from: Option<Template>,
     pub report: Option<Template>,
-    #[serde(default = "ten_minutes", with = "humantime_serde")]
-    pub timeout: Duration,
+    /// Once the scenario is placed, this also holds its agent's default.
+    #[serde(default, with = "humantime_serde")]
+    pub timeout: Option<Duration>,
+    #[serde(default)]
+    pub reload: bool,
     #[serde(default = "yes")]
     pub gate: bool,
     pub noisy: Option<bool>,
@@ -97,6 +100,10 @@ pub struct Scenario {
 }
 
 impl Scenario {
+    pub fn timeout(&self) -> Duration {
+        self.timeout.unwrap_or(Duration::from_mins(10))
+    }
+
     /// Whether it may fail at random. Unless the config says, only an agent does.
     pub fn is_noisy(&self) -> bool {
         self.noisy.unwrap_or(self.prompt.is_some())
@@ -179,10 +186,6 @@ pub struct Suite {
 
 pub(super) fn named_main() -> String {
     "main".to_owned()
-}
-
-fn ten_minutes() -> Duration {
-    Duration::from_mins(10)
 }
 
 fn yes() -> bool {

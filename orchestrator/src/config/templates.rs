@@ -81,9 +81,14 @@ impl Scope<'_> {
 
     fn agent(&mut self, agent: &Agent, place: &Place) {
         self.each(agent.workspace(), &[var::TREE], place, "workspace");
+        self.each(agent.restart(), FOLDERS, place, "restart");
         match agent {
             Agent::Openclaw { url, state_dir, .. } => {
                 self.url(url, place, "give the gateway's address, such as http://127.0.0.1:18789");
+                self.each([state_dir], FOLDERS, place, "state_dir");
+            }
+            Agent::OdsPortal { url, state_dir, .. } => {
+                self.url(url, place, "give the dashboard's API, such as http://127.0.0.1:3002");
                 self.each([state_dir], FOLDERS, place, "state_dir");
             }
             Agent::Command { command, resume, logs, .. } => {

@@ -17,6 +17,8 @@ command = ["helper", "{{ prompt }}"]
 
 "#;
 
+const PORTAL: &str = "[agents.pixel]\nkind = 'ods-portal'\nurl = 'http://127.0.0.1:3002'";
+
 fn load_files(files: &[(&str, &[u8])]) -> Result<Config, Mistakes> {
     let folder = tempfile::Builder::new().prefix("odd [name]").tempdir().unwrap();
     for (name, content) in files {
@@ -52,6 +54,7 @@ fn each_mistake_in_a_scenario_has_its_line_and_a_remedy() {
         ("hosts = { os = 'mac' }", ["matches no host", "os = \"linux\", os = \"wsl\""]),
         ("hosts = []", ["matches no host", "labels"]),
         ("hosts = 'tower'", ["a list of host names", "correct this value"]),
+        ("reload = true", ["no agent to reload", "move `reload`"]),
         ("needs = 'b'", ["expected a list", "brackets"]),
         ("checks = ['guard']", ["a table with a `kind`", "`guard`, `browser`"]),
         ("workspace_from = '../up'", ["inside the commit's tree", "relative"]),
@@ -97,6 +100,44 @@ fn an_unknown_agent_and_an_empty_suite_are_refused() {
 
     let result = load(&["name = 'site'\nrun = 'true'\n[suites.smoke]\nscenarios = ['sites_*']"]);
     assert_mistake(result, "muster.toml:17", ["matches no scenario", "`site`?"]);
+}
+
+#[test]
+fn a_reload_needs_a_conversation_or_a_restart() {
+    let first = "name = 'a'\nprompt = 'hi'\nreload = true\nagent =";
+    let result = load(&[&format!("{first} 'helper'")]);
+    assert_mistake(result, "muster.toml:16", ["none to reload", "add `continues`"]);
+
+    let restarted = |line| load(&[&format!("{first} 'pixel'\n{PORTAL}\nrestart = '{line}'")]);
+    assert!(restarted("ods restart {{ host.name }}").is_ok());
+    assert_mistake(restarted(" "), "muster.toml:21", ["`restart` is empty", "remove"]);
+    assert_mistake(restarted("{{ prompt }}"), "muster.toml:21", ["not a variable", "`restart`"]);
+}
+
+#[test]
+fn a_prompt_that_the_portal_could_never_take_is_refused() {
+    let of_length = |length| {
+        let prompt = "é".repeat(length) + "{{ marker }}";
+        load(&[&format!("name = 'a'\nagent = 'pixel'\nprompt = '{prompt}'\n{PORTAL}")])
+    };
+    assert!(of_length(16_384).is_ok());
+    assert_mistake(of_length(16_385), "muster.toml:16", ["at most 16384", "shorten it"]);
+}
+
+#[test]
+fn only_a_prompt_to_the_portal_has_the_longer_default_timeout() {
+    let config = load(&[
+        "name = 'first'\nprompt = 'hi'\nagent = 'pixel'",
+        "name = 'follower'\nprompt = 'hi'\ncontinues = 'first'",
+        "name = 'given'\nprompt = 'hi'\ncontinues = 'first'\ntimeout = '10m'",
+        "name = 'command'\nrun = 'true'\ncontinues = 'first'",
+        &format!("name = 'other'\nprompt = 'hi'\nagent = 'helper'\n{PORTAL}"),
+    ])
+    .unwrap();
+
+    let minutes = |name: &str| config.scenarios[name].scenario.timeout().as_secs() / 60;
+    let names = ["first", "follower", "given", "command", "other"];
+    assert_eq!(names.map(minutes), [40, 40, 10, 10, 10]);
 }
 
 #[test]

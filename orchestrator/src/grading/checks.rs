@@ -67,7 +67,7 @@ impl Grader<'_> {
             }
             Check::Journey { goal, site, url, setup, viewport } => {
                 let visit = Visit::new(site, url, setup, *viewport);
-                self.journey(visit, goal, scenario.timeout, attachments).await
+                self.journey(visit, goal, scenario.timeout(), attachments).await
             }
             Check::Reply { contains, excludes, matches } => {
                 let expected =

@@ -28,7 +28,8 @@ pub(super) fn definitions(scenarios: &IndexMap<String, Placed>) -> HashMap<Strin
             "agent": agent,
             "workspace_from": scenario.workspace_from,
             "report": scenario.report,
-            "timeout": scenario.timeout.as_secs_f64(),
+            "timeout": scenario.timeout().as_secs_f64(),
+            "reload": scenario.reload.then_some(true),
             "checks": scenario.checks,
         });
         definitions.insert(name.clone(), Digest::of(without_blanks(definition).to_string()));

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use muster_protocol::{
     Commit, DEPLOY, JobId, Outcome, RoundNumber,
-    job::{Action, Collect, CommandTurn, ModelTurn, OpenclawTurn, Step},
+    job::{Action, Collect, CommandTurn, ModelTurn, OpenclawTurn, PortalTurn, Reload, Step},
     template::{Variables, var},
 };
 use uuid::Uuid;
@@ -132,6 +132,7 @@ impl<'a> JobContext<'a> {
         Step {
             scenario: DEPLOY.into(),
             variables: self.variables(DEPLOY),
+            reload: None,
             action: Action::Run { line: "true".into() },
             timeout: Deploy::DEFAULT_TIMEOUT,
             collect: Collect::default(),
@@ -156,11 +157,13 @@ impl<'a> JobContext<'a> {
                 list.push(entry.clone());
             }
         }
+        let restart = self.agent().and_then(Agent::restart).cloned();
         Some(Step {
             scenario: scenario.name.clone(),
             variables: self.variables(&scenario.name),
+            reload: scenario.reload.then_some(Reload { restart }),
             action: self.action(placed)?,
-            timeout: scenario.timeout,
+            timeout: scenario.timeout(),
             collect,
         })
     }
@@ -172,6 +175,9 @@ impl<'a> JobContext<'a> {
         Some(match self.agent()?.clone() {
             Agent::Openclaw { url, token_env, agent_id, state_dir, .. } => {
                 Action::Openclaw(OpenclawTurn { prompt, url, token_env, agent_id, state_dir })
+            }
+            Agent::OdsPortal { url, token_env, state_dir, .. } => {
+                Action::OdsPortal(PortalTurn { prompt, url, token_env, state_dir })
             }
             Agent::Command { command, resume, logs, .. } => {
                 let under_way = (self.plan.steps(self.work))

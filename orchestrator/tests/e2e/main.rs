@@ -31,6 +31,7 @@ mod inspect;
 mod journeys;
 mod model_agent;
 mod namespaces;
+mod portal;
 mod protocol;
 mod queue;
 mod remote;

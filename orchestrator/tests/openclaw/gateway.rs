@@ -40,6 +40,7 @@ pub struct Gateway {
     pub state_dir: PathBuf,
     pub workspace: PathBuf,
     output: PathBuf,
+    command: Command,
     child: Child,
 }
 
@@ -63,7 +64,8 @@ impl Gateway {
         let path = iter::once(modules.join(".bin")).chain(env::split_paths(&inherited));
         let output = home.join("output.log");
         let file = File::create(&output).expect("a writable file");
-        let child = Command::new(modules.join(".bin/openclaw"))
+        let mut command = Command::new(modules.join(".bin/openclaw"));
+        let child = command
             .args(["gateway", "run"])
             .current_dir(home)
             .env_clear()
@@ -80,9 +82,24 @@ impl Gateway {
             .expect("OpenClaw starts");
 
         let url = format!("http://127.0.0.1:{port}");
-        let mut gateway = Self { url, state_dir, workspace, output, child };
+        let mut gateway = Self { url, state_dir, workspace, output, command, child };
         gateway.wait_until_ready(runtime);
         gateway
+    }
+
+    /// Returns long before the new process is ready.
+    pub fn restart(&mut self) {
+        self.stop();
+        self.child = self.command.spawn().expect("OpenClaw starts again");
+    }
+
+    fn stop(&mut self) {
+        if let Ok(None) = self.child.try_wait() {
+            kill_process(Pid::from_child(&self.child), Signal::TERM).ok();
+            poll(|| self.child.try_wait().transpose());
+            self.child.kill().ok();
+            self.child.wait().ok();
+        }
     }
 
     fn wait_until_ready(&mut self, runtime: &Runtime) {
@@ -101,12 +118,7 @@ impl Gateway {
 
 impl Drop for Gateway {
     fn drop(&mut self) {
-        if let Ok(None) = self.child.try_wait() {
-            kill_process(Pid::from_child(&self.child), Signal::TERM).ok();
-            poll(|| self.child.try_wait().transpose());
-            self.child.kill().ok();
-            self.child.wait().ok();
-        }
+        self.stop();
         if thread::panicking() {
             let output = fs::read(&self.output).unwrap_or_default();
             eprintln!("--- the gateway's log\n{}", String::from_utf8_lossy(&output));

@@ -8,6 +8,8 @@ mod script;
 #[path = "../support/mod.rs"]
 mod support;
 
+use std::fs;
+
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
@@ -15,7 +17,7 @@ use self::{
     gateway::{Gateway, TOKEN},
     model::{BREAKDOWN, ScriptedModel},
     script::{CLAIM, Habit},
-    support::{Process, Project, Round},
+    support::{Process, Project, Round, process::poll},
 };
 
 const PNG_SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
@@ -27,7 +29,7 @@ fn rounds_on_the_real_openclaw_tell_good_work_from_bad_and_both_from_a_fault() {
     let runtime = Runtime::new().unwrap();
     let project = Project::new();
     let model = ScriptedModel::start(&runtime);
-    let gateway = Gateway::start(&runtime, &project.path("openclaw"), &model.url);
+    let mut gateway = Gateway::start(&runtime, &project.path("openclaw"), &model.url);
     let fleet = Fleet::new(&project, &model, &gateway);
 
     three_turns_of_one_conversation_qualify(&fleet);
@@ -36,6 +38,8 @@ fn rounds_on_the_real_openclaw_tell_good_work_from_bad_and_both_from_a_fault() {
     a_broken_page_fails_in_chromium_whatever_the_model_claims(&fleet);
     four_failed_calls_in_a_row_trip_the_guard_though_the_page_works(&fleet);
     a_model_that_falls_silent_fails_whatever_the_gateway_says_for_it(&fleet);
+    model.play(Habit::Careful);
+    a_conversation_survives_a_restart_of_the_gateway(&project, &mut gateway);
 }
 
 fn three_turns_of_one_conversation_qualify(fleet: &Fleet) {
@@ -107,6 +111,22 @@ fn a_wrong_token_is_an_error_with_a_remedy(fleet: &Fleet) {
     assert_says(summary, "a token_env whose variable holds OpenClaw's gateway.auth.token");
 }
 
+/// The gateway is the test's own child, so `restart` asks the test to do it.
+fn a_conversation_survives_a_restart_of_the_gateway(project: &Project, gateway: &mut Gateway) {
+    let config = fs::read_to_string(project.path("muster.toml")).expect("a config");
+    project.write("muster.toml", &config.replace("reload = false", "reload = true"));
+    project.commit(&[]);
+    let muster = Process::start(project.muster(&["round", "--json"]).env("GATEWAY_TOKEN", TOKEN));
+
+    let request = project.path("tmp/restart");
+    poll(|| request.exists().then_some(())).expect("a request to restart");
+    gateway.restart();
+    fs::remove_file(request).expect("a file of the test's own");
+
+    let round = Round::printed_by(muster);
+    round.assert(0, "create@laptop passed, edit@laptop passed, recall@laptop passed");
+}
+
 /// One local host, whose agent is the gateway.
 struct Fleet<'a> {
     project: &'a Project,
@@ -128,6 +148,7 @@ impl<'a> Fleet<'a> {
              token_env = 'GATEWAY_TOKEN'
              state_dir = {state_dir:?}
              workspace = {workspace:?}
+             restart = 'touch $TMPDIR/restart; while [ -e $TMPDIR/restart ]; do sleep 0.1; done'
 
              {scenarios}"
         ));

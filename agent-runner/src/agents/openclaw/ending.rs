@@ -5,7 +5,7 @@ use muster_transcript::is_context_overflow;
 
 use super::{gateway::Trouble, logged::Last};
 
-const NO_ANSWER: &str = "the turn ended with no answer";
+pub const NO_ANSWER: &str = "the turn ended with no answer";
 const OVERFLOW: &str = "the conversation overflowed the model's context";
 const GAVE_UP: &str = "OpenClaw gave the turn up before the model answered";
 
@@ -23,7 +23,7 @@ const NOTICES: [(&str, &str); 7] = [
 /// The gateway ends the text with this when it fails in a way that it has no event for.
 const CRASH: &str = "Error: internal error";
 
-const MAX_QUOTED_CHARS: usize = 300;
+pub const MAX_QUOTED_CHARS: usize = 300;
 
 pub fn settle(asked: Result<(), Trouble>, streamed: &str, last: Option<&Last>) -> Ending {
     let failed = |reason: &str| Ending::Failed { reason: reason.to_owned() };
@@ -59,7 +59,12 @@ pub fn settle(asked: Result<(), Trouble>, streamed: &str, last: Option<&Last>) -
     }
 }
 
-fn model_failure(cause: &str) -> Ending {
+/// For a stream that reached its end.
+pub fn of_answer(streamed: &str, last: Option<&Last>) -> Ending {
+    settle(Ok(()), streamed, last)
+}
+
+pub fn model_failure(cause: &str) -> Ending {
     let overflowed = is_context_overflow(cause);
     let cause: String = cause.chars().take(MAX_QUOTED_CHARS).collect();
     if overflowed {

@@ -43,9 +43,9 @@ struct IndexEntry {
 }
 
 impl Conversation {
-    pub fn new(state_dir: &Path, agent_id: &str, session: &str, scratch: PathBuf) -> Self {
+    pub fn new(state_dir: &Path, agent_id: &str, name: &str, scratch: PathBuf) -> Self {
         Self {
-            key: format!("agent:{agent_id}:muster-{session}").to_lowercase(),
+            key: format!("agent:{agent_id}:{name}").to_lowercase(),
             folder: state_dir.join("agents").join(agent_id.to_lowercase()),
             scratch,
         }

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use muster_protocol::DEPLOY;
 
-use super::{DURATIONS, MAX_NAME_BYTES, checks::check, stays_inside};
+use super::{DURATIONS, MAX_NAME_BYTES, agents::turn, checks::check, stays_inside};
 use crate::config::{
     Check, Mistakes, Place, Placed, Scenario, Written,
     mistake::choose_from,
@@ -78,6 +78,12 @@ fn shape(scenario: &Scenario, place: &Place, mistakes: &mut Mistakes) {
         "remove `agent`, or give a `prompt` in place of `run`",
     );
     mistakes.require(
+        scenario.run.is_none() || !scenario.reload,
+        &place.key("reload"),
+        "a `run` scenario has no agent to reload",
+        "move `reload` to the prompt that is to follow the break",
+    );
+    mistakes.require(
         scenario.continues.is_none() || scenario.workspace_from.is_none(),
         &place.key("workspace_from"),
         "a scenario that continues another shares its workspace",
@@ -89,7 +95,7 @@ fn shape(scenario: &Scenario, place: &Place, mistakes: &mut Mistakes) {
         "this is not a folder inside the commit's tree",
         "give a path relative to the top of the repository",
     );
-    mistakes.require_within(&DURATIONS, scenario.timeout, &place.key("timeout"));
+    mistakes.require_within(&DURATIONS, scenario.timeout(), &place.key("timeout"));
 }
 
 fn references(
@@ -165,6 +171,7 @@ pub(in crate::config) fn in_their_chains(
                 &format!("this chain is a conversation with `{first}`, not `{agent}`"),
                 "remove `agent`, or start another chain with `needs` in place of `continues`",
             );
+            turn(scenario, &main.agents[agent], place, mistakes);
         }
 
         let has_log = agent.is_some_and(|agent| main.agents[agent].keeps_a_log());
