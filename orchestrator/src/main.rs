@@ -17,6 +17,7 @@ mod launch;
 mod plan;
 mod report;
 mod store;
+mod telemetry;
 mod token;
 mod webhook;
 

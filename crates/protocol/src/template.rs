@@ -28,6 +28,8 @@ pub mod var {
     pub const WORKSPACE: &str = "workspace";
     /// The rendered prompt, in the arguments of a command agent.
     pub const PROMPT: &str = "prompt";
+    /// The attempt's span, in a round that is traced. No template may use it.
+    pub const TRACEPARENT: &str = "traceparent";
 }
 
 /// A name in braces, or `{{ "{{" }}` for the braces themselves. Anything else, such as the
@@ -169,6 +171,8 @@ impl Variables {
 /// The environment variable that carries the variable `name` to commands.
 pub fn environment_name(name: &str) -> String {
     let name = match name {
+        // The name under which OpenTelemetry looks for it.
+        var::TRACEPARENT => return "TRACEPARENT".to_owned(),
         var::HOST => "host".to_owned(),
         _ => name.replacen(var::LABELS, "label_", 1).replacen(var::VARS, "var_", 1),
     };

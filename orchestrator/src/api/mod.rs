@@ -4,6 +4,7 @@ mod auth;
 mod error;
 mod evidence;
 mod hosts;
+mod metrics;
 mod pages;
 mod rounds;
 mod runner;
@@ -48,8 +49,11 @@ impl App {
 
 /// Serves until the coordinator stops.
 pub async fn serve(listener: TcpListener, app: App) -> io::Result<()> {
-    let for_people =
-        evidence::routes().merge(rounds::routes()).merge(hosts::routes()).merge(pages::routes());
+    let for_people = evidence::routes()
+        .merge(rounds::routes())
+        .merge(hosts::routes())
+        .merge(pages::routes())
+        .merge(metrics::routes());
     let for_people = match app.project {
         Some(_) => for_people.route_layer(middleware::from_fn_with_state(app.clone(), auth::admit)),
         None => Router::new(),

@@ -15,6 +15,7 @@ use crate::{
         queue::{self, Runner},
         rounds,
     },
+    telemetry,
 };
 
 impl Coordinator {
@@ -68,6 +69,8 @@ impl Coordinator {
                 continue;
             };
             let token = jobs::lease(&mut tx, id, claim.id, &first_step.scenario).await?;
+            telemetry::trace(&mut tx, job.round).await?;
+            let first_step = telemetry::with_traceparent(&mut tx, &job, first_step).await?;
             tx.commit().await?;
             // Not in the claim's transaction, where it would lock the round after the job.
             rounds::mark_running(&mut *self.db().await?, job.round).await?;
@@ -96,7 +99,7 @@ impl Coordinator {
                     .scenarios
                     .get(&job.chain)
                     .and_then(|root| root.scenario.workspace_from.clone()),
-                secrets: planned.plan.secrets.clone(),
+                secrets: telemetry::with_secrets(&planned.plan.secrets),
                 first_step,
             }));
         }

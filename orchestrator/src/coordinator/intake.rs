@@ -17,8 +17,9 @@ use crate::{
         attempts::{self, AttemptId, Received, Ungraded},
         blobs, hosts, jobs, rounds,
         rounds::Planned,
-        sicknesses,
+        sicknesses, traces,
     },
+    telemetry,
 };
 
 /// Keeps a runner from spinning while another coordinator grades its evidence.
@@ -88,8 +89,10 @@ impl Coordinator {
         let planned = self.planned(&mut db, job.round).await?;
         let context = context::load(&mut db, &planned, &job).await?;
         let placed = job.step.as_ref().and_then(|step| planned.plan.scenarios.get(step));
-        let step = placed.and_then(|placed| context.step(placed));
-        Ok(step.map_or(Next::Stop, |step| Next::Step(Box::new(step))))
+        let Some(step) = placed.and_then(|placed| context.step(placed)) else {
+            return Ok(Next::Stop);
+        };
+        Ok(Next::Step(Box::new(telemetry::with_traceparent(&mut db, &job, step).await?)))
     }
 
     /// If the grading fails the attempt stays ungraded, and the sweeper comes back to it.
@@ -127,6 +130,7 @@ impl Coordinator {
         };
         let graded = grader.grade(placed.map(|placed| &placed.scenario)).await?;
         attempts::set_grade(&mut tx, id, &graded).await?;
+        traces::note_graded(&mut tx, id).await?;
 
         if attempt.counted && job.control_of.is_some() {
             if jobs::lock(&mut tx, job.id).await?.is_some_and(|job| job.leased) {

@@ -33,13 +33,16 @@ pub use self::{
     pauses::{Command, command},
     wakes::Waiter,
 };
-use crate::store::{
-    self, Db, jobs,
-    queue::Runner,
-    regrades,
-    rounds::{self, NewRound, Planned, Purpose},
-    tokens,
-    wakes::Wake,
+use crate::{
+    store::{
+        self, Db, jobs,
+        queue::Runner,
+        regrades,
+        rounds::{self, NewRound, Planned, Purpose},
+        tokens,
+        wakes::Wake,
+    },
+    telemetry::{self, Exporter},
 };
 
 /// Each holds a database connection while it works.
@@ -82,6 +85,7 @@ pub struct Coordinator {
     plans: Mutex<BTreeMap<RoundNumber, Arc<Planned>>>,
     wakes: wakes::Hub,
     graders: Semaphore,
+    exporter: Exporter,
     tasks: TaskTracker,
     stopping: CancellationToken,
 }
@@ -93,6 +97,7 @@ impl Coordinator {
         horizon: Option<RoundNumber>,
     ) -> Arc<Self> {
         let coordinator = Arc::new(Self {
+            exporter: Exporter::start(&pool),
             pool,
             inspector,
             horizon,
@@ -115,6 +120,7 @@ impl Coordinator {
         self.stopping.cancel();
         self.tasks.close();
         self.tasks.wait().await;
+        self.exporter.stop().await;
     }
 
     /// Ends when [`Self::stop`] is called.
@@ -203,6 +209,7 @@ pub async fn submit(pool: &PgPool, round: &NewRound) -> store::Result<RoundNumbe
 /// The same, as part of a transaction.
 pub async fn submit_in(tx: &mut Db, round: &NewRound) -> store::Result<RoundNumber> {
     let number = rounds::insert(tx, round).await?;
+    telemetry::trace(tx, number).await?;
     match round.planned.purpose {
         Purpose::Regrade(original) => regrades::copy_evidence(tx, original, number).await?,
         _ => jobs::insert_all(tx, number, &round.planned.plan).await?,

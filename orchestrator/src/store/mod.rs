@@ -8,6 +8,7 @@ pub mod backups;
 pub mod bisections;
 pub mod blobs;
 mod database;
+pub mod gauges;
 pub mod hosts;
 pub mod imported_files;
 pub mod imported_results;
@@ -27,6 +28,7 @@ pub mod sessions;
 pub mod sicknesses;
 pub mod test_reports;
 pub mod tokens;
+pub mod traces;
 pub mod wakes;
 
 use std::{str::FromStr, time::Duration};
@@ -52,6 +54,7 @@ enum LockSpace {
     Imports = 0x4d75_0003,
     Memories = 0x4d75_0004,
     Bisections = 0x4d75_0005,
+    Traces = 0x4d75_0006,
 }
 
 impl LockSpace {

@@ -1,0 +1,179 @@
+//! Sends the traces of ended rounds, apart from all other work.
+//!
+//! The database is the only queue, so nothing overflows, and what the collector has not taken
+//! waits there for this coordinator or another.
+
+use std::{mem, time::Duration};
+
+use muster_protocol::prose;
+use opentelemetry_proto::tonic::trace::v1::Span;
+use prost::Message;
+use sqlx::{Connection, PgConnection, PgPool};
+use tokio::time::sleep;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+use super::{
+    collector::{Collector, Refusal},
+    job,
+    round::Trace,
+    settings::Settings,
+};
+use crate::{
+    error::{Error, Result},
+    store::{
+        Db,
+        traces::{self, Position, Unsent},
+    },
+};
+
+const PAUSE: Duration = Duration::from_secs(1);
+const MAX_PAUSE: Duration = Duration::from_secs(30);
+const MAX_AGE: Duration = Duration::from_hours(24);
+const BATCH_SPANS: usize = 512;
+const BATCH_BYTES: usize = 512 << 10;
+
+/// A coordinator that stops still sends the rounds that ended less than this long ago. It waits
+/// so long for each answer, and so long in all.
+const PARTING_AGE: Duration = Duration::from_mins(1);
+const PARTING_PATIENCE: Duration = Duration::from_millis(1500);
+const PARTING_LIMIT: Duration = Duration::from_secs(10);
+
+#[derive(Default)]
+pub struct Exporter {
+    parting: CancellationToken,
+    task: TaskTracker,
+}
+
+impl Exporter {
+    /// It does nothing if tracing is off.
+    pub fn start(pool: &PgPool) -> Self {
+        let this = Self::default();
+        if let Some(settings) = Settings::of_process() {
+            let work = Work { pool: pool.clone(), settings, parting: this.parting.clone() };
+            this.task.spawn(async move {
+                tokio::select! {
+                    () = work.run() => {}
+                    () = work.parted_for(PARTING_LIMIT) => warn("there was no time to send them all"),
+                }
+            });
+        }
+        this
+    }
+
+    pub async fn stop(&self) {
+        self.parting.cancel();
+        self.task.close();
+        self.task.wait().await;
+    }
+}
+
+struct Work {
+    pool: PgPool,
+    settings: &'static Settings,
+    parting: CancellationToken,
+}
+
+#[derive(Default)]
+struct Batch {
+    spans: Vec<Span>,
+    bytes: usize,
+}
+
+impl Work {
+    async fn run(&self) {
+        let (mut pause, mut last_trouble) = (PAUSE, None);
+        loop {
+            let is_last = self.parting.is_cancelled();
+            let trouble = self.send_all().await.err().map(|error| error.brief());
+            if let Some(new) = trouble.as_ref().filter(|_| trouble != last_trouble) {
+                warn(new);
+            }
+            if is_last || trouble.is_some() && self.parting.is_cancelled() {
+                return;
+            }
+            pause = if trouble.is_some() { MAX_PAUSE.min(2 * pause) } else { PAUSE };
+            last_trouble = trouble;
+            self.parting.run_until_cancelled(sleep(pause)).await;
+        }
+    }
+
+    async fn send_all(&self) -> Result<()> {
+        let rounds = traces::unsent(&mut *self.pool.acquire().await?).await?;
+        if rounds.is_empty() {
+            return Ok(());
+        }
+        // Not one of the pool's, which a collector that hangs would keep from the rounds.
+        let mut db = PgConnection::connect_with(&self.pool.connect_options()).await?;
+        let collector = Collector::new(self.settings).map_err(Error::Outside)?;
+        let mut sent = Ok(());
+        for round in rounds {
+            let Some(unsent) = traces::claim(&mut db, round).await? else { continue };
+            if unsent.age > MAX_AGE {
+                tracing::warn!("the trace of round {round} has waited for a day, and is dropped");
+                traces::delete(&mut db, round).await?;
+            } else if sent.is_ok() && !self.leaves(&unsent) {
+                sent = self.send_round(&mut db, &collector, &unsent).await;
+            }
+            traces::release(&mut db).await?;
+        }
+        db.close().await.ok();
+        sent
+    }
+
+    async fn send_round(&self, db: &mut Db, to: &Collector<'_>, unsent: &Unsent) -> Result<()> {
+        let Unsent { round, id, sent, .. } = *unsent;
+        let trace = Trace::load(db, round, id, self.settings.captures_content).await?;
+        let mut jobs = traces::jobs(db, round, sent.job).await?.into_iter();
+
+        let mut batch = Batch::default();
+        let (mut job, mut spans) = (Position::ROUND, vec![trace.span.otlp.clone()]);
+        loop {
+            let positions = (1..).map(|spans| Position { job, spans });
+            for (position, span) in positions.zip(spans).filter(|(position, _)| *position > sent) {
+                batch.bytes += span.encoded_len();
+                batch.spans.push(span);
+                if batch.spans.len() >= BATCH_SPANS || batch.bytes >= BATCH_BYTES {
+                    self.send_batch(to, unsent, mem::take(&mut batch)).await?;
+                    traces::set_sent(db, round, position).await?;
+                    if self.leaves(unsent) {
+                        return Ok(());
+                    }
+                }
+            }
+            let Some(next) = jobs.next() else { break };
+            job = next.id;
+            spans = job::spans(db, &trace, &next).await?.into_iter().map(|it| it.otlp).collect();
+        }
+        if !batch.spans.is_empty() {
+            self.send_batch(to, unsent, batch).await?;
+        }
+        Ok(traces::delete(db, round).await?)
+    }
+
+    async fn send_batch(&self, to: &Collector<'_>, unsent: &Unsent, batch: Batch) -> Result<()> {
+        let answer = tokio::select! {
+            biased;
+            answer = to.send(batch.spans) => answer,
+            () = self.parted_for(PARTING_PATIENCE) => Err("it did not answer in time".into()),
+        };
+        let failed = |cause| Error::Outside(format!("the collector failed: {cause}"));
+        if let Some(Refusal { spans, cause }) = answer.map_err(failed)? {
+            let spans = prose::count(spans, "span");
+            tracing::warn!("the collector refused {spans} of round {}: {cause}", unsent.round);
+        }
+        Ok(())
+    }
+
+    fn leaves(&self, unsent: &Unsent) -> bool {
+        self.parting.is_cancelled() && unsent.age > PARTING_AGE
+    }
+
+    async fn parted_for(&self, time: Duration) {
+        self.parting.cancelled().await;
+        sleep(time).await;
+    }
+}
+
+fn warn(cause: &str) {
+    tracing::warn!("traces are kept for a later try: {cause}");
+}
