@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use muster_protocol::job::Job;
 use tokio::{
-    sync::watch,
+    sync::{RwLock, watch},
     time::{Instant, sleep_until},
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
@@ -34,6 +34,7 @@ pub struct Host {
     pub variants: Variants,
     pub lock_file: LockFile,
     pub slots: Slots,
+    pub steps: Arc<RwLock<()>>,
     pub shutdown: CancellationToken,
 }
 
@@ -44,7 +45,7 @@ impl Host {
         state: State,
         shutdown: CancellationToken,
     ) -> Arc<Self> {
-        let (trees, deployments, variants, lock_file, slots) = Default::default();
+        let (trees, deployments, variants, lock_file, slots, steps) = Default::default();
         Arc::new(Self {
             client,
             token,
@@ -54,6 +55,7 @@ impl Host {
             variants,
             lock_file,
             slots,
+            steps,
             shutdown,
         })
     }

@@ -2,6 +2,7 @@
 
 use std::{convert::Infallible, fs, path::PathBuf, sync::Arc, time::Duration};
 
+use futures_util::TryFutureExt;
 use muster_protocol::{
     DEPLOY,
     evidence::{Ending, Evidence},
@@ -16,7 +17,7 @@ use tracing::{Instrument, info, warn};
 use crate::{
     agents::{self, model},
     client::POLL_INTERVAL,
-    files,
+    disk, files,
     host::Host,
     live::Live,
     naps::{self, Slept},
@@ -94,6 +95,10 @@ impl Work {
         self.create_folders().await?;
         agents::check_secrets(&step.action)?;
         let _slot = self.unless_stopped(host.slots.take(job.slots)).await?;
+        if self.check_disk().await.is_err() {
+            self.unless_stopped(host.trees.drop_spare(host)).await?;
+            self.check_disk().await?;
+        }
         let tree = self.unless_stopped(host.trees.get(host, job)).await??;
         let scope = Scope {
             variables: step.variables.clone(),
@@ -102,6 +107,7 @@ impl Work {
             state: host.state.folder.clone(),
             spool: self.spool.clone(),
             live: self.live.clone(),
+            steps: host.steps.clone(),
             stop: self.stop.clone(),
         };
         let mut scope = scope.with_workspace(job.workspace.as_ref())?;
@@ -149,10 +155,11 @@ impl Work {
         naps::during(self.job.lease.period / 2, work).await
     }
 
-    /// A model server that dies takes the step with it, through no fault of the commit.
+    /// A full disk or a dead model server takes the step with it, through no fault of the commit.
     async fn excuse_if_sick(&self, scope: &Scope, ending: &mut Ending) {
         if let Ending::Failed { reason } = ending
-            && let Err(Setback::Sickness(fault)) = self.check_health(scope).await
+            && let Err(Setback::Sickness(fault)) =
+                self.check_disk().and_then(|()| self.check_health(scope)).await
         {
             *ending = Ending::Error { reason: format!("{reason}, and then {}", fault.reason) };
         }
@@ -169,6 +176,10 @@ impl Work {
             let folder = self.host.state.folder.display();
             Setback::fault(format!("its runner cannot write to {folder}: {error}"))
         })
+    }
+
+    async fn check_disk(&self) -> Result<(), Setback> {
+        disk::check(&self.host.state.folder, self.job.min_free_disk).await
     }
 
     async fn check_health(&self, scope: &Scope) -> Result<(), Setback> {

@@ -5,6 +5,7 @@
 mod agents;
 mod client;
 mod deploy;
+mod disk;
 mod files;
 mod host;
 mod job;

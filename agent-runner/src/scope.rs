@@ -4,6 +4,7 @@ use std::{
     env,
     ffi::OsStr,
     path::{Path, PathBuf},
+    sync::Arc,
     time::Duration,
 };
 
@@ -12,7 +13,7 @@ use muster_protocol::{
     evidence::Execution,
     template::{Template, Variables, var},
 };
-use tokio::process::Command;
+use tokio::{process::Command, sync::RwLock};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
@@ -43,6 +44,8 @@ pub struct Scope {
     pub state: PathBuf,
     pub spool: Spool,
     pub live: Live,
+    /// Shared by the host's steps at work, and exclusive during a restart of an agent.
+    pub steps: Arc<RwLock<()>>,
     pub stop: CancellationToken,
 }
 

@@ -17,6 +17,8 @@ use muster_protocol::{
 use tar::EntryType;
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
+use tracing::warn;
+use uuid::Uuid;
 
 use crate::{deploy, files, host::Host, runtime::blocking, setback::Setback, teardown::Teardown};
 
@@ -49,13 +51,7 @@ impl Trees {
         if blocking(move || mark_as_used(&folder)).await.is_ok() {
             return Ok(tree);
         }
-        let mut keep: Vec<PathBuf> =
-            in_use.iter().filter_map(Weak::upgrade).map(|tree| tree.to_path_buf()).collect();
-        let deployed = deploy::deployed_commit(&host.state).await;
-        keep.extend(deployed.map(|commit| host.state.trees().join(commit.as_str())));
-        keep.extend(Teardown::owed(&host.state).await.map(|teardown| teardown.tree));
-
-        fetch(host, job, &tree, keep).await.map_err(|cause| {
+        fetch(host, job, &tree, needed(host, &in_use).await).await.map_err(|cause| {
             Setback::fault(format!(
                 "the tree of {} could not be unpacked: {cause}; check that {} has free space and \
                  that the commit holds only plain files, folders and links",
@@ -65,6 +61,40 @@ impl Trees {
         })?;
         Ok(tree)
     }
+
+    /// Makes room, at the price of fetching trees again.
+    pub async fn drop_spare(&self, host: &Host) {
+        let in_use = self.in_use.lock().await;
+        let keep = needed(host, &in_use).await;
+        let (scratch, trees, archives) =
+            (host.state.scratch(), host.state.trees(), host.state.archives());
+        let dropped = blocking(move || {
+            files::children(&archives).try_for_each(fs::remove_file)?;
+            let spare = files::children(&trees).filter(|tree| !keep.contains(tree));
+            discard(spare, &scratch)
+        });
+        if let Err(error) = dropped.await {
+            warn!("cannot drop old trees: {error}");
+        }
+    }
+}
+
+async fn needed(host: &Host, in_use: &[Weak<Path>]) -> Vec<PathBuf> {
+    let mut trees: Vec<PathBuf> =
+        in_use.iter().filter_map(Weak::upgrade).map(|tree| tree.to_path_buf()).collect();
+    let deployed = deploy::deployed_commit(&host.state).await;
+    trees.extend(deployed.map(|commit| host.state.trees().join(commit.as_str())));
+    trees.extend(Teardown::owed(&host.state).await.map(|teardown| teardown.tree));
+    trees
+}
+
+fn discard(trees: impl IntoIterator<Item = PathBuf>, scratch: &Path) -> io::Result<()> {
+    for tree in trees {
+        let doomed = scratch.join(Uuid::new_v4().to_string());
+        fs::rename(tree, &doomed)?;
+        files::remove_folder(&doomed);
+    }
+    Ok(())
 }
 
 fn mark_as_used(path: &Path) -> io::Result<()> {
@@ -78,12 +108,8 @@ async fn fetch(host: &Host, job: &Job, tree: &Path, keep: Vec<PathBuf>) -> io::R
     let archive = archives.join(job.commit.as_str());
     let held = archive.clone();
     let (draft, is_held) = blocking(move || {
+        discard(aged(&trees, &keep), &scratch)?;
         let draft = tempfile::tempdir_in(scratch)?;
-        for (number, old) in aged(&trees, &keep).iter().enumerate() {
-            let doomed = draft.path().join(number.to_string());
-            fs::rename(old, &doomed)?;
-            files::remove_folder(&doomed);
-        }
         let is_held = mark_as_used(&held).is_ok();
         if !is_held {
             aged(&archives, &[]).iter().try_for_each(fs::remove_file)?;

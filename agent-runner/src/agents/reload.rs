@@ -2,12 +2,7 @@
 //!
 //! No connection or process is kept between two turns, so there is none to drop here.
 
-use std::{
-    collections::BTreeMap,
-    path::PathBuf,
-    sync::{Arc, Mutex, PoisonError},
-    time::Duration,
-};
+use std::time::Duration;
 
 use muster_protocol::{
     evidence::{Ending, Execution},
@@ -16,7 +11,7 @@ use muster_protocol::{
     template::Template,
 };
 use tokio::{
-    sync::{OwnedRwLockReadGuard, RwLock},
+    sync::OwnedRwLockReadGuard,
     time::{Instant, sleep},
 };
 use tracing::info;
@@ -42,7 +37,7 @@ pub enum Prepared {
 
 /// Does the step's reload, if it has one. A restart waits for the steps of the host's other jobs.
 pub async fn prepare(scope: &Scope, step: &Step) -> Result<Prepared, Setback> {
-    let steps = steps_on_host(scope);
+    let steps = scope.steps.clone();
     let restart = step.reload.as_ref().and_then(|Reload { restart }| restart.as_ref());
     let (reloaded, hold) = if let Some(line) = restart {
         let alone = unless_stopped(scope, steps.write_owned()).await?;
@@ -56,13 +51,6 @@ pub async fn prepare(scope: &Scope, step: &Step) -> Result<Prepared, Setback> {
     };
     let is_ready = reloaded.ending == Ending::Completed;
     Ok(if is_ready { Prepared::Ready(hold) } else { Prepared::Unready(reloaded) })
-}
-
-/// Shared by the steps at work, and exclusive during a restart.
-fn steps_on_host(scope: &Scope) -> Arc<RwLock<()>> {
-    static BY_STATE_FOLDER: Mutex<BTreeMap<PathBuf, Arc<RwLock<()>>>> = Mutex::new(BTreeMap::new());
-    let mut hosts = BY_STATE_FOLDER.lock().unwrap_or_else(PoisonError::into_inner);
-    hosts.entry(scope.state.clone()).or_default().clone()
 }
 
 async fn reconnect(scope: &Scope, step: &Step) -> Result<Execution, Setback> {

@@ -25,6 +25,20 @@ async fn a_tree_with_the_wrong_digest_is_the_hosts_fault() {
 }
 
 #[tokio::test]
+async fn a_host_that_is_short_of_disk_drops_its_old_trees_and_says_that_it_is_sick() {
+    let rig = Rig::start().await;
+    rig.attempt(run("true")).await;
+    eventually(async || is_empty(&rig.host_path("spool"))).await;
+
+    assert_eq!(rig.job(vec![run("true")], |job| job.min_free_disk = 1 << 60).await, []);
+
+    let ledger = rig.ledger.borrow();
+    assert!(ledger.faults[0].reason.ends_with("free, and its min_free_disk is 1.0 EiB"));
+    assert_eq!(ledger.count("/sickness"), 1);
+    assert!(is_empty(&rig.host_path("trees")) && is_empty(&rig.host_path("archives")));
+}
+
+#[tokio::test]
 async fn an_attempt_is_sent_again_while_it_is_being_graded() {
     let rig = Rig::start().await;
     rig.ledger.send_modify(|ledger| ledger.waits = 2);

@@ -141,8 +141,7 @@ async fn no_secret_survives_by_straddling_a_cut() {
 async fn output_is_sent_while_a_command_runs_and_redacted_there_too() {
     let rig = Rig::start().await;
     let line = format!(
-        "echo using {}; until [ -e $MUSTER_VAR_DIR/go ]; do sleep 0.05; done; printf done",
-        TOKEN,
+        "echo using {TOKEN}; until [ -e $MUSTER_VAR_DIR/go ]; do sleep 0.05; done; printf done"
     );
     let job = rig.queue(vec![run(&line)], |_| {});
     rig.until(|ledger| !ledger.outputs.is_empty()).await;

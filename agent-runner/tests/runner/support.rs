@@ -88,6 +88,7 @@ impl Rig {
             commit: "a".repeat(40).parse().unwrap(),
             tree: blob::pack(&archive()[..], &mut packed, u64::MAX).unwrap().digest,
             slots: 1,
+            min_free_disk: 0,
             lock: None,
             deploy: None,
             activate: None,

@@ -23,6 +23,9 @@ pub struct Job {
     pub tree: Digest,
     /// How many jobs the host may run at once.
     pub slots: u32,
+    /// How many bytes must be free in the state folder.
+    #[serde(default)]
+    pub min_free_disk: u64,
     pub lock: Option<Lock>,
     pub deploy: Option<Deploy>,
     /// A shell line that sets the host up for the job's variant, after the deployment.

@@ -68,7 +68,14 @@ impl Redactor {
 
 /// The values of those of these environment variables that are set.
 pub fn values_of(names: &[String]) -> impl Iterator<Item = String> {
-    names.iter().filter_map(|name| env::var(name).ok())
+    let values = |name: &String| {
+        let whole = env::var(name).unwrap_or_default();
+        // By OpenTelemetry's convention, such a variable is a list of `name=secret`.
+        let headers = whole.split(',').filter(|_| name.ends_with("_HEADERS"));
+        let parts = headers.filter_map(|header| Some(header.split_once('=')?.1.trim().to_owned()));
+        parts.chain([whole.clone()]).filter(|value| !value.is_empty()).collect::<Vec<_>>()
+    };
+    names.iter().flat_map(values)
 }
 
 /// One text on its way through a [`Redactor`].

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, num::NonZeroU32, time::Duration};
 
+use bytesize::ByteSize;
 use indexmap::IndexMap;
 use muster_protocol::template::Template;
 use muster_verdict::Labels;
@@ -21,6 +22,7 @@ pub struct Host {
     pub activate: Option<Template>,
     pub health: Option<Template>,
     pub lock_file: Option<Template>,
+    pub min_free_disk: ByteSize,
     pub vars: BTreeMap<String, String>,
     /// Once the config is loaded, this holds the project's `[deploy]` too.
     pub deploy: Deploy,
@@ -59,6 +61,7 @@ impl Default for Host {
             activate: None,
             health: None,
             lock_file: None,
+            min_free_disk: ByteSize::mib(200),
             vars: BTreeMap::new(),
             deploy: Deploy::default(),
             lease: Duration::from_mins(1),

@@ -82,6 +82,7 @@ impl Coordinator {
                 commit: source.commit.clone(),
                 tree: source.tree,
                 slots: settings.slots.get(),
+                min_free_disk: settings.min_free_disk.0,
                 deploy: settings.deploy.run.clone().map(|run| job::Deploy {
                     run,
                     verify: settings.deploy.verify.clone(),

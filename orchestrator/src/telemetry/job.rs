@@ -31,8 +31,10 @@ impl<'a> Ending<'a> {
 
     fn of_attempt(attempt: &'a Attempt, trace: &Trace) -> Self {
         let placed = trace.planned.plan.scenarios.get(&attempt.scenario);
-        let timed_out = (placed.zip(attempt.evidence.as_ref()))
-            .is_some_and(|(placed, evidence)| evidence.action.duration >= placed.scenario.timeout);
+        let timed_out =
+            (placed.zip(attempt.evidence.as_ref())).is_some_and(|(placed, evidence)| {
+                evidence.action.duration >= placed.scenario.timeout()
+            });
         let (result, error_type) = match attempt.outcome {
             Some(Outcome::Passed) => return Self::plain("success"),
             Some(Outcome::Failed) if timed_out => ("timeout", "timeout"),

@@ -136,3 +136,15 @@ fn jobs_wait_for_the_owners_lock_and_hold_it_while_they_work() {
     Round::printed_by(running).assert(QUALIFIED, "one@here passed, two@here passed");
     owner.try_lock().unwrap();
 }
+
+#[test]
+fn a_host_without_the_disk_that_it_is_to_have_is_sick() {
+    let project = project(
+        "hosts.here = { local = true, min_free_disk = '900 PB', max_wait = '1s' }
+        scenarios = [{ name = 'unit', run = 'true' }]",
+    );
+    let round = project.round(&[]);
+
+    round.assert(INCONCLUSIVE, "unit@here error");
+    round.assert_reason("unit@here", "free, and its min_free_disk is 799.4 PiB");
+}

@@ -73,8 +73,9 @@ impl Project {
         let mut command = Command::new(program);
         for (name, _) in env::vars_os() {
             let upper = name.to_string_lossy().to_uppercase();
-            let is_setting =
-                ["MUSTER_", "GIT_", "CLICOLOR", "MAKE"].iter().any(|s| upper.starts_with(s));
+            let is_setting = ["MUSTER_", "GIT_", "CLICOLOR", "MAKE", "OTEL_"]
+                .iter()
+                .any(|s| upper.starts_with(s));
             if (is_setting || upper.ends_with("_PROXY")) && !INHERITED.contains(&&*upper) {
                 command.env_remove(name);
             }
