@@ -17,7 +17,7 @@ use crate::{
     deploy::Deployments,
     job,
     lock_file::LockFile,
-    process::{self, Tag},
+    process,
     runtime::blocking,
     spool::Spool,
     state::State,
@@ -84,8 +84,8 @@ impl Host {
     async fn settle_old_jobs(&self) {
         let root = self.state.spool();
         let left = blocking(move || Spool::left_in(&root)).await;
-        for (spool, _) in &left {
-            process::end_tagged(Tag::of_job(spool.lease)).await;
+        for tag in left.iter().flat_map(|(spool, _)| spool.tags()) {
+            process::end_tagged(tag).await;
         }
         for (spool, unsent) in left {
             let job = spool.lease.job;

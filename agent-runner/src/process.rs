@@ -20,7 +20,6 @@ use std::{
 };
 
 use muster_protocol::evidence::Ending;
-use muster_transcript::redact::Redactor;
 use tokio::{io::AsyncWriteExt, process::Command, time::sleep};
 use tokio_util::sync::CancellationToken;
 
@@ -35,14 +34,14 @@ use crate::{
     live::Live,
     runtime::blocking,
     setback::{OrError, Setback},
+    spool::Spool,
 };
 
 pub struct Process<'a> {
     /// The subject of the reason that a failure gives.
     pub name: &'a str,
     pub timeout: Duration,
-    pub job: Tag,
-    pub redactor: &'a Redactor,
+    pub spool: &'a Spool,
     pub live: &'a Live,
     pub stop: &'a CancellationToken,
 }
@@ -65,9 +64,10 @@ enum Exit {
 impl Process<'_> {
     /// The output has both streams, in the order in which they were written.
     pub async fn run(self, mut command: Command) -> Result<Finished, Setback> {
-        let (mut output, writer) = self.started(Capture::pipe(self.redactor, self.live.feed()))?;
+        let (mut output, writer) =
+            self.started(Capture::pipe(&self.spool.redactor, self.live.feed()))?;
         command.stdin(Stdio::null()).stdout(self.started(writer.try_clone())?).stderr(writer);
-        let family = self.spawn(command, Some(self.job.for_command()))?;
+        let family = self.spawn(command, self.new_tag())?;
 
         let finished = self.supervise(family, output.pump()).await?;
         Ok(Finished { output: output.finish(), ..finished })
@@ -79,11 +79,13 @@ impl Process<'_> {
         mut command: Command,
         input: Option<&str>,
     ) -> Result<(Vec<u8>, Finished), Setback> {
-        let (mut reply, stdout) = self.started(Capture::pipe(self.redactor, self.live.feed()))?;
-        let (mut output, stderr) = self.started(Capture::pipe(self.redactor, self.live.feed()))?;
+        let (mut reply, stdout) =
+            self.started(Capture::pipe(&self.spool.redactor, self.live.feed()))?;
+        let (mut output, stderr) =
+            self.started(Capture::pipe(&self.spool.redactor, self.live.feed()))?;
         let stdin = if input.is_some() { Stdio::piped() } else { Stdio::null() };
         command.stdin(stdin).stdout(stdout).stderr(stderr);
-        let mut family = self.spawn(command, Some(self.job.for_command()))?;
+        let mut family = self.spawn(command, self.new_tag())?;
 
         let stdin = family.leader.stdin.take();
         let feed = async {
@@ -115,7 +117,9 @@ impl Process<'_> {
         };
         let (reader, stdout, stderr) = self.started(blocking(create).await)?;
         command.stdin(Stdio::null()).stdout(stdout).stderr(stderr);
-        let mut family = self.spawn(command, None)?;
+        let tag = Tag::of_no_job();
+        self.note_setup(Some(tag)).await?;
+        let mut family = self.spawn(command, tag)?;
 
         let (exit, duration) =
             output::following(&reader, self.live.feed(), self.wait(&mut family)).await;
@@ -123,14 +127,25 @@ impl Process<'_> {
             Exit::Status(_) => family.spare(),
             Exit::TimedOut | Exit::Stopped => family.end().await,
         }
+        self.note_setup(None).await?;
         let finished = self.finished(exit, duration)?;
-        let redactor = self.redactor.clone();
+        let redactor = self.spool.redactor.clone();
         let output = blocking(move || output::from_file(reader, &redactor)).await;
         let output = output.or_error(format_args!("the output of {} was lost", self.name))?;
         Ok(Finished { output, ..finished })
     }
 
-    fn spawn(&self, command: Command, tag: Option<Tag>) -> Result<Family, Setback> {
+    fn new_tag(&self) -> Tag {
+        Tag::of_job(self.spool.lease).for_command()
+    }
+
+    async fn note_setup(&self, running: Option<Tag>) -> Result<(), Setback> {
+        let spool = self.spool.clone();
+        let noted = blocking(move || spool.note_setup(running)).await;
+        noted.or_error(format_args!("the runner cannot keep a record of {}", self.name))
+    }
+
+    fn spawn(&self, command: Command, tag: Tag) -> Result<Family, Setback> {
         if self.stop.is_cancelled() {
             return Err(Setback::Stopped);
         }

@@ -18,7 +18,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     live::Live,
-    process::{Finished, Process, Tag},
+    process::{Finished, Process},
     runtime::blocking,
     setback::{OrError, Setback},
     spool::Spool,
@@ -100,15 +100,7 @@ impl Scope {
 
     /// `name` is the subject of the reason that a failure gives, such as "the command".
     pub fn process<'a>(&'a self, name: &'a str, timeout: Duration) -> Process<'a> {
-        let Spool { lease, redactor, .. } = &self.spool;
-        Process {
-            name,
-            timeout,
-            job: Tag::of_job(*lease),
-            redactor,
-            live: &self.live,
-            stop: &self.stop,
-        }
+        Process { name, timeout, spool: &self.spool, live: &self.live, stop: &self.stop }
     }
 
     /// Runs `command` and spools what it prints.

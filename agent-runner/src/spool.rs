@@ -28,10 +28,12 @@ use tracing::warn;
 use crate::{
     client::{Client, Refused},
     files,
+    process::Tag,
     runtime::blocking,
 };
 
 const LEASE: &str = "lease.json";
+const SETUP: &str = "setup.json";
 const UNSENT: &str = "unsent.json";
 const PARALLEL_UPLOADS: usize = 4;
 const PROMPT_DELIVERY: Duration = Duration::from_millis(250);
@@ -128,6 +130,21 @@ impl Spool {
             Some((Self { lease, redactor: Redactor::default(), folder }, unsent))
         };
         files::children(root).filter_map(open).collect()
+    }
+
+    /// Keeps the tag of a command that may leave services, for as long as it has not exited.
+    pub fn note_setup(&self, running: Option<Tag>) -> io::Result<()> {
+        let path = self.folder.join(SETUP);
+        match running {
+            Some(tag) => files::write_json(&path, &tag),
+            None => fs::remove_file(path),
+        }
+    }
+
+    /// Those of the processes that must not outlive the job.
+    pub fn tags(&self) -> Vec<Tag> {
+        let setup = files::read_json(&self.folder.join(SETUP));
+        setup.into_iter().chain([Tag::of_job(self.lease)]).collect()
     }
 
     /// Redacts and packs a blob for the next message.

@@ -22,18 +22,17 @@ pub struct Family {
     pub leader: Child,
     /// Absent once the group is no longer this family's to end.
     group: Option<Pid>,
-    tag: Option<Tag>,
+    tag: Tag,
     born: Instant,
 }
 
 impl Family {
-    pub fn spawn(mut command: Command, tag: Option<Tag>) -> io::Result<Self> {
+    pub fn spawn(mut command: Command, tag: Tag) -> io::Result<Self> {
         let born = Instant::now();
-        let leader =
-            command.envs(tag.iter().map(|tag| (tag.to_string(), "1"))).process_group(0).spawn()?;
+        let leader = command.env(tag.to_string(), "1").process_group(0).spawn()?;
         let group = leader.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
         #[cfg(target_os = "linux")]
-        if let Some((leader, tag)) = group.zip(tag) {
+        if let Some(leader) = group {
             platform::brand(leader, tag);
         }
         Ok(Self { leader, group, tag, born })
@@ -44,7 +43,7 @@ impl Family {
     }
 
     pub async fn end(mut self) {
-        let (group, tag) = (self.group, self.tag.take());
+        let (group, tag) = (self.group, self.tag);
         let origin = group.map(|leader| (leader, self.born));
         // Until the leader is reaped, its group lives on.
         end(group, tag, origin, || drop(self.leader.try_wait())).await;
@@ -61,16 +60,11 @@ impl Drop for Family {
 }
 
 pub async fn end_tagged(tag: Tag) {
-    end(None, Some(tag), None, || ()).await;
+    end(None, tag, None, || ()).await;
 }
 
 /// Asks once, insists after the grace, and returns as soon as nobody is left.
-async fn end(
-    group: Option<Pid>,
-    tag: Option<Tag>,
-    origin: Option<(Pid, Instant)>,
-    mut reap: impl FnMut(),
-) {
+async fn end(group: Option<Pid>, tag: Tag, origin: Option<(Pid, Instant)>, mut reap: impl FnMut()) {
     let start = Instant::now();
     let mut signal = Some(Signal::TERM);
     while start.elapsed() < 2 * GRACE || signal != Some(Signal::KILL) {
@@ -89,7 +83,7 @@ async fn end(
 /// Sends `signal`, if there is one, and says whether any process was there to get it.
 fn reach(
     group: Option<Pid>,
-    tag: Option<Tag>,
+    tag: Tag,
     origin: Option<(Pid, Instant)>,
     signal: Option<Signal>,
 ) -> bool {
@@ -97,7 +91,7 @@ fn reach(
         Some(signal) => process::kill_process_group(group, signal).is_ok(),
         None => process::test_kill_process_group(group).is_ok(),
     });
-    let tagged = tag.map(|tag| platform::tagged(tag, origin)).unwrap_or_default();
+    let tagged = platform::tagged(tag, origin);
     if let Some(signal) = signal {
         for &pid in tagged.iter().filter(|&&pid| process::getpgid(Some(pid)).ok() != group) {
             let _ = process::kill_process(pid, signal);

@@ -3,8 +3,9 @@
 use std::fmt;
 
 use muster_protocol::{Digest, job::Lease};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Tag {
     /// Follows from the lease, so that a restarted runner can find what the last one left.
     job: u64,
@@ -16,6 +17,11 @@ impl Tag {
     pub fn of_job(lease: Lease) -> Self {
         let digest = format!("{:.11}", Digest::of(lease.token));
         Self { job: u64::from_str_radix(&digest, 16).unwrap_or_default(), command: None }
+    }
+
+    /// For a command whose descendants may outlive the job, and so must not be taken for its.
+    pub fn of_no_job() -> Self {
+        Self { job: fastrand::u64(..1 << 44), command: None }
     }
 
     pub fn for_command(self) -> Self {

@@ -9,9 +9,13 @@ use muster_protocol::{
 };
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::support::{PATIENCE, Rig, eventually, failure, is_alive, is_empty, run};
+use crate::{
+    binary::runner,
+    support::{PATIENCE, Rig, eventually, failure, is_alive, is_empty, run},
+};
 
 const INSTALL: &str = "echo installing {{ marker }}; echo {{ commit }} >$MUSTER_VAR_DIR/version";
+const DETACHED: &str = "setsid sh -c 'echo $$ >$MUSTER_VAR_DIR/pid; exec sleep 600' &";
 const VERSION: &str = "cat $MUSTER_VAR_DIR/version";
 
 fn deploy(line: &str, verify: Option<&str>) -> Option<Deploy> {
@@ -123,7 +127,7 @@ async fn an_interrupted_deployment_is_ended_and_leaves_the_commit_unknown() {
     assert!(deploys(&rig, |_| {}).await);
     rig.queue(vec![run("true")], |job| {
         other_commit(job);
-        job.deploy = deploy("sleep 600 & echo $! >$MUSTER_VAR_DIR/pid; wait", None);
+        job.deploy = deploy(&format!("{DETACHED} wait"), None);
     });
     let pid = rig.line_in("pid").await;
     rig.stop_runner().await;
@@ -131,6 +135,27 @@ async fn an_interrupted_deployment_is_ended_and_leaves_the_commit_unknown() {
 
     rig.start_runner();
     assert!(deploys(&rig, |_| {}).await);
+}
+
+#[tokio::test]
+async fn the_next_runner_ends_a_deployment_under_way_and_spares_what_a_finished_one_left() {
+    for (rest, is_spared) in [("echo >$MUSTER_VAR_DIR/busy; wait", false), ("true", true)] {
+        let mut rig = Rig::without_runner().await;
+        let mut child = runner(&rig, &rig.url).spawn().unwrap();
+        let job = rig.queue(vec![run("echo >$MUSTER_VAR_DIR/busy; sleep 600")], |job| {
+            job.deploy = deploy(&format!("{DETACHED} {rest}"), None);
+        });
+        let (pid, _) = tokio::join!(rig.line_in("pid"), rig.line_in("busy"));
+        child.kill().await.unwrap();
+
+        rig.start_runner();
+        rig.until(|ledger| ledger.released == [job]).await;
+
+        assert_eq!(is_alive(&pid).await, is_spared);
+        if is_spared {
+            kill_process(Pid::from_raw(pid.parse().unwrap()).unwrap(), Signal::KILL).unwrap();
+        }
+    }
 }
 
 #[tokio::test]
