@@ -16,7 +16,10 @@ use tokio::{
 };
 use tracing::info;
 
-use crate::{scope::Scope, setback::Setback};
+use crate::{
+    scope::{Scope, resolve},
+    setback::Setback,
+};
 
 /// A blocking `flock` could not be called off when the job is.
 const RECHECK: Duration = Duration::from_millis(250);
@@ -33,7 +36,12 @@ pub struct Held {
 impl LockFile {
     pub async fn hold(&self, job: &Job, scope: &Scope) -> Result<Option<Arc<Held>>, Setback> {
         let Some(lock) = &job.lock else { return Ok(None) };
-        let path = scope.path(&lock.file)?;
+        let path = resolve(Path::new(""), &scope.render(&lock.file)?)?;
+        // In a commit's tree, it would be a lock that nobody else takes.
+        if path.is_relative() {
+            let reason = format!("its lock_file {path:?} is relative; start it with / or ~/");
+            return Err(Setback::fault(reason));
+        }
         let mut shared = self.0.lock().await;
         if let Some(held) = shared.upgrade().filter(|held| held.path == path) {
             return Ok(Some(held));

@@ -138,6 +138,18 @@ fn jobs_wait_for_the_owners_lock_and_hold_it_while_they_work() {
 }
 
 #[test]
+fn a_lock_file_that_the_owner_could_not_find_is_refused() {
+    let project = project(
+        "hosts.here = { local = true, lock_file = 'fleet.lock' }
+        scenarios = [{ name = 'unit', run = 'true' }]",
+    );
+    let round = project.round(&[]);
+
+    round.assert(INCONCLUSIVE, "unit@here error");
+    round.assert_reason("unit@here", "is relative; start it with / or ~/");
+}
+
+#[test]
 fn a_host_without_the_disk_that_it_is_to_have_is_sick() {
     let project = project(
         "hosts.here = { local = true, min_free_disk = '900 PB', max_wait = '1s' }
