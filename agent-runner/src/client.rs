@@ -1,5 +1,6 @@
 //! The runner's side of the protocol. Most calls outlast an outage, so the caller sets the limit.
 
+mod answer;
 mod retry;
 
 use std::{
@@ -15,19 +16,21 @@ use muster_protocol::{
     job::{Job, Lease},
     wire::{
         self, Attempt, Claim, Fault, Heartbeat, Identity, Inspect, Inspected, LiveOutput, Next,
-        Refusal, route,
+        route,
     },
 };
 use reqwest::{
     Method, RequestBuilder, Response, StatusCode, Url,
     header::{AUTHORIZATION, CONTENT_LENGTH, HeaderValue},
 };
-use serde::de::DeserializeOwned;
 use tokio::{fs::File, io::AsyncWriteExt, time::timeout};
 use uuid::Uuid;
 
 pub use self::retry::Refused;
-use self::retry::{Failure, LONGEST_PAUSE, retry};
+use self::{
+    answer::{accepted, is_foreign, json},
+    retry::{Failure, LONGEST_PAUSE, passes, retry},
+};
 use crate::{Error, Options};
 
 /// The least time between two polls, should the coordinator answer them without holding them.
@@ -38,7 +41,6 @@ const OUTPUT_TIMEOUT: Duration = Duration::from_secs(5);
 const SLOWEST_UPLOAD_BYTES_PER_SECOND: u64 = 16 << 10;
 const INSPECTION_TIMEOUT: Duration = Duration::from_mins(5);
 const INSPECTION_TRIES: u32 = 5;
-const MAX_ANSWER_BYTES: usize = 16 << 20;
 
 pub struct Client {
     http: reqwest::Client,
@@ -71,7 +73,13 @@ impl Client {
     }
 
     async fn ask_identity(&self) -> Result<Identity, Failure> {
-        json(send(self.request(Method::GET, route::IDENTITY)).await?).await
+        let answer =
+            self.request(Method::GET, route::IDENTITY).timeout(ANSWER_TIMEOUT).send().await?;
+        let status = answer.status();
+        if is_foreign(&answer) && !passes(status) {
+            return Err(Failure::local(format!("something else answered {status}")));
+        }
+        json(accepted(answer).await?).await
     }
 
     fn unrecognised(&self, refused: Refused) -> Error {
@@ -196,23 +204,6 @@ impl Client {
 
 async fn send(request: RequestBuilder) -> Result<Response, Failure> {
     accepted(request.timeout(ANSWER_TIMEOUT).send().await?).await
-}
-
-async fn accepted(answer: Response) -> Result<Response, Failure> {
-    let status = answer.status();
-    if status.is_success() {
-        return Ok(answer);
-    }
-    let body = http::body(answer, MAX_ANSWER_BYTES).await.unwrap_or_default();
-    let message = serde_json::from_slice::<Refusal>(&body)
-        .map_or_else(|_| format!("the answer was {status}"), |refusal| refusal.error.message);
-    Err(Failure::answered(status, message))
-}
-
-async fn json<T: DeserializeOwned>(answer: Response) -> Result<T, Failure> {
-    serde_json::from_slice(&http::body(answer, MAX_ANSWER_BYTES).await?).map_err(|error| {
-        Failure::local(format!("the answer is not in Muster's protocol ({error})"))
-    })
 }
 
 fn fatal(refused: Refused) -> Error {

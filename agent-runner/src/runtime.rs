@@ -1,6 +1,6 @@
 //! What both of Muster's programs need of their async runtime.
 
-use std::{io, panic};
+use std::{fs, io, panic};
 
 use tokio::{
     signal::unix::{SignalKind, signal},
@@ -21,7 +21,8 @@ pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'stat
 /// From here on, Ctrl-C and its kin cancel the token and no longer end the process.
 pub fn cancelled_by_signals() -> io::Result<CancellationToken> {
     let shutdown = CancellationToken::new();
-    for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
+    let hangup = (!is_under_nohup()).then(SignalKind::hangup);
+    for kind in [SignalKind::interrupt(), SignalKind::terminate()].into_iter().chain(hangup) {
         let (mut signal, shutdown) = (signal(kind)?, shutdown.clone());
         tokio::spawn(async move {
             signal.recv().await;
@@ -29,4 +30,11 @@ pub fn cancelled_by_signals() -> io::Result<CancellationToken> {
         });
     }
     Ok(shutdown)
+}
+
+/// Whether SIGHUP, the lowest bit, is ignored. Only Linux tells that without unsafe code.
+fn is_under_nohup() -> bool {
+    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    mask.is_some_and(|mask| u128::from_str_radix(mask.trim(), 16).is_ok_and(|mask| mask & 1 == 1))
 }

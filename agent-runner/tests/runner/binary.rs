@@ -9,6 +9,7 @@ use tokio::{
     io::{AsyncBufReadExt, BufReader},
     net::TcpSocket,
     process::Command,
+    signal::unix,
     time::timeout,
 };
 
@@ -47,6 +48,7 @@ async fn what_cannot_be_mended_by_waiting_ends_it_with_a_reason() {
 
     assert_exits(plain().env_remove("MUSTER_TOKEN"), 2, "muster host token NAME").await;
     assert_exits(plain().env("MUSTER_TOKEN", "wrong"), 2, "the token is not accepted").await;
+    assert_exits(plain().args(["--token-file", "/dev/zero"]), 2, "holds more than a token").await;
     assert_exits(&mut runner(&rig, "localhost:7420"), 2, "is not a coordinator's URL").await;
     assert_exits(&mut runner(&rig, &format!("{}/else", rig.url)), 2, "404 Not Found").await;
     assert_exits(&mut plain(), 4, "another runner is using").await;
@@ -55,6 +57,8 @@ async fn what_cannot_be_mended_by_waiting_ends_it_with_a_reason() {
 
     rig.ledger.send_modify(|ledger| ledger.refuse = Some(("/", StatusCode::UPGRADE_REQUIRED)));
     assert_exits(&mut plain(), 4, "will not work with this runner: the stand-in says no").await;
+    rig.ledger.send_modify(|ledger| ledger.proxy = Some(StatusCode::BAD_REQUEST));
+    assert_exits(&mut plain(), 2, "is not a coordinator's URL: something else answered 400").await;
 }
 
 #[tokio::test]
@@ -94,6 +98,8 @@ async fn a_job_sees_neither_the_runners_access_nor_a_checkout_around_it() {
 
 #[tokio::test]
 async fn a_signal_ends_its_processes_and_releases_its_job() {
+    // If the tests themselves run under nohup, this keeps the runners from inheriting that.
+    let _hangups = unix::signal(unix::SignalKind::hangup()).unwrap();
     let shut_down_by = async |signal| {
         let rig = Rig::without_runner().await;
         let mut child = runner(&rig, &rig.url).spawn().unwrap();
@@ -106,6 +112,20 @@ async fn a_signal_ends_its_processes_and_releases_its_job() {
         rig.until(|ledger| ledger.released == [job]).await;
     };
     tokio::join!(shut_down_by(Signal::INT), shut_down_by(Signal::TERM), shut_down_by(Signal::HUP));
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn under_nohup_it_outlives_its_terminal() {
+    let rig = Rig::without_runner().await;
+    let mut command = Command::new("nohup");
+    command.args([env!("CARGO_BIN_EXE_muster-runner"), "--url", &rig.url, "--state"]);
+    command.arg(rig.path("state")).env("MUSTER_TOKEN", TOKEN).kill_on_drop(true);
+    let _child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+
+    rig.attempt(run("kill -HUP $PPID")).await;
+
+    assert_eq!(rig.text(rig.attempt(run("echo on")).await.action.output), "on\n");
 }
 
 /// The lease holds here, as it does when the coordinator sleeps on the same laptop.

@@ -36,6 +36,8 @@ pub struct Ledger {
     pub trees: HashMap<JobId, Vec<u8>>,
     /// The status with which to refuse requests whose path has the given text.
     pub refuse: Option<(&'static str, StatusCode)>,
+    /// What a proxy answers in the coordinator's place.
+    pub proxy: Option<StatusCode>,
     /// How many attempts to answer with [`Next::Wait`].
     pub waits: usize,
     /// The answers to the next inspections.
@@ -85,7 +87,11 @@ async fn admit(State(ledger): State<Shared>, request: Request, inner: Inner) -> 
     if headers["authorization"] != format!("Bearer {TOKEN}") {
         refusal = Some(("", StatusCode::UNAUTHORIZED));
     }
+    let proxy = ledger.borrow().proxy;
     ledger.send_modify(|ledger| ledger.requests.push(path));
+    if let Some(status) = proxy {
+        return (status, "no such backend").into_response();
+    }
     match refusal {
         Some((_, status)) => {
             let error = json!({"error": {"code": "no", "message": "the stand-in says no"}});

@@ -1,5 +1,7 @@
 //! Evidence reaches the coordinator, whatever gets in the way.
 
+use std::fs;
+
 use axum::http::StatusCode;
 use muster_protocol::Digest;
 
@@ -64,6 +66,25 @@ async fn evidence_outlasts_an_outage_and_the_lease() {
 
     rig.until(|ledger| !ledger.attempts.is_empty()).await;
     assert_eq!(rig.text(rig.finished(job).await[0].action.output), "kept\n");
+}
+
+#[tokio::test]
+async fn a_job_outlasts_a_proxy_that_has_lost_the_coordinator() {
+    for status in [StatusCode::NOT_FOUND, StatusCode::FOUND] {
+        let rig = Rig::start().await;
+        let line =
+            "cd $MUSTER_VAR_DIR; echo >busy; until [ -e go ]; do sleep 0.02; done; echo kept";
+        let job = rig.queue(vec![run(line)], |_| {});
+        rig.line_in("busy").await;
+
+        rig.ledger.send_modify(|ledger| (ledger.proxy, ledger.requests) = (Some(status), vec![]));
+        rig.until(|ledger| ledger.count("/heartbeat") > 1).await;
+        fs::write(rig.path("go"), "").unwrap();
+        rig.until(|ledger| ledger.count("/blobs") > 1).await;
+        rig.ledger.send_modify(|ledger| ledger.proxy = None);
+
+        assert_eq!(rig.text(rig.finished(job).await[0].action.output), "kept\n");
+    }
 }
 
 #[tokio::test]

@@ -42,7 +42,7 @@ async fn a_systemd_unit_keeps_text_as_it_is_and_the_token_apart() {
         assert!(unit.lines().any(|written| written == line), "{line} is not in:\n{unit}");
     }
     assert_eq!(read_private(&rig.path("state/tower.token")), TOKEN);
-    assert!(!unit.contains(TOKEN));
+    assert!(!unit.contains(TOKEN) && !unit.contains("RestartPreventExitStatus"));
 }
 
 #[tokio::test]
@@ -73,5 +73,23 @@ async fn settings_that_cannot_work_write_nothing() {
     assert_exits(install().env_remove("NOTE"), 2, "\"NOTE\" is not set").await;
     assert_exits(install().env("NOTE", "a\nExecStart=b"), 2, "not one line of text").await;
     assert_exits(install().args(["--ca-file", "/dev/null"]), 2, "holds no certificate").await;
+    for name in ["1ST", "NOTE=secret"] {
+        assert_exits(install().args(["--env", name]), 2, "only the name of a variable").await;
+    }
     assert!(!rig.path("home").exists() && !rig.path("state").exists());
+}
+
+#[tokio::test]
+async fn a_path_that_systemd_would_not_run_is_refused() {
+    let rig = Rig::without_runner().await;
+    // Beside the build, so that it can be a link: a fresh copy may still be busy.
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let program = folder.path().join("o'runner");
+    fs::hard_link(env!("CARGO_BIN_EXE_muster-runner"), &program).unwrap();
+    let mut command = Command::new(program);
+    command.args(["install", "--url", &rig.url, "--manager", "systemd"]).env_clear();
+    command.env("PATH", "/bin").env("HOME", rig.path("home")).env("MUSTER_TOKEN", TOKEN);
+
+    assert_exits(&mut command, 2, "a quote or a backslash in its path; move").await;
+    assert!(!rig.path("home").exists());
 }

@@ -60,7 +60,7 @@ impl Install {
         let service = Service { host, command, environment };
         let native = if cfg!(target_os = "macos") { Manager::Launchd } else { Manager::Systemd };
         let Definition { file, text, to_start } = match self.manager.unwrap_or(native) {
-            Manager::Systemd => systemd::define(&service, &home),
+            Manager::Systemd => systemd::define(&service, &home).map_err(Failure::usage)?,
             Manager::Launchd => launchd::define(&service, &home),
         };
         for (path, content) in [(&token_file, &options.token), (&file, &text)] {
@@ -77,8 +77,15 @@ impl Install {
     fn environment(&self) -> Result<Vec<(String, String)>, String> {
         let names = self.variables.iter().map(String::as_str).filter(|name| *name != "PATH");
         let variable = |name: &str| {
-            let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-            let value = env::var_os(name).filter(|_| is_name).ok_or_else(|| {
+            if name.starts_with(|c: char| c.is_ascii_digit())
+                || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+            {
+                // It is not repeated, since it may be NAME=SECRET.
+                return Err("--env takes only the name of a variable: letters, `_`, and digits \
+                            after the first; export its value"
+                    .to_owned());
+            }
+            let value = env::var_os(name).ok_or_else(|| {
                 format!("{name:?} is not set; give --env the name of an exported variable")
             })?;
             let value = one_line(Path::new(&value))

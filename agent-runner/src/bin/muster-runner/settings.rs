@@ -1,12 +1,16 @@
 //! What the command line and the environment say about the runner.
 
 use std::{
-    env, fs,
+    env,
+    fs::File,
+    io::{self, Read},
     path::{self, Path, PathBuf},
 };
 
 use clap::Args;
 use muster_runner::Options;
+
+const MAX_TOKEN_BYTES: u64 = 4096;
 
 #[derive(Args)]
 pub struct Settings {
@@ -39,7 +43,7 @@ impl Settings {
 
     fn token(&self) -> Result<String, String> {
         let text = match &self.token_file {
-            Some(file) => fs::read_to_string(file)
+            Some(file) => read_token(file)
                 .map_err(|error| format!("cannot read the token in {}: {error}", file.display()))?,
             None => env::var("MUSTER_TOKEN").unwrap_or_default(),
         };
@@ -61,6 +65,12 @@ impl Settings {
             .ok_or("this user has no home folder; choose a state folder with --state")?;
         absolute(&state)
     }
+}
+
+fn read_token(file: &Path) -> io::Result<String> {
+    let text = io::read_to_string(File::open(file)?.take(MAX_TOKEN_BYTES + 1))?;
+    let fits = text.len() as u64 <= MAX_TOKEN_BYTES;
+    fits.then_some(text).ok_or_else(|| io::Error::other("it holds more than a token"))
 }
 
 pub fn path_in(variable: &str) -> Option<PathBuf> {

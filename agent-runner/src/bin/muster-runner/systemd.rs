@@ -3,12 +3,19 @@
 use std::path::Path;
 
 use crate::{
-    BAD_USAGE,
     install::{Definition, Service},
     settings::path_in,
 };
 
-pub fn define(Service { host, command, environment }: &Service, home: &Path) -> Definition {
+pub fn define(
+    Service { host, command, environment }: &Service,
+    home: &Path,
+) -> Result<Definition, String> {
+    if let Some(program) = command.first().filter(|path| path.contains(['"', '\'', '\\'])) {
+        return Err(format!(
+            "systemd runs no program with a quote or a backslash in its path; move {program}"
+        ));
+    }
     let name = format!("muster-runner-{host}.service");
     let folder = path_in("XDG_CONFIG_HOME").unwrap_or_else(|| home.join(".config"));
     let command = command.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ");
@@ -23,10 +30,9 @@ StartLimitIntervalSec=0
 
 [Service]
 ExecStart=:{command}
-{environment}Restart=always
-RestartSec=10
-# Trying again will not mend a bad token or address.
-RestartPreventExitStatus={BAD_USAGE}
+{environment}# Even after a refused token or address, which may be the coordinator's or the network's trouble.
+Restart=always
+RestartSec=30
 # The runner ends its own jobs, and what a deployment started must outlive it.
 KillMode=process
 # A job that runs out of memory is that job's trouble.
@@ -41,7 +47,7 @@ WantedBy=default.target
         format!("systemctl --user enable {name}"),
         format!("systemctl --user restart {name}"),
     ];
-    Definition { file: folder.join("systemd/user").join(name), text, to_start }
+    Ok(Definition { file: folder.join("systemd/user").join(name), text, to_start })
 }
 
 fn quoted(text: &str) -> String {
