@@ -83,7 +83,7 @@ async fn unwanted(db: &mut Db, ended: DateTime<Utc>, used: DateTime<Utc>) -> Res
                       outcome = 'passed' and not exists (
                           select from findings
                           where findings.round = cells.round and finding ->> 'scenario' = scenario
-                            and finding -> 'hosts' ? host and finding ->> 'class' <> 'flaky') as clean
+                            and finding -> 'hosts' ? host) as clean
                from cells join rounds on number = round
                where feeds_history and outcome not in ('skipped', 'cancelled')
            ), latest as (

@@ -64,6 +64,23 @@ fn outcomes_stay_and_so_does_the_evidence_of_a_finding_until_it_is_mended() {
 }
 
 #[test]
+fn a_pass_on_a_rerun_is_not_a_clean_one() {
+    let project = project(
+        "hosts.here.local = true
+        scenarios = [
+            { name = 'steady', run = 'echo steady' },
+            { name = 'fragile', noisy = true, run = 'echo fragile; test $MUSTER_ATTEMPT != 1' },
+        ]",
+    );
+    let rounds = [project.round(&[])];
+    assert_eq!(rounds[0].findings(), ["flaky of fragile on here"]);
+
+    prune(&project, &["0s"]);
+
+    assert_eq!(outputs(&project, &rounds), ["fragile"]);
+}
+
+#[test]
 fn what_was_pruned_can_be_stored_again() {
     let project =
         project("hosts.here.local = true\nscenarios = [{ name = 'unit', run = 'cat hold.sh' }]");
