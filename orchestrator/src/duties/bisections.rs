@@ -8,8 +8,10 @@ use sqlx::PgPool;
 use super::Project;
 use crate::{
     bisection::{Question, Trail},
+    config::Config,
     coordinator::{self, Coordinator},
     error::{Error, Result},
+    git::Repository,
     launch,
     report::Report,
     store::{
@@ -31,7 +33,10 @@ pub(super) async fn serve_request(project: &Project, coordinator: &Coordinator) 
     let Some(round) = bisections::next_request(&mut lock).await? else { return Ok(()) };
 
     for (scenario, good, bad) in new_regressions(pool, round).await? {
-        match bisect(project, coordinator, round, &scenario, [&good, &bad]).await {
+        let config = project.config();
+        // One that is out of reach leaves the request open.
+        let repository = launch::repository(&config, &project.state).await?;
+        match bisect(&config, &repository, coordinator, round, &scenario, [&good, &bad]).await {
             // Either would only happen again.
             Err(error @ (Error::Input(_) | Error::Interrupted)) => {
                 tracing::warn!("round {round}: {scenario} was not bisected: {}", error.brief());
@@ -66,14 +71,14 @@ async fn new_regressions(
 }
 
 async fn bisect(
-    project: &Project,
+    config: &Config,
+    repository: &Repository,
     coordinator: &Coordinator,
     round: RoundNumber,
     scenario: &str,
     [good, bad]: [&Commit; 2],
 ) -> Result<()> {
-    let (config, pool) = (&project.config(), coordinator.pool());
-    let repository = &launch::repository(config, &project.state).await?;
+    let pool = coordinator.pool();
     // The same commit passed and then failed, or the branch was rewritten.
     let Ok(Some(commits)) = repository.line(good, bad) else { return Ok(()) };
 

@@ -7,9 +7,12 @@ mod schedules;
 
 use std::{convert::Infallible, path::PathBuf, sync::Arc, time::Duration};
 
-use tokio::sync::watch;
+use tokio::{sync::watch, time::sleep};
 
 use crate::{config::Config, coordinator::Coordinator, error::Result, webhook};
+
+const SECOND: Duration = Duration::from_secs(1);
+const LONGEST_RETRY_PAUSE: Duration = Duration::from_secs(30);
 
 /// The project that a server works for.
 pub struct Project {
@@ -36,9 +39,9 @@ impl Project {
         coordinator: &Coordinator,
         vet: impl AsyncFn(&Config) -> Result<()>,
     ) -> Infallible {
-        const SECOND: Duration = Duration::from_secs(1);
         let pool = coordinator.pool();
         let fire = async || schedules::fire_due(self, pool).await;
+        let forget = async || schedules::forget_removed(self, pool).await;
         let bisect = async || bisections::serve_request(self, coordinator).await;
         let prune = async || retention::prune(&self.config(), pool).await;
         let tell = async || webhook::deliver(pool).await;
@@ -46,21 +49,29 @@ impl Project {
             never = every(SECOND, "the webhook cannot be told", tell) => never,
             never = reload::follow(self, vet) => never,
             never = every(SECOND, "schedules cannot fire", fire) => never,
+            never = every(Duration::ZERO, "old schedules cannot be forgotten", forget) => never,
             never = every(2 * SECOND, "regressions cannot be bisected", bisect) => never,
             never = every(retention::PERIOD, "evidence cannot be pruned", prune) => never,
         }
     }
 }
 
-/// A trouble is logged when it begins, and not each time that it is met.
+/// A duty that fails is tried again after growing pauses, whatever its own. Its trouble is logged
+/// when it begins, and not each time that it is met.
 async fn every(pause: Duration, failure: &str, duty: impl AsyncFn() -> Result<()>) -> Infallible {
-    let mut last_trouble = None;
+    let (mut last_trouble, mut retry_pause) = (None, SECOND);
     loop {
         let trouble = duty().await.err().map(|error| error.brief());
         if let Some(new) = trouble.as_ref().filter(|_| trouble != last_trouble) {
             tracing::warn!("{failure} for now: {new}");
         }
+        if trouble.is_some() {
+            sleep(retry_pause).await;
+            retry_pause = LONGEST_RETRY_PAUSE.min(2 * retry_pause);
+        } else {
+            sleep(pause).await;
+            retry_pause = SECOND;
+        }
         last_trouble = trouble;
-        tokio::time::sleep(pause).await;
     }
 }

@@ -29,6 +29,10 @@ pub async fn register(db: &mut Db, key: &str) -> Result<()> {
         .map(drop)
 }
 
+pub async fn keep_only(db: &mut Db, keys: &[String]) -> Result<()> {
+    sqlx::query!("delete from schedules where key <> all($1)", keys).execute(db).await.map(drop)
+}
+
 pub async fn progress(db: &mut Db, key: &str) -> Result<Option<Progress>> {
     sqlx::query!(
         r#"select now() as "now!", settled_until, trouble, tried_at, last_round, commit as "commit?",

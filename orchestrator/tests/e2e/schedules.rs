@@ -142,6 +142,39 @@ fn a_new_regression_is_bisected_once() {
 }
 
 #[test]
+fn a_bisection_waits_for_a_repository_that_is_out_of_reach() {
+    let project = nightly("test ! -e bug", "bisect = true");
+    let server = project.serve();
+    project.round(&[]);
+    let [culprit, _] = [&[("bug", "")][..], &[]].map(|files| project.commit(files));
+    project.round(&[]);
+    fs::rename(project.path("repo"), project.path("gone")).unwrap();
+
+    project.sql("insert into bisection_requests values (2)");
+    server.process.wait_until_it_says("regressions cannot be bisected for now");
+    fs::rename(project.path("gone"), project.path("repo")).unwrap();
+
+    let bisected = eventually(|| server.ended(2)["bisections"].get(0).cloned());
+    assert_eq!(bisected["culprit"], *culprit);
+}
+
+#[test]
+fn a_schedule_that_is_put_back_has_missed_nothing() {
+    let project = nightly("true", "bisect = false");
+    let scheduled = fs::read_to_string(project.path("muster.toml")).unwrap();
+    let server = project.serve();
+    assert_eq!(rounds_after(&project, "0 days"), 0);
+    project.write("muster.toml", &scheduled.replace("schedules =", "# schedules ="));
+    server.process.wait_until_it_says("the changed config is in force");
+    eventually(|| project.sql("select key from schedules").is_empty().then_some(()));
+
+    project.write("muster.toml", &scheduled);
+
+    eventually(|| project.sql("select key from schedules").pop());
+    assert_eq!(project.sql("select commit from rounds"), [""; 0]);
+}
+
+#[test]
 fn a_mistake_in_a_schedule_has_its_line_and_remedy() {
     for (keys, parts) in [
         ("cron = '0 25 * * *'", ["`25` is not an hour", "0 2 * * MON-FRI"]),
