@@ -106,14 +106,19 @@ fn is_direct(headers: &HeaderMap) -> bool {
 }
 
 fn bearer(headers: &HeaderMap) -> Option<&str> {
-    text(headers, header::AUTHORIZATION.as_str())?.strip_prefix("Bearer ")
+    authorization(headers, "Bearer")
 }
 
 /// What a browser sends once it has asked for one. The user's name does not matter.
 fn password(headers: &HeaderMap) -> Option<String> {
-    let encoded = text(headers, header::AUTHORIZATION.as_str())?.strip_prefix("Basic ")?;
+    let encoded = authorization(headers, "Basic")?;
     let pair = String::from_utf8(BASE64_STANDARD.decode(encoded).ok()?).ok()?;
     Some(pair.split_once(':')?.1.to_owned())
+}
+
+fn authorization<'a>(headers: &'a HeaderMap, scheme: &str) -> Option<&'a str> {
+    let (named, credentials) = text(headers, header::AUTHORIZATION.as_str())?.split_once(' ')?;
+    named.eq_ignore_ascii_case(scheme).then(|| credentials.trim_start())
 }
 
 fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {

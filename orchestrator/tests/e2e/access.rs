@@ -50,6 +50,8 @@ fn only_an_operator_acts_and_only_until_the_token_is_revoked() {
     assert_eq!(server.send(pause().basic_auth("", Some(&operator))).refusal(), "401 unauthorized");
     assert_eq!(project.host("tower")["state"], "away");
     assert_eq!(server.send(pause().bearer_auth(&operator)).status, 200);
+    let in_lower_case = pause().header("authorization", format!("bearer {operator}"));
+    assert_eq!(server.send(in_lower_case).status, 200);
     assert_eq!(project.host("tower")["state"], "paused");
 
     let as_runner = server.request(Method::GET, route::IDENTITY).bearer_auth(&operator);
