@@ -2,6 +2,7 @@
 
 use std::{
     fs::File,
+    io,
     path::{Path, PathBuf},
     process::{Command, Stdio},
 };
@@ -11,7 +12,7 @@ use indicatif::HumanBytes;
 use muster_protocol::prose::excerpt;
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::json;
-use sqlx::PgPool;
+use sqlx::{PgPool, postgres::PgConnectOptions};
 use tempfile::NamedTempFile;
 use url::Url;
 
@@ -36,14 +37,14 @@ impl Backup {
     /// The file is whole or not there, and a file that was there is not touched.
     pub(super) async fn write(self, global: &Global) -> Result<Exit> {
         let name = self.file.display();
-        let unwritable = |cause: std::io::Error| {
+        let unwritable = |cause: io::Error| {
             Mistake::new(
                 format!("cannot write {name}: {cause}"),
                 "name a new file in a folder that exists",
             )
         };
         if self.file.exists() {
-            return Err(unwritable(std::io::ErrorKind::AlreadyExists.into()).into());
+            return Err(unwritable(io::Error::other("it already exists")).into());
         }
         let folder = self.file.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
         let draft = NamedTempFile::new_in(folder).map_err(unwritable)?;
@@ -115,47 +116,41 @@ async fn program(name: &'static str, pool: &PgPool) -> Result<Command> {
     let mut command = Command::new(path);
     command.arg("--no-password").stdin(Stdio::null());
 
-    let options = pool.connect_options();
     match database_url().and_then(|url| Url::parse(&url).ok()) {
-        Some(mut url) => {
-            // Other users can read a command's arguments, but not its environment.
-            let (secret, rest): (Vec<_>, Vec<_>) =
-                url.query_pairs().into_owned().partition(|(key, _)| key == "password");
-            let in_authority =
-                url.password().map(|it| percent_decode_str(it).decode_utf8_lossy().into_owned());
-            command.envs(
-                secret
-                    .into_iter()
-                    .map(|(_, it)| it)
-                    .chain(in_authority)
-                    .map(|it| ("PGPASSWORD", it)),
-            );
-            url.set_password(None).ok();
-            let encoded = |text: &str| utf8_percent_encode(text, NON_ALPHANUMERIC).to_string();
-            let query: Vec<_> =
-                rest.iter().map(|(key, value)| format!("{key}={}", encoded(value))).collect();
-            url.set_query(
-                Some(&query.join("&")).filter(|query| !query.is_empty()).map(String::as_str),
-            );
-            command.arg(format!("--dbname={url}"));
-        }
-        None => {
-            for name in ["PGHOSTADDR", "PGSERVICE", "PGOPTIONS"] {
-                command.env_remove(name);
-            }
-            command.args(
-                options.get_socket().iter().flat_map(|it| ["--host".as_ref(), it.as_os_str()]),
-            );
-            command.args([
-                "--port",
-                &options.get_port().to_string(),
-                "--username",
-                options.get_username(),
-            ]);
-            command.args(options.get_database().iter().flat_map(|name| ["--dbname", name]));
-        }
+        Some(url) => point_at_url(&mut command, url),
+        None => point_at_private_cluster(&mut command, &pool.connect_options()),
     }
     Ok(command)
+}
+
+/// The password goes into the environment, which other users cannot read as they can arguments.
+fn point_at_url(command: &mut Command, mut url: Url) {
+    let mut query = Vec::new();
+    for (key, value) in url.query_pairs() {
+        if key == "password" {
+            command.env("PGPASSWORD", &*value);
+        } else {
+            // Postgres's programs do not take `+` for a space.
+            query.push(format!("{key}={}", utf8_percent_encode(&value, NON_ALPHANUMERIC)));
+        }
+    }
+    if let Some(password) = url.password() {
+        command.env("PGPASSWORD", &*percent_decode_str(password).decode_utf8_lossy());
+    }
+    url.set_password(None).ok();
+    url.set_query((!query.is_empty()).then(|| query.join("&")).as_deref());
+    command.arg(format!("--dbname={url}"));
+}
+
+fn point_at_private_cluster(command: &mut Command, options: &PgConnectOptions) {
+    for name in ["PGHOSTADDR", "PGSERVICE", "PGOPTIONS"] {
+        command.env_remove(name);
+    }
+    if let Some(socket) = options.get_socket() {
+        command.arg("--host").arg(socket);
+    }
+    command.args(["--port", &options.get_port().to_string(), "--username", options.get_username()]);
+    command.args(options.get_database().iter().flat_map(|name| ["--dbname", name]));
 }
 
 /// The error is what the program said.
