@@ -105,7 +105,7 @@ fn is_direct(headers: &HeaderMap) -> bool {
         && !["forwarded", "x-forwarded-for"].iter().any(|name| headers.contains_key(*name))
 }
 
-fn bearer(headers: &HeaderMap) -> Option<&str> {
+pub(super) fn bearer(headers: &HeaderMap) -> Option<&str> {
     authorization(headers, "Bearer")
 }
 

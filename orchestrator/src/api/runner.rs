@@ -9,7 +9,7 @@ use axum::{
         DefaultBodyLimit, Path, State,
         rejection::{JsonRejection, PathRejection},
     },
-    http::StatusCode,
+    http::{HeaderMap, StatusCode},
     response::{IntoResponse, Response},
     routing::{get, post, put},
 };
@@ -22,7 +22,7 @@ use muster_protocol::{
     },
 };
 
-use super::{ApiError, App};
+use super::{ApiError, App, auth::bearer};
 use crate::{
     blocking,
     coordinator::{Credentials, Trouble},
@@ -58,8 +58,14 @@ pub(super) fn routes() -> Router<App> {
         .layer(DefaultBodyLimit::max(MAX_JSON_BYTES))
 }
 
-async fn claim(State(app): State<App>, runner: Runner, claim: Sent<Claim>) -> Answer<Response> {
-    Ok(match app.coordinator.claim(&runner, claim?.0).await? {
+async fn claim(
+    State(app): State<App>,
+    runner: Runner,
+    headers: HeaderMap,
+    claim: Sent<Claim>,
+) -> Answer<Response> {
+    let token = bearer(&headers).unwrap_or_default();
+    Ok(match app.coordinator.claim(&runner, token, claim?.0).await? {
         Some(job) => Json(job).into_response(),
         None => StatusCode::NO_CONTENT.into_response(),
     })

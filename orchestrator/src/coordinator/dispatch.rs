@@ -20,13 +20,22 @@ use crate::{
 
 impl Coordinator {
     /// Waits a while for a job that the host can start.
-    pub async fn claim(&self, runner: &Runner, claim: Claim) -> store::Result<Option<job::Job>> {
+    pub async fn claim(
+        &self,
+        runner: &Runner,
+        token: &str,
+        claim: Claim,
+    ) -> store::Result<Option<job::Job>> {
         let deadline = Instant::now() + LONG_POLL;
         let mut waiter = self.waiter(Some(&runner.host));
         loop {
             let job = self.claim_now(runner, claim).await?;
             if job.is_some() || !waiter.wait(deadline).await {
                 return Ok(job);
+            }
+            // It may have been revoked during the wait.
+            if self.runner_with_token(token).await?.is_none() {
+                return Ok(None);
             }
         }
     }

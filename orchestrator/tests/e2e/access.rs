@@ -92,3 +92,18 @@ fn a_revoked_runner_stops_and_no_token_is_stored() {
     let left = document(&mut project.muster(&["token", "list"]), 0);
     assert_eq!((&left["tokens"][0]["role"], &left["tokens"][1]), (&json!("viewer"), &json!(null)));
 }
+
+#[test]
+fn a_claim_that_was_waiting_when_its_token_was_revoked_gets_no_job() {
+    let project = project("hosts.tower = {}\nscenarios = [{ name = 'unit', run = 'true' }]");
+    let server = project.serve();
+    let mut runner = project.runner("tower", &server);
+    eventually(|| (project.host("tower")["state"] == "idle").then_some(()));
+
+    project.print(&["host", "revoke", "tower"]);
+    let start = server.request(Method::POST, "/api/v1/rounds").json(&json!({}));
+    assert_eq!(server.send(start).status, 201);
+
+    assert_eq!(runner.wait(), Some(BAD_INPUT));
+    assert_eq!(project.sql("select state from jobs"), ["queued"]);
+}
