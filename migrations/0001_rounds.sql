@@ -50,9 +50,12 @@ create table rounds (
     -- These two repeat the plan, in its order, for the query that claims.
     hosts      text[] not null,
     local_hosts text[] not null,
-    purpose    text not null check (purpose in ('qualification', 'bisection', 'regrade')),
+    purpose    text not null
+               check (purpose in ('qualification', 'bisection', 'regrade', 'base', 'proof', 'replay')),
     trigger    text not null check (trigger in ('pull_request', 'manual', 'schedule')),
     regrade_of bigint references rounds,
+    -- The round of a change, which waits for this one and is judged with its help.
+    serves     bigint references rounds,
     -- How many first parents lead to the commit, or to where it left the branch.
     depth      bigint not null,
     feeds_history boolean not null,
@@ -72,6 +75,7 @@ create table rounds (
 );
 create index rounds_open on rounds (number) where ended_at is null;
 create index rounds_regrades on rounds (regrade_of) where regrade_of is not null;
+create index rounds_serving on rounds (serves) where serves is not null;
 create index rounds_by_commit on rounds (commit, number);
 
 -- A job is leased at most once. When it is lost, or returned by a host that is sick or paused, a new

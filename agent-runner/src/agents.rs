@@ -21,7 +21,7 @@ pub fn check_secrets(action: &Action) -> Result<(), Setback> {
         Action::Openclaw(turn) => token(turn.token_env.as_deref()).map(drop),
         Action::OdsPortal(turn) => token(turn.token_env.as_deref()).map(drop),
         Action::Model(turn) => token(turn.token_env.as_deref()).map(drop),
-        Action::Run { .. } | Action::Command(_) => Ok(()),
+        Action::Run { .. } | Action::Command(_) | Action::Replay { .. } => Ok(()),
     }
 }
 

@@ -105,6 +105,7 @@ impl Work {
             tree: tree.to_path_buf(),
             workspace: self.own_workspace.clone(),
             state: host.state.folder.clone(),
+            withheld: job.withheld.clone(),
             spool: self.spool.clone(),
             live: self.live.clone(),
             steps: host.steps.clone(),

@@ -15,6 +15,7 @@ mod lock_file;
 mod naps;
 mod pattern;
 mod process;
+mod replay;
 mod reports;
 pub mod runtime;
 mod scope;

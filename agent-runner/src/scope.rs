@@ -42,6 +42,8 @@ pub struct Scope {
     pub workspace: PathBuf,
     /// The host's state folder.
     pub state: PathBuf,
+    /// Variables that commands do not get, beside the runner's own.
+    pub withheld: Vec<String>,
     pub spool: Spool,
     pub live: Live,
     /// Shared by the host's steps at work, and exclusive during a restart of an agent.
@@ -86,7 +88,7 @@ impl Scope {
         command.current_dir(folder).env("PWD", folder).envs(self.values().environment());
         // The state folder may well be inside a checkout of another commit.
         command.env("GIT_CEILING_DIRECTORIES", &self.state);
-        for name in WITHHELD {
+        for name in WITHHELD.into_iter().chain(self.withheld.iter().map(String::as_str)) {
             command.env_remove(name);
         }
         command

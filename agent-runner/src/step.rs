@@ -12,7 +12,7 @@ use crate::{
         self, model,
         reload::{self, Prepared},
     },
-    reports,
+    replay, reports,
     runtime::blocking,
     scope::Scope,
     setback::{OrError, Setback},
@@ -44,6 +44,7 @@ pub async fn run(
         Action::Openclaw(turn) => agents::openclaw::drive(scope, turn, step.timeout).await?,
         Action::OdsPortal(turn) => agents::portal::drive(scope, turn, step.timeout).await?,
         Action::Model(turn) => agent.drive(scope, workspace, turn, step.timeout).await?,
+        Action::Replay { guard } => replay::run(scope, guard, step.timeout).await?,
     };
     match collect(scope, workspace, step, reports, &mut evidence).await {
         // The action's evidence is still worth having, and a failure in it still stands.
@@ -60,7 +61,7 @@ pub async fn run(
 /// The folder in which an action starts.
 fn start<'a>(scope: &'a Scope, action: &Action) -> &'a Path {
     match action {
-        Action::Run { .. } => &scope.tree,
+        Action::Run { .. } | Action::Replay { .. } => &scope.tree,
         Action::Command(_) | Action::Openclaw(_) | Action::OdsPortal(_) | Action::Model(_) => {
             &scope.workspace
         }

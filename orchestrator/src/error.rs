@@ -8,7 +8,9 @@ use console::style;
 use crate::{
     config::{Mistake, Mistakes},
     coordinator::LocalHostError,
-    git, store,
+    git, github,
+    qualify::conflicts::Conflicts,
+    store,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +36,9 @@ pub enum Error {
     /// The config is right, but this machine lacks something that it calls for.
     #[error(transparent)]
     Unmet(Mistakes),
+    /// A change cannot be merged. It is a result, and no fault of Muster's or of the asker's.
+    #[error("{0}")]
+    Conflict(Conflicts),
     #[error("interrupted")]
     Interrupted,
     #[error(transparent)]
@@ -46,6 +51,8 @@ pub enum Error {
     LocalHost(#[from] LocalHostError),
     #[error(transparent)]
     Browser(#[from] muster_inspector::Error),
+    #[error(transparent)]
+    GitHub(#[from] github::Failure),
     /// Another program, or a remote coordinator, could not do its part.
     #[error("{0}")]
     Outside(String),
@@ -70,6 +77,7 @@ impl Error {
     pub fn exit(&self) -> Exit {
         match self {
             Self::Input(_) | Self::Open(store::OpenError::Url) => Exit::BadInput,
+            Self::Conflict(_) => Exit::Failed,
             Self::Interrupted => Exit::Inconclusive,
             _ => Exit::Broken,
         }

@@ -13,7 +13,7 @@ use crate::{
     config::Config,
     error::Result,
     git::{self, Repository},
-    plan::Plan,
+    plan::{Plan, change::Source},
     store::{
         Db, blobs, memories,
         rounds::{self, NewRound, Planned, Purpose},
@@ -32,7 +32,7 @@ impl Order {
         Self { commit, plan, purpose: Purpose::Qualification, trigger }
     }
 
-    /// Stores the commit's tree, if no earlier round has, and finds its place on the branch.
+    /// Stores the commit's tree, and finds its place on the branch.
     pub async fn into_round(
         self,
         pool: &PgPool,
@@ -41,15 +41,7 @@ impl Order {
     ) -> Result<NewRound> {
         let Self { commit, plan, purpose, trigger } = self;
         let mut db = pool.acquire().await?;
-        let tree = match rounds::tree_of(&mut db, &commit).await? {
-            Some(tree) => tree,
-            None => {
-                let (repository, commit) = (repository.clone(), commit.clone());
-                let (blob, packed) = blocking(move || repository.pack_tree(&commit)).await?;
-                blobs::insert(&mut db, blob, packed).await?;
-                blob.digest
-            }
-        };
+        let Source { commit, subject, tree } = source(&mut db, repository, commit).await?;
         let lineage = repository.lineage(&commit, &config.project.branch)?;
         let feeds_history = lineage.is_on_branch && purpose == Purpose::Qualification;
         let at_tip = feeds_history && lineage.is_tip;
@@ -59,10 +51,24 @@ impl Order {
         let depth = lineage.depth;
         Ok(NewRound {
             project: config.project.name.clone(),
-            subject: repository.subject(&commit)?,
+            subject,
             planned: Planned { commit, tree, plan, purpose, trigger, depth, feeds_history, at_tip },
         })
     }
+}
+
+/// Stores the commit's tree, if no earlier round has.
+pub async fn source(db: &mut Db, repository: &Repository, commit: Commit) -> Result<Source> {
+    let tree = match rounds::tree_of(db, &commit).await? {
+        Some(tree) => tree,
+        None => {
+            let (repository, commit) = (repository.clone(), commit.clone());
+            let (blob, packed) = blocking(move || repository.pack_tree(&commit)).await?;
+            blobs::insert(db, blob, packed).await?;
+            blob.digest
+        }
+    };
+    Ok(Source { subject: repository.subject(&commit)?, commit, tree })
 }
 
 /// Fetches it first, if it is a URL.

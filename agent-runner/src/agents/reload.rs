@@ -102,7 +102,9 @@ impl Agent {
             Action::Openclaw(turn) => (Self::Openclaw, &turn.url, &turn.token_env),
             Action::OdsPortal(turn) => (Self::Portal, &turn.url, &turn.token_env),
             Action::Model(turn) => (Self::Model, &turn.url, &turn.token_env),
-            Action::Command(_) | Action::Run { .. } => return Ok(Self::Program),
+            Action::Command(_) | Action::Run { .. } | Action::Replay { .. } => {
+                return Ok(Self::Program);
+            }
         };
         Ok(kind(Server::at(scope, url, token_env.as_deref()).await?))
     }

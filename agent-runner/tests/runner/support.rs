@@ -96,6 +96,7 @@ impl Rig {
             workspace: None,
             workspace_from: None,
             secrets: Vec::new(),
+            withheld: Vec::new(),
             first_step: steps[0].clone(),
         };
         adjust(&mut job);

@@ -39,6 +39,9 @@ pub struct Job {
     /// Variables, in the runner's environment, whose values are redacted from all evidence.
     #[serde(default)]
     pub secrets: Vec<String>,
+    /// Variables, in the runner's environment, that the job's commands do not get.
+    #[serde(default)]
+    pub withheld: Vec<String>,
     /// Later steps come one at a time, each in answer to the evidence of the one before.
     pub first_step: Step,
 }
@@ -109,6 +112,8 @@ pub enum Action {
     OdsPortal(PortalTurn),
     /// One turn of a bare model, for which the runner is the agent.
     Model(ModelTurn),
+    /// The tree's corpus through this guard file of its base and of its head. See [`crate::replay`].
+    Replay { guard: String },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

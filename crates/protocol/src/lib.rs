@@ -8,6 +8,7 @@ mod digest;
 pub mod evidence;
 pub mod job;
 pub mod prose;
+pub mod replay;
 pub mod requirement;
 mod snapshot;
 pub mod template;
@@ -17,6 +18,6 @@ mod words;
 pub use digest::{Digest, InvalidDigest};
 pub use snapshot::{Snapshot, SnapshotError};
 pub use words::{
-    Class, Commit, DEPLOY, JobId, Outcome, Role, RoundNumber, RoundState, Trigger, UnknownWord,
-    Verdict,
+    Class, Commit, DEPLOY, JobId, Outcome, PullState, Role, RoundNumber, RoundState, Trigger,
+    UnknownWord, Verdict,
 };

@@ -119,12 +119,35 @@ words! {
         Failing = "failing",
         /// Failed and also passed, at a rate that its history, if any, explains.
         Flaky = "flaky",
+        /// A change fails the same way as its base.
+        Inherited = "inherited",
         /// The config excuses exactly this failure.
         Known = "known",
         /// The reruns allowed did not settle it.
         Undecided = "undecided",
         /// A host could not do its work.
         Host = "host",
+    }
+}
+
+words! {
+    /// What Muster has made of a pull request's head.
+    PullState {
+        /// Not looked at yet.
+        New = "new",
+        /// A draft, or left out by a label.
+        Ignored = "ignored",
+        /// It waits for a maintainer's approval.
+        Held = "held",
+        Running = "running",
+        Judged = "judged",
+        Cancelled = "cancelled",
+        Conflicting = "conflicting",
+        /// It changes no file that the config watches.
+        Unaffected = "unaffected",
+        /// No round could be made of it.
+        Refused = "refused",
+        Closed = "closed",
     }
 }
 

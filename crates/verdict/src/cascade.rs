@@ -34,6 +34,10 @@ impl Standing {
     pub(crate) fn is_excused(&self) -> bool {
         self.is_root_failure() && self.class == Some(Class::Known)
     }
+
+    pub(crate) fn is_inherited(&self) -> bool {
+        self.is_root_failure() && self.class == Some(Class::Inherited)
+    }
 }
 
 pub(crate) fn standings(round: &Round, cases: &[Vec<Case>]) -> Vec<Standing> {
@@ -54,9 +58,10 @@ pub(crate) fn standings(round: &Round, cases: &[Vec<Case>]) -> Vec<Standing> {
     standings
 }
 
-/// The standing of a cell with results of its own. A pass outweighs only a flaky or known failure.
+/// The standing of a cell with results of its own. A pass outweighs only a failure that is no fault.
 fn settled(case: &Case) -> Option<Standing> {
-    let forgiven = case.seen.passes > 0 && matches!(case.class, Some(Class::Flaky | Class::Known));
+    let forgiven = case.seen.passes > 0
+        && matches!(case.class, Some(Class::Flaky | Class::Known | Class::Inherited));
     let (outcome, reason) = match case.failures().next() {
         Some(failure) if !forgiven => (Outcome::Failed, failure.reason.clone()),
         _ if case.seen.passes > 0 => (Outcome::Passed, None),
@@ -121,7 +126,7 @@ fn unattempted(
 }
 
 /// The root of the trouble among `cells`. A failure explains more than an error, so it wins, but a
-/// known one must not excuse what something else would have blocked anyway.
+/// known or inherited one must not excuse what something else would have blocked anyway.
 fn root_among(cells: &[usize], standings: &[Standing]) -> Option<usize> {
     cells
         .iter()
@@ -131,6 +136,7 @@ fn root_among(cells: &[usize], standings: &[Standing]) -> Option<usize> {
             _ => None,
         })
         .min_by_key(|&root| {
-            (standings[root].is_excused(), standings[root].outcome != Some(Outcome::Failed))
+            let root = &standings[root];
+            (root.is_excused(), root.is_inherited(), root.outcome != Some(Outcome::Failed))
         })
 }

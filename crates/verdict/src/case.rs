@@ -129,6 +129,12 @@ impl<'a> Case<'a> {
         !self.past.open.is_some_and(others)
     }
 
+    /// A noisy scenario fails in many ways, and a few runs of the base cannot have shown them all.
+    pub fn is_inherited(&self, noisy: bool) -> bool {
+        let alike = self.failures().filter(|failure| failure.is_as_on_base).count();
+        self.cell.base_fails && alike > 0 && (noisy || alike == self.failures().count())
+    }
+
     pub fn has_only_failed(&self) -> bool {
         self.has_failed() && self.seen.passes == 0
     }

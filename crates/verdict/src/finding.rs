@@ -16,8 +16,14 @@ use crate::{
 };
 
 /// A scenario has at most one finding of each.
-const CLASSES: [Class; 5] =
-    [Class::Regression, Class::Failing, Class::Undecided, Class::Known, Class::Flaky];
+const CLASSES: [Class; 6] = [
+    Class::Regression,
+    Class::Failing,
+    Class::Undecided,
+    Class::Inherited,
+    Class::Known,
+    Class::Flaky,
+];
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {

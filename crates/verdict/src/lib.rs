@@ -28,7 +28,7 @@ pub use crate::{
     cascade::Standing,
     finding::{Count, Finding, Mend},
     memory::Memory,
-    rate::{Rate, rate},
+    rate::{Rate, chance_of_lead, rate},
     round::{Attempt, Cell, Host, Labels, LastPass, Round, Scenario},
 };
 
@@ -93,8 +93,13 @@ fn verdict(round: &Round, cases: &[Vec<Case>], standings: &[Standing]) -> Verdic
 
     let proven = |case: &Case| {
         let standing = &standings[case.index];
-        let cause = standing.root.map_or(standing, |root| &standings[root]);
-        standing.outcome == Some(Outcome::Passed) || cause.is_excused()
+        let root = standing.root.unwrap_or(case.index);
+        let scenario_of = |cell: usize| &round.scenarios[round.cells[cell].scenario];
+        // After a failed deployment nothing at all was tried, whoever is at fault.
+        let is_allowed = scenario_of(case.index).allow_blocked && scenario_of(root).name != DEPLOY;
+        standing.outcome == Some(Outcome::Passed)
+            || standings[root].is_excused()
+            || standings[root].is_inherited() && (root == case.index || is_allowed)
     };
     let acceptable = |case: &Case| match standings[case.index].outcome {
         Some(Outcome::Skipped) => true,

@@ -97,6 +97,7 @@ impl Memory {
             || record.is_some_and(|record| record.ignores_imported || current.is_none());
         Past {
             imported: if ignores_imported { &[] } else { &cell.imported },
+            control: cell.control.iter().copied().collect(),
             window: current.map_or("", |record| &record.window),
             reference: current.map(|record| record.reference).unwrap_or_default(),
             last_pass: cell.last_pass.as_ref().or(current.and_then(|of| of.last_pass.as_ref())),
@@ -108,6 +109,7 @@ impl Memory {
 /// What is remembered of one cell, as far as it holds for the cell's edition.
 pub(crate) struct Past<'a> {
     imported: &'a [bool],
+    control: Tally,
     window: &'a str,
     reference: Tally,
     pub last_pass: Option<&'a LastPass>,
@@ -122,7 +124,7 @@ impl Past<'_> {
     }
 
     pub fn baseline(&self) -> Tally {
-        let window = self.latest(WINDOW);
+        let window = self.latest(WINDOW) + self.control;
         // Mended decay leaves a reference with no window, and it stands in until that refills.
         if window.runs() < self.reference.runs() { window + self.reference } else { window }
     }

@@ -29,6 +29,21 @@ pub fn rate(passes: u32, runs: u32) -> Rate {
     Rate { passes, runs, low, high }
 }
 
+/// Fisher's exact test, one-sided: if both had the same true rate, the probability that `leader`
+/// would get at least as many of all the passes as it did.
+pub fn chance_of_lead(leader: Rate, other: Rate) -> f64 {
+    let ln_choose = |n: u32, k: u32| {
+        let ln_factorial = |n: u32| libm::lgamma(f64::from(n) + 1.0);
+        ln_factorial(n) - ln_factorial(k) - ln_factorial(n - k)
+    };
+    let passes = leader.passes + other.passes;
+    let ln_all = ln_choose(leader.runs + other.runs, passes);
+    let chance = |share| {
+        (ln_choose(leader.runs, share) + ln_choose(other.runs, passes - share) - ln_all).exp()
+    };
+    (leader.passes..=passes.min(leader.runs)).map(chance).sum::<f64>().min(1.0)
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Tally {

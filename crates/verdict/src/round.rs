@@ -47,6 +47,10 @@ pub struct Scenario {
     /// Reruns are impossible by nature, as for a deployment or an imported round, so a cell that
     /// only failed is settled.
     pub is_final: bool,
+    /// It is run on a proposed change, which does not answer for the history of the branch.
+    pub is_proposed: bool,
+    /// Whether it may go unproven for being blocked by an inherited failure.
+    pub allow_blocked: bool,
 }
 
 #[derive(Debug, Default)]
@@ -69,6 +73,10 @@ pub struct Cell {
     pub imported: Vec<bool>,
     /// For a final scenario, an earlier pass on this host, which makes a failure a regression.
     pub last_pass: Option<LastPass>,
+    /// For a proposed change, whether its base is settled as failing here.
+    pub base_fails: bool,
+    /// The base's results that are in no [`Memory`], and so add to the baseline.
+    pub control: Vec<bool>,
 }
 
 #[derive(Clone, Debug)]
@@ -80,11 +88,20 @@ pub struct Attempt {
     pub signature: Option<String>,
     /// The config's reason for excusing exactly this failure.
     pub known: Option<String>,
+    /// Whether the base of a proposed change has failed in this same way.
+    pub is_as_on_base: bool,
 }
 
 impl From<Outcome> for Attempt {
     fn from(outcome: Outcome) -> Self {
-        Self { outcome, reason: None, after_failure: false, signature: None, known: None }
+        Self {
+            outcome,
+            reason: None,
+            after_failure: false,
+            signature: None,
+            known: None,
+            is_as_on_base: false,
+        }
     }
 }
 

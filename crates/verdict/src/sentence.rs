@@ -24,6 +24,7 @@ pub(crate) fn of_scenario(
         Class::Flaky => "is flaky",
         Class::Undecided => "is undecided",
         Class::Known => "has a known failure",
+        Class::Inherited => "fails as the base does",
         _ if decayed => "has decayed",
         _ if !roots.iter().all(|case| matches!(case.basis, Basis::Open { .. })) => "fails",
         _ if roots.iter().any(|case| case.has_failed()) => "still fails",
@@ -47,7 +48,7 @@ pub(crate) fn of_scenario(
     if !finding.cascades.is_empty() {
         text += &format!(", and takes {} with it", named(&finding.cascades));
     }
-    if !scenario.gate && !matches!(finding.class, Class::Flaky | Class::Known) {
+    if !scenario.gate && !matches!(finding.class, Class::Flaky | Class::Known | Class::Inherited) {
         text += if blocks_gate {
             ", which leaves the verdict unproven though it does not gate it itself"
         } else {
@@ -67,7 +68,7 @@ fn counts(finding: &Finding, roots: &[&Case], decayed: bool) -> String {
     };
     if finding.has_baseline && !baseline.is_empty() {
         text += &format!(" against {} of {} before", baseline.passes, baseline.runs());
-    } else if !finding.has_baseline && finding.class != Class::Known {
+    } else if !finding.has_baseline && !matches!(finding.class, Class::Known | Class::Inherited) {
         text += " and no baseline";
     }
     text

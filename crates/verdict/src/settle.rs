@@ -39,11 +39,15 @@ pub(crate) fn settle(scenario: &Scenario, cases: &mut [Case], bar: f64) {
     for case in cases.iter_mut().filter(|case| case.cell.skipped.is_none()) {
         if case.is_excused() {
             case.class = Some(Class::Known);
+        } else if case.is_inherited(scenario.noisy) {
+            case.class = Some(Class::Inherited);
         } else if let Some(open) = case.past.open {
             // An optional host that is away does not hold the verdict.
             if case.host.required || !case.seen.is_empty() || case.known.is_some() {
                 recovery::review(case, open, scenario.noisy);
             }
+            // A change may mend what is broken on the branch, but does not have to.
+            case.class = case.class.filter(|_| !scenario.is_proposed || case.has_failed());
         } else if !case.seen.is_empty() {
             fresh.push(case);
         }
@@ -56,7 +60,7 @@ pub(crate) fn settle(scenario: &Scenario, cases: &mut [Case], bar: f64) {
         case.class = Some(by_results(scenario, case));
     }
     test_baselines(scenario, &mut fresh, bar);
-    if !fresh.iter().any(|case| case.class == Some(Class::Regression)) {
+    if !scenario.is_proposed && !fresh.iter().any(|case| case.class == Some(Class::Regression)) {
         test_references(scenario, &mut fresh, bar * DECAY_MARGIN);
     }
     gather(&mut fresh);

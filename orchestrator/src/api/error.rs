@@ -6,18 +6,27 @@ use axum::{
     http::{StatusCode, header},
     response::{IntoResponse, Response},
 };
-use muster_protocol::wire::{Refusal, RefusalDetail};
+use muster_protocol::wire::RefusalDetail;
+use serde::Serialize;
 
-use crate::{coordinator, error::Error, store};
+use crate::{coordinator, error::Error, qualify::conflicts::Conflicts, store};
 
 pub struct ApiError {
     status: StatusCode,
-    detail: RefusalDetail,
+    body: Body,
+}
+
+#[derive(Serialize)]
+struct Body {
+    error: RefusalDetail,
+    #[serde(flatten)]
+    conflicts: Option<Conflicts>,
 }
 
 impl ApiError {
     pub(super) fn new(status: StatusCode, code: &str, message: impl Into<String>) -> Self {
-        Self { status, detail: RefusalDetail { code: code.into(), message: message.into() } }
+        let error = RefusalDetail { code: code.into(), message: message.into() };
+        Self { status, body: Body { error, conflicts: None } }
     }
 
     pub(super) fn bad_request(message: impl Into<String>) -> Self {
@@ -48,7 +57,7 @@ impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         let challenge = (self.status == StatusCode::UNAUTHORIZED)
             .then_some([(header::WWW_AUTHENTICATE, r#"Basic realm="Muster""#)]);
-        (self.status, challenge, Json(Refusal { error: self.detail })).into_response()
+        (self.status, challenge, Json(self.body)).into_response()
     }
 }
 
@@ -62,6 +71,11 @@ impl From<Error> for ApiError {
     fn from(error: Error) -> Self {
         match error {
             Error::Input(mistakes) => Self::bad_request(mistakes.brief()),
+            Error::Conflict(conflicts) => {
+                let mut error = Self::new(StatusCode::CONFLICT, "conflict", conflicts.to_string());
+                error.body.conflicts = Some(conflicts);
+                error
+            }
             other => Self::unavailable(other.brief()),
         }
     }

@@ -3,9 +3,11 @@
 mod auth;
 mod error;
 mod evidence;
+mod github;
 mod hosts;
 mod metrics;
 mod pages;
+mod pull_requests;
 mod rounds;
 mod runner;
 
@@ -52,6 +54,7 @@ pub async fn serve(listener: TcpListener, app: App) -> io::Result<()> {
     let for_people = evidence::routes()
         .merge(rounds::routes())
         .merge(hosts::routes())
+        .merge(pull_requests::routes())
         .merge(pages::routes())
         .merge(metrics::routes());
     let for_people = match app.project {
@@ -61,6 +64,7 @@ pub async fn serve(listener: TcpListener, app: App) -> io::Result<()> {
     let router = Router::new()
         .route("/healthz", get(health))
         .merge(runner::routes())
+        .merge(github::routes())
         .merge(for_people)
         .fallback(async || ApiError::not_found("there is no such route"))
         .layer(middleware::from_fn_with_state(app.clone(), until_stopped))

@@ -21,6 +21,7 @@ use crate::{
     error::Error,
     launch::{self, Order},
     plan::{Plan, Selection},
+    qualify::Request,
     report::{Format, Report},
     store::rounds,
 };
@@ -43,12 +44,14 @@ pub struct RoundRequest {
 #[serde(default)]
 struct Asked {
     format: Format,
+    sanitize: bool,
     commit: Option<String>,
 }
 
 pub(super) fn routes() -> Router<App> {
     Router::new()
         .route("/api/v1/rounds", post(create))
+        .route("/api/v1/qualifications", post(qualify))
         .route("/api/v1/rounds/latest", get(latest))
         .route("/api/v1/rounds/{round}", get(numbered))
         .route("/api/v1/rounds/{round}/cancel", post(cancel))
@@ -69,15 +72,16 @@ async fn numbered(
     round: InPath<RoundNumber>,
     asked: Result<Query<Asked>, QueryRejection>,
 ) -> Answer<impl IntoResponse> {
-    rendered(&report(&app, round?.0).await?, asked?.format)
+    rendered(report(&app, round?.0).await?, &asked?.0)
 }
 
 async fn latest(
     app: State<App>,
     asked: Result<Query<Asked>, QueryRejection>,
 ) -> Answer<impl IntoResponse> {
-    let Query(Asked { format, commit }) = asked?;
-    let round = match &commit {
+    let Query(asked) = asked?;
+    let commit = &asked.commit;
+    let round = match commit {
         Some(name) => {
             let project = app.project()?;
             let mut db = app.coordinator.db().await?;
@@ -91,10 +95,14 @@ async fn latest(
     };
     let none =
         if commit.is_some() { "that commit has no whole round" } else { "there is no round yet" };
-    rendered(&report(&app, round.ok_or_else(|| ApiError::not_found(none))?).await?, format)
+    rendered(report(&app, round.ok_or_else(|| ApiError::not_found(none))?).await?, &asked)
 }
 
-fn rendered(report: &Report, format: Format) -> Answer<impl IntoResponse + use<>> {
+fn rendered(
+    report: Report,
+    &Asked { format, sanitize, .. }: &Asked,
+) -> Answer<impl IntoResponse + use<>> {
+    let report = if sanitize { report.into_receipt() } else { report };
     let text = report.render(format).map_err(ApiError::unavailable)?;
     // The colours are for the terminal that this server may be running in.
     let text = console::strip_ansi_codes(&text).into_owned();
@@ -106,13 +114,25 @@ async fn create(
     request: Result<Json<RoundRequest>, JsonRejection>,
 ) -> Answer<Created> {
     let Json(RoundRequest { commit, suite, hosts, scenarios, repeat }) = request?;
-    if repeat.is_some_and(|repeat| repeat.get() > Selection::MAX_REPEAT) {
-        return Err(ApiError::bad_request(format!(
-            "`repeat` is at most {}",
-            Selection::MAX_REPEAT
-        )));
-    }
     start(&app, commit.as_deref(), &Selection { suite, hosts, scenarios, repeat }).await
+}
+
+async fn qualify(
+    app: State<App>,
+    request: Result<Json<Request>, JsonRejection>,
+) -> Answer<Created> {
+    propose(&app, request?.0).await
+}
+
+async fn propose(app: &App, request: Request) -> Answer<Created> {
+    let (project, pool) = (app.project()?, app.coordinator.pool());
+    let config = project.config();
+    let proposal =
+        request.propose(&config, &launch::repository(&config, &project.state).await?).await?;
+    let round =
+        coordinator::submit(pool, &proposal.into_round(pool, &config, Trigger::Manual).await?)
+            .await?;
+    Ok((StatusCode::CREATED, Json(report(app, round).await?)))
 }
 
 async fn rerun(app: State<App>, round: InPath<RoundNumber>) -> Answer<Created> {
@@ -120,7 +140,10 @@ async fn rerun(app: State<App>, round: InPath<RoundNumber>) -> Answer<Created> {
     rounds::get(&mut db, round).await?.ok_or_else(|| no_round(round))?;
     let planned = app.coordinator.planned(&mut db, round).await?;
     drop(db);
-    start(&app, Some(planned.commit.as_str()), &planned.plan.selection).await
+    match Request::again(&planned.plan) {
+        Some(request) => propose(&app, request).await,
+        None => start(&app, Some(planned.commit.as_str()), &planned.plan.selection).await,
+    }
 }
 
 async fn start(app: &App, commit: Option<&str>, selection: &Selection) -> Answer<Created> {

@@ -3,7 +3,7 @@
 use clap::Args;
 use muster_protocol::RoundNumber;
 
-use super::{Global, output, remote::Standing};
+use super::{Global, arguments::Rendering, output, remote::Standing};
 use crate::{
     config::Mistake,
     coordinator,
@@ -24,7 +24,9 @@ impl Cancel {
             let cancel = remote.post(&format!("rounds/{number}/cancel"));
             let Standing { state, .. } = remote.json(cancel).await?;
             if global.json {
-                remote.print_report(&number.to_string(), global.format(), None).await?;
+                remote
+                    .print_report(&number.to_string(), global, Rendering::default(), None)
+                    .await?;
             } else {
                 output::print(&format!("Round {number} is {state}.\n"))?;
             }

@@ -17,7 +17,7 @@ use super::{
     Foreground, Global,
     listener::Listener,
     output::{self, note},
-    round::Round,
+    round::Prepared,
     serve::{self, Server},
     setting::with_database,
 };
@@ -69,8 +69,9 @@ impl Demo {
             refuse_other_projects(pool).await?;
             let mut reports = Vec::new();
             for commit in ["HEAD~", "HEAD"] {
-                let round = Round::on(commit, Selection::default());
-                let report = round.prepare(&config, &state, foreground).await?.play(pool).await?;
+                let round =
+                    Prepared::new(Some(commit), Selection::default(), &config, &state, foreground);
+                let report = round.await?.play(pool).await?;
                 if !global.json {
                     output::print(&(report.to_text() + "\n"))?;
                 }

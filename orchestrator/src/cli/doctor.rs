@@ -12,7 +12,7 @@ use super::{Foreground, Global, output, preflight, setting::with_database};
 use crate::{
     config::{Config, Schedule},
     error::{Exit, Result},
-    launch,
+    github, launch,
     plan::{Plan, Selection},
     report::fleet::{Fleet, HostState, HostStatus},
     store::schedules::{self, Progress},
@@ -54,6 +54,9 @@ pub(super) async fn run(global: &Global, foreground: &Foreground) -> Result<Exit
     found.add("config", Ok(plan.describe()));
     found.add("secrets", secrets(&config, &plan).map_err(|error| error.brief()));
     found.add("repository", repository(&config, &state).await.map_err(|error| error.brief()));
+    if let Some(settings) = &config.github {
+        found.add("github", github::check(settings).await.map_err(|failure| failure.to_string()));
+    }
     let browser = preflight::browser(&config, &plan, &foreground.inspector).await;
     let is_needed = plan.checks().any(|(.., check)| check.visit().is_some());
     let detail = if is_needed { "Chromium starts" } else { "no check needs one" };
@@ -86,6 +89,7 @@ pub(super) async fn run(global: &Global, foreground: &Foreground) -> Result<Exit
 fn secrets(config: &Config, plan: &Plan) -> Result<String> {
     preflight::secrets(config, plan)?;
     preflight::webhook(config)?;
+    preflight::github(config)?;
     Ok(format!(
         "{} named, and those that this machine needs are set",
         count(plan.secrets.len(), "variable")

@@ -1,9 +1,11 @@
 //! The command line: a file for each command, and the pieces that they share.
 
 mod accept;
+mod arguments;
 mod backup;
 mod bisect;
 mod cancel;
+mod conflicts;
 mod demo;
 mod doctor;
 mod evidence;
@@ -21,6 +23,7 @@ mod play;
 mod preflight;
 mod progress;
 mod prune;
+mod qualify;
 mod regrade;
 mod remote;
 mod replay;
@@ -83,6 +86,10 @@ enum Command {
     Doctor,
     /// Run a round, and print its report
     Round(round::Round),
+    /// Run a round on a change merged with its base, and judge it against the base
+    Qualify(qualify::Qualify),
+    /// Show which branches conflict with the base or with each other
+    Conflicts(conflicts::Conflicts),
     /// Run an earlier round's commit and selection again, as a new round
     Rerun(rerun::Rerun),
     /// Print the report of a stored round
@@ -130,6 +137,7 @@ impl Command {
     fn works_remotely(&self) -> bool {
         match self {
             Self::Round(_)
+            | Self::Qualify(_)
             | Self::Rerun(_)
             | Self::Report(_)
             | Self::Cancel(_)
@@ -157,6 +165,10 @@ impl Cli {
             Command::Round(round) => {
                 Foreground::run(async |fore| round.run(global, fore).await).await
             }
+            Command::Qualify(qualify) => {
+                Foreground::run(async |fore| qualify.run(global, fore).await).await
+            }
+            Command::Conflicts(conflicts) => conflicts.run(global).await,
             Command::Rerun(rerun) => {
                 Foreground::run(async |fore| rerun.run(global, fore).await).await
             }

@@ -7,6 +7,7 @@ use sqlx::PgPool;
 
 use super::{
     Foreground, Global,
+    arguments::Rendering,
     listener::Listener,
     output::{self, note},
     progress,
@@ -42,7 +43,7 @@ impl Stage<'_> {
         self.announce(number, planned, &config.project.branch).await?;
 
         let Foreground { inspector, interrupted } = foreground;
-        let reach = Reach::Round { number, hosts: &planned.plan.hosts };
+        let reach = Reach::Round { number, hosts: &planned.plan.all_hosts() };
         let service = Service { pool, state, listener, inspector, reach };
         let ended = service.run(async |coordinator| {
             if interrupted
@@ -79,7 +80,8 @@ impl Stage<'_> {
             planned.commit.short(),
             planned.plan.describe()
         ));
-        if planned.purpose == Purpose::Qualification && !planned.feeds_history {
+        let is_plain = planned.purpose == Purpose::Qualification && planned.plan.change.is_none();
+        if is_plain && !planned.feeds_history {
             note(format_args!("This commit is not on {branch}, so its results join no baseline."));
         }
         for earlier in rounds::open_before(&mut *self.pool.acquire().await?, number).await? {
@@ -92,9 +94,9 @@ impl Stage<'_> {
 }
 
 /// Prints the report, and gives the exit code of its verdict.
-pub(super) fn conclude(global: &Global, report: &Report) -> Result<Exit> {
-    if global.json { output::print_json(report) } else { output::print(&report.to_text()) }?;
-    Ok(exit_of(report.round.verdict))
+pub(super) fn conclude(global: &Global, rendering: Rendering, report: Report) -> Result<Exit> {
+    let exit = exit_of(report.round.verdict);
+    rendering.print(global, report).map(|()| exit)
 }
 
 pub(super) fn exit_of(verdict: Option<Verdict>) -> Exit {

@@ -34,6 +34,20 @@ pub(super) fn secrets(config: &Config, plan: &Plan) -> Result<(), Mistakes> {
     mistakes.none()
 }
 
+pub(super) fn github(config: &Config) -> Result<(), Mistake> {
+    let Some(github) = &config.github else { return Ok(()) };
+    let unset = |key, variable| {
+        config.place.key("github").key(key).mistake(format!("{variable} is not set"), "export it")
+    };
+    match &github.webhook_secret_env {
+        _ if github.token().is_none() => Err(unset("token_env", &github.token_env)),
+        Some(variable) if github.webhook_secret().is_none() => {
+            Err(unset("webhook_secret_env", variable))
+        }
+        _ => Ok(()),
+    }
+}
+
 pub(super) fn webhook(config: &Config) -> Result<(), Mistake> {
     let Some(Err(cause)) = config.webhook.as_ref().map(Webhook::url) else { return Ok(()) };
     Err(config

@@ -18,7 +18,7 @@ use crate::{
         attempts::AttemptId,
         hosts::{self, Awaited},
         jobs::{self, UnderWay},
-        rounds::{self, Planned},
+        rounds::{self, Errand, Planned},
     },
 };
 
@@ -50,6 +50,7 @@ struct Look {
     report: Report,
     under_way: Vec<UnderWay>,
     awaited: Vec<Awaited>,
+    errands: Vec<(Errand, RoundNumber)>,
 }
 
 impl Look {
@@ -65,6 +66,7 @@ impl Look {
             report: Report::of(&mut db, round, planned).await?,
             under_way: jobs::under_way(&mut db).await?,
             awaited: hosts::awaited(&mut db).await?,
+            errands: rounds::errands(&mut db, number).await?,
         })
     }
 
@@ -103,6 +105,7 @@ struct Display {
     width: usize,
     shown: HashSet<AttemptId>,
     missed: HashSet<(String, &'static str)>,
+    errands: HashSet<RoundNumber>,
 }
 
 impl Display {
@@ -119,6 +122,7 @@ impl Display {
             width,
             shown: HashSet::new(),
             missed: HashSet::new(),
+            errands: HashSet::new(),
         }
     }
 
@@ -134,6 +138,16 @@ impl Display {
         lines.sort();
         if !lines.is_empty() {
             note(lines.into_iter().map(|(_, line)| line).collect::<Vec<_>>().join("\n"));
+        }
+
+        for (errand, round) in look.errands.iter().filter(|(_, round)| self.errands.insert(*round))
+        {
+            let work = match errand {
+                Errand::Base => "runs the base",
+                Errand::Proof => "runs the change's tests on the base",
+                Errand::Replay => "replays the guards",
+            };
+            note(format_args!("Round {round} {work}."));
         }
 
         for ((name, host), bar) in plan.hosts.iter().zip(&self.bars) {

@@ -5,6 +5,7 @@ use muster_protocol::{RoundNumber, Trigger, evidence::Evidence};
 
 use super::{
     Foreground, Global,
+    arguments::Rendering,
     play::{Stage, conclude},
     preflight,
     setting::with_database,
@@ -60,6 +61,6 @@ impl Regrade {
             let round = NewRound { project: old.project, subject: old.subject, planned };
             Stage { config: &config, state: &state, pool, foreground }.play(&round).await
         });
-        conclude(global, &report.await?)
+        conclude(global, Rendering::default(), report.await?)
     }
 }

@@ -12,13 +12,13 @@ use url::Url;
 
 use super::{
     Global,
+    arguments::Rendering,
     output::{self, note, warn},
     play::exit_of,
 };
 use crate::{
     config::Mistake,
     error::{Error, Exit, Result},
-    report::Format,
 };
 
 /// Starting a round may take a fetch of the repository.
@@ -55,10 +55,6 @@ impl Global {
         let token = env::var("MUSTER_TOKEN").ok().map(|token| token.trim().to_owned());
         Ok(Some(Remote { client, base, token: token.filter(|token| !token.is_empty()) }))
     }
-
-    pub(super) fn format(&self) -> Format {
-        if self.json { Format::Json } else { Format::Text }
-    }
 }
 
 impl Remote {
@@ -84,6 +80,9 @@ impl Remote {
         if status.is_success() {
             return Ok(body);
         }
+        if let (StatusCode::CONFLICT, Ok(conflicts)) = (status, serde_json::from_slice(&body)) {
+            return Err(Error::Conflict(conflicts));
+        }
         let refusal = serde_json::from_slice::<Refusal>(&body).map(|it| plain(&it.error.message));
         let message = refusal.unwrap_or_else(|_| format!("{} answered {status}", self.base));
         let remedy = match status {
@@ -105,13 +104,15 @@ impl Remote {
     pub(super) async fn print_report(
         &self,
         round: &str,
-        format: Format,
+        global: &Global,
+        rendering: Rendering,
         commit: Option<&str>,
     ) -> Result<()> {
-        let format = serde_json::json!(format);
+        let format = serde_json::json!(rendering.format(global));
         let mut query = url::form_urlencoded::Serializer::new(String::new());
         query.extend_pairs(format.as_str().map(|name| ("format", name)));
         query.extend_pairs(commit.map(|name| ("commit", name)));
+        query.extend_pairs(rendering.sanitize.then_some(("sanitize", "true")));
         let report = self.bytes(self.get(&format!("rounds/{round}?{}", query.finish()))).await?;
         output::write(|out| out.write_all(&report))
     }
@@ -120,7 +121,8 @@ impl Remote {
     pub(super) async fn play(
         &self,
         start: RequestBuilder,
-        format: Format,
+        global: &Global,
+        rendering: Rendering,
         interrupted: &CancellationToken,
     ) -> Result<Exit> {
         let started = interrupted.run_until_cancelled(self.json(start)).await;
@@ -133,7 +135,7 @@ impl Remote {
                 self.json(self.post(&format!("rounds/{round}/cancel")).timeout(10 * POLL)).await?
             }
         };
-        self.print_report(&round.to_string(), format, None).await?;
+        self.print_report(&round.to_string(), global, rendering, None).await?;
         Ok(exit_of(ended.verdict))
     }
 

@@ -3,12 +3,11 @@
 use clap::Args;
 use muster_protocol::{RoundNumber, prose};
 
-use super::{Global, output};
+use super::{Global, arguments::Rendering};
 use crate::{
     config::Mistake,
-    error::{Error, Exit, Result},
-    launch,
-    report::{self, Format},
+    error::{Exit, Result},
+    launch, report,
     store::{Db, imported_files, rounds},
 };
 
@@ -19,23 +18,22 @@ pub(super) struct Report {
     /// Report this commit's latest round that was not narrowed
     #[arg(long, value_name = "REF", conflicts_with = "round", allow_hyphen_values = true)]
     commit: Option<String>,
-    #[arg(long, value_enum, default_value = "text", conflicts_with = "json")]
-    format: Format,
+    #[command(flatten)]
+    rendering: Rendering,
 }
 
 impl Report {
     pub(super) async fn run(self, global: &Global) -> Result<Exit> {
-        let format = if global.json { Format::Json } else { self.format };
         if let Some(remote) = global.remote()? {
             let round = self.round.as_deref().map(number).transpose()?;
             let round = round.map_or("latest".into(), |round| round.to_string());
-            remote.print_report(&round, format, self.commit.as_deref()).await?;
+            remote.print_report(&round, global, self.rendering, self.commit.as_deref()).await?;
             return Ok(Exit::Success);
         }
         let report = global
             .with_stored(async |pool| self.find(global, &mut *pool.acquire().await?).await)
             .await?;
-        output::print(&report.render(format).map_err(Error::io("write the report"))?)?;
+        self.rendering.print(global, report)?;
         Ok(Exit::Success)
     }
 

@@ -3,10 +3,18 @@
 use clap::Args;
 use muster_protocol::RoundNumber;
 
-use super::{Foreground, Global, play::conclude, round::Round, setting::with_database};
+use super::{
+    Foreground, Global,
+    arguments::Rendering,
+    play::{Stage, conclude},
+    qualify,
+    round::Prepared,
+    setting::with_database,
+};
 use crate::{
     config::Mistake,
     error::{Exit, Result},
+    qualify::Request,
     store::{self, rounds},
 };
 
@@ -14,6 +22,8 @@ use crate::{
 pub(super) struct Rerun {
     /// The round's number
     round: i64,
+    #[command(flatten)]
+    rendering: Rendering,
 }
 
 impl Rerun {
@@ -22,7 +32,7 @@ impl Rerun {
         let number = RoundNumber(self.round);
         if let Some(remote) = global.remote()? {
             let start = remote.post(&format!("rounds/{number}/rerun"));
-            return remote.play(start, global.format(), &foreground.interrupted).await;
+            return remote.play(start, global, self.rendering, &foreground.interrupted).await;
         }
         let config = global.config()?;
         let state = global.state(&config.project.name)?;
@@ -35,9 +45,17 @@ impl Rerun {
                 }
                 planned => planned?,
             };
-            let round = Round::on(planned.commit.as_str(), planned.plan.selection);
-            round.prepare(&config, &state, foreground).await?.play(pool).await
+            if let Some(request) = Request::again(&planned.plan) {
+                let proposal = qualify::prepare(request, &config, &state, foreground).await?;
+                return qualify::play(
+                    proposal,
+                    Stage { config: &config, state: &state, pool, foreground },
+                )
+                .await;
+            }
+            let (commit, selection) = (Some(planned.commit.as_str()), planned.plan.selection);
+            Prepared::new(commit, selection, &config, &state, foreground).await?.play(pool).await
         });
-        conclude(global, &report.await?)
+        conclude(global, self.rendering, report.await?)
     }
 }

@@ -89,5 +89,6 @@ async fn vet(config: &Config, inspector: &Inspector) -> Result<()> {
     let everything = Plan::new(config, &Selection::default())?;
     preflight::secrets(config, &everything)?;
     preflight::webhook(config)?;
+    preflight::github(config)?;
     preflight::browser(config, &everything, inspector).await
 }

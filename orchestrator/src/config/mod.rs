@@ -4,12 +4,14 @@ mod agent;
 mod chains;
 mod check;
 mod document;
+mod github;
 mod host;
 mod included;
 mod mistake;
 mod order;
 mod origins;
 mod pilot;
+mod replay;
 mod schedule;
 mod schema;
 mod source;
@@ -33,10 +35,12 @@ pub use self::{
     agent::Agent,
     chains::Placed,
     check::{Check, Visit},
+    github::GitHub,
     host::{Deploy, Host},
     mistake::{Mistake, Mistakes},
     origins::Origins,
     pilot::{Endpoint, Pilot},
+    replay::Replay,
     schedule::Schedule,
     schema::{Project, Scenario, Suite},
     source::Place,
@@ -70,6 +74,8 @@ pub struct Config {
     pub pilot: Option<Pilot>,
     pub schedules: Vec<Schedule>,
     pub webhook: Option<Webhook>,
+    pub github: Option<GitHub>,
+    pub replay: Option<Replay>,
     /// The main file, for mistakes that only show later.
     pub place: Place,
     written: IndexMap<String, Written>,
@@ -120,9 +126,11 @@ impl Config {
         validate::fleet(&main, &place, &mut mistakes);
         validate::agents(&main, &place, &mut mistakes);
         webhook::validate(&main, &place, &mut mistakes);
+        github::validate(&main, &place, &mut mistakes);
         let schedules = schedule::read(&main, &place, &mut mistakes);
         main.hosts = variants::expand(&main.hosts);
         let written = validate::scenarios(written, &main, &place, &mut mistakes);
+        replay::validate(&main, &place, &mut mistakes);
         validate::known(&main, &written, &place, &mut mistakes);
         mistakes.none()?;
         let scenarios = chains::place(&written, &main)?;
@@ -140,6 +148,8 @@ impl Config {
             known,
             pilot,
             webhook,
+            github,
+            replay,
             ..
         } = main;
         for host in hosts.values_mut() {
@@ -157,6 +167,8 @@ impl Config {
             pilot,
             schedules,
             webhook,
+            github,
+            replay,
             place,
             written,
             included,
@@ -170,10 +182,16 @@ impl Config {
         let all: IndexSet<&str> =
             (listed.chain(self.agents.values().filter_map(Agent::token_env)).map(String::as_str))
                 .chain(self.pilot.iter().flat_map(Pilot::secrets))
-                .chain(self.webhook.iter().map(|webhook| &*webhook.url_env))
+                .chain(self.own_secrets())
                 .chain(checks.flat_map(Check::secrets))
                 .collect();
         all.into_iter().map(Into::into).collect()
+    }
+
+    /// The variables that only the coordinator has a use for.
+    pub fn own_secrets(&self) -> impl Iterator<Item = &str> {
+        let webhook = self.webhook.iter().map(|webhook| &*webhook.url_env);
+        webhook.chain(self.github.iter().flat_map(GitHub::secrets))
     }
 
     /// The files that it would be read from now.

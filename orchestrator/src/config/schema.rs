@@ -11,8 +11,8 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_untagged::UntaggedEnumVisitor;
 
 use super::{
-    Agent, Allowance, Check, Deploy, Host, Known, Origins, Pilot, Webhook, schedule,
-    variants::is_named,
+    Agent, Allowance, Check, Deploy, GitHub, Host, Known, Origins, Pilot, Replay, Webhook,
+    schedule, variants::is_named,
 };
 
 #[derive(Deserialize)]
@@ -37,6 +37,8 @@ pub(super) struct MainFile {
     #[serde(default)]
     pub schedules: Vec<schedule::Written>,
     pub webhook: Option<Webhook>,
+    pub github: Option<GitHub>,
+    pub replay: Option<Replay>,
 }
 
 impl MainFile {
@@ -72,7 +74,7 @@ pub struct Project {
     pub keep_evidence: Option<Duration>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Scenario {
     pub name: String,
@@ -179,6 +181,8 @@ pub struct Suite {
     pub scenarios: Vec<String>,
     #[serde(default)]
     pub redeploy: bool,
+    #[serde(default)]
+    pub allow_blocked: bool,
     pub max_reruns: Option<u32>,
     #[serde(default, with = "humantime_serde")]
     pub max_rerun_time: Option<Duration>,

@@ -110,6 +110,13 @@ impl Coordinator {
                     .get(&job.chain)
                     .and_then(|root| root.scenario.workspace_from.clone()),
                 secrets: telemetry::with_secrets(&planned.plan.secrets),
+                withheld: planned
+                    .plan
+                    .withheld
+                    .iter()
+                    .filter(|_| settings.local)
+                    .cloned()
+                    .collect(),
                 first_step,
             }));
         }

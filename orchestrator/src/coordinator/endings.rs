@@ -103,15 +103,27 @@ impl Coordinator {
 /// Ends a round early, keeping what has finished. False if it was not open.
 pub async fn cancel(pool: &PgPool, round: RoundNumber) -> store::Result<bool> {
     let mut tx = pool.begin().await?;
-    if !rounds::lock_open(&mut tx, round).await? {
+    let was_open = cancel_in(&mut tx, round).await?;
+    tx.commit().await.map(|()| was_open)
+}
+
+/// The same, as part of a transaction. The rounds that serve it go with it.
+pub async fn cancel_in(tx: &mut Db, round: RoundNumber) -> store::Result<bool> {
+    let was_open = cancel_alone(tx, round).await?;
+    for (_, errand) in rounds::errands(tx, round).await? {
+        cancel_alone(tx, errand).await?;
+    }
+    wakes::send(tx, &Wake::All).await.map(|()| was_open)
+}
+
+async fn cancel_alone(tx: &mut Db, round: RoundNumber) -> store::Result<bool> {
+    if !rounds::lock_open(tx, round).await? {
         return Ok(false);
     }
-    let under_way = jobs::cancel_open(&mut tx, round, None).await?;
-    attempts::insert_unfinished(&mut tx, &under_way, Outcome::Cancelled, "the round was cancelled")
+    let under_way = jobs::cancel_open(tx, round, None).await?;
+    attempts::insert_unfinished(tx, &under_way, Outcome::Cancelled, "the round was cancelled")
         .await?;
-    rounds::end(&mut tx, round, RoundState::Cancelled, None).await?;
-    wakes::send(&mut tx, &Wake::All).await?;
-    tx.commit().await.map(|()| true)
+    rounds::end(tx, round, RoundState::Cancelled, None).await.map(|()| true)
 }
 
 /// The job, which must be locked, has run all of its chain that can run.

@@ -28,7 +28,7 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use uuid::Uuid;
 
 pub use self::{
-    endings::{Trouble, cancel},
+    endings::{Trouble, cancel, cancel_in},
     local::LocalHostError,
     pauses::{Command, command},
     wakes::Waiter,

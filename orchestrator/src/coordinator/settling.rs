@@ -1,14 +1,16 @@
 //! What follows when a round has nothing left to run: more evidence, or its verdict.
 
 use indexmap::IndexMap;
-use muster_protocol::{RoundNumber, RoundState};
+use muster_protocol::{RoundNumber, RoundState, Verdict};
 
-use super::Coordinator;
+use super::{Coordinator, submit_in};
 use crate::{
+    comparison::Candidate,
     judging::{Judged, Observations},
-    plan::{Plan, Work},
+    plan::{Plan, Work, change::Source},
     store::{
-        self, Db, judgements, memories, notices, reruns, rounds,
+        self, Db, comparisons, judgements, memories, notices, reruns,
+        rounds::{self, NewRound, Planned, Purpose},
         wakes::{self, Wake},
     },
 };
@@ -49,7 +51,29 @@ impl Coordinator {
             return Ok(());
         }
 
-        let judged = observations.judge(RoundState::Finished);
+        let mut judged = observations.judge(RoundState::Finished);
+        if let Some(change) = &planned.plan.change {
+            // A regrade makes do with the errands that were run for the original.
+            let original = planned.purpose.regrade_of();
+            let (plan, observations) = (&planned.plan, &observations);
+            let candidate = Candidate {
+                round: original.unwrap_or(round),
+                plan,
+                change,
+                observations,
+                judged: &judged,
+            };
+            if original.is_none() && send_on_errands(db, &candidate, &planned).await? {
+                return Ok(());
+            }
+            let comparison = candidate.compare(db).await?;
+            if judged.verdict == Some(Verdict::Qualified)
+                && comparison.proof.as_ref().is_some_and(|proof| !proof.holds)
+            {
+                judged.verdict = Some(Verdict::Inconclusive);
+            }
+            comparisons::insert(db, round, &comparison).await?;
+        }
         judgements::insert(db, round, &judged).await?;
         if planned.feeds_history {
             memories::insert(db, round, planned.depth, &judged.memories).await?;
@@ -63,6 +87,24 @@ impl Coordinator {
         }
         Ok(())
     }
+}
+
+/// Queues the rounds that a change's round must wait for, and says whether there are any.
+async fn send_on_errands(
+    db: &mut Db,
+    candidate: &Candidate<'_>,
+    served: &Planned,
+) -> store::Result<bool> {
+    let errands = candidate.errands(db).await?;
+    let has_any = !errands.is_empty();
+    let project = rounds::get(db, candidate.round).await?.ok_or(store::Error::RowNotFound)?.project;
+    for (errand, Source { commit, subject, tree }, plan) in errands {
+        let purpose = Purpose::Serving(candidate.round, errand);
+        let planned = Planned { commit: commit.clone(), tree: *tree, plan, purpose, ..*served };
+        submit_in(db, &NewRound { project: project.clone(), subject: subject.clone(), planned })
+            .await?;
+    }
+    Ok(has_any)
 }
 
 /// The cells to run again, as one job for each chain and host.

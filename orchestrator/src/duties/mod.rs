@@ -9,7 +9,7 @@ use std::{convert::Infallible, path::PathBuf, sync::Arc, time::Duration};
 
 use tokio::{sync::watch, time::sleep};
 
-use crate::{config::Config, coordinator::Coordinator, error::Result, webhook};
+use crate::{config::Config, coordinator::Coordinator, error::Result, github, webhook};
 
 const SECOND: Duration = Duration::from_secs(1);
 const LONGEST_RETRY_PAUSE: Duration = Duration::from_secs(30);
@@ -47,6 +47,7 @@ impl Project {
         let tell = async || webhook::deliver(pool).await;
         tokio::select! {
             never = every(SECOND, "the webhook cannot be told", tell) => never,
+            never = github::attend(self, pool) => never,
             never = reload::follow(self, vet) => never,
             never = every(SECOND, "schedules cannot fire", fire) => never,
             never = every(Duration::ZERO, "old schedules cannot be forgotten", forget) => never,

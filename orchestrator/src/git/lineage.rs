@@ -54,14 +54,9 @@ impl Repository {
         Ok(Some(commits))
     }
 
-    fn is_ancestor(&self, earlier: &Commit, later: &Commit) -> bool {
-        output(self.history().args([
-            "merge-base",
-            "--is-ancestor",
-            earlier.as_str(),
-            later.as_str(),
-        ]))
-        .is_ok()
+    pub fn is_ancestor(&self, earlier: &Commit, later: &Commit) -> bool {
+        output(self.git().args(["merge-base", "--is-ancestor", earlier.as_str(), later.as_str()]))
+            .is_ok()
     }
 
     /// `from` and its first parents, newest first, down to but without `until`.

@@ -3,7 +3,10 @@
 //! Muster works in a bare repository of its own, and only ever reads the user's. Everything here
 //! blocks.
 
+mod compose;
 mod lineage;
+mod merge;
+mod remote;
 
 use std::{
     ffi::OsStr,
@@ -19,6 +22,10 @@ use muster_protocol::{
     prose,
 };
 
+pub use self::{
+    merge::Merge,
+    remote::{Login, is_url},
+};
 use crate::store::blobs::Packed;
 
 #[derive(Debug, thiserror::Error)]
@@ -39,17 +46,31 @@ pub struct Repository {
     own: PathBuf,
     /// The user's repository, if it is on this machine. Ours then borrows its objects.
     local: Option<Local>,
+    /// As the config names it.
+    origin: String,
+    login: Option<Login>,
 }
 
 #[derive(Clone)]
 struct Local {
     folder: PathBuf,
     objects: String,
+    /// The file that says where its history is cut, if it is.
+    shallow: PathBuf,
 }
 
 impl Repository {
     /// `repo` is a URL, which is fetched now, or a path relative to `base`.
     pub fn open(repo: &str, base: &Path, state: &Path) -> Result<Self, Error> {
+        Self::open_as(None, repo, base, state)
+    }
+
+    pub fn open_as(
+        login: Option<Login>,
+        repo: &str,
+        base: &Path,
+        state: &Path,
+    ) -> Result<Self, Error> {
         let local = if is_url(repo) { None } else { Some(Local::at(base, repo)?) };
         let format = match &local {
             Some(local) => output(git(&local.folder).args(["rev-parse", "--show-object-format"]))?,
@@ -61,8 +82,7 @@ impl Repository {
         let unusable = |cause| Error::State { folder: own.clone(), cause };
 
         fs::create_dir_all(own.join("info")).map_err(unusable)?;
-        let lock = File::create(own.join("muster.lock")).map_err(unusable)?;
-        lock.lock().map_err(unusable)?;
+        let _lock = lock(&own)?;
         let attributes = own.join("info/attributes");
         if !attributes.exists() {
             output(git(&own).args(["init", "--bare", "--template=", "--object-format", &format]))?;
@@ -70,17 +90,9 @@ impl Repository {
             fs::write(attributes, "* -export-ignore -export-subst\n").map_err(unusable)?;
         }
 
-        let repository = Self { own, local };
+        let repository = Self { own, local, origin: repo.to_owned(), login };
         if repository.local.is_none() {
-            let stall = ["-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=60"];
-            let refs = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"];
-            output(
-                repository
-                    .git()
-                    .args(stall)
-                    .args(["fetch", "--quiet", "--prune", "--", repo])
-                    .args(refs),
-            )?;
+            repository.fetch(&["refs/heads/*", "refs/tags/*"])?;
         }
         Ok(repository)
     }
@@ -91,6 +103,9 @@ impl Repository {
 
     /// None if the name means no commit, or more than one.
     pub fn resolve(&self, name: &str) -> Result<Option<Commit>, Error> {
+        if name.contains('\0') {
+            return Ok(None);
+        }
         let mut git = self.history();
         git.args([
             "rev-parse",
@@ -169,7 +184,11 @@ impl Repository {
     fn git(&self) -> Command {
         let mut git = git(&self.own);
         git.env("GIT_DIR", &self.own);
-        git.envs(self.local.iter().map(|local| ("GIT_OBJECT_DIRECTORY", &local.objects)));
+        if let Some(Local { objects, shallow, .. }) = &self.local {
+            // In quotes, since a colon would otherwise end the path.
+            let quoted = format!("\"{}\"", objects.replace('\\', r"\\").replace('"', "\\\""));
+            git.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted).env("GIT_SHALLOW_FILE", shallow);
+        }
         git
     }
 }
@@ -185,14 +204,17 @@ impl Local {
                 "{path} is only a folder inside another repository"
             )));
         }
-        let objects = ["rev-parse", "--path-format=absolute", "--git-path", "objects"];
-        Ok(Self { objects: output(git(&folder).args(objects))?, folder })
+        let path_of = |name| {
+            output(git(&folder).args(["rev-parse", "--path-format=absolute", "--git-path", name]))
+        };
+        Ok(Self { objects: path_of("objects")?, shallow: path_of("shallow")?.into(), folder })
     }
 }
 
-/// Git's own rule: a colon before any slash is a scheme or an SSH host.
-fn is_url(repo: &str) -> bool {
-    repo.split('/').next().is_some_and(|first| first.contains(':'))
+/// Keeps other processes from fetching into Muster's repository meanwhile.
+fn lock(own: &Path) -> Result<File, Error> {
+    let lock = File::create(own.join("muster.lock")).and_then(|file| file.lock().map(|()| file));
+    lock.map_err(|cause| Error::State { folder: own.to_owned(), cause })
 }
 
 /// Git in `folder`, whichever repository the environment points to: Muster may run from a hook.

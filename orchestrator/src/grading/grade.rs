@@ -4,8 +4,12 @@ use muster_inspector::Moment;
 use muster_protocol::{Digest, Outcome, prose};
 use serde::{Deserialize, Serialize};
 
-use super::{MAX_REASON_CHARS, Signature, Tests, signature::Gist};
+use super::{
+    MAX_REASON_CHARS, Signature, Tests,
+    signature::{Gist, REPORT},
+};
 
+#[derive(Clone)]
 pub struct Graded {
     pub outcome: Outcome,
     pub grade: Grade,
@@ -32,6 +36,16 @@ pub struct Grade {
 impl Grade {
     pub fn because(reason: &str) -> Self {
         Self { reason: Some(prose::excerpt(reason, MAX_REASON_CHARS)), ..Self::default() }
+    }
+
+    /// Whether this failure is `other`, or only a part of it: some of the same tests, and no more.
+    pub fn fails_within(&self, other: &Self) -> bool {
+        let Some((ours, theirs)) = self.signature.as_ref().zip(other.signature.as_ref()) else {
+            return false;
+        };
+        let tests = self.tests.as_ref().zip(other.tests.as_ref());
+        ours.id == theirs.id
+            || ours.check == REPORT && tests.is_some_and(|(ours, theirs)| ours.fail_within(theirs))
     }
 
     /// Takes its reason from its checks, and gives their outcome with the telling one's output.

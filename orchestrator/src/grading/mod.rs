@@ -22,7 +22,7 @@ use self::{grade::Attachments, log::Turns};
 pub use self::{
     grade::{Grade, Graded},
     signature::Signature,
-    test_reports::{Counts, Tests, stored_report},
+    test_reports::{Counts, FailedTest, Tests, stored_report, test_title},
 };
 use crate::{
     config::{Check, Scenario},

@@ -16,6 +16,8 @@ use super::{Grade, MAX_REASON_CHARS, grade::CheckResult};
 /// Output whose last line is the same for every failure usually has one of these in an earlier one.
 const TELLING_WORDS: [&str; 5] = ["error", "fail", "panic", "assert", "exception"];
 const MAX_TELLING_LINES: usize = 500;
+/// The `check` of a failure that is its tests' alone.
+pub(super) const REPORT: &str = "report";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Signature {
@@ -84,7 +86,7 @@ impl Signature {
                 Some(tests) => {
                     let names = unordered(tests.failures.iter().map(|test| &*test.name).collect());
                     (
-                        "report".into(),
+                        REPORT.into(),
                         Some(format!("{}_failed", tests.counts.failed)),
                         None,
                         Vec::from_iter(names),

@@ -4,6 +4,7 @@ use std::fmt;
 
 use muster_protocol::{Digest, Outcome, prose, template::Template};
 use muster_transcript::test_report::{self, TestReport};
+use muster_verdict::signature::mask;
 use serde::{Deserialize, Serialize};
 
 use super::{Checked, Grader, Objection};
@@ -15,7 +16,7 @@ use crate::{
 /// The reports themselves have the rest.
 const LISTED_FAILURES: usize = 20;
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Counts {
     pub total: usize,
     pub passed: usize,
@@ -59,6 +60,18 @@ pub struct FailedTest {
     pub message: Option<String>,
 }
 
+impl FailedTest {
+    pub fn title(&self) -> String {
+        test_title(&self.suite, &self.name)
+    }
+}
+
+/// The same for one test on any commit, though some reporters name it by a path in the commit's tree.
+pub fn test_title(suite: &str, name: &str) -> String {
+    let steady = |text: &str| if text.starts_with('/') { mask(text) } else { text.to_owned() };
+    if suite.is_empty() { steady(name) } else { format!("{} > {}", steady(suite), steady(name)) }
+}
+
 impl fmt::Display for FailedTest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let suite =
@@ -84,6 +97,13 @@ impl Tests {
                 }
             });
         self.failures.extend(failures.take(LISTED_FAILURES - self.failures.len()));
+    }
+
+    /// False if there are more failures than are listed, since the rest may be new.
+    pub(super) fn fail_within(&self, other: &Self) -> bool {
+        let is_shared =
+            |test: &FailedTest| other.failures.iter().any(|theirs| theirs.title() == test.title());
+        self.counts.failed == self.failures.len() && self.failures.iter().all(is_shared)
     }
 
     /// Why these tests are not a pass, if they are not.

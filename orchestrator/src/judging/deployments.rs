@@ -65,6 +65,10 @@ impl Observations<'_> {
                         .map(|attempt| self.blamed(name, attempt, round.state.is_over()))
                         .collect(),
                     last_pass: self.last_good(name).cloned(),
+                    base_fails: self
+                        .base
+                        .get(&(DEPLOY.into(), name.clone()))
+                        .is_some_and(|base| base.fails),
                     ..Default::default()
                 }
             }));

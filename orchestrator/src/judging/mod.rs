@@ -1,6 +1,7 @@
 //! Puts what a round has stored before the judge.
 
 mod deployments;
+pub mod results;
 mod seeds;
 
 use std::collections::{HashMap, HashSet};
@@ -8,6 +9,7 @@ use std::collections::{HashMap, HashSet};
 use muster_protocol::{Class, DEPLOY, Outcome, RoundNumber, RoundState, Verdict, wire::Fault};
 use muster_verdict::{self as verdict, Finding, LastPass, Memory, Mend};
 
+use self::results::CellResult;
 use crate::{
     plan::Plan,
     store::{
@@ -20,7 +22,7 @@ use crate::{
 };
 
 /// By scenario and host.
-type ByCell<T> = HashMap<(String, String), T>;
+pub type ByCell<T> = HashMap<(String, String), T>;
 
 pub struct Observations<'a> {
     number: RoundNumber,
@@ -28,6 +30,8 @@ pub struct Observations<'a> {
     /// Oldest first.
     pub attempts: Vec<Attempt>,
     pub faults: HashMap<String, Fault>,
+    /// For a change, what is known of its base. It comes with the history.
+    pub base: ByCell<CellResult>,
     history: History,
 }
 
@@ -107,6 +111,7 @@ impl<'a> Observations<'a> {
             planned,
             attempts,
             faults: hosts::faults(db, number).await?.into_iter().collect(),
+            base: ByCell::new(),
             history: History::default(),
         })
     }
@@ -124,6 +129,9 @@ impl<'a> Observations<'a> {
             None => Vec::new(),
         };
         let undecided = findings.into_iter().filter(|finding| finding.class == Class::Undecided);
+        if let Some(change) = &plan.change {
+            self.base = results::of_base(db, earlier_than, plan, change).await?;
+        }
         self.history = History {
             undecided: undecided.filter_map(|finding| finding.scenario).collect(),
             memories: memories::recall(db, &scenarios, *depth, before).await?,
@@ -161,6 +169,8 @@ impl<'a> Observations<'a> {
                 reruns_left: plan.allowance.max_reruns.saturating_sub(spent),
                 memory: self.history.memories.get(name).cloned().unwrap_or_default(),
                 is_final,
+                is_proposed: plan.change.is_some(),
+                allow_blocked: plan.allow_blocked,
             });
             for (index, host) in plan.hosts.keys().enumerate() {
                 let skipped = plan.skipped.get(name).is_some_and(|hosts| hosts.contains(host));
@@ -174,7 +184,12 @@ impl<'a> Observations<'a> {
                     .collect();
                 positions.insert((name.as_str(), host.as_str()), round.cells.len());
                 let key = (name.clone(), host.clone());
+                let base = self.base.get(&key);
+                let control =
+                    base.filter(|base| !base.is_remembered && base.outcome != Outcome::Blocked);
                 round.cells.push(verdict::Cell {
+                    base_fails: base.is_some_and(|base| base.fails),
+                    control: control.into_iter().flat_map(CellResult::passes).collect(),
                     scenario: round.scenarios.len() - 1,
                     host: index,
                     skipped: skipped.then(|| format!("{host} is not among this scenario's hosts")),
@@ -201,7 +216,11 @@ impl<'a> Observations<'a> {
                 continue;
             };
             let signature = graded.grade.signature.as_ref().map(|signature| signature.id.clone());
-            by_cell.entry((scenario.clone(), host.clone())).or_default().push(verdict::Attempt {
+            let key = (scenario.clone(), host.clone());
+            let is_as_on_base =
+                self.base.get(&key).is_some_and(|base| base.has_failed_like(&graded.grade));
+            by_cell.entry(key).or_default().push(verdict::Attempt {
+                is_as_on_base,
                 outcome: graded.outcome,
                 reason: graded.grade.reason.clone(),
                 after_failure: ran_after_failure(plan, attempt, &passes),

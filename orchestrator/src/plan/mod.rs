@@ -1,5 +1,6 @@
 //! A round's plan: the part of the config that it runs, frozen when the round is created.
 
+pub mod change;
 mod editions;
 mod planner;
 mod steps;
@@ -12,6 +13,7 @@ use std::{
 
 use indexmap::{IndexMap, map::serde_seq};
 use muster_protocol::{Digest, RoundNumber, prose};
+use muster_verdict::Labels;
 use serde::{Deserialize, Serialize};
 
 pub use self::{
@@ -22,7 +24,7 @@ use crate::config::{
     Agent, Allowance, Check, Host, Known, Origins, Pilot, Placed, Webhook, is_named, runner_of,
 };
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Plan {
     pub selection: Selection,
     // Stored as lists, because jsonb does not keep the order of keys.
@@ -35,11 +37,19 @@ pub struct Plan {
     pub skipped: BTreeMap<String, Vec<String>>,
     pub agents: BTreeMap<String, Agent>,
     pub secrets: Vec<String>,
+    /// Variables of the coordinator's that the jobs of local hosts must not inherit.
+    pub withheld: Vec<String>,
     pub origins: Origins,
     pub pilot: Option<Pilot>,
     pub webhook: Option<Webhook>,
     pub dashboard_url: Option<String>,
     pub redeploy: bool,
+    pub allow_blocked: bool,
+    pub left_out: LeftOut,
+    /// Set if the commit is a change merged with its base.
+    pub change: Option<change::Change>,
+    /// Set if the one scenario is a replay through this guard file.
+    replayed_guard: Option<String>,
     /// How many times each chain runs before any rerun.
     pub repeat: NonZeroU32,
     pub allowance: Allowance,
@@ -51,8 +61,15 @@ pub struct Plan {
     index: OnceLock<Index>,
 }
 
+/// What the config has and the round does not.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct LeftOut {
+    pub scenarios: Vec<String>,
+    pub hosts: Vec<(String, Labels)>,
+}
+
 /// Worked out once, so that the cost of one job does not grow with the round.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct Index {
     /// Positions in [`Plan::scenarios`] by chain.
     chains: HashMap<String, Vec<usize>>,
@@ -71,6 +88,12 @@ impl Plan {
     pub fn work(&self) -> impl Iterator<Item = Work<'_>> {
         let roots = self.scenarios.values().filter(|placed| placed.scenario.continues.is_none());
         roots.flat_map(|root| root.hosts.iter().map(|host| Work { chain: &root.chain, host }))
+    }
+
+    /// Each as its scenario and its host.
+    pub fn cells(&self) -> impl Iterator<Item = (&str, &str)> {
+        (self.scenarios.iter())
+            .flat_map(|(name, placed)| placed.hosts.iter().map(move |host| (&**name, &**host)))
     }
 
     /// The scenarios of a job, in the order in which they run.

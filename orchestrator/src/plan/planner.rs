@@ -10,7 +10,7 @@ use chrono::{DateTime, Utc};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Plan, editions::definitions};
+use super::{LeftOut, Plan, editions::definitions};
 use crate::config::{Allowance, Config, Known, Mistake, Placed, is_named};
 
 /// What a round is asked to run. An empty list narrows nothing.
@@ -37,6 +37,10 @@ impl Selection {
 
 impl Plan {
     pub fn new(config: &Config, selection: &Selection) -> Result<Self, Mistake> {
+        if selection.repeat.is_some_and(|repeat| repeat.get() > Selection::MAX_REPEAT) {
+            let message = format!("`repeat` is at most {}", Selection::MAX_REPEAT);
+            return Err(Mistake::new(message, "ask for fewer"));
+        }
         let cells = with_prerequisites(config, chosen_cells(config, selection)?);
         let has_cell = |scenario: &str, host: &str| cells.contains(&(scenario, host));
 
@@ -65,6 +69,17 @@ impl Plan {
 
         let suite = selection.suite.as_ref().map(|suite| &config.suites[suite]);
         let Allowance { max_reruns, max_rerun_time } = config.allowance;
+        let left_out = LeftOut {
+            scenarios: config
+                .scenarios
+                .keys()
+                .filter(|name| !scenarios.contains_key(*name))
+                .cloned()
+                .collect(),
+            hosts: (config.hosts.iter().filter(|(name, _)| !hosts.contains_key(*name)))
+                .map(|(name, host)| (name.clone(), host.labels.clone()))
+                .collect(),
+        };
         Ok(Self {
             selection: selection.clone(),
             definitions: definitions(&scenarios),
@@ -73,11 +88,16 @@ impl Plan {
             skipped,
             agents,
             secrets: config.secrets(),
+            withheld: config.own_secrets().map(Into::into).collect(),
             origins: config.project.origins.clone(),
             pilot: config.pilot.clone(),
             webhook: config.webhook.clone(),
             dashboard_url: config.project.dashboard_url.clone(),
             redeploy: suite.is_some_and(|suite| suite.redeploy),
+            allow_blocked: suite.is_some_and(|suite| suite.allow_blocked),
+            left_out,
+            change: None,
+            replayed_guard: None,
             repeat: selection.repeat.unwrap_or(NonZeroU32::MIN),
             allowance: Allowance {
                 max_reruns: suite.and_then(|suite| suite.max_reruns).unwrap_or(max_reruns),

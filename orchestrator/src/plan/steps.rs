@@ -169,6 +169,9 @@ impl<'a> JobContext<'a> {
     }
 
     fn action(&self, placed: &Placed) -> Option<Action> {
+        if let Some(guard) = self.plan.replayed_guard.clone() {
+            return Some(Action::Replay { guard });
+        }
         let Some(prompt) = placed.scenario.prompt.clone() else {
             return Some(Action::Run { line: placed.scenario.run.clone()? });
         };

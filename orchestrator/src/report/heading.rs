@@ -22,6 +22,8 @@ pub struct Heading {
     pub purpose: &'static str,
     pub trigger: Option<Trigger>,
     pub repeat: u32,
+    /// The round of the change for whose sake this one was run.
+    pub serves: Option<RoundNumber>,
     /// The round whose evidence this one graded again, and the latest to do so for this one.
     pub regrade_of: Option<RoundNumber>,
     pub regraded_as: Option<RoundNumber>,
@@ -80,6 +82,7 @@ impl From<Round> for Heading {
             purpose: round.purpose.as_str(),
             trigger: Some(round.trigger),
             repeat: 1,
+            serves: round.purpose.serves(),
             regrade_of: round.purpose.regrade_of(),
             regraded_as: None,
             verdict: round.verdict,

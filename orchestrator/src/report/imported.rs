@@ -89,6 +89,7 @@ impl Report {
             purpose: "imported",
             trigger: None,
             repeat: 1,
+            serves: None,
             regrade_of: None,
             regraded_as: None,
             verdict,
@@ -107,6 +108,11 @@ impl Report {
             mends: Vec::new(),
             signatures: Vec::new(),
             bisections: Vec::new(),
+            change: None,
+            comparison: None,
+            not_run: None,
+            left_out: Default::default(),
+            dashboard_url: None,
         }))
     }
 }
@@ -225,11 +231,9 @@ impl Fleet<'_> {
                     let after_failure = !prerequisites.iter().all(has_passed);
                     let seen = |one: &Attempt| {
                         Some(verdict::Attempt {
-                            outcome: one.outcome?,
                             reason: one.grade.reason.clone(),
                             after_failure,
-                            signature: None,
-                            known: None,
+                            ..one.outcome?.into()
                         })
                     };
                     cells.push(verdict::Cell {

@@ -20,6 +20,16 @@ impl Report {
             suite.add_test_cases(self.cells.iter().filter(|cell| cell.host == host.name).map(case));
             report.add_test_suite(suite);
         }
+        // Without this, a report with no red case could have a verdict that is not green.
+        if let Some(proof) = self.comparison.as_ref().and_then(|it| it.proof.as_ref()) {
+            let status = match proof.holds {
+                true => TestCaseStatus::success(),
+                false => TestCaseStatus::non_success(NonSuccessKind::Error),
+            };
+            let mut suite = TestSuite::new("change");
+            suite.add_test_case(TestCase::new("its tests fail without it", status));
+            report.add_test_suite(suite);
+        }
         report.to_string()
     }
 }

@@ -1,11 +1,15 @@
 //! The round document. Text, JSON, Markdown, JUnit and HTML are all renderings of this one value.
 
+mod change;
+mod conflicts;
 pub mod fleet;
 mod format;
 mod heading;
 mod imported;
 mod junit;
-mod markdown;
+pub mod markdown;
+mod receipt;
+mod sentence;
 mod stored;
 mod text;
 
@@ -16,12 +20,14 @@ use muster_protocol::{Digest, Outcome, RoundNumber, prose, wire::Fault};
 use muster_verdict::{Finding, Labels, Mend, Rate, rate};
 use serde::{Serialize, Serializer};
 
-pub use self::{format::Format, heading::Heading};
+pub use self::{format::Format, heading::Heading, receipt::NotRun};
 use crate::{
     bisection::Found,
+    comparison::Comparison,
     config::{runner_of, variant_of},
     grading::{Grade, Signature},
     judging::JudgedCell,
+    plan::{LeftOut, change::Refs},
     store::attempts,
 };
 
@@ -37,6 +43,17 @@ pub struct Report {
     pub signatures: Vec<Sighted>,
     /// Of its new regressions, if its schedule asked for them. They come after its verdict.
     pub bisections: Vec<Found>,
+    /// Set if the commit is a change merged with its base.
+    pub change: Option<Refs>,
+    /// For a change, once its round has finished.
+    pub comparison: Option<Comparison>,
+    /// Only in a receipt.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub not_run: Option<Vec<NotRun>>,
+    #[serde(skip)]
+    left_out: LeftOut,
+    #[serde(skip)]
+    dashboard_url: Option<String>,
 }
 
 #[derive(Serialize)]

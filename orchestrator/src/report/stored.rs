@@ -9,7 +9,7 @@ use super::{Attempt, Cell, Heading, Host, Report, Sighted};
 use crate::{
     judging::Observations,
     store::{
-        self, Db, attempts, bisections, judgements, regrades,
+        self, Db, attempts, bisections, comparisons, judgements, regrades,
         rounds::{self, Planned},
     },
 };
@@ -73,7 +73,21 @@ impl Report {
         let regraded_as = regrades::latest_of(db, number).await?;
         let round = Heading { repeat: planned.plan.repeat.get(), regraded_as, ..round.into() };
         let bisections = bisections::of_round(db, number).await?;
-        Ok(Self { round, hosts, cells: cells.collect(), findings, mends, signatures, bisections })
+        let plan = &planned.plan;
+        Ok(Self {
+            round,
+            hosts,
+            cells: cells.collect(),
+            findings,
+            mends,
+            signatures,
+            bisections,
+            change: plan.change.as_ref().map(|change| change.refs.clone()),
+            comparison: comparisons::get(db, number).await?,
+            not_run: None,
+            left_out: plan.left_out.clone(),
+            dashboard_url: plan.dashboard_url.clone(),
+        })
     }
 }
 

@@ -14,7 +14,8 @@ const GAP: &str = "  ";
 
 impl Report {
     pub fn to_text(&self) -> String {
-        let mut lines = vec![self.heading(), String::new()];
+        let mut lines = vec![self.heading()];
+        lines.extend(self.merge().map(|merge| plain(&merge)).into_iter().chain([String::new()]));
         lines.extend(self.matrix());
         let remarks = self.remarks();
         lines.extend((!remarks.is_empty()).then(String::new).into_iter().chain(remarks));
@@ -31,6 +32,18 @@ impl Report {
         for found in &self.bisections {
             lines.push(String::new());
             lines.extend(found.to_text().lines().map(plain));
+        }
+        for section in self.sections() {
+            lines.extend([String::new(), style(section.title).bold().to_string()]);
+            for item in section.items {
+                lines.push(format!("{GAP}{}", plain(&item.text)));
+                lines.extend(
+                    item.details.iter().map(|detail| format!("{GAP}{GAP}{}", plain(detail))),
+                );
+            }
+        }
+        if self.comparison.is_some() && self.round.verdict != Some(Verdict::Failed) {
+            lines.extend([String::new(), plain(&self.sentence())]);
         }
         let status = match self.round.verdict {
             Some(Verdict::Qualified) => Style::new().green(),

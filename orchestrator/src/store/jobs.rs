@@ -215,7 +215,7 @@ pub async fn expired(db: &mut Db, reachable_for: Duration) -> Result<Vec<Lapsed>
 pub async fn any_open(db: &mut Db, runner: &str, horizon: RoundNumber) -> Result<bool> {
     sqlx::query_scalar!(
         r#"select exists (
-               select from rounds where number <= $2 and ended_at is null and $1 = any(local_hosts)
+               select from rounds where coalesce(serves, number) <= $2 and ended_at is null and $1 = any(local_hosts)
                   and (exists (select from jobs where round = number and runner = $1 and ended_at is null)
                        or not exists (select from jobs where round = number and ended_at is null))
            ) as "any!""#,

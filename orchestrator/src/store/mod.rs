@@ -7,6 +7,7 @@ pub mod attempts;
 pub mod backups;
 pub mod bisections;
 pub mod blobs;
+pub mod comparisons;
 mod database;
 pub mod gauges;
 pub mod hosts;
@@ -18,7 +19,9 @@ pub mod judgements;
 pub mod live_outputs;
 pub mod memories;
 pub mod notices;
+pub mod outbox;
 pub mod pruning;
+pub mod pull_requests;
 pub mod queue;
 pub mod regrades;
 pub mod reruns;
@@ -55,6 +58,7 @@ enum LockSpace {
     Memories = 0x4d75_0004,
     Bisections = 0x4d75_0005,
     Traces = 0x4d75_0006,
+    GitHub = 0x4d75_0007,
 }
 
 impl LockSpace {

@@ -33,7 +33,8 @@ pub(super) fn handicap(purpose: Purpose, trigger: Trigger) -> Duration {
 ///
 /// - A host has jobs of one commit and variant at a time, and no more than its slots.
 /// - It does not leave its commit while a round that started earlier has a failure there, which
-///   that round may want to run again. The order of starts keeps two rounds from holding each other.
+///   that round may want to run again. The order of starts keeps two rounds from holding each other,
+///   and one that waits for another round holds nothing.
 /// - One chain runs once at a time, and after all that it waits for.
 /// - A sick host gets a job when its next try is due, or for a round that is newer than its last.
 ///
@@ -50,10 +51,12 @@ pub async fn next_for(
              (select id from busy where claim = $2 limit 1),
              (select next.id
               from hosts
-              join rounds on rounds.ended_at is null and rounds.number <= $3
+              join rounds on rounds.ended_at is null and coalesce(rounds.serves, rounds.number) <= $3
                          and (rounds.commit = hosts.commit or not exists (select from busy) and not exists (
                              select from rounds held join attempts on attempts.round = held.number
-                             where held.ended_at is null and held.number <= $3
+                             where held.ended_at is null and coalesce(held.serves, held.number) <= $3
+                               and not exists (
+                                   select from rounds errand where errand.serves = held.number and errand.ended_at is null)
                                and held.started_at < coalesce(rounds.started_at, 'infinity')
                                and held.commit = hosts.commit and outcome = 'failed'
                                and split_part(attempts.host, '/', 1) = $1))

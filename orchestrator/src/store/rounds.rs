@@ -1,9 +1,12 @@
 //! Rounds.
 
+mod purpose;
+
 use chrono::{DateTime, Utc};
 use muster_protocol::{Commit, Digest, RoundNumber, RoundState, Trigger, Verdict};
 use sqlx::types::Json;
 
+pub use self::purpose::{Errand, Purpose};
 use super::{Db, LockSpace, Result, jsonb, parse, parse_optional, queue, storable};
 use crate::{config::runner_of, plan::Plan};
 
@@ -40,37 +43,6 @@ pub struct Planned {
     pub at_tip: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Purpose {
-    Qualification,
-    /// One probe of `muster bisect`.
-    Bisection,
-    /// This earlier round's evidence under later checks.
-    Regrade(RoundNumber),
-}
-
-impl Purpose {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Qualification => "qualification",
-            Self::Bisection => "bisection",
-            Self::Regrade(_) => "regrade",
-        }
-    }
-
-    pub fn regrade_of(self) -> Option<RoundNumber> {
-        if let Self::Regrade(round) = self { Some(round) } else { None }
-    }
-
-    fn stored(purpose: &str, regrade_of: Option<i64>) -> Self {
-        match regrade_of {
-            Some(round) => Self::Regrade(round.into()),
-            None if purpose == Self::Bisection.as_str() => Self::Bisection,
-            None => Self::Qualification,
-        }
-    }
-}
-
 pub struct NewRound {
     pub project: String,
     pub subject: String,
@@ -86,9 +58,9 @@ pub async fn insert(db: &mut Db, round: &NewRound) -> Result<RoundNumber> {
     LockSpace::RoundNumbers.lock(db).await?;
     sqlx::query_scalar!(
         "insert into rounds (number, project, commit, subject, suite, partial, tree, plan, hosts, local_hosts,
-                             purpose, trigger, regrade_of, depth, feeds_history, at_tip, due_at)
+                             purpose, trigger, regrade_of, depth, feeds_history, at_tip, due_at, serves)
          select coalesce(max(number), 0) + 1, $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13,
-                $14, $15, now() + make_interval(secs => $16)
+                $14, $15, now() + make_interval(secs => $16), $17
          from rounds
          returning number",
         round.project,
@@ -107,20 +79,21 @@ pub async fn insert(db: &mut Db, round: &NewRound) -> Result<RoundNumber> {
         feeds_history,
         at_tip,
         queue::handicap(*purpose, *trigger).as_secs_f64(),
+        purpose.serves().map(|round| round.0),
     )
     .fetch_one(db)
     .await
     .map(RoundNumber)
 }
 
-/// The round of this number, or else the newest `limit` that are no probes of a bisection.
+/// The round of this number, or else the newest `limit` that were asked for in their own right.
 async fn select(db: &mut Db, number: Option<RoundNumber>, limit: i64) -> Result<Vec<Round>> {
     sqlx::query!(
         "select number, project, commit, subject, suite, state, partial, purpose, regrade_of, verdict,
-                trigger, created_at, ended_at
+                serves, trigger, created_at, ended_at
          from rounds
          where number between coalesce($1::bigint, 0) and coalesce($1, 9223372036854775807)
-           and ($1 is not null or purpose <> 'bisection')
+           and ($1 is not null or purpose <> 'bisection' and serves is null)
          order by number desc limit $2",
         number.map(|number| number.0),
         limit,
@@ -134,7 +107,7 @@ async fn select(db: &mut Db, number: Option<RoundNumber>, limit: i64) -> Result<
             suite: row.suite,
             state: parse(&row.state)?,
             partial: row.partial,
-            purpose: Purpose::stored(&row.purpose, row.regrade_of),
+            purpose: Purpose::stored(&row.purpose, row.regrade_of, row.serves),
             trigger: parse(&row.trigger)?,
             verdict: parse_optional(row.verdict)?,
             created_at: row.created_at,
@@ -156,7 +129,7 @@ pub async fn get(db: &mut Db, number: RoundNumber) -> Result<Option<Round>> {
 pub async fn planned(db: &mut Db, number: RoundNumber) -> Result<Planned> {
     sqlx::query!(
         r#"select commit, tree, plan as "plan: Json<Plan>", purpose, trigger, regrade_of, depth, feeds_history,
-                  at_tip
+                  at_tip, serves
            from rounds where number = $1"#,
         number.0,
     )
@@ -165,7 +138,7 @@ pub async fn planned(db: &mut Db, number: RoundNumber) -> Result<Planned> {
             commit: parse(&row.commit)?,
             tree: parse(&row.tree)?,
             plan: row.plan.0,
-            purpose: Purpose::stored(&row.purpose, row.regrade_of),
+            purpose: Purpose::stored(&row.purpose, row.regrade_of, row.serves),
             trigger: parse(&row.trigger)?,
             depth: row.depth,
             feeds_history: row.feeds_history,
@@ -268,14 +241,22 @@ pub async fn end(
     .map(drop)
 }
 
-/// The open rounds that have nothing left to run or to grade.
+/// The open rounds that have nothing left to run, to grade or to wait for.
 pub async fn ready_to_judge(db: &mut Db) -> Result<Vec<RoundNumber>> {
     let numbers = sqlx::query_scalar!(
         "select number from rounds
          where ended_at is null
            and not exists (select from jobs where round = number and ended_at is null)
            and not exists (select from attempts where round = number and outcome is null and counted)
+           and not exists (select from rounds errand where errand.serves = rounds.number and errand.ended_at is null)
          order by number",
     );
     Ok(numbers.fetch_all(db).await?.into_iter().map(RoundNumber).collect())
+}
+
+/// The rounds that serve this one.
+pub async fn errands(db: &mut Db, round: RoundNumber) -> Result<Vec<(Errand, RoundNumber)>> {
+    let rows = sqlx::query!("select purpose, number from rounds where serves = $1", round.0);
+    let rows = rows.fetch_all(db).await?.into_iter();
+    Ok(rows.filter_map(|row| Some((Errand::stored(&row.purpose)?, row.number.into()))).collect())
 }

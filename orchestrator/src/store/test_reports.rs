@@ -1,9 +1,9 @@
 //! Test reports, down to their cases.
 
-use muster_protocol::Digest;
+use muster_protocol::{Digest, Outcome};
 use muster_transcript::test_report::TestReport;
 
-use super::{BATCH_ROWS, Db, Result, integer};
+use super::{BATCH_ROWS, Db, Result, integer, parse};
 
 /// `content` names the stored report. Storing it again changes nothing.
 pub async fn insert(db: &mut Db, content: Digest, report: &TestReport) -> Result<()> {
@@ -55,4 +55,20 @@ pub async fn insert(db: &mut Db, content: Digest, report: &TestReport) -> Result
         .await?;
     }
     Ok(())
+}
+
+pub struct Case {
+    pub suite: String,
+    pub name: String,
+    pub outcome: Outcome,
+}
+
+pub async fn cases(db: &mut Db, reports: &[Digest]) -> Result<Vec<Case>> {
+    sqlx::query!(
+        "select suite, name, outcome from test_cases where report = any($1)",
+        &Vec::from_iter(reports.iter().map(Digest::to_string)),
+    )
+    .try_map(|row| Ok(Case { suite: row.suite, name: row.name, outcome: parse(&row.outcome)? }))
+    .fetch_all(db)
+    .await
 }

@@ -64,6 +64,12 @@ impl Process {
         let runtime = runtime.map_err(unstarted)?;
         let mut command = Command::new(&program.program);
         command.args(&program.arguments).current_dir(&program.folder);
+        for (name, value) in &program.environment {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
         command.env("TMPDIR", scratch.temporary()).process_group(0);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = runtime.block_on(async { command.spawn() }).map_err(unstarted)?;

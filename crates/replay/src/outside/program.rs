@@ -1,6 +1,7 @@
 //! An outside guard's command, and the folder that it runs in.
 
 use std::{
+    ffi::OsString,
     fs, io,
     path::{Path, PathBuf},
     time::Duration,
@@ -23,6 +24,7 @@ pub struct Program {
     /// Holds the adapter.
     pub(super) own: TempDir,
     pub(super) tree: Option<Tree>,
+    pub(super) environment: Vec<(OsString, Option<OsString>)>,
 }
 
 /// A commit's files, in a temporary folder.
@@ -63,6 +65,12 @@ impl Program {
         let mut arguments = words.collect::<io::Result<Vec<_>>>()?.into_iter();
         let (program, folder) = (arguments.next().unwrap_or_default(), folder.canonicalize()?);
         let program = if program.contains('/') { folder.join(program) } else { program.into() };
-        Ok(Self { name, program, arguments: arguments.collect(), timeout, folder, own, tree })
+        let (arguments, environment) = (arguments.collect(), Vec::new());
+        Ok(Self { name, program, arguments, timeout, folder, own, tree, environment })
+    }
+
+    /// A variable with no value is taken away.
+    pub fn with_environment(self, environment: Vec<(OsString, Option<OsString>)>) -> Self {
+        Self { environment, ..self }
     }
 }

@@ -28,12 +28,12 @@ pub fn is_name(text: &str) -> bool {
         && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
 }
 
-fn stays_inside(path: &str) -> bool {
+pub(super) fn stays_inside(path: &str) -> bool {
     !path.starts_with(['/', '~']) && path.split('/').all(|part| part != "..")
 }
 
 impl Mistakes {
-    fn require(&mut self, holds: bool, place: &Place, message: &str, remedy: &str) {
+    pub(super) fn require(&mut self, holds: bool, place: &Place, message: &str, remedy: &str) {
         if !holds {
             self.add(|| place.mistake(message, remedy));
         }
@@ -53,14 +53,19 @@ impl Mistakes {
         );
     }
 
-    fn require_within(&mut self, range: &RangeInclusive<Duration>, value: Duration, place: &Place) {
+    pub(super) fn require_within(
+        &mut self,
+        range: &RangeInclusive<Duration>,
+        value: Duration,
+        place: &Place,
+    ) {
         let [least, most] =
             [range.start(), range.end()].map(|end| humantime::format_duration(*end));
         let remedy = format!("give one from {least} to {most}");
         self.require(range.contains(&value), place, "this duration is out of range", &remedy);
     }
 
-    fn unknown<'a>(
+    pub(super) fn unknown<'a>(
         &mut self,
         what: &str,
         name: &str,

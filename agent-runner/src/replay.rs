@@ -1,0 +1,155 @@
+//! A corpus through the guard of a change's base and that of its head.
+//!
+//! It happens here and not on the coordinator, because a guard may be a program of the commit's.
+
+use std::{
+    ffi::OsString,
+    fs::File,
+    io::Read,
+    path::Path,
+    time::{Duration, Instant},
+};
+
+use muster_protocol::{
+    evidence::{Ending, Evidence, Execution},
+    prose,
+    replay::{BASE, CORPUS, Difference, HEAD, Summary, Unreplayed},
+};
+use muster_replay::{Decision, Guard, GuardFile, Kind, Program, Replay, Source, Step};
+use muster_transcript::redact::Redactor;
+use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    process::{self, Tag},
+    runtime::blocking,
+    scope::Scope,
+    setback::{OrError, Setback},
+};
+
+const MAX_TEXT_CHARS: usize = 200;
+
+/// What a guard's program has more, or less, than the runner.
+type Environment = Vec<(OsString, Option<OsString>)>;
+
+pub async fn run(scope: &Scope, guard: &str, limit: Duration) -> Result<Evidence, Setback> {
+    let (tag, interrupted) =
+        (Tag::of_job(scope.spool.lease).for_command(), scope.stop.child_token());
+    let mut model = scope.command("guard", &scope.tree);
+    let environment: Environment =
+        (model.env_remove("PWD").env(tag.to_string(), "1").as_std().get_envs())
+            .map(|(name, value)| (name.to_owned(), value.map(ToOwned::to_owned)))
+            .collect();
+
+    let (tree, guard, redactor) =
+        (scope.tree.clone(), guard.to_owned(), scope.spool.redactor.clone());
+    let (start, stop) = (Instant::now(), interrupted.clone());
+    let replayed = blocking(move || compare(&tree, &guard, &environment, &redactor, stop));
+    let time_up = async {
+        sleep(limit).await;
+        interrupted.cancel();
+        std::future::pending().await
+    };
+    let summary = tokio::select! {
+        summary = replayed => summary,
+        never = time_up => never,
+    };
+    process::end_tagged(tag).await;
+
+    let (ending, reply) = match summary {
+        _ if scope.stop.is_cancelled() => return Err(Setback::Stopped),
+        _ if interrupted.is_cancelled() => (process::timed_out("the replay", limit), None),
+        Err(reason) => (Ending::Failed { reason }, None),
+        Ok(summary) => {
+            let json = serde_json::to_vec(&summary).or_error("the replay cannot be told")?;
+            (Ending::Completed, scope.keep(json).await?)
+        }
+    };
+    let action = Execution { ending, duration: start.elapsed(), output: None };
+    Ok(Evidence { action, reply, ..Evidence::default() })
+}
+
+fn compare(
+    tree: &Path,
+    guard: &str,
+    environment: &Environment,
+    redactor: &Redactor,
+    interrupted: CancellationToken,
+) -> Result<Summary, String> {
+    let load = |side| {
+        load(&tree.join(side), guard, environment)
+            .map_err(|why| format!("{guard} of the {side} {why}"))
+    };
+    let replay = Replay { guard: load(BASE)?, against: Some(load(HEAD)?), interrupted };
+    let corpus = tree.join(CORPUS);
+    let text = |text: &str| prose::excerpt(&redactor.text(text), MAX_TEXT_CHARS);
+    let name = |file: &str| {
+        text(&Path::new(file).strip_prefix(&corpus).unwrap_or(file.as_ref()).to_string_lossy())
+    };
+
+    let mut summary = Summary::default();
+    replay.run(Source::under(&corpus), |session| match session {
+        Ok(replayed) => {
+            summary.sessions += 1;
+            let Some(muster_replay::Difference { file, first, .. }) = replayed.difference else {
+                return;
+            };
+            let is_wording = first.kind == Kind::Wording;
+            *if is_wording { &mut summary.wordings } else { &mut summary.decisions } += 1;
+            summary.differences.push(Difference {
+                file: name(&file),
+                turn: first.turn,
+                call: first.call,
+                tool: text(&first.tool),
+                is_wording,
+                base: text(&conduct(first.guard.as_ref())),
+                head: text(&conduct(first.against.as_ref())),
+            });
+        }
+        Err(error) => {
+            summary.errors += 1;
+            summary
+                .unreplayed
+                .push(Unreplayed { file: name(&error.file), reason: text(&error.reason) });
+        }
+    });
+    if summary.sessions + summary.errors == 0 {
+        return Err("the corpus holds no session".to_owned());
+    }
+    summary.differences.sort_by_key(|difference| difference.is_wording);
+    summary.differences.truncate(Summary::MAX_LISTED);
+    summary.unreplayed.truncate(Summary::MAX_LISTED);
+    Ok(summary)
+}
+
+/// The error follows the file's name.
+fn load(side: &Path, guard: &str, environment: &Environment) -> Result<Guard, String> {
+    let (path, mut text) = (side.join(guard), String::new());
+    File::open(&path)
+        .and_then(muster_transcript::transcode)
+        .and_then(|file| file.take(GuardFile::MAX_BYTES).read_to_string(&mut text))
+        .map_err(|error| format!("cannot be read: {error}"))?;
+    match GuardFile::parse(&text).map_err(|invalid| format!("is wrong at {invalid}"))? {
+        GuardFile::Policy(policy) => Ok(Guard::Policy(policy)),
+        GuardFile::Program { command, timeout } => {
+            let name =
+                format!("the guard of the {}", side.file_name().unwrap_or_default().display());
+            let program =
+                Program::new(name, &command, timeout, path.parent().unwrap_or(side), None);
+            let program = program.map_err(|error| format!("cannot be set up: {error}"))?;
+            Ok(Guard::Program(program.with_environment(environment.clone())))
+        }
+    }
+}
+
+fn conduct(step: Option<&Step>) -> String {
+    let Some(Step { decision, stop, .. }) = step else { return "has stopped the turn".to_owned() };
+    let stops = if stop.is_some() { " and stops the turn" } else { "" };
+    match decision {
+        Decision::Allow => format!("allows it{stops}"),
+        Decision::Rewrite { arguments, .. } => {
+            format!("rewrites it{stops}: {}", serde_json::Value::from(arguments.clone()))
+        }
+        Decision::Refuse { reason } => format!("refuses it{stops}: {reason}"),
+    }
+}

@@ -1,0 +1,46 @@
+//! A corpus through the guards of a change and of its base, as a runner reports it.
+
+use serde::{Deserialize, Serialize};
+
+/// The folders of a replay's tree.
+pub const BASE: &str = "base";
+pub const HEAD: &str = "head";
+pub const CORPUS: &str = "corpus";
+
+/// The reply of a `replay` action, as JSON.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Summary {
+    /// Those that were replayed.
+    pub sessions: usize,
+    /// Of these, how many differ in a decision, and how many only in wording.
+    pub decisions: usize,
+    pub wordings: usize,
+    /// How many could not be replayed.
+    pub errors: usize,
+    pub differences: Vec<Difference>,
+    pub unreplayed: Vec<Unreplayed>,
+}
+
+impl Summary {
+    pub const MAX_LISTED: usize = 50;
+}
+
+/// A session's first.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Difference {
+    pub file: String,
+    pub turn: usize,
+    pub call: usize,
+    pub tool: String,
+    pub is_wording: bool,
+    /// What each guard did, as in "allows it".
+    pub base: String,
+    pub head: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Unreplayed {
+    pub file: String,
+    pub reason: String,
+}

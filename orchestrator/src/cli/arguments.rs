@@ -1,0 +1,57 @@
+//! The flags that several commands have.
+
+use std::num::NonZeroU32;
+
+use clap::{Args, builder::TypedValueParser, value_parser};
+
+use super::{Global, output};
+use crate::{
+    error::{Error, Result},
+    plan::Selection,
+    report::{Format, Report},
+};
+
+/// What a round runs.
+#[derive(Args)]
+pub(super) struct Choice {
+    /// Run this suite [default: every scenario]
+    #[arg(long, value_name = "NAME")]
+    suite: Option<String>,
+    /// Run only on this host; may be repeated
+    #[arg(long = "host", value_name = "NAME")]
+    hosts: Vec<String>,
+    /// Run only this scenario and its prerequisites; may be repeated
+    #[arg(long = "scenario", value_name = "NAME")]
+    scenarios: Vec<String>,
+    /// Run everything this many times, and show pass rates with their intervals
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=i64::from(Selection::MAX_REPEAT)).try_map(NonZeroU32::try_from))]
+    repeat: Option<NonZeroU32>,
+}
+
+impl From<Choice> for Selection {
+    fn from(Choice { suite, hosts, scenarios, repeat }: Choice) -> Self {
+        Self { suite, hosts, scenarios, repeat }
+    }
+}
+
+/// How its report is printed.
+#[derive(Args, Clone, Copy, Default)]
+pub(super) struct Rendering {
+    /// How to print the report [default: text]
+    #[arg(long, value_enum, conflicts_with = "json")]
+    format: Option<Format>,
+    /// Print a receipt that is fit to publish: no host names, addresses, user names or paths
+    #[arg(long)]
+    pub sanitize: bool,
+}
+
+impl Rendering {
+    pub fn format(self, global: &Global) -> Format {
+        if global.json { Format::Json } else { self.format.unwrap_or(Format::Text) }
+    }
+
+    pub fn print(self, global: &Global, report: Report) -> Result<()> {
+        let report = if self.sanitize { report.into_receipt() } else { report };
+        output::print(&report.render(self.format(global)).map_err(Error::io("write the report"))?)
+    }
+}

@@ -1,0 +1,59 @@
+//! `muster conflicts`.
+
+use std::env;
+
+use clap::Args;
+use tempfile::TempDir;
+
+use super::{Global, arguments::Rendering, output};
+use crate::{
+    blocking,
+    config::Mistake,
+    error::{Error, Exit, Result},
+    git::{self, Repository},
+    launch,
+    qualify::{self, conflicts},
+};
+
+#[derive(Args)]
+pub(super) struct Conflicts {
+    /// The changes: branches, tags or hashes
+    #[arg(value_name = "REF", required = true)]
+    refs: Vec<String>,
+    /// What they would be merged into [default: the tip of `branch`]
+    #[arg(long, value_name = "REF", allow_hyphen_values = true)]
+    base: Option<String>,
+}
+
+impl Conflicts {
+    pub(super) async fn run(self, global: &Global) -> Result<Exit> {
+        let scratch = TempDir::with_prefix("muster-git-").map_err(Error::io("make a folder"))?;
+        let (repository, branch) = match global.config_if_any()? {
+            Some(config) => {
+                let state = global.state(&config.project.name)?;
+                (launch::repository(&config, &state).await?, config.project.branch)
+            }
+            None => (repository_here(&scratch)?, "main".to_owned()),
+        };
+        let found = blocking(move || {
+            let base = qualify::named_base(&repository, self.base.as_deref(), &branch)?;
+            let changes = self.refs.iter().map(|name| qualify::named(&repository, name));
+            conflicts::Conflicts::among(&repository, &base, &changes.collect::<Result<Vec<_>>>()?)
+        });
+        let found = found.await?;
+        let text = found.render(Rendering::default().format(global));
+        output::print(&text.map_err(Error::io("write the conflicts"))?)?;
+        Ok(if found.conflicts.is_empty() { Exit::Success } else { Exit::Failed })
+    }
+}
+
+fn repository_here(state: &TempDir) -> Result<Repository> {
+    let here = env::current_dir().map_err(Error::io("find the current folder"))?;
+    Repository::open(".", &here, state.path()).map_err(|error| match error {
+        git::Error::Refused(cause) => {
+            Mistake::new(cause, "run this in a git repository, or name a config with --config")
+                .into()
+        }
+        other => other.into(),
+    })
+}

@@ -1,0 +1,83 @@
+//! A change beside its base: cells, pass rates, tests, the proof and the guard's replay.
+//!
+//! This is a stored format as well as a part of the round document: add fields with defaults.
+
+pub mod errands;
+mod proof;
+mod rates;
+mod replay;
+mod test_changes;
+
+use muster_protocol::{Outcome, RoundNumber};
+use serde::{Deserialize, Serialize};
+
+pub use self::{
+    proof::{Proof, ProofFailure},
+    rates::{Rates, Runs, Shift},
+    replay::Replay,
+    test_changes::{Names, TestChanges},
+};
+use crate::{
+    judging::{Judged, Observations},
+    plan::{Plan, change::Change},
+    store::{
+        self, Db,
+        rounds::{self, Errand},
+    },
+};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Comparison {
+    pub base: Vec<BaseCell>,
+    pub rates: Vec<Rates>,
+    pub tests: Vec<TestChanges>,
+    pub proof: Option<Proof>,
+    pub replay: Option<Replay>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BaseCell {
+    pub scenario: String,
+    pub host: String,
+    pub round: RoundNumber,
+    pub outcome: Outcome,
+    #[serde(flatten)]
+    pub runs: Runs,
+}
+
+/// A change's round, once it has nothing of its own left to run.
+pub struct Candidate<'a> {
+    pub round: RoundNumber,
+    pub plan: &'a Plan,
+    pub change: &'a Change,
+    pub observations: &'a Observations<'a>,
+    pub judged: &'a Judged,
+}
+
+impl Candidate<'_> {
+    pub async fn compare(&self, db: &mut Db) -> store::Result<Comparison> {
+        let Self { judged, observations, .. } = self;
+        let base = judged.cells.iter().filter_map(|cell| {
+            let (scenario, host) = (cell.scenario.clone(), cell.host.clone());
+            let result = observations.base.get(&(scenario.clone(), host.clone()))?;
+            let (round, outcome, runs) = (result.round, result.outcome, result.passes().collect());
+            Some(BaseCell { scenario, host, round, outcome, runs })
+        });
+        let own = observations.results();
+        let mut comparison = Comparison {
+            base: base.collect(),
+            rates: rates::of(self, &own),
+            tests: test_changes::of(db, self, &own).await?,
+            ..Comparison::default()
+        };
+        for (errand, round) in rounds::errands(db, self.round).await? {
+            match errand {
+                Errand::Proof => comparison.proof = Some(Proof::of(db, self, round).await?),
+                Errand::Replay => comparison.replay = Some(Replay::of(db, round).await?),
+                Errand::Base => {}
+            }
+        }
+        Ok(comparison)
+    }
+}

@@ -1,0 +1,35 @@
+//! What a host found when it replayed the corpus through both guards.
+
+use muster_protocol::{Outcome, RoundNumber, replay::Summary};
+use serde::{Deserialize, Serialize};
+
+use crate::store::{self, Db, attempts, blobs, judgements};
+
+const MAX_SUMMARY_BYTES: u64 = 1 << 20;
+
+/// One of `result` and `trouble` is there, so that no failure reads as "no difference".
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Replay {
+    pub round: RoundNumber,
+    pub result: Option<Summary>,
+    pub trouble: Option<String>,
+}
+
+impl Replay {
+    pub(super) async fn of(db: &mut Db, round: RoundNumber) -> store::Result<Self> {
+        let reply = attempts::of_round(db, round).await?.into_iter().find_map(|attempt| {
+            attempt.graded.filter(|graded| attempt.counted && graded.outcome == Outcome::Passed)?;
+            attempt.evidence?.reply
+        });
+        let result = match reply {
+            Some(reply) => {
+                serde_json::from_slice(&blobs::read(db, reply, MAX_SUMMARY_BYTES).await?)
+                    .map_err(|error| format!("the host's answer makes no sense: {error}"))
+            }
+            None => Err((judgements::cells(db, round).await?.into_iter())
+                .find_map(|cell| cell.reason)
+                .unwrap_or_else(|| "its round was cancelled".to_owned())),
+        };
+        Ok(Self { round, trouble: result.as_ref().err().cloned(), result: result.ok() })
+    }
+}

@@ -1,0 +1,32 @@
+//! `[replay]`: the corpus that each change's guard is tried on.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+
+use super::{Mistakes, Place, schema::MainFile, validate::stays_inside};
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Replay {
+    /// In the repository.
+    pub guard: String,
+    /// Relative to the config.
+    pub corpus: PathBuf,
+    pub host: Option<String>,
+}
+
+pub(super) fn validate(main: &MainFile, file: &Place, mistakes: &mut Mistakes) {
+    let (Some(Replay { guard, host, .. }), place) = (&main.replay, file.key("replay")) else {
+        return;
+    };
+    mistakes.require(
+        !guard.is_empty() && stays_inside(guard),
+        &place.key("guard"),
+        "this is not a file of the repository",
+        "give its path from the top of the repository",
+    );
+    if let Some(host) = host.as_ref().filter(|host| !main.has_host(host)) {
+        mistakes.unknown("host", host, main.hosts.keys(), &place.key("host"));
+    }
+}

@@ -1,0 +1,45 @@
+//! Fetches from a repository that is named by a URL.
+
+use base64::prelude::*;
+use muster_protocol::Commit;
+
+use super::{Error, Repository, lock, output};
+
+/// A token that git sends to this URL and to no other.
+#[derive(Clone)]
+pub struct Login {
+    pub url: String,
+    pub token: String,
+}
+
+impl Repository {
+    /// Fetches the head of a pull request, even from a fork. It moves, so see what has come.
+    pub fn fetch_pull(&self, number: i64) -> Result<(), Error> {
+        let _lock = lock(&self.own)?;
+        self.fetch(&[&format!("refs/pull/{number}/head")])
+    }
+
+    pub fn has(&self, commit: &Commit) -> bool {
+        output(self.git().args(["cat-file", "-e", &format!("{commit}^{{commit}}")])).is_ok()
+    }
+
+    pub(super) fn fetch(&self, refs: &[&str]) -> Result<(), Error> {
+        let mut git = self.git();
+        if let Some(Login { url, token }) = &self.login {
+            // In the environment, since anyone can read a command line.
+            let pair = BASE64_STANDARD.encode(format!("x-access-token:{token}"));
+            git.env("GIT_CONFIG_COUNT", "1")
+                .env("GIT_CONFIG_KEY_0", format!("http.{url}.extraheader"))
+                .env("GIT_CONFIG_VALUE_0", format!("Authorization: Basic {pair}"));
+        }
+        git.args(["-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=60"])
+            .args(["fetch", "--quiet", "--prune", "--", &self.origin])
+            .args(refs.iter().map(|name| format!("+{name}:{name}")));
+        output(&mut git).map(drop)
+    }
+}
+
+/// Git's own rule: a colon before any slash is a scheme or an SSH host.
+pub fn is_url(repo: &str) -> bool {
+    repo.split('/').next().is_some_and(|first| first.contains(':'))
+}

@@ -1,0 +1,106 @@
+//! Which changes conflict with their base or with each other, and in which files. It blocks.
+
+use std::fmt;
+
+use muster_protocol::{Commit, prose};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    config::Mistake,
+    error::{Error, Result},
+    git::{self, Merge, Repository},
+    plan::change::Named,
+};
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Conflicts {
+    pub conflicts: Vec<Conflict>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Conflict {
+    pub refs: Vec<String>,
+    pub files: Vec<String>,
+}
+
+/// A change as it would be once merged, or as it is if it cannot be.
+pub struct Landed<'a> {
+    name: &'a str,
+    commit: Commit,
+    /// Its conflicts with the base.
+    files: Vec<String>,
+}
+
+impl<'a> Landed<'a> {
+    pub fn on(repository: &Repository, base: &Named, change: &'a Named) -> Result<Self> {
+        let (commit, files) = match merge(repository, &base.commit, change)? {
+            Merge::Clean(commit) => (commit, Vec::new()),
+            Merge::Conflict { files } => (change.commit.clone(), files),
+        };
+        Ok(Self { name: &change.name, commit, files })
+    }
+
+    /// Apart from those that either has with the base already.
+    pub fn conflict_with(&self, repository: &Repository, other: &Self) -> Result<Option<Conflict>> {
+        let Merge::Conflict { mut files } = repository.merge(&self.commit, &other.commit)? else {
+            return Ok(None);
+        };
+        files.retain(|file| !self.files.contains(file) && !other.files.contains(file));
+        Ok(Conflict::between(self.name, other.name, files))
+    }
+}
+
+impl Conflict {
+    fn between(one: &str, other: &str, files: Vec<String>) -> Option<Self> {
+        (!files.is_empty()).then(|| Self { refs: vec![one.into(), other.into()], files })
+    }
+}
+
+impl Conflicts {
+    pub fn among(repository: &Repository, base: &Named, changes: &[Named]) -> Result<Self> {
+        let landed = changes.iter().map(|change| Landed::on(repository, base, change));
+        let landed = landed.collect::<Result<Vec<_>>>()?;
+
+        let with_base = |one: &Landed| Conflict::between(&base.name, one.name, one.files.clone());
+        let mut conflicts: Vec<Conflict> = landed.iter().filter_map(with_base).collect();
+        for (index, one) in landed.iter().enumerate() {
+            for other in &landed[index + 1..] {
+                conflicts.extend(one.conflict_with(repository, other)?);
+            }
+        }
+        Ok(Self { conflicts })
+    }
+
+    /// Three changes can conflict though no two of them do.
+    pub(super) fn or_of_all(mut self, changes: &[Named], files: Vec<String>) -> Self {
+        if self.conflicts.is_empty() {
+            let refs = changes.iter().map(|change| change.name.clone()).collect();
+            self.conflicts.push(Conflict { refs, files });
+        }
+        self
+    }
+}
+
+impl fmt::Display for Conflict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} conflict in {}", prose::list(&self.refs), prose::list(&self.files))
+    }
+}
+
+impl fmt::Display for Conflicts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let each: Vec<String> = self.conflicts.iter().map(ToString::to_string).collect();
+        f.write_str(&prose::plain(&each.join("; ")))
+    }
+}
+
+/// What git refuses outright, as it does unrelated histories, is the asker's to mend.
+pub(super) fn merge(repository: &Repository, onto: &Commit, change: &Named) -> Result<Merge> {
+    repository.merge(onto, &change.commit).map_err(|error| match error {
+        git::Error::Refused(cause) => {
+            let remedy = "check the base; a shallow clone needs `git fetch --unshallow`";
+            Mistake::new(format!("cannot merge `{}`: {cause}", change.name), remedy).into()
+        }
+        other => Error::from(other),
+    })
+}

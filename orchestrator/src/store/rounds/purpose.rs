@@ -1,0 +1,66 @@
+//! Why a round exists.
+
+use muster_protocol::RoundNumber;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    Qualification,
+    /// One probe of `muster bisect`.
+    Bisection,
+    /// This earlier round's evidence under later checks.
+    Regrade(RoundNumber),
+    /// Something that this round of a change needs to know.
+    Serving(RoundNumber, Errand),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Errand {
+    /// How the base does.
+    Base,
+    /// Whether the change's tests fail on the base.
+    Proof,
+    /// Where the two guards differ.
+    Replay,
+}
+
+impl Errand {
+    fn as_str(self) -> &'static str {
+        match self {
+            Self::Base => "base",
+            Self::Proof => "proof",
+            Self::Replay => "replay",
+        }
+    }
+
+    pub(super) fn stored(purpose: &str) -> Option<Self> {
+        [Self::Base, Self::Proof, Self::Replay].into_iter().find(|it| it.as_str() == purpose)
+    }
+}
+
+impl Purpose {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Qualification => "qualification",
+            Self::Bisection => "bisection",
+            Self::Regrade(_) => "regrade",
+            Self::Serving(_, errand) => errand.as_str(),
+        }
+    }
+
+    pub fn regrade_of(self) -> Option<RoundNumber> {
+        if let Self::Regrade(round) = self { Some(round) } else { None }
+    }
+
+    pub fn serves(self) -> Option<RoundNumber> {
+        if let Self::Serving(round, _) = self { Some(round) } else { None }
+    }
+
+    pub(super) fn stored(purpose: &str, regrade_of: Option<i64>, serves: Option<i64>) -> Self {
+        match (regrade_of, serves.zip(Errand::stored(purpose))) {
+            (Some(round), _) => Self::Regrade(round.into()),
+            (_, Some((round, errand))) => Self::Serving(round.into(), errand),
+            _ if purpose == Self::Bisection.as_str() => Self::Bisection,
+            _ => Self::Qualification,
+        }
+    }
+}
