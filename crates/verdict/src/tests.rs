@@ -1,5 +1,6 @@
 //! Small rounds, judged whole.
 
+mod inherited;
 mod noise;
 
 use muster_protocol::{

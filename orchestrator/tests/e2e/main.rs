@@ -34,6 +34,7 @@ mod model_agent;
 mod namespaces;
 mod portal;
 mod protocol;
+mod qualify;
 mod queue;
 mod remote;
 mod replay;

@@ -1,0 +1,94 @@
+//! Changes that cannot be merged, and `muster conflicts`.
+
+use serde_json::json;
+
+use crate::harness::*;
+
+const CONFIG: &str = "hosts.here.local = true\nscenarios = [{ name = 'unit', run = 'true' }]";
+
+/// `stale` conflicts with main in `old`. `one` and `two` conflict with each other, and `two` with `stale`.
+fn tangled() -> Project {
+    let project = project(CONFIG);
+    project.commit(&[("old", ""), ("guard file", ""), ("router", "")]);
+    project.change("stale", &[("old", "stale"), ("router", "stale")]);
+    project.commit(&[("old", "main")]);
+    project.change("one", &[("guard file", "one")]);
+    project.change("two", &[("guard file", "two"), ("router", "two")]);
+    project.change("apart", &[("new", "")]);
+    project
+}
+
+#[test]
+fn a_conflict_with_the_base_is_told_once_and_not_for_each_pair() {
+    let project = tangled();
+
+    let found =
+        document(&mut project.muster(&["conflicts", "one", "two", "stale", "apart"]), FAILED);
+
+    let expected = json!([
+        {"refs": ["main", "stale"], "files": ["old"]},
+        {"refs": ["one", "two"], "files": ["guard file"]},
+        {"refs": ["two", "stale"], "files": ["router"]},
+    ]);
+    assert_eq!(found["conflicts"], expected);
+    assert_eq!(project.print(&["conflicts", "one", "apart"]), "No conflict.\n");
+
+    std::fs::remove_file(project.path("muster.toml")).unwrap();
+    let mut without_config = project.muster(&["conflicts", "two", "--base", "one"]);
+    let found = document(without_config.current_dir(project.path("repo")), FAILED);
+    assert_eq!(found["conflicts"], json!([expected[1]]));
+}
+
+#[test]
+fn a_change_that_does_not_merge_names_its_files_and_uses_no_host_or_database() {
+    let project = tangled();
+
+    let mut stale = Process::start(&mut project.muster(&["qualify", "stale"]));
+    assert_eq!(
+        (stale.wait(), stale.stdout()),
+        (Some(FAILED), b"main and stale conflict in:\n  old\n".into())
+    );
+    let together = document(
+        &mut project.muster(&["qualify", "one", "--with", "apart", "--with", "two"]),
+        FAILED,
+    );
+    assert_eq!(together["conflicts"], json!([{"refs": ["one", "two"], "files": ["guard file"]}]));
+    assert!(!project.path("state/postgres").exists());
+}
+
+#[test]
+fn a_ref_that_looks_like_an_option_or_shares_no_history_is_bad_input() {
+    let project = tangled();
+    let option = format!("--output={}", project.path("written").display());
+    let orphan = project.git(&["commit-tree", "-m", "Alone", "main^{tree}"]);
+
+    for args in [
+        &["qualify", &option][..],
+        &["qualify", "one", "--base", &option],
+        &["qualify", "one", "--with", &option],
+        &["conflicts", "--", &option],
+    ] {
+        assert_refused(&mut project.muster(args), BAD_INPUT, &["unknown commit `--output="]);
+    }
+    assert!(!project.path("written").exists());
+    assert_refused(&mut project.muster(&["qualify", &orphan]), BAD_INPUT, &["unrelated histories"]);
+}
+
+#[test]
+fn a_shallow_clone_merges_as_far_as_it_has_history() {
+    let project = project(CONFIG);
+    project.commit(&[("cut off", "")]);
+    project.commit(&[("shared", "")]);
+    project.change("one", &[("a", "")]);
+    project.commit(&[("b", "")]);
+    let url = format!("file://{}", project.path("repo").display());
+    project.git(&["clone", "--depth=2", "--no-single-branch", &url, "../with:colon"]);
+    project.write(
+        "with:colon/muster.toml",
+        &format!("{CONFIG}\n[project]\nname = 'shop'\nrepo = '.'"),
+    );
+
+    let round = project.qualify(&["origin/one", "--config", "with:colon/muster.toml"]);
+
+    round.assert(QUALIFIED, "unit@here passed");
+}
