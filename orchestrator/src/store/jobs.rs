@@ -158,17 +158,26 @@ pub async fn renew(db: &mut Db, id: JobId) -> Result<bool> {
 
 /// Moving on is a sign of life, so it renews the lease too.
 pub async fn advance(db: &mut Db, id: JobId, step: &str) -> Result<()> {
-    sqlx::query!("update jobs set step = $2, expires_at = now() + lease where id = $1", id.0, step)
-        .execute(db)
-        .await
-        .map(drop)
+    // Not `now()`, which is when the grading began, and may be more than a lease ago.
+    sqlx::query!(
+        "update jobs set step = $2, expires_at = clock_timestamp() + lease where id = $1",
+        id.0,
+        step
+    )
+    .execute(db)
+    .await
+    .map(drop)
 }
 
 pub async fn end(db: &mut Db, id: JobId, end: End) -> Result<()> {
-    sqlx::query!("update jobs set state = $2, ended_at = now() where id = $1", id.0, end.state())
-        .execute(db)
-        .await
-        .map(drop)
+    sqlx::query!(
+        "update jobs set state = $2, ended_at = clock_timestamp() where id = $1",
+        id.0,
+        end.state()
+    )
+    .execute(db)
+    .await
+    .map(drop)
 }
 
 /// Cancels the round's open jobs, or only one host's in one variant, and gives those that were under way.

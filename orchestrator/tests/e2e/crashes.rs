@@ -122,3 +122,30 @@ fn the_next_coordinator_finishes_the_round_of_one_that_died() {
     assert_eq!(round.attempts("before@here"), ["passed"]);
     assert_eq!(round.attempts("during@here"), ["error", "passed"]);
 }
+
+#[test]
+fn a_grading_that_takes_longer_than_the_lease_does_not_use_it_up() {
+    let project = project(
+        "hosts.here = { local = true, lease = '3s' }
+        scenarios = [{ name = 'create', run = 'true' }, { name = 'edit', run = 'true', continues = 'create' }]",
+    );
+    let _server = project.serve();
+    // A lapsed lease might be renewed before it is reaped, so each one that is written is noted.
+    project.sql(
+        "create table lapsed (job text);
+         create function dawdle() returns trigger language plpgsql as $$ begin
+             perform pg_sleep(4); return new;
+         end $$;
+         create function note() returns trigger language plpgsql as $$ begin
+             insert into lapsed values (new.id); return new;
+         end $$;
+         create trigger slow before update of outcome on attempts for each row
+             when (new.scenario = 'create') execute function dawdle();
+         create trigger watch after update of step on jobs for each row
+             when (new.expires_at < clock_timestamp()) execute function note();",
+    );
+
+    project.round(&[]).assert(QUALIFIED, "create@here passed, edit@here passed");
+
+    assert_eq!(project.sql("select job from lapsed"), [""; 0]);
+}
