@@ -53,6 +53,9 @@ impl Global {
         let client = http::client_trusting(&base, ca_file.as_ref().map(AsRef::as_ref))
             .map_err(|cause| Mistake::new(cause, "check MUSTER_CA_FILE"))?;
         let token = env::var("MUSTER_TOKEN").ok().map(|token| token.trim().to_owned());
+        if token.as_ref().is_some_and(|token| token.contains(char::is_control)) {
+            return Err(Mistake::new("MUSTER_TOKEN has a line break in it", "copy it again").into());
+        }
         Ok(Some(Remote { client, base, token: token.filter(|token| !token.is_empty()) }))
     }
 }
