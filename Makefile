@@ -3,6 +3,9 @@ SEED ?= 1
 OPENCLAW_VERSION ?= 2026.6.33
 OPENCLAW := $(CURDIR)/target/openclaw/$(OPENCLAW_VERSION)
 
+# Cargo builds `muster-runner`, which these start, only for the tests of its own package.
+END_TO_END := --test e2e --test runner
+
 SHELL_FILES := $(wildcard scripts/* crates/inspector/src/chromium/*.sh \
 	orchestrator/tests/e2e/scripts/*.sh) .ci/run
 
@@ -24,11 +27,11 @@ test-openclaw:
 # Needs root.
 test-namespaces:
 	@scripts/install-prerequisites iproute2
-	cargo test --locked --workspace --test e2e namespaces:: -- --ignored
+	cargo test --locked --workspace $(END_TO_END) namespaces:: -- --ignored
 
 soak: prerequisites
 	MUSTER_SOAK_FAULTS=$(FAULTS) MUSTER_SOAK_SEED=$(SEED) \
-		cargo test --locked --workspace --test e2e soak:: -- --nocapture
+		cargo test --locked --workspace $(END_TO_END) soak:: -- --nocapture
 
 bench:
 	@scripts/install-prerequisites node

@@ -1,6 +1,7 @@
 //! Muster as its users meet it: real processes, Postgres, git and Chromium.
 //!
-//! Run these with `--workspace`, so that the `muster-runner` beside `muster` is fresh.
+//! Run these with `--workspace` and the target `runner`, so that the `muster-runner` beside
+//! `muster` is fresh.
 
 #![expect(clippy::unwrap_used, reason = "the helpers of a test fail as the test does")]
 

@@ -10,7 +10,7 @@ use axum::{
     Router,
     body::{Bytes, to_bytes},
     extract::{Request, State},
-    http::{StatusCode, request::Parts},
+    http::{HeaderMap, StatusCode, header::CONTENT_TYPE, request::Parts},
 };
 use serde_json::Value;
 use tokio::{
@@ -21,6 +21,8 @@ use tokio::{
 };
 
 use crate::harness::client;
+
+type Passed = (StatusCode, HeaderMap, Bytes);
 
 #[derive(Default)]
 pub struct Network {
@@ -77,12 +79,7 @@ impl Link {
         link
     }
 
-    async fn forward(
-        &self,
-        side: usize,
-        head: &Parts,
-        body: &Bytes,
-    ) -> reqwest::Result<(StatusCode, Bytes)> {
+    async fn forward(&self, side: usize, head: &Parts, body: &Bytes) -> reqwest::Result<Passed> {
         let url = format!("{}{}", self.network.coordinators.lock().unwrap()[side], head.uri);
         let request = self.client.request(head.method.clone(), url).headers(head.headers.clone());
         let answer = request.body(body.clone()).send().await?;
@@ -90,14 +87,12 @@ impl Link {
             let sent = serde_json::from_slice(body).unwrap();
             self.network.acknowledged.lock().unwrap().push((job.to_owned(), sent));
         }
-        Ok((answer.status(), answer.bytes().await?))
+        let kind = answer.headers().get(CONTENT_TYPE).map(|kind| (CONTENT_TYPE, kind.clone()));
+        Ok((answer.status(), kind.into_iter().collect(), answer.bytes().await?))
     }
 }
 
-async fn balance(
-    State(link): State<Arc<Link>>,
-    request: Request,
-) -> Result<(StatusCode, Bytes), StatusCode> {
+async fn balance(State(link): State<Arc<Link>>, request: Request) -> Result<Passed, StatusCode> {
     let (head, body) = request.into_parts();
     let body = to_bytes(body, usize::MAX).await.map_err(|_| StatusCode::BAD_GATEWAY)?;
     if job_of_evidence(&head).is_some() && link.doubles.swap(false, SeqCst) {
