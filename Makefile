@@ -2,6 +2,9 @@ FAULTS ?= 120
 SEED ?= 1
 OPENCLAW_VERSION ?= 2026.6.33
 OPENCLAW := $(CURDIR)/target/openclaw/$(OPENCLAW_VERSION)
+GITHUB_SCHEMA := $(CURDIR)/target/github-schema
+GITHUB_SCHEMA_PACKAGES := @octokit/openapi@24.0.0 @octokit/openapi-webhooks@12.1.0 \
+	ajv@8.20.0 ajv-formats@3.0.1
 
 # Cargo builds `muster-runner`, which these start, only for the tests of its own package.
 END_TO_END := --test e2e --test runner
@@ -9,7 +12,8 @@ END_TO_END := --test e2e --test runner
 SHELL_FILES := $(wildcard scripts/* crates/inspector/src/chromium/*.sh \
 	orchestrator/tests/e2e/scripts/*.sh) .ci/run
 
-.PHONY: demo test test-openclaw test-namespaces soak bench lint queries prerequisites
+.PHONY: demo test test-openclaw test-github-schema test-namespaces soak bench lint queries \
+	prerequisites
 
 demo: prerequisites
 	cargo run --locked --quiet --bin muster -- demo --no-serve
@@ -23,6 +27,15 @@ test-openclaw:
 	@scripts/install-prerequisites node
 	@scripts/install-openclaw $(OPENCLAW_VERSION) "$(OPENCLAW)"
 	MUSTER_TEST_OPENCLAW="$(OPENCLAW)" cargo test --locked --workspace --test openclaw
+
+test-github-schema:
+	@scripts/install-prerequisites node
+	npm install --prefix "$(GITHUB_SCHEMA)" --save-exact --ignore-scripts --no-audit --no-fund \
+		--loglevel=error $(GITHUB_SCHEMA_PACKAGES)
+	rm -f "$(GITHUB_SCHEMA)/record.jsonl"
+	MUSTER_TEST_GITHUB_RECORD="$(GITHUB_SCHEMA)/record.jsonl" \
+		cargo test --locked --workspace --test e2e github::
+	node orchestrator/tests/github-schema.mjs "$(GITHUB_SCHEMA)"
 
 # Needs root.
 test-namespaces:

@@ -26,6 +26,7 @@ mod doctor;
 mod fixture;
 mod fleet;
 mod following;
+mod github;
 mod hosts;
 mod ingest;
 mod inspect;

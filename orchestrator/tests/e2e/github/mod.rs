@@ -1,0 +1,12 @@
+//! Pull requests, against a stand-in for GitHub with real repositories.
+
+mod approval;
+mod commands;
+mod filters;
+mod outages;
+mod set_up;
+mod shop;
+mod stand_in;
+mod text;
+mod verdicts;
+mod webhooks;

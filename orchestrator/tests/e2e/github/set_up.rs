@@ -1,0 +1,79 @@
+//! The config, the secrets and `muster doctor`.
+
+use super::shop::*;
+
+#[test]
+fn a_local_job_gets_no_secret_and_a_checkout_is_only_read() {
+    let shop = Shop::new("", "");
+    shop.configure(UNIT, HOOKED, "repo");
+    // Its commit is on GitHub alone.
+    let head = shop.commit(&[("test.sh", "env >\"$TMPDIR/env\"")]);
+    shop.github.open(Pull::of(&head));
+    shop.project.git(&["switch", "main"]);
+    shop.project.git(&["reflog", "expire", "--expire=all", "--all"]);
+    shop.project.git(&["gc", "--prune=now"]);
+    let checkout = || [["for-each-ref"], ["count-objects"]].map(|args| shop.project.git(&args));
+    let before = checkout();
+    let server = shop.serve();
+
+    shop.expect_statuses(&head, "pending success");
+
+    let environment = shop.project.notes("env").join("\n");
+    assert_says(&environment, &["MUSTER_COMMIT"]);
+    for text in [environment, server.process.stderr()] {
+        assert!(!text.contains(TOKEN) && !text.contains(SECRET));
+    }
+    assert_eq!(checkout(), before);
+}
+
+#[test]
+fn the_doctor_checks_the_token_and_a_server_needs_its_secrets() {
+    let shop = Shop::new(UNIT, HOOKED);
+    let complaint = |doctor: &mut std::process::Command| {
+        let found = document(doctor, FAILED);
+        let faults = found["checks"].as_array().unwrap().iter().filter(|it| it["ok"] == false);
+        faults
+            .map(|fault| format!("{}: {}\n", fault["subject"], fault["detail"]))
+            .collect::<String>()
+    };
+
+    assert_says(&succeed(&mut shop.muster(&["doctor"])), &["example/shop"]);
+    let wrong = complaint(shop.muster(&["doctor"]).env("GITHUB_TOKEN", "ghp_wrong"));
+    assert_says(&wrong, &["401", "token"]);
+    assert!(!wrong.contains("ghp_wrong"));
+    shop.github.fail("GET", Fault::Refuse(404));
+    assert_says(&complaint(&mut shop.muster(&["doctor"])), &["404", "token"]);
+
+    for variable in ["GITHUB_TOKEN", "HOOK_SECRET"] {
+        assert_says(&complaint(shop.muster(&["doctor"]).env_remove(variable)), &[variable]);
+        let mut serve = shop.muster(&["serve", "--listen", "127.0.0.1:0"]);
+        assert_refused(serve.env(variable, ""), BAD_INPUT, &[variable]);
+    }
+}
+
+#[test]
+fn without_a_secret_no_delivery_is_taken() {
+    let shop = Shop::new(UNIT, POLLING);
+    let server = shop.serve();
+
+    for delivery in
+        [shop.github.ping().signed_with(""), Delivery { signature: None, ..shop.github.ping() }]
+    {
+        assert_eq!(delivery.offer(&server).status, 404);
+    }
+}
+
+#[test]
+fn a_mistake_in_the_table_has_its_line() {
+    let shop = Shop::new("", "");
+    for (keys, part) in [
+        ("suite = 'smoke'", "unknown suite `smoke`"),
+        ("paths = ['src/[']", "pattern"),
+        ("poll = '0s'", "between"),
+        ("context = ''", "context"),
+        ("token_env = 'a token'", "environment variable"),
+    ] {
+        shop.configure("", keys, "repo");
+        assert_refused(&mut shop.muster(&["doctor"]), BAD_INPUT, &[part, "muster.toml:6"]);
+    }
+}
