@@ -2,7 +2,10 @@
 
 use muster_protocol::Commit;
 
-use super::{Client, Failure, payloads::Comment};
+use super::{
+    Client, Failure,
+    payloads::{Comment, Pull},
+};
 use crate::config::Config;
 
 const PREFIX: &str = "/muster";
@@ -24,8 +27,8 @@ enum Command {
 pub(super) struct Said {
     /// The last, since each undoes the one before.
     pub order: Option<Order>,
-    /// Each with who gave it.
-    pub approvals: Vec<(Commit, String)>,
+    /// Who has approved the head.
+    pub approver: Option<String>,
     pub mistakes: Vec<String>,
     pub read_through: i64,
 }
@@ -33,11 +36,11 @@ pub(super) struct Said {
 pub(super) async fn read(
     client: &Client,
     config: &Config,
-    number: i64,
+    pull: &Pull,
     read_through: i64,
 ) -> Result<Said, Failure> {
     let comments: Vec<Comment> =
-        client.list(&format!("/issues/{number}/comments?per_page=100")).await?;
+        client.list(&format!("/issues/{}/comments?per_page=100", pull.number)).await?;
     let mut said = Said { read_through, ..Said::default() };
     // Strangers cannot make it ask more than once for each of them.
     let mut strangers = Vec::new();
@@ -54,7 +57,14 @@ pub(super) async fn read(
         }
         match parse(&body, |suite| config.suites.contains_key(suite)) {
             Ok(Command::Order(order)) => said.order = Some(order),
-            Ok(Command::Approve(commit)) => said.approvals.push((commit, user.login)),
+            Ok(Command::Approve(commit)) if commit == pull.head.sha => {
+                said.approver = Some(user.login);
+            }
+            // A forged comment could offer, for copying, the hash of a commit that is yet to be pushed.
+            Ok(Command::Approve(commit)) => {
+                said.mistakes
+                    .push(format!("{} is not the head, so it is not approved.", commit.short()));
+            }
             Err(mistake) => said.mistakes.push(mistake),
         }
     }

@@ -1,5 +1,6 @@
 //! One look at one pull request: how it stands on GitHub, and what follows from that.
 
+mod record;
 mod start;
 
 use std::path::Path;
@@ -9,7 +10,7 @@ use sqlx::PgPool;
 
 use super::{
     Client, Failure,
-    commands::{self, Order, Said},
+    commands::{self, Order},
     messages::Messages,
     payloads::Pull,
     poll::OPEN_PULLS,
@@ -18,12 +19,11 @@ use super::{
 use crate::{
     blocking,
     config::{Config, GitHub},
-    coordinator,
     error::{Error, Result},
     qualify::conflicts::Conflicts,
     report::Report,
     store::{
-        outbox::{self, Write},
+        outbox::Write,
         pull_requests::{self, PullRequest},
         rounds::{self, NewRound},
     },
@@ -51,19 +51,14 @@ impl Look<'_> {
             Err(Failure::Missing(_)) => return self.forget(known).await,
             pull => pull?,
         };
-        let said = commands::read(client, self.config, number, known.read_through).await?;
-        for (commit, approver) in &said.approvals {
-            pull_requests::approve(
-                &mut *self.pool.acquire().await?,
-                number,
-                commit,
-                Some(approver),
-            )
-            .await?;
+        let said = commands::read(client, self.config, &pull, known.read_through).await?;
+        if let Some(approver) = &said.approver {
+            let mut db = self.pool.acquire().await?;
+            pull_requests::approve(&mut db, number, &pull.head.sha, Some(approver)).await?;
         }
         let ended = self.ended_round(&known).await?;
         let course = self.course(&known, &pull, said.order.as_ref(), ended).await?;
-        self.store(known, &pull, said, course).await
+        self.record(known, &pull, said, course).await
     }
 
     async fn course(
@@ -155,77 +150,6 @@ impl Look<'_> {
         };
         let repository = self.repository(pull).await?;
         blocking(move || rivals::conflicts(&repository, &refs, &others)).await
-    }
-
-    async fn store(
-        &self,
-        known: PullRequest,
-        pull: &Pull,
-        said: Said,
-        course: Course,
-    ) -> Result<()> {
-        let mut tx = self.pool.begin().await?;
-        if !pull_requests::claim(&mut tx, &known).await? {
-            return Ok(());
-        }
-        let (head, mut next) = (&pull.head.sha, known.clone());
-        let mut writes: Vec<Write> =
-            said.mistakes.iter().map(|mistake| Messages::mistake(mistake)).collect();
-        if !matches!(course, Course::Unchanged) {
-            if let Some(round) = known.round {
-                coordinator::cancel_in(&mut tx, round).await?;
-            }
-            // Or it would be pending for ever.
-            let old =
-                known.head.as_ref().filter(|old| *old != head || known.base != pull.base.name);
-            let is_pending = matches!(known.state, PullState::Running | PullState::Held);
-            writes
-                .extend(old.filter(|_| is_pending).map(|old| self.messages(old).superseded(head)));
-        }
-        match course {
-            Course::Unchanged => {}
-            Course::Round(round) => {
-                let number = coordinator::submit_in(&mut tx, &round).await?;
-                writes.extend(self.messages(head).running(number, &round.planned.plan.describe()));
-                (next.state, next.round) = (PullState::Running, Some(number));
-            }
-            Course::Settled(state, told) => {
-                writes.extend(told);
-                let keeps_round =
-                    matches!(state, PullState::Judged | PullState::Cancelled | PullState::Closed);
-                (next.state, next.round) = (
-                    state,
-                    known.round.filter(|_| keeps_round && known.head.as_ref() == Some(head)),
-                );
-            }
-        }
-        (next.title, next.head, next.base) =
-            (pull.title.clone(), Some(head.clone()), pull.base.name.clone());
-        next.author = pull.user.as_ref().map(|user| user.login.clone()).unwrap_or_default();
-        (next.stamp, next.read_through) = (pull.stamp(), said.read_through);
-        pull_requests::update(&mut tx, &next).await?;
-        for write in &writes {
-            outbox::insert(&mut tx, known.number, write).await?;
-        }
-        tx.commit().await?;
-        if (next.state, next.round, &next.head) != (known.state, known.round, &known.head) {
-            tracing::info!("pull request {} at {}: {}", known.number, head.short(), next.state);
-        }
-        Ok(())
-    }
-
-    /// GitHub also says 404 to a token that has lost its access, so first see that it has not.
-    async fn forget(&self, mut known: PullRequest) -> Result<()> {
-        self.client.get::<serde::de::IgnoredAny>("").await?;
-        let mut tx = self.pool.begin().await?;
-        if pull_requests::claim(&mut tx, &known).await? {
-            if let Some(round) = known.round {
-                coordinator::cancel_in(&mut tx, round).await?;
-            }
-            known.state = PullState::Closed;
-            pull_requests::update(&mut tx, &known).await?;
-        }
-        Ok(tx.commit().await?)
     }
 
     fn messages<'a>(&'a self, head: &'a Commit) -> Messages<'a> {

@@ -50,8 +50,13 @@ impl Messages<'_> {
         vec![self.status("error", why, None), self.comment("has no verdict", &text)]
     }
 
-    pub fn superseded(&self, by: &Commit) -> Write {
-        self.status("error", &format!("Superseded by {} before it had a verdict", by.short()), None)
+    /// Its comment is seen only if there is nothing to say of the new head.
+    pub fn superseded(&self, by: &Commit) -> Vec<Write> {
+        let why = match by == self.head {
+            true => "Given another base before it had a verdict".to_owned(),
+            false => format!("Superseded by {} before it had a verdict", by.short()),
+        };
+        vec![self.status("error", &why, None), self.comment("has no verdict", &format!("{why}."))]
     }
 
     pub fn conflicting(&self, conflicts: &Conflicts) -> Vec<Write> {

@@ -14,7 +14,7 @@ mod rivals;
 mod sender;
 pub mod webhook;
 
-use std::{convert::Infallible, time::Duration};
+use std::{convert::Infallible, mem, time::Duration};
 
 use sqlx::{PgConnection, PgPool};
 use tokio::time::{Instant, sleep};
@@ -33,15 +33,18 @@ const TICK: Duration = Duration::from_millis(200);
 const WRITE_INTERVAL: Duration = Duration::from_secs(1);
 const FIRST_RETRY: Duration = Duration::from_secs(2);
 const LATER_RETRY: Duration = Duration::from_secs(30);
+/// How soon the same trouble is logged again.
+const REMINDER: Duration = Duration::from_mins(15);
 
 /// Talks to GitHub whenever the config says to and no other coordinator does.
 pub async fn attend(project: &Project, pool: &PgPool) -> Infallible {
-    let (mut liaison, mut last_trouble) = (None, None);
+    let (mut liaison, mut logged) = (None, None::<(String, Instant)>);
     loop {
         let trouble = tick(&mut liaison, project, pool).await.err().map(|error| error.brief());
-        if let Some(new) = trouble.filter(|new| last_trouble.as_ref() != Some(new)) {
+        logged.take_if(|(_, at)| at.elapsed() > REMINDER);
+        if let Some(new) = trouble.filter(|new| logged.as_ref().is_none_or(|(old, _)| old != new)) {
             tracing::warn!("pull requests are held up for now: {new}");
-            last_trouble = Some(new);
+            logged = Some((new, Instant::now()));
         }
         sleep(TICK).await;
     }
@@ -68,6 +71,10 @@ async fn tick(kept: &mut Option<Liaison>, project: &Project, pool: &PgPool) -> R
     };
     // If the connection has gone, so has the lock, and the next tick starts anew.
     let is_ours = pull_requests::try_lock(&mut liaison.lock).await?;
+    if !mem::replace(&mut liaison.has_lock, is_ours) {
+        // Whoever had it may have written just now.
+        liaison.next_write = Instant::now() + WRITE_INTERVAL;
+    }
     let liaison = kept.insert(liaison);
     if !is_ours || outbox::is_paused(&mut liaison.lock).await? {
         return Ok(());
@@ -87,6 +94,8 @@ struct Liaison {
     client: Client,
     /// Out of the pool, so that the lock ends with this.
     lock: PgConnection,
+    has_lock: bool,
+    has_poll_failed: bool,
     next_poll: Instant,
     next_write: Instant,
 }
@@ -99,8 +108,10 @@ impl Liaison {
             settings: settings.clone(),
             client,
             lock,
+            has_lock: false,
+            has_poll_failed: false,
             next_poll: now,
-            next_write: now + WRITE_INTERVAL,
+            next_write: now,
         })
     }
 
@@ -122,15 +133,22 @@ impl Liaison {
                 pool,
             };
             if let Err(error) = look.at(known).await {
-                let pause = if has_failed { LATER_RETRY } else { FIRST_RETRY };
+                let pause = retry_pause(has_failed);
                 pull_requests::postpone(&mut self.lock, number, pause, &error.brief()).await?;
                 return Err(error);
             }
         }
         if Instant::now() >= self.next_poll {
-            self.next_poll = Instant::now() + self.settings.poll;
-            poll::for_news(&self.client, &mut self.lock).await?;
+            let polled = poll::for_news(&self.client, &mut self.lock).await;
+            let has_failed = mem::replace(&mut self.has_poll_failed, polled.is_err());
+            let longest = if polled.is_ok() { Duration::MAX } else { retry_pause(has_failed) };
+            self.next_poll = Instant::now() + self.settings.poll.min(longest);
+            polled?;
         }
         Ok(())
     }
+}
+
+fn retry_pause(has_failed_before: bool) -> Duration {
+    if has_failed_before { LATER_RETRY } else { FIRST_RETRY }
 }

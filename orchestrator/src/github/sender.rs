@@ -23,6 +23,7 @@ pub(super) async fn send(client: &Client, db: &mut Db, entry: &Entry) -> Result<
         Write::Reply { body } => comment(client, entry, body).await.map(drop),
     };
     match sent {
+        Err(limited @ Error::GitHub(Failure::Limited(_))) => return Err(limited),
         Err(Error::GitHub(failure)) if entry.is_stale || matches!(failure, Failure::Invalid(_)) => {
             tracing::warn!("a write to pull request {} is dropped: {failure}", entry.pull_request);
         }

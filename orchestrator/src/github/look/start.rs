@@ -1,6 +1,7 @@
 //! From a pull request's head to its round, or to the reason why it gets none.
 
 use muster_protocol::{PullState, Trigger};
+use url::Url;
 
 use super::{Course, Look};
 use crate::{
@@ -106,7 +107,11 @@ impl Look<'_> {
     /// A checkout on this machine has neither the pull request nor, perhaps, the latest base.
     pub(super) async fn repository(&self, pull: &Pull) -> Result<Repository> {
         let on_github = pull.base.repo.as_ref().map(|repo| repo.clone_url.clone());
-        let login = on_github.clone().map(|url| Login { url, token: self.client.token.clone() });
+        // For the whole host, since `project.repo` may be spelled otherwise, as without `.git`.
+        let login = on_github.as_deref().and_then(|url| Url::parse(url).ok()).map(|url| Login {
+            url: url.origin().ascii_serialization(),
+            token: self.client.token.clone(),
+        });
         let url = [Some(self.config.project.repo.clone()), on_github]
             .into_iter()
             .flatten()

@@ -34,6 +34,8 @@ fn a_fork_is_held_approved_and_held_again() {
     shop.settle();
     server.expect_state(number, "held");
     assert_eq!(shop.rounds(), 0);
+    shop.expect_comment(number, &["whole hash"]);
+    shop.expect_comment(number, &[&format!("{} is not the head", &second[..7])]);
 
     shop.github.comment(number, WRITER, &approval);
     shop.expect_comment(number, &["qualified", &first[..7]]);
@@ -84,4 +86,20 @@ fn whoever_cannot_push_to_the_branch_is_held_until_an_operator_approves() {
     assert_eq!(approve(1, &heads[0], "operator"), 204);
     shop.settle();
     assert_eq!(shop.project.notes("ran"), ["triager"]);
+}
+
+#[test]
+fn a_stranger_cannot_spoil_a_status_by_offering_the_same_commit() {
+    let shop = Shop::new(UNIT, POLLING);
+    let head = shop.noting("ours");
+    shop.github.open(Pull::of(&head));
+    let _server = shop.serve();
+    shop.expect_statuses(&head, "pending success");
+
+    let copy = shop.github.open(Pull::from_fork(&head));
+    shop.expect_comment(copy, &["approve"]);
+    shop.github.change(copy, |pull| pull.is_closed = true);
+    shop.settle();
+
+    shop.expect_statuses(&head, "pending success");
 }

@@ -64,7 +64,7 @@ fn a_writer_runs_a_suite_once_and_nobody_else_is_obeyed() {
     shop.expect_statuses(&head, "pending success pending success");
     shop.github.comment(number, WRITER, "/muster run nighty");
     shop.github.comment(number, ADMIN, "/muster dance");
-    shop.expect_comment(number, &["nighty", "nightly"]);
+    shop.expect_comment(number, &["no suite nighty"]);
     shop.expect_comment(number, &["/muster run", "/muster cancel"]);
 
     drop(server);

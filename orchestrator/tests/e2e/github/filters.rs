@@ -28,6 +28,15 @@ fn a_draft_or_a_label_keeps_a_pull_request_waiting_until_that_changes() {
     shop.github.change(draft, |pull| (pull.title, pull.labels) = ("New".into(), vec!["gpu"]));
     shop.settle();
     assert_eq!(shop.project.notes("ran"), ["draft", "bare", "skipped"]);
+
+    let (running, unready) = (shop.holding("unit"), shop.noting("unready"));
+    shop.github.push(draft, &running);
+    shop.expect_comment(draft, &[&running[..7]]);
+    shop.github.change(draft, |pull| pull.is_draft = true);
+    shop.github.push(draft, &unready);
+    shop.expect_statuses(&running, "pending error");
+    shop.expect_comment(draft, &["has no verdict"]);
+    assert!(shop.github.statuses(&unready).is_empty());
 }
 
 #[test]

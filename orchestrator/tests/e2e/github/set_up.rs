@@ -6,6 +6,7 @@ use super::shop::*;
 fn a_local_job_gets_no_secret_and_a_checkout_is_only_read() {
     let shop = Shop::new("", "");
     shop.configure(UNIT, HOOKED, "repo");
+    shop.github.serve_git_over_http();
     // Its commit is on GitHub alone.
     let head = shop.commit(&[("test.sh", "env >\"$TMPDIR/env\"")]);
     shop.github.open(Pull::of(&head));
@@ -24,6 +25,18 @@ fn a_local_job_gets_no_secret_and_a_checkout_is_only_read() {
         assert!(!text.contains(TOKEN) && !text.contains(SECRET));
     }
     assert_eq!(checkout(), before);
+}
+
+#[test]
+fn a_private_repository_is_fetched_with_the_token_however_its_url_is_spelled() {
+    let shop = Shop::new("", "");
+    shop.configure(UNIT, POLLING, &shop.github.serve_git_over_http());
+    let head = shop.noting("private");
+    shop.github.open(Pull::of(&head));
+
+    let _server = shop.serve();
+
+    shop.expect_statuses(&head, "pending success");
 }
 
 #[test]

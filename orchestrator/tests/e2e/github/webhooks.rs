@@ -8,6 +8,8 @@ use super::shop::*;
 fn hooked() -> (Shop, Server) {
     let shop = Shop::new(UNIT, HOOKED);
     let draft = shop.github.open(Pull { is_draft: true, ..Pull::of(&shop.noting("draft")) });
+    // This must not put that poll off for an hour.
+    shop.github.fail("GET /pulls", Fault::Refuse(503));
     let server = shop.serve();
     server.expect_state(draft, "ignored");
     (shop, server)
@@ -74,7 +76,7 @@ fn only_a_signed_delivery_is_heard_and_only_github_is_believed() {
     let with_body = |body: String| Delivery { body, ..real.clone() }.signed_with(SECRET);
     assert_eq!(with_body("{".into()).offer(&server).status, 400);
     with_body(real.body.replace("example/shop", "example/other")).send(&server);
-    Delivery { event: "star", ..real.clone() }.send(&server);
+    Delivery { event: "star", ..shop.github.ping() }.send(&server);
     shop.github.ping().send(&server);
 
     let fork = shop.noting("fork");

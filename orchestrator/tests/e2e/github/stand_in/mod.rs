@@ -49,16 +49,25 @@ impl GitHub {
     pub fn start(project: &Project) -> Self {
         let (checkout, bare) = (project.path("repo"), project.path("shop.git"));
         project.git(&["clone", "--bare", "--no-local", ".", bare.to_str().unwrap()]);
+        let clone_url = format!("file://{}", bare.display());
         let state = Arc::new(Mutex::new(State { bare, page_limit: 100, ..State::default() }));
         let server = Loopback::serve(routes::all(&state));
         state.lock().unwrap().origin.clone_from(&server.url);
-        let clone_url = state.lock().unwrap().clone_url();
+        state.lock().unwrap().clone_url.clone_from(&clone_url);
         let api_url = format!("{}/api/v3", server.url);
         Self { api_url, clone_url, checkout, state, _server: server }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap()
+    }
+
+    /// From now on the API names a URL that needs the token. Gives that of the repository's page,
+    /// which git takes too.
+    pub fn serve_git_over_http(&self) -> String {
+        let page = format!("{}/example/shop", self.state().origin);
+        self.state().clone_url = format!("{page}.git");
+        page
     }
 
     /// Force-pushes a commit of the checkout.

@@ -75,7 +75,7 @@ impl State {
             .and(json!({
                 "name": "shop", "full_name": format!("{owner}/shop"), "owner": self.user(owner),
                 "fork": is_fork, "default_branch": "main", "visibility": "private", "topics": [],
-                "clone_url": if is_fork { "file:///nowhere".into() } else { self.clone_url() },
+                "clone_url": if is_fork { "file:///nowhere" } else { &self.clone_url },
                 "permissions": { "admin": false, "push": !is_fork, "pull": true },
             }))
     }

@@ -1,22 +1,23 @@
-//! The operations of the REST API that Muster uses.
+//! The operations of the REST API that Muster uses, and fetches over HTTP.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, fs, sync::Arc};
 
 use axum::{
     Json, Router,
-    extract::{OriginalUri, Path, State as With},
-    http::{StatusCode, Uri},
+    extract::{Path, State as With},
+    http::{HeaderMap, StatusCode, Uri},
     middleware,
     response::{IntoResponse, Response},
     routing::{get, patch, post},
 };
+use base64::prelude::*;
 use chrono::Utc;
 use serde_json::{Value, json};
 use url::form_urlencoded;
 
 use super::{
-    ADMIN, OWNER_OF_TOKEN, Status, TRIAGER, WRITER, gate,
-    state::{FIRST_ID, Shared, State},
+    ADMIN, OWNER_OF_TOKEN, Status, TOKEN, TRIAGER, WRITER, gate,
+    state::{FIRST_ID, Shared, State, git},
 };
 
 pub const REPO: &str = "/api/v3/repos/example/shop";
@@ -38,6 +39,7 @@ pub fn all(state: &Shared) -> Router {
     (Router::new().nest(REPO, of_repository.clone()).nest(REPO_BY_ID, of_repository))
         .fallback(async || not_found())
         .layer(middleware::from_fn_with_state(Arc::clone(state), gate::guard))
+        .route("/example/{repository}/{*file}", get(git_file))
         .with_state(Arc::clone(state))
 }
 
@@ -45,7 +47,7 @@ async fn repository(With(state): With<Shared>) -> Json<Value> {
     Json(state.lock().unwrap().repository("example"))
 }
 
-async fn pulls(With(state): With<Shared>, OriginalUri(uri): OriginalUri) -> Response {
+async fn pulls(With(state): With<Shared>, uri: Uri) -> Response {
     let (state, query) = (state.lock().unwrap(), query(&uri));
     let wanted = query.get("state").map_or("open", String::as_str);
     let pulls = state.pulls.iter().rev().map(|pull| state.listed_pull(pull));
@@ -57,11 +59,7 @@ async fn pull(With(state): With<Shared>, Path(number): Path<usize>) -> Response 
     state.pull(number).map_or_else(not_found, |pull| Json(state.whole_pull(pull)).into_response())
 }
 
-async fn comments(
-    With(state): With<Shared>,
-    Path(number): Path<usize>,
-    OriginalUri(uri): OriginalUri,
-) -> Response {
+async fn comments(With(state): With<Shared>, Path(number): Path<usize>, uri: Uri) -> Response {
     let state = state.lock().unwrap();
     if state.pull(number).is_none() {
         return not_found();
@@ -70,7 +68,7 @@ async fn comments(
     page(&state, &uri, comments.map(|comment| state.comment(comment)).collect())
 }
 
-async fn all_comments(With(state): With<Shared>, OriginalUri(uri): OriginalUri) -> Response {
+async fn all_comments(With(state): With<Shared>, uri: Uri) -> Response {
     let (state, query) = (state.lock().unwrap(), query(&uri));
     let mut comments: Vec<_> = state.comments.iter().map(|it| state.comment(it)).collect();
     // `direction` is ignored without `sort`.
@@ -160,14 +158,27 @@ async fn add_status(
     (StatusCode::CREATED, Json(created)).into_response()
 }
 
-async fn statuses(
-    With(state): With<Shared>,
-    Path(commit): Path<String>,
-    OriginalUri(uri): OriginalUri,
-) -> Response {
+async fn statuses(With(state): With<Shared>, Path(commit): Path<String>, uri: Uri) -> Response {
     let state = state.lock().unwrap();
     let newest_first = state.statuses.iter().rev().filter(|status| status.commit == commit);
     page(&state, &uri, newest_first.map(|status| state.status(status)).collect())
+}
+
+/// Git's plain protocol, in which a repository is its files.
+async fn git_file(
+    With(state): With<Shared>,
+    Path((_, file)): Path<(String, String)>,
+    headers: HeaderMap,
+) -> Response {
+    let login = format!("Basic {}", BASE64_STANDARD.encode(format!("x-access-token:{TOKEN}")));
+    if headers.get("authorization").is_none_or(|given| *given != login) {
+        return refusal(401, "Bad credentials");
+    }
+    let bare = &state.lock().unwrap().bare;
+    if file == "info/refs" {
+        git(bare, &["update-server-info"]).unwrap();
+    }
+    fs::read(bare.join(file)).map_or_else(|_| not_found(), IntoResponse::into_response)
 }
 
 fn query(uri: &Uri) -> BTreeMap<String, String> {
@@ -185,11 +196,7 @@ fn page(state: &State, uri: &Uri, items: Vec<Value>) -> Response {
     let links = before.into_iter().chain(after).flatten().map(|(relation, page)| {
         query.insert("page".into(), page.to_string());
         let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(&query).finish();
-        format!(
-            "<{}{}?{query}>; rel=\"{relation}\"",
-            state.origin,
-            uri.path().replace(REPO, REPO_BY_ID)
-        )
+        format!("<{}{REPO_BY_ID}{}?{query}>; rel=\"{relation}\"", state.origin, uri.path())
     });
     let links = links.collect::<Vec<_>>().join(", ");
     let shown: Vec<_> = items.into_iter().skip((this - 1) * size).take(size).collect();

@@ -22,6 +22,8 @@ pub struct State {
     /// As in `http://127.0.0.1:4000`.
     pub origin: String,
     pub bare: PathBuf,
+    /// As the API gives it.
+    pub clone_url: String,
     pub pulls: Vec<Pull>,
     pub comments: Vec<Comment>,
     pub comments_ever: u64,
@@ -97,10 +99,6 @@ impl Pull {
 }
 
 impl State {
-    pub fn clone_url(&self) -> String {
-        format!("file://{}", self.bare.display())
-    }
-
     pub fn pull(&self, number: usize) -> Option<&Pull> {
         self.pulls.get(number.checked_sub(1)?)
     }
