@@ -1,4 +1,4 @@
-// Checks what passed between Muster and the stand-in for GitHub against GitHub's OpenAPI descriptions.
+// Checks what passed between Muster and the stand-in against GitHub's OpenAPI descriptions.
 //
 // Usage: node github-schema.mjs FOLDER, which holds node_modules and the tests' record.jsonl
 
@@ -42,13 +42,14 @@ const faults = new Set();
 const seen = new Set();
 
 /**
- * OpenAPI 3.0 gives `nullable` no effect where there is no `type`, and Ajv refuses it there.
+ * Ajv knows `nullable` only beside a `type`, and GitHub also puts it beside `allOf` and `oneOf`.
  * @param {object} description
  */
 function withoutBareNullable(description) {
   return JSON.parse(JSON.stringify(description), (_, node) => {
-    if (typeof node?.nullable === "boolean" && !node.type) delete node.nullable;
-    return node;
+    if (typeof node?.nullable !== "boolean" || node.type) return node;
+    const { nullable, ...schema } = node;
+    return nullable ? { anyOf: [{ type: "null" }, schema] } : schema;
   });
 }
 
@@ -62,14 +63,17 @@ function check(subject, [description, ...keys], value) {
   const validate = ajv.getSchema(`${description}#/${pointer}`);
   if (!validate) faults.add(`${subject}: there is no such schema`);
   else if (!validate(value)) {
-    for (const error of validate.errors) faults.add(`${subject}: ${error.instancePath} ${error.message}`);
+    for (const { instancePath, message } of validate.errors) {
+      faults.add(`${subject}: ${instancePath} ${message}`);
+    }
   }
 }
 
 /** @param {any} node */
 const placeOf = (node) => ["rest", ...node.$ref.split("/").slice(1)];
 /** @param {any} node */
-const follow = (node) => (node.$ref ? placeOf(node).slice(1).reduce((at, key) => at[key], rest) : node);
+const follow = (node) =>
+  node.$ref ? placeOf(node).slice(1).reduce((at, key) => at[key], rest) : node;
 const BODY = ["content", "application/json", "schema"];
 
 /** With the fewest parameters first, so that `issues/comments` is not taken for an issue. */
@@ -77,7 +81,7 @@ const routes = Object.keys(rest.paths)
   .sort((a, b) => a.split("{").length - b.split("{").length)
   .map((path) => ({ path, pattern: new RegExp(`^${path.replaceAll(/\{.*?\}/g, "[^/]+")}$`) }));
 
-/** @param {{method: string, url: string, request: unknown, status: number, response: unknown}} exchange */
+/** @param {{method: string, url: string, request: any, status: number, response: any}} exchange */
 function checkExchange({ method, url, request, status, response }) {
   const { pathname, searchParams } = new URL(url, "http://stand-in");
   const path = routes.find(({ pattern }) => pattern.test(pathname))?.path ?? "";
@@ -91,7 +95,7 @@ function checkExchange({ method, url, request, status, response }) {
   for (const [name, text] of searchParams) {
     const schema = parameters.find((/** @type {any} */ it) => it.name === name)?.schema;
     const value = schema?.type === "integer" ? Number(text) : text;
-    if (!schema || !ajv.validate(schema, value)) faults.add(`${subject}: bad parameter ${name}=${text}`);
+    if (!schema || !ajv.validate(schema, value)) faults.add(`${subject}: bad ${name}=${text}`);
   }
   // A request that got 422 is a test of the stand-in: no test passes in which Muster gets one.
   if (operation.requestBody && status !== 422) {
@@ -126,5 +130,5 @@ for (const entry of [...lines].map((line) => JSON.parse(line))) {
 for (const subject of EXPECTED) if (!seen.has(subject)) faults.add(`${subject}: no test has one`);
 
 for (const fault of faults) console.error(fault);
-console.log(`${lines.size} different exchanges and deliveries, of ${seen.size} kinds: ${faults.size} faults`);
+console.log(`${lines.size} exchanges and deliveries of ${seen.size} kinds: ${faults.size} faults`);
 process.exitCode = faults.size > 0 ? 1 : 0;

@@ -81,8 +81,9 @@ async fn tick(kept: &mut Option<Liaison>, project: &Project, pool: &PgPool) -> R
     }
     match liaison.work(project, &config, pool).await {
         Err(Error::GitHub(Failure::Limited(pause))) => {
-            tracing::warn!("GitHub's rate limit asks for a pause of {} s", pause.as_secs());
-            Ok(outbox::pause(&mut liaison.lock, pause).await?)
+            outbox::pause(&mut liaison.lock, pause).await?;
+            tracing::warn!("{}", Failure::Limited(pause));
+            Ok(())
         }
         worked => worked,
     }

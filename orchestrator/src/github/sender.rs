@@ -3,8 +3,9 @@
 use reqwest::Method;
 use serde::de::IgnoredAny;
 use serde_json::json;
+use tokio::time::sleep;
 
-use super::{Client, Failure, payloads::Comment};
+use super::{Client, Failure, WRITE_INTERVAL, payloads::Comment};
 use crate::{
     error::{Error, Result},
     store::{
@@ -53,7 +54,7 @@ async fn report(client: &Client, db: &mut Db, entry: &Entry, body: &str) -> Resu
     {
         match edit(client, entry, id, body).await {
             // Someone has deleted it.
-            Err(Failure::Missing(_)) => {}
+            Err(Failure::Missing(_)) => sleep(WRITE_INTERVAL).await,
             edited => return Ok(edited?),
         }
     }

@@ -43,7 +43,7 @@ fn a_draft_or_a_label_keeps_a_pull_request_waiting_until_that_changes() {
 fn a_change_outside_the_paths_is_green_without_a_round() {
     let keys = "drafts = true\npaths = ['src/**', '!**/*.md', 'src/prompt.md']";
     let shop = Shop::new(UNIT, &format!("{POLLING}\n{keys}"));
-    shop.move_main(&[("src/cart.js", "A cart")]);
+    shop.move_main(&[("src/cart.js", "A cart"), ("src/menu.js", "A menu")]);
     shop.github.set_ref("refs/heads/release", "main");
     let notes = shop.commit(&[("src/notes.md", ""), ("logo.svg", "")]);
     let prompt = shop.commit(&[("src/prompt.md", "")]);

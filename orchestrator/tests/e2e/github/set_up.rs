@@ -82,7 +82,7 @@ fn a_mistake_in_the_table_has_its_line() {
     for (keys, part) in [
         ("suite = 'smoke'", "unknown suite `smoke`"),
         ("paths = ['src/[']", "pattern"),
-        ("poll = '0s'", "between"),
+        ("poll = '0s'", "out of range"),
         ("context = ''", "context"),
         ("token_env = 'a token'", "environment variable"),
     ] {

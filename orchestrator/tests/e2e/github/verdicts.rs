@@ -39,7 +39,7 @@ fn a_good_change_is_green_and_a_bad_one_red_in_one_comment_that_is_edited() {
     let second = shop.expect_comment(number, &["failed", &bad[..7]]);
     assert_says(
         &second.body,
-        &["| edit | blocked after create", "| recall | blocked after create"],
+        &["| edit | ↳ blocked after create", "| recall | ↳ blocked after create"],
     );
     assert_eq!((second.id, shop.github.posted(number).len()), (first.id, 1));
     shop.expect_statuses(&good, "pending success");

@@ -102,8 +102,8 @@ fn only_a_signed_delivery_is_heard_and_only_github_is_believed() {
 fn a_delivery_that_was_answered_outlives_a_crash_and_a_ref_that_lags_is_waited_for() {
     let (shop, server) = hooked();
     let (old, new) = (shop.noting("old"), shop.noting("new"));
-    let number = shop.github.open(Pull::from_fork(&old));
-    shop.github.change(number, |pull| *pull = Pull { number, ..Pull::of(&new) });
+    let number = shop.github.open(Pull::of(&old));
+    shop.github.change(number, |pull| pull.head.clone_from(&new));
     shop.github.pull_event("opened", number).send(&server);
     eventually(|| {
         server.pull_requests().iter().any(|pull| pull["trouble"].is_string()).then_some(())

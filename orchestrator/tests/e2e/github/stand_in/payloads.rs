@@ -83,8 +83,11 @@ impl State {
     /// The fields that a pull request shares with its issue.
     fn topic(&self, kind: &str, pull: &Pull) -> Object {
         let label = |name: &&str| {
-            let fields = json!({ "name": name, "color": "ededed", "default": false });
-            self.part("labels", name.len() as u64).all("description", "").and(fields)
+            let fields =
+                json!({ "name": name, "color": "ededed", "description": "", "default": false });
+            self.part("labels", name.len() as u64)
+                .all("archived_at archived_by", Value::Null)
+                .and(fields)
         };
         let topic = (self.part(kind, pull.number as u64))
             .all("active_lock_reason assignee body milestone", Value::Null);
