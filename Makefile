@@ -34,7 +34,7 @@ test-github-schema:
 		--loglevel=error $(GITHUB_SCHEMA_PACKAGES)
 	rm -f "$(GITHUB_SCHEMA)/record.jsonl"
 	MUSTER_TEST_GITHUB_RECORD="$(GITHUB_SCHEMA)/record.jsonl" \
-		cargo test --locked --workspace --test e2e github::
+		cargo test --locked --workspace $(END_TO_END) github::
 	node orchestrator/tests/github-schema.mjs "$(GITHUB_SCHEMA)"
 
 # Needs root.

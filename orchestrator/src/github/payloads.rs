@@ -90,3 +90,20 @@ pub struct Access {
 pub struct Permissions {
     pub push: bool,
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_pull_request_whose_repository_and_author_are_gone_is_from_a_fork() {
+        let branch = |repo| json!({"ref": "main", "sha": "a".repeat(40), "repo": repo});
+        let pull = json!({
+            "number": 7, "state": "open", "title": "", "user": null, "labels": [], "updated_at": "",
+            "head": branch(json!(null)), "base": branch(json!({"id": 1, "clone_url": ""})),
+        });
+        assert!(serde_json::from_value::<Pull>(pull).unwrap().is_from_fork());
+    }
+}

@@ -103,3 +103,16 @@ fn a_conflict_with_the_base_is_red_and_one_with_another_pull_request_is_named() 
     );
     assert!(comment.contains("menu.txt") && !comment.contains("prices.txt"), "{comment}");
 }
+
+#[test]
+fn a_head_that_shares_no_history_with_its_base_is_refused_and_not_tried_for_ever() {
+    let shop = Shop::new(UNIT, POLLING);
+    let orphan = shop.project.git(&["commit-tree", "-m", "Alone", "HEAD^{tree}"]);
+    let number = shop.github.open(Pull::of(&orphan));
+    let server = shop.serve();
+
+    shop.expect_statuses(&orphan, "error");
+    shop.expect_comment(number, &["cannot be run", "unrelated histories"]);
+    assert!(server.expect_state(number, "refused")["trouble"].is_null());
+    assert_eq!(shop.rounds(), 0);
+}
