@@ -18,30 +18,23 @@ struct Index<'a> {
 }
 
 impl Repository {
-    /// `base`, with those files that `head` adds or alters and that `is_wanted`; and their names.
+    /// `base`, with the wanted files as `head` has them; and the names of those added or altered.
+    /// Those that it removes go too, or a renamed test would clash with its old self.
     pub fn graft(
         &self,
         base: &Commit,
         head: &Commit,
         is_wanted: impl Fn(&str) -> bool,
     ) -> Result<(Commit, Vec<String>), Error> {
-        let diff = [
-            "diff-tree",
-            "-r",
-            "-z",
-            "--no-renames",
-            "--diff-filter=d",
-            base.as_str(),
-            head.as_str(),
-        ];
+        let diff = ["diff-tree", "-r", "-z", "--no-renames", base.as_str(), head.as_str()];
         let changes = output(self.git().args(diff))?;
         let fields: Vec<&str> = changes.split_terminator('\0').collect();
 
         let (mut files, mut entries) = (Vec::new(), tempfile::tempfile().map_err(Error::Pack)?);
         for &[change, file] in fields.as_chunks().0.iter().filter(|[_, file]| is_wanted(file)) {
-            if let [_, mode, _, object, _] = change.split(' ').collect::<Vec<_>>()[..] {
+            if let [_, mode, _, object, status] = change.split(' ').collect::<Vec<_>>()[..] {
                 write!(entries, "{mode} {object}\t{file}\0").map_err(Error::Pack)?;
-                files.push(file.to_owned());
+                files.extend((status != "D").then(|| file.to_owned()));
             }
         }
         entries.rewind().map_err(Error::Pack)?;
@@ -116,6 +109,7 @@ impl<'a> Index<'a> {
     }
 
     fn tree(&self) -> Result<String, Error> {
-        output(self.git().arg("write-tree"))
+        // What a partial clone lacks is explained when the tree is packed.
+        output(self.git().args(["write-tree", "--missing-ok"]))
     }
 }

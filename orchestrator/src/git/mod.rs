@@ -5,6 +5,7 @@
 
 mod compose;
 mod lineage;
+mod local;
 mod merge;
 mod remote;
 
@@ -22,11 +23,23 @@ use muster_protocol::{
     prose,
 };
 
+use self::local::Local;
 pub use self::{
     merge::Merge,
     remote::{Login, is_url},
 };
 use crate::store::blobs::Packed;
+
+/// Keeps the user's own settings from changing a merge or a tree, and their hooks from running.
+const SETTINGS: [&str; 7] = [
+    "core.attributesFile=/dev/null",
+    "core.hooksPath=/dev/null",
+    "core.fsmonitor=false",
+    "i18n.commitEncoding=UTF-8",
+    "merge.default=text",
+    "merge.renames=true",
+    "merge.directoryRenames=conflict",
+];
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -35,6 +48,10 @@ pub enum Error {
     /// What git itself said.
     #[error("{0}")]
     Refused(String),
+    #[error(
+        "the repository is a partial clone, and git says: {0}\nuse a clone made without --filter, or give its URL as `project.repo`"
+    )]
+    Partial(String),
     #[error("cannot pack the commit's tree: {0}")]
     Pack(io::Error),
     #[error("cannot use {}: {cause}\nchoose another state folder with --state", folder.display())]
@@ -49,14 +66,6 @@ pub struct Repository {
     /// As the config names it.
     origin: String,
     login: Option<Login>,
-}
-
-#[derive(Clone)]
-struct Local {
-    folder: PathBuf,
-    objects: String,
-    /// The file that says where its history is cut, if it is.
-    shallow: PathBuf,
 }
 
 impl Repository {
@@ -171,9 +180,20 @@ impl Repository {
                 .rewind()
                 .and_then(|()| complaints.read_to_end(&mut said))
                 .map_err(Error::Pack)?;
-            return Err(refusal(&said));
+            return Err(self.unreadable(&said));
         }
         Ok((blob, packed))
+    }
+
+    /// Fetching what a partial clone lacks would be writing to it.
+    fn unreadable(&self, said: &[u8]) -> Error {
+        let promisors = ["config", "--get-regexp", r"^remote\..*\.promisor$", "true"];
+        match refusal(said) {
+            Error::Refused(cause) if output(self.history().args(promisors)).is_ok() => {
+                Error::Partial(cause)
+            }
+            other => other,
+        }
     }
 
     /// Git where the refs are, and where it knows if the clone is shallow.
@@ -183,31 +203,13 @@ impl Repository {
 
     fn git(&self) -> Command {
         let mut git = git(&self.own);
-        git.env("GIT_DIR", &self.own);
+        git.env("GIT_DIR", &self.own).args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));
         if let Some(Local { objects, shallow, .. }) = &self.local {
             // In quotes, since a colon would otherwise end the path.
             let quoted = format!("\"{}\"", objects.replace('\\', r"\\").replace('"', "\\\""));
             git.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted).env("GIT_SHALLOW_FILE", shallow);
         }
         git
-    }
-}
-
-impl Local {
-    /// Git looks upward for a repository. That suits the config's own folder, but for any other
-    /// it would mean testing something that the user did not name.
-    fn at(base: &Path, path: &str) -> Result<Self, Error> {
-        let folder = base.join(path);
-        let is_inside = !output(git(&folder).args(["rev-parse", "--show-prefix"]))?.is_empty();
-        if is_inside && folder.canonicalize().ok() != base.canonicalize().ok() {
-            return Err(Error::Refused(format!(
-                "{path} is only a folder inside another repository"
-            )));
-        }
-        let path_of = |name| {
-            output(git(&folder).args(["rev-parse", "--path-format=absolute", "--git-path", name]))
-        };
-        Ok(Self { objects: path_of("objects")?, shallow: path_of("shallow")?.into(), folder })
     }
 }
 

@@ -92,3 +92,53 @@ fn a_shallow_clone_merges_as_far_as_it_has_history() {
 
     round.assert(QUALIFIED, "unit@here passed");
 }
+
+#[test]
+fn a_conflict_over_a_folder_names_a_path_that_the_repository_has() {
+    let project = project(CONFIG);
+    project.commit(&[("lib/a", "first"), ("lib/b", "second")]);
+    project.change("adds", &[("lib/c", "third")]);
+    project.change("file", &[("docs", "a file")]);
+    project.change("folder", &[("docs/index", "a page")]);
+    project.git(&["switch", "--create", "splits"]);
+    project.git(&["rm", "-r", "lib"]);
+    project.commit(&[("left/a", "first"), ("right/b", "second")]);
+
+    let found =
+        document(&mut project.muster(&["conflicts", "adds", "splits", "file", "folder"]), FAILED);
+
+    let expected = json!([
+        {"refs": ["adds", "splits"], "files": ["lib"]},
+        {"refs": ["file", "folder"], "files": ["docs"]},
+    ]);
+    assert_eq!(found["conflicts"], expected);
+}
+
+#[test]
+fn the_users_own_merge_driver_hides_no_conflict() {
+    let project = tangled();
+    project.write("attributes", "* merge=ours");
+    let settings = format!(
+        "[core]\nattributesFile = {}\n[merge]\ndefault = ours\n[merge \"ours\"]\ndriver = true",
+        project.path("attributes").display()
+    );
+    project.write("gitconfig", &settings);
+
+    let mut conflicts = project.muster(&["conflicts", "one", "two"]);
+    let found = document(conflicts.env("GIT_CONFIG_GLOBAL", project.path("gitconfig")), FAILED);
+
+    assert_eq!(found["conflicts"][0]["files"], json!(["guard file"]));
+}
+
+#[test]
+fn a_partial_clone_that_lacks_what_a_merge_needs_is_named_as_the_cause() {
+    let project = tangled();
+    project.git(&["config", "uploadpack.allowFilter", "true"]);
+    let url = format!("file://{}", project.path("repo").display());
+    project.git(&["clone", "--filter=blob:none", &url, "../partial"]);
+    std::fs::remove_file(project.path("muster.toml")).unwrap();
+
+    let mut conflicts = project.muster(&["conflicts", "origin/one", "origin/two"]);
+
+    assert_refused(conflicts.current_dir(project.path("partial")), BROKEN, &["partial clone"]);
+}
