@@ -97,9 +97,12 @@ fn verdict(round: &Round, cases: &[Vec<Case>], standings: &[Standing]) -> Verdic
         let scenario_of = |cell: usize| &round.scenarios[round.cells[cell].scenario];
         // After a failed deployment nothing at all was tried, whoever is at fault.
         let is_allowed = scenario_of(case.index).allow_blocked && scenario_of(root).name != DEPLOY;
+        // One that ran anyway was not blocked, so its failure must be the base's too.
+        let is_new = standing.outcome == Some(Outcome::Failed)
+            && !case.cell.attempts.iter().any(|attempt| attempt.is_as_on_base);
         standing.outcome == Some(Outcome::Passed)
             || standings[root].is_excused()
-            || standings[root].is_inherited() && (root == case.index || is_allowed)
+            || standings[root].is_inherited() && (root == case.index || is_allowed && !is_new)
     };
     let acceptable = |case: &Case| match standings[case.index].outcome {
         Some(Outcome::Skipped) => true,

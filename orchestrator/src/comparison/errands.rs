@@ -66,10 +66,14 @@ impl<'a> Candidate<'a> {
 
     /// Those that would be held against the change.
     fn troubled_cells(&self) -> HashSet<(String, String)> {
+        let failed_cascades = (self.judged.cells.iter())
+            .filter(|cell| cell.outcome == Some(Outcome::Failed) && cell.cascade_of.is_some())
+            .map(|cell| (cell.scenario.clone(), cell.host.clone()));
         (self.judged.findings.iter())
             .filter(|it| matches!(it.class, Class::Regression | Class::Failing | Class::Undecided))
             .filter_map(|finding| Some((finding.scenario.as_ref()?, &finding.hosts)))
             .flat_map(|(scenario, hosts)| hosts.iter().map(|host| (scenario.clone(), host.clone())))
+            .chain(failed_cascades)
             .collect()
     }
 }

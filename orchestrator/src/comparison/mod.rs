@@ -8,7 +8,7 @@ mod rates;
 mod replay;
 mod test_changes;
 
-use muster_protocol::{Outcome, RoundNumber};
+use muster_protocol::{Class, Outcome, RoundNumber};
 use serde::{Deserialize, Serialize};
 
 pub use self::{
@@ -18,7 +18,7 @@ pub use self::{
     test_changes::{Names, TestChanges},
 };
 use crate::{
-    judging::{Judged, Observations},
+    judging::{Judged, JudgedCell, Observations},
     plan::{Plan, change::Change},
     store::{
         self, Db,
@@ -34,6 +34,19 @@ pub struct Comparison {
     pub tests: Vec<TestChanges>,
     pub proof: Option<Proof>,
     pub replay: Option<Replay>,
+}
+
+impl Comparison {
+    /// Why the change cannot be qualified, even if no cell is against it.
+    pub fn doubt(&self) -> Option<String> {
+        if self.proof.as_ref().is_some_and(|proof| !proof.holds) {
+            return Some("The change's tests were not shown to fail without it.".to_owned());
+        }
+        let TestChanges { scenario, .. } = self.tests.iter().find(|tests| tests.cut_short)?;
+        Some(format!(
+            "{scenario} fails as on the base, but fewer tests are left passing, so that may hide another failure."
+        ))
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -79,5 +92,13 @@ impl Candidate<'_> {
             }
         }
         Ok(comparison)
+    }
+
+    fn is_inherited(&self, cell: &JudgedCell) -> bool {
+        self.judged.findings.iter().any(|finding| {
+            finding.class == Class::Inherited
+                && finding.scenario.as_ref() == Some(&cell.scenario)
+                && finding.hosts.contains(&cell.host)
+        })
     }
 }

@@ -15,7 +15,7 @@ pub struct Proof {
     pub round: RoundNumber,
     pub files: Vec<String>,
     pub holds: bool,
-    /// The cells that pass with the change, and fail without it because of its tests.
+    /// The cells that the change's tests make fail on the base, and not with the change.
     pub failures: Vec<ProofFailure>,
 }
 
@@ -34,9 +34,10 @@ impl Proof {
         round: RoundNumber,
     ) -> store::Result<Self> {
         let grafted = results::of_round(db, round, candidate.plan).await?;
-        let passed = (candidate.judged.cells.iter())
-            .filter(|cell| cell.outcome == Some(Outcome::Passed) && cell.scenario != DEPLOY);
-        let failures = passed.filter_map(|cell| {
+        let sound = (candidate.judged.cells.iter())
+            .filter(|cell| cell.outcome == Some(Outcome::Passed) || candidate.is_inherited(cell))
+            .filter(|cell| cell.scenario != DEPLOY);
+        let failures = sound.filter_map(|cell| {
             let key = (cell.scenario.clone(), cell.host.clone());
             let base = candidate.observations.base.get(&key)?;
             let failure = grafted

@@ -25,6 +25,8 @@ pub struct TestChanges {
     pub newly_passing: Names,
     /// Removed or skipped, which is the cheapest way to make a test stop failing.
     pub no_longer_run: Names,
+    /// An inherited failure has lost tests. Its exit status cannot tell if they broke or were removed.
+    pub cut_short: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -70,6 +72,12 @@ pub(super) async fn of(
                 now(true).filter(|test| before.get(*test) == Some(&false)).collect();
             changes.no_longer_run =
                 before.keys().filter(|test| !after.contains_key(*test)).collect();
+
+            let sound = |tests: &Tests| tests.counts.passed + tests.counts.skipped;
+            changes.cut_short = head.counts.passed < base.counts.passed
+                && sound(head) < sound(base)
+                && candidate.is_inherited(cell)
+                && candidate.plan.scenarios[&cell.scenario].scenario.gate;
         }
         all.extend(base.or(head).map(|_| changes));
     }

@@ -67,9 +67,7 @@ impl Coordinator {
                 return Ok(());
             }
             let comparison = candidate.compare(db).await?;
-            if judged.verdict == Some(Verdict::Qualified)
-                && comparison.proof.as_ref().is_some_and(|proof| !proof.holds)
-            {
+            if judged.verdict == Some(Verdict::Qualified) && comparison.doubt().is_some() {
                 judged.verdict = Some(Verdict::Inconclusive);
             }
             comparisons::insert(db, round, &comparison).await?;

@@ -43,9 +43,11 @@ impl Grade {
         let Some((ours, theirs)) = self.signature.as_ref().zip(other.signature.as_ref()) else {
             return false;
         };
-        let tests = self.tests.as_ref().zip(other.tests.as_ref());
-        ours.id == theirs.id
-            || ours.check == REPORT && tests.is_some_and(|(ours, theirs)| ours.fail_within(theirs))
+        match self.tests.as_ref().zip(other.tests.as_ref()) {
+            // A signature has only the first few tests, and not their suites.
+            Some((tests, others)) if ours.check == REPORT => tests.fail_within(others),
+            _ => ours.id == theirs.id,
+        }
     }
 
     /// Takes its reason from its checks, and gives their outcome with the telling one's output.

@@ -1,6 +1,6 @@
 //! A scenario's `report`: the JUnit or TAP that it wrote.
 
-use std::fmt;
+use std::{collections::HashMap, fmt};
 
 use muster_protocol::{Digest, Outcome, prose, template::Template};
 use muster_transcript::test_report::{self, TestReport};
@@ -51,6 +51,9 @@ pub struct Tests {
     pub counts: Counts,
     pub failures: Vec<FailedTest>,
     pub reports: Vec<Digest>,
+    /// Every failure's [`identity`], once [`Self::load_failures`] has had to fetch them.
+    #[serde(skip)]
+    pub all_failed: Option<Vec<String>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -70,6 +73,11 @@ impl FailedTest {
 pub fn test_title(suite: &str, name: &str) -> String {
     let steady = |text: &str| if text.starts_with('/') { mask(text) } else { text.to_owned() };
     if suite.is_empty() { steady(name) } else { format!("{} > {}", steady(suite), steady(name)) }
+}
+
+/// A title without what differs from run to run, such as a port or a temporary folder.
+fn identity(suite: &str, name: &str) -> String {
+    format!("{} > {}", mask(suite), mask(name))
 }
 
 impl fmt::Display for FailedTest {
@@ -99,11 +107,36 @@ impl Tests {
         self.failures.extend(failures.take(LISTED_FAILURES - self.failures.len()));
     }
 
-    /// False if there are more failures than are listed, since the rest may be new.
+    /// Fetches the failures that are too many to be listed, so that they can be compared.
+    pub async fn load_failures(&mut self, db: &mut Db) -> store::Result<()> {
+        if self.counts.failed > self.failures.len() {
+            let mut all = Vec::new();
+            // One at a time, since two files may hold the same report.
+            for &report in &self.reports {
+                let cases = test_reports::cases(db, &[report]).await?.into_iter();
+                let failed = cases.filter(|case| case.outcome == Outcome::Failed);
+                all.extend(failed.map(|case| identity(&case.suite, &case.name)));
+            }
+            self.all_failed = Some(all);
+        }
+        Ok(())
+    }
+
+    /// False if some failures are not at hand, since those may be new.
     pub(super) fn fail_within(&self, other: &Self) -> bool {
-        let is_shared =
-            |test: &FailedTest| other.failures.iter().any(|theirs| theirs.title() == test.title());
-        self.counts.failed == self.failures.len() && self.failures.iter().all(is_shared)
+        let (ours, theirs) = (self.failed_by_identity(), other.failed_by_identity());
+        ours.values().sum::<usize>() == self.counts.failed
+            && ours.iter().all(|(test, ours)| theirs.get(test).is_some_and(|theirs| ours <= theirs))
+    }
+
+    /// Counted, because tests in different files may share a title.
+    fn failed_by_identity(&self) -> HashMap<String, usize> {
+        let listed = || self.failures.iter().map(|it| identity(&it.suite, &it.name)).collect();
+        let mut counts = HashMap::new();
+        for test in self.all_failed.clone().unwrap_or_else(listed) {
+            *counts.entry(test).or_default() += 1;
+        }
+        counts
     }
 
     /// Why these tests are not a pass, if they are not.

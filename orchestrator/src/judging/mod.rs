@@ -131,6 +131,7 @@ impl<'a> Observations<'a> {
         let undecided = findings.into_iter().filter(|finding| finding.class == Class::Undecided);
         if let Some(change) = &plan.change {
             self.base = results::of_base(db, earlier_than, plan, change).await?;
+            self.load_failures(db).await?;
         }
         self.history = History {
             undecided: undecided.filter_map(|finding| finding.scenario).collect(),

@@ -58,7 +58,9 @@ pub async fn of_round(
 ) -> store::Result<ByCell<CellResult>> {
     let planned = rounds::planned(db, round).await?;
     let findings = judgements::findings(db, round).await?;
-    let mut attempts = Observations::load(db, round, &planned).await?.results();
+    let mut observations = Observations::load(db, round, &planned).await?;
+    observations.load_failures(db).await?;
+    let mut attempts = observations.results();
     let is_comparable = |scenario: &str, host: &str| {
         plan.hosts.contains_key(host)
             && (scenario == DEPLOY
@@ -90,6 +92,15 @@ pub async fn of_round(
 }
 
 impl Observations<'_> {
+    pub(super) async fn load_failures(&mut self, db: &mut Db) -> store::Result<()> {
+        for attempt in &mut self.attempts {
+            if let Some(tests) = attempt.graded.as_mut().and_then(|it| it.grade.tests.as_mut()) {
+                tests.load_failures(db).await?;
+            }
+        }
+        Ok(())
+    }
+
     /// The attempts that passed or failed, and count.
     pub fn results(&self) -> ByCell<Vec<Graded>> {
         let mut by_cell: ByCell<Vec<Graded>> = ByCell::new();

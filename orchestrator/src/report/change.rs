@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use muster_protocol::{
-    RoundNumber,
+    Class, Outcome,
     prose::{count, list},
     replay::{Difference, Summary},
 };
@@ -61,22 +61,24 @@ impl Report {
 
     /// For the cells in which the change's trouble started.
     fn base_items(&self, base: &[BaseCell]) -> Vec<Item> {
-        let mut hosts: IndexMap<(&str, Option<(_, RoundNumber)>), Vec<&str>> = IndexMap::new();
-        let roots = self.findings.iter().filter(|_| self.comparison.is_some());
-        for (scenario, host) in roots.flat_map(|it| {
-            it.scenario.iter().flat_map(|name| it.hosts.iter().map(move |host| (name, host)))
-        }) {
-            let cell = base.iter().find(|cell| cell.scenario == *scenario && cell.host == *host);
-            hosts
-                .entry((scenario, cell.map(|cell| (cell.outcome, cell.round))))
-                .or_default()
-                .push(host);
-        }
-        let item = |((scenario, result), hosts): (_, Vec<&str>)| match result {
-            Some((outcome, round)) => {
-                format!("{scenario} on {}: {outcome} in round {round}", list(hosts))
+        let mut hosts: IndexMap<(&str, String), Vec<&str>> = IndexMap::new();
+        for finding in self.findings.iter().filter(|_| self.comparison.is_some()) {
+            let Some(scenario) = &finding.scenario else { continue };
+            let is_own = matches!(finding.class, Class::Regression | Class::Failing);
+            for host in &finding.hosts {
+                let cell = base.iter().find(|it| it.scenario == *scenario && it.host == *host);
+                let result = match cell {
+                    Some(BaseCell { outcome: Outcome::Failed, round, .. }) if is_own => {
+                        format!("failed in round {round}, but not as the change does")
+                    }
+                    Some(BaseCell { outcome, round, .. }) => format!("{outcome} in round {round}"),
+                    None => "no result".to_owned(),
+                };
+                hosts.entry((scenario, result)).or_default().push(host);
             }
-            None => format!("{scenario} on {}: no result", list(hosts)),
+        }
+        let item = |((scenario, result), hosts): ((&str, String), Vec<&str>)| {
+            format!("{scenario} on {}: {result}", list(hosts))
         };
         hosts.into_iter().map(item).map(Item::from).collect()
     }

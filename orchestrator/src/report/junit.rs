@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use muster_protocol::Outcome;
+use muster_protocol::{Outcome, Verdict};
 use quick_junit::{NonSuccessKind, SerializeError, TestCase, TestCaseStatus, TestSuite};
 
 use super::{Cell, Report};
@@ -17,35 +17,49 @@ impl Report {
                 ("commit", self.round.commit.as_deref().unwrap_or_default()),
                 ("round", self.round.status()),
             ]);
-            suite.add_test_cases(self.cells.iter().filter(|cell| cell.host == host.name).map(case));
+            let cells = self.cells.iter().filter(|cell| cell.host == host.name);
+            suite.add_test_cases(cells.map(|cell| case(cell, self.status(cell))));
             report.add_test_suite(suite);
         }
-        // Without this, a report with no red case could have a verdict that is not green.
-        if let Some(proof) = self.comparison.as_ref().and_then(|it| it.proof.as_ref()) {
-            let status = match proof.holds {
-                true => TestCaseStatus::success(),
-                false => TestCaseStatus::non_success(NonSuccessKind::Error),
-            };
-            let mut suite = TestSuite::new("change");
-            suite.add_test_case(TestCase::new("its tests fail without it", status));
+
+        let mut suite = TestSuite::new("round");
+        for left_out in self.not_run.iter().flatten().filter(|it| it.is_left_out()) {
+            suite.add_test_case(TestCase::new(left_out.to_string(), TestCaseStatus::skipped()));
+        }
+        // A CI reads only the cases, so one must be red unless the verdict is green.
+        let is_green = self.round.verdict == Some(Verdict::Qualified);
+        if !is_green && report.failures + report.errors == 0 && self.round.campaign.is_none() {
+            let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
+            status.set_type(self.round.status()).set_message(self.sentence());
+            suite.add_test_case(TestCase::new("verdict", status));
+        }
+        if !suite.test_cases.is_empty() {
             report.add_test_suite(suite);
         }
         report.to_string()
     }
+
+    fn status(&self, cell: &Cell) -> TestCaseStatus {
+        let red = match cell.outcome {
+            Some(Outcome::Passed) => return TestCaseStatus::success(),
+            Some(Outcome::Blocked | Outcome::Skipped) => None,
+            Some(Outcome::Failed) => Some(NonSuccessKind::Failure),
+            Some(Outcome::Error | Outcome::Cancelled) | None => Some(NonSuccessKind::Error),
+        };
+        let is_green = self.round.verdict == Some(Verdict::Qualified);
+        let excuse = (self.excuse(cell).map(|class| class.to_string()))
+            .or_else(|| (is_green && red.is_some()).then(|| "does not count".to_owned()));
+
+        let mut status = (red.filter(|_| excuse.is_none()))
+            .map_or_else(TestCaseStatus::skipped, TestCaseStatus::non_success);
+        let excuse = excuse.map(|excuse| format!("{excuse}: ")).unwrap_or_default();
+        status.set_type(cell.word());
+        status.set_message(excuse + cell.reason.as_deref().unwrap_or(cell.word()));
+        status
+    }
 }
 
-fn case(cell: &Cell) -> TestCase {
-    let mut status = match cell.outcome {
-        Some(Outcome::Passed) => TestCaseStatus::success(),
-        Some(Outcome::Failed) => TestCaseStatus::non_success(NonSuccessKind::Failure),
-        Some(Outcome::Blocked | Outcome::Skipped) => TestCaseStatus::skipped(),
-        // As skips, these would let an unfinished round look green.
-        Some(Outcome::Error | Outcome::Cancelled) | None => {
-            TestCaseStatus::non_success(NonSuccessKind::Error)
-        }
-    };
-    status.set_type(cell.word()).set_message(cell.reason.as_deref().unwrap_or(cell.word()));
-
+fn case(cell: &Cell, mut status: TestCaseStatus) -> TestCase {
     let attempt = cell.telling_attempt();
     if let Some(attempt) = attempt.filter(|attempt| !attempt.grade.tail.is_empty()) {
         status.set_description(attempt.grade.tail.join("\n"));

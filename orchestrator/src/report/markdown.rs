@@ -33,11 +33,12 @@ impl Report {
         let round = &self.round;
         let partial = if round.partial { " (partial)" } else { "" };
         let (name, commit) = (escape(&round.name()), escape(round.short_commit()));
+        let sentence = self.sentence();
         let mut blocks = vec![
             format!("## Round {name} on {commit}{partial}: {}", round.status()),
-            line(&self.sentence()),
+            line(&sentence),
         ];
-        let findings = self.findings.iter().map(|finding| self.finding_item(finding));
+        let findings = self.findings.iter().map(|finding| self.finding_item(finding, &sentence));
         let mends = self.mends.iter().map(|mend| format!("**mended**: {}", line(&mend.summary)));
         blocks.push(bullets("", findings.chain(mends).collect(), cap));
         blocks.push(self.table(cap));
@@ -54,7 +55,7 @@ impl Report {
         blocks.join("\n\n") + "\n"
     }
 
-    fn finding_item(&self, finding: &Finding) -> String {
+    fn finding_item(&self, finding: &Finding, sentence: &str) -> String {
         let attempt = self
             .roots(finding)
             .flat_map(|cell| &cell.attempts)
@@ -63,7 +64,12 @@ impl Report {
         let links = evidence.filter_map(|(what, digest)| {
             Some(format!(" [{what}]({})", self.link(&format!("api/v1/evidence/{digest}"))?))
         });
-        format!("**{}**: {}{}", finding.class, line(&finding.summary), links.collect::<String>())
+        let summary = match &finding.scenario {
+            _ if finding.summary != sentence => line(&finding.summary),
+            Some(scenario) => format!("{}, as above.", line(scenario)),
+            None => "as above.".to_owned(),
+        };
+        format!("**{}**: {summary}{}", finding.class, links.collect::<String>())
     }
 
     fn table(&self, cap: usize) -> String {
@@ -80,12 +86,22 @@ impl Report {
             row("Scenario", self.hosts.iter().map(|host| escape(&host.name)).collect()),
             row("---", vec!["---".into(); self.hosts.len()]),
         ];
+        let entry = |cell: Option<&Cell>| cell.map(|cell| self.entry(cell)).unwrap_or_default();
         lines.extend(
             rows.into_iter()
                 .map(|(name, cells)| row(&escape(name), cells.into_iter().map(entry).collect())),
         );
         lines.extend((left_out > 0).then(|| format!("| … and {left_out} more |")));
         lines.join("\n")
+    }
+
+    fn entry(&self, cell: &Cell) -> String {
+        match (&cell.cascade_of, self.excuse(cell)) {
+            (Some(root), _) => format!("{} after {}", cell.entry(), escape(root)),
+            (None, Some(class)) => format!("{} ({class})", cell.entry()),
+            _ if cell.outcome == Some(Outcome::Failed) => format!("**{}**", cell.entry()),
+            _ => cell.entry(),
+        }
     }
 
     fn link(&self, route: &str) -> Option<String> {
@@ -109,15 +125,6 @@ pub fn bullets(indent: &str, mut items: Vec<String>, cap: usize) -> String {
     items.truncate(cap);
     items.extend((left_out > 0).then(|| format!("… and {left_out} more")));
     items.iter().map(|item| format!("{indent}- {item}")).collect::<Vec<_>>().join("\n")
-}
-
-fn entry(cell: Option<&Cell>) -> String {
-    let Some(cell) = cell else { return String::new() };
-    match &cell.cascade_of {
-        Some(root) => format!("{} after {}", cell.entry(), escape(root)),
-        None if cell.outcome == Some(Outcome::Failed) => format!("**{}**", cell.entry()),
-        None => cell.entry(),
-    }
 }
 
 /// Someone else's text, of any length, made fit to begin a line.

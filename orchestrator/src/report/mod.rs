@@ -16,7 +16,7 @@ mod text;
 use std::collections::HashMap;
 
 use indexmap::IndexMap;
-use muster_protocol::{Digest, Outcome, RoundNumber, prose, wire::Fault};
+use muster_protocol::{Class, Digest, Outcome, RoundNumber, prose, wire::Fault};
 use muster_verdict::{Finding, Labels, Mend, Rate, rate};
 use serde::{Serialize, Serializer};
 
@@ -148,6 +148,16 @@ impl Report {
                     None => cell.outcome == Some(Outcome::Error),
                 }
         })
+    }
+
+    /// The class of the cell's own failure, if it is one that is not held against the commit.
+    fn excuse(&self, cell: &Cell) -> Option<Class> {
+        let finding = self.findings.iter().find(|finding| {
+            matches!(finding.class, Class::Inherited | Class::Known)
+                && finding.scenario.as_ref() == Some(&cell.scenario)
+                && finding.hosts.contains(&cell.host)
+        });
+        finding.filter(|_| cell.outcome == Some(Outcome::Failed)).map(|finding| finding.class)
     }
 
     /// Such as "9 passed, 3 root failures, 6 cascades, 1 finding".

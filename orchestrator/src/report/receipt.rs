@@ -24,12 +24,21 @@ use crate::{
     plan::change::{Named, Refs},
 };
 
+const LEFT_OUT: &str = "not part of this round";
+
 #[derive(Serialize)]
 pub struct NotRun {
     /// None for every scenario, as `hosts` is empty for every host.
     pub scenario: Option<String>,
     pub hosts: Vec<String>,
     pub reason: &'static str,
+}
+
+impl NotRun {
+    /// Whether the round has no cell for it.
+    pub(super) fn is_left_out(&self) -> bool {
+        self.reason == LEFT_OUT
+    }
 }
 
 impl fmt::Display for NotRun {
@@ -62,7 +71,6 @@ impl Report {
     }
 
     fn not_run(&self, mask: &Mask) -> Vec<NotRun> {
-        const LEFT_OUT: &str = "not part of this round";
         let mut cells: IndexMap<(&str, &str), Vec<String>> = IndexMap::new();
         for cell in &self.cells {
             if let Some(reason) = why_not_run(cell.outcome) {
@@ -191,6 +199,7 @@ impl Mask {
             newly_failing: masked(changes.newly_failing),
             newly_passing: masked(changes.newly_passing),
             no_longer_run: masked(changes.no_longer_run),
+            cut_short: changes.cut_short,
         }
     }
 

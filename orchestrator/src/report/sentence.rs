@@ -3,6 +3,7 @@
 use muster_protocol::{Class, Outcome, Verdict, prose};
 
 use super::Report;
+use crate::comparison::Comparison;
 
 impl Report {
     pub fn sentence(&self) -> String {
@@ -12,8 +13,8 @@ impl Report {
         };
         let telling = match self.round.verdict {
             Some(Verdict::Failed) => of_class(&[Class::Regression, Class::Failing]),
-            Some(Verdict::Inconclusive) => (self.failed_proof())
-                .or_else(|| of_class(&[Class::Undecided]))
+            Some(Verdict::Inconclusive) => (self.comparison.as_ref().and_then(Comparison::doubt))
+                .or_else(|| self.unsettled())
                 .or_else(|| self.blocked_by_the_base())
                 .or_else(|| of_class(&[Class::Host])),
             Some(Verdict::Qualified) => self.passed(),
@@ -36,18 +37,27 @@ impl Report {
             ))
         } else {
             let verb = if inherited.len() == 1 { "fails" } else { "fail" };
+            let own = [Class::Regression, Class::Failing, Class::Undecided];
+            let breaks_some = self.findings.iter().any(|finding| own.contains(&finding.class));
+            let nothing = if breaks_some { "nothing that gates it" } else { "nothing" };
             (!inherited.is_empty()).then(|| {
                 format!(
-                    "The change breaks nothing, but {} {verb} as on the base.",
+                    "The change breaks {nothing}, but {} {verb} as on the base.",
                     named(&inherited)
                 )
             })
         }
     }
 
-    fn failed_proof(&self) -> Option<String> {
-        let proof = self.comparison.as_ref()?.proof.as_ref()?;
-        (!proof.holds).then(|| "The change's tests were not shown to fail without it.".to_owned())
+    /// The findings that hold the verdict come before those that do not.
+    fn unsettled(&self) -> Option<String> {
+        let is_required =
+            |name: &String| self.hosts.iter().any(|host| host.name == *name && host.required);
+        let finding = self.findings.iter().find(|finding| match finding.class {
+            Class::Host => finding.hosts.iter().any(is_required),
+            class => class == Class::Undecided,
+        });
+        finding.map(|finding| finding.summary.clone())
     }
 
     fn blocked_by_the_base(&self) -> Option<String> {

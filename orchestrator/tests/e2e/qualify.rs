@@ -2,6 +2,7 @@
 
 mod conflicts;
 mod evidence;
+mod hidden;
 mod receipts;
 
 use serde_json::{Value, json};
@@ -110,9 +111,16 @@ fn an_inherited_failure_is_not_held_against_a_change_but_another_in_its_place_is
 
     let from_store = project.qualify(&["innocent"]);
     assert_eq!(from_store.assert(QUALIFIED, cells).attempts("other@here"), ["failed"]);
+    let printed = |format| project.print(&["report", "--format", format]);
+    assert_says(&printed("junit"), &[r#"failures="0" errors="0""#, r#"message="inherited: "#]);
+    assert_says(&printed("markdown"), &["| other | ✗ failed (inherited) |"]);
     assert_eq!(
         project.qualify(&["worse"]).assert(FAILED, cells).findings(),
         ["failing of other on here"]
+    );
+    assert_says(
+        &printed("markdown"),
+        &["**failing**: other, as above.", "failed in round 2, but not as the change does"],
     );
     assert_eq!(
         project.of_each_round("purpose"),
@@ -138,6 +146,10 @@ fn what_an_inherited_failure_blocks_is_unproven_unless_the_suite_allows_it() {
     assert_says(
         &project.print(&["report"]),
         &["What fails on the base too (create) leaves 1 cell unproven."],
+    );
+    assert_says(
+        &project.print(&["report", "--format", "junit"]),
+        &[r#"<error message="What fails"#],
     );
     project.qualify(&["innocent", "--suite", "lenient"]).assert(QUALIFIED, cells);
 

@@ -13,9 +13,16 @@ const HARDWARE: [&str; 12] = [
     "model",
 ];
 
-/// A word that is or holds a path, a URL, a login, an IP address or a name on a home network.
+/// A word that is or holds a path, a URL, a login, an IP address or a machine's name.
 static PRIVATE: LazyLock<Regex> = LazyLock::new(|| {
-    let shapes = r"[/\\@]|\d+\.\d+\.\d+\.\d+|[0-9a-f]*:[0-9a-f]*:[0-9a-f]*:|\w\.(local|lan|home|internal|ts\.net)\b|\.[a-z]+:\d+";
+    let shapes = [
+        r"[/\\@]",
+        r"\d+\.\d+\.\d+\.\d+",
+        r"[0-9a-f]*:[0-9a-f]*:[0-9a-f]*:|\b[0-9a-f]{4}::[0-9a-f]{1,4}\b",
+        r"\w\.(local|lan|home|internal|ts\.net|com|net|org)\b",
+        r"\.[a-z]+:\d+",
+    ]
+    .join("|");
     Regex::new(&format!(r"(?i)\S*(?:{shapes})\S*")).expect("a valid pattern")
 });
 
@@ -130,7 +137,7 @@ mod tests {
 
     #[test]
     fn a_tests_name_loses_its_paths_addresses_and_hosts() {
-        let text = r"garden on den: C:\Users\ann ann@den fe80::1:2 nas.local 10.0.0.7:80 a::b";
-        assert_eq!(mask(&[("den", &[])]).text(text), "garden on … … … … … … a::b");
+        let text = r"garden on den: C:\Users\ann ann@den fe80::1:2 nas.local 10.0.0.7:80 fd00::7 pc.ann.org a::b";
+        assert_eq!(mask(&[("den", &[])]).text(text), "garden on … … … … … … … … a::b");
     }
 }

@@ -6,7 +6,7 @@ use super::playing;
 use crate::harness::*;
 
 /// Each file of tests/ is one test: a script that passes by its exit status.
-const TESTS: &str = "
+pub(super) const TESTS: &str = "
     hosts.here.local = true
     [[scenarios]]
     name = 'unit'
@@ -110,6 +110,29 @@ fn a_failure_that_the_base_has_anyway_proves_no_new_test() {
     project.change("fix", &[("price", "10"), ("tests/idle", "true")]);
 
     project.qualify(&["fix", "--prove", "tests/*"]).assert(INCONCLUSIVE, "unit@here passed");
+}
+
+#[test]
+fn a_proof_holds_beside_an_inherited_failure() {
+    let project = project(TESTS);
+    project.commit(&[("price", "9"), ("tests/old", "false")]);
+    project.change("fix", &[("price", "10"), ("tests/price", "grep -x 10 price")]);
+
+    let round = project.qualify(&["fix", "--prove", "tests/*"]);
+
+    let proof = &round.assert(QUALIFIED, "unit@here failed").document["comparison"]["proof"];
+    assert_eq!(proof["failures"][0]["tests"], json!(["price"]));
+}
+
+#[test]
+fn a_renamed_test_proves_nothing_by_clashing_with_its_old_self() {
+    let project = project(TESTS);
+    project.commit(&[("tests/old", "test $(ls tests | wc -l) = 1")]);
+    project.git(&["switch", "--create", "renamed"]);
+    project.git(&["mv", "tests/old", "tests/new"]);
+    project.commit(&[("README", "")]);
+
+    project.qualify(&["renamed", "--prove", "tests/*"]).assert(INCONCLUSIVE, "unit@here passed");
 }
 
 /// Refuses what `$REFUSES` holds for, and names its host in its reason.

@@ -57,6 +57,8 @@ fn a_receipt_names_hardware_and_what_did_not_run_and_nothing_private_in_any_form
             assert!(!printed.contains(private), "{private} is in:\n{printed}");
         }
     }
+    let junit = project.print(&["report", "--sanitize", "--format", "junit"]);
+    assert_says(&junit, &["nightly on any host", "anything on macos"]);
     let markdown = project.print(&["report", "--sanitize", "--format", "markdown"]);
     assert_says(&markdown, &["newly failing: reads … on …", "### Not run", "nightly on any host"]);
 }
