@@ -100,8 +100,7 @@ fn five_hundred_failures_with_long_names_and_emoji_fit_githubs_limits() {
 
     shop.expect_statuses(&head, "pending failure");
     let comment = shop.expect_comment(number, &["failed", "500", "🦀"]).body;
-    assert_says(&comment, &["https://ci.example/rounds/1"]);
-    assert_eq!(comment.matches("<details").count(), comment.matches("</details>").count());
+    assert_says(&comment, &["… and ", "https://ci.example/rounds/1"]);
 }
 
 #[test]

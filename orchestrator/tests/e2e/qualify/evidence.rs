@@ -97,7 +97,7 @@ fn a_proof_holds_only_for_a_test_that_fails_without_the_change() {
             &mut project.muster(&["qualify", "tested", "--prove", pattern]),
             BAD_INPUT,
             &[part],
-        )
+        );
     };
     refused("spec/**", "no file that matches spec/**");
     refused("[", "unclosed character class");
