@@ -132,16 +132,31 @@ impl Guard {
     ) -> Decision {
         let (inner_tool, inner) = tool::unwrapped(tool, arguments);
         let is_wrapped = tool == tool::WRAPPER && arguments["id"].is_string();
-        self.turn.running = None;
-        match self.admit(inner_tool, inner, is_wrapped, workspace) {
-            Ok(Some(routed)) if is_wrapped && arguments.get("args").is_some() => {
+        match self.before_unwrapped(inner_tool, inner, is_wrapped, workspace) {
+            Decision::Run { routed: Some(routed) }
+                if is_wrapped && arguments.get("args").is_some() =>
+            {
                 let mut outer = arguments.clone();
                 outer["args"] = routed;
                 Decision::Run { routed: Some(outer) }
             }
+            decision => decision,
+        }
+    }
+
+    /// As [`Self::before`], given the tool and arguments that a call comes down to.
+    pub fn before_unwrapped(
+        &mut self,
+        tool: &str,
+        arguments: &Value,
+        is_wrapped: bool,
+        workspace: &impl Workspace,
+    ) -> Decision {
+        self.turn.running = None;
+        match self.admit(tool, arguments, is_wrapped, workspace) {
             Ok(routed) => Decision::Run { routed },
             // A model that is not told so goes on as if the file were there.
-            Err(why) if Role::of(inner_tool).changes_files() => {
+            Err(why) if Role::of(tool).changes_files() => {
                 Decision::Refuse { reason: format!("Not written. {why}") }
             }
             Err(why) => Decision::Refuse { reason: format!("Not run. {why}") },

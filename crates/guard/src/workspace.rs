@@ -31,7 +31,7 @@ impl Listing {
     /// Adds a file and the folders above it. The path may be spelled as a model would spell it;
     /// one that leads out of the workspace is ignored.
     pub fn add(&mut self, path: &str) {
-        let Some(path) = self.relative(path) else { return };
+        let Some(path) = self.relative(path).filter(|path| !self.has(path)) else { return };
         let folders = path.match_indices('/').map(|(end, _)| path[..end].to_owned());
         self.paths.extend(folders);
         self.paths.insert(path);
@@ -48,6 +48,9 @@ impl Listing {
         let is_absolute = path.starts_with(['/', '~']) || path.get(1..3) == Some(":/");
         if is_absolute || path.len() > MAX_PATH_BYTES {
             return None;
+        }
+        if !path.split('/').any(|part| matches!(part, "" | "." | "..")) {
+            return Some(path);
         }
         let mut parts = Vec::new();
         for part in path.split('/').filter(|part| !matches!(*part, "" | ".")) {

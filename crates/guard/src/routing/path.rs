@@ -1,5 +1,7 @@
 //! The syntax of the paths that routing understands.
 
+use std::borrow::Cow;
+
 use crate::pattern;
 
 pub(super) const MAX_CHARS: usize = 512;
@@ -8,7 +10,7 @@ const MAX_PART_CHARS: usize = 64;
 
 /// With forward slashes, and relative if it names the workspace. The workspace itself is empty.
 pub(crate) fn normalise(path: &str, root: &str) -> String {
-    let (path, root) = (path.replace('\\', "/"), root.replace('\\', "/"));
+    let (path, root) = (with_slashes(path), with_slashes(root));
     let inside = |root: &str| match path.strip_prefix(root).filter(|_| !root.is_empty())? {
         "" => Some(""),
         // With a second slash, what is left would pass for a rooted path.
@@ -20,6 +22,10 @@ pub(crate) fn normalise(path: &str, root: &str) -> String {
         _ if rest == "." => String::new(),
         _ => rest.to_owned(),
     }
+}
+
+fn with_slashes(path: &str) -> Cow<'_, str> {
+    if path.contains('\\') { path.replace('\\', "/").into() } else { path.into() }
 }
 
 /// The parts of a relative path, if each can only lead further down.
