@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 
 use muster_guard::{Decision as Ruling, Guard, Listing, Outcome, Policy};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::{
     Decision, Stop,
@@ -50,22 +50,20 @@ impl Player for Inside {
         call: &Logged,
         workspace: &Listing,
     ) -> Result<(Decision, Option<Stop>), Infallible> {
-        let (tool, is_wrapped) = (&call.whole.call.tool, call.whole.call.wrapped);
-        let ruling = if is_wrapped {
-            let wrapper = json!({ "id": tool, "args": call.arguments });
-            self.guard.before(&call.whole.name, &wrapper, workspace)
+        let (tool, arguments) = (&call.whole.call.tool, &call.arguments);
+        let ruling = if call.whole.call.wrapped {
+            self.guard.before_unwrapped(tool, arguments, true, workspace)
         } else {
-            self.guard.before(tool, &call.arguments, workspace)
+            self.guard.before(tool, arguments, workspace)
         };
-        let routed = match ruling {
-            Ruling::Refuse { reason } => return Ok((Decision::Refuse { reason }, None)),
-            Ruling::Run { routed: Some(mut wrapper) } if is_wrapped => Some(wrapper["args"].take()),
-            Ruling::Run { routed } => routed,
+        let decision = match ruling {
+            Ruling::Refuse { reason } => Decision::Refuse { reason },
+            Ruling::Run { routed: Some(Value::Object(routed)) } => {
+                Decision::rewrite(None, routed, arguments)
+            }
+            Ruling::Run { .. } => Decision::Allow,
         };
-        Ok(match routed {
-            Some(Value::Object(routed)) => (Decision::rewrite(None, routed, &call.arguments), None),
-            _ => (Decision::Allow, None),
-        })
+        Ok((decision, None))
     }
 
     fn after(&mut self, call: &Logged, receipt: Receipt) -> Result<Option<Stop>, Infallible> {

@@ -153,6 +153,9 @@ impl Builder {
     fn push(&mut self, id: &str, made: Made) -> Result<Position, ReadError> {
         self.count_item()?;
         let mut call = made.excerpt();
+        if self.texts.is_none() {
+            call.fingerprint = Fingerprint::of(made.unwrapped());
+        }
         self.allowance.fit(&mut call.tool);
         self.allowance.fit(&mut call.arguments);
 
@@ -194,16 +197,19 @@ impl<'a> Made<'a> {
         Self { name, arguments, inner: None }
     }
 
+    fn unwrapped(&self) -> &str {
+        self.inner.as_ref().map_or(self.arguments, |inner| &inner.arguments)
+    }
+
     fn excerpt(&self) -> Call {
-        let (tool, unwrapped) = match &self.inner {
-            Some(inner) => (inner.tool.as_str(), &*inner.arguments),
-            None => (self.name.as_deref().unwrap_or("unknown"), self.arguments),
+        let tool = match &self.inner {
+            Some(inner) => &inner.tool,
+            None => self.name.as_deref().unwrap_or("unknown"),
         };
         Call {
             tool: excerpt(tool),
             wrapped: self.inner.is_some(),
             arguments: excerpt(self.arguments),
-            fingerprint: Fingerprint::of(unwrapped),
             ..Call::default()
         }
     }

@@ -1,6 +1,8 @@
 //! Hands a log's entries to a reader, saving what it can of damaged ones and counting them.
 
-use std::{borrow::Cow, mem};
+use std::mem;
+
+use encoding_rs::UTF_8;
 
 use crate::{MAX_LINE_BYTES, MAX_LINES, ReadError, nesting};
 
@@ -48,11 +50,10 @@ impl Damage {
             return Ok(());
         }
 
-        // The strict check is several times faster, and nearly every line passes it.
-        let text = str::from_utf8(entry).map(Cow::Borrowed).unwrap_or_else(|_| {
+        let (text, is_malformed) = UTF_8.decode_without_bom_handling(entry);
+        if is_malformed {
             self.note();
-            String::from_utf8_lossy(entry)
-        });
+        }
         let text = text.trim_start_matches('\u{feff}').trim_ascii();
         if text.is_empty() || parse(text)? == Line::Sound {
             return Ok(());

@@ -28,7 +28,7 @@ pub fn transcode(mut raw: impl Read) -> io::Result<impl Read> {
 
 /// [`transcode`] for bytes that are in memory, and so cannot fail to be read.
 pub(crate) fn transcoded(raw: &[u8]) -> Vec<u8> {
-    let mut text = Vec::new();
+    let mut text = Vec::with_capacity(raw.len());
     transcode(raw).and_then(|mut reader| reader.read_to_end(&mut text)).map_or(vec![], |_| text)
 }
 

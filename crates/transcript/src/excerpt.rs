@@ -14,23 +14,31 @@ pub(crate) const SHORT_EXCERPT_BYTES: usize = 56;
 /// NUL and terminals obey escapes.
 pub(crate) fn excerpt(text: &str) -> String {
     let mut kept = String::with_capacity(text.len().min(MAX_EXCERPT_CHARS + '…'.len_utf8()));
-    let (mut count, mut is_after_gap) = (0, false);
-    for c in text.chars() {
-        if !c.is_ascii_graphic() && (c.is_whitespace() || c.is_control()) {
-            is_after_gap = count > 0;
-            continue;
-        }
-        for c in mem::take(&mut is_after_gap).then_some(' ').into_iter().chain([c]) {
-            if count == MAX_EXCERPT_CHARS {
-                kept.pop();
-                kept.push('…');
-                return kept;
-            }
-            kept.push(c);
-            count += 1;
-        }
+    let (plain, rest) = split_plain(text.trim_ascii_start());
+    kept.push_str(plain);
+
+    let mut previous = plain.chars().next_back().unwrap_or(' ');
+    let mut chars = (rest.chars().map(|c| if is_gap(c) { ' ' } else { c }))
+        .filter(|&c| (mem::replace(&mut previous, c), c) != (' ', ' '));
+    kept.extend(chars.by_ref().take(MAX_EXCERPT_CHARS - plain.len()));
+    if chars.any(|c| c != ' ') {
+        kept.pop();
+        kept.push('…');
+    } else if kept.ends_with(' ') {
+        kept.pop();
     }
     kept
+}
+
+/// Most texts begin with printable ASCII and single spaces, which can be copied as they stand.
+fn split_plain(text: &str) -> (&str, &str) {
+    let pairs = text.as_bytes().windows(2).take(MAX_EXCERPT_CHARS);
+    text.split_at(pairs.take_while(|pair| matches!(pair[0], b' '..=b'~') && pair != b"  ").count())
+}
+
+/// Whether a character other than the space counts as one.
+fn is_gap(c: char) -> bool {
+    !matches!(c, ' '..='~') && (c.is_whitespace() || c.is_control())
 }
 
 /// Why something went wrong, in the log's words if it has any.
@@ -53,19 +61,36 @@ impl Allowance {
     pub fn fit(&mut self, excerpt: &mut String) {
         let is_cut = self.spent > FULL_EXCERPTS_BYTES && excerpt.len() > SHORT_EXCERPT_BYTES;
         // A copy has no spare capacity, and shrinking in place would leave gaps in the heap.
-        *excerpt = if is_cut {
+        if is_cut {
             let end = excerpt.floor_char_boundary(SHORT_EXCERPT_BYTES - '…'.len_utf8());
-            [&excerpt[..end], "…"].concat()
-        } else {
-            excerpt.as_str().to_owned()
-        };
+            *excerpt = [&excerpt[..end], "…"].concat();
+        } else if excerpt.capacity() > excerpt.len() {
+            *excerpt = excerpt.as_str().to_owned();
+        }
         self.spent += excerpt.len();
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
+
+    proptest! {
+        #[test]
+        fn an_excerpt_is_the_start_of_the_words_with_one_space_between(
+            text in "[ \n]{0,2}(ab?c? ?){0,130}[a é\n\u{0}\u{7f}\u{a0}]{0,150}",
+        ) {
+            let words = text.split(|c: char| c.is_whitespace() || c.is_control());
+            let line = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+            let expected = match line.chars().nth(MAX_EXCERPT_CHARS) {
+                Some(_) => line.chars().take(MAX_EXCERPT_CHARS - 1).chain(['…']).collect(),
+                None => line,
+            };
+            prop_assert_eq!(excerpt(&text), expected);
+        }
+    }
 
     #[test]
     fn an_excerpt_is_one_printable_line() {
@@ -76,6 +101,7 @@ mod tests {
     fn only_text_past_the_limit_is_cut() {
         let fits = "é".repeat(MAX_EXCERPT_CHARS);
         assert_eq!(excerpt(&fits), fits);
+        assert_eq!(excerpt(&format!("{fits} \n")), fits);
         assert_eq!(excerpt(&format!("{fits}é")), "é".repeat(MAX_EXCERPT_CHARS - 1) + "…");
     }
 }

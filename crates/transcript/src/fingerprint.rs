@@ -2,9 +2,10 @@
 
 use std::{
     fmt,
-    hash::{DefaultHasher, Hash, Hasher},
+    hash::{BuildHasher, Hash},
 };
 
+use foldhash::quality::FixedState;
 use serde::{
     Deserialize, Deserializer,
     de::{MapAccess, SeqAccess, Visitor},
@@ -27,9 +28,7 @@ impl Fingerprint {
 }
 
 fn hash(value: impl Hash) -> Fingerprint {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    Fingerprint(hasher.finish())
+    Fingerprint(FixedState::default().hash_one(value))
 }
 
 impl<'de> Deserialize<'de> for Fingerprint {

@@ -38,7 +38,7 @@ impl<'a> Json<'a> {
     }
 
     pub fn is(self, word: &str) -> bool {
-        self.parse() == Some(word)
+        self.source().strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) == Some(word)
     }
 
     pub fn is_true(self) -> bool {
@@ -94,7 +94,7 @@ pub(crate) fn object<'a, T: Deserialize<'a>>(source: &'a str) -> Option<T> {
 }
 
 /// As [`object`], for an item of a list.
-struct Object<T>(T);
+pub(crate) struct Object<T>(pub T);
 
 impl<'a, T: Deserialize<'a>> Deserialize<'a> for Object<T> {
     fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {

@@ -13,14 +13,19 @@ pub(crate) fn for_each(
     mut parse: impl FnMut(&str) -> Result<Line, ReadError>,
 ) -> Result<Damage, ReadError> {
     let mut damage = Damage::default();
+    // What earlier chunks had of the present line.
     let mut line = Vec::new();
 
     for_each_chunk(log, |mut chunk| {
         // A crash can leave zeros where line ends were, with a whole entry on either side.
         while let Some(end) = memchr::memchr3(b'\n', b'\r', 0, chunk) {
-            extend(&mut line, &chunk[..end]);
-            damage.salvage(&line, &mut parse)?;
-            line.clear();
+            if line.is_empty() {
+                damage.salvage(&chunk[..end], &mut parse)?;
+            } else {
+                extend(&mut line, &chunk[..end]);
+                damage.salvage(&line, &mut parse)?;
+                line.clear();
+            }
 
             chunk = &chunk[end..];
             let ending = if chunk[0] == 0 {

@@ -38,11 +38,17 @@ impl Nesting {
 pub(crate) fn is_too_deep(json: &[u8]) -> bool {
     let mut nesting = Nesting::default();
     // Few lines have that many brackets at all, and counting them is much faster.
-    memchr::memchr2_iter(b'{', b'[', json).nth(MAX_NESTING).is_some()
+    opening_brackets(json) > MAX_NESTING
         && json.iter().any(|&byte| {
             nesting.advance(byte);
             nesting.depth > MAX_NESTING
         })
+}
+
+fn opening_brackets(json: &[u8]) -> usize {
+    // A count that fits in a byte is made for many bytes at once.
+    let count = |part: &[u8]| part.iter().map(|b| u8::from(matches!(b, b'{' | b'['))).sum::<u8>();
+    json.chunks(224).map(|part| usize::from(count(part))).sum()
 }
 
 /// Where the object that ends `text` begins, whatever comes before it.

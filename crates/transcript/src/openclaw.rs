@@ -3,17 +3,18 @@
 mod entry;
 mod result;
 
-use std::{borrow::Cow, collections::BTreeMap};
+use std::{borrow::Cow, collections::BTreeMap, sync::LazyLock};
 
+use memchr::memmem::Finder;
 use serde_json::value::RawValue;
 
-use self::entry::{Block, Entry, Exported, Message, Usage, WrappedCall};
+use self::entry::{Blocks, Entry, Exported, Message, Usage, WrappedCall};
 use crate::{
     ReadError, Stop, Tokens,
     builder::{Builder, Inner, Made},
     damage::Line,
     excerpt::reason,
-    json::{self, Json},
+    json::{self, Json, Object},
     outline::Outline,
 };
 
@@ -32,6 +33,10 @@ pub(crate) fn recognises(line: &Outline) -> bool {
 }
 
 pub(crate) fn add(line: &str, builder: &mut Builder) -> Result<Line, ReadError> {
+    if let Some(message) = usual_response(line) {
+        respond(&message, &message.content, String::new, builder)?;
+        return Ok(Line::Sound);
+    }
     let Some(entry) = json::object::<Entry>(line) else { return Ok(Line::Damaged) };
     let message = match &*entry.kind {
         "message" => entry.message,
@@ -50,8 +55,10 @@ pub(crate) fn add(line: &str, builder: &mut Builder) -> Result<Line, ReadError> 
 
     match message.role.parse() {
         Some("user") => builder.prompt(&message.content.prose())?,
-        Some("assistant") if is_copy(&message, builder) => {}
-        Some("assistant") => respond(&message, builder)?,
+        Some("assistant") => {
+            let blocks = message.content.objects().map(Object).collect();
+            respond(&message, &blocks, || message.content.prose(), builder)?;
+        }
         Some("toolResult") => {
             let id = message.tool_call_id.text().unwrap_or_default();
             let inner = || Some((result::inner_tool(&message)?, Cow::Borrowed("")));
@@ -64,23 +71,38 @@ pub(crate) fn add(line: &str, builder: &mut Builder) -> Result<Line, ReadError> 
     Ok(Line::Sound)
 }
 
+/// Responses are most of a log, so one in the usual form is read with its blocks in one pass.
+fn usual_response(line: &str) -> Option<Message<'_, Blocks<'_>>> {
+    static ROLE: LazyLock<Finder> = LazyLock::new(|| Finder::new(r#""role":"assistant""#));
+    ROLE.find(line.as_bytes())?;
+    let entry = json::object::<Entry<Blocks>>(line).filter(|entry| entry.kind == "message")?;
+    entry.message.filter(|message| message.role.is("assistant"))
+}
+
 /// The gateway logs what it delivered as one more response, with the first one's usage. Where a
 /// command-line backend is the model, that is the only record.
-fn is_copy(message: &Message, builder: &Builder) -> bool {
+fn is_copy<C>(message: &Message<C>, builder: &Builder) -> bool {
     (message.api.is("cli") || message.provider.is("openclaw")) && builder.model_has_responded()
 }
 
-fn respond(message: &Message, builder: &mut Builder) -> Result<(), ReadError> {
+/// `prose` gives the content where it has no blocks.
+fn respond<C>(
+    message: &Message<C>,
+    blocks: &Blocks,
+    prose: impl FnOnce() -> String,
+    builder: &mut Builder,
+) -> Result<(), ReadError> {
+    if is_copy(message, builder) {
+        return Ok(());
+    }
     builder.model_round();
     builder.spend(tokens(&message.usage.object().unwrap_or_default()));
     builder.stop(stop(message));
 
-    // The content is most of a log, so it is gone through once.
-    let blocks: Vec<Block> = message.content.objects().collect();
-    let texts: Vec<_> = blocks.iter().filter_map(|block| block.text.text()).collect();
-    builder.say(&if blocks.is_empty() { message.content.prose() } else { texts.join("\n") });
+    let texts: Vec<_> = blocks.iter().filter_map(|Object(block)| block.text.text()).collect();
+    builder.say(&if blocks.is_empty() { prose() } else { texts.join("\n") });
 
-    for block in blocks.iter().filter(|block| block.kind.is("toolCall")) {
+    for Object(block) in blocks.iter().filter(|Object(block)| block.kind.is("toolCall")) {
         let call = call(block.name, block.arguments.source(), || unwrap(block.arguments));
         builder.call(&block.id.text().unwrap_or_default(), call)?;
     }
@@ -93,7 +115,7 @@ fn tokens(usage: &Usage) -> Tokens {
     Tokens { input: fresh.saturating_add(cached), cached, output: usage.output.count() }
 }
 
-fn stop(message: &Message) -> Option<Stop> {
+fn stop<C>(message: &Message<C>) -> Option<Stop> {
     Some(match message.stop_reason.parse()? {
         "stop" => Stop::Answered,
         "toolUse" => Stop::ToolUse,

@@ -147,7 +147,7 @@ pub struct Call {
     pub model_round: usize,
     /// `None` when the log has no result for the call.
     pub result: Option<CallResult>,
-    /// Of the whole arguments, unwrapped.
+    /// Of the whole arguments, unwrapped. A [`WholeCall`](crate::WholeCall) has those instead.
     #[serde(skip)]
     pub fingerprint: Fingerprint,
     /// `None` when there is nothing to tell, as with most calls; see [`Self::facts`].

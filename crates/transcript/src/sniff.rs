@@ -9,7 +9,7 @@ use crate::{
 pub const SNIFF_BYTES: usize = 2 << 20;
 
 /// Reports and tables declare themselves early.
-const HEADING_BYTES: usize = 64 << 10;
+pub(crate) const HEADING_BYTES: usize = 64 << 10;
 
 /// A file that ends in this many entries is a log, however much damage comes before them.
 const CLOSING_ENTRIES: usize = 3;
@@ -49,7 +49,7 @@ pub(crate) fn format_of(line: &Outline) -> Option<Format> {
 }
 
 /// Settles nearly every log without going through the rest of its start.
-fn opens_with_entry(start: &[u8]) -> bool {
+pub(crate) fn opens_with_entry(start: &[u8]) -> bool {
     let first = &start[..memchr::memchr(b'\n', start).unwrap_or(0)];
     let outline = Outline::of(first);
     outline.is_whole && format_of(&outline).is_some()

@@ -2,11 +2,15 @@
 
 use std::io::{self, Cursor, Read};
 
-use crate::{Kind, SNIFF_BYTES, sniff};
+use crate::{
+    Kind, SNIFF_BYTES,
+    sniff::{HEADING_BYTES, opens_with_entry, sniff},
+};
 
 const ZEROS: [u8; 4096] = [0; 4096];
 
-/// The first [`SNIFF_BYTES`], with a long run of leading zeros shortened to a block or two.
+/// The first [`SNIFF_BYTES`], with a long run of leading zeros shortened to a block or two. Of a
+/// log whose first line tells what it is, only the heading.
 pub struct Start {
     skipped_zeros: u64,
     bytes: Vec<u8>,
@@ -14,7 +18,11 @@ pub struct Start {
 
 impl Start {
     pub fn read(plain: &mut impl Read) -> io::Result<Self> {
-        let (mut skipped_zeros, mut bytes) = (0, Vec::new());
+        let (mut skipped_zeros, mut bytes) = (0, Vec::with_capacity(HEADING_BYTES));
+        plain.by_ref().take(HEADING_BYTES as u64).read_to_end(&mut bytes)?;
+        if opens_with_entry(&bytes) {
+            return Ok(Self { skipped_zeros, bytes });
+        }
         loop {
             let room = SNIFF_BYTES - bytes.len();
             plain.by_ref().take(room as u64).read_to_end(&mut bytes)?;

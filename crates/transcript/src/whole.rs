@@ -30,7 +30,8 @@ pub struct WholeTurn {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct WholeCall {
-    /// What [`read`](crate::read) makes of it.
+    /// What [`read`](crate::read) makes of it, without the fingerprint: that takes a pass over the
+    /// arguments, and only stands in for them where they are not kept.
     pub call: Call,
     pub id: String,
     /// As logged, which for a wrapped call is `tool_call`.

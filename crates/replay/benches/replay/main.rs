@@ -15,6 +15,10 @@ use muster_replay::{Guard, Kind, Replay, Source};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
+/// As in `muster`.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const LOGS: usize = 210;
 const LOG_BYTES: usize = 480_000;
 /// One log in this many begins with a rooted path, on which the two policies differ.

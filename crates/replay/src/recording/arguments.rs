@@ -1,10 +1,8 @@
 //! Reads a call's arguments as far as a replay needs them.
 
-use std::{
-    collections::BTreeMap,
-    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
-};
+use std::{collections::BTreeMap, hash::BuildHasher};
 
+use foldhash::quality::FixedState;
 use muster_transcript::{WholeCall, without_lone_surrogates};
 use serde_json::{Value, json, value::RawValue};
 
@@ -25,7 +23,7 @@ pub(super) fn abridged(call: &WholeCall) -> Value {
     let abridge = |(key, value): (String, &RawValue)| {
         let value = match value.get() {
             long if long.len() > LONG_BYTES && !READ_WHOLE.contains(&&*key) => {
-                BuildHasherDefault::<DefaultHasher>::new().hash_one(long).to_string().into()
+                FixedState::default().hash_one(long).to_string().into()
             }
             source => parse(source),
         };

@@ -4,13 +4,14 @@ use std::borrow::Cow;
 
 use serde::Deserialize;
 
-use crate::json::Json;
+use crate::json::{Json, Object};
 
 #[derive(Deserialize)]
-pub(super) struct Entry<'a> {
+#[serde(bound = "Content: Default + Deserialize<'de>")]
+pub(super) struct Entry<'a, Content = Json<'a>> {
     #[serde(rename = "type", borrow)]
     pub kind: Cow<'a, str>,
-    pub message: Option<Message<'a>>,
+    pub message: Option<Message<'a, Content>>,
     #[serde(default)]
     pub id: Json<'a>,
     #[serde(default)]
@@ -34,13 +35,13 @@ pub(super) struct Exported<'a> {
 
 /// Every role has this shape, and so has the inner result of a wrapped call.
 #[derive(Clone, Copy, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub(super) struct Message<'a> {
+#[serde(default, rename_all = "camelCase", bound = "Content: Default + Deserialize<'de>")]
+pub(super) struct Message<'a, Content = Json<'a>> {
     #[serde(borrow)]
     pub role: Json<'a>,
     pub api: Json<'a>,
     pub provider: Json<'a>,
-    pub content: Json<'a>,
+    pub content: Content,
     pub usage: Json<'a>,
     pub stop_reason: Json<'a>,
     pub error_message: Json<'a>,
@@ -49,6 +50,8 @@ pub(super) struct Message<'a> {
     pub is_error: Json<'a>,
     pub details: Json<'a>,
 }
+
+pub(super) type Blocks<'a> = Vec<Object<Block<'a>>>;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]

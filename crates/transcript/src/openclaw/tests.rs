@@ -202,11 +202,12 @@ fn arguments_and_facts_are_the_same_however_a_call_is_wrapped() {
         result("c", "tool_call", wrap(running)),
     ];
     let whole = read_whole(lines.concat().as_bytes()).unwrap();
+    let session = read(lines.concat().as_bytes()).unwrap();
 
     let calls = &whole.turns[0].calls;
-    for call in calls {
-        assert_eq!(call.unwrapped(), r#"{"command":"ls"}"#);
-        assert_eq!(call.call.fingerprint, Fingerprint::of(call.unwrapped()));
+    for (whole, call) in calls.iter().zip(&session.turns[0].calls) {
+        assert_eq!(whole.unwrapped(), r#"{"command":"ls"}"#);
+        assert_eq!(call.fingerprint, Fingerprint::of(whole.unwrapped()));
     }
     let facts = calls.iter().map(|call| call.call.facts());
     let invalid = (Some("invalid_request"), false);
@@ -235,4 +236,17 @@ fn a_whole_session_keeps_its_texts_byte_for_byte() {
     assert_eq!((&*write.id, &*write.name, &*write.arguments), ("a", "write", arguments));
     let result = write.result.as_ref().unwrap();
     assert_eq!((result.text(), &*result.details, result.is_error), (long, "[1]", true));
+}
+
+#[test]
+fn a_response_in_an_unusual_form_is_read_alike() {
+    let usual = user("go") + &call("a", "write", json!({"path": "a"}));
+    let whole = |log: &str| read_whole(log.as_bytes()).unwrap();
+    for (old, new) in [
+        (r#""role":"assistant""#, r#""role": "assistant""#),
+        (r#""content":["#, r#""content":[1,"#),
+    ] {
+        assert!(usual.contains(old));
+        assert_eq!(whole(&usual.replace(old, new)), whole(&usual), "{new}");
+    }
 }

@@ -19,8 +19,9 @@ const MAX_PREAMBLE_LINES: usize = 5;
 
 pub(super) fn sniff(start: &str) -> bool {
     let start = uncoloured(start);
-    let texts = start.split(['\n', '\r']).map(|text| text.trim_matches(is_padding));
+    let texts = start.lines().flat_map(|text| text.split('\r'));
     let lines: Vec<Line> = texts
+        .map(|text| text.trim_matches(is_padding))
         .filter(|text| !text.is_empty())
         .map(Line::parse)
         .filter(|line| !matches!(line, Line::Comment(_) | Line::Subtest(_)))

@@ -110,3 +110,13 @@ fn leading_zeros_hide_no_log_and_are_given_back() {
         assert!(Start::read(&mut blank.as_bytes()).unwrap().is_blank());
     }
 }
+
+#[test]
+fn a_log_that_its_first_line_tells_is_not_held_in_memory_and_is_given_back() {
+    let file = OPENCLAW.repeat(SNIFF_BYTES / OPENCLAW.len());
+    let mut rest = file.as_bytes();
+    let start = Start::read(&mut rest).unwrap();
+    assert_eq!(start.kind(), Some(Kind::Session));
+    assert!(start.bytes().len() < file.len() / 10);
+    assert!(io::read_to_string(start.chain(rest)).unwrap() == file);
+}
