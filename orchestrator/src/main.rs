@@ -29,6 +29,10 @@ use std::process::ExitCode;
 use clap::Parser;
 use muster_runner::runtime::blocking;
 
+/// Reading logs allocates a great deal, on every core at once.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[tokio::main]
 async fn main() -> ExitCode {
     let exit = cli::Cli::parse().run().await.unwrap_or_else(|error| {
