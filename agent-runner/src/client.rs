@@ -29,7 +29,7 @@ use uuid::Uuid;
 pub use self::retry::Refused;
 use self::{
     answer::{accepted, is_foreign, json},
-    retry::{Failure, LONGEST_PAUSE, passes, retry},
+    retry::{Failure, LONGEST_PAUSE, retry},
 };
 use crate::{Error, Options};
 
@@ -76,7 +76,7 @@ impl Client {
         let answer =
             self.request(Method::GET, route::IDENTITY).timeout(ANSWER_TIMEOUT).send().await?;
         let status = answer.status();
-        if is_foreign(&answer) && !passes(status) {
+        if is_foreign(&answer) && !http::is_passing(status) {
             return Err(Failure::local(format!("something else answered {status}")));
         }
         json(accepted(answer).await?).await

@@ -60,9 +60,7 @@ impl Hold<'_> {
 impl Deployments {
     /// Deploys the job's commit, unless the host has it.
     pub async fn hold(&self, host: &Host, job: &Job, scope: &Scope) -> Result<Hold<'_>, Setback> {
-        let stop = &scope.stop;
-        let mut failed_in =
-            stop.run_until_cancelled(self.turn.lock()).await.ok_or(Setback::Stopped)?;
+        let mut failed_in = scope.unless_stopped(self.turn.lock()).await?;
 
         let wanted = job.deploy.as_ref().map(|deploy| (deploy, Record::of(job, deploy, scope)));
         let (deploy, record) = match wanted {
@@ -77,13 +75,12 @@ impl Deployments {
         // The coordinator ends the jobs of a round whose deployment failed. If it keeps this one,
         // that failure did not count, and to wait for the end would be to wait for ever.
         if *failed_in == Some(job.round)
-            && stop.run_until_cancelled(host.client.heartbeat(job.lease)).await != Some(true)
+            && !scope.unless_stopped(host.client.heartbeat(job.lease)).await?
         {
             return Err(Setback::Stopped);
         }
 
-        let drained = stop.run_until_cancelled(self.installation.write()).await;
-        let mut drained = drained.ok_or(Setback::Stopped)?;
+        let mut drained = scope.unless_stopped(self.installation.write()).await?;
         drained.0 += 1;
         let deployment = scope.record(install(&host.state, deploy, record, scope).await?).await?;
         *failed_in = (deployment.ending != Ending::Completed).then_some(job.round);

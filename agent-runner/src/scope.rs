@@ -76,6 +76,10 @@ impl Scope {
         resolve(&self.tree, &self.render(template)?)
     }
 
+    pub async fn unless_stopped<T>(&self, work: impl Future<Output = T>) -> Result<T, Setback> {
+        self.stop.run_until_cancelled(work).await.ok_or(Setback::Stopped)
+    }
+
     /// Why nothing can start in the workspace, if the job has done away with it.
     pub async fn missing_workspace(&self) -> Option<String> {
         let workspace = self.workspace.clone();

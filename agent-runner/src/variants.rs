@@ -42,14 +42,13 @@ impl Variants {
             return Ok(None);
         }
         let wanted = Some(Active { variant, installation, round: job.round });
-        let stop = &scope.stop;
-        let shared = stop.run_until_cancelled(self.0.read()).await.ok_or(Setback::Stopped)?;
+        let shared = scope.unless_stopped(self.0.read()).await?;
         if *shared == wanted {
             return Ok(Some(shared));
         }
         drop(shared);
 
-        let mut active = stop.run_until_cancelled(self.0.write()).await.ok_or(Setback::Stopped)?;
+        let mut active = scope.unless_stopped(self.0.write()).await?;
         // Another job may have been first to the same thought.
         if let Some(line) = job.activate.as_ref().filter(|_| *active != wanted) {
             info!("activating");

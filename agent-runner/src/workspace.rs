@@ -59,7 +59,7 @@ impl Workspace {
         // Jobs take turns in a workspace that they share, or one could pass on another's files.
         // Where a folder cannot be locked at all, as on some network disks, the job goes ahead.
         while let Err(TryLockError::WouldBlock) = turn.try_lock() {
-            scope.stop.run_until_cancelled(sleep(TURN_RETRY)).await.ok_or(Setback::Stopped)?;
+            scope.unless_stopped(sleep(TURN_RETRY)).await?;
         }
         blocking(move || {
             if let Some(from) = from {

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use muster_chat::http;
 use muster_protocol::{Verdict, prose};
-use reqwest::StatusCode;
 use serde_json::{Value, json};
 use sqlx::PgPool;
 use url::Url;
@@ -68,10 +67,9 @@ async fn post(url: Url, body: &Value) -> Result<(), Failure> {
     let passing = |error: reqwest::Error| Failure::Passing(http::root_cause(&error.without_url()));
     let request = http::client(&url).map_err(passing)?.post(url).timeout(TIMEOUT).json(body);
     let status = request.send().await.map_err(passing)?.status();
-    let is_busy = matches!(status, StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS);
     match format!("it answered {status}") {
         _ if status.is_success() => Ok(()),
-        cause if is_busy || status.is_server_error() => Err(Failure::Passing(cause)),
+        cause if http::is_passing(status) => Err(Failure::Passing(cause)),
         cause => Err(Failure::Lasting(cause)),
     }
 }

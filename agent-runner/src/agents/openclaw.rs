@@ -37,8 +37,8 @@ pub async fn drive(
     let (mut completion, start) = (Completion::default(), Instant::now());
     // Dropping the request hangs up, at which the gateway aborts the turn.
     let asking = gateway::ask(&gateway, &turn.agent_id, &key, &prompt, &mut completion);
-    let asked = scope.stop.run_until_cancelled(tokio::time::timeout(timeout, asking)).await;
-    let (asked, duration) = (asked.ok_or(Setback::Stopped)?, start.elapsed());
+    let asked = scope.unless_stopped(tokio::time::timeout(timeout, asking)).await?;
+    let duration = start.elapsed();
 
     let has_begun = !matches!(asked, Ok(Err(Trouble::NotBegun(_))));
     let (log, last) = follower.finish(has_begun, &scope.spool).await;

@@ -40,10 +40,10 @@ pub async fn prepare(scope: &Scope, step: &Step) -> Result<Prepared, Setback> {
     let steps = scope.steps.clone();
     let restart = step.reload.as_ref().and_then(|Reload { restart }| restart.as_ref());
     let (reloaded, hold) = if let Some(line) = restart {
-        let alone = unless_stopped(scope, steps.write_owned()).await?;
+        let alone = scope.unless_stopped(steps.write_owned()).await?;
         (restart_agent(scope, step, line).await?, alone.downgrade())
     } else {
-        let hold = unless_stopped(scope, steps.read_owned()).await?;
+        let hold = scope.unless_stopped(steps.read_owned()).await?;
         if step.reload.is_none() {
             return Ok(Prepared::Ready(hold));
         }
@@ -68,7 +68,7 @@ async fn restart_agent(scope: &Scope, step: &Step, line: &Template) -> Result<Ex
     let (agent, start) = (Agent::of(scope, &step.action).await?, Instant::now());
     // A model server is the host's, and so is the trouble of an agent that was down already.
     let is_on_trial =
-        !matches!(agent, Agent::Model(_)) && unless_stopped(scope, agent.probe()).await?.is_ok();
+        !matches!(agent, Agent::Model(_)) && scope.unless_stopped(agent.probe()).await?.is_ok();
 
     info!("restarting the agent");
     let (command, process) =
@@ -133,10 +133,6 @@ impl Agent {
             }
             Ok(())
         };
-        unless_stopped(scope, probing).await
+        scope.unless_stopped(probing).await
     }
-}
-
-async fn unless_stopped<T>(scope: &Scope, work: impl Future<Output = T>) -> Result<T, Setback> {
-    scope.stop.run_until_cancelled(work).await.ok_or(Setback::Stopped)
 }

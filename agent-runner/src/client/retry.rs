@@ -33,7 +33,7 @@ pub enum Failure {
 
 impl Failure {
     pub fn answered(status: StatusCode, message: String) -> Self {
-        if passes(status) {
+        if http::is_passing(status) {
             Self::Passing(message)
         } else {
             Self::Lasting(Refused { status: Some(status), message })
@@ -43,11 +43,6 @@ impl Failure {
     pub fn local(message: String) -> Self {
         Self::Lasting(Refused { status: None, message })
     }
-}
-
-pub fn passes(status: StatusCode) -> bool {
-    let is_busy = matches!(status, StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS);
-    is_busy || status.is_server_error()
 }
 
 impl From<reqwest::Error> for Failure {

@@ -2,7 +2,7 @@
 
 use std::{error::Error, fs, net::IpAddr, path::Path, time::Duration};
 
-use reqwest::{Certificate, Client, ClientBuilder, Response, Url, redirect::Policy};
+use reqwest::{Certificate, Client, ClientBuilder, Response, StatusCode, Url, redirect::Policy};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -62,6 +62,12 @@ pub fn is_loopback(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default();
     let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
     host == "localhost" || address.is_ok_and(|address| address.to_canonical().is_loopback())
+}
+
+/// Whether an answer tells of trouble that may pass, so that the request is worth repeating.
+pub fn is_passing(status: StatusCode) -> bool {
+    status.is_server_error()
+        || matches!(status, StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS)
 }
 
 /// The body, cut short at `limit` bytes.

@@ -133,10 +133,8 @@ impl Model {
         let words = serde_json::from_slice(&body)
             .map_or_else(|_| String::from_utf8_lossy(&body).into(), |json| wire::complaint(&json));
 
-        let passes = status.is_server_error()
-            || matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT);
         match Failure::reported(&format!("answered {status}"), &words) {
-            Failure::Passing { what, tries, .. } if passes => {
+            Failure::Passing { what, tries, .. } if http::is_passing(status) => {
                 Failure::Passing { what, tries, pause: asked_pause }
             }
             Failure::Passing { what, .. } => {

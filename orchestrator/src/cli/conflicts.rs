@@ -13,6 +13,7 @@ use crate::{
     git::{self, Repository},
     launch,
     qualify::{self, conflicts},
+    report::Format,
 };
 
 #[derive(Args)]
@@ -40,11 +41,14 @@ impl Conflicts {
             let changes = self.refs.iter().map(|name| qualify::named(&repository, name));
             conflicts::Conflicts::among(&repository, &base, &changes.collect::<Result<Vec<_>>>()?)
         });
-        let found = found.await?;
-        let text = found.render(Rendering::default().format(global));
-        output::print(&text.map_err(Error::io("write the conflicts"))?)?;
-        Ok(if found.conflicts.is_empty() { Exit::Success } else { Exit::Failed })
+        conclude(&found.await?, Rendering::default().format(global))
     }
+}
+
+/// Prints them, and gives their exit code.
+pub(super) fn conclude(found: &conflicts::Conflicts, format: Format) -> Result<Exit> {
+    output::print(&found.render(format).map_err(Error::io("write the conflicts"))?)?;
+    Ok(if found.conflicts.is_empty() { Exit::Success } else { Exit::Failed })
 }
 
 fn repository_here(state: &TempDir) -> Result<Repository> {

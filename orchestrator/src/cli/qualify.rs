@@ -8,7 +8,8 @@ use muster_protocol::Trigger;
 use super::{
     Foreground, Global,
     arguments::{Choice, Rendering},
-    output::{self, warn},
+    conflicts,
+    output::warn,
     play::{Stage, conclude},
     preflight,
     setting::with_database,
@@ -50,10 +51,9 @@ impl Qualify {
 
         match qualify(request, global, rendering, foreground).await {
             // Its refs and files are what a receipt leaves out.
-            Err(Error::Conflict(conflicts)) if !rendering.sanitize => {
-                let text = conflicts.render(rendering.format(global));
-                output::print(&text.map_err(Error::io("write the conflicts"))?)?;
-                Ok(Exit::Failed)
+            Err(Error::Conflict(found)) if !rendering.sanitize => {
+                // Whatever the list holds, the change did not merge.
+                conflicts::conclude(&found, rendering.format(global)).map(|_| Exit::Failed)
             }
             ended => ended,
         }

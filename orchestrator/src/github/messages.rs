@@ -4,6 +4,7 @@ use muster_protocol::{Commit, RoundNumber, Verdict, prose};
 
 use crate::{
     config::{Config, GitHub},
+    plan::round_url,
     qualify::conflicts::Conflicts,
     report::{Report, markdown},
     store::outbox::{Status, Write},
@@ -155,9 +156,7 @@ impl Messages<'_> {
             state: state.to_owned(),
             context: self.settings.context.clone(),
             description: Some(prose::excerpt(&description, MAX_DESCRIPTION_CHARS)),
-            target_url: dashboard
-                .zip(round)
-                .map(|(url, round)| format!("{}/rounds/{round}", url.trim_end_matches('/'))),
+            target_url: dashboard.zip(round).map(|(url, round)| round_url(url, round)),
         };
         Write::Status { commit: self.head.clone(), status }
     }

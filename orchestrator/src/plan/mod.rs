@@ -159,7 +159,7 @@ impl Plan {
     }
 
     pub fn link_to(&self, round: RoundNumber) -> Option<String> {
-        Some(format!("{}/rounds/{round}", self.dashboard_url.as_ref()?.trim_end_matches('/')))
+        Some(round_url(self.dashboard_url.as_ref()?, round))
     }
 
     /// Such as "3 scenarios on 6 hosts".
@@ -179,4 +179,8 @@ impl Plan {
             index
         })
     }
+}
+
+pub fn round_url(dashboard: &str, round: RoundNumber) -> String {
+    format!("{}/rounds/{round}", dashboard.trim_end_matches('/'))
 }

@@ -80,7 +80,14 @@ pub struct Proposal {
     pub merged: Commit,
     pub plan: Plan,
     repository: Repository,
-    proof: Option<(Vec<String>, Vec<String>, Commit)>,
+    proof: Option<Graft>,
+}
+
+/// The base with the change's tests, before its tree is stored.
+struct Graft {
+    patterns: Vec<String>,
+    files: Vec<String>,
+    commit: Commit,
 }
 
 impl Proposal {
@@ -121,7 +128,7 @@ impl Proposal {
                     "give --prove a pattern from the top of the repository, such as 'tests/**'";
                 return Err(Mistake::new(message, remedy).into());
             }
-            self.proof = Some((patterns, files, commit));
+            self.proof = Some(Graft { patterns, files, commit });
             Ok(self)
         })
         .await
@@ -143,7 +150,7 @@ impl Proposal {
 
         let base = launch::source(&mut db, &repository, refs.base.commit.clone()).await?;
         let mut change = Change { refs, base, proof: None, replay: None };
-        if let Some((patterns, files, commit)) = proof {
+        if let Some(Graft { patterns, files, commit }) = proof {
             let source = launch::source(&mut db, &repository, commit).await?;
             change.proof = Some(Proof { patterns, files, source });
         }

@@ -44,8 +44,9 @@ impl Report {
     }
 
     pub(super) fn sections(&self) -> Vec<Section> {
+        let none = Comparison::default();
         let Comparison { base, rates, tests, proof, replay } =
-            &self.comparison.clone().unwrap_or_default();
+            self.comparison.as_ref().unwrap_or(&none);
         let not_run = self.not_run.iter().flatten().map(|it| it.to_string().into());
         let sections: [(_, Vec<Item>); 6] = [
             ("On the base", self.base_items(base)),

@@ -60,7 +60,7 @@ impl<'a> Ending<'a> {
 pub(super) async fn spans(db: &mut Db, trace: &Trace, job: &Job) -> store::Result<Vec<Span>> {
     let attempts = traces::attempts(db, job.id).await?;
     let end_of = |attempt: &Attempt| attempt.graded_at.unwrap_or(attempt.received_at);
-    // A job ends in the transaction that grades it, and bears the time at which that began.
+    // A job that was lost or cancelled may have ended before its last grading did.
     let end = attempts.iter().map(end_of).fold(job.ended_at, Ord::max);
     let name = format!("job {} on {}", job.chain, job.host);
     let own = trace.span.child(job.id, &name, Window::new(job.leased_at, end));

@@ -114,7 +114,7 @@ impl Toolbox<'_> {
         };
 
         let asking = timeout(PATIENCE, self.ask_coordinator(publication, &request));
-        let asked = self.scope.stop.run_until_cancelled(asking).await.ok_or(Setback::Stopped)?;
+        let asked = self.scope.unless_stopped(asking).await?;
         let Inspected { passed, correctable, proves, mut text, details } =
             asked.or_error(format_args!(
                 "the coordinator inspected no page in {}",
