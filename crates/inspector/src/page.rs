@@ -1,5 +1,6 @@
 //! A loaded page, to be driven a step at a time.
 
+mod document;
 mod follow;
 mod probe;
 mod take;
@@ -83,7 +84,7 @@ impl Page {
         Ok(receipt)
     }
 
-    /// A PNG of the viewport with any secrets masked, unless the page is between two documents.
+    /// A PNG of the viewport with any secrets masked, unless the browser can give none.
     pub async fn screenshot(&mut self) -> Result<Option<Vec<u8>>, Interruption> {
         self.guard(Fault::Hung { step: None }, self.photograph()).await
     }
@@ -149,7 +150,21 @@ impl Page {
         Err(self.origin.unreachable(entry, &cause).into())
     }
 
+    /// Starts again in the new document, once that has loaded, if a navigation spoils the picture.
     async fn photograph(&self) -> Result<Option<Vec<u8>>, Interruption> {
+        loop {
+            let document = self.notes.borrow().documents;
+            let png = self.in_this_document(self.capture_masked()).await?.flatten();
+            let stays =
+                |notes: &Notes| notes.documents == document && !notes.traffic.is_navigating();
+            if png.is_some() || stays(&self.notes.borrow()) {
+                return Ok(png);
+            }
+            self.read::<()>("loaded()").await?;
+        }
+    }
+
+    async fn capture_masked(&self) -> Result<Option<Vec<u8>>, Interruption> {
         let secrets = self.origin.secrets.texts();
         if secrets.is_empty() {
             return Ok(self.tab.screenshot().await?);

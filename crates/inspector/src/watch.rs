@@ -33,6 +33,8 @@ pub(crate) struct Notes {
     /// The first, after which the page is of no more use.
     pub fault: Option<Fault>,
     pub disconnected: bool,
+    /// How many documents the main frame has had.
+    pub documents: u64,
     /// The unique id of the current document's isolated world.
     pub world: Option<String>,
     pub blocked: Vec<String>,
@@ -98,6 +100,7 @@ impl Watch {
                     .block(format!("download {}", self.origin.quote(&download.suggested_filename)));
             }
             Event::Navigated(frame) if frame.id == self.frame => {
+                notes.documents += 1;
                 notes.traffic = Traffic::default();
                 if let Some(url) = frame.unreachable_url {
                     let cause = notes.load_error.as_deref().unwrap_or("it did not load");

@@ -6,12 +6,10 @@ use chromiumoxide_cdp::cdp::js_protocol::runtime::EvaluateParams;
 use muster_protocol::browser::Step;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
-use tokio::time::{Instant, sleep, timeout_at};
+use tokio::time::{Instant, timeout_at};
 
 use super::Page;
 use crate::{Fault, Interruption, Measurement, StepErrorCode, devtools::Error, tab::Point};
-
-const RETRY_PAUSE: Duration = Duration::from_millis(20);
 
 /// How long a step that would pass waits for the page's requests, whose answers may undo that.
 const REQUEST_PATIENCE: Duration = Duration::from_secs(2);
@@ -95,18 +93,16 @@ impl Page {
 
     /// Starts again in the new document whenever the page navigates.
     pub(super) async fn call<T: DeserializeOwned>(&self, call: &str) -> Result<T, Interruption> {
-        let returned = loop {
+        let evaluate = || async {
             self.wait_for(|notes| notes.world.is_some()).await;
-            let evaluate = EvaluateParams {
+            let params = EvaluateParams {
                 unique_context_id: self.notes.borrow().world.clone(),
                 await_promise: Some(true),
                 ..EvaluateParams::new(format!("asJson({call})"))
             };
-            match self.tab.session.ask(evaluate).await {
-                Err(error) if error.is_document_gone() => sleep(RETRY_PAUSE).await,
-                returned => break returned?,
-            }
+            self.tab.session.ask(params).await
         };
+        let returned = self.in_any_document(evaluate).await?;
 
         if let Some(details) = returned.exception_details {
             let thrown = details.exception.and_then(|thrown| thrown.description);

@@ -1,6 +1,5 @@
 //! Takes one step: waits until the page is fit for it, then gives the input that it calls for.
 
-use chromiumoxide_cdp::cdp::browser_protocol::page::ReloadParams;
 use muster_protocol::browser::{Locator, Step, Viewport};
 use serde_json::json;
 
@@ -58,9 +57,9 @@ impl Page {
         let &Step::AssertNoOverflow { width: Some(width) } = step else {
             return self.observe(&json!(step)).await;
         };
-        self.tab.resize(Viewport { width, ..self.viewport }).await?;
+        self.in_any_document(|| self.tab.resize(Viewport { width, ..self.viewport })).await?;
         let seen = self.observe(&json!(step)).await?;
-        self.tab.resize(self.viewport).await?;
+        self.in_any_document(|| self.tab.resize(self.viewport)).await?;
         self.observe(&json!({ "width": self.viewport.width })).await?;
         Ok(seen)
     }
@@ -72,17 +71,18 @@ impl Page {
         Ok(self.observe(&json!({ "locator": locator })).await?.measurement)
     }
 
+    /// Input is never repeated, since it may be what made the page navigate.
     async fn act(&self, step: &Step, seen: &Observation) -> Result<Option<Problem>, Interruption> {
         // A field that is typed into has a point too, so that it is entered as a person would.
         if let Some(point) = seen.point {
-            self.tab.click(point).await?;
+            self.in_this_document(self.tab.click(point)).await?;
         }
         match step {
             Step::Fill { value, .. } if seen.point.is_some() => {
                 if let Some(problem) = self.call("beginTyping()").await? {
                     return Ok(Some(problem));
                 }
-                self.tab.type_text(value).await?;
+                self.in_this_document(self.tab.type_text(value)).await?;
                 self.call(&format!("checkTyping({})", json!(value))).await
             }
             Step::Fill { value, .. } => self.call(&format!("pickValue({})", json!(value))).await,
@@ -95,13 +95,12 @@ impl Page {
                 {
                     return Ok(Some(problem));
                 }
-                self.tab.press(&key.parse().map_err(Fault::InvalidPlan)?).await?;
+                let chord = key.parse().map_err(Fault::InvalidPlan)?;
+                self.in_this_document(self.tab.press(&chord)).await?;
                 Ok(None)
             }
             Step::Reload => {
-                let old = self.notes.borrow().world.clone();
-                self.tab.session.ask(ReloadParams::default()).await?;
-                self.wait_for(|notes| notes.world != old).await;
+                self.reload().await?;
                 Ok(None)
             }
             _ => Ok(None),

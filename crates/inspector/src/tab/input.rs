@@ -116,7 +116,7 @@ impl Tab {
 
     async fn input(&self, event: impl Command) -> Result<(), Error> {
         match self.session.ask(event).await {
-            // Input that makes the page navigate may never be acknowledged.
+            // Input that makes the page navigate may be answered with a refusal.
             Err(error) if !error.is_document_gone() => Err(error),
             _ => Ok(()),
         }

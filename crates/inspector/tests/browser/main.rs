@@ -7,6 +7,7 @@ mod advice;
 mod isolation;
 mod lifecycle;
 mod misbehaviour;
+mod navigation;
 mod pages;
 mod receipts;
 mod server;
