@@ -10,10 +10,10 @@ GITHUB_SCHEMA_PACKAGES := @octokit/openapi@24.0.0 @octokit/openapi-webhooks@12.1
 END_TO_END := --test e2e --test runner
 
 SHELL_FILES := $(wildcard scripts/* crates/inspector/src/chromium/*.sh \
-	orchestrator/tests/e2e/scripts/*.sh) .ci/run
+	orchestrator/tests/e2e/scripts/*.sh configs/demo/agent/*/*.sh) .ci/run
 
-.PHONY: demo test test-openclaw test-github-schema test-namespaces soak bench lint queries \
-	prerequisites
+.PHONY: demo test test-openclaw test-github-schema test-namespaces test-alerts soak bench lint \
+	queries prerequisites
 
 demo: prerequisites
 	cargo run --locked --quiet --bin muster -- demo --no-serve
@@ -41,6 +41,13 @@ test-github-schema:
 test-namespaces:
 	@scripts/install-prerequisites iproute2
 	cargo test --locked --workspace $(END_TO_END) namespaces:: -- --ignored
+
+# Where there is no promtool on PATH, install-prerequisites may unpack one under target/.
+test-alerts: PROMTOOL = PATH="$$PATH:$(CURDIR)/target/promtool/usr/bin" promtool
+test-alerts:
+	@scripts/install-prerequisites promtool
+	$(PROMTOOL) check rules dashboards/alerts.yml
+	$(PROMTOOL) test rules dashboards/alerts.test.yml
 
 soak: prerequisites
 	MUSTER_SOAK_FAULTS=$(FAULTS) MUSTER_SOAK_SEED=$(SEED) \

@@ -113,3 +113,20 @@ fn metrics_take_a_viewers_token_like_any_other_read() {
     assert_eq!(answer.headers["content-type"], "text/plain; version=0.0.4; charset=utf-8");
     assert_eq!(server.get("/metrics").status, 401);
 }
+
+#[test]
+fn every_metric_that_the_alert_rules_name_is_served() {
+    const RULES: &str = include_str!("../../../dashboards/alerts.yml");
+    let project = project("hosts.here.local = true\nscenarios = [{ name = 'unit', run = 'true' }]");
+    assert_eq!(project.round(&[]).exit, QUALIFIED);
+
+    let metrics = scrape(&project.serve());
+
+    let words = RULES.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let named: Vec<&str> = words.filter(|word| word.starts_with("muster_")).collect();
+    assert!(!named.is_empty());
+    for name in named {
+        let is_served = metrics.keys().any(|series| series.split('{').next() == Some(name));
+        assert!(is_served, "{name} is not among {metrics:#?}");
+    }
+}
