@@ -1,53 +1,57 @@
-//! `muster demo`: a good commit and a bad one, on six local hosts.
+//! `muster demo`: the short history of an agent that builds websites, on six local hosts.
 
+mod history;
+mod logs;
 mod script;
+mod tour;
 
 use std::{
     fs::{self, File},
-    path::{Path, PathBuf},
+    path::Path,
+    sync::Arc,
 };
 
 use clap::Args;
 use muster_chat::scripted::ScriptedModel;
-use muster_protocol::RoundState;
 use serde_json::json;
 use sqlx::PgPool;
 
+use self::{history::Checkout, tour::Tour};
 use super::{
     Foreground, Global,
     listener::Listener,
     output::{self, note},
-    round::Prepared,
+    preflight,
     serve::{self, Server},
+    service::{Reach, Service},
     setting::with_database,
 };
 use crate::{
     config::{self, Config, Mistake},
     duties::Project,
     error::{Error, Exit, Result},
-    git::{self, git},
-    plan::Selection,
+    plan::{Plan, Selection},
+    report::Report,
     store::rounds,
 };
 
 const PROJECT: &str = "muster-demo";
 
+/// The campaign of the logs that the demo ingests.
+const CAMPAIGN: &str = "exported";
+
 const INTRODUCTION: &str = "\
 Six hosts on this machine stand in for a fleet. Only the models' replies are scripted: the tools,
-the guard, the inspector's advice and Chromium are real. The small models make mistakes, and under
-the first commit they are helped out of them. The second changes one line of the guard's policy.
+the tests, the guard, the inspector's advice and Chromium are real. Ten commits land in turn. One
+breaks a unit test, which a qualified change mends, and one is flaky. The small models make
+mistakes and are helped out of them, until a commit changes one line of the guard's policy. A
+bisection finds that commit.
 ";
 
 const CONFIG: &str = include_str!("../../../configs/demo/muster.toml");
 
 /// Where the config has its model server. The scripted one takes whichever port is free.
 const USUAL_MODEL_URL: &str = "http://127.0.0.1:8080/v1";
-
-/// Each as its subject, and its one file.
-const COMMITS: [(&str, &str); 2] = [
-    ("Give each new project a folder", include_str!("../../../configs/demo/good/guard.toml")),
-    ("Stop guessing at rooted paths", include_str!("../../../configs/demo/bad/guard.toml")),
-];
 
 #[derive(Args)]
 pub(super) struct Demo {
@@ -61,24 +65,24 @@ impl Demo {
         let state = global.state(PROJECT)?;
         let models = ScriptedModel::start(script::reply).await;
         let models = models.map_err(Error::io("start the scripted model server"))?;
-        let (folder, _only_demo) = lay_out(&state, models.url())?;
+        let folder = state.join(PROJECT);
+        let _only_demo = lay_out(&folder, models.url())?;
+        let checkout = Checkout::create(&folder.join("agent"))?;
         let config = Config::load(&folder.join(config::FILE_NAME))?;
+        let everything = Plan::new(&config, &Selection::default())?;
+        preflight::browser(&config, &everything, &foreground.inspector).await?;
+        let project = Project::new(config, state.clone());
         note(INTRODUCTION);
 
         with_database(&state, async |pool| {
             refuse_other_projects(pool).await?;
-            let mut reports = Vec::new();
-            for commit in ["HEAD~", "HEAD"] {
-                let round =
-                    Prepared::new(Some(commit), Selection::default(), &config, &state, foreground);
-                let report = round.await?.play(pool).await?;
+            let reports = play(checkout, &project, pool, global, foreground).await?;
+            if let Some(last) = reports.last() {
+                let mut db = pool.acquire().await?;
+                logs::export_and_ingest(&mut db, last, &folder.join(CAMPAIGN)).await?;
                 if !global.json {
-                    output::print(&(report.to_text() + "\n"))?;
+                    output::print(&format!("\n{}\n", last.to_text()))?;
                 }
-                if report.round.state == RoundState::Cancelled {
-                    return Ok(Exit::Inconclusive);
-                }
-                reports.push(report);
             }
             if global.json {
                 output::print_json(&json!({ "rounds": reports }))?;
@@ -90,17 +94,31 @@ impl Demo {
                     Ok(listener) => listener,
                     Err(_taken) => Listener::bind(Listener::ANY_LOOPBACK_PORT).await?,
                 };
-                let server = Server {
-                    project: Project::new(config, state.clone()),
-                    listener,
-                    require_token: false,
-                };
+                let server = Server { project, listener, require_token: false };
                 server.until_interrupted(pool, foreground).await?;
             }
             Ok(Exit::Success)
         })
         .await
     }
+}
+
+async fn play(
+    checkout: Checkout,
+    project: &Arc<Project>,
+    pool: &PgPool,
+    global: &Global,
+    foreground: &Foreground,
+) -> Result<Vec<Report>> {
+    let (config, state) = (&project.config(), &project.state);
+    let listener = Listener::bind(Listener::ANY_LOOPBACK_PORT).await?;
+    let reach = Reach::Project { project, require_token: false };
+    let service = Service { pool, state, listener, inspector: &foreground.inspector, reach };
+    let played = service.run(async |coordinator| {
+        let tour = Tour { config, state, coordinator, foreground, prints_lines: !global.json };
+        tour.play_history(checkout).await
+    });
+    played.await
 }
 
 async fn refuse_other_projects(pool: &PgPool) -> Result<()> {
@@ -117,43 +135,16 @@ async fn refuse_other_projects(pool: &PgPool) -> Result<()> {
     }
 }
 
-/// Writes the config and the repository afresh. The file is a lock on them.
-fn lay_out(state: &Path, model_url: &str) -> Result<(PathBuf, File)> {
-    let folder = state.join(PROJECT);
-    let repository = folder.join("agent");
+/// Writes the config afresh. The file is a lock on the folder.
+fn lay_out(folder: &Path, model_url: &str) -> Result<File> {
     let failed = || Error::io(format!("write the demo to {}", folder.display()));
 
-    fs::create_dir_all(&repository).map_err(failed())?;
+    fs::create_dir_all(folder).map_err(failed())?;
     let lock = File::create(folder.join("lock")).map_err(failed())?;
     lock.try_lock().map_err(|_| {
         Mistake::new("the demo is already running", "stop it, or give another --state")
     })?;
-    fs::remove_dir_all(&repository).and_then(|()| fs::create_dir(&repository)).map_err(failed())?;
     let config = CONFIG.replace(USUAL_MODEL_URL, model_url);
     fs::write(folder.join(config::FILE_NAME), config).map_err(failed())?;
-
-    for (subject, policy) in COMMITS {
-        fs::write(repository.join("guard.toml"), policy).map_err(failed())?;
-        for arguments in
-            [&["init", "--initial-branch=main"][..], &["add", "."], &["commit", "-m", subject]]
-        {
-            git::output(reproducible_git(&repository).args(arguments))?;
-        }
-    }
-    Ok((folder, lock))
-}
-
-/// Without the user's settings, hooks or clock, so that the commits are the same everywhere.
-fn reproducible_git(repository: &Path) -> std::process::Command {
-    let mut git = git(repository);
-    git.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
-    for role in ["AUTHOR", "COMMITTER"] {
-        let identity = [
-            ("NAME", "Muster demo"),
-            ("EMAIL", "demo@muster.invalid"),
-            ("DATE", "2026-01-01T00:00:00Z"),
-        ];
-        git.envs(identity.map(|(field, value)| (format!("GIT_{role}_{field}"), value)));
-    }
-    git
+    Ok(lock)
 }

@@ -78,7 +78,7 @@ struct Global {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Play two rounds on a six-host fleet on this machine
+    /// Play an agent's short history on a six-host fleet on this machine
     Demo(demo::Demo),
     /// Write a starter muster.toml for the repository in this folder
     Init,

@@ -12,15 +12,17 @@ fn the_demo_finds_one_regression_on_the_small_hosts() {
 
     assert_eq!(demo.wait(), Some(0));
     assert_says(&demo.stderr(), &["Only the models' replies are scripted"]);
+    let printed = String::from_utf8(demo.stdout()).unwrap();
+    assert!(
+        printed.trim_end().ends_with("FAILED: 9 passed, 3 root failures, 6 cascades, 1 finding")
+    );
     assert_says(
-        &String::from_utf8(demo.stdout()).unwrap(),
+        &printed,
         &[
-            "QUALIFIED: 18 passed\n",
             "                     laptop        strixy        mac-mini      tower1    tower2    tower3\n\
              website_create       ✗ failed 0/3  ✗ failed 0/3  ✗ failed 0/3  ✓ passed  ✓ passed  ✓ passed\n\
              website_edit         ↳ blocked     ↳ blocked     ↳ blocked     ✓ passed  ✓ passed  ✓ passed\n\
              conversation_reload  ↳ blocked     ↳ blocked     ↳ blocked     ✓ passed  ✓ passed  ✓ passed\n",
-            "FAILED: 9 passed, 3 root failures, 6 cascades, 1 finding\n",
         ],
     );
 
@@ -32,7 +34,63 @@ fn the_demo_finds_one_regression_on_the_small_hosts() {
     );
     assert_eq!(round.document["findings"][0]["split"], json!({ "size": "small" }));
     each_small_host_failed_in_its_own_way(&round);
-    each_small_model_was_led_to_a_proof(&project, &project.report(&["1"]));
+    each_small_model_was_led_to_a_proof(&project, &project.report(&["2"]));
+    each_round_has_its_line(&printed);
+    the_history_is_stored(&project);
+    the_bisection_found_the_policy_change(&project, &round);
+    the_failures_were_ingested(&project, &round);
+}
+
+fn each_round_has_its_line(printed: &str) {
+    let is_hash = |word: &&str| word.len() == 7 && word.chars().all(|c| c.is_ascii_hexdigit());
+    let without_hashes = |line: &str| {
+        line.split_whitespace().filter(|word| !is_hash(word)).collect::<Vec<_>>().join(" ")
+    };
+    let lines: Vec<String> = printed.lines().take(13).map(without_hashes).collect();
+    assert_eq!(
+        lines.join("\n"),
+        "1 quick Give each new project a folder QUALIFIED: 18 passed\n\
+         2 website Give each new project a folder QUALIFIED: 18 passed\n\
+         3 quick Teach the agent to inspect its pages QUALIFIED: 18 passed\n\
+         4 quick Simplify the naming of folders FAILED: 12 passed, 6 root failures, 1 finding (regression)\n\
+         5 change Squeeze the hyphens in folder names QUALIFIED: 18 passed (mended)\n\
+         6 proof The tests of on 12 passed, 6 root failures, 1 finding\n\
+         7 quick Squeeze the hyphens in folder names QUALIFIED: 18 passed (mended)\n\
+         8 website Squeeze the hyphens in folder names QUALIFIED: 18 passed\n\
+         9 quick Cache the prompt on macOS QUALIFIED: 18 passed, 1 finding (flaky)\n\
+         10 quick Print the prompt while filling its cache QUALIFIED: 18 passed\n\
+         11 website Print the prompt while filling its cache QUALIFIED: 18 passed\n\
+         12 quick Say how to run the tests QUALIFIED: 18 passed\n\
+         13 website Say how to run the tests FAILED: 9 passed, 3 root failures, 6 cascades, 1 finding (regression)"
+    );
+}
+
+fn the_history_is_stored(project: &Project) {
+    let [broken, change, flaky] = ["4", "5", "9"].map(|number| project.report(&[number]));
+
+    broken.assert_reason("folder_names@tower1", "punctuation and a space become one hyphen");
+    assert_eq!(change.document["change"]["base"]["commit"], broken.document["commit"]);
+    assert_eq!(change.document["comparison"]["proof"]["holds"], true);
+    assert_eq!(flaky.findings(), ["flaky of system_prompt on mac-mini"]);
+    assert_eq!(flaky.attempts("system_prompt@mac-mini"), ["failed", "passed"]);
+}
+
+fn the_bisection_found_the_policy_change(project: &Project, round: &Round) {
+    let culprit = word(&round.document["bisections"][0]["culprit"]);
+    let show = ["-C", "state/muster-demo/agent", "show", culprit];
+    assert_says(&succeed(project.command("git").args(show)), &["+rooted_paths = false"]);
+}
+
+fn the_failures_were_ingested(project: &Project, round: &Round) {
+    let imported = project.report(&[&format!("exported/{}", round.document["round"])]);
+    let hosts = imported.document["hosts"].as_array().unwrap();
+    let laptop = hosts.iter().find(|host| host["name"] == "laptop").unwrap();
+    let session = word(&round.attempt("website_create@laptop")["session"]);
+    assert_eq!(laptop["sessions"], json!([session]));
+
+    let shown = document(&mut project.muster(&["session", "show", session]), 0);
+    let tokens = &shown["turns"][0]["tokens"];
+    assert!(tokens["input"].as_u64() > Some(0) && tokens["output"].as_u64() > Some(0), "{tokens}");
 }
 
 fn each_small_host_failed_in_its_own_way(round: &Round) {

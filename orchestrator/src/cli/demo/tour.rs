@@ -1,0 +1,177 @@
+//! Plays the demo's history: its rounds, its one change, and the search for what broke last.
+
+use std::{path::Path, slice, time::Duration};
+
+use indicatif::{ProgressBar, ProgressFinish};
+use muster_protocol::{Class, Commit, Outcome, RoundNumber, RoundState, Trigger};
+
+use super::history::{self, Checkout};
+use crate::{
+    bisection::{Question, Trail},
+    cli::{
+        Foreground,
+        output::{self, LIVE, note},
+        qualify,
+    },
+    config::Config,
+    coordinator::{self, Coordinator},
+    error::{Error, Result},
+    launch::{self, Order},
+    plan::{Plan, Selection},
+    qualify::Request,
+    report::Report,
+    store::{self, bisections, memories, rounds, rounds::NewRound},
+};
+
+/// What a change must pass, and the files of it that must fail on its base.
+const CHANGE_SUITE: &str = "quick";
+const CHANGE_TESTS: &str = "tests/**";
+
+const SPINNER_TICK: Duration = Duration::from_millis(120);
+
+/// One coordinator sees all the rounds through, so the hosts start only once.
+pub(super) struct Tour<'a> {
+    pub config: &'a Config,
+    pub state: &'a Path,
+    pub coordinator: &'a Coordinator,
+    pub foreground: &'a Foreground,
+    pub prints_lines: bool,
+}
+
+impl Tour<'_> {
+    /// Gives the rounds that were asked for in their own right, in order.
+    pub(super) async fn play_history(&self, mut checkout: Checkout) -> Result<Vec<Report>> {
+        let mut numbers = Vec::new();
+        for step in history::steps() {
+            if let Some(branch) = &step.branch {
+                checkout.propose(&step, branch)?;
+                numbers.push(self.play(&self.change(branch).await?).await?);
+            }
+            checkout.commit(&step)?;
+            for suite in &step.suites {
+                numbers.push(self.play(&self.round_at_tip(suite).await?).await?);
+            }
+        }
+        if let Some(&last) = numbers.last() {
+            self.bisect(last).await?;
+        }
+
+        let mut reports = Vec::new();
+        for number in numbers {
+            reports.push(self.report(number).await?);
+        }
+        Ok(reports)
+    }
+
+    async fn round_at_tip(&self, suite: &str) -> Result<NewRound> {
+        let Self { config, state, coordinator, .. } = *self;
+        let selection = Selection { suite: Some(suite.into()), ..Selection::default() };
+        let repository = launch::repository(config, state).await?;
+        let (tip, plan) = (launch::tip(config, &repository)?, Plan::new(config, &selection)?);
+        let order = Order::qualification(tip, plan, Trigger::Manual);
+        order.into_round(coordinator.pool(), config, &repository).await
+    }
+
+    async fn change(&self, branch: &str) -> Result<NewRound> {
+        let Self { config, state, coordinator, foreground, .. } = *self;
+        let request = Request {
+            head: branch.into(),
+            suite: Some(CHANGE_SUITE.into()),
+            prove: vec![CHANGE_TESTS.into()],
+            ..Request::default()
+        };
+        let proposal = qualify::prepare(request, config, state, foreground).await?;
+        proposal.into_round(coordinator.pool(), config, Trigger::Manual).await
+    }
+
+    /// As a schedule would, but on one host for each regression, which takes fewer runs.
+    async fn bisect(&self, round: RoundNumber) -> Result<()> {
+        let Self { config, state, coordinator, .. } = *self;
+        let (pool, repository) = (coordinator.pool(), &launch::repository(config, state).await?);
+        let bad = launch::tip(config, repository)?;
+
+        for finding in self.report(round).await?.findings {
+            let (Class::Regression, Some(scenario), Some(host)) =
+                (finding.class, &finding.scenario, finding.hosts.last())
+            else {
+                continue;
+            };
+            let Some(good) = self.last_good(scenario).await? else { continue };
+            let Some(commits) = repository.line(&good, &bad)? else { continue };
+            let (hosts, trigger) = (slice::from_ref(host), Trigger::Manual);
+            let question = Question { config, repository, scenario, hosts, commits, trigger };
+            let probe = async |probe: &NewRound| self.report(self.play(probe).await?).await;
+            let found = Trail::start(question, pool, probe).await?.follow().await?;
+            bisections::insert(&mut *pool.acquire().await?, Some(round), &found).await?;
+        }
+        Ok(())
+    }
+
+    async fn last_good(&self, scenario: &str) -> Result<Option<Commit>> {
+        let mut db = self.coordinator.db().await?;
+        let memory = memories::latest(&mut db, scenario).await?.unwrap_or_default();
+        let Some(round) = memory.last_good() else { return Ok(None) };
+        Ok(rounds::get(&mut db, round).await?.map(|round| round.commit))
+    }
+
+    async fn play(&self, round: &NewRound) -> Result<RoundNumber> {
+        let Self { coordinator, foreground, .. } = *self;
+        foreground.unless_interrupted()?;
+        let number = coordinator::submit(coordinator.pool(), round).await?;
+
+        let spinner = LIVE.add(ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear));
+        spinner.set_message(format!("Round {number}: {}", round.planned.plan.describe()));
+        spinner.enable_steady_tick(SPINNER_TICK);
+        let ended = foreground.interrupted.run_until_cancelled(coordinator.ended(number)).await;
+        spinner.finish_and_clear();
+        if ended.is_none() {
+            // Before the runners stop, so that their jobs end as cancelled and not as lost.
+            note(format_args!("Cancelling round {number}."));
+            coordinator::cancel(coordinator.pool(), number).await?;
+        }
+
+        let report = self.report(number).await?;
+        if self.prints_lines {
+            output::print(&line(&report))?;
+            let errands = rounds::errands(&mut *coordinator.db().await?, number).await?;
+            for (_, errand) in errands {
+                output::print(&line(&self.report(errand).await?))?;
+            }
+        }
+        if report.round.state == RoundState::Cancelled {
+            return Err(Error::Interrupted);
+        }
+        Ok(number)
+    }
+
+    async fn report(&self, number: RoundNumber) -> Result<Report> {
+        let report = Report::load(&mut *self.coordinator.db().await?, number).await?;
+        Ok(report.ok_or(store::Error::RowNotFound)?)
+    }
+}
+
+fn line(report: &Report) -> String {
+    let round = &report.round;
+    let kind = match (&report.change, &round.suite) {
+        _ if round.serves.is_some() => round.purpose,
+        (Some(_), _) => "change",
+        (None, Some(suite)) => suite,
+        (None, None) => round.purpose,
+    };
+    let (commit, subject) = (round.short_commit(), round.subject.as_deref().unwrap_or_default());
+    format!("{:>3}  {kind:9}  {commit} {subject:40}  {}\n", round.name(), outcome(report))
+}
+
+/// A probe or a proof is meant to fail at times, so it has no verdict worth telling.
+fn outcome(report: &Report) -> String {
+    if let [probe] = &report.cells[..] {
+        return format!("{} on {}", probe.outcome.map_or("not run", Outcome::as_str), probe.host);
+    }
+    if report.round.serves.is_some() {
+        return report.tally();
+    }
+    let found = report.findings.iter().map(|finding| finding.class.as_str());
+    let news: Vec<&str> = found.chain(report.mends.iter().map(|_| "mended")).collect();
+    let news = if news.is_empty() { String::new() } else { format!(" ({})", news.join(", ")) };
+    format!("{}: {}{news}", report.round.status().to_uppercase(), report.tally())
+}
