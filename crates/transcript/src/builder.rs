@@ -7,7 +7,8 @@ use std::{
 };
 
 use crate::{
-    Call, CallResult, Facts, Fingerprint, ReadError, Session, Stop, Tokens, Turn,
+    Call, CallResult, Facts, Fingerprint, Part, Passages, ReadError, Session, Stop, Tokens, Turn,
+    WholeResult,
     excerpt::{Allowance, excerpt},
     json::Json,
     whole::Texts,
@@ -23,6 +24,13 @@ pub(crate) struct Builder {
     allowance: Allowance,
     /// Only when the log is read whole.
     texts: Option<Texts>,
+    passages: Passages,
+}
+
+/// What was kept of a log beside its excerpts.
+pub(crate) struct Kept {
+    pub texts: Texts,
+    pub passages: Passages,
 }
 
 /// A call, as the log has it.
@@ -56,6 +64,10 @@ impl Builder {
         Self { texts: Some(Texts::default()), ..Self::default() }
     }
 
+    pub fn keeping(passages: Passages) -> Self {
+        Self { passages, ..Self::default() }
+    }
+
     /// The first id and working directory that a log gives are its session's.
     pub fn identify(&mut self, id: Json, cwd: Json) {
         if let Some(texts) = &mut self.texts {
@@ -69,6 +81,7 @@ impl Builder {
         let mut prompt = excerpt(text);
         self.allowance.fit(&mut prompt);
         self.turns.push(Turn { prompt, ..Turn::default() });
+        self.passages.offer(Part::Prompt(self.turns.len() - 1), || text);
         if let Some(texts) = &mut self.texts {
             texts.prompt(self.turns.len() - 1, text);
         }
@@ -87,6 +100,7 @@ impl Builder {
         let answer = excerpt(text);
         if !answer.is_empty() {
             self.turn().answer = answer;
+            self.passages.offer(Part::Answer(self.turns.len() - 1), || text);
         }
     }
 
@@ -128,6 +142,11 @@ impl Builder {
         if let Some(texts) = &mut self.texts {
             texts.result(turn, call, &returned);
         }
+        self.passages.offer(Part::Output(turn, call), || {
+            WholeResult::new(returned.content, returned.details, returned.is_error)
+                .unwrapped()
+                .text()
+        });
 
         let Returned { mut result, mut facts, .. } = returned;
         if let CallResult::Failed { reason }
@@ -145,9 +164,9 @@ impl Builder {
         Ok(())
     }
 
-    pub fn finish(mut self) -> (Vec<Turn>, Texts) {
+    pub fn finish(mut self) -> (Vec<Turn>, Kept) {
         self.close_turn();
-        (self.turns, self.texts.unwrap_or_default())
+        (self.turns, Kept { texts: self.texts.unwrap_or_default(), passages: self.passages })
     }
 
     fn push(&mut self, id: &str, made: Made) -> Result<Position, ReadError> {
@@ -164,6 +183,7 @@ impl Builder {
         turn.model_rounds = turn.model_rounds.max(1);
         let index = turn.calls.len();
         turn.calls.push(Call { model_round: turn.model_rounds, ..call });
+        self.passages.offer(Part::Arguments(self.turns.len() - 1, index), || made.unwrapped());
         if let Some(texts) = &mut self.texts {
             texts.call(self.turns.len() - 1, id, made);
         }

@@ -3,15 +3,14 @@
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 
 use crate::{
-    Format, MAX_LINE_BYTES, MAX_LINES, MAX_LOG_BYTES, MAX_NESTING, Session, Start, WholeSession,
-    atif,
-    builder::Builder,
+    Format, MAX_LINE_BYTES, MAX_LINES, MAX_LOG_BYTES, MAX_NESTING, Part, Passages, Session, Start,
+    WholeSession, atif,
+    builder::{Builder, Kept},
     claude_code, codex,
     damage::{Damage, Line},
     encoding, lines, openclaw,
     outline::Outline,
     sniff::format_of,
-    whole::Texts,
 };
 
 const BUFFER_BYTES: usize = 64 << 10;
@@ -50,11 +49,19 @@ pub fn read(plain: impl Read) -> Result<Session, ReadError> {
 
 /// As [`read`], but keeps prompts, arguments and results uncut, in about the log's size of memory.
 pub fn read_whole(plain: impl Read) -> Result<WholeSession, ReadError> {
-    let (session, texts) = read_with(plain, Builder::keeping_texts())?;
-    Ok(texts.join(session))
+    let (session, kept) = read_with(plain, Builder::keeping_texts())?;
+    Ok(kept.texts.join(session))
 }
 
-fn read_with(plain: impl Read, mut builder: Builder) -> Result<(Session, Texts), ReadError> {
+/// These parts of the session that [`read`] gives, at length.
+pub fn read_passages(
+    plain: impl Read,
+    parts: impl IntoIterator<Item = Part>,
+) -> Result<Passages, ReadError> {
+    Ok(read_with(plain, Builder::keeping(Passages::wanting(parts)))?.1.passages)
+}
+
+fn read_with(plain: impl Read, mut builder: Builder) -> Result<(Session, Kept), ReadError> {
     let mut bounded = plain.take(MAX_LOG_BYTES + 1);
     let mut text = encoding::transcode(&mut bounded)?;
     let start = Start::read(&mut text)?;
@@ -70,11 +77,11 @@ fn read_with(plain: impl Read, mut builder: Builder) -> Result<(Session, Texts),
         read_lines(log, &mut builder)?
     };
 
-    let (turns, texts) = builder.finish();
+    let (turns, kept) = builder.finish();
     match (format, damage.limit) {
         _ if bounded.limit() == 0 => Err(ReadError::TooLarge),
         (_, Some(limit)) if turns.is_empty() => Err(limit),
-        (Some(format), _) => Ok((Session { format, turns, damaged_lines: damage.lines }, texts)),
+        (Some(format), _) => Ok((Session { format, turns, damaged_lines: damage.lines }, kept)),
         (None, _) => Err(ReadError::UnknownFormat),
     }
 }

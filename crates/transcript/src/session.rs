@@ -111,6 +111,9 @@ pub enum Stop {
 }
 
 impl Stop {
+    /// Each that [`Self::as_str`] gives.
+    pub const WORDS: [&str; 5] = ["answered", "tool_use", "length", "aborted", "error"];
+
     pub fn as_str(&self) -> &'static str {
         match self {
             Self::Answered => "answered",

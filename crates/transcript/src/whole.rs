@@ -83,7 +83,7 @@ impl WholeResult {
         }
     }
 
-    fn new(content: Json, details: Json, is_error: bool) -> Self {
+    pub(crate) fn new(content: Json, details: Json, is_error: bool) -> Self {
         Self { content: content.source().into(), details: details.source().into(), is_error }
     }
 }

@@ -7,6 +7,7 @@ mod damage;
 mod detection;
 mod formats;
 mod limits;
+mod passages;
 mod store;
 
 use muster_transcript::{Session, read};

@@ -1,0 +1,42 @@
+//! A few of a log's texts at length, for showing a page of a session whatever its size.
+
+use std::collections::HashMap;
+
+/// Where a text stands: in which turn, and in which of its calls. Both are counted from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Part {
+    Prompt(usize),
+    Answer(usize),
+    /// For a wrapped call, the inner tool's.
+    Arguments(usize, usize),
+    Output(usize, usize),
+}
+
+/// Unlike excerpts, these keep their lines and may hold any character.
+#[derive(Debug, Default)]
+pub struct Passages(HashMap<Part, String>);
+
+impl Passages {
+    /// A longer text is cut, and ends in `…`.
+    pub const MAX_BYTES: usize = 8 << 10;
+
+    pub(crate) fn wanting(parts: impl IntoIterator<Item = Part>) -> Self {
+        Self(parts.into_iter().map(|part| (part, String::new())).collect())
+    }
+
+    /// Empty if it was not asked for, or the log does not have it.
+    pub fn take(&mut self, part: Part) -> String {
+        self.0.remove(&part).unwrap_or_default()
+    }
+
+    pub(crate) fn offer<T: AsRef<str>>(&mut self, part: Part, text: impl FnOnce() -> T) {
+        if self.0.is_empty() {
+            return;
+        }
+        let Some(kept) = self.0.get_mut(&part) else { return };
+        let text = text();
+        let (start, rest) =
+            text.as_ref().split_at(text.as_ref().floor_char_boundary(Self::MAX_BYTES));
+        *kept = if rest.is_empty() { start.to_owned() } else { format!("{start}…") };
+    }
+}

@@ -1,0 +1,33 @@
+//! A few texts of a log, at length.
+
+use muster_transcript::{Part, Passages, read_passages, read_whole};
+
+use crate::*;
+
+#[test]
+fn passages_are_what_the_whole_log_has_in_their_places() {
+    for log in ALL {
+        let (session, whole) = (session(log), read_whole(log.as_bytes()).unwrap());
+        let passage = |part| read_passages(log.as_bytes(), [part]).unwrap().take(part);
+
+        for (turn, texts) in whole.turns.iter().enumerate() {
+            assert_eq!(passage(Part::Prompt(turn)), texts.prompt);
+            assert_eq!(passage(Part::Answer(turn)), session.turns[turn].answer);
+            for (index, call) in texts.calls.iter().enumerate() {
+                let output = call.result.as_ref().map(|result| result.unwrapped().text());
+                assert_eq!(passage(Part::Arguments(turn, index)), call.unwrapped());
+                assert_eq!(passage(Part::Output(turn, index)), output.unwrap_or_default());
+            }
+        }
+    }
+}
+
+#[test]
+fn only_what_was_asked_for_is_kept_and_that_is_cut_between_characters() {
+    let log = prompt("first") + &prompt(&"€".repeat(Passages::MAX_BYTES));
+
+    let mut passages = read_passages(log.as_bytes(), [Part::Prompt(1)]).unwrap();
+
+    assert_eq!(passages.take(Part::Prompt(0)), "");
+    assert_eq!(passages.take(Part::Prompt(1)), "€".repeat(Passages::MAX_BYTES / 3) + "…");
+}
