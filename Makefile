@@ -18,9 +18,10 @@ SHELL_FILES := $(wildcard scripts/* crates/inspector/src/chromium/*.sh \
 demo: prerequisites
 	cargo run --locked --quiet --bin muster -- demo --no-serve
 
-# The tests of outside guards run Node.
+# The tests of outside guards and of the dashboard run Node.
 test:
 	@scripts/install-prerequisites node
+	npm ci --no-audit --no-fund --silent
 	cargo test --locked --workspace
 
 test-openclaw:
@@ -34,7 +35,7 @@ test-github-schema:
 		--loglevel=error $(GITHUB_SCHEMA_PACKAGES)
 	rm -f "$(GITHUB_SCHEMA)/record.jsonl"
 	MUSTER_TEST_GITHUB_RECORD="$(GITHUB_SCHEMA)/record.jsonl" \
-		cargo test --locked --workspace $(END_TO_END) github::
+		cargo test --locked --workspace $(END_TO_END) github:: -- --skip dashboard
 	node orchestrator/tests/github-schema.mjs "$(GITHUB_SCHEMA)"
 
 # Needs root.

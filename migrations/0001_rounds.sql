@@ -137,6 +137,8 @@ create table faults (
 -- These three are derived from the log of the same digest, and can be rebuilt from it.
 create table sessions (
     id            text primary key references blobs,
+    -- The order in which they were stored.
+    number        bigint not null generated always as identity unique,
     format        text not null,
     turns         integer not null,
     calls         integer not null,
@@ -144,7 +146,6 @@ create table sessions (
     damaged_lines integer not null,
     created_at    timestamptz not null default now()
 );
-create index sessions_by_age on sessions (created_at);
 
 create table turns (
     session       text not null references sessions on delete cascade,
@@ -153,6 +154,8 @@ create table turns (
     input_tokens  bigint not null,
     output_tokens bigint not null,
     stop          text,
+    -- What the model server said, if it stopped with an error.
+    error         text,
     primary key (session, number)
 );
 

@@ -66,10 +66,11 @@ impl Message {
 
     /// The texts that came from the host, unlike the templates that the coordinator sent.
     fn texts(&mut self) -> Vec<&mut String> {
-        let Evidence { action, reply: _, log, sites, files, commands, reports } = match self {
-            Self::Attempt(attempt) => &mut attempt.evidence,
-            Self::Fault(fault) | Self::Sickness(fault) => return vec![&mut fault.reason],
-        };
+        let Evidence { action, reply: _, log, sites, files, commands, reports, policy: _ } =
+            match self {
+                Self::Attempt(attempt) => &mut attempt.evidence,
+                Self::Fault(fault) | Self::Sickness(fault) => return vec![&mut fault.reason],
+            };
         let mut texts = Vec::new();
         for execution in commands.values_mut().chain([action]) {
             if let Ending::Failed { reason } | Ending::Error { reason } = &mut execution.ending {

@@ -3,16 +3,14 @@
 use muster_chat::Model;
 use muster_inspector::{ErrorCode, Setup, Site, advice::Advised};
 use muster_pilot::{Journey, Report};
-use muster_protocol::{Digest, Snapshot, browser::Viewport};
+use muster_protocol::{AttemptId, Digest, Snapshot, browser::Viewport};
 use muster_transcript::redact::Redactor;
 use url::Url;
 
 use crate::{
     config::{Endpoint, Pilot},
     store::{
-        self, Db,
-        attempts::AttemptId,
-        blobs,
+        self, Db, blobs,
         journeys::{self, Travelled},
         sessions,
     },

@@ -19,9 +19,12 @@ mod launch;
 mod plan;
 mod qualify;
 mod report;
+mod server;
 mod store;
 mod telemetry;
 mod token;
+mod views;
+mod web;
 mod webhook;
 
 use std::process::ExitCode;

@@ -91,7 +91,8 @@ impl<'a> Agent<'a> {
             Err(error) => Log::Missing { reason: format!("{CANNOT_SPOOL}: {error}") },
         };
         let reply = scope.keep(scope.spool.redactor.bytes(reply.as_bytes())).await?;
-        Ok(Evidence { action, reply, log: Some(log), ..Evidence::default() })
+        let policy = serde_json::to_value(policy).ok();
+        Ok(Evidence { action, reply, log: Some(log), policy, ..Evidence::default() })
     }
 }
 

@@ -3,7 +3,7 @@
 use muster_transcript::{Call, CallResult, Turn};
 
 use crate::{
-    Correction, Limit, Outcome, Policy,
+    Correction, Limit, Outcome, Policy, Spent,
     budget::{Entry, Ledger},
     correction, pattern,
     routing::Refusal,
@@ -57,6 +57,16 @@ pub fn events<'a>(
 /// Applies the budget alone: what routing refused is in the log already. For a log that was written
 /// under Muster's own guard, pass [`Policy::live`].
 pub fn audit(policy: &Policy, turn: &Turn) -> Audit {
+    audit_with(policy, turn, |_| {})
+}
+
+/// As [`audit`], with what was spent after each call up to the stop.
+pub fn itemised_audit(policy: &Policy, turn: &Turn) -> (Audit, Vec<Spent>) {
+    let mut spent = Vec::new();
+    (audit_with(policy, turn, |ledger| spent.push(ledger.spent())), spent)
+}
+
+fn audit_with(policy: &Policy, turn: &Turn, mut after_call: impl FnMut(&Ledger)) -> Audit {
     let mut ledger = Ledger::default();
     let mut last = 0;
     let stop = events(turn.calls.iter(), turn.model_rounds).find_map(|event| {
@@ -65,6 +75,7 @@ pub fn audit(policy: &Policy, turn: &Turn) -> Audit {
             Event::Call { number, call } => {
                 last = number;
                 book(&mut ledger, policy, call);
+                after_call(&ledger);
             }
         }
         ledger.stop().map(|limit| Stop { call: last, limit })

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use muster_transcript::Fingerprint;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Correction, Outcome, Policy, Role, tool};
@@ -10,14 +11,24 @@ use crate::{Correction, Outcome, Policy, Role, tool};
 /// How many different successful calls are remembered.
 const REMEMBERED_CALLS: usize = 128;
 
-/// The part of a [`Budget`](crate::Budget) that ran out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// The part of a budget that ran out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Limit {
     /// Also when both lanes have closed.
     Consecutive,
     Total,
     NoProgress,
+}
+
+/// How much of each limit a turn has used, or how much it may.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Spent {
+    /// Failures in a row, in the lane that has the most.
+    pub consecutive: u32,
+    pub total: u32,
+    /// Model rounds since the last progress.
+    pub no_progress: u32,
 }
 
 /// What the ledger needs to know of a call.
@@ -82,6 +93,11 @@ pub(crate) struct Ledger {
 impl Ledger {
     pub fn stop(&self) -> Option<Limit> {
         self.stop
+    }
+
+    pub fn spent(&self) -> Spent {
+        let consecutive = self.streaks.iter().map(|streak| streak.failures).max().unwrap_or(0);
+        Spent { consecutive, total: self.total, no_progress: self.rounds_without_progress }
     }
 
     pub fn begin_round(&mut self, policy: &Policy) {

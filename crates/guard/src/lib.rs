@@ -17,8 +17,8 @@ mod tool;
 mod workspace;
 
 pub use answer::{Answer, AnswerKind};
-pub use audit::{Audit, Event, Stop, audit, events};
-pub use budget::Limit;
+pub use audit::{Audit, Event, Stop, audit, events, itemised_audit};
+pub use budget::{Limit, Spent};
 pub use correction::Correction;
 pub use guard::{Decision, Guard, Memory, Round};
 pub use outcome::Outcome;

@@ -5,6 +5,7 @@ use std::{
     time::Duration,
 };
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Digest, template::Template};
@@ -28,6 +29,9 @@ pub struct Evidence {
     /// The test reports that the step wrote. With none, it wrote none.
     #[serde(default)]
     pub reports: Vec<File>,
+    /// The policy of the live guard, if the turn ran under Muster's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub policy: Option<serde_json::Value>,
 }
 
 impl Evidence {
@@ -114,7 +118,7 @@ impl Site {
 }
 
 /// A file that the job created or changed.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct File {
     /// Relative to the workspace, or for a report to where the action started.
     pub path: String,

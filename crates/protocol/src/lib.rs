@@ -18,6 +18,6 @@ mod words;
 pub use digest::{Digest, InvalidDigest};
 pub use snapshot::{Snapshot, SnapshotError};
 pub use words::{
-    Class, Commit, DEPLOY, JobId, Outcome, PullState, Role, RoundNumber, RoundState, Trigger,
-    UnknownWord, Verdict,
+    AttemptId, Class, Commit, DEPLOY, JobId, Outcome, PullState, Role, RoundNumber, RoundState,
+    Trigger, UnknownWord, Verdict,
 };

@@ -1,5 +1,6 @@
 //! A corpus through the guards of a change and of its base, as a runner reports it.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The folders of a replay's tree.
@@ -8,8 +9,9 @@ pub const HEAD: &str = "head";
 pub const CORPUS: &str = "corpus";
 
 /// The reply of a `replay` action, as JSON.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
+#[schemars(rename = "ReplaySummary")]
 pub struct Summary {
     /// Those that were replayed.
     pub sessions: usize,
@@ -27,7 +29,8 @@ impl Summary {
 }
 
 /// A session's first.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "ReplayDifference")]
 pub struct Difference {
     pub file: String,
     pub turn: usize,
@@ -39,7 +42,7 @@ pub struct Difference {
     pub head: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Unreplayed {
     pub file: String,
     pub reason: String,

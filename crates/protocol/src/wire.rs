@@ -5,6 +5,7 @@
 
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
@@ -69,7 +70,7 @@ pub struct Heartbeat {
 }
 
 /// The end of all that a job's commands have printed so far, redacted. Each replaces the last.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct LiveOutput {
     /// How many bytes of text came before these.
     pub start: u64,
@@ -126,7 +127,7 @@ pub enum Next {
 }
 
 /// Why the host cannot work.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Fault {
     /// A clause that can follow a colon, such as "its health check exited with status 7".
     pub reason: String,
@@ -140,7 +141,7 @@ pub struct Refusal {
     pub error: RefusalDetail,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct RefusalDetail {
     pub code: String,
     /// The cause and the remedy, for a person.

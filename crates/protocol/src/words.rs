@@ -2,6 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The scenario name under which a host's deployment is recorded.
@@ -17,7 +18,7 @@ pub struct UnknownWord {
 macro_rules! words {
     ($(#[$doc:meta])* $name:ident { $($(#[$word_doc:meta])* $word:ident = $text:literal,)+ }) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
         pub enum $name {
             $($(#[$word_doc])* #[serde(rename = $text)] $word,)+
         }
@@ -154,7 +155,7 @@ words! {
 macro_rules! number {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
         pub struct $name(pub i64);
 
         impl From<i64> for $name {
@@ -176,6 +177,11 @@ number! {
     RoundNumber
 }
 
+number! {
+    /// One scenario's run inside a job.
+    AttemptId
+}
+
 impl RoundNumber {
     pub const MAX: Self = Self(i64::MAX);
 }
@@ -186,8 +192,9 @@ number! {
 }
 
 /// A full git commit hash in lower case, and so safe as a file name or an argument.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
+#[schemars(extend("pattern" = "^([0-9a-f]{40}|[0-9a-f]{64})$"))]
 pub struct Commit(String);
 
 impl Commit {

@@ -4,6 +4,7 @@ use std::{cmp::Reverse, collections::HashMap};
 
 use indexmap::{IndexMap, IndexSet};
 use muster_protocol::{Class, Outcome};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -25,7 +26,7 @@ const CLASSES: [Class; 6] = [
     Class::Flaky,
 ];
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
     /// None when the trouble is a host's.
     pub scenario: Option<String>,
@@ -45,7 +46,7 @@ pub struct Finding {
 
 /// One host's results in this round, beside its baseline. For slow decay, they are its latest
 /// first attempts, beside its reference.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Count {
     pub host: String,
     pub passes: u32,
@@ -55,7 +56,7 @@ pub struct Count {
 }
 
 /// The end of a regression on some hosts.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Mend {
     pub scenario: String,
     pub hosts: Vec<String>,

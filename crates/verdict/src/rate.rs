@@ -5,13 +5,14 @@ use std::{
     ops::{Add, Sub},
 };
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The normal quantile that leaves 2.5% on each side.
 const Z: f64 = 1.959_964;
 
 /// A pass rate with its 95% Wilson interval.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Rate {
     pub passes: u32,
     pub runs: u32,

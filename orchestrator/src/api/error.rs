@@ -1,22 +1,26 @@
 //! The one shape of every error answer.
 
+use aide::{OperationOutput, generate::GenContext, openapi};
 use axum::{
-    Json,
+    Extension, Json,
     extract::rejection::{JsonRejection, PathRejection, QueryRejection},
     http::{StatusCode, header},
     response::{IntoResponse, Response},
 };
 use muster_protocol::wire::RefusalDetail;
+use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{coordinator, error::Error, qualify::conflicts::Conflicts, store};
+use crate::{coordinator, error::Error, qualify::conflicts::Conflicts, store, views::timeline};
 
 pub struct ApiError {
     status: StatusCode,
     body: Body,
 }
 
-#[derive(Serialize)]
+/// Why the request was refused. A 5xx is worth repeating; a 4xx is not.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Error")]
 struct Body {
     error: RefusalDetail,
     #[serde(flatten)]
@@ -24,29 +28,33 @@ struct Body {
 }
 
 impl ApiError {
-    pub(super) fn new(status: StatusCode, code: &str, message: impl Into<String>) -> Self {
+    pub fn new(status: StatusCode, code: &str, message: impl Into<String>) -> Self {
         let error = RefusalDetail { code: code.into(), message: message.into() };
         Self { status, body: Body { error, conflicts: None } }
     }
 
-    pub(super) fn bad_request(message: impl Into<String>) -> Self {
+    pub fn bad_request(message: impl Into<String>) -> Self {
         Self::new(StatusCode::BAD_REQUEST, "bad_request", message)
     }
 
-    pub(super) fn unauthorized(message: impl Into<String>) -> Self {
+    pub fn unauthorized(message: impl Into<String>) -> Self {
         Self::new(StatusCode::UNAUTHORIZED, "unauthorized", message)
     }
 
-    pub(super) fn not_found(message: impl Into<String>) -> Self {
+    pub fn not_found(message: impl Into<String>) -> Self {
         Self::new(StatusCode::NOT_FOUND, "not_found", message)
     }
 
-    pub(super) fn too_large(message: impl Into<String>) -> Self {
+    pub fn conflict(code: &str, message: impl Into<String>) -> Self {
+        Self::new(StatusCode::CONFLICT, code, message)
+    }
+
+    pub fn too_large(message: impl Into<String>) -> Self {
         Self::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", message)
     }
 
     /// The cause goes to the log and not to the client, to whom it could show too much.
-    pub(super) fn unavailable(cause: impl std::fmt::Display) -> Self {
+    pub fn unavailable(cause: impl std::fmt::Display) -> Self {
         tracing::warn!("a request failed: {cause}");
         let message = "the coordinator cannot answer now; try again, or see its log";
         Self::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", message)
@@ -56,8 +64,30 @@ impl ApiError {
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         let challenge = (self.status == StatusCode::UNAUTHORIZED)
-            .then_some([(header::WWW_AUTHENTICATE, r#"Basic realm="Muster""#)]);
-        (self.status, challenge, Json(self.body)).into_response()
+            .then_some([(header::WWW_AUTHENTICATE, r#"Bearer realm="Muster""#)]);
+        // The dashboard makes a page of it.
+        let detail = Extension(self.body.error.clone());
+        (self.status, challenge, detail, Json(self.body)).into_response()
+    }
+}
+
+impl OperationOutput for ApiError {
+    type Inner = Self;
+
+    fn operation_response(
+        context: &mut GenContext,
+        operation: &mut openapi::Operation,
+    ) -> Option<openapi::Response> {
+        Json::<Body>::operation_response(context, operation)
+    }
+}
+
+impl From<timeline::Error> for ApiError {
+    fn from(error: timeline::Error) -> Self {
+        match error {
+            timeline::Error::Store(error) => error.into(),
+            other => Self::not_found(format!("there is no timeline: {other}")),
+        }
     }
 }
 

@@ -2,18 +2,19 @@
 
 use std::io::{self, Read, Seek};
 
+use aide::axum::{ApiRouter, routing::get_with};
 use axum::{
-    Router,
     body::Body,
-    extract::{Path, State},
+    extract::State,
     http::header,
-    response::IntoResponse,
-    routing::get,
+    response::{IntoResponse, Response},
 };
 use muster_protocol::Digest;
+use schemars::JsonSchema;
+use serde::Deserialize;
 use tokio_util::io::ReaderStream;
 
-use super::{ApiError, App, InPath};
+use super::{Answer, ApiError, App, extract::Path, openapi::named};
 use crate::{
     blocking,
     store::{self, blobs},
@@ -21,16 +22,24 @@ use crate::{
 
 const PNG_SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
 
-pub(super) fn routes() -> Router<App> {
-    Router::new().route("/api/v1/evidence/{digest}", get(evidence))
+#[derive(Deserialize, JsonSchema)]
+struct OfEvidence {
+    digest: Digest,
+}
+
+pub(super) fn routes() -> ApiRouter<App> {
+    let route = get_with(evidence, |operation| {
+        (operation.with(named("get_evidence", "Stored content: a PNG, or else plain text")))
+            .response::<200, String>()
+    });
+    ApiRouter::new().api_route("/api/v1/evidence/{digest}", route)
 }
 
 /// Anything but a picture is served as plain text, whatever it looks like.
 async fn evidence(
-    State(app): State<App>,
-    digest: InPath<Digest>,
-) -> Result<impl IntoResponse, ApiError> {
-    let Path(digest) = digest?;
+    app: State<App>,
+    Path(OfEvidence { digest }): Path<OfEvidence>,
+) -> Answer<Response> {
     let mut packed = match blobs::get(&mut *app.coordinator.db().await?, digest).await {
         Err(store::Error::RowNotFound) => {
             return Err(ApiError::not_found("there is no such evidence, or it has been pruned"));
@@ -47,8 +56,7 @@ async fn evidence(
     };
     let (file, is_png) = blocking(unpack).await.map_err(ApiError::unavailable)?;
     let kind = if is_png { "image/png" } else { "text/plain; charset=utf-8" };
-    Ok((
-        [(header::CONTENT_TYPE, kind)],
-        Body::from_stream(ReaderStream::new(tokio::fs::File::from_std(file))),
-    ))
+    let headers = [(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, "private, max-age=3600")];
+    Ok((headers, Body::from_stream(ReaderStream::new(tokio::fs::File::from_std(file))))
+        .into_response())
 }

@@ -1,46 +1,56 @@
 //! The routes that list pull requests and approve their commits.
 
-use axum::{
-    Json, Router,
-    extract::{State, rejection::JsonRejection},
-    http::StatusCode,
-    routing::{get, post},
+use aide::axum::{
+    ApiRouter,
+    routing::{get_with, post_with},
 };
-use muster_protocol::{Commit, PullState};
-use serde::{Deserialize, Serialize};
+use axum::{Json, extract::State, response::NoContent};
+use muster_protocol::Commit;
+use schemars::JsonSchema;
+use serde::Deserialize;
 
-use super::{ApiError, App, InPath};
-use crate::store::pull_requests::{self, PullRequest};
+use super::{
+    Answer, ApiError, App,
+    extract::{Body, Path, Query},
+    openapi::named,
+};
+use crate::{
+    store::pull_requests,
+    views::{Paging, pull_requests::PullRequests},
+};
 
-#[derive(Serialize)]
-struct Open {
-    pull_requests: Vec<PullRequest>,
+#[derive(Deserialize, JsonSchema)]
+struct OfPullRequest {
+    number: i64,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Approval {
     commit: Commit,
 }
 
-pub(super) fn routes() -> Router<App> {
-    Router::new()
-        .route("/api/v1/pull-requests", get(list))
-        .route("/api/v1/pull-requests/{number}/approve", post(approve))
+pub(super) fn routes() -> ApiRouter<App> {
+    ApiRouter::new()
+        .api_route(
+            "/api/v1/pull-requests",
+            get_with(list, named("list_pull_requests", "The open pull requests")),
+        )
+        .api_route(
+            "/api/v1/pull-requests/{number}/approve",
+            post_with(approve, named("approve_pull_request", "Let its head run on the hosts")),
+        )
 }
 
-async fn list(State(app): State<App>) -> Result<Json<Open>, ApiError> {
-    let mut open = pull_requests::open(&mut *app.coordinator.db().await?).await?;
-    open.retain(|pull| pull.state != PullState::New || pull.trouble.is_some());
-    Ok(Json(Open { pull_requests: open }))
+async fn list(app: State<App>, Query(paging): Query<Paging>) -> Answer<Json<PullRequests>> {
+    Ok(Json(PullRequests::load(&mut *app.coordinator.db().await?, paging).await?))
 }
 
 async fn approve(
-    State(app): State<App>,
-    number: InPath<i64>,
-    approval: Result<Json<Approval>, JsonRejection>,
-) -> Result<StatusCode, ApiError> {
-    let (number, Json(Approval { commit })) = (number?.0, approval?);
+    app: State<App>,
+    Path(OfPullRequest { number }): Path<OfPullRequest>,
+    Body(Approval { commit }): Body<Approval>,
+) -> Answer<NoContent> {
     let mut tx = app.coordinator.pool().begin().await?;
     let pull = pull_requests::get(&mut tx, number).await?;
     let pull =
@@ -48,10 +58,10 @@ async fn approve(
     if pull.head.as_ref() != Some(&commit) {
         let message =
             format!("{} is not its head; read the new one, and approve that", commit.short());
-        return Err(ApiError::new(StatusCode::CONFLICT, "not_the_head", message));
+        return Err(ApiError::conflict("not_the_head", message));
     }
     pull_requests::approve(&mut tx, number, &commit, None).await?;
     pull_requests::hint(&mut tx, number).await?;
     tx.commit().await?;
-    Ok(StatusCode::NO_CONTENT)
+    Ok(NoContent)
 }

@@ -1,19 +1,25 @@
 //! Finds the commit at which a scenario's pass rate fell, for `muster bisect` and for schedules.
 
+mod regressions;
 mod trail;
 
 use muster_protocol::{Commit, prose};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::trail::{Question, Trail};
+pub use self::{
+    regressions::Regression,
+    trail::{Question, Trail},
+};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "Bisection")]
 pub struct Found {
     pub scenario: String,
     pub good: Commit,
     pub bad: Commit,
     pub culprit: Option<Commit>,
-    probability: f64,
+    pub probability: f64,
     /// Those made for this search, and not the stored ones that it drew on.
     runs: usize,
     reused: usize,
@@ -22,34 +28,43 @@ pub struct Found {
     pub cut_short: bool,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Candidate {
-    commit: Commit,
-    subject: String,
-    probability: f64,
+    pub commit: Commit,
+    pub subject: String,
+    pub probability: f64,
     /// False if it would not deploy, or the scenario's prerequisites fail on it.
-    testable: bool,
+    pub testable: bool,
 }
 
 impl Found {
-    pub fn to_text(&self) -> String {
+    /// The candidate that is the culprit.
+    pub fn at_fault(&self) -> Option<&Candidate> {
+        self.candidates.iter().find(|it| Some(&it.commit) == self.culprit.as_ref())
+    }
+
+    pub fn sentence(&self) -> String {
         let scenario = &self.scenario;
         let runs = format!("{} and {} stored", prose::count(self.runs, "run"), self.reused);
-        let mut text = match (&self.culprit, self.candidates.len()) {
+        match (&self.culprit, self.candidates.len()) {
             (Some(culprit), _) => {
-                format!("The pass rate of {scenario} fell at {}, after {runs}.\n", culprit.short())
+                format!("The pass rate of {scenario} fell at {}, after {runs}.", culprit.short())
             }
             (None, _) if self.cut_short => {
-                format!("No host could go on running {scenario}, after {runs}.\n")
+                format!("No host could go on running {scenario}, after {runs}.")
             }
             (None, 0) => {
-                format!("No fall in the pass rate of {scenario} was found, after {runs}.\n")
+                format!("No fall in the pass rate of {scenario} was found, after {runs}.")
             }
             (None, number) => format!(
-                "The pass rate of {scenario} fell within {}, after {runs}.\n",
+                "The pass rate of {scenario} fell within {}, after {runs}.",
                 prose::count(number, "commit")
             ),
-        };
+        }
+    }
+
+    pub fn to_text(&self) -> String {
+        let mut text = self.sentence() + "\n";
         for Candidate { commit, subject, probability, testable } in &self.candidates {
             let untested = if *testable { "" } else { " (cannot be tested)" };
             text += &format!(

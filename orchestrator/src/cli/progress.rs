@@ -4,7 +4,7 @@ use std::{collections::HashSet, time::Duration};
 
 use console::style;
 use indicatif::{ProgressBar, ProgressStyle};
-use muster_protocol::{Outcome, RoundNumber, prose};
+use muster_protocol::{AttemptId, Outcome, RoundNumber, prose};
 use tokio::time::Instant;
 
 use super::output::{LIVE, note};
@@ -15,7 +15,6 @@ use crate::{
     report::{Cell, Report, mark},
     store::{
         self,
-        attempts::AttemptId,
         hosts::{self, Awaited},
         jobs::{self, UnderWay},
         rounds::{self, Errand, Planned},
@@ -103,7 +102,7 @@ struct Display {
     /// In the order of the plan's hosts.
     bars: Vec<ProgressBar>,
     width: usize,
-    shown: HashSet<AttemptId>,
+    shown: HashSet<Option<AttemptId>>,
     missed: HashSet<(String, &'static str)>,
     errands: HashSet<RoundNumber>,
 }
@@ -127,7 +126,7 @@ impl Display {
     }
 
     fn show(&mut self, look: &Look, plan: &Plan) {
-        let mut lines: Vec<(AttemptId, String)> = Vec::new();
+        let mut lines: Vec<(Option<AttemptId>, String)> = Vec::new();
         for cell in &look.report.cells {
             for attempt in cell.attempts.iter().filter(|attempt| attempt.counted) {
                 if let Some(outcome) = attempt.outcome.filter(|_| self.shown.insert(attempt.id)) {

@@ -16,6 +16,7 @@ use crate::{
     coordinator::{Coordinator, LocalHostError},
     duties::Project,
     error::{Error, Result},
+    server,
 };
 
 /// How soon a local host that a changed config adds gets its runner.
@@ -59,7 +60,7 @@ impl Service<'_> {
             project: project.cloned(),
             trusts_this_machine: listener.is_on_loopback() && !require_token,
         };
-        let server = tokio::spawn(api::serve(listener.socket, app));
+        let server = tokio::spawn(server::serve(listener.socket, app));
 
         let shutdown = CancellationToken::new();
         let runners = reach.run_local_hosts(&coordinator, &url, state, &shutdown);

@@ -45,7 +45,7 @@ impl Token {
             Self::Issue { name, role } => {
                 let token = issue(global, &global.config()?, &name, role).await?;
                 output::note(
-                    "This is shown only once. It goes in MUSTER_TOKEN, or is the dashboard's password:",
+                    "This is shown only once. It goes in MUSTER_TOKEN, or into the dashboard's login:",
                 );
                 show(global, json!({ "name": name, "role": role, "token": token }), &token)
             }

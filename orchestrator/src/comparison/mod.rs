@@ -9,6 +9,7 @@ mod replay;
 mod test_changes;
 
 use muster_protocol::{Class, Outcome, RoundNumber};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::{
@@ -26,7 +27,7 @@ use crate::{
     },
 };
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Comparison {
     pub base: Vec<BaseCell>,
@@ -49,7 +50,7 @@ impl Comparison {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct BaseCell {
     pub scenario: String,
     pub host: String,

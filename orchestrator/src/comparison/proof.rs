@@ -1,6 +1,7 @@
 //! Whether a change's tests fail without it.
 
 use muster_protocol::{DEPLOY, Outcome, RoundNumber};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Candidate;
@@ -10,7 +11,7 @@ use crate::{
     store::{self, Db},
 };
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Proof {
     pub round: RoundNumber,
     pub files: Vec<String>,
@@ -19,7 +20,7 @@ pub struct Proof {
     pub failures: Vec<ProofFailure>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ProofFailure {
     pub scenario: String,
     pub host: String,

@@ -2,6 +2,7 @@
 
 use muster_protocol::Outcome;
 use muster_verdict::{chance_of_lead, rate};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Candidate;
@@ -10,7 +11,7 @@ use crate::{grading::Graded, judging::ByCell};
 /// With room for rounding, since three against none of three is exactly one in twenty.
 const SIGNIFICANT: f64 = 0.05 + 1e-9;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Rates {
     pub scenario: String,
     pub base: Runs,
@@ -20,13 +21,13 @@ pub struct Rates {
     pub p: f64,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Runs {
     pub passes: u32,
     pub runs: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Shift {
     Raised,

@@ -1,6 +1,7 @@
 //! What a host found when it replayed the corpus through both guards.
 
 use muster_protocol::{Outcome, RoundNumber, replay::Summary};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::store::{self, Db, attempts, blobs, judgements};
@@ -8,7 +9,7 @@ use crate::store::{self, Db, attempts, blobs, judgements};
 const MAX_SUMMARY_BYTES: u64 = 1 << 20;
 
 /// One of `result` and `trouble` is there, so that no failure reads as "no difference".
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Replay {
     pub round: RoundNumber,
     pub result: Option<Summary>,

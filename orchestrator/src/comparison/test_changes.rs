@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use muster_protocol::Outcome;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Candidate;
@@ -14,7 +15,7 @@ use crate::{
 
 const MAX_NAMES: usize = 50;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct TestChanges {
     pub scenario: String,
@@ -29,7 +30,7 @@ pub struct TestChanges {
     pub cut_short: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Names {
     pub count: usize,
     pub names: Vec<String>,

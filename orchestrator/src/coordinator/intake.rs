@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use muster_protocol::{
-    DEPLOY, Outcome,
+    AttemptId, DEPLOY, Outcome,
     wire::{Attempt, Fault, LONG_POLL, Next},
 };
 use tokio::time::{sleep, timeout};
@@ -14,7 +14,7 @@ use crate::{
     grading::{Graded, Grader},
     store::{
         self, Db,
-        attempts::{self, AttemptId, Received, Ungraded},
+        attempts::{self, Received, Ungraded},
         blobs, hosts, jobs, rounds,
         rounds::Planned,
         sicknesses, traces,

@@ -1,5 +1,6 @@
 //! Takes a host out of service, and puts it back.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use sqlx::PgPool;
 
@@ -12,7 +13,7 @@ use crate::{
     },
 };
 
-#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Command {
     /// Its jobs are ended, and start again when it resumes.

@@ -1,23 +1,19 @@
-//! Bisects the new regressions of the rounds whose schedules ask for it.
+//! Bisects the new regressions of the rounds for which a schedule or a person asks.
 //!
 //! A search keeps no state but its rounds, so one that a crash cut short starts again from those.
 
-use muster_protocol::{Class, Commit, RoundNumber, Trigger};
-use sqlx::PgPool;
+use muster_protocol::{Commit, RoundNumber, Trigger};
 
 use super::Project;
 use crate::{
-    bisection::{Question, Trail},
+    bisection::{Question, Regression, Trail},
     config::Config,
     coordinator::{self, Coordinator},
     error::{Error, Result},
     git::Repository,
     launch,
     report::Report,
-    store::{
-        self, bisections, judgements, memories,
-        rounds::{self, NewRound},
-    },
+    store::{self, bisections, rounds::NewRound},
 };
 
 pub(super) async fn serve_request(project: &Project, coordinator: &Coordinator) -> Result<()> {
@@ -32,7 +28,10 @@ pub(super) async fn serve_request(project: &Project, coordinator: &Coordinator) 
     }
     let Some(round) = bisections::next_request(&mut lock).await? else { return Ok(()) };
 
-    for (scenario, good, bad) in new_regressions(pool, round).await? {
+    let regressions = Regression::all_of(&mut lock, round).await?;
+    for Regression { scenario, good, bad, .. } in
+        regressions.into_iter().filter(|it| it.found.is_none())
+    {
         let config = project.config();
         // One that is out of reach leaves the request open.
         let repository = launch::repository(&config, &project.state).await?;
@@ -47,29 +46,6 @@ pub(super) async fn serve_request(project: &Project, coordinator: &Coordinator) 
     Ok(bisections::close_request(&mut *pool.acquire().await?, round).await?)
 }
 
-/// Each as its scenario, its last good commit and the round's.
-async fn new_regressions(
-    pool: &PgPool,
-    round: RoundNumber,
-) -> Result<Vec<(String, Commit, Commit)>> {
-    let mut db = pool.acquire().await?;
-    let planned = rounds::planned(&mut db, round).await?;
-    let findings = judgements::findings(&mut db, round).await?;
-    let regressions = findings.iter().filter(|finding| finding.class == Class::Regression);
-    let scenarios: Vec<&str> = regressions.filter_map(|one| one.scenario.as_deref()).collect();
-
-    let mut new = Vec::new();
-    let after = RoundNumber(round.0 + 1);
-    for (scenario, memory) in memories::recall(&mut db, &scenarios, planned.depth, after).await? {
-        let Some(last_good) = memory.last_good() else { continue };
-        let good = rounds::get(&mut db, last_good).await?.ok_or(store::Error::RowNotFound)?.commit;
-        if !bisections::exists(&mut db, &scenario, &good).await? {
-            new.push((scenario, good, planned.commit.clone()));
-        }
-    }
-    Ok(new)
-}
-
 async fn bisect(
     config: &Config,
     repository: &Repository,
@@ -79,7 +55,7 @@ async fn bisect(
     [good, bad]: [&Commit; 2],
 ) -> Result<()> {
     let pool = coordinator.pool();
-    // The same commit passed and then failed, or the branch was rewritten.
+    // The branch may have been rewritten.
     let Ok(Some(commits)) = repository.line(good, bad) else { return Ok(()) };
 
     let trigger = Trigger::Schedule;
@@ -91,6 +67,6 @@ async fn bisect(
         Ok(report.ok_or(store::Error::RowNotFound)?)
     };
     let found = Trail::start(question, pool, play).await?.follow().await?;
-    tracing::info!("round {round}: {}", found.to_text().lines().next().unwrap_or_default());
+    tracing::info!("round {round}: {}", found.sentence());
     Ok(bisections::insert(&mut *pool.acquire().await?, Some(round), &found).await?)
 }

@@ -1,14 +1,11 @@
 //! Runs one check, whatever its kind.
 
-use std::num::NonZeroU32;
-
-use muster_guard::Policy;
 use muster_protocol::{Outcome, prose};
 
 use super::{
     Checked, Grader, Objection, completed,
     grade::{Attachments, CheckResult},
-    log::Turns,
+    log::{Turns, guard_policy},
     text::{self, Expectations},
 };
 use crate::{
@@ -52,7 +49,9 @@ impl Grader<'_> {
         let evidence = self.evidence;
         match check {
             Check::Guard { consecutive, total, policy } => {
-                let policy = self.policy(policy.as_deref(), *consecutive, *total)?;
+                let policy =
+                    guard_policy(policy.as_deref(), *consecutive, *total, self.is_model_agent)
+                        .map_err(Objection::error)?;
                 turns.within_budget(&policy, &mut attachments.gist)
             }
             Check::Tools { max_calls, uses, never } => {
@@ -98,18 +97,5 @@ impl Grader<'_> {
                 })
             }
         }
-    }
-
-    fn policy(
-        &self,
-        file: Option<&str>,
-        consecutive: Option<NonZeroU32>,
-        total: Option<NonZeroU32>,
-    ) -> Checked<Policy> {
-        let mut policy = Policy::parse(file.unwrap_or_default()).map_err(Objection::error)?;
-        let budget = &mut policy.budget;
-        budget.consecutive = consecutive.map_or(budget.consecutive, NonZeroU32::get);
-        budget.total = total.map_or(budget.total, NonZeroU32::get);
-        Ok(if self.is_model_agent { policy.live() } else { policy })
     }
 }

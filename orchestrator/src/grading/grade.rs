@@ -2,6 +2,7 @@
 
 use muster_inspector::Moment;
 use muster_protocol::{Digest, Outcome, prose};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -17,7 +18,7 @@ pub struct Graded {
     pub session: Option<Digest>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Grade {
     /// Why the attempt did not pass.
@@ -66,7 +67,7 @@ impl Grade {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct CheckResult {
     pub kind: String,
     pub outcome: Outcome,
@@ -76,7 +77,7 @@ pub struct CheckResult {
 }
 
 /// What a check leaves for a person to look at.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Attachments {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub output: Option<Digest>,
@@ -94,7 +95,7 @@ pub struct Attachments {
     pub gist: Gist,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Screenshot {
     pub digest: Digest,
     /// The index of the click that it was taken before or after.

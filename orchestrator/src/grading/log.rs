@@ -1,6 +1,8 @@
 //! The checks that read the session log: `guard` and `tools`.
 
-use muster_guard::{Limit, Policy, Role, audit};
+use std::num::NonZeroU32;
+
+use muster_guard::{InvalidPolicy, Limit, Policy, Role, audit};
 use muster_protocol::{Digest, evidence::Log, prose};
 use muster_transcript::{Call, CallResult, Stop, Turn, is_context_overflow};
 
@@ -94,7 +96,7 @@ impl Turns {
     }
 
     pub(super) fn within_budget(&self, policy: &Policy, gist: &mut Gist) -> Checked {
-        let turn = self.joined()?;
+        let turn = joined(self.turns()?);
         let Some(stop) = audit(policy, &turn).stop else { return Ok(()) };
 
         let budget = &policy.budget;
@@ -144,21 +146,37 @@ impl Turns {
         Err(Objection::Failed(reason))
     }
 
-    /// The budget is for all that one prompt sets off.
-    fn joined(&self) -> Checked<Turn> {
-        let turns = self.turns.as_ref().map_err(|reason| Objection::Error(reason.clone()))?;
-        let mut joined = Turn::default();
-        for turn in turns {
-            let earlier = joined.model_rounds;
-            let shift = |call: Call| Call { model_round: earlier + call.model_round, ..call };
-            joined.calls.extend(turn.calls.iter().cloned().map(shift));
-            joined.model_rounds += turn.model_rounds;
-        }
-        Ok(joined)
+    fn turns(&self) -> Checked<&[Turn]> {
+        self.turns.as_deref().map_err(|reason| Objection::Error(reason.clone()))
     }
 
     fn calls(&self) -> Checked<impl Iterator<Item = &Call>> {
-        let turns = self.turns.as_ref().map_err(|reason| Objection::Error(reason.clone()))?;
-        Ok(turns.iter().flat_map(|turn| &turn.calls))
+        Ok(self.turns()?.iter().flat_map(|turn| &turn.calls))
     }
+}
+
+/// As one turn, since the budget is for all that one prompt sets off.
+pub fn joined(turns: &[Turn]) -> Turn {
+    let mut joined = Turn::default();
+    for turn in turns {
+        let earlier = joined.model_rounds;
+        let shift = |call: Call| Call { model_round: earlier + call.model_round, ..call };
+        joined.calls.extend(turn.calls.iter().cloned().map(shift));
+        joined.model_rounds += turn.model_rounds;
+    }
+    joined
+}
+
+/// That of a `guard` check, for a log that `was_guarded` by Muster's own guard or was not.
+pub fn guard_policy(
+    file: Option<&str>,
+    consecutive: Option<NonZeroU32>,
+    total: Option<NonZeroU32>,
+    was_guarded: bool,
+) -> Result<Policy, InvalidPolicy> {
+    let mut policy = Policy::parse(file.unwrap_or_default())?;
+    let budget = &mut policy.budget;
+    budget.consecutive = consecutive.map_or(budget.consecutive, NonZeroU32::get);
+    budget.total = total.map_or(budget.total, NonZeroU32::get);
+    Ok(if was_guarded { policy.live() } else { policy })
 }

@@ -12,7 +12,7 @@ mod text;
 
 use muster_inspector::Inspector;
 use muster_protocol::{
-    DEPLOY, Digest, Outcome,
+    AttemptId, DEPLOY, Digest, Outcome,
     evidence::{Ending, Evidence, Execution},
     prose,
     template::{UnknownVariable, Variables},
@@ -20,14 +20,15 @@ use muster_protocol::{
 
 use self::{grade::Attachments, log::Turns};
 pub use self::{
-    grade::{Grade, Graded},
+    grade::{CheckResult, Grade, Graded, Screenshot},
+    log::{guard_policy, joined},
     signature::Signature,
     test_reports::{Counts, FailedTest, Tests, stored_report, test_title},
 };
 use crate::{
     config::{Check, Scenario},
     plan::Plan,
-    store::{self, Db, attempts::AttemptId, blobs},
+    store::{self, Db, blobs},
 };
 
 pub const MAX_REASON_CHARS: usize = 400;

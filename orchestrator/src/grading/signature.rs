@@ -9,6 +9,7 @@ use muster_protocol::{
     template::{Variables, var},
 };
 use muster_verdict::signature::mask;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Grade, MAX_REASON_CHARS, grade::CheckResult};
@@ -19,7 +20,7 @@ const MAX_TELLING_LINES: usize = 500;
 /// The `check` of a failure that is its tests' alone.
 pub(super) const REPORT: &str = "report";
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Signature {
     pub id: String,
     /// The kind of check, or else `run`, `turn`, `report` or `deploy`.

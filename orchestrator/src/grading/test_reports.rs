@@ -5,6 +5,7 @@ use std::{collections::HashMap, fmt};
 use muster_protocol::{Digest, Outcome, prose, template::Template};
 use muster_transcript::test_report::{self, TestReport};
 use muster_verdict::signature::mask;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Checked, Grader, Objection};
@@ -16,7 +17,7 @@ use crate::{
 /// The reports themselves have the rest.
 const LISTED_FAILURES: usize = 20;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Counts {
     pub total: usize,
     pub passed: usize,
@@ -45,7 +46,7 @@ impl fmt::Display for Counts {
 }
 
 /// What one or more reports say.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Tests {
     #[serde(flatten)]
     pub counts: Counts,
@@ -56,7 +57,7 @@ pub struct Tests {
     pub all_failed: Option<Vec<String>>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct FailedTest {
     pub suite: String,
     pub name: String,

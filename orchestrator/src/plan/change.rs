@@ -8,6 +8,7 @@ use std::{
 
 use indexmap::IndexMap;
 use muster_protocol::{Commit, Digest};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Plan, Selection, editions::definitions};
@@ -25,7 +26,7 @@ pub struct Change {
     pub replay: Option<Replay>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Refs {
     pub head: Named,
     pub base: Named,
@@ -33,7 +34,7 @@ pub struct Refs {
     pub pull_request: Option<i64>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Named {
     pub name: String,
     pub commit: Commit,

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use muster_protocol::{Commit, prose};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -12,12 +13,12 @@ use crate::{
     plan::change::Named,
 };
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Conflicts {
     pub conflicts: Vec<Conflict>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Conflict {
     pub refs: Vec<String>,
     pub files: Vec<String>,

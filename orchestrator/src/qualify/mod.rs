@@ -9,6 +9,7 @@ use muster_protocol::{
     Commit, Trigger,
     replay::{BASE, CORPUS, HEAD},
 };
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sqlx::PgPool;
 
@@ -27,8 +28,9 @@ use crate::{
 };
 
 /// As the arguments of `muster qualify`.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
+#[schemars(rename = "QualificationRequest")]
 pub struct Request {
     pub head: String,
     pub base: Option<String>,

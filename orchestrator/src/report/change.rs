@@ -15,12 +15,12 @@ use crate::{
 };
 
 /// All of its text is plain, and some of it is an agent's.
-pub(super) struct Section {
+pub struct Section {
     pub title: &'static str,
     pub items: Vec<Item>,
 }
 
-pub(super) struct Item {
+pub struct Item {
     pub text: String,
     pub details: Vec<String>,
 }
@@ -33,7 +33,7 @@ impl From<String> for Item {
 
 impl Report {
     /// Such as "fix (4be1c07) merged into main (91d3aa0)".
-    pub(super) fn merge(&self) -> Option<String> {
+    pub fn merge(&self) -> Option<String> {
         let named = |Named { name, commit }: &Named| match commit.is_named_in(name) {
             true => commit.short().to_owned(),
             false => format!("{name} ({})", commit.short()),
@@ -43,7 +43,7 @@ impl Report {
         Some(format!("{changes} merged into {}", named(&refs.base)))
     }
 
-    pub(super) fn sections(&self) -> Vec<Section> {
+    pub fn sections(&self) -> Vec<Section> {
         let none = Comparison::default();
         let Comparison { base, rates, tests, proof, replay } =
             self.comparison.as_ref().unwrap_or(&none);

@@ -2,6 +2,8 @@
 
 use chrono::{DateTime, Utc};
 use muster_protocol::{JobId, RoundNumber};
+use muster_verdict::Labels;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -9,25 +11,30 @@ use crate::{
     store::{self, Db, hosts, jobs, sicknesses},
 };
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Fleet {
     pub hosts: Vec<HostStatus>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct HostStatus {
     pub name: String,
     pub state: HostState,
     pub local: bool,
+    pub required: bool,
+    /// Those that all of its variants share.
+    pub labels: Labels,
     pub seen_at: Option<DateTime<Utc>>,
     /// That of its latest job.
     pub commit: Option<String>,
+    /// What its latest deployment installed. None if that did not succeed, or there has been none.
+    pub deployed: Option<String>,
     /// Why its last try at a job failed, unless one has succeeded since.
     pub sickness: Option<String>,
     pub jobs: Vec<JobStatus>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum HostState {
     Idle,
@@ -38,7 +45,7 @@ pub enum HostState {
     Away,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct JobStatus {
     pub job: JobId,
     pub round: RoundNumber,
@@ -51,6 +58,8 @@ impl Fleet {
         let presences = hosts::presences(db).await?;
         let sicknesses = sicknesses::all(db).await?;
         let under_way = jobs::under_way(db).await?;
+        let names = Vec::from_iter(config.runners().into_keys());
+        let mut deployed = hosts::deployed(db, &names).await?;
         let unseen = hosts::Presence::default();
 
         let hosts = config.runners().into_iter().map(|(name, host)| {
@@ -75,7 +84,14 @@ impl Fleet {
                 _ if sickness.is_some() => HostState::Sick,
                 _ => HostState::Idle,
             };
+            let mut labels = host.labels.clone();
+            for (_, variant) in config.hosts.iter().filter(|(other, _)| runner_of(other) == name) {
+                labels.retain(|key, value| variant.labels.get(key) == Some(value));
+            }
             HostStatus {
+                required: host.required,
+                labels,
+                deployed: deployed.remove(name),
                 name: name.into(),
                 state,
                 local: host.local,

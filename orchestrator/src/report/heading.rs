@@ -4,12 +4,13 @@ use std::fmt;
 
 use chrono::{DateTime, Utc};
 use muster_protocol::{Commit, RoundNumber, RoundState, Trigger, Verdict};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::store::rounds::Round;
 
 /// An imported round has only what its files gave.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Heading {
     pub round: Label,
     pub campaign: Option<String>,
@@ -21,18 +22,16 @@ pub struct Heading {
     pub partial: bool,
     pub purpose: &'static str,
     pub trigger: Option<Trigger>,
-    pub repeat: u32,
     /// The round of the change for whose sake this one was run.
     pub serves: Option<RoundNumber>,
-    /// The round whose evidence this one graded again, and the latest to do so for this one.
+    /// The round whose evidence this one graded again.
     pub regrade_of: Option<RoundNumber>,
-    pub regraded_as: Option<RoundNumber>,
     pub verdict: Option<Verdict>,
     pub created_at: DateTime<Utc>,
     pub ended_at: Option<DateTime<Utc>>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(untagged)]
 pub enum Label {
     Number(RoundNumber),
@@ -81,10 +80,8 @@ impl From<Round> for Heading {
             partial: round.partial,
             purpose: round.purpose.as_str(),
             trigger: Some(round.trigger),
-            repeat: 1,
             serves: round.purpose.serves(),
             regrade_of: round.purpose.regrade_of(),
-            regraded_as: None,
             verdict: round.verdict,
             created_at: round.created_at,
             ended_at: round.ended_at,

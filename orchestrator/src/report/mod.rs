@@ -1,5 +1,6 @@
 //! The round document. Text, JSON, Markdown, JUnit and HTML are all renderings of this one value.
 
+mod cell;
 mod change;
 mod conflicts;
 pub mod fleet;
@@ -17,32 +18,43 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 use muster_protocol::{Class, Digest, Outcome, RoundNumber, prose, wire::Fault};
-use muster_verdict::{Finding, Labels, Mend, Rate, rate};
+use muster_verdict::{Finding, Labels, Mend};
+use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
-pub use self::{format::Format, heading::Heading, receipt::NotRun};
+pub use self::{
+    cell::{Attempt, Cell, mark},
+    format::Format,
+    heading::Heading,
+    receipt::NotRun,
+};
 use crate::{
     bisection::Found,
     comparison::Comparison,
     config::{runner_of, variant_of},
-    grading::{Grade, Signature},
-    judging::JudgedCell,
+    grading::Signature,
     plan::{LeftOut, change::Refs},
-    store::attempts,
 };
 
-#[derive(Serialize)]
+/// The round document.
+#[derive(Serialize, JsonSchema)]
 pub struct Report {
     #[serde(flatten)]
     pub round: Heading,
+    /// How many times each chain runs before any rerun.
+    pub repeat: u32,
+    /// The latest round to grade its evidence again.
+    pub regraded_as: Option<RoundNumber>,
     pub hosts: Vec<Host>,
     pub cells: Vec<Cell>,
     pub findings: Vec<Finding>,
     pub mends: Vec<Mend>,
     /// Of all the round's failures.
     pub signatures: Vec<Sighted>,
-    /// Of its new regressions, if its schedule asked for them. They come after its verdict.
+    /// Of its new regressions, if they were asked for. They come after its verdict.
     pub bisections: Vec<Found>,
+    /// Whether they have been asked for, and are still to come.
+    pub bisecting: bool,
     /// Set if the commit is a change merged with its base.
     pub change: Option<Refs>,
     /// For a change, once its round has finished.
@@ -56,7 +68,7 @@ pub struct Report {
     dashboard_url: Option<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Sighted {
     #[serde(flatten)]
     pub signature: Signature,
@@ -64,9 +76,10 @@ pub struct Sighted {
     pub last_seen: RoundNumber,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Host {
     #[serde(flatten, serialize_with = "name_and_variant")]
+    #[schemars(with = "NameAndVariant")]
     pub name: String,
     pub labels: Labels,
     pub required: bool,
@@ -79,47 +92,14 @@ pub struct Host {
     pub sessions: Vec<Digest>,
 }
 
-#[derive(Serialize)]
-pub struct Cell {
-    pub scenario: String,
-    #[serde(flatten, serialize_with = "host_and_variant")]
-    pub host: String,
-    pub outcome: Option<Outcome>,
-    pub cascade_of: Option<String>,
-    pub reason: Option<String>,
-    /// Over the attempts that passed or failed.
-    pub rate: Option<Rate>,
-    /// In a regrade, its outcome in the original round.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub was: Option<Outcome>,
-    pub attempts: Vec<Attempt>,
-}
-
-#[derive(Default, Serialize)]
-pub struct Attempt {
-    #[serde(skip)]
-    pub id: attempts::AttemptId,
-    /// None until it is graded.
-    pub outcome: Option<Outcome>,
-    pub counted: bool,
-    /// A deployment of the last good commit, to see whether the host still can.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub control: bool,
-    pub seconds: Option<f64>,
-    pub session: Option<Digest>,
-    pub log: Option<Digest>,
-    pub reply: Option<Digest>,
-    pub output: Option<Digest>,
-    #[serde(flatten)]
-    pub grade: Grade,
+#[derive(Serialize, JsonSchema)]
+struct NameAndVariant<'a> {
+    name: &'a str,
+    variant: Option<&'a str>,
 }
 
 fn name_and_variant<S: Serializer>(host: &str, to: S) -> Result<S::Ok, S::Error> {
-    to.collect_map([("name", Some(runner_of(host))), ("variant", variant_of(host))])
-}
-
-fn host_and_variant<S: Serializer>(host: &str, to: S) -> Result<S::Ok, S::Error> {
-    to.collect_map([("host", Some(runner_of(host))), ("variant", variant_of(host))])
+    NameAndVariant { name: runner_of(host), variant: variant_of(host) }.serialize(to)
 }
 
 /// A scenario's cells, in the order of [`Report::hosts`].
@@ -151,7 +131,7 @@ impl Report {
     }
 
     /// The class of the cell's own failure, if it is one that is not held against the commit.
-    fn excuse(&self, cell: &Cell) -> Option<Class> {
+    pub fn excuse(&self, cell: &Cell) -> Option<Class> {
         let finding = self.findings.iter().find(|finding| {
             matches!(finding.class, Class::Inherited | Class::Known)
                 && finding.scenario.as_ref() == Some(&cell.scenario)
@@ -184,82 +164,5 @@ impl Report {
         let present = parts.into_iter().filter(|(number, _)| *number > 0).map(|(_, part)| part);
         let tally = present.collect::<Vec<_>>().join(", ");
         if tally.is_empty() { "no results".into() } else { tally }
-    }
-}
-
-impl Cell {
-    fn new(judged: JudgedCell, attempts: Vec<Attempt>) -> Self {
-        let JudgedCell { scenario, host, outcome, cascade_of, reason } = judged;
-        let those = |outcome| {
-            attempts.iter().filter(|one| one.counted && one.outcome == Some(outcome)).count() as u32
-        };
-        let (passes, failures) = (those(Outcome::Passed), those(Outcome::Failed));
-        let rate = (passes + failures > 0).then(|| rate(passes, passes + failures));
-        Self { scenario, host, outcome, cascade_of, reason, rate, was: None, attempts }
-    }
-
-    /// A sign that tells outcomes apart without colour.
-    pub fn mark(&self) -> char {
-        if self.cascade_of.is_some() { '↳' } else { mark(self.outcome) }
-    }
-
-    pub fn word(&self) -> &'static str {
-        self.outcome.map_or("pending", Outcome::as_str)
-    }
-
-    /// As a matrix shows it, such as "✓ passed 2/3".
-    pub fn entry(&self) -> String {
-        let rate = self.rate.as_ref().filter(|rate| rate.runs > 1);
-        let counts = rate.map(|rate| format!(" {}/{}", rate.passes, rate.runs)).unwrap_or_default();
-        format!("{} {}{counts}", self.mark(), self.word())
-    }
-
-    /// The attempt that gave the cell its outcome.
-    pub fn telling_attempt(&self) -> Option<&Attempt> {
-        self.attempts.iter().find(|attempt| attempt.counted && attempt.outcome == self.outcome)
-    }
-}
-
-pub fn mark(outcome: Option<Outcome>) -> char {
-    match outcome {
-        Some(Outcome::Passed) => '✓',
-        Some(Outcome::Failed) => '✗',
-        Some(Outcome::Blocked) => '↳',
-        Some(Outcome::Error) => '!',
-        Some(Outcome::Skipped) => '–',
-        Some(Outcome::Cancelled) => '∅',
-        None => '…',
-    }
-}
-
-impl Attempt {
-    /// What is worth knowing of its evidence, whatever its outcome.
-    pub fn remarks(&self) -> Vec<String> {
-        let Grade { tests, log_incomplete, damaged_lines, .. } = &self.grade;
-        let damage = format!("its log has {}", prose::count(*damaged_lines, "damaged line"));
-        let remarks = [
-            tests.as_ref().map(|tests| tests.counts.to_string()),
-            log_incomplete.then(|| "its log is incomplete".to_owned()),
-            (*damaged_lines > 0).then_some(damage),
-        ];
-        remarks.into_iter().flatten().collect()
-    }
-
-    /// Its stored evidence, each piece with a word for what it is.
-    pub fn evidence(&self) -> Vec<(&'static str, Digest)> {
-        let of_checks = self.grade.checks.iter().flat_map(|check| {
-            [
-                ("check output", check.attachments.output),
-                ("screenshot", check.attachments.screenshots.last().map(|last| last.digest)),
-                ("journey", check.attachments.session),
-            ]
-        });
-        let own = [("reply", self.reply), ("output", self.output), ("log", self.log)];
-        let reports = self.grade.tests.iter().flat_map(|tests| &tests.reports);
-        own.into_iter()
-            .chain(reports.map(|digest| ("report", Some(*digest))))
-            .chain(of_checks)
-            .filter_map(|(what, digest)| Some((what, digest?)))
-            .collect()
     }
 }

@@ -14,6 +14,7 @@ use muster_protocol::{
     wire::Fault,
 };
 use muster_verdict::{Count, Finding, Mend};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::mask::Mask;
@@ -26,7 +27,7 @@ use crate::{
 
 const LEFT_OUT: &str = "not part of this round";
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct NotRun {
     /// None for every scenario, as `hosts` is empty for every host.
     pub scenario: Option<String>,
@@ -53,15 +54,29 @@ impl Report {
     pub fn into_receipt(self) -> Self {
         let mask = &Mask::of(&self);
         let not_run = Some(self.not_run(mask));
-        let Self { round, hosts, cells, findings, mends, change, comparison, .. } = self;
+        let Self {
+            round,
+            repeat,
+            regraded_as,
+            hosts,
+            cells,
+            findings,
+            mends,
+            change,
+            comparison,
+            ..
+        } = self;
         Self {
             round: Heading { subject: None, ..round },
+            repeat,
+            regraded_as,
             hosts: hosts.into_iter().map(|host| mask.host(host)).collect(),
             cells: cells.into_iter().map(|cell| mask.cell(cell)).collect(),
             findings: findings.into_iter().map(|finding| mask.finding(finding)).collect(),
             mends: mends.into_iter().map(|mend| mask.mend(mend)).collect(),
             signatures: Vec::new(),
             bisections: Vec::new(),
+            bisecting: false,
             change: change.map(nameless),
             comparison: comparison.map(|comparison| mask.comparison(comparison)),
             not_run,
@@ -133,7 +148,7 @@ impl Mask {
         };
         let (host, attempts) = (self.name(&host), attempts.into_iter().map(attempt).collect());
         let reason = why_not_run(outcome).map(Into::into);
-        Cell { scenario, host, outcome, cascade_of, reason, rate, was, attempts }
+        Cell { scenario, host, outcome, cascade_of, reason, rate, was, job: None, attempts }
     }
 
     fn finding(&self, finding: Finding) -> Finding {

@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use muster_protocol::{DEPLOY, RoundNumber, RoundState, evidence::Log};
 
-use super::{Attempt, Cell, Heading, Host, Report, Sighted};
+use super::{Attempt, Cell, Host, Report, Sighted};
 use crate::{
     judging::Observations,
     store::{
-        self, Db, attempts, bisections, comparisons, judgements, regrades,
+        self, Db, attempts, bisections, comparisons, jobs, judgements, regrades,
         rounds::{self, Planned},
     },
 };
@@ -62,26 +62,34 @@ impl Report {
             let cells = judgements::cells(db, original).await?;
             were.extend(cells.into_iter().map(|cell| ((cell.scenario, cell.host), cell.outcome)));
         }
+        let mut running = HashMap::new();
+        if round.state == RoundState::Running {
+            let ours = jobs::under_way(db).await?.into_iter().filter(|job| job.round == number);
+            running.extend(ours.map(|job| ((job.scenario, job.host), job.job)));
+        }
         let cells = cells.into_iter().map(|cell| {
             let key = (cell.scenario.clone(), cell.host.clone());
             Cell {
                 was: were.remove(&key).flatten(),
+                job: running.remove(&key),
                 ..Cell::new(cell, attempts.remove(&key).unwrap_or_default())
             }
         });
 
         let regraded_as = regrades::latest_of(db, number).await?;
-        let round = Heading { repeat: planned.plan.repeat.get(), regraded_as, ..round.into() };
         let bisections = bisections::of_round(db, number).await?;
         let plan = &planned.plan;
         Ok(Self {
-            round,
+            round: round.into(),
+            repeat: plan.repeat.get(),
+            regraded_as,
             hosts,
             cells: cells.collect(),
             findings,
             mends,
             signatures,
             bisections,
+            bisecting: bisections::is_requested(db, number).await?,
             change: plan.change.as_ref().map(|change| change.refs.clone()),
             comparison: comparisons::get(db, number).await?,
             not_run: None,
@@ -110,7 +118,7 @@ impl From<attempts::Attempt> for Attempt {
     ) -> Self {
         let evidence = evidence.as_ref();
         Self {
-            id,
+            id: Some(id),
             counted: counted && !is_control,
             control: is_control,
             outcome: graded.as_ref().map(|graded| graded.outcome),

@@ -75,7 +75,7 @@ impl Report {
         }
         heading
             .extend(round.regrade_of.map(|original| format!(" (round {original}, graded again)")));
-        heading.extend(round.regraded_as.map(|later| format!(" (graded again as round {later})")));
+        heading.extend(self.regraded_as.map(|later| format!(" (graded again as round {later})")));
         if round.partial {
             heading += " (partial)";
         }
@@ -105,7 +105,7 @@ impl Report {
     fn remarks(&self) -> Vec<String> {
         let of_cells = self.cells.iter().filter_map(|cell| {
             let mut remarks = cell.telling_attempt().map(Attempt::remarks).unwrap_or_default();
-            remarks.extend(tally(cell).filter(|_| self.round.repeat > 1));
+            remarks.extend(tally(cell).filter(|_| self.repeat > 1));
             remarks.extend(
                 cell.was.filter(|was| Some(*was) != cell.outcome).map(|was| format!("was {was}")),
             );

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use muster_protocol::{Commit, DEPLOY, JobId, Outcome, RoundNumber, evidence::Evidence};
+use muster_protocol::{AttemptId, Commit, DEPLOY, JobId, Outcome, RoundNumber, evidence::Evidence};
 use muster_verdict::LastPass;
 use sqlx::types::Json;
 
@@ -11,9 +11,6 @@ use crate::{
     grading::{Grade, Graded},
     plan::Tried,
 };
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct AttemptId(pub(super) i64);
 
 /// Evidence that a runner has sent.
 #[derive(Clone, Copy)]
@@ -145,6 +142,7 @@ pub async fn tried(db: &mut Db, round: RoundNumber, cells: &[(&str, &str)]) -> R
 pub struct Attempt {
     pub id: AttemptId,
     pub job: JobId,
+    pub round: RoundNumber,
     pub scenario: String,
     pub host: String,
     pub counted: bool,
@@ -156,12 +154,26 @@ pub struct Attempt {
 
 /// Oldest first.
 pub async fn of_round(db: &mut Db, round: RoundNumber) -> Result<Vec<Attempt>> {
+    select(db, Some(round), None).await
+}
+
+pub async fn get(db: &mut Db, id: AttemptId) -> Result<Option<Attempt>> {
+    Ok(select(db, None, Some(id)).await?.pop())
+}
+
+async fn select(
+    db: &mut Db,
+    round: Option<RoundNumber>,
+    id: Option<AttemptId>,
+) -> Result<Vec<Attempt>> {
     sqlx::query!(
-        r#"select attempts.id, job, scenario, attempts.host, counted, outcome, attempts.session,
+        r#"select attempts.id, job, attempts.round, scenario, attempts.host, counted, outcome, attempts.session,
                   control_of is not null as "is_control!",
                   evidence as "evidence: Json<Evidence>", grade as "grade: Json<Grade>"
-           from attempts join jobs on jobs.id = job where attempts.round = $1 order by attempts.id"#,
-        round.0,
+           from attempts join jobs on jobs.id = job
+           where attempts.round = $1 or attempts.id = $2 order by attempts.id"#,
+        round.map(|round| round.0),
+        id.map(|id| id.0),
     )
     .try_map(|row| {
         let session = parse_optional(row.session)?;
@@ -169,6 +181,7 @@ pub async fn of_round(db: &mut Db, round: RoundNumber) -> Result<Vec<Attempt>> {
         Ok(Attempt {
             id: AttemptId(row.id),
             job: row.job.into(),
+            round: row.round.into(),
             is_control: row.is_control,
             scenario: row.scenario,
             host: row.host,

@@ -3,11 +3,23 @@
 use muster_protocol::{Commit, RoundNumber};
 use sqlx::types::Json;
 
-use super::{Db, LockSpace, Result, jsonb};
+use super::{Db, LockSpace, Result, jsonb, storable};
 use crate::bisection::Found;
 
 pub async fn request(db: &mut Db, round: RoundNumber) -> Result<()> {
-    sqlx::query!("insert into bisection_requests values ($1)", round.0).execute(db).await.map(drop)
+    sqlx::query!("insert into bisection_requests values ($1) on conflict do nothing", round.0)
+        .execute(db)
+        .await
+        .map(drop)
+}
+
+pub async fn is_requested(db: &mut Db, round: RoundNumber) -> Result<bool> {
+    sqlx::query_scalar!(
+        r#"select exists (select from bisection_requests where round = $1) as "exists!""#,
+        round.0,
+    )
+    .fetch_one(db)
+    .await
 }
 
 /// The earliest whose round has ended.
@@ -44,24 +56,32 @@ pub async fn insert(db: &mut Db, round: Option<RoundNumber>, found: &Found) -> R
     .map(drop)
 }
 
-/// Whether a round has had the fall after `good` searched for, to the end.
-pub async fn exists(db: &mut Db, scenario: &str, good: &Commit) -> Result<bool> {
-    sqlx::query_scalar!(
-        r#"select exists (
-               select from bisections
-               where scenario = $1 and good = $2 and round is not null and found -> 'cut_short' = 'false'
-           ) as "exists!""#,
+/// What was found when a round had the fall after `good` searched for, to the end.
+pub async fn after(db: &mut Db, scenario: &str, good: &Commit) -> Result<Option<Found>> {
+    let found = sqlx::query_scalar!(
+        r#"select found as "found: Json<Found>" from bisections
+           where scenario = $1 and good = $2 and round is not null and found -> 'cut_short' = 'false'
+           order by id desc limit 1"#,
         scenario,
         good.as_str(),
-    )
-    .fetch_one(db)
-    .await
+    );
+    Ok(found.fetch_optional(db).await?.map(|found| found.0))
 }
 
 pub async fn of_round(db: &mut Db, round: RoundNumber) -> Result<Vec<Found>> {
     let found = sqlx::query_scalar!(
         r#"select found as "found: Json<Found>" from bisections where round = $1 order by id"#,
         round.0,
+    );
+    Ok(found.fetch_all(db).await?.into_iter().map(|found| found.0).collect())
+}
+
+/// Newest first.
+pub async fn of_scenario(db: &mut Db, scenario: &str, limit: i64) -> Result<Vec<Found>> {
+    let found = sqlx::query_scalar!(
+        r#"select found as "found: Json<Found>" from bisections where scenario = $1 order by id desc limit $2"#,
+        storable(scenario),
+        limit,
     );
     Ok(found.fetch_all(db).await?.into_iter().map(|found| found.0).collect())
 }

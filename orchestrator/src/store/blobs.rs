@@ -10,6 +10,7 @@ use sqlx::Connection;
 use tempfile::SpooledTempFile;
 
 use super::{Db, Error, Result, parse};
+use crate::blocking;
 
 const CHUNK_BYTES: usize = 1 << 20;
 
@@ -111,6 +112,19 @@ pub async fn read(db: &mut Db, digest: Digest, limit: u64) -> Result<Vec<u8>> {
     let mut content = Vec::new();
     get(db, digest).await?.plain()?.take(limit).read_to_end(&mut content)?;
     Ok(content)
+}
+
+/// The last `limit` plain bytes, and whether any came before them.
+pub async fn read_end(db: &mut Db, digest: Digest, limit: usize) -> Result<(Vec<u8>, bool)> {
+    let mut packed = get(db, digest).await?;
+    blocking(move || {
+        let (mut plain, mut end, mut is_cut) = (packed.plain()?, Vec::new(), false);
+        while (&mut plain).take(CHUNK_BYTES as u64).read_to_end(&mut end)? > 0 {
+            is_cut |= end.drain(..end.len().saturating_sub(limit)).len() > 0;
+        }
+        Ok((end, is_cut))
+    })
+    .await
 }
 
 /// The outer error is the database's, and the inner one the blob's.

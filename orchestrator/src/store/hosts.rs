@@ -1,6 +1,6 @@
 //! Hosts: their signs of life, their pauses and their faults.
 
-use std::time::Duration;
+use std::{collections::HashMap, time::Duration};
 
 use chrono::{DateTime, Utc};
 use muster_protocol::{
@@ -65,6 +65,20 @@ pub async fn presences(db: &mut Db) -> Result<Vec<Presence>> {
     )
     .fetch_all(db)
     .await
+}
+
+/// By host, the commit that its latest deployment installed, if that succeeded.
+pub async fn deployed(db: &mut Db, names: &[&str]) -> Result<HashMap<String, String>> {
+    let rows = sqlx::query!(
+        r#"select name as "name!", commit from unnest($1::text[]) as name
+           cross join lateral (
+               select job, outcome from attempts where scenario = 'deploy' and host = name order by id desc limit 1
+           ) latest
+           join jobs on jobs.id = job join rounds on number = coalesce(control_of, round)
+           where outcome = 'passed'"#,
+        names as &[&str],
+    );
+    Ok(rows.map(|row| (row.name, row.commit)).fetch_all(db).await?.into_iter().collect())
 }
 
 /// A host that an open round still has work for.

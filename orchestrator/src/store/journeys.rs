@@ -1,11 +1,12 @@
 //! Journeys: the sessions that Muster's own tester and pilot left.
 
-use muster_protocol::{Digest, Outcome, RoundNumber};
+use muster_protocol::{AttemptId, Digest, Outcome};
+use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Db, Result, attempts::AttemptId, parse};
+use super::{Db, Result, parse};
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Travelled {
     pub outcome: Outcome,
     /// In the order in which they were taken.
@@ -42,21 +43,6 @@ pub async fn get(db: &mut Db, session: Digest) -> Result<Option<Travelled>> {
             screenshots: screenshots.collect::<Result<_>>()?,
         })
     })
-    .fetch_optional(db)
-    .await
-}
-
-/// The attempt whose check the journey was, as its round, scenario and host.
-pub async fn attempt_of(
-    db: &mut Db,
-    session: Digest,
-) -> Result<Option<(RoundNumber, String, String)>> {
-    sqlx::query!(
-        "select round, scenario, host from attempts
-         where id = (select attempt from journeys where session = $1)",
-        session.to_string()
-    )
-    .map(|row| (row.round.into(), row.scenario, row.host))
     .fetch_optional(db)
     .await
 }

@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use muster_protocol::{Commit, PullState, RoundNumber, Verdict};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Db, LockSpace, Result, parse, parse_optional, storable};
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct PullRequest {
     pub number: i64,
     pub title: String,

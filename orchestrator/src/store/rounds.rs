@@ -1,32 +1,17 @@
 //! Rounds.
 
+mod listing;
 mod purpose;
 
-use chrono::{DateTime, Utc};
 use muster_protocol::{Commit, Digest, RoundNumber, RoundState, Trigger, Verdict};
 use sqlx::types::Json;
 
-pub use self::purpose::{Errand, Purpose};
+pub use self::{
+    listing::{Listing, Round, get, list, newest},
+    purpose::{Errand, Purpose},
+};
 use super::{Db, LockSpace, Result, jsonb, parse, parse_optional, queue, storable};
 use crate::{config::runner_of, plan::Plan};
-
-/// A round without its plan or results.
-#[derive(Clone, Debug)]
-pub struct Round {
-    pub number: RoundNumber,
-    pub project: String,
-    pub commit: Commit,
-    /// The first line of the commit's message.
-    pub subject: String,
-    pub suite: Option<String>,
-    pub state: RoundState,
-    pub partial: bool,
-    pub purpose: Purpose,
-    pub trigger: Trigger,
-    pub verdict: Option<Verdict>,
-    pub created_at: DateTime<Utc>,
-    pub ended_at: Option<DateTime<Utc>>,
-}
 
 /// What never changes about a round.
 #[derive(Debug)]
@@ -84,46 +69,6 @@ pub async fn insert(db: &mut Db, round: &NewRound) -> Result<RoundNumber> {
     .fetch_one(db)
     .await
     .map(RoundNumber)
-}
-
-/// The round of this number, or else the newest `limit` that were asked for in their own right.
-async fn select(db: &mut Db, number: Option<RoundNumber>, limit: i64) -> Result<Vec<Round>> {
-    sqlx::query!(
-        "select number, project, commit, subject, suite, state, partial, purpose, regrade_of, verdict,
-                serves, trigger, created_at, ended_at
-         from rounds
-         where number between coalesce($1::bigint, 0) and coalesce($1, 9223372036854775807)
-           and ($1 is not null or purpose <> 'bisection' and serves is null)
-         order by number desc limit $2",
-        number.map(|number| number.0),
-        limit,
-    )
-    .try_map(|row| {
-        Ok(Round {
-            number: row.number.into(),
-            project: row.project,
-            commit: parse(&row.commit)?,
-            subject: row.subject,
-            suite: row.suite,
-            state: parse(&row.state)?,
-            partial: row.partial,
-            purpose: Purpose::stored(&row.purpose, row.regrade_of, row.serves),
-            trigger: parse(&row.trigger)?,
-            verdict: parse_optional(row.verdict)?,
-            created_at: row.created_at,
-            ended_at: row.ended_at,
-        })
-    })
-    .fetch_all(db)
-    .await
-}
-
-pub async fn newest(db: &mut Db, limit: i64) -> Result<Vec<Round>> {
-    select(db, None, limit).await
-}
-
-pub async fn get(db: &mut Db, number: RoundNumber) -> Result<Option<Round>> {
-    Ok(select(db, Some(number), 1).await?.pop())
 }
 
 pub async fn planned(db: &mut Db, number: RoundNumber) -> Result<Planned> {

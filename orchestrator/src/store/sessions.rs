@@ -1,10 +1,11 @@
 //! Sessions: what was parsed out of agents' logs.
 
-use chrono::{DateTime, Utc};
-use muster_protocol::{Digest, RoundNumber};
-use muster_transcript::{Call, Session, Turn};
-use serde::Serialize;
+mod search;
 
+use muster_protocol::{Digest, RoundNumber};
+use muster_transcript::{Call, Session, Stop, Turn};
+
+pub use self::search::{Origin, Search, Summary, origin, search};
 use super::{BATCH_ROWS, Db, Result, integer, parse};
 
 /// `log` names the stored log, and so the session. False if it was there already.
@@ -43,20 +44,28 @@ pub async fn insert(db: &mut Db, log: Digest, session: &Session) -> Result<bool>
 async fn insert_turns(db: &mut Db, session: &str, turns: &[(i32, &Turn)]) -> Result<()> {
     let big = |tokens: u64| i64::try_from(tokens).unwrap_or(i64::MAX);
     let columns = turns.iter().map(|(number, Turn { model_rounds, tokens, stop, .. })| {
+        let error = if let Some(Stop::Error { message }) = stop { Some(&**message) } else { None };
         let stop = stop.as_ref().map(|stop| stop.as_str());
-        (*number, integer(*model_rounds), big(tokens.input), big(tokens.output), stop)
+        (*number, integer(*model_rounds), big(tokens.input), big(tokens.output), stop, error)
     });
-    let (numbers, rounds, inputs, outputs, stops): (Vec<_>, Vec<_>, Vec<_>, Vec<_>, Vec<_>) =
-        columns.collect();
+    let (numbers, rounds, inputs, outputs, stops, errors): (
+        Vec<_>,
+        Vec<_>,
+        Vec<_>,
+        Vec<_>,
+        Vec<_>,
+        Vec<_>,
+    ) = columns.collect();
     sqlx::query!(
-        "insert into turns (session, number, model_rounds, input_tokens, output_tokens, stop)
-         select $1, * from unnest($2::int[], $3::int[], $4::bigint[], $5::bigint[], $6::text[])",
+        "insert into turns (session, number, model_rounds, input_tokens, output_tokens, stop, error)
+         select $1, * from unnest($2::int[], $3::int[], $4::bigint[], $5::bigint[], $6::text[], $7::text[])",
         session,
         &numbers,
         &rounds,
         &inputs,
         &outputs,
         &stops as &[Option<&str>],
+        &errors as &[Option<&str>],
     )
     .execute(db)
     .await
@@ -106,52 +115,6 @@ pub async fn starting_with(db: &mut Db, prefix: &str) -> Result<Vec<Digest>> {
         prefix,
     );
     ids.fetch_all(db).await?.iter().map(|id| parse(id)).collect()
-}
-
-#[derive(Serialize)]
-pub struct Summary {
-    pub id: Digest,
-    pub format: String,
-    pub turns: i32,
-    pub calls: i32,
-    pub failed_calls: i32,
-    pub damaged_lines: i32,
-    pub created_at: DateTime<Utc>,
-}
-
-/// Newest first. A `campaign` narrows them to those ingested into it.
-pub async fn newest(db: &mut Db, campaign: Option<&str>, limit: i64) -> Result<Vec<Summary>> {
-    sqlx::query!(
-        "select id, format, turns, calls, failed_calls, damaged_lines, created_at from sessions
-         where $1::text is null or id in (select digest from imported_files where campaign = $1)
-         order by created_at desc limit $2",
-        campaign,
-        limit,
-    )
-    .try_map(|row| {
-        Ok(Summary {
-            id: parse(&row.id)?,
-            format: row.format,
-            turns: row.turns,
-            calls: row.calls,
-            failed_calls: row.failed_calls,
-            damaged_lines: row.damaged_lines,
-            created_at: row.created_at,
-        })
-    })
-    .fetch_all(db)
-    .await
-}
-
-/// The first attempt that left the session, as its round, scenario and host.
-pub async fn attempt_of(db: &mut Db, id: Digest) -> Result<Option<(RoundNumber, String, String)>> {
-    sqlx::query!(
-        "select round, scenario, host from attempts where session = $1 order by id limit 1",
-        id.to_string()
-    )
-    .map(|row| (row.round.into(), row.scenario, row.host))
-    .fetch_optional(db)
-    .await
 }
 
 /// Which stored sessions are wanted.

@@ -2,6 +2,8 @@
 
 use muster_protocol::{Digest, Outcome};
 use muster_transcript::test_report::TestReport;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::{BATCH_ROWS, Db, Result, integer, parse};
 
@@ -57,18 +59,43 @@ pub async fn insert(db: &mut Db, content: Digest, report: &TestReport) -> Result
     Ok(())
 }
 
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "TestCase")]
 pub struct Case {
     pub suite: String,
     pub name: String,
     pub outcome: Outcome,
+    pub message: Option<String>,
+    pub seconds: Option<f64>,
 }
 
 pub async fn cases(db: &mut Db, reports: &[Digest]) -> Result<Vec<Case>> {
+    some_cases(db, reports, 0, i64::MAX).await
+}
+
+/// Those that failed come first.
+pub async fn some_cases(
+    db: &mut Db,
+    reports: &[Digest],
+    offset: i64,
+    limit: i64,
+) -> Result<Vec<Case>> {
     sqlx::query!(
-        "select suite, name, outcome from test_cases where report = any($1)",
+        "select suite, name, outcome, message, seconds from test_cases where report = any($1)
+         order by outcome <> 'failed', report, position offset $2 limit $3",
         &Vec::from_iter(reports.iter().map(Digest::to_string)),
+        offset,
+        limit,
     )
-    .try_map(|row| Ok(Case { suite: row.suite, name: row.name, outcome: parse(&row.outcome)? }))
+    .try_map(|row| {
+        Ok(Case {
+            outcome: parse(&row.outcome)?,
+            suite: row.suite,
+            name: row.name,
+            message: row.message,
+            seconds: row.seconds,
+        })
+    })
     .fetch_all(db)
     .await
 }

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
-use muster_protocol::{JobId, Outcome, RoundNumber, evidence::Evidence};
+use muster_protocol::{AttemptId, JobId, Outcome, RoundNumber, evidence::Evidence};
 use sqlx::types::Json;
 use uuid::Uuid;
 
-use super::{Db, LockSpace, Result, attempts::AttemptId, integer, parse_optional, seconds};
+use super::{Db, LockSpace, Result, integer, parse_optional, seconds};
 use crate::grading::Grade;
 
 /// Gives the round a trace, unless it has one. It must not be able to end meanwhile.

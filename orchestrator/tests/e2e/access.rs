@@ -12,15 +12,11 @@ const FLEET: &str = "
 ";
 const PAUSE: &str = "/api/v1/hosts/tower/pause";
 
-fn issue(project: &Project, name: &str, role: &str) -> String {
-    project.print(&["token", "issue", name, "--role", role]).trim_end().to_owned()
-}
-
 #[test]
 fn results_need_a_persons_token_unless_they_are_asked_for_on_this_machine() {
     let project = project(FLEET);
     let server = project.serve();
-    let (host, viewer) = (project.token("tower"), issue(&project, "wall", "viewer"));
+    let (host, viewer) = (project.token("tower"), project.persons_token("wall", "viewer"));
     let round = project.round(&[]);
     let evidence = format!("/api/v1/evidence/{}", word(&round.attempt("unit@here")["output"]));
 
@@ -33,7 +29,6 @@ fn results_need_a_persons_token_unless_they_are_asked_for_on_this_machine() {
             assert!(refused.headers.contains_key("www-authenticate"));
             assert_eq!(server.send(from_afar().bearer_auth(&host)).refusal(), "403 forbidden");
             assert_eq!(server.send(from_afar().bearer_auth(&viewer)).status, 200, "{path}");
-            assert_eq!(server.send(from_afar().basic_auth("me", Some(&viewer))).status, 200);
         }
     }
 }
@@ -42,12 +37,12 @@ fn results_need_a_persons_token_unless_they_are_asked_for_on_this_machine() {
 fn only_an_operator_acts_and_only_until_the_token_is_revoked() {
     let project = project(FLEET);
     let server = Server::start(project.serving("127.0.0.1:0").arg("--require-token"));
-    let (viewer, operator) = (issue(&project, "wall", "viewer"), issue(&project, "ci", "operator"));
+    let (viewer, operator) =
+        (project.persons_token("wall", "viewer"), project.persons_token("ci", "operator"));
     let pause = || server.request(Method::POST, PAUSE);
 
     assert_eq!(server.get("/").refusal(), "401 unauthorized");
     assert_eq!(server.send(pause().bearer_auth(&viewer)).refusal(), "403 forbidden");
-    assert_eq!(server.send(pause().basic_auth("", Some(&operator))).refusal(), "401 unauthorized");
     assert_eq!(project.host("tower")["state"], "away");
     assert_eq!(server.send(pause().bearer_auth(&operator)).status, 200);
     let in_lower_case = pause().header("authorization", format!("bearer {operator}"));
@@ -64,15 +59,37 @@ fn only_an_operator_acts_and_only_until_the_token_is_revoked() {
 }
 
 #[test]
-fn a_page_in_this_machines_browser_cannot_act() {
+fn only_the_dashboards_own_pages_act_through_this_machines_browser() {
     let project = project(FLEET);
     let server = project.serve();
+    let post = |path, headers: &[(&str, &str)]| {
+        let request = server.request(Method::POST, path);
+        server.send(
+            headers.iter().fold(request, |request, (name, value)| request.header(*name, *value)),
+        )
+    };
 
-    let from_a_page =
-        server.request(Method::POST, PAUSE).header("origin", "https://elsewhere.example");
+    for headers in [
+        &[("origin", "https://elsewhere.example")][..],
+        &[("origin", "null")],
+        &[("origin", "http://127.0.0.1:1")],
+        &[("origin", &server.url), ("sec-fetch-site", "same-site")],
+        &[("sec-fetch-site", "cross-site")],
+    ] {
+        for path in [PAUSE, "/login", "/logout"] {
+            assert_eq!(post(path, headers).refusal(), "403 cross_site", "{path} {headers:?}");
+        }
+    }
+    let rebound = [
+        ("host", "muster.test"),
+        ("origin", "http://muster.test"),
+        ("sec-fetch-site", "same-origin"),
+    ];
+    assert_eq!(post(PAUSE, &rebound).refusal(), "401 unauthorized");
+    assert_eq!(project.host("tower")["state"], "away");
 
-    assert_eq!(server.send(from_a_page).refusal(), "401 unauthorized");
-    assert_eq!(server.send(server.request(Method::POST, PAUSE)).status, 200);
+    assert_eq!(post(PAUSE, &[("origin", &server.url)]).status, 200);
+    assert_eq!(post(PAUSE, &[]).status, 200);
 }
 
 #[test]
@@ -80,7 +97,7 @@ fn a_revoked_runner_stops_and_no_token_is_stored() {
     let project = project(FLEET);
     let server = project.serve();
     let (mut runner, person) =
-        (project.runner("tower", &server), issue(&project, "tower", "viewer"));
+        (project.runner("tower", &server), project.persons_token("tower", "viewer"));
     let stored = project.sql("select row_to_json(tokens)::text from tokens");
     assert_eq!(stored.len(), 2);
     assert!(!stored.concat().contains("muster_") && person.starts_with("muster_"));

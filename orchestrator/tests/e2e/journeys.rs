@@ -104,6 +104,18 @@ fn the_check_passes_fails_or_proves_nothing_as_the_pilot_finds() {
     assert_eq!(round.attempt("moon@here")["checks"][0]["outcome"], "skipped");
     let session = word(&round.attempt("good@here")["checks"][0]["session"]);
     assert_says(&project.print(&["session", "show", session]), &["round 1, here, good"]);
+
+    let server = project.serve();
+    let browser = &mut server.browser();
+    browser.open(&format!("/attempts/{}", round.attempt("good@here")["id"]));
+    assert_says(
+        &browser.text("#checks"),
+        &["The pilot said continue", "Press on to Launch", "Screen 1"],
+    );
+    browser.audit("attempt-journey");
+    browser.click("text=See the tester's");
+    browser.sees("h2:text('Screenshots')");
+    browser.audit("session-journey");
 }
 
 #[test]

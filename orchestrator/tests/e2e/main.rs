@@ -10,6 +10,7 @@ mod harness;
 mod support;
 
 mod access;
+mod api;
 mod availability;
 mod backups;
 mod bad_input;
@@ -21,6 +22,7 @@ mod commits;
 mod config_changes;
 mod counting;
 mod crashes;
+mod dashboard;
 mod demo;
 mod doctor;
 mod fixture;

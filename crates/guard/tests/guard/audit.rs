@@ -1,6 +1,6 @@
 //! The budget applied to logs.
 
-use muster_guard::{Audit, Limit, Policy, Stop, audit};
+use muster_guard::{Audit, Limit, Policy, Stop, audit, itemised_audit};
 use muster_transcript::{Call, CallResult, Facts, Fingerprint, Turn};
 
 /// A round for each mark. `x` fails, `.` succeeds, `=` succeeds as it did before, and `?` has no
@@ -105,4 +105,17 @@ fn an_excuse_sees_as_much_of_a_command_as_the_excerpt_has() {
         turn.calls[0].arguments = arguments.into();
         assert_eq!(stop_of(policy, &turn).is_none(), is_excused, "{arguments}");
     }
+}
+
+#[test]
+fn an_itemised_audit_has_what_was_spent_after_each_call_up_to_the_stop() {
+    let (policy, turn) = (Policy::default(), turn("x.dxxxx.."));
+
+    let (itemised, spent) = itemised_audit(&policy, &turn);
+
+    assert_eq!(itemised, audit(&policy, &turn));
+    assert_eq!(
+        Vec::from_iter(spent.iter().map(|it| (it.consecutive, it.total, it.no_progress))),
+        [(1, 1, 1), (0, 1, 0), (0, 1, 1), (1, 2, 2), (2, 3, 3), (3, 4, 4), (4, 5, 5)]
+    );
 }

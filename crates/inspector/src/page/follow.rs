@@ -3,6 +3,7 @@
 use std::fmt;
 
 use muster_protocol::browser::{Action, Length, Plan};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Page;
@@ -23,7 +24,7 @@ pub struct Screenshot {
     pub png: Vec<u8>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Moment {
     Before,

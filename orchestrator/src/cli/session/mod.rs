@@ -3,7 +3,7 @@
 mod timeline;
 
 use clap::Subcommand;
-use muster_protocol::{Digest, prose};
+use muster_protocol::Digest;
 use serde::Serialize;
 use serde_json::json;
 
@@ -11,12 +11,12 @@ use super::{Global, evidence, output};
 use crate::{
     blocking,
     error::{Error, Exit, Result},
-    ingest::Place,
     store::{
-        self, Db, imported_files,
+        Db,
         journeys::{self, Travelled},
-        sessions,
+        sessions::{self, Search},
     },
+    views::sessions::{ListedSession, Source},
 };
 
 #[derive(Subcommand)]
@@ -40,18 +40,6 @@ pub(super) enum Session {
         /// Its id, or the start of it
         id: String,
     },
-}
-
-/// Where a session came from: a round of Muster's own, an ingested file, or else `muster journey`.
-#[derive(Default, Serialize)]
-struct Source {
-    /// As `muster report` takes it.
-    round: Option<String>,
-    host: Option<String>,
-    scenario: Option<String>,
-    file: Option<String>,
-    /// Whether the file's compression broke off.
-    cut: bool,
 }
 
 #[derive(Serialize)]
@@ -83,18 +71,10 @@ impl Session {
 }
 
 async fn list(global: &Global, campaign: Option<&str>, limit: u32) -> Result<()> {
-    #[derive(Serialize)]
-    struct Listed {
-        #[serde(flatten)]
-        summary: sessions::Summary,
-        source: Source,
-    }
+    let search = Search { campaign: campaign.unwrap_or_default(), ..Search::default() };
     let listed = global.with_stored(async |pool| {
-        let (mut db, mut listed) = (pool.acquire().await?, Vec::new());
-        for summary in sessions::newest(&mut db, campaign, limit.into()).await? {
-            listed.push(Listed { source: Source::of(&mut db, summary.id).await?, summary });
-        }
-        Ok(listed)
+        Ok(ListedSession::search(&mut *pool.acquire().await?, &search, i64::MAX, limit.into())
+            .await?)
     });
     let listed = listed.await?;
     if global.json {
@@ -105,9 +85,10 @@ async fn list(global: &Global, campaign: Option<&str>, limit: u32) -> Result<()>
         output::note(format_args!("These are the newest {limit}; --limit shows more."));
     }
     let mut text = "ID          FORMAT           TURNS  CALLS  FAILED  FROM\n".to_owned();
-    for Listed {
+    for ListedSession {
         summary: sessions::Summary { id, format, turns, calls, failed_calls, .. },
         source,
+        ..
     } in listed
     {
         text += &format!(
@@ -143,37 +124,4 @@ async fn show(global: &Global, id: &str) -> Result<()> {
 async fn find(db: &mut Db, prefix: &str) -> Result<Digest> {
     let found = sessions::starting_with(db, &prefix.to_ascii_lowercase()).await?;
     Ok(evidence::only(&found, "session", prefix, "copy one from `muster session list`")?)
-}
-
-impl Source {
-    async fn of(db: &mut Db, id: Digest) -> store::Result<Self> {
-        let attempt = match sessions::attempt_of(db, id).await? {
-            None => journeys::attempt_of(db, id).await?,
-            attempt => attempt,
-        };
-        if let Some((round, scenario, host)) = attempt {
-            let round = Some(round.to_string());
-            return Ok(Self {
-                round,
-                host: Some(host),
-                scenario: Some(scenario),
-                ..Self::default()
-            });
-        }
-        let Some(file) = imported_files::files_with(db, id).await?.pop() else {
-            return Ok(Self::default());
-        };
-        let Place { campaign, round, host, scenario, .. } = file.place;
-        let round = round.map(|round| format!("{campaign}/{round}"));
-        Ok(Self { round, host, scenario, file: Some(file.path), cut: file.cut })
-    }
-
-    fn describe(&self) -> String {
-        let Some(round) = &self.round else {
-            return prose::plain(self.file.as_deref().unwrap_or("`muster journey`"));
-        };
-        let parts = [Some(&format!("round {round}")), self.host.as_ref(), self.scenario.as_ref()]
-            .map(|part| part.cloned());
-        prose::plain(&parts.into_iter().flatten().collect::<Vec<_>>().join(", "))
-    }
 }

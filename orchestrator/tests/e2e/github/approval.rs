@@ -104,3 +104,25 @@ fn a_stranger_cannot_spoil_a_status_by_offering_the_same_commit() {
 
     shop.expect_statuses(&head, "pending success");
 }
+
+#[test]
+fn a_waiting_commit_is_approved_on_the_dashboard() {
+    let shop = Shop::new(UNIT, POLLING);
+    let head = shop.noting("fork");
+    let server = shop.serve();
+    let browser = &mut server.browser();
+    browser.open("/pull-requests");
+    assert_says(&browser.text("main"), &["None is open"]);
+
+    shop.github.open(Pull::from_fork(&head));
+    browser.sees(".pull .badge:has-text('held')");
+    browser.audit("pull-requests-held");
+    assert_eq!(shop.rounds(), 0);
+    browser.click(&format!("text=Approve {head:.7}"));
+
+    browser.sees(".pull .badge:has-text('qualified')");
+    assert_eq!(shop.project.notes("ran"), ["fork"]);
+    browser.click(".pull .button");
+    assert_says(&browser.text(".title:has-text('Round')"), &["qualified", "merged into"]);
+    browser.audit("round-change");
+}

@@ -1,5 +1,6 @@
 //! What the end-to-end tests add to the shared harness.
 
+mod browser;
 mod database;
 mod loopback;
 mod processes;
@@ -10,6 +11,7 @@ use std::{fs, path::Path, process::Command};
 use serde_json::Value;
 
 pub use self::{
+    browser::Browser,
     loopback::Loopback,
     processes::Census,
     server::{Answer, Server, client},
@@ -73,6 +75,10 @@ impl Project {
 
     pub fn token(&self, host: &str) -> String {
         self.print(&["host", "token", host]).trim_end().to_owned()
+    }
+
+    pub fn persons_token(&self, name: &str, role: &str) -> String {
+        self.print(&["token", "issue", name, "--role", role]).trim_end().to_owned()
     }
 
     /// A runner of its own for the host, whose state is in the folder named after it.

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use reqwest::{Client, Method, RequestBuilder, header::HeaderMap};
+use reqwest::{Client, Method, RequestBuilder, header::HeaderMap, redirect};
 use serde_json::Value;
 use tokio::runtime::{self, Runtime};
 
@@ -25,7 +25,8 @@ pub fn client() -> Client {
     #[expect(deprecated, reason = "it is the provider that the runner is built with")]
     rustls::crypto::ring::default_provider().install_default().ok();
     // A runtime that stands still between requests could not tend an idle connection.
-    Client::builder().no_proxy().tls_certs_only([]).pool_max_idle_per_host(0).build().unwrap()
+    let client = Client::builder().no_proxy().tls_certs_only([]).pool_max_idle_per_host(0);
+    client.redirect(redirect::Policy::none()).build().unwrap()
 }
 
 impl Project {

@@ -1,0 +1,114 @@
+// Keeps a page up to date: fetches it again, and changes only what differs, so that the focus, the
+// selection and the scroll position stay.
+
+const OUT_OF_TOUCH = "This page is out of date: Muster does not answer. Trying again…";
+
+let refreshTimer = 0;
+let latestRefresh = 0;
+
+/** @param {string} text */
+function notify(text) {
+  const notice = document.getElementById("notice");
+  if (notice) notice.textContent = text;
+}
+
+/** @param {string} text */
+function withdraw(text) {
+  if (document.getElementById("notice")?.textContent === text) notify("");
+}
+
+/** @param {number} least In milliseconds. */
+function scheduleRefresh(least = 0) {
+  clearTimeout(refreshTimer);
+  const seconds = Number(document.querySelector("main")?.dataset.refresh);
+  if (seconds > 0 && !document.hidden) {
+    refreshTimer = setTimeout(refresh, Math.max(seconds * 1000, least));
+  }
+}
+
+async function refresh() {
+  const [turn, start] = [++latestRefresh, performance.now()];
+  try {
+    const headers = { accept: "text/html" };
+    const response = await fetch(location.href, { headers, signal: AbortSignal.timeout(30_000) });
+    // The login has ended.
+    if (response.redirected) return location.reload();
+    if (!response.ok) throw new Error(response.statusText);
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    if (turn !== latestRefresh) return;
+    show(page);
+    withdraw(OUT_OF_TOUCH);
+  } catch {
+    notify(OUT_OF_TOUCH);
+  }
+  // A page that is costly to draw must not keep the coordinator busy.
+  scheduleRefresh(3 * (performance.now() - start));
+}
+
+/** @param {Document} page */
+function show(page) {
+  const [shown, fresh] = [document, page].map((each) => each.querySelector("main"));
+  if (!shown || !fresh) return;
+  const isReadingBack = (/** @type {Element} */ box) =>
+    box.scrollTop + box.clientHeight < box.scrollHeight - 8;
+  const held = new Set([...shown.querySelectorAll("[data-end]")].filter(isReadingBack));
+
+  patch(shown, fresh);
+  document.title = page.title;
+  for (const box of shown.querySelectorAll("[data-end]")) {
+    if (!held.has(box)) box.scrollTop = box.scrollHeight;
+  }
+}
+
+/**
+ * Makes `shown` equal to `fresh`. An element never turns into one with another id, so a button
+ * cannot take on a new meaning while it has the focus.
+ *
+ * @param {Node} shown
+ * @param {Node} fresh
+ */
+function patch(shown, fresh) {
+  if (shown.isEqualNode(fresh)) return;
+  if (!(shown instanceof Element && fresh instanceof Element)) {
+    shown.nodeValue = fresh.nodeValue;
+    return;
+  }
+  for (const name of shown.getAttributeNames()) {
+    if (name !== "open" && !fresh.hasAttribute(name)) shown.removeAttribute(name);
+  }
+  for (const { name, value } of fresh.attributes) {
+    if (shown.getAttribute(name) !== value) shown.setAttribute(name, value);
+  }
+
+  const idOf = (/** @type {Node} */ node) => (node instanceof Element ? node.id : "");
+  const wanted = new Set([...fresh.childNodes].map(idOf));
+  for (const child of [...shown.children]) {
+    if (child.id && !wanted.has(child.id)) child.remove();
+  }
+  let next = shown.firstChild;
+  for (const child of [...fresh.childNodes]) {
+    // What has no id gives way to a later child that has the wanted one.
+    const kept = idOf(child) && [...shown.children].find(({ id }) => id === idOf(child));
+    while (kept && next && next !== kept) {
+      const passed = next;
+      next = next.nextSibling;
+      passed.remove();
+    }
+    if (next?.nodeName === child.nodeName && idOf(next) === idOf(child)) {
+      patch(next, child);
+      next = next.nextSibling;
+    } else {
+      shown.insertBefore(child, next);
+    }
+  }
+  while (next) {
+    const extra = next;
+    next = next.nextSibling;
+    extra.remove();
+  }
+}
+
+addEventListener("DOMContentLoaded", () => scheduleRefresh());
+document.addEventListener("visibilitychange", () => {
+  if (!document.hidden && document.querySelector("main")?.dataset.refresh) refresh();
+});

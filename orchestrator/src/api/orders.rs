@@ -1,0 +1,135 @@
+//! The routes that start and end rounds.
+
+use std::num::NonZeroU32;
+
+use aide::{
+    axum::{ApiRouter, routing::post_with},
+    transform::TransformOperation,
+};
+use axum::{Json, extract::State, http::StatusCode};
+use muster_protocol::Trigger;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Answer, ApiError, App,
+    extract::{Body, Path},
+    openapi::named,
+    rounds::{OfRound, no_round, report},
+};
+use crate::{
+    bisection::Regression,
+    coordinator,
+    error::Error,
+    launch::{self, Order},
+    plan::{Plan, Selection},
+    qualify::Request,
+    report::Report,
+    store::{bisections, rounds},
+};
+
+type Created = (StatusCode, Json<Report>);
+
+/// As the flags of `muster round`.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct RoundRequest {
+    pub commit: Option<String>,
+    pub suite: Option<String>,
+    pub hosts: Vec<String>,
+    pub scenarios: Vec<String>,
+    pub repeat: Option<NonZeroU32>,
+}
+
+pub(super) fn routes() -> ApiRouter<App> {
+    fn creates(
+        id: &'static str,
+        summary: &'static str,
+    ) -> impl FnOnce(TransformOperation) -> TransformOperation {
+        move |operation| operation.with(named(id, summary)).response::<201, Json<Report>>()
+    }
+    ApiRouter::new()
+        .api_route("/api/v1/rounds", post_with(create, creates("start_round", "Queue a round")))
+        .api_route(
+            "/api/v1/qualifications",
+            post_with(
+                qualify,
+                creates("qualify", "Queue a round on a change, merged with its base"),
+            ),
+        )
+        .api_route(
+            "/api/v1/rounds/{round}/rerun",
+            post_with(rerun, creates("rerun_round", "Queue a round like this one")),
+        )
+        .api_route(
+            "/api/v1/rounds/{round}/cancel",
+            post_with(cancel, named("cancel_round", "Cancel a round, unless it has ended")),
+        )
+        .api_route(
+            "/api/v1/rounds/{round}/bisect",
+            post_with(bisect, named("bisect_round", "Have its new regressions bisected")),
+        )
+}
+
+async fn create(app: State<App>, Body(request): Body<RoundRequest>) -> Answer<Created> {
+    let RoundRequest { commit, suite, hosts, scenarios, repeat } = request;
+    start(&app, commit.as_deref(), &Selection { suite, hosts, scenarios, repeat }).await
+}
+
+async fn qualify(app: State<App>, Body(request): Body<Request>) -> Answer<Created> {
+    propose(&app, request).await
+}
+
+async fn propose(app: &App, request: Request) -> Answer<Created> {
+    let (project, pool) = (app.project()?, app.coordinator.pool());
+    let config = project.config();
+    let proposal =
+        request.propose(&config, &launch::repository(&config, &project.state).await?).await?;
+    let round =
+        coordinator::submit(pool, &proposal.into_round(pool, &config, Trigger::Manual).await?)
+            .await?;
+    Ok((StatusCode::CREATED, Json(report(app, round).await?)))
+}
+
+async fn rerun(app: State<App>, Path(OfRound { round }): Path<OfRound>) -> Answer<Created> {
+    let mut db = app.coordinator.db().await?;
+    rounds::get(&mut db, round).await?.ok_or_else(|| no_round(round))?;
+    let planned = app.coordinator.planned(&mut db, round).await?;
+    drop(db);
+    match Request::again(&planned.plan) {
+        Some(request) => propose(&app, request).await,
+        None => start(&app, Some(planned.commit.as_str()), &planned.plan.selection).await,
+    }
+}
+
+async fn start(app: &App, commit: Option<&str>, selection: &Selection) -> Answer<Created> {
+    let (project, pool) = (app.project()?, app.coordinator.pool());
+    let config = project.config();
+    let plan = Plan::new(&config, selection).map_err(Error::from)?;
+    let repository = launch::repository(&config, &project.state).await?;
+    let commit = launch::commit(&config, &repository, commit)?;
+    let order = Order::qualification(commit, plan, Trigger::Manual);
+    let round =
+        coordinator::submit(pool, &order.into_round(pool, &config, &repository).await?).await?;
+    Ok((StatusCode::CREATED, Json(report(app, round).await?)))
+}
+
+async fn cancel(app: State<App>, Path(OfRound { round }): Path<OfRound>) -> Answer<Json<Report>> {
+    coordinator::cancel(app.coordinator.pool(), round).await?;
+    report(&app, round).await.map(Json)
+}
+
+async fn bisect(app: State<App>, Path(OfRound { round }): Path<OfRound>) -> Answer<Json<Report>> {
+    let mut report = report(&app, round).await?;
+    let mut db = app.coordinator.db().await?;
+    if Regression::all_of(&mut db, round).await?.iter().all(|it| it.found.is_some()) {
+        let message = format!(
+            "round {round} has no regression of the branch that is still to be bisected; \
+             `muster bisect` searches between any two commits"
+        );
+        return Err(ApiError::conflict("nothing_to_bisect", message));
+    }
+    bisections::request(&mut db, round).await?;
+    report.bisecting = true;
+    Ok(Json(report))
+}

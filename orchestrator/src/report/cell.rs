@@ -1,0 +1,146 @@
+//! A cell of the round document, and its attempts.
+
+use muster_protocol::{AttemptId, Digest, JobId, Outcome, prose};
+use muster_verdict::{Rate, rate};
+use schemars::JsonSchema;
+use serde::{Serialize, Serializer};
+
+use crate::{
+    config::{runner_of, variant_of},
+    grading::Grade,
+    judging::JudgedCell,
+};
+
+#[derive(Serialize, JsonSchema)]
+pub struct Cell {
+    pub scenario: String,
+    #[serde(flatten, serialize_with = "host_and_variant")]
+    #[schemars(with = "HostAndVariant")]
+    pub host: String,
+    pub outcome: Option<Outcome>,
+    pub cascade_of: Option<String>,
+    pub reason: Option<String>,
+    /// Over the attempts that passed or failed.
+    pub rate: Option<Rate>,
+    /// In a regrade, its outcome in the original round.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub was: Option<Outcome>,
+    /// The job that is running it now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub job: Option<JobId>,
+    pub attempts: Vec<Attempt>,
+}
+
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Attempt {
+    /// None in a receipt, and in an imported round.
+    pub id: Option<AttemptId>,
+    /// None until it is graded.
+    pub outcome: Option<Outcome>,
+    pub counted: bool,
+    /// A deployment of the last good commit, to see whether the host still can.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub control: bool,
+    pub seconds: Option<f64>,
+    pub session: Option<Digest>,
+    pub log: Option<Digest>,
+    pub reply: Option<Digest>,
+    pub output: Option<Digest>,
+    #[serde(flatten)]
+    pub grade: Grade,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct HostAndVariant<'a> {
+    host: &'a str,
+    variant: Option<&'a str>,
+}
+
+fn host_and_variant<S: Serializer>(host: &str, to: S) -> Result<S::Ok, S::Error> {
+    HostAndVariant { host: runner_of(host), variant: variant_of(host) }.serialize(to)
+}
+
+impl Cell {
+    pub(super) fn new(judged: JudgedCell, attempts: Vec<Attempt>) -> Self {
+        let JudgedCell { scenario, host, outcome, cascade_of, reason } = judged;
+        let those = |outcome| {
+            attempts.iter().filter(|one| one.counted && one.outcome == Some(outcome)).count() as u32
+        };
+        let (passes, failures) = (those(Outcome::Passed), those(Outcome::Failed));
+        let rate = (passes + failures > 0).then(|| rate(passes, passes + failures));
+        Self { scenario, host, outcome, cascade_of, reason, rate, was: None, job: None, attempts }
+    }
+
+    /// A sign that tells outcomes apart without colour.
+    pub fn mark(&self) -> char {
+        if self.cascade_of.is_some() { '↳' } else { mark(self.outcome) }
+    }
+
+    pub fn word(&self) -> &'static str {
+        self.outcome.map_or("pending", Outcome::as_str)
+    }
+
+    /// As a matrix shows it, such as "✓ passed 2/3".
+    pub fn entry(&self) -> String {
+        let rate = self.rate.as_ref().filter(|rate| rate.runs > 1);
+        let counts = rate.map(|rate| format!(" {}/{}", rate.passes, rate.runs)).unwrap_or_default();
+        format!("{} {}{counts}", self.mark(), self.word())
+    }
+
+    /// The attempt that gave the cell its outcome.
+    pub fn telling_attempt(&self) -> Option<&Attempt> {
+        self.attempts.iter().find(|attempt| attempt.counted && attempt.outcome == self.outcome)
+    }
+
+    /// The attempt that shows what went wrong, even if a rerun then passed.
+    pub fn troubled_attempt(&self) -> Option<&Attempt> {
+        let first =
+            |outcome| self.attempts.iter().find(|it| it.counted && it.outcome == Some(outcome));
+        let telling = self.telling_attempt().filter(|it| it.outcome != Some(Outcome::Passed));
+        telling.or_else(|| first(Outcome::Failed)).or_else(|| first(Outcome::Error))
+    }
+}
+
+pub fn mark(outcome: Option<Outcome>) -> char {
+    match outcome {
+        Some(Outcome::Passed) => '✓',
+        Some(Outcome::Failed) => '✗',
+        Some(Outcome::Blocked) => '↳',
+        Some(Outcome::Error) => '!',
+        Some(Outcome::Skipped) => '–',
+        Some(Outcome::Cancelled) => '∅',
+        None => '…',
+    }
+}
+
+impl Attempt {
+    /// What is worth knowing of its evidence, whatever its outcome.
+    pub fn remarks(&self) -> Vec<String> {
+        let Grade { tests, log_incomplete, damaged_lines, .. } = &self.grade;
+        let damage = format!("its log has {}", prose::count(*damaged_lines, "damaged line"));
+        let remarks = [
+            tests.as_ref().map(|tests| tests.counts.to_string()),
+            log_incomplete.then(|| "its log is incomplete".to_owned()),
+            (*damaged_lines > 0).then_some(damage),
+        ];
+        remarks.into_iter().flatten().collect()
+    }
+
+    /// Its stored evidence, each piece with a word for what it is.
+    pub fn evidence(&self) -> Vec<(&'static str, Digest)> {
+        let of_checks = self.grade.checks.iter().flat_map(|check| {
+            [
+                ("check output", check.attachments.output),
+                ("screenshot", check.attachments.screenshots.last().map(|last| last.digest)),
+                ("journey", check.attachments.session),
+            ]
+        });
+        let own = [("reply", self.reply), ("output", self.output), ("log", self.log)];
+        let reports = self.grade.tests.iter().flat_map(|tests| &tests.reports);
+        own.into_iter()
+            .chain(reports.map(|digest| ("report", Some(*digest))))
+            .chain(of_checks)
+            .filter_map(|(what, digest)| Some((what, digest?)))
+            .collect()
+    }
+}

@@ -1,0 +1,149 @@
+//! Results across rounds, as the dashboard draws them.
+
+use muster_protocol::{AttemptId, Commit, Outcome, RoundNumber, evidence::Execution};
+use muster_verdict::{Finding, Mend};
+use schemars::JsonSchema;
+use serde::Serialize;
+use sqlx::types::Json;
+
+use super::{Db, Result, attempts::Attempt, parse, parse_optional, rounds::Round, storable};
+use crate::grading::Signature;
+
+fn numbers(rounds: &[Round]) -> Vec<i64> {
+    rounds.iter().map(|round| round.number.0).collect()
+}
+
+/// On how many hosts a scenario ended in each way, in one round.
+#[derive(Serialize, JsonSchema)]
+pub struct Spread {
+    pub round: RoundNumber,
+    pub scenario: String,
+    pub passed: i64,
+    /// By its own fault.
+    pub failed: i64,
+    /// Taken down by another scenario.
+    pub cascades: i64,
+    pub errors: i64,
+}
+
+/// The newest round first, and in each the scenarios in their order.
+pub async fn spreads(db: &mut Db, rounds: &[Round]) -> Result<Vec<Spread>> {
+    sqlx::query_as!(
+        Spread,
+        r#"select round, scenario,
+                  count(*) filter (where outcome = 'passed') as "passed!",
+                  count(*) filter (where outcome = 'failed' and cascade_of is null) as "failed!",
+                  count(*) filter (where outcome = 'blocked' or cascade_of is not null) as "cascades!",
+                  count(*) filter (where outcome = 'error' and cascade_of is null) as "errors!"
+           from cells where round = any($1) group by round, scenario order by round desc, min(position)"#,
+        &numbers(rounds),
+    )
+    .fetch_all(db)
+    .await
+}
+
+pub async fn findings(db: &mut Db, rounds: &[Round]) -> Result<Vec<(RoundNumber, Finding)>> {
+    sqlx::query!(
+        r#"select round, finding as "finding: Json<Finding>" from findings
+           where round = any($1) order by round, position"#,
+        &numbers(rounds),
+    )
+    .map(|row| (row.round.into(), row.finding.0))
+    .fetch_all(db)
+    .await
+}
+
+pub async fn mends(db: &mut Db, rounds: &[Round]) -> Result<Vec<(RoundNumber, Mend)>> {
+    sqlx::query!(
+        r#"select number, mend as "mend!: Json<Mend>" from rounds, jsonb_array_elements(mends) as mend
+           where number = any($1)"#,
+        &numbers(rounds),
+    )
+    .map(|row| (row.number.into(), row.mend.0))
+    .fetch_all(db)
+    .await
+}
+
+/// An attempt that passed or failed, and what it cost.
+pub struct Sample {
+    pub id: AttemptId,
+    pub round: RoundNumber,
+    pub host: String,
+    pub passed: bool,
+    pub seconds: Option<f64>,
+    /// In and out, in the turns that its prompt added.
+    pub tokens: Option<f64>,
+    pub signature: Option<Signature>,
+}
+
+/// Oldest first.
+pub async fn samples(db: &mut Db, scenario: &str, rounds: &[Round]) -> Result<Vec<Sample>> {
+    sqlx::query!(
+        r#"select attempts.id, attempts.round, attempts.host, outcome = 'passed' as "passed!",
+                  evidence -> 'action' as "action: Json<Execution>",
+                  nullif(grade -> 'signature', 'null') as "signature: Json<Signature>",
+                  (select nullif(sum(input_tokens::float8 + output_tokens), 0) from turns
+                   where turns.session = attempts.session
+                     and number > (evidence -> 'log' ->> 'earlier_turns')::numeric) as tokens
+           from attempts join jobs on jobs.id = job
+           where attempts.round = any($1) and scenario = $2 and counted and control_of is null
+             and outcome in ('passed', 'failed')
+           order by attempts.id"#,
+        &numbers(rounds),
+        storable(scenario),
+    )
+    .map(|row| Sample {
+        id: row.id.into(),
+        round: row.round.into(),
+        host: row.host,
+        passed: row.passed,
+        seconds: row.action.map(|action| action.duration.as_secs_f64()),
+        tokens: row.tokens,
+        signature: row.signature.map(|signature| signature.0),
+    })
+    .fetch_all(db)
+    .await
+}
+
+/// Another attempt at the same scenario.
+#[derive(Clone, Serialize, JsonSchema)]
+pub struct Peer {
+    pub id: AttemptId,
+    pub round: RoundNumber,
+    pub commit: Commit,
+    pub host: String,
+    pub outcome: Option<Outcome>,
+}
+
+/// The same host's latest pass in an earlier round of the branch, and then all of this round's.
+pub async fn peers(db: &mut Db, attempt: &Attempt) -> Result<Vec<Peer>> {
+    sqlx::query!(
+        r#"with tried as not materialized (
+               select attempts.id, attempts.round, commit, attempts.host, outcome, feeds_history, depth
+               from attempts join rounds on number = attempts.round join jobs on jobs.id = job
+               where scenario = $2 and counted and control_of is null
+           )
+           select id as "id!", round as "round!", commit as "commit!", host as "host!", outcome from (
+               (select * from tried
+                where host = $3 and outcome = 'passed' and round < $1 and feeds_history
+                  and depth <= (select depth from rounds where number = $1)
+                order by round desc limit 1)
+               union all
+               select * from tried where round = $1
+           ) as peers order by round, id"#,
+        attempt.round.0,
+        attempt.scenario,
+        attempt.host,
+    )
+    .try_map(|row| {
+        Ok(Peer {
+            id: row.id.into(),
+            round: row.round.into(),
+            commit: parse(&row.commit)?,
+            host: row.host,
+            outcome: parse_optional(row.outcome)?,
+        })
+    })
+    .fetch_all(db)
+    .await
+}

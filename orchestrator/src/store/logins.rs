@@ -1,0 +1,41 @@
+//! Browsers that have logged in. Only the digests of their cookies are kept.
+
+use std::time::Duration;
+
+use muster_protocol::Digest;
+
+use super::{Db, Result, parse, tokens::Holder};
+
+pub async fn insert(db: &mut Db, cookie: &str, token: &str, life: Duration) -> Result<()> {
+    sqlx::query!(
+        "with expired as (delete from logins where expires_at < now())
+         insert into logins (digest, token, expires_at) values ($1, $2, now() + make_interval(secs => $3))",
+        Digest::of(cookie).to_string(),
+        Digest::of(token).to_string(),
+        life.as_secs_f64(),
+    )
+    .execute(db)
+    .await
+    .map(drop)
+}
+
+pub async fn delete(db: &mut Db, cookie: &str) -> Result<()> {
+    sqlx::query!("delete from logins where digest = $1", Digest::of(cookie).to_string())
+        .execute(db)
+        .await
+        .map(drop)
+}
+
+/// Of the token that the browser logged in with, unless that has been revoked or replaced.
+pub async fn holder(db: &mut Db, cookie: &str) -> Result<Option<Holder>> {
+    sqlx::query!(
+        "select name, role, created_at from logins join tokens on tokens.digest = token
+         where logins.digest = $1 and expires_at > now()",
+        Digest::of(cookie).to_string(),
+    )
+    .try_map(|row| {
+        Ok(Holder { role: parse(&row.role)?, name: row.name, created_at: row.created_at })
+    })
+    .fetch_optional(db)
+    .await
+}

@@ -1,0 +1,68 @@
+//! How far jobs and rounds have come.
+
+use muster_protocol::{AttemptId, JobId, Outcome, RoundNumber};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Db, Result, parse_optional};
+
+/// A round's jobs. Reruns add to them as it goes.
+#[derive(Serialize, JsonSchema)]
+pub struct Progress {
+    pub ended: i64,
+    pub total: i64,
+}
+
+pub async fn of_round(db: &mut Db, round: RoundNumber) -> Result<Progress> {
+    sqlx::query_as!(
+        Progress,
+        r#"select count(ended_at) as "ended!", count(*) as "total!" from jobs where round = $1"#,
+        round.0,
+    )
+    .fetch_one(db)
+    .await
+}
+
+/// One run of one chain on one host.
+#[derive(Serialize, JsonSchema)]
+pub struct JobProgress {
+    pub job: JobId,
+    pub round: RoundNumber,
+    pub host: String,
+    /// The scenario that it is running now.
+    pub scenario: Option<String>,
+    pub ended: bool,
+    pub attempts: Vec<Taken>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Taken {
+    pub id: AttemptId,
+    pub scenario: String,
+    pub outcome: Option<Outcome>,
+}
+
+pub async fn of_job(db: &mut Db, job: JobId) -> Result<Option<JobProgress>> {
+    let row = sqlx::query!(
+        r#"select round, host, case when state = 'leased' then step end as step, ended_at is not null as "ended!"
+           from jobs where id = $1"#,
+        job.0,
+    );
+    let Some(row) = row.fetch_optional(&mut *db).await? else { return Ok(None) };
+    let attempts = sqlx::query!(
+        "select id, scenario, outcome from attempts where job = $1 order by id",
+        job.0
+    )
+    .try_map(|row| {
+        let outcome = parse_optional(row.outcome)?;
+        Ok(Taken { id: row.id.into(), scenario: row.scenario, outcome })
+    });
+    Ok(Some(JobProgress {
+        job,
+        round: row.round.into(),
+        host: row.host,
+        scenario: row.step,
+        ended: row.ended,
+        attempts: attempts.fetch_all(db).await?,
+    }))
+}

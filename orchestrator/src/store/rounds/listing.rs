@@ -1,0 +1,109 @@
+//! Lists of rounds, without their plans or results.
+
+use chrono::{DateTime, Utc};
+use muster_protocol::{Commit, RoundNumber, RoundState, Trigger, Verdict};
+
+use super::Purpose;
+use crate::store::{Db, Result, parse, parse_optional, storable};
+
+#[derive(Clone, Debug)]
+pub struct Round {
+    pub number: RoundNumber,
+    pub project: String,
+    pub commit: Commit,
+    /// The first line of the commit's message.
+    pub subject: String,
+    pub suite: Option<String>,
+    pub state: RoundState,
+    pub partial: bool,
+    pub purpose: Purpose,
+    pub trigger: Trigger,
+    pub depth: i64,
+    pub verdict: Option<Verdict>,
+    pub created_at: DateTime<Utc>,
+    pub ended_at: Option<DateTime<Utc>>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Listing<'a> {
+    /// Those that were asked for in their own right.
+    Own,
+    /// Those that are queued or running, whatever they are for.
+    Open,
+    /// Finished and whole, on commits of the branch.
+    Branch,
+    /// On changes, and on other commits that the branch does not have.
+    OffBranch,
+    /// Those of the branch and of bisections in which hosts ran this scenario.
+    Running(&'a str),
+}
+
+/// Newest first, from the round numbered `from` back.
+pub async fn list(db: &mut Db, listing: Listing<'_>, from: i64, limit: i64) -> Result<Vec<Round>> {
+    macro_rules! numbers {
+        ($query:literal $(, $argument:expr)?) => {
+            sqlx::query_scalar!($query, from, limit $(, $argument)?).fetch_all(&mut *db).await?
+        };
+    }
+    // A query each, so that each is planned with its own index.
+    let numbers = match listing {
+        Listing::Own => numbers!(
+            "select number from rounds where number <= $1 and purpose <> 'bisection' and serves is null
+             order by number desc limit $2"
+        ),
+        Listing::Open => numbers!(
+            "select number from rounds where number <= $1 and ended_at is null order by number desc limit $2"
+        ),
+        Listing::Branch => numbers!(
+            "select number from rounds where number <= $1 and feeds_history and not partial and verdict is not null
+             order by number desc limit $2"
+        ),
+        Listing::OffBranch => numbers!(
+            "select number from rounds where number <= $1 and purpose = 'qualification' and not feeds_history
+             order by number desc limit $2"
+        ),
+        Listing::Running(scenario) => numbers!(
+            "select distinct round from attempts join rounds on number = round
+             where scenario = $3 and round <= $1 and (feeds_history or purpose = 'bisection')
+             order by round desc limit $2",
+            storable(scenario)
+        ),
+    };
+    numbered(db, &numbers).await
+}
+
+pub async fn newest(db: &mut Db, limit: i64) -> Result<Vec<Round>> {
+    list(db, Listing::Own, i64::MAX, limit).await
+}
+
+pub async fn get(db: &mut Db, number: RoundNumber) -> Result<Option<Round>> {
+    Ok(numbered(db, &[number.0]).await?.pop())
+}
+
+async fn numbered(db: &mut Db, numbers: &[i64]) -> Result<Vec<Round>> {
+    sqlx::query!(
+        "select number, project, commit, subject, suite, state, partial, purpose, regrade_of, verdict,
+                serves, trigger, depth, created_at, ended_at
+         from rounds where number = any($1) order by number desc",
+        numbers,
+    )
+    .try_map(|row| {
+        Ok(Round {
+            number: row.number.into(),
+            project: row.project,
+            commit: parse(&row.commit)?,
+            subject: row.subject,
+            suite: row.suite,
+            state: parse(&row.state)?,
+            partial: row.partial,
+            purpose: Purpose::stored(&row.purpose, row.regrade_of, row.serves),
+            trigger: parse(&row.trigger)?,
+            depth: row.depth,
+            verdict: parse_optional(row.verdict)?,
+            created_at: row.created_at,
+            ended_at: row.ended_at,
+        })
+    })
+    .fetch_all(db)
+    .await
+}

@@ -1,0 +1,120 @@
+//! Finds sessions by what happened in them.
+
+use chrono::{DateTime, Utc};
+use muster_protocol::{AttemptId, Digest, RoundNumber};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::store::{Db, Result, parse, storable};
+
+/// What is empty narrows nothing.
+#[derive(Default)]
+pub struct Search<'a> {
+    pub id: Option<Digest>,
+    pub campaign: &'a str,
+    pub tool: &'a str,
+    /// A part of a call's failure, or of a model server's. With a `tool`, of a call to that.
+    pub error: &'a str,
+    /// The names of one host.
+    pub hosts: &'a [&'a str],
+    pub stop: &'a str,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Summary {
+    pub id: Digest,
+    pub format: String,
+    pub turns: i32,
+    pub calls: i32,
+    pub failed_calls: i32,
+    pub damaged_lines: i32,
+    pub created_at: DateTime<Utc>,
+    /// The first call that a search by tool or error found.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub found: Option<FoundCall>,
+    /// Its place among all sessions.
+    #[serde(skip)]
+    pub number: i64,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct FoundCall {
+    pub turn: i32,
+    pub call: i32,
+    pub tool: String,
+    pub reason: Option<String>,
+}
+
+/// Newest first, from the session numbered `from` back.
+pub async fn search(
+    db: &mut Db,
+    search: &Search<'_>,
+    from: i64,
+    limit: i64,
+) -> Result<Vec<Summary>> {
+    let Search { id, campaign, tool, error, hosts, stop } = search;
+    sqlx::query!(
+        r#"select id, sessions.number, format, turns, calls, failed_calls, damaged_lines, created_at,
+                  found.turn as "turn?", found.number as "call?", found.tool as "tool?", found.reason
+           from sessions left join lateral (
+               select turn, number, tool, reason from tool_calls
+               where session = id and ($5 <> '' or $6 <> '') and $5 in ('', tool)
+                 and ($6 = '' or strpos(lower(reason), lower($6)) > 0)
+               order by turn, number limit 1
+           ) found on true
+           where sessions.number <= $1 and ($3::text is null or id = $3)
+             and ($4 = '' or exists (select from imported_files where digest = sessions.id and campaign = $4))
+             and (found.turn is not null or $5 = '' and ($6 = '' or exists (
+                 select from turns where session = id and strpos(lower(error), lower($6)) > 0)))
+             and (cardinality($7::text[]) = 0
+                  or exists (select from attempts where session = sessions.id
+                             and (host = any($7) or split_part(host, '/', 1) = any($7)))
+                  or exists (select from imported_files where digest = sessions.id and host = any($7)))
+             and ($8 = '' or exists (select from turns where session = id and stop = $8))
+           order by sessions.number desc limit $2"#,
+        from,
+        limit,
+        id.map(String::from),
+        storable(campaign),
+        storable(tool),
+        storable(error),
+        &Vec::from_iter(hosts.iter().map(|host| storable(host))),
+        storable(stop),
+    )
+    .try_map(|row| {
+        let found = row.turn.zip(row.call).zip(row.tool);
+        Ok(Summary {
+            id: parse(&row.id)?,
+            format: row.format,
+            turns: row.turns,
+            calls: row.calls,
+            failed_calls: row.failed_calls,
+            damaged_lines: row.damaged_lines,
+            created_at: row.created_at,
+            found: found.map(|((turn, call), tool)| FoundCall { turn, call, tool, reason: row.reason }),
+            number: row.number,
+        })
+    })
+    .fetch_all(db)
+    .await
+}
+
+pub struct Origin {
+    pub attempt: AttemptId,
+    pub round: RoundNumber,
+    pub scenario: String,
+    pub host: String,
+}
+
+/// The first attempt that left the session, as its log or as that of a journey.
+pub async fn origin(db: &mut Db, id: Digest) -> Result<Option<Origin>> {
+    sqlx::query_as!(
+        Origin,
+        "select id as attempt, round, scenario, host from attempts
+         where id = coalesce((select id from attempts where session = $1 order by id limit 1),
+                             (select attempt from journeys where session = $1))",
+        id.to_string(),
+    )
+    .fetch_optional(db)
+    .await
+}

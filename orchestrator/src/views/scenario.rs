@@ -1,0 +1,210 @@
+//! One scenario across the branch's commits.
+
+use std::collections::BTreeSet;
+
+use indexmap::{IndexMap, IndexSet};
+use muster_protocol::{AttemptId, Class, Commit, RoundNumber};
+use muster_verdict::{Finding, Mend, Rate, rate};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Paging, by_commit};
+use crate::{
+    bisection::Found,
+    config::Config,
+    grading::Signature,
+    report::Sighted,
+    store::{
+        self, Db, attempts, bisections,
+        history::{self, Sample},
+        rounds::{self, Listing, Purpose, Round},
+    },
+};
+
+const LISTED_BISECTIONS: i64 = 10;
+
+#[derive(Serialize, JsonSchema)]
+pub struct ScenarioHistory {
+    pub scenario: String,
+    /// Those that have a point.
+    pub hosts: Vec<String>,
+    /// Newest first. It is their rounds that `limit` counts.
+    pub commits: Vec<MeasuredCommit>,
+    /// Newest first.
+    pub change_points: Vec<ChangePoint>,
+    /// The latest ten.
+    pub bisections: Vec<Found>,
+    /// Of the failures on these commits, the most frequent first.
+    pub signatures: Vec<Recurrence>,
+    pub next: Option<i64>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct MeasuredCommit {
+    pub commit: Commit,
+    pub subject: String,
+    /// Its latest.
+    pub round: RoundNumber,
+    pub points: Vec<Point>,
+}
+
+/// All of one host's attempts on one commit, reruns and bisections included.
+#[derive(Serialize, JsonSchema)]
+pub struct Point {
+    pub host: String,
+    pub rate: Rate,
+    /// This and `tokens` are medians.
+    pub seconds: Option<f64>,
+    pub tokens: Option<f64>,
+    /// The latest that failed, or else the latest.
+    pub attempt: AttemptId,
+}
+
+/// A round that found a regression on these hosts, or found one mended.
+#[derive(Serialize, JsonSchema)]
+pub struct ChangePoint {
+    pub round: RoundNumber,
+    pub commit: Commit,
+    pub mended: bool,
+    pub hosts: Vec<String>,
+    pub summary: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Recurrence {
+    #[serde(flatten)]
+    pub sighted: Sighted,
+    pub failures: usize,
+    pub hosts: BTreeSet<String>,
+    /// The latest that has it.
+    pub attempt: AttemptId,
+}
+
+impl ScenarioHistory {
+    /// None if no host ever ran it, and the config does not have it either.
+    pub async fn load(
+        db: &mut Db,
+        config: &Config,
+        scenario: &str,
+        paging: Paging,
+    ) -> store::Result<Option<Self>> {
+        let fetched =
+            rounds::list(db, Listing::Running(scenario), paging.highest(), paging.to_fetch())
+                .await?;
+        if fetched.is_empty() && !config.scenarios.contains_key(scenario) {
+            return Ok(None);
+        }
+        // The round past the page's end tells which regressions were open already.
+        let (findings, mends) =
+            (history::findings(db, &fetched).await?, history::mends(db, &fetched).await?);
+        let mut change_points = change_points(scenario, &fetched, &findings, &mends);
+        let mut rounds = fetched;
+        let next = paging.cut(&mut rounds, |round| round.number.0);
+        change_points.retain(|point| Some(point.round.0) != next);
+
+        let samples = history::samples(db, scenario, &rounds).await?;
+        let mut hosts: IndexSet<&str> = samples.iter().map(|sample| &*sample.host).collect();
+        hosts.sort_by_cached_key(|host| config.hosts.get_index_of(*host).unwrap_or(usize::MAX));
+        let commits = by_commit(&rounds).into_iter().map(|rounds| {
+            let is_ours =
+                |sample: &&Sample| rounds.iter().any(|round| round.number == sample.round);
+            let ours: Vec<&Sample> = samples.iter().filter(is_ours).collect();
+            MeasuredCommit {
+                commit: rounds[0].commit.clone(),
+                subject: rounds[0].subject.clone(),
+                round: rounds[0].number,
+                points: hosts.iter().filter_map(|host| Point::of(host, &ours)).collect(),
+            }
+        });
+        Ok(Some(Self {
+            scenario: scenario.to_owned(),
+            commits: commits.collect(),
+            hosts: hosts.into_iter().map(Into::into).collect(),
+            change_points,
+            bisections: bisections::of_scenario(db, scenario, LISTED_BISECTIONS).await?,
+            signatures: recurrences(db, &samples).await?,
+            next,
+        }))
+    }
+}
+
+impl Point {
+    fn of(host: &str, samples: &[&Sample]) -> Option<Self> {
+        let ours: Vec<_> = samples.iter().filter(|sample| sample.host == host).collect();
+        let telling = ours.iter().max_by_key(|sample| (!sample.passed, sample.id))?;
+        let passes = ours.iter().filter(|sample| sample.passed).count();
+        Some(Self {
+            host: host.to_owned(),
+            rate: rate(passes as u32, ours.len() as u32),
+            seconds: median(ours.iter().filter_map(|sample| sample.seconds)),
+            tokens: median(ours.iter().filter_map(|sample| sample.tokens)),
+            attempt: telling.id,
+        })
+    }
+}
+
+fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let mut values: Vec<f64> = values.collect();
+    values.sort_by(f64::total_cmp);
+    let upper = *values.get(values.len() / 2)?;
+    Some(upper.midpoint(values[(values.len() - 1) / 2]))
+}
+
+/// A regression is found again in each round until it is mended, and only the first time counts.
+fn change_points(
+    scenario: &str,
+    rounds: &[Round],
+    findings: &[(RoundNumber, Finding)],
+    mends: &[(RoundNumber, Mend)],
+) -> Vec<ChangePoint> {
+    let (mut open, mut points) = (BTreeSet::new(), Vec::new());
+    for round in rounds.iter().rev().filter(|round| round.purpose == Purpose::Qualification) {
+        let point = |mended, hosts, summary: &str| ChangePoint {
+            round: round.number,
+            commit: round.commit.clone(),
+            mended,
+            hosts,
+            summary: summary.to_owned(),
+        };
+        for (_, mend) in
+            mends.iter().filter(|(at, mend)| *at == round.number && mend.scenario == scenario)
+        {
+            open.retain(|host| !mend.hosts.contains(host));
+            points.push(point(true, mend.hosts.clone(), &mend.summary));
+        }
+        let regressions = findings.iter().filter(|(at, finding)| {
+            *at == round.number
+                && finding.class == Class::Regression
+                && finding.scenario.as_deref() == Some(scenario)
+        });
+        for (_, Finding { hosts, summary, .. }) in regressions {
+            let new =
+                Vec::from_iter(hosts.iter().filter(|host| open.insert((*host).clone())).cloned());
+            points.extend((!new.is_empty()).then(|| point(false, new, summary)));
+        }
+    }
+    points.reverse();
+    points
+}
+
+async fn recurrences(db: &mut Db, samples: &[Sample]) -> store::Result<Vec<Recurrence>> {
+    let mut failures: IndexMap<&str, (&Signature, Vec<&Sample>)> = IndexMap::new();
+    for sample in samples.iter().rev() {
+        if let Some(signature) = &sample.signature {
+            failures.entry(&signature.id).or_insert((signature, Vec::new())).1.push(sample);
+        }
+    }
+    failures.sort_by(|_, ours, _, theirs| theirs.1.len().cmp(&ours.1.len()));
+
+    let sightings = attempts::sightings(db, &Vec::from_iter(failures.keys().copied())).await?;
+    let recurrences = failures.into_iter().filter_map(|(id, (signature, samples))| {
+        let (first_seen, last_seen) = *sightings.get(id)?;
+        Some(Recurrence {
+            sighted: Sighted { signature: signature.clone(), first_seen, last_seen },
+            failures: samples.len(),
+            hosts: samples.iter().map(|sample| sample.host.clone()).collect(),
+            attempt: samples.first()?.id,
+        })
+    });
+    Ok(recurrences.collect())
+}

@@ -1,0 +1,42 @@
+//! Refusals, for a person at a browser.
+
+use askama::Template;
+use axum::{
+    extract::Request,
+    http::{StatusCode, header},
+    middleware::Next,
+    response::{IntoResponse, Response},
+};
+use muster_protocol::wire::RefusalDetail;
+
+use super::{Frame, html, login, show};
+
+#[derive(Template)]
+#[template(path = "error.html")]
+struct ErrorPage<'a> {
+    frame: Frame,
+    title: &'a str,
+    message: &'a str,
+}
+
+/// Programs, and anyone who asks the API, get the error as it is.
+pub async fn errors_as_pages(request: Request, next: Next) -> Response {
+    let accepted = request.headers().get(header::ACCEPT).and_then(|types| types.to_str().ok());
+    let wants_a_page = accepted.is_some_and(|types| types.contains("text/html"))
+        && !request.uri().path().starts_with("/api/");
+    if !wants_a_page {
+        return next.run(request).await;
+    }
+
+    let address = request.uri().clone();
+    let response = next.run(request).await;
+    let Some(RefusalDetail { message, .. }) = response.extensions().get() else { return response };
+    let title = match response.status() {
+        StatusCode::UNAUTHORIZED => return login::before(&address).into_response(),
+        StatusCode::NOT_FOUND => "Not found",
+        status if status.is_client_error() => "That did not work",
+        _ => "Muster cannot answer",
+    };
+    (response.status(), html(&ErrorPage { frame: Frame::default(), title, message }))
+        .into_response()
+}

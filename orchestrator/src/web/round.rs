@@ -1,0 +1,88 @@
+//! The pages of rounds: their list, one round, and two side by side.
+
+mod matrix;
+
+use askama::Template;
+use axum::extract::State;
+
+use self::matrix::Matrix;
+use super::{Frame, Page, html, show};
+use crate::{
+    api::{
+        App,
+        extract::{Path, Query},
+        rounds::{self, OfRound, Other},
+    },
+    report::{Report, Sighted},
+    views::{Paging, differences::Differences, findings::TracedFinding, rounds::Rounds},
+};
+
+/// How many earlier rounds are offered for a comparison.
+const OFFERED_ROUNDS: u16 = 20;
+
+#[derive(Template)]
+#[template(path = "rounds.html")]
+struct ListPage {
+    frame: Frame,
+    list: Rounds,
+}
+
+#[derive(Template)]
+#[template(path = "round.html")]
+struct RoundPage<'a> {
+    frame: Frame,
+    report: &'a Report,
+    matrix: Matrix<'a>,
+    findings: Vec<TracedFinding>,
+    earlier: Rounds,
+}
+
+#[derive(Template)]
+#[template(path = "differences.html")]
+struct DifferencesPage {
+    frame: Frame,
+    differences: Differences,
+}
+
+pub(super) async fn list(app: State<App>, frame: Frame, Query(paging): Query<Paging>) -> Page {
+    html(&ListPage {
+        frame,
+        list: Rounds::load(&mut *app.coordinator.db().await?, None, paging).await?,
+    })
+}
+
+pub(super) async fn page(
+    app: State<App>,
+    frame: Frame,
+    Path(OfRound { round }): Path<OfRound>,
+) -> Page {
+    let report = rounds::report(&app, round).await?;
+    let paging = Paging::at(Some(round.0 - 1)).usually(OFFERED_ROUNDS);
+    let mut db = app.coordinator.db().await?;
+    let mut earlier = Rounds::load(&mut db, None, paging).await?;
+    earlier.rounds.sort_by_key(|other| other.heading.suite != report.round.suite);
+
+    let findings = TracedFinding::all_of(&mut db, round, &report).await?;
+    let matrix = Matrix::of(&report, frame.has("all"));
+    html(&RoundPage { frame, report: &report, matrix, findings, earlier })
+}
+
+pub(super) async fn differences(
+    app: State<App>,
+    frame: Frame,
+    Path(OfRound { round }): Path<OfRound>,
+    Query(Other { with }): Query<Other>,
+) -> Page {
+    html(&DifferencesPage { frame, differences: rounds::differences(&app, round, with).await? })
+}
+
+impl RoundPage<'_> {
+    fn can_bisect(&self) -> bool {
+        !self.report.bisecting && self.findings.iter().any(|finding| finding.awaits_bisection)
+    }
+
+    fn signatures_of(&self, traced: &TracedFinding) -> Vec<&Sighted> {
+        let sighted = |id: &String| self.report.signatures.iter().find(|it| it.signature.id == *id);
+        traced.finding.signatures.iter().filter_map(sighted).collect()
+    }
+}

@@ -1,0 +1,74 @@
+//! The pages of sessions: a search, and one session.
+
+use askama::Template;
+use axum::extract::State;
+use muster_transcript::Stop;
+
+use super::{
+    Frame, Page, html, show,
+    timeline::{self, Drawn},
+};
+use crate::{
+    api::{
+        App,
+        extract::{Path, Query},
+        sessions::{self, OfSession},
+    },
+    views::{
+        Paging,
+        sessions::{Filter, ListedSession, Sessions, Source},
+        timeline::{Focus, Scope},
+    },
+};
+
+#[derive(Template)]
+#[template(path = "sessions.html")]
+struct SearchPage {
+    frame: Frame,
+    filter: Filter,
+    /// To suggest. Ingested logs may name others.
+    hosts: Vec<String>,
+    list: Sessions,
+}
+
+#[derive(Template)]
+#[template(path = "session.html")]
+struct SessionPage {
+    frame: Frame,
+    session: ListedSession,
+    timeline: Drawn,
+}
+
+pub(super) async fn list(
+    app: State<App>,
+    frame: Frame,
+    Query(filter): Query<Filter>,
+    Query(paging): Query<Paging>,
+) -> Page {
+    let list = sessions::search(&app, &filter, paging).await?;
+    let hosts = app.config()?.runners().into_keys().map(Into::into).collect();
+    html(&SearchPage { frame, filter, hosts, list })
+}
+
+pub(super) async fn page(
+    app: State<App>,
+    frame: Frame,
+    Path(of): Path<OfSession>,
+    Query(focus): Query<Focus>,
+    Query(paging): Query<Paging>,
+) -> Page {
+    let session = sessions::session(&app, of.session).await?;
+    let timeline =
+        timeline::draw(&app, Scope::whole(of.session), focus, paging, Some(&frame)).await?;
+    html(&SessionPage { frame, session, timeline })
+}
+
+impl Source {
+    fn title(&self) -> String {
+        match (&self.scenario, &self.host, &self.file) {
+            (Some(scenario), Some(host), _) => format!("{scenario} on {host}"),
+            (.., Some(file)) => file.clone(),
+            _ => "A journey".to_owned(),
+        }
+    }
+}

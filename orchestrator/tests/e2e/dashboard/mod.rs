@@ -1,0 +1,7 @@
+//! The dashboard, in Chromium.
+
+mod live;
+mod login;
+mod safety;
+mod sessions;
+mod tour;

@@ -1,0 +1,129 @@
+//! A person at Chromium. Selectors are Playwright's, and each waits for its element.
+
+use std::{
+    io::{BufRead, BufReader, Write},
+    process::{Child, ChildStdout, Command, Stdio},
+};
+
+use serde_json::{Value, json};
+
+use super::{Server, word};
+
+pub struct Browser {
+    driver: Child,
+    answers: BufReader<ChildStdout>,
+}
+
+impl Server {
+    pub fn browser(&self) -> Browser {
+        Browser::at(&self.url)
+    }
+}
+
+impl Browser {
+    pub fn at(url: &str) -> Self {
+        let mut driver = Command::new("node")
+            .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/browser.mjs"))
+            .arg(muster_inspector::find_chromium().unwrap())
+            .arg(url)
+            // As for a project: another could be too long for Chromium's sockets.
+            .env("TMPDIR", "/tmp")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .expect("Node");
+        Self { answers: BufReader::new(driver.stdout.take().unwrap()), driver }
+    }
+
+    /// Gives the answer's status.
+    #[track_caller]
+    pub fn open(&mut self, address: &str) -> u64 {
+        self.ask(&["open", address]).as_u64().unwrap_or(200)
+    }
+
+    #[track_caller]
+    pub fn click(&mut self, selector: &str) {
+        self.ask(&["click", selector]);
+    }
+
+    #[track_caller]
+    pub fn fill(&mut self, selector: &str, text: &str) {
+        self.ask(&["fill", selector, text]);
+    }
+
+    #[track_caller]
+    pub fn choose(&mut self, selector: &str, option: &str) {
+        self.ask(&["choose", selector, option]);
+    }
+
+    #[track_caller]
+    pub fn press(&mut self, key: &str) {
+        self.ask(&["press", key]);
+    }
+
+    /// With each run of white space as one space.
+    #[track_caller]
+    pub fn text(&mut self, selector: &str) -> String {
+        word(&self.ask(&["text", selector])).split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
+    /// Waits until the page has this.
+    #[track_caller]
+    pub fn sees(&mut self, selector: &str) {
+        self.text(selector);
+    }
+
+    /// How many elements match this CSS now.
+    #[track_caller]
+    pub fn count(&mut self, css: &str) -> u64 {
+        self.evaluate(&format!("document.querySelectorAll({}).length", json!(css)))
+            .as_u64()
+            .unwrap()
+    }
+
+    #[track_caller]
+    pub fn evaluate(&mut self, expression: &str) -> Value {
+        self.ask(&["evaluate", expression])
+    }
+
+    /// How many documents it has loaded.
+    pub fn loads(&mut self) -> u64 {
+        self.ask(&["loads"]).as_u64().unwrap()
+    }
+
+    /// Takes what the console has complained of, so that no audit holds it against a page.
+    pub fn complaints(&mut self) -> String {
+        self.ask(&["complaints"]).to_string()
+    }
+
+    /// Asserts that nothing overflows, axe-core finds nothing and the console is clean.
+    #[track_caller]
+    pub fn audit(&mut self, name: &str) {
+        let problems = self.problems(name);
+        assert!(problems.is_empty(), "{name}:\n{problems}");
+    }
+
+    #[track_caller]
+    pub fn problems(&mut self, name: &str) -> String {
+        let problems = self.ask(&["audit", name]);
+        problems.as_array().unwrap().iter().map(word).collect::<Vec<_>>().join("\n")
+    }
+
+    #[track_caller]
+    fn ask(&mut self, command: &[&str]) -> Value {
+        let mut line = String::new();
+        writeln!(self.driver.stdin.as_ref().unwrap(), "{}", json!(command)).ok();
+        self.answers.read_line(&mut line).unwrap();
+        let mut answer: Value =
+            serde_json::from_str(&line).expect("the driver ended; has `npm ci` been run?");
+        assert!(answer["error"].is_null(), "{command:?}: {}", word(&answer["error"]));
+        answer["value"].take()
+    }
+}
+
+impl Drop for Browser {
+    fn drop(&mut self) {
+        // That closes its input, at whose end it closes Chromium.
+        self.driver.wait().ok();
+    }
+}
