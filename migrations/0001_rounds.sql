@@ -33,6 +33,7 @@ create table hosts (
 create table sicknesses (
     host     text primary key,
     reason   text not null,
+    output   text references blobs,
     since    timestamptz not null default now(),
     tried_at timestamptz not null default now(),
     retry_at timestamptz not null

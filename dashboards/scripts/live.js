@@ -69,10 +69,11 @@ function show(page) {
  */
 function patch(shown, fresh) {
   if (shown.isEqualNode(fresh)) return;
-  if (!(shown instanceof Element && fresh instanceof Element)) {
-    shown.nodeValue = fresh.nodeValue;
-    return;
+  if (shown instanceof Text && fresh instanceof Text) {
+    const kept = fresh.data.startsWith(shown.data) ? shown.length : 0;
+    shown.replaceData(kept, shown.length - kept, fresh.data.slice(kept));
   }
+  if (!(shown instanceof Element && fresh instanceof Element)) return;
   for (const name of shown.getAttributeNames()) {
     if (name !== "open" && !fresh.hasAttribute(name)) shown.removeAttribute(name);
   }

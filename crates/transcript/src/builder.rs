@@ -100,7 +100,8 @@ impl Builder {
         let answer = excerpt(text);
         if !answer.is_empty() {
             self.turn().answer = answer;
-            self.passages.offer(Part::Answer(self.turns.len() - 1), || text);
+            let calls = self.turn().calls.len();
+            self.passages.offer(Part::Said(self.turns.len() - 1, calls), || text);
         }
     }
 

@@ -6,7 +6,8 @@ use std::collections::HashMap;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Part {
     Prompt(usize),
-    Answer(usize),
+    /// What the model said just before this call or, one past the last, at the end.
+    Said(usize, usize),
     /// For a wrapped call, the inner tool's.
     Arguments(usize, usize),
     Output(usize, usize),
@@ -34,9 +35,17 @@ impl Passages {
             return;
         }
         let Some(kept) = self.0.get_mut(&part) else { return };
+        if kept.len() > Self::MAX_BYTES {
+            return;
+        }
         let text = text();
-        let (start, rest) =
-            text.as_ref().split_at(text.as_ref().floor_char_boundary(Self::MAX_BYTES));
-        *kept = if rest.is_empty() { start.to_owned() } else { format!("{start}…") };
+        // The model may speak more than once in one place.
+        if !kept.is_empty() {
+            kept.push_str("\n\n");
+        }
+        let room = Self::MAX_BYTES.saturating_sub(kept.len());
+        let (start, rest) = text.as_ref().split_at(text.as_ref().floor_char_boundary(room));
+        kept.push_str(start);
+        kept.extend((!rest.is_empty()).then_some('…'));
     }
 }

@@ -30,7 +30,10 @@ struct OfEvidence {
 pub(super) fn routes() -> ApiRouter<App> {
     let route = get_with(evidence, |operation| {
         (operation.with(named("get_evidence", "Stored content: a PNG, or else plain text")))
-            .response::<200, String>()
+            .response_with::<200, String, _>(|mut response| {
+                response.inner().content.insert("image/png".into(), Default::default());
+                response
+            })
     });
     ApiRouter::new().api_route("/api/v1/evidence/{digest}", route)
 }

@@ -207,6 +207,11 @@ impl Config {
         self.hosts.iter().map(|(name, host)| (runner_of(name), host)).collect()
     }
 
+    /// Whether the scenario's failure fails a round. That of a deployment does.
+    pub fn gates(&self, scenario: &str) -> bool {
+        self.scenarios.get(scenario).is_none_or(|placed| placed.scenario.gate)
+    }
+
     /// The host that has this alias.
     pub fn host_called(&self, alias: &str) -> Option<&str> {
         let mut hosts = self.hosts.iter();

@@ -52,7 +52,7 @@ impl Coordinator {
         let Planned { plan, trigger, .. } = &*self.planned(&mut tx, round).await?;
         let patience = plan.hosts[&job.host].max_sickness(*trigger == Trigger::Manual);
         if trouble == Trouble::Sickness
-            && sicknesses::insert(&mut tx, &job.host, &fault.reason, round).await? < patience
+            && sicknesses::insert(&mut tx, &job.host, &fault, round).await? < patience
         {
             take_back(&mut tx, &job).await?;
         } else {

@@ -13,7 +13,7 @@ use super::{
 use crate::store::{
     self, attempts,
     hosts::{self, Awaited},
-    jobs, rounds,
+    jobs, rounds, sicknesses,
 };
 
 const PERIOD: Duration = Duration::from_millis(500);
@@ -91,8 +91,10 @@ impl Coordinator {
 
         let mut tx = self.begin().await?;
         if rounds::lock_open(&mut tx, host.round).await? {
-            give_up_on_host(&mut tx, host.round, &host.host, &Fault { reason, output: None })
-                .await?;
+            let mut sicknesses = sicknesses::all(&mut tx).await?.into_iter();
+            let sickness = sicknesses.find(|it| it.host == host.host && it.fault.reason == reason);
+            let fault = sickness.map_or(Fault { reason, output: None }, |sickness| sickness.fault);
+            give_up_on_host(&mut tx, host.round, &host.host, &fault).await?;
         }
         tx.commit().await
     }

@@ -29,15 +29,19 @@ use crate::{
 
 /// As the arguments of `muster qualify`.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
+#[serde(deny_unknown_fields)]
 #[schemars(rename = "QualificationRequest")]
 pub struct Request {
     pub head: String,
     pub base: Option<String>,
+    #[serde(default)]
     pub with: Vec<String>,
+    #[serde(default)]
     pub prove: Vec<String>,
     pub suite: Option<String>,
+    #[serde(default)]
     pub hosts: Vec<String>,
+    #[serde(default)]
     pub scenarios: Vec<String>,
     pub repeat: Option<NonZeroU32>,
 }

@@ -1,7 +1,7 @@
 //! The hosts as they are now, outside of any round.
 
 use chrono::{DateTime, Utc};
-use muster_protocol::{JobId, RoundNumber};
+use muster_protocol::{Digest, JobId, RoundNumber};
 use muster_verdict::Labels;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -31,6 +31,8 @@ pub struct HostStatus {
     pub deployed: Option<String>,
     /// Why its last try at a job failed, unless one has succeeded since.
     pub sickness: Option<String>,
+    /// What its health check printed then.
+    pub sickness_output: Option<Digest>,
     pub jobs: Vec<JobStatus>,
 }
 
@@ -97,7 +99,8 @@ impl Fleet {
                 local: host.local,
                 seen_at: presence.seen_at,
                 commit: presence.commit.clone(),
-                sickness: sickness.map(|one| one.reason.clone()),
+                sickness: sickness.map(|one| one.fault.reason.clone()),
+                sickness_output: sickness.and_then(|one| one.fault.output),
                 jobs,
             }
         });

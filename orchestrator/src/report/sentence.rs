@@ -17,7 +17,9 @@ impl Report {
                 .or_else(|| self.unsettled())
                 .or_else(|| self.blocked_by_the_base())
                 .or_else(|| of_class(&[Class::Host])),
-            Some(Verdict::Qualified) => self.passed(),
+            Some(Verdict::Qualified) => self
+                .passed()
+                .or_else(|| Some(format!("{}; none of it holds the verdict.", self.tally()))),
             None => None,
         };
         telling.unwrap_or_else(|| format!("{}.", self.tally()))

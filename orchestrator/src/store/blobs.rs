@@ -1,6 +1,9 @@
 //! Blobs, moved a chunk at a time.
 
-use std::io::{self, Read, Seek, Write};
+use std::{
+    collections::HashSet,
+    io::{self, Read, Seek, Write},
+};
 
 use muster_protocol::{
     Digest, Snapshot, SnapshotError,
@@ -149,6 +152,19 @@ pub async fn missing(
     )
     .fetch_optional(db)
     .await
+}
+
+/// Those of `digests` whose content has been dropped.
+pub async fn pruned(
+    db: &mut Db,
+    digests: impl IntoIterator<Item = Digest>,
+) -> Result<HashSet<Digest>> {
+    let digests: Vec<String> = digests.into_iter().map(String::from).collect();
+    let pruned = sqlx::query_scalar!(
+        "select digest from blobs where digest = any($1) and pruned_at is not null",
+        &digests
+    );
+    pruned.fetch_all(db).await?.iter().map(|digest| parse(digest)).collect()
 }
 
 /// At most two of the digests that start with `prefix`, which is enough to see an ambiguity.

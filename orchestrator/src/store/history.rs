@@ -26,8 +26,9 @@ pub struct Spread {
     pub errors: i64,
 }
 
-/// The newest round first, and in each the scenarios in their order.
-pub async fn spreads(db: &mut Db, rounds: &[Round]) -> Result<Vec<Spread>> {
+/// The newest round first, and in each the scenarios in their order. An `optional` host counts
+/// only where it ran the scenario.
+pub async fn spreads(db: &mut Db, rounds: &[Round], optional: &[&str]) -> Result<Vec<Spread>> {
     sqlx::query_as!(
         Spread,
         r#"select round, scenario,
@@ -35,8 +36,10 @@ pub async fn spreads(db: &mut Db, rounds: &[Round]) -> Result<Vec<Spread>> {
                   count(*) filter (where outcome = 'failed' and cascade_of is null) as "failed!",
                   count(*) filter (where outcome = 'blocked' or cascade_of is not null) as "cascades!",
                   count(*) filter (where outcome = 'error' and cascade_of is null) as "errors!"
-           from cells where round = any($1) group by round, scenario order by round desc, min(position)"#,
+           from cells where round = any($1) and (host <> all($2) or outcome in ('passed', 'failed'))
+           group by round, scenario order by round desc, min(position)"#,
         &numbers(rounds),
+        optional as &[&str],
     )
     .fetch_all(db)
     .await

@@ -2,22 +2,28 @@
 
 use std::time::Duration;
 
-use muster_protocol::RoundNumber;
+use muster_protocol::{RoundNumber, wire::Fault};
 
-use super::{Db, Result, seconds, storable};
+use super::{Db, Result, parse_optional, seconds, storable};
 
 /// Notes a failed try, and gives how long the host has been sick since `round` was created.
-pub async fn insert(db: &mut Db, host: &str, reason: &str, round: RoundNumber) -> Result<Duration> {
+pub async fn insert(
+    db: &mut Db,
+    host: &str,
+    fault: &Fault,
+    round: RoundNumber,
+) -> Result<Duration> {
     let sick_for = sqlx::query_scalar!(
-        r#"insert into sicknesses (host, reason, retry_at) values ($1, $2, now() + '1 second')
+        r#"insert into sicknesses (host, reason, output, retry_at) values ($1, $2, $4, now() + '1 second')
            on conflict (host) do update
-           set reason = $2, tried_at = now(),
+           set reason = $2, output = $4, tried_at = now(),
                retry_at = now() + least(greatest((now() - sicknesses.since) / 4, '1 second'), '1 minute')
            returning extract(epoch from now() - greatest(since, (select created_at from rounds where number = $3)))::float8
                      as "seconds!""#,
         host,
-        storable(reason),
+        storable(&fault.reason),
         round.0,
+        fault.output.map(String::from),
     );
     sick_for.fetch_one(db).await.map(seconds)
 }
@@ -28,11 +34,15 @@ pub async fn delete(db: &mut Db, host: &str) -> Result<()> {
 
 pub struct Sickness {
     pub host: String,
-    pub reason: String,
+    pub fault: Fault,
 }
 
 pub async fn all(db: &mut Db) -> Result<Vec<Sickness>> {
-    sqlx::query_as!(Sickness, "select host, reason from sicknesses order by since")
+    sqlx::query!("select host, reason, output from sicknesses order by since")
+        .try_map(|row| {
+            let fault = Fault { reason: row.reason, output: parse_optional(row.output)? };
+            Ok(Sickness { host: row.host, fault })
+        })
         .fetch_all(db)
         .await
 }

@@ -10,6 +10,7 @@ pub mod pull_requests;
 pub mod rounds;
 pub mod scenario;
 pub mod sessions;
+pub mod standings;
 pub mod timeline;
 
 use indexmap::IndexMap;

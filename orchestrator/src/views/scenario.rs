@@ -177,6 +177,12 @@ fn change_points(
                 && finding.class == Class::Regression
                 && finding.scenario.as_deref() == Some(scenario)
         });
+        // One can also end with no mend, as that of a deployment does, or one that is accepted.
+        if round.verdict.is_some() && !round.partial {
+            open.retain(|host| {
+                regressions.clone().any(|(_, finding)| finding.hosts.contains(host))
+            });
+        }
         for (_, Finding { hosts, summary, .. }) in regressions {
             let new =
                 Vec::from_iter(hosts.iter().filter(|host| open.insert((*host).clone())).cloned());

@@ -112,7 +112,9 @@ impl Timeline {
                     let index = slots.iter().position(|slot| slot.call() == Some(call));
                     index.unwrap_or(0) / limit * limit
                 }
-                _ => total.min(paging.offset() as usize),
+                // Past the end is the last page.
+                _ if paging.offset() as usize >= total => total.saturating_sub(1) / limit * limit,
+                _ => paging.offset() as usize,
             };
             let end = total.min(start + limit);
 

@@ -20,8 +20,13 @@ const STYLE: &str = joined!(
     "styles/findings.css",
     "styles/evidence.css"
 );
-const SCRIPT: &str =
-    joined!("scripts/theme.js", "scripts/live.js", "scripts/actions.js", "scripts/grids.js");
+const SCRIPT: &str = joined!(
+    "scripts/theme.js",
+    "scripts/live.js",
+    "scripts/actions.js",
+    "scripts/arrival.js",
+    "scripts/matrix.js"
+);
 const ICON: &str = joined!("icon.svg");
 
 /// In every address of an asset, so that a browser may keep one for good.

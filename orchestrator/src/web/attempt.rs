@@ -2,6 +2,8 @@
 
 mod browser;
 
+use std::collections::HashSet;
+
 use askama::Template;
 use axum::extract::State;
 use muster_protocol::{AttemptId, Digest, Outcome, browser::Locator};
@@ -39,6 +41,7 @@ struct AttemptPage {
     /// Each with what it printed.
     checks: Vec<(CheckResult, Option<Printed>)>,
     tests: TestCases,
+    pruned: HashSet<Digest>,
 }
 
 /// What there is of one attempt to set against another.
@@ -86,11 +89,13 @@ pub(super) async fn page(
         let printed = Printed::load(&app, check.attachments.output).await?;
         checks.push((check, printed));
     }
-    let tests = own
-        .placed
-        .tests(&mut *app.coordinator.db().await?, Paging::at(asked.tests).usually(SHOWN_TESTS))
-        .await?;
-    html(&AttemptPage { frame, own, beside, checks, tests })
+    let mut db = app.coordinator.db().await?;
+    let tests = own.placed.tests(&mut db, Paging::at(asked.tests).usually(SHOWN_TESTS)).await?;
+    let screenshots = checks.iter().flat_map(|(check, _)| &check.attachments.screenshots);
+    let linked = own.downloads().into_iter().map(|(.., digest)| digest);
+    let linked = Vec::from_iter(linked.chain(screenshots.map(|screenshot| screenshot.digest)));
+    let pruned = blobs::pruned(&mut db, linked).await?;
+    html(&AttemptPage { frame, own, beside, checks, tests, pruned })
 }
 
 impl AttemptPage {
@@ -107,28 +112,6 @@ impl AttemptPage {
     fn is_beside(&self, id: &AttemptId) -> bool {
         self.beside.as_ref().is_some_and(|column| column.id == *id)
     }
-
-    /// Each as what it is, the name to save it under, and its content.
-    fn downloads(&self) -> Vec<(&str, String, Digest)> {
-        let own =
-            self.own.placed.attempt.evidence().into_iter().filter(|(what, _)| *what != "report");
-        let own = own.map(|(what, digest)| {
-            let extension = match what {
-                "log" | "journey" => "jsonl",
-                "screenshot" => "png",
-                _ => "txt",
-            };
-            (
-                what,
-                format!("attempt-{}-{}.{extension}", self.own.id, what.replace(' ', "-")),
-                digest,
-            )
-        });
-        let files = self.own.placed.files.iter().filter_map(|file| {
-            Some((&*file.path, file.path.rsplit('/').next()?.to_owned(), file.content?))
-        });
-        own.chain(files).collect()
-    }
 }
 
 impl Column {
@@ -142,6 +125,23 @@ impl Column {
         let (reply, output) =
             (Printed::load(app, reply).await?, Printed::load(app, placed.attempt.output).await?);
         Ok(Self { id, placed, timeline, reply, output })
+    }
+
+    /// Each as what it is, the name to save it under, and its content.
+    fn downloads(&self) -> Vec<(&str, String, Digest)> {
+        let own = self.placed.attempt.evidence().into_iter().filter(|(what, _)| *what != "report");
+        let own = own.map(|(what, digest)| {
+            let extension = match what {
+                "log" | "journey" => "jsonl",
+                "screenshot" => "png",
+                _ => "txt",
+            };
+            (what, format!("attempt-{}-{}.{extension}", self.id, what.replace(' ', "-")), digest)
+        });
+        let files = self.placed.files.iter().filter_map(|file| {
+            Some((&*file.path, file.path.rsplit('/').next()?.to_owned(), file.content?))
+        });
+        own.chain(files).collect()
     }
 
     fn has_words(&self) -> bool {

@@ -19,20 +19,20 @@ struct ErrorPage<'a> {
     message: &'a str,
 }
 
-/// Programs, and anyone who asks the API, get the error as it is.
+/// Programs get the error as it is. So does a browser that asks the API, once it has logged in.
 pub async fn errors_as_pages(request: Request, next: Next) -> Response {
     let accepted = request.headers().get(header::ACCEPT).and_then(|types| types.to_str().ok());
-    let wants_a_page = accepted.is_some_and(|types| types.contains("text/html"))
-        && !request.uri().path().starts_with("/api/");
+    let wants_a_page = accepted.is_some_and(|types| types.contains("text/html"));
     if !wants_a_page {
         return next.run(request).await;
     }
 
-    let address = request.uri().clone();
+    let (address, is_read) = (request.uri().clone(), request.method().is_safe());
     let response = next.run(request).await;
     let Some(RefusalDetail { message, .. }) = response.extensions().get() else { return response };
     let title = match response.status() {
-        StatusCode::UNAUTHORIZED => return login::before(&address).into_response(),
+        StatusCode::UNAUTHORIZED if is_read => return login::before(&address).into_response(),
+        _ if address.path().starts_with("/api/") => return response,
         StatusCode::NOT_FOUND => "Not found",
         status if status.is_client_error() => "That did not work",
         _ => "Muster cannot answer",

@@ -14,8 +14,9 @@ use crate::{
     report::fleet::Fleet,
     views::{
         Paging,
-        branch::{Branch, Standing, TestedCommit, Tile},
+        branch::{Branch, TestedCommit, Tile},
         rounds::{Only, Rounds},
+        standings::Standing,
     },
 };
 
@@ -62,8 +63,12 @@ pub(super) async fn page(app: State<App>, frame: Frame, Query(paging): Query<Pag
 }
 
 impl HomePage<'_> {
-    fn headline(&self, standing: &Standing) -> String {
-        let state = match standing.heading.verdict {
+    fn status(&self) -> &'static str {
+        self.branch.verdict.map_or("pending", Verdict::as_str)
+    }
+
+    fn headline(&self) -> String {
+        let state = match self.branch.verdict {
             Some(Verdict::Qualified) => "qualified",
             Some(Verdict::Failed) => "failing",
             Some(Verdict::Inconclusive) | None => "not proven",
@@ -75,7 +80,7 @@ impl HomePage<'_> {
     fn lead(&self, standing: &Standing) -> Option<String> {
         let Finding { scenario, class, hosts, .. } = &standing.findings.first()?.finding;
         let verb = match class {
-            _ if standing.heading.verdict != Some(Verdict::Failed) => return None,
+            _ if standing.stands != Verdict::Failed => return None,
             Class::Regression => "broke",
             _ => "keeps failing",
         };
@@ -84,7 +89,8 @@ impl HomePage<'_> {
         } else {
             prose::list(hosts)
         };
-        Some(format!("{} {verb} on {hosts}", scenario.as_ref()?))
+        let doubt = if standing.current { "" } else { ", and has not run on the newest commit" };
+        Some(format!("{} {verb} on {hosts}{doubt}", scenario.as_ref()?))
     }
 
     fn has_findings(&self) -> bool {
@@ -132,9 +138,9 @@ impl Tile {
         self.spread.passed + self.spread.failed + self.spread.cascades + self.spread.errors
     }
 
-    /// From 1 to 3, by the share of hosts on which it failed; 0 if none.
+    /// From 1 to 3, by the share of hosts on which it failed; 0 if that holds no verdict.
     fn heat(&self) -> i64 {
-        if self.word() == "failed" {
+        if self.gates && self.word() == "failed" {
             (3 * self.spread.failed + self.hosts() - 1) / self.hosts()
         } else {
             0

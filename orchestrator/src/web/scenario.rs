@@ -10,6 +10,7 @@ use crate::{
         self, App,
         extract::{Path, Query},
     },
+    config::is_named,
     views::{
         Paging,
         scenario::{MeasuredCommit, Point, ScenarioHistory},
@@ -149,10 +150,11 @@ impl<'a> ScenarioPage<'a> {
         self.history.hosts.iter().map(line).collect()
     }
 
-    fn change(&self, commit: &MeasuredCommit, host: &String) -> Option<&'static str> {
+    fn change(&self, commit: &MeasuredCommit, host: &str) -> Option<&'static str> {
         let mut points = self.history.change_points.iter();
-        let point =
-            points.find(|point| point.commit == commit.commit && point.hosts.contains(host))?;
+        let point = points.find(|point| {
+            point.commit == commit.commit && point.hosts.iter().any(|it| is_named(it, host))
+        })?;
         Some(if point.mended { "mended" } else { "regression" })
     }
 

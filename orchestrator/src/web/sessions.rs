@@ -1,7 +1,10 @@
 //! The pages of sessions: a search, and one session.
 
+use std::collections::HashSet;
+
 use askama::Template;
 use axum::extract::State;
+use muster_protocol::Digest;
 use muster_transcript::Stop;
 
 use super::{
@@ -14,6 +17,7 @@ use crate::{
         extract::{Path, Query},
         sessions::{self, OfSession},
     },
+    store::blobs,
     views::{
         Paging,
         sessions::{Filter, ListedSession, Sessions, Source},
@@ -37,6 +41,7 @@ struct SessionPage {
     frame: Frame,
     session: ListedSession,
     timeline: Drawn,
+    pruned: HashSet<Digest>,
 }
 
 pub(super) async fn list(
@@ -60,7 +65,16 @@ pub(super) async fn page(
     let session = sessions::session(&app, of.session).await?;
     let timeline =
         timeline::draw(&app, Scope::whole(of.session), focus, paging, Some(&frame)).await?;
-    html(&SessionPage { frame, session, timeline })
+    let screenshots = session.journey.iter().flat_map(|journey| &journey.screenshots);
+    let linked = Vec::from_iter(screenshots.copied().chain([of.session]));
+    let pruned = blobs::pruned(&mut *app.coordinator.db().await?, linked).await?;
+    html(&SessionPage { frame, session, timeline, pruned })
+}
+
+impl Filter {
+    fn stops_with(&self, word: &str) -> bool {
+        self.stop == word
+    }
 }
 
 impl Source {

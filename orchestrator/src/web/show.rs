@@ -77,10 +77,15 @@ pub fn text(text: &str) -> String {
 
 /// One of Muster's clauses, as a sentence.
 pub fn sentence(clause: &str) -> String {
-    let mut chars = clause.chars();
-    let start = chars.next().into_iter().flat_map(char::to_uppercase);
-    let stop = (!clause.ends_with(['.', '…'])).then_some('.');
-    start.chain(chars).chain(stop).collect()
+    let mut sentence = clause.to_owned();
+    // A name, such as `deploy.run`, keeps its spelling.
+    let is_word =
+        clause.split(' ').next().is_some_and(|it| it.bytes().all(|byte| byte.is_ascii_lowercase()));
+    if let Some(initial) = sentence.get_mut(..1).filter(|_| is_word) {
+        initial.make_ascii_uppercase();
+    }
+    sentence.extend((!clause.ends_with(['.', '…'])).then_some('.'));
+    sentence
 }
 
 #[cfg(test)]
@@ -92,6 +97,14 @@ mod tests {
         let durations = [0.0421, 0.9996, 99.96, 5971.0].map(|seconds| duration(&seconds));
         assert_eq!(durations, ["42 ms", "1.0 s", "2 min", "1.7 h"]);
         assert_eq!([950.0, 999.6, 999_960.0].map(amount), ["950", "1.0k", "1.0M"]);
+    }
+
+    #[test]
+    fn a_clause_gets_a_capital_unless_it_starts_with_a_name() {
+        assert_eq!(
+            ["it broke", "deploy.run broke.", "é…"].map(sentence),
+            ["It broke.", "deploy.run broke.", "é…"]
+        );
     }
 
     #[test]

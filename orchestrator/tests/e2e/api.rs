@@ -164,10 +164,10 @@ fn a_timeline_has_the_budget_of_the_commits_own_guard_until_its_log_is_pruned() 
     assert_eq!(timeline["trip"], json!({"turn": 1, "call": 2, "limit": "consecutive"}));
     assert_eq!(json!([timeline["budget"]["consecutive"], timeline["enforced"]]), json!([2, true]));
 
-    project.sql("delete from blob_chunks returning digest");
+    project.sql("update blobs set pruned_at = now(); delete from blob_chunks");
     assert_eq!(server.get(&format!("/api/v1{attempt}/timeline")).refusal(), "404 not_found");
     assert_says(
         server.get(&attempt).text(),
-        &["its log has been pruned", "stopped the turn at call 2"],
+        &["its log has been pruned", "log (pruned)", "stopped the turn at call 2"],
     );
 }

@@ -15,6 +15,7 @@ mod availability;
 mod backups;
 mod bad_input;
 mod bisection;
+mod branch;
 mod cancelling;
 mod checks;
 mod cluster;

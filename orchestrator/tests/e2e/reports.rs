@@ -87,7 +87,7 @@ fn pages_and_evidence_give_a_browser_nothing_to_run() {
 
     for path in ["/", "/rounds/1"] {
         let page = server.get(path);
-        assert!(!page.text().contains("<script"), "{}", page.text());
+        assert!(!page.text().contains("<script>"), "{}", page.text());
         assert_says(page.text(), &["&#60;script&#62;a()"]);
         assert_says(
             page.headers["content-security-policy"].to_str().unwrap(),

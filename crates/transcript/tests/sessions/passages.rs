@@ -12,7 +12,9 @@ fn passages_are_what_the_whole_log_has_in_their_places() {
 
         for (turn, texts) in whole.turns.iter().enumerate() {
             assert_eq!(passage(Part::Prompt(turn)), texts.prompt);
-            assert_eq!(passage(Part::Answer(turn)), session.turns[turn].answer);
+            let mut said = (0..=texts.calls.len()).map(|index| passage(Part::Said(turn, index)));
+            let last = said.rfind(|text| !text.is_empty()).unwrap_or_default();
+            assert!(last.ends_with(&session.turns[turn].answer), "{last}");
             for (index, call) in texts.calls.iter().enumerate() {
                 let output = call.result.as_ref().map(|result| result.unwrapped().text());
                 assert_eq!(passage(Part::Arguments(turn, index)), call.unwrapped());

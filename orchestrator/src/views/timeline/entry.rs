@@ -18,7 +18,7 @@ pub enum Entry {
     Call(CallEntry),
     Ending {
         turn: usize,
-        /// The last thing that the model said.
+        /// What the model said after its last call.
         text: String,
         /// `answered`, `tool_use`, `length`, `aborted` or `error`, if the log says.
         stop: Option<&'static str>,
@@ -34,6 +34,8 @@ pub struct CallEntry {
     pub turn: usize,
     /// From 1, within its turn or its attempt.
     pub call: usize,
+    /// What the model said just before it.
+    pub said: String,
     /// For a wrapped call, this and `arguments` and `output` are the inner tool's.
     pub tool: String,
     pub wrapped: bool,
@@ -58,6 +60,7 @@ impl Entry {
                 Self::Call(CallEntry {
                     turn: turn + 1,
                     call: number,
+                    said: passages.take(Part::Said(turn, index)),
                     tool: call.tool.clone(),
                     wrapped: call.wrapped,
                     arguments: passages.take(Part::Arguments(turn, index)),
@@ -68,11 +71,11 @@ impl Entry {
                     tripped,
                 })
             }
-            Slot::Ending { turn } => {
+            Slot::Ending { turn, calls } => {
                 let ended = &session.turns[turn];
                 Self::Ending {
                     turn: turn + 1,
-                    text: passages.take(Part::Answer(turn)),
+                    text: passages.take(Part::Said(turn, calls)),
                     stop: ended.stop.as_ref().map(Stop::as_str),
                     error: if let Some(Stop::Error { message }) = &ended.stop {
                         Some(message.clone())

@@ -26,6 +26,7 @@ pub(super) enum Slot {
     },
     Ending {
         turn: usize,
+        calls: usize,
     },
 }
 
@@ -52,7 +53,7 @@ impl Outline {
                         audit.stop.filter(|stop| stop.call == number).map(|stop| stop.limit);
                     slots.push(Slot::Call { turn, index, number, spent, tripped });
                 }
-                slots.push(Slot::Ending { turn });
+                slots.push(Slot::Ending { turn, calls });
             }
         }
         let Budget { consecutive, total, no_progress, .. } = policy.budget;
@@ -75,9 +76,13 @@ impl Slot {
         match *self {
             Self::Prompt { turn } => vec![Part::Prompt(turn)],
             Self::Call { turn, index, .. } => {
-                vec![Part::Arguments(turn, index), Part::Output(turn, index)]
+                vec![
+                    Part::Said(turn, index),
+                    Part::Arguments(turn, index),
+                    Part::Output(turn, index),
+                ]
             }
-            Self::Ending { turn } => vec![Part::Answer(turn)],
+            Self::Ending { turn, calls } => vec![Part::Said(turn, calls)],
         }
     }
 }

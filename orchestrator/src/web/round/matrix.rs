@@ -72,12 +72,14 @@ impl<'a> Tile<'a> {
         above: Option<usize>,
     ) -> Self {
         let origin = cell.cascade_of.as_deref().unwrap_or(&cell.scenario);
-        let root = roots.get(&(origin, &*cell.host)).or_else(|| {
-            // A scenario may need one that runs on another host.
-            cell.cascade_of.as_ref()?;
-            report.hosts.iter().find_map(|host| roots.get(&(origin, &*host.name)))
-        });
-        let finding = root.map(|(number, _)| *number);
+        // A scenario may need one that runs on another host.
+        let elsewhere = report.hosts.iter().filter(|_| cell.cascade_of.is_some());
+        let candidates: Vec<_> = match roots.get(&(origin, &*cell.host)) {
+            Some(root) => vec![root],
+            None => elsewhere.filter_map(|host| roots.get(&(origin, &*host.name))).collect(),
+        };
+        let finding = candidates.first().map(|(number, _)| *number);
+        let root = if let [(_, only)] = candidates[..] { Some(*only) } else { None };
 
         let word = match (cell.job, cell.outcome) {
             (Some(_), None) => "running",
@@ -88,11 +90,12 @@ impl<'a> Tile<'a> {
             "passed" => cell.telling_attempt(),
             _ => cell.troubled_attempt(),
         };
-        let attempt = own.or(cell.attempts.last()).or_else(|| root?.1.troubled_attempt());
+        let attempt = own.or(cell.attempts.last()).or_else(|| root?.troubled_attempt());
         let link = match cell.job {
             Some(job) if word == "running" => Some(format!("/jobs/{job}")),
             _ => attempt.and_then(|attempt| Some(format!("/attempts/{}#trip", attempt.id?))),
         };
+        let link = link.or(finding.map(|number| format!("#finding-{number}")));
         let continues = cell.cascade_of.is_some() && finding.is_some() && finding == above;
         Self { cell, word, link, finding, continues }
     }

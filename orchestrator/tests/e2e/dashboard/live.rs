@@ -28,8 +28,10 @@ fn a_round_fills_in_without_a_reload_and_can_be_cancelled_and_rerun() {
     follower.click("#open a");
     follower.click(".tile.running");
     follower.sees(".terminal:has-text('warming up')");
+    follower.evaluate("{ const { firstChild: text } = document.querySelector('.terminal'); getSelection().setBaseAndExtent(text, 0, text, 7) }");
     project.release("first");
     follower.sees(".terminal:has-text('warming up warm')");
+    assert_eq!(follower.evaluate("String(getSelection())"), "warming");
     follower.audit("job");
 
     browser.evaluate("document.getElementById('cancel').focus()");

@@ -36,8 +36,9 @@ fn a_viewer_reads_and_an_operator_acts_for_as_long_as_the_token_lasts() {
     browser.sees("h1:text('Log in')");
     assert_eq!(project.sql("select count(*)::text from logins"), ["0"]);
 
-    browser.open("/hosts");
+    browser.open("/hosts#host-tower");
     log_in(browser, &operator);
+    browser.sees("#host-tower:target");
     browser.click("#pause-tower");
     browser.sees("#resume-tower");
     assert_eq!(project.host("tower")["state"], "paused");

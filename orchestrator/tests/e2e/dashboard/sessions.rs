@@ -9,7 +9,7 @@ fn log(calls: impl Iterator<Item = (&'static str, String, bool)>, ending: &Value
     let calls = (1..).zip(calls).flat_map(|(id, (tool, output, failed))| {
         let call = json!({"type": "toolCall", "id": id.to_string(), "name": tool, "arguments": {"path": format!("file-{id}")}});
         [
-            json!({"role": "assistant", "content": [call]}),
+            json!({"role": "assistant", "content": [{"type": "text", "text": format!("Step {id}.")}, call]}),
             json!({"role": "toolResult", "toolCallId": id.to_string(), "isError": failed, "content": output}),
         ]
     });
@@ -108,4 +108,5 @@ fn sessions_are_found_by_tool_error_host_and_stop_reason() {
     browser.audit("sessions-found");
     browser.click(".found");
     assert_says(&browser.text(".call:target"), &["71 failed write file-71"]);
+    browser.sees(".said:has-text('Step 71.') + .call:target details[open]");
 }

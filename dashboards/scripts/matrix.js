@@ -1,11 +1,4 @@
-// Charts and output open at their ends, and a tile of the matrix lights up the rest of its finding.
-
-addEventListener("DOMContentLoaded", () => {
-  for (const box of document.querySelectorAll("[data-end]")) {
-    box.scrollTop = box.scrollHeight;
-    if (box.matches(".scroller")) box.scrollLeft = box.scrollWidth;
-  }
-});
+// A tile of the matrix lights up the rest of its finding.
 
 for (const type of ["pointerover", "focusin"]) {
   addEventListener(type, ({ target }) => {

@@ -1,0 +1,112 @@
+//! Where each suite stands at the tip of the branch, and what that makes of the branch.
+
+use std::{cmp::Reverse, collections::HashSet};
+
+use muster_protocol::{Class, DEPLOY, Verdict};
+use muster_verdict::Finding;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::findings::TracedFinding;
+use crate::{
+    config::Config,
+    report::{Heading, Report},
+    store::{self, Db, gauges},
+};
+
+/// A suite's latest whole round at the tip, for the scenarios that no later one of them has run.
+#[derive(Serialize, JsonSchema)]
+pub struct Standing {
+    #[serde(flatten)]
+    pub heading: Heading,
+    /// Whether it ran on the newest commit that has a verdict.
+    pub current: bool,
+    /// Its verdict, without what later rounds have settled.
+    pub stands: Verdict,
+    pub sentence: String,
+    /// Those that are still open.
+    pub findings: Vec<TracedFinding>,
+}
+
+impl Standing {
+    /// The first speaks for the branch.
+    pub async fn all(db: &mut Db, config: &Config) -> store::Result<Vec<Self>> {
+        let suites = Vec::from_iter(config.suites.keys().map(String::as_str).chain([""]));
+        let mut latest = gauges::standings(db, &suites).await?;
+        latest.sort_by_key(|standing| Reverse(standing.round));
+
+        let mut standings: Vec<Self> = Vec::new();
+        let mut unspoken: HashSet<&str> =
+            config.scenarios.keys().map(String::as_str).chain([DEPLOY]).collect();
+        for gauges::Standing { round, verdict, .. } in latest {
+            let report = Report::load(db, round).await?.ok_or(store::Error::RowNotFound)?;
+            let scenarios = report.rows().into_keys().chain([DEPLOY]);
+            let spoken: HashSet<&str> = scenarios.filter_map(|name| unspoken.take(name)).collect();
+            if spoken.is_empty() {
+                continue;
+            }
+
+            let mut findings = TracedFinding::all_of(db, round, &report).await?;
+            findings.retain(|traced| is_open(&traced.finding, &spoken, config));
+            let (stands, sentence) = match findings.len() == report.findings.len() {
+                true => (verdict, report.sentence()),
+                false => remainder(&findings, verdict, config),
+            };
+            let current =
+                standings.first().is_none_or(|newest| newest.heading.commit == report.round.commit);
+            standings.push(Self { current, heading: report.round, stands, sentence, findings });
+        }
+        standings.sort_by_key(|standing| {
+            Reverse((standing.of_the_branch().map(gravity), standing.stands == Verdict::Failed))
+        });
+        Ok(standings)
+    }
+
+    /// What it says of the newest commit. A failure on an older one may have been mended since, and
+    /// may not.
+    pub fn of_the_branch(&self) -> Option<Verdict> {
+        match self.stands {
+            verdict if self.current => Some(verdict),
+            Verdict::Failed => Some(Verdict::Inconclusive),
+            Verdict::Qualified | Verdict::Inconclusive => None,
+        }
+    }
+}
+
+pub(super) fn gravity(verdict: Verdict) -> u8 {
+    match verdict {
+        Verdict::Qualified => 0,
+        Verdict::Inconclusive => 1,
+        Verdict::Failed => 2,
+    }
+}
+
+fn is_open(finding: &Finding, spoken: &HashSet<&str>, config: &Config) -> bool {
+    let concerned = finding.scenario.as_ref().map_or(&finding.cascades[..], std::slice::from_ref);
+    (concerned.iter().any(|name| spoken.contains(&**name))
+        || concerned.is_empty() && spoken.contains(DEPLOY))
+        && finding.hosts.iter().any(|host| config.hosts.contains_key(host))
+}
+
+/// The verdict and the sentence of a round of which only these findings are left.
+fn remainder(findings: &[TracedFinding], verdict: Verdict, config: &Config) -> (Verdict, String) {
+    let weighed = findings.iter().filter_map(|TracedFinding { finding, .. }| {
+        let gates = match &finding.scenario {
+            Some(name) => config.gates(name),
+            None => finding
+                .hosts
+                .iter()
+                .any(|host| config.hosts.get(host).is_some_and(|it| it.required)),
+        };
+        let weight = match finding.class {
+            Class::Regression | Class::Failing => Verdict::Failed,
+            Class::Undecided | Class::Host => Verdict::Inconclusive,
+            Class::Flaky | Class::Inherited | Class::Known => return None,
+        };
+        (gates && gravity(weight) <= gravity(verdict)).then(|| (weight, finding.summary.clone()))
+    });
+    let gravest = weighed.min_by_key(|(weight, _)| Reverse(gravity(*weight)));
+    gravest.unwrap_or_else(|| {
+        (Verdict::Qualified, "Nothing that held its verdict is still open.".into())
+    })
+}
