@@ -3,11 +3,11 @@
 use std::{path::Path, slice, time::Duration};
 
 use indicatif::{ProgressBar, ProgressFinish};
-use muster_protocol::{Class, Commit, Outcome, RoundNumber, RoundState, Trigger};
+use muster_protocol::{Outcome, RoundNumber, RoundState, Trigger};
 
 use super::history::{self, Checkout};
 use crate::{
-    bisection::{Question, Trail},
+    bisection::{Question, Regression, Trail},
     cli::{
         Foreground,
         output::{self, LIVE, note},
@@ -20,7 +20,7 @@ use crate::{
     plan::{Plan, Selection},
     qualify::Request,
     report::Report,
-    store::{self, bisections, memories, rounds, rounds::NewRound},
+    store::{self, bisections, rounds, rounds::NewRound},
 };
 
 /// What a change must pass, and the files of it that must fail on its base.
@@ -88,15 +88,12 @@ impl Tour<'_> {
     async fn bisect(&self, round: RoundNumber) -> Result<()> {
         let Self { config, state, coordinator, .. } = *self;
         let (pool, repository) = (coordinator.pool(), &launch::repository(config, state).await?);
-        let bad = launch::tip(config, repository)?;
+        let findings = self.report(round).await?.findings;
+        let regressions = Regression::all_of(&mut *pool.acquire().await?, round).await?;
 
-        for finding in self.report(round).await?.findings {
-            let (Class::Regression, Some(scenario), Some(host)) =
-                (finding.class, &finding.scenario, finding.hosts.last())
-            else {
-                continue;
-            };
-            let Some(good) = self.last_good(scenario).await? else { continue };
+        for Regression { ref scenario, good, bad, .. } in regressions {
+            let finding = findings.iter().find(|it| it.scenario.as_ref() == Some(scenario));
+            let Some(host) = finding.and_then(|finding| finding.hosts.last()) else { continue };
             let Some(commits) = repository.line(&good, &bad)? else { continue };
             let (hosts, trigger) = (slice::from_ref(host), Trigger::Manual);
             let question = Question { config, repository, scenario, hosts, commits, trigger };
@@ -105,13 +102,6 @@ impl Tour<'_> {
             bisections::insert(&mut *pool.acquire().await?, Some(round), &found).await?;
         }
         Ok(())
-    }
-
-    async fn last_good(&self, scenario: &str) -> Result<Option<Commit>> {
-        let mut db = self.coordinator.db().await?;
-        let memory = memories::latest(&mut db, scenario).await?.unwrap_or_default();
-        let Some(round) = memory.last_good() else { return Ok(None) };
-        Ok(rounds::get(&mut db, round).await?.map(|round| round.commit))
     }
 
     async fn play(&self, round: &NewRound) -> Result<RoundNumber> {
