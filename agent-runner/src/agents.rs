@@ -6,6 +6,7 @@ mod log;
 pub mod model;
 pub mod openclaw;
 pub mod portal;
+pub mod readiness;
 pub mod reload;
 mod server;
 

@@ -33,7 +33,10 @@ use std::{io, path::PathBuf};
 
 use tokio_util::sync::CancellationToken;
 
-pub use crate::process::output::{MAX_OUTPUT_BYTES, lacks_its_middle};
+pub use crate::{
+    agents::readiness::ServerKind,
+    process::output::{MAX_OUTPUT_BYTES, lacks_its_middle},
+};
 use crate::{client::Client, host::Host, runtime::blocking, state::State};
 
 pub struct Options {

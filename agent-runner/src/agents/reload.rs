@@ -16,11 +16,7 @@ use tokio::{
 };
 use tracing::info;
 
-use super::{
-    openclaw::{self, ending::MAX_QUOTED_CHARS},
-    portal,
-    server::Server,
-};
+use super::{openclaw::ending::MAX_QUOTED_CHARS, readiness::ServerKind, server::Server};
 use crate::{scope::Scope, setback::Setback};
 
 const MAX_WAIT: Duration = Duration::from_mins(10);
@@ -67,8 +63,8 @@ async fn reconnect(scope: &Scope, step: &Step) -> Result<Execution, Setback> {
 async fn restart_agent(scope: &Scope, step: &Step, line: &Template) -> Result<Execution, Setback> {
     let (agent, start) = (Agent::of(scope, &step.action).await?, Instant::now());
     // A model server is the host's, and so is the trouble of an agent that was down already.
-    let is_on_trial =
-        !matches!(agent, Agent::Model(_)) && scope.unless_stopped(agent.probe()).await?.is_ok();
+    let is_on_trial = !matches!(agent, Agent::Server(ServerKind::Model, _))
+        && scope.unless_stopped(agent.probe()).await?.is_ok();
 
     info!("restarting the agent");
     let (command, process) =
@@ -89,31 +85,27 @@ async fn restart_agent(scope: &Scope, step: &Step, line: &Template) -> Result<Ex
 }
 
 enum Agent {
-    Openclaw(Server),
-    Portal(Server),
-    Model(Server),
+    Server(ServerKind, Server),
     /// It is started for each turn, so there is nothing to ask.
     Program,
 }
 
 impl Agent {
     async fn of(scope: &Scope, action: &Action) -> Result<Self, Setback> {
-        let (kind, url, token_env): (fn(Server) -> Self, _, _) = match action {
-            Action::Openclaw(turn) => (Self::Openclaw, &turn.url, &turn.token_env),
-            Action::OdsPortal(turn) => (Self::Portal, &turn.url, &turn.token_env),
-            Action::Model(turn) => (Self::Model, &turn.url, &turn.token_env),
+        let (kind, url, token_env) = match action {
+            Action::Openclaw(turn) => (ServerKind::Openclaw, &turn.url, &turn.token_env),
+            Action::OdsPortal(turn) => (ServerKind::Portal, &turn.url, &turn.token_env),
+            Action::Model(turn) => (ServerKind::Model, &turn.url, &turn.token_env),
             Action::Command(_) | Action::Run { .. } | Action::Replay { .. } => {
                 return Ok(Self::Program);
             }
         };
-        Ok(kind(Server::at(scope, url, token_env.as_deref()).await?))
+        Ok(Self::Server(kind, Server::at(scope, url, token_env.as_deref()).await?))
     }
 
     async fn probe(&self) -> Result<(), String> {
         match self {
-            Self::Openclaw(gateway) => openclaw::probe(gateway).await,
-            Self::Portal(portal) => portal::probe(portal).await,
-            Self::Model(server) => server.get("/models").await?.shows_life(),
+            Self::Server(kind, server) => kind.probe(server).await,
             Self::Program => Ok(()),
         }
     }

@@ -8,11 +8,7 @@ use reqwest::{Client, Method, RequestBuilder, StatusCode, Url};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::{
-    runtime::blocking,
-    scope::Scope,
-    setback::{OrError, Setback},
-};
+use crate::{runtime::blocking, scope::Scope, setback::Setback};
 
 /// For everything but a turn's stream.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
@@ -35,12 +31,18 @@ impl Server {
         url: &Template,
         token_env: Option<&str>,
     ) -> Result<Self, Setback> {
-        let (url, token) = (scope.render(url)?, super::token(token_env)?);
-        let base = http::base_url(&url).or_error(format_args!("the agent's url is {url:?}"))?;
+        Self::new(scope.render(url)?, super::token(token_env)?).await.map_err(Setback::Error)
+    }
+
+    pub async fn new(url: String, token: Option<String>) -> Result<Self, String> {
+        let base =
+            http::base_url(&url).map_err(|cause| format!("the agent's url is {url:?}: {cause}"))?;
         // Loading the system's certificates reads many files.
         blocking(move || {
-            let http = http::client(&base).map_err(|error| http::root_cause(&error));
-            Ok(Self { http: http.or_error("cannot set up a connection")?, base, token })
+            let http = http::client(&base).map_err(|error| {
+                format!("cannot set up a connection: {}", http::root_cause(&error))
+            })?;
+            Ok(Self { http, base, token })
         })
         .await
     }

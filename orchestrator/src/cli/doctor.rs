@@ -1,17 +1,21 @@
 //! `muster doctor`.
 
+mod agents;
+
 use std::{iter::successors, path::Path};
 
 use chrono::{DateTime, Utc};
 use console::style;
+use futures_util::future::join_all;
 use muster_protocol::prose::{count, plain};
 use serde::Serialize;
 use sqlx::PgPool;
 
+use self::agents::Post;
 use super::{Foreground, Global, output, preflight, setting::with_database};
 use crate::{
     config::{Config, Schedule},
-    error::{Exit, Result},
+    error::{Error, Exit, Result},
     github, launch,
     plan::{Plan, Selection},
     report::fleet::{Fleet, HostState, HostStatus},
@@ -63,7 +67,7 @@ pub(super) async fn run(global: &Global, foreground: &Foreground) -> Result<Exit
     found.add("browser", browser.map(|()| detail.into()).map_err(|error| error.brief()));
 
     let stored = with_database(&state, async |pool| stored(pool, &config).await).await;
-    let (hosts, progress) = match stored {
+    let Stored { hosts, posts, progress } = match stored {
         Ok(stored) => {
             found.add("database", Ok("it answers, and its schema is up to date".into()));
             stored
@@ -75,8 +79,13 @@ pub(super) async fn run(global: &Global, foreground: &Foreground) -> Result<Exit
     };
     foreground.unless_interrupted()?;
     for status in &hosts {
-        let is_required = config.runners()[&*status.name].required;
-        found.add(&format!("host {}", status.name), host(status, is_required));
+        found.add(&format!("host {}", status.name), host(status));
+    }
+    let checks = join_all(posts.iter().map(|post| post.check(&config)));
+    let checked =
+        foreground.interrupted.run_until_cancelled(checks).await.ok_or(Error::Interrupted)?;
+    for (Post { agent, host, .. }, result) in posts.iter().zip(checked) {
+        found.add(&format!("agent {agent} on {host}"), result);
     }
     for (index, schedule) in config.schedules.iter().enumerate() {
         found.add_schedule(schedule, progress.get(index).and_then(Option::as_ref));
@@ -101,21 +110,26 @@ async fn repository(config: &Config, state: &Path) -> Result<String> {
     Ok(format!("{} is at {}", config.project.branch, tip.short()))
 }
 
-async fn stored(
-    pool: &PgPool,
-    config: &Config,
-) -> Result<(Vec<HostStatus>, Vec<Option<Progress>>)> {
+#[derive(Default)]
+struct Stored<'a> {
+    hosts: Vec<HostStatus>,
+    posts: Vec<Post<'a>>,
+    /// Of each schedule.
+    progress: Vec<Option<Progress>>,
+}
+
+async fn stored<'a>(pool: &PgPool, config: &'a Config) -> Result<Stored<'a>> {
     let (mut db, mut progress) = (pool.acquire().await?, Vec::new());
     for schedule in &config.schedules {
         progress.push(schedules::progress(&mut db, &schedule.key()).await?);
     }
-    Ok((Fleet::load(&mut db, config).await?.hosts, progress))
+    let Fleet { hosts } = Fleet::load(&mut db, config).await?;
+    Ok(Stored { hosts, posts: agents::posts(&mut db, config).await?, progress })
 }
 
 /// An optional host that is out is no fault.
 fn host(
-    HostStatus { name, state, seen_at, sickness, .. }: &HostStatus,
-    is_required: bool,
+    HostStatus { name, state, seen_at, sickness, required, .. }: &HostStatus,
 ) -> Result<String, String> {
     let trouble = match (state, seen_at) {
         (HostState::Idle | HostState::Busy, _) => return Ok(state.as_str().into()),
@@ -135,7 +149,7 @@ fn host(
             )
         }
     };
-    if is_required { Err(trouble) } else { Ok(format!("optional, and {trouble}")) }
+    if *required { Err(trouble) } else { Ok(format!("optional, and {trouble}")) }
 }
 
 impl Findings {

@@ -1,4 +1,4 @@
-//! Results across rounds, as the dashboard draws them.
+//! Results across rounds.
 
 use muster_protocol::{AttemptId, Commit, Outcome, RoundNumber, evidence::Execution};
 use muster_verdict::{Finding, Mend};
@@ -148,5 +148,30 @@ pub async fn peers(db: &mut Db, attempt: &Attempt) -> Result<Vec<Peer>> {
         })
     })
     .fetch_all(db)
+    .await
+}
+
+pub struct LastTry {
+    pub round: RoundNumber,
+    pub scenario: String,
+    pub outcome: Outcome,
+    pub reason: Option<String>,
+}
+
+/// The latest graded attempt that the host itself made at any of these scenarios.
+pub async fn last_try(db: &mut Db, scenarios: &[&str], host: &str) -> Result<Option<LastTry>> {
+    sqlx::query!(
+        r#"select round, scenario, outcome as "outcome!", grade ->> 'reason' as reason from attempts
+           where scenario = any($1) and host = $2 and counted and outcome is not null and evidence is not null
+             and (select regrade_of from rounds where number = round) is null
+           order by id desc limit 1"#,
+        scenarios as &[&str],
+        host,
+    )
+    .try_map(|row| {
+        let outcome = parse(&row.outcome)?;
+        Ok(LastTry { round: row.round.into(), scenario: row.scenario, outcome, reason: row.reason })
+    })
+    .fetch_optional(db)
     .await
 }

@@ -1,7 +1,9 @@
 //! `muster doctor`.
 
+use axum::{Router, http::StatusCode};
 use chrono::{DateTime, Datelike, Timelike, Utc, Weekday};
 use chrono_tz::Europe::Berlin;
+use serde_json::Value;
 
 use crate::harness::*;
 
@@ -51,4 +53,54 @@ fn each_fault_has_its_remedy() {
         "It missed Mon",
     ];
     assert_says(&String::from_utf8(doctor.stdout()).unwrap(), &parts);
+}
+
+#[test]
+fn an_agent_here_is_asked_and_one_elsewhere_is_known_by_its_last_turn() {
+    let up = Loopback::site("{}");
+    let down = Loopback::serve(Router::new().fallback(async || StatusCode::SERVICE_UNAVAILABLE));
+    let project = project(&format!(
+        "hosts = {{ here.local = true, tower = {{}} }}
+        verdict.max_reruns = 0
+        agents.up = {{ kind = 'model', url = '{}', model = 'any' }}
+        agents.down = {{ kind = 'openclaw', url = '{}' }}
+        agents.shell = {{ kind = 'command', command = ['sh'] }}
+        agents.absent = {{ kind = 'command', command = ['no-such-agent'] }}
+        scenarios = [
+            {{ name = 'up', agent = 'up', prompt = 'Hello', hosts = ['here'] }},
+            {{ name = 'down', agent = 'down', prompt = 'Hello', hosts = ['here'] }},
+            {{ name = 'shell', agent = 'shell', prompt = 'echo hello' }},
+            {{ name = 'absent', agent = 'absent', prompt = 'Hello' }},
+        ]",
+        up.url, down.url
+    ));
+    let server = project.serve();
+    let _runner = project.runner("tower", &server);
+    let agents = || {
+        let found = document(&mut project.muster(&["doctor"]), FAILED);
+        let checks = found["checks"].as_array().unwrap().iter();
+        let line = |it: &Value| {
+            format!("{} {}: {}\n", it["ok"], word(&it["subject"]), word(&it["detail"]))
+        };
+        checks.map(line).collect::<String>()
+    };
+
+    assert_says(
+        &agents(),
+        &[
+            "true agent up on here: it answers",
+            "false agent down on here: it is not ready (it answered 503",
+            "true agent shell on here: it runs /",
+            "false agent absent on here: there is no program `no-such-agent`",
+            "true agent absent on tower: not tried yet",
+        ],
+    );
+    project.round(&["--host", "tower"]);
+    assert_says(
+        &agents(),
+        &[
+            "true agent shell on tower: it took a turn in round 1",
+            "false agent absent on tower: in round 1, ",
+        ],
+    );
 }
