@@ -4,6 +4,7 @@ use std::env;
 
 use muster_inspector::Setup;
 use muster_protocol::browser::{InvalidPlan, Length, Step};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -11,7 +12,7 @@ const VALUE: &str = "value";
 const VALUE_ENV: &str = "valueEnv";
 
 /// A step of a plan, in which a `fill` may have `valueEnv` in place of `value`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "Map<String, Value>", into = "Value")]
 pub struct SetupStep {
     /// With an empty value, if a variable holds it.

@@ -9,6 +9,7 @@ mod tests;
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::fields::LocatorFields;
@@ -25,7 +26,7 @@ pub struct Plan {
     pub steps: Vec<Step>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Viewport {
     pub width: u32,
@@ -42,8 +43,9 @@ impl Default for Viewport {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(tag = "action", rename_all = "kebab-case", rename_all_fields = "camelCase")]
+#[schemars(deny_unknown_fields)]
 pub enum Step {
     AssertVisible {
         locator: Locator,
@@ -170,7 +172,7 @@ impl fmt::Display for Action {
 }
 
 /// Names exactly one element of a page.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "LocatorFields", into = "LocatorFields")]
 pub enum Locator {
     Css(String),

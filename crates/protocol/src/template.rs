@@ -5,6 +5,7 @@ mod shell;
 use std::{collections::BTreeMap, fmt, sync::LazyLock};
 
 use regex::{Captures, Regex};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The names of the variables.
@@ -38,7 +39,8 @@ static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"\{\{ *(?:([A-Za-z_][A-Za-z0-9_.-]*)|"\{\{") *\}\}"#).expect("a valid pattern")
 });
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[schemars(inline)]
 pub struct Template(String);
 
 enum Piece<'a> {

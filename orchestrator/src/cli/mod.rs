@@ -38,11 +38,12 @@ mod token;
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
 
 use self::foreground::Foreground;
 use crate::{
-    config::Mistake,
+    config::{self, Mistake},
     error::{Exit, Result},
 };
 
@@ -82,7 +83,7 @@ enum Command {
     Demo(demo::Demo),
     /// Write a starter muster.toml for the repository in this folder
     Init,
-    /// Check the config, repository, browser, database, hosts and schedules
+    /// Check the config, repository, browser, database, hosts, agents and schedules
     Doctor,
     /// Run a round, and print its report
     Round(round::Round),
@@ -131,6 +132,10 @@ enum Command {
     Backup(backup::Backup),
     /// Fill a new state folder or an empty database from a backup
     Restore(backup::Backup),
+    /// Print the JSON Schema of muster.toml
+    Schema,
+    /// Print the completions for a shell
+    Completions { shell: Shell },
 }
 
 impl Command {
@@ -204,6 +209,12 @@ impl Cli {
             Command::Prune(prune) => prune.run(global).await,
             Command::Backup(backup) => backup.write(global).await,
             Command::Restore(backup) => backup.restore(global).await,
+            Command::Schema => output::print_json(&config::json_schema()).map(|()| Exit::Success),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "muster", &mut script);
+                output::write(|out| out.write_all(&script)).map(|()| Exit::Success)
+            }
         }
     }
 }

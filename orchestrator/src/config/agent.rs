@@ -3,13 +3,15 @@
 use std::{num::NonZeroU32, time::Duration};
 
 use muster_protocol::template::Template;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::schema::named_main;
+use super::keys::named_main;
 
 /// Written with a `kind` key, which [`super::document`] turns into the variant.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
+#[schemars(tag = "kind")]
 pub enum Agent {
     Openclaw {
         url: Template,

@@ -3,7 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 
-use super::{Mistake, Mistakes, Scenario, Written, order::prerequisites_first, schema::MainFile};
+use super::{Mistake, Mistakes, Scenario, Written, keys::MainFile, order::prerequisites_first};
 
 /// A scenario with what follows from the rest of the config.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -8,12 +8,16 @@ use muster_protocol::{
     requirement::Requirement,
     template::Template,
 };
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_untagged::UntaggedEnumVisitor;
 
+use super::json_schema::OneOrMany;
+
 /// Written with a `kind` key, which [`super::document`] turns into the variant.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
+#[schemars(tag = "kind")]
 pub enum Check {
     Guard {
         consecutive: Option<NonZeroU32>,
@@ -43,8 +47,10 @@ pub enum Check {
     },
     Reply {
         #[serde(default, deserialize_with = "one_or_many")]
+        #[schemars(with = "OneOrMany")]
         contains: Vec<Template>,
         #[serde(default, deserialize_with = "one_or_many")]
+        #[schemars(with = "OneOrMany")]
         excludes: Vec<Template>,
         matches: Option<Template>,
     },
@@ -58,8 +64,10 @@ pub enum Check {
     File {
         path: Template,
         #[serde(default, deserialize_with = "one_or_many")]
+        #[schemars(with = "OneOrMany")]
         contains: Vec<Template>,
         #[serde(default, deserialize_with = "one_or_many")]
+        #[schemars(with = "OneOrMany")]
         excludes: Vec<Template>,
         matches: Option<Template>,
     },

@@ -3,15 +3,16 @@
 use std::{env, ops::RangeInclusive, time::Duration};
 
 use muster_chat::http;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Mistakes, Place, schema::MainFile};
+use super::{Mistakes, Place, keys::MainFile};
 use crate::qualify::glob;
 
 const POLLS: RangeInclusive<Duration> = Duration::from_millis(100)..=Duration::from_hours(24);
 const MAX_CONTEXT_BYTES: usize = 100;
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct GitHub {
     /// As `owner/name`.
@@ -20,6 +21,7 @@ pub struct GitHub {
     pub token_env: String,
     pub webhook_secret_env: Option<String>,
     #[serde(with = "humantime_serde")]
+    #[schemars(with = "String")]
     pub poll: Duration,
     pub suite: Option<String>,
     pub context: String,

@@ -6,11 +6,12 @@ use bytesize::ByteSize;
 use indexmap::IndexMap;
 use muster_protocol::template::Template;
 use muster_verdict::Labels;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::variants::Variant;
+use super::{json_schema::Size, variants::Variant};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Host {
     pub labels: Labels,
@@ -22,13 +23,16 @@ pub struct Host {
     pub activate: Option<Template>,
     pub health: Option<Template>,
     pub lock_file: Option<Template>,
+    #[schemars(with = "Size")]
     pub min_free_disk: ByteSize,
     pub vars: BTreeMap<String, String>,
     /// Once the config is loaded, this holds the project's `[deploy]` too.
     pub deploy: Deploy,
     #[serde(with = "humantime_serde")]
+    #[schemars(with = "String")]
     pub lease: Duration,
     #[serde(with = "humantime_serde")]
+    #[schemars(with = "String")]
     pub(super) max_wait: Option<Duration>,
     /// Empty once the config is loaded, since each has then become a host of its own.
     #[serde(skip_serializing)]
@@ -71,13 +75,14 @@ impl Default for Host {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Deploy {
     pub run: Option<Template>,
     pub verify: Option<Template>,
     pub teardown: Option<Template>,
     #[serde(with = "humantime_serde")]
+    #[schemars(with = "String")]
     pub timeout: Option<Duration>,
 }
 

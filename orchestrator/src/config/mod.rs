@@ -7,13 +7,14 @@ mod document;
 mod github;
 mod host;
 mod included;
+mod json_schema;
+mod keys;
 mod mistake;
 mod order;
 mod origins;
 mod pilot;
 mod replay;
 mod schedule;
-mod schema;
 mod source;
 mod templates;
 #[cfg(test)]
@@ -37,12 +38,13 @@ pub use self::{
     check::{Check, Visit},
     github::GitHub,
     host::{Deploy, Host},
+    json_schema::json_schema,
+    keys::{Project, Scenario, Suite},
     mistake::{Mistake, Mistakes},
     origins::Origins,
     pilot::{Endpoint, Pilot},
     replay::Replay,
     schedule::Schedule,
-    schema::{Project, Scenario, Suite},
     source::Place,
     templates::host_variables,
     validate::is_name,
@@ -51,7 +53,7 @@ pub use self::{
     webhook::{Webhook, WebhookFormat},
 };
 use self::{
-    schema::{MainFile, ScenarioFile},
+    keys::{MainFile, ScenarioFile},
     source::Source,
 };
 

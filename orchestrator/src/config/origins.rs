@@ -1,10 +1,11 @@
 //! The servers that the coordinator's browser may be sent to.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
 /// Each is a scheme, a host and a port, such as `http://127.0.0.1:3000`.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
 pub struct Origins(pub(super) Vec<String>);
 

@@ -3,9 +3,10 @@
 use std::env;
 
 use muster_chat::Model;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Pilot {
     pub url: String,
@@ -18,7 +19,7 @@ pub struct Pilot {
 }
 
 /// A model on an OpenAI-compatible server.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Endpoint {
     pub url: String,

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Mistakes, Place, schema::MainFile, validate::stays_inside};
+use super::{Mistakes, Place, keys::MainFile, validate::stays_inside};
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Replay {
     /// In the repository.

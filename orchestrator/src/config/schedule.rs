@@ -4,12 +4,14 @@ use std::{collections::HashSet, fmt};
 
 use chrono::{DateTime, Utc};
 use chrono_tz::{TZ_VARIANTS, Tz};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Mistakes, Place, mistake::choose_from, schema::MainFile, timetable::Timetable};
+use super::{Mistakes, Place, keys::MainFile, mistake::choose_from, timetable::Timetable};
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(rename = "Schedule")]
 pub(super) struct Written {
     cron: String,
     timezone: Option<String>,

@@ -9,8 +9,8 @@ use muster_protocol::{
 };
 
 use super::{
-    Agent, Check, Host, Mistakes, Origins, Place, Placed, Scenario, Visit, Written,
-    mistake::choose_from, runner_of, schema::MainFile, variant_of,
+    Agent, Check, Host, Mistakes, Origins, Place, Placed, Scenario, Visit, Written, keys::MainFile,
+    mistake::choose_from, runner_of, variant_of,
 };
 
 const EVERYWHERE: [&str; 7] =

@@ -8,12 +8,13 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 use muster_protocol::template::Template;
 use muster_verdict::Labels;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Host;
 
 /// What it has in place of its host's.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Variant {
     pub labels: Labels,

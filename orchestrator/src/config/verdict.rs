@@ -3,17 +3,19 @@
 use std::time::Duration;
 
 use chrono::NaiveDate;
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use serde_untagged::UntaggedEnumVisitor;
 
 /// How much a round may spend on reruns.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Allowance {
     /// For each scenario.
     pub max_reruns: u32,
     /// For each host.
     #[serde(with = "humantime_serde")]
+    #[schemars(with = "String")]
     pub max_rerun_time: Duration,
 }
 
@@ -24,7 +26,7 @@ impl Default for Allowance {
 }
 
 /// Excuses one failure of one scenario.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Known {
     pub scenario: String,

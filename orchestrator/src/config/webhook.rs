@@ -3,12 +3,13 @@
 use std::env;
 
 use muster_chat::http;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::{Mistakes, Place, schema::MainFile};
+use super::{Mistakes, Place, keys::MainFile};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Webhook {
     /// The address is named and not written, since whoever has it can post there.
@@ -17,7 +18,7 @@ pub struct Webhook {
     pub format: WebhookFormat,
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum WebhookFormat {
     #[default]

@@ -26,6 +26,7 @@ mod crashes;
 mod dashboard;
 mod demo;
 mod doctor;
+mod examples;
 mod fixture;
 mod fleet;
 mod following;

@@ -5,9 +5,13 @@ mod launchd;
 mod settings;
 mod systemd;
 
-use std::{io, process::ExitCode};
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+};
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
 use muster_runner::{Error, runtime::cancelled_by_signals};
 
 use crate::{install::Install, settings::Settings};
@@ -29,6 +33,8 @@ struct Arguments {
 enum Command {
     /// Writes a service that keeps this runner going for the current user
     Install(Install),
+    /// Prints the completions for a shell
+    Completions { shell: Shell },
 }
 
 struct Failure {
@@ -59,6 +65,7 @@ impl From<Error> for Failure {
 async fn main() -> ExitCode {
     let ended = match Arguments::parse() {
         Arguments { command: Some(Command::Install(install)), .. } => install.run().await,
+        Arguments { command: Some(Command::Completions { shell }), .. } => completions(shell),
         Arguments { settings: Some(settings), .. } => run(&settings).await,
         _ => Err(Failure::usage("give the coordinator's address with --url".to_owned())),
     };
@@ -78,4 +85,13 @@ async fn run(settings: &Settings) -> Result<(), Failure> {
     let shutdown = cancelled_by_signals()
         .map_err(|error| Failure::system(format!("cannot listen for signals: {error}")))?;
     Ok(muster_runner::run(options, shutdown).await?)
+}
+
+fn completions(shell: Shell) -> Result<(), Failure> {
+    // The generator would panic at a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "muster-runner", &mut script);
+    io::stdout()
+        .write_all(&script)
+        .map_err(|error| Failure::system(format!("cannot print: {error}")))
 }

@@ -6,7 +6,7 @@ use muster_protocol::{
 };
 
 use super::stays_inside;
-use crate::config::{Agent, Mistakes, Place, Scenario, schema::MainFile};
+use crate::config::{Agent, Mistakes, Place, Scenario, keys::MainFile};
 
 pub(in crate::config) fn agents(main: &MainFile, file: &Place, mistakes: &mut Mistakes) {
     for (name, one) in &main.agents {

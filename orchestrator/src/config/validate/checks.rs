@@ -3,7 +3,7 @@
 use muster_protocol::template::{Template, Variables};
 
 use super::{browsing, stays_inside};
-use crate::config::{Check, Mistakes, Place, schema::MainFile};
+use crate::config::{Check, Mistakes, Place, keys::MainFile};
 
 pub(super) fn check(check: &Check, main: &MainFile, place: &Place, mistakes: &mut Mistakes) {
     const CANNOT_FAIL: &str = "this check could never fail";

@@ -5,7 +5,7 @@ use std::{collections::HashSet, ops::RangeInclusive, time::Duration};
 use muster_protocol::template::{environment_name, var};
 
 use super::DURATIONS;
-use crate::config::{Deploy, Host, Mistakes, Place, schema::MainFile};
+use crate::config::{Deploy, Host, Mistakes, Place, keys::MainFile};
 
 const LEASES: RangeInclusive<Duration> = Duration::from_secs(1)..=Duration::from_hours(24);
 

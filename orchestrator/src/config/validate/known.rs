@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use muster_protocol::DEPLOY;
 
-use crate::config::{Mistakes, Place, Written, schema::MainFile};
+use crate::config::{Mistakes, Place, Written, keys::MainFile};
 
 pub(in crate::config) fn known(
     main: &MainFile,

@@ -6,9 +6,9 @@ use muster_protocol::DEPLOY;
 use super::{DURATIONS, MAX_NAME_BYTES, agents::turn, checks::check, stays_inside};
 use crate::config::{
     Check, Mistakes, Place, Placed, Scenario, Written,
+    keys::{MainFile, Selector},
     mistake::choose_from,
     name_matches,
-    schema::{MainFile, Selector},
 };
 
 /// Gives the scenarios by name.

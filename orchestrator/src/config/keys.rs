@@ -7,15 +7,16 @@ use std::{collections::BTreeMap, time::Duration};
 use indexmap::IndexMap;
 use muster_protocol::template::Template;
 use muster_verdict::Labels;
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_untagged::UntaggedEnumVisitor;
 
 use super::{
     Agent, Allowance, Check, Deploy, GitHub, Host, Known, Origins, Pilot, Replay, Webhook,
-    schedule, variants::is_named,
+    json_schema::WrittenNeed, schedule, variants::is_named,
 };
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct MainFile {
     pub project: Project,
@@ -54,7 +55,7 @@ pub(super) struct ScenarioFile {
     pub scenarios: Vec<Scenario>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Project {
     pub name: String,
@@ -71,10 +72,11 @@ pub struct Project {
     /// Where people reach `muster serve`, for links.
     pub dashboard_url: Option<String>,
     #[serde(default, with = "humantime_serde")]
+    #[schemars(with = "String")]
     pub keep_evidence: Option<Duration>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Scenario {
     pub name: String,
@@ -83,12 +85,14 @@ pub struct Scenario {
     pub agent: Option<String>,
     pub continues: Option<String>,
     #[serde(default)]
+    #[schemars(with = "Vec<WrittenNeed>")]
     pub needs: Vec<Need>,
     pub hosts: Option<Selector>,
     pub workspace_from: Option<Template>,
     pub report: Option<Template>,
     /// Once the scenario is placed, this also holds its agent's default.
     #[serde(default, with = "humantime_serde")]
+    #[schemars(with = "String")]
     pub timeout: Option<Duration>,
     #[serde(default)]
     pub reload: bool,
@@ -146,7 +150,7 @@ impl<'de> Deserialize<'de> for Need {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(untagged)]
 pub enum Selector {
     Names(Vec<String>),
@@ -174,7 +178,7 @@ impl<'de> Deserialize<'de> for Selector {
     }
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Suite {
     /// Names, in which `*` and `?` are wildcards.
@@ -185,6 +189,7 @@ pub struct Suite {
     pub allow_blocked: bool,
     pub max_reruns: Option<u32>,
     #[serde(default, with = "humantime_serde")]
+    #[schemars(with = "String")]
     pub max_rerun_time: Option<Duration>,
 }
 
