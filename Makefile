@@ -9,11 +9,11 @@ GITHUB_SCHEMA_PACKAGES := @octokit/openapi@24.0.0 @octokit/openapi-webhooks@12.1
 # Cargo builds `muster-runner`, which these start, only for the tests of its own package.
 END_TO_END := --test e2e --test runner
 
-SHELL_FILES := $(wildcard scripts/* crates/inspector/src/chromium/*.sh \
+SHELL_FILES := $(filter-out %.mjs,$(wildcard scripts/*)) $(wildcard crates/inspector/src/chromium/*.sh \
 	orchestrator/tests/e2e/scripts/*.sh configs/demo/agent/*/*.sh) .ci/run
 
-.PHONY: demo test test-openclaw test-github-schema test-namespaces test-alerts soak bench lint \
-	queries prerequisites
+.PHONY: demo test test-openclaw test-github-schema test-namespaces test-alerts test-install soak \
+	bench dist lint lint-workflows queries prerequisites
 
 demo: prerequisites
 	cargo run --locked --quiet --bin muster -- demo --no-serve
@@ -50,6 +50,10 @@ test-alerts:
 	$(PROMTOOL) check rules dashboards/alerts.yml
 	$(PROMTOOL) test rules dashboards/alerts.test.yml
 
+test-install:
+	@scripts/install-prerequisites node
+	scripts/test-install
+
 soak: prerequisites
 	MUSTER_SOAK_FAULTS=$(FAULTS) MUSTER_SOAK_SEED=$(SEED) \
 		cargo test --locked --workspace $(END_TO_END) soak:: -- --nocapture
@@ -58,6 +62,9 @@ bench:
 	@scripts/install-prerequisites node
 	npm ci --no-audit --no-fund --silent
 	cargo bench --locked --workspace --bench "*"
+
+dist:
+	@scripts/dist target/dist
 
 # `--all-targets` leaves out the test targets that `make test` does not run.
 lint:
@@ -68,6 +75,9 @@ lint:
 	shellcheck --external-sources $(SHELL_FILES)
 	npm ci --no-audit --no-fund --silent
 	npm run --silent lint
+
+lint-workflows:
+	actionlint .github/workflows/*.yml configs/github-actions.yml
 
 queries: prerequisites
 	scripts/prepare-queries
