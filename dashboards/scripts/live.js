@@ -27,6 +27,7 @@ function scheduleRefresh(least = 0) {
 }
 
 async function refresh() {
+  clearTimeout(refreshTimer);
   const [turn, start] = [++latestRefresh, performance.now()];
   try {
     const headers = { accept: "text/html" };

@@ -87,7 +87,12 @@ const commands = {
   fill: (selector, text) => first(selector).fill(text),
   choose: (selector, option) => first(selector).selectOption(option),
   press: (key) => page.keyboard.press(key),
-  text: (selector) => first(selector).innerText(),
+  text: async (selector) => {
+    // An element can be there before the rest of its page is.
+    await first(selector).waitFor({ state: "attached" });
+    await page.waitForLoadState();
+    return first(selector).innerText();
+  },
   evaluate: (expression) => page.evaluate(expression),
   loads: () => page.waitForLoadState().then(() => loads),
   complaints: () => complaints.splice(0),

@@ -77,6 +77,8 @@ impl Report {
         });
 
         let regraded_as = regrades::latest_of(db, number).await?;
+        // First, since a request is closed only after its results are stored.
+        let bisecting = bisections::is_requested(db, number).await?;
         let bisections = bisections::of_round(db, number).await?;
         let plan = &planned.plan;
         Ok(Self {
@@ -89,7 +91,7 @@ impl Report {
             mends,
             signatures,
             bisections,
-            bisecting: bisections::is_requested(db, number).await?,
+            bisecting,
             change: plan.change.as_ref().map(|change| change.refs.clone()),
             comparison: comparisons::get(db, number).await?,
             not_run: None,

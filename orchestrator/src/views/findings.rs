@@ -17,6 +17,8 @@ use crate::{
 pub struct TracedFinding {
     #[serde(flatten)]
     pub finding: Finding,
+    /// Its place among its round's findings, from 1.
+    pub number: usize,
     /// The first cell on each host in which the trouble started.
     pub roots: Vec<Root>,
     /// Of a regression, whichever round asked for it.
@@ -39,7 +41,7 @@ impl TracedFinding {
         report: &Report,
     ) -> store::Result<Vec<Self>> {
         let mut regressions = Regression::all_of(db, round).await?;
-        let traced = report.findings.iter().map(|finding| {
+        let traced = (1..).zip(&report.findings).map(|(number, finding)| {
             let is_ours = |regression: &mut Regression| {
                 finding.class == Class::Regression
                     && finding.scenario.as_ref() == Some(&regression.scenario)
@@ -48,6 +50,7 @@ impl TracedFinding {
             let mut hosts = HashSet::new();
             Self {
                 finding: finding.clone(),
+                number,
                 roots: report
                     .roots(finding)
                     .filter(|cell| hosts.insert(&cell.host))

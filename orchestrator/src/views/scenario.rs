@@ -22,6 +22,8 @@ use crate::{
 };
 
 const LISTED_BISECTIONS: i64 = 10;
+/// The rounds before a page that tell which regressions were open already. Most may be probes.
+const LEAD_IN: i64 = 100;
 
 #[derive(Serialize, JsonSchema)]
 pub struct ScenarioHistory {
@@ -88,19 +90,17 @@ impl ScenarioHistory {
         scenario: &str,
         paging: Paging,
     ) -> store::Result<Option<Self>> {
-        let fetched =
-            rounds::list(db, Listing::Running(scenario), paging.highest(), paging.to_fetch())
-                .await?;
-        if fetched.is_empty() && !config.scenarios.contains_key(scenario) {
+        let listing = Listing::Running(scenario);
+        let mut rounds =
+            rounds::list(db, listing, paging.highest(), paging.to_fetch() + LEAD_IN).await?;
+        if rounds.is_empty() && !config.scenarios.contains_key(scenario) {
             return Ok(None);
         }
-        // The round past the page's end tells which regressions were open already.
         let (findings, mends) =
-            (history::findings(db, &fetched).await?, history::mends(db, &fetched).await?);
-        let mut change_points = change_points(scenario, &fetched, &findings, &mends);
-        let mut rounds = fetched;
+            (history::findings(db, &rounds).await?, history::mends(db, &rounds).await?);
+        let mut change_points = change_points(scenario, &rounds, &findings, &mends);
         let next = paging.cut(&mut rounds, |round| round.number.0);
-        change_points.retain(|point| Some(point.round.0) != next);
+        change_points.retain(|point| Some(point.round.0) > next);
 
         let samples = history::samples(db, scenario, &rounds).await?;
         let mut hosts: IndexSet<&str> = samples.iter().map(|sample| &*sample.host).collect();
@@ -158,7 +158,10 @@ fn change_points(
     mends: &[(RoundNumber, Mend)],
 ) -> Vec<ChangePoint> {
     let (mut open, mut points) = (BTreeSet::new(), Vec::new());
-    for round in rounds.iter().rev().filter(|round| round.purpose == Purpose::Qualification) {
+    let mut rounds =
+        Vec::from_iter(rounds.iter().filter(|round| round.purpose == Purpose::Qualification));
+    rounds.sort_by_key(|round| (round.depth, round.number));
+    for round in rounds {
         let point = |mended, hosts, summary: &str| ChangePoint {
             round: round.number,
             commit: round.commit.clone(),

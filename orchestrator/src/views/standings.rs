@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, collections::HashSet};
 
-use muster_protocol::{Class, DEPLOY, Verdict};
+use muster_protocol::{Class, DEPLOY, Outcome, Verdict};
 use muster_verdict::Finding;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::findings::TracedFinding;
 use crate::{
     config::Config,
-    report::{Heading, Report},
+    report::{Cell, Heading, Report},
     store::{self, Db, gauges},
 };
 
@@ -50,7 +50,9 @@ impl Standing {
             findings.retain(|traced| is_open(&traced.finding, &spoken, config));
             let (stands, sentence) = match findings.len() == report.findings.len() {
                 true => (verdict, report.sentence()),
-                false => remainder(&findings, verdict, config),
+                false => remainder(&findings, verdict, config)
+                    .or_else(|| unproven(&report, &spoken, config))
+                    .unwrap_or_else(settled),
             };
             let current =
                 standings.first().is_none_or(|newest| newest.heading.commit == report.round.commit);
@@ -88,25 +90,41 @@ fn is_open(finding: &Finding, spoken: &HashSet<&str>, config: &Config) -> bool {
         && finding.hosts.iter().any(|host| config.hosts.contains_key(host))
 }
 
-/// The verdict and the sentence of a round of which only these findings are left.
-fn remainder(findings: &[TracedFinding], verdict: Verdict, config: &Config) -> (Verdict, String) {
+/// The gravest of the findings that are left, with its sentence, if any holds a verdict.
+fn remainder(
+    findings: &[TracedFinding],
+    verdict: Verdict,
+    config: &Config,
+) -> Option<(Verdict, String)> {
     let weighed = findings.iter().filter_map(|TracedFinding { finding, .. }| {
-        let gates = match &finding.scenario {
-            Some(name) => config.gates(name),
-            None => finding
-                .hosts
-                .iter()
-                .any(|host| config.hosts.get(host).is_some_and(|it| it.required)),
-        };
         let weight = match finding.class {
             Class::Regression | Class::Failing => Verdict::Failed,
-            Class::Undecided | Class::Host => Verdict::Inconclusive,
-            Class::Flaky | Class::Inherited | Class::Known => return None,
+            Class::Undecided => Verdict::Inconclusive,
+            Class::Flaky | Class::Inherited | Class::Known | Class::Host => return None,
         };
-        (gates && gravity(weight) <= gravity(verdict)).then(|| (weight, finding.summary.clone()))
+        let holds = config.gates(finding.scenario.as_ref()?) && gravity(weight) <= gravity(verdict);
+        holds.then(|| (weight, finding.summary.clone()))
     });
-    let gravest = weighed.min_by_key(|(weight, _)| Reverse(gravity(*weight)));
-    gravest.unwrap_or_else(|| {
-        (Verdict::Qualified, "Nothing that held its verdict is still open.".into())
-    })
+    weighed.min_by_key(|(weight, _)| Reverse(gravity(*weight)))
+}
+
+/// What did not run stays unproven, even when whatever kept it from running has been mended.
+fn unproven(report: &Report, spoken: &HashSet<&str>, config: &Config) -> Option<(Verdict, String)> {
+    let is_known = |root: &String| {
+        (report.findings.iter())
+            .any(|it| it.class == Class::Known && it.scenario.as_ref() == Some(root))
+    };
+    let Cell { scenario, host, .. } = report.cells.iter().find(|cell| {
+        (cell.outcome == Some(Outcome::Error)
+            || cell.cascade_of.as_ref().is_some_and(|root| !is_known(root)))
+            && spoken.contains(&*cell.scenario)
+            && config.gates(&cell.scenario)
+            && config.hosts.get(&cell.host).is_some_and(|host| host.required)
+    })?;
+    let sentence = format!("{scenario} was not proven on {host} in round {}.", report.round.round);
+    (report.round.verdict != Some(Verdict::Qualified)).then_some((Verdict::Inconclusive, sentence))
+}
+
+fn settled() -> (Verdict, String) {
+    (Verdict::Qualified, "Nothing that held its verdict is still open.".into())
 }

@@ -8,10 +8,10 @@ const FLEET: &str = "
     hosts = { here.local = true, away.required = false }
     scenarios = [
         { name = 'quick', run = 'true' },
-        { name = 'slow', run = 'test ! -e bug' },
+        { name = 'slow', run = 'test ! -e bug -a ! -e $TMPDIR/outage' },
         { name = 'later', run = 'true', needs = ['slow'] },
     ]
-    suites = { quick.scenarios = ['quick'], nightly.scenarios = ['slow', 'later'] }
+    suites = { quick.scenarios = ['quick'], nightly.scenarios = ['slow', 'later'], root.scenarios = ['slow'] }
 ";
 
 #[test]
@@ -58,6 +58,14 @@ fn a_failure_stands_until_its_scenario_has_run_again_in_any_suite() {
 
     project.round(&[]);
     assert_eq!(stands(), "qualified by round 5, open: ");
+
+    // The root is mended, but what it blocked has still not run on this commit.
+    project.commit(&[]);
+    project.write("tmp/outage", "");
+    project.round(&["--suite", "nightly"]);
+    std::fs::remove_file(project.path("tmp/outage")).unwrap();
+    project.round(&["--suite", "root"]);
+    assert_eq!(stands(), "inconclusive by round 6, open: ");
 }
 
 #[test]

@@ -41,7 +41,7 @@ impl Outline {
 
         let sharing_a_budget = if scope.after.is_some() { turns.len().max(1) } else { 1 };
         let mut slots = Vec::new();
-        for (first, group) in (first..).zip(turns.chunks(sharing_a_budget)) {
+        for (group, first) in turns.chunks(sharing_a_budget).zip(first..) {
             let (audit, spending) = itemised_audit(policy, &joined(group));
             let mut number = 0;
             for (turn, calls) in (first..).zip(group.iter().map(|turn| turn.calls.len())) {

@@ -39,6 +39,7 @@ fn a_round_fills_in_without_a_reload_and_can_be_cancelled_and_rerun() {
     browser.sees("#scenario-first .tile.passed");
     browser.sees("#scenario-second .tile.running");
     follower.sees("#attempts:has-text('passed')");
+    project.wait_until_held("second", 1);
 
     // The focus has outlasted those updates.
     browser.press("Enter");

@@ -45,7 +45,6 @@ fn a_session_of_80_mb_opens_at_the_page_of_its_trip() {
     );
     assert_says(&browser.text("#trip dd.result"), &["1504 A line of a long file", "…"]);
     assert_says(&browser.text(".pager"), &["Entries 1501 to 1550 of 2002"]);
-    browser.loads();
     assert_eq!(browser.count(".call"), 50);
     assert!(browser.evaluate("document.documentElement.outerHTML.length").as_u64() < Some(1 << 20));
     browser.audit("session-large");

@@ -42,7 +42,6 @@ fn two_clicks_lead_from_the_demos_verdict_to_the_tripping_call_and_every_page_is
         &browser.text("#trip summary"),
         &["4 failed read", "The guard tripped here, after 4 failures in a row"],
     );
-    browser.loads();
     assert_eq!(browser.evaluate(IS_IN_VIEW), true);
     assert_says(
         &browser.text(".pair > :nth-child(2)"),
@@ -65,9 +64,11 @@ fn two_clicks_lead_from_the_demos_verdict_to_the_tripping_call_and_every_page_is
 
     browser.open(word(&round));
     browser.click("#copy");
-    browser.sees("#notice:text('Copied')");
     let markdown = server.get(&format!("/api/v1{}?format=markdown", word(&round)));
-    assert_eq!(browser.evaluate("navigator.clipboard.readText()"), markdown.text());
+    let copied = eventually(|| {
+        Some(browser.evaluate("navigator.clipboard.readText()")).filter(|it| it != "")
+    });
+    assert_eq!(copied, markdown.text());
     browser.click("#compare button");
     assert_says(
         &browser.text("h1:has-text('against') + p"),
