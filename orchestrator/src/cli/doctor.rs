@@ -106,8 +106,15 @@ fn secrets(config: &Config, plan: &Plan) -> Result<String> {
 }
 
 async fn repository(config: &Config, state: &Path) -> Result<String> {
-    let tip = launch::tip(config, &launch::repository(config, state).await?)?;
-    Ok(format!("{} is at {}", config.project.branch, tip.short()))
+    let (repository, branch) = (launch::repository(config, state).await?, &config.project.branch);
+    let tip = launch::tip(config, &repository)?;
+    Ok(match repository.resolve(&format!("refs/heads/{branch}"))? {
+        Some(_) => format!("{branch} is at {}", tip.short()),
+        None => format!(
+            "it has no branch {branch}, so HEAD ({}) stands in; set `project.branch`",
+            tip.short()
+        ),
+    })
 }
 
 #[derive(Default)]

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::{Global, output};
 use crate::{
-    config::{self, Mistake},
+    config::{self, Config, Mistake},
     error::{Error, Exit, Result},
     git::{self, git},
 };
@@ -40,7 +40,8 @@ pub(super) fn run(global: &Global) -> Result<Exit> {
         }
         top => top?,
     };
-    let text = starter(folder, Path::new(&top));
+    let Starter { text, branch, tests } = Starter::new(folder, Path::new(&top));
+    let shadowed = folder.parent().and_then(|above| Config::find(above).ok());
 
     File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())).map_err(
         |error| match error.kind() {
@@ -56,34 +57,66 @@ pub(super) fn run(global: &Global) -> Result<Exit> {
     if global.json {
         output::print_json(&json!({ "config": path.to_string_lossy() }))?;
     } else {
-        output::print(&format!("Wrote {}. Try it with `muster round`.\n", path.display()))?;
+        let runs = tests.map(|command| format!(", which runs `{command}`")).unwrap_or_default();
+        let path = path.display();
+        output::print(&format!(
+            "Wrote {path}{runs}, for the branch {branch}. Try it with `muster round`.\n"
+        ))?;
+    }
+    if tests.is_none() {
+        output::warn(format_args!(
+            "no tests were found at the top of {top}; give the scenario's `run` your own"
+        ));
+    }
+    if let Some(other) = shadowed {
+        output::warn(format_args!("in this folder, it takes the place of {}", other.display()));
     }
     Ok(Exit::Success)
 }
 
-fn starter(folder: &Path, top: &Path) -> String {
-    let ask = |arguments: &[&str]| git::output(git(folder).args(arguments)).ok();
-    let quoted = |text: &str| toml::Value::from(text).to_string();
+struct Starter {
+    text: String,
+    branch: String,
+    /// The command for the repository's tests, if one was found.
+    tests: Option<&'static str>,
+}
 
-    let name = top.file_name().unwrap_or_default().to_string_lossy();
-    let words: Vec<&str> =
-        name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    let name =
-        Some(words.join("-")).filter(|name| config::is_name(name)).unwrap_or("project".into());
-    let branch = ask(&["symbolic-ref", "--short", "HEAD"]).unwrap_or("main".into());
+impl Starter {
+    fn new(folder: &Path, top: &Path) -> Self {
+        let ask = |arguments: &[&str]| git::output(git(folder).args(arguments)).ok();
+        let quoted = |text: &str| toml::Value::from(text).to_string();
 
-    let tests = TEST_COMMANDS.iter().find(|(file, sign, _)| {
-        ask(&["show", &format!("HEAD:{file}")])
-            .is_some_and(|text| format!("\n{text}").contains(sign))
-    });
-    let (scenario, command) = match tests {
-        Some((.., command)) => ("tests", *command),
-        None => ("has_files", "ls -A | grep ."),
-    };
+        let name = top.file_name().unwrap_or_default().to_string_lossy();
+        let words: Vec<&str> = name
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .collect();
+        let name =
+            Some(words.join("-")).filter(|name| config::is_name(name)).unwrap_or("project".into());
+        // What is checked out may be only a feature's branch.
+        let exists =
+            |name: &&str| ask(&["rev-parse", "--verify", &format!("refs/heads/{name}")]).is_some();
+        let branch = (ask(&["symbolic-ref", "refs/remotes/origin/HEAD"]))
+            .and_then(|name| name.strip_prefix("refs/remotes/origin/").map(Into::into))
+            .or_else(|| ["main", "master"].into_iter().find(exists).map(Into::into))
+            .or_else(|| ask(&["symbolic-ref", "--short", "HEAD"]))
+            .unwrap_or("main".to_owned());
 
-    include_str!("../../../configs/starter.toml")
-        .replacen("\"my-project\"", &quoted(&name), 1)
-        .replacen("\"tests\"", &quoted(scenario), 1)
-        .replacen("\"make test\"", &quoted(command), 1)
-        .replacen("branch = \"main\"", &format!("branch = {}", quoted(&branch)), 1)
+        let tests = TEST_COMMANDS.iter().find(|(file, sign, _)| {
+            ask(&["show", &format!("HEAD:{file}")])
+                .is_some_and(|text| format!("\n{text}").contains(sign))
+        });
+        let tests = tests.map(|(.., command)| *command);
+        let (scenario, command) = match tests {
+            Some(command) => ("tests", command),
+            None => ("has_files", "ls -A | grep ."),
+        };
+
+        let text = include_str!("../../../configs/starter.toml")
+            .replacen("\"my-project\"", &quoted(&name), 1)
+            .replacen("\"tests\"", &quoted(scenario), 1)
+            .replacen("\"make test\"", &quoted(command), 1)
+            .replacen("branch = \"main\"", &format!("branch = {}", quoted(&branch)), 1);
+        Self { text, branch, tests }
+    }
 }

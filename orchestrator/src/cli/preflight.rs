@@ -36,14 +36,20 @@ pub(super) fn secrets(config: &Config, plan: &Plan) -> Result<(), Mistakes> {
 
 pub(super) fn github(config: &Config) -> Result<(), Mistake> {
     let Some(github) = &config.github else { return Ok(()) };
-    let unset = |key, variable| {
-        config.place.key("github").key(key).mistake(format!("{variable} is not set"), "export it")
+    let unset = |key, variable, remedy: &str| {
+        config.place.key("github").key(key).mistake(format!("{variable} is not set"), remedy)
     };
     match &github.webhook_secret_env {
-        _ if github.token().is_none() => Err(unset("token_env", &github.token_env)),
-        Some(variable) if github.webhook_secret().is_none() => {
-            Err(unset("webhook_secret_env", variable))
-        }
+        _ if github.token().is_none() => Err(unset(
+            "token_env",
+            &github.token_env,
+            "export a token that may read contents, and write commit statuses and pull requests",
+        )),
+        Some(variable) if github.webhook_secret().is_none() => Err(unset(
+            "webhook_secret_env",
+            variable,
+            "export the secret that the webhook has on GitHub",
+        )),
         _ => Ok(()),
     }
 }

@@ -85,7 +85,7 @@ impl LocalHost<'_> {
                     match turn {
                         Turn::Ours => return db,
                         Turn::Taken if !mem::replace(&mut has_told, true) => tracing::warn!(
-                            "another muster process runs the host {}, with its own environment",
+                            "`muster serve` or another round runs the host {}, with its own environment",
                             self.name,
                         ),
                         Turn::Taken | Turn::Unwanted => {}

@@ -83,3 +83,19 @@ fn the_starter_config_runs_the_repositorys_tests_from_any_of_its_folders() {
     assert_eq!(project.text(&round.attempt("tests@here")["output"]), "all is well\n");
     assert_refused(&mut inside("repo", &["init"]), BAD_INPUT, &["already exists"]);
 }
+
+#[test]
+fn init_names_the_main_branch_and_says_what_it_could_not_find() {
+    let project = Project::new();
+    project.git(&["branch", "--move", "master"]);
+    project.git(&["switch", "--create", "feature"]);
+    project.config("hosts.here.local = true\nscenarios = [{ name = 'unit', run = 'true' }]");
+    assert_says(&project.print(&["doctor"]), &["it has no branch main, so HEAD"]);
+
+    let mut init = Process::start(project.muster(&["init"]).current_dir(project.path("repo")));
+
+    assert_eq!(init.wait(), Some(0));
+    assert_says(&init.stderr(), &["no tests were found", "takes the place of"]);
+    let written = std::fs::read_to_string(project.path("repo/muster.toml")).unwrap();
+    assert_says(&written, &["branch = \"master\""]);
+}
