@@ -51,7 +51,7 @@ fn a_session_of_80_mb_opens_at_the_page_of_its_trip() {
 
     browser.click(".pager >> text=Last");
     browser.sees("text=Entries 2001 to 2002 of 2002");
-    assert_says(&browser.text(".said"), &["All read."]);
+    assert_says(&browser.text(".call + .said"), &["All read."]);
 }
 
 #[test]
