@@ -19,7 +19,7 @@ pub struct Found {
     pub good: Commit,
     pub bad: Commit,
     pub culprit: Option<Commit>,
-    pub probability: f64,
+    probability: f64,
     /// Those made for this search, and not the stored ones that it drew on.
     runs: usize,
     reused: usize,

@@ -7,6 +7,7 @@ use muster_protocol::{DEPLOY, RoundNumber, RoundState, evidence::Log};
 
 use super::{Attempt, Cell, Host, Report, Sighted};
 use crate::{
+    grading::Signature,
     judging::Observations,
     store::{
         self, Db, attempts, bisections, comparisons, jobs, judgements, regrades,
@@ -50,7 +51,9 @@ impl Report {
             sessions: Vec::new(),
         });
         let hosts = hosts.collect();
-        let signatures = sighted(db, &observations.attempts).await?;
+        let graded = observations.attempts.iter().filter_map(|attempt| attempt.graded.as_ref());
+        let signatures = Vec::from_iter(graded.filter_map(|it| it.grade.signature.as_ref()));
+        let signatures = Sighted::all_of(db, &signatures).await?;
 
         let mut attempts: HashMap<(String, String), Vec<Attempt>> = HashMap::new();
         for attempt in observations.attempts {
@@ -101,17 +104,19 @@ impl Report {
     }
 }
 
-async fn sighted(db: &mut Db, attempts: &[attempts::Attempt]) -> store::Result<Vec<Sighted>> {
-    let signatures: IndexMap<&str, _> = (attempts.iter())
-        .filter_map(|attempt| attempt.graded.as_ref()?.grade.signature.as_ref())
-        .map(|signature| (&*signature.id, signature))
-        .collect();
-    let sightings = attempts::sightings(db, &Vec::from_iter(signatures.keys().copied())).await?;
-    let sighted = signatures.into_iter().filter_map(|(id, signature)| {
-        let (first_seen, last_seen) = *sightings.get(id)?;
-        Some(Sighted { signature: signature.clone(), first_seen, last_seen })
-    });
-    Ok(sighted.collect())
+impl Sighted {
+    /// Each of these once, in the order in which they first come.
+    pub async fn all_of(db: &mut Db, signatures: &[&Signature]) -> store::Result<Vec<Self>> {
+        let signatures: IndexMap<&str, &Signature> =
+            signatures.iter().map(|&it| (&*it.id, it)).collect();
+        let sightings =
+            attempts::sightings(db, &Vec::from_iter(signatures.keys().copied())).await?;
+        let sighted = signatures.into_iter().filter_map(|(id, signature)| {
+            let (first_seen, last_seen) = *sightings.get(id)?;
+            Some(Self { signature: signature.clone(), first_seen, last_seen })
+        });
+        Ok(sighted.collect())
+    }
 }
 
 impl From<attempts::Attempt> for Attempt {

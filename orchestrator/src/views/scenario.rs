@@ -15,7 +15,7 @@ use crate::{
     grading::Signature,
     report::Sighted,
     store::{
-        self, Db, attempts, bisections,
+        self, Db, bisections,
         history::{self, Sample},
         rounds::{self, Listing, Purpose, Round},
     },
@@ -205,14 +205,14 @@ async fn recurrences(db: &mut Db, samples: &[Sample]) -> store::Result<Vec<Recur
     }
     failures.sort_by(|_, ours, _, theirs| theirs.1.len().cmp(&ours.1.len()));
 
-    let sightings = attempts::sightings(db, &Vec::from_iter(failures.keys().copied())).await?;
-    let recurrences = failures.into_iter().filter_map(|(id, (signature, samples))| {
-        let (first_seen, last_seen) = *sightings.get(id)?;
+    let signatures = Vec::from_iter(failures.values().map(|(signature, _)| *signature));
+    let recurrences = Sighted::all_of(db, &signatures).await?.into_iter().filter_map(|sighted| {
+        let (_, samples) = failures.get(&*sighted.signature.id)?;
         Some(Recurrence {
-            sighted: Sighted { signature: signature.clone(), first_seen, last_seen },
             failures: samples.len(),
             hosts: samples.iter().map(|sample| sample.host.clone()).collect(),
             attempt: samples.first()?.id,
+            sighted,
         })
     });
     Ok(recurrences.collect())

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Paging;
 use crate::{
-    config::{Config, runner_of},
+    config::{Config, is_named},
     ingest::Place,
     store::{
         self, Db, imported_files,
@@ -73,8 +73,7 @@ impl Sessions {
     ) -> store::Result<Self> {
         let [tool, error, host, stop] =
             [&filter.tool, &filter.error, &filter.host, &filter.stop].map(|text| text.trim());
-        let named =
-            config.hosts.iter().filter(|(name, _)| *name == host || runner_of(name) == host);
+        let named = config.hosts.iter().filter(|(name, _)| is_named(name, host));
         let aliases = named.flat_map(|(_, host)| &host.aliases).map(String::as_str);
         let hosts = Vec::from_iter(aliases.chain(Some(host).filter(|host| !host.is_empty())));
 

@@ -39,6 +39,9 @@ impl Standing {
         let mut unspoken: HashSet<&str> =
             config.scenarios.keys().map(String::as_str).chain([DEPLOY]).collect();
         for gauges::Standing { round, verdict, .. } in latest {
+            if unspoken.is_empty() {
+                break;
+            }
             let report = Report::load(db, round).await?.ok_or(store::Error::RowNotFound)?;
             let scenarios = report.rows().into_keys().chain([DEPLOY]);
             let spoken: HashSet<&str> = scenarios.filter_map(|name| unspoken.take(name)).collect();
