@@ -1,5 +1,6 @@
 // Puts an OpenClaw plugin's tool hooks behind the guard protocol of `muster replay`.
-// It is one file with no dependencies, because `muster` carries it inside. See docs/replay.md.
+// It is one file with no dependencies, because `muster` carries it inside.
+// See docs/guard-and-replay/replay.md.
 
 import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { register } from "node:module";

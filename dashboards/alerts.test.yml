@@ -119,7 +119,7 @@ tests:
     input_series:
       - { series: 'muster_ungraded_attempts', values: 1 1 0x13 1x14 }
       - { series: 'muster_stuck_schedules', values: 1 1 0x13 1x14 }
-      - { series: 'muster_unsent_notices', values: 1 1 0x13 1x14 }
+      - { series: 'muster_unsent_webhooks', values: 1 1 0x13 1x14 }
       - { series: 'muster_unsent_traces', values: 1 1 0x13 1x14 }
     alert_rule_test:
       - { alertname: GradingStuck, eval_time: 5m, exp_alerts: [] }

@@ -68,7 +68,7 @@ groups:
           description: Read the cause in the log of `muster serve`, and check the repository with `muster doctor`.
 
       - alert: WebhookFailing
-        expr: max(muster_unsent_notices) > 0
+        expr: max(muster_unsent_webhooks) > 0
         for: 30m
         labels: { severity: warning }
         annotations:

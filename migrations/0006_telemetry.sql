@@ -7,7 +7,6 @@ create table traces (
     sent_spans integer not null default 0
 );
 
--- Only in a traced round.
 alter table attempts add column graded_at timestamptz;
 
 alter table jobs add column queued_at timestamptz not null default now();

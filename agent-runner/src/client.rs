@@ -1,6 +1,7 @@
 //! The runner's side of the protocol. Most calls outlast an outage, so the caller sets the limit.
 
 mod answer;
+mod body;
 mod retry;
 
 use std::{
@@ -21,20 +22,25 @@ use muster_protocol::{
 };
 use reqwest::{
     Method, RequestBuilder, Response, StatusCode, Url,
-    header::{AUTHORIZATION, CONTENT_LENGTH, HeaderValue},
+    header::{AUTHORIZATION, CONTENT_LENGTH, HeaderValue, USER_AGENT},
 };
+use serde::Deserialize;
+use serde_json::Value;
 use tokio::{fs::File, io::AsyncWriteExt, time::timeout};
 use uuid::Uuid;
 
 pub use self::retry::Refused;
 use self::{
     answer::{accepted, is_foreign, json},
+    body::body_of,
     retry::{Failure, LONGEST_PAUSE, retry},
 };
-use crate::{Error, Options};
+use crate::{Error, Options, runtime::blocking};
 
 /// The least time between two polls, should the coordinator answer them without holding them.
 pub const POLL_INTERVAL: Duration = Duration::from_millis(100);
+
+const RELEASE: &str = concat!("muster-runner/", env!("CARGO_PKG_VERSION"));
 
 const ANSWER_TIMEOUT: Duration = wire::LONG_POLL.saturating_mul(2);
 const OUTPUT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -76,7 +82,7 @@ impl Client {
         let answer =
             self.request(Method::GET, route::IDENTITY).timeout(ANSWER_TIMEOUT).send().await?;
         let status = answer.status();
-        if is_foreign(&answer) && !http::is_passing(status) {
+        if is_foreign(&answer) && !http::is_transient(status) {
             return Err(Failure::local(format!("something else answered {status}")));
         }
         json(accepted(answer).await?).await
@@ -96,11 +102,23 @@ impl Client {
         let ask = || async {
             let answer = send(self.request(Method::POST, route::CLAIM).json(&Claim { id })).await?;
             match answer.status() {
-                StatusCode::NO_CONTENT => Ok(None),
+                StatusCode::NO_CONTENT => Ok(None::<Value>),
                 _ => json(answer).await,
             }
         };
-        retry(LONGEST_PAUSE, ask).await.map_err(fatal)
+        let Some(job) = retry(LONGEST_PAUSE, ask).await.map_err(fatal)? else { return Ok(None) };
+        match Job::deserialize(&job) {
+            Ok(job) => Ok(Some(job)),
+            Err(cause) => self.decline(&job, cause).await.map(|()| None),
+        }
+    }
+
+    /// A job of a kind that only a newer release knows must not take the host's others with it.
+    async fn decline(&self, job: &Value, cause: serde_json::Error) -> Result<(), Error> {
+        let reason = format!("its runner, {RELEASE}, cannot read the job ({cause}); upgrade it");
+        let lease =
+            Lease::deserialize(&job["lease"]).map_err(|_| Error::Refused(reason.clone()))?;
+        self.fault(lease, route::FAULT, &Fault { reason, output: None }).await.map_err(fatal)
     }
 
     /// Whether the job is still this runner's.
@@ -148,13 +166,13 @@ impl Client {
         let unreadable =
             |error| Failure::local(format!("cannot read {}: {error}", packed.display()));
         let upload = || async {
-            let file = File::open(packed).await.map_err(unreadable)?;
-            let size = file.metadata().await.map_err(unreadable)?.len();
+            let path = packed.to_owned();
+            let (body, size) = blocking(move || body_of(&path)).await.map_err(unreadable)?;
             let transfer = Duration::from_secs(size / SLOWEST_UPLOAD_BYTES_PER_SECOND);
             let request = (self.about(lease, Method::PUT, &route))
                 .header(CONTENT_LENGTH, size)
                 .timeout(ANSWER_TIMEOUT + transfer);
-            accepted(request.body(file).send().await?).await.map(drop)
+            accepted(request.body(body).send().await?).await.map(drop)
         };
         retry(LONGEST_PAUSE, upload).await
     }
@@ -193,6 +211,7 @@ impl Client {
     fn request(&self, method: Method, route: &str) -> RequestBuilder {
         (self.http.request(method, http::endpoint(&self.base, route)))
             .header(AUTHORIZATION, &self.authorization)
+            .header(USER_AGENT, RELEASE)
             .header(wire::VERSION_HEADER, wire::VERSION)
     }
 

@@ -132,17 +132,18 @@ impl Work {
             let (ran, slept) =
                 self.noting_naps(step::run(&scope, &workspace, &mut agent, step)).await;
             let message = match ran {
-                Ok(evidence) if self.was_interrupted(&evidence) => {
+                Ok(attempt) if self.was_interrupted(&attempt.evidence) => {
                     // Under a lease that is over, the evidence is kept but does not count.
                     self.with_parting_limit(host.client.release(job.lease)).await;
-                    Message::attempt(&step.scenario, evidence)
+                    Message::Attempt(attempt.into())
                 }
-                Ok(mut evidence) => {
+                Ok(mut attempt) => {
+                    let evidence = &mut attempt.evidence;
                     for execution in evidence.commands.values_mut().chain([&mut evidence.action]) {
                         slept.excuse(&mut execution.ending);
                     }
                     self.excuse_if_sick(&scope, &mut evidence.action.ending).await;
-                    Message::attempt(&step.scenario, evidence)
+                    Message::Attempt(attempt.into())
                 }
                 Err(setback) => report(step, setback).ok_or(Setback::Stopped)?,
             };

@@ -51,19 +51,22 @@ impl LockFile {
         let unusable = |cause| {
             Setback::fault(format!("its lock_file {name} cannot be used: {cause}; choose another"))
         };
-        let deadline = Instant::now() + lock.max_wait;
-        let mut notice = Some(format!("waiting up to {limit} for the lock on {name}"));
+        let (start, mut is_announced) = (Instant::now(), false);
         let file = loop {
             // Opened anew each time, since some scripts remove the file when they are done.
             let file = open(&path).map_err(unusable)?;
             match file.try_lock() {
                 Ok(()) => break file,
                 Err(TryLockError::Error(cause)) => return Err(unusable(cause)),
-                Err(TryLockError::WouldBlock) if Instant::now() >= deadline => {
+                Err(TryLockError::WouldBlock) if start.elapsed() >= lock.max_wait => {
                     return Err(Setback::fault(format!("something else held {name} for {limit}")));
                 }
-                Err(TryLockError::WouldBlock) => notice.take().inspect(|notice| info!("{notice}")),
-            };
+                Err(TryLockError::WouldBlock) => {}
+            }
+            if !is_announced {
+                info!("waiting up to {limit} for the lock on {name}");
+                is_announced = true;
+            }
             sleep(RECHECK).await;
         };
         let held = Arc::new(Held { path, file });

@@ -35,11 +35,7 @@ type Environment = Vec<(OsString, Option<OsString>)>;
 pub async fn run(scope: &Scope, guard: &str, limit: Duration) -> Result<Evidence, Setback> {
     let (tag, interrupted) =
         (Tag::of_job(scope.spool.lease).for_command(), scope.stop.child_token());
-    let mut model = scope.command("guard", &scope.tree);
-    let environment: Environment =
-        (model.env_remove("PWD").env(tag.to_string(), "1").as_std().get_envs())
-            .map(|(name, value)| (name.to_owned(), value.map(ToOwned::to_owned)))
-            .collect();
+    let environment = environment(scope, tag);
 
     let (tree, guard, redactor) =
         (scope.tree.clone(), guard.to_owned(), scope.spool.redactor.clone());
@@ -69,6 +65,14 @@ pub async fn run(scope: &Scope, guard: &str, limit: Duration) -> Result<Evidence
     Ok(Evidence { action, reply, ..Evidence::default() })
 }
 
+/// That of any other command of the job, except that a guard starts in a folder of its own.
+fn environment(scope: &Scope, tag: Tag) -> Environment {
+    let mut never_run = scope.command("guard", &scope.tree);
+    never_run.env_remove("PWD").env(tag.to_string(), "1");
+    let changes = never_run.as_std().get_envs();
+    changes.map(|(name, value)| (name.to_owned(), value.map(ToOwned::to_owned))).collect()
+}
+
 fn compare(
     tree: &Path,
     guard: &str,
@@ -94,41 +98,46 @@ fn compare(
             let Some(muster_replay::Difference { file, first, .. }) = replayed.difference else {
                 return;
             };
-            let is_wording = first.kind == Kind::Wording;
-            *if is_wording { &mut summary.wordings } else { &mut summary.decisions } += 1;
+            match first.kind {
+                Kind::Decision => summary.decisions += 1,
+                Kind::Wording => summary.wordings += 1,
+            }
             summary.differences.push(Difference {
                 file: name(&file),
                 turn: first.turn,
                 call: first.call,
                 tool: text(&first.tool),
-                is_wording,
+                kind: first.kind,
                 base: text(&conduct(first.guard.as_ref())),
                 head: text(&conduct(first.against.as_ref())),
             });
         }
         Err(error) => {
-            summary.errors += 1;
+            summary.unreplayed += 1;
             summary
-                .unreplayed
+                .errors
                 .push(Unreplayed { file: name(&error.file), reason: text(&error.reason) });
         }
     });
-    if summary.sessions + summary.errors == 0 {
+    if summary.sessions + summary.unreplayed == 0 {
         return Err("the corpus holds no session".to_owned());
     }
-    summary.differences.sort_by_key(|difference| difference.is_wording);
+    summary.differences.sort_by_key(|difference| difference.kind);
     summary.differences.truncate(Summary::MAX_LISTED);
-    summary.unreplayed.truncate(Summary::MAX_LISTED);
+    summary.errors.truncate(Summary::MAX_LISTED);
     Ok(summary)
 }
 
 /// The error follows the file's name.
 fn load(side: &Path, guard: &str, environment: &Environment) -> Result<Guard, String> {
     let (path, mut text) = (side.join(guard), String::new());
-    File::open(&path)
+    let size = File::open(&path)
         .and_then(muster_transcript::transcode)
-        .and_then(|file| file.take(GuardFile::MAX_BYTES).read_to_string(&mut text))
+        .and_then(|file| file.take(GuardFile::MAX_BYTES + 1).read_to_string(&mut text))
         .map_err(|error| format!("cannot be read: {error}"))?;
+    if size as u64 > GuardFile::MAX_BYTES {
+        return Err(format!("is over the limit of {} MiB", GuardFile::MAX_BYTES >> 20));
+    }
     match GuardFile::parse(&text).map_err(|invalid| format!("is wrong at {invalid}"))? {
         GuardFile::Policy(policy) => Ok(Guard::Policy(policy)),
         GuardFile::Program { command, timeout } => {
@@ -151,5 +160,22 @@ fn conduct(step: Option<&Step>) -> String {
             format!("rewrites it{stops}: {}", serde_json::Value::from(arguments.clone()))
         }
         Decision::Refuse { reason } => format!("refuses it{stops}: {reason}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn a_guard_file_over_the_limit_is_refused_and_not_read_in_part() {
+        let side = tempfile::tempdir().unwrap();
+        let comment = "#".repeat(GuardFile::MAX_BYTES as usize);
+        fs::write(side.path().join("guard.toml"), comment + "\n[budget]\ntotal = 1").unwrap();
+
+        let refusal = load(side.path(), "guard.toml", &Environment::new()).err();
+        assert_eq!(refusal.as_deref(), Some("is over the limit of 1 MiB"));
     }
 }

@@ -24,6 +24,9 @@ use crate::{
     spool::Spool,
 };
 
+/// Not by name, or each command would first try every folder of `PATH`.
+pub const SHELL: &str = "/bin/sh";
+
 /// The runner's own access, and what would point a job's git at someone's checkout.
 const WITHHELD: [&str; 6] = [
     "MUSTER_TOKEN",
@@ -99,7 +102,7 @@ impl Scope {
     }
 
     pub fn shell(&self, line: &Template, folder: &Path) -> Command {
-        let mut command = self.command("sh", folder);
+        let mut command = self.command(SHELL, folder);
         command.arg("-c").arg(line.shell_line());
         command
     }

@@ -48,7 +48,7 @@ pub enum Message {
 
 impl Message {
     pub fn attempt(scenario: &str, evidence: Evidence) -> Self {
-        Self::Attempt(Box::new(Attempt { scenario: scenario.to_owned(), evidence }))
+        Self::Attempt(Box::new(Attempt::new(scenario, evidence)))
     }
 
     /// An attempt with no evidence but its ending.
@@ -57,9 +57,9 @@ impl Message {
         Self::attempt(scenario, Evidence { action, ..Evidence::default() })
     }
 
-    fn blobs(&self) -> BTreeSet<Digest> {
+    fn uploads(&self) -> BTreeSet<Digest> {
         match self {
-            Self::Attempt(attempt) => attempt.evidence.blobs(),
+            Self::Attempt(attempt) => attempt.uploads(),
             Self::Fault(fault) | Self::Sickness(fault) => fault.output.into_iter().collect(),
         }
     }
@@ -189,7 +189,7 @@ impl Spool {
         if let Err(error) = blocking(move || files::write_json(&path, &copy)).await {
             warn!("sending evidence that could not be spooled: {error}");
         }
-        let blobs = message.blobs();
+        let blobs = message.uploads();
         let sent = tokio::select! {
             sent = self.send(client, &message) => sent,
             never = self.secure_if_delayed() => match never {},
@@ -232,7 +232,7 @@ impl Spool {
             let packed = self.blob(digest);
             client.upload(self.lease, digest, &packed).await
         };
-        let blobs = stream::iter(message.blobs()).map(Ok);
+        let blobs = stream::iter(message.uploads()).map(Ok);
         blobs.try_for_each_concurrent(PARALLEL_UPLOADS, upload).await?;
         let (route, fault) = match message {
             Message::Attempt(attempt) => return client.attempt(self.lease, attempt).await,

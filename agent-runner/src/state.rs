@@ -94,8 +94,11 @@ impl Drop for State {
 pub fn check_host_name(name: &str) -> Result<(), Error> {
     let is_name = name.starts_with(|c: char| c.is_ascii_alphanumeric())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '_' | '-'));
-    let refusal = || Error::Refused(format!("it calls the host {name:?}, which is not a name"));
-    is_name.then_some(()).ok_or_else(refusal)
+    if is_name {
+        Ok(())
+    } else {
+        Err(Error::Refused(format!("it calls the host {name:?}, which is not a name")))
+    }
 }
 
 #[cfg(test)]

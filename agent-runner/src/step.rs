@@ -3,8 +3,10 @@
 use std::path::Path;
 
 use muster_protocol::{
+    Digest,
     evidence::{Ending, Evidence, Execution},
     job::{Action, Step},
+    wire::Attempt,
 };
 
 use crate::{
@@ -12,6 +14,7 @@ use crate::{
         self, model,
         reload::{self, Prepared},
     },
+    process::Finished,
     replay, reports,
     runtime::blocking,
     scope::Scope,
@@ -20,24 +23,32 @@ use crate::{
     workspace::Workspace,
 };
 
+/// Longer output is worth compressing.
+const MAX_ENCLOSED_BYTES: usize = 4 << 10;
+
 pub async fn run(
     scope: &Scope,
     workspace: &Workspace,
     agent: &mut model::Agent<'_>,
     step: &Step,
-) -> Result<Evidence, Setback> {
+) -> Result<Attempt, Setback> {
     let _hold = match reload::prepare(scope, step).await? {
         Prepared::Ready(hold) => hold,
-        Prepared::Unready(action) => return Ok(Evidence { action, ..Evidence::default() }),
+        Prepared::Unready(action) => {
+            return Ok(Attempt::new(&step.scenario, Evidence { action, ..Evidence::default() }));
+        }
     };
     let reports = match &step.collect.report {
         Some(pattern) => Some(Watch::start(scope, pattern, start(scope, &step.action)).await?),
         None => None,
     };
+    let mut enclosed = None;
     let mut evidence = match &step.action {
         Action::Run { line } => {
             let command = scope.shell(line, &scope.tree);
-            let action = scope.execute("the command", command, step.timeout).await?;
+            let finished = scope.process("the command", step.timeout).run(command).await?;
+            let action;
+            (action, enclosed) = record_or_enclose(scope, finished).await?;
             Evidence { action, ..Evidence::default() }
         }
         Action::Command(turn) => agents::command::drive(scope, turn, step.timeout).await?,
@@ -55,7 +66,21 @@ pub async fn run(
         }
         collected => collected?,
     }
-    Ok(evidence)
+    Ok(Attempt { enclosed, ..Attempt::new(&step.scenario, evidence) })
+}
+
+/// Gives output that is a short text to go with the attempt, and spools any other.
+async fn record_or_enclose(
+    scope: &Scope,
+    finished: Finished,
+) -> Result<(Execution, Option<String>), Setback> {
+    match str::from_utf8(&finished.output) {
+        Ok(text) if (1..=MAX_ENCLOSED_BYTES).contains(&text.len()) => {
+            let Finished { ending, duration, .. } = finished;
+            Ok((Execution { ending, duration, output: Some(Digest::of(text)) }, Some(text.into())))
+        }
+        _ => Ok((scope.record(finished).await?, None)),
+    }
 }
 
 /// The folder in which an action starts.

@@ -1,30 +1,27 @@
 //! The commits' trees: fetched once, unpacked afresh for each round, and dropped when they age.
 
+mod archive;
+
 use std::{
     cmp::Reverse,
     fs::{self, File},
-    io::{self, Read},
+    io,
     path::{Path, PathBuf},
     sync::{Arc, Weak},
     time::SystemTime,
 };
 
-use muster_protocol::{
-    Digest,
-    blob::{self, MAX_TREE_BYTES},
-    job::Job,
-};
-use tar::EntryType;
+use muster_protocol::{blob, job::Job};
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 use tracing::warn;
 use uuid::Uuid;
 
+use self::archive::{unpack, verify};
 use crate::{deploy, files, host::Host, runtime::blocking, setback::Setback, teardown::Teardown};
 
 /// How many trees and archives stay for being recent, beside the deployed tree and those in use.
 const RECENT_TREES: usize = 3;
-const MAX_ENTRIES: usize = 1_000_000;
 
 #[derive(Default)]
 pub struct Trees {
@@ -131,14 +128,13 @@ async fn fetch(host: &Host, job: &Job, tree: &Path, keep: Vec<PathBuf>) -> io::R
             fs::rename(download, &archive)?;
         }
         let unpacked = draft.path().join("tree");
-        unpack(blob::reader(File::open(&archive)?)?, &unpacked, &abandoned).inspect_err(
-            |error| {
-                // In case it is the archive that was damaged since it came.
-                if error.kind() != io::ErrorKind::Interrupted {
-                    fs::remove_file(&archive).ok();
-                }
-            },
-        )?;
+        if let Err(error) = unpack(blob::reader(File::open(&archive)?)?, &unpacked, &abandoned) {
+            // In case it is the archive that was damaged since it came.
+            if error.kind() != io::ErrorKind::Interrupted {
+                fs::remove_file(&archive).ok();
+            }
+            return Err(error);
+        }
         fs::rename(unpacked, tree)
     })
     .await
@@ -151,81 +147,11 @@ fn aged(trees: &Path, keep: &[PathBuf]) -> Vec<PathBuf> {
     all.into_iter().skip(RECENT_TREES - 1).filter(|tree| !keep.contains(tree)).collect()
 }
 
-fn verify(packed: &Path, digest: Digest) -> io::Result<()> {
-    if blob::unpack(File::open(packed)?, io::sink(), MAX_TREE_BYTES)?.digest == digest {
-        Ok(())
-    } else {
-        Err(io::Error::other("what arrived does not match its digest"))
-    }
-}
-
-fn unpack(archive: impl Read, into: &Path, abandoned: &CancellationToken) -> io::Result<()> {
-    fs::create_dir(into)?;
-    let mut archive = tar::Archive::new(archive);
-    archive.set_mask(0o022);
-    // As in a checkout. The commit's own time would let build tools take new files for old.
-    archive.set_preserve_mtime(false);
-
-    for (count, entry) in archive.entries()?.enumerate() {
-        if abandoned.is_cancelled() {
-            return Err(io::ErrorKind::Interrupted.into());
-        }
-        if count == MAX_ENTRIES {
-            return Err(io::Error::other(format!("it has more than {MAX_ENTRIES} entries")));
-        }
-        let mut entry = entry?;
-        let is_unpacked = match entry.header().entry_type() {
-            EntryType::XGlobalHeader => continue,
-            EntryType::Regular | EntryType::Directory | EntryType::Symlink => {
-                entry.unpack_in(into)?
-            }
-            _ => false,
-        };
-        if !is_unpacked {
-            let path = entry.path()?;
-            return Err(io::Error::other(format!("{path:?} is not a plain path inside it")));
-        }
-    }
-    Ok(())
-}
-
 #[cfg(test)]
 mod tests {
     use std::time::Duration;
 
     use super::*;
-
-    /// Fills the header in directly, because the builder refuses the paths that these tests need.
-    fn archive(entries: &[(&str, EntryType, &str)]) -> Vec<u8> {
-        let mut builder = tar::Builder::new(Vec::new());
-        for (path, kind, link) in entries {
-            let mut header = tar::Header::new_old();
-            header.as_old_mut().name[..path.len()].copy_from_slice(path.as_bytes());
-            header.set_link_name_literal(link).unwrap();
-            header.set_entry_type(*kind);
-            header.set_mode(0o644);
-            header.set_size(0);
-            header.set_cksum();
-            builder.append(&header, io::empty()).unwrap();
-        }
-        builder.into_inner().unwrap()
-    }
-
-    #[test]
-    fn nothing_is_unpacked_outside_the_tree() {
-        for entries in [
-            &[("../escaped", EntryType::Regular, "")][..],
-            &[("up", EntryType::Symlink, ".."), ("up/escaped", EntryType::Regular, "")],
-            &[("pipe", EntryType::Fifo, "")],
-        ] {
-            let root = tempfile::tempdir().unwrap();
-            let tree = root.path().join("tree");
-            let result = unpack(&archive(entries)[..], &tree, &CancellationToken::new());
-
-            assert!(result.is_err(), "{entries:?}");
-            assert_eq!(files::children(root.path()).collect::<Vec<_>>(), [tree]);
-        }
-    }
 
     #[test]
     fn old_trees_go_unless_they_are_needed() {

@@ -49,7 +49,7 @@ impl Variants {
         drop(shared);
 
         let mut active = scope.unless_stopped(self.0.write()).await?;
-        // Another job may have been first to the same thought.
+        // Another job may have activated it while this one waited for the lock.
         if let Some(line) = job.activate.as_ref().filter(|_| *active != wanted) {
             info!("activating");
             *active = None;

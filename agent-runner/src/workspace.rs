@@ -15,7 +15,7 @@ use std::{
 use muster_protocol::{
     Snapshot,
     evidence::{File, Site},
-    job::{Collect, NEWEST_SITE},
+    job::Collect,
     template::Template,
 };
 use muster_transcript::redact::Redactor;
@@ -26,7 +26,7 @@ use crate::{
     listing::Listing,
     pattern::Pattern,
     runtime::blocking,
-    scope::{CANNOT_SPOOL, Scope},
+    scope::Scope,
     setback::{OrError, Setback},
     spool::Spool,
 };
@@ -48,26 +48,33 @@ impl Workspace {
     /// Creates the workspace if need be, fills it `from` a folder of the tree, and lists it.
     pub async fn prepare(scope: &Scope, from: Option<&Template>) -> Result<Self, Setback> {
         let from = from.map(|from| scope.render(from)).transpose()?;
-        let (tree, folder) = (scope.tree.clone(), scope.workspace.clone());
-        let (turn, root) = blocking(move || {
-            let opened = fs::create_dir_all(&folder)
-                .and_then(|()| Ok((fs::File::open(&folder)?, folder.canonicalize()?)));
-            opened.or_error(format_args!("the workspace {} cannot be made", folder.display()))
-        })
-        .await?;
-
-        // Jobs take turns in a workspace that they share, or one could pass on another's files.
-        // Where a folder cannot be locked at all, as on some network disks, the job goes ahead.
-        while let Err(TryLockError::WouldBlock) = turn.try_lock() {
-            scope.unless_stopped(sleep(TURN_RETRY)).await?;
-        }
-        blocking(move || {
-            if let Some(from) = from {
-                seed::copy(&tree, &from, &root)?;
+        loop {
+            let (tree, folder, from) = (scope.tree.clone(), scope.workspace.clone(), from.clone());
+            match blocking(move || Self::try_prepare(&folder, &tree, from.as_deref())).await? {
+                Some(workspace) => return Ok(workspace),
+                None => scope.unless_stopped(sleep(TURN_RETRY)).await?,
             }
-            Ok(Self { at_start: Arc::new(list(&root)?.settled()), root, _turn: Arc::new(turn) })
-        })
-        .await
+        }
+    }
+
+    /// None while it is another job's turn. In a workspace that they shared, one job could pass on
+    /// another's files.
+    fn try_prepare(
+        folder: &Path,
+        tree: &Path,
+        from: Option<&str>,
+    ) -> Result<Option<Self>, Setback> {
+        let (turn, root) = fs::create_dir_all(folder)
+            .and_then(|()| Ok((fs::File::open(folder)?, folder.canonicalize()?)))
+            .or_error(format_args!("the workspace {} cannot be made", folder.display()))?;
+        // Where a folder cannot be locked at all, as on some network disks, the job goes ahead.
+        if let Err(TryLockError::WouldBlock) = turn.try_lock() {
+            return Ok(None);
+        }
+        if let Some(from) = from {
+            seed::copy(tree, from, &root)?;
+        }
+        Ok(Some(Self { at_start: Arc::new(list(&root)?.settled()), root, _turn: Arc::new(turn) }))
     }
 
     pub fn root(&self) -> &Path {
@@ -95,26 +102,13 @@ impl Workspace {
         let changed = all.changed_since(&self.at_start);
         let view = View { root: &self.root, named: &scope.workspace, all, changed };
 
-        let (values, (mut sites, mut files)) = (scope.values(), Collected::default());
+        let (mut sites, mut files) = Collected::default();
         for template in collect.sites {
-            let folder = match template.as_str() {
-                NEWEST_SITE => view.newest_site(),
-                _ => view.site_matching(&Pattern::new(&template, &values)?),
-            };
-            let site = match folder
-                .and_then(|folder| Ok((folder, view.snapshot(folder, &scope.spool.redactor)?)))
-            {
-                Ok((folder, snapshot)) => Site::Collected {
-                    folder: view.name(folder),
-                    snapshot: (scope.spool.put_redacted(&snapshot.encode()[..]))
-                        .or_error(CANNOT_SPOOL)?,
-                },
-                Err(reason) => Site::Missing { reason },
-            };
+            let site = view.site(&template, scope)?;
             sites.insert(template, site);
         }
         for template in collect.files {
-            let found = view.files(&Pattern::new(&template, &values)?, &scope.spool);
+            let found = view.files(&Pattern::new(&template, &scope.values())?, &scope.spool);
             files.insert(template, found.or_error("a file could not be collected")?);
         }
         Ok((sites, files))

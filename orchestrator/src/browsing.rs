@@ -57,7 +57,7 @@ impl<'a> Crew<'a> {
         Ok(Self {
             pilot: config.endpoint().client()?,
             tester: config.tester.as_ref().map(Endpoint::client).transpose()?,
-            prompt: config.prompt.as_deref(),
+            prompt: config.instructions.as_deref(),
         })
     }
 

@@ -104,7 +104,7 @@ pub async fn tested_commit(
 
 /// The tip of the branch, whatever a local repository has checked out.
 pub fn tip(config: &Config, repository: &Repository) -> Result<Commit> {
-    match repository.resolve(&format!("refs/heads/{}", config.project.branch))? {
+    match repository.tips(&config.project.branch)?.into_iter().next() {
         Some(tip) => Ok(tip),
         None => commit(config, repository, None),
     }

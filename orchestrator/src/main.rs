@@ -23,6 +23,7 @@ mod server;
 mod store;
 mod telemetry;
 mod token;
+mod trouble;
 mod views;
 mod web;
 mod webhook;

@@ -23,8 +23,8 @@ const MAX_FINDINGS: usize = 10;
 const MAX_LINE_CHARS: usize = 500;
 
 enum Failure {
-    Passing(String),
-    Lasting(String),
+    Transient(String),
+    Permanent(String),
 }
 
 /// Sends what is due, up to the first notice that must wait.
@@ -45,16 +45,16 @@ pub async fn deliver(pool: &PgPool) -> Result<()> {
                     .await
             }
             // Another coordinator may have it.
-            Err(cause) => Err(Failure::Passing(cause)),
+            Err(cause) => Err(Failure::Transient(cause)),
         };
         match sent {
             Ok(()) => {}
-            Err(Failure::Passing(cause)) if !notice.is_stale => {
+            Err(Failure::Transient(cause)) if !notice.is_stale => {
                 notices::postpone(&mut tx, number).await?;
                 tx.commit().await?;
                 return Err(Error::Outside(cause));
             }
-            Err(Failure::Passing(cause) | Failure::Lasting(cause)) => {
+            Err(Failure::Transient(cause) | Failure::Permanent(cause)) => {
                 tracing::warn!("the webhook will not hear of round {number}: {cause}");
             }
         }
@@ -64,13 +64,14 @@ pub async fn deliver(pool: &PgPool) -> Result<()> {
 }
 
 async fn post(url: Url, body: &Value) -> Result<(), Failure> {
-    let passing = |error: reqwest::Error| Failure::Passing(http::root_cause(&error.without_url()));
-    let request = http::client(&url).map_err(passing)?.post(url).timeout(TIMEOUT).json(body);
-    let status = request.send().await.map_err(passing)?.status();
+    let transient =
+        |error: reqwest::Error| Failure::Transient(http::root_cause(&error.without_url()));
+    let request = http::client(&url).map_err(transient)?.post(url).timeout(TIMEOUT).json(body);
+    let status = request.send().await.map_err(transient)?.status();
     match format!("it answered {status}") {
         _ if status.is_success() => Ok(()),
-        cause if http::is_passing(status) => Err(Failure::Passing(cause)),
-        cause => Err(Failure::Lasting(cause)),
+        cause if http::is_transient(status) => Err(Failure::Transient(cause)),
+        cause => Err(Failure::Permanent(cause)),
     }
 }
 

@@ -33,7 +33,7 @@ pub enum Failure {
 
 impl Failure {
     pub fn answered(status: StatusCode, message: String) -> Self {
-        if http::is_passing(status) {
+        if http::is_transient(status) {
             Self::Passing(message)
         } else {
             Self::Lasting(Refused { status: Some(status), message })

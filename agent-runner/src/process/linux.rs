@@ -2,19 +2,25 @@
 
 use std::{
     collections::HashSet,
-    fs, thread,
+    fs,
+    ops::RangeInclusive,
+    path::Path,
+    thread,
     time::{Duration, Instant},
 };
 
-use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
+use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit, test_kill_process};
 
 use super::Tag;
 use crate::files;
 
 /// Too short a time for process ids to go all the way round.
 const BRIEF: Duration = Duration::from_secs(1);
-const MAX_PASSES: usize = 8;
-const EXEC_PAUSE: Duration = Duration::from_millis(5);
+const MAX_PASSES: u32 = 8;
+/// It doubles with each pass. Most often another job's command is the one that is starting.
+const FIRST_EXEC_PAUSE: Duration = Duration::from_micros(150);
+/// To try this many ids takes no longer than to list `/proc`.
+const FEW_IDS: i32 = 64;
 
 /// Puts the tag into the limit on file locks, which is inherited and which Linux does not enforce.
 ///
@@ -28,12 +34,12 @@ pub fn brand(leader: Pid, tag: Tag) {
 /// The live processes with the tag. If they all descend from one process, `origin` is that process
 /// and its time of birth.
 pub fn tagged(tag: Tag, origin: Option<(Pid, Instant)>) -> Vec<Pid> {
-    let floor = origin.and_then(lowest_descendant).unwrap_or(0);
     let (name, mut examined, mut found) = (tag.to_string(), HashSet::new(), Vec::new());
 
     // A process may fork and exit between being listed and being read, so list until none is new.
-    for _ in 0..MAX_PASSES {
-        let new: Vec<_> = pids().filter(|pid| *pid >= floor && !examined.contains(pid)).collect();
+    for pass in 0..MAX_PASSES {
+        let mut new = candidates(origin);
+        new.retain(|pid| !examined.contains(pid));
         if new.is_empty() {
             break;
         }
@@ -46,10 +52,10 @@ pub fn tagged(tag: Tag, origin: Option<(Pid, Instant)>) -> Vec<Pid> {
                 continue;
             };
             examined.insert(pid);
-            found.extend(Pid::from_raw(pid).filter(|_| is_tagged));
+            found.extend(Pid::from_raw(pid).filter(|_| is_tagged && !is_thread(pid)));
         }
         if is_any_starting {
-            thread::sleep(EXEC_PAUSE);
+            thread::sleep(FIRST_EXEC_PAUSE * (1 << pass));
         }
     }
     found
@@ -80,13 +86,52 @@ fn has_variable(pid: i32, start_of_name: &str) -> Option<bool> {
 }
 
 /// Ids rise until they wrap, so a brief command need not pay for a look at every process.
-fn lowest_descendant((leader, born): (Pid, Instant)) -> Option<i32> {
+fn candidates(origin: Option<(Pid, Instant)>) -> Vec<i32> {
+    let listed = || files::children("/proc".as_ref()).filter_map(|path| id_in(&path));
+    let Some(ids) = origin.and_then(ids_since) else { return listed().collect() };
+    if ids.end() - ids.start() < FEW_IDS {
+        let in_use = ids.clone().filter(|id| is_in_use(*id)).collect();
+        // Or else one of them may have forked, and been gone before its turn.
+        if origin.and_then(ids_since).as_ref() == Some(&ids) {
+            return in_use;
+        }
+    }
+    listed().filter(|id| id >= ids.start()).collect()
+}
+
+fn ids_since((leader, born): (Pid, Instant)) -> Option<RangeInclusive<i32>> {
     let leader = leader.as_raw_nonzero().get();
     let load = fs::read_to_string("/proc/loadavg").ok()?;
     let latest: i32 = load.split_whitespace().next_back()?.parse().ok()?;
-    (born.elapsed() < BRIEF && latest >= leader).then_some(leader)
+    (born.elapsed() < BRIEF && latest >= leader).then_some(leader..=latest)
 }
 
-fn pids() -> impl Iterator<Item = i32> {
-    files::children("/proc".as_ref()).filter_map(|path| path.file_name()?.to_str()?.parse().ok())
+/// By a process or a thread.
+fn is_in_use(id: i32) -> bool {
+    Pid::from_raw(id).is_some_and(|pid| test_kill_process(pid).is_ok())
+}
+
+/// A signal for a thread goes to its process, which would then get several.
+fn is_thread(id: i32) -> bool {
+    let status = fs::read(format!("/proc/{id}/status")).unwrap_or_default();
+    let status = String::from_utf8_lossy(&status);
+    let process = status.lines().find_map(|line| line.strip_prefix("Tgid:"));
+    process.is_some_and(|process| process.trim() != id.to_string())
+}
+
+fn id_in(path: &Path) -> Option<i32> {
+    path.file_name()?.to_str()?.parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_thread_is_told_from_its_process() {
+        let own_id = || id_in(&fs::read_link("/proc/thread-self").unwrap()).unwrap();
+
+        assert!(thread::spawn(move || is_in_use(own_id()) && is_thread(own_id())).join().unwrap());
+        assert!(!is_thread(std::process::id().cast_signed()));
+    }
 }

@@ -1,8 +1,8 @@
-//! Picks the site that a check means, and freezes it. An error here is why there is none.
+//! Picks the site that a check means, and freezes it. A `String` error is why there is none.
 
 use std::{cmp::Reverse, collections::BTreeMap, path::Path};
 
-use muster_protocol::Snapshot;
+use muster_protocol::{Snapshot, evidence::Site, job::NEWEST_SITE, template::Template};
 use muster_transcript::redact::Redactor;
 
 use super::View;
@@ -10,20 +10,37 @@ use crate::{
     files,
     listing::{Listing, Stamp},
     pattern::Pattern,
+    scope::{CANNOT_SPOOL, Scope},
+    setback::{OrError, Setback},
 };
 
-/// Folders that are no part of a site, and hold none.
-const LEFT_OUT: [&str; 2] = [".git", "node_modules"];
 const MAX_NAMED_FILES: usize = 5;
 
 impl View<'_> {
-    pub(super) fn newest_site(&self) -> Result<&Path, String> {
+    /// Spools the site that an entry of `collect.sites` means.
+    pub(super) fn site(&self, wanted: &Template, scope: &Scope) -> Result<Site, Setback> {
+        let folder = match wanted.as_str() {
+            NEWEST_SITE => self.newest_site(),
+            _ => self.site_matching(&Pattern::new(wanted, &scope.values())?),
+        };
+        let freeze =
+            |folder| Ok((self.name(folder), self.snapshot(folder, &scope.spool.redactor)?));
+        match folder.and_then(freeze) {
+            Ok((folder, snapshot)) => {
+                let spooled = scope.spool.put_redacted(&snapshot.encode()[..]);
+                Ok(Site::Collected { folder, snapshot: spooled.or_error(CANNOT_SPOOL)? })
+            }
+            Err(reason) => Ok(Site::Missing { reason }),
+        }
+    }
+
+    fn newest_site(&self) -> Result<&Path, String> {
         let entries = site_files(&self.changed, self.root)
             .filter_map(|(path, stamp)| Some((folder_of_entry(path)?, stamp)));
         latest(entries).ok_or_else(|| self.explain("this job wrote no index.html"))
     }
 
-    pub(super) fn site_matching(&self, pattern: &Pattern) -> Result<&Path, String> {
+    fn site_matching(&self, pattern: &Pattern) -> Result<&Path, String> {
         let base = self.base(pattern);
         let sites: Vec<_> = site_files(&self.all, &base)
             .filter_map(|(path, _)| folder_of_entry(path))
@@ -85,7 +102,7 @@ fn site_files<'a>(
 ) -> impl Iterator<Item = (&'a Path, Stamp)> + use<'a> {
     let depth = folder.iter().count();
     listing.under(folder).filter(move |(path, _)| {
-        !path.iter().skip(depth).any(|part| LEFT_OUT.iter().any(|name| part == *name))
+        !path.iter().skip(depth).any(|part| Snapshot::LEFT_OUT.iter().any(|name| part == *name))
     })
 }
 

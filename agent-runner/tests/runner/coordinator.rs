@@ -38,6 +38,8 @@ pub struct Ledger {
     pub refuse: Option<(&'static str, StatusCode)>,
     /// What a proxy answers in the coordinator's place.
     pub proxy: Option<StatusCode>,
+    /// The job whose action is of a kind that no runner knows.
+    pub from_the_future: Option<JobId>,
     /// How many attempts to answer with [`Next::Wait`].
     pub waits: usize,
     /// The answers to the next inspections.
@@ -105,7 +107,12 @@ async fn claim(State(ledger): State<Shared>) -> Response {
     drop(ledger.subscribe().wait_for(|ledger| !ledger.queue.is_empty()).await);
     let mut job = None;
     ledger.send_modify(|ledger| job = ledger.queue.pop_front());
-    job.map_or(StatusCode::NO_CONTENT.into_response(), |job| Json(job).into_response())
+    let Some(job) = job else { return StatusCode::NO_CONTENT.into_response() };
+    let mut sent = json!(job);
+    if ledger.borrow().from_the_future == Some(job.lease.job) {
+        sent["first_step"]["action"] = json!({"kind": "teleport"});
+    }
+    Json(sent).into_response()
 }
 
 async fn heartbeat(State(ledger): State<Shared>, Path(job): Path<JobId>) -> Json<Heartbeat> {
@@ -150,6 +157,7 @@ async fn attempt(
 ) -> Json<Next> {
     let mut next = Next::Wait;
     ledger.send_modify(|ledger| {
+        ledger.blobs.extend(attempt.enclosed.clone().map(|text| (Digest::of(&text), text.into())));
         assert!(attempt.evidence.blobs().iter().all(|blob| ledger.blobs.contains_key(blob)));
         if ledger.waits > 0 {
             ledger.waits -= 1;

@@ -65,7 +65,7 @@ pub fn is_loopback(url: &Url) -> bool {
 }
 
 /// Whether an answer tells of trouble that may pass, so that the request is worth repeating.
-pub fn is_passing(status: StatusCode) -> bool {
+pub fn is_transient(status: StatusCode) -> bool {
     status.is_server_error()
         || matches!(status, StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS)
 }

@@ -134,7 +134,7 @@ impl Model {
             .map_or_else(|_| String::from_utf8_lossy(&body).into(), |json| wire::complaint(&json));
 
         match Failure::reported(&format!("answered {status}"), &words) {
-            Failure::Passing { what, tries, .. } if http::is_passing(status) => {
+            Failure::Passing { what, tries, .. } if http::is_transient(status) => {
                 Failure::Passing { what, tries, pause: asked_pause }
             }
             Failure::Passing { what, .. } => {

@@ -1,3 +1,5 @@
+//! The client against a scripted server.
+
 use std::time::Duration;
 
 use axum::{Json, Router, routing::post};

@@ -1,6 +1,8 @@
 //! What the owner is told after a stop: the model's last answer if it is one, or else a notice.
 
-use crate::{Limit, pattern};
+use regex::regex;
+
+use crate::Limit;
 
 const MIN_LETTERS: usize = 20;
 const MAX_CHARS: usize = 20_000;
@@ -71,7 +73,7 @@ fn letters(text: &str) -> usize {
 
 /// Meant for the agent's framework, or copied from the guard.
 fn is_machinery(text: &str) -> bool {
-    let addresses_framework = pattern!(
+    let addresses_framework = regex!(
         r#"(?x) \A \W* NO_REPLY \b | \b NO_REPLY \W* \z
         | </? (?: tool_call | function_calls? | invoke ) \b | <function= | <\|tool | \[TOOL_CALLS\]
         | \A (?: ```\w* )? [\s\[]* \{ \s* "(?: name | tool | id )" \s* :
@@ -88,7 +90,7 @@ fn is_mere_promise(text: &str) -> bool {
 
 /// Whether a sentence says what the model is about to do.
 fn is_narration(sentence: &str) -> bool {
-    pattern!(
+    regex!(
         r"(?xi) \b (?: let \s+ me \s+ (?: [^k\s] | k[^n] ) | let['’]s \b
           | (?: i['’]ll | i \s+ will | i (?: ['’]m | \s+ am ) \s+ (?: going | about ) \s+ to ) \b
           | (?: now | next ),? \s+ i \s+ (?: need | have ) \s+ to \b | one \s+ moment \b )"
@@ -98,7 +100,7 @@ fn is_narration(sentence: &str) -> bool {
 
 /// Each with the white space that follows it.
 fn sentences(text: &str) -> impl Iterator<Item = &str> {
-    pattern!(r"(?s).+?(?:[.!?]\s+|[。！？\n]\s*|\z)").find_iter(text).map(|found| found.as_str())
+    regex!(r"(?s).+?(?:[.!?]\s+|[。！？\n]\s*|\z)").find_iter(text).map(|found| found.as_str())
 }
 
 fn without_narration(text: &str) -> Option<String> {
@@ -109,7 +111,7 @@ fn without_narration(text: &str) -> Option<String> {
 }
 
 fn links_only_to(published: &[String], text: &str) -> bool {
-    let local_link = pattern!(
+    let local_link = regex!(
         r#"(?xi) https?:// (?: (?: [\w-]+ \. )* localhost \b | 127 (?: \.\d+ ){3} | 0\.0\.0\.0
           | \[::1\] ) [^\s<>()\[\]"'`*]*"#
     );

@@ -1,11 +1,12 @@
 //! Runs a logged turn through the budget, to see where it would have been stopped.
 
 use muster_transcript::{Call, CallResult, Turn};
+use regex::regex;
 
 use crate::{
     Correction, Limit, Outcome, Policy, Spent,
     budget::{Entry, Ledger},
-    correction, pattern,
+    correction,
     routing::Refusal,
     tool,
 };
@@ -122,7 +123,7 @@ fn command(excerpt: &str) -> Option<String> {
     if let Ok(arguments) = serde_json::from_str::<serde_json::Value>(excerpt) {
         return tool::command(arguments.get("args").unwrap_or(&arguments));
     }
-    let start = pattern!(
+    let start = regex!(
         r#"(?x) "(?: command | cmd )" \s* : \s* (?: \[ \s* "[^"]*" , \s* "-l?c" , \s* )?
           " ( (?: [^"\\] | \\ ["\\/bfnrt] | \\u [[:xdigit:]]{4} )* )"#
     );

@@ -1,15 +1,13 @@
 //! The ledger of one turn: what it has spent of its budget, one call at a time.
 
-use std::collections::VecDeque;
+mod repeats;
 
 use muster_transcript::Fingerprint;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use self::repeats::Repeats;
 use crate::{Correction, Outcome, Policy, Role, tool};
-
-/// How many different successful calls are remembered.
-const REMEMBERED_CALLS: usize = 128;
 
 /// The part of a budget that ran out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -77,11 +75,11 @@ struct Wait {
 /// Once it has stopped, nothing changes it.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Ledger {
+    /// By [`Lane`].
     streaks: [Streak; 3],
     total: u32,
     rounds_without_progress: u32,
-    /// Recent calls, oldest first, with how often each has succeeded.
-    repeats: VecDeque<(u64, u32)>,
+    repeats: Repeats,
     corrections: [u32; Correction::ALL.len()],
     waiting: Option<Wait>,
     corrected_attempts: u32,
@@ -230,24 +228,11 @@ impl Ledger {
     }
 
     fn note_progress(&mut self, policy: &Policy, entry: &Entry) {
-        let times =
-            entry.fingerprint.map_or(1, |print| self.count(tool::hash((&entry.tool, print))));
+        let call = entry.fingerprint.map(|arguments| tool::hash((&entry.tool, arguments)));
+        let times = call.map_or(1, |call| self.repeats.count(call));
         if times <= policy.budget.identical {
             self.rounds_without_progress = 0;
         }
-    }
-
-    /// How often this call has now been seen.
-    fn count(&mut self, call: u64) -> u32 {
-        if let Some((_, times)) = self.repeats.iter_mut().find(|(seen, _)| *seen == call) {
-            *times = times.saturating_add(1);
-            return *times;
-        }
-        if self.repeats.len() == REMEMBERED_CALLS {
-            self.repeats.pop_front();
-        }
-        self.repeats.push_back((call, 1));
-        1
     }
 }
 

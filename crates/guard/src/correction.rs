@@ -1,8 +1,10 @@
 //! Slips that the guard points out before they run, at first for free.
 
+use muster_transcript::WRAPPER;
+use regex::regex;
 use serde::{Deserialize, Serialize};
 
-use crate::{Policy, pattern, tool};
+use crate::Policy;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -49,13 +51,13 @@ impl Correction {
 }
 
 pub(crate) fn is_control_tool(tool: &str) -> bool {
-    matches!(tool, "tool_search" | "tool_describe" | tool::WRAPPER)
+    matches!(tool, "tool_search" | "tool_describe" | WRAPPER)
 }
 
 pub(crate) fn redirects_a_test(command: &str) -> bool {
     // Quoted text redirects nothing, and moving standard error leaves the result in sight.
-    let harmless = pattern!(r#"'[^']*'|"[^"]*"|\d?>&\d|\b2>>?"#);
-    let redirected = pattern!(
+    let harmless = regex!(r#"'[^']*'|"[^"]*"|\d?>&\d|\b2>>?"#);
+    let redirected = regex!(
         r"(?x) (?: ^ | [;&|\n] ) \s*
         (?: (?: python3? \s+ -m \s+ )? pytest | python3? \s+ -m \s+ unittest | node \s+ --test
           | (?: npm | pnpm | yarn ) \s+ (?: run \s+ )? test | (?: cargo | go | make ) \s+ test )

@@ -25,13 +25,3 @@ pub use outcome::Outcome;
 pub use policy::{Answering, Budget, Excuse, InvalidPolicy, Lanes, Pattern, Policy, Routing};
 pub use tool::{Role, unwrapped};
 pub use workspace::{Listing, Workspace};
-
-/// Compiles a regular expression of this crate's own, once.
-macro_rules! pattern {
-    ($source:expr) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("the pattern is valid"));
-        &*PATTERN
-    }};
-}
-use pattern;

@@ -12,7 +12,6 @@ use crate::Correction;
 pub struct Policy {
     pub budget: Budget,
     pub lanes: Lanes,
-    #[serde(rename = "excuse")]
     pub excuses: Vec<Excuse>,
     pub answer: Answering,
     pub routing: Routing,
@@ -182,18 +181,23 @@ pub struct InvalidPolicy {
     pub remedy: &'static str,
 }
 
+impl InvalidPolicy {
+    /// The `cause` may quote the file, so it is kept to one line that no terminal would obey.
+    pub fn new(toml: &str, span: Range<usize>, cause: &str, remedy: &'static str) -> Self {
+        let line = toml.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1;
+        Self { line, span, cause: cause.replace(char::is_control, " "), remedy }
+    }
+}
+
 impl Policy {
     pub fn parse(toml: &str) -> Result<Self, InvalidPolicy> {
         toml::from_str(toml).map_err(|error| {
-            let span = error.span().unwrap_or_default();
-            let cause = error.message().replace(char::is_control, " ");
-            let remedy = if cause.starts_with("unknown ") {
+            let remedy = if error.message().starts_with("unknown ") {
                 "use one of those names"
             } else {
-                "mend that line; docs/guard.md has every key, with an example"
+                "mend that line; docs/guard-and-replay/README.md has every key, with an example"
             };
-            let line = toml.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1;
-            InvalidPolicy { line, span, cause, remedy }
+            InvalidPolicy::new(toml, error.span().unwrap_or_default(), error.message(), remedy)
         })
     }
 

@@ -8,12 +8,12 @@ mod refusal;
 
 use std::collections::VecDeque;
 
-use regex::Captures;
+use regex::{Captures, regex};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub(crate) use self::{intent::Intent, path::normalise, refusal::Refusal};
-use crate::{Role, Workspace, pattern, tool};
+use crate::{Role, Workspace, tool};
 
 const PLAYGROUND: &str = "Playground";
 
@@ -201,7 +201,7 @@ impl Router {
     }
 
     fn follow_patch(&self, patch: &str, site: &Site) -> String {
-        let header = pattern!(r"(?mR)^(\*\*\* (?:(?:Add|Update|Delete) File|Move to): )(.+)$");
+        let header = regex!(r"(?mR)^(\*\*\* (?:(?:Add|Update|Delete) File|Move to): )(.+)$");
         let routed = header.replace_all(patch, |found: &Captures| {
             let path = self.follow(found[2].trim(), site);
             format!("{}{}", &found[1], path.as_deref().unwrap_or(&found[2]))

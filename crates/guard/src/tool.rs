@@ -2,10 +2,8 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use muster_transcript::WRAPPER;
 use serde_json::Value;
-
-/// The tool through which a model reaches those that it is not shown directly.
-pub(crate) const WRAPPER: &str = "tool_call";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {

@@ -7,6 +7,7 @@
 
 mod advised;
 mod arguments;
+mod clues;
 mod defect;
 mod edit;
 mod finding;
@@ -28,9 +29,9 @@ use serde_json::json;
 pub use self::{advised::Advised, defect::Defect, next::Next};
 use self::{
     advised::Ending,
+    clues::Clues,
     rules::{Bar, Case, Offer, Options},
     setback::{Setback, Trouble},
-    survey::Clues,
 };
 use crate::{Error, Inspector, Site, Status};
 

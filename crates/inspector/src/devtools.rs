@@ -141,7 +141,8 @@ impl DevTools {
         id
     }
 
-    /// With no session, to the events of the browser itself. The listener is dropped when the connection ends.
+    /// With no session, to the events of the browser itself. The listener is dropped when the
+    /// connection ends.
     pub fn subscribe(&self, session: Option<SessionId>, listener: Listener) -> Result<(), Error> {
         self.router.with(|routes| drop(routes.events.insert(session, listener)))
     }

@@ -2,7 +2,7 @@
 
 use muster_protocol::{
     browser::{Action, Step},
-    prose::printable,
+    prose::{clip, printable},
 };
 
 use crate::{Receipt, StepReceipt};
@@ -81,13 +81,9 @@ fn expectation(step: &Step) -> String {
     }
 }
 
-/// The start of `text`, without the control characters that a terminal would obey.
+/// The start of `text`, without the control characters that a terminal would obey. Unlike
+/// `prose::excerpt` it keeps runs of spaces, which may be all that sets two texts apart.
 pub(crate) fn excerpt(text: &str) -> String {
-    let mut chars = text.trim().chars().map(|c| if c.is_control() { ' ' } else { printable(c) });
-    let mut kept: String = chars.by_ref().take(MAX_EXCERPT_CHARS).collect();
-    if chars.next().is_some() {
-        kept.pop();
-        kept.push('…');
-    }
-    kept
+    let chars = text.trim().chars().map(|c| if c.is_control() { ' ' } else { printable(c) });
+    clip(chars, MAX_EXCERPT_CHARS)
 }

@@ -4,16 +4,13 @@ use muster_protocol::{Digest, browser::Locator};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::{Interruption, Page};
+use crate::{Interruption, Page, secrets::REDACTED};
 
 const SCRIPT: &str = concat!(
     include_str!("../js/outline.js"),
     include_str!("../js/outline-locators.js"),
     include_str!("../js/outline-modals.js"),
 );
-
-/// What stands in place of a secret.
-const REDACTED: &str = "[redacted]";
 
 /// Its texts are the page's own, so they are not to be trusted.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -80,7 +80,7 @@ pub enum ErrorCode {
 }
 
 impl Receipt {
-    pub const MAX_BLOCKED_REQUESTS: usize = 32;
+    pub(crate) const MAX_BLOCKED_REQUESTS: usize = 32;
     /// As compact JSON.
     pub const MAX_BYTES: usize = 32 << 10;
 

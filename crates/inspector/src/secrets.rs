@@ -5,7 +5,8 @@ use std::{borrow::Cow, cmp::Reverse};
 use regex::{Regex, RegexBuilder};
 use serde_json::Value;
 
-const REDACTED: &str = "[redacted]";
+/// What stands in place of a secret.
+pub(crate) const REDACTED: &str = "[redacted]";
 
 /// How much of a secret must stand before an ellipsis to count as a shortened one.
 const MIN_STUB_CHARS: usize = 4;

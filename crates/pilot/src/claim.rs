@@ -128,11 +128,13 @@ pub(crate) fn fold(text: &str) -> String {
 /// So that "saved" is not in "unsaved", nor "1 item" in "11 items". Scripts that put no space
 /// between words have no such edges.
 fn has_words(text: &str, words: &str) -> bool {
-    let is_letter = |c: Option<char>| c.is_some_and(|c| c.is_numeric() || c.is_lowercase());
+    let is_in_word = |c: Option<char>| c.is_some_and(|c| c.is_numeric() || c.is_lowercase());
+    let run_together = |left: &str, right: &str| {
+        is_in_word(left.chars().next_back()) && is_in_word(right.chars().next())
+    };
     text.match_indices(words).any(|(at, _)| {
-        let before = [text[..at].chars().next_back(), words.chars().next()];
-        let after = [words.chars().next_back(), text[at + words.len()..].chars().next()];
-        ![before, after].into_iter().any(|edge| edge.into_iter().all(is_letter))
+        let (before, after) = (&text[..at], &text[at + words.len()..]);
+        !run_together(before, words) && !run_together(words, after)
     })
 }
 

@@ -43,9 +43,11 @@ pub enum InvalidJourney {
     NoGoal,
     #[error("the goal has {0} characters, and may have at most {MAX_GOAL_CHARS}")]
     LongGoal(usize),
-    #[error("the pilot's prompt is empty; write one, or leave `prompt` out to use Muster's own")]
+    #[error(
+        "the pilot's `instructions` are empty; write some, or leave the key out to use Muster's own"
+    )]
     NoPrompt,
-    #[error("the pilot's prompt has {0} bytes, and may have at most {max} KiB", max = MAX_PROMPT_BYTES >> 10)]
+    #[error("the pilot's `instructions` have {0} bytes, and may have at most {max} KiB", max = MAX_PROMPT_BYTES >> 10)]
     LongPrompt(usize),
 }
 

@@ -9,6 +9,7 @@
 mod answer;
 mod brakes;
 mod claim;
+mod control;
 mod journey;
 mod proof;
 mod record;

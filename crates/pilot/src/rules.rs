@@ -8,14 +8,15 @@ use muster_inspector::outline::Item;
 use crate::{
     Decision,
     claim::{Claim, fold},
+    control::{self, Unfound},
     proof::{Flaw, Proof},
     report::Ending,
     trail::Trail,
     verdict::Verdict,
-    view::{self, Unfound},
+    view,
 };
 
-/// A verdict that stands. A pass comes with its proof, which the browser has yet to confirm or has.
+/// A verdict that stands. A pass has its [`Proof`] at first, and later what the browser confirmed.
 #[derive(Debug)]
 pub(crate) enum Ruling<P = Box<Proof>> {
     Pass(P),
@@ -116,7 +117,7 @@ fn guidance(verdict: &Verdict, trail: &Trail) -> Result<String, Objection> {
 }
 
 fn next_control<'a>(target: &str, trail: &'a Trail) -> Result<&'a Item, Objection> {
-    let control = view::control(trail.now(), target)?;
+    let control = control::find(trail.now(), target)?;
     let name = view::numbered(trail.now(), control);
     if control.covered {
         Err(Objection::Covered(name))

@@ -136,7 +136,7 @@ async fn obey(
                 Some(Halt::Finished),
             ));
         }
-        Ok(Order::Assert(claim)) => assert(claim, stage).await?,
+        Ok(Order::Assert(claim)) => check(claim, stage).await?,
         Ok(Order::Act(step, control)) => {
             match stage.act(step, control.map(|control| *control)).await? {
                 Effect::Failed(reason) => {
@@ -153,7 +153,7 @@ async fn obey(
     Ok((told, None))
 }
 
-async fn assert(claim: Claim, stage: &mut Stage<'_>) -> Result<Told, Ending> {
+async fn check(claim: Claim, stage: &mut Stage<'_>) -> Result<Told, Ending> {
     let holds = stage.wait_for(|page| claim.holds(page)).await?;
     let told = if !holds {
         Told::new(Status::Failed, format!("It is not so that {claim}."))

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::{
     answer::{Object, object_with, text_of},
     claim::{Claim, Expect, fold},
-    view,
+    control, view,
 };
 
 const NAMES: [&str; 6] = ["click", "fill", "select", "press", "assert", "finish"];
@@ -96,7 +96,7 @@ impl Order {
         let (tool, arguments) = (call.name.as_str(), &arguments(call)?);
         let given = |key| text_of(arguments, key).ok_or_else(|| format!("{tool} needs `{key}`"));
         let named =
-            || view::control(page, &given("control")?).map_err(|unfound| unfound.to_string());
+            || control::find(page, &given("control")?).map_err(|unfound| unfound.to_string());
         let (step, control) = match tool {
             "finish" => return Ok(Self::Finish),
             "assert" => return Claim::read(arguments).map(Self::Assert),

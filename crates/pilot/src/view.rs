@@ -1,11 +1,9 @@
-//! Writes an outline for a model to read, and finds the control that a model names.
+//! Writes an outline for a model to read.
 
 use std::collections::HashSet;
 
 use muster_inspector::outline::{Item, Kind, Outline};
 use muster_protocol::prose::{count, excerpt, list};
-
-use crate::claim::fold;
 
 /// What the lines outside dialogs may take up: some two thousand tokens.
 const PAGE_BYTES: usize = 8000;
@@ -150,40 +148,6 @@ fn options(select: &Item) -> String {
     format!("[{}]", labels.take(MAX_OPTIONS).chain(more).collect::<Vec<_>>().join(", "))
 }
 
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum Unfound {
-    #[error("the page has no control {0}")]
-    Absent(String),
-    #[error("several controls have that name; give the number of one: {0}")]
-    Ambiguous(String),
-}
-
-/// By its number, or by its name with or without its role. Of namesakes, one that can be used wins.
-pub(crate) fn control<'a>(page: &'a Outline, target: &str) -> Result<&'a Item, Unfound> {
-    let target = target.trim();
-    let digits = target.strip_prefix('[').and_then(|rest| Some(rest.split_once(']')?.0));
-    if let Ok(number) = digits.unwrap_or(target).parse::<usize>() {
-        let found = number.checked_sub(1).and_then(|index| page.controls().nth(index));
-        return found.ok_or_else(|| Unfound::Absent(format!("[{number}]")));
-    }
-
-    let bare = |text: &str| fold(&text.replace('"', ""));
-    let wanted = bare(target);
-    let is_named = |item: &&Item| {
-        let (name, role) = (bare(&item.name), &item.role);
-        [format!("{role} {name}"), format!("{name} {role}"), name].contains(&wanted)
-    };
-    let namesakes = page.controls().filter(|item| !item.name.is_empty()).filter(is_named);
-    let usable: Vec<&Item> = namesakes.clone().filter(|item| item.is_usable()).collect();
-    match usable[..] {
-        [only] => Ok(only),
-        [] => {
-            namesakes.min_by_key(|item| item.covered).ok_or_else(|| Unfound::Absent(quote(target)))
-        }
-        _ => Err(Unfound::Ambiguous(few(page, &usable))),
-    }
-}
-
 /// The first few of these controls.
 pub(crate) fn few(page: &Outline, controls: &[&Item]) -> String {
     const MAX: usize = 6;
@@ -217,25 +181,5 @@ mod tests {
         let shown = page(&hostile, &hostile);
         assert_eq!(shown.to_lowercase().matches("</page>").count(), 1);
         assert_eq!(shown.lines().count(), 5);
-    }
-
-    #[test]
-    fn a_control_is_found_by_number_or_by_name() {
-        let covered = Item { covered: true, ..button("Launch") };
-        let page = outline([text("Launch"), covered, button("Launch"), button("Cancel")]);
-        for target in
-            ["2", "[2]", "[2] button \"Launch\"", "launch", "button \"Launch\"", "Launch button"]
-        {
-            assert_eq!(control(&page, target), Ok(&page.items[2]), "{target}");
-        }
-        for target in ["0", "4", "Land", ""] {
-            assert!(matches!(control(&page, target), Err(Unfound::Absent(_))), "{target}");
-        }
-    }
-
-    #[test]
-    fn namesakes_are_not_guessed_between() {
-        let page = outline([button("Remove"), button("Remove")]);
-        assert!(matches!(control(&page, "Remove"), Err(Unfound::Ambiguous(_))));
     }
 }

@@ -12,6 +12,8 @@ pub const MAX_EVIDENCE_BYTES: u64 = 512 << 20;
 /// The most plain bytes in the archive of a commit's tree.
 pub const MAX_TREE_BYTES: u64 = 2 << 30;
 
+const SMALL_BYTES: u64 = 64 << 10;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Blob {
     pub digest: Digest,
@@ -20,9 +22,15 @@ pub struct Blob {
 }
 
 /// Compresses `plain` into `packed`. More than `limit` bytes is [`io::ErrorKind::FileTooLarge`].
-pub fn pack(plain: impl Read, packed: impl Write, limit: u64) -> io::Result<Blob> {
+pub fn pack(mut plain: impl Read, packed: impl Write, limit: u64) -> io::Result<Blob> {
+    let mut start = Vec::new();
+    let is_small = (&mut plain).take(SMALL_BYTES).read_to_end(&mut start)? < SMALL_BYTES as usize;
     let mut encoder = zstd::Encoder::new(packed, zstd::DEFAULT_COMPRESSION_LEVEL)?;
-    let blob = copy(plain, &mut encoder, limit)?;
+    // Not told the size, zstd clears megabytes of tables for a line of output.
+    encoder.set_pledged_src_size(is_small.then_some(start.len() as u64))?;
+    // A file that has ended may yet grow, which would break the pledge.
+    let rest = plain.take(if is_small { 0 } else { u64::MAX });
+    let blob = copy(start.as_slice().chain(rest), &mut encoder, limit)?;
     encoder.finish()?.flush()?;
     Ok(blob)
 }

@@ -4,9 +4,12 @@
 
 pub mod blob;
 pub mod browser;
+mod commit;
 mod digest;
 pub mod evidence;
+pub mod host;
 pub mod job;
+mod numbers;
 pub mod prose;
 pub mod replay;
 pub mod requirement;
@@ -15,9 +18,10 @@ pub mod template;
 pub mod wire;
 mod words;
 
+pub use commit::Commit;
 pub use digest::{Digest, InvalidDigest};
+pub use numbers::{AttemptId, JobId, RoundNumber};
 pub use snapshot::{Snapshot, SnapshotError};
 pub use words::{
-    AttemptId, Class, Commit, DEPLOY, JobId, Outcome, PullState, Role, RoundNumber, RoundState,
-    Trigger, UnknownWord, Verdict,
+    Class, DEPLOY, Outcome, PullState, Role, RoundState, Trigger, UnknownWord, Verdict,
 };

@@ -1,5 +1,7 @@
 //! Helpers for the sentences that Muster writes.
 
+use std::fmt::Display;
+
 /// "a", "a and b", "a, b and c".
 pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
     let items: Vec<T> = items.into_iter().collect();
@@ -12,15 +14,20 @@ pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
 }
 
 /// "1 cascade", "6 cascades".
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+pub fn count(number: impl Display, noun: &str) -> String {
+    let number = number.to_string();
+    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
 }
 
 /// Someone else's text as one line of at most `limit` characters, with nothing in it that a
 /// terminal would obey.
 pub fn excerpt(text: &str, limit: usize) -> String {
     let words = text.split_whitespace().flat_map(|word| [" ", word]).skip(1);
-    let mut chars = words.flat_map(str::chars).map(printable);
+    clip(words.flat_map(str::chars).map(printable), limit)
+}
+
+/// At most `limit` characters, of which the last is an ellipsis if there were more.
+pub fn clip(mut chars: impl Iterator<Item = char>, limit: usize) -> String {
     let mut line: String = chars.by_ref().take(limit).collect();
     if chars.next().is_some() {
         line.pop();

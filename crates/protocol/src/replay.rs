@@ -19,9 +19,9 @@ pub struct Summary {
     pub decisions: usize,
     pub wordings: usize,
     /// How many could not be replayed.
-    pub errors: usize,
+    pub unreplayed: usize,
     pub differences: Vec<Difference>,
-    pub unreplayed: Vec<Unreplayed>,
+    pub errors: Vec<Unreplayed>,
 }
 
 impl Summary {
@@ -36,7 +36,7 @@ pub struct Difference {
     pub turn: usize,
     pub call: usize,
     pub tool: String,
-    pub is_wording: bool,
+    pub kind: Kind,
     /// What each guard did, as in "allows it".
     pub base: String,
     pub head: String,
@@ -46,4 +46,15 @@ pub struct Difference {
 pub struct Unreplayed {
     pub file: String,
     pub reason: String,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+#[schemars(rename = "DifferenceKind")]
+pub enum Kind {
+    Decision,
+    /// Both refused, or both stopped, for reasons that read differently.
+    Wording,
 }

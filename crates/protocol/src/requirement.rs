@@ -1,6 +1,7 @@
 //! What an owner asked of a page: that one control shows or hides one item.
 
 mod names;
+mod phrases;
 mod reading;
 #[cfg(test)]
 mod tests;
@@ -16,7 +17,7 @@ pub struct Requirement {
     pub item: String,
     /// The name of what is clicked.
     pub control: String,
-    /// `None` when the owner did not say, and either order will do.
+    /// Left out when the owner did not say, and either order will do.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub starts: Option<Starts>,
 }

@@ -2,9 +2,9 @@
 
 mod shell;
 
-use std::{collections::BTreeMap, fmt, sync::LazyLock};
+use std::{collections::BTreeMap, fmt};
 
-use regex::{Captures, Regex};
+use regex::{Captures, regex};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -32,12 +32,6 @@ pub mod var {
     /// The attempt's span, in a round that is traced. No template may use it.
     pub const TRACEPARENT: &str = "traceparent";
 }
-
-/// A name in braces, or `{{ "{{" }}` for the braces themselves. Anything else, such as the
-/// `{{.State}}` of a Docker format, is ordinary text.
-static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"\{\{ *(?:([A-Za-z_][A-Za-z0-9_.-]*)|"\{\{") *\}\}"#).expect("a valid pattern")
-});
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[schemars(inline)]
@@ -122,8 +116,11 @@ impl Template {
         if !self.0.contains("{{") {
             return vec![Piece::Text(&self.0)];
         }
+        // A name in braces, or `{{ "{{" }}` for the braces themselves. Anything else, such as the
+        // `{{.State}}` of a Docker format, is ordinary text.
+        let placeholders = regex!(r#"\{\{ *(?:([A-Za-z_][A-Za-z0-9_.-]*)|"\{\{") *\}\}"#);
         let (mut pieces, mut end) = (Vec::new(), 0);
-        for placeholder in PLACEHOLDER.captures_iter(&self.0) {
+        for placeholder in placeholders.captures_iter(&self.0) {
             let whole = placeholder.get_match();
             pieces.extend([Piece::Text(&self.0[end..whole.start()]), meaning(&placeholder)]);
             end = whole.end();

@@ -1,9 +1,9 @@
-//! The runner's HTTP protocol. docs/runner-protocol.md describes each exchange.
+//! The runner's HTTP protocol. docs/api/runner-protocol.md describes each exchange.
 //!
 //! Every request has the host's token as a bearer token and [`VERSION`] in [`VERSION_HEADER`].
 //! Requests about a job also have its lease token in [`LEASE_HEADER`]. Each is safe to repeat.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -112,6 +112,22 @@ pub struct Inspected {
 pub struct Attempt {
     pub scenario: String,
     pub evidence: Evidence,
+    /// The content of one of the evidence's blobs, which then needs no request and no commit of its
+    /// own. A runner sends a command's output like this if it is a short text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub enclosed: Option<String>,
+}
+
+impl Attempt {
+    pub fn new(scenario: &str, evidence: Evidence) -> Self {
+        Self { scenario: scenario.to_owned(), evidence, enclosed: None }
+    }
+
+    /// The blobs that must be stored before it is sent.
+    pub fn uploads(&self) -> BTreeSet<Digest> {
+        let enclosed = self.enclosed.as_ref().map(Digest::of);
+        self.evidence.blobs().into_iter().filter(|blob| Some(*blob) != enclosed).collect()
+    }
 }
 
 /// Any of these answers means that the evidence is stored.
@@ -142,6 +158,7 @@ pub struct Refusal {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "ErrorDetail")]
 pub struct RefusalDetail {
     pub code: String,
     /// The cause and the remedy, for a person.

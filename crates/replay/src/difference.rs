@@ -1,8 +1,9 @@
 //! Where two guards part ways on one session.
 
+pub use muster_protocol::replay::Kind;
 use serde::Serialize;
 
-use crate::{Decision, Step, play::Played, recording::Recording, report::shortened};
+use crate::{Decision, Step, play::Played, recording::Recording, shorten::shortened};
 
 /// How many of a session's other differing calls are listed.
 pub const MAX_CHANGES: usize = 20;
@@ -35,14 +36,6 @@ pub struct Change {
     pub against: Option<Step>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Kind {
-    Decision,
-    /// Both refused, or both stopped, for reasons that read differently.
-    Wording,
-}
-
 impl Difference {
     pub(crate) fn between(
         file: &str,
@@ -58,7 +51,7 @@ impl Difference {
                 let counterfactual = decision.is_some();
                 counterfactual_calls += usize::from(counterfactual);
                 let (ours, theirs) = (guard[turn].get(index), against[turn].get(index));
-                let Some(kind) = Kind::between(ours, theirs) else { continue };
+                let Some(kind) = kind_of_difference(ours, theirs) else { continue };
 
                 differing_calls += 1;
                 let change = || Change {
@@ -84,21 +77,19 @@ impl Difference {
     }
 }
 
-impl Kind {
-    fn between(ours: Option<&Step>, theirs: Option<&Step>) -> Option<Self> {
-        let (Some(ours), Some(theirs)) = (ours, theirs) else {
-            return ours.or(theirs).map(|_| Self::Decision);
-        };
-        let decide_alike = match (&ours.decision, &theirs.decision) {
-            (Decision::Refuse { .. }, Decision::Refuse { .. }) => true,
-            (ours, theirs) => ours == theirs,
-        };
-        if !decide_alike || ours.stop.is_some() != theirs.stop.is_some() {
-            Some(Self::Decision)
-        } else if ours.decision != theirs.decision || ours.stop != theirs.stop {
-            Some(Self::Wording)
-        } else {
-            None
-        }
+fn kind_of_difference(ours: Option<&Step>, theirs: Option<&Step>) -> Option<Kind> {
+    let (Some(ours), Some(theirs)) = (ours, theirs) else {
+        return ours.or(theirs).map(|_| Kind::Decision);
+    };
+    let decide_alike = match (&ours.decision, &theirs.decision) {
+        (Decision::Refuse { .. }, Decision::Refuse { .. }) => true,
+        (ours, theirs) => ours == theirs,
+    };
+    if !decide_alike || ours.stop.is_some() != theirs.stop.is_some() {
+        Some(Kind::Decision)
+    } else if ours.decision != theirs.decision || ours.stop != theirs.stop {
+        Some(Kind::Wording)
+    } else {
+        None
     }
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use muster_guard::{InvalidPolicy, Policy};
-use muster_protocol::template::Template;
+use muster_protocol::template::{Template, UnknownVariable};
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -23,15 +23,6 @@ pub enum GuardFile {
     },
 }
 
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-#[error("line {line}: {cause}; {remedy}")]
-pub struct InvalidGuardFile {
-    /// Counted from 1.
-    pub line: usize,
-    pub cause: String,
-    pub remedy: &'static str,
-}
-
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct ProgramFile {
@@ -42,39 +33,30 @@ struct ProgramFile {
 impl GuardFile {
     pub const MAX_BYTES: u64 = 1 << 20;
 
-    pub fn parse(toml: &str) -> Result<Self, InvalidGuardFile> {
+    pub fn parse(toml: &str) -> Result<Self, InvalidPolicy> {
         if !toml.parse::<toml::Table>().is_ok_and(|table| table.contains_key("command")) {
-            let invalid = |InvalidPolicy { line, cause, remedy, .. }| InvalidGuardFile {
-                line,
-                cause,
-                remedy,
-            };
-            return Policy::parse(toml).map(Box::new).map(Self::Policy).map_err(invalid);
+            return Policy::parse(toml).map(Box::new).map(Self::Policy);
         }
 
-        let invalid = |at: usize, cause: &str, remedy| InvalidGuardFile {
-            line: toml.bytes().take(at).filter(|&byte| byte == b'\n').count() + 1,
-            cause: cause.to_owned(),
-            remedy,
-        };
+        let invalid = |span, cause: &str, remedy| InvalidPolicy::new(toml, span, cause, remedy);
         let ProgramFile { command, timeout } = toml::from_str(toml).map_err(|error| {
             let remedy = "a file that names a program has only `command`, a list of words, and \
                           `timeout`, such as \"30s\"";
-            invalid(error.span().unwrap_or_default().start, error.message(), remedy)
+            invalid(error.span().unwrap_or_default(), error.message(), remedy)
         })?;
 
-        let (at, command) = (command.span().start, command.into_inner());
+        let (at, command) = (command.span(), command.into_inner());
         if command.first().is_none_or(|program| program.as_str().is_empty()) {
             return Err(invalid(at, "the command is empty", "name a program and its arguments"));
         }
-        let mut variables = command.iter().flat_map(Template::variables);
-        if let Some(unknown) = variables.find(|&name| name != ADAPTER_VARIABLE) {
-            let cause = format!("{{{{ {unknown} }}}} has no value here");
+        let unknown =
+            command.iter().flat_map(Template::variables).find(|&name| name != ADAPTER_VARIABLE);
+        if let Some(name) = unknown {
+            let cause = UnknownVariable(name.to_owned()).to_string();
             return Err(invalid(at, &cause, "the only variable is {{ adapter }}"));
         }
-        drop(variables);
 
-        let timeout = match timeout.map(|given| (given.span().start, *given.into_inner())) {
+        let timeout = match timeout.map(|given| (given.span(), *given.into_inner())) {
             Some((at, given)) if given.is_zero() || given > MAX_TIMEOUT => {
                 return Err(invalid(at, "the timeout is out of range", "give from 1ms to 1h"));
             }
@@ -108,6 +90,7 @@ mod tests {
             ("command = ['x']\ntimeout = '0s'", 2, "from 1ms to 1h"),
             ("command = ['x']\ntimeout = 5", 2, "such as \"30s\""),
             ("command = ['x']\n\n[budget]", 3, "unknown field `budget`"),
+            ("command = ['x']\n\"\\u001b[2J\" = 1", 2, "unknown field ` [2J`"),
         ] {
             let error = GuardFile::parse(toml).unwrap_err();
             assert!(error.line == line && error.to_string().contains(words), "{toml}: {error}");

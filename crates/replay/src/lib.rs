@@ -15,11 +15,12 @@ mod play;
 mod recording;
 mod replay;
 mod report;
+mod shorten;
 mod source;
 mod workspace;
 
 pub use difference::{Change, Difference, Kind, MAX_CHANGES};
-pub use guard_file::{GuardFile, InvalidGuardFile};
+pub use guard_file::GuardFile;
 pub use outside::{Program, Tree};
 pub use play::{Decision, Step, Stop};
 pub use replay::{Guard, Replay};

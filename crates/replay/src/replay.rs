@@ -62,8 +62,10 @@ impl Replay {
                     }
                 });
                 waiting.push_back(reports);
-                if waiting.len() > SOURCES_PER_CORE * rayon::current_num_threads() {
-                    waiting.pop_front().map(&mut hand_over);
+                if waiting.len() > SOURCES_PER_CORE * rayon::current_num_threads()
+                    && let Some(oldest) = waiting.pop_front()
+                {
+                    hand_over(oldest);
                 }
             }
             waiting.into_iter().for_each(hand_over);

@@ -172,7 +172,7 @@ impl Builder {
 
     fn push(&mut self, id: &str, made: Made) -> Result<Position, ReadError> {
         self.count_item()?;
-        let mut call = made.excerpt();
+        let mut call = made.to_call();
         if self.texts.is_none() {
             call.fingerprint = Fingerprint::of(made.unwrapped());
         }
@@ -222,7 +222,7 @@ impl<'a> Made<'a> {
         self.inner.as_ref().map_or(self.arguments, |inner| &inner.arguments)
     }
 
-    fn excerpt(&self) -> Call {
+    fn to_call(&self) -> Call {
         let tool = match &self.inner {
             Some(inner) => &inner.tool,
             None => self.name.as_deref().unwrap_or("unknown"),

@@ -210,7 +210,10 @@ fn slash_command(text: &str) -> Option<String> {
         let (_, rest) = text.split_once(&format!("<{tag}>"))?;
         Some(rest.split_once(&format!("</{tag}>"))?.0)
     };
-    let name = text.starts_with("<command-").then(|| tagged("command-name"))??;
+    if !text.starts_with("<command-") {
+        return None;
+    }
+    let name = tagged("command-name")?;
     Some(format!("{name} {}", tagged("command-args").unwrap_or_default()))
 }
 

@@ -3,12 +3,11 @@
 use std::{
     borrow::Cow,
     io::{self, Read},
-    sync::LazyLock,
 };
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use regex::{Regex, bytes};
+use regex::{bytes, regex};
 
 /// Enough to hold an XML declaration, and to tell UTF-16 by its zeros.
 const TELLING_BYTES: usize = 256;
@@ -48,8 +47,8 @@ pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
 
 /// Drops a terminal's colour codes.
 pub(crate) fn uncoloured(text: &str) -> Cow<'_, str> {
-    static COLOUR: LazyLock<Regex> = pattern!(r"\x1b\[[0-9;]*m");
-    COLOUR.replace_all(text, "")
+    let colour = regex!(r"\x1b\[[0-9;]*m");
+    colour.replace_all(text, "")
 }
 
 /// What editors and crashes leave around a text.
@@ -71,21 +70,12 @@ fn unmarked_utf16(start: &[u8]) -> Option<&'static Encoding> {
 }
 
 fn declared(start: &[u8]) -> Option<&'static Encoding> {
-    static DECLARATION: LazyLock<bytes::Regex> =
-        pattern!(r#"(?-u)^\s*<\?xml[^>]*\sencoding\s*=\s*["']([\w.:-]+)"#);
-    let encoding = Encoding::for_label_no_replacement(&DECLARATION.captures(start)?[1])?;
+    let declaration = bytes::regex!(r#"(?-u)^\s*<\?xml[^>]*\sencoding\s*=\s*["']([\w.:-]+)"#);
+    let encoding = Encoding::for_label_no_replacement(&declaration.captures(start)?[1])?;
     // A declaration that is legible as ASCII is not in UTF-16, whatever it says. `decode` reads
     // the other two, also where an editor has saved one as the other.
     (![UTF_16LE, UTF_16BE, UTF_8, WINDOWS_1252].contains(&encoding)).then_some(encoding)
 }
-
-/// A regular expression that is compiled on first use.
-macro_rules! pattern {
-    ($source:expr) => {
-        std::sync::LazyLock::new(|| $source.parse().expect("the pattern is valid"))
-    };
-}
-pub(crate) use pattern;
 
 #[cfg(test)]
 pub(crate) mod tests {

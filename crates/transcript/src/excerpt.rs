@@ -12,7 +12,7 @@ pub(crate) const SHORT_EXCERPT_BYTES: usize = 56;
 
 /// The start of `text` on one line. Control characters count as spaces, since Postgres refuses
 /// NUL and terminals obey escapes.
-pub(crate) fn excerpt(text: &str) -> String {
+pub fn excerpt(text: &str) -> String {
     let mut kept = String::with_capacity(text.len().min(MAX_EXCERPT_CHARS + '…'.len_utf8()));
     let (plain, rest) = split_plain(text.trim_ascii_start());
     kept.push_str(plain);

@@ -36,12 +36,13 @@ mod whole;
 
 pub use compression::{Plain, decompress};
 pub use encoding::transcode;
-pub use excerpt::MAX_EXCERPT_CHARS;
+pub use excerpt::{MAX_EXCERPT_CHARS, excerpt};
 pub use facts::Facts;
 pub use fingerprint::Fingerprint;
 pub use json::without_lone_surrogates;
 pub use limits::{MAX_LINE_BYTES, MAX_LINES, MAX_LOG_BYTES, MAX_NESTING};
 pub use log::{ReadError, measure, read, read_passages, read_whole};
+pub use openclaw::WRAPPER;
 pub use passages::{Part, Passages};
 pub use session::{Call, CallResult, Format, Session, Stop, Tokens, Turn, is_context_overflow};
 pub use sniff::{Kind, SNIFF_BYTES, sniff};

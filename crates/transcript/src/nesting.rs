@@ -46,7 +46,7 @@ pub(crate) fn is_too_deep(json: &[u8]) -> bool {
 }
 
 fn opening_brackets(json: &[u8]) -> usize {
-    // A count that fits in a byte is made for many bytes at once.
+    // The count of a chunk fits in a byte, which lets the compiler sum many bytes at once.
     let count = |part: &[u8]| part.iter().map(|b| u8::from(matches!(b, b'{' | b'['))).sum::<u8>();
     json.chunks(224).map(|part| usize::from(count(part))).sum()
 }

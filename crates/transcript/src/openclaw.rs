@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// The tool through which a model reaches those that it is not shown directly.
-const WRAPPER: &str = "tool_call";
+pub const WRAPPER: &str = "tool_call";
 
 pub(crate) fn recognises(line: &Outline) -> bool {
     match line.kind() {
@@ -103,7 +103,7 @@ fn respond<C>(
     builder.say(&if blocks.is_empty() { prose() } else { texts.join("\n") });
 
     for Object(block) in blocks.iter().filter(|Object(block)| block.kind.is("toolCall")) {
-        let call = call(block.name, block.arguments.source(), || unwrap(block.arguments));
+        let call = call(block.name, block.arguments.source(), || inner_call(block.arguments));
         builder.call(&block.id.text().unwrap_or_default(), call)?;
     }
     Ok(())
@@ -129,9 +129,9 @@ fn stop<C>(message: &Message<C>) -> Option<Stop> {
 fn call<'a>(
     name: Json,
     arguments: &'a str,
-    unwrap: impl FnOnce() -> Option<(String, Cow<'a, str>)>,
+    inner: impl FnOnce() -> Option<(String, Cow<'a, str>)>,
 ) -> Made<'a> {
-    let inner = name.is(WRAPPER).then(unwrap).flatten().map(|(id, arguments)| {
+    let inner = name.is(WRAPPER).then(inner).flatten().map(|(id, arguments)| {
         // A full id is `source:provider:name`.
         Inner { tool: id.rsplit(':').next().unwrap_or_default().to_owned(), arguments }
     });
@@ -139,7 +139,7 @@ fn call<'a>(
 }
 
 /// The id of the tool that a call of `tool_call` asks for, and that tool's arguments.
-fn unwrap(arguments: Json<'_>) -> Option<(String, Cow<'_, str>)> {
+fn inner_call(arguments: Json<'_>) -> Option<(String, Cow<'_, str>)> {
     let WrappedCall { id, args } = arguments.object()?;
     if args.is_present() {
         return Some((id.text()?, args.source().into()));

@@ -21,10 +21,10 @@ use crate::encoding;
 pub const MAX_TABLE_BYTES: u64 = 32 << 20;
 
 /// A table with more rows is refused. Empty ones do not count.
-pub const MAX_ROWS: usize = 250_000;
+const MAX_ROWS: usize = 250_000;
 
 /// The header must be among this many first lines.
-pub const MAX_HEADER_LINE: usize = 50;
+const MAX_HEADER_LINE: usize = 50;
 
 /// A longer round, commit, host or scenario is refused.
 pub const MAX_NAME_CHARS: usize = 200;

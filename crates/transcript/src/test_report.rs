@@ -23,7 +23,7 @@ use crate::encoding;
 pub const MAX_REPORT_BYTES: u64 = 64 << 20;
 
 /// A report with more cases is refused.
-pub const MAX_CASES: usize = 200_000;
+const MAX_CASES: usize = 200_000;
 
 /// A report whose elements or subtests nest more deeply is refused.
 pub const MAX_DEPTH: usize = 64;

@@ -1,7 +1,7 @@
 //! Searches a line of commits for the one at which a pass rate fell.
 //!
 //! No single run rules a commit out. Each shifts a probability over all the commits, and the next
-//! run goes where it is expected to tell most. `docs/bisection.md` has the method and its figures.
+//! run goes where it is expected to tell most. `docs/verdicts/bisection.md` has the method and its figures.
 
 mod belief;
 mod rates;

@@ -21,7 +21,7 @@ impl Standing {
         Self { outcome: Some(outcome), reason: Some(reason.to_owned()), ..Self::default() }
     }
 
-    pub fn is_root_failure(&self) -> bool {
+    pub(crate) fn is_root_failure(&self) -> bool {
         self.outcome == Some(Outcome::Failed) && self.root.is_none()
     }
 

@@ -28,7 +28,7 @@ const CLASSES: [Class; 6] = [
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
-    /// None when the trouble is a host's.
+    /// Null when the trouble is a host's.
     pub scenario: Option<String>,
     pub class: Class,
     pub hosts: Vec<String>,
@@ -47,7 +47,10 @@ pub struct Finding {
 /// One host's results in this round, beside its baseline. For slow decay, they are its latest
 /// first attempts, beside its reference.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "HostCount")]
 pub struct Count {
+    #[serde(flatten, with = "muster_protocol::host")]
+    #[schemars(with = "muster_protocol::host::Fields")]
     pub host: String,
     pub passes: u32,
     pub runs: u32,

@@ -1,5 +1,5 @@
 //! Says what broke first in a round, what merely followed, what is only noise, and what that means
-//! for the commit. `docs/verdicts.md` gives the method.
+//! for the commit. `docs/verdicts/method.md` gives the method.
 //!
 //! [`judge`] is a pure function of what the round saw. This library is internal to Muster: its Rust
 //! API may change in any release.

@@ -30,14 +30,21 @@ pub(crate) fn bar(scenarios: usize) -> f64 {
     scenarios.max(MIN_SCENARIOS) as f64 / FALSE_ALARMS
 }
 
-/// A belief about a pass rate.
+/// A belief about a pass rate: a beta distribution, by its weights for each result.
 #[derive(Clone, Copy)]
-pub(crate) struct Beta(f64, f64);
+pub(crate) struct Beta {
+    passes: f64,
+    failures: f64,
+}
 
 impl Beta {
     /// A noisy scenario may pass at any rate. Any other is expected to pass.
     pub fn prior(noisy: bool) -> Self {
-        if noisy { Self(1.0, 0.5) } else { Self(8.0, 0.4) }
+        if noisy {
+            Self { passes: 1.0, failures: 0.5 }
+        } else {
+            Self { passes: 8.0, failures: 0.4 }
+        }
     }
 
     pub fn after(self, seen: Tally) -> Self {
@@ -45,16 +52,19 @@ impl Beta {
     }
 
     fn after_weighted(self, Tally { passes, failures }: Tally, weight: f64) -> Self {
-        Self(self.0 + weight * f64::from(passes), self.1 + weight * f64::from(failures))
+        Self {
+            passes: self.passes + weight * f64::from(passes),
+            failures: self.failures + weight * f64::from(failures),
+        }
     }
 
     pub fn mean(self) -> f64 {
-        self.0 / (self.0 + self.1)
+        self.passes / (self.passes + self.failures)
     }
 
     /// The log probability of one sequence of results with this tally.
     fn ln_chance(self, seen: Tally) -> f64 {
-        let ln_beta = |Self(a, b)| lgamma(a) + lgamma(b) - lgamma(a + b);
+        let ln_beta = |Self { passes: a, failures: b }| lgamma(a) + lgamma(b) - lgamma(a + b);
         ln_beta(self.after(seen)) - ln_beta(self)
     }
 }

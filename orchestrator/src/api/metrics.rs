@@ -85,7 +85,11 @@ impl Metrics {
         for (name, help, count) in [
             ("ungraded_attempts", "Attempts that wait for a grade", backlog.ungraded_attempts),
             ("stuck_schedules", "Schedules that cannot start a round", backlog.stuck_schedules),
-            ("unsent_notices", "Changes of verdict that the webhook lacks", backlog.unsent_notices),
+            (
+                "unsent_webhooks",
+                "Changes of verdict that the webhook lacks",
+                backlog.unsent_notices,
+            ),
             ("unsent_traces", "Ended rounds that the collector lacks", backlog.unsent_traces),
         ] {
             let gauge: Gauge = Gauge::default();

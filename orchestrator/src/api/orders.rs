@@ -35,6 +35,7 @@ type Created = (StatusCode, Json<Report>);
 #[serde(default, deny_unknown_fields)]
 pub struct RoundRequest {
     pub commit: Option<String>,
+    // A `Selection`, spelled out: serde cannot both flatten it and refuse a misspelt key well.
     pub suite: Option<String>,
     pub hosts: Vec<String>,
     pub scenarios: Vec<String>,

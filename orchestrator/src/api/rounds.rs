@@ -60,6 +60,13 @@ struct OfCommit {
     commit: Option<String>,
 }
 
+#[derive(Deserialize, JsonSchema)]
+struct OfImport {
+    campaign: String,
+    /// As the ingested files named it.
+    round: String,
+}
+
 pub(super) fn routes() -> ApiRouter<App> {
     fn gives_a_report(operation: TransformOperation) -> TransformOperation {
         operation.response_with::<200, Json<Report>, _>(|mut response| {
@@ -75,6 +82,12 @@ pub(super) fn routes() -> ApiRouter<App> {
             "/api/v1/rounds/latest",
             get_with(latest, |it| {
                 gives_a_report(it).with(named("get_latest_round", "The latest round"))
+            }),
+        )
+        .api_route(
+            "/api/v1/rounds/imported",
+            get_with(imported, |it| {
+                gives_a_report(it).with(named("get_imported_round", "A round that was ingested"))
             }),
         )
         .api_route(
@@ -136,6 +149,21 @@ async fn latest(
     let none =
         if commit.is_some() { "that commit has no whole round" } else { "there is no round yet" };
     rendering.of(report(&app, round.ok_or_else(|| ApiError::not_found(none))?).await?)
+}
+
+async fn imported(
+    app: State<App>,
+    Query(OfImport { campaign, round }): Query<OfImport>,
+    Query(rendering): Query<Rendering>,
+) -> Answer<Response> {
+    let unknown = || ApiError::not_found(format!("there is no round {campaign}/{round}"));
+    // Postgres refuses even to look for such a name.
+    if campaign.contains('\0') || round.contains('\0') {
+        return Err(unknown());
+    }
+    let (mut db, config) = (app.coordinator.db().await?, app.config()?);
+    let report = Report::imported(&mut db, Some(&*config), &campaign, &round).await?;
+    rendering.of(report.ok_or_else(unknown)?)
 }
 
 async fn compare(

@@ -15,7 +15,7 @@ use axum::{
 };
 use futures_util::{TryStreamExt, stream};
 use muster_protocol::{
-    Digest, JobId, RoundNumber,
+    Digest, JobId,
     blob::MAX_EVIDENCE_BYTES,
     wire::{
         Attempt, Claim, Fault, Heartbeat, Identity, Inspect, Inspected, LiveOutput, Next, route,
@@ -65,7 +65,7 @@ async fn claim(
     claim: Sent<Claim>,
 ) -> Answer<Response> {
     let token = bearer(&headers).unwrap_or_default();
-    Ok(match app.coordinator.claim(&runner, token, claim?.0).await? {
+    Ok(match app.coordinator.claim(runner, token, claim?.0).await? {
         Some(job) => Json(job).into_response(),
         None => StatusCode::NO_CONTENT.into_response(),
     })
@@ -80,8 +80,7 @@ async fn tree(
     credentials: Credentials,
 ) -> Answer<Body> {
     let job = coordinator.job(&credentials).await?;
-    let round = job.control_of.map_or(job.round, RoundNumber);
-    let tree = coordinator.planned(&mut *coordinator.db().await?, round).await?.tree;
+    let tree = coordinator.planned(&mut *coordinator.db().await?, job.source_round()).await?.tree;
     // A connection for each chunk, so that a slow download holds none.
     let chunks = stream::try_unfold((coordinator, 0), move |(coordinator, position)| async move {
         let chunk = blobs::chunk(&mut *coordinator.db().await?, tree, position).await?;

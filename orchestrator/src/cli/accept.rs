@@ -3,7 +3,7 @@
 use clap::Args;
 use serde_json::json;
 
-use super::{Global, output};
+use super::Global;
 use crate::{
     config::Mistake,
     error::{Exit, Result},
@@ -31,13 +31,8 @@ impl Accept {
         });
         accepted.await?;
 
-        if global.json {
-            output::print_json(&json!({ "accepted": scenario }))?;
-        } else {
-            output::print(&format!(
-                "The baseline of {scenario} starts anew with the next round.\n"
-            ))?;
-        }
+        let text = format!("The baseline of {scenario} starts anew with the next round.\n");
+        global.print(&json!({ "accepted": scenario }), &text)?;
         Ok(Exit::Success)
     }
 }

@@ -17,7 +17,7 @@ use tempfile::NamedTempFile;
 use url::Url;
 
 use super::{
-    Global, output,
+    Global,
     setting::{database_url, project_of, with_database},
 };
 use crate::{
@@ -60,11 +60,8 @@ impl Backup {
         let file = draft.persist_noclobber(&self.file).map_err(|error| unwritable(error.error))?;
 
         let bytes = file.metadata().map_err(unwritable)?.len();
-        if global.json {
-            output::print_json(&json!({ "bytes": bytes }))?;
-        } else {
-            output::print(&format!("Wrote {name}, {}.\n", HumanBytes(bytes)))?;
-        }
+        let text = format!("Wrote {name}, {}.\n", HumanBytes(bytes));
+        global.print(&json!({ "bytes": bytes }), &text)?;
         Ok(Exit::Success)
     }
 
@@ -94,12 +91,9 @@ impl Backup {
         });
         let latest = latest.await?.pop().map(|round| round.number);
 
-        if global.json {
-            output::print_json(&json!({ "latest_round": latest }))?;
-        } else {
-            let rounds = latest.map(|number| format!(", up to round {number}")).unwrap_or_default();
-            output::print(&format!("Restored {}{rounds}.\n", self.file.display()))?;
-        }
+        let rounds = latest.map(|number| format!(", up to round {number}")).unwrap_or_default();
+        let text = format!("Restored {}{rounds}.\n", self.file.display());
+        global.print(&json!({ "latest_round": latest }), &text)?;
         Ok(Exit::Success)
     }
 }

@@ -3,7 +3,7 @@
 use clap::Args;
 use muster_protocol::Trigger;
 
-use super::{Foreground, Global, output, play::Stage, preflight, setting::with_database};
+use super::{Foreground, Global, play::Stage, preflight, setting::with_database};
 use crate::{
     bisection::{Question, Trail},
     config::Mistake,
@@ -30,8 +30,7 @@ pub(super) struct Bisect {
 impl Bisect {
     pub(super) async fn run(self, global: &Global, foreground: &Foreground) -> Result<Exit> {
         let Self { scenario, good, bad, hosts } = &self;
-        let config = &global.config()?;
-        let state = &global.state(&config.project.name)?;
+        let (config, state) = &global.config_and_state()?;
         let repository = &launch::repository(config, state).await?;
         let [first, last] = [good, bad].map(|name| launch::commit(config, repository, Some(name)));
         let commits = repository.line(&first?, &last?)?.ok_or_else(|| {
@@ -53,7 +52,7 @@ impl Bisect {
         });
         let found = found.await?;
 
-        if global.json { output::print_json(&found) } else { output::print(&found.to_text()) }?;
+        global.print(&found, &found.to_text())?;
         Ok(match (&found.culprit, found.candidates.is_empty() && !found.cut_short) {
             (Some(_), _) => Exit::Failed,
             (None, true) => Exit::Success,

@@ -3,9 +3,8 @@
 use clap::Args;
 use muster_protocol::RoundNumber;
 
-use super::{Global, arguments::Rendering, output, remote::Standing};
+use super::{Global, arguments::Rendering, output, remote::Standing, report::no_such_round};
 use crate::{
-    config::Mistake,
     coordinator,
     error::{Exit, Result},
     report::Report,
@@ -24,9 +23,7 @@ impl Cancel {
             let cancel = remote.post(&format!("rounds/{number}/cancel"));
             let Standing { state, .. } = remote.json(cancel).await?;
             if global.json {
-                remote
-                    .print_report(&number.to_string(), global, Rendering::default(), None)
-                    .await?;
+                remote.print_report(&number.to_string(), &[], global, Rendering::default()).await?;
             } else {
                 output::print(&format!("Round {number} is {state}.\n"))?;
             }
@@ -36,19 +33,8 @@ impl Cancel {
             coordinator::cancel(pool, number).await?;
             Ok(Report::load(&mut *pool.acquire().await?, number).await?)
         });
-        let unknown = || {
-            Mistake::new(
-                format!("there is no round {number}"),
-                "see the latest with `muster report`",
-            )
-        };
-        let report = report.await?.ok_or_else(unknown)?;
-
-        if global.json {
-            output::print_json(&report)?;
-        } else {
-            output::print(&format!("Round {number} is {}.\n", report.round.state))?;
-        }
+        let report = report.await?.ok_or_else(|| no_such_round(number))?;
+        global.print(&report, &format!("Round {number} is {}.\n", report.round.state))?;
         Ok(Exit::Success)
     }
 }

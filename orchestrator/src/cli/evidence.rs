@@ -24,10 +24,7 @@ pub(super) struct Evidence {
 impl Evidence {
     pub(super) async fn run(self, global: &Global) -> Result<Exit> {
         if let Some(remote) = global.remote()? {
-            let digest: Digest = self.digest.parse().map_err(|_| {
-                Mistake::new("--url takes a whole digest", "copy one from `muster report --json`")
-            })?;
-            let content = remote.bytes(remote.get(&format!("evidence/{digest}"))).await?;
+            let content = remote.evidence(&self.digest).await?;
             return write_plain(&content[..]).map(|()| Exit::Success);
         }
         let packed = global.with_stored(async |pool| {

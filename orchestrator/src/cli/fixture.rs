@@ -12,12 +12,11 @@ use muster_replay::fixture::{self, Check, Choice, CutError};
 use muster_transcript::{MAX_LOG_BYTES, ReadError, redact::Redactor};
 use serde_json::json;
 
-use super::{Global, evidence, output};
+use super::{Global, evidence, output, session};
 use crate::{
     blocking,
-    config::Mistake,
+    config::{Mistake, is_same_file},
     error::{Error, Exit, Result},
-    store::sessions,
 };
 
 /// The fixture itself lists them all.
@@ -27,7 +26,7 @@ const GAPS_SHOWN: usize = 5;
 pub(super) struct Fixture {
     /// A log file, or a stored session's id or the start of it
     session: PathBuf,
-    /// Keep this turn, counted from 1 [default: all]
+    /// Keep this turn, counted from 1; may be repeated [default: all]
     #[arg(long = "turn", value_name = "N")]
     turns: Vec<usize>,
     /// Keep only these calls of the one turn, counted from 1
@@ -80,16 +79,14 @@ fn id_in(session: &Path) -> Option<&str> {
     session.to_str().filter(is_id).filter(|_| !session.is_file())
 }
 
-fn is_same_file(one: &Path, other: &Path) -> bool {
-    matches!((one.canonicalize(), other.canonicalize()), (Ok(one), Ok(other)) if one == other)
-}
-
 async fn stored(global: &Global, prefix: &str) -> Result<Vec<u8>> {
+    if let Some(remote) = global.remote()? {
+        return remote.evidence(prefix).await;
+    }
     let packed = global.with_stored(async |pool| {
         let mut db = pool.acquire().await?;
-        let found = sessions::starting_with(&mut db, &prefix.to_ascii_lowercase()).await?;
-        let hint = "name a log file, or copy an id from `muster session list`";
-        let id = evidence::only(&found, "session", prefix, hint)?;
+        let remedy = "name a log file, or copy an id from `muster session list`";
+        let id = session::find(&mut db, prefix, remedy).await?;
         evidence::get(&mut db, id).await
     });
     let (mut packed, mut log) = (packed.await?, Vec::new());

@@ -74,7 +74,7 @@ impl Ingest {
         progress.finish_and_clear();
         let summary = summary?;
 
-        if global.json { output::print_json(&summary) } else { output::print(&text(&summary)) }?;
+        global.print(&summary, &text(&summary))?;
         Ok(if summary.refused.is_empty() { Exit::Success } else { Exit::BadInput })
     }
 }

@@ -31,7 +31,7 @@ pub(super) fn run(global: &Global) -> Result<Exit> {
     let path = path::absolute(path).map_err(Error::io("find the current folder"))?;
     let folder = path.parent().unwrap_or(&path);
 
-    let top = match git::output(git(folder).args(["rev-parse", "--show-toplevel"])) {
+    let top = match git::top_of(folder) {
         Err(git::Error::Refused(cause)) => {
             let message = format!("{} is not in a git repository: {cause}", folder.display());
             return Err(
@@ -40,7 +40,7 @@ pub(super) fn run(global: &Global) -> Result<Exit> {
         }
         top => top?,
     };
-    let Starter { text, branch, tests } = Starter::new(folder, Path::new(&top));
+    let Starter { text, branch, tests } = Starter::new(folder, &top);
     let shadowed = folder.parent().and_then(|above| Config::find(above).ok());
 
     File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())).map_err(
@@ -54,18 +54,15 @@ pub(super) fn run(global: &Global) -> Result<Exit> {
         },
     )?;
 
-    if global.json {
-        output::print_json(&json!({ "config": path.to_string_lossy() }))?;
-    } else {
-        let runs = tests.map(|command| format!(", which runs `{command}`")).unwrap_or_default();
-        let path = path.display();
-        output::print(&format!(
-            "Wrote {path}{runs}, for the branch {branch}. Try it with `muster round`.\n"
-        ))?;
-    }
+    let runs = tests.map(|command| format!(", which runs `{command}`")).unwrap_or_default();
+    let path = path.to_string_lossy();
+    let told =
+        format!("Wrote {path}{runs}, for the branch {branch}. Try it with `muster round`.\n");
+    global.print(&json!({ "config": path }), &told)?;
     if tests.is_none() {
         output::warn(format_args!(
-            "no tests were found at the top of {top}; give the scenario's `run` your own"
+            "no tests were found at the top of {}; give the scenario's `run` your own",
+            top.display()
         ));
     }
     if let Some(other) = shadowed {

@@ -83,7 +83,7 @@ impl Inspect {
         let advised = foreground.interrupted.run_until_cancelled(inspection).await;
         let advised = advised.ok_or(Error::Interrupted)??;
 
-        if global.json { output::print_json(&advised) } else { output::print(&text(&advised)) }?;
+        global.print(&advised, &text(&advised))?;
         for screenshot in &advised.screenshots {
             self.page.keep_screenshot(&screenshot.name(), &screenshot.png)?;
         }

@@ -83,7 +83,7 @@ impl Journey {
         });
         let document = document.await?;
 
-        if global.json { output::print_json(&document) } else { output::print(&text(&document)) }?;
+        global.print(&document, &text(&document))?;
         self.save(&document.report)?;
         Ok(match document.report.outcome {
             Outcome::Passed => Exit::Success,

@@ -66,10 +66,11 @@ struct Global {
     /// The config [default: the nearest muster.toml at or above this folder]
     #[arg(long, global = true, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// Where Muster keeps its data [default: ~/.local/state/muster/PROJECT]
+    /// Where Muster keeps its data [default: muster/PROJECT in $XDG_STATE_HOME or ~/.local/state]
     #[arg(long, global = true, value_name = "DIR", env = "MUSTER_STATE")]
     state: Option<PathBuf>,
-    /// Go through the coordinator at this address, with the token in MUSTER_TOKEN
+    /// Go through the coordinator at this address, with the token in MUSTER_TOKEN. For round,
+    /// qualify, rerun, report, cancel, evidence and fixture, and for host apart from its tokens
     #[arg(long, global = true, value_name = "URL")]
     url: Option<String>,
     /// Print one JSON document
@@ -146,7 +147,8 @@ impl Command {
             | Self::Rerun(_)
             | Self::Report(_)
             | Self::Cancel(_)
-            | Self::Evidence(_) => true,
+            | Self::Evidence(_)
+            | Self::Fixture(_) => true,
             Self::Host(host) => host.works_remotely(),
             _ => false,
         }

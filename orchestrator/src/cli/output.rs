@@ -12,6 +12,7 @@ use serde::Serialize;
 use tracing::Level;
 use tracing_subscriber::{filter::Targets, prelude::*};
 
+use super::Global;
 use crate::error::{Error, Result};
 
 /// Whatever is drawn live on standard error, so that other lines can go above it.
@@ -38,6 +39,13 @@ pub fn print_json(document: &impl Serialize) -> Result<()> {
         serde_json::to_writer_pretty(&mut out, document)?;
         writeln!(out).and_then(|()| out.flush())
     })
+}
+
+impl Global {
+    /// Prints a command's result as the `document` if `--json` was given, or else as the `text`.
+    pub(super) fn print(&self, document: &impl Serialize, text: &str) -> Result<()> {
+        if self.json { print_json(document) } else { print(text) }
+    }
 }
 
 /// Unlike `eprintln!`, this does not panic when the terminal is gone.

@@ -9,11 +9,10 @@ use std::{
 use clap::Args;
 use muster_pilot::SetupStep;
 use muster_protocol::{Snapshot, browser::Step, prose::plain};
-use url::Url;
 
 use crate::{
     browsing::{Address, Destination},
-    config::Mistake,
+    config::{Mistake, web_url},
     error::{Error, Result},
 };
 
@@ -60,9 +59,7 @@ impl Page {
     fn address(&self) -> Result<Address, Mistake> {
         let written = plain(&self.site.to_string_lossy());
         if written.contains("://") && !self.site.exists() {
-            let url =
-                Url::parse(&written).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-            return url.map(Address::Url).ok_or_else(|| {
+            return web_url(&written).map(Address::Url).ok_or_else(|| {
                 Mistake::new(
                     format!("`{written}` is not an HTTP URL"),
                     "give an http:// or https:// address, or the path of a folder",

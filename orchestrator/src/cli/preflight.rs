@@ -1,17 +1,23 @@
-//! What is checked about this machine before anything runs.
+//! What is checked about this machine and its state before anything runs.
 
 use std::env;
 
 use muster_inspector::Inspector;
 use muster_pilot::SetupStep;
+use muster_protocol::prose::excerpt;
 
 use super::output::warn;
 use crate::{
     browsing::Crew,
-    config::{Check, Config, Mistake, Mistakes, Webhook},
+    config::{Check, Config, Known, Mistake, Mistakes, Webhook},
     error::{Error, Result},
+    git::Repository,
     plan::Plan,
+    store::{Db, rounds},
 };
+
+/// Enough rounds that a rebased or force-pushed branch seldom loses the commits of them all.
+const RECENT_ROUNDS: i64 = 50;
 
 /// Other hosts keep their secrets to themselves, so their runners check those.
 pub(super) fn secrets(config: &Config, plan: &Plan) -> Result<(), Mistakes> {
@@ -109,4 +115,43 @@ pub(super) fn warn_of_unproven_scenarios(plan: &Plan) {
             ));
         }
     }
+}
+
+/// Failures of different scenarios can have one signature, so that alone does not name an entry.
+pub(super) fn warn_of_expired_excuses(config: &Config, plan: &Plan) {
+    for Known { scenario, hosts, signature, .. } in &config.known {
+        let is_same = |held: &Known| {
+            held.scenario == *scenario && held.hosts == *hosts && held.signature == *signature
+        };
+        if !plan.known.iter().any(is_same) {
+            warn(format_args!("the known failure {signature} of {scenario} has expired"));
+        }
+    }
+}
+
+/// The state folder goes by the project's name, so two repositories can share one by accident.
+pub(super) async fn warn_of_foreign_history(db: &mut Db, repository: &Repository) -> Result<()> {
+    // Such a clone lacks its own earlier commits too.
+    if repository.is_shallow() {
+        return Ok(());
+    }
+    let recent = rounds::newest(db, RECENT_ROUNDS).await?;
+    let Some(newest) = recent.first() else { return Ok(()) };
+    for round in &recent {
+        let planned = rounds::planned(db, round.number).await?;
+        // A merge lives in the state folder, so it would be found whichever repository it came from.
+        let commit = planned.plan.change.map_or(planned.commit, |change| change.base.commit);
+        if repository.has(&commit) {
+            return Ok(());
+        }
+    }
+    warn(format_args!(
+        "the rounds stored for `{}` look like another project's: this repository has none of their \
+         recent commits, such as that of round {} (\"{}\"). To keep the histories apart, give this \
+         project its own `project.name`, or its own --state or database if you name one",
+        newest.project,
+        newest.number,
+        excerpt(&newest.subject, 72),
+    ));
+    Ok(())
 }

@@ -23,7 +23,7 @@ use crate::{
 
 const REFRESH: Duration = Duration::from_millis(200);
 /// A look at a huge round takes long, and must leave this many times as long for the round itself.
-const REST_FACTOR: u32 = 10;
+const REST_FACTOR: u32 = 30;
 /// How long a remote host may take to show up before the user is told what it needs.
 const PATIENCE: Duration = Duration::from_secs(3);
 
@@ -82,7 +82,9 @@ impl Look {
                           that, or `local = true` if it is this machine";
             return Some(("away", remedy.into()));
         }
-        Some(("sick", prose::plain(awaited.sickness.as_ref()?)))
+        // Not in the reason itself, which pull requests get to see.
+        let check = host.health.as_ref().map(|line| format!("; `health` is `{line}`"));
+        Some(("sick", prose::plain(&(awaited.sickness.clone()? + &check.unwrap_or_default()))))
     }
 
     fn activity(&self, host: &str, is_done: bool, hindrance: Option<&str>) -> String {

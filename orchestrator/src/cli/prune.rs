@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use clap::Args;
 use indicatif::HumanBytes;
+use muster_protocol::prose;
 
-use super::{Global, output};
+use super::Global;
 use crate::{
     config::Mistake,
     error::{Exit, Result},
-    store::pruning::{self, Pruned},
+    store::pruning,
 };
 
 #[derive(Args)]
@@ -35,15 +36,10 @@ impl Prune {
         });
         let pruned = pruned.await?;
 
-        if global.json {
-            output::print_json(&pruned)?;
-        } else {
-            let Pruned { pieces, bytes } = pruned;
-            let verb = if self.dry_run { "Would drop" } else { "Dropped" };
-            let pieces = muster_protocol::prose::count(pieces as usize, "piece");
-            let bytes = HumanBytes(bytes.cast_unsigned());
-            output::print(&format!("{verb} {pieces} of evidence, {bytes}.\n"))?;
-        }
+        let verb = if self.dry_run { "Would drop" } else { "Dropped" };
+        let pieces = prose::count(pruned.pieces as usize, "piece");
+        let bytes = HumanBytes(pruned.bytes.cast_unsigned());
+        global.print(&pruned, &format!("{verb} {pieces} of evidence, {bytes}.\n"))?;
         Ok(Exit::Success)
     }
 }

@@ -70,8 +70,7 @@ async fn qualify(
         let start = remote.post("qualifications").json(&request);
         return remote.play(start, global, rendering, &foreground.interrupted).await;
     }
-    let config = &global.config()?;
-    let state = &global.state(&config.project.name)?;
+    let (config, state) = &global.config_and_state()?;
 
     let proposal = prepare(request, config, state, foreground).await?;
     foreground.unless_interrupted()?;
@@ -92,7 +91,7 @@ pub(super) async fn prepare(
     preflight::browser(config, &proposal.plan, &foreground.inspector).await?;
 
     preflight::warn_of_unproven_scenarios(&proposal.plan);
-    if is_checkout && repository.has_uncommitted_changes() {
+    if is_checkout && repository.has_uncommitted_changes(&config.files()) {
         warn("uncommitted changes are not tested");
     }
     if proposal.merged == proposal.refs.base.commit {

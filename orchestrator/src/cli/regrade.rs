@@ -29,8 +29,7 @@ impl Regrade {
     /// The result is a round of its own, so that the old one stays as it was.
     pub(super) async fn run(self, global: &Global, foreground: &Foreground) -> Result<Exit> {
         let number = RoundNumber(self.round);
-        let config = global.config()?;
-        let state = global.state(&config.project.name)?;
+        let (config, state) = global.config_and_state()?;
 
         let report = with_database(&state, async |pool| {
             let mut db = pool.acquire().await?;

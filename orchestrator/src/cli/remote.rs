@@ -3,7 +3,7 @@
 use std::{env, time::Duration};
 
 use muster_chat::http;
-use muster_protocol::{RoundNumber, RoundState, Verdict, prose::plain, wire::Refusal};
+use muster_protocol::{Digest, RoundNumber, RoundState, Verdict, prose::plain, wire::Refusal};
 use reqwest::{Client, Method, RequestBuilder, StatusCode};
 use serde::{Deserialize, de::DeserializeOwned};
 use tokio::time::sleep;
@@ -103,18 +103,26 @@ impl Remote {
         })
     }
 
-    /// `round` is a number, or `latest`.
+    /// `digest` is the user's text, which must be a whole one.
+    pub(super) async fn evidence(&self, digest: &str) -> Result<Vec<u8>> {
+        let digest: Digest = digest.parse().map_err(|_| {
+            Mistake::new("--url takes a whole digest", "copy one from `muster report --json`")
+        })?;
+        self.bytes(self.get(&format!("evidence/{digest}"))).await
+    }
+
+    /// `round` is a number, or a route under `rounds/` that goes by the `keys`.
     pub(super) async fn print_report(
         &self,
         round: &str,
+        keys: &[(&str, &str)],
         global: &Global,
         rendering: Rendering,
-        commit: Option<&str>,
     ) -> Result<()> {
         let format = serde_json::json!(rendering.format(global));
         let mut query = url::form_urlencoded::Serializer::new(String::new());
+        query.extend_pairs(keys);
         query.extend_pairs(format.as_str().map(|name| ("format", name)));
-        query.extend_pairs(commit.map(|name| ("commit", name)));
         query.extend_pairs(rendering.sanitize.then_some(("sanitize", "true")));
         let report = self.bytes(self.get(&format!("rounds/{round}?{}", query.finish()))).await?;
         output::write(|out| out.write_all(&report))
@@ -138,7 +146,7 @@ impl Remote {
                 self.json(self.post(&format!("rounds/{round}/cancel")).timeout(10 * POLL)).await?
             }
         };
-        self.print_report(&round.to_string(), global, rendering, None).await?;
+        self.print_report(&round.to_string(), &[], global, rendering).await?;
         Ok(exit_of(ended.verdict))
     }
 

@@ -25,9 +25,15 @@ pub(super) struct Report {
 impl Report {
     pub(super) async fn run(self, global: &Global) -> Result<Exit> {
         if let Some(remote) = global.remote()? {
-            let round = self.round.as_deref().map(number).transpose()?;
-            let round = round.map_or("latest".into(), |round| round.to_string());
-            remote.print_report(&round, global, self.rendering, self.commit.as_deref()).await?;
+            let (round, keys) = match (self.imported(), &self.round, &self.commit) {
+                (Some((campaign, round)), ..) => {
+                    ("imported".into(), vec![("campaign", campaign), ("round", round)])
+                }
+                (None, Some(name), _) => (number(name)?.to_string(), Vec::new()),
+                (None, None, Some(name)) => ("latest".into(), vec![("commit", name.as_str())]),
+                (None, None, None) => ("latest".into(), Vec::new()),
+            };
+            remote.print_report(&round, &keys, global, self.rendering).await?;
             return Ok(Exit::Success);
         }
         let report = global
@@ -37,9 +43,13 @@ impl Report {
         Ok(Exit::Success)
     }
 
+    /// Its campaign and its number there.
+    fn imported(&self) -> Option<(&str, &str)> {
+        self.round.as_ref()?.rsplit_once('/')
+    }
+
     async fn find(&self, global: &Global, db: &mut Db) -> Result<report::Report> {
-        if let Some((campaign, round)) = self.round.as_ref().and_then(|name| name.rsplit_once('/'))
-        {
+        if let Some((campaign, round)) = self.imported() {
             return imported(global, db, campaign, round).await;
         }
         let Some(latest) = rounds::newest(db, 1).await?.pop() else {
@@ -53,11 +63,8 @@ impl Report {
             (Some(name), _) => number(name)?,
             (None, None) => latest.number,
             (None, Some(name)) => {
-                let project = || {
-                    let config = global.config()?;
-                    let state = global.state(&config.project.name)?;
-                    Ok((config.into(), state))
-                };
+                let project =
+                    || global.config_and_state().map(|(config, state)| (config.into(), state));
                 let commit = launch::tested_commit(db, name, project).await?;
                 rounds::latest_whole(db, &commit).await?.ok_or_else(|| {
                     let commit = commit.short();
@@ -94,8 +101,12 @@ async fn imported(
     Err(Mistake::new(format!("there is no round {campaign}/{round}"), remedy).into())
 }
 
+pub(super) fn no_such_round(number: RoundNumber) -> Mistake {
+    Mistake::new(format!("there is no round {number}"), "see the latest with `muster report`")
+}
+
 fn number(name: &str) -> Result<RoundNumber, Mistake> {
-    let remedy = "give a number, or without --url CAMPAIGN/N";
+    let remedy = "give a number, or CAMPAIGN/N";
     name.parse()
         .map(RoundNumber)
         .map_err(|_| Mistake::new(format!("`{name}` names no round"), remedy))

@@ -8,11 +8,11 @@ use super::{
     arguments::Rendering,
     play::{Stage, conclude},
     qualify,
+    report::no_such_round,
     round::Prepared,
     setting::with_database,
 };
 use crate::{
-    config::Mistake,
     error::{Exit, Result},
     qualify::Request,
     store::{self, rounds},
@@ -34,24 +34,17 @@ impl Rerun {
             let start = remote.post(&format!("rounds/{number}/rerun"));
             return remote.play(start, global, self.rendering, &foreground.interrupted).await;
         }
-        let config = global.config()?;
-        let state = global.state(&config.project.name)?;
+        let (config, state) = global.config_and_state()?;
 
         let report = with_database(&state, async |pool| {
             let planned = match rounds::planned(&mut *pool.acquire().await?, number).await {
-                Err(store::Error::RowNotFound) => {
-                    let message = format!("there is no round {number}");
-                    return Err(Mistake::new(message, "see the latest with `muster report`").into());
-                }
+                Err(store::Error::RowNotFound) => return Err(no_such_round(number).into()),
                 planned => planned?,
             };
             if let Some(request) = Request::again(&planned.plan) {
                 let proposal = qualify::prepare(request, &config, &state, foreground).await?;
-                return qualify::play(
-                    proposal,
-                    Stage { config: &config, state: &state, pool, foreground },
-                )
-                .await;
+                let stage = Stage { config: &config, state: &state, pool, foreground };
+                return qualify::play(proposal, stage).await;
             }
             let (commit, selection) = (Some(planned.commit.as_str()), planned.plan.selection);
             Prepared::new(commit, selection, &config, &state, foreground).await?.play(pool).await

@@ -44,8 +44,7 @@ impl Round {
             let start = remote.post("rounds").json(&request);
             return remote.play(start, global, rendering, &foreground.interrupted).await;
         }
-        let config = global.config()?;
-        let state = global.state(&config.project.name)?;
+        let (config, state) = global.config_and_state()?;
 
         let prepared =
             Prepared::new(commit.as_deref(), selection, &config, &state, foreground).await?;
@@ -80,17 +79,9 @@ impl<'a> Prepared<'a> {
         preflight::browser(config, &plan, &foreground.inspector).await?;
 
         preflight::warn_of_unproven_scenarios(&plan);
-        for expired in config
-            .known
-            .iter()
-            .filter(|known| plan.known.iter().all(|held| held.signature != known.signature))
-        {
-            warn(format_args!(
-                "the known failure {} of {} has expired",
-                expired.signature, expired.scenario
-            ));
-        }
-        if name.is_none() && repository.has_uncommitted_changes() {
+        preflight::warn_of_expired_excuses(config, &plan);
+        // The config's own files are read as they stand, so changes to those do count.
+        if name.is_none() && repository.has_uncommitted_changes(&config.files()) {
             warn(format_args!(
                 "uncommitted changes are not tested; this round is on {}",
                 commit.short()
@@ -105,6 +96,7 @@ impl<'a> Prepared<'a> {
 
     pub(super) async fn play(self, pool: &PgPool) -> Result<Report> {
         let Self { config, state, repository, order, foreground } = self;
+        preflight::warn_of_foreign_history(&mut *pool.acquire().await?, &repository).await?;
         let round = order.into_round(pool, config, &repository).await?;
         Stage { config, state, pool, foreground }.play(&round).await
     }

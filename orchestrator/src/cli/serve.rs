@@ -42,8 +42,7 @@ pub(super) struct Server {
 
 impl Serve {
     pub(super) async fn run(self, global: &Global, foreground: &Foreground) -> Result<Exit> {
-        let config = global.config()?;
-        let state = global.state(&config.project.name)?;
+        let (config, state) = global.config_and_state()?;
         let project = Project::new(config, state.clone());
         let listener = Listener::bind(&self.listen).await?;
         vet(&project.config(), &foreground.inspector).await?;

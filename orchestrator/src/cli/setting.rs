@@ -28,6 +28,12 @@ impl Global {
         Ok(Config::load(&path)?)
     }
 
+    pub(super) fn config_and_state(&self) -> Result<(Config, PathBuf)> {
+        let config = self.config()?;
+        let state = self.state(&config.project.name)?;
+        Ok((config, state))
+    }
+
     /// For commands that are of use before there is a config.
     pub(super) fn config_if_any(&self) -> Result<Option<Config>> {
         let is_there = self.config.is_some()

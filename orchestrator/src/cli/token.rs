@@ -89,8 +89,12 @@ pub(super) async fn revoke(global: &Global, name: &str, of_host: bool) -> Result
         Ok(tokens::delete(&mut *pool.acquire().await?, name, of_host).await?)
     });
     if !revoked.await? {
-        let remedy =
-            "`muster token list` shows who has one; a host's goes with `muster host revoke`";
+        let remedy = match of_host {
+            true => "`muster token list` shows who has one",
+            false => {
+                "`muster token list` shows who has one; a host's goes with `muster host revoke`"
+            }
+        };
         return Err(Mistake::new(format!("`{name}` has no such token"), remedy).into());
     }
     show(global, json!({ "revoked": name }), &format!("The token of {name} is revoked."))
@@ -108,5 +112,5 @@ async fn list(global: &Global) -> Result<()> {
 }
 
 fn show(global: &Global, document: Value, text: &str) -> Result<()> {
-    if global.json { output::print_json(&document) } else { output::print(&format!("{text}\n")) }
+    global.print(&document, &format!("{text}\n"))
 }

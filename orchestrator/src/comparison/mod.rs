@@ -53,6 +53,8 @@ impl Comparison {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct BaseCell {
     pub scenario: String,
+    #[serde(flatten, with = "muster_protocol::host")]
+    #[schemars(with = "muster_protocol::host::Fields")]
     pub host: String,
     pub round: RoundNumber,
     pub outcome: Outcome,

@@ -23,6 +23,8 @@ pub struct Proof {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ProofFailure {
     pub scenario: String,
+    #[serde(flatten, with = "muster_protocol::host")]
+    #[schemars(with = "muster_protocol::host::Fields")]
     pub host: String,
     pub reason: Option<String>,
     pub tests: Vec<String>,

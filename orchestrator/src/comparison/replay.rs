@@ -8,12 +8,12 @@ use crate::store::{self, Db, attempts, blobs, judgements};
 
 const MAX_SUMMARY_BYTES: u64 = 1 << 20;
 
-/// One of `result` and `trouble` is there, so that no failure reads as "no difference".
+/// One of `result` and `reason` is there, so that no failure reads as "no difference".
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Replay {
     pub round: RoundNumber,
     pub result: Option<Summary>,
-    pub trouble: Option<String>,
+    pub reason: Option<String>,
 }
 
 impl Replay {
@@ -31,6 +31,6 @@ impl Replay {
                 .find_map(|cell| cell.reason)
                 .unwrap_or_else(|| "its round was cancelled".to_owned())),
         };
-        Ok(Self { round, trouble: result.as_ref().err().cloned(), result: result.ok() })
+        Ok(Self { round, reason: result.as_ref().err().cloned(), result: result.ok() })
     }
 }

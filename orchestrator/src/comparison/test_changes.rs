@@ -19,6 +19,8 @@ const MAX_NAMES: usize = 50;
 #[serde(default)]
 pub struct TestChanges {
     pub scenario: String,
+    #[serde(flatten, with = "muster_protocol::host")]
+    #[schemars(with = "muster_protocol::host::Fields")]
     pub host: String,
     pub base: Option<Counts>,
     pub head: Option<Counts>,
@@ -31,6 +33,7 @@ pub struct TestChanges {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "TestNames")]
 pub struct Names {
     pub count: usize,
     pub names: Vec<String>,

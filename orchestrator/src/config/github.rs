@@ -6,8 +6,7 @@ use muster_chat::http;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Mistakes, Place, keys::MainFile};
-use crate::qualify::glob;
+use super::{Mistakes, Place, file_pattern, keys::MainFile};
 
 const POLLS: RangeInclusive<Duration> = Duration::from_millis(100)..=Duration::from_hours(24);
 const MAX_CONTEXT_BYTES: usize = 100;
@@ -79,7 +78,7 @@ impl GitHub {
     pub fn watches_any(&self, files: &[String]) -> bool {
         let rules: Vec<_> = (self.paths.iter().map(|rule| split(rule)))
             .filter_map(|(is_wanted, pattern)| {
-                Some((is_wanted, glob(pattern).ok()?.compile_matcher()))
+                Some((is_wanted, file_pattern(pattern).ok()?.compile_matcher()))
             })
             .collect();
         // A list that starts by leaving something out starts from everything.
@@ -133,7 +132,7 @@ pub(super) fn validate(main: &MainFile, file: &Place, mistakes: &mut Mistakes) {
         mistakes.unknown("suite", suite, main.suites.keys(), &place.key("suite"));
     }
     for (index, rule) in github.paths.iter().enumerate() {
-        if let Err(error) = glob(split(rule).1) {
+        if let Err(error) = file_pattern(split(rule).1) {
             let remedy = "give a pattern such as \"src/**\" or \"!docs/**\"";
             mistakes.add(|| place.key("paths").index(index).mistake(error.to_string(), remedy));
         }

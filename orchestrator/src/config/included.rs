@@ -26,8 +26,8 @@ pub(super) fn read<'a>(
         }
     };
 
-    if let Some(path) = pilot.and_then(|pilot| pilot.prompt.as_mut()) {
-        include(path, file.key("pilot").key("prompt"), prompt);
+    if let Some(path) = pilot.and_then(|pilot| pilot.instructions.as_mut()) {
+        include(path, file.key("pilot").key("instructions"), instructions);
     }
     for Written { scenario, place } in scenarios {
         for (index, check) in scenario.checks.iter_mut().enumerate() {
@@ -42,7 +42,7 @@ pub(super) fn read<'a>(
 /// Is given the file, and the place that names it.
 type Checker = fn(&Arc<Source>, &Place) -> Result<(), Mistake>;
 
-fn prompt(source: &Arc<Source>, place: &Place) -> Result<(), Mistake> {
+fn instructions(source: &Arc<Source>, place: &Place) -> Result<(), Mistake> {
     Journey::check_prompt(&source.text)
         .map_err(|invalid| place.mistake(invalid.to_string(), "mend the file that this names"))
 }

@@ -13,7 +13,7 @@ use serde_untagged::UntaggedEnumVisitor;
 
 use super::{
     Agent, Allowance, Check, Deploy, GitHub, Host, Known, Origins, Pilot, Replay, Webhook,
-    json_schema::WrittenNeed, schedule, variants::is_named,
+    json_schema::WrittenNeed, patterns::name_matches, schedule, variants::is_named,
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -191,6 +191,12 @@ pub struct Suite {
     #[serde(default, with = "humantime_serde")]
     #[schemars(with = "String")]
     pub max_rerun_time: Option<Duration>,
+}
+
+impl Suite {
+    pub fn includes(&self, scenario: &str) -> bool {
+        self.scenarios.iter().any(|pattern| name_matches(pattern, scenario))
+    }
 }
 
 pub(super) fn named_main() -> String {

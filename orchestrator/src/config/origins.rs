@@ -4,6 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+use super::web_url;
+
 /// Each is a scheme, a host and a port, such as `http://127.0.0.1:3000`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
@@ -29,10 +31,6 @@ impl Origins {
             format!("add \"{origin}\" to `project.origins`"),
         ))
     }
-}
-
-pub(super) fn web_url(text: &str) -> Option<Url> {
-    Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
 }
 
 #[cfg(test)]

@@ -13,7 +13,7 @@ pub struct Pilot {
     pub model: String,
     pub token_env: Option<String>,
     /// Written as a path. Once the config is loaded, this is the file's text.
-    pub prompt: Option<String>,
+    pub instructions: Option<String>,
     /// With none, the pilot's model is the tester too.
     pub tester: Option<Endpoint>,
 }

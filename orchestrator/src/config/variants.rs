@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
+pub use muster_protocol::host::{runner_of, variant_of};
 use muster_protocol::template::Template;
 use muster_verdict::Labels;
 use schemars::JsonSchema;
@@ -21,15 +22,6 @@ pub(super) struct Variant {
     pub vars: BTreeMap<String, String>,
     pub aliases: Vec<String>,
     pub activate: Option<Template>,
-}
-
-/// `laptop` of `laptop/big`, or of `laptop`.
-pub fn runner_of(host: &str) -> &str {
-    host.split_once('/').map_or(host, |(runner, _)| runner)
-}
-
-pub fn variant_of(host: &str) -> Option<&str> {
-    host.split_once('/').map(|(_, variant)| variant)
 }
 
 /// A host's name stands for all of its variants.

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::{Mistakes, Place, keys::MainFile};
+use super::{Mistakes, Place, keys::MainFile, web_url};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -31,9 +31,8 @@ impl Webhook {
     pub fn url(&self) -> Result<Url, String> {
         let name = &self.url_env;
         let text = env::var(name).ok().filter(|text| !text.is_empty());
-        let url = Url::parse(text.ok_or(format!("{name} is not set"))?.trim());
-        (url.ok().filter(|url| matches!(url.scheme(), "http" | "https")))
-            .ok_or(format!("{name} does not hold an HTTP URL"))
+        let text = text.ok_or_else(|| format!("{name} is not set"))?;
+        web_url(text.trim()).ok_or_else(|| format!("{name} does not hold an HTTP URL"))
     }
 }
 

@@ -44,7 +44,7 @@ impl Coordinator {
             return Err(Error::MissingBlob(digest));
         }
         rounds::lock_open(&mut tx, round).await?;
-        let job = super::authorised(&mut tx, credentials).await?;
+        let job = credentials.lock_job(&mut tx).await?;
         if !job.leased {
             return Ok(());
         }
@@ -89,11 +89,10 @@ impl Coordinator {
             Loss::Expired => "the runner fell silent and its lease ran out",
         };
         attempts::insert_unfinished(&mut tx, &[id], Outcome::Error, reason).await?;
-        jobs::end(&mut tx, id, End::Lost).await?;
+        jobs::end(&mut tx, id, End::Lost, &Wake::All).await?;
         if job.restarts < MAX_RESTARTS {
             jobs::restart(&mut tx, id).await?;
         }
-        wakes::send(&mut tx, &Wake::All).await?;
         tx.commit().await?;
         tracing::warn!("round {round}: lost the job of {} on {}: {reason}", job.chain, job.host);
         Ok(())
@@ -126,18 +125,17 @@ async fn cancel_alone(tx: &mut Db, round: RoundNumber) -> store::Result<bool> {
     rounds::end(tx, round, RoundState::Cancelled, None).await.map(|()| true)
 }
 
-/// The job, which must be locked, has run all of its chain that can run.
-pub(super) async fn finish(db: &mut Db, plan: &Plan, job: &Job) -> store::Result<()> {
-    jobs::end(db, job.id, End::Finished).await?;
+/// The job, which must be locked, has run all of its chain that can run. Gives whether its round
+/// still has jobs queued.
+pub(super) async fn finish(db: &mut Db, plan: &Plan, job: &Job) -> store::Result<bool> {
     let wake = if plan.needs_across_hosts() { Wake::All } else { Wake::Host(job.runner.clone()) };
-    wakes::send(db, &wake).await
+    jobs::end(db, job.id, End::Finished, &wake).await
 }
 
 /// Starts a leased job's chain again, at no cost to it. Its round and the job must be locked.
 pub(super) async fn take_back(db: &mut Db, job: &Job) -> store::Result<()> {
-    jobs::end(db, job.id, End::Returned).await?;
-    jobs::restart(db, job.id).await?;
-    wakes::send(db, &Wake::Host(job.runner.clone())).await
+    jobs::end(db, job.id, End::Returned, &Wake::Host(job.runner.clone())).await?;
+    jobs::restart(db, job.id).await
 }
 
 /// The round must be locked.

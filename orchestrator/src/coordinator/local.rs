@@ -2,7 +2,7 @@
 
 use std::{mem, path::Path, pin::pin, time::Duration};
 
-use muster_protocol::{Digest, RoundNumber};
+use muster_protocol::Digest;
 use sqlx::{Connection, PgConnection};
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
@@ -115,7 +115,7 @@ impl LocalHost<'_> {
     }
 
     async fn try_turn(&self, coordinator: &Coordinator, db: &mut Db) -> store::Result<Turn> {
-        let horizon = coordinator.horizon.unwrap_or(RoundNumber::MAX);
+        let horizon = coordinator.last_round();
         if !(self.is_standing)() && !jobs::any_open(db, self.name, horizon).await? {
             return Ok(Turn::Unwanted);
         }

@@ -4,12 +4,16 @@
 //! whatever it finds there.
 
 mod absence;
+mod batches;
+mod briefing;
 mod context;
 mod dispatch;
 mod endings;
+mod grades;
 mod inspection;
 mod intake;
 mod local;
+mod offers;
 mod pauses;
 mod settling;
 mod sweeper;
@@ -23,7 +27,10 @@ use std::{
 use muster_inspector::Inspector;
 use muster_protocol::{Digest, JobId, Role, RoundNumber, wire::LONG_POLL};
 use sqlx::{PgPool, Postgres, Transaction, pool::PoolConnection};
-use tokio::{sync::Semaphore, time::Instant};
+use tokio::{
+    sync::{Semaphore, mpsc},
+    time::Instant,
+};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use uuid::Uuid;
 
@@ -47,6 +54,8 @@ use crate::{
 
 /// Each holds a database connection while it works.
 const GRADERS: usize = 4;
+/// More would only wait for the same round, each with a connection.
+const JUDGES: usize = 1;
 const CACHED_PLANS: usize = 16;
 
 /// Why a runner's request was not carried out.
@@ -74,6 +83,18 @@ pub struct Credentials {
     pub token: Uuid,
 }
 
+impl Credentials {
+    /// Locks the job, so that in a transaction the check and the writes after it are one step.
+    async fn lock_job(&self, db: &mut Db) -> Result<jobs::Job, Error> {
+        self.admit(jobs::lock(db, self.job).await?)
+    }
+
+    fn admit(&self, job: Option<jobs::Job>) -> Result<jobs::Job, Error> {
+        job.filter(|job| job.runner == self.host && job.token == Some(self.token))
+            .ok_or(Error::NotYours)
+    }
+}
+
 pub struct Coordinator {
     pool: PgPool,
     inspector: Arc<Inspector>,
@@ -84,7 +105,9 @@ pub struct Coordinator {
     local_tokens: Mutex<HashMap<Digest, String>>,
     plans: Mutex<BTreeMap<RoundNumber, Arc<Planned>>>,
     wakes: wakes::Hub,
+    claims: mpsc::UnboundedSender<batches::Request>,
     graders: Semaphore,
+    judges: Semaphore,
     exporter: Exporter,
     tasks: TaskTracker,
     stopping: CancellationToken,
@@ -96,6 +119,7 @@ impl Coordinator {
         inspector: Arc<Inspector>,
         horizon: Option<RoundNumber>,
     ) -> Arc<Self> {
+        let (claims, inbox) = mpsc::unbounded_channel();
         let coordinator = Arc::new(Self {
             exporter: Exporter::start(&pool),
             pool,
@@ -103,14 +127,18 @@ impl Coordinator {
             horizon,
             local_tokens: Mutex::default(),
             plans: Mutex::default(),
-            wakes: wakes::Hub::new(),
+            wakes: wakes::Hub::default(),
+            claims,
             graders: Semaphore::new(GRADERS),
+            judges: Semaphore::new(JUDGES),
             tasks: TaskTracker::new(),
             stopping: CancellationToken::new(),
         });
         let this = Arc::clone(&coordinator);
         coordinator
             .spawn(async move { tokio::join!(this.wakes.relay(&this.pool), this.sweep_forever()) });
+        let this = Arc::clone(&coordinator);
+        coordinator.spawn(async move { this.answer_claims(inbox).await });
         coordinator
     }
 
@@ -160,7 +188,7 @@ impl Coordinator {
 
     /// The job that the credentials are for, whether or not it is still leased.
     pub async fn job(&self, credentials: &Credentials) -> Result<jobs::Job, Error> {
-        authorised(&mut *self.db().await?, credentials).await
+        credentials.admit(jobs::get(&mut *self.db().await?, credentials.job).await?)
     }
 
     pub async fn planned(&self, db: &mut Db, round: RoundNumber) -> store::Result<Arc<Planned>> {
@@ -175,6 +203,11 @@ impl Coordinator {
         }
         plans.insert(round, Arc::clone(&planned));
         Ok(planned)
+    }
+
+    /// The last round whose jobs it hands out.
+    fn last_round(&self) -> RoundNumber {
+        self.horizon.unwrap_or(RoundNumber::MAX)
     }
 
     /// The silence of a runner that cannot reach this coordinator is not for it to judge.
@@ -215,11 +248,4 @@ pub async fn submit_in(tx: &mut Db, round: &NewRound) -> store::Result<RoundNumb
         _ => jobs::insert_all(tx, number, &round.planned.plan).await?,
     }
     store::wakes::send(tx, &Wake::All).await.map(|()| number)
-}
-
-/// Locks the job, so that in a transaction the check and the writes after it are one step.
-async fn authorised(db: &mut Db, credentials: &Credentials) -> Result<jobs::Job, Error> {
-    let job = jobs::lock(db, credentials.job).await?;
-    job.filter(|job| job.runner == credentials.host && job.token == Some(credentials.token))
-        .ok_or(Error::NotYours)
 }

@@ -1,5 +1,7 @@
 //! What follows when a round has nothing left to run: more evidence, or its verdict.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 use muster_protocol::{RoundNumber, RoundState, Verdict};
 
@@ -16,20 +18,38 @@ use crate::{
 };
 
 impl Coordinator {
+    /// A round that is slow or fails to be judged must not hold up the runner that ended a job.
+    pub(super) fn start_judging(self: &Arc<Self>) {
+        let this = Arc::clone(self);
+        self.spawn(async move {
+            let _permit = this.judges.acquire().await;
+            if let Err(error) = this.judge_ready_rounds().await {
+                tracing::warn!("a round could not be judged yet: {error}");
+            }
+        });
+    }
+
     /// Call this after a commit, not before: two jobs that end together must not each see the
     /// other still open.
     pub(super) async fn judge_ready_rounds(&self) -> store::Result<()> {
         let ready = rounds::ready_to_judge(&mut *self.db().await?).await?;
+        let mut judged = Ok(());
         for round in ready {
-            let mut tx = self.begin().await?;
-            // Another coordinator may have queued its reruns while this one waited for the lock.
-            if rounds::lock_open(&mut tx, round).await?
-                && rounds::ready_to_judge(&mut tx).await?.contains(&round)
-            {
-                self.settle(&mut tx, round).await?;
-                wakes::send(&mut tx, &Wake::All).await?;
-                tx.commit().await?;
-            }
+            // One that cannot be judged must not hold up those after it.
+            judged = judged.and(self.judge_if_ready(round).await);
+        }
+        judged
+    }
+
+    async fn judge_if_ready(&self, round: RoundNumber) -> store::Result<()> {
+        let mut tx = self.begin().await?;
+        // Another coordinator may have queued its reruns while this one waited for the lock.
+        if rounds::lock_open(&mut tx, round).await?
+            && rounds::ready_to_judge(&mut tx).await?.contains(&round)
+        {
+            self.settle(&mut tx, round).await?;
+            wakes::send(&mut tx, &Wake::All).await?;
+            tx.commit().await?;
         }
         Ok(())
     }

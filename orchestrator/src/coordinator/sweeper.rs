@@ -10,10 +10,13 @@ use super::{
     absence::reason_to_give_up,
     endings::{Loss, give_up_on_host},
 };
-use crate::store::{
-    self, attempts,
-    hosts::{self, Awaited},
-    jobs, rounds, sicknesses,
+use crate::{
+    store::{
+        self, attempts,
+        hosts::{self, Awaited},
+        leases, rounds, sicknesses,
+    },
+    trouble::LastTrouble,
 };
 
 const PERIOD: Duration = Duration::from_millis(500);
@@ -43,52 +46,47 @@ impl Uptime {
 
 impl Coordinator {
     pub(super) async fn sweep_forever(self: &Arc<Self>) {
-        let (mut uptime, mut last_trouble) = (None, None);
+        let (mut uptime, mut trouble) = (None, LastTrouble::default());
         loop {
-            let swept = self.sweep(uptime).await.map_err(|error| error.to_string());
-            if let Err(trouble) = &swept
-                && last_trouble.as_ref() != Some(trouble)
-            {
-                tracing::warn!("rounds cannot advance for now: {trouble}");
+            let swept = self.sweep(uptime).await;
+            uptime = swept.as_ref().ok().copied();
+            // Apart from the sweep, or a round that cannot be judged would keep leases from lapsing.
+            let error = swept.and(self.judge_ready_rounds().await).err();
+            if let Some(new) = trouble.update(error.map(|error| error.to_string())) {
+                tracing::warn!("rounds cannot advance for now: {new}");
             }
-            (uptime, last_trouble) = (swept.as_ref().ok().copied(), swept.err());
             tokio::time::sleep(PERIOD).await;
         }
     }
 
     async fn sweep(self: &Arc<Self>, earlier: Option<Uptime>) -> store::Result<Uptime> {
         let mut db = self.db().await?;
-        let uptime = Uptime::extend(earlier, jobs::now(&mut db).await?);
-        let expired = jobs::expired(&mut db, uptime.length()).await?;
+        let uptime = Uptime::extend(earlier, leases::now(&mut db).await?);
+        let expired = leases::expired(&mut db, uptime.length()).await?;
         let awaited = hosts::awaited(&mut db).await?;
+        let mut absent = Vec::new();
+        for host in &awaited {
+            let plan = &self.planned(&mut db, host.round).await?.plan;
+            let reason = reason_to_give_up(plan, host, &awaited, uptime.length());
+            absent.extend(reason.map(|reason| (host, reason)));
+        }
         let ungraded = attempts::ungraded(&mut db).await?;
         drop(db);
 
         for lapsed in expired.iter().filter(|lapsed| self.is_reachable_by(&lapsed.runner)) {
             self.lose(lapsed.round, lapsed.job, Loss::Expired).await?;
         }
-        for host in &awaited {
-            self.give_up_if_absent(host, &awaited, uptime.length()).await?;
+        for (host, reason) in absent {
+            self.give_up(host, reason).await?;
         }
         // Busy graders would only gather a queue of duplicates.
         if self.graders.available_permits() > 0 {
             ungraded.into_iter().for_each(|id| drop(self.start_grading(id)));
         }
-        self.judge_ready_rounds().await?;
         Ok(uptime)
     }
 
-    async fn give_up_if_absent(
-        &self,
-        host: &Awaited,
-        all: &[Awaited],
-        uptime: Duration,
-    ) -> store::Result<()> {
-        let planned = self.planned(&mut *self.db().await?, host.round).await?;
-        let Some(reason) = reason_to_give_up(&planned.plan, host, all, uptime) else {
-            return Ok(());
-        };
-
+    async fn give_up(&self, host: &Awaited, reason: String) -> store::Result<()> {
         let mut tx = self.begin().await?;
         if rounds::lock_open(&mut tx, host.round).await? {
             let mut sicknesses = sicknesses::all(&mut tx).await?.into_iter();

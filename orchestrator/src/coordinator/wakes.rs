@@ -1,11 +1,16 @@
 //! Passes the database's wake-ups to whoever waits in this process.
 
-use std::time::Duration;
+use std::{
+    collections::HashMap,
+    convert::Infallible,
+    sync::{Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
 
 use sqlx::PgPool;
 use tokio::{
-    sync::broadcast::{self, error::RecvError},
-    time::{Instant, sleep, timeout_at},
+    sync::watch::{Receiver, Sender},
+    time::{Instant, sleep, sleep_until},
 };
 
 use crate::store::{
@@ -17,15 +22,19 @@ use crate::store::{
 const POLL_PERIOD: Duration = Duration::from_secs(5);
 const RECONNECT_PAUSE: Duration = Duration::from_secs(1);
 
-pub(super) struct Hub(broadcast::Sender<Wake>);
+/// A channel for each host, so that the end of a job does not stir the whole fleet.
+#[derive(Default)]
+pub(super) struct Hub {
+    all: Sender<()>,
+    hosts: Mutex<HashMap<String, Sender<()>>>,
+}
 
 impl Hub {
-    pub(super) fn new() -> Self {
-        Self(broadcast::Sender::new(1024))
-    }
-
+    /// With no host, only wake-ups for everyone count.
     pub(super) fn waiter(&self, host: Option<&str>) -> Waiter {
-        Waiter { host: host.map(str::to_owned), wakes: self.0.subscribe() }
+        let all = self.all.subscribe();
+        let own = host.map(|host| self.hosts().entry(host.into()).or_default().subscribe());
+        Waiter { own: own.unwrap_or_else(|| all.clone()), all }
     }
 
     pub(super) async fn relay(&self, pool: &PgPool) {
@@ -36,39 +45,40 @@ impl Hub {
         }
     }
 
-    async fn listen(&self, pool: &PgPool) -> store::Result<std::convert::Infallible> {
+    async fn listen(&self, pool: &PgPool) -> store::Result<Infallible> {
         let mut listener = Listener::connect(pool).await?;
         // For whatever was sent while nobody listened.
-        let mut wake = Wake::All;
+        self.all.send_replace(());
         loop {
-            self.0.send(wake).ok();
-            wake = listener.next().await?;
+            match listener.next().await? {
+                Wake::All => self.all.send_replace(()),
+                Wake::Host(host) => _ = self.hosts().get(&host).map(|own| own.send_replace(())),
+            }
         }
+    }
+
+    fn hosts(&self) -> MutexGuard<'_, HashMap<String, Sender<()>>> {
+        self.hosts.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 /// Make one before looking at the database, so that no change slips in between.
 pub struct Waiter {
-    /// With none, only wake-ups for everyone count.
-    host: Option<String>,
-    wakes: broadcast::Receiver<Wake>,
+    all: Receiver<()>,
+    own: Receiver<()>,
 }
 
 impl Waiter {
     /// Waits until it is worth looking again. False once the deadline has passed.
     pub async fn wait(&mut self, deadline: Instant) -> bool {
-        let woken = async {
-            loop {
-                match self.wakes.recv().await {
-                    Ok(Wake::Host(host)) if self.host.as_ref() != Some(&host) => {}
-                    Ok(_) | Err(RecvError::Lagged(_)) => break,
-                    Err(RecvError::Closed) => std::future::pending().await,
-                }
-            }
-        };
-        timeout_at(deadline.min(Instant::now() + POLL_PERIOD), woken).await.ok();
+        tokio::select! {
+            Ok(()) = self.all.changed() => {}
+            Ok(()) = self.own.changed() => {}
+            () = sleep_until(deadline.min(Instant::now() + POLL_PERIOD)) => {}
+        }
         // The look that follows covers every wake-up that has arrived by now.
-        self.wakes = self.wakes.resubscribe();
+        self.all.mark_unchanged();
+        self.own.mark_unchanged();
         Instant::now() < deadline
     }
 }

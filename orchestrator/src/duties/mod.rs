@@ -9,7 +9,9 @@ use std::{convert::Infallible, path::PathBuf, sync::Arc, time::Duration};
 
 use tokio::{sync::watch, time::sleep};
 
-use crate::{config::Config, coordinator::Coordinator, error::Result, github, webhook};
+use crate::{
+    config::Config, coordinator::Coordinator, error::Result, github, trouble::LastTrouble, webhook,
+};
 
 const SECOND: Duration = Duration::from_secs(1);
 const LONGEST_RETRY_PAUSE: Duration = Duration::from_secs(30);
@@ -60,19 +62,17 @@ impl Project {
 /// A duty that fails is tried again after growing pauses, whatever its own. Its trouble is logged
 /// when it begins, and not each time that it is met.
 async fn every(pause: Duration, failure: &str, duty: impl AsyncFn() -> Result<()>) -> Infallible {
-    let (mut last_trouble, mut retry_pause) = (None, SECOND);
+    let (mut trouble, mut retry_pause) = (LastTrouble::default(), SECOND);
     loop {
-        let trouble = duty().await.err().map(|error| error.brief());
-        if let Some(new) = trouble.as_ref().filter(|_| trouble != last_trouble) {
+        if let Some(new) = trouble.update(duty().await.err().map(|error| error.brief())) {
             tracing::warn!("{failure} for now: {new}");
         }
-        if trouble.is_some() {
+        if trouble.is_ongoing() {
             sleep(retry_pause).await;
             retry_pause = LONGEST_RETRY_PAUSE.min(2 * retry_pause);
         } else {
             sleep(pause).await;
             retry_pause = SECOND;
         }
-        last_trouble = trouble;
     }
 }

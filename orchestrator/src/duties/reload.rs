@@ -17,18 +17,21 @@ use crate::{
     blocking,
     config::Config,
     error::{Error, Result},
+    trouble::LastTrouble,
 };
 
 /// Polling works on every file system, and through every way in which an editor replaces a file.
 const PERIOD: Duration = Duration::from_millis(500);
 
+/// Each file's inode, length and time of change, if it is there.
 pub(super) type Stamps = BTreeMap<PathBuf, Option<(u64, u64, SystemTime)>>;
 
 pub(super) async fn follow(
     project: &Project,
     vet: impl AsyncFn(&Config) -> Result<()>,
 ) -> Infallible {
-    let (mut seen, mut read, mut refusal) = (project.first.clone(), project.first.clone(), None);
+    let (mut seen, mut read) = (project.first.clone(), project.first.clone());
+    let mut refusal = LastTrouble::default();
     loop {
         sleep(PERIOD).await;
         let old = project.config();
@@ -36,7 +39,7 @@ pub(super) async fn follow(
         let earlier = mem::replace(&mut seen, blocking(move || stamps(&watched)).await);
         // A file that is still changing may be half written. A refused config may have files
         // of its own, whose changes cannot be seen from the old one.
-        if seen != earlier || (read == seen && refusal.is_none()) {
+        if seen != earlier || (read == seen && !refusal.is_ongoing()) {
             continue;
         }
         read.clone_from(&seen);
@@ -48,16 +51,14 @@ pub(super) async fn follow(
                     *stamp = seen.get(path).copied().unwrap_or(*stamp);
                 }
                 project.config.send_replace(Arc::new(config));
-                refusal = None;
+                refusal.clear();
                 tracing::info!("the changed config is in force");
             }
             Err(error) => {
-                let text = Some(error.to_string());
-                if text != refusal {
+                if refusal.update(Some(error.to_string())).is_some() {
                     tracing::warn!("the changed config is refused, and the old stays in force:");
                     crate::cli::output::note(error.for_terminal());
                 }
-                refusal = text;
                 sleep(PERIOD).await;
             }
         }

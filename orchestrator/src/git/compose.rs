@@ -75,13 +75,7 @@ impl Repository {
         message: &str,
     ) -> Result<Commit, Error> {
         let date = match parents.last() {
-            Some(parent) => output(self.git().args([
-                "log",
-                "-1",
-                "--no-show-signature",
-                "--format=%ct",
-                parent.as_str(),
-            ]))?,
+            Some(parent) => self.field_of(parent, "%ct")?,
             None => "0".to_owned(),
         };
         let mut git = self.git();

@@ -12,14 +12,16 @@ pub struct Lineage {
 }
 
 impl Repository {
+    /// The branch's own tip and then the remote's, of which a clone may have only one.
+    pub fn tips(&self, branch: &str) -> Result<Vec<Commit>, Error> {
+        let names = [format!("refs/heads/{branch}"), format!("refs/remotes/origin/{branch}")];
+        names.iter().filter_map(|name| self.resolve(name).transpose()).collect()
+    }
+
     /// Where a commit stands with respect to the branch. If the repository has no such branch, as
     /// in a checkout made for CI, its HEAD stands in.
     pub fn lineage(&self, commit: &Commit, branch: &str) -> Result<Lineage, Error> {
-        let names = [format!("refs/heads/{branch}"), format!("refs/remotes/origin/{branch}")];
-        let mut tips: Vec<Commit> = names
-            .iter()
-            .filter_map(|name| self.resolve(name).transpose())
-            .collect::<Result<_, _>>()?;
+        let mut tips = self.tips(branch)?;
         if tips.is_empty() {
             tips.extend(self.resolve("HEAD")?);
         }

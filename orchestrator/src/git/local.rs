@@ -1,8 +1,8 @@
-//! Where the parts of a repository on this machine are.
+//! A repository on this machine: where its parts are, and what is not committed.
 
 use std::path::{Path, PathBuf};
 
-use super::{Error, git, output};
+use super::{Error, git, output, top_of};
 
 #[derive(Clone)]
 pub(super) struct Local {
@@ -27,5 +27,16 @@ impl Local {
             output(git(&folder).args(["rev-parse", "--path-format=absolute", "--git-path", name]))
         };
         Ok(Self { objects: path_of("objects")?, shallow: path_of("shallow")?.into(), folder })
+    }
+
+    /// The tracked files that differ from HEAD. A renamed one is there under both names.
+    pub fn changed_files(&self) -> Result<Vec<PathBuf>, Error> {
+        let mut git = git(&self.folder);
+        git.args(["--no-optional-locks", "status", "--porcelain", "-z"]);
+        let status = output(git.args(["--untracked-files=no", "--no-renames"]))?;
+        let top = top_of(&self.folder)?;
+        // Each entry is two letters, a space, and a path from the top.
+        let paths = status.split_terminator('\0').filter_map(|entry| entry.get(3..));
+        Ok(paths.map(|path| top.join(path)).collect())
     }
 }

@@ -3,6 +3,8 @@
 //! Muster works in a bare repository of its own, and only ever reads the user's. Everything here
 //! blocks.
 
+mod archive;
+mod command;
 mod compose;
 mod lineage;
 mod local;
@@ -10,25 +12,21 @@ mod merge;
 mod remote;
 
 use std::{
-    ffi::OsStr,
     fs::{self, File},
-    io::{self, Read, Seek},
+    io,
     path::{Path, PathBuf},
-    process::{Command, Stdio},
+    process::Command,
 };
 
-use muster_protocol::{
-    Commit, Digest,
-    blob::{self, Blob},
-    prose,
-};
+use muster_protocol::{Commit, Digest};
 
-use self::local::Local;
+use self::{command::refusal, local::Local};
 pub use self::{
+    command::{git, output, top_of},
     merge::Merge,
     remote::{Login, is_url},
 };
-use crate::store::blobs::Packed;
+use crate::config::is_same_file;
 
 /// Keeps the user's own settings from changing a merge or a tree, and their hooks from running.
 const SETTINGS: [&str; 7] = [
@@ -110,19 +108,19 @@ impl Repository {
         self.local.is_some()
     }
 
+    /// Whether it is a clone whose history is cut off.
+    pub fn is_shallow(&self) -> bool {
+        self.local.as_ref().is_some_and(|local| local.shallow.exists())
+    }
+
     /// None if the name means no commit, or more than one.
     pub fn resolve(&self, name: &str) -> Result<Option<Commit>, Error> {
         if name.contains('\0') {
             return Ok(None);
         }
         let mut git = self.history();
-        git.args([
-            "rev-parse",
-            "--verify",
-            "--quiet",
-            "--end-of-options",
-            &format!("{name}^{{commit}}"),
-        ]);
+        git.args(["rev-parse", "--verify", "--quiet", "--end-of-options"]);
+        git.arg(format!("{name}^{{commit}}"));
         match output(&mut git) {
             Ok(hash) => Ok(hash.parse().ok()),
             Err(Error::Refused(_)) => Ok(None),
@@ -130,59 +128,29 @@ impl Repository {
         }
     }
 
-    pub fn subject(&self, commit: &Commit) -> Result<String, Error> {
-        output(self.git().args([
-            "log",
-            "-1",
-            "--no-show-signature",
-            "--format=%s",
-            commit.as_str(),
-        ]))
+    pub fn has(&self, commit: &Commit) -> bool {
+        output(self.git().args(["cat-file", "-e", &format!("{commit}^{{commit}}")])).is_ok()
     }
 
-    pub fn has_uncommitted_changes(&self) -> bool {
-        let Some(local) = &self.local else { return false };
-        let status = ["--no-optional-locks", "status", "--porcelain", "--untracked-files=no"];
-        output(git(&local.folder).args(status)).is_ok_and(|changes| !changes.is_empty())
+    pub fn subject(&self, commit: &Commit) -> Result<String, Error> {
+        self.field_of(commit, "%s")
+    }
+
+    /// `placeholder` is one of those of `git log --format`.
+    fn field_of(&self, commit: &Commit, placeholder: &str) -> Result<String, Error> {
+        let format = format!("--format={placeholder}");
+        output(self.git().args(["log", "-1", "--no-show-signature", &format, commit.as_str()]))
+    }
+
+    /// Whether a tracked file differs from HEAD, other than those to `ignore`.
+    pub fn has_uncommitted_changes(&self, ignore: &[PathBuf]) -> bool {
+        let changed = self.local.as_ref().and_then(|local| local.changed_files().ok());
+        let is_ignored = |file: &PathBuf| ignore.iter().any(|other| is_same_file(file, other));
+        !changed.iter().flatten().all(is_ignored)
     }
 
     pub fn has_submodules(&self, commit: &Commit) -> bool {
         output(self.git().args(["cat-file", "-e", &format!("{commit}:.gitmodules")])).is_ok()
-    }
-
-    /// The commit's tree as a tar archive.
-    pub fn pack_tree(&self, commit: &Commit) -> Result<(Blob, Packed), Error> {
-        // A file, because a full pipe would stall git while only its other pipe is read.
-        let mut complaints = tempfile::tempfile().map_err(Error::Pack)?;
-        let mut child = (self.git())
-            .args([
-                "-c",
-                "core.autocrlf=false",
-                "-c",
-                "tar.umask=022",
-                "archive",
-                "--format=tar",
-                commit.as_str(),
-            ])
-            .stdout(Stdio::piped())
-            .stderr(complaints.try_clone().map_err(Error::Pack)?)
-            .spawn()
-            .map_err(Error::Start)?;
-
-        let mut packed = Packed::new();
-        let archive = child.stdout.take().expect("standard output was piped");
-        let blob = blob::pack(archive, packed.writer(), blob::MAX_TREE_BYTES);
-        let status = child.wait().map_err(Error::Start)?;
-        let blob = blob.map_err(Error::Pack)?;
-        if !status.success() {
-            let mut said = Vec::new();
-            complaints
-                .rewind()
-                .and_then(|()| complaints.read_to_end(&mut said))
-                .map_err(Error::Pack)?;
-            return Err(self.unreadable(&said));
-        }
-        Ok((blob, packed))
     }
 
     /// Fetching what a partial clone lacks would be writing to it.
@@ -217,29 +185,4 @@ impl Repository {
 fn lock(own: &Path) -> Result<File, Error> {
     let lock = File::create(own.join("muster.lock")).and_then(|file| file.lock().map(|()| file));
     lock.map_err(|cause| Error::State { folder: own.to_owned(), cause })
-}
-
-/// Git in `folder`, whichever repository the environment points to: Muster may run from a hook.
-pub fn git(folder: impl AsRef<OsStr>) -> Command {
-    let mut git = Command::new("git");
-    git.arg("-C").arg(folder).stdin(Stdio::null()).env("GIT_TERMINAL_PROMPT", "0");
-    for name in
-        ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"]
-    {
-        git.env_remove(name);
-    }
-    git
-}
-
-/// What the command printed, without its last line end.
-pub fn output(git: &mut Command) -> Result<String, Error> {
-    let output = git.output().map_err(Error::Start)?;
-    if !output.status.success() {
-        return Err(refusal(&output.stderr));
-    }
-    Ok(String::from_utf8_lossy(&output.stdout).trim_end_matches('\n').to_owned())
-}
-
-fn refusal(said: &[u8]) -> Error {
-    Error::Refused(prose::excerpt(String::from_utf8_lossy(said).trim_start_matches("fatal: "), 400))
 }

@@ -1,7 +1,6 @@
 //! Fetches from a repository that is named by a URL.
 
 use base64::prelude::*;
-use muster_protocol::Commit;
 
 use super::{Error, Repository, lock, output};
 
@@ -17,10 +16,6 @@ impl Repository {
     pub fn fetch_pull(&self, number: i64) -> Result<(), Error> {
         let _lock = lock(&self.own)?;
         self.fetch(&[&format!("refs/pull/{number}/head")])
-    }
-
-    pub fn has(&self, commit: &Commit) -> bool {
-        output(self.git().args(["cat-file", "-e", &format!("{commit}^{{commit}}")])).is_ok()
     }
 
     pub(super) fn fetch(&self, refs: &[&str]) -> Result<(), Error> {

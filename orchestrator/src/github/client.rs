@@ -36,8 +36,9 @@ pub enum Failure {
     /// The same request would be refused again.
     #[error("GitHub calls the request invalid: {0}")]
     Invalid(String),
+    /// Time, or a change to the token or the config, may mend it.
     #[error("{0}")]
-    Passing(String),
+    Transient(String),
 }
 
 type Result<T> = std::result::Result<T, Failure>;
@@ -60,8 +61,8 @@ impl Client {
     pub fn new(settings: &GitHub) -> Result<Self> {
         let unset =
             || format!("{} is not set; export it with a token for GitHub", settings.token_env);
-        let token = settings.token().ok_or_else(unset).map_err(Failure::Passing)?;
-        let api = http::base_url(&settings.api_url).map_err(Failure::Passing)?;
+        let token = settings.token().ok_or_else(unset).map_err(Failure::Transient)?;
+        let api = http::base_url(&settings.api_url).map_err(Failure::Transient)?;
         let http = http::client(&api).map_err(unreachable)?;
         Ok(Self { http, api, repo: settings.repo.clone(), token, cache: Mutex::default() })
     }
@@ -77,16 +78,15 @@ impl Client {
             let page = self.page(url).await?;
             all.extend(page.json::<Vec<T>>()?);
             let Some(next) = page.next() else { return Ok(all) };
-            // The token goes with it.
-            url = (Url::parse(next).ok().filter(|next| next.origin() == self.api.origin()))
-                .ok_or_else(|| {
-                    Failure::Passing(
-                        "GitHub's next page is on another host; check github.api_url".into(),
-                    )
-                })?
-                .into();
+            // The token would go with the request.
+            let Some(next) = Url::parse(next).ok().filter(|it| it.origin() == self.api.origin())
+            else {
+                let cause = "GitHub's next page is on another host; check github.api_url";
+                return Err(Failure::Transient(cause.into()));
+            };
+            url = next.into();
         }
-        Err(Failure::Passing(format!("{route} has more than {MAX_PAGES} pages")))
+        Err(Failure::Transient(format!("{route} has more than {MAX_PAGES} pages")))
     }
 
     pub async fn write<T: DeserializeOwned>(
@@ -153,7 +153,9 @@ impl Client {
 impl Page {
     fn json<T: DeserializeOwned>(&self) -> Result<T> {
         serde_json::from_slice(&self.body).map_err(|error| {
-            Failure::Passing(format!("the answer is not GitHub's ({error}); check github.api_url"))
+            Failure::Transient(format!(
+                "the answer is not GitHub's ({error}); check github.api_url"
+            ))
         })
     }
 
@@ -174,8 +176,8 @@ impl Page {
         }
         let message = prose::excerpt(&self.json::<Said>().unwrap_or_default().message, 200);
         let status = self.status;
-        let passing = |remedy| {
-            Failure::Passing(format!("GitHub answers {status} for {path}: {message}{remedy}"))
+        let transient = |remedy| {
+            Failure::Transient(format!("GitHub answers {status} for {path}: {message}{remedy}"))
         };
         match status {
             StatusCode::FORBIDDEN | StatusCode::TOO_MANY_REQUESTS => match self.pause() {
@@ -183,15 +185,15 @@ impl Page {
                 None if status != StatusCode::FORBIDDEN || message.contains("rate limit") => {
                     Failure::Limited(DEFAULT_PAUSE)
                 }
-                None => passing("; check what the token may do"),
+                None => transient("; check what the token may do"),
             },
-            StatusCode::UNAUTHORIZED => passing("; check the token"),
+            StatusCode::UNAUTHORIZED => transient("; check the token"),
             StatusCode::NOT_FOUND => Failure::Missing(path),
             StatusCode::UNPROCESSABLE_ENTITY => Failure::Invalid(message),
             _ if status.is_redirection() => {
-                passing("; if the repository has moved, change github.repo")
+                transient("; if the repository has moved, change github.repo")
             }
-            _ => passing(""),
+            _ => transient(""),
         }
     }
 
@@ -208,5 +210,5 @@ impl Page {
 }
 
 fn unreachable(error: reqwest::Error) -> Failure {
-    Failure::Passing(format!("cannot reach GitHub: {}", http::root_cause(&error)))
+    Failure::Transient(format!("cannot reach GitHub: {}", http::root_cause(&error)))
 }

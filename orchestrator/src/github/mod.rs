@@ -26,6 +26,7 @@ use crate::{
     duties::Project,
     error::{Error, Result},
     store::{outbox, pull_requests},
+    trouble::LastTrouble,
 };
 
 const TICK: Duration = Duration::from_millis(200);
@@ -38,13 +39,17 @@ const REMINDER: Duration = Duration::from_mins(15);
 
 /// Talks to GitHub whenever the config says to and no other coordinator does.
 pub async fn attend(project: &Project, pool: &PgPool) -> Infallible {
-    let (mut liaison, mut logged) = (None, None::<(String, Instant)>);
+    let (mut liaison, mut trouble, mut logged_at) = (None, LastTrouble::default(), Instant::now());
     loop {
-        let trouble = tick(&mut liaison, project, pool).await.err().map(|error| error.brief());
-        logged.take_if(|(_, at)| at.elapsed() > REMINDER);
-        if let Some(new) = trouble.filter(|new| logged.as_ref().is_none_or(|(old, _)| old != new)) {
+        // Ticks with nothing due succeed between the retries, so only time ends a trouble.
+        if logged_at.elapsed() > REMINDER {
+            trouble.clear();
+        }
+        if let Err(error) = tick(&mut liaison, project, pool).await
+            && let Some(new) = trouble.update(Some(error.brief()))
+        {
             tracing::warn!("pull requests are held up for now: {new}");
-            logged = Some((new, Instant::now()));
+            logged_at = Instant::now();
         }
         sleep(TICK).await;
     }
@@ -54,7 +59,7 @@ pub async fn attend(project: &Project, pool: &PgPool) -> Infallible {
 pub async fn check(settings: &GitHub) -> Result<String, Failure> {
     let Access { permissions } = Client::new(settings)?.get("").await?;
     if permissions.is_some_and(|may| !may.push) {
-        return Err(Failure::Passing(format!(
+        return Err(Failure::Transient(format!(
             "the token may only read {}; give it write access",
             settings.repo
         )));
@@ -125,7 +130,7 @@ impl Liaison {
             sent?;
         }
         if let Some(known) = pull_requests::next_due(&mut self.lock).await? {
-            let (number, has_failed) = (known.number, known.trouble.is_some());
+            let (number, has_failed) = (known.number, known.reason.is_some());
             let look = Look {
                 config,
                 settings: &self.settings,

@@ -15,17 +15,10 @@ use crate::{
 
 impl Grader<'_> {
     pub(super) async fn destination(&mut self, visit: Visit<'_>) -> Checked<Destination> {
-        let address =
-            match (visit.site, visit.url) {
-                (Some(site), _) => self.snapshot(site).await?,
-                (None, url) => {
-                    let url = url.map(|url| url.render(&self.variables)).transpose()?;
-                    let admitted = self.plan.origins.admit(&url.unwrap_or_default());
-                    Address::Url(admitted.map_err(|(cause, remedy)| {
-                        Objection::Error(format!("{cause}; {remedy}"))
-                    })?)
-                }
-            };
+        let address = match visit.site {
+            Some(site) => self.snapshot(site).await?,
+            None => self.admitted_url(visit.url)?,
+        };
         // Rendered first, so that a secret is never read as a template.
         let mut steps = visit.setup.to_vec();
         self.render(steps.iter_mut().flat_map(SetupStep::texts_mut))?;
@@ -42,6 +35,14 @@ impl Grader<'_> {
             *text = Template::from(text.as_str()).render(&self.variables)?;
         }
         Ok(())
+    }
+
+    fn admitted_url(&self, url: Option<&Template>) -> Checked<Address> {
+        let url = url.map(|url| url.render(&self.variables)).transpose()?;
+        match self.plan.origins.admit(&url.unwrap_or_default()) {
+            Ok(url) => Ok(Address::Url(url)),
+            Err((cause, remedy)) => Err(Objection::Error(format!("{cause}; {remedy}"))),
+        }
     }
 
     async fn snapshot(&mut self, site: &Template) -> Checked<Address> {

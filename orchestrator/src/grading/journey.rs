@@ -34,7 +34,7 @@ impl Grader<'_> {
         let report = journey.run_until(self.inspector, destination.site(), out_of_time).await;
 
         let redactor = Redactor::from_environment(&self.plan.secrets);
-        let session = keep_journey(self.db, &report, Some(self.attempt), &redactor).await?;
+        let session = keep_journey(self.db, &report, self.attempt, &redactor).await?;
         attachments.session = Some(session);
         attachments.journey = serde_json::to_value(&report).ok();
         attachments.screenshots = (report.screenshots.iter())

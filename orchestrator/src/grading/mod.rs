@@ -89,7 +89,8 @@ pub struct Grader<'a> {
     pub db: &'a mut Db,
     pub inspector: &'a Inspector,
     pub plan: &'a Plan,
-    pub attempt: AttemptId,
+    /// None for evidence that is graded before it is stored.
+    pub attempt: Option<AttemptId>,
     pub evidence: &'a Evidence,
     pub variables: Variables,
     /// How many prompts the job has sent so far.

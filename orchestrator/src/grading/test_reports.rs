@@ -18,6 +18,7 @@ use crate::{
 const LISTED_FAILURES: usize = 20;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "TestCounts")]
 pub struct Counts {
     pub total: usize,
     pub passed: usize,

@@ -76,18 +76,15 @@ pub(super) async fn keep(
     Ok(Ok(stored))
 }
 
+/// Rows for one cell and one minute are its attempts, counted from 1.
 fn numbered(rows: &[Row]) -> Vec<Numbered<'_>> {
     let mut attempts: HashMap<_, i32> = HashMap::new();
     let number = |row| {
         let Row { round, host, scenario, started_at, .. }: &Row = row;
         let minute = started_at.map(|time| time.timestamp() / 60);
-        (
-            row,
-            *attempts
-                .entry((round, host, scenario, minute))
-                .and_modify(|attempt| *attempt += 1)
-                .or_insert(1),
-        )
+        let attempt = attempts.entry((round, host, scenario, minute)).or_default();
+        *attempt += 1;
+        (row, *attempt)
     };
     rows.iter().map(number).collect()
 }

@@ -8,7 +8,10 @@ mod summary;
 use std::{path::PathBuf, thread};
 
 use indicatif::ProgressBar;
-use muster_transcript::redact::Redactor;
+use muster_transcript::{
+    redact::Redactor,
+    walk::{self, Candidate},
+};
 use tokio::sync::mpsc;
 
 use self::{place::Placer, read::Found};
@@ -17,7 +20,6 @@ pub use self::{
     summary::{Stored, Summary},
 };
 use crate::store::{self, Db};
-use muster_transcript::walk::{self, Candidate};
 
 pub struct Ingest {
     pub paths: Vec<PathBuf>,

@@ -22,6 +22,8 @@ use crate::store::blobs::Packed;
 
 const NOT_EVIDENCE: &str = "it is not a session log, a JUnit or TAP report, or a table with the \
                             columns round, commit, host, scenario and outcome";
+const CUT: &str = "its compression breaks off or is damaged; copy the file again";
+const BLANK_REPORT: &str = "the report is empty or all zeros; have the test tool write it again";
 
 pub(super) enum Found {
     Document(Box<Document>),
@@ -192,10 +194,6 @@ impl Reader<'_> {
         Ok((blob, packed))
     }
 }
-
-const CUT: &str = "its compression breaks off or is damaged; copy the file again";
-
-const BLANK_REPORT: &str = "the report is empty or all zeros; have the test tool write it again";
 
 enum Opened {
     Document(Box<Document>),

@@ -35,6 +35,7 @@ pub struct Refs {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "Ref")]
 pub struct Named {
     pub name: String,
     pub commit: Commit,

@@ -51,6 +51,17 @@ impl<'a> JobContext<'a> {
         )
     }
 
+    /// Takes in the grade of this job's attempt at `scenario`.
+    pub fn note(&mut self, scenario: &str, outcome: Outcome) {
+        self.tried.retain(|tried| tried.job != self.job || tried.scenario != scenario);
+        self.tried.push(Tried {
+            scenario: scenario.into(),
+            host: self.work.host.into(),
+            job: self.job,
+            outcome: Some(outcome),
+        });
+    }
+
     /// A rerun runs what it was asked for, the followers of that which have no pass yet, and
     /// whatever leads up to them. Any other job runs all of its `steps`.
     fn wanted(&self, steps: &[&'a Placed]) -> HashSet<&'a str> {

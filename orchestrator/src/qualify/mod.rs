@@ -1,84 +1,33 @@
 //! From a change to a round that can be queued: the merge, and all that it will be compared with.
 
 pub mod conflicts;
+mod names;
+mod request;
 
-use std::num::NonZeroU32;
-
-use globset::{Glob, GlobBuilder, GlobSet};
+use globset::GlobSet;
 use muster_protocol::{
     Commit, Trigger,
     replay::{BASE, CORPUS, HEAD},
 };
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use sqlx::PgPool;
 
 use self::conflicts::Conflicts;
+pub use self::{
+    names::{named, named_base},
+    request::Request,
+};
 use crate::{
     blocking,
-    config::{self, Config, Host, Mistake, is_named},
+    config::{self, Config, Host, Mistake, file_pattern, is_named},
     error::{Error, Result},
     git::{Merge, Repository},
     launch,
     plan::{
-        Plan, Selection,
-        change::{Change, Named, Proof, Refs, Replay},
+        Plan,
+        change::{Change, Proof, Refs, Replay},
     },
     store::rounds::{NewRound, Planned, Purpose},
 };
-
-/// As the arguments of `muster qualify`.
-#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[schemars(rename = "QualificationRequest")]
-pub struct Request {
-    pub head: String,
-    pub base: Option<String>,
-    #[serde(default)]
-    pub with: Vec<String>,
-    #[serde(default)]
-    pub prove: Vec<String>,
-    pub suite: Option<String>,
-    #[serde(default)]
-    pub hosts: Vec<String>,
-    #[serde(default)]
-    pub scenarios: Vec<String>,
-    pub repeat: Option<NonZeroU32>,
-}
-
-impl Request {
-    /// The same commits again, wherever their names have moved to.
-    pub fn again(plan: &Plan) -> Option<Self> {
-        let Change { refs, proof, .. } = plan.change.as_ref()?;
-        let Selection { suite, hosts, scenarios, repeat } = plan.selection.clone();
-        Some(Self {
-            head: refs.head.commit.to_string(),
-            base: Some(refs.base.commit.to_string()),
-            with: refs.with.iter().map(|named| named.commit.to_string()).collect(),
-            prove: proof.iter().flat_map(|proof| proof.patterns.clone()).collect(),
-            suite,
-            hosts,
-            scenarios,
-            repeat,
-        })
-    }
-
-    /// Finds every mistake and conflict that there is, and needs no database for it.
-    pub async fn propose(self, config: &Config, repository: &Repository) -> Result<Proposal> {
-        let Self { head, base, with, prove, suite, hosts, scenarios, repeat } = self;
-        let plan = Plan::new(config, &Selection { suite, hosts, scenarios, repeat })?;
-        let (git, branch) = (repository.clone(), config.project.branch.clone());
-        let refs = blocking(move || -> Result<Refs> {
-            Ok(Refs {
-                head: named(&git, &head)?,
-                base: named_base(&git, base.as_deref(), &branch)?,
-                with: with.iter().map(|name| named(&git, name)).collect::<Result<_>>()?,
-                pull_request: None,
-            })
-        });
-        Proposal::new(repository, refs.await?, plan).await?.proving(prove).await
-    }
-}
 
 /// A change that merges.
 pub struct Proposal {
@@ -113,12 +62,8 @@ impl Proposal {
             let message = "--prove runs the `run` scenarios, and this round has none";
             return Err(Mistake::new(message, "choose a suite that runs the tests").into());
         }
-        let set = patterns
-            .iter()
-            .map(|pattern| glob(pattern))
-            .collect::<Result<Vec<_>, _>>()
-            .and_then(GlobSet::new);
-        let set = set.map_err(|error| {
+        let globs: Result<Vec<_>, _> = patterns.iter().map(|it| file_pattern(it)).collect();
+        let set = globs.and_then(GlobSet::new).map_err(|error| {
             Mistake::new(error.to_string(), "give --prove a pattern such as 'tests/**'")
         })?;
         blocking(move || {
@@ -213,8 +158,8 @@ fn replaying_host(config: &Config, plan: &Plan, replay: &config::Replay) -> Opti
 }
 
 fn merge(repository: &Repository, Refs { head, base, with, .. }: &Refs) -> Result<Commit> {
-    let (all, mut merged) =
-        (Vec::from_iter([head].into_iter().chain(with).cloned()), base.commit.clone());
+    let all: Vec<_> = [head].into_iter().chain(with).cloned().collect();
+    let mut merged = base.commit.clone();
     for (index, next) in all.iter().enumerate() {
         match conflicts::merge(repository, &merged, next)? {
             Merge::Clean(commit) => merged = commit,
@@ -225,45 +170,4 @@ fn merge(repository: &Repository, Refs { head, base, with, .. }: &Refs) -> Resul
         }
     }
     Ok(merged)
-}
-
-/// A pattern for files, in which `*` stays within a folder.
-pub fn glob(pattern: &str) -> Result<Glob, globset::Error> {
-    GlobBuilder::new(pattern).literal_separator(true).build()
-}
-
-pub fn named(repository: &Repository, name: &str) -> Result<Named> {
-    let pull = name.strip_prefix("refs/pull/").and_then(|rest| rest.strip_suffix("/head"));
-    if let Some(number) =
-        pull.and_then(|number| number.parse().ok()).filter(|_| !repository.is_local())
-    {
-        repository.fetch_pull(number).map_err(|cause| {
-            Mistake::new(
-                format!("cannot fetch `{name}`: {cause}"),
-                "check the pull request's number",
-            )
-        })?;
-    }
-    let unknown = || {
-        let remedy = "give a branch, a tag or a hash that it has; fetch or push first if it is new";
-        Mistake::new(format!("unknown commit `{name}` in this repository"), remedy)
-    };
-    Ok(Named { name: name.to_owned(), commit: repository.resolve(name)?.ok_or_else(unknown)? })
-}
-
-/// With no `name`, the tip of the branch, which a checkout made for CI may have only as the remote's.
-pub fn named_base(repository: &Repository, name: Option<&str>, branch: &str) -> Result<Named> {
-    if let Some(name) = name {
-        return named(repository, name);
-    }
-    for full in [format!("refs/heads/{branch}"), format!("refs/remotes/origin/{branch}")] {
-        if let Some(commit) = repository.resolve(&full)? {
-            return Ok(Named { name: branch.to_owned(), commit });
-        }
-    }
-    Err(Mistake::new(
-        format!("the repository has no branch `{branch}`"),
-        "name the base with --base",
-    )
-    .into())
 }

@@ -3,19 +3,15 @@
 use muster_protocol::{AttemptId, Digest, JobId, Outcome, prose};
 use muster_verdict::{Rate, rate};
 use schemars::JsonSchema;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
-use crate::{
-    config::{runner_of, variant_of},
-    grading::Grade,
-    judging::JudgedCell,
-};
+use crate::{grading::Grade, judging::JudgedCell};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Cell {
     pub scenario: String,
-    #[serde(flatten, serialize_with = "host_and_variant")]
-    #[schemars(with = "HostAndVariant")]
+    #[serde(flatten, with = "muster_protocol::host")]
+    #[schemars(with = "muster_protocol::host::Fields")]
     pub host: String,
     pub outcome: Option<Outcome>,
     pub cascade_of: Option<String>,
@@ -33,9 +29,9 @@ pub struct Cell {
 
 #[derive(Default, Serialize, JsonSchema)]
 pub struct Attempt {
-    /// None in a receipt, and in an imported round.
+    /// Null in a receipt, and in an imported round.
     pub id: Option<AttemptId>,
-    /// None until it is graded.
+    /// Null until it is graded.
     pub outcome: Option<Outcome>,
     pub counted: bool,
     /// A deployment of the last good commit, to see whether the host still can.
@@ -48,16 +44,6 @@ pub struct Attempt {
     pub output: Option<Digest>,
     #[serde(flatten)]
     pub grade: Grade,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct HostAndVariant<'a> {
-    host: &'a str,
-    variant: Option<&'a str>,
-}
-
-fn host_and_variant<S: Serializer>(host: &str, to: S) -> Result<S::Ok, S::Error> {
-    HostAndVariant { host: runner_of(host), variant: variant_of(host) }.serialize(to)
 }
 
 impl Cell {

@@ -150,12 +150,12 @@ fn proof_item(Proof { round, files, holds, failures }: &Proof) -> Item {
     Item { text, details: details.collect() }
 }
 
-fn replay_item(Replay { round, result, trouble }: &Replay) -> Item {
+fn replay_item(Replay { round, result, reason }: &Replay) -> Item {
     let Some(Summary { sessions, decisions, wordings, errors, differences, unreplayed }) = result
     else {
         return format!(
             "It could not be done (round {round}): {}",
-            trouble.as_deref().unwrap_or_default()
+            reason.as_deref().unwrap_or_default()
         )
         .into();
     };
@@ -163,10 +163,10 @@ fn replay_item(Replay { round, result, trouble }: &Replay) -> Item {
         "{} replayed: {decisions} with another decision, {wordings} with other wording",
         count(*sessions, "session")
     );
-    text.extend((*errors > 0).then(|| format!("; {errors} could not be replayed")));
+    text.extend((*unreplayed > 0).then(|| format!("; {unreplayed} could not be replayed")));
     let difference = |Difference { file, turn, call, tool, base, head, .. }: &Difference| {
         format!("{file}, turn {turn}, call {call} ({tool}): the base {base}; the change {head}")
     };
-    let errors = unreplayed.iter().map(|it| format!("{}: {}", it.file, it.reason));
+    let errors = errors.iter().map(|it| format!("{}: {}", it.file, it.reason));
     Item { text, details: differences.iter().map(difference).chain(errors).collect() }
 }

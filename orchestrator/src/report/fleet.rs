@@ -1,7 +1,7 @@
 //! The hosts as they are now, outside of any round.
 
 use chrono::{DateTime, Utc};
-use muster_protocol::{Digest, JobId, RoundNumber};
+use muster_protocol::{JobId, RoundNumber, wire::Fault};
 use muster_verdict::Labels;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -27,12 +27,10 @@ pub struct HostStatus {
     pub seen_at: Option<DateTime<Utc>>,
     /// That of its latest job.
     pub commit: Option<String>,
-    /// What its latest deployment installed. None if that did not succeed, or there has been none.
+    /// What its latest deployment installed. Null if that did not succeed, or there has been none.
     pub deployed: Option<String>,
     /// Why its last try at a job failed, unless one has succeeded since.
-    pub sickness: Option<String>,
-    /// What its health check printed then.
-    pub sickness_output: Option<Digest>,
+    pub sickness: Option<Fault>,
     pub jobs: Vec<JobStatus>,
 }
 
@@ -45,6 +43,10 @@ pub enum HostState {
     Paused,
     Sick,
     Away,
+    /// One that only a newer coordinator knows.
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -99,8 +101,7 @@ impl Fleet {
                 local: host.local,
                 seen_at: presence.seen_at,
                 commit: presence.commit.clone(),
-                sickness: sickness.map(|one| one.fault.reason.clone()),
-                sickness_output: sickness.and_then(|one| one.fault.output),
+                sickness: sickness.map(|one| one.fault.clone()),
                 jobs,
             }
         });
@@ -122,6 +123,7 @@ impl HostState {
             Self::Paused => "paused",
             Self::Sick => "sick",
             Self::Away => "away",
+            Self::Unknown => "unknown",
         }
     }
 }

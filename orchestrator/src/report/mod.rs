@@ -14,7 +14,7 @@ mod sentence;
 mod stored;
 mod text;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 use muster_protocol::{Class, Digest, Outcome, RoundNumber, prose, wire::Fault};
@@ -62,6 +62,9 @@ pub struct Report {
     /// Only in a receipt.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub not_run: Option<Vec<NotRun>>,
+    /// Only in a receipt, whose names do not tell which hosts are variants of one.
+    #[serde(skip)]
+    machines: Option<usize>,
     #[serde(skip)]
     left_out: LeftOut,
     #[serde(skip)]
@@ -69,11 +72,12 @@ pub struct Report {
 }
 
 #[derive(Serialize, JsonSchema)]
+#[schemars(rename = "SightedSignature")]
 pub struct Sighted {
     #[serde(flatten)]
     pub signature: Signature,
-    pub first_seen: RoundNumber,
-    pub last_seen: RoundNumber,
+    pub first_round: RoundNumber,
+    pub last_round: RoundNumber,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -117,6 +121,12 @@ impl Report {
             }
         }
         rows
+    }
+
+    /// A host counts once, however many variants it has.
+    fn machines(&self) -> usize {
+        let runners = self.hosts.iter().map(|host| runner_of(&host.name));
+        self.machines.unwrap_or_else(|| runners.collect::<HashSet<_>>().len())
     }
 
     /// The cells in which a finding's trouble started.

@@ -33,10 +33,8 @@ impl Report {
             let scenarios = prose::count(self.rows().len(), "scenario");
             let flaky = self.findings.iter().filter(|it| it.class == Class::Flaky).count();
             let flaky = if flaky > 0 { format!(", {flaky} of them flaky") } else { String::new() };
-            Some(format!(
-                "{scenarios} passed on {}{flaky}.",
-                prose::count(self.hosts.len(), "host")
-            ))
+            let hosts = prose::count(self.machines(), "host");
+            Some(format!("{scenarios} passed on {hosts}{flaky}."))
         } else {
             let verb = if inherited.len() == 1 { "fails" } else { "fail" };
             let own = [Class::Regression, Class::Failing, Class::Undecided];

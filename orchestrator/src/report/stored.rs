@@ -98,6 +98,7 @@ impl Report {
             change: plan.change.as_ref().map(|change| change.refs.clone()),
             comparison: comparisons::get(db, number).await?,
             not_run: None,
+            machines: None,
             left_out: plan.left_out.clone(),
             dashboard_url: plan.dashboard_url.clone(),
         })
@@ -112,8 +113,8 @@ impl Sighted {
         let sightings =
             attempts::sightings(db, &Vec::from_iter(signatures.keys().copied())).await?;
         let sighted = signatures.into_iter().filter_map(|(id, signature)| {
-            let (first_seen, last_seen) = *sightings.get(id)?;
-            Some(Self { signature: signature.clone(), first_seen, last_seen })
+            let (first_round, last_round) = *sightings.get(id)?;
+            Some(Self { signature: signature.clone(), first_round, last_round })
         });
         Ok(sighted.collect())
     }

@@ -38,18 +38,23 @@ pub async fn insert(
     job: &Job,
     scenario: &str,
     evidence: &Evidence,
-) -> Result<Received> {
+    graded: Option<&Graded>,
+) -> Result<AttemptId> {
     let id = sqlx::query_scalar!(
-        "insert into attempts (job, round, host, scenario, counted, evidence)
-         values ($1, $2, $3, $4, $5, $6) returning id",
+        "insert into attempts (job, round, host, scenario, counted, evidence, outcome, grade, session, graded_at)
+         values ($1, $2, $3, $4, $5, $6, $7, $8, $9, case when $7::text is not null then clock_timestamp() end)
+         returning id",
         job.id.0,
         job.round.0,
         if scenario == DEPLOY { &job.runner } else { &job.host },
         scenario,
         job.leased,
         jsonb(evidence)?,
+        graded.map(|graded| graded.outcome.as_str()),
+        graded.map(|graded| jsonb(&graded.grade)).transpose()?,
+        graded.and_then(|graded| graded.session).map(String::from),
     );
-    Ok(Received { id: AttemptId(id.fetch_one(db).await?), graded: false })
+    id.fetch_one(db).await.map(AttemptId)
 }
 
 /// Records that the jobs' current steps will send no evidence that counts, unless they have.
@@ -110,7 +115,7 @@ pub async fn claim_ungraded(db: &mut Db, id: AttemptId) -> Result<Option<Ungrade
 
 pub async fn set_grade(db: &mut Db, id: AttemptId, graded: &Graded) -> Result<()> {
     sqlx::query!(
-        "update attempts set outcome = $2, grade = $3, session = $4 where id = $1",
+        "update attempts set outcome = $2, grade = $3, session = $4, graded_at = clock_timestamp() where id = $1",
         id.0,
         graded.outcome.as_str(),
         jsonb(&graded.grade)?,
@@ -121,22 +126,35 @@ pub async fn set_grade(db: &mut Db, id: AttemptId, graded: &Graded) -> Result<()
     .map(drop)
 }
 
-/// The counted attempts in these cells, each given as (scenario, host).
-pub async fn tried(db: &mut Db, round: RoundNumber, cells: &[(&str, &str)]) -> Result<Vec<Tried>> {
-    let (scenarios, hosts): (Vec<&str>, Vec<&str>) = cells.iter().copied().unzip();
-    sqlx::query!(
-        "select scenario, host, job, outcome from attempts
-         where round = $1 and counted and (scenario, host) in (select * from unnest($2::text[], $3::text[]))",
-        round.0,
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Cell<'a> {
+    pub round: RoundNumber,
+    pub scenario: &'a str,
+    pub host: &'a str,
+}
+
+/// The counted attempts in each of these cells.
+pub async fn tried(db: &mut Db, cells: &[Cell<'_>]) -> Result<Vec<Vec<Tried>>> {
+    let (rounds, scenarios, hosts): (Vec<i64>, Vec<&str>, Vec<&str>) =
+        cells.iter().map(|cell| (cell.round.0, cell.scenario, cell.host)).collect();
+    let rows = sqlx::query!(
+        r#"select position as "position!", tried.scenario, tried.host, job, outcome
+           from unnest($1::bigint[], $2::text[], $3::text[]) with ordinality as cell (round, scenario, host, position)
+           cross join lateral (
+               select scenario, host, job, outcome from attempts
+               where (round, scenario, host) = (cell.round, cell.scenario, cell.host) and counted offset 0
+           ) tried"#,
+        &rounds,
         &scenarios as &[&str],
         &hosts as &[&str],
-    )
-    .try_map(|row| {
+    );
+    let mut by_cell = Vec::from_iter(cells.iter().map(|_| Vec::new()));
+    for row in rows.fetch_all(db).await? {
         let outcome = parse_optional(row.outcome)?;
-        Ok(Tried { scenario: row.scenario, host: row.host, job: row.job.into(), outcome })
-    })
-    .fetch_all(db)
-    .await
+        let tried = Tried { scenario: row.scenario, host: row.host, job: row.job.into(), outcome };
+        by_cell[row.position as usize - 1].push(tried);
+    }
+    Ok(by_cell)
 }
 
 pub struct Attempt {

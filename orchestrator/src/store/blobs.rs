@@ -39,38 +39,31 @@ impl Packed {
         self.0.rewind()?;
         blob::reader(&mut self.0)
     }
+
+    fn next_chunk(&mut self) -> io::Result<Vec<u8>> {
+        let mut chunk = Vec::new();
+        (&mut self.0).take(CHUNK_BYTES as u64).read_to_end(&mut chunk).map(|_| chunk)
+    }
 }
 
 /// Storing the same content again only keeps it from being pruned, or brings it back.
 pub async fn insert(db: &mut Db, blob: Blob, mut packed: Packed) -> Result<()> {
-    let digest = blob.digest.to_string();
-    let mut tx = db.begin().await?;
-    // Not on every use: graders that store the same screenshot would wait for each other's locks.
-    let lacks_content = sqlx::query_scalar!(
-        r#"with new as (
-               insert into blobs (digest, size) values ($1, $2) on conflict do nothing returning true as empty
-           ), old as (
-               select digest, pruned_at is not null as empty from blobs
-               where digest = $1 and (pruned_at is not null or used_at < now() - interval '1 hour')
-               for no key update
-           ), used as (
-               update blobs set used_at = now(), pruned_at = null from old where blobs.digest = old.digest
-           )
-           select exists (select from new union all select from old where empty) as "empty!""#,
-        digest,
-        blob.size.cast_signed(),
-    );
+    packed.0.rewind()?;
+    let first = packed.next_chunk()?;
+    if first.len() < CHUNK_BYTES {
+        return insert_start(db, blob, &first).await.map(drop);
+    }
 
-    if lacks_content.fetch_one(&mut *tx).await? {
-        packed.0.rewind()?;
-        for position in 0.. {
-            let mut chunk = Vec::new();
-            if (&mut packed.0).take(CHUNK_BYTES as u64).read_to_end(&mut chunk)? == 0 {
+    let mut tx = db.begin().await?;
+    if insert_start(&mut tx, blob, &first).await? {
+        for position in 1.. {
+            let chunk = packed.next_chunk()?;
+            if chunk.is_empty() {
                 break;
             }
             sqlx::query!(
                 "insert into blob_chunks (digest, position, bytes) values ($1, $2, $3)",
-                digest,
+                blob.digest.to_string(),
                 position,
                 chunk,
             )
@@ -79,6 +72,29 @@ pub async fn insert(db: &mut Db, blob: Blob, mut packed: Packed) -> Result<()> {
         }
     }
     tx.commit().await
+}
+
+/// Stores the blob's row and first chunk. False if its content was there already.
+async fn insert_start(db: &mut Db, blob: Blob, chunk: &[u8]) -> Result<bool> {
+    // `used_at` is not set on every use: graders that store the same screenshot would wait for
+    // each other's locks.
+    let inserted = sqlx::query!(
+        "with new as (
+             insert into blobs (digest, size) values ($1, $2) on conflict do nothing returning true as empty
+         ), old as (
+             select digest, pruned_at is not null as empty from blobs
+             where digest = $1 and (pruned_at is not null or used_at < now() - interval '1 hour')
+             for no key update
+         ), used as (
+             update blobs set used_at = now(), pruned_at = null from old where blobs.digest = old.digest
+         )
+         insert into blob_chunks (digest, position, bytes)
+         select $1, 0, $3 where exists (select from new union all select from old where empty)",
+        blob.digest.to_string(),
+        blob.size.cast_signed(),
+        chunk,
+    );
+    Ok(inserted.execute(db).await?.rows_affected() == 1)
 }
 
 pub async fn insert_bytes(db: &mut Db, content: &[u8]) -> Result<Digest> {

@@ -16,6 +16,7 @@ pub(super) static MIGRATOR: Migrator = sqlx::migrate!("../migrations");
 
 const MAX_CONNECTIONS: u32 = 12;
 const CONNECT_LIMIT: Duration = Duration::from_secs(15);
+const TRUSTED_IDLENESS: Duration = Duration::from_millis(50);
 const WATCH_PERIOD: Duration = Duration::from_secs(2);
 
 #[derive(Debug, thiserror::Error)]
@@ -72,6 +73,12 @@ impl Database {
         let pool = PgPoolOptions::new()
             .max_connections(MAX_CONNECTIONS)
             .acquire_timeout(CONNECT_LIMIT)
+            .test_before_acquire(false)
+            .before_acquire(|db, idle| {
+                // The pool tested it when it came back.
+                let is_fresh = idle.idle_for < TRUSTED_IDLENESS;
+                Box::pin(async move { Ok(is_fresh || db.ping().await.is_ok()) })
+            })
             .connect_lazy_with(options);
         Ok(Self { pool, cluster })
     }

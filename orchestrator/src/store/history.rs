@@ -110,10 +110,13 @@ pub async fn samples(db: &mut Db, scenario: &str, rounds: &[Round]) -> Result<Ve
 
 /// Another attempt at the same scenario.
 #[derive(Clone, Serialize, JsonSchema)]
+#[schemars(rename = "AttemptRef")]
 pub struct Peer {
     pub id: AttemptId,
     pub round: RoundNumber,
     pub commit: Commit,
+    #[serde(flatten, with = "muster_protocol::host")]
+    #[schemars(with = "muster_protocol::host::Fields")]
     pub host: String,
     pub outcome: Option<Outcome>,
 }
@@ -164,7 +167,7 @@ pub async fn last_try(db: &mut Db, scenarios: &[&str], host: &str) -> Result<Opt
         r#"select round, scenario, outcome as "outcome!", grade ->> 'reason' as reason from attempts
            where scenario = any($1) and host = $2 and counted and outcome is not null and evidence is not null
              and (select regrade_of from rounds where number = round) is null
-           order by id desc limit 1"#,
+           order by round desc, id desc limit 1"#,
         scenarios as &[&str],
         host,
     )

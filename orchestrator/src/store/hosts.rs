@@ -1,6 +1,9 @@
 //! Hosts: their signs of life, their pauses and their faults.
 
-use std::{collections::HashMap, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    time::Duration,
+};
 
 use chrono::{DateTime, Utc};
 use muster_protocol::{
@@ -10,16 +13,31 @@ use muster_protocol::{
 
 use super::{Db, LockSpace, Result, parse_optional, seconds, storable};
 
-/// Notes that the host's runner is there, and locks the host until the transaction ends.
-pub async fn touch(db: &mut Db, host: &str) -> Result<()> {
+/// Notes that these hosts' runners are there. One that is locked is being heard from elsewhere.
+pub async fn touch(db: &mut Db, hosts: &[&str]) -> Result<()> {
     sqlx::query!(
-        "insert into hosts (name, seen_at) values ($1, now())
-         on conflict (name) do update set seen_at = now()",
-        host,
+        "with new as (
+             insert into hosts (name, seen_at)
+             select heard, now() from unnest($1::text[]) as heard
+             where not exists (select from hosts where name = heard) order by heard
+             on conflict do nothing
+         )
+         update hosts set seen_at = now()
+         where name in (select name from hosts where name = any($1) for no key update skip locked)",
+        hosts as &[&str],
     )
     .execute(db)
     .await
     .map(drop)
+}
+
+/// Locks those of the hosts that nobody else has, until the transaction ends, and names them.
+pub async fn lock_free(db: &mut Db, hosts: &[&str]) -> Result<HashSet<String>> {
+    let locked = sqlx::query_scalar!(
+        "select name from hosts where name = any($1) for no key update skip locked",
+        hosts as &[&str],
+    );
+    Ok(locked.fetch_all(db).await?.into_iter().collect())
 }
 
 /// Takes the right to run a local host's runner, which lasts as long as this connection.

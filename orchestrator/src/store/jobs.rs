@@ -1,12 +1,12 @@
-//! Jobs: the queue and its leases. Every time here comes from the database's clock.
+//! Jobs, from being queued to their ends.
 
-use std::time::Duration;
-
-use chrono::{DateTime, Utc};
 use muster_protocol::{JobId, RoundNumber};
 use uuid::Uuid;
 
-use super::{Db, Result};
+use super::{
+    Db, Result,
+    wakes::{self, Wake},
+};
 use crate::plan::{Plan, Work};
 
 pub const MAX_RESTARTS: i32 = 3;
@@ -31,11 +31,31 @@ pub struct Job {
     pub expired: bool,
     /// The scenario whose evidence is awaited.
     pub step: Option<String>,
+    /// That of its round, if it is traced.
+    pub trace: Option<Uuid>,
+}
+
+macro_rules! select_jobs {
+    ($condition:literal, $argument:expr) => {
+        sqlx::query_as!(
+            Job,
+            r#"select id, round, host, runner, chain, restarts, rerun_for, control_of, marker, session, token, step,
+                      state = 'leased' as "leased!", coalesce(expires_at < now(), false) as "expired!",
+                      (select id from traces where round = jobs.round) as trace
+               from jobs "# + $condition,
+            $argument,
+        )
+    };
 }
 
 impl Job {
     pub fn work(&self) -> Work<'_> {
         Work { chain: &self.chain, host: &self.host }
+    }
+
+    /// The round whose commit it works on.
+    pub fn source_round(&self) -> RoundNumber {
+        self.control_of.map_or(self.round, RoundNumber)
     }
 }
 
@@ -115,69 +135,35 @@ pub async fn restart(db: &mut Db, ended: JobId) -> Result<()> {
 
 /// The job as it is now, locked until the transaction ends.
 pub async fn lock(db: &mut Db, id: JobId) -> Result<Option<Job>> {
-    sqlx::query_as!(
-        Job,
-        r#"select id, round, host, runner, chain, restarts, rerun_for, control_of, marker, session, token, step,
-                  state = 'leased' as "leased!", coalesce(expires_at < now(), false) as "expired!"
-           from jobs where id = $1 for no key update"#,
-        id.0,
-    )
-    .fetch_optional(db)
-    .await
+    select_jobs!("where id = $1 for no key update of jobs", id.0).fetch_optional(db).await
 }
 
-/// Gives the lease's token, which stays the same when a claim is answered twice.
-pub async fn lease(db: &mut Db, id: JobId, claim: Uuid, step: &str) -> Result<Uuid> {
+/// Locks those of the jobs that nobody else has.
+pub async fn lock_free(db: &mut Db, ids: &[JobId]) -> Result<Vec<Job>> {
+    let ids = Vec::from_iter(ids.iter().map(|id| id.0));
+    select_jobs!("where id = any($1) for no key update of jobs skip locked", &ids)
+        .fetch_all(db)
+        .await
+}
+
+pub async fn get(db: &mut Db, id: JobId) -> Result<Option<Job>> {
+    select_jobs!("where id = $1", id.0).fetch_optional(db).await
+}
+
+/// Sends `wake` too, since a slot comes free. Gives whether its round still has jobs queued.
+pub async fn end(db: &mut Db, id: JobId, end: End, wake: &Wake) -> Result<bool> {
     sqlx::query_scalar!(
-        r#"with leased as (
-               update jobs
-               set state = 'leased', claim = $2, token = coalesce(token, gen_random_uuid()),
-                   step = $3, leased_at = now(), expires_at = now() + lease
-               where id = $1 returning token, round, runner, variant
-           ), moved as (
-               update hosts set commit = rounds.commit, variant = leased.variant from leased, rounds
-               where hosts.name = leased.runner and rounds.number = leased.round
-           )
-           select token as "token!" from leased"#,
+        r#"update jobs set state = $2, ended_at = clock_timestamp() from pg_notify($3, $4) where id = $1
+           returning exists (
+               select from jobs other where other.round = jobs.round and other.state = 'queued' and other.id <> $1
+           ) as "has_queued!""#,
         id.0,
-        claim,
-        step,
+        end.state(),
+        wakes::CHANNEL,
+        wake.payload()?,
     )
     .fetch_one(db)
     .await
-}
-
-/// Whether the lease was still there to renew. One that has run out but is not yet reaped is.
-pub async fn renew(db: &mut Db, id: JobId) -> Result<bool> {
-    let renewed = sqlx::query!(
-        "update jobs set expires_at = now() + lease where id = $1 and state = 'leased'",
-        id.0
-    );
-    Ok(renewed.execute(db).await?.rows_affected() == 1)
-}
-
-/// Moving on is a sign of life, so it renews the lease too.
-pub async fn advance(db: &mut Db, id: JobId, step: &str) -> Result<()> {
-    // Not `now()`, which is when the grading began, and may be more than a lease ago.
-    sqlx::query!(
-        "update jobs set step = $2, expires_at = clock_timestamp() + lease where id = $1",
-        id.0,
-        step
-    )
-    .execute(db)
-    .await
-    .map(drop)
-}
-
-pub async fn end(db: &mut Db, id: JobId, end: End) -> Result<()> {
-    sqlx::query!(
-        "update jobs set state = $2, ended_at = clock_timestamp() where id = $1",
-        id.0,
-        end.state()
-    )
-    .execute(db)
-    .await
-    .map(drop)
 }
 
 /// Cancels the round's open jobs, or only one host's in one variant, and gives those that were under way.
@@ -198,25 +184,6 @@ pub async fn cancel_open(
         End::Cancelled.state(),
     );
     Ok(ids.fetch_all(db).await?.into_iter().map(JobId).collect())
-}
-
-pub struct Lapsed {
-    pub round: RoundNumber,
-    pub job: JobId,
-    pub runner: String,
-}
-
-/// Jobs whose leases ran out, apart from those whose runners have not had a whole lease period
-/// in which to reach a coordinator.
-pub async fn expired(db: &mut Db, reachable_for: Duration) -> Result<Vec<Lapsed>> {
-    sqlx::query_as!(
-        Lapsed,
-        "select round, id as job, runner from jobs
-         where state = 'leased' and expires_at < now() and lease <= make_interval(secs => $1)",
-        reachable_for.as_secs_f64(),
-    )
-    .fetch_all(db)
-    .await
 }
 
 /// Whether a local runner has anything left to do in the rounds up to `horizon`, or one of them is
@@ -249,8 +216,4 @@ pub async fn under_way(db: &mut Db) -> Result<Vec<UnderWay>> {
     )
     .fetch_all(db)
     .await
-}
-
-pub async fn now(db: &mut Db) -> Result<DateTime<Utc>> {
-    sqlx::query_scalar!(r#"select now() as "now!""#).fetch_one(db).await
 }

@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::{Db, Result, parse};
 
 #[derive(Serialize, JsonSchema)]
+#[schemars(rename = "StoredJourney")]
 pub struct Travelled {
     pub outcome: Outcome,
     /// In the order in which they were taken.

@@ -1,7 +1,7 @@
 //! Postgres, and all of Muster's SQL: a file for each subject.
 //!
 //! A transaction that locks several rows takes them in this order: attempt, round, job. A claim
-//! takes its host and then a job, but never waits for that job.
+//! takes its host and then a job, but waits for neither.
 
 pub mod attempts;
 pub mod backups;
@@ -17,6 +17,7 @@ pub mod imported_results;
 pub mod jobs;
 pub mod journeys;
 pub mod judgements;
+pub mod leases;
 pub mod live_outputs;
 pub mod logins;
 pub mod memories;
@@ -41,6 +42,7 @@ use std::{str::FromStr, time::Duration};
 
 use serde::Serialize;
 use serde_json::Value;
+use sqlx::{AssertSqlSafe, PgPool, Postgres, Transaction};
 
 pub use self::database::{Database, OpenError, URL_VARIABLE};
 
@@ -51,6 +53,28 @@ pub use sqlx::{Error, Result};
 
 /// How many rows go into one statement, which is built in memory.
 pub const BATCH_ROWS: usize = 5000;
+
+/// How long a brief transaction may stall. Others wait for its hosts, its job and its blob.
+pub const STALL_LIMIT: Duration = Duration::from_secs(10);
+
+/// Left to itself, Postgres plans some statements anew each time, which costs more than running
+/// them. It also trusts statistics that a queue outdates in a second.
+const BEGIN_BY_INDEX: &str = "
+    begin; set local plan_cache_mode = force_generic_plan; set local jit = off;
+    set local enable_seqscan = off; set local enable_bitmapscan = off";
+
+/// Begins one of the transactions that every job goes through, whose statements all go by index.
+pub async fn begin_by_index(pool: &PgPool) -> Result<Transaction<'static, Postgres>> {
+    pool.begin_with(BEGIN_BY_INDEX).await
+}
+
+/// The same for one with no slow work in it, which Postgres ends if its coordinator freezes or vanishes.
+pub async fn begin_brief(pool: &PgPool) -> Result<Transaction<'static, Postgres>> {
+    let limit = STALL_LIMIT.as_millis();
+    let begin =
+        format!("{BEGIN_BY_INDEX}; set local idle_in_transaction_session_timeout = {limit}");
+    pool.begin_with(AssertSqlSafe(begin)).await
+}
 
 /// The first halves of Muster's advisory lock keys, so that they meet nobody else's.
 #[derive(Clone, Copy)]

@@ -28,6 +28,8 @@ pub async fn of_round(db: &mut Db, round: RoundNumber) -> Result<Progress> {
 pub struct JobProgress {
     pub job: JobId,
     pub round: RoundNumber,
+    #[serde(flatten, with = "muster_protocol::host")]
+    #[schemars(with = "muster_protocol::host::Fields")]
     pub host: String,
     /// The scenario that it is running now.
     pub scenario: Option<String>,
@@ -36,6 +38,7 @@ pub struct JobProgress {
 }
 
 #[derive(Serialize, JsonSchema)]
+#[schemars(rename = "JobAttempt")]
 pub struct Taken {
     pub id: AttemptId,
     pub scenario: String,

@@ -19,7 +19,8 @@ pub struct PullRequest {
     pub state: PullState,
     pub round: Option<RoundNumber>,
     pub verdict: Option<Verdict>,
-    pub trouble: Option<String>,
+    /// Why Muster cannot deal with it for now.
+    pub reason: Option<String>,
     #[serde(skip)]
     pub stamp: String,
     #[serde(skip)]
@@ -91,7 +92,7 @@ async fn select(db: &mut Db, number: Option<i64>) -> Result<Vec<PullRequest>> {
             state: parse(&row.state)?,
             round: row.round.map(RoundNumber),
             verdict: parse_optional(row.verdict)?,
-            trouble: row.trouble,
+            reason: row.trouble,
             stamp: row.stamp,
             read_through: row.read_through,
             comment: row.comment,

@@ -29,7 +29,16 @@ pub(super) fn handicap(purpose: Purpose, trigger: Trigger) -> Duration {
     })
 }
 
-/// The job that this claim already won, or else the runner's next. Its host must be locked.
+pub struct Pick {
+    pub runner: String,
+    pub job: JobId,
+    pub round: RoundNumber,
+    /// Whether the round is still marked as queued.
+    pub starts_round: bool,
+}
+
+/// For each runner, the job that its claim already won, or else its next. Their hosts must be
+/// locked, and none may come twice.
 ///
 /// - A host has jobs of one commit and variant at a time, and no more than its slots.
 /// - It does not leave its commit while a round that started earlier has a failure there, which
@@ -38,57 +47,83 @@ pub(super) fn handicap(purpose: Purpose, trigger: Trigger) -> Duration {
 /// - One chain runs once at a time, and after all that it waits for.
 /// - A sick host gets a job when its next try is due, or for a round that is newer than its last.
 ///
-/// Rounds after `horizon` are left alone.
+/// Rounds after `horizon` are left alone. Each `offset 0` keeps a lookup from being turned into a
+/// join, whose cost would grow with the round or the history.
 pub async fn next_for(
     db: &mut Db,
-    runner: &Runner,
-    claim: Uuid,
+    claims: &[(&Runner, Uuid)],
     horizon: RoundNumber,
-) -> Result<Option<JobId>> {
-    let id = sqlx::query_scalar!(
-        "with busy as (select id, claim, round, chain from jobs where runner = $1 and state = 'leased')
-         select coalesce(
-             (select id from busy where claim = $2 limit 1),
-             (select next.id
-              from hosts
-              join rounds on rounds.ended_at is null and coalesce(rounds.serves, rounds.number) <= $3
-                         and (rounds.commit = hosts.commit or not exists (select from busy) and not exists (
-                             select from rounds held join attempts on attempts.round = held.number
-                             where held.ended_at is null and coalesce(held.serves, held.number) <= $3
-                               and not exists (
-                                   select from rounds errand where errand.serves = held.number and errand.ended_at is null)
-                               and held.started_at < coalesce(rounds.started_at, 'infinity')
-                               and held.commit = hosts.commit and outcome = 'failed'
-                               and split_part(attempts.host, '/', 1) = $1))
-              cross join unnest(rounds.hosts) with ordinality as planned (host, position)
-              cross join lateral (
-                  select id, slots, variant from jobs
-                  where round = rounds.number and host = planned.host and state = 'queued'
-                    and (round, chain) not in (select round, chain from busy)
-                    and not exists (
-                        select from waits
-                        join jobs awaited on awaited.round = waits.round and awaited.ended_at is null
-                         and awaited.host = waits.awaited_host and awaited.chain = waits.awaited_chain
-                        where (waits.round, waits.host, waits.chain) = (jobs.round, jobs.host, jobs.chain))
-                  order by id limit 1
-                  for no key update skip locked
-              ) next
-              where hosts.name = $1 and hosts.paused_at is null
-                and split_part(planned.host, '/', 1) = $1 and $5 = ($1 = any(rounds.local_hosts))
-                and next.slots > (select count(*) from busy)
-                and (next.variant = hosts.variant or not exists (select from busy))
-                and not exists (
-                    select from sicknesses
-                    where host = planned.host and retry_at > now() and tried_at > rounds.created_at)
-              order by rounds.due_at - case when rounds.commit = hosts.commit
-                                            then make_interval(secs => $4) else '0' end,
-                       rounds.number, next.variant is distinct from hosts.variant, planned.position
-              limit 1))",
-        runner.host,
-        claim,
+) -> Result<Vec<Pick>> {
+    let (names, ids): (Vec<&str>, Vec<Uuid>) =
+        claims.iter().map(|(runner, id)| (&*runner.host, *id)).unzip();
+    let local = claims.iter().filter(|(runner, _)| runner.is_local);
+    let local = Vec::from_iter(local.map(|(runner, _)| &*runner.host));
+    sqlx::query_as!(
+        Pick,
+        r#"with won as (
+               select won.* from unnest($1::text[], $2::uuid[]) as asked (name, claim)
+               cross join lateral (
+                   select runner, id, round from jobs
+                   where runner = name and state = 'leased' and claim = asked.claim limit 1
+               ) won
+           )
+           select runner as "runner!", id as "job!", round as "round!",
+                  (select state = 'queued' from rounds where number = won.round) as "starts_round!"
+           from won
+           union all
+           (select distinct on (host.name) host.name, next.id, rounds.number, rounds.state = 'queued'
+            from rounds
+            cross join lateral (
+                select * from unnest(rounds.hosts) with ordinality as planned (host, position)
+                where split_part(host, '/', 1) = any($1) offset 0
+            ) planned
+            cross join lateral (
+                select name, commit, hosts.variant, count(jobs.id) as jobs,
+                       coalesce(array_agg(chain) filter (where round = rounds.number), '{}') as chains
+                from hosts left join jobs on runner = name and state = 'leased'
+                where name = split_part(planned.host, '/', 1) and paused_at is null group by name
+            ) host
+            cross join lateral (
+                select id, slots, variant from jobs
+                where round = rounds.number and jobs.host = planned.host and state = 'queued'
+                  and chain <> all(host.chains)
+                  and not exists (
+                      select from waits
+                      where (waits.round, waits.host, waits.chain) = (jobs.round, jobs.host, jobs.chain)
+                        and exists (
+                            select from jobs awaited
+                            where (awaited.round, awaited.host, awaited.chain) = (waits.round, awaited_host, awaited_chain)
+                              and awaited.ended_at is null offset 0)
+                      offset 0)
+                order by id limit 1
+                for no key update skip locked
+            ) next
+            where rounds.ended_at is null and coalesce(rounds.serves, rounds.number) <= $3
+              and host.name not in (select runner from won)
+              and (host.name = any($5)) = (host.name = any(rounds.local_hosts))
+              and next.slots > host.jobs
+              and (next.variant = host.variant or host.jobs = 0)
+              and (rounds.commit = host.commit or host.jobs = 0 and not exists (
+                  select from rounds held
+                  where held.ended_at is null and coalesce(held.serves, held.number) <= $3
+                    and held.commit = host.commit and held.started_at < coalesce(rounds.started_at, 'infinity')
+                    and not exists (select from rounds errand where errand.serves = held.number and errand.ended_at is null)
+                    and exists (
+                        select from attempts
+                        where round = held.number and outcome = 'failed'
+                          and split_part(attempts.host, '/', 1) = host.name offset 0)))
+              and not exists (
+                  select from sicknesses
+                  where sicknesses.host = planned.host and retry_at > now() and tried_at > rounds.created_at)
+            order by host.name,
+                     rounds.due_at - case when rounds.commit = host.commit then make_interval(secs => $4) else '0' end,
+                     rounds.number, next.variant is distinct from host.variant, planned.position)"#,
+        &names as &[&str],
+        &ids,
         horizon.0,
         DEPLOYED_BONUS.as_secs_f64(),
-        runner.is_local,
-    );
-    Ok(id.fetch_one(db).await?.map(JobId))
+        &local as &[&str],
+    )
+    .fetch_all(db)
+    .await
 }

@@ -28,8 +28,16 @@ pub async fn insert(
     sick_for.fetch_one(db).await.map(seconds)
 }
 
+/// Gives way to a failed try that is being noted, whose transaction may go on to wait for this one's job.
 pub async fn delete(db: &mut Db, host: &str) -> Result<()> {
-    sqlx::query!("delete from sicknesses where host = $1", host).execute(db).await.map(drop)
+    sqlx::query!(
+        "delete from sicknesses
+         where host = (select host from sicknesses where host = $1 for update skip locked)",
+        host
+    )
+    .execute(db)
+    .await
+    .map(drop)
 }
 
 pub struct Sickness {

@@ -1,5 +1,7 @@
 //! Tokens. Only their digests are kept.
 
+use std::collections::HashSet;
+
 use chrono::{DateTime, Utc};
 use muster_protocol::{Digest, Role};
 use serde::Serialize;
@@ -44,6 +46,16 @@ pub async fn holder(db: &mut Db, token: &str) -> Result<Option<Holder>> {
     })
     .fetch_optional(db)
     .await
+}
+
+/// Those of these tokens that have not been revoked.
+pub async fn still_valid(db: &mut Db, digests: &[Digest]) -> Result<HashSet<Digest>> {
+    if digests.is_empty() {
+        return Ok(HashSet::new());
+    }
+    let digests = Vec::from_iter(digests.iter().map(Digest::to_string));
+    let valid = sqlx::query_scalar!("select digest from tokens where digest = any($1)", &digests);
+    valid.fetch_all(db).await?.iter().map(|digest| parse(digest)).collect()
 }
 
 pub async fn holders(db: &mut Db) -> Result<Vec<Holder>> {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
-use muster_protocol::{AttemptId, JobId, Outcome, RoundNumber, evidence::Evidence};
+use muster_protocol::{JobId, Outcome, RoundNumber, evidence::Evidence};
 use sqlx::types::Json;
 use uuid::Uuid;
 
@@ -16,21 +16,6 @@ pub async fn insert(db: &mut Db, round: RoundNumber) -> Result<()> {
         .execute(db)
         .await
         .map(drop)
-}
-
-pub async fn id_of(db: &mut Db, round: RoundNumber) -> Result<Option<Uuid>> {
-    sqlx::query_scalar!("select id from traces where round = $1", round.0).fetch_optional(db).await
-}
-
-pub async fn note_graded(db: &mut Db, attempt: AttemptId) -> Result<()> {
-    sqlx::query!(
-        "update attempts set graded_at = clock_timestamp()
-         where id = $1 and exists (select from traces where round = attempts.round)",
-        attempt.0,
-    )
-    .execute(db)
-    .await
-    .map(drop)
 }
 
 /// The traced rounds that have ended, newest first.

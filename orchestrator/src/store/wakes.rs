@@ -5,7 +5,7 @@ use sqlx::{PgPool, postgres::PgListener};
 
 use super::{Db, Result, jsonb};
 
-const CHANNEL: &str = "muster";
+pub(super) const CHANNEL: &str = "muster";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -16,9 +16,15 @@ pub enum Wake {
     All,
 }
 
+impl Wake {
+    pub(super) fn payload(&self) -> Result<String> {
+        Ok(jsonb(self)?.to_string())
+    }
+}
+
 /// In a transaction, the wake-up goes out when it commits.
 pub async fn send(db: &mut Db, wake: &Wake) -> Result<()> {
-    sqlx::query!("select from pg_notify($1, $2)", CHANNEL, jsonb(wake)?.to_string())
+    sqlx::query!("select from pg_notify($1, $2)", CHANNEL, wake.payload()?)
         .execute(db)
         .await
         .map(drop)

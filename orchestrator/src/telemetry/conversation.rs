@@ -30,9 +30,10 @@ pub(super) enum Step {
 impl Conversation {
     /// None if the log cannot be read, which the attempt's grade has dealt with. It blocks.
     pub fn read(mut log: Packed, earlier_turns: usize) -> Option<Self> {
-        let session = muster_transcript::read(log.plain().ok()?).ok()?;
-        let mut bytes = Vec::new();
-        log.plain().ok()?.take(MAX_DETAILED_BYTES + 1).read_to_end(&mut bytes).ok()?;
+        let (mut plain, mut bytes) = (log.plain().ok()?, Vec::new());
+        plain.by_ref().take(MAX_DETAILED_BYTES + 1).read_to_end(&mut bytes).ok()?;
+        // Only this reading has the tokens, and only this one goes on to the end of a long log.
+        let session = muster_transcript::read(bytes.as_slice().chain(plain)).ok()?;
         if bytes.len() as u64 > MAX_DETAILED_BYTES {
             bytes.clear();
         }

@@ -24,6 +24,7 @@ use crate::{
         Db,
         traces::{self, Position, Unsent},
     },
+    trouble::LastTrouble,
 };
 
 const PAUSE: Duration = Duration::from_secs(1);
@@ -32,10 +33,11 @@ const MAX_AGE: Duration = Duration::from_hours(24);
 const BATCH_SPANS: usize = 512;
 const BATCH_BYTES: usize = 512 << 10;
 
-/// A coordinator that stops still sends the rounds that ended less than this long ago. It waits
-/// so long for each answer, and so long in all.
+/// A coordinator that stops still sends the rounds that ended less than this long ago.
 const PARTING_AGE: Duration = Duration::from_mins(1);
+/// How long it then waits for each answer.
 const PARTING_PATIENCE: Duration = Duration::from_millis(1500);
+/// How long it then waits in all.
 const PARTING_LIMIT: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
@@ -81,18 +83,16 @@ struct Batch {
 
 impl Work {
     async fn run(&self) {
-        let (mut pause, mut last_trouble) = (PAUSE, None);
+        let (mut pause, mut trouble) = (PAUSE, LastTrouble::default());
         loop {
             let is_last = self.parting.is_cancelled();
-            let trouble = self.send_all().await.err().map(|error| error.brief());
-            if let Some(new) = trouble.as_ref().filter(|_| trouble != last_trouble) {
+            if let Some(new) = trouble.update(self.send_all().await.err().map(|it| it.brief())) {
                 warn(new);
             }
-            if is_last || trouble.is_some() && self.parting.is_cancelled() {
+            if is_last || (trouble.is_ongoing() && self.parting.is_cancelled()) {
                 return;
             }
-            pause = if trouble.is_some() { MAX_PAUSE.min(2 * pause) } else { PAUSE };
-            last_trouble = trouble;
+            pause = if trouble.is_ongoing() { MAX_PAUSE.min(2 * pause) } else { PAUSE };
             self.parting.run_until_cancelled(sleep(pause)).await;
         }
     }
@@ -111,7 +111,7 @@ impl Work {
             if unsent.age > MAX_AGE {
                 tracing::warn!("the trace of round {round} has waited for a day, and is dropped");
                 traces::delete(&mut db, round).await?;
-            } else if sent.is_ok() && !self.leaves(&unsent) {
+            } else if sent.is_ok() && !self.is_left_for_later(&unsent) {
                 sent = self.send_round(&mut db, &collector, &unsent).await;
             }
             traces::release(&mut db).await?;
@@ -135,7 +135,7 @@ impl Work {
                 if batch.spans.len() >= BATCH_SPANS || batch.bytes >= BATCH_BYTES {
                     self.send_batch(to, unsent, mem::take(&mut batch)).await?;
                     traces::set_sent(db, round, position).await?;
-                    if self.leaves(unsent) {
+                    if self.is_left_for_later(unsent) {
                         return Ok(());
                     }
                 }
@@ -164,7 +164,7 @@ impl Work {
         Ok(())
     }
 
-    fn leaves(&self, unsent: &Unsent) -> bool {
+    fn is_left_for_later(&self, unsent: &Unsent) -> bool {
         self.parting.is_cancelled() && unsent.age > PARTING_AGE
     }
 

@@ -30,12 +30,12 @@ pub async fn trace(db: &mut Db, round: RoundNumber) -> store::Result<()> {
 }
 
 /// In a traced round, tells the step's commands which span is theirs.
-pub async fn with_traceparent(db: &mut Db, job: &Job, mut step: Step) -> store::Result<Step> {
-    if let Some(trace) = traces::id_of(db, job.round).await? {
+pub fn with_traceparent(job: &Job, mut step: Step) -> Step {
+    if let Some(trace) = job.trace {
         let attempt = SpanId::root(trace).child(job.id).child(&step.scenario);
         step.variables = step.variables.with(var::TRACEPARENT, attempt.traceparent());
     }
-    Ok(step)
+    step
 }
 
 /// Adds the variables that hold a collector's credentials, since jobs inherit those.

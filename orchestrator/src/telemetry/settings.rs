@@ -7,6 +7,8 @@ use percent_encoding::percent_decode_str;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use url::Url;
 
+use crate::config::web_url;
+
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Also what a timeout of 0 comes to, which the standard takes for none.
 const MAX_TIMEOUT: Duration = Duration::from_mins(10);
@@ -118,9 +120,7 @@ impl Variable {
     }
 
     fn url(&self) -> Result<Url, String> {
-        let url =
-            Url::parse(&self.value).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let mut url = url.ok_or_else(|| {
+        let mut url = web_url(&self.value).ok_or_else(|| {
             format!("{} is not a URL; write it as http://HOST:PORT or https://HOST", self.name)
         })?;
         if !self.name.contains("TRACES") {

@@ -26,6 +26,8 @@ pub struct PlacedAttempt {
     pub round: RoundNumber,
     pub commit: Commit,
     pub scenario: String,
+    #[serde(flatten, with = "muster_protocol::host")]
+    #[schemars(with = "muster_protocol::host::Fields")]
     pub host: String,
     pub job: JobId,
     #[serde(flatten)]
@@ -33,7 +35,7 @@ pub struct PlacedAttempt {
     /// Those that its checks collected, and its test reports.
     pub files: Vec<File>,
     /// The attempts that count in its cell, in order.
-    pub cell: Vec<Peer>,
+    pub cell_attempts: Vec<Peer>,
     /// Passes to compare it with: the same host's in the last good round, then one from each host
     /// of this round.
     pub passing: Vec<Peer>,
@@ -75,7 +77,7 @@ impl PlacedAttempt {
             scope: scope(&evidence, checks.unwrap_or_default()),
             files: evidence.files.into_values().flatten().chain(evidence.reports).collect(),
             attempt: stored.into(),
-            cell,
+            cell_attempts: cell,
             passing,
         }))
     }

@@ -51,7 +51,7 @@ pub struct Tile {
     /// That of its gravest finding.
     pub class: Option<Class>,
     /// Whether the config lets it change a verdict.
-    pub gates: bool,
+    pub gate: bool,
 }
 
 impl Branch {
@@ -101,7 +101,7 @@ impl TestedCommit {
             });
             Tile {
                 class: own.map(|(_, finding)| finding.class),
-                gates: config.gates(&spread.scenario),
+                gate: config.gates(&spread.scenario),
                 spread,
             }
         });

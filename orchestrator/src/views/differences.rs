@@ -10,8 +10,8 @@ use crate::report::{Cell, Heading, Report};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Differences {
-    pub round: Heading,
-    pub other: Heading,
+    pub ours: Heading,
+    pub theirs: Heading,
     /// Those whose outcomes differ, or that only one of the rounds has.
     pub cells: Vec<Difference>,
     /// How many cells ended alike.
@@ -21,6 +21,8 @@ pub struct Differences {
 #[derive(Serialize, JsonSchema)]
 pub struct Difference {
     pub scenario: String,
+    #[serde(flatten, with = "muster_protocol::host")]
+    #[schemars(with = "muster_protocol::host::Fields")]
     pub host: String,
     pub ours: Option<Side>,
     pub theirs: Option<Side>,
@@ -55,7 +57,7 @@ impl Differences {
             theirs: theirs.map(Side::of),
         });
         let cells: Vec<_> = cells.collect();
-        Self { alike: all - cells.len(), cells, round: ours.round, other: theirs.round }
+        Self { alike: all - cells.len(), cells, ours: ours.round, theirs: theirs.round }
     }
 }
 

@@ -29,6 +29,8 @@ pub struct TracedFinding {
 
 #[derive(Serialize, JsonSchema)]
 pub struct Root {
+    #[serde(flatten, with = "muster_protocol::host")]
+    #[schemars(with = "muster_protocol::host::Fields")]
     pub host: String,
     pub attempt: Option<AttemptId>,
     pub reason: Option<String>,

@@ -22,7 +22,7 @@ impl PullRequests {
         let mut pull_requests = pull_requests::open(db).await?;
         pull_requests.retain(|pull| {
             pull.number <= paging.highest()
-                && (pull.state != PullState::New || pull.trouble.is_some())
+                && (pull.state != PullState::New || pull.reason.is_some())
         });
         let next = paging.cut(&mut pull_requests, |pull| pull.number);
         Ok(Self { pull_requests, next })

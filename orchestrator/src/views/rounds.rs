@@ -33,7 +33,7 @@ pub struct Rounds {
 pub struct ListedRound {
     #[serde(flatten)]
     pub heading: Heading,
-    /// None once the round has ended.
+    /// Null once the round has ended.
     pub jobs: Option<Progress>,
 }
 

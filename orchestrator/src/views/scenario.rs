@@ -53,6 +53,8 @@ pub struct MeasuredCommit {
 /// All of one host's attempts on one commit, reruns and bisections included.
 #[derive(Serialize, JsonSchema)]
 pub struct Point {
+    #[serde(flatten, with = "muster_protocol::host")]
+    #[schemars(with = "muster_protocol::host::Fields")]
     pub host: String,
     pub rate: Rate,
     /// This and `tokens` are medians.

@@ -1,12 +1,14 @@
 //! Stored sessions, and where each came from.
 
+use std::ops::RangeInclusive;
+
 use muster_protocol::{AttemptId, Digest, prose};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Paging;
 use crate::{
-    config::{Config, is_named},
+    config::{Config, is_named, runner_of, variant_of},
     ingest::Place,
     store::{
         self, Db, imported_files,
@@ -14,6 +16,9 @@ use crate::{
         sessions::{self, Origin, Search, Summary},
     },
 };
+
+/// How many sessions one page of a search looks at, so that its time does not grow with the history.
+const SEARCHED_PER_PAGE: i64 = 10_000;
 
 /// All that are given must hold.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -29,7 +34,7 @@ pub struct Filter {
     pub stop: String,
 }
 
-/// Newest first.
+/// Newest first. A page of a search looks at 10,000 sessions, so it can be empty and have a `next`.
 #[derive(Serialize, JsonSchema)]
 pub struct Sessions {
     pub sessions: Vec<ListedSession>,
@@ -51,6 +56,7 @@ pub struct Source {
     /// As `muster report` takes it.
     pub round: Option<String>,
     pub host: Option<String>,
+    pub variant: Option<String>,
     pub scenario: Option<String>,
     pub attempt: Option<AttemptId>,
     pub file: Option<String>,
@@ -78,27 +84,29 @@ impl Sessions {
         let hosts = Vec::from_iter(aliases.chain(Some(host).filter(|host| !host.is_empty())));
 
         let search = Search { tool, error, hosts: &hosts, stop, ..Search::default() };
-        let mut sessions =
-            ListedSession::search(db, &search, paging.highest(), paging.to_fetch()).await?;
-        let next = paging.cut(&mut sessions, |session| session.summary.number);
+        let highest = sessions::newest(db, paging.highest()).await?.unwrap_or(0);
+        let numbers = highest - SEARCHED_PER_PAGE + 1..=highest;
+        let unsearched = sessions::newest(db, numbers.start() - 1).await?;
+        let mut sessions = ListedSession::search(db, &search, numbers, paging.to_fetch()).await?;
+        let next = paging.cut(&mut sessions, |session| session.summary.number).or(unsearched);
         Ok(Self { sessions, next })
     }
 }
 
 impl ListedSession {
     pub async fn load(db: &mut Db, id: Digest) -> store::Result<Option<Self>> {
-        let search = Search { id: Some(id), ..Search::default() };
-        Ok(Self::search(db, &search, i64::MAX, 1).await?.pop())
+        let Some(number) = sessions::number_of(db, id).await? else { return Ok(None) };
+        Ok(Self::search(db, &Search::default(), number..=number, 1).await?.pop())
     }
 
     pub async fn search(
         db: &mut Db,
         search: &Search<'_>,
-        from: i64,
+        numbers: RangeInclusive<i64>,
         limit: i64,
     ) -> store::Result<Vec<Self>> {
         let mut listed = Vec::new();
-        for summary in sessions::search(db, search, from, limit).await? {
+        for summary in sessions::search(db, search, numbers, limit).await? {
             let (source, journey) =
                 (Source::of(db, summary.id).await?, journeys::get(db, summary.id).await?);
             listed.push(Self { summary, source, journey });
@@ -112,7 +120,8 @@ impl Source {
         if let Some(Origin { attempt, round, scenario, host }) = sessions::origin(db, id).await? {
             return Ok(Self {
                 round: Some(round.to_string()),
-                host: Some(host),
+                host: Some(runner_of(&host).into()),
+                variant: variant_of(&host).map(Into::into),
                 scenario: Some(scenario),
                 attempt: Some(attempt),
                 ..Self::default()
@@ -123,14 +132,19 @@ impl Source {
         };
         let Place { campaign, round, host, scenario, .. } = file.place;
         let round = round.map(|round| format!("{campaign}/{round}"));
-        Ok(Self { round, host, scenario, attempt: None, file: Some(file.path), cut: file.cut })
+        Ok(Self { round, host, scenario, file: Some(file.path), cut: file.cut, ..Self::default() })
+    }
+
+    pub fn host_in_variant(&self) -> Option<String> {
+        let variant = self.variant.as_ref().map(|name| format!("/{name}")).unwrap_or_default();
+        Some(self.host.clone()? + &variant)
     }
 
     pub fn describe(&self) -> String {
         let Some(round) = &self.round else {
             return prose::plain(self.file.as_deref().unwrap_or("`muster journey`"));
         };
-        let parts = [Some(format!("round {round}")), self.host.clone(), self.scenario.clone()];
+        let parts = [Some(format!("round {round}")), self.host_in_variant(), self.scenario.clone()];
         prose::plain(&parts.into_iter().flatten().collect::<Vec<_>>().join(", "))
     }
 }

@@ -23,7 +23,7 @@ pub struct Standing {
     pub current: bool,
     /// Its verdict, without what later rounds have settled.
     pub stands: Verdict,
-    pub sentence: String,
+    pub summary: String,
     /// Those that are still open.
     pub findings: Vec<TracedFinding>,
 }
@@ -51,7 +51,7 @@ impl Standing {
 
             let mut findings = TracedFinding::all_of(db, round, &report).await?;
             findings.retain(|traced| is_open(&traced.finding, &spoken, config));
-            let (stands, sentence) = match findings.len() == report.findings.len() {
+            let (stands, summary) = match findings.len() == report.findings.len() {
                 true => (verdict, report.sentence()),
                 false => remainder(&findings, verdict, config)
                     .or_else(|| unproven(&report, &spoken, config))
@@ -59,7 +59,7 @@ impl Standing {
             };
             let current =
                 standings.first().is_none_or(|newest| newest.heading.commit == report.round.commit);
-            standings.push(Self { current, heading: report.round, stands, sentence, findings });
+            standings.push(Self { current, heading: report.round, stands, summary, findings });
         }
         standings.sort_by_key(|standing| {
             Reverse((standing.of_the_branch().map(gravity), standing.stands == Verdict::Failed))

@@ -84,11 +84,7 @@ impl HomePage<'_> {
             Class::Regression => "broke",
             _ => "keeps failing",
         };
-        let hosts = if hosts.len() > NAMED_HOSTS {
-            prose::count(hosts.len(), "host")
-        } else {
-            prose::list(hosts)
-        };
+        let hosts = if hosts.len() > NAMED_HOSTS { show::hosts(hosts) } else { prose::list(hosts) };
         let doubt = if standing.current { "" } else { ", and has not run on the newest commit" };
         Some(format!("{} {verb} on {hosts}{doubt}", scenario.as_ref()?))
     }
@@ -140,7 +136,7 @@ impl Tile {
 
     /// From 1 to 3, by the share of hosts on which it failed; 0 if that holds no verdict.
     fn heat(&self) -> i64 {
-        if self.gates && self.word() == "failed" {
+        if self.gate && self.word() == "failed" {
             (3 * self.spread.failed + self.hosts() - 1) / self.hosts()
         } else {
             0

@@ -79,7 +79,7 @@ impl Filter {
 
 impl Source {
     fn title(&self) -> String {
-        match (&self.scenario, &self.host, &self.file) {
+        match (&self.scenario, self.host_in_variant(), &self.file) {
             (Some(scenario), Some(host), _) => format!("{scenario} on {host}"),
             (.., Some(file)) => file.clone(),
             _ => "A journey".to_owned(),

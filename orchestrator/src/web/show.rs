@@ -1,6 +1,10 @@
 //! Values in the words and signs of the pages.
 
+use std::collections::BTreeSet;
+
 use chrono::{DateTime, Utc};
+use muster_protocol::host::runner_of;
+pub use muster_protocol::prose::count;
 use muster_protocol::{Outcome, prose};
 
 /// The shape, and so the colour, that stands for a word of Muster's vocabulary.
@@ -54,14 +58,13 @@ pub fn amount(number: f64) -> String {
     }
 }
 
-pub fn percent(share: &f64) -> String {
-    format!("{:.0}%", share * 100.0)
+/// Such as "3 hosts". A host counts once, whatever its variants.
+pub fn hosts(names: &[String]) -> String {
+    count(BTreeSet::from_iter(names.iter().map(|name| runner_of(name))).len(), "host")
 }
 
-/// A number of any type with its noun, as in "1 turn" or "2 turns".
-pub fn count(number: impl std::fmt::Display, noun: &str) -> String {
-    let number = number.to_string();
-    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
+pub fn percent(share: &f64) -> String {
+    format!("{:.0}%", share * 100.0)
 }
 
 /// Someone else's text with its lines, but with no colours and nothing that would reorder it.

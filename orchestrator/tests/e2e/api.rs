@@ -63,7 +63,7 @@ fn history_is_told_in_pages_and_as_the_openapi_document_says() {
         "laptop/2/2 tower/2/2"
     );
     assert_eq!(
-        brief(&unit["signatures"], &["/first_seen", "/last_seen", "/hosts/0"]),
+        brief(&unit["signatures"], &["/first_round", "/last_round", "/hosts/0"]),
         "2/3/laptop"
     );
     assert_eq!(brief(&get("scenarios/unit?limit=3")["change_points"], &["/round"]), "4");
@@ -102,12 +102,14 @@ fn history_is_told_in_pages_and_as_the_openapi_document_says() {
         assert!(items.len() > 1 && get(path)[list] == json!(items), "{path}");
     }
 
+    project.write("past.csv", "round,commit,host,scenario,outcome\n7,abcdef1,laptop,unit,fail");
+    project.print(&["ingest", "past.csv", "--campaign", "past"]);
     let (job, create) = (&attempt["job"], &rounds[0].attempt("create@tower")["id"]);
     let paths = format!(
         "branch branch?cursor=3 rounds rounds/latest rounds/2 rounds/2?sanitize=true rounds/9 \
          rounds/2/differences?with=1 scenarios/unit scenarios/edit attempts/{failure} attempts/{create} \
          attempts/{failure}/tests attempts/{create}/timeline sessions?tool=exec {session} {timeline} \
-         hosts jobs/{job} jobs/{job}/output pull-requests"
+         hosts jobs/{job} jobs/{job}/output pull-requests rounds/imported?campaign=past&round=7"
     );
     let mut conformance = project.command("node");
     conformance.args([concat!(env!("CARGO_MANIFEST_DIR"), "/tests/conformance.mjs"), &server.url]);
@@ -125,7 +127,8 @@ fn every_refusal_has_one_shape() {
     for (refusal, paths) in [
         (
             "404 not_found",
-            "nothing rounds/1 attempts/1 attempts/-1/timeline jobs/1 scenarios/%00 rounds/1/differences?with=2",
+            "nothing rounds/1 attempts/1 attempts/-1/timeline jobs/1 scenarios/%00 rounds/1/differences?with=2 \
+             rounds/imported?campaign=%00&round=1",
         ),
         (
             "400 bad_request",

@@ -1,6 +1,8 @@
 //! Hosts that are sick, paused, or in their owner's hands.
 
-use std::fs::File;
+use std::{fs::File, thread};
+
+use serde_json::json;
 
 use crate::harness::*;
 
@@ -16,7 +18,9 @@ fn a_sick_host_gets_no_work_until_it_recovers_and_loses_no_attempt_by_it() {
         scenarios = [{ name = 'unit', run = 'true' }]",
     );
     let running = project.start_round(&[]);
-    running.wait_until_it_says("for here, which is sick: its health check exited with status 1");
+    running.wait_until_it_says(
+        "for here, which is sick: its health check exited with status 1; `health` is `",
+    );
     // More tries than a lost job gets.
     project.wait_until_held("tries", 5);
     eventually(|| (project.host("here")["state"] == "sick").then_some(()));
@@ -40,6 +44,37 @@ fn a_failure_on_a_host_that_has_just_fallen_sick_is_not_the_commits() {
 
     round.assert(QUALIFIED, "unit@here passed");
     assert_eq!(round.attempts("unit@here"), ["error", "passed"]);
+}
+
+#[test]
+fn a_job_that_passes_does_not_wait_for_a_sickness_that_is_being_noted() {
+    let project = project(HOLDING);
+    let server = project.serve();
+    let round = server.queue(&json!({ "scenarios": ["long"] }));
+    project.wait_until_held("long", 1);
+    project.sql("insert into sicknesses (host, reason, retry_at) values ('here', 'unwell', now())");
+
+    thread::scope(|scope| {
+        // Whoever notes it may go on to wait for the job, and then each would wait for the other.
+        let noting = scope.spawn(|| {
+            project.try_sql(
+                "do $$ begin
+                     perform from sicknesses for update;
+                     while not exists (select from attempts) loop
+                         assert not exists (select from pg_locks where not granted and locktype = 'transactionid'
+                                            and pg_backend_pid() = any(pg_blocking_pids(pid))), 'the job waits';
+                         perform pg_sleep(0.05);
+                     end loop;
+                 end $$",
+            )
+        });
+        let sleepers = "select query from pg_stat_activity where wait_event = 'PgSleep'";
+        eventually(|| project.sql(sleepers).pop());
+        project.release("long");
+        noting.join().unwrap().unwrap();
+    });
+
+    assert_eq!(server.ended(round)["verdict"], "qualified");
 }
 
 #[test]

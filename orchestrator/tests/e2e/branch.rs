@@ -92,7 +92,7 @@ fn what_a_health_check_printed_is_a_link_away() {
     let server = project.serve();
     let round = project.start_round(&[]);
     let output = eventually(|| {
-        Some(project.host("spare")["sickness_output"].take()).filter(Value::is_string)
+        Some(project.host("spare")["sickness"]["output"].take()).filter(Value::is_string)
     });
     project.release("unit");
 

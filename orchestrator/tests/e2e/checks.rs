@@ -46,7 +46,7 @@ fn the_guard_takes_its_policy_from_a_file_beside_the_config() {
     project.write("guard.toml", "[budget]\nconsecutiv = 2");
     assert_refused(&mut project.muster(&["round"]), BAD_INPUT, &["guard.toml:2", "`consecutive`?"]);
 
-    project.write("guard.toml", "budget.consecutive = 2\nexcuse = [{ tool = 'grep' }]");
+    project.write("guard.toml", "budget.consecutive = 2\nexcuses = [{ tool = 'grep' }]");
     project.round(&[]).assert(FAILED, "excused@here passed, charged@here failed");
 }
 

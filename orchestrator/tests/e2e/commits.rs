@@ -48,6 +48,77 @@ fn uncommitted_changes_are_not_tested_and_the_user_is_told() {
 }
 
 #[test]
+fn an_edit_to_only_the_config_is_in_force_and_draws_no_warning() {
+    let project = Project::new();
+    let config = "project = { name = 'shop', repo = '.', scenarios = ['más *.toml'] }
+        hosts.here.local = true";
+    let scenario = |word| format!("scenarios = [{{ name = 'show', run = 'printf {word}' }}]");
+    project.commit(&[
+        ("ci/muster.toml", config),
+        ("ci/más tests.toml", &scenario("committed")),
+        ("muster.toml", "another project's"),
+    ]);
+    project.write("repo/ci/muster.toml", &format!("{config}\n# edited"));
+    project.write("repo/ci/más tests.toml", &scenario("edited"));
+    let round = || project.round(&["--config", "repo/ci/muster.toml"]);
+
+    let quiet = round();
+
+    assert_eq!(version(&project, &quiet), "edited");
+    assert!(!quiet.stderr.contains("uncommitted"), "{}", quiet.stderr);
+    project.write("repo/muster.toml", "edited too");
+    assert_says(&round().stderr, &["uncommitted changes are not tested"]);
+}
+
+const FOREIGN: &str = "look like another project's";
+
+/// Has the repository lose every commit that no branch reaches.
+fn collect_garbage(project: &Project) {
+    project.git(&["reflog", "expire", "--expire=now", "--all"]);
+    project.git(&["gc", "--prune=now"]);
+}
+
+#[test]
+fn an_unrelated_repository_of_the_same_name_is_told_that_it_shares_a_history() {
+    let project = project(SHOW_VERSION);
+    project.git(&["switch", "--create", "idea"]);
+    project.commit(&[("idea", "")]);
+    project.git(&["switch", "main"]);
+    project.commit(&[("version", "ours")]);
+    assert!(!project.round(&[]).stderr.contains(FOREIGN));
+    project.print(&["qualify", "idea"]);
+
+    std::fs::remove_dir_all(project.path("repo/.git")).unwrap();
+    project.git(&["init", "--initial-branch=main"]);
+    project.commit(&[("version", "theirs")]);
+    let round = project.round(&[]);
+
+    assert_eq!(version(&project, &round), "theirs");
+    assert_says(&round.stderr, &[FOREIGN, "`shop`", "round 2", "its own `project.name`"]);
+}
+
+#[test]
+fn neither_a_rewritten_branch_nor_a_shallow_clone_is_taken_for_another_project() {
+    let project = project(SHOW_VERSION);
+    for version in ["kept", "dropped"] {
+        project.commit(&[("version", version)]);
+        project.round(&[]);
+    }
+    project.git(&["reset", "--hard", "HEAD~"]);
+    collect_garbage(&project);
+    let rewritten = project.round(&[]);
+    assert!(!rewritten.stderr.contains(FOREIGN), "{}", rewritten.stderr);
+
+    let tip = project.commit(&[("version", "shallow")]);
+    project.write("repo/.git/shallow", &format!("{tip}\n"));
+    collect_garbage(&project);
+    let shallow = project.round(&[]);
+
+    assert_eq!(version(&project, &shallow), "shallow");
+    assert!(!shallow.stderr.contains(FOREIGN), "{}", shallow.stderr);
+}
+
+#[test]
 fn a_repository_at_a_url_is_fetched_for_each_round_and_tested_at_its_branch() {
     let project = Project::new();
     let url = format!("file://{}", project.path("repo").display());
@@ -64,6 +135,17 @@ fn a_repository_at_a_url_is_fetched_for_each_round_and_tested_at_its_branch() {
     project.commit(&[("version", "an idea")]);
     assert_eq!(version(&project, &project.round(&[])), "second");
     assert_eq!(version(&project, &project.round(&["--commit", "idea"])), "an idea");
+}
+
+#[test]
+fn a_clone_that_has_the_branch_only_as_the_remotes_takes_that_for_its_tip() {
+    let project = project(SHOW_VERSION);
+    let tip = project.commit(&[("version", "released")]);
+    project.git(&["update-ref", "refs/remotes/origin/main", &tip]);
+    project.git(&["branch", "--move", "feature"]);
+    project.commit(&[("version", "unfinished")]);
+
+    assert_says(&project.print(&["doctor"]), &[&format!("main is at {}", &tip[..7])]);
 }
 
 #[test]

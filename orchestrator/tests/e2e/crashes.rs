@@ -1,6 +1,7 @@
 //! Runners and coordinators that die, sleep or stall without warning.
 
 use rustix::process::{Signal, kill_process};
+use serde_json::json;
 
 use crate::harness::*;
 
@@ -124,10 +125,53 @@ fn the_next_coordinator_finishes_the_round_of_one_that_died() {
 }
 
 #[test]
+fn a_coordinator_that_freezes_in_the_middle_of_a_claim_does_not_keep_the_host() {
+    another_coordinator_takes_over_from_one_that_freezes_at("update of token on jobs");
+}
+
+#[test]
+fn a_coordinator_that_freezes_as_it_stores_evidence_does_not_keep_the_job() {
+    another_coordinator_takes_over_from_one_that_freezes_at("insert on attempts");
+}
+
+fn another_coordinator_takes_over_from_one_that_freezes_at(statement: &str) {
+    let project = project(
+        "hosts.tower = {}
+        scenarios = [{ name = 'unit', run = 'echo fine' }]",
+    );
+    let [frozen, other] = [project.serve(), project.serve()];
+    project.sql(&format!(
+        "create table held ();
+         insert into held default values;
+         create function hold() returns trigger language plpgsql as $$ begin
+             while exists (select from held) loop perform pg_sleep(0.05); end loop; return new;
+         end $$;
+         create trigger slow before {statement} for each row execute function hold();",
+    ));
+    let token = project.token("tower");
+    let first = Process::start(&mut project.running("tower", &frozen.url, &token));
+    let round = other.queue(&json!({}));
+    eventually(|| {
+        project.sql("select query from pg_stat_activity where wait_event = 'PgSleep'").pop()
+    });
+
+    let _frozen = frozen.process.freeze();
+    project.sql("delete from held");
+    first.crash();
+    let _second = Process::start(&mut project.running("tower", &other.url, &token));
+
+    assert_eq!(other.ended(round)["verdict"], "qualified");
+    assert_eq!(project.sql("select outcome from attempts"), ["passed"]);
+}
+
+#[test]
 fn a_grading_that_takes_longer_than_the_lease_does_not_use_it_up() {
     let project = project(
         "hosts.here = { local = true, lease = '3s' }
-        scenarios = [{ name = 'create', run = 'true' }, { name = 'edit', run = 'true', continues = 'create' }]",
+        scenarios = [
+            { name = 'create', run = 'true', checks = [{ kind = 'command', run = 'true' }] },
+            { name = 'edit', run = 'true', continues = 'create' },
+        ]",
     );
     let _server = project.serve();
     // A lapsed lease might be renewed before it is reaped, so each one that is written is noted.
@@ -148,4 +192,21 @@ fn a_grading_that_takes_longer_than_the_lease_does_not_use_it_up() {
     project.round(&[]).assert(QUALIFIED, "create@here passed, edit@here passed");
 
     assert_eq!(project.sql("select job from lapsed"), [""; 0]);
+}
+
+#[test]
+fn a_round_that_cannot_be_judged_holds_up_no_other_and_ends_once_it_can() {
+    let project = project(
+        "hosts.here.local = true
+        scenarios = [{ name = 'create', run = 'true' }, { name = 'edit', run = 'true', continues = 'create' }]",
+    );
+    let server = project.serve();
+    project.sql("alter table cells add constraint not_the_first check (round <> 1)");
+
+    let [first, second] = [(); 2].map(|()| server.queue(&json!({})));
+
+    assert_eq!(server.ended(second)["verdict"], "qualified");
+    server.process.wait_until_it_says("not_the_first");
+    project.sql("alter table cells drop constraint not_the_first");
+    assert_eq!(server.ended(first)["verdict"], "qualified");
 }

@@ -213,7 +213,7 @@ fn a_replayed_fixture_stops_where_its_source_does() {
     }
     let project = log.save();
     project.write("routed.toml", "routing.enabled = true");
-    project.write("lenient.toml", "[[excuse]]\ntool = 'exec'\nexit_code = 1");
+    project.write("lenient.toml", "[[excuses]]\ntool = 'exec'\nexit_code = 1");
     let said = succeed(&mut project.muster(&["fixture", "log.jsonl", "--out", "case.json"]));
     assert_says(&said, &["Wrote case.json: 2 turns, 16 calls"]);
 

@@ -23,6 +23,7 @@ mod commits;
 mod config_changes;
 mod counting;
 mod crashes;
+mod crowds;
 mod dashboard;
 mod demo;
 mod doctor;

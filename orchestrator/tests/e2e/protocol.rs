@@ -68,7 +68,7 @@ impl<'a> Runner<'a> {
 }
 
 fn attempt(scenario: &str, action: Execution) -> Attempt {
-    Attempt { scenario: scenario.into(), evidence: Evidence { action, ..Evidence::default() } }
+    Attempt::new(scenario, Evidence { action, ..Evidence::default() })
 }
 
 fn pass(scenario: &str) -> Attempt {
@@ -161,6 +161,26 @@ fn evidence_is_refused_out_of_turn_or_without_its_content() {
     assert_eq!(tower.put(&job, digest, "the output").status, 204);
     assert_eq!(tower.deliver(&job, &create).as_deref(), Some("edit"));
     assert_eq!(server.get(&format!("/api/v1/evidence/{digest}")).text(), "the output");
+}
+
+#[test]
+fn an_enclosed_text_stands_for_its_own_blob_and_no_other() {
+    let project = project(ONE_CHAIN);
+    let server = project.serve();
+    let tower = Runner::of("tower", &project, &server);
+    let _round = project.start_round(&[]);
+    let job = tower.claim(Uuid::new_v4());
+    let output = "any \0 text, née ✓\n";
+    let digest = Digest::of(output);
+    let enclosing = |text: &str| Attempt {
+        enclosed: Some(text.into()),
+        ..attempt("create", Execution { output: Some(digest), ..Execution::default() })
+    };
+
+    assert_eq!(tower.send(&job, &enclosing("something else")).refusal(), "409 missing_blob");
+
+    assert_eq!(tower.deliver(&job, &enclosing(output)).as_deref(), Some("edit"));
+    assert_eq!(server.get(&format!("/api/v1/evidence/{digest}")).text(), output);
 }
 
 #[test]

@@ -57,6 +57,22 @@ fn a_round_is_run_rerun_and_read_as_it_is_at_home() {
 }
 
 #[test]
+fn what_was_ingested_is_read_as_it_is_at_home() {
+    let afar = Afar::new("true");
+    afar.home
+        .write("old/results.csv", "round,commit,host,scenario,outcome\n7,aaaa111,here,unit,fail");
+    afar.home
+        .write("old/a.jsonl", r#"{"type":"message","message":{"role":"user","content":"Hi"}}"#);
+    afar.home.print(&["ingest", "old", "--campaign", "tea & cake"]);
+    let listed = document(&mut afar.home.muster(&["session", "list"]), 0);
+
+    for args in [["report", "tea & cake/7"], ["fixture", word(&listed["sessions"][0]["id"])]] {
+        assert_eq!(succeed(&mut afar.muster(&args)), afar.home.print(&args));
+    }
+    assert_refused(&mut afar.muster(&["report", "tea/7"]), BAD_INPUT, &["there is no round tea/7"]);
+}
+
+#[test]
 fn hosts_are_commanded_and_rounds_cancelled() {
     let afar = Afar::new("sh hold.sh unit");
     let running = Process::start(&mut afar.muster(&["round", "--json"]));

@@ -100,3 +100,22 @@ fn pages_and_evidence_give_a_browser_nothing_to_run() {
     assert_eq!(evidence.headers["content-type"], "text/plain; charset=utf-8");
     assert_eq!(evidence.headers["x-content-type-options"], "nosniff");
 }
+
+#[test]
+fn a_finding_in_text_shows_a_shared_output_once_and_each_hosts_evidence() {
+    let project = project(
+        "hosts = { mini.local = true, tower.local = true }
+        scenarios = [{ name = 'unit', run = 'echo no disk; false' }]",
+    );
+    let round = project.round(&[]);
+    let output = &word(&round.attempt("unit@mini")["output"])[..10];
+    let signature = word(&round.document["findings"][0]["signatures"][0]);
+
+    let expected = [
+        "  mini   │ no disk".to_owned(),
+        format!("         evidence: output {output}"),
+        format!("  tower  evidence: output {output}"),
+        format!("  signature {signature} (run), first seen in round 1"),
+    ];
+    assert_says(&project.print(&["report"]), &[&expected.join("\n")]);
+}

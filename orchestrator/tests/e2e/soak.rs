@@ -23,12 +23,12 @@ const FAULTS: [Fault; 6] = [
     Fault::SendEvidenceTwice,
 ];
 
-/// Each round has a fault in each of these.
+/// Each round has a fault in each of these. Their checks give them a grading of its own to hit.
 const STEPS: [&str; 3] = ["create", "edit", "recall"];
 const CHAIN: &str = "scenarios = [
-    { name = 'create', run = 'sh soak.sh 1' },
-    { name = 'edit', run = 'sh soak.sh 2', continues = 'create' },
-    { name = 'recall', run = 'sh soak.sh 3', continues = 'edit' },
+    { name = 'create', run = 'sh soak.sh 1', checks = [{ kind = 'command', run = 'true' }] },
+    { name = 'edit', run = 'sh soak.sh 2', continues = 'create', checks = [{ kind = 'command', run = 'true' }] },
+    { name = 'recall', run = 'sh soak.sh 3', continues = 'edit', checks = [{ kind = 'command', run = 'true' }] },
     { name = 'publish', run = 'echo published $MUSTER_MARKER', continues = 'recall' },
 ]";
 

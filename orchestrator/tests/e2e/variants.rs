@@ -39,6 +39,17 @@ fn variants_take_turns_on_one_deployment() {
 }
 
 #[test]
+fn a_host_counts_once_however_many_variants_it_has() {
+    let project = project(&format!("scenarios = [{{ name = 'unit', run = 'true' }}]{LAPTOP}"));
+
+    assert_says(&project.round(&[]).stderr, &["1 scenario on 1 host"]);
+    let report = project.print(&["report", "--format", "markdown"]);
+    assert_says(&report, &["1 scenario passed on 1 host."]);
+    let receipt = project.print(&["report", "--format", "markdown", "--sanitize"]);
+    assert_says(&receipt, &["1 scenario passed on 1 host."]);
+}
+
+#[test]
 fn each_variant_has_its_own_baseline() {
     let project =
         project(&format!("scenarios = [{{ name = 'unit', run = 'sh test.sh' }}]{LAPTOP}"));

@@ -91,7 +91,7 @@ fn a_regression_stays_open_through_a_lucky_pass_and_an_edit_until_it_is_mended()
     let lucky = project.round(&[]);
     assert_eq!(lucky.assert(FAILED, UNIT_FAILS).findings(), ["regression of unit on mini"]);
     let sighted = &lucky.document["signatures"][0];
-    assert_eq!(json!([sighted["first_seen"], sighted["last_seen"]]), json!([1, 2]));
+    assert_eq!(json!([sighted["first_round"], sighted["last_round"]]), json!([1, 2]));
 
     // An older commit knows nothing of what broke later, and mends nothing.
     let older = project.round(&["--commit", "HEAD~2"]);
@@ -162,6 +162,23 @@ fn a_known_failure_excuses_itself_and_its_cascades_but_no_other() {
     project.commit(&[("unit-mini", "x")]);
     known("2020-01-01");
     assert_says(&project.round(&[]).assert(FAILED, &matrix).stderr, &["has expired"]);
+}
+
+#[test]
+fn an_expired_known_failure_is_told_of_even_if_another_has_its_signature() {
+    let project = project(
+        "hosts.here.local = true
+        scenarios = [{ name = 'unit', run = 'true' }, { name = 'lint', run = 'true' }]
+        known = [
+            { scenario = 'unit', signature = '0123456789ab', reason = 'old', expires = 2020-01-01 },
+            { scenario = 'lint', signature = '0123456789ab', reason = 'still so' },
+        ]",
+    );
+
+    let told = project.round(&[]).stderr;
+
+    assert_says(&told, &["0123456789ab of unit has expired"]);
+    assert!(!told.contains("of lint has expired"), "{told}");
 }
 
 #[test]

@@ -1,7 +1,11 @@
 //! The tools, as a model is told of them. The words are few, for the sake of small models.
 
 use muster_chat::Tool;
-use muster_protocol::prose;
+use muster_protocol::{
+    browser::{Length, Viewport},
+    prose,
+};
+use muster_transcript::WRAPPER;
 use serde_json::{Value, json};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,9 +19,6 @@ pub enum Kind {
     Search,
     Describe,
 }
-
-/// The tool through which a wrapped model reaches the others.
-pub const WRAPPER: &str = "tool_call";
 
 /// The tools that a turn has.
 #[derive(Clone, Copy)]
@@ -121,7 +122,7 @@ impl Kind {
 
     fn parameters(self) -> Value {
         let text = json!({"type": "string"});
-        let whole = |description| json!({"type": "integer", "description": description});
+        let whole = |description: &str| json!({"type": "integer", "description": description});
         match self {
             Self::Write => object(json!({"path": text, "content": text}), &["path", "content"]),
             Self::Read => {
@@ -133,9 +134,11 @@ impl Kind {
             ),
             Self::Preview => object(json!({"relativeDirectory": text}), &["relativeDirectory"]),
             Self::Inspect => {
-                let side = whole("240 to 1920");
+                let (least, most) = Viewport::SIDES.into_inner();
+                let side = whole(&format!("{least} to {most}"));
                 let viewport = object(json!({"width": side, "height": side}), &["width", "height"]);
-                let steps = json!({"type": "array", "items": step(), "maxItems": 12});
+                let most_steps = Length::Short.max_steps();
+                let steps = json!({"type": "array", "items": step(), "maxItems": most_steps});
                 object(
                     json!({"siteId": text, "sha256": text, "viewport": viewport, "steps": steps}),
                     &["viewport", "steps"],

@@ -1,9 +1,11 @@
 //! The loop of one turn: ask the model, carry out its calls, and ask again.
 
+mod stop;
+
 use std::time::Duration;
 
 use muster_chat::{Error, Finish, Model, Reply, Tool, ToolCall};
-use muster_guard::{Budget, Guard, Limit, Round};
+use muster_guard::{Budget, Guard};
 use muster_protocol::prose;
 use tokio::time::{Instant, timeout_at};
 
@@ -14,7 +16,7 @@ use super::{
 };
 use crate::setback::Setback;
 
-/// The guard stops a model that fails or repeats itself, and this one that does neither for ever.
+/// The guard stops a model that fails or repeats itself. This stops one that only keeps working.
 const MAX_ROUNDS: usize = 100;
 const MAX_LOG_BYTES: usize = 64 << 20;
 
@@ -29,7 +31,7 @@ pub struct Turn<'a> {
     conversation: &'a mut Conversation,
     timeout: Duration,
     deadline: Instant,
-    /// Those up to the guard's stop.
+    /// How many calls were made before the guard's stop.
     calls: usize,
     /// The last of those calls that failed, as its tool and the start of its result.
     last_failure: Option<String>,
@@ -111,7 +113,7 @@ impl<'a> Turn<'a> {
     async fn ask(&mut self, tools: &[Tool]) -> Result<Reply, Silence> {
         let (mut cuts, mut tries) = (CUTS.into_iter(), 0);
         loop {
-            self.is_running().map_err(Silence::Interrupted)?;
+            self.check_running().map_err(Silence::Interrupted)?;
             let messages = &mut self.conversation.messages;
             let asking = timeout_at(self.deadline, self.model.complete(messages, tools));
             match self.toolbox.scope.stop.run_until_cancelled(asking).await {
@@ -185,7 +187,7 @@ impl<'a> Turn<'a> {
     async fn call(&mut self, call: &ToolCall, may_be_cut: bool) -> Result<(), Setback> {
         let counts = self.guard.stopped().is_none();
         if counts {
-            self.is_running()?;
+            self.check_running()?;
         }
         let request = Request::read(call, may_be_cut, self.toolbox.catalog);
         let (guard, sites) = (&mut self.guard, &mut self.conversation.sites);
@@ -201,40 +203,7 @@ impl<'a> Turn<'a> {
         Ok(())
     }
 
-    /// The stop stands whatever becomes of this round, so the log blames no server for it.
-    async fn last_word(&mut self, round: Round) {
-        let reply = match round {
-            Round::Answer { instruction } => {
-                self.conversation.instruct(instruction);
-                self.ask(&[]).await.ok()
-            }
-            Round::Tools | Round::Over => None,
-        };
-        let answer = match reply {
-            Some(reply) if self.carry_out(&reply).await.is_ok() => {
-                self.guard.answer(&reply.text, !reply.calls.is_empty(), &[])
-            }
-            _ => {
-                self.conversation.log.aborted();
-                self.guard.notice()
-            }
-        };
-        self.answer = answer.map(|answer| answer.text).unwrap_or_default();
-    }
-
-    fn stop_reason(&self, limit: Limit) -> String {
-        let count = |number: u32, noun| prose::count(number as usize, noun);
-        let Budget { consecutive, total, no_progress, .. } = *self.budget;
-        let last = self.last_failure.as_deref().unwrap_or_default().trim_end_matches('.');
-        let spent = match limit {
-            Limit::Consecutive => format!("{} in a row ({last})", count(consecutive, "failure")),
-            Limit::Total => format!("{} in all ({last})", count(total, "failure")),
-            Limit::NoProgress => format!("{} without progress", count(no_progress, "round")),
-        };
-        format!("the guard stopped the turn at call {} after {spent}", self.calls)
-    }
-
-    fn is_running(&self) -> Result<(), Setback> {
+    fn check_running(&self) -> Result<(), Setback> {
         if self.toolbox.scope.stop.is_cancelled() {
             Err(Setback::Stopped)
         } else if Instant::now() >= self.deadline {

@@ -62,22 +62,21 @@ impl Conversation {
             Err(StoreError::Changed) => self.in_store(),
             found => found,
         };
-        let in_store = in_store.map_err(|error| unreadable(STORE, error.to_string())).transpose();
-        let in_files =
-            || self.in_files().map_err(|error| unreadable(SESSIONS, error.to_string())).transpose();
+        if let Ok(Some(found)) = in_store {
+            return Ok(found);
+        }
 
-        let found = match in_store {
-            Some(Err(reason)) => in_files().filter(Result::is_ok).or(Some(Err(reason))),
-            found => found.or_else(in_files),
-        };
-        found.unwrap_or_else(|| {
-            Err(format!(
+        match (in_store, self.in_files()) {
+            (_, Ok(Some(found))) => Ok(found),
+            (Err(error), _) => Err(unreadable(STORE, error.to_string())),
+            (_, Err(error)) => Err(unreadable(SESSIONS, error.to_string())),
+            (Ok(_), Ok(None)) => Err(format!(
                 "neither {STORE} nor {INDEX} in {} lists {}; check that the agent's state_dir is \
                  the gateway's",
                 self.folder.display(),
                 self.key,
-            ))
-        })
+            )),
+        }
     }
 
     fn in_store(&self) -> store::Result<Option<Found>> {

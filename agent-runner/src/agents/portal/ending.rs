@@ -1,4 +1,4 @@
-//! Settles whose fault a turn's end is, from what the Portal says and the last of the log.
+//! Settles whose fault a turn's end is, from what the Portal says and the end of the log.
 //!
 //! The Portal hides causes behind a few fixed sentences. So a turn that it gives up is the host's
 //! fault, unless its words, the log or the clock show that it is the product's.

@@ -61,8 +61,20 @@ impl From<Error> for Failure {
     }
 }
 
+fn main() -> ExitCode {
+    // Once it has freed a large block, glibc serves that size from heaps that never shrink, and an
+    // idle runner would keep tens of megabytes. Naming the threshold stops it from moving.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[expect(unsafe_code, reason = "the safe way is a variable, which every job would inherit")]
+    // SAFETY: It takes no pointers, and there is no other thread yet.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 128 << 10);
+    }
+    obey()
+}
+
 #[tokio::main]
-async fn main() -> ExitCode {
+async fn obey() -> ExitCode {
     let ended = match Arguments::parse() {
         Arguments { command: Some(Command::Install(install)), .. } => install.run().await,
         Arguments { command: Some(Command::Completions { shell }), .. } => completions(shell),

@@ -1,6 +1,6 @@
 //! What routing reads in a shell line. It is guidance for a model, and no sandbox.
 
-use crate::pattern;
+use regex::regex;
 
 /// Whether a command may run before the project has a folder.
 pub(super) fn only_looks(line: &str) -> bool {
@@ -22,5 +22,5 @@ pub(super) fn only_looks(line: &str) -> bool {
 
 /// Whether a command has a relative path that begins at the playground.
 pub(super) fn names_playground(line: &str) -> bool {
-    pattern!(r#"(?:^|[\s"'=])(?:\.[/\\])?Playground(?:[/\\\s"';&]|$)"#).is_match(line)
+    regex!(r#"(?:^|[\s"'=])(?:\.[/\\])?Playground(?:[/\\\s"';&]|$)"#).is_match(line)
 }

@@ -1,7 +1,8 @@
 //! Which names say what a project is.
 
+use regex::regex;
+
 use super::path;
-use crate::pattern;
 
 /// Names that any project could have.
 const GENERIC: &str = "playground project projeto app application site website web game jogo \
@@ -47,7 +48,7 @@ pub(super) fn is_descriptive(name: &str) -> bool {
 /// `photo-renamer` for `PhotoRenamer.py`, and nothing for `main.py` or `notes.txt`.
 pub(super) fn folder_for(file: &str) -> Option<String> {
     let (stem, extension) = file.rsplit_once('.')?;
-    let words = pattern!("([a-z0-9])([A-Z])").replace_all(stem, "$1-$2");
+    let words = regex!("([a-z0-9])([A-Z])").replace_all(stem, "$1-$2");
     let folder = words.replace(['.', '_'], "-").to_ascii_lowercase();
     (is_among(PROGRAMS_AND_PAGES, extension) && is_descriptive(&folder)).then_some(folder)
 }

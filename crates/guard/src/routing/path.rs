@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::pattern;
+use regex::regex;
 
 pub(super) const MAX_CHARS: usize = 512;
 const MAX_PARTS: usize = 12;
@@ -47,7 +47,7 @@ pub(super) fn is_portable(parts: &[&str]) -> bool {
 
 pub(super) fn is_part(part: &str) -> bool {
     // Windows takes `con.txt` for the device too.
-    let device = pattern!(r"(?i-u)^(?:con|prn|aux|nul|com[1-9]|lpt[1-9])(?:\.|$)");
+    let device = regex!(r"(?i-u)^(?:con|prn|aux|nul|com[1-9]|lpt[1-9])(?:\.|$)");
     part.len() <= MAX_PART_CHARS
         && part.starts_with(|c: char| c.is_ascii_alphanumeric())
         && part.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '_' | '-'))

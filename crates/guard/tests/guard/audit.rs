@@ -92,7 +92,7 @@ fn a_logged_failure_is_correctable_only_if_the_plan_was_at_fault() {
 
 #[test]
 fn an_excuse_sees_as_much_of_a_command_as_the_excerpt_has() {
-    let policy = "budget.total = 1\n[[excuse]]\ntool = 'inspect'\ncommand = '^rg \"tide'";
+    let policy = "budget.total = 1\n[[excuses]]\ntool = 'inspect'\ncommand = '^rg \"tide'";
     for (arguments, is_excused) in [
         (r#"{"command": "rg \"tide\""}"#, true),
         (r#"{"id": "exec", "args": {"command": "rg \"tide\""}}"#, true),

@@ -134,7 +134,7 @@ fn a_closed_lane_still_allows_lookups_and_polling() {
 #[test]
 fn only_a_failure_that_matches_all_of_an_excuse_is_excused() {
     let policy = "[budget]\nconsecutive = 1\n\
-                  [[excuse]]\ntool = 'exec'\nexit_code = 1\ncommand = '^(grep|rg) '";
+                  [[excuses]]\ntool = 'exec'\nexit_code = 1\ncommand = '^(grep|rg) '";
     let stops = |tool, command, exit_code| {
         let mut bench = Bench::new(policy, "");
         let how = Outcome::Failed { correctable: false, exit_code };
@@ -151,7 +151,7 @@ fn only_a_failure_that_matches_all_of_an_excuse_is_excused() {
 
 #[test]
 fn an_excused_failure_does_not_end_a_streak() {
-    assert_eq!(stop_under("[[excuse]]\ntool = 'write'", "xxxWx"), Some((5, Consecutive)));
+    assert_eq!(stop_under("[[excuses]]\ntool = 'write'", "xxxWx"), Some((5, Consecutive)));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use muster_guard::Policy;
 
 /// The first TOML block of the manual's page.
 fn documented() -> &'static str {
-    let page = include_str!("../../../../docs/guard.md");
+    let page = include_str!("../../../../docs/guard-and-replay/README.md");
     page.split("```toml\n").nth(1).unwrap().split("```").next().unwrap()
 }
 
@@ -16,7 +16,7 @@ fn the_manual_shows_the_live_defaults() {
 
 #[test]
 fn a_policy_comes_back_from_json_as_it_was() {
-    let policy = "[lanes]\nworkspace = ['write']\n[[excuse]]\ntool = 'exec'\ncommand = '^rg '";
+    let policy = "[lanes]\nworkspace = ['write']\n[[excuses]]\ntool = 'exec'\ncommand = '^rg '";
     let policy = Policy::parse(policy).unwrap();
     let stored = serde_json::to_string(&policy).unwrap();
     assert_eq!(serde_json::from_str::<Policy>(&stored).unwrap(), policy);
@@ -31,8 +31,8 @@ fn a_mistake_is_given_with_its_line_and_cause() {
         ("[budget]\ntotal = '12'", 2, "whole number"),
         ("[budget]\ncorrections = ['typo']", 2, "`idle_process`"),
         ("[routing]\nenabled = 'yes'", 2, "boolean"),
-        ("[[excuse]]\ntool = 'exec'\ncommand = '(rg'", 3, "unclosed group"),
-        ("\n[[excuse]]\nexit_code = 1", 2, "`tool`"),
+        ("[[excuses]]\ntool = 'exec'\ncommand = '(rg'", 3, "unclosed group"),
+        ("\n[[excuses]]\nexit_code = 1", 2, "`tool`"),
         ("[lanes]\nworkspace = ['exec']\nextension = ['exec']", 1, "in both lanes"),
         ("[budget\n", 1, "`]`"),
     ] {

@@ -136,7 +136,7 @@ fn an_audit_of_a_live_turns_log_finds_the_same_stop() {
         let rng = &mut Rng::with_seed(seed);
         let policy = format!(
             "{}[routing]\nenabled = {}\nlate_write = {}\n\
-             [[excuse]]\ntool = 'exec'\nexit_code = 1\ncommand = '^rg '",
+             [[excuses]]\ntool = 'exec'\nexit_code = 1\ncommand = '^rg '",
             any_policy(rng),
             rng.bool(),
             rng.bool(),

@@ -123,8 +123,8 @@ struct Candidate {
 
 fn candidates(before: &[Place], after: &[Place]) -> Vec<Candidate> {
     let within = |one: &Place, other: &Place| {
-        let mut anchor = one.levels.iter().take(1);
-        anchor.any(|anchor| other.levels.iter().any(|level| !shared(anchor, level).is_empty()))
+        let Some(innermost) = one.levels.first() else { return false };
+        other.levels.iter().any(|level| !shared(innermost, level).is_empty())
     };
     let same = |one: &Place, other: &Place| {
         one.evidence == other.evidence && (within(one, other) || within(other, one))

@@ -10,10 +10,11 @@ use muster_protocol::browser::{Action, Length, Locator, Plan, Step};
 
 pub(super) use self::refused::for_refusal;
 use super::{
-    Defect, edit,
+    Defect,
+    clues::Clues,
+    edit,
     proof::last_assertion,
     setback::{FailedStep, Setback, quote},
-    survey::Clues,
     trial::Trial,
 };
 use crate::StepErrorCode;
@@ -165,6 +166,11 @@ impl<'a> Stop<'a> {
 
     fn earlier(&self) -> &'a [Step] {
         &self.plan.steps[..self.failed.index]
+    }
+
+    /// Whether the page is still as it loaded.
+    fn precedes_every_action(&self) -> bool {
+        self.earlier().iter().all(|step| step.action().is_assertion())
     }
 
     /// A measured failure of something other than showing, hiding or clicking.

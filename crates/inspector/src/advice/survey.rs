@@ -1,16 +1,13 @@
-//! Looks over the live page with `js/survey.js`.
+//! Looks over the live page for a requirement's item and control, with `js/survey.js`.
 
 use muster_protocol::{
-    browser::{Locator, Plan, Step, Viewport},
+    browser::{Locator, Step, Viewport},
     requirement::Requirement,
 };
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-use super::{
-    finding::Finding,
-    setback::{FailedStep, Trouble},
-};
+use super::{finding::Finding, setback::Trouble};
 use crate::{Error, Inspector, Interruption, Page, Site};
 
 const SCRIPT: &str = concat!(
@@ -83,27 +80,6 @@ pub(super) struct Element {
     pub selectors: Vec<String>,
 }
 
-/// What a second look tells of a step that failed.
-#[derive(Debug, Default)]
-pub(super) struct Clues {
-    /// The elements that its locator may have been meant for.
-    pub lookalikes: Vec<Element>,
-    pub effect: Effect,
-}
-
-/// What the plan's first click shows or hides.
-#[derive(Debug, Default)]
-pub(super) enum Effect {
-    #[default]
-    Unknown,
-    Nothing,
-    /// The element is as the click left it.
-    Changed {
-        control: Locator,
-        element: Element,
-    },
-}
-
 impl Place {
     pub fn is_visible(&self) -> bool {
         self.levels.iter().all(|level| level.visible)
@@ -134,12 +110,6 @@ impl Control {
     }
 }
 
-impl Clues {
-    pub fn locators(&self) -> impl Iterator<Item = Locator> {
-        self.lookalikes.iter().flat_map(Element::locators)
-    }
-}
-
 impl Inspector {
     /// Surveys a fresh page, clicks the owner's control, and surveys it again. Each of `locators`
     /// is tried too, to learn whether it means the item or the control.
@@ -164,33 +134,6 @@ impl Inspector {
         })
         .await
     }
-
-    /// With `unguided`, there is no requirement to fall back on, and so it looks further.
-    pub(super) async fn clues(
-        &self,
-        site: Site<'_>,
-        plan: &Plan,
-        failed: &FailedStep,
-        unguided: bool,
-    ) -> Result<Clues, Error> {
-        let locator = plan.steps[failed.index].locator();
-        let Some(locator) = locator.filter(|_| unguided || failed.is_about_locator()) else {
-            return Ok(Clues::default());
-        };
-        // A server remembers: a caller's steps are not taken there a second time unasked.
-        let replays = unguided && failed.is_about_locator() && site.as_snapshot().is_some();
-        let steps = if replays { &plan.steps[..] } else { &[] };
-
-        self.twice(|| async {
-            let mut page = self.visit(site, plan.viewport).await?;
-            match retrace(&mut page, steps, failed.index, locator).await {
-                Ok(clues) => Ok(clues),
-                Err(Interruption::Page(_)) => Ok(Clues::default()),
-                Err(Interruption::Browser(error)) => Err(error),
-            }
-        })
-        .await
-    }
 }
 
 async fn around_the_click(page: &mut Page, mut query: Value) -> Result<Finding, Interruption> {
@@ -208,41 +151,9 @@ async fn around_the_click(page: &mut Page, mut query: Value) -> Result<Finding, 
     Ok(Finding::new(before, Some(&after), None))
 }
 
-/// Takes the actions that led to the step that `failed`, and the first click even if it is later.
-async fn retrace(
+pub(super) async fn ask<T: DeserializeOwned>(
     page: &mut Page,
-    steps: &[Step],
-    failed: usize,
-    locator: &Locator,
-) -> Result<Clues, Interruption> {
-    let look = format!("lookalikes({})", json!(locator));
-    let mut clues = Clues { lookalikes: ask(page, look.clone()).await?, effect: Effect::Unknown };
-
-    let actions = steps.iter().enumerate().filter(|(_, step)| !step.action().is_assertion());
-    for (index, step) in actions.take_while(|&(index, _)| index != failed) {
-        let watched = match (step, &clues.effect) {
-            (Step::Click { locator }, Effect::Unknown) => Some(locator),
-            _ if index > failed => break,
-            _ => None,
-        };
-        let picture: Value = ask(page, "pictureOfPage()".to_owned()).await?;
-        if !page.take(step).await?.passed() {
-            break;
-        }
-        if let Some(control) = watched.cloned() {
-            let changed = ask(page, format!("changeSince({picture}, {})", json!(control))).await?;
-            clues.effect = match changed {
-                Some(element) => Effect::Changed { control, element },
-                None => Effect::Nothing,
-            };
-        }
-        if clues.lookalikes.is_empty() {
-            clues.lookalikes = ask(page, look.clone()).await?;
-        }
-    }
-    Ok(clues)
-}
-
-async fn ask<T: DeserializeOwned>(page: &mut Page, call: String) -> Result<T, Interruption> {
+    call: String,
+) -> Result<T, Interruption> {
     page.evaluate(SCRIPT, &call).await
 }

@@ -40,19 +40,20 @@ impl Inspector {
     ) -> Result<(Trial, Inspection), Error> {
         let mut failed: Vec<_> = failed.into_iter().cloned().collect();
         let mut plan = finding.plan(requirement, viewport, &failed);
-        let mut retries = 0..MAX_RETRIES;
+        let mut retries = 0;
         loop {
             let inspection = self.inspect(site, &plan).await?;
             let setback = Setback::of(&inspection.receipt);
             failed.extend(shunned(&plan, setback.as_ref()).cloned());
 
             let other = finding.plan(requirement, viewport, &failed);
-            if other == plan || retries.next().is_none() {
+            if other == plan || retries == MAX_RETRIES {
                 let defect = Defect::find(requirement, &finding, &plan, setback.as_ref());
                 let requirement = requirement.clone();
                 return Ok((Trial { requirement, finding, plan, defect }, inspection));
             }
             plan = other;
+            retries += 1;
         }
     }
 }

@@ -12,6 +12,8 @@ use tokio::time::sleep;
 const CRASH_HANDLER: &str = "chrome_crashpad";
 
 const PAUSE: Duration = Duration::from_millis(10);
+const HANDLER_LOOKS: usize = 10;
+const HANDLER_PAUSE: Duration = Duration::from_millis(100);
 
 /// For a process group whose leader has been waited for, and whose members have been killed.
 pub(super) async fn reap(group: Pid) {
@@ -24,13 +26,14 @@ pub(super) async fn reap(group: Pid) {
         }
     }
     // A crash handler has a group of its own. One that runs on belongs to another browser.
-    for _ in 0..10 {
+    for _ in 0..HANDLER_LOOKS {
         let is_running =
             |&handler: &Pid| matches!(waitpid(Some(handler), WaitOptions::NOHANG), Ok(None));
+        // Not `any`: each look also collects a handler that has quit, so all must be made.
         if crash_handlers().filter(is_running).count() == 0 {
             return;
         }
-        sleep(10 * PAUSE).await;
+        sleep(HANDLER_PAUSE).await;
     }
 }
 

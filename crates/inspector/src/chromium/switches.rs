@@ -59,6 +59,14 @@ const DISABLED_FEATURES: &[&str] = &[
     "IsolateSandboxedIframes",
     // It drops input just after a navigation.
     "PaintHolding",
+    // With these, each new window starts renderers that no check uses.
+    "InitialWebUI",
+    "PreloadTopChromeWebUI",
+    "SpareRendererForSitePerProcess",
+    "WebUIOmniboxAimPopup",
+    "WebUIOmniboxFullPopup",
+    "WebUIOmniboxPopup",
+    "WebUIReloadButton",
 ];
 
 pub(super) fn switches(profile: &Path, reach: Reach, as_root: bool) -> Vec<OsString> {

@@ -37,8 +37,8 @@ pub(super) struct Problem {
 impl Page {
     /// Once the page is at rest, runs `script` and then the expression `call`, whose value (or
     /// promise of one) comes back through JSON with the secrets redacted. What `js/elements.js`,
-    /// `js/names.js` and `js/reasons.js` define is in scope. A text that is cut short must end in `…`, so that a
-    /// part of a secret is recognised.
+    /// `js/names.js` and `js/reasons.js` define is in scope. A text that is cut short must end in
+    /// `…`, so that a part of a secret is recognised.
     pub(crate) async fn evaluate<T: DeserializeOwned>(
         &mut self,
         script: &'static str,

@@ -20,8 +20,8 @@ pub struct PageErrors {
 }
 
 impl PageErrors {
-    pub const MAX_COUNT: usize = 1000;
-    pub const MAX_MESSAGES: usize = 3;
+    const MAX_COUNT: usize = 1000;
+    const MAX_MESSAGES: usize = 3;
 
     pub(crate) fn add(&mut self, message: &str) {
         self.count = Self::MAX_COUNT.min(self.count + 1);

@@ -1,3 +1,5 @@
+//! The rules, on sketched pages and with no browser.
+
 use muster_inspector::outline::{Kind, Outline};
 use muster_protocol::{
     Outcome,
@@ -12,7 +14,7 @@ use crate::sketch::{button, dialog, form, outline, text, within};
 fn trail<const N: usize>(start: Outline, clicks: [(&str, Outline); N]) -> Trail {
     let mut trail = Trail::new(start);
     for (name, after) in clicks {
-        let control = view::control(trail.now(), name).unwrap().clone();
+        let control = control::find(trail.now(), name).unwrap().clone();
         trail.did(Step::Click { locator: control.locator() }, Some(control), None, after);
     }
     trail

@@ -1,18 +1,14 @@
 //! The limits of a plan that its type does not enforce.
 
-use std::{fmt, sync::LazyLock};
+use std::fmt;
 
-use regex::Regex;
+use regex::regex;
 
 use super::{Chord, Locator, Plan, Step, Viewport};
 
 const MAX_SELECTOR_CHARS: usize = 256;
 const MAX_NAME_CHARS: usize = 120;
 const MAX_TEXT_CHARS: usize = 2000;
-
-/// As in `text=Go` or `xpath=//a`, which other tools take and CSS does not.
-#[expect(clippy::unwrap_used, reason = "the pattern is fixed")]
-static ENGINE_PREFIX: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^\s*[\w-]+\s*=").unwrap());
 
 /// How long a plan may be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +28,7 @@ impl Length {
     }
 
     /// Of the plan as compact JSON.
-    pub const fn max_bytes(self) -> usize {
+    const fn max_bytes(self) -> usize {
         match self {
             Self::Short => 8 << 10,
             Self::Long => 16 << 10,
@@ -141,7 +137,7 @@ impl Locator {
             Self::Css(css) if css.contains(">>") => {
                 Err(InvalidPlan::at("locator.selector", "has `>>`, and must be plain CSS"))
             }
-            Self::Css(css) if ENGINE_PREFIX.is_match(css) => Err(InvalidPlan::at(
+            Self::Css(css) if has_engine_prefix(css) => Err(InvalidPlan::at(
                 "locator.selector",
                 "starts with a prefix like `text=`, and must be plain CSS",
             )),
@@ -153,6 +149,11 @@ impl Locator {
             Self::Role { name, .. } => line("locator.name", name, MAX_NAME_CHARS),
         }
     }
+}
+
+/// As in `text=Go` or `xpath=//a`, which other tools take and CSS does not.
+fn has_engine_prefix(selector: &str) -> bool {
+    regex!(r"^\s*[\w-]+\s*=").is_match(selector)
 }
 
 fn side(key: &str, pixels: u32) -> Result<(), InvalidPlan> {

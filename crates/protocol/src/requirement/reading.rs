@@ -1,64 +1,16 @@
 //! Finds a requirement in the sentences of a request.
 
-use std::sync::LazyLock;
+use std::{cmp::Reverse, sync::LazyLock};
 
 use regex::Regex;
 
 use super::{
     Requirement, Starts,
     names::{Names, pattern},
+    phrases::{Says, phrases},
 };
 
 const MAX_REQUEST_BYTES: usize = 64 * 1024;
-
-/// What a phrase says of the thing in it.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Says {
-    AtLoad(Starts),
-    /// A click changes it from this state.
-    ClickFrom(Starts),
-    Toggles,
-    /// Only that it is there, for a later "it" to mean.
-    Exists,
-}
-
-/// Where a thing that follows its verb ends.
-const END: &str = r"(?:$|[,:(]| [-–—] | (?:when|whenever|if|on|upon|after|once|until|with|by|and|or|but|so|again|below|above|from|in|at|using|via|initially|that|which|while|without|as)\b)";
-
-/// Where a thing that comes before its verb starts.
-const START: &str = r"(?:^|[,:] |\b(?:and|but|then) )";
-
-/// Each phrase is taken out once read, so the more exact ones come first.
-static PHRASES: LazyLock<Vec<(Regex, Says)>> = LazyLock::new(|| {
-    use Says::{AtLoad, ClickFrom, Exists, Toggles};
-    use Starts::{Hidden, Visible};
-    [
-        (r"\b(?:do not|don['’]t|never) <shows> <thing> (?:until|<at first>)", AtLoad(Hidden)),
-        (r"<start><thing> (?:<modal>|is |are )not (?:be )?(?:<visible>|appear) (?:until|<at first>)", AtLoad(Hidden)),
-        (r"\b<at first>,? (?:hide|collapse) <thing><end>", AtLoad(Hidden)),
-        (r"\b(?:hide|collapse) <thing> (?:<at first>|until|behind)\b", AtLoad(Hidden)),
-        (r"\b(?:keep|leave|start with) <thing> <hidden>\b", AtLoad(Hidden)),
-        (r"\b<at first>,? (?:show|display) <thing><end>", AtLoad(Visible)),
-        (r"\b(?:show|display) <thing> (?:<at first>|until)\b", AtLoad(Visible)),
-        (r"\b(?:keep|leave|start with) <thing> <visible> (?:<at first>|until)\b", AtLoad(Visible)),
-        (r"<start><thing> <modal>?(?:is|are|be|gets?|becomes?) (?:<hidden>|dismissed) (?:by <click>|by (?:an?|the)|when (?:you|the user|an?|the|<name>) (?:[^ ]+ ){0,4}?(?:<click>|<clicked>)|after|once)", ClickFrom(Visible)),
-        (r"<start><thing> <modal>?(?:only )?(?:appears?|(?:is|are|be|becomes?) (?:only )?(?:<visible>|revealed)) (?:only )?(?:by <click>|by (?:an?|the)|when (?:you|the user|an?|the|<name>) (?:[^ ]+ ){0,4}?(?:<click>|<clicked>)|after|once)", ClickFrom(Hidden)),
-        (r"<start><thing>,? (?:that |which )?<modal>?<is> (?:out |off )?(?:<at first> )?<hidden>\b", AtLoad(Hidden)),
-        (r"<start><thing>,? (?:that |which )?<modal>?(?:(?:starts?|begins?) (?:out |off )?<visible>|<is> (?:<at first> <visible>|<visible> (?:<at first>|until)))\b", AtLoad(Visible)),
-        (r"<start><thing>,? (?:<hidden> (?:<at first>|until)|<at first> <hidden>(?:$|,))", AtLoad(Hidden)),
-        (r"\b(?:toggles?|<shows>(?:/| and | or )<hides>|<hides>(?:/| and | or )<shows>) (?:the visibility of )?<thing><end>", Toggles),
-        (r"<start><thing> <modal>?(?:is|are|be) toggled\b", Toggles),
-        (r"\bmakes? <thing> (?:visible|appear)\b", ClickFrom(Hidden)),
-        (r"\bmakes? <thing> (?:invisible|disappear|go away)\b", ClickFrom(Visible)),
-        (r"<start><thing> <modal>?(?:appears?|becomes? visible)\b", ClickFrom(Hidden)),
-        (r"<start><thing> <modal>?(?:disappears?|goes away|go away)\b", ClickFrom(Visible)),
-        (r"\b<shows> <thing><end>", ClickFrom(Hidden)),
-        (r"\b<hides> <thing><end>", ClickFrom(Visible)),
-        (r"\b(?:add|include|put|place) <thing>(?:$|,| with| and)", Exists),
-    ]
-    .map(|(source, says)| (pattern(&source.replace("<start>", START).replace("<end>", END)), says))
-    .into()
-});
 
 static SENTENCE_END: LazyLock<Regex> = LazyLock::new(|| pattern(r"[.!?;]+(?: |$)"));
 
@@ -71,10 +23,6 @@ static CONTROL: LazyLock<Regex> = LazyLock::new(|| {
 /// A sentence that goes on about the control of an earlier one.
 static SAME_CONTROL: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\b(?:<click>|<clicked>|(?:the|that|this) <control>)\b|^it "));
-
-static DENIAL: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?:\b(?:not|never|no|without|avoid|remove|delete)|n['’]t)(?: [^,]*)?$")
-});
 
 /// Words before a thing's name.
 static LEAD: LazyLock<Regex> = LazyLock::new(|| {
@@ -113,39 +61,56 @@ struct Statement {
     control: Option<String>,
 }
 
+/// A statement with its "it" replaced by the last thing that was named.
+struct Resolved<'a> {
+    says: Says,
+    item: &'a str,
+    concrete: bool,
+    control: Option<&'a str>,
+}
+
 pub(super) fn read(request: &str) -> Option<Requirement> {
     if request.len() > MAX_REQUEST_BYTES {
         return None;
     }
     let statements = statements(request)?;
+    let resolved = resolve(&statements);
 
-    // "It" is the last thing named.
-    let mut last: Option<&Statement> = None;
-    let mut resolved = Vec::new();
-    for statement in &statements {
-        last = statement.item.as_ref().map(|_| statement).or(last);
-        if let Some(Statement { item: Some(item), concrete, .. }) = last {
-            resolved.push((item.as_str(), *concrete, statement));
-        }
-    }
-
-    let hideable = |item: &str| {
-        let about = resolved.iter().filter(|(other, ..)| same_thing(item, other));
-        about.into_iter().any(|(_, concrete, it)| *concrete || matches!(it.says, Says::AtLoad(_)))
-    };
-    let mut ties = resolved.iter().filter_map(|&(item, _, statement)| {
-        let control = statement.control.as_ref()?;
-        (statement.says != Says::Exists && hideable(item)).then_some((item, control))
-    });
-    let (item, control) = ties.next()?;
-    if ties.any(|(other, its_control)| !same_thing(item, other) || its_control != control) {
+    let is_hideable =
+        |item| about(item, &resolved).any(|it| it.concrete || matches!(it.says, Says::AtLoad(_)));
+    let mut ties = (resolved.iter())
+        .filter(|it| it.says != Says::Exists && it.control.is_some() && is_hideable(it.item));
+    let tie = ties.next()?;
+    if ties.any(|other| !same_thing(tie.item, other.item) || other.control != tie.control) {
         return None;
     }
 
-    let about: Vec<_> = resolved.iter().filter(|(other, ..)| same_thing(item, other)).collect();
-    let fullest = about.iter().map(|(item, ..)| *item).rev().max_by_key(|item| item.len())?;
-    let said: Vec<_> = about.iter().map(|(.., statement)| statement.says).collect();
-    Some(Requirement { item: fullest.to_owned(), control: control.clone(), starts: starts(&said) })
+    let names = about(tie.item, &resolved).map(|it| it.item);
+    let fullest = names.min_by_key(|name| Reverse(name.len()))?;
+    let said: Vec<_> = about(tie.item, &resolved).map(|it| it.says).collect();
+    Some(Requirement {
+        item: fullest.to_owned(),
+        control: tie.control?.to_owned(),
+        starts: starts(&said),
+    })
+}
+
+/// An "it" that comes before anything is named is left out.
+fn resolve(statements: &[Statement]) -> Vec<Resolved<'_>> {
+    let (mut resolved, mut last_named) = (Vec::new(), None);
+    for Statement { says, item, concrete, control } in statements {
+        if let Some(item) = item {
+            last_named = Some((item.as_str(), *concrete));
+        }
+        if let Some((item, concrete)) = last_named {
+            resolved.push(Resolved { says: *says, item, concrete, control: control.as_deref() });
+        }
+    }
+    resolved
+}
+
+fn about<'a>(item: &'a str, all: &'a [Resolved<'a>]) -> impl Iterator<Item = &'a Resolved<'a>> {
+    all.iter().filter(move |other| same_thing(item, other.item))
 }
 
 /// `None` if a sentence about showing or hiding names two controls.
@@ -187,27 +152,6 @@ fn statements(request: &str) -> Option<Vec<Statement>> {
         }
     }
     Some(statements)
-}
-
-/// What a sentence says of which thing, in the order in which it says it.
-fn phrases(sentence: &str) -> Vec<(Says, String)> {
-    // "A toggle button" toggles no button.
-    let mut unread = sentence.replace("toggle button", "button");
-    let whole = unread.clone();
-    let mut found = Vec::new();
-    for (phrase, says) in PHRASES.iter() {
-        while let Some((all, thing)) =
-            phrase.captures(&unread).and_then(|it| Some((it.get(0)?.range(), it.get(1)?.range())))
-        {
-            let words = &whole[thing.clone()];
-            if !DENIAL.is_match(&whole[..all.start]) && !DENIAL.is_match(words) {
-                found.push((thing.start, *says, words.to_owned()));
-            }
-            unread.replace_range(all.start..thing.end, &"#".repeat(thing.end - all.start));
-        }
-    }
-    found.sort_by_key(|&(at, ..)| at);
-    found.into_iter().map(|(_, says, thing)| (says, thing)).collect()
 }
 
 /// Whether one is the other, or short for it: "the banner" for "the cookie banner".

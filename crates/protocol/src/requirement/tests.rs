@@ -1,3 +1,5 @@
+//! Which requests state a requirement, and what it is.
+
 use super::*;
 
 /// Each line is `request => item | control`.

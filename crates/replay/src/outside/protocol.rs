@@ -1,4 +1,4 @@
-//! The lines that Muster and an outside guard exchange. docs/replay.md describes them.
+//! The lines that Muster and an outside guard exchange. docs/guard-and-replay/replay.md describes them.
 
 use muster_guard::Limit;
 use muster_transcript::WholeCall;
@@ -41,7 +41,7 @@ pub(super) enum Message<'a> {
 #[derive(Clone, Default, Serialize)]
 pub(super) struct Call {
     call: usize,
-    round: usize,
+    model_round: usize,
     call_id: String,
     pub tool: String,
     pub arguments: Value,
@@ -91,7 +91,7 @@ impl Call {
         };
         Self {
             call: number,
-            round: whole.call.model_round,
+            model_round: whole.call.model_round,
             call_id: whole.id.clone(),
             tool: tool.clone(),
             arguments,

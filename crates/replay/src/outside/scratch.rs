@@ -196,10 +196,11 @@ impl Scratch {
 
     /// A log can name what no disk takes, such as a file below a file. The guard then finds nothing.
     fn write(&self, path: &str, content: &str) {
-        if let Some(path) = self.path(path) {
-            path.parent().map(fs::create_dir_all);
-            fs::write(path, content).ok();
+        let Some(path) = self.path(path) else { return };
+        if let Some(folder) = path.parent() {
+            fs::create_dir_all(folder).ok();
         }
+        fs::write(path, content).ok();
     }
 
     /// Never outside the workspace, whatever the log says.

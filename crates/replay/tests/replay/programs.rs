@@ -37,11 +37,11 @@ fn a_program_is_told_of_each_call_and_of_how_it_went() {
     let notes = fs::read_to_string(notes).unwrap();
     let notes: Vec<Value> = notes.lines().map(|line| line.parse().unwrap()).collect();
     let before = json!({
-        "id": 3, "type": "before", "call": 1, "round": 1, "call_id": "c", "tool": "write",
+        "id": 3, "type": "before", "call": 1, "model_round": 1, "call_id": "c", "tool": "write",
         "wrapper": "openclaw:core:write", "arguments": {"path": "/a.txt", "content": "<canvas>"},
     });
     let after = json!({
-        "id": 4, "type": "after", "call": 1, "round": 1, "call_id": "c", "tool": "write",
+        "id": 4, "type": "after", "call": 1, "model_round": 1, "call_id": "c", "tool": "write",
         "wrapper": "openclaw:core:write", "arguments": {"path": "b.txt"},
         "result": {"outcome": "succeeded", "text": "Successfully wrote 0 bytes to b.txt",
                    "details": null, "is_error": false, "simulated": true},

@@ -1,13 +1,11 @@
 //! What a single cell means, whichever way it is spelled.
 
-use std::sync::LazyLock;
-
 use muster_protocol::{Outcome, prose::printable};
-use regex::Regex;
+use regex::regex;
 use unicode_normalization::UnicodeNormalization;
 
 use super::{Fault, MAX_NAME_CHARS};
-use crate::encoding::{is_padding, pattern, uncoloured};
+use crate::encoding::{is_padding, uncoloured};
 
 /// A number of just this length is a whole hash, such as one made up for an example.
 const FULL_HASH_CHARS: usize = 40;
@@ -45,11 +43,11 @@ pub(super) fn is_legible(cell: &[u8]) -> bool {
 
 /// What spreadsheets and data libraries write where they have no value.
 pub(super) fn is_placeholder(cell: &str) -> bool {
-    static PLACEHOLDER: LazyLock<Regex> = pattern!(
+    let placeholder = regex!(
         r"(?ix)^( \#+ | \#n/[av] | \#[\w/]+[!?] | err:[0-9]+ | [-–—?]+
                 | n/a | <na> | nan | nat | null | -?inf(inity)? )$"
     );
-    PLACEHOLDER.is_match(cell)
+    placeholder.is_match(cell)
 }
 
 pub(super) fn name(cell: &str) -> Result<String, Fault> {
@@ -65,20 +63,20 @@ pub(super) fn name(cell: &str) -> Result<String, Fault> {
 }
 
 pub(super) fn round(cell: &str) -> Result<String, Fault> {
-    static PREFIX: LazyLock<Regex> = pattern!(r"^(?:round|r)?[-_ ]?#?");
-    static WHOLE: LazyLock<Regex> = pattern!(r"^([0-9]+)(?:[.,]0+)?$");
-    static GROUPED: LazyLock<Regex> = pattern!(r"^([1-9][0-9]{0,2}(?:[, '’][0-9]{3})+)(?:\.0+)?$");
-    static POINTED: LazyLock<Regex> = pattern!(r"^[1-9][0-9]{0,2}\.[0-9]{3}$");
-    static SCIENTIFIC: LazyLock<Regex> = pattern!(r"^([0-9])(?:[.,]([0-9]+))?e\+([0-9]+)$");
+    let prefix = regex!(r"^(?:round|r)?[-_ ]?#?");
+    let ungrouped = regex!(r"^([0-9]+)(?:[.,]0+)?$");
+    let grouped = regex!(r"^([1-9][0-9]{0,2}(?:[, '’][0-9]{3})+)(?:\.0+)?$");
+    let pointed = regex!(r"^[1-9][0-9]{0,2}\.[0-9]{3}$");
+    let scientific = regex!(r"^([0-9])(?:[.,]([0-9]+))?e\+([0-9]+)$");
 
     let label = name(cell)?;
     let folded = fold(cell);
-    let number = if folded.starts_with('-') { &folded } else { &*PREFIX.replace(&folded, "") };
-    let digits = if POINTED.is_match(number) {
+    let number = if folded.starts_with('-') { &folded } else { &*prefix.replace(&folded, "") };
+    let digits = if pointed.is_match(number) {
         return Err(Fault::AmbiguousNumber);
-    } else if let Some(whole) = GROUPED.captures(number).or_else(|| WHOLE.captures(number)) {
+    } else if let Some(whole) = grouped.captures(number).or_else(|| ungrouped.captures(number)) {
         whole[1].replace(|c: char| !c.is_ascii_digit(), "")
-    } else if let Some(parts) = SCIENTIFIC.captures(number) {
+    } else if let Some(parts) = scientific.captures(number) {
         // 1.07E+02 has all its digits, while 1.11E+03 has lost one.
         let fraction = parts.get(2).map_or("", |fraction| fraction.as_str());
         match parts[3].parse().ok().and_then(|exponent| fraction.split_at_checked(exponent)) {
@@ -95,13 +93,13 @@ pub(super) fn round(cell: &str) -> Result<String, Fault> {
 
 pub(super) fn commit(cell: &str) -> Result<String, Fault> {
     // 1234e56 is a hash, and 1.2.3 is a tag.
-    static NUMBER: LazyLock<Regex> = pattern!(
+    let number = regex!(
         r"(?ix)^( [0-9]+([.,][0-9]+)?e[+-][0-9]+ | [0-9]+[.,][0-9]+e[0-9]+
                 | [0-9]{1,3}([.,\ '][0-9]{3}){2,}([.,]0+)? | [0-9]{5,}[.,]0+
                 | 0 | [0-9]{15}0{5,} )$"
     );
     let (commit, folded) = (name(cell)?, fold(cell));
-    if NUMBER.is_match(&folded) && folded.len() != FULL_HASH_CHARS {
+    if number.is_match(&folded) && folded.len() != FULL_HASH_CHARS {
         Err(Fault::HashAsNumber)
     } else if commit.contains(' ') {
         Err(Fault::NotACommit)
@@ -147,10 +145,9 @@ fn outcome_word(word: &str) -> Option<Outcome> {
 
 /// Whether a row is the word "total" or its like, followed by nothing but figures.
 pub(super) fn are_totals(cells: &[String]) -> bool {
-    static LABEL: LazyLock<Regex> = pattern!(r"(?i)^((grand |sub-?)?totals?|sum|count):?$");
-    static FIGURE: LazyLock<Regex> =
-        pattern!(r"(?i)^([0-9][0-9.,%/ ]*(of|passed|failed|skipped|rows|results)?[, ]*)+$");
+    let label = regex!(r"(?i)^((grand |sub-?)?totals?|sum|count):?$");
+    let figure = regex!(r"(?i)^([0-9][0-9.,%/ ]*(of|passed|failed|skipped|rows|results)?[, ]*)+$");
     let mut filled = cells.iter().filter(|cell| !cell.is_empty());
-    filled.next().is_some_and(|first| LABEL.is_match(first))
-        && filled.all(|cell| FIGURE.is_match(cell))
+    filled.next().is_some_and(|first| label.is_match(first))
+        && filled.all(|cell| figure.is_match(cell))
 }

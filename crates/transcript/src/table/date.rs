@@ -1,12 +1,9 @@
 //! Dates in their many spellings, and the order of day and month that a column shows.
 
-use std::sync::LazyLock;
-
 use chrono::{DateTime, FixedOffset, Month, NaiveDate, NaiveTime, TimeDelta, Utc, Weekday};
-use regex::{Captures, Regex};
+use regex::{Captures, regex};
 
 use super::{Fault, cell::fold};
-use crate::encoding::pattern;
 
 /// What a cell means if its column is day first, month first or year first.
 #[derive(Clone, Copy)]
@@ -52,9 +49,9 @@ impl Order {
 fn counted(cell: &str) -> Option<DateTime<Utc>> {
     /// A spreadsheet's number for 1970-01-01.
     const EPOCH_DAY: f64 = 25_569.0;
-    static NUMBER: LazyLock<Regex> = pattern!(r"^([1-9][0-9]*)(?:[.,][0-9]+)?$");
+    let decimal = regex!(r"^([1-9][0-9]*)(?:[.,][0-9]+)?$");
 
-    let digits = NUMBER.captures(cell)?[1].len();
+    let digits = decimal.captures(cell)?[1].len();
     let number: f64 = cell.replace(',', ".").parse().ok()?;
     let milliseconds = match digits {
         5 if number > EPOCH_DAY => ((number - EPOCH_DAY) * 86_400.0).round() * 1000.0,
@@ -66,9 +63,9 @@ fn counted(cell: &str) -> Option<DateTime<Utc>> {
 }
 
 fn written(cell: &str) -> Option<[Option<DateTime<Utc>>; 3]> {
-    static COMPACT_DATE: LazyLock<Regex> = pattern!(r"^([0-9]{4})([0-9]{2})([0-9]{2})(t| |$)");
-    static COMPACT_TIME: LazyLock<Regex> = pattern!(r"([t ][0-9]{2})([0-9]{2})([0-9]{2})");
-    static CLOCK: LazyLock<Regex> = pattern!(
+    let compact_date = regex!(r"^([0-9]{4})([0-9]{2})([0-9]{2})(t| |$)");
+    let compact_time = regex!(r"([t ][0-9]{2})([0-9]{2})([0-9]{2})");
+    let time_of_day = regex!(
         r"(?x) (?:t|\bat\ |\b) (?<hour>[0-9]{1,2}) : (?<minute>[0-9]{2})
           (?: : (?<second>[0-9]{2}) (?:[.,](?<fraction>[0-9]+))? )?
           (?: \ ? (?<half>[ap]) \.? m \.? )?
@@ -77,14 +74,14 @@ fn written(cell: &str) -> Option<[Option<DateTime<Utc>>; 3]> {
           (?: \ | , | $ )"
     );
 
-    let cell = COMPACT_DATE.replace(cell, "$1-$2-$3$4");
-    let cell = COMPACT_TIME.replace(&cell, "$1:$2:$3");
-    let (time, offset) = match CLOCK.captures(&cell) {
+    let cell = compact_date.replace(cell, "$1-$2-$3$4");
+    let cell = compact_time.replace(&cell, "$1:$2:$3");
+    let (time, offset) = match time_of_day.captures(&cell) {
         Some(clock) => (time(&clock)?, offset(&clock)?),
         None => (NaiveTime::MIN, FixedOffset::east_opt(0)?),
     };
     let moment = |day: NaiveDate| day.and_time(time).and_local_timezone(offset).single();
-    Some(days(&CLOCK.replace(&cell, " "))?.map(|day| Some(moment(day?)?.to_utc())))
+    Some(days(&time_of_day.replace(&cell, " "))?.map(|day| Some(moment(day?)?.to_utc())))
 }
 
 fn part(clock: &Captures, name: &str) -> Option<u32> {

@@ -66,8 +66,14 @@ struct Table {
 
 impl Table {
     fn new(header: Header, separator: u8) -> Self {
-        let (rows, dates, order, spellings) = Default::default();
-        Self { header, separator, rows, dates, order, spellings }
+        Self {
+            header,
+            separator,
+            rows: Vec::new(),
+            dates: Vec::new(),
+            order: Order::default(),
+            spellings: HashMap::new(),
+        }
     }
 
     fn add(&mut self, record: &Record) -> Result<(), Error> {

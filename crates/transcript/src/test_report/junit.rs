@@ -1,9 +1,12 @@
 //! JUnit XML, in the dialects of the common test tools.
 
+mod mark;
+
 use std::io::BufRead;
 
 use muster_protocol::Outcome;
 
+use self::mark::Mark;
 use super::{
     Case, Error,
     cases::{Cases, extend, label, nest},
@@ -56,61 +59,6 @@ pub(super) fn read(text: impl BufRead) -> Result<Vec<Case>, Error> {
         Ok(())
     })?;
     reader.finish()
-}
-
-/// What a report says of a case. Where it says several things, the last in this list wins.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Mark {
-    Passed,
-    /// Failed, and passed on a retry.
-    Flaky,
-    Skipped,
-    /// A retry failed too.
-    FailedAgain,
-    Failed,
-    /// Expected to fail.
-    Todo,
-}
-
-impl Mark {
-    fn of_child(element: &Element) -> Option<Self> {
-        match element.name.as_str() {
-            "flakyFailure" | "flakyError" => Some(Self::Flaky),
-            "skipped" if element.get("type") == Some("todo") => Some(Self::Todo),
-            "skipped" => Some(Self::Skipped),
-            "rerunFailure" | "rerunError" => Some(Self::FailedAgain),
-            "failure" | "error" => Some(Self::Failed),
-            _ => None,
-        }
-    }
-
-    /// Some tools say in an attribute, and nowhere else, that a case did not run or pass.
-    fn of_case(element: &Element) -> Self {
-        let of_word = |word: &str| match word.to_ascii_lowercase().as_str() {
-            "disabled" | "ignored" | "notrun" | "pending" | "skip" | "skipped" | "suppressed" => {
-                Self::Skipped
-            }
-            "aborted" | "error" | "errored" | "fail" | "failed" | "failure" | "timeout" => {
-                Self::Failed
-            }
-            _ => Self::Passed,
-        };
-        let words = ["status", "result"].into_iter().filter_map(|name| element.get(name));
-        words.map(of_word).max().unwrap_or(Self::Passed)
-    }
-
-    fn outcome(self) -> Outcome {
-        match self {
-            Self::Passed | Self::Flaky => Outcome::Passed,
-            Self::Skipped | Self::Todo => Outcome::Skipped,
-            Self::FailedAgain | Self::Failed => Outcome::Failed,
-        }
-    }
-
-    /// Whether a header might count it as a failure.
-    fn is_trouble(self) -> bool {
-        !matches!(self, Self::Passed | Self::Skipped)
-    }
 }
 
 /// An element that is not yet closed.

@@ -195,10 +195,10 @@ impl Reader {
 
     /// The level that a line with this indent belongs to, which is new if the line is deeper.
     fn enter(&mut self, indent: usize) -> Result<&mut Level, Error> {
-        let outer = self.subtests.partition_point(|level| level.indent < indent);
         if indent == 0 {
             return Ok(&mut self.stream);
         }
+        let outer = self.subtests.partition_point(|level| level.indent < indent);
         if self.subtests.get(outer).is_none_or(|level| level.indent != indent) {
             if self.subtests.len() == MAX_DEPTH {
                 return Err(Error::TooDeep);

@@ -80,7 +80,7 @@ impl Host {
             Self::Resume(Named { name }) => source.command(name, Command::Resume).await?,
             Self::List | Self::Token(_) | Self::Revoke(_) => source.fleet().await?,
         };
-        if global.json { output::print_json(&fleet) } else { output::print(&table::table(&fleet)) }
+        global.print(&fleet, &table::table(&fleet))
     }
 }
 

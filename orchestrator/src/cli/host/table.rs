@@ -29,6 +29,6 @@ fn doing(host: &HostStatus) -> String {
         let variant = job.variant.as_ref().map(|name| format!(" as {name}")).unwrap_or_default();
         format!("{}{variant} in round {}", job.scenario, job.round)
     });
-    let sickness = host.sickness.clone().filter(|_| host.jobs.is_empty());
+    let sickness = host.sickness.clone().filter(|_| host.jobs.is_empty()).map(|it| it.reason);
     plain(&jobs.chain(sickness).collect::<Vec<_>>().join(", "))
 }

@@ -163,10 +163,10 @@ impl Home {
             env::current_dir().ok(),
         ];
         for candidate in candidates.into_iter().flatten() {
-            match git::output(git::git(candidate).args(["rev-parse", "--show-toplevel"])) {
+            match git::top_of(&candidate) {
                 Ok(top) => {
-                    let repository = Repository::open(".", top.as_ref(), state.path())?;
-                    return Ok(Self { repository, top: Some(top.into()), _state: state });
+                    let repository = Repository::open(".", &top, state.path())?;
+                    return Ok(Self { repository, top: Some(top), _state: state });
                 }
                 Err(git::Error::Refused(_)) => {}
                 Err(error) => return Err(error.into()),

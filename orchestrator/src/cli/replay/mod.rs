@@ -24,7 +24,7 @@ use crate::{
 };
 
 const EXIT_CODES: &str = "Exit codes: 0 replayed, with no difference; 1 the guards differ; 2 bad \
-                          usage, or a session that could not be replayed.";
+                          usage, or a session that could not be replayed; 3 interrupted.";
 
 const IDLE: &str = "neither guard rewrote, refused or stopped anything, so these sessions do not \
                     test them; if they should, check the guard files, such as a plugin's --agent";

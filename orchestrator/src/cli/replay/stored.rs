@@ -6,7 +6,7 @@ use muster_replay::Source;
 use tokio::sync::mpsc;
 
 use crate::{
-    cli::{Global, evidence},
+    cli::{Global, evidence, session},
     config::Mistake,
     error::Result,
     store::{
@@ -26,7 +26,7 @@ pub(super) struct Stored {
     /// Those that were ingested into this campaign
     #[arg(long, value_name = "NAME")]
     campaign: Option<String>,
-    /// Those of this round: Muster's own, the campaign's, or CAMPAIGN/N
+    /// Those of round N, or of CAMPAIGN/N if it was ingested
     #[arg(long, value_name = "N")]
     round: Option<String>,
 }
@@ -72,8 +72,7 @@ impl Stored {
             (None, None) => {
                 let mut ids = Vec::new();
                 for prefix in &self.session {
-                    let found = sessions::starting_with(db, &prefix.to_ascii_lowercase()).await?;
-                    ids.push(evidence::only(&found, "session", prefix, LISTING)?);
+                    ids.push(session::find(db, prefix, LISTING).await?);
                 }
                 Selection::Ids(ids)
             }

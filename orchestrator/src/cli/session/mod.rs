@@ -2,6 +2,8 @@
 
 mod timeline;
 
+use std::io;
+
 use clap::Subcommand;
 use muster_protocol::Digest;
 use serde::Serialize;
@@ -18,6 +20,8 @@ use crate::{
     },
     views::sessions::{ListedSession, Source},
 };
+
+const COPY_AN_ID: &str = "copy one from `muster session list`";
 
 #[derive(Subcommand)]
 pub(super) enum Session {
@@ -60,7 +64,7 @@ impl Session {
             Self::Export { id } => {
                 let log = global.with_stored(async |pool| {
                     let mut db = pool.acquire().await?;
-                    let id = find(&mut db, &id).await?;
+                    let id = find(&mut db, &id, COPY_AN_ID).await?;
                     evidence::get(&mut db, id).await
                 });
                 evidence::write(log.await?)
@@ -73,7 +77,7 @@ impl Session {
 async fn list(global: &Global, campaign: Option<&str>, limit: u32) -> Result<()> {
     let search = Search { campaign: campaign.unwrap_or_default(), ..Search::default() };
     let listed = global.with_stored(async |pool| {
-        Ok(ListedSession::search(&mut *pool.acquire().await?, &search, i64::MAX, limit.into())
+        Ok(ListedSession::search(&mut *pool.acquire().await?, &search, 0..=i64::MAX, limit.into())
             .await?)
     });
     let listed = listed.await?;
@@ -85,12 +89,8 @@ async fn list(global: &Global, campaign: Option<&str>, limit: u32) -> Result<()>
         output::note(format_args!("These are the newest {limit}; --limit shows more."));
     }
     let mut text = "ID          FORMAT           TURNS  CALLS  FAILED  FROM\n".to_owned();
-    for ListedSession {
-        summary: sessions::Summary { id, format, turns, calls, failed_calls, .. },
-        source,
-        ..
-    } in listed
-    {
+    for ListedSession { summary, source, .. } in listed {
+        let sessions::Summary { id, format, turns, calls, failed_calls, .. } = summary;
         text += &format!(
             "{id:.10}  {format:15}  {turns:5}  {calls:5}  {failed_calls:6}  {}\n",
             source.describe()
@@ -103,16 +103,14 @@ async fn list(global: &Global, campaign: Option<&str>, limit: u32) -> Result<()>
 async fn show(global: &Global, id: &str) -> Result<()> {
     let found = global.with_stored(async |pool| {
         let mut db = pool.acquire().await?;
-        let id = find(&mut db, id).await?;
+        let id = find(&mut db, id, COPY_AN_ID).await?;
         let journey = journeys::get(&mut db, id).await?;
         Ok((id, Source::of(&mut db, id).await?, journey, evidence::get(&mut db, id).await?))
     });
     let (id, source, journey, mut log) = found.await?;
-    let session =
-        blocking(move || muster_transcript::read(log.plain()?).map_err(std::io::Error::other))
-            .await;
-    let shown =
-        Shown { id, source, journey, session: session.map_err(Error::io("read the stored log"))? };
+    let session = blocking(move || muster_transcript::read(log.plain()?).map_err(io::Error::other));
+    let session = session.await.map_err(Error::io("read the stored log"))?;
+    let shown = Shown { id, source, journey, session };
 
     if global.json {
         output::print_json(&shown)
@@ -121,7 +119,8 @@ async fn show(global: &Global, id: &str) -> Result<()> {
     }
 }
 
-async fn find(db: &mut Db, prefix: &str) -> Result<Digest> {
+/// The stored session whose id starts with `prefix`. The `remedy` is for when there is none.
+pub(super) async fn find(db: &mut Db, prefix: &str, remedy: &str) -> Result<Digest> {
     let found = sessions::starting_with(db, &prefix.to_ascii_lowercase()).await?;
-    Ok(evidence::only(&found, "session", prefix, "copy one from `muster session list`")?)
+    Ok(evidence::only(&found, "session", prefix, remedy)?)
 }

@@ -4,7 +4,7 @@ use muster_chat::http::base_url;
 use muster_pilot::{Journey, SetupStep};
 use muster_protocol::browser::{InvalidPlan, Length, Plan};
 
-use crate::config::{Check, Endpoint, Mistakes, Place, keys::MainFile, origins::web_url};
+use crate::config::{Check, Endpoint, Mistakes, Place, keys::MainFile, web_url};
 
 pub(in crate::config) fn browsing(main: &MainFile, file: &Place, mistakes: &mut Mistakes) {
     for (index, origin) in main.project.origins.0.iter().enumerate() {

@@ -8,7 +8,7 @@ use crate::config::{
     Check, Mistakes, Place, Placed, Scenario, Written,
     keys::{MainFile, Selector},
     mistake::choose_from,
-    name_matches,
+    patterns::name_matches,
 };
 
 /// Gives the scenarios by name.

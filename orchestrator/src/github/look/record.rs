@@ -27,13 +27,14 @@ impl Look<'_> {
             return Ok(());
         }
         let (head, mut next) = (&pull.head.sha, known.clone());
+        let is_same_head = known.head.as_ref() == Some(head);
         let mut writes: Vec<Write> =
             said.mistakes.iter().map(|mistake| Messages::mistake(mistake)).collect();
         if !matches!(course, Course::Unchanged) {
             if let Some(round) = known.round {
                 coordinator::cancel_in(&mut tx, round).await?;
             }
-            // Or it would be pending for ever.
+            // The old head's status would otherwise be pending for ever.
             let old =
                 known.head.as_ref().filter(|old| *old != head || known.base != pull.base.name);
             let is_pending = matches!(known.state, PullState::Running | PullState::Held);
@@ -52,22 +53,22 @@ impl Look<'_> {
                 writes.extend(told);
                 let keeps_round =
                     matches!(state, PullState::Judged | PullState::Cancelled | PullState::Closed);
-                (next.state, next.round) = (
-                    state,
-                    known.round.filter(|_| keeps_round && known.head.as_ref() == Some(head)),
-                );
+                next.state = state;
+                next.round = known.round.filter(|_| keeps_round && is_same_head);
             }
         }
-        (next.title, next.head, next.base) =
-            (pull.title.clone(), Some(head.clone()), pull.base.name.clone());
+        next.title.clone_from(&pull.title);
+        next.head = Some(head.clone());
+        next.base.clone_from(&pull.base.name);
         next.author = pull.user.as_ref().map(|user| user.login.clone()).unwrap_or_default();
         (next.stamp, next.read_through) = (pull.stamp(), said.read_through);
         pull_requests::update(&mut tx, &next).await?;
-        let is_let_go = next.state == PullState::Running && next.head == known.head;
-        for held in
-            [&known, &next].into_iter().filter(|it| it.state == PullState::Held && !is_let_go)
-        {
-            spare_other_pulls(&mut tx, held, &mut writes).await?;
+        // A held head that now runs has been approved, so its statuses may go out.
+        let runs_same_head = next.state == PullState::Running && is_same_head;
+        if !runs_same_head {
+            for held in [&known, &next].into_iter().filter(|it| it.state == PullState::Held) {
+                spare_other_pulls(&mut tx, held, &mut writes).await?;
+            }
         }
         for write in &writes {
             outbox::insert(&mut tx, known.number, write).await?;

@@ -1,5 +1,7 @@
 //! Finds sessions by what happened in them.
 
+use std::ops::RangeInclusive;
+
 use chrono::{DateTime, Utc};
 use muster_protocol::{AttemptId, Digest, RoundNumber};
 use schemars::JsonSchema;
@@ -10,7 +12,6 @@ use crate::store::{Db, Result, parse, storable};
 /// What is empty narrows nothing.
 #[derive(Default)]
 pub struct Search<'a> {
-    pub id: Option<Digest>,
     pub campaign: &'a str,
     pub tool: &'a str,
     /// A part of a call's failure, or of a model server's. With a `tool`, of a call to that.
@@ -21,6 +22,7 @@ pub struct Search<'a> {
 }
 
 #[derive(Serialize, JsonSchema)]
+#[schemars(rename = "SessionSummary")]
 pub struct Summary {
     pub id: Digest,
     pub format: String,
@@ -45,14 +47,27 @@ pub struct FoundCall {
     pub reason: Option<String>,
 }
 
-/// Newest first, from the session numbered `from` back.
+/// The number of the newest session, up to `highest`.
+pub async fn newest(db: &mut Db, highest: i64) -> Result<Option<i64>> {
+    let newest =
+        sqlx::query_scalar!("select max(number) from sessions where number <= $1", highest);
+    newest.fetch_one(db).await
+}
+
+pub async fn number_of(db: &mut Db, id: Digest) -> Result<Option<i64>> {
+    let number = sqlx::query_scalar!("select number from sessions where id = $1", id.to_string());
+    number.fetch_optional(db).await
+}
+
+/// Newest first, among the sessions with these numbers. Each `offset 0` keeps Postgres from reading
+/// a whole table once, in place of a lookup for each of them.
 pub async fn search(
     db: &mut Db,
     search: &Search<'_>,
-    from: i64,
+    numbers: RangeInclusive<i64>,
     limit: i64,
 ) -> Result<Vec<Summary>> {
-    let Search { id, campaign, tool, error, hosts, stop } = search;
+    let Search { campaign, tool, error, hosts, stop } = search;
     sqlx::query!(
         r#"select id, sessions.number, format, turns, calls, failed_calls, damaged_lines, created_at,
                   found.turn as "turn?", found.number as "call?", found.tool as "tool?", found.reason
@@ -62,19 +77,19 @@ pub async fn search(
                  and ($6 = '' or strpos(lower(reason), lower($6)) > 0)
                order by turn, number limit 1
            ) found on true
-           where sessions.number <= $1 and ($3::text is null or id = $3)
-             and ($4 = '' or exists (select from imported_files where digest = sessions.id and campaign = $4))
+           where sessions.number between $3 and $1
+             and ($4 = '' or exists (select from imported_files where digest = sessions.id and campaign = $4 offset 0))
              and (found.turn is not null or $5 = '' and ($6 = '' or exists (
-                 select from turns where session = id and strpos(lower(error), lower($6)) > 0)))
+                 select from turns where session = id and strpos(lower(error), lower($6)) > 0 offset 0)))
              and (cardinality($7::text[]) = 0
                   or exists (select from attempts where session = sessions.id
-                             and (host = any($7) or split_part(host, '/', 1) = any($7)))
-                  or exists (select from imported_files where digest = sessions.id and host = any($7)))
-             and ($8 = '' or exists (select from turns where session = id and stop = $8))
+                             and (host = any($7) or split_part(host, '/', 1) = any($7)) offset 0)
+                  or exists (select from imported_files where digest = sessions.id and host = any($7) offset 0))
+             and ($8 = '' or exists (select from turns where session = id and stop = $8 offset 0))
            order by sessions.number desc limit $2"#,
-        from,
+        numbers.end(),
         limit,
-        id.map(String::from),
+        numbers.start(),
         storable(campaign),
         storable(tool),
         storable(error),

@@ -44,7 +44,7 @@ pub struct CallEntry {
     pub result: Option<&'static str>,
     pub reason: Option<String>,
     pub output: String,
-    /// With this call. None after the trip.
+    /// With this call. Null after the trip.
     pub spent: Option<Spent>,
     pub tripped: Option<Limit>,
 }

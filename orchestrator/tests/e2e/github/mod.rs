@@ -5,7 +5,7 @@ mod commands;
 mod filters;
 mod outages;
 mod set_up;
-mod shop;
+pub mod shop;
 mod stand_in;
 mod text;
 mod verdicts;

@@ -113,6 +113,6 @@ fn a_head_that_shares_no_history_with_its_base_is_refused_and_not_tried_for_ever
 
     shop.expect_statuses(&orphan, "error");
     shop.expect_comment(number, &["cannot be run", "unrelated histories"]);
-    assert!(server.expect_state(number, "refused")["trouble"].is_null());
+    assert!(server.expect_state(number, "refused")["reason"].is_null());
     assert_eq!(shop.rounds(), 0);
 }

@@ -106,7 +106,7 @@ fn a_delivery_that_was_answered_outlives_a_crash_and_a_ref_that_lags_is_waited_f
     shop.github.change(number, |pull| pull.head.clone_from(&new));
     shop.github.pull_event("opened", number).send(&server);
     eventually(|| {
-        server.pull_requests().iter().any(|pull| pull["trouble"].is_string()).then_some(())
+        server.pull_requests().iter().any(|pull| pull["reason"].is_string()).then_some(())
     });
     server.process.crash();
 
@@ -115,5 +115,5 @@ fn a_delivery_that_was_answered_outlives_a_crash_and_a_ref_that_lags_is_waited_f
 
     shop.expect_statuses(&new, "pending success");
     assert_eq!(shop.project.notes("ran"), ["new"]);
-    assert!(server.expect_state(number, "judged")["trouble"].is_null());
+    assert!(server.expect_state(number, "judged")["reason"].is_null());
 }

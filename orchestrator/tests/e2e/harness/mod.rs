@@ -5,6 +5,7 @@ mod database;
 mod loopback;
 mod processes;
 mod server;
+mod simulated;
 
 use std::{fs, path::Path, process::Command};
 
@@ -15,6 +16,7 @@ pub use self::{
     loopback::Loopback,
     processes::Census,
     server::{Answer, Server, client},
+    simulated::Simulated,
 };
 use crate::support::process::poll;
 pub use crate::support::{Process, Project, Round};

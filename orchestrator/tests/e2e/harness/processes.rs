@@ -19,6 +19,20 @@ impl Process {
         kill_process(self.id(), Signal::KILL).unwrap();
         assert_eq!(self.wait(), None);
     }
+
+    /// Holds it still, with its connections open, until the result is dropped.
+    pub fn freeze(&self) -> Frozen<'_> {
+        kill_process(self.id(), Signal::STOP).unwrap();
+        Frozen(self)
+    }
+}
+
+pub struct Frozen<'a>(&'a Process);
+
+impl Drop for Frozen<'_> {
+    fn drop(&mut self) {
+        kill_process(self.0.id(), Signal::CONT).ok();
+    }
 }
 
 impl Project {

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use reqwest::{Client, Method, RequestBuilder, header::HeaderMap, redirect};
+use reqwest::{Client, ClientBuilder, Method, RequestBuilder, header::HeaderMap, redirect};
 use serde_json::Value;
 use tokio::runtime::{self, Runtime};
 
@@ -22,11 +22,14 @@ pub struct Answer {
 }
 
 pub fn client() -> Client {
+    // A runtime that stands still between requests could not tend an idle connection.
+    client_builder().pool_max_idle_per_host(0).build().unwrap()
+}
+
+pub(super) fn client_builder() -> ClientBuilder {
     #[expect(deprecated, reason = "it is the provider that the runner is built with")]
     rustls::crypto::ring::default_provider().install_default().ok();
-    // A runtime that stands still between requests could not tend an idle connection.
-    let client = Client::builder().no_proxy().tls_certs_only([]).pool_max_idle_per_host(0);
-    client.redirect(redirect::Policy::none()).build().unwrap()
+    Client::builder().no_proxy().tls_certs_only([]).redirect(redirect::Policy::none())
 }
 
 impl Project {
@@ -50,6 +53,15 @@ impl Server {
             client: client(),
             runtime: runtime::Builder::new_current_thread().enable_all().build().unwrap(),
         }
+    }
+
+    /// Queues a round as the API's `request` describes it, and gives its number.
+    #[track_caller]
+    pub fn queue(&self, request: &Value) -> u32 {
+        let answer = self.send(self.request(Method::POST, "/api/v1/rounds").json(request));
+        let round: Value = serde_json::from_slice(&answer.body).unwrap();
+        assert_eq!(answer.status, 201, "{round}");
+        serde_json::from_value(round["round"].clone()).unwrap()
     }
 
     /// Waits for the round to be over, and gives its document.

@@ -185,9 +185,9 @@ fn the_corpus_is_replayed_through_both_guards_on_a_host_and_a_broken_one_is_no_a
     );
 
     let crashed = &replay("crashes")["result"];
-    assert_eq!(json!([crashed["sessions"], crashed["errors"]]), json!([0, 2]));
+    assert_eq!(json!([crashed["sessions"], crashed["unreplayed"]]), json!([0, 2]));
     assert_says(
-        word(&replay("misspelt")["trouble"]),
+        word(&replay("misspelt")["reason"]),
         &["guard/guard.toml of the head is wrong at line 1"],
     );
 }

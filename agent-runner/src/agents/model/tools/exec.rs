@@ -9,7 +9,7 @@ use serde_json::json;
 use tokio::time::Instant;
 
 use super::{Done, Mishap, Outcome, Toolbox};
-use crate::{agents::model::shorten::shorten, process::Finished, runtime::blocking};
+use crate::{agents::model::shorten::shorten, process::Finished, runtime::blocking, scope::SHELL};
 
 const DEFAULT_SECONDS: u64 = 120;
 const MAX_OUTPUT_BYTES: usize = 16 << 10;
@@ -37,7 +37,7 @@ impl Toolbox<'_> {
             let start = folder.place(&workdir).and_then(|place| folder.subfolder(&place));
             start.map_err(Mishap::at(&workdir))
         });
-        let mut command = self.scope.command("sh", &start.await?);
+        let mut command = self.scope.command(SHELL, &start.await?);
         command.arg("-c").arg(exec.command);
 
         let asked = exec.timeout.filter(|&seconds| seconds > 0).unwrap_or(DEFAULT_SECONDS);

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use muster_chat::ToolCall;
 use muster_guard::unwrapped;
+use muster_transcript::WRAPPER;
 use serde_json::{Value, json, value::RawValue};
 
 use super::Outcome;
-use crate::agents::model::catalog::{Catalog, Kind, WRAPPER};
+use crate::agents::model::catalog::{Catalog, Kind};
 
 pub struct Request<'a> {
     pub call: &'a ToolCall,

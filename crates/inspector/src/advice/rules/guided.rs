@@ -1,7 +1,5 @@
 //! The rules for when the owner's requirement is known, and has been tried.
 
-use muster_protocol::browser::Step;
-
 use super::{Bar, Offer, Options, Stop};
 use crate::advice::{edit, proof::last_assertion, setback::quote, trial::Trial};
 
@@ -88,9 +86,8 @@ fn repeated_click(stop: &Stop, trial: &Trial) -> Option<Offer> {
 }
 
 fn reversal(stop: &Stop, trial: &Trial) -> String {
-    let untouched = stop.earlier().iter().map(Step::action).all(|action| action.is_assertion());
     match trial.requirement.starts {
-        Some(starts) if untouched && stop.mismatched().is_some() => format!(
+        Some(starts) if stop.precedes_every_action() && stop.mismatched().is_some() => format!(
             "It starts {}, as the owner asked, and only the plan has it the wrong way round. ",
             starts.as_str()
         ),

@@ -14,10 +14,11 @@ use serde_json::json;
 use super::*;
 use crate::advice::{
     arguments::salvage,
+    clues::Effect,
     finding::{Finding, Item},
     fixtures::{locator, plan},
     setback::Trouble,
-    survey::{Control, Effect, Element},
+    survey::{Control, Element},
 };
 
 fn element(selectors: [&str; 2]) -> Element {

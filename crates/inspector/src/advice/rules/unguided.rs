@@ -9,11 +9,7 @@ use muster_protocol::{
 use super::{Bar, Offer, Options, Stop};
 use crate::{
     StepErrorCode,
-    advice::{
-        edit,
-        proof::transitions,
-        survey::{Effect, Element},
-    },
+    advice::{clues::Effect, edit, proof::transitions, survey::Element},
 };
 
 pub(super) fn options(stop: &Stop) -> Options {
@@ -55,7 +51,9 @@ fn allowing_absence(stop: &Stop, locator: &Locator) -> Option<Offer> {
 /// If the plan has already shown a change, that change is no substitute for the one that failed.
 fn observed_change(stop: &Stop) -> Option<Offer> {
     let Effect::Changed { control, element } = &stop.clues.effect else { return None };
-    edit::asserted(stop.step).filter(|_| transitions(stop.earlier()).next().is_none())?;
+    if edit::asserted(stop.step).is_none() || transitions(stop.earlier()).next().is_some() {
+        return None;
+    }
     let item = element.locators().next()?;
     let starts = if element.visible { Starts::Hidden } else { Starts::Visible };
     let text = format!(
@@ -146,13 +144,18 @@ fn measured(stop: &Stop) -> Options {
 
 fn lasting(stop: &Stop, failed: &Locator, element: &Element) -> Option<Plan> {
     let lasts = element.locators().any(|locator| locator == *failed);
-    Some(edit::substitute(stop.plan, failed, &element.locators().next().filter(|_| !lasts)?))
+    if lasts {
+        return None;
+    }
+    Some(edit::substitute(stop.plan, failed, &element.locators().next()?))
 }
 
 /// Where the page makes the plan's change, but starts from the other end.
 fn other_order(stop: &Stop) -> Option<Offer> {
     let locator = stop.mismatched()?;
-    stop.earlier().iter().all(|step| step.action().is_assertion()).then_some(())?;
+    if !stop.precedes_every_action() {
+        return None;
+    }
     let planned = transitions(&stop.plan.steps).find(|transition| transition.item == locator)?.from;
     let (planned, found) = (planned.as_str(), planned.opposite().as_str());
     let text = format!(

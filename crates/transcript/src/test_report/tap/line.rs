@@ -1,11 +1,7 @@
 //! What one line of TAP says.
 
-use std::sync::LazyLock;
-
 use muster_protocol::Outcome;
-use regex::Regex;
-
-use crate::encoding::pattern;
+use regex::regex;
 
 pub(super) enum Line<'a> {
     Version,
@@ -33,9 +29,9 @@ pub(super) struct Point {
 impl<'a> Line<'a> {
     /// Reads a line that has been trimmed.
     pub fn parse(text: &'a str) -> Self {
-        static VERSION: LazyLock<Regex> = pattern!(r"(?i)^K?TAP version [0-9]+$");
-        static PLAN: LazyLock<Regex> = pattern!(r"^1\.\.([0-9]+)\s*(?:#|$)");
-        static BAIL_OUT: LazyLock<Regex> = pattern!(r"(?i)^bail out!\s*");
+        let version_line = regex!(r"(?i)^K?TAP version [0-9]+$");
+        let plan_line = regex!(r"^1\.\.([0-9]+)\s*(?:#|$)");
+        let bail_out = regex!(r"(?i)^bail out!\s*");
 
         if let Some(point) = Point::parse(text) {
             Self::Point(point)
@@ -44,11 +40,11 @@ impl<'a> Line<'a> {
                 Some(name) => Self::Subtest(name.trim_start_matches([':', ' '])),
                 None => Self::Comment(comment),
             }
-        } else if let Some(plan) = PLAN.captures(text) {
+        } else if let Some(plan) = plan_line.captures(text) {
             Self::Plan(plan[1].parse().unwrap_or(usize::MAX))
-        } else if let Some(words) = BAIL_OUT.find(text) {
+        } else if let Some(words) = bail_out.find(text) {
             Self::BailOut(&text[words.end()..])
-        } else if VERSION.is_match(text) {
+        } else if version_line.is_match(text) {
             Self::Version
         } else {
             Self::Other
@@ -58,22 +54,21 @@ impl<'a> Line<'a> {
 
 impl Point {
     fn parse(text: &str) -> Option<Self> {
-        static START: LazyLock<Regex> =
-            pattern!(r"^(not\s+)?ok(?:\s+([0-9]+))?(?:\s*[-–—]\s*|\s+|$)");
-        static TIME: LazyLock<Regex> = pattern!(r"(?:^|\s)# time=([0-9.]+)(m?)s$");
-        static DIRECTIVE: LazyLock<Regex> =
-            pattern!(r"(?i)(?:^|\s)#\s*(?:(todo)(?:[:\s]|$)|skip\S*)\s*");
+        let opening = regex!(r"^(not\s+)?ok(?:\s+([0-9]+))?(?:\s*[-–—]\s*|\s+|$)");
+        let start = opening.captures(text)?;
 
-        let start = START.captures(text)?;
+        let timing = regex!(r"(?:^|\s)# time=([0-9.]+)(m?)s$");
+        let directive_mark = regex!(r"(?i)(?:^|\s)#\s*(?:(todo)(?:[:\s]|$)|skip\S*)\s*");
+
         let mut name = &text[start.get_match().end()..];
         let mut seconds = None;
-        if let Some(time) = TIME.captures(name) {
+        if let Some(time) = timing.captures(name) {
             let per_second = if time[2].is_empty() { 1.0 } else { 1000.0 };
             seconds = time[1].parse().ok().map(|time: f64| time / per_second);
             name = &name[..time.get_match().start()];
         }
 
-        let directive = DIRECTIVE.captures(name);
+        let directive = directive_mark.captures(name);
         let is_todo = directive.as_ref().is_some_and(|directive| directive.get(1).is_some());
         let (name, reason) = match directive.as_ref().map(regex::Captures::get_match) {
             Some(directive) => (&name[..directive.start()], &name[directive.end()..]),
@@ -99,6 +94,6 @@ impl Point {
 }
 
 pub(super) fn unescape(text: &str) -> String {
-    static ESCAPE: LazyLock<Regex> = pattern!(r"\\([\\#])");
-    ESCAPE.replace_all(text.trim(), "$1").into_owned()
+    let escape = regex!(r"\\([\\#])");
+    escape.replace_all(text.trim(), "$1").into_owned()
 }

@@ -1,0 +1,150 @@
+//! `muster demo`: the short history of an agent that builds websites, on six local hosts.
+
+mod history;
+mod logs;
+mod script;
+mod tour;
+
+use std::{
+    fs::{self, File},
+    path::Path,
+    sync::Arc,
+};
+
+use clap::Args;
+use muster_chat::scripted::ScriptedModel;
+use serde_json::json;
+use sqlx::PgPool;
+
+use self::{history::Checkout, tour::Tour};
+use super::{
+    Foreground, Global,
+    listener::Listener,
+    output::{self, note},
+    preflight,
+    serve::{self, Server},
+    service::{Reach, Service},
+    setting::with_database,
+};
+use crate::{
+    config::{self, Config, Mistake},
+    duties::Project,
+    error::{Error, Exit, Result},
+    plan::{Plan, Selection},
+    report::Report,
+    store::rounds,
+};
+
+const PROJECT: &str = "muster-demo";
+
+/// The campaign of the logs that the demo ingests.
+const CAMPAIGN: &str = "exported";
+
+const INTRODUCTION: &str = "\
+Six hosts on this machine stand in for a fleet. Only the models' replies are scripted: the tools,
+the tests, the guard, the inspector's advice and Chromium are real. Ten commits land in turn. One
+breaks a unit test, which a qualified change mends, and one is flaky. The small models make
+mistakes and are helped out of them, until a commit changes one line of the guard's policy. A
+bisection finds that commit.
+";
+
+const CONFIG: &str = include_str!("../../../../configs/demo/muster.toml");
+
+/// Where the config has its model server. The scripted one takes whichever port is free.
+const USUAL_MODEL_URL: &str = "http://127.0.0.1:8080/v1";
+
+#[derive(Args)]
+pub(super) struct Demo {
+    /// End after the rounds, without serving the dashboard
+    #[arg(long)]
+    no_serve: bool,
+}
+
+impl Demo {
+    pub(super) async fn run(self, global: &Global, foreground: &Foreground) -> Result<Exit> {
+        let state = global.state(PROJECT)?;
+        let models = ScriptedModel::start(script::reply).await;
+        let models = models.map_err(Error::io("start the scripted model server"))?;
+        let folder = state.join(PROJECT);
+        let _only_demo = lay_out(&folder, models.url())?;
+        let checkout = Checkout::create(&folder.join("agent"))?;
+        let config = Config::load(&folder.join(config::FILE_NAME))?;
+        let everything = Plan::new(&config, &Selection::default())?;
+        preflight::browser(&config, &everything, &foreground.inspector).await?;
+        let project = Project::new(config, state.clone());
+        note(INTRODUCTION);
+
+        with_database(&state, async |pool| {
+            refuse_other_projects(pool).await?;
+            let reports = play(checkout, &project, pool, global, foreground).await?;
+            if let Some(last) = reports.last() {
+                let mut db = pool.acquire().await?;
+                logs::export_and_ingest(&mut db, last, &folder.join(CAMPAIGN)).await?;
+                if !global.json {
+                    output::print(&format!("\n{}\n", last.to_text()))?;
+                }
+            }
+            if global.json {
+                output::print_json(&json!({ "rounds": reports }))?;
+            }
+
+            note(format_args!("See it again with `muster report --state {}`.", state.display()));
+            if !self.no_serve {
+                let listener = match Listener::bind(serve::DEFAULT_ADDRESS).await {
+                    Ok(listener) => listener,
+                    Err(_taken) => Listener::bind(Listener::ANY_LOOPBACK_PORT).await?,
+                };
+                let server = Server { project, listener, require_token: false };
+                server.until_interrupted(pool, foreground).await?;
+            }
+            Ok(Exit::Success)
+        })
+        .await
+    }
+}
+
+async fn play(
+    checkout: Checkout,
+    project: &Arc<Project>,
+    pool: &PgPool,
+    global: &Global,
+    foreground: &Foreground,
+) -> Result<Vec<Report>> {
+    let (config, state) = (&project.config(), &project.state);
+    let listener = Listener::bind(Listener::ANY_LOOPBACK_PORT).await?;
+    let reach = Reach::Project { project, require_token: false };
+    let service = Service { pool, state, listener, inspector: &foreground.inspector, reach };
+    let played = service.run(async |coordinator| {
+        let tour = Tour { config, state, coordinator, foreground, prints_lines: !global.json };
+        tour.play_history(checkout).await
+    });
+    played.await
+}
+
+async fn refuse_other_projects(pool: &PgPool) -> Result<()> {
+    match rounds::newest(&mut *pool.acquire().await?, 1).await?.pop() {
+        Some(round) if round.project != PROJECT => {
+            let message = format!("the demo would mix its rounds with those of {}", round.project);
+            Err(Mistake::new(
+                message,
+                "unset MUSTER_STATE and MUSTER_DATABASE_URL, or give a new --state",
+            )
+            .into())
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Writes the config afresh. The file is a lock on the folder.
+fn lay_out(folder: &Path, model_url: &str) -> Result<File> {
+    let failed = || Error::io(format!("write the demo to {}", folder.display()));
+
+    fs::create_dir_all(folder).map_err(failed())?;
+    let lock = File::create(folder.join("lock")).map_err(failed())?;
+    lock.try_lock().map_err(|_| {
+        Mistake::new("the demo is already running", "stop it, or give another --state")
+    })?;
+    let config = CONFIG.replace(USUAL_MODEL_URL, model_url);
+    fs::write(folder.join(config::FILE_NAME), config).map_err(failed())?;
+    Ok(lock)
+}

@@ -1,0 +1,148 @@
+//! Finds the config's files, and takes them through each stage of reading and checking.
+
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexSet;
+
+use super::{
+    Config, FILE_NAME, Mistake, Mistakes, Place, Project, Scenario, Written, chains, document,
+    github, included, is_same_file,
+    keys::{MainFile, ScenarioFile},
+    replay, schedule,
+    source::Source,
+    templates, validate, variants, webhook,
+};
+
+impl Config {
+    /// The nearest muster.toml at or above `start`.
+    pub fn find(start: &Path) -> Result<PathBuf, Mistake> {
+        let mut candidates = start.ancestors().map(|folder| folder.join(FILE_NAME));
+        candidates.find(|path| path.is_file()).ok_or_else(|| {
+            Mistake::new(
+                format!("no {FILE_NAME} in {} or any folder above it", start.display()),
+                "write one with `muster init`, or name one with --config",
+            )
+        })
+    }
+
+    pub fn load(path: &Path) -> Result<Self, Mistakes> {
+        let source = Source::read(path)?;
+        let place = source.root();
+        let mut main: MainFile = document::parse(&source)?;
+        let folder = path.parent().unwrap_or(Path::new("")).to_owned();
+
+        let mut mistakes = Mistakes::default();
+        let mut written: Vec<_> = written_in(std::mem::take(&mut main.scenarios), &place).collect();
+        for file in scenario_files(&folder, &main.project, &place, &mut mistakes) {
+            if !is_same_file(&file, path) {
+                let source = Source::read(&file)?;
+                let ScenarioFile { scenarios } = document::parse(&source)?;
+                written.extend(written_in(scenarios, &source.root()));
+            }
+        }
+        let included =
+            included::read(main.pilot.as_mut(), written.iter_mut(), &place, &mut mistakes);
+        mistakes.none()?;
+
+        validate::browsing(&main, &place, &mut mistakes);
+        validate::fleet(&main, &place, &mut mistakes);
+        validate::agents(&main, &place, &mut mistakes);
+        webhook::validate(&main, &place, &mut mistakes);
+        github::validate(&main, &place, &mut mistakes);
+        let schedules = schedule::read(&main, &place, &mut mistakes);
+        main.hosts = variants::expand(&main.hosts);
+        let written = validate::scenarios(written, &main, &place, &mut mistakes);
+        replay::validate(&main, &place, &mut mistakes);
+        validate::known(&main, &written, &place, &mut mistakes);
+        mistakes.none()?;
+        let scenarios = chains::place(&written, &main)?;
+        validate::in_their_chains(&scenarios, &written, &main, &mut mistakes);
+        templates::check(&scenarios, &written, &main, &place, &mut mistakes);
+        mistakes.none()?;
+
+        let MainFile {
+            project,
+            mut hosts,
+            deploy,
+            agents,
+            suites,
+            verdict: allowance,
+            known,
+            pilot,
+            webhook,
+            github,
+            replay,
+            ..
+        } = main;
+        for host in hosts.values_mut() {
+            host.deploy = host.deploy.or(&deploy);
+        }
+        Ok(Self {
+            folder,
+            project,
+            hosts,
+            agents,
+            scenarios,
+            suites,
+            allowance,
+            known,
+            pilot,
+            schedules,
+            webhook,
+            github,
+            replay,
+            place,
+            written,
+            included,
+        })
+    }
+
+    /// The files that it would be read from now.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let mut ignored = Mistakes::default();
+        let scenarios = scenario_files(&self.folder, &self.project, &self.place, &mut ignored);
+        let main = self.place.file().to_owned();
+        [main].into_iter().chain(scenarios).chain(self.included.clone()).collect()
+    }
+}
+
+fn written_in(scenarios: Vec<Scenario>, file: &Place) -> impl Iterator<Item = Written> + use<> {
+    let list = file.key("scenarios");
+    (scenarios.into_iter().enumerate())
+        .map(move |(index, scenario)| Written { scenario, place: list.index(index) })
+}
+
+fn scenario_files(
+    folder: &Path,
+    project: &Project,
+    main: &Place,
+    mistakes: &mut Mistakes,
+) -> IndexSet<PathBuf> {
+    // Editors and macOS leave hidden files such as `._site.toml` beside the real ones.
+    let options =
+        glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+    let base = PathBuf::from(glob::Pattern::escape(&folder.to_string_lossy()));
+
+    let mut files = IndexSet::new();
+    for (index, pattern) in project.scenarios.iter().enumerate() {
+        let found: Result<Vec<PathBuf>, String> =
+            glob::glob_with(&base.join(pattern).to_string_lossy(), options)
+                .map_err(|error| error.msg.to_owned())
+                .and_then(|paths| paths.map(|path| path.map_err(|e| e.to_string())).collect());
+        let cause = match found {
+            Ok(found) if found.is_empty() => "it matches no file".to_owned(),
+            Ok(found) => {
+                files.extend(found);
+                continue;
+            }
+            Err(cause) => cause,
+        };
+        mistakes.add(|| {
+            main.key("project").key("scenarios").index(index).mistake(
+                format!("no scenarios can be read from `{pattern}`: {cause}"),
+                "give a pattern relative to this file, such as \"scenarios/*.toml\"",
+            )
+        });
+    }
+    files
+}

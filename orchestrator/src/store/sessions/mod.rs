@@ -1,0 +1,151 @@
+//! Sessions: what was parsed out of agents' logs.
+
+mod search;
+
+use muster_protocol::{Digest, RoundNumber};
+use muster_transcript::{Call, Session, Stop, Turn};
+
+pub use self::search::{Origin, Search, Summary, newest, number_of, origin, search};
+use super::{BATCH_ROWS, Db, Result, integer, parse};
+
+/// `log` names the stored log, and so the session. False if it was there already.
+pub async fn insert(db: &mut Db, log: Digest, session: &Session) -> Result<bool> {
+    let id = log.to_string();
+    let calls = || session.turns.iter().flat_map(|turn| &turn.calls);
+    let inserted = sqlx::query!(
+        "insert into sessions (id, format, turns, calls, failed_calls, damaged_lines)
+         values ($1, $2, $3, $4, $5, $6) on conflict do nothing",
+        id,
+        session.format.as_str(),
+        integer(session.turns.len()),
+        integer(calls().count()),
+        integer(calls().filter_map(Call::failure).count()),
+        integer(session.damaged_lines),
+    );
+    if inserted.execute(&mut *db).await?.rows_affected() == 0 {
+        return Ok(false);
+    }
+
+    let turns: Vec<(i32, &Turn)> = (1..).zip(&session.turns).collect();
+    for batch in turns.chunks(BATCH_ROWS) {
+        insert_turns(db, &id, batch).await?;
+    }
+    let calls: Vec<(i32, i32, &Call)> = (turns.iter())
+        .flat_map(|&(turn, Turn { calls, .. })| {
+            (1..).zip(calls).map(move |(number, call)| (turn, number, call))
+        })
+        .collect();
+    for batch in calls.chunks(BATCH_ROWS) {
+        insert_calls(db, &id, batch).await?;
+    }
+    Ok(true)
+}
+
+async fn insert_turns(db: &mut Db, session: &str, turns: &[(i32, &Turn)]) -> Result<()> {
+    let big = |tokens: u64| i64::try_from(tokens).unwrap_or(i64::MAX);
+    let columns = turns.iter().map(|(number, Turn { model_rounds, tokens, stop, .. })| {
+        let error = if let Some(Stop::Error { message }) = stop { Some(&**message) } else { None };
+        let stop = stop.as_ref().map(|stop| stop.as_str());
+        (*number, integer(*model_rounds), big(tokens.input), big(tokens.output), stop, error)
+    });
+    let (numbers, rounds, inputs, outputs, stops, errors): (
+        Vec<_>,
+        Vec<_>,
+        Vec<_>,
+        Vec<_>,
+        Vec<_>,
+        Vec<_>,
+    ) = columns.collect();
+    sqlx::query!(
+        "insert into turns (session, number, model_rounds, input_tokens, output_tokens, stop, error)
+         select $1, * from unnest($2::int[], $3::int[], $4::bigint[], $5::bigint[], $6::text[], $7::text[])",
+        session,
+        &numbers,
+        &rounds,
+        &inputs,
+        &outputs,
+        &stops as &[Option<&str>],
+        &errors as &[Option<&str>],
+    )
+    .execute(db)
+    .await
+    .map(drop)
+}
+
+async fn insert_calls(db: &mut Db, session: &str, calls: &[(i32, i32, &Call)]) -> Result<()> {
+    let columns = calls.iter().map(|(turn, number, Call { tool, wrapped, result, .. })| {
+        let result = result.as_ref();
+        (
+            *turn,
+            *number,
+            &**tool,
+            *wrapped,
+            result.map(|one| one.as_str()),
+            result.and_then(|one| one.reason()),
+        )
+    });
+    let (turns, numbers, tools, wrapped, results, reasons): (
+        Vec<_>,
+        Vec<_>,
+        Vec<_>,
+        Vec<_>,
+        Vec<_>,
+        Vec<_>,
+    ) = columns.collect();
+    sqlx::query!(
+        "insert into tool_calls (session, turn, number, tool, wrapped, result, reason)
+         select $1, * from unnest($2::int[], $3::int[], $4::text[], $5::bool[], $6::text[], $7::text[])",
+        session,
+        &turns,
+        &numbers,
+        &tools as &[&str],
+        &wrapped,
+        &results as &[Option<&str>],
+        &reasons as &[Option<&str>],
+    )
+    .execute(db)
+    .await
+    .map(drop)
+}
+
+/// At most two of the ids that start with `prefix`, which is enough to see an ambiguity.
+pub async fn starting_with(db: &mut Db, prefix: &str) -> Result<Vec<Digest>> {
+    let ids = sqlx::query_scalar!(
+        "select id from sessions where id >= $1 and id < $1 || 'g' and starts_with(id, $1) limit 2",
+        prefix,
+    );
+    ids.fetch_all(db).await?.iter().map(|id| parse(id)).collect()
+}
+
+/// Which stored sessions are wanted.
+pub enum Selection<'a> {
+    Ids(Vec<Digest>),
+    Round(RoundNumber),
+    Ingested { campaign: &'a str, round: Option<&'a str> },
+}
+
+/// Each session once, with where it came from, in the order of that.
+pub async fn select(db: &mut Db, selection: &Selection<'_>) -> Result<Vec<(Digest, String)>> {
+    let (ids, round, campaign, label) = match *selection {
+        Selection::Ids(ref ids) => (ids.iter().map(Digest::to_string).collect(), None, None, None),
+        Selection::Round(round) => (Vec::new(), Some(round.0), None, None),
+        Selection::Ingested { campaign, round } => (Vec::new(), None, Some(campaign), round),
+    };
+    sqlx::query!(
+        r#"select id as "id!", min(origin collate "C") as "origin!" from (
+               select session as id, format('round-%s/%s/%s', round, host, scenario) as origin
+               from attempts where session = any($1) or round = $2
+               union all
+               select digest, path from imported_files
+               where digest = any($1) or campaign = $3 and ($4::text is null or round = $4)
+           ) as found
+           where id in (select id from sessions) group by id order by 2, 1"#,
+        &ids,
+        round,
+        campaign,
+        label,
+    )
+    .try_map(|row| Ok((parse(&row.id)?, row.origin)))
+    .fetch_all(db)
+    .await
+}

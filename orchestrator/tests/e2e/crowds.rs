@@ -1,0 +1,34 @@
+//! Many claims at once, which coordinators answer in batches.
+
+use std::{collections::HashSet, time::Duration};
+
+use serde_json::json;
+
+use crate::harness::{Simulated, project};
+
+#[test]
+fn each_job_goes_once_and_to_its_own_host_though_two_runners_ask_two_coordinators_for_it() {
+    let hosts = Vec::from_iter((0..30).map(|number| format!("host-{number}")));
+    let config: String = hosts.iter().map(|host| format!("hosts.{host}.slots = 2\n")).collect();
+    let project = project(&format!(
+        "{config}scenarios = [
+            {{ name = 'build', run = 'true' }},
+            {{ name = 'lint', run = 'true' }},
+            {{ name = 'test', run = 'true', needs = [{{ scenario = 'build', host = 'host-0' }}] }},
+        ]"
+    ));
+    let servers = [project.serve(), project.serve()];
+    // Some hosts' two runners start at the same coordinator, and some at one each.
+    let twice = [&hosts[..], &hosts[..15], &hosts[16..]].concat();
+    let runners = Simulated::start(&project, &twice, &servers, Duration::from_millis(20));
+
+    for round in servers.each_ref().map(|server| server.queue(&json!({}))) {
+        assert_eq!(servers[0].ended(round)["verdict"], "qualified");
+    }
+
+    let deliveries = runners.deliveries();
+    let given = HashSet::from_iter(deliveries.iter().map(|(job, host, _)| format!("{job} {host}")));
+    let jobs: HashSet<String> =
+        project.sql("select id || ' ' || host from jobs").into_iter().collect();
+    assert_eq!((deliveries.len(), given), (2 * 3 * hosts.len(), jobs));
+}
