@@ -1,10 +1,15 @@
 FAULTS ?= 120
 SEED ?= 1
+BENCH ?= *
+ONLY ?=
 OPENCLAW_VERSION ?= 2026.6.33
 OPENCLAW := $(CURDIR)/target/openclaw/$(OPENCLAW_VERSION)
 GITHUB_SCHEMA := $(CURDIR)/target/github-schema
 GITHUB_SCHEMA_PACKAGES := @octokit/openapi@24.0.0 @octokit/openapi-webhooks@12.1.0 \
 	ajv@8.20.0 ajv-formats@3.0.1
+PYTHON_TOOLS := $(CURDIR)/target/python
+PYTHON_FILES := $(wildcard orchestrator/benches/programs/*.py)
+PYTHON_PACKAGES := orchestrator/benches/programs/requirements.txt
 
 # Cargo builds `muster-runner`, which these start, only for the tests of its own package.
 END_TO_END := --test e2e --test runner
@@ -58,16 +63,18 @@ soak: prerequisites
 	MUSTER_SOAK_FAULTS=$(FAULTS) MUSTER_SOAK_SEED=$(SEED) \
 		cargo test --locked --workspace $(END_TO_END) soak:: -- --nocapture
 
-bench:
+bench: $(PYTHON_TOOLS)/installed
 	@scripts/install-prerequisites node
 	npm ci --no-audit --no-fund --silent
-	cargo bench --locked --workspace --bench "*"
+	cargo build --locked --release --workspace --bins --bench "*"
+	MUSTER_BENCH_INSPECT_AI="$(PYTHON_TOOLS)/bin/inspect" \
+		cargo bench --locked --workspace --no-fail-fast --bench "$(BENCH)" -- $(ONLY)
 
 dist:
 	@scripts/dist target/dist
 
 # `--all-targets` leaves out the test targets that `make test` does not run.
-lint:
+lint: $(PYTHON_TOOLS)/installed
 	@scripts/install-prerequisites node shellcheck
 	cargo fmt --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
@@ -75,6 +82,9 @@ lint:
 	shellcheck --external-sources $(SHELL_FILES)
 	npm ci --no-audit --no-fund --silent
 	npm run --silent lint
+	"$(PYTHON_TOOLS)/bin/ruff" check --no-cache $(PYTHON_FILES)
+	"$(PYTHON_TOOLS)/bin/ruff" format --no-cache --check $(PYTHON_FILES)
+	"$(PYTHON_TOOLS)/bin/mypy" --strict --cache-dir "$(PYTHON_TOOLS)/cache" $(PYTHON_FILES)
 
 lint-workflows:
 	actionlint .github/workflows/*.yml configs/github-actions.yml
@@ -84,3 +94,8 @@ queries: prerequisites
 
 prerequisites:
 	@scripts/install-prerequisites
+
+$(PYTHON_TOOLS)/installed: $(PYTHON_PACKAGES)
+	python3 -m venv --clear "$(PYTHON_TOOLS)"
+	"$(PYTHON_TOOLS)/bin/pip" install --quiet --disable-pip-version-check --requirement $<
+	touch "$@"
