@@ -37,6 +37,7 @@ mod ingest;
 mod inspect;
 mod journeys;
 mod metrics;
+mod migrations;
 mod model_agent;
 mod namespaces;
 mod portal;

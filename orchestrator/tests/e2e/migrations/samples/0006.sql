@@ -1,0 +1,13 @@
+-- SHA-384 of its migration: 5316b0aa7f6a6905d7d5e8065f8a27e1b029acb8dd1e7b31b97a684a5854dd6b519ef5095cfcb6c806b7b6f2bcd36b36
+-- Round 6 is traced, and still queued.
+
+insert into rounds (number, project, commit, subject, suite, partial, tree, plan, hosts, local_hosts, purpose, trigger, regrade_of, serves, depth, feeds_history, at_tip, mends, state, verdict, created_at, due_at, started_at, ended_at) values
+('6', 'shop', '831b3dd214592321d69a23f1aa5c1914bb0d531f', 'Open the shop', null, 'true', '5136f582b6e2d9087c2ead400b9da1579db1435a713cc309b4a45f4ecbcd1b1a', '{"hosts": [["tower", {"vars": {}, "lease": "1m", "local": true, "slots": 1, "deploy": {"run": "true", "verify": null, "timeout": null, "teardown": null}, "health": null, "labels": {"size": "large"}, "aliases": [], "activate": null, "max_wait": null, "required": true, "lock_file": null, "min_free_disk": "200.0 MiB"}]], "known": [], "pilot": {"url": "http://127.0.0.1:42433/v1", "model": "scripted", "tester": null, "token_env": null, "instructions": null}, "agents": {}, "change": null, "repeat": 1, "origins": [], "secrets": [], "skipped": {}, "webhook": null, "left_out": {"hosts": [["laptop/small", {"size": "small"}]], "scenarios": ["create", "edit", "links", "tour"]}, "redeploy": false, "withheld": [], "allowance": {"max_reruns": 2, "max_rerun_time": "1h"}, "scenarios": [["sums", {"agent": null, "chain": "sums", "hosts": ["tower"], "scenario": {"run": "cp sums.tap report.tap", "gate": true, "name": "sums", "agent": null, "hosts": ["tower"], "needs": [], "noisy": null, "checks": [], "prompt": null, "reload": false, "report": "report.tap", "timeout": null, "continues": null, "workspace_from": null, "run_after_failure": false}}]], "selection": {"hosts": [], "suite": null, "repeat": null, "scenarios": ["sums"]}, "definitions": {"sums": "4dd34b4003338afbdd611109138bb0b007534978e26fc78fe0e2c73d8d997b46"}, "allow_blocked": false, "dashboard_url": null, "replayed_guard": null}', '{tower}', '{tower}', 'qualification', 'manual', null, null, '1', 'true', 'false', '[]', 'queued', null, '2026-12-27 11:56:06.630239+00', '2026-12-27 12:11:06.630239+00', null, null);
+
+insert into jobs (id, round, host, chain, restarts, rerun_for, control_of, slots, lease, marker, session, state, claim, token, expires_at, step, leased_at, ended_at, queued_at) overriding system value values
+('15', '6', 'tower', 'sums', '0', null, null, '1', '00:01:00', '14cf101897c2', 'cf761cb8-987c-4163-b43c-7ce540f45b81', 'queued', null, null, null, null, null, null, '2026-12-27 11:56:06.630239+00');
+
+insert into traces (round, id, sent_job, sent_spans) values
+('6', '164da0d3-93fd-4a2f-9c5a-9ea5ab5c4d4b', '0', '0');
+
+select setval(pg_get_serial_sequence('jobs', 'id'), max(id))::text from jobs;
