@@ -27,7 +27,8 @@ impl Foreground {
         flag::register(SIGINT, Arc::clone(&ctrl_c)).map_err(deaf())?;
 
         let this = Self { inspector: Arc::default(), interrupted };
-        let ended = command(&this).await;
+        // Unboxed, every caller up to `main` would hold copies of the largest command on the stack.
+        let ended = Box::pin(command(&this)).await;
         this.inspector.close().await;
 
         match ended {

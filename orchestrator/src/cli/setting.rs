@@ -98,7 +98,7 @@ async fn with_open<T>(
     work: impl AsyncFnOnce(&PgPool) -> Result<T>,
 ) -> Result<T> {
     let result = tokio::select! {
-        result = work(database.pool()) => result,
+        result = Box::pin(work(database.pool())) => result,
         never = database.keep_alive() => match never {},
     };
     database.close().await;
