@@ -1,4 +1,4 @@
-//! Many claims at once, which coordinators answer in batches.
+//! What keeps a crowd of runners quick: claims answered in batches, and wake-ups for one host.
 
 use std::{collections::HashSet, time::Duration};
 
@@ -31,4 +31,23 @@ fn each_job_goes_once_and_to_its_own_host_though_two_runners_ask_two_coordinator
     let jobs: HashSet<String> =
         project.sql("select id || ' ' || host from jobs").into_iter().collect();
     assert_eq!((deliveries.len(), given), (2 * 3 * hosts.len(), jobs));
+}
+
+/// Without it a runner would still find its next job, but only by polling.
+#[test]
+fn the_end_of_a_job_wakes_its_own_host() {
+    let project = project(
+        "hosts = { laptop.local = true, tower.local = true }
+        scenarios = [
+            { name = 'build', run = 'true' },
+            { name = 'lint', run = 'true', hosts = ['tower'] },
+        ]",
+    );
+    let server = project.serve();
+
+    let mut wakes = project.wakes_during(|| drop(server.ended(server.queue(&json!({})))));
+
+    wakes.retain(|wake| wake != r#""all""#);
+    wakes.sort();
+    assert_eq!(wakes, ["laptop", "tower", "tower"].map(|host| json!({ "host": host }).to_string()));
 }
