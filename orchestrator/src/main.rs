@@ -18,6 +18,7 @@ mod judging;
 mod launch;
 mod plan;
 mod qualify;
+mod regrade;
 mod report;
 mod server;
 mod store;

@@ -23,5 +23,6 @@ pub use digest::{Digest, InvalidDigest};
 pub use numbers::{AttemptId, JobId, RoundNumber};
 pub use snapshot::{Snapshot, SnapshotError};
 pub use words::{
-    Class, DEPLOY, Outcome, PullState, Role, RoundState, Trigger, UnknownWord, Verdict,
+    BisectionState, Class, DEPLOY, Outcome, PullState, Role, RoundState, Trigger, UnknownWord,
+    Verdict,
 };

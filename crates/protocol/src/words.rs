@@ -91,6 +91,23 @@ impl RoundState {
 }
 
 words! {
+    BisectionState {
+        Queued = "queued",
+        Running = "running",
+        Finished = "finished",
+        Cancelled = "cancelled",
+        /// The coordinator could not go on with it.
+        Error = "error",
+    }
+}
+
+impl BisectionState {
+    pub fn is_over(self) -> bool {
+        !matches!(self, Self::Queued | Self::Running)
+    }
+}
+
+words! {
     /// What a token is good for.
     Role {
         /// Its host's jobs.

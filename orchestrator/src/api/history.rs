@@ -1,7 +1,10 @@
-//! The routes that look across rounds.
+//! The routes about the history of the branch.
 
-use aide::axum::{ApiRouter, routing::get_with};
-use axum::{Json, extract::State};
+use aide::axum::{
+    ApiRouter,
+    routing::{get_with, post_with},
+};
+use axum::{Json, extract::State, response::NoContent};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -10,7 +13,10 @@ use super::{
     extract::{Path, Query},
     openapi::named,
 };
-use crate::views::{Paging, branch::Branch, scenario::ScenarioHistory};
+use crate::{
+    store::memories,
+    views::{Paging, branch::Branch, scenario::ScenarioHistory},
+};
 
 #[derive(Deserialize, JsonSchema)]
 struct OfScenario {
@@ -29,6 +35,10 @@ pub(super) fn routes() -> ApiRouter<App> {
         .api_route(
             "/api/v1/scenarios/{scenario}",
             get_with(get_scenario, named("get_scenario", "A scenario's results across commits")),
+        )
+        .api_route(
+            "/api/v1/scenarios/{scenario}/accept",
+            post_with(accept, named("accept_scenario", "Start its baseline anew")),
         )
 }
 
@@ -52,4 +62,14 @@ async fn get_scenario(
     Query(paging): Query<Paging>,
 ) -> Answer<Json<ScenarioHistory>> {
     scenario(&app, &of.scenario, paging).await.map(Json)
+}
+
+async fn accept(
+    app: State<App>,
+    Path(OfScenario { scenario }): Path<OfScenario>,
+) -> Answer<NoContent> {
+    if !memories::accept(&mut *app.coordinator.db().await?, &scenario).await? {
+        return Err(ApiError::not_found(format!("`{scenario}` has no history on the branch")));
+    }
+    Ok(NoContent)
 }

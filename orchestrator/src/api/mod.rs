@@ -2,16 +2,19 @@
 
 pub mod attempts;
 mod auth;
+mod bisections;
 mod error;
 mod evidence;
 pub mod extract;
 mod github;
 mod history;
 pub mod hosts;
+mod imports;
 mod metrics;
 mod openapi;
 mod orders;
 mod pull_requests;
+mod receiving;
 pub mod rounds;
 mod runner;
 pub mod sessions;
@@ -22,7 +25,10 @@ use std::sync::Arc;
 use aide::axum::ApiRouter;
 use axum::Router;
 
-pub use self::{error::ApiError, history::scenario, orders::RoundRequest, visitor::admit};
+pub use self::{
+    bisections::BisectionRequest, error::ApiError, history::scenario, orders::RoundRequest,
+    visitor::admit,
+};
 use crate::{config::Config, coordinator::Coordinator, duties::Project};
 
 pub type Answer<T> = Result<T, ApiError>;
@@ -58,9 +64,11 @@ pub fn routes_for_people() -> Router<App> {
             .merge(history::routes())
             .merge(rounds::routes())
             .merge(orders::routes())
+            .merge(bisections::routes())
             .merge(attempts::routes())
             .merge(sessions::routes())
             .merge(evidence::routes())
+            .merge(imports::routes())
             .merge(hosts::routes())
             .merge(pull_requests::routes())
     };

@@ -24,8 +24,12 @@ use crate::{
     launch::{self, Order},
     plan::{Plan, Selection},
     qualify::Request,
+    regrade,
     report::Report,
-    store::{bisections, rounds},
+    store::{
+        bisections,
+        rounds::{self, NewRound},
+    },
 };
 
 type Created = (StatusCode, Json<Report>);
@@ -63,6 +67,10 @@ pub(super) fn routes() -> ApiRouter<App> {
             post_with(rerun, creates("rerun_round", "Queue a round like this one")),
         )
         .api_route(
+            "/api/v1/rounds/{round}/regrade",
+            post_with(regrade, creates("regrade_round", "Queue a new grading of its evidence")),
+        )
+        .api_route(
             "/api/v1/rounds/{round}/cancel",
             post_with(cancel, named("cancel_round", "Cancel a round, unless it has ended")),
         )
@@ -86,10 +94,7 @@ async fn propose(app: &App, request: Request) -> Answer<Created> {
     let config = project.config();
     let proposal =
         request.propose(&config, &launch::repository(&config, &project.state).await?).await?;
-    let round =
-        coordinator::submit(pool, &proposal.into_round(pool, &config, Trigger::Manual).await?)
-            .await?;
-    Ok((StatusCode::CREATED, Json(report(app, round).await?)))
+    queue(app, &proposal.into_round(pool, &config, Trigger::Manual).await?).await
 }
 
 async fn rerun(app: State<App>, Path(OfRound { round }): Path<OfRound>) -> Answer<Created> {
@@ -103,6 +108,19 @@ async fn rerun(app: State<App>, Path(OfRound { round }): Path<OfRound>) -> Answe
     }
 }
 
+async fn regrade(app: State<App>, Path(OfRound { round }): Path<OfRound>) -> Answer<Created> {
+    let mut db = app.coordinator.db().await?;
+    rounds::get(&mut db, round).await?.ok_or_else(|| no_round(round))?;
+    let new = regrade::round(&mut db, &*app.config()?, round).await?;
+    drop(db);
+    queue(&app, &new).await
+}
+
+async fn queue(app: &App, round: &NewRound) -> Answer<Created> {
+    let number = coordinator::submit(app.coordinator.pool(), round).await?;
+    Ok((StatusCode::CREATED, Json(report(app, number).await?)))
+}
+
 async fn start(app: &App, commit: Option<&str>, selection: &Selection) -> Answer<Created> {
     let (project, pool) = (app.project()?, app.coordinator.pool());
     let config = project.config();
@@ -110,9 +128,7 @@ async fn start(app: &App, commit: Option<&str>, selection: &Selection) -> Answer
     let repository = launch::repository(&config, &project.state).await?;
     let commit = launch::commit(&config, &repository, commit)?;
     let order = Order::qualification(commit, plan, Trigger::Manual);
-    let round =
-        coordinator::submit(pool, &order.into_round(pool, &config, &repository).await?).await?;
-    Ok((StatusCode::CREATED, Json(report(app, round).await?)))
+    queue(app, &order.into_round(pool, &config, &repository).await?).await
 }
 
 async fn cancel(app: State<App>, Path(OfRound { round }): Path<OfRound>) -> Answer<Json<Report>> {

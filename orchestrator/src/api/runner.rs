@@ -1,6 +1,6 @@
 //! The routes that runners use.
 
-use std::io::{self, Write};
+use std::io;
 
 use axum::{
     Json, Router,
@@ -13,7 +13,7 @@ use axum::{
     response::{IntoResponse, Response},
     routing::{get, post, put},
 };
-use futures_util::{TryStreamExt, stream};
+use futures_util::stream;
 use muster_protocol::{
     Digest, JobId,
     blob::MAX_EVIDENCE_BYTES,
@@ -22,7 +22,11 @@ use muster_protocol::{
     },
 };
 
-use super::{ApiError, App, auth::bearer};
+use super::{
+    ApiError, App,
+    auth::bearer,
+    receiving::{receive, too_large},
+};
 use crate::{
     blocking,
     coordinator::{Credentials, Trouble},
@@ -35,9 +39,6 @@ use crate::{
 };
 
 pub(super) const MAX_JSON_BYTES: usize = 8 << 20;
-
-/// Compression adds a little to content that it cannot shrink.
-const MAX_PACKED_BYTES: u64 = MAX_EVIDENCE_BYTES + (4 << 20);
 
 type Answer<T> = Result<T, ApiError>;
 type Sent<T> = Result<Json<T>, JsonRejection>;
@@ -98,17 +99,8 @@ async fn blob(
     let Path((_, digest)) = path?;
     app.coordinator.job(&credentials).await?;
 
-    let too_large =
-        || ApiError::too_large(format!("a blob may hold {} MiB", MAX_EVIDENCE_BYTES >> 20));
-    let (mut packed, mut received) = (Packed::new(), 0);
-    let mut body = body.into_data_stream();
-    while let Some(bytes) = body.try_next().await.map_err(ApiError::unavailable)? {
-        received += bytes.len() as u64;
-        if received > MAX_PACKED_BYTES {
-            return Err(too_large());
-        }
-        packed.writer().write_all(&bytes).map_err(ApiError::unavailable)?;
-    }
+    let mut packed = Packed::new();
+    receive(body, packed.writer()).await?;
 
     let (measured, packed) = blocking(move || (packed.measure(MAX_EVIDENCE_BYTES), packed)).await;
     let blob = measured.map_err(|error| match error.kind() {

@@ -1,5 +1,6 @@
-//! Finds the commit at which a scenario's pass rate fell, for `muster bisect` and for schedules.
+//! Finds the commit at which a scenario's pass rate fell, for a command, a schedule or the API.
 
+mod question;
 mod regressions;
 mod trail;
 
@@ -7,12 +8,9 @@ use muster_protocol::{Commit, prose};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::{
-    regressions::Regression,
-    trail::{Question, Trail},
-};
+pub use self::{question::Question, regressions::Regression, trail::Trail};
 
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "Bisection")]
 pub struct Found {
     pub scenario: String,
@@ -28,7 +26,7 @@ pub struct Found {
     pub cut_short: bool,
 }
 
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Candidate {
     pub commit: Commit,
     pub subject: String,

@@ -2,18 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 
-use muster_protocol::{Commit, DEPLOY, Outcome, RoundState, Trigger};
+use muster_protocol::{Commit, DEPLOY, Outcome, RoundState};
 use muster_verdict::bisect::{Conclusion, Probe, Search};
 use sqlx::PgPool;
 
-use super::{Candidate, Found};
+use super::{Candidate, Found, Question};
 use crate::{
-    config::Config,
     error::{Error, Result},
-    git::Repository,
     judging::Observations,
     launch::Order,
-    plan::{Plan, Selection},
     report::Report,
     store::{
         memories,
@@ -25,24 +22,6 @@ use crate::{
 const GOOD_ANCESTORS: usize = 30;
 /// A prerequisite may fail by chance, and a host may stumble, but not this often in a row.
 const MAX_MISSES: u32 = 4;
-
-pub struct Question<'a> {
-    pub config: &'a Config,
-    pub repository: &'a Repository,
-    pub scenario: &'a str,
-    /// With none, those of the scenario's open regression, or else all.
-    pub hosts: &'a [String],
-    /// As [`Repository::line`] gives them.
-    pub commits: Vec<Commit>,
-    pub trigger: Trigger,
-}
-
-impl Question<'_> {
-    pub fn plan(&self, hosts: &[String]) -> Result<Plan> {
-        let (hosts, scenarios) = (hosts.to_vec(), vec![self.scenario.into()]);
-        Ok(Plan::new(self.config, &Selection { hosts, scenarios, ..Selection::default() })?)
-    }
-}
 
 /// `play` queues a round and sees it to its end.
 pub struct Trail<'a, Play> {
@@ -137,6 +116,7 @@ impl<'a, Play: AsyncFn(&NewRound) -> Result<Report>> Trail<'a, Play> {
             }
         }
 
+        let [good, bad] = self.question.ends().map(Commit::clone);
         let Question { repository, scenario, commits, .. } = self.question;
         let Conclusion { culprit, probability, candidates } = self.search.conclusion();
         let candidates = candidates.into_iter().map(|(index, probability)| {
@@ -146,8 +126,8 @@ impl<'a, Play: AsyncFn(&NewRound) -> Result<Report>> Trail<'a, Play> {
         });
         Ok(Found {
             scenario: scenario.into(),
-            good: commits[0].clone(),
-            bad: commits[commits.len() - 1].clone(),
+            good,
+            bad,
             culprit: culprit.map(|index| commits[index].clone()),
             probability,
             runs: self.runs,

@@ -1,7 +1,9 @@
 //! `muster accept`.
 
 use clap::Args;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::json;
+use sqlx::PgPool;
 
 use super::Global;
 use crate::{
@@ -19,17 +21,18 @@ pub(super) struct Accept {
 impl Accept {
     pub(super) async fn run(self, global: &Global) -> Result<Exit> {
         let scenario = self.scenario;
-        let accepted = global.with_stored(async |pool| {
-            let mut tx = pool.begin().await?;
-            memories::lock(&mut tx).await?;
-            let Some(memory) = memories::latest(&mut tx, &scenario).await? else {
+        if let Some(remote) = global.remote()? {
+            let name = utf8_percent_encode(&scenario, NON_ALPHANUMERIC);
+            remote.bytes(remote.post(&format!("scenarios/{name}/accept"))).await?;
+        } else {
+            let accept = async |pool: &PgPool| {
+                Ok(memories::accept(&mut *pool.acquire().await?, &scenario).await?)
+            };
+            if !global.with_stored(accept).await? {
                 let message = format!("`{scenario}` has no history on the branch");
                 return Err(Mistake::new(message, "check its name in `muster report`").into());
-            };
-            memories::amend(&mut tx, &scenario, &memory.accept()).await?;
-            Ok(tx.commit().await?)
-        });
-        accepted.await?;
+            }
+        }
 
         let text = format!("The baseline of {scenario} starts anew with the next round.\n");
         global.print(&json!({ "accepted": scenario }), &text)?;

@@ -1,15 +1,18 @@
 //! `muster bisect`.
 
 use clap::Args;
-use muster_protocol::Trigger;
+use muster_protocol::{BisectionState, Trigger, prose::plain};
 
-use super::{Foreground, Global, play::Stage, preflight, setting::with_database};
+use super::{
+    Foreground, Global, output::note, play::Stage, preflight, remote::Remote,
+    setting::with_database,
+};
 use crate::{
-    bisection::{Question, Trail},
-    config::Mistake,
-    error::{Exit, Result},
+    api::BisectionRequest,
+    bisection::{Found, Question, Trail},
+    error::{Error, Exit, Result},
     launch,
-    store::{bisections, rounds::NewRound},
+    store::{bisection_orders::BisectionOrder, bisections, rounds::NewRound},
 };
 
 #[derive(Args)]
@@ -29,14 +32,23 @@ pub(super) struct Bisect {
 
 impl Bisect {
     pub(super) async fn run(self, global: &Global, foreground: &Foreground) -> Result<Exit> {
+        let found = match global.remote()? {
+            Some(remote) => self.order(&remote, foreground).await?,
+            None => self.search(global, foreground).await?,
+        };
+        global.print(&found, &found.to_text())?;
+        Ok(match (&found.culprit, found.candidates.is_empty() && !found.cut_short) {
+            (Some(_), _) => Exit::Failed,
+            (None, true) => Exit::Success,
+            (None, false) => Exit::Inconclusive,
+        })
+    }
+
+    async fn search(self, global: &Global, foreground: &Foreground) -> Result<Found> {
         let Self { scenario, good, bad, hosts } = &self;
         let (config, state) = &global.config_and_state()?;
         let repository = &launch::repository(config, state).await?;
-        let [first, last] = [good, bad].map(|name| launch::commit(config, repository, Some(name)));
-        let commits = repository.line(&first?, &last?)?.ok_or_else(|| {
-            let message = format!("`{good}` does not come before `{bad}`");
-            Mistake::new(message, "give --good an earlier commit on the same branch")
-        })?;
+        let commits = Question::line(config, repository, [good, bad])?;
         let question =
             Question { config, repository, scenario, hosts, commits, trigger: Trigger::Manual };
         let plan = question.plan(hosts)?;
@@ -50,13 +62,29 @@ impl Bisect {
             bisections::insert(&mut *pool.acquire().await?, None, &found).await?;
             Ok(found)
         });
-        let found = found.await?;
+        found.await
+    }
 
-        global.print(&found, &found.to_text())?;
-        Ok(match (&found.culprit, found.candidates.is_empty() && !found.cut_short) {
-            (Some(_), _) => Exit::Failed,
-            (None, true) => Exit::Success,
-            (None, false) => Exit::Inconclusive,
+    async fn order(self, remote: &Remote, foreground: &Foreground) -> Result<Found> {
+        let Self { scenario, good, bad, hosts } = self;
+        let start =
+            remote.post("bisections").json(&BisectionRequest { scenario, good, bad, hosts });
+        let started = foreground.interrupted.run_until_cancelled(remote.json(start)).await;
+        let BisectionOrder { id, .. } = started.ok_or(Error::Interrupted)??;
+
+        let mut shown = None;
+        let is_over = |order: &BisectionOrder| {
+            if let Some(probe) = order.probe.filter(|probe| shown.replace(*probe) != Some(*probe)) {
+                note(format_args!("Probing in round {probe}"));
+            }
+            order.state.is_over()
+        };
+        let (name, route) = (format!("bisection {id}"), format!("bisections/{id}"));
+        note(format_args!("Bisection {id} is queued at {}", remote.base()));
+        let ended = remote.see_through(&name, &route, is_over, &foreground.interrupted).await?;
+        ended.found.ok_or_else(|| match ended.state {
+            BisectionState::Cancelled => Error::Interrupted,
+            _ => Error::Outside(plain(&format!("{name}: {}", ended.reason.unwrap_or_default()))),
         })
     }
 }

@@ -33,7 +33,8 @@ impl Evidence {
             let digest = only(&found, "evidence", &self.digest, "copy one from `muster report`")?;
             get(&mut db, digest).await
         });
-        write(packed.await?).map(|()| Exit::Success)
+        let plain = packed.await?.into_plain().map_err(Error::io("unpack the evidence"))?;
+        write_plain(plain).map(|()| Exit::Success)
     }
 }
 
@@ -61,10 +62,6 @@ pub(super) fn only(
             "give more of it",
         )),
     }
-}
-
-pub(super) fn write(mut packed: Packed) -> Result<()> {
-    write_plain(packed.plain().map_err(Error::io("unpack the evidence"))?)
 }
 
 /// A pipe or a file gets the exact bytes, but a terminal must not obey what an agent printed.

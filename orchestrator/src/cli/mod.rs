@@ -70,7 +70,8 @@ struct Global {
     #[arg(long, global = true, value_name = "DIR", env = "MUSTER_STATE")]
     state: Option<PathBuf>,
     /// Go through the coordinator at this address, with the token in MUSTER_TOKEN. For round,
-    /// qualify, rerun, report, cancel, evidence and fixture, and for host apart from its tokens
+    /// qualify, rerun, regrade, bisect, cancel, accept, report, evidence, ingest, session and
+    /// fixture, and for host apart from its tokens
     #[arg(long, global = true, value_name = "URL")]
     url: Option<String>,
     /// Print one JSON document
@@ -146,6 +147,11 @@ impl Command {
             | Self::Qualify(_)
             | Self::Rerun(_)
             | Self::Report(_)
+            | Self::Bisect(_)
+            | Self::Ingest(_)
+            | Self::Regrade(_)
+            | Self::Accept(_)
+            | Self::Session(_)
             | Self::Cancel(_)
             | Self::Evidence(_)
             | Self::Fixture(_) => true,

@@ -61,12 +61,16 @@ async fn bisect(
     let trigger = Trigger::Schedule;
     let question = Question { config, repository, scenario, hosts: &[], commits, trigger };
     let play = async |probe: &NewRound| {
-        let number = coordinator::submit(pool, probe).await?;
-        coordinator.ended(number).await;
-        let report = Report::load(&mut *pool.acquire().await?, number).await?;
-        Ok(report.ok_or(store::Error::RowNotFound)?)
+        report_at_end(coordinator, coordinator::submit(pool, probe).await?).await
     };
     let found = Trail::start(question, pool, play).await?.follow().await?;
     tracing::info!("round {round}: {}", found.sentence());
-    Ok(bisections::insert(&mut *pool.acquire().await?, Some(round), &found).await?)
+    bisections::insert(&mut *pool.acquire().await?, Some(round), &found).await?;
+    Ok(())
+}
+
+pub(super) async fn report_at_end(coordinator: &Coordinator, round: RoundNumber) -> Result<Report> {
+    coordinator.ended(round).await;
+    let report = Report::load(&mut *coordinator.db().await?, round).await?;
+    Ok(report.ok_or(store::Error::RowNotFound)?)
 }

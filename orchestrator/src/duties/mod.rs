@@ -1,5 +1,6 @@
 //! What `muster serve` does besides coordinating. Any number of servers may do it side by side.
 
+mod bisection_orders;
 mod bisections;
 mod reload;
 mod retention;
@@ -45,15 +46,17 @@ impl Project {
         let fire = async || schedules::fire_due(self, pool).await;
         let forget = async || schedules::forget_removed(self, pool).await;
         let bisect = async || bisections::serve_request(self, coordinator).await;
+        let search = async || bisection_orders::serve_next(self, coordinator).await;
         let prune = async || retention::prune(&self.config(), pool).await;
         let tell = async || webhook::deliver(pool).await;
         tokio::select! {
             never = every(SECOND, "the webhook cannot be told", tell) => never,
-            never = github::attend(self, pool) => never,
+            never = Box::pin(github::attend(self, pool)) => never,
             never = reload::follow(self, vet) => never,
             never = every(SECOND, "schedules cannot fire", fire) => never,
             never = every(Duration::ZERO, "old schedules cannot be forgotten", forget) => never,
             never = every(2 * SECOND, "regressions cannot be bisected", bisect) => never,
+            never = every(SECOND, "ordered bisections cannot run", search) => never,
             never = every(retention::PERIOD, "evidence cannot be pruned", prune) => never,
         }
     }
@@ -64,7 +67,7 @@ impl Project {
 async fn every(pause: Duration, failure: &str, duty: impl AsyncFn() -> Result<()>) -> Infallible {
     let (mut trouble, mut retry_pause) = (LastTrouble::default(), SECOND);
     loop {
-        if let Some(new) = trouble.update(duty().await.err().map(|error| error.brief())) {
+        if let Some(new) = trouble.update(Box::pin(duty()).await.err().map(|error| error.brief())) {
             tracing::warn!("{failure} for now: {new}");
         }
         if trouble.is_ongoing() {

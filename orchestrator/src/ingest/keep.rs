@@ -16,23 +16,31 @@ use crate::store::{
     sessions, test_reports,
 };
 
+/// How a file came.
+#[derive(Clone, Copy)]
+pub struct Arrival {
+    /// A campaign that was only read off a path does not make a table's rows new, or a copy of a
+    /// folder would count twice in a baseline. One that was chosen does.
+    pub is_campaign_chosen: bool,
+    /// Every host's CI may send a `report.xml`, so such a path does not tell one file from another.
+    pub is_sent: bool,
+}
+
 /// The inner error is why the document is refused.
-///
-/// A campaign that was only read off a path does not make a table's rows new, or a copy of a folder
-/// would count twice in a baseline. A `chosen` one does.
-pub(super) async fn keep(
+pub async fn keep(
     db: &mut Db,
     path: &str,
     Document { blob, packed, content, cut, place }: Document,
-    chosen: Option<&str>,
+    Arrival { is_campaign_chosen, is_sent }: Arrival,
 ) -> store::Result<Result<Stored, String>> {
-    let (kind, place) = match content {
-        Content::Session(_) => (Kind::Session, place),
-        Content::TestReport(_) | Content::BrokenReport(_) => (Kind::TestReport, place),
+    let kind = content.kind();
+    let place = match kind {
+        Kind::Session | Kind::TestReport => place,
         // Its rows say where they belong.
-        Content::Table(_) => (Kind::Table, Place { campaign: place.campaign, ..Place::default() }),
+        Kind::Table => Place { campaign: place.campaign, ..Place::default() },
     };
-    let file = NewFile { digest: blob.digest, kind, path, cut, place: &place };
+    let file =
+        NewFile { digest: blob.digest, kind, path, is_known_by_path: !is_sent, cut, place: &place };
     let mut stored = Stored::new(&file);
 
     let mut tx = db.begin().await?;
@@ -56,7 +64,7 @@ pub(super) async fn keep(
         Content::BrokenReport(reason) => return tx.commit().await.map(|()| Err(reason.clone())),
         Content::Table(rows) => {
             for batch in numbered(rows).chunks(BATCH_ROWS) {
-                match new_rows(&mut tx, batch, &place.campaign, chosen.is_some()).await? {
+                match new_rows(&mut tx, batch, &place.campaign, is_campaign_chosen).await? {
                     Ok(new) => {
                         imported_results::insert_results(&mut tx, id, &new).await?;
                         stored.results += new.len();

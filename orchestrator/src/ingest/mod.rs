@@ -4,6 +4,7 @@ mod keep;
 mod place;
 mod read;
 mod summary;
+mod upload;
 
 use std::{path::PathBuf, thread};
 
@@ -14,11 +15,14 @@ use muster_transcript::{
 };
 use tokio::sync::mpsc;
 
-use self::{place::Placer, read::Found};
 pub use self::{
+    keep::{Arrival, keep},
     place::{Given, Place},
+    read::Document,
     summary::{Stored, Summary},
+    upload::Upload,
 };
+use self::{place::Placer, read::Found};
 use crate::store::{self, Db};
 
 pub struct Ingest {
@@ -34,7 +38,15 @@ pub struct Ingest {
 impl Ingest {
     /// Each file is a transaction of its own, so a bad one, or an interruption, costs no other.
     pub async fn run(self, db: &mut Db) -> store::Result<Summary> {
-        let chosen_campaign = self.given.campaign.clone();
+        let arrival = Arrival { is_campaign_chosen: self.given.campaign.is_some(), is_sent: false };
+        self.run_through(async |file, document| keep(db, file, document, arrival).await).await
+    }
+
+    /// The same, with something else in the place of [`keep()`].
+    pub async fn run_through<E>(
+        self,
+        mut keep: impl AsyncFnMut(&str, Document) -> Result<Result<Stored, String>, E>,
+    ) -> Result<Summary, E> {
         // Reading keeps just ahead of storing, so memory does not grow with the number of files.
         let (sender, mut findings) = mpsc::channel(1);
         let reader = thread::spawn(move || self.read_all(&sender));
@@ -44,12 +56,10 @@ impl Ingest {
             match found {
                 Found::Unrelated => summary.passed_over += 1,
                 Found::Refused(reason) => summary.refuse(file, reason),
-                Found::Document(document) => {
-                    match keep::keep(db, &file, *document, chosen_campaign.as_deref()).await? {
-                        Ok(stored) => summary.add(stored),
-                        Err(reason) => summary.refuse(file, reason),
-                    }
-                }
+                Found::Document(document) => match keep(&file, *document).await? {
+                    Ok(stored) => summary.add(stored),
+                    Err(reason) => summary.refuse(file, reason),
+                },
             }
         }
         reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
@@ -75,6 +85,7 @@ impl Ingest {
                 redactor: &self.redactor,
                 progress: &self.progress,
                 place: placer.place(&candidate.path),
+                was_cut: false,
             };
             reader.read(candidate, &mut send)?;
             self.progress.set_position(end);

@@ -6,12 +6,13 @@ use std::{
     path::{self, Path, PathBuf},
 };
 
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 /// For files whose paths name no campaign.
-const DEFAULT_CAMPAIGN: &str = "imported";
+pub(super) const DEFAULT_CAMPAIGN: &str = "imported";
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Place {
     pub campaign: String,
     pub round: Option<String>,
@@ -21,6 +22,24 @@ pub struct Place {
     /// The folders between its host's and itself.
     #[serde(skip)]
     pub folder: String,
+}
+
+impl Place {
+    /// If it has none, takes the scenario that `file` or one of its folders is named after.
+    pub(super) fn guess_scenario<'a>(
+        &mut self,
+        file: &Path,
+        scenarios: impl IntoIterator<Item = &'a String>,
+    ) {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let is_named = |scenario: &&String| {
+            self.folder.split('/').any(|part| part == *scenario)
+                || name.strip_prefix(*scenario).is_some_and(|rest| rest.starts_with('.'))
+        };
+        if self.scenario.is_none() {
+            self.scenario = scenarios.into_iter().find(is_named).cloned();
+        }
+    }
 }
 
 /// What the user says of every file, which outweighs what their paths say.
@@ -60,14 +79,9 @@ impl<'a> Placer<'a> {
             // A table of results usually lies beside the folders of its rounds.
             None => (parts.last().filter(|_| self.holds_rounds(&folder)), &[][..]),
         };
-        let name = file.file_name().unwrap_or_default().to_string_lossy();
-        let is_named = |scenario: &&String| {
-            below.iter().skip(1).any(|part| part == *scenario)
-                || name.strip_prefix(*scenario).is_some_and(|rest| rest.starts_with('.'))
-        };
 
         let given = self.given;
-        Place {
+        let mut place = Place {
             campaign: given
                 .campaign
                 .as_deref()
@@ -78,11 +92,10 @@ impl<'a> Placer<'a> {
             commit: given.commit.clone(),
             folder: below.get(1..).unwrap_or_default().join("/"),
             host: given.host.clone().or_else(|| below.first().map(ToString::to_string)),
-            scenario: given
-                .scenario
-                .clone()
-                .or_else(|| self.scenarios.iter().find(is_named).cloned()),
-        }
+            scenario: given.scenario.clone(),
+        };
+        place.guess_scenario(file, self.scenarios);
+        place
     }
 
     fn holds_rounds(&mut self, folder: &Path) -> bool {

@@ -18,7 +18,7 @@ use muster_transcript::{
 };
 
 use super::Place;
-use crate::store::blobs::Packed;
+use crate::store::{blobs::Packed, imported_files};
 
 const NOT_EVIDENCE: &str = "it is not a session log, a JUnit or TAP report, or a table with the \
                             columns round, commit, host, scenario and outcome";
@@ -31,11 +31,11 @@ pub(super) enum Found {
     Refused(String),
 }
 
-pub(super) struct Document {
+pub struct Document {
     pub blob: Blob,
     pub packed: Packed,
-    pub content: Content,
-    /// Whether its compression broke off.
+    pub(super) content: Content,
+    /// Whether its compression broke off, or only its start is kept.
     pub cut: bool,
     pub place: Place,
 }
@@ -48,13 +48,35 @@ pub(super) enum Content {
     Table(Vec<table::Row>),
 }
 
+impl Document {
+    /// Why it will be refused, if reading has shown that.
+    pub fn flaw(&self) -> Option<String> {
+        match &self.content {
+            Content::BrokenReport(reason) => Some(reason.clone()),
+            _ => None,
+        }
+    }
+}
+
+impl Content {
+    pub(super) fn kind(&self) -> imported_files::Kind {
+        match self {
+            Self::Session(_) => imported_files::Kind::Session,
+            Self::TestReport(_) | Self::BrokenReport(_) => imported_files::Kind::TestReport,
+            Self::Table(_) => imported_files::Kind::Table,
+        }
+    }
+}
+
 /// Why a file is refused, in words for its owner.
-type Refusal = Box<dyn std::error::Error>;
+pub(super) type Refusal = Box<dyn std::error::Error>;
 
 pub(super) struct Reader<'a> {
     pub redactor: &'a Redactor,
     pub progress: &'a ProgressBar,
     pub place: Place,
+    /// Whether the file is what was left of a cut one, packed again.
+    pub was_cut: bool,
 }
 
 impl Reader<'_> {
@@ -78,6 +100,21 @@ impl Reader<'_> {
             Err(refusal) => refused(refusal),
         };
         send(name, found)
+    }
+
+    /// For a file whose kind is known already.
+    pub(super) fn read_as(
+        &self,
+        kind: imported_files::Kind,
+        path: &Path,
+    ) -> Result<Box<Document>, Refusal> {
+        let mut plain = transcript::decompress(File::open(path)?)?;
+        let start = Start::read(&mut plain)?;
+        match kind {
+            imported_files::Kind::Session => self.log(path, start, plain),
+            imported_files::Kind::TestReport => self.test_report(start, plain),
+            imported_files::Kind::Table => self.table(start, plain),
+        }
     }
 
     fn open(&self, file: &Candidate) -> Result<Opened, Refusal> {
@@ -111,7 +148,7 @@ impl Reader<'_> {
             transcript::measure(transcript::decompress(File::open(path)?)?)?;
         }
         let mut document = self.document(start.chain(&mut rest), session)?;
-        document.cut = rest.is_cut();
+        document.cut = self.was_cut || rest.is_cut();
         Ok(document)
     }
 
@@ -130,13 +167,15 @@ impl Reader<'_> {
         let is_too_large = whole.limit() == 0;
         drop(whole);
 
-        document.cut = rest.is_cut();
+        document.cut = self.was_cut || rest.is_cut();
         if document.cut {
             document.content = Content::BrokenReport(CUT.into());
         } else if is_blank {
             document.content = Content::BrokenReport(BLANK_REPORT.into());
         } else if is_too_large {
             document.content = Content::BrokenReport(test_report::Error::TooLarge.to_string());
+            // Redaction may have brought its start under the limit, where that would pass for the whole.
+            document.cut = true;
         }
         Ok(document)
     }
@@ -148,7 +187,7 @@ impl Reader<'_> {
         if whole.len() as u64 > table::MAX_TABLE_BYTES {
             return Err(table::Error::TooLarge.into());
         }
-        if rest.is_cut() {
+        if self.was_cut || rest.is_cut() {
             return Err(CUT.into());
         }
         self.document(io::Cursor::new(whole), |plain| Ok(Content::Table(table::read(plain)?)))

@@ -1,7 +1,8 @@
 //! What an ingest did.
 
 use muster_protocol::Digest;
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::Place;
 use crate::{
@@ -31,7 +32,8 @@ pub struct Refused {
     pub reason: String,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "ImportedFile")]
 pub struct Stored {
     pub file: String,
     pub kind: Kind,

@@ -42,18 +42,17 @@ pub async fn try_lock(db: &mut Db) -> Result<bool> {
     LockSpace::Bisections.try_lock(db, "").await
 }
 
-pub async fn insert(db: &mut Db, round: Option<RoundNumber>, found: &Found) -> Result<()> {
-    sqlx::query!(
-        "insert into bisections (scenario, good, bad, round, found) values ($1, $2, $3, $4, $5)",
+pub async fn insert(db: &mut Db, round: Option<RoundNumber>, found: &Found) -> Result<i64> {
+    sqlx::query_scalar!(
+        "insert into bisections (scenario, good, bad, round, found) values ($1, $2, $3, $4, $5) returning id",
         found.scenario,
         found.good.as_str(),
         found.bad.as_str(),
         round.map(|round| round.0),
         jsonb(found)?,
     )
-    .execute(db)
+    .fetch_one(db)
     .await
-    .map(drop)
 }
 
 /// What was found when a round had the fall after `good` searched for, to the end.

@@ -3,6 +3,7 @@
 use std::{
     collections::HashSet,
     io::{self, Read, Seek, Write},
+    iter,
 };
 
 use muster_protocol::{
@@ -38,6 +39,17 @@ impl Packed {
     pub fn plain(&mut self) -> io::Result<impl Read> {
         self.0.rewind()?;
         blob::reader(&mut self.0)
+    }
+
+    pub fn into_plain(mut self) -> io::Result<impl Read> {
+        self.0.rewind()?;
+        blob::reader(self.0)
+    }
+
+    pub fn into_chunks(mut self) -> io::Result<impl Iterator<Item = io::Result<Vec<u8>>>> {
+        self.0.rewind()?;
+        let chunks = iter::repeat_with(move || self.next_chunk());
+        Ok(chunks.take_while(|chunk| !chunk.as_ref().is_ok_and(Vec::is_empty)))
     }
 
     fn next_chunk(&mut self) -> io::Result<Vec<u8>> {

@@ -2,13 +2,15 @@
 
 use chrono::{DateTime, Utc};
 use muster_protocol::Digest;
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::{Db, LockSpace, Result, parse};
 use crate::ingest::Place;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[schemars(rename = "FileKind")]
 pub enum Kind {
     Session,
     TestReport,
@@ -32,6 +34,8 @@ pub struct NewFile<'a> {
     pub digest: Digest,
     pub kind: Kind,
     pub path: &'a str,
+    /// Whether the same content at the same path is the same file, even if it is placed elsewhere.
+    pub is_known_by_path: bool,
     pub cut: bool,
     pub place: &'a Place,
 }
@@ -47,7 +51,7 @@ pub async fn has_like(db: &mut Db, file: &NewFile<'_>) -> Result<bool> {
     sqlx::query_scalar!(
         r#"select exists (
                select from imported_files
-               where digest = $1 and (path = $2 or (
+               where digest = $1 and (path = $2 and $7 or (
                    ($3::text is null or round = $3 and folder = $6)
                    and ($4::text is null or host = $4)
                    and ($5::text is null or scenario = $5)))
@@ -58,6 +62,7 @@ pub async fn has_like(db: &mut Db, file: &NewFile<'_>) -> Result<bool> {
         host.as_deref(),
         scenario.as_deref(),
         folder,
+        file.is_known_by_path,
     )
     .fetch_one(db)
     .await
@@ -73,7 +78,7 @@ pub async fn place_file(db: &mut Db, file: &NewFile<'_>) -> Result<FileId> {
                set round = coalesce($6, round), commit = coalesce($7, commit), host = coalesce($8, host),
                    scenario = coalesce($9, scenario)
                where digest = $1 and campaign = $5
-                 and (path = $3 or (round, host, scenario, folder) is not distinct from ($6, $8, $9, $10))
+                 and (path = $3 and $11 or (round, host, scenario, folder) is not distinct from ($6, $8, $9, $10))
                returning id
            ), added as (
                insert into imported_files (digest, kind, path, cut, campaign, round, commit, host, scenario, folder)
@@ -91,6 +96,7 @@ pub async fn place_file(db: &mut Db, file: &NewFile<'_>) -> Result<FileId> {
         host.as_deref(),
         scenario.as_deref(),
         folder,
+        file.is_known_by_path,
     );
     id.fetch_one(db).await.map(FileId)
 }

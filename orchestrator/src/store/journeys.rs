@@ -2,11 +2,11 @@
 
 use muster_protocol::{AttemptId, Digest, Outcome};
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Db, Result, parse};
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "StoredJourney")]
 pub struct Travelled {
     pub outcome: Outcome,

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use muster_protocol::RoundNumber;
 use muster_verdict::Memory;
-use sqlx::types::Json;
+use sqlx::{Connection, types::Json};
 
-use super::{Db, LockSpace, Result, jsonb};
+use super::{Db, LockSpace, Result, jsonb, storable};
 
 /// Until the transaction ends, so that two rounds which end together do not forget each other.
 pub async fn lock(db: &mut Db) -> Result<()> {
@@ -59,17 +59,20 @@ pub async fn insert(
     .map(drop)
 }
 
-/// Puts `memory` in the place of the scenario's [`latest`].
-pub async fn amend(db: &mut Db, scenario: &str, memory: &Memory) -> Result<()> {
+/// Starts the baseline of the scenario's [`latest`] memory anew. False if it has none.
+pub async fn accept(db: &mut Db, scenario: &str) -> Result<bool> {
+    let mut tx = db.begin().await?;
+    lock(&mut tx).await?;
+    let Some(memory) = latest(&mut tx, &storable(scenario)).await? else { return Ok(false) };
     sqlx::query!(
         "insert into memories (scenario, depth, round, memory)
          select scenario, depth, round, $2 from memories where scenario = $1 order by depth desc, id desc limit 1",
         scenario,
-        jsonb(memory)?,
+        jsonb(&memory.accept())?,
     )
-    .execute(db)
-    .await
-    .map(drop)
+    .execute(&mut *tx)
+    .await?;
+    tx.commit().await.map(|()| true)
 }
 
 /// After the branch was rewritten to be shorter, what was known of its old tip holds for the new.

@@ -5,6 +5,7 @@
 
 pub mod attempts;
 pub mod backups;
+pub mod bisection_orders;
 pub mod bisections;
 pub mod blobs;
 pub mod comparisons;

@@ -16,7 +16,7 @@ pub mod timeline;
 use indexmap::IndexMap;
 use muster_protocol::Commit;
 
-pub use self::paging::Paging;
+pub use self::paging::{MAX_LIMIT, Paging};
 use crate::store::rounds::Round;
 
 /// Newest first, as the rounds of each commit are.

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 const USUAL_LIMIT: u16 = 50;
-const MAX_LIMIT: u16 = 200;
+pub const MAX_LIMIT: u16 = 200;
 
 #[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
 pub struct Paging {

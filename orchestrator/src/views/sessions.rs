@@ -32,16 +32,18 @@ pub struct Filter {
     pub host: String,
     /// How a turn ended: `answered`, `tool_use`, `length`, `aborted` or `error`.
     pub stop: String,
+    /// The campaign that it was ingested into.
+    pub campaign: String,
 }
 
 /// Newest first. A page of a search looks at 10,000 sessions, so it can be empty and have a `next`.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Sessions {
     pub sessions: Vec<ListedSession>,
     pub next: Option<i64>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ListedSession {
     #[serde(flatten)]
     pub summary: Summary,
@@ -51,7 +53,7 @@ pub struct ListedSession {
 }
 
 /// Where a session came from: a round of Muster's own, an ingested file, or else `muster journey`.
-#[derive(Default, Serialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct Source {
     /// As `muster report` takes it.
     pub round: Option<String>,
@@ -66,7 +68,9 @@ pub struct Source {
 
 impl Filter {
     pub fn is_empty(&self) -> bool {
-        [&self.tool, &self.error, &self.host, &self.stop].iter().all(|part| part.is_empty())
+        [&self.tool, &self.error, &self.host, &self.stop, &self.campaign]
+            .iter()
+            .all(|part| part.is_empty())
     }
 }
 
@@ -83,7 +87,7 @@ impl Sessions {
         let aliases = named.flat_map(|(_, host)| &host.aliases).map(String::as_str);
         let hosts = Vec::from_iter(aliases.chain(Some(host).filter(|host| !host.is_empty())));
 
-        let search = Search { tool, error, hosts: &hosts, stop, ..Search::default() };
+        let search = Search { campaign: &filter.campaign, tool, error, hosts: &hosts, stop };
         let highest = sessions::newest(db, paging.highest()).await?.unwrap_or(0);
         let numbers = highest - SEARCHED_PER_PAGE + 1..=highest;
         let unsearched = sessions::newest(db, numbers.start() - 1).await?;
@@ -116,7 +120,7 @@ impl ListedSession {
 }
 
 impl Source {
-    pub async fn of(db: &mut Db, id: Digest) -> store::Result<Self> {
+    async fn of(db: &mut Db, id: Digest) -> store::Result<Self> {
         if let Some(Origin { attempt, round, scenario, host }) = sessions::origin(db, id).await? {
             return Ok(Self {
                 round: Some(round.to_string()),

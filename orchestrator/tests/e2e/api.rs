@@ -104,9 +104,13 @@ fn history_is_told_in_pages_and_as_the_openapi_document_says() {
 
     project.write("past.csv", "round,commit,host,scenario,outcome\n7,abcdef1,laptop,unit,fail");
     project.print(&["ingest", "past.csv", "--campaign", "past"]);
+    let order = json!({"scenario": "unit", "good": commits[0], "bad": commits[1]});
+    let ordered = server.send(server.request(Method::POST, "/api/v1/bisections").json(&order));
+    assert_eq!(ordered.status, 201);
+    eventually(|| get("bisections/1")["found"].as_object().map(drop));
     let (job, create) = (&attempt["job"], &rounds[0].attempt("create@tower")["id"]);
     let paths = format!(
-        "branch branch?cursor=3 rounds rounds/latest rounds/2 rounds/2?sanitize=true rounds/9 \
+        "branch branch?cursor=3 rounds rounds/latest rounds/2 rounds/2?sanitize=true rounds/999 bisections bisections/1 \
          rounds/2/differences?with=1 scenarios/unit scenarios/edit attempts/{failure} attempts/{create} \
          attempts/{failure}/tests attempts/{create}/timeline sessions?tool=exec {session} {timeline} \
          hosts jobs/{job} jobs/{job}/output pull-requests rounds/imported?campaign=past&round=7"
@@ -127,7 +131,7 @@ fn every_refusal_has_one_shape() {
     for (refusal, paths) in [
         (
             "404 not_found",
-            "nothing rounds/1 attempts/1 attempts/-1/timeline jobs/1 scenarios/%00 rounds/1/differences?with=2 \
+            "nothing rounds/1 bisections/1 attempts/1 attempts/-1/timeline jobs/1 scenarios/%00 rounds/1/differences?with=2 \
              rounds/imported?campaign=%00&round=1",
         ),
         (

@@ -1,5 +1,6 @@
 //! `muster session`.
 
+mod archive;
 mod timeline;
 
 use std::io;
@@ -9,15 +10,12 @@ use muster_protocol::Digest;
 use serde::Serialize;
 use serde_json::json;
 
+use self::archive::Archive;
 use super::{Global, evidence, output};
 use crate::{
     blocking,
     error::{Error, Exit, Result},
-    store::{
-        Db,
-        journeys::{self, Travelled},
-        sessions::{self, Search},
-    },
+    store::{Db, journeys::Travelled, sessions},
     views::sessions::{ListedSession, Source},
 };
 
@@ -62,12 +60,9 @@ impl Session {
             Self::List { campaign, limit } => list(global, campaign.as_deref(), limit).await,
             Self::Show { id } => show(global, &id).await,
             Self::Export { id } => {
-                let log = global.with_stored(async |pool| {
-                    let mut db = pool.acquire().await?;
-                    let id = find(&mut db, &id, COPY_AN_ID).await?;
-                    evidence::get(&mut db, id).await
-                });
-                evidence::write(log.await?)
+                let (_, log) =
+                    Archive::read(global, async |archive| archive.get(&id).await).await?;
+                evidence::write_plain(log)
             }
         }?;
         Ok(Exit::Success)
@@ -75,12 +70,8 @@ impl Session {
 }
 
 async fn list(global: &Global, campaign: Option<&str>, limit: u32) -> Result<()> {
-    let search = Search { campaign: campaign.unwrap_or_default(), ..Search::default() };
-    let listed = global.with_stored(async |pool| {
-        Ok(ListedSession::search(&mut *pool.acquire().await?, &search, 0..=i64::MAX, limit.into())
-            .await?)
-    });
-    let listed = listed.await?;
+    let campaign = campaign.unwrap_or_default();
+    let listed = Archive::read(global, async |archive| archive.list(campaign, limit).await).await?;
     if global.json {
         return output::print_json(&json!({ "sessions": listed }));
     }
@@ -88,11 +79,13 @@ async fn list(global: &Global, campaign: Option<&str>, limit: u32) -> Result<()>
     if listed.len() == limit as usize {
         output::note(format_args!("These are the newest {limit}; --limit shows more."));
     }
-    let mut text = "ID          FORMAT           TURNS  CALLS  FAILED  FROM\n".to_owned();
+    // A coordinator takes only whole ids.
+    let width = if global.url.is_some() { 64 } else { 10 };
+    let mut text = format!("{:width$}  FORMAT           TURNS  CALLS  FAILED  FROM\n", "ID");
     for ListedSession { summary, source, .. } in listed {
         let sessions::Summary { id, format, turns, calls, failed_calls, .. } = summary;
         text += &format!(
-            "{id:.10}  {format:15}  {turns:5}  {calls:5}  {failed_calls:6}  {}\n",
+            "{id:.width$}  {format:15}  {turns:5}  {calls:5}  {failed_calls:6}  {}\n",
             source.describe()
         );
     }
@@ -101,16 +94,11 @@ async fn list(global: &Global, campaign: Option<&str>, limit: u32) -> Result<()>
 
 /// The log is parsed again, so that an old session is shown by today's readers.
 async fn show(global: &Global, id: &str) -> Result<()> {
-    let found = global.with_stored(async |pool| {
-        let mut db = pool.acquire().await?;
-        let id = find(&mut db, id, COPY_AN_ID).await?;
-        let journey = journeys::get(&mut db, id).await?;
-        Ok((id, Source::of(&mut db, id).await?, journey, evidence::get(&mut db, id).await?))
-    });
-    let (id, source, journey, mut log) = found.await?;
-    let session = blocking(move || muster_transcript::read(log.plain()?).map_err(io::Error::other));
+    let (listed, log) = Archive::read(global, async |archive| archive.get(id).await).await?;
+    let ListedSession { summary, source, journey } = listed;
+    let session = blocking(move || muster_transcript::read(log).map_err(io::Error::other));
     let session = session.await.map_err(Error::io("read the stored log"))?;
-    let shown = Shown { id, source, journey, session };
+    let shown = Shown { id: summary.id, source, journey, session };
 
     if global.json {
         output::print_json(&shown)

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use chrono::{DateTime, Utc};
 use muster_protocol::{AttemptId, Digest, RoundNumber};
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::store::{Db, Result, parse, storable};
 
@@ -21,7 +21,7 @@ pub struct Search<'a> {
     pub stop: &'a str,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "SessionSummary")]
 pub struct Summary {
     pub id: Digest,
@@ -39,7 +39,7 @@ pub struct Summary {
     pub number: i64,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct FoundCall {
     pub turn: i32,
     pub call: i32,

@@ -1,15 +1,18 @@
 //! A coordinator elsewhere, as `--url` names it.
 
+mod refused;
+
 use std::{env, time::Duration};
 
 use muster_chat::http;
-use muster_protocol::{Digest, RoundNumber, RoundState, Verdict, prose::plain, wire::Refusal};
-use reqwest::{Client, Method, RequestBuilder, StatusCode};
+use muster_protocol::{Digest, RoundNumber, RoundState, Verdict};
+use reqwest::{Client, Method, RequestBuilder};
 use serde::{Deserialize, de::DeserializeOwned};
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
+use self::refused::Refused;
 use super::{
     Global,
     arguments::Rendering,
@@ -61,6 +64,10 @@ impl Global {
 }
 
 impl Remote {
+    pub(super) fn base(&self) -> &Url {
+        &self.base
+    }
+
     pub(super) fn get(&self, route: &str) -> RequestBuilder {
         self.request(Method::GET, route)
     }
@@ -76,28 +83,35 @@ impl Remote {
     }
 
     pub(super) async fn bytes(&self, request: RequestBuilder) -> Result<Vec<u8>> {
+        self.send(request).await?.map_err(|refused| refused.into_error(&self.base))
+    }
+
+    pub(super) async fn json<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {
+        self.parse(&self.bytes(request).await?)
+    }
+
+    /// The inner error is why this request's body is refused, though another's might be taken.
+    pub(super) async fn json_or_reason<T: DeserializeOwned>(
+        &self,
+        request: RequestBuilder,
+    ) -> Result<Result<T, String>> {
+        match self.send(request).await? {
+            Ok(body) => self.parse(&body).map(Ok),
+            Err(refused) if refused.is_of_the_body() => Ok(Err(refused.message(&self.base))),
+            Err(refused) => Err(refused.into_error(&self.base)),
+        }
+    }
+
+    async fn send(&self, request: RequestBuilder) -> Result<Result<Vec<u8>, Refused>> {
         let unanswered = |error| unanswered(&self.base, &error);
         let answer = request.send().await.map_err(unanswered)?;
         let status = answer.status();
         let body = http::body(answer, MAX_ANSWER_BYTES).await.map_err(unanswered)?;
-        if status.is_success() {
-            return Ok(body);
-        }
-        if let (StatusCode::CONFLICT, Ok(conflicts)) = (status, serde_json::from_slice(&body)) {
-            return Err(Error::Conflict(conflicts));
-        }
-        let refusal = serde_json::from_slice::<Refusal>(&body).map(|it| plain(&it.error.message));
-        let message = refusal.unwrap_or_else(|_| format!("{} answered {status}", self.base));
-        let remedy = match status {
-            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => "put the token in MUSTER_TOKEN",
-            _ if status.is_server_error() => return Err(Error::Outside(message)),
-            _ => "check the arguments, and --url",
-        };
-        Err(Mistake::new(message, remedy).into())
+        Ok(if status.is_success() { Ok(body) } else { Err(Refused { status, body }) })
     }
 
-    pub(super) async fn json<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {
-        serde_json::from_slice(&self.bytes(request).await?).map_err(|error| {
+    fn parse<T: DeserializeOwned>(&self, body: &[u8]) -> Result<T> {
+        serde_json::from_slice(body).map_err(|error| {
             let message = format!("{} does not answer as Muster does: {error}", self.base);
             Mistake::new(message, "give --url the address of `muster serve`").into()
         })
@@ -119,12 +133,9 @@ impl Remote {
         global: &Global,
         rendering: Rendering,
     ) -> Result<()> {
-        let format = serde_json::json!(rendering.format(global));
-        let mut query = url::form_urlencoded::Serializer::new(String::new());
-        query.extend_pairs(keys);
-        query.extend_pairs(format.as_str().map(|name| ("format", name)));
-        query.extend_pairs(rendering.sanitize.then_some(("sanitize", "true")));
-        let report = self.bytes(self.get(&format!("rounds/{round}?{}", query.finish()))).await?;
+        let request = self.get(&format!("rounds/{round}")).query(keys);
+        let request = request.query(&[("format", rendering.format(global))]);
+        let report = self.bytes(request.query(&[("sanitize", rendering.sanitize)])).await?;
         output::write(|out| out.write_all(&report))
     }
 
@@ -139,22 +150,37 @@ impl Remote {
         let started = interrupted.run_until_cancelled(self.json(start)).await;
         let Standing { round, .. } = started.ok_or(Error::Interrupted)??;
         note(format_args!("Round {round} is queued at {}", self.base));
-        let ended = match interrupted.run_until_cancelled(self.ended(round)).await {
-            Some(ended) => ended?,
-            None => {
-                note(format_args!("Cancelling round {round}."));
-                self.json(self.post(&format!("rounds/{round}/cancel")).timeout(10 * POLL)).await?
-            }
-        };
+        let is_over = |standing: &Standing| standing.state.is_over();
+        let (name, route) = (format!("round {round}"), format!("rounds/{round}"));
+        let ended = self.see_through(&name, &route, is_over, interrupted).await?;
         self.print_report(&round.to_string(), &[], global, rendering).await?;
         Ok(exit_of(ended.verdict))
     }
 
-    async fn ended(&self, round: RoundNumber) -> Result<Standing> {
+    /// Waits for the end of what is at `route`, which an interruption brings about early.
+    pub(super) async fn see_through<T: DeserializeOwned>(
+        &self,
+        name: &str,
+        route: &str,
+        is_over: impl FnMut(&T) -> bool,
+        interrupted: &CancellationToken,
+    ) -> Result<T> {
+        if let Some(ended) = interrupted.run_until_cancelled(self.ended(route, is_over)).await {
+            return ended;
+        }
+        note(format_args!("Cancelling {name}."));
+        self.json(self.post(&format!("{route}/cancel")).timeout(10 * POLL)).await
+    }
+
+    async fn ended<T: DeserializeOwned>(
+        &self,
+        route: &str,
+        mut is_over: impl FnMut(&T) -> bool,
+    ) -> Result<T> {
         let mut is_away = false;
         loop {
-            match self.json::<Standing>(self.get(&format!("rounds/{round}"))).await {
-                Ok(standing) if standing.state.is_over() => return Ok(standing),
+            match self.json(self.get(route)).await {
+                Ok(standing) if is_over(&standing) => return Ok(standing),
                 Ok(_) => is_away = false,
                 Err(Error::Outside(cause)) => {
                     if !std::mem::replace(&mut is_away, true) {

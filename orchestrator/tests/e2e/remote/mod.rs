@@ -1,5 +1,8 @@
 //! Commands that go through a coordinator elsewhere.
 
+mod bisection;
+mod ingest;
+
 use std::process::Command;
 
 use reqwest::Method;
@@ -9,18 +12,22 @@ use crate::harness::*;
 
 /// A server that wants tokens, and a machine with neither its config nor its state.
 struct Afar {
-    home: Project,
+    // First, so that it stops before its state folder goes.
     server: Server,
+    home: Project,
     away: Project,
     token: String,
 }
 
 impl Afar {
     fn new(run: &str) -> Self {
-        let home = project(&format!(
+        Self::of(project(&format!(
             "hosts.here.local = true
             scenarios = [{{ name = 'unit', run = '{run}' }}, {{ name = 'other', run = 'false' }}]"
-        ));
+        )))
+    }
+
+    fn of(home: Project) -> Self {
         let server = Server::start(home.serving("127.0.0.1:0").arg("--require-token"));
         let token = home.print(&["token", "issue", "ci", "--role", "operator"]);
         Self { home, server, away: Project::new(), token }
@@ -70,6 +77,42 @@ fn what_was_ingested_is_read_as_it_is_at_home() {
         assert_eq!(succeed(&mut afar.muster(&args)), afar.home.print(&args));
     }
     assert_refused(&mut afar.muster(&["report", "tea/7"]), BAD_INPUT, &["there is no round tea/7"]);
+}
+
+#[test]
+fn a_round_is_graded_again_under_the_coordinators_config() {
+    let config = |word: &str| {
+        format!(
+            "hosts.here.local = true
+            scenarios = [{{ name = 'unit', run = 'echo fine', checks = [{{ kind = 'reply', contains = '{word}' }}] }}]"
+        )
+    };
+    let home = project(&config("good"));
+    home.round(&[]).assert(FAILED, "unit@here failed");
+    home.config(&config("fine"));
+    let afar = Afar::of(home);
+
+    let regraded = afar.round(&["regrade", "1"]);
+
+    regraded.assert(QUALIFIED, "unit@here passed");
+    assert_eq!(regraded.document["regrade_of"], 1);
+    assert_refused(&mut afar.muster(&["regrade", "9"]), BAD_INPUT, &["there is no round 9"]);
+}
+
+#[test]
+fn a_regression_is_accepted() {
+    let afar = Afar::new("test ! -e broken");
+    let class =
+        || afar.round(&["round", "--scenario", "unit"]).document["findings"][0]["class"].clone();
+    assert_eq!(class(), json!(null));
+    afar.home.commit(&[("broken", "")]);
+    assert_eq!(class(), "regression");
+
+    assert_eq!(document(&mut afar.muster(&["accept", "unit"]), 0), json!({ "accepted": "unit" }));
+
+    assert_eq!(class(), "failing");
+    let parts = ["`unit/../x?` has no history"];
+    assert_refused(&mut afar.muster(&["accept", "unit/../x?"]), BAD_INPUT, &parts);
 }
 
 #[test]
