@@ -7,7 +7,7 @@ use sqlx::Connection;
 
 use super::{
     Place, Stored,
-    read::{Content, Document},
+    document::{Content, Document},
 };
 use crate::store::{
     self, BATCH_ROWS, Db, blobs,

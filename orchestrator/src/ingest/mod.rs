@@ -1,5 +1,6 @@
 //! Stores the logs, test reports and result tables that a fleet already has.
 
+mod document;
 mod keep;
 mod place;
 mod read;
@@ -16,9 +17,9 @@ use muster_transcript::{
 use tokio::sync::mpsc;
 
 pub use self::{
+    document::Document,
     keep::{Arrival, keep},
     place::{Given, Place},
-    read::Document,
     summary::{Stored, Summary},
     upload::Upload,
 };

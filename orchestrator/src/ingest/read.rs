@@ -9,15 +9,17 @@ use std::{
 use indicatif::ProgressBar;
 use muster_protocol::blob::{self, Blob, MAX_EVIDENCE_BYTES};
 use muster_transcript::{
-    self as transcript, Kind, Plain, Session, Start,
+    self as transcript, Kind, Plain, Start,
     redact::Redactor,
     store::{Store, StoreError},
-    table,
-    test_report::{self, TestReport},
+    table, test_report,
     walk::{Candidate, unreadable},
 };
 
-use super::Place;
+use super::{
+    Place,
+    document::{Content, Document},
+};
 use crate::store::{blobs::Packed, imported_files};
 
 const NOT_EVIDENCE: &str = "it is not a session log, a JUnit or TAP report, or a table with the \
@@ -29,43 +31,6 @@ pub(super) enum Found {
     Document(Box<Document>),
     Unrelated,
     Refused(String),
-}
-
-pub struct Document {
-    pub blob: Blob,
-    pub packed: Packed,
-    pub(super) content: Content,
-    /// Whether its compression broke off, or only its start is kept.
-    pub cut: bool,
-    pub place: Place,
-}
-
-pub(super) enum Content {
-    Session(Session),
-    TestReport(TestReport),
-    /// A test report that cannot be read, and why.
-    BrokenReport(String),
-    Table(Vec<table::Row>),
-}
-
-impl Document {
-    /// Why it will be refused, if reading has shown that.
-    pub fn flaw(&self) -> Option<String> {
-        match &self.content {
-            Content::BrokenReport(reason) => Some(reason.clone()),
-            _ => None,
-        }
-    }
-}
-
-impl Content {
-    pub(super) fn kind(&self) -> imported_files::Kind {
-        match self {
-            Self::Session(_) => imported_files::Kind::Session,
-            Self::TestReport(_) | Self::BrokenReport(_) => imported_files::Kind::TestReport,
-            Self::Table(_) => imported_files::Kind::Table,
-        }
-    }
 }
 
 /// Why a file is refused, in words for its owner.
