@@ -53,6 +53,9 @@ pub(super) fn create(
         .args(["--username", SUPERUSER, "--encoding=UTF8", "--locale=C"])
         // The socket's folder keeps everyone else out, so a password would add nothing.
         .args(["--auth-local=trust", "--auth-host=reject"])
+        // Every commit waits while a new segment of the log is filled with zeros, which can take
+        // a tenth of a second at the usual 16 MB.
+        .arg("--wal-segsize=1")
         .stdout(Stdio::null())
         .output()
         .map_err(cannot("run", &binaries.initdb))?;

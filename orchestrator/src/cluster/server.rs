@@ -33,9 +33,12 @@ const STOP_LIMIT: Duration = Duration::from_mins(1);
 const PID_FILE: &str = "postmaster.pid";
 
 /// Given on the command line, where they override the files in the data folder.
-const SETTINGS: [&str; 8] = [
+const SETTINGS: [&str; 10] = [
     "fsync=on",
     "full_page_writes=on",
+    // The usual sizes, which `initdb` shrinks along with the segments.
+    "min_wal_size=80MB",
+    "max_wal_size=1GB",
     "listen_addresses=",
     "unix_socket_directories=.",
     "unix_socket_permissions=0700",

@@ -135,6 +135,8 @@ async fn the_server_is_durable_private_and_out_of_the_terminals_reach() {
     let cluster = Cluster::join(state.path()).await.unwrap();
     assert_eq!(ask(&cluster, "SHOW fsync").await, "on");
     assert_eq!(ask(&cluster, "SHOW synchronous_commit").await, "on");
+    assert_eq!(ask(&cluster, "SHOW wal_segment_size").await, "1MB");
+    assert_eq!(ask(&cluster, "SHOW max_wal_size").await, "1GB");
     assert_eq!(ask(&cluster, "SHOW listen_addresses").await, "");
     assert_eq!(ask(&cluster, "SHOW server_encoding").await, "UTF8");
     assert_eq!(ask(&cluster, "SELECT min(datcollate)::text FROM pg_database").await, "C");
