@@ -10,6 +10,7 @@ mod context;
 mod dispatch;
 mod endings;
 mod grades;
+mod identities;
 mod inspection;
 mod intake;
 mod local;
@@ -25,7 +26,7 @@ use std::{
 };
 
 use muster_inspector::Inspector;
-use muster_protocol::{Digest, JobId, Role, RoundNumber, wire::LONG_POLL};
+use muster_protocol::{Digest, JobId, RoundNumber, wire::LONG_POLL};
 use sqlx::{PgPool, Postgres, Transaction, pool::PoolConnection};
 use tokio::{
     sync::{Semaphore, mpsc},
@@ -42,11 +43,8 @@ pub use self::{
 };
 use crate::{
     store::{
-        self, Db, jobs,
-        queue::Runner,
-        regrades,
+        self, Db, jobs, regrades,
         rounds::{self, NewRound, Planned, Purpose},
-        tokens,
         wakes::Wake,
     },
     telemetry::{self, Exporter},
@@ -106,6 +104,7 @@ pub struct Coordinator {
     plans: Mutex<BTreeMap<RoundNumber, Arc<Planned>>>,
     wakes: wakes::Hub,
     claims: mpsc::UnboundedSender<batches::Request>,
+    identities: mpsc::UnboundedSender<identities::Request>,
     graders: Semaphore,
     judges: Semaphore,
     exporter: Exporter,
@@ -119,7 +118,8 @@ impl Coordinator {
         inspector: Arc<Inspector>,
         horizon: Option<RoundNumber>,
     ) -> Arc<Self> {
-        let (claims, inbox) = mpsc::unbounded_channel();
+        let (claims, claims_inbox) = mpsc::unbounded_channel();
+        let (identities, identities_inbox) = mpsc::unbounded_channel();
         let coordinator = Arc::new(Self {
             exporter: Exporter::start(&pool),
             pool,
@@ -129,6 +129,7 @@ impl Coordinator {
             plans: Mutex::default(),
             wakes: wakes::Hub::default(),
             claims,
+            identities,
             graders: Semaphore::new(GRADERS),
             judges: Semaphore::new(JUDGES),
             tasks: TaskTracker::new(),
@@ -138,7 +139,9 @@ impl Coordinator {
         coordinator
             .spawn(async move { tokio::join!(this.wakes.relay(&this.pool), this.sweep_forever()) });
         let this = Arc::clone(&coordinator);
-        coordinator.spawn(async move { this.answer_claims(inbox).await });
+        coordinator.spawn(async move { this.answer_claims(claims_inbox).await });
+        let this = Arc::clone(&coordinator);
+        coordinator.spawn(async move { this.identify_runners(identities_inbox).await });
         coordinator
     }
 
@@ -162,15 +165,6 @@ impl Coordinator {
 
     pub fn pool(&self) -> &PgPool {
         &self.pool
-    }
-
-    pub async fn runner_with_token(&self, token: &str) -> store::Result<Option<Runner>> {
-        if let Some(host) = self.local_tokens().get(&Digest::of(token)) {
-            return Ok(Some(Runner { host: host.clone(), is_local: true }));
-        }
-        let holder = tokens::holder(&mut *self.db().await?, token).await?;
-        let host = holder.filter(|holder| holder.role == Role::Host);
-        Ok(host.map(|host| Runner { host: host.name, is_local: false }))
     }
 
     /// Returns when the round is over, however long the database is away meanwhile.

@@ -66,9 +66,9 @@ impl Coordinator {
         let names = Vec::from_iter(claimants.iter().map(|it| &*it.runner.host));
         let locked = hosts::lock_free(&mut tx, &names).await?;
         let issued = claimants.iter().filter(|it| !it.runner.is_local).map(|it| it.token);
-        let valid = tokens::still_valid(&mut tx, &Vec::from_iter(issued)).await?;
+        let valid = tokens::hosts(&mut tx, &Vec::from_iter(issued)).await?;
         let refusal = |claimant: &Claimant| {
-            if !claimant.runner.is_local && !valid.contains(&claimant.token) {
+            if !claimant.runner.is_local && !valid.contains_key(&claimant.token) {
                 return Some(Offer::Revoked);
             }
             (!locked.contains(&claimant.runner.host)).then_some(Offer::HostLocked)

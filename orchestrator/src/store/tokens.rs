@@ -1,6 +1,6 @@
 //! Tokens. Only their digests are kept.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use chrono::{DateTime, Utc};
 use muster_protocol::{Digest, Role};
@@ -48,14 +48,17 @@ pub async fn holder(db: &mut Db, token: &str) -> Result<Option<Holder>> {
     .await
 }
 
-/// Those of these tokens that have not been revoked.
-pub async fn still_valid(db: &mut Db, digests: &[Digest]) -> Result<HashSet<Digest>> {
+/// The host of each of these tokens that is a host's and has not been revoked.
+pub async fn hosts(db: &mut Db, digests: &[Digest]) -> Result<HashMap<Digest, String>> {
     if digests.is_empty() {
-        return Ok(HashSet::new());
+        return Ok(HashMap::new());
     }
     let digests = Vec::from_iter(digests.iter().map(Digest::to_string));
-    let valid = sqlx::query_scalar!("select digest from tokens where digest = any($1)", &digests);
-    valid.fetch_all(db).await?.iter().map(|digest| parse(digest)).collect()
+    let rows = sqlx::query!(
+        "select digest, name from tokens where digest = any($1) and role = 'host'",
+        &digests
+    );
+    rows.fetch_all(db).await?.into_iter().map(|row| Ok((parse(&row.digest)?, row.name))).collect()
 }
 
 pub async fn holders(db: &mut Db) -> Result<Vec<Holder>> {

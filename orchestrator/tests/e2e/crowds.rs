@@ -1,7 +1,9 @@
-//! What keeps a crowd of runners quick: claims answered in batches, and wake-ups for one host.
+//! What keeps a crowd of runners quick: claims and tokens in batches, and wake-ups for one host.
 
-use std::{collections::HashSet, time::Duration};
+use std::{collections::HashSet, thread, time::Duration};
 
+use muster_protocol::wire::{self, Identity, route};
+use reqwest::Method;
 use serde_json::json;
 
 use crate::harness::{Simulated, project};
@@ -31,6 +33,31 @@ fn each_job_goes_once_and_to_its_own_host_though_two_runners_ask_two_coordinator
     let jobs: HashSet<String> =
         project.sql("select id || ' ' || host from jobs").into_iter().collect();
     assert_eq!((deliveries.len(), given), (2 * 3 * hosts.len(), jobs));
+}
+
+#[test]
+fn requests_that_come_together_are_each_known_by_their_own_token() {
+    let project = project(
+        "hosts = { laptop = {}, tower = {} }\nscenarios = [{ name = 'unit', run = 'true' }]",
+    );
+    let server = project.serve();
+    let holders = [
+        (project.token("laptop"), "laptop"),
+        (project.token("tower"), "tower"),
+        (project.persons_token("tower", "operator"), "401 unauthorized"),
+        ("made-up".into(), "401 unauthorized"),
+    ];
+    let known_as = |token: &str| {
+        let request = server.request(Method::GET, route::IDENTITY).bearer_auth(token);
+        let answer = server.send(request.header(wire::VERSION_HEADER, wire::VERSION));
+        if answer.status == 200 { answer.json::<Identity>().host } else { answer.refusal() }
+    };
+
+    thread::scope(|scope| {
+        for (token, name) in holders.iter().cycle().take(32) {
+            scope.spawn(|| (0..10).for_each(|_| assert_eq!(known_as(token), *name)));
+        }
+    });
 }
 
 /// Without it a runner would still find its next job, but only by polling.
