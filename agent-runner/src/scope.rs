@@ -103,7 +103,7 @@ impl Scope {
 
     pub fn shell(&self, line: &Template, folder: &Path) -> Command {
         let mut command = self.command(SHELL, folder);
-        command.arg("-c").arg(line.shell_line());
+        command.arg("-c").arg(line.shell_line()).envs(self.variables.fields_for(line));
         command
     }
 

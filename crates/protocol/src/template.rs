@@ -11,6 +11,9 @@ use serde::{Deserialize, Serialize};
 /// The names of the variables.
 pub mod var {
     pub const ATTEMPT: &str = "attempt";
+    /// Followed by the name of one of the case's fields.
+    pub const CASE: &str = "case.";
+    pub const CASE_ID: &str = "case.id";
     pub const COMMIT: &str = "commit";
     pub const HOST: &str = "host.name";
     pub const MARKER: &str = "marker";
@@ -72,6 +75,7 @@ impl Template {
             .find(|name| {
                 [var::MARKER, var::SESSION, var::COMMIT, var::PROMPT].contains(name)
                     || name.starts_with("host.")
+                    || name.starts_with(var::CASE)
             })
     }
 
@@ -95,8 +99,8 @@ impl Template {
         self.pieces().into_iter().map(render).collect()
     }
 
-    /// A line for `sh -c` in which each placeholder refers to a variable of
-    /// [`Variables::environment`]. No value is part of the line, so none can become a command.
+    /// A line for `sh -c` in which each placeholder refers to a variable of its environment. No
+    /// value is part of the line, so none can become a command.
     pub fn shell_line(&self) -> String {
         let mut line = shell::Line::default();
         for piece in self.pieces() {
@@ -149,8 +153,31 @@ pub struct Variables(BTreeMap<String, String>);
 impl Variables {
     #[must_use]
     pub fn with(mut self, name: impl Into<String>, value: impl ToString) -> Self {
-        self.0.insert(name.into(), value.to_string());
+        self.set(name, value);
         self
+    }
+
+    /// With the values of `other` too, which win.
+    #[must_use]
+    pub fn and(mut self, other: &Self) -> Self {
+        self.0.extend(other.0.clone());
+        self
+    }
+
+    /// Without the fields of a case. Its id stays.
+    #[must_use]
+    pub fn without_fields(mut self) -> Self {
+        self.0.retain(|name, _| !is_field(name));
+        self
+    }
+
+    pub fn set(&mut self, name: impl Into<String>, value: impl ToString) {
+        self.0.insert(name.into(), value.to_string());
+    }
+
+    /// The length of all values together.
+    pub fn bytes(&self) -> usize {
+        self.0.values().map(String::len).sum()
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {
@@ -161,10 +188,21 @@ impl Variables {
         self.0.keys().map(String::as_str)
     }
 
-    /// The same values as a command's environment.
+    /// The values that every command gets. A case's fields, which may hold its answer, are not.
     pub fn environment(&self) -> impl Iterator<Item = (String, &str)> {
-        self.0.iter().map(|(name, value)| (environment_name(name), value.as_str()))
+        let shared = self.0.iter().filter(|(name, _)| !is_field(name));
+        shared.map(|(name, value)| (environment_name(name), value.as_str()))
     }
+
+    /// The fields that `line` asks for, as an environment for it alone.
+    pub fn fields_for(&self, line: &Template) -> impl Iterator<Item = (String, &str)> {
+        let fields = line.variables().filter(|name| is_field(name));
+        fields.filter_map(|name| Some((environment_name(name), self.get(name)?)))
+    }
+}
+
+fn is_field(name: &str) -> bool {
+    name.starts_with(var::CASE) && name != var::CASE_ID
 }
 
 /// The environment variable that carries the variable `name` to commands.
@@ -173,6 +211,8 @@ pub fn environment_name(name: &str) -> String {
         // The name under which OpenTelemetry looks for it.
         var::TRACEPARENT => return "TRACEPARENT".to_owned(),
         var::HOST => "host".to_owned(),
+        var::CASE_ID => "case".to_owned(),
+        _ if is_field(name) => name.to_owned(),
         _ => name.replacen(var::LABELS, "label_", 1).replacen(var::VARS, "var_", 1),
     };
     format!("MUSTER_{}", name.to_ascii_uppercase().replace(['-', '.'], "_"))

@@ -43,6 +43,9 @@ pub struct RoundRequest {
     pub suite: Option<String>,
     pub hosts: Vec<String>,
     pub scenarios: Vec<String>,
+    // Left out when empty, so that a server of an earlier release takes the request.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cases: Vec<String>,
     pub repeat: Option<NonZeroU32>,
 }
 
@@ -81,8 +84,8 @@ pub(super) fn routes() -> ApiRouter<App> {
 }
 
 async fn create(app: State<App>, Body(request): Body<RoundRequest>) -> Answer<Created> {
-    let RoundRequest { commit, suite, hosts, scenarios, repeat } = request;
-    start(&app, commit.as_deref(), &Selection { suite, hosts, scenarios, repeat }).await
+    let RoundRequest { commit, suite, hosts, scenarios, cases, repeat } = request;
+    start(&app, commit.as_deref(), &Selection { suite, hosts, scenarios, cases, repeat }).await
 }
 
 async fn qualify(app: State<App>, Body(request): Body<Request>) -> Answer<Created> {

@@ -23,14 +23,17 @@ pub(super) struct Choice {
     /// Run only this scenario and its prerequisites; may be repeated
     #[arg(long = "scenario", value_name = "NAME")]
     scenarios: Vec<String>,
+    /// Run only the cases of task sets whose ids match, with `*` and `?`; may be repeated
+    #[arg(long = "case", value_name = "PATTERN", allow_hyphen_values = true)]
+    cases: Vec<String>,
     /// Run everything this many times, and show pass rates with their intervals
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=i64::from(Selection::MAX_REPEAT)).try_map(NonZeroU32::try_from))]
     repeat: Option<NonZeroU32>,
 }
 
 impl From<Choice> for Selection {
-    fn from(Choice { suite, hosts, scenarios, repeat }: Choice) -> Self {
-        Self { suite, hosts, scenarios, repeat }
+    fn from(Choice { suite, hosts, scenarios, cases, repeat }: Choice) -> Self {
+        Self { suite, hosts, scenarios, cases, repeat }
     }
 }
 

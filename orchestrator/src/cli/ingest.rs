@@ -58,7 +58,7 @@ impl Ingest {
         let ingest = ingest::Ingest {
             paths,
             given: Given { campaign, round, commit, host, scenario },
-            scenarios: config.iter().flat_map(|config| config.scenarios.keys().cloned()).collect(),
+            scenarios: config.iter().flat_map(|config| config.names().cloned()).collect(),
             redactor: Redactor::from_environment(
                 &config.as_ref().map(Config::secrets).unwrap_or_default(),
             ),

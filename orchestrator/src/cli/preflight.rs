@@ -106,7 +106,8 @@ pub(super) fn crew(config: &Config) -> Result<Crew<'_>, Mistake> {
 }
 
 pub(super) fn warn_of_unproven_scenarios(plan: &Plan) {
-    for (name, placed) in &plan.scenarios {
+    for placed in plan.written() {
+        let name = placed.name();
         let only_guarded =
             placed.scenario.checks.iter().all(|check| matches!(check, Check::Guard { .. }));
         if placed.scenario.prompt.is_some() && placed.scenario.report.is_none() && only_guarded {

@@ -46,8 +46,8 @@ pub(super) struct Qualify {
 impl Qualify {
     pub(super) async fn run(self, global: &Global, foreground: &Foreground) -> Result<Exit> {
         let Self { head, base, with, prove, choice, rendering } = self;
-        let Selection { suite, hosts, scenarios, repeat } = choice.into();
-        let request = Request { head, base, with, prove, suite, hosts, scenarios, repeat };
+        let Selection { suite, hosts, scenarios, cases, repeat } = choice.into();
+        let request = Request { head, base, with, prove, suite, hosts, scenarios, cases, repeat };
 
         match qualify(request, global, rendering, foreground).await {
             // Its refs and files are what a receipt leaves out.

@@ -39,8 +39,8 @@ impl Round {
     pub(super) async fn run(self, global: &Global, foreground: &Foreground) -> Result<Exit> {
         let (commit, selection, rendering) = (self.commit, self.choice.into(), self.rendering);
         if let Some(remote) = global.remote()? {
-            let Selection { suite, hosts, scenarios, repeat } = selection;
-            let request = RoundRequest { commit, suite, hosts, scenarios, repeat };
+            let Selection { suite, hosts, scenarios, cases, repeat } = selection;
+            let request = RoundRequest { commit, suite, hosts, scenarios, cases, repeat };
             let start = remote.post("rounds").json(&request);
             return remote.play(start, global, rendering, &foreground.interrupted).await;
         }

@@ -3,7 +3,9 @@
 use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 
-use super::{Mistake, Mistakes, Scenario, Written, keys::MainFile, order::prerequisites_first};
+use super::{
+    Case, Mistake, Mistakes, Scenario, Written, keys::MainFile, order::prerequisites_first,
+};
 
 /// A scenario with what follows from the rest of the config.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -14,9 +16,17 @@ pub struct Placed {
     /// Its own agent, or the one that it inherits along `continues`.
     pub agent: Option<String>,
     pub hosts: Vec<String>,
+    /// Set if it is one case of a task set. Its name, chain and parent then end in `[ID]`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub case: Option<Case>,
 }
 
 impl Placed {
+    /// The name as it was written: its set's, or its own.
+    pub fn name(&self) -> &str {
+        self.case.as_ref().map_or(&self.scenario.name, |case| &case.set)
+    }
+
     pub fn runs_on(&self, host: &str) -> bool {
         self.hosts.iter().any(|name| name == host)
     }
@@ -40,11 +50,13 @@ pub(super) fn place(
         let agent = scenario.agent.clone().or_else(|| parent?.agent.clone());
         let prompted = agent.as_ref().filter(|_| scenario.prompt.is_some());
         let timeout = scenario.timeout.or_else(|| agents[prompted?].default_timeout());
+        let cases = scenario.cases.clone().or_else(|| parent?.scenario.cases.clone());
         let here = Placed {
-            scenario: Scenario { timeout, ..scenario.clone() },
+            scenario: Scenario { timeout, cases, ..scenario.clone() },
             chain: parent.map_or(&scenario.name, |parent| &parent.chain).clone(),
             agent,
             hosts: selected.map(|(name, _)| name.clone()).collect(),
+            case: None,
         };
         if let Some(parent) =
             parent.filter(|parent| !parent.hosts.is_empty() && here.hosts.is_empty())

@@ -84,6 +84,13 @@ pub struct Scenario {
     pub prompt: Option<Template>,
     pub agent: Option<String>,
     pub continues: Option<String>,
+    /// A file or a pattern of folders. Once the scenario is placed, this is also that of its chain.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cases: Option<String>,
+    /// The share of its cases that must pass on each required host.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 0, max = 1))]
+    pub min_score: Option<f64>,
     #[serde(default)]
     #[schemars(with = "Vec<WrittenNeed>")]
     pub needs: Vec<Need>,
@@ -110,9 +117,9 @@ impl Scenario {
         self.timeout.unwrap_or(Duration::from_mins(10))
     }
 
-    /// Whether it may fail at random. Unless the config says, only an agent does.
+    /// Whether it may fail at random. Unless the config says, only an agent or a set does.
     pub fn is_noisy(&self) -> bool {
-        self.noisy.unwrap_or(self.prompt.is_some())
+        self.noisy.unwrap_or(self.prompt.is_some() || self.cases.is_some())
     }
 
     /// What it continues and what it needs, as (scenario, host), when it runs on `host`.

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexSet;
 
 use super::{
-    Config, FILE_NAME, Mistake, Mistakes, Place, Project, Scenario, Written, chains, document,
-    github, included, is_same_file,
+    Config, FILE_NAME, Mistake, Mistakes, Place, Project, Scenario, Written, cases, chains,
+    document, github, included, is_same_file,
     keys::{MainFile, ScenarioFile},
     replay, schedule,
     source::Source,
@@ -55,10 +55,12 @@ impl Config {
         replay::validate(&main, &place, &mut mistakes);
         validate::known(&main, &written, &place, &mut mistakes);
         mistakes.none()?;
-        let scenarios = chains::place(&written, &main)?;
-        validate::in_their_chains(&scenarios, &written, &main, &mut mistakes);
-        templates::check(&scenarios, &written, &main, &place, &mut mistakes);
+        let placed = chains::place(&written, &main)?;
+        validate::in_their_chains(&placed, &written, &main, &mut mistakes);
+        validate::sets(&placed, &written, &mut mistakes);
+        let uses = templates::check(&placed, &written, &main, &place, &mut mistakes);
         mistakes.none()?;
+        let (scenarios, case_files) = cases::expand(&placed, &written, &uses)?;
 
         let MainFile {
             project,
@@ -94,6 +96,7 @@ impl Config {
             place,
             written,
             included,
+            case_files,
         })
     }
 
@@ -102,7 +105,8 @@ impl Config {
         let mut ignored = Mistakes::default();
         let scenarios = scenario_files(&self.folder, &self.project, &self.place, &mut ignored);
         let main = self.place.file().to_owned();
-        [main].into_iter().chain(scenarios).chain(self.included.clone()).collect()
+        let named = self.included.iter().cloned().chain(self.case_files.now());
+        [main].into_iter().chain(scenarios).chain(named).collect()
     }
 }
 

@@ -1,6 +1,7 @@
 //! muster.toml: read, checked and resolved before anything runs.
 
 mod agent;
+mod cases;
 mod chains;
 mod check;
 mod document;
@@ -30,9 +31,11 @@ mod webhook;
 use std::{collections::BTreeMap, path::PathBuf};
 
 use indexmap::{IndexMap, IndexSet};
+use muster_protocol::Digest;
 
 pub use self::{
     agent::Agent,
+    cases::{Case, Workspace},
     chains::Placed,
     check::{Check, Visit},
     github::GitHub,
@@ -41,7 +44,7 @@ pub use self::{
     keys::{Project, Scenario, Suite},
     mistake::{Mistake, Mistakes},
     origins::Origins,
-    patterns::{file_pattern, is_same_file, web_url},
+    patterns::{Wildcards, file_pattern, is_same_file, web_url},
     pilot::{Endpoint, Pilot},
     replay::Replay,
     schedule::Schedule,
@@ -64,7 +67,8 @@ pub struct Config {
     /// One that has [`variants`] stands here once for each.
     pub hosts: IndexMap<String, Host>,
     pub agents: BTreeMap<String, Agent>,
-    /// Each comes after its prerequisites, and otherwise in the order written.
+    /// Each comes after its prerequisites, and otherwise in the order written. A task set
+    /// stands here once for each case, as `SET[ID]`.
     pub scenarios: IndexMap<String, Placed>,
     pub suites: BTreeMap<String, Suite>,
     pub allowance: Allowance,
@@ -78,6 +82,7 @@ pub struct Config {
     pub place: Place,
     written: IndexMap<String, Written>,
     included: Vec<PathBuf>,
+    case_files: cases::Files,
 }
 
 /// A scenario as it was written, and where.
@@ -90,7 +95,7 @@ struct Written {
 impl Config {
     /// The variables whose values must not be stored.
     pub fn secrets(&self) -> Vec<String> {
-        let checks = self.scenarios.values().flat_map(|placed| &placed.scenario.checks);
+        let checks = self.written.values().flat_map(|written| &written.scenario.checks);
         let mut all: IndexSet<&str> = self.project.secrets.iter().map(String::as_str).collect();
         all.extend(self.agents.values().filter_map(Agent::token_env).map(String::as_str));
         all.extend(self.pilot.iter().flat_map(Pilot::secrets));
@@ -110,9 +115,24 @@ impl Config {
         self.hosts.iter().map(|(name, host)| (runner_of(name), host)).collect()
     }
 
+    /// The scenarios' names as they were written, so a set's only once.
+    pub fn names(&self) -> impl Iterator<Item = &String> {
+        self.written.keys()
+    }
+
+    /// As it was written. The name of a case gives its set.
+    pub fn scenario(&self, name: &str) -> Option<&Scenario> {
+        self.written(name).map(|written| &written.scenario)
+    }
+
+    /// The case's folder that had this content when the config was read.
+    pub fn workspace(&self, digest: Digest) -> Option<&Workspace> {
+        self.case_files.workspaces.get(&digest)
+    }
+
     /// Whether the scenario's failure fails a round. That of a deployment does.
     pub fn gates(&self, scenario: &str) -> bool {
-        self.scenarios.get(scenario).is_none_or(|placed| placed.scenario.gate)
+        self.scenario(scenario).is_none_or(|scenario| scenario.gate)
     }
 
     /// The host that has this alias.
@@ -125,6 +145,10 @@ impl Config {
 
     /// Where a scenario is written, or else the main file.
     pub fn place_of(&self, scenario: &str) -> &Place {
-        self.written.get(scenario).map_or(&self.place, |written| &written.place)
+        self.written(scenario).map_or(&self.place, |written| &written.place)
+    }
+
+    fn written(&self, name: &str) -> Option<&Written> {
+        self.written.get(self.scenarios.get(name).map_or(name, Placed::name))
     }
 }

@@ -1,7 +1,8 @@
 //! A config file's text, and the way from a key in it to its line.
 
 use std::{
-    fs,
+    fs::File,
+    io::{self, Read},
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -21,25 +22,50 @@ pub struct Source {
     pub text: String,
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("cannot read {}: {cause}", path.display())]
+pub(super) struct Unreadable {
+    path: PathBuf,
+    pub cause: Cause,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Cause {
+    #[error(transparent)]
+    Io(io::Error),
+    #[error("it is larger than {} MiB", .0 >> 20)]
+    TooLarge(u64),
+    #[error("line {line} is not valid UTF-8")]
+    Encoding { line: usize },
+}
+
 impl Source {
+    pub(super) fn read(path: &Path) -> Result<Arc<Self>, Mistake> {
+        Self::read_at_most(path, MAX_BYTES).map_err(|unreadable| {
+            let remedy = match unreadable.cause {
+                Cause::Io(_) => "check the path, or write a config with `muster init`",
+                Cause::TooLarge(_) => "move scenarios to files named in `project.scenarios`",
+                Cause::Encoding { .. } => "save it as UTF-8",
+            };
+            Mistake::new(unreadable.to_string(), remedy)
+        })
+    }
+
     /// Takes the file as editors save it: with a byte order mark, as UTF-16, or with CRLF line
     /// ends, which would otherwise end up inside multi-line commands.
-    pub(super) fn read(path: &Path) -> Result<Arc<Self>, Mistake> {
-        let unreadable = |cause: String, remedy: &str| {
-            Mistake::new(format!("cannot read {}: {cause}", path.display()), remedy)
-        };
-        let io_error = |error: std::io::Error| {
-            unreadable(error.to_string(), "check the path, or write a config with `muster init`")
-        };
-        if fs::metadata(path).map_err(io_error)?.len() > MAX_BYTES {
-            let cause = format!("it is larger than {} MiB", MAX_BYTES >> 20);
-            return Err(unreadable(cause, "move scenarios to files named in `project.scenarios`"));
+    pub(super) fn read_at_most(path: &Path, limit: u64) -> Result<Arc<Self>, Unreadable> {
+        let unreadable = |cause| Unreadable { path: path.to_owned(), cause };
+        let mut bytes = Vec::new();
+        File::open(path)
+            .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
+            .map_err(|error| unreadable(Cause::Io(error)))?;
+        if bytes.len() as u64 > limit {
+            return Err(unreadable(Cause::TooLarge(limit)));
         }
-        let bytes = fs::read(path).map_err(io_error)?;
         let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
         if malformed {
             let line = text.lines().take_while(|line| !line.contains('\u{fffd}')).count() + 1;
-            return Err(unreadable(format!("line {line} is not valid UTF-8"), "save it as UTF-8"));
+            return Err(unreadable(Cause::Encoding { line }));
         }
         Ok(Arc::new(Self {
             path: path.to_owned(),

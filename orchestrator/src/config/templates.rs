@@ -1,6 +1,6 @@
 //! Makes sure that every placeholder will have a value, on every host where it is used.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 use muster_protocol::{
@@ -9,8 +9,8 @@ use muster_protocol::{
 };
 
 use super::{
-    Agent, Check, Host, Mistakes, Origins, Place, Placed, Scenario, Visit, Written, keys::MainFile,
-    mistake::choose_from, runner_of, variant_of,
+    Agent, Check, Host, Mistakes, Origins, Place, Placed, Scenario, Visit, Written, cases::Uses,
+    keys::MainFile, mistake::choose_from, runner_of, variant_of,
 };
 
 const EVERYWHERE: [&str; 7] =
@@ -30,26 +30,40 @@ pub fn host_variables(name: &str, host: &Host) -> Variables {
     labels.chain(vars).fold(named, |all, (name, value)| all.with(name, value))
 }
 
-pub(super) fn check(
-    placed: &IndexMap<String, Placed>,
+/// Gives what each task set does with its cases.
+pub(super) fn check<'a>(
+    placed: &'a IndexMap<String, Placed>,
     written: &IndexMap<String, Written>,
     main: &MainFile,
     file: &Place,
     mistakes: &mut Mistakes,
-) {
+) -> HashMap<&'a str, Uses> {
+    let agent_of = |one: &Placed| one.agent.as_ref().map(|name| &main.agents[name]);
+    let sets = placed.iter().filter(|(_, one)| one.scenario.cases.is_some());
+    let mut uses: HashMap<_, _> =
+        sets.map(|(name, one)| (&**name, Uses::new(agent_of(one)))).collect();
     let mut reported = HashSet::new();
     for (name, host) in &main.hosts {
         let values = host_variables(name, host);
         let origins = &main.project.origins;
-        let mut scope = Scope { host: name, values, origins, reported: &mut reported, mistakes };
+        let mut scope =
+            Scope { host: name, values, origins, uses: None, reported: &mut reported, mistakes };
         scope.host(host, main, file);
         for (scenario, one) in placed.iter().filter(|(_, one)| one.runs_on(name)) {
+            let agent =
+                one.agent.as_ref().map(|name| (&main.agents[name], file.key("agents").key(name)));
+            scope.uses = uses.remove(&**scenario);
             scope.scenario(&one.scenario, &written[scenario].place);
-            if let Some(agent) = &one.agent {
-                scope.agent(&main.agents[agent], &file.key("agents").key(agent));
+            if let Some((agent, place)) = &agent {
+                scope.command(agent, place);
+            }
+            uses.extend(scope.uses.take().map(|noted| (&**scenario, noted)));
+            if let Some((agent, place)) = &agent {
+                scope.agent(agent, place);
             }
         }
     }
+    uses
 }
 
 /// The templates that are used on one host.
@@ -57,6 +71,8 @@ struct Scope<'a> {
     host: &'a str,
     values: Variables,
     origins: &'a Origins,
+    /// Set while the templates are those of a task set.
+    uses: Option<Uses>,
     /// So that a mistake is not repeated for each host and scenario.
     reported: &'a mut HashSet<String>,
     mistakes: &'a mut Mistakes,
@@ -91,17 +107,22 @@ impl Scope<'_> {
                 self.url(url, place, "give the dashboard's API, such as http://127.0.0.1:3002");
                 self.each([state_dir], FOLDERS, place, "state_dir");
             }
-            Agent::Command { command, resume, logs, .. } => {
-                self.each(command, ARGUMENTS, place, "command");
-                self.each(resume.iter().flatten(), ARGUMENTS, place, "resume");
-                self.each(logs, FOLDERS, place, "logs");
-            }
+            Agent::Command { .. } => {}
             Agent::Model { url, model, instructions, guard, .. } => {
                 self.url(url, place, "give the server's address, such as http://127.0.0.1:8080/v1");
                 self.each([model], NO_FOLDERS, place, "model");
                 self.each(instructions, NO_FOLDERS, place, "instructions");
                 self.each(guard, NO_FOLDERS, place, "guard");
             }
+        }
+    }
+
+    /// The only templates of an agent that may differ from case to case.
+    fn command(&mut self, agent: &Agent, place: &Place) {
+        if let Agent::Command { command, resume, logs, .. } = agent {
+            self.each(command, ARGUMENTS, place, "command");
+            self.each(resume.iter().flatten(), ARGUMENTS, place, "resume");
+            self.each(logs, FOLDERS, place, "logs");
         }
     }
 
@@ -166,7 +187,12 @@ impl Scope<'_> {
     }
 
     /// For templates that are held as plain strings.
-    fn texts(&mut self, texts: impl IntoIterator<Item: AsRef<str>>, table: &Place, key: &str) {
+    fn texts(
+        &mut self,
+        texts: impl IntoIterator<Item: AsRef<str>>,
+        table: &Place,
+        key: &'static str,
+    ) {
         let templates: Vec<Template> = texts.into_iter().map(|text| text.as_ref().into()).collect();
         self.each(&templates, NO_FOLDERS, table, key);
     }
@@ -176,14 +202,18 @@ impl Scope<'_> {
         templates: impl IntoIterator<Item = &'t Template>,
         extra: Extra,
         table: &Place,
-        key: &str,
+        key: &'static str,
     ) {
         let templates: Vec<&Template> = templates.into_iter().collect();
         for name in templates.iter().filter_map(|template| template.malformed_placeholder()) {
             let message = format!("the placeholder for `{name}` is not well formed");
             self.report(table, key, message, format!("write just `{{{{ {name} }}}}`"));
         }
-        for name in templates.into_iter().flat_map(Template::variables) {
+        for template in &templates {
+            self.case(template, table, key);
+        }
+        let names = templates.into_iter().flat_map(Template::variables);
+        for name in names.filter(|name| !name.starts_with(var::CASE)) {
             let known = EVERYWHERE.iter().chain(extra).copied();
             if self.values.get(name).is_some() || known.clone().any(|known| known == name) {
                 continue;
@@ -204,6 +234,28 @@ impl Scope<'_> {
                 ),
             };
             self.report(table, key, message, remedy);
+        }
+    }
+
+    fn case(&mut self, template: &Template, table: &Place, key: &'static str) {
+        let is_of_case = |name: &&str| name.starts_with(var::CASE);
+        let Some(name) = template.variables().find(is_of_case) else { return };
+        let Some(uses) = &mut self.uses else {
+            let message = format!("`{{{{ {name} }}}}` has no value in this `{key}`");
+            let remedy = "use it in a scenario that has `cases`, or in the `command` of an agent \
+                          that only such scenarios have";
+            return self.report(table, key, message, remedy.into());
+        };
+        uses.note(key, template);
+        // Bash evaluates a variable there as an expression, which can run commands.
+        let sums =
+            template.as_str().split("$((").skip(1).filter_map(|rest| rest.split("))").next());
+        if key == "run"
+            && sums.map(Template::from).any(|sum| sum.variables().any(|it| is_of_case(&it)))
+        {
+            let message = "inside `$(( ))`, a shell may run a case's text".to_owned();
+            let remedy = "use `expr`, as in `expr {{ case.a }} + {{ case.b }}`";
+            self.report(table, key, message, remedy.into());
         }
     }
 

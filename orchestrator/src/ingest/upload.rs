@@ -68,7 +68,7 @@ impl Upload {
             scenario: self.scenario.clone(),
             folder: self.folder.clone(),
         };
-        place.guess_scenario(Path::new(&self.file), config.scenarios.keys());
+        place.guess_scenario(Path::new(&self.file), config.names());
         let redactor = &Redactor::from_environment(&config.secrets());
         let reader =
             Reader { redactor, progress: &ProgressBar::hidden(), place, was_cut: self.cut };

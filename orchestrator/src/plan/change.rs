@@ -108,6 +108,7 @@ impl Plan {
             chain: REPLAY_SCENARIO.into(),
             agent: None,
             hosts: vec![name.clone()],
+            case: None,
         };
         let scenarios = IndexMap::from([(REPLAY_SCENARIO.to_owned(), placed)]);
         Self {

@@ -7,11 +7,12 @@ use muster_protocol::Digest;
 use serde_json::{Value, json};
 
 use super::Plan;
-use crate::config::Placed;
+use crate::config::{Case, Placed};
 
 impl Plan {
-    /// Changes with what the scenario or those that it continues do and check, and with the
-    /// host's labels. Where and when it runs, and how it is judged, leave it alone.
+    /// Changes with what the scenario or those that it continues do and check, with what
+    /// they use of their case, and with the host's labels. Where and when it runs, how it is
+    /// judged, and the other cases of its set leave it alone.
     pub fn edition(&self, scenario: &str, host: &str) -> String {
         let edition = json!([self.definitions[scenario], self.hosts[host].labels]);
         format!("{:.16}", Digest::of(edition.to_string()))
@@ -20,7 +21,7 @@ impl Plan {
 
 pub(super) fn definitions(scenarios: &IndexMap<String, Placed>) -> HashMap<String, Digest> {
     let mut definitions: HashMap<String, Digest> = HashMap::new();
-    for (name, Placed { scenario, agent, .. }) in scenarios {
+    for (name, Placed { scenario, agent, case, .. }) in scenarios {
         let definition = json!({
             "continues": scenario.continues.as_ref().and_then(|parent| definitions.get(parent)),
             "run": scenario.run,
@@ -31,6 +32,8 @@ pub(super) fn definitions(scenarios: &IndexMap<String, Placed>) -> HashMap<Strin
             "timeout": scenario.timeout().as_secs_f64(),
             "reload": scenario.reload.then_some(true),
             "checks": scenario.checks,
+            "case": case.as_ref().map(Case::variables),
+            "case_workspace": case.as_ref().map(|case| case.workspace),
         });
         definitions.insert(name.clone(), Digest::of(without_blanks(definition).to_string()));
     }

@@ -3,6 +3,7 @@
 pub mod change;
 mod editions;
 mod planner;
+mod selection;
 mod steps;
 
 use std::{
@@ -17,7 +18,7 @@ use muster_verdict::Labels;
 use serde::{Deserialize, Serialize};
 
 pub use self::{
-    planner::Selection,
+    selection::Selection,
     steps::{JobContext, Tried},
 };
 use crate::config::{
@@ -30,7 +31,7 @@ pub struct Plan {
     // Stored as lists, because jsonb does not keep the order of keys.
     #[serde(with = "serde_seq")]
     pub hosts: IndexMap<String, Host>,
-    /// Each comes after its prerequisites.
+    /// Each comes after its prerequisites. A task set stands here once for each case.
     #[serde(with = "serde_seq")]
     pub scenarios: IndexMap<String, Placed>,
     /// By scenario, the round's hosts on which it does not apply.
@@ -64,6 +65,7 @@ pub struct Plan {
 /// What the config has and the round does not.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct LeftOut {
+    /// By their written names. A set is here only if all of its cases were left out.
     pub scenarios: Vec<String>,
     pub hosts: Vec<(String, Labels)>,
 }
@@ -73,6 +75,8 @@ pub struct LeftOut {
 struct Index {
     /// Positions in [`Plan::scenarios`] by chain.
     chains: HashMap<String, Vec<usize>>,
+    /// The same by the name as it was written.
+    written: IndexMap<String, Vec<usize>>,
     needs_across_hosts: bool,
 }
 
@@ -94,6 +98,32 @@ impl Plan {
     pub fn cells(&self) -> impl Iterator<Item = (&str, &str)> {
         (self.scenarios.iter())
             .flat_map(|(name, placed)| placed.hosts.iter().map(move |host| (&**name, &**host)))
+    }
+
+    /// Each scenario as it was written: a plain one itself, and a set by its first case.
+    pub fn written(&self) -> impl Iterator<Item = &Placed> {
+        self.index().written.values().map(|positions| &self.scenarios[positions[0]])
+    }
+
+    /// The names of the task sets.
+    pub fn sets(&self) -> impl Iterator<Item = &str> {
+        self.written().filter(|placed| placed.case.is_some()).map(Placed::name)
+    }
+
+    /// There are none unless `set` names a task set.
+    pub fn cases_of<'a>(&'a self, set: &str) -> impl Iterator<Item = &'a Placed> + use<'a> {
+        let positions = self.index().written.get(set).into_iter().flatten();
+        positions.map(|&index| &self.scenarios[index]).filter(|placed| placed.case.is_some())
+    }
+
+    /// The name of a case's set. Any other name stays as it is.
+    pub fn written_name<'a>(&'a self, scenario: &'a str) -> &'a str {
+        self.scenarios.get(scenario).map_or(scenario, Placed::name)
+    }
+
+    /// The blobs that the cases' jobs start with.
+    pub fn workspaces(&self) -> BTreeSet<Digest> {
+        self.scenarios.values().filter_map(|placed| placed.case.as_ref()?.workspace).collect()
     }
 
     /// The scenarios of a job, in the order in which they run.
@@ -128,6 +158,7 @@ impl Plan {
 
     /// The config's reason for accepting this failure, if it has one.
     pub fn excuse(&self, scenario: &str, host: &str, signature: &str) -> Option<String> {
+        let scenario = self.written_name(scenario);
         let known = self.known.iter().find(|known| {
             (known.scenario == scenario && known.signature == signature)
                 && (known.hosts.is_empty() || known.hosts.iter().any(|name| is_named(host, name)))
@@ -150,11 +181,11 @@ impl Plan {
         self.index().needs_across_hosts
     }
 
-    /// Each with its scenario, and its position among that scenario's checks.
+    /// Each with its scenario's written name, and its position among that scenario's checks.
     pub fn checks(&self) -> impl Iterator<Item = (&str, usize, &Check)> {
-        self.scenarios.iter().flat_map(|(name, placed)| {
+        self.written().flat_map(|placed| {
             let checks = placed.scenario.checks.iter().enumerate();
-            checks.map(move |(index, check)| (name.as_str(), index, check))
+            checks.map(move |(index, check)| (placed.name(), index, check))
         })
     }
 
@@ -162,9 +193,13 @@ impl Plan {
         Some(round_url(self.dashboard_url.as_ref()?, round))
     }
 
-    /// Such as "3 scenarios on 6 hosts".
+    /// Such as "3 scenarios on 6 hosts", or "3 scenarios (80 cases) on 6 hosts".
     pub fn describe(&self) -> String {
-        let scenarios = prose::count(self.scenarios.len(), "scenario");
+        let mut scenarios = prose::count(self.written().count(), "scenario");
+        let starts = self.scenarios.values().filter(|placed| placed.scenario.continues.is_none());
+        if let cases @ 1.. = starts.filter(|placed| placed.case.is_some()).count() {
+            scenarios += &format!(" ({})", prose::count(cases, "case"));
+        }
         let runners: BTreeSet<&str> = self.hosts.keys().map(|host| runner_of(host)).collect();
         format!("{scenarios} on {}", prose::count(runners.len(), "host"))
     }
@@ -172,7 +207,9 @@ impl Plan {
     fn index(&self) -> &Index {
         self.index.get_or_init(|| {
             let mut index = Index::default();
-            for (position, Placed { chain, scenario, .. }) in self.scenarios.values().enumerate() {
+            for (position, placed) in self.scenarios.values().enumerate() {
+                let Placed { chain, scenario, .. } = placed;
+                index.written.entry(placed.name().to_owned()).or_default().push(position);
                 index.chains.entry(chain.clone()).or_default().push(position);
                 index.needs_across_hosts |= scenario.needs.iter().any(|need| need.host.is_some());
             }

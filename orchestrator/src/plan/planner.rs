@@ -7,33 +7,10 @@ use std::{
 };
 
 use chrono::{DateTime, Utc};
-use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
+use indexmap::{IndexMap, IndexSet};
 
-use super::{LeftOut, Plan, editions::definitions};
-use crate::config::{Allowance, Config, Known, Mistake, Placed, is_named};
-
-/// What a round is asked to run. An empty list narrows nothing.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Selection {
-    pub suite: Option<String>,
-    pub hosts: Vec<String>,
-    pub scenarios: Vec<String>,
-    pub repeat: Option<NonZeroU32>,
-}
-
-impl Selection {
-    pub const MAX_REPEAT: u32 = 1000;
-
-    pub fn is_partial(&self) -> bool {
-        !self.hosts.is_empty() || !self.scenarios.is_empty()
-    }
-
-    fn includes_host(&self, host: &str) -> bool {
-        self.hosts.is_empty() || self.hosts.iter().any(|name| is_named(host, name))
-    }
-}
+use super::{LeftOut, Plan, Selection, editions::definitions, selection::chosen_cells};
+use crate::config::{Allowance, Case, Config, Known, Mistake, Placed};
 
 impl Plan {
     pub fn new(config: &Config, selection: &Selection) -> Result<Self, Mistake> {
@@ -69,13 +46,11 @@ impl Plan {
 
         let suite = selection.suite.as_ref().map(|suite| &config.suites[suite]);
         let Allowance { max_reruns, max_rerun_time } = config.allowance;
+        let mut absent: IndexSet<&str> = config.scenarios.values().map(Placed::name).collect();
+        let present: HashSet<&str> = scenarios.values().map(Placed::name).collect();
+        absent.retain(|name| !present.contains(name));
         let left_out = LeftOut {
-            scenarios: config
-                .scenarios
-                .keys()
-                .filter(|name| !scenarios.contains_key(*name))
-                .cloned()
-                .collect(),
+            scenarios: absent.into_iter().map(Into::into).collect(),
             hosts: (config.hosts.iter().filter(|(name, _)| !hosts.contains_key(*name)))
                 .map(|(name, host)| (name.clone(), host.labels.clone()))
                 .collect(),
@@ -112,11 +87,23 @@ impl Plan {
 
     /// Keeps what was run, and takes from today's config how it is graded and judged.
     pub fn adopt_checks(&mut self, config: &Config) {
-        for (name, Placed { scenario, .. }) in &mut self.scenarios {
-            if let Some(Placed { scenario: today, .. }) = config.scenarios.get(name) {
-                (scenario.checks, scenario.gate, scenario.noisy) =
-                    (today.checks.clone(), today.gate, today.noisy);
+        // Today's answer says nothing of a reply to another question.
+        let mut reworded = HashSet::new();
+        for (name, placed) in &mut self.scenarios {
+            if let Some(today) = config.scenario(placed.name()) {
+                let scenario = &mut placed.scenario;
+                (scenario.gate, scenario.noisy, scenario.min_score) =
+                    (today.gate, today.noisy, today.min_score);
             }
+            let Some(today) = config.scenarios.get(name) else { continue };
+            if let (Some(case), Some(today)) = (&mut placed.case, &today.case) {
+                if reworded.contains(&placed.chain) || !is_same_task(case, today) {
+                    reworded.insert(placed.chain.clone());
+                    continue;
+                }
+                case.withheld = today.variables();
+            }
+            placed.scenario.checks.clone_from(&today.scenario.checks);
         }
         self.secrets = config.secrets();
         self.origins = config.project.origins.clone();
@@ -124,6 +111,13 @@ impl Plan {
         self.known = known_today(config);
         self.allowance.max_reruns = 0;
     }
+}
+
+/// Whether all that the host was given for `run` is still so today.
+fn is_same_task(run: &Case, today: &Case) -> bool {
+    let values = today.variables();
+    let is_same = |name| values.get(name).is_none_or(|value| run.sent.get(name) == Some(value));
+    run.workspace == today.workspace && run.sent.names().all(is_same)
 }
 
 fn known_today(config: &Config) -> Vec<Known> {
@@ -134,57 +128,6 @@ fn known_today(config: &Config) -> Vec<Known> {
         .filter(|known| known.expires.is_none_or(|last| today <= last))
         .cloned()
         .collect()
-}
-
-fn chosen_cells<'a>(
-    config: &'a Config,
-    selection: &Selection,
-) -> Result<Vec<(&'a str, &'a str)>, Mistake> {
-    let project = config.place.key("project");
-    if config.hosts.is_empty() {
-        let remedy = "to use this machine, add `[hosts.here]` with `local = true`";
-        return Err(project.mistake("the config names no host", remedy));
-    }
-    if config.scenarios.is_empty() {
-        let remedy = "add a `[[scenarios]]` table with a `name` and a `run` command";
-        return Err(project.mistake("the config has no scenario", remedy));
-    }
-
-    let suite = selection.suite.as_ref().map(|name| {
-        config.suites.get(name).ok_or_else(|| Mistake::unknown("suite", name, config.suites.keys()))
-    });
-    let suite = suite.transpose()?;
-    let in_suite = |name: &str| suite.is_none_or(|suite| suite.includes(name));
-
-    let is_unknown = |name: &&String| !config.hosts.keys().any(|host| is_named(host, name));
-    if let Some(name) = selection.hosts.iter().find(is_unknown) {
-        return Err(Mistake::unknown("host", name, config.hosts.keys()));
-    }
-    for name in &selection.scenarios {
-        let Some(placed) = config.scenarios.get(name) else {
-            return Err(Mistake::unknown("scenario", name, config.scenarios.keys()));
-        };
-        if !in_suite(name) {
-            let message = format!("`{name}` is not in the chosen suite");
-            return Err(Mistake::new(message, "leave out --suite"));
-        }
-        if !placed.hosts.iter().any(|host| selection.includes_host(host)) {
-            let message = format!("`{name}` runs on none of the chosen hosts");
-            return Err(Mistake::new(message, format!("it runs on {}", placed.hosts.join(", "))));
-        }
-    }
-
-    let cells: Vec<_> = (config.scenarios.iter())
-        .filter(|(name, _)| in_suite(name))
-        .filter(|(name, _)| selection.scenarios.is_empty() || selection.scenarios.contains(name))
-        .flat_map(|(name, placed)| placed.hosts.iter().map(move |host| (name, host)))
-        .filter(|(_, host)| selection.includes_host(host))
-        .map(|(name, host)| (name.as_str(), host.as_str()))
-        .collect();
-    if cells.is_empty() {
-        return Err(Mistake::new("no scenario runs on the chosen hosts", "choose other hosts"));
-    }
-    Ok(cells)
 }
 
 fn with_prerequisites<'a>(

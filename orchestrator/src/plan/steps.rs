@@ -108,15 +108,25 @@ impl<'a> JobContext<'a> {
         })
     }
 
+    /// With every field of the case that the checks need.
     pub fn variables(&self, scenario: &str) -> Variables {
+        let case = self.plan.scenarios.get(scenario).and_then(|placed| placed.case.as_ref());
+        case.into_iter()
+            .fold(self.variables_for_host(scenario), |all, case| all.and(&case.withheld))
+    }
+
+    fn variables_for_host(&self, scenario: &str) -> Variables {
+        let placed = self.plan.scenarios.get(scenario);
+        let of_case = placed.and_then(|placed| Some(placed.case.as_ref()?.sent.clone()));
         let is_earlier = |tried: &&Tried| {
             tried.scenario == scenario && tried.host == self.work.host && tried.job < self.job
         };
         let earlier = self.tried.iter().filter(is_earlier);
-        host_variables(self.work.host, &self.plan.hosts[self.work.host])
+        (of_case.unwrap_or_default())
+            .and(&host_variables(self.work.host, &self.plan.hosts[self.work.host]))
             .with(var::ROUND, self.round)
             .with(var::COMMIT, self.commit)
-            .with(var::SCENARIO, scenario)
+            .with(var::SCENARIO, placed.map_or(scenario, Placed::name))
             .with(var::ATTEMPT, earlier.count() + 1)
             .with(var::MARKER, self.marker)
             .with(var::SESSION, self.session)
@@ -142,7 +152,7 @@ impl<'a> JobContext<'a> {
     pub fn control_step(&self) -> Step {
         Step {
             scenario: DEPLOY.into(),
-            variables: self.variables(DEPLOY),
+            variables: self.variables_for_host(DEPLOY),
             reload: None,
             action: Action::Run { line: "true".into() },
             timeout: Deploy::DEFAULT_TIMEOUT,
@@ -171,7 +181,7 @@ impl<'a> JobContext<'a> {
         let restart = self.agent().and_then(Agent::restart).cloned();
         Some(Step {
             scenario: scenario.name.clone(),
-            variables: self.variables(&scenario.name),
+            variables: self.variables_for_host(&scenario.name),
             reload: scenario.reload.then_some(Reload { restart }),
             action: self.action(placed)?,
             timeout: scenario.timeout(),

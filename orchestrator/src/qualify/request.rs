@@ -34,6 +34,8 @@ pub struct Request {
     pub hosts: Vec<String>,
     #[serde(default)]
     pub scenarios: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cases: Vec<String>,
     pub repeat: Option<NonZeroU32>,
 }
 
@@ -41,7 +43,7 @@ impl Request {
     /// The same commits again, wherever their names have moved to.
     pub fn again(plan: &Plan) -> Option<Self> {
         let Change { refs, proof, .. } = plan.change.as_ref()?;
-        let Selection { suite, hosts, scenarios, repeat } = plan.selection.clone();
+        let Selection { suite, hosts, scenarios, cases, repeat } = plan.selection.clone();
         Some(Self {
             head: refs.head.commit.to_string(),
             base: Some(refs.base.commit.to_string()),
@@ -50,14 +52,15 @@ impl Request {
             suite,
             hosts,
             scenarios,
+            cases,
             repeat,
         })
     }
 
     /// Finds every mistake and conflict that there is, and needs no database for it.
     pub async fn propose(self, config: &Config, repository: &Repository) -> Result<Proposal> {
-        let Self { head, base, with, prove, suite, hosts, scenarios, repeat } = self;
-        let plan = Plan::new(config, &Selection { suite, hosts, scenarios, repeat })?;
+        let Self { head, base, with, prove, suite, hosts, scenarios, cases, repeat } = self;
+        let plan = Plan::new(config, &Selection { suite, hosts, scenarios, cases, repeat })?;
         let (git, branch) = (repository.clone(), config.project.branch.clone());
         let refs = blocking(move || -> Result<Refs> {
             Ok(Refs {

@@ -6,6 +6,7 @@ mod checks;
 mod fleet;
 mod known;
 mod scenarios;
+mod sets;
 
 use std::{ops::RangeInclusive, time::Duration};
 
@@ -15,6 +16,7 @@ pub(super) use self::{
     fleet::fleet,
     known::known,
     scenarios::{in_their_chains, scenarios},
+    sets::sets,
 };
 use super::{Mistakes, Place, mistake::choose_from};
 

@@ -1,0 +1,96 @@
+//! A case's `workspace/`, as an archive whose bytes depend only on what the folder holds.
+
+use std::{
+    fs::{self, File},
+    io::{self, Read},
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+};
+
+use muster_protocol::Digest;
+use tar::{EntryType, Header};
+use walkdir::WalkDir;
+
+use super::{Files, folders::is_litter};
+
+/// An archive is built in memory.
+const MAX_BYTES: u64 = 256 << 20;
+/// These two are for all the workspaces of a config, which are read whenever it is.
+const MAX_TOTAL_BYTES: u64 = 2 << 30;
+const MAX_TOTAL_ENTRIES: usize = 200_000;
+
+#[derive(Clone, Debug)]
+pub struct Workspace {
+    pub folder: PathBuf,
+}
+
+impl Workspace {
+    /// Notes the folder and all that it holds in `files`, and gives the digest of its archive.
+    pub(super) fn add(folder: PathBuf, files: &mut Files) -> io::Result<Digest> {
+        let workspace = Self { folder };
+        let entries = workspace.entries()?;
+        let archive = workspace.archive_of(&entries)?;
+        files.workspace_bytes += archive.len() as u64;
+        files.workspace_entries += entries.len();
+        if files.workspace_bytes > MAX_TOTAL_BYTES || files.workspace_entries > MAX_TOTAL_ENTRIES {
+            return Err(io::Error::other(format!(
+                "all workspaces together may hold {} GiB, in {MAX_TOTAL_ENTRIES} entries",
+                MAX_TOTAL_BYTES >> 30
+            )));
+        }
+        files.read.extend(entries);
+        files.read.push(workspace.folder.clone());
+        let digest = Digest::of(archive);
+        files.workspaces.insert(digest, workspace);
+        Ok(digest)
+    }
+
+    /// The folder as it is now, in tar.
+    pub fn archive(&self) -> io::Result<Vec<u8>> {
+        self.archive_of(&self.entries()?)
+    }
+
+    /// No more than is needed to see that there are too many.
+    fn entries(&self) -> io::Result<Vec<PathBuf>> {
+        if !fs::metadata(&self.folder)?.is_dir() {
+            return Err(io::ErrorKind::NotADirectory.into());
+        }
+        let walk = WalkDir::new(&self.folder).min_depth(1).sort_by_file_name().into_iter();
+        let entries = walk.filter_entry(|entry| !is_litter(entry.file_name()));
+        entries.take(MAX_TOTAL_ENTRIES + 1).map(|entry| Ok(entry?.into_path())).collect()
+    }
+
+    fn archive_of(&self, entries: &[PathBuf]) -> io::Result<Vec<u8>> {
+        let mut archive = tar::Builder::new(Vec::new());
+        for path in entries {
+            let name = path.strip_prefix(&self.folder).map_err(io::Error::other)?;
+            append(&mut archive, path, name)
+                .map_err(|error| io::Error::other(format!("{}: {error}", name.display())))?;
+        }
+        archive.into_inner()
+    }
+}
+
+/// With no time or owner, and of the mode only whether a file can be run.
+fn append(archive: &mut tar::Builder<Vec<u8>>, path: &Path, name: &Path) -> io::Result<()> {
+    let found = fs::symlink_metadata(path)?;
+    let mut header = Header::new_gnu();
+    let is_executable = !found.is_file() || found.permissions().mode() & 0o100 != 0;
+    header.set_mode(if is_executable { 0o755 } else { 0o644 });
+    header.set_size(0);
+    if found.is_symlink() {
+        header.set_entry_type(EntryType::Symlink);
+        archive.append_link(&mut header, name, fs::read_link(path)?)
+    } else if found.is_dir() {
+        header.set_entry_type(EntryType::Directory);
+        archive.append_data(&mut header, name, io::empty())
+    } else if !found.is_file() {
+        Err(io::Error::other("it is not a plain file"))
+    } else if archive.get_ref().len() as u64 + found.len() > MAX_BYTES {
+        Err(io::Error::other(format!("a workspace may hold {} MiB", MAX_BYTES >> 20)))
+    } else {
+        header.set_entry_type(EntryType::Regular);
+        header.set_size(found.len());
+        archive.append_data(&mut header, name, File::open(path)?.take(found.len()))
+    }
+}
