@@ -56,7 +56,7 @@ impl Fleet {
     fn start(size: usize) -> Self {
         let hosts = Vec::from_iter((0..size).map(|number| format!("host-{number}")));
         let config: String = hosts.iter().map(|host| format!("hosts.{host} = {{}}\n")).collect();
-        let project = Project::new();
+        let project = Project::new().with_private_cluster();
         project.config(&(config + "scenarios = [{ name = 'nothing', run = 'true' }]"));
         let servers = [project.serve(), project.serve()];
         let runners = Simulated::start(&project, &hosts, &servers, JOB_TIME);

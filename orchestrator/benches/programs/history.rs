@@ -65,7 +65,7 @@ struct History {
 impl History {
     /// A real round that qualifies, one in which `prompt_0` regresses, and copies of the two.
     fn with(attempts: usize) -> Self {
-        let project = project(&config());
+        let project = project(&config()).with_private_cluster();
         let server = project.serve();
         assert_eq!(server.ended(server.queue(&json!({})))["verdict"], "qualified");
         project.commit(&[("broken", "")]);

@@ -24,7 +24,8 @@ pub fn measure(scores: &mut Scores) {
             { name = 'act', agent = 'actor', prompt = 'call read; call write' },
         ]
         $ACTOR",
-    );
+    )
+    .with_private_cluster();
     let server = project.serve();
     let runner = project.runner("laptop", &server);
     let sleeper = Process::start(project.command("sleep").arg("1000"));

@@ -44,7 +44,8 @@ struct Cost {
 
 /// Ingests new logs into an empty database.
 fn ingest(logs: usize, log_bytes: usize, result_bytes: usize) -> Cost {
-    let project = project("hosts.absent = {}\nscenarios = [{ name = 'unused', run = 'true' }]");
+    let project = project("hosts.absent = {}\nscenarios = [{ name = 'unused', run = 'true' }]")
+        .with_private_cluster();
     fs::create_dir(project.path("logs")).unwrap();
     for number in 0..logs {
         let log = project.path(&format!("logs/{number}.jsonl"));

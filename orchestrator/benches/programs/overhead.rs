@@ -40,7 +40,7 @@ impl Cases {
         let scenario =
             |number| format!("[[scenarios]]\nname = 'case_{number}'\nrun = '/bin/echo ok'\n");
         let scenarios: String = (0..count).map(scenario).collect();
-        let project = Project::new();
+        let project = Project::new().with_private_cluster();
         project.config(&format!("hosts.here = {{ local = true, slots = {SLOTS} }}\n{scenarios}"));
         project.write("cases.py", include_str!("inspect_cases.py"));
         document(&mut project.muster(&["round", "--scenario", "case_0"]), 0);

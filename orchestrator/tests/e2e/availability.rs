@@ -68,8 +68,7 @@ fn a_job_that_passes_does_not_wait_for_a_sickness_that_is_being_noted() {
                  end $$",
             )
         });
-        let sleepers = "select query from pg_stat_activity where wait_event = 'PgSleep'";
-        eventually(|| project.sql(sleepers).pop());
+        project.wait_until_a_statement_sleeps();
         project.release("long");
         noting.join().unwrap().unwrap();
     });

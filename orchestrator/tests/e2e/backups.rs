@@ -11,7 +11,7 @@ const FLEET: &str = "
 
 #[test]
 fn a_backup_of_a_running_private_cluster_restores_rounds_evidence_history_and_tokens() {
-    let project = project(FLEET);
+    let project = project(FLEET).with_private_cluster();
     let server = project.serve();
     project.commit(&[("test.sh", "echo fine")]);
     let (before, _) = (project.round(&[]), project.token("tower"));
@@ -31,11 +31,8 @@ fn a_backup_of_a_running_private_cluster_restores_rounds_evidence_history_and_to
 
 #[test]
 fn a_backup_moves_between_the_private_cluster_and_a_database_of_ones_own() {
-    let (lender, project) = (project(FLEET), project(FLEET));
-    let _server = lender.serve();
-    lender.sql("create database theirs");
-    let socket = lender.path("state/postgres/data");
-    let url = format!("postgres:///theirs?user=muster&password=a%20b&host={}", socket.display());
+    let (theirs, project) = (Database::empty(), project(FLEET).with_private_cluster());
+    let url = format!("{}&password=a%20b", theirs.url());
     let in_theirs = |args: &[&str]| succeed(project.muster(args).env("MUSTER_DATABASE_URL", &url));
     project.round(&[]);
     let report = project.print(&["report", "--json"]);
@@ -51,7 +48,7 @@ fn a_backup_moves_between_the_private_cluster_and_a_database_of_ones_own() {
 
 #[test]
 fn nothing_is_overwritten_and_a_broken_backup_leaves_the_database_usable() {
-    let project = project(FLEET);
+    let project = project(FLEET).with_private_cluster();
     project.round(&[]);
     project.print(&["backup", "whole.dump"]);
     let whole = fs::read(project.path("whole.dump")).unwrap();

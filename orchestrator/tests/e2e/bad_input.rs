@@ -18,6 +18,11 @@ scenarios = [
 ]
 ";
 
+/// Its state folder shows whether Muster got as far as a database.
+fn unused_project(config: &str) -> Project {
+    project(config).with_private_cluster()
+}
+
 #[track_caller]
 fn assert_no_round(project: &Project, round: &mut Command, exit: i32, parts: &[&str]) {
     assert_refused(round, exit, parts);
@@ -26,7 +31,7 @@ fn assert_no_round(project: &Project, round: &mut Command, exit: i32, parts: &[&
 
 #[test]
 fn a_misspelt_key_is_shown_with_the_nearest_right_one() {
-    let project = project(&CONFIG.replace("run =", "timeuot = '1m', run ="));
+    let project = unused_project(&CONFIG.replace("run =", "timeuot = '1m', run ="));
 
     let said = ["muster.toml:3:", "`timeuot`", "did you mean `timeout`?"];
     assert_no_round(&project, &mut project.muster(&["round"]), BAD_INPUT, &said);
@@ -41,7 +46,7 @@ fn a_config_saved_on_windows_just_works() {
 
 #[test]
 fn an_unknown_suite_host_or_scenario_is_shown_with_the_nearest_right_one() {
-    let project = project(CONFIG);
+    let project = unused_project(CONFIG);
 
     for (option, typed, meant) in
         [("--suite", "smok", "smoke"), ("--host", "lapto", "laptop"), ("--scenario", "unt", "unit")]
@@ -53,7 +58,7 @@ fn an_unknown_suite_host_or_scenario_is_shown_with_the_nearest_right_one() {
 
 #[test]
 fn an_unknown_commit_is_refused_even_if_it_looks_like_an_option() {
-    let project = project(CONFIG);
+    let project = unused_project(CONFIG);
 
     for name in ["no-such-branch", "--all", "--help", "HEAD:hold.sh", "^HEAD", "HEAD~..HEAD", ""] {
         let said = [&format!("unknown commit `{name}`"), "muster.toml:7:", "give a branch"];
@@ -65,7 +70,7 @@ fn an_unknown_commit_is_refused_even_if_it_looks_like_an_option() {
 #[test]
 fn a_missing_secret_is_named() {
     let gateway = TcpListener::bind("127.0.0.1:0").unwrap();
-    let project = project(&format!(
+    let project = unused_project(&format!(
         "hosts.laptop.local = true
         scenarios = [{{ name = 'greet', agent = 'pixel', prompt = 'Hello' }}]
         [agents.pixel]
@@ -82,7 +87,7 @@ fn a_missing_secret_is_named() {
 
 #[test]
 fn a_machine_without_postgres_is_told_how_to_get_it() {
-    let project = project(WITH_A_BROWSER_CHECK);
+    let project = unused_project(WITH_A_BROWSER_CHECK);
     let mut round = project.muster(&["round"]);
     round.env("MUSTER_POSTGRES_BIN", project.path("tmp"));
 
@@ -94,7 +99,7 @@ fn a_machine_without_postgres_is_told_how_to_get_it() {
 
 #[test]
 fn a_machine_without_chromium_can_run_only_what_needs_none() {
-    let project = project(WITH_A_BROWSER_CHECK);
+    let project = unused_project(WITH_A_BROWSER_CHECK);
     let round = |args| {
         let mut round = project.muster(args);
         round.env("MUSTER_CHROMIUM", project.path("no-chromium"));

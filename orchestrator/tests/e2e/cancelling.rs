@@ -22,7 +22,7 @@ fn ctrl_c_keeps_what_finished_and_leaves_no_process_behind() {
             { name = 'recall', continues = 'edit', run = 'true' },
         ]
         $ACTOR"#,
-    );
+    ).with_private_cluster();
     let muster = project.start_round(&[]);
     project.wait_until_held("edit", 2);
     let everything = Census::of([muster.id(), project.postmaster().unwrap()]);
@@ -67,7 +67,8 @@ fn ctrl_c_while_the_cluster_is_created_is_no_fault_and_does_no_harm() {
     let project = project(
         "hosts.here.local = true
         scenarios = [{ name = 'unit', run = 'sh hold.sh unit' }]",
-    );
+    )
+    .with_private_cluster();
     let mut muster = project.start_round(&[]);
     let has_begun =
         || Census::of([muster.id()]).includes("initdb") || project.postmaster().is_some();
@@ -92,7 +93,8 @@ fn ctrl_c_stops_serve_and_all_that_it_started() {
             { kind = 'browser', site = 'shop', steps = $REVEAL },
         ] }]
         $ACTOR",
-    );
+    )
+    .with_private_cluster();
     let mut serve = project.serve().process;
     let everything = Census::of([serve.id(), project.postmaster().unwrap()]);
     assert!(everything.includes("chrom") && everything.includes("postgres"));

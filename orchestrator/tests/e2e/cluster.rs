@@ -15,7 +15,7 @@ const PASSES: &str = "unit@here passed";
 
 #[test]
 fn two_rounds_share_one_cluster_and_one_host_and_the_last_stops_the_cluster() {
-    let project = project(HOLDING);
+    let project = project(HOLDING).with_private_cluster();
     let mut rounds = [project.start_round(&[]), project.start_round(&[])];
     rounds.iter().for_each(|round| round.wait_until_it_says("Round "));
     rounds.sort_by_key(|round| round.stderr().contains("Round 2"));
@@ -40,7 +40,7 @@ fn two_rounds_share_one_cluster_and_one_host_and_the_last_stops_the_cluster() {
 
 #[test]
 fn a_round_outlives_a_crash_of_its_database() {
-    let project = project(HOLDING);
+    let project = project(HOLDING).with_private_cluster();
     let round = project.start_round(&[]);
     project.wait_until_held("1", 1);
 
@@ -53,7 +53,7 @@ fn a_round_outlives_a_crash_of_its_database() {
 
 #[test]
 fn nothing_is_lost_when_muster_and_its_database_die_together() {
-    let project = project(HOLDING);
+    let project = project(HOLDING).with_private_cluster();
     project.release("1");
     let server = project.serve();
     let before = project.round(&[]);
@@ -73,7 +73,8 @@ fn an_ordinary_user_can_run_a_round_with_a_browser() {
             { kind = 'browser', site = 'shop', steps = $REVEAL },
         ] }]
         $ACTOR",
-    );
+    )
+    .with_private_cluster();
     // A copy, because the build may be where only root can reach it.
     succeed(project.command("cp").args([env!("CARGO_BIN_EXE_muster"), "muster"]));
     let mut muster = project.command(project.path("muster"));
@@ -89,10 +90,8 @@ fn an_ordinary_user_can_run_a_round_with_a_browser() {
 
 #[test]
 fn the_database_is_the_one_in_muster_database_url_and_never_the_one_in_database_url() {
-    let (lender, project) = (project(HOLDING), project(HOLDING));
-    let _server = lender.serve();
-    let socket = lender.path("state/postgres/data");
-    let url = format!("postgres:///postgres?user=muster&host={}", socket.display());
+    let (lender, project) = (project(HOLDING), project(HOLDING).with_private_cluster());
+    let url = lender.database_url();
     project.config("hosts.there.local = true\nscenarios = [{ name = 'unit', run = 'true' }]");
     let round_with = |variable| {
         let round = Process::start(project.muster(&["round", "--json"]).env(variable, &url));

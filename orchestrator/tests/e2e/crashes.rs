@@ -106,7 +106,8 @@ fn the_next_coordinator_finishes_the_round_of_one_that_died() {
             { name = 'after', run = 'true', needs = ['during'] },
         ]
         $ACTOR",
-    );
+    )
+    .with_private_cluster();
     let first = project.start_round(&[]);
     project.wait_until_held("during", 1);
     let browser = Census::of([first.id()]).named("chrom");
@@ -151,9 +152,7 @@ fn another_coordinator_takes_over_from_one_that_freezes_at(statement: &str) {
     let token = project.token("tower");
     let first = Process::start(&mut project.running("tower", &frozen.url, &token));
     let round = other.queue(&json!({}));
-    eventually(|| {
-        project.sql("select query from pg_stat_activity where wait_event = 'PgSleep'").pop()
-    });
+    project.wait_until_a_statement_sleeps();
 
     let _frozen = frozen.process.freeze();
     project.sql("delete from held");

@@ -7,7 +7,7 @@ use crate::harness::*;
 
 #[test]
 fn the_demo_finds_one_regression_on_the_small_hosts() {
-    let project = Project::new();
+    let project = Project::new().with_private_cluster();
     let mut demo = Process::start(&mut project.muster(&["demo", "--no-serve"]));
 
     assert_eq!(demo.wait(), Some(0));

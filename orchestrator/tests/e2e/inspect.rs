@@ -14,7 +14,7 @@ const REQUEST: &str =
     "Keep the \"Midnight ferry\" event hidden until a button named \"Show sold out\" is clicked.";
 
 fn site(page: &str) -> Project {
-    let project = Project::new();
+    let project = Project::new().with_private_cluster();
     project.write("site/index.html", page);
     project
 }

@@ -212,7 +212,7 @@ fn another_ci_qualifies_through_a_coordinator_and_gets_junit() {
     home.change("bad", &[("other-here", "x")]);
     home.change("clash", &[("a", "theirs")]);
     home.commit(&[("a", "ours")]);
-    let (server, away) = (home.serve(), Project::new());
+    let (server, away) = (home.serve(), Project::new().with_private_cluster());
     let _runner = home.runner("here", &server);
     let afar = |args: &[&str]| {
         let mut process = Process::start(away.muster(&["--url", &server.url]).args(args));

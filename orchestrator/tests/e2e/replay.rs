@@ -79,7 +79,7 @@ fn assert_tidied_up(project: &Project) {
 
 #[test]
 fn a_folder_is_replayed_with_no_config_and_no_database() {
-    let project = with_logs();
+    let project = with_logs().with_private_cluster();
     project.write("logs/notes.txt", "not a log");
     fs::write(project.path("logs/zipped.zst"), zstd::encode_all(snake().as_bytes(), 0).unwrap())
         .unwrap();

@@ -39,7 +39,7 @@ fn faults_change_no_verdict_lose_no_evidence_and_count_nothing_twice() {
         (setting("MUSTER_SOAK_FAULTS", FAULTS.len()), setting("MUSTER_SOAK_SEED", 1));
     let mut random = fastrand::Rng::with_seed(seed as u64);
     let hosts: String = HOSTS.map(|host| format!("hosts.{host}.lease = '5s'\n")).concat();
-    let mut fleet = Fleet::start(project(&format!("{hosts}{CHAIN}")));
+    let mut fleet = Fleet::start(project(&format!("{hosts}{CHAIN}")).with_private_cluster());
 
     let calm = [1, 2].map(|round| {
         start(&fleet, round);

@@ -14,6 +14,9 @@ use tempfile::NamedTempFile;
 /// Only a hang takes this long, however loaded the machine is.
 pub const DEADLINE: Duration = Duration::from_mins(5);
 
+const SHORTEST_PAUSE: Duration = Duration::from_millis(1);
+const LONGEST_PAUSE: Duration = Duration::from_millis(100);
+
 /// Leads a process group of its own, as a command in a terminal does.
 pub struct Process {
     child: Child,
@@ -69,9 +72,13 @@ impl Drop for Process {
 pub fn poll<T>(mut look: impl FnMut() -> Option<T>) -> Option<T> {
     let started = Instant::now();
     loop {
-        match look() {
-            None if started.elapsed() < DEADLINE => thread::sleep(Duration::from_millis(25)),
-            seen => return seen,
+        let before = started.elapsed();
+        let seen = look();
+        let waited = started.elapsed();
+        if seen.is_some() || waited >= DEADLINE {
+            return seen;
         }
+        // A short wait is overshot by little, and a costly look leaves time for what it awaits.
+        thread::sleep((waited / 8).clamp(SHORTEST_PAUSE, LONGEST_PAUSE).max(waited - before));
     }
 }

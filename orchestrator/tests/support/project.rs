@@ -1,4 +1,4 @@
-//! A user's project: a config, a git repository and a state folder.
+//! A user's project: a config, a git repository, a state folder and a database.
 
 use std::{
     env,
@@ -7,11 +7,15 @@ use std::{
     os::unix::fs::PermissionsExt,
     path::PathBuf,
     process::Command,
+    sync::LazyLock,
 };
 
 use tempfile::TempDir;
 
-use super::{Process, Round};
+use super::{
+    Process, Round,
+    database::{self, Database},
+};
 
 /// These say where this machine keeps its programs, so the tests need them too.
 const INHERITED: [&str; 2] = ["MUSTER_CHROMIUM", "MUSTER_POSTGRES_BIN"];
@@ -19,6 +23,8 @@ const INHERITED: [&str; 2] = ["MUSTER_CHROMIUM", "MUSTER_POSTGRES_BIN"];
 /// A private folder that holds `muster.toml`, `repo/`, `state/` and `tmp/`.
 pub struct Project {
     folder: TempDir,
+    /// On the shared server. Without one, Muster makes a private cluster in `state/`.
+    database: Option<LazyLock<Database>>,
 }
 
 impl Project {
@@ -27,13 +33,29 @@ impl Project {
         let private = Permissions::from_mode(0o700);
         // Not `TMPDIR`, which can be too long to hold the sockets of Postgres and Chromium.
         let folder = tempfile::Builder::new().permissions(private).tempdir_in("/tmp");
-        let project = Self { folder: folder.expect("a temporary folder") };
+        let project = Self {
+            folder: folder.expect("a temporary folder"),
+            database: Some(LazyLock::new(Database::migrated)),
+        };
         for name in ["repo", "tmp"] {
             fs::create_dir(project.path(name)).expect("a new folder");
         }
         project.git(&["init", "--initial-branch=main"]);
         project.commit(&[]);
         project
+    }
+
+    /// Leaves Muster to its default, which costs seconds once it needs a database. This is for
+    /// tests of the cluster itself, and for those that show that a command needs none.
+    pub fn with_private_cluster(self) -> Self {
+        Self { database: None, ..self }
+    }
+
+    pub fn database_url(&self) -> String {
+        match &self.database {
+            Some(database) => database.url(),
+            None => database::url(&self.path("state/postgres/data").to_string_lossy(), "postgres"),
+        }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -67,13 +89,13 @@ impl Project {
         String::from_utf8_lossy(&printed).trim_end().to_owned()
     }
 
-    /// Starts in the project's folder, and knows nothing of the user's own Muster, git, make or
-    /// proxy.
+    /// Starts in the project's folder, and knows nothing of the user's own Muster, Postgres, git,
+    /// make or proxy.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         for (name, _) in env::vars_os() {
             let upper = name.to_string_lossy().to_uppercase();
-            let is_setting = ["MUSTER_", "GIT_", "CLICOLOR", "MAKE", "OTEL_"]
+            let is_setting = ["MUSTER_", "PG", "GIT_", "CLICOLOR", "MAKE", "OTEL_"]
                 .iter()
                 .any(|s| upper.starts_with(s));
             if (is_setting || upper.ends_with("_PROXY")) && !INHERITED.contains(&&*upper) {
@@ -89,6 +111,7 @@ impl Project {
     pub fn muster(&self, args: &[&str]) -> Command {
         let mut muster = self.command(env!("CARGO_BIN_EXE_muster"));
         muster.args(args);
+        muster.envs(self.database.as_ref().map(|database| ("MUSTER_DATABASE_URL", database.url())));
         muster
     }
 

@@ -1,35 +1,36 @@
-//! The private cluster, for what no command can do, such as making time pass.
+//! A project's database, for what no command can do, such as making time pass.
 
-use sqlx::{
-    AssertSqlSafe, Connection, PgConnection, PgPool, Row,
-    postgres::{PgConnectOptions, PgListener, PgSslMode},
-};
-use tokio::runtime::{self, Runtime};
+use sqlx::postgres::PgListener;
 
-use super::Project;
+use super::{Project, eventually};
+use crate::support::database::{new_runtime, sql};
 
 impl Project {
-    /// Gives the first column of each row, which must be text. Some command must be running.
+    /// Gives the first column of each row, which must be text. A private cluster answers only
+    /// while some command is running.
     #[track_caller]
     pub fn sql(&self, statement: &str) -> Vec<String> {
         self.try_sql(statement).unwrap()
     }
 
     pub fn try_sql(&self, statement: &str) -> sqlx::Result<Vec<String>> {
-        new_runtime().block_on(async {
-            let mut db = PgConnection::connect_with(&self.database()).await?;
-            let rows = sqlx::raw_sql(AssertSqlSafe(statement)).fetch_all(&mut db).await?;
-            rows.iter().map(|row| row.try_get(0)).collect()
-        })
+        sql(&self.database_url(), statement)
+    }
+
+    /// Waits until some statement on this database is in `pg_sleep`.
+    #[track_caller]
+    pub fn wait_until_a_statement_sleeps(&self) {
+        let sleepers = "select query from pg_stat_activity
+                        where wait_event = 'PgSleep' and datname = current_database()";
+        eventually(|| self.sql(sleepers).pop());
     }
 
     /// The wake-ups that coordinators are sent while `work` runs.
     pub fn wakes_during(&self, work: impl FnOnce()) -> Vec<String> {
         const END: &str = "the test has heard enough";
-        let runtime = new_runtime();
+        let (runtime, url) = (new_runtime(), self.database_url());
         let mut listener = runtime.block_on(async {
-            let pool = PgPool::connect_with(self.database()).await.unwrap();
-            let mut listener = PgListener::connect_with(&pool).await.unwrap();
+            let mut listener = PgListener::connect(&url).await.unwrap();
             listener.listen("muster").await.map(|()| listener).unwrap()
         });
         work();
@@ -44,16 +45,4 @@ impl Project {
             }
         })
     }
-
-    fn database(&self) -> PgConnectOptions {
-        (PgConnectOptions::new_without_pgpass().ssl_mode(PgSslMode::Disable))
-            .socket(self.path("state/postgres/data"))
-            .port(5432)
-            .username("muster")
-            .database("postgres")
-    }
-}
-
-fn new_runtime() -> Runtime {
-    runtime::Builder::new_current_thread().enable_all().build().unwrap()
 }

@@ -19,7 +19,7 @@ pub use self::{
     simulated::Simulated,
 };
 use crate::support::process::poll;
-pub use crate::support::{Process, Project, Round};
+pub use crate::support::{Process, Project, Round, database::Database};
 
 pub const QUALIFIED: i32 = 0;
 pub const FAILED: i32 = 1;

@@ -11,10 +11,11 @@ use muster_chat::scripted::Move;
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use self::samples::{Database, Lender, MIGRATOR, sample, versions};
+use self::samples::{sample, versions};
 use crate::{
     github::shop::{POLLING, Pull, Shop, UNIT},
     harness::*,
+    support::database::MIGRATOR,
 };
 
 /// It runs nothing, so the samples' open round stays as it is.
@@ -31,9 +32,9 @@ fn no_migration_has_changed_since_its_sample_was_taken() {
 
 #[test]
 fn every_row_of_every_table_outlasts_the_later_migrations_and_reads_as_it_did() {
-    let (lender, project) = (Lender::start(), project(ONLOOKER));
+    let project = project(ONLOOKER);
     for last in versions() {
-        let database = lender.database_at(last);
+        let database = Database::sampled_at(last);
         let before = database.content();
 
         succeed(database.open_in(&mut project.muster(&["token", "list"])));
@@ -56,8 +57,8 @@ fn every_row_of_every_table_outlasts_the_later_migrations_and_reads_as_it_did() 
 
 #[test]
 fn a_stored_round_goes_on_and_a_new_one_is_judged_by_the_stored_history() {
-    let (lender, model) = (Lender::start(), Loopback::model(|_| Move::refuse(404, "no model")));
-    let (database, project) = (lender.latest_database(), project(""));
+    let model = Loopback::model(|_| Move::refuse(404, "no model"));
+    let (database, project) = (Database::sampled(), project(""));
     project.write("muster.toml", &sample("muster.toml").replace("$PILOT", &model.url));
     // As deep on the branch as the samples' last commit, and broken in the same way.
     project.commit(&[("broken", "")]);
@@ -87,8 +88,8 @@ fn a_stored_round_goes_on_and_a_new_one_is_judged_by_the_stored_history() {
 
 #[test]
 fn stored_tokens_and_logins_still_admit() {
-    let (lender, project) = (Lender::start(), project(ONLOOKER));
-    let server = serve(&project, &lender.latest_database());
+    let (database, project) = (Database::sampled(), project(ONLOOKER));
+    let server = serve(&project, &database);
     let status = |name, value| {
         let proxied = server.request(Method::GET, "/api/v1/hosts").header("forwarded", "for=_far");
         server.send(proxied.header(name, value)).status
@@ -101,8 +102,8 @@ fn stored_tokens_and_logins_still_admit() {
 
 #[test]
 fn github_is_told_what_was_waiting_to_be_told() {
-    let (lender, shop) = (Lender::start(), Shop::new(UNIT, POLLING));
-    let (database, head) = (lender.latest_database(), shop.noting("told"));
+    let shop = Shop::new(UNIT, POLLING);
+    let (database, head) = (Database::sampled(), shop.noting("told"));
     let number = shop.github.open(Pull::from_fork(&head));
     // They would be too old to send, and the stand-in takes a status only for a commit that it has.
     database.sql(&format!(

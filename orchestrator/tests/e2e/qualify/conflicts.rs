@@ -41,7 +41,7 @@ fn a_conflict_with_the_base_is_told_once_and_not_for_each_pair() {
 
 #[test]
 fn a_change_that_does_not_merge_names_its_files_and_uses_no_host_or_database() {
-    let project = tangled();
+    let project = tangled().with_private_cluster();
 
     let mut stale = Process::start(&mut project.muster(&["qualify", "stale"]));
     assert_eq!(

@@ -89,8 +89,9 @@ fn two_coordinators_that_both_take_up_a_search_run_one_probe_at_a_time() {
     let culprit = afar.break_on_the_way();
     let bisect = afar.start_held_bisection();
     let _other = afar.home.serve();
-    let holder =
-        "from pg_locks where locktype = 'advisory' and objid = hashtext('orders')::oid and granted";
+    let holder = "from pg_locks join pg_database on pg_database.oid = database
+                  where datname = current_database()
+                    and locktype = 'advisory' and objid = hashtext('orders')::oid and granted";
 
     let first = afar.home.sql(&format!("select pid::text, pg_terminate_backend(pid) {holder}"));
     assert_eq!(first.len(), 1);

@@ -30,7 +30,7 @@ impl Afar {
     fn of(home: Project) -> Self {
         let server = Server::start(home.serving("127.0.0.1:0").arg("--require-token"));
         let token = home.print(&["token", "issue", "ci", "--role", "operator"]);
-        Self { home, server, away: Project::new(), token }
+        Self { home, server, away: Project::new().with_private_cluster(), token }
     }
 
     fn muster(&self, args: &[&str]) -> Command {
