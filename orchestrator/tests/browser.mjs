@@ -1,25 +1,22 @@
-// Drives Chromium for the dashboard's tests. Each line of input is `[command, ...arguments]`, and
-// each line of output `{"value": ...}` or `{"error": "..."}`.
+// One Chromium for all the dashboard's tests. It prints the path of a socket, and runs until its
+// input ends.
 //
-// Usage: browser.mjs CHROMIUM BASE_URL
+// Each connection gets a page. Its first line is the base URL, and each further one is
+// `[command, ...arguments]`, which is answered with `{"value": ...}` or `{"error": "..."}`.
+//
+// Usage: browser.mjs CHROMIUM
 
+import { mkdtempSync, rmSync } from "node:fs";
+import { createServer } from "node:net";
+import { tmpdir } from "node:os";
 import { createInterface } from "node:readline";
 
-import axe from "axe-core";
 import { chromium } from "playwright-core";
 
-const [executablePath, baseURL] = process.argv.slice(2);
-const screenshots = process.env.MUSTER_TEST_SCREENSHOTS;
-
-const DESKTOP = { width: 1280, height: 800, colorScheme: /** @type {const} */ ("light") };
-const LOOKS = /** @type {const} */ ([
-  { width: 375, height: 667, colorScheme: "dark" },
-  { width: 900, height: 800, colorScheme: "light" },
-  DESKTOP,
-]);
+import { openPage } from "./page.mjs";
 
 const browser = await chromium.launch({
-  executablePath,
+  executablePath: process.argv[2],
   args: [
     "--disable-background-networking",
     "--disable-component-update",
@@ -30,81 +27,26 @@ const browser = await chromium.launch({
     "--host-resolver-rules=MAP muster.test 127.0.0.1, MAP * ^NOTFOUND, EXCLUDE 127.0.0.1",
   ],
 });
-const permissions = ["clipboard-read", "clipboard-write"];
-const context = await browser.newContext({ baseURL, permissions, viewport: DESKTOP, reducedMotion: "reduce" });
-// Only a test that is going to fail waits this long.
-context.setDefaultTimeout(180_000);
-const page = await context.newPage();
 
-/** @type {string[]} */
-const complaints = [];
-let loads = 0;
-page.on("load", () => (loads += 1));
-page.on("pageerror", (error) => complaints.push(`uncaught: ${error.message}`));
-page.on("console", (message) => {
-  if (["error", "warning"].includes(message.type())) complaints.push(`console: ${message.text()}`);
-});
-page.on("dialog", (dialog) => {
-  if (dialog.type() !== "confirm") complaints.push(`${dialog.type()}: ${dialog.message()}`);
-  dialog.accept();
-});
-
-/**
- * All that is wrong with the page in each look, and what the console has said since the last audit.
- *
- * @param {string} name
- */
-async function audit(name) {
-  await page.waitForLoadState();
-  await page.evaluate(axe.source);
-  const problems = [];
-  for (const { width, height, colorScheme } of LOOKS) {
-    await page.setViewportSize({ width, height });
-    await page.emulateMedia({ colorScheme });
-    const look = `${width} px, ${colorScheme}`;
-    const excess = await page.evaluate("document.documentElement.scrollWidth - innerWidth");
-    if (Number(excess) > 0) problems.push(`${look}: overflows by ${excess} px`);
-    if (width === 900) continue;
-
-    /** @type {import("axe-core").AxeResults} */
-    const { violations } = await page.evaluate("axe.run({ preload: false, resultTypes: ['violations'] })");
-    for (const { id, impact, nodes } of violations) {
-      problems.push(`${look}: ${impact} ${id} at ${nodes[0].target}: ${nodes[0].failureSummary}`);
-    }
-    if (screenshots) await page.screenshot({ path: `${screenshots}/${name}-${width}.png`, fullPage: true });
-  }
-  return [...problems, ...complaints.splice(0)];
-}
-
-/** @param {string} selector */
-const first = (selector) => page.locator(selector).first();
-
-/** @type {Record<string, (first: string, second: string) => unknown>} */
-const commands = {
-  audit,
-  open: async (address) => (await page.goto(address))?.status(),
-  click: (selector) => first(selector).click(),
-  fill: (selector, text) => first(selector).fill(text),
-  choose: (selector, option) => first(selector).selectOption(option),
-  press: (key) => page.keyboard.press(key),
-  text: async (selector) => {
-    // An element can be there before the rest of its page is.
-    await first(selector).waitFor({ state: "attached" });
-    await page.waitForLoadState();
-    return first(selector).innerText();
-  },
-  evaluate: (expression) => page.evaluate(expression),
-  loads: () => page.waitForLoadState().then(() => loads),
-  complaints: () => complaints.splice(0),
-};
-
-for await (const line of createInterface({ input: process.stdin })) {
-  const [command, one, other] = JSON.parse(line);
+/** @param {import("node:net").Socket} socket */
+async function serve(socket) {
+  let page;
   try {
-    console.log(JSON.stringify({ value: (await commands[command](one, other)) ?? null }));
-  } catch (error) {
-    const shown = await page.innerText("body", { timeout: 5000 }).catch(() => "");
-    console.log(JSON.stringify({ error: `${error}\nat ${page.url()}, which says:\n${shown.slice(0, 3000)}` }));
+    for await (const line of createInterface({ input: socket })) {
+      if (page) socket.write(`${JSON.stringify(await page.answer(JSON.parse(line)))}\n`);
+      else page = await openPage(browser, line);
+    }
+  } finally {
+    socket.destroy();
+    await page?.close();
   }
 }
-await browser.close();
+
+const folder = mkdtempSync(`${tmpdir()}/muster-browser-`);
+process.on("exit", () => rmSync(folder, { recursive: true }));
+
+// Trouble with one test's page must not end the others'.
+const server = createServer((socket) => serve(socket.on("error", () => {})).catch(console.error));
+server.listen(`${folder}/socket`, () => console.log(server.address()));
+
+process.stdin.resume().on("end", () => browser.close().finally(() => process.exit()));

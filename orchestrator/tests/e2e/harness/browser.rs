@@ -2,16 +2,29 @@
 
 use std::{
     io::{BufRead, BufReader, Write},
-    process::{Child, ChildStdout, Command, Stdio},
+    os::unix::net::UnixStream,
+    process::Command,
+    sync::LazyLock,
 };
 
 use serde_json::{Value, json};
 
 use super::{Server, word};
+use crate::support::companion::Companion;
 
+static DRIVER: LazyLock<Companion> = LazyLock::new(|| {
+    Companion::start(
+        Command::new("node")
+            .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/browser.mjs"))
+            .arg(muster_inspector::find_chromium().unwrap())
+            // As for a project: another could be too long for Chromium's sockets.
+            .env("TMPDIR", "/tmp"),
+    )
+});
+
+/// A page with cookies and storage of its own, in the Chromium that all the tests share.
 pub struct Browser {
-    driver: Child,
-    answers: BufReader<ChildStdout>,
+    driver: BufReader<UnixStream>,
 }
 
 impl Server {
@@ -22,23 +35,15 @@ impl Server {
 
 impl Browser {
     pub fn at(url: &str) -> Self {
-        let mut driver = Command::new("node")
-            .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/browser.mjs"))
-            .arg(muster_inspector::find_chromium().unwrap())
-            .arg(url)
-            // As for a project: another could be too long for Chromium's sockets.
-            .env("TMPDIR", "/tmp")
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()
-            .expect("Node");
-        Self { answers: BufReader::new(driver.stdout.take().unwrap()), driver }
+        let mut driver = UnixStream::connect(DRIVER.address()).unwrap();
+        writeln!(driver, "{url}").unwrap();
+        Self { driver: BufReader::new(driver) }
     }
 
     /// Gives the answer's status.
     #[track_caller]
     pub fn open(&mut self, address: &str) -> u64 {
-        self.ask(&["open", address]).as_u64().unwrap_or(200)
+        self.ask(&["open", address]).as_u64().expect("opening it got no HTTP answer")
     }
 
     #[track_caller]
@@ -112,18 +117,10 @@ impl Browser {
     #[track_caller]
     fn ask(&mut self, command: &[&str]) -> Value {
         let mut line = String::new();
-        writeln!(self.driver.stdin.as_ref().unwrap(), "{}", json!(command)).ok();
-        self.answers.read_line(&mut line).unwrap();
-        let mut answer: Value =
-            serde_json::from_str(&line).expect("the driver ended; has `npm ci` been run?");
+        writeln!(self.driver.get_mut(), "{}", json!(command)).unwrap();
+        self.driver.read_line(&mut line).unwrap();
+        let mut answer: Value = serde_json::from_str(&line).expect("the driver hung up");
         assert!(answer["error"].is_null(), "{command:?}: {}", word(&answer["error"]));
         answer["value"].take()
-    }
-}
-
-impl Drop for Browser {
-    fn drop(&mut self) {
-        // That closes its input, at whose end it closes Chromium.
-        self.driver.wait().ok();
     }
 }

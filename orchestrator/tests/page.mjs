@@ -1,0 +1,99 @@
+// One test's page, in a browser context of its own, and what the test can do with it.
+
+import axe from "axe-core";
+
+const screenshots = process.env.MUSTER_TEST_SCREENSHOTS;
+
+const DESKTOP = { width: 1280, height: 800, colorScheme: /** @type {const} */ ("light") };
+const LOOKS = /** @type {const} */ ([
+  { width: 375, height: 667, colorScheme: "dark" },
+  { width: 900, height: 800, colorScheme: "light" },
+  DESKTOP,
+]);
+
+/**
+ * @param {import("playwright-core").Browser} browser
+ * @param {string} baseURL
+ */
+export async function openPage(browser, baseURL) {
+  const permissions = ["clipboard-read", "clipboard-write"];
+  const context = await browser.newContext({ baseURL, permissions, viewport: DESKTOP, reducedMotion: "reduce" });
+  // Only a test that is going to fail waits this long.
+  context.setDefaultTimeout(180_000);
+  const page = await context.newPage();
+
+  /** @type {string[]} */
+  const complaints = [];
+  let loads = 0;
+  page.on("load", () => (loads += 1));
+  page.on("pageerror", (error) => complaints.push(`uncaught: ${error.message}`));
+  page.on("console", (message) => {
+    if (["error", "warning"].includes(message.type())) complaints.push(`console: ${message.text()}`);
+  });
+  page.on("dialog", (dialog) => {
+    if (dialog.type() !== "confirm") complaints.push(`${dialog.type()}: ${dialog.message()}`);
+    dialog.accept();
+  });
+
+  /**
+   * All that is wrong with the page in each look, and what the console has said since the last audit.
+   *
+   * @param {string} name
+   */
+  async function audit(name) {
+    await page.waitForLoadState();
+    await page.evaluate(axe.source);
+    const problems = [];
+    for (const { width, height, colorScheme } of LOOKS) {
+      await page.setViewportSize({ width, height });
+      await page.emulateMedia({ colorScheme });
+      const look = `${width} px, ${colorScheme}`;
+      const excess = await page.evaluate("document.documentElement.scrollWidth - innerWidth");
+      if (Number(excess) > 0) problems.push(`${look}: overflows by ${excess} px`);
+      if (width === 900) continue;
+
+      /** @type {import("axe-core").AxeResults} */
+      const { violations } = await page.evaluate("axe.run({ preload: false, resultTypes: ['violations'] })");
+      for (const { id, impact, nodes } of violations) {
+        problems.push(`${look}: ${impact} ${id} at ${nodes[0].target}: ${nodes[0].failureSummary}`);
+      }
+      if (screenshots) await page.screenshot({ path: `${screenshots}/${name}-${width}.png`, fullPage: true });
+    }
+    return [...problems, ...complaints.splice(0)];
+  }
+
+  /** @param {string} selector */
+  const first = (selector) => page.locator(selector).first();
+
+  /** @type {Record<string, (first: string, second: string) => unknown>} */
+  const commands = {
+    audit,
+    open: async (address) => (await page.goto(address))?.status(),
+    click: (selector) => first(selector).click(),
+    fill: (selector, text) => first(selector).fill(text),
+    choose: (selector, option) => first(selector).selectOption(option),
+    press: (key) => page.keyboard.press(key),
+    text: async (selector) => {
+      // An element can be there before the rest of its page is.
+      await first(selector).waitFor({ state: "attached" });
+      await page.waitForLoadState();
+      return first(selector).innerText();
+    },
+    evaluate: (expression) => page.evaluate(expression),
+    loads: () => page.waitForLoadState().then(() => loads),
+    complaints: () => complaints.splice(0),
+  };
+
+  return {
+    /** @param {string[]} request */
+    async answer([command, one, other]) {
+      try {
+        return { value: (await commands[command](one, other)) ?? null };
+      } catch (error) {
+        const shown = await page.innerText("body", { timeout: 5000 }).catch(() => "");
+        return { error: `${error}\nat ${page.url()}, which says:\n${shown.slice(0, 3000)}` };
+      }
+    },
+    close: () => context.close(),
+  };
+}
