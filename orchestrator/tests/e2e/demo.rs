@@ -3,7 +3,7 @@
 use muster_transcript::{WholeCall, read_whole};
 use serde_json::{Value, json};
 
-use crate::harness::*;
+use crate::{dashboard::tour, harness::*};
 
 #[test]
 fn the_demo_finds_one_regression_on_the_small_hosts() {
@@ -26,6 +26,9 @@ fn the_demo_finds_one_regression_on_the_small_hosts() {
         ],
     );
 
+    // It keeps the cluster running between the commands that follow.
+    let config = ["--config", "state/muster-demo/muster.toml"];
+    let server = Server::start(project.serving("127.0.0.1:0").args(config));
     let round = project.report(&[]);
     assert_eq!(
         round.findings(),
@@ -39,6 +42,7 @@ fn the_demo_finds_one_regression_on_the_small_hosts() {
     the_history_is_stored(&project);
     the_bisection_found_the_policy_change(&project, &round);
     the_failures_were_ingested(&project, &round);
+    tour::two_clicks_lead_to_the_tripping_call_and_every_page_is_sound(&server);
 }
 
 fn each_round_has_its_line(printed: &str) {

@@ -4,4 +4,4 @@ mod live;
 mod login;
 mod safety;
 mod sessions;
-mod tour;
+pub mod tour;

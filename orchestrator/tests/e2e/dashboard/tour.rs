@@ -7,13 +7,8 @@ const IS_IN_VIEW: &str = "(() => {
     return top >= 0 && bottom <= innerHeight;
 })()";
 
-#[test]
-fn two_clicks_lead_from_the_demos_verdict_to_the_tripping_call_and_every_page_is_sound() {
-    let project = Project::new();
-    project.print(&["demo", "--no-serve"]);
-    let server = Server::start(
-        project.serving("127.0.0.1:0").args(["--config", "state/muster-demo/muster.toml"]),
-    );
+/// The test of the demo calls this, so that the demo is played only once.
+pub fn two_clicks_lead_to_the_tripping_call_and_every_page_is_sound(server: &Server) {
     let browser = &mut server.browser();
 
     browser.open("/");
