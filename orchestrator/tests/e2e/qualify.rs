@@ -43,8 +43,8 @@ impl Project {
         let field_of = |round: u32| {
             let mut report =
                 Process::start(&mut self.muster(&["report", "--json", &round.to_string()]));
-            report.wait();
-            Some(word(&serde_json::from_slice::<Value>(&report.stdout()).ok()?[field]).to_owned())
+            let is_there = report.wait() != Some(BAD_INPUT);
+            is_there.then(|| word(&Round::printed_by(report).document[field]).to_owned())
         };
         (1..).map_while(field_of).collect()
     }

@@ -4,6 +4,6 @@ pub mod companion;
 pub mod database;
 pub mod process;
 mod project;
-mod round;
+pub mod round;
 
 pub use self::{process::Process, project::Project, round::Round};

@@ -46,6 +46,10 @@ impl Process {
         String::from_utf8_lossy(&fs::read(&self.stderr).expect("readable output")).into_owned()
     }
 
+    pub fn has_ended(&mut self) -> bool {
+        self.child.try_wait().expect("our own child").is_some()
+    }
+
     /// Waits for its exit code. There is none if a signal ended it.
     pub fn wait(&mut self) -> Option<i32> {
         let status = poll(|| self.child.try_wait().expect("our own child"));

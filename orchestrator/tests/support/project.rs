@@ -51,6 +51,10 @@ impl Project {
         Self { database: None, ..self }
     }
 
+    pub fn has_private_cluster(&self) -> bool {
+        self.database.is_none()
+    }
+
     pub fn database_url(&self) -> String {
         match &self.database {
             Some(database) => database.url(),

@@ -49,6 +49,16 @@ fn name(cell: &Value) -> String {
 }
 
 fn describe(cell: &Value) -> String {
-    let root = cell["cascade_of"].as_str().map(|root| format!("<{root}")).unwrap_or_default();
-    format!("{} {}{root}", name(cell), cell["outcome"].as_str().unwrap_or("pending"))
+    let root = nullable(cell, "cascade_of").map(|root| format!("<{root}")).unwrap_or_default();
+    format!("{} {}{root}", name(cell), nullable(cell, "outcome").unwrap_or("pending"))
+}
+
+/// A field that must be there, as text or null. Indexing would take a missing one for null.
+#[track_caller]
+pub fn nullable<'a>(object: &'a Value, field: &str) -> Option<&'a str> {
+    match object.get(field) {
+        Some(Value::String(text)) => Some(text),
+        Some(Value::Null) => None,
+        _ => panic!("{field} is neither text nor null in {object}"),
+    }
 }

@@ -7,7 +7,7 @@ mod processes;
 mod server;
 mod simulated;
 
-use std::{fs, path::Path, process::Command};
+use std::{fs, io::ErrorKind, path::Path, process::Command};
 
 use serde_json::Value;
 
@@ -18,8 +18,8 @@ pub use self::{
     server::{Answer, Server, client},
     simulated::Simulated,
 };
-use crate::support::process::poll;
 pub use crate::support::{Process, Project, Round, database::Database};
+use crate::support::{process::poll, round::nullable};
 
 pub const QUALIFIED: i32 = 0;
 pub const FAILED: i32 = 1;
@@ -103,8 +103,8 @@ impl Project {
 
     /// The lines that commands have written to `$TMPDIR/NAME`.
     pub fn notes(&self, name: &str) -> Vec<String> {
-        let text = fs::read_to_string(self.path("tmp").join(name)).unwrap_or_default();
-        text.lines().map(str::to_owned).collect()
+        read_if_there(&self.path("tmp").join(name))
+            .map_or_else(Vec::new, |text| text.lines().map(str::to_owned).collect())
     }
 
     /// Waits until `hold.sh NAME` has been started this many times.
@@ -146,8 +146,8 @@ impl Round {
     /// The outcomes of a cell's attempts, oldest first.
     pub fn attempts(&self, cell: &str) -> Vec<String> {
         let describe = |attempt: &Value| {
-            let aside = if attempt["counted"] == true { "" } else { " (not counted)" };
-            format!("{}{aside}", attempt["outcome"].as_str().unwrap_or("ungraded"))
+            let aside = if attempt["counted"].as_bool().unwrap() { "" } else { " (not counted)" };
+            format!("{}{aside}", nullable(attempt, "outcome").unwrap_or("ungraded"))
         };
         self.cell(cell)["attempts"].as_array().unwrap().iter().map(describe).collect()
     }
@@ -203,4 +203,11 @@ pub fn eventually<T>(look: impl FnMut() -> Option<T>) -> T {
 #[track_caller]
 pub fn word(value: &Value) -> &str {
     value.as_str().unwrap_or_else(|| panic!("{value} is not a string"))
+}
+
+fn read_if_there(path: &Path) -> Option<String> {
+    match fs::read_to_string(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => None,
+        read => Some(read.unwrap()),
+    }
 }

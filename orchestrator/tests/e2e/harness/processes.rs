@@ -1,11 +1,11 @@
 //! Signals the processes that a test started, and finds out which of them are left.
 
-use std::{collections::HashMap, fs};
+use std::collections::HashMap;
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use sysinfo::{ProcessRefreshKind, ProcessStatus, RefreshKind, System};
 
-use super::{Process, Project};
+use super::{Process, Project, read_if_there};
 use crate::support::process::poll;
 
 impl Process {
@@ -38,8 +38,9 @@ impl Drop for Frozen<'_> {
 impl Project {
     /// The main process of the private cluster, unless that has shut down.
     pub fn postmaster(&self) -> Option<Pid> {
-        let file = fs::read_to_string(self.path("state/postgres/data/postmaster.pid")).ok()?;
-        Pid::from_raw(file.lines().next()?.parse().ok()?)
+        assert!(self.has_private_cluster(), "this project is on the shared server");
+        let file = read_if_there(&self.path("state/postgres/data/postmaster.pid"))?;
+        Pid::from_raw(file.lines().next()?.parse().unwrap())
     }
 
     pub fn crash_postmaster(&self) {
@@ -58,9 +59,11 @@ pub struct Census(HashMap<sysinfo::Pid, String>);
 
 impl Census {
     /// These processes and all their descendants.
+    #[track_caller]
     pub fn of(roots: impl IntoIterator<Item = Pid>) -> Self {
         let roots: Vec<_> =
             roots.into_iter().map(|id| sysinfo::Pid::from_u32(id.as_raw_pid() as u32)).collect();
+        assert!(!roots.is_empty(), "a census of nobody would prove nothing");
         let system = system();
         let is_ours = |id: sysinfo::Pid| {
             let parent = |id: &sysinfo::Pid| system.process(*id)?.parent().filter(|up| up != id);

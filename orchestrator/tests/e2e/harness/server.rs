@@ -6,7 +6,7 @@ use reqwest::{Client, ClientBuilder, Method, RequestBuilder, header::HeaderMap, 
 use serde_json::Value;
 use tokio::runtime::{self, Runtime};
 
-use super::{Process, Project, eventually, word};
+use super::{Process, Project, eventually, nullable, word};
 
 pub struct Server {
     pub process: Process,
@@ -44,8 +44,11 @@ impl Project {
 
 impl Server {
     pub fn start(serve: &mut Command) -> Self {
-        let process = Process::start(serve);
-        let printed: Value = eventually(|| serde_json::from_slice(&process.stdout()).ok());
+        let mut process = Process::start(serve);
+        let printed: Value = eventually(|| {
+            assert!(!process.has_ended(), "{serve:?} has ended");
+            serde_json::from_slice(&process.stdout()).ok()
+        });
 
         Server {
             process,
@@ -69,8 +72,9 @@ impl Server {
     pub fn ended(&self, round: u32) -> Value {
         eventually(|| {
             let answer = self.get(&format!("/api/v1/rounds/{round}"));
-            let document: Value = serde_json::from_slice(&answer.body).ok()?;
-            document["ended_at"].is_string().then_some(document)
+            // A test may have asked before the round was queued, or taken the database away.
+            let document: Value = (![404, 503].contains(&answer.status)).then(|| answer.json())?;
+            nullable(&document, "ended_at").is_some().then_some(document)
         })
     }
 
