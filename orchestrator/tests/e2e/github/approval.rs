@@ -38,7 +38,7 @@ fn a_fork_is_held_approved_and_held_again() {
     shop.expect_comment(number, &[&format!("{} is not the head", &second[..7])]);
 
     shop.github.comment(number, WRITER, &approval);
-    shop.expect_comment(number, &["qualified", &first[..7]]);
+    shop.expect_qualified(number, &[&first[..7]]);
     shop.settle();
     assert_eq!(shop.github.statuses(&first).pop().unwrap().state, "success");
     let rounds = shop.rounds();

@@ -14,7 +14,7 @@ fn rate_limits_are_waited_out_even_across_a_restart() {
     shop.github.fail("POST /statuses", Fault::SlowDown { status: 429, seconds: 2 });
     let server = shop.serve();
     shop.expect_statuses(&head, "pending success");
-    shop.expect_comment(number, &["qualified"]);
+    shop.expect_qualified(number, &[]);
 
     shop.github.fail("POST /statuses", Fault::Exhausted { status: 403, seconds: 8 });
     shop.github.comment(number, WRITER, "/muster run");
@@ -52,7 +52,7 @@ fn a_write_that_fails_before_or_after_it_took_effect_is_made_once() {
     shop.expect_comment(number, &[]);
     shop.project.release("unit");
 
-    shop.expect_comment(number, &["qualified"]);
+    shop.expect_qualified(number, &[]);
     shop.settle();
     shop.github.wait_until_faults_are_spent();
     shop.expect_statuses(&head, "pending success");
@@ -76,7 +76,7 @@ fn a_crash_in_the_middle_of_a_write_neither_loses_nor_doubles_it() {
     shop.github.comment(number, WRITER, &format!("/muster approve {head}"));
     let _server = shop.serve();
 
-    shop.expect_comment(number, &["qualified"]);
+    shop.expect_qualified(number, &[]);
     shop.settle();
     shop.expect_statuses(&head, "pending pending success");
     assert_eq!((shop.rounds(), shop.github.posted(number).len()), (1, 1));
@@ -103,7 +103,7 @@ fn of_two_coordinators_one_writes_and_the_other_takes_over() {
     first.process.crash();
     shop.project.release("unit");
 
-    shop.expect_comment(number, &["qualified"]);
+    shop.expect_qualified(number, &[]);
     shop.settle();
     shop.expect_statuses(&head, "pending success");
     assert_eq!((shop.rounds(), shop.github.posted(number).len()), (1, 1));
@@ -124,6 +124,6 @@ fn a_deleted_comment_is_made_anew_and_a_strangers_copy_is_left_alone() {
     shop.project.release("unit");
 
     shop.settle();
-    shop.expect_comment(number, &["qualified"]);
+    shop.expect_qualified(number, &[]);
     assert_eq!(shop.github.posted(number).len(), 1);
 }

@@ -96,8 +96,21 @@ impl Shop {
     /// Waits until a comment of Muster's has all of these words.
     #[track_caller]
     pub fn expect_comment(&self, number: usize, parts: &[&str]) -> Comment {
-        let has_all = |comment: &Comment| parts.iter().all(|part| comment.body.contains(part));
-        eventually(|| self.github.posted(number).into_iter().find(has_all))
+        self.find_comment(number, |body| parts.iter().all(|part| body.contains(part)))
+    }
+
+    /// The same for the comment on a change that has qualified.
+    #[track_caller]
+    pub fn expect_qualified(&self, number: usize, parts: &[&str]) -> Comment {
+        self.find_comment(number, |body| {
+            let is_qualified = body.contains("qualified") && !body.contains("is being qualified");
+            is_qualified && parts.iter().all(|part| body.contains(part))
+        })
+    }
+
+    #[track_caller]
+    fn find_comment(&self, number: usize, suits: impl Fn(&str) -> bool) -> Comment {
+        eventually(|| self.github.posted(number).into_iter().find(|comment| suits(&comment.body)))
     }
 
     /// Waits until a whole poll has begun and ended, and all that was to be written has been.

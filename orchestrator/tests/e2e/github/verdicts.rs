@@ -23,8 +23,7 @@ fn a_good_change_is_green_and_a_bad_one_red_in_one_comment_that_is_edited() {
     let status = shop.expect_statuses(&good, "pending success");
     assert_eq!(status.context, "fleet");
     assert_eq!(status.target_url.unwrap(), "https://ci.example/rounds/1");
-    let first =
-        shop.expect_comment(number, &["qualified", &good[..7], "https://ci.example/rounds/1"]);
+    let first = shop.expect_qualified(number, &[&good[..7], "https://ci.example/rounds/1"]);
     assert!(first.body.starts_with("<!-- muster"));
     let listed = server.expect_state(number, "judged");
     assert_eq!(
@@ -55,7 +54,7 @@ fn an_inherited_failure_does_not_block_but_what_it_hides_is_never_green() {
     let server = shop.serve();
 
     shop.expect_statuses(&early, "pending success");
-    shop.expect_comment(number, &["qualified", "inherited", "legacy"]);
+    shop.expect_qualified(number, &["inherited", "legacy"]);
 
     let rounds = shop.rounds();
     shop.move_main(&[("create.bug", "")]);
@@ -94,7 +93,7 @@ fn a_conflict_with_the_base_is_red_and_one_with_another_pull_request_is_named() 
     let number = shop.github.open(Pull::of(&ours));
 
     shop.expect_statuses(&ours, "pending success");
-    let comment = shop.expect_comment(number, &["qualified"]).body;
+    let comment = shop.expect_qualified(number, &[]).body;
     let is_named = |other: usize| comment.contains(&format!("#{other}"));
     assert_eq!(
         (others.map(is_named), is_named(conflicting)),

@@ -43,7 +43,7 @@ fn pushes_in_any_order_of_delivery_end_with_a_status_on_the_head() {
     shop.expect_statuses(&a, "pending error");
     Census::of(shop.project.holders("a")).assert_ended();
     assert_eq!(server.ended(1)["state"], "cancelled");
-    assert!(!shop.expect_comment(number, &["qualified", &c[..7]]).body.contains(&a[..7]));
+    assert!(!shop.expect_qualified(number, &[&c[..7]]).body.contains(&a[..7]));
     assert_eq!((shop.rounds(), shop.project.notes("ran")), (2, vec!["c".into()]));
     assert!(shop.github.statuses(&b).is_empty());
 
@@ -51,7 +51,7 @@ fn pushes_in_any_order_of_delivery_end_with_a_status_on_the_head() {
     push(&a).form_encoded().send(&server);
 
     shop.expect_statuses(&a, "pending error pending success");
-    shop.expect_comment(number, &["qualified", &a[..7]]);
+    shop.expect_qualified(number, &[&a[..7]]);
     assert_eq!((shop.rounds(), shop.github.posted(number).len()), (3, 1));
 }
 
