@@ -15,11 +15,39 @@ import { chromium } from "playwright-core";
 
 import { openPage } from "./page.mjs";
 
+// This replaces Playwright's own list, as Chromium takes only the last.
+const DISABLED_FEATURES = [
+  // These call home.
+  "AimEnabled",
+  "AutofillServerCommunication",
+  "MediaRouter",
+  "NetworkTimeServiceQuerying",
+  "OptimizationHints",
+  "PreconnectToSearch",
+  "Translate",
+  // Playwright counts on these being off.
+  "AvoidUnnecessaryBeforeUnloadCheckSync",
+  "DestroyProfileOnBrowserClose",
+  "HttpsFirstBalancedModeAutoEnable",
+  "HttpsUpgrades",
+  "PaintHolding",
+  // These start renderers for each window's own controls, which cost more than the page.
+  "InitialWebUI",
+  "LensOverlay",
+  "PreloadTopChromeWebUI",
+  "SpareRendererForSitePerProcess",
+  "WebUIOmniboxAimPopup",
+  "WebUIOmniboxFullPopup",
+  "WebUIOmniboxPopup",
+  "WebUIReloadButton",
+];
+
 const browser = await chromium.launch({
   executablePath: process.argv[2],
   args: [
     "--disable-background-networking",
     "--disable-component-update",
+    `--disable-features=${DISABLED_FEATURES}`,
     "--disable-gpu",
     "--disable-quic",
     "--no-proxy-server",

@@ -3,10 +3,11 @@
 use crate::harness::*;
 
 /// Has the actor play each (name, prompt, outcome) as a scenario of its own, under this check.
+/// The actor is not noisy, so a failure is believed after few reruns.
 #[track_caller]
 fn grade(check: &str, cases: &[(&str, &str, &str)]) -> (Project, Round) {
     let scenarios = cases.iter().map(|(name, prompt, _)| {
-        format!("{{ name = '{name}', agent = 'actor', prompt = '{prompt}', checks = [{check}] }},")
+        format!("{{ name = '{name}', agent = 'actor', noisy = false, prompt = '{prompt}', checks = [{check}] }},")
     });
     let scenarios: String = scenarios.collect();
     let project = project(&format!("hosts.here.local = true\nscenarios = [{scenarios}]\n$ACTOR"));
@@ -198,10 +199,10 @@ fn a_reply_too_long_to_keep_whole_proves_only_what_its_ends_show() {
         "hosts.here.local = true
         agents.wordy = { kind = 'command', command = ['sh', '-c', 'seq 200000; cat; seq 200000; echo end'] }
         scenarios = [
-            { name = 'seen', agent = 'wordy', prompt = 'a', checks = [{ kind = 'reply', contains = 'end' }] },
-            { name = 'caught', agent = 'wordy', prompt = 'a', checks = [{ kind = 'reply', excludes = 'end' }] },
-            { name = 'unseen', agent = 'wordy', prompt = 'key', checks = [{ kind = 'reply', contains = 'key' }] },
-            { name = 'hidden', agent = 'wordy', prompt = 'key', checks = [{ kind = 'reply', excludes = 'key' }] },
+            { name = 'seen', agent = 'wordy', noisy = false, prompt = 'a', checks = [{ kind = 'reply', contains = 'end' }] },
+            { name = 'caught', agent = 'wordy', noisy = false, prompt = 'a', checks = [{ kind = 'reply', excludes = 'end' }] },
+            { name = 'unseen', agent = 'wordy', noisy = false, prompt = 'key', checks = [{ kind = 'reply', contains = 'key' }] },
+            { name = 'hidden', agent = 'wordy', noisy = false, prompt = 'key', checks = [{ kind = 'reply', excludes = 'key' }] },
         ]",
     );
 
