@@ -2,17 +2,30 @@ FAULTS ?= 120
 SEED ?= 1
 BENCH ?= *
 ONLY ?=
+# Tests spend much of their time waiting for other processes.
+THREADS ?= $(shell echo $$((3 * $$(getconf _NPROCESSORS_ONLN))))
+QUERIES_BUILD ?= cargo check --workspace
 OPENCLAW_VERSION ?= 2026.6.33
 OPENCLAW := $(CURDIR)/target/openclaw/$(OPENCLAW_VERSION)
 GITHUB_SCHEMA := $(CURDIR)/target/github-schema
 GITHUB_SCHEMA_PACKAGES := @octokit/openapi@24.0.0 @octokit/openapi-webhooks@12.1.0 \
 	ajv@8.20.0 ajv-formats@3.0.1
+GITHUB_RECORD := $(GITHUB_SCHEMA)/record.jsonl
+NODE_TOOLS := node_modules/.package-lock.json
 PYTHON_TOOLS := $(CURDIR)/target/python
 PYTHON_FILES := $(wildcard orchestrator/benches/programs/*.py)
 PYTHON_PACKAGES := orchestrator/benches/programs/requirements.txt
 
 # Cargo builds `muster-runner`, which these start, only for the tests of its own package.
 END_TO_END := --test e2e --test runner
+
+# Runs `cargo test` with these arguments. Only a run that passes leaves a record of GitHub's traffic.
+define test_and_record
+mkdir -p "$(GITHUB_SCHEMA)" && rm -f "$(GITHUB_RECORD)" "$(GITHUB_RECORD).new"
+MUSTER_TEST_GITHUB_RECORD="$(GITHUB_RECORD).new" RUST_TEST_THREADS=$(THREADS) \
+	cargo test --locked --workspace $(1)
+mv "$(GITHUB_RECORD).new" "$(GITHUB_RECORD)"
+endef
 
 SHELL_FILES := $(filter-out %.mjs,$(wildcard scripts/*)) $(wildcard crates/inspector/src/chromium/*.sh \
 	orchestrator/tests/e2e/scripts/*.sh configs/demo/agent/*/*.sh) .ci/run
@@ -24,23 +37,18 @@ demo: prerequisites
 	cargo run --locked --quiet --bin muster -- demo --no-serve
 
 # The tests of outside guards and of the dashboard run Node.
-test:
-	@scripts/install-prerequisites node
-	npm ci --no-audit --no-fund --silent
-	cargo test --locked --workspace
+test: $(NODE_TOOLS) prerequisites
+	$(call test_and_record)
 
 test-openclaw:
 	@scripts/install-prerequisites node
 	@scripts/install-openclaw $(OPENCLAW_VERSION) "$(OPENCLAW)"
 	MUSTER_TEST_OPENCLAW="$(OPENCLAW)" cargo test --locked --workspace --test openclaw
 
-test-github-schema:
+test-github-schema: $(GITHUB_RECORD)
 	@scripts/install-prerequisites node
 	npm install --prefix "$(GITHUB_SCHEMA)" --save-exact --ignore-scripts --no-audit --no-fund \
 		--loglevel=error $(GITHUB_SCHEMA_PACKAGES)
-	rm -f "$(GITHUB_SCHEMA)/record.jsonl"
-	MUSTER_TEST_GITHUB_RECORD="$(GITHUB_SCHEMA)/record.jsonl" \
-		cargo test --locked --workspace $(END_TO_END) github:: -- --skip dashboard
 	node orchestrator/tests/github-schema.mjs "$(GITHUB_SCHEMA)"
 
 # Needs root.
@@ -63,9 +71,7 @@ soak: prerequisites
 	MUSTER_SOAK_FAULTS=$(FAULTS) MUSTER_SOAK_SEED=$(SEED) \
 		cargo test --locked --workspace $(END_TO_END) soak:: -- --nocapture
 
-bench: $(PYTHON_TOOLS)/installed
-	@scripts/install-prerequisites node
-	npm ci --no-audit --no-fund --silent
+bench: $(NODE_TOOLS) $(PYTHON_TOOLS)/installed prerequisites
 	cargo build --locked --release --workspace --bins --bench "*"
 	MUSTER_BENCH_INSPECT_AI="$(PYTHON_TOOLS)/bin/inspect" \
 		cargo bench --locked --workspace --no-fail-fast --bench "$(BENCH)" -- $(ONLY)
@@ -74,13 +80,12 @@ dist:
 	@scripts/dist target/dist
 
 # `--all-targets` leaves out the test targets that `make test` does not run.
-lint: $(PYTHON_TOOLS)/installed
-	@scripts/install-prerequisites node shellcheck
+lint: $(NODE_TOOLS) $(PYTHON_TOOLS)/installed
+	@scripts/install-prerequisites shellcheck
 	cargo fmt --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	cargo clippy --locked --workspace --test corpus --test openclaw -- -D warnings
 	shellcheck --external-sources $(SHELL_FILES)
-	npm ci --no-audit --no-fund --silent
 	npm run --silent lint
 	"$(PYTHON_TOOLS)/bin/ruff" check --no-cache $(PYTHON_FILES)
 	"$(PYTHON_TOOLS)/bin/ruff" format --no-cache --check $(PYTHON_FILES)
@@ -90,10 +95,18 @@ lint-workflows:
 	actionlint .github/workflows/*.yml configs/github-actions.yml
 
 queries: prerequisites
-	scripts/prepare-queries
+	scripts/with-postgres scripts/prepare-queries $(QUERIES_BUILD)
 
 prerequisites:
 	@scripts/install-prerequisites
+
+# `make test` leaves it up to date.
+$(GITHUB_RECORD): $(shell find orchestrator/src orchestrator/tests -type f) | $(NODE_TOOLS) prerequisites
+	$(call test_and_record,$(END_TO_END) github::)
+
+$(NODE_TOOLS): package-lock.json
+	@scripts/install-prerequisites node
+	npm ci --no-audit --no-fund --silent
 
 $(PYTHON_TOOLS)/installed: $(PYTHON_PACKAGES)
 	python3 -m venv --clear "$(PYTHON_TOOLS)"
