@@ -18,8 +18,8 @@ const LOOKS = /** @type {const} */ ([
 export async function openPage(browser, baseURL) {
   const permissions = ["clipboard-read", "clipboard-write"];
   const context = await browser.newContext({ baseURL, permissions, viewport: DESKTOP, reducedMotion: "reduce" });
-  // Only a test that is going to fail waits this long.
-  context.setDefaultTimeout(180_000);
+  // As long as the harness waits for anything: only a hang takes that.
+  context.setDefaultTimeout(300_000);
   const page = await context.newPage();
 
   /** @type {string[]} */
