@@ -10,7 +10,6 @@ mod switches;
 
 use std::{io, path::Path, process::Stdio, sync::Arc, time::Duration};
 
-use chromiumoxide_cdp::cdp::browser_protocol::browser::GetVersionParams;
 use rustix::process::{Pid, Signal, geteuid, kill_process_group};
 use tempfile::TempDir;
 use tokio::{
@@ -27,7 +26,7 @@ pub(crate) use self::{
 };
 use crate::{
     Error,
-    devtools::{self, DevTools},
+    devtools::{self, DevTools, browser::GetVersion},
     explain::excerpt,
 };
 
@@ -83,7 +82,7 @@ impl Chromium {
     }
 
     async fn greet(&self, reach: Reach) -> Result<(), devtools::Error> {
-        let version = self.devtools.ask_browser(GetVersionParams::default()).await?;
+        let version = self.devtools.ask_browser(GetVersion {}).await?;
         tracing::debug!(version.product, ?reach, "launched the browser");
         match reach {
             Reach::Nothing => Ok(()),

@@ -1,4 +1,20 @@
 //! A DevTools connection over a pair of pipes, on which each message is JSON followed by a NUL.
+//!
+//! Each of the protocol's domains has a module, with only the commands and fields that are in use.
+//! What comes from the browser is never parsed into an enum: a value that a newer Chromium has
+//! added would lose a whole event, and a request that is never answered hangs its page.
+
+pub(crate) mod browser;
+mod command;
+pub(crate) mod emulation;
+mod event;
+pub(crate) mod fetch;
+pub(crate) mod input;
+pub(crate) mod inspector;
+pub(crate) mod network;
+pub(crate) mod page;
+pub(crate) mod runtime;
+pub(crate) mod target;
 
 use std::{
     collections::HashMap,
@@ -10,8 +26,6 @@ use std::{
     time::Duration,
 };
 
-use chromiumoxide_cdp::cdp::browser_protocol::target::SessionId;
-use chromiumoxide_types::Command;
 use serde::Deserialize;
 use serde_json::{json, value::RawValue};
 use tokio::{
@@ -22,7 +36,8 @@ use tokio::{
     time::timeout,
 };
 
-use crate::event::Event;
+use self::target::SessionId;
+pub(crate) use self::{command::Command, event::Event};
 
 /// How long the browser may take over something in which no page has a part.
 const BROWSER_TIMEOUT: Duration = Duration::from_secs(90);
@@ -37,9 +52,16 @@ pub(crate) enum Error {
     #[error("it did not answer within {} seconds", BROWSER_TIMEOUT.as_secs())]
     Unresponsive,
     #[error("it refused a command: {0}")]
-    Refused(chromiumoxide_types::Error),
+    Refused(Refusal),
     #[error("its answer was not understood: {0}")]
     Garbled(#[from] serde_json::Error),
+}
+
+#[derive(Debug, Deserialize, thiserror::Error)]
+#[error("Error {code}: {message}")]
+pub(crate) struct Refusal {
+    code: i64,
+    message: String,
 }
 
 impl Error {
@@ -75,7 +97,7 @@ struct Routes {
 struct Message<'a> {
     id: Option<u64>,
     result: Option<Box<RawValue>>,
-    error: Option<chromiumoxide_types::Error>,
+    error: Option<Refusal>,
     session_id: Option<SessionId>,
     method: Option<&'a str>,
     params: Option<&'a RawValue>,
@@ -99,7 +121,7 @@ impl DevTools {
         Self { outbox, next_id: AtomicU64::new(1), router, pipes: pipes.abort_handle() }
     }
 
-    pub async fn ask_browser<C: Command>(&self, command: C) -> Result<C::Response, Error> {
+    pub async fn ask_browser<C: Command>(&self, command: C) -> Result<C::Reply, Error> {
         self.promptly(self.ask(None, command)).await
     }
 
@@ -119,7 +141,7 @@ impl DevTools {
         &self,
         session: Option<&SessionId>,
         command: C,
-    ) -> Result<C::Response, Error> {
+    ) -> Result<C::Reply, Error> {
         let (sender, reply) = oneshot::channel();
         self.router.with(|routes| {
             routes.replies.retain(|_, waiter| !waiter.is_closed());
@@ -130,9 +152,9 @@ impl DevTools {
     }
 
     /// Sends a command without waiting for its answer, and returns its id.
-    pub fn send(&self, session: Option<&SessionId>, command: &impl Command) -> u64 {
+    pub fn send<C: Command>(&self, session: Option<&SessionId>, command: &C) -> u64 {
         let id = self.next_id.fetch_add(1, Ordering::Relaxed);
-        let mut message = json!({"id": id, "method": command.identifier(), "params": command});
+        let mut message = json!({"id": id, "method": C::METHOD, "params": command});
         if let Some(session) = session {
             message["sessionId"] = json!(session);
         }

@@ -10,7 +10,6 @@
 pub mod advice;
 mod chromium;
 mod devtools;
-mod event;
 mod explain;
 mod fault;
 mod inspector;

@@ -7,7 +7,6 @@ mod take;
 
 use std::{fmt, sync::Arc, time::Duration};
 
-use chromiumoxide_cdp::cdp::browser_protocol::page::NavigateParams;
 use muster_protocol::browser::{Step, Viewport};
 use serde::Deserialize;
 use serde_json::json;
@@ -19,7 +18,7 @@ use tokio::{
 pub use self::follow::{Inspection, Moment, Screenshot};
 use crate::{
     Controls, Diagnostics, Error, Fault, Interruption, PageErrors, Site, StepReceipt,
-    devtools::{self, DevTools},
+    devtools::{self, DevTools, page::Navigate},
     site::Origin,
     tab::Tab,
     watch::Notes,
@@ -139,11 +138,11 @@ impl Page {
     }
 
     async fn navigate(&self, entry: &str) -> Result<(), Interruption> {
-        let navigated = self.tab.session.ask(NavigateParams::new(entry)).await?;
+        let navigated = self.tab.session.ask(Navigate { url: entry }).await?;
         let Some(error) = navigated.error_text else { return Ok(()) };
         let notes = self.notes.borrow();
         let cause = match notes.blocked.first() {
-            _ if navigated.is_download == Some(true) => "it is a download, not a page".to_owned(),
+            _ if navigated.is_download => "it is a download, not a page".to_owned(),
             Some(elsewhere) => format!("it redirects to another origin, {elsewhere}"),
             None => notes.load_error.clone().unwrap_or(error),
         };

@@ -5,30 +5,23 @@ mod input;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use chromiumoxide_cdp::cdp::{
-    browser_protocol::{
-        browser::{
-            BrowserContextId, GetVersionParams, SetDownloadBehaviorBehavior,
-            SetDownloadBehaviorParams,
-        },
-        emulation::{SetDeviceMetricsOverrideParams, SetFocusEmulationEnabledParams},
-        fetch, inspector, network,
-        page::{self, AddScriptToEvaluateOnNewDocumentParams, CaptureScreenshotParams, FrameId},
-        target::{
-            AttachToTargetParams, CreateBrowserContextParams, CreateTargetParams,
-            DisposeBrowserContextParams, SessionId,
-        },
-    },
-    js_protocol::runtime,
-};
-use chromiumoxide_types::Command;
 use muster_protocol::browser::Viewport;
 
 pub(crate) use self::input::Point;
 use crate::{
     chromium::DEAD_PROXY,
-    devtools::{DevTools, Error},
-    event::Event,
+    devtools::{
+        Command, DevTools, Error, Event,
+        browser::{DownloadBehavior, GetVersion, SetDownloadBehavior},
+        emulation::{SetDeviceMetricsOverride, SetFocusEmulationEnabled},
+        fetch, inspector, network,
+        page::{self, AddScriptToEvaluateOnNewDocument, CaptureScreenshot, FrameId},
+        runtime,
+        target::{
+            AttachToTarget, ContextId, CreateBrowserContext, CreateTarget, DisposeBrowserContext,
+            SessionId,
+        },
+    },
 };
 
 /// The name of the isolated world, where the page's own scripts cannot mislead a measurement.
@@ -68,37 +61,27 @@ pub(crate) struct Session {
 /// Dropping it ends its pages and their storage, also when a check is cancelled.
 struct Context {
     devtools: Arc<DevTools>,
-    id: BrowserContextId,
+    id: ContextId,
 }
 
 impl Tab {
     /// Opens a blank tab, which can connect to `server` alone.
     pub async fn open(devtools: Arc<DevTools>, server: Option<String>) -> Result<Self, Error> {
-        let create = CreateBrowserContextParams {
-            proxy_server: server.as_ref().map(|_| DEAD_PROXY.to_owned()),
+        let create = CreateBrowserContext {
+            proxy_server: server.as_ref().map(|_| DEAD_PROXY),
             // Without the first rule, everything on this machine would be exempt too.
             proxy_bypass_list: server.map(|server| format!("<-loopback>;{server}")),
-            ..CreateBrowserContextParams::default()
         };
         let id = devtools.ask_browser(create).await?.browser_context_id;
         let context = Context { devtools: Arc::clone(&devtools), id };
 
-        let deny = SetDownloadBehaviorParams {
-            browser_context_id: Some(context.id.clone()),
-            ..SetDownloadBehaviorParams::new(SetDownloadBehaviorBehavior::Deny)
-        };
-        let create = CreateTargetParams {
-            browser_context_id: Some(context.id.clone()),
-            ..CreateTargetParams::new("about:blank")
-        };
+        let browser_context_id = &context.id;
+        let deny = SetDownloadBehavior { behavior: DownloadBehavior::Deny, browser_context_id };
+        let create = CreateTarget { url: "about:blank", browser_context_id };
         let (_, target) =
             tokio::try_join!(devtools.ask_browser(deny), devtools.ask_browser(create))?;
-        // A tab's main frame has the tab's own id.
-        let frame = FrameId::new(target.target_id.inner());
-        let attach = AttachToTargetParams {
-            flatten: Some(true),
-            ..AttachToTargetParams::new(target.target_id)
-        };
+        let frame = target.target_id.main_frame();
+        let attach = AttachToTarget { target_id: target.target_id, flatten: true };
         let id = devtools.ask_browser(attach).await?.session_id;
         Ok(Self { session: Session { devtools, id }, frame, _context: context })
     }
@@ -110,33 +93,31 @@ impl Tab {
     /// From here on, each of its requests waits until its event has been answered.
     pub async fn prepare(&self, viewport: Viewport) -> Result<(), Error> {
         let session = &self.session;
-        let probe = AddScriptToEvaluateOnNewDocumentParams {
-            world_name: Some(WORLD.to_owned()),
-            ..AddScriptToEvaluateOnNewDocumentParams::new(PROBE)
-        };
+        let script = |source, world_name| AddScriptToEvaluateOnNewDocument { source, world_name };
         let commands = async {
             tokio::try_join!(
-                session.ask(fetch::EnableParams::default()),
-                session.ask(inspector::EnableParams::default()),
-                session.ask(network::EnableParams::default()),
-                session.ask(page::EnableParams::default()),
-                session.ask(runtime::EnableParams::default()),
+                session.ask(fetch::Enable {}),
+                session.ask(inspector::Enable {}),
+                session.ask(network::Enable {}),
+                session.ask(page::Enable {}),
+                session.ask(runtime::Enable {}),
                 self.resize(viewport),
-                session.ask(SetFocusEmulationEnabledParams::new(true)),
-                session.ask(AddScriptToEvaluateOnNewDocumentParams::new(PRELUDE)),
-                session.ask(probe),
+                session.ask(SetFocusEmulationEnabled { enabled: true }),
+                session.ask(script(PRELUDE, None)),
+                session.ask(script(PROBE, Some(WORLD))),
             )
         };
         session.devtools.promptly(commands).await.map(drop)
     }
 
     pub async fn resize(&self, Viewport { width, height }: Viewport) -> Result<(), Error> {
-        let metrics = SetDeviceMetricsOverrideParams::new(width, height, 1.0, false);
+        let metrics =
+            SetDeviceMetricsOverride { width, height, device_scale_factor: 1.0, mobile: false };
         self.session.ask(metrics).await.map(drop)
     }
 
     pub async fn screenshot(&self) -> Result<Option<Vec<u8>>, Error> {
-        match self.session.ask(CaptureScreenshotParams::default()).await {
+        match self.session.ask(CaptureScreenshot {}).await {
             Ok(screenshot) => Ok(BASE64_STANDARD.decode(screenshot.data).ok()),
             // A page that is between two documents has nothing to show.
             Err(Error::Refused(_)) => Ok(None),
@@ -145,12 +126,12 @@ impl Tab {
     }
 
     pub async fn check_browser(&self) -> Result<(), Error> {
-        self.session.devtools.ask_browser(GetVersionParams::default()).await.map(drop)
+        self.session.devtools.ask_browser(GetVersion {}).await.map(drop)
     }
 }
 
 impl Session {
-    pub async fn ask<C: Command>(&self, command: C) -> Result<C::Response, Error> {
+    pub async fn ask<C: Command>(&self, command: C) -> Result<C::Reply, Error> {
         self.devtools.ask(Some(&self.id), command).await
     }
 
@@ -168,6 +149,6 @@ impl Drop for Tab {
 
 impl Drop for Context {
     fn drop(&mut self) {
-        self.devtools.send(None, &DisposeBrowserContextParams::new(self.id.clone()));
+        self.devtools.send(None, &DisposeBrowserContext { browser_context_id: &self.id });
     }
 }

@@ -5,7 +5,6 @@ mod traffic;
 
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
-use chromiumoxide_cdp::cdp::browser_protocol::page::{FrameId, HandleJavaScriptDialogParams};
 use tokio::{
     sync::{mpsc, watch},
     time::Instant,
@@ -14,8 +13,12 @@ use tokio::{
 pub(crate) use self::traffic::Traffic;
 use crate::{
     Fault, PageErrors, Receipt,
-    devtools::Error,
-    event::{Event, PausedRequest, SentRequest},
+    devtools::{
+        Error, Event,
+        fetch::PausedRequest,
+        network::SentRequest,
+        page::{FrameId, HandleJavaScriptDialog},
+    },
     explain::excerpt,
     site::Origin,
     tab::{Session, Tab, WORLD},
@@ -113,7 +116,7 @@ impl Watch {
             Event::Navigated(_) | Event::World(_) | Event::Attached(_) => {}
             // A page that asks before it is left is left, or no reload could pass.
             Event::Dialog { before_unload } => {
-                self.session.tell(&HandleJavaScriptDialogParams::new(before_unload));
+                self.session.tell(&HandleJavaScriptDialog { accept: before_unload });
             }
             Event::Exception(text) => {
                 let text = self.origin.secrets.redact(text.as_deref().unwrap_or("an exception"));

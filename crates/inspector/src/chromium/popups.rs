@@ -5,21 +5,13 @@
 
 use std::{sync::Arc, time::Duration};
 
-use chromiumoxide_cdp::cdp::{
-    browser_protocol::{
-        fetch::{self, FailRequestParams},
-        network::ErrorReason,
-        target::{
-            CloseTargetParams, FilterEntry, SessionId, SetAutoAttachParams, TargetFilter, TargetId,
-        },
-    },
-    js_protocol::runtime::RunIfWaitingForDebuggerParams,
-};
 use tokio::{sync::mpsc, time::timeout};
 
-use crate::{
-    devtools::{DevTools, Error},
-    event::Event,
+use crate::devtools::{
+    DevTools, Error, Event,
+    fetch::{self, ErrorReason, FailRequest},
+    runtime::RunIfWaitingForDebugger,
+    target::{CloseTarget, Filter, SessionId, SetAutoAttach, TargetId},
 };
 
 /// How long a popup is given to ask for its page. A blank one never does.
@@ -32,16 +24,16 @@ pub(super) async fn close_all(devtools: &Arc<DevTools>) -> Result<(), Error> {
         if tab.target_info.opener_id.is_some() {
             tokio::spawn(close(devtools, tab.session_id, tab.target_info.target_id));
         } else {
-            devtools.send(Some(&tab.session_id), &RunIfWaitingForDebuggerParams::default());
+            devtools.send(Some(&tab.session_id), &RunIfWaitingForDebugger {});
         }
     };
     devtools.subscribe(None, Box::new(listener))?;
 
-    let pages = FilterEntry { r#type: Some("page".to_owned()), exclude: None };
-    let hold = SetAutoAttachParams {
-        flatten: Some(true),
-        filter: Some(TargetFilter::new(vec![pages])),
-        ..SetAutoAttachParams::new(true, true)
+    let hold = SetAutoAttach {
+        auto_attach: true,
+        wait_for_debugger_on_start: true,
+        flatten: true,
+        filter: &[Filter::Page],
     };
     devtools.ask_browser(hold).await.map(drop)
 }
@@ -56,14 +48,15 @@ async fn close(devtools: Arc<DevTools>, session: SessionId, popup: TargetId) {
         }
     };
     devtools.subscribe(Some(session.clone()), Box::new(listener)).ok();
-    devtools.send(Some(&session), &fetch::EnableParams::default());
-    devtools.send(Some(&session), &RunIfWaitingForDebuggerParams::default());
+    devtools.send(Some(&session), &fetch::Enable {});
+    devtools.send(Some(&session), &RunIfWaitingForDebugger {});
 
     let refuse = async {
-        let refusal = FailRequestParams::new(requests.recv().await?, ErrorReason::Aborted);
+        let request_id = requests.recv().await?;
+        let refusal = FailRequest { request_id, error_reason: ErrorReason::Aborted };
         devtools.ask(Some(&session), refusal).await.ok()
     };
     timeout(FIRST_REQUEST, refuse).await.ok();
-    devtools.send(None, &CloseTargetParams::new(popup));
+    devtools.send(None, &CloseTarget { target_id: popup });
     devtools.unsubscribe(session);
 }

@@ -3,11 +3,10 @@
 
 use std::time::Duration;
 
-use chromiumoxide_cdp::cdp::browser_protocol::page::ReloadParams;
 use tokio::time::sleep;
 
 use super::Page;
-use crate::devtools::Error;
+use crate::devtools::{Error, page::Reload};
 
 const RETRY_PAUSE: Duration = Duration::from_millis(20);
 
@@ -44,7 +43,7 @@ impl Page {
     pub(super) async fn reload(&self) -> Result<(), Error> {
         loop {
             let old = self.notes.borrow().world.clone();
-            match self.in_this_document(self.tab.session.ask(ReloadParams::default())).await {
+            match self.in_this_document(self.tab.session.ask(Reload {})).await {
                 Err(error) if error.is_document_gone() => sleep(RETRY_PAUSE).await,
                 Err(error) => return Err(error),
                 Ok(_) => {

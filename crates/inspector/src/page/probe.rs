@@ -2,14 +2,17 @@
 
 use std::time::Duration;
 
-use chromiumoxide_cdp::cdp::js_protocol::runtime::EvaluateParams;
 use muster_protocol::browser::Step;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout_at};
 
 use super::Page;
-use crate::{Fault, Interruption, Measurement, StepErrorCode, devtools::Error, tab::Point};
+use crate::{
+    Fault, Interruption, Measurement, StepErrorCode,
+    devtools::{Error, runtime::Evaluate},
+    tab::Point,
+};
 
 /// How long a step that would pass waits for the page's requests, whose answers may undo that.
 const REQUEST_PATIENCE: Duration = Duration::from_secs(2);
@@ -95,12 +98,12 @@ impl Page {
     pub(super) async fn call<T: DeserializeOwned>(&self, call: &str) -> Result<T, Interruption> {
         let evaluate = || async {
             self.wait_for(|notes| notes.world.is_some()).await;
-            let params = EvaluateParams {
+            let command = Evaluate {
+                expression: format!("asJson({call})"),
                 unique_context_id: self.notes.borrow().world.clone(),
-                await_promise: Some(true),
-                ..EvaluateParams::new(format!("asJson({call})"))
+                await_promise: true,
             };
-            self.tab.session.ask(params).await
+            self.tab.session.ask(command).await
         };
         let returned = self.in_any_document(evaluate).await?;
 

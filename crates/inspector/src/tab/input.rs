@@ -1,20 +1,18 @@
 //! Real mouse and key input, which goes to whatever is on top or has the focus.
 
-use chromiumoxide_cdp::cdp::browser_protocol::input::{
-    DispatchKeyEventParams, DispatchKeyEventType, DispatchMouseEventParams, DispatchMouseEventType,
-    InsertTextParams, MouseButton,
-};
-use chromiumoxide_types::Command;
 use muster_protocol::browser::{Chord, Key, Modifier};
 use serde::Deserialize;
 
 use super::Tab;
-use crate::devtools::Error;
+use crate::devtools::{
+    Command, Error,
+    input::{Button, DispatchKeyEvent, DispatchMouseEvent, InsertText, KeyEvent, MouseEvent},
+};
 
 /// Of a longer text, only the end is typed key by key. The rest arrives at once, as if dictated.
 const MAX_TYPED_CHARS: usize = 100;
 
-const SHIFT: i64 = 8;
+const SHIFT: u8 = 8;
 
 /// The keys of a US keyboard other than letters and digits: their characters, `code` and `keyCode`.
 const PUNCTUATION: [(&str, &str, u8); 12] = [
@@ -41,19 +39,14 @@ pub(crate) struct Point {
 
 impl Tab {
     pub async fn click(&self, Point { x, y }: Point) -> Result<(), Error> {
-        use DispatchMouseEventType::{MouseMoved, MousePressed, MouseReleased};
-
-        let button = |kind| DispatchMouseEventParams {
-            button: Some(MouseButton::Left),
-            click_count: Some(1),
-            ..DispatchMouseEventParams::new(kind, x, y)
-        };
+        let mouse =
+            |kind, button, click_count| DispatchMouseEvent { kind, x, y, button, click_count };
         // Sent together, since a lone move would wait for the next frame.
         tokio::try_join!(
             biased;
-            self.input(DispatchMouseEventParams::new(MouseMoved, x, y)),
-            self.input(button(MousePressed)),
-            self.input(button(MouseReleased)),
+            self.input(mouse(MouseEvent::Moved, Button::None, 0)),
+            self.input(mouse(MouseEvent::Pressed, Button::Left, 1)),
+            self.input(mouse(MouseEvent::Released, Button::Left, 1)),
         )
         .map(drop)
     }
@@ -63,13 +56,13 @@ impl Tab {
         for &modifier in modifiers {
             let (bit, key) = modifier_key(modifier);
             held |= bit;
-            self.input(key_event(DispatchKeyEventType::RawKeyDown, key, held)).await?;
+            self.input(key_event(KeyEvent::RawDown, key, held)).await?;
         }
         self.stroke(*key, held).await?;
         for &modifier in modifiers.iter().rev() {
             let (bit, key) = modifier_key(modifier);
             held &= !bit;
-            self.input(key_event(DispatchKeyEventType::KeyUp, key, held)).await?;
+            self.input(key_event(KeyEvent::Up, key, held)).await?;
         }
         Ok(())
     }
@@ -84,7 +77,7 @@ impl Tab {
         let start = typed.take_while(|&(_, c)| !c.is_control()).last();
         let (inserted, typed) = text.split_at(start.map_or(text.len(), |(at, _)| at));
         if !inserted.is_empty() {
-            self.input(InsertTextParams::new(inserted)).await?;
+            self.input(InsertText { text: inserted }).await?;
         }
         for character in typed.chars() {
             self.stroke(Key::Character(character), 0).await?;
@@ -92,7 +85,7 @@ impl Tab {
         Ok(())
     }
 
-    async fn stroke(&self, key: Key, held: i64) -> Result<(), Error> {
+    async fn stroke(&self, key: Key, held: u8) -> Result<(), Error> {
         let key = match key {
             Key::Character(c) if held & SHIFT != 0 => Key::Character(c.to_ascii_uppercase()),
             key => key,
@@ -105,13 +98,13 @@ impl Tab {
         };
         // On macOS this is the work of a menu, which a headless browser lacks.
         let selects_all = cfg!(target_os = "macos") && is_shortcut && key == Key::Character('a');
-        let down = DispatchKeyEventParams {
+        let down = DispatchKeyEvent {
             text,
-            commands: selects_all.then(|| vec!["selectAll".to_owned()]),
-            ..key_event(DispatchKeyEventType::KeyDown, key, held)
+            commands: selects_all.then_some(&["selectAll"]),
+            ..key_event(KeyEvent::Down, key, held)
         };
         self.input(down).await?;
-        self.input(key_event(DispatchKeyEventType::KeyUp, key, held)).await
+        self.input(key_event(KeyEvent::Up, key, held)).await
     }
 
     async fn input(&self, event: impl Command) -> Result<(), Error> {
@@ -124,7 +117,7 @@ impl Tab {
 }
 
 /// Its bit in an event's `modifiers`, and its own key.
-fn modifier_key(modifier: Modifier) -> (i64, Key) {
+fn modifier_key(modifier: Modifier) -> (u8, Key) {
     let (bit, name, code) = match modifier {
         Modifier::Alt => (1, "Alt", 18),
         Modifier::Control => (2, "Control", 17),
@@ -134,7 +127,7 @@ fn modifier_key(modifier: Modifier) -> (i64, Key) {
     (bit, Key::Named { name, code })
 }
 
-fn key_event(kind: DispatchKeyEventType, key: Key, held: i64) -> DispatchKeyEventParams {
+fn key_event(kind: KeyEvent, key: Key, held: u8) -> DispatchKeyEvent {
     let (key, (place, code)) = match key {
         Key::Named { name: name @ ("Alt" | "Control" | "Meta" | "Shift"), code } => {
             (name.to_owned(), (format!("{name}Left"), code))
@@ -142,12 +135,14 @@ fn key_event(kind: DispatchKeyEventType, key: Key, held: i64) -> DispatchKeyEven
         Key::Named { name, code } => (name.to_owned(), (name.to_owned(), code)),
         Key::Character(character) => (character.to_string(), place_of(character)),
     };
-    DispatchKeyEventParams {
-        key: Some(key),
-        code: Some(place),
-        windows_virtual_key_code: Some(code.into()),
-        modifiers: Some(held),
-        ..DispatchKeyEventParams::new(kind)
+    DispatchKeyEvent {
+        kind,
+        key,
+        code: place,
+        windows_virtual_key_code: code,
+        modifiers: held,
+        text: None,
+        commands: None,
     }
 }
 

@@ -3,15 +3,13 @@
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use chromiumoxide_cdp::cdp::browser_protocol::{
-    fetch::{ContinueRequestParams, FailRequestParams, FulfillRequestParams, HeaderEntry},
-    network::ErrorReason,
-};
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use crate::{
-    devtools::Error,
-    event::PausedRequest,
+    devtools::{
+        Error,
+        fetch::{ContinueRequest, ErrorReason, FailRequest, FulfillRequest, Header, PausedRequest},
+    },
     site::{Home, Origin},
     tab::Session,
 };
@@ -38,11 +36,11 @@ async fn answer(session: &Session, origin: &Origin, paused: PausedRequest) -> Re
     let PausedRequest { request_id, request } = paused;
     if !origin.owns(&request.url) {
         // Any other reason would replace a page that navigates away with an error page.
-        session.tell(&FailRequestParams::new(request_id, ErrorReason::Aborted));
+        session.tell(&FailRequest { request_id, error_reason: ErrorReason::Aborted });
         return Ok(());
     }
     if let Home::Server(_) = origin.home {
-        session.tell(&ContinueRequestParams::new(request_id));
+        session.tell(&ContinueRequest { request_id });
         return Ok(());
     }
 
@@ -50,13 +48,14 @@ async fn answer(session: &Session, origin: &Origin, paused: PausedRequest) -> Re
         Some(file) => (200, file.content_type, file.content),
         None => (404, "text/plain".to_owned(), &b"The site has no such file."[..]),
     };
-    let response = FulfillRequestParams {
-        response_headers: Some(vec![
-            HeaderEntry::new("Content-Type", content_type),
-            HeaderEntry::new("Content-Security-Policy", SANDBOX),
-        ]),
-        body: Some(BASE64_STANDARD.encode(content).into()),
-        ..FulfillRequestParams::new(request_id, status)
+    let response = FulfillRequest {
+        request_id,
+        response_code: status,
+        response_headers: &[
+            Header { name: "Content-Type", value: &content_type },
+            Header { name: "Content-Security-Policy", value: SANDBOX },
+        ],
+        body: BASE64_STANDARD.encode(content),
     };
     session.ask(response).await.map(drop)
 }

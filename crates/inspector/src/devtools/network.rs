@@ -1,0 +1,45 @@
+//! The `Network` domain: what becomes of each request.
+
+use serde::{Deserialize, Serialize};
+
+use super::{command::command, page::FrameId};
+
+#[derive(Serialize)]
+pub(crate) struct Enable {}
+command!(Enable, "Network.enable");
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct SentRequest {
+    pub request_id: String,
+    pub request: Address,
+    pub frame_id: Option<FrameId>,
+    #[serde(rename = "type", default)]
+    pub kind: String,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct AnsweredRequest {
+    pub response: Response,
+    #[serde(rename = "type")]
+    pub kind: String,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Response {
+    pub status: u16,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct EndedRequest {
+    pub request_id: String,
+    pub error_text: Option<String>,
+    #[serde(rename = "type", default)]
+    pub kind: String,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Address {
+    pub url: String,
+}
