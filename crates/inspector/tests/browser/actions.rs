@@ -21,23 +21,19 @@ fn fits(width: u32) -> Step {
 }
 
 async fn assert_passes(html: &str, steps: impl IntoIterator<Item = Step>) {
-    let inspector = Inspector::new();
-    let receipt = receipt(&inspector, &page(html), &plan(steps)).await;
+    let receipt = receipt(&page(html), &plan(steps)).await;
     assert_eq!((receipt.failure(), receipt.page_errors), (None, None));
-    inspector.close().await;
 }
 
 /// Each on a page of its own and all at once, since a failure is waited for.
 async fn assert_each_fails(cases: &[(&str, Step, StepErrorCode, &str)]) {
-    let inspector = Inspector::new();
     join_all(cases.iter().map(async |(html, step, code, reason)| {
-        let receipt = receipt(&inspector, &page(html), &plan([step.clone()])).await;
+        let receipt = receipt(&page(html), &plan([step.clone()])).await;
         let taken = &receipt.steps[0];
         assert_eq!((taken.error_code, taken.reason.as_deref()), (Some(*code), Some(*reason)));
         assert!(receipt.failure().unwrap().ends_with(reason));
     }))
     .await;
-    inspector.close().await;
 }
 
 #[tokio::test]

@@ -5,8 +5,9 @@ mod layouts;
 mod unguided;
 mod verify;
 
+use futures_util::future::join_all;
 use muster_inspector::{
-    Inspector, Site,
+    Site,
     advice::{Advised, Caller, Next},
 };
 use muster_protocol::{
@@ -16,7 +17,7 @@ use muster_protocol::{
 };
 use serde_json::json;
 
-use crate::{click, css, hidden, page, plan, role, visible};
+use crate::{click, css, hidden, inspector, page, plan, role, visible};
 
 const SHOW_CARD: &str = "document.querySelector('#midnight-card').classList.remove('hidden');";
 const SHOW_NOTE: &str = "note.hidden = false;";
@@ -53,13 +54,12 @@ fn by_name() -> Locator {
 
 /// One caller, with one requirement or none.
 struct Session {
-    inspector: Inspector,
     requirement: Option<Requirement>,
 }
 
 impl Session {
     fn new(requirement: Option<Requirement>) -> Self {
-        Self { inspector: Inspector::new(), requirement }
+        Self { requirement }
     }
 
     fn caller(&self) -> Caller<'_> {
@@ -67,7 +67,7 @@ impl Session {
     }
 
     async fn send_as(&self, site: &Snapshot, arguments: &str, caller: Caller<'_>) -> Advised {
-        let advised = self.inspector.advise(Site::snapshot(site), arguments, caller).await.unwrap();
+        let advised = inspector().advise(Site::snapshot(site), arguments, caller).await.unwrap();
         assert_eq!(advised.passed(), advised.next.is_none());
         if let Some(plan) = advised.next.as_ref().and_then(Next::plan) {
             plan.validate(Length::Short).unwrap();

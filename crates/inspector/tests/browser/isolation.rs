@@ -35,9 +35,7 @@ async fn outside_requests_are_listed_and_never_arrive() {
     ));
     let plan = plan([click(css("button")), click(css("a")), visible(css("button"))]);
 
-    let inspector = Inspector::new();
-    let mut receipt = receipt(&inspector, &page, &plan).await;
-    inspector.close().await;
+    let mut receipt = receipt(&page, &plan).await;
 
     receipt.blocked_requests.sort();
     let http = ["away", "fetch", "frame", "image"].map(|to| format!("http://{tcp}/{to}"));
@@ -69,9 +67,7 @@ async fn downloads_new_tabs_and_the_requests_of_workers_are_listed() {
     let site = site(&[("index.html", index), ("worker.js", worker), ("menu.zip", "PK")]);
     let plan = plan([visible(css("p")), click(css("#file")), click(css("#tab"))]);
 
-    let inspector = Inspector::new();
-    let mut receipt = receipt(&inspector, &site, &plan).await;
-    inspector.close().await;
+    let mut receipt = receipt(&site, &plan).await;
 
     receipt.blocked_requests.sort();
     let popup = format!("popup http://{}.localhost/", site.site_id());
@@ -81,7 +77,6 @@ async fn downloads_new_tabs_and_the_requests_of_workers_are_listed() {
 
 #[tokio::test]
 async fn no_check_sees_what_another_stored() {
-    let inspector = Inspector::new();
     let page = page(
         "<h1>First visit</h1><script>
           document.querySelector('h1').hidden = Boolean(localStorage.seen || document.cookie);
@@ -90,24 +85,21 @@ async fn no_check_sees_what_another_stored() {
     );
 
     for _ in 0..2 {
-        let receipt = receipt(&inspector, &page, &sees("h1")).await;
+        let receipt = receipt(&page, &sees("h1")).await;
         assert_eq!((receipt.failure(), receipt.page_errors), (None, None));
     }
-    inspector.close().await;
 }
 
 #[tokio::test]
 async fn a_page_cannot_change_what_is_measured() {
-    let inspector = Inspector::new();
     let lies = "<script>
       Element.prototype.checkVisibility = () => true;
       Element.prototype.getClientRects = () => [{ width: 9, height: 9 }];
     </script>";
 
-    let receipt = receipt(&inspector, &card_page("", lies), &sees("#card")).await;
+    let receipt = receipt(&card_page("", lies), &sees("#card")).await;
     assert_eq!(
         receipt.failure().unwrap(),
         "step 1 expected `#card` to be visible, but it has display: none"
     );
-    inspector.close().await;
 }

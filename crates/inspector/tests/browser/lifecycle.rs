@@ -8,7 +8,7 @@ use std::{
     sync::Arc,
 };
 
-use muster_inspector::{Error, find_chromium};
+use muster_inspector::{Error, Interruption, find_chromium};
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 use tokio::task::JoinSet;
@@ -83,8 +83,11 @@ async fn many_checks_share_one_browser_and_closing_leaves_nothing() {
     assert_ne!(launch.group, rustix::process::getpgrp().as_raw_pid().to_string());
     assert!(!launch.processes().is_empty() && launch.profile.exists());
 
+    let site = page("<h1>Hi</h1>");
+    let mut held = inspector.open(Site::snapshot(&site), Viewport::default()).await.unwrap();
     inspector.close().await;
     assert!(launch.is_gone(), "{:?}", launch.processes());
+    assert!(matches!(held.take(&Step::Reload).await, Err(Interruption::Browser(_))));
     assert!(matches!(inspector.warm().await, Err(Error::Closed)));
     assert_eq!(launcher.launches().len(), 1);
 }
@@ -152,7 +155,8 @@ async fn as_the_first_process_of_a_container_it_leaves_no_zombie() {
     let inspector = Inspector::with_program(launcher.program());
     let (site, plan) = (page("<h1>Hi</h1>"), sees("h1"));
     for half in 0..2 {
-        for receipt in join_all((0..25).map(|_| receipt(&inspector, &site, &plan))).await {
+        let checks = 0..2 * Inspector::MAX_CONCURRENT_CHECKS;
+        for receipt in join_all(checks.map(|_| receipt_from(&inspector, &site, &plan))).await {
             assert_eq!(receipt.failure(), None);
         }
         if half == 0 {

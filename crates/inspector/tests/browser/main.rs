@@ -13,6 +13,8 @@ mod receipts;
 mod server;
 mod setup;
 mod steps;
+#[path = "../support/mod.rs"]
+mod support;
 mod urls;
 
 use std::time::Duration;
@@ -25,6 +27,8 @@ use muster_protocol::{
 };
 use serde_json::json;
 use tokio::time::sleep;
+
+use crate::support::shared::inspector;
 
 fn site(files: &[(&str, &str)]) -> Snapshot {
     let files = files.iter().map(|&(path, content)| (path.to_owned(), content.into()));
@@ -91,7 +95,11 @@ fn reveals_the_card() -> Plan {
     ])
 }
 
-async fn receipt(inspector: &Inspector, site: &Snapshot, plan: &Plan) -> Receipt {
+async fn receipt(site: &Snapshot, plan: &Plan) -> Receipt {
+    receipt_from(inspector(), site, plan).await
+}
+
+async fn receipt_from(inspector: &Inspector, site: &Snapshot, plan: &Plan) -> Receipt {
     inspector.inspect(Site::snapshot(site), plan).await.unwrap().receipt
 }
 
@@ -106,6 +114,6 @@ async fn eventually(condition: impl Fn() -> bool) {
 }
 
 async fn assert_works(inspector: &Inspector) {
-    let receipt = receipt(inspector, &card_page(REVEAL, ""), &reveals_the_card()).await;
+    let receipt = receipt_from(inspector, &card_page(REVEAL, ""), &reveals_the_card()).await;
     assert_eq!(receipt.failure(), None);
 }

@@ -23,8 +23,7 @@ async fn a_screenshot_that_a_navigation_overtakes_shows_the_new_document() {
         .route("/leave", held(&leave, ""))
         .route("/second", held(&arrive, "<h1>Second</h1>"));
     let server = Server::start(routes).await;
-    let inspector = Inspector::new();
-    let mut page = inspector.open(Site::url(&server.url), plan([]).viewport).await.unwrap();
+    let mut page = inspector().open(Site::url(&server.url), plan([]).viewport).await.unwrap();
 
     leave.notify_one();
     eventually(|| server.was_asked_for("/second")).await;
@@ -33,5 +32,4 @@ async fn a_screenshot_that_a_navigation_overtakes_shows_the_new_document() {
 
     assert!(page.take(&reads("h1", "Second")).await.unwrap().passed());
     assert!(page.screenshot().await.unwrap() == Some(overtaken), "it shows something else");
-    inspector.close().await;
 }

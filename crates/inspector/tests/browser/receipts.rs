@@ -6,13 +6,12 @@ use crate::*;
 
 #[tokio::test]
 async fn the_controls_at_load_are_listed_with_the_source_of_each_name() {
-    let inspector = Inspector::new();
     let page = page(
         r#"<button style="text-transform: uppercase" onclick="this.remove()">Buy now</button>
         <a href="/" aria-label="Close" hidden>×</a><input type="submit" value="Send">"#,
     );
 
-    let receipt = receipt(&inspector, &page, &plan([click(css("button"))])).await;
+    let receipt = receipt(&page, &plan([click(css("button"))])).await;
     assert_eq!(
         json!(receipt)["controls"],
         json!({"count": 3, "items": [
@@ -21,12 +20,10 @@ async fn the_controls_at_load_are_listed_with_the_source_of_each_name() {
             {"role": "button", "name": "Send", "visible": true, "source": "value"},
         ]})
     );
-    inspector.close().await;
 }
 
 #[tokio::test]
 async fn a_receipt_sheds_details_to_keep_within_its_limit() {
-    let inspector = Inspector::new();
     let page = page(
         r#"<h1>Hi</h1><script>
           const wide = "語".repeat(300);
@@ -39,8 +36,7 @@ async fn a_receipt_sheds_details_to_keep_within_its_limit() {
     let mut steps = vec![visible(css(&format!("h1:not(.{})", "a".repeat(190)))); 63];
     steps.push(reads("button:first-of-type", "Hi"));
 
-    let receipt = receipt(&inspector, &page, &plan(steps)).await;
-    inspector.close().await;
+    let receipt = receipt(&page, &plan(steps)).await;
 
     assert!(json!(receipt).to_string().len() <= Receipt::MAX_BYTES);
     assert_eq!(
@@ -53,7 +49,6 @@ async fn a_receipt_sheds_details_to_keep_within_its_limit() {
 
 #[tokio::test]
 async fn screenshots_are_taken_around_each_click_and_at_any_other_end() {
-    let inspector = Inspector::new();
     let site = card_page(REVEAL, "");
     let around = ["step-01-before", "step-01-after"];
 
@@ -62,9 +57,8 @@ async fn screenshots_are_taken_around_each_click_and_at_any_other_end() {
         (vec![click(css("#show")), click(css("#absent"))], [&around[..], &["end"]].concat()),
         (vec![hidden(css("#card"))], vec!["end"]),
     ] {
-        let inspection = inspector.inspect(Site::snapshot(&site), &plan(steps)).await.unwrap();
+        let inspection = inspector().inspect(Site::snapshot(&site), &plan(steps)).await.unwrap();
         let taken: Vec<_> = inspection.screenshots.iter().map(Screenshot::name).collect();
         assert_eq!(taken, names);
     }
-    inspector.close().await;
 }

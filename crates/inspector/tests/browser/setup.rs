@@ -27,20 +27,18 @@ fn login(field: &str, password: &str) -> Setup {
     Setup { steps: vec![fill(field, password), enter], secrets: vec![password.into()] }
 }
 
-async fn after(inspector: &Inspector, setup: &Setup, step: Step) -> Inspection {
+async fn after(setup: &Setup, step: Step) -> Inspection {
     let plan = plan([reads("h1", "Welcome"), step]);
-    inspector.inspect(Site::snapshot(&careless_site()).after(setup), &plan).await.unwrap()
+    inspector().inspect(Site::snapshot(&careless_site()).after(setup), &plan).await.unwrap()
 }
 
 #[tokio::test]
 async fn a_secret_is_in_no_text_and_no_screenshot() {
-    let inspector = Inspector::new();
     let title = Step::AssertTitle { expected_text: "Home".into() };
-    let first = after(&inspector, &login("input", "heron&Pike 1234"), reads("p", "Hi")).await;
-    let second = after(&inspector, &login("input", "otter&Vole 5678"), title).await;
+    let first = after(&login("input", "heron&Pike 1234"), reads("p", "Hi")).await;
+    let second = after(&login("input", "otter&Vole 5678"), title).await;
     let unmasked = Setup { secrets: Vec::new(), ..login("input", "otter&Vole 5678") };
-    let unmasked = after(&inspector, &unmasked, reads("p", "Hi")).await;
-    inspector.close().await;
+    let unmasked = after(&unmasked, reads("p", "Hi")).await;
 
     let receipt = &first.receipt;
     assert_eq!(receipt.steps.iter().map(|step| step.index).collect::<Vec<_>>(), [0, 1]);
@@ -59,7 +57,6 @@ async fn a_secret_is_in_no_text_and_no_screenshot() {
 
 #[tokio::test]
 async fn a_failed_or_invalid_set_up_is_reported_as_such() {
-    let inspector = Inspector::new();
     for (setup, code, reason) in [
         (
             login("#user", "heron"),
@@ -72,10 +69,9 @@ async fn a_failed_or_invalid_set_up_is_reported_as_such() {
             "the set-up is not valid: in step 1, `value` has the control character U+000D",
         ),
     ] {
-        let Inspection { receipt, screenshots } = after(&inspector, &setup, Step::Reload).await;
+        let Inspection { receipt, screenshots } = after(&setup, Step::Reload).await;
         assert_eq!((receipt.error_code, receipt.reason.as_deref()), (Some(code), Some(reason)));
         assert!(receipt.steps.is_empty() && screenshots.is_empty());
         assert!(!format!("{setup:?}").contains("heron"));
     }
-    inspector.close().await;
 }

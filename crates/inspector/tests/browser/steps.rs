@@ -6,14 +6,12 @@ use crate::*;
 
 #[tokio::test]
 async fn a_receipt_records_each_step_and_comes_with_a_screenshot() {
-    let inspector = Inspector::new();
     let working = card_page(REVEAL, "");
-    let passed = inspector.inspect(Site::snapshot(&working), &reveals_the_card()).await.unwrap();
-    let failed = inspector
+    let passed = inspector().inspect(Site::snapshot(&working), &reveals_the_card()).await.unwrap();
+    let failed = inspector()
         .inspect(Site::snapshot(&card_page("crad.hide()", "")), &reveals_the_card())
         .await
         .unwrap();
-    inspector.close().await;
 
     let receipt = json!(passed.receipt);
     assert_eq!(receipt["status"], "passed");
@@ -50,7 +48,6 @@ async fn a_receipt_records_each_step_and_comes_with_a_screenshot() {
 
 #[tokio::test]
 async fn a_failed_step_has_a_code_and_a_reason_and_ends_the_plan() {
-    let inspector = Inspector::new();
     let page = page(
         r#"<h1>Tonight</h1><h2 style="display: none">Encore</h2>
         <p id="clear" style="opacity: 0">a</p><p id="flat" style="height: 0">b</p>
@@ -63,7 +60,7 @@ async fn a_failed_step_has_a_code_and_a_reason_and_ends_the_plan() {
     );
     let others = r#"no heading has that name; the page has "Tonight", "Encore""#;
 
-    for (step, code, reason) in [
+    let cases = [
         (visible(css("h1[")), InvalidSelector, "that is not valid CSS"),
         (hidden(css("#absent")), NoMatch, "nothing matches it"),
         (hidden(role("heading", "encore")), NoMatch, others),
@@ -79,21 +76,22 @@ async fn a_failed_step_has_a_code_and_a_reason_and_ends_the_plan() {
         ),
         (click(role("button", "Full")), ClickFailed, "it is disabled"),
         (click(role("button", "Book")), ClickFailed, "it is covered by `div.veil`"),
-    ] {
+    ];
+    // All at once, since a failure is waited for.
+    join_all(cases.map(async |(step, code, reason)| {
         let plan = plan([step, visible(css("h1"))]);
-        let receipt = receipt(&inspector, &page, &plan).await;
+        let receipt = receipt(&page, &plan).await;
         let found: Vec<_> =
             receipt.steps.iter().map(|step| (step.error_code, step.reason.as_deref())).collect();
         assert_eq!(found, [(Some(code), Some(reason))]);
         assert_eq!(receipt.status, Status::Failed);
         assert_eq!(receipt.diagnostics.rendered_hidden_attribute_count, 1);
-    }
-    inspector.close().await;
+    }))
+    .await;
 }
 
 #[tokio::test]
 async fn a_name_is_put_together_as_a_person_would_read_it() {
-    let inspector = Inspector::new();
     let page = page(
         r#"<style>a::before { content: "★" / "" } button::after { content: "…" }</style>
         <h1>Night<span> Garden</span></h1><h2>Two<br>lines</h2><a href="/">Stars</a>
@@ -109,55 +107,49 @@ async fn a_name_is_put_together_as_a_person_would_read_it() {
         hidden(role("heading", "Unseen")),
     ]);
 
-    assert_eq!(receipt(&inspector, &page, &plan).await.failure(), None);
-    inspector.close().await;
+    assert_eq!(receipt(&page, &plan).await.failure(), None);
 }
 
 #[tokio::test]
 async fn a_click_is_real_input_and_scrolls_to_its_target() {
-    let inspector = Inspector::new();
     let far_down = "<style>html { scroll-behavior: smooth } #show { margin-top: 3000px }</style>";
     let page = card_page(&format!("if (event.isTrusted) {REVEAL}"), far_down);
 
-    assert_eq!(receipt(&inspector, &page, &reveals_the_card()).await.failure(), None);
-    inspector.close().await;
+    assert_eq!(receipt(&page, &reveals_the_card()).await.failure(), None);
 }
 
 #[tokio::test]
 async fn a_step_waits_for_timers_and_transitions() {
-    let inspector = Inspector::new();
     let fading = "<style>#card { display: block; transition: opacity .3s 2.5s } \
         .off { opacity: 0 }</style>";
     let pulsing = "<style>@keyframes pulse { to { opacity: .5 } } \
         h2 { animation: pulse 1s infinite }</style>";
 
-    for page in [
+    let pages = [
         card_page(&format!("setTimeout(() => {REVEAL}, 900)"), ""),
         card_page(REVEAL, fading),
         card_page(REVEAL, pulsing),
-    ] {
-        assert_eq!(receipt(&inspector, &page, &reveals_the_card()).await.failure(), None);
-    }
-    inspector.close().await;
+    ];
+    join_all(pages.map(async |page| {
+        assert_eq!(receipt(&page, &reveals_the_card()).await.failure(), None);
+    }))
+    .await;
 }
 
 #[tokio::test]
 async fn a_state_that_is_about_to_end_does_not_pass() {
-    let inspector = Inspector::new();
     let shows_itself = card_page("", &format!("<script>setTimeout(() => {REVEAL}, 450)</script>"));
     let flashes =
         card_page(&format!("{REVEAL}; setTimeout(() => card.className = 'off', 450)"), "");
 
     for (page, failing_step) in [(shows_itself, "step 1 "), (flashes, "step 3 ")] {
-        let failure = receipt(&inspector, &page, &reveals_the_card()).await.failure().unwrap();
+        let failure = receipt(&page, &reveals_the_card()).await.failure().unwrap();
         assert!(failure.starts_with(failing_step), "{failure}");
     }
-    inspector.close().await;
 }
 
 #[tokio::test]
 async fn a_site_loads_its_own_files_and_follows_its_own_links() {
-    let inspector = Inspector::new();
     let site = site(&[
         ("index.html", r#"<a href="café menu/?day=1#top">Menu</a>"#),
         (
@@ -174,8 +166,7 @@ async fn a_site_loads_its_own_files_and_follows_its_own_links() {
         hidden(css("p")),
     ]);
 
-    assert_eq!(receipt(&inspector, &site, &plan).await.failure(), None);
-    inspector.close().await;
+    assert_eq!(receipt(&site, &plan).await.failure(), None);
 }
 
 #[tokio::test]
@@ -188,7 +179,7 @@ async fn a_plan_beyond_its_limits_fails_without_a_browser() {
         (tiny, "`viewport.width` is 10, and must be 240 to 1920"),
         (sees("h1\n"), "in step 1, `locator.selector` has the control character U+000A"),
     ] {
-        let receipt = receipt(&inspector, &page("<h1>Hi</h1>"), &plan).await;
+        let receipt = receipt_from(&inspector, &page("<h1>Hi</h1>"), &plan).await;
         assert_eq!(receipt.error_code, Some(ErrorCode::InvalidRequest));
         assert_eq!(receipt.failure().unwrap(), format!("the plan is not valid: {reason}"));
     }

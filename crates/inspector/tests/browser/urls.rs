@@ -13,8 +13,8 @@ use url::Url;
 
 use crate::{server::Server, *};
 
-async fn at(inspector: &Inspector, url: &Url, plan: &Plan) -> Receipt {
-    inspector.inspect(Site::url(url), plan).await.unwrap().receipt
+async fn at(url: &Url, plan: &Plan) -> Receipt {
+    inspector().inspect(Site::url(url), plan).await.unwrap().receipt
 }
 
 #[tokio::test]
@@ -41,10 +41,8 @@ async fn a_server_is_followed_through_redirects_cookies_and_slow_answers() {
         reads("p", "who=me; was=here"),
     ]);
 
-    let inspector = Inspector::new();
-    let receipt = at(&inspector, &server.url, &plan).await;
-    assert_works(&inspector).await;
-    inspector.close().await;
+    let receipt = at(&server.url, &plan).await;
+    assert_works(inspector()).await;
 
     assert_eq!(receipt.failure(), None);
     assert!(server.was_asked_for("/socket"));
@@ -70,10 +68,8 @@ async fn other_origins_popups_and_downloads_are_listed_and_never_reached() {
     let server = Server::start(routes).await;
     let plan = plan(["#file", "#away", "#tab", "button"].map(|control| click(css(control))));
 
-    let inspector = Inspector::new();
-    let mut receipt = at(&inspector, &server.url, &plan).await;
-    let redirected = at(&inspector, &server.url.join("away").unwrap(), &plan).await;
-    inspector.close().await;
+    let mut receipt = at(&server.url, &plan).await;
+    let redirected = at(&server.url.join("away").unwrap(), &plan).await;
 
     let own = &server.url;
     let failure = receipt.failure().unwrap();
@@ -109,8 +105,6 @@ async fn an_address_that_cannot_be_reached_is_unreachable_and_fails_no_step() {
     let closed = closed.local_addr().unwrap();
     let routes = Router::new().route("/", get(Html(r#"<a href="/absent">Gone</a>"#)));
     let server = Server::start(routes).await;
-    let inspector = Inspector::new();
-
     for (url, reason) in [
         (
             format!("http://me:pw@{closed}/"),
@@ -120,10 +114,9 @@ async fn an_address_that_cannot_be_reached_is_unreachable_and_fails_no_step() {
         ("http://*/".into(), "its host is not a name".into()),
         (server.url.to_string(), "/absent could not be reached: it answered 404".into()),
     ] {
-        let receipt = at(&inspector, &url.parse().unwrap(), &plan([click(css("a"))])).await;
+        let receipt = at(&url.parse().unwrap(), &plan([click(css("a"))])).await;
         assert_eq!((receipt.error_code, receipt.steps.len()), (Some(ErrorCode::Unreachable), 0));
         assert!(receipt.failure().unwrap().contains(&reason), "{:?}", receipt.failure());
         assert!(!json!(receipt).to_string().contains("me:pw"));
     }
-    inspector.close().await;
 }

@@ -4,7 +4,7 @@ use muster_pilot::Decision::*;
 use muster_transcript::Stop;
 use serde_json::json;
 
-use crate::{models::*, *};
+use crate::{models::*, support::hang, *};
 
 fn launcher() -> impl Script {
     clicks_until("Launch", "in progress")
@@ -115,8 +115,9 @@ async fn a_page_that_keeps_reloading_fails() {
 
 #[tokio::test]
 async fn a_page_that_hangs_fails() {
-    let page = "<button onclick='for (;;);'>Go</button>";
-    let report = Crew::new(stops_early("Go"), judge()).await.run(page).await;
+    let url = hang::serve(format!(r#"<button onclick="{}">Go</button>"#, hang::SCRIPT)).await;
+    let crew = Crew::new(stops_early("Go"), judge()).await;
+    let report = crew.journey().run(inspector(), Site::url(&url)).await;
     assert_ends(&report, Outcome::Failed, "stopped responding");
 }
 
@@ -129,11 +130,12 @@ async fn a_browser_that_goes_away_is_an_error() {
         clicking(request)
     };
     let crew = Crew::new(tester, judge()).await;
+    let (inspector, site, journey) = (Inspector::new(), site(LAUNCH), crew.journey());
     let close = async {
         was_asked.recv().await;
-        crew.inspector.close().await;
+        inspector.close().await;
     };
-    let (report, ()) = tokio::join!(crew.run(LAUNCH), close);
+    let (report, ()) = tokio::join!(journey.run(&inspector, Site::snapshot(&site)), close);
     assert_ends(&report, Outcome::Error, "");
 }
 
@@ -150,8 +152,8 @@ async fn a_journey_that_is_stopped_is_an_error_and_keeps_its_evidence() {
         was_asked.recv().await;
         "time is up".to_owned()
     };
-    let midway = journey.run_until(&crew.inspector, site, stop).await;
-    let at_once = journey.run_until(&crew.inspector, site, async { "time is up".into() }).await;
+    let midway = journey.run_until(inspector(), site, stop).await;
+    let at_once = journey.run_until(inspector(), site, async { "time is up".into() }).await;
 
     assert!(midway.screenshots.len() >= 2);
     for (report, turns) in [(midway, 2), (at_once, 1)] {
@@ -167,7 +169,7 @@ async fn a_goal_that_is_empty_or_too_long_asks_no_model() {
     let crew = Crew::new(launcher(), judge()).await;
     for (goal, complaint) in [(" ".to_owned(), "is empty"), ("x".repeat(4001), "at most 4000")] {
         let journey = Journey { goal: &goal, ..crew.journey() };
-        let report = journey.run(&crew.inspector, Site::snapshot(&site(LAUNCH))).await;
+        let report = journey.run(inspector(), Site::snapshot(&site(LAUNCH))).await;
         assert_ends(&report, Outcome::Error, complaint);
     }
     assert!(crew.tester.requests().is_empty());

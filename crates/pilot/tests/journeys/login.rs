@@ -84,7 +84,7 @@ async fn shopper() -> Crew {
 #[tokio::test]
 async fn a_login_comes_first_its_secret_stays_out_and_nothing_is_done_twice() {
     let ((url, orders), crew) = (shop().await, shopper().await);
-    let report = crew.journey().run(&crew.inspector, Site::url(&url).after(&login(SECRET))).await;
+    let report = crew.journey().run(inspector(), Site::url(&url).after(&login(SECRET))).await;
 
     assert_ends(&report, Outcome::Passed, "Orders placed: 1");
     assert_eq!(orders.load(SeqCst), 1);
@@ -99,7 +99,7 @@ async fn a_login_comes_first_its_secret_stays_out_and_nothing_is_done_twice() {
 
     orders.store(0, SeqCst);
     let replay =
-        crew.inspector.inspect(Site::url(&url).after(&login(SECRET)), &report.plan.unwrap()).await;
+        inspector().inspect(Site::url(&url).after(&login(SECRET)), &report.plan.unwrap()).await;
     assert_eq!(replay.unwrap().receipt.failure(), None);
 }
 
@@ -113,7 +113,7 @@ async fn a_key_cannot_turn_a_secret_into_what_is_not_recognised() {
     let steps: Vec<SetupStep> = serde_json::from_value(fill).unwrap();
     let setup = SetupStep::resolve_with(&steps, |_| Some(SECRET.to_owned())).unwrap();
     let page = site("<input aria-label=Key>");
-    let report = crew.journey().run(&crew.inspector, Site::snapshot(&page).after(&setup)).await;
+    let report = crew.journey().run(inspector(), Site::snapshot(&page).after(&setup)).await;
 
     let log = String::from_utf8(report.log).unwrap();
     assert!(log.matches("could edit a secret").count() == 2 && !log.contains("tanger"), "{log}");
@@ -128,7 +128,7 @@ async fn a_screenshot_is_the_same_whatever_the_secret() {
     {
         let setup = Setup { steps: Vec::new(), secrets: vec![secret.into()] };
         let page = site(&format!("<pre>Key {shown} here"));
-        let report = crew.journey().run(&crew.inspector, Site::snapshot(&page).after(&setup)).await;
+        let report = crew.journey().run(inspector(), Site::snapshot(&page).after(&setup)).await;
         pictures.push(report.screenshots.iter().map(|shot| shot.sha256).collect::<Vec<_>>());
     }
     assert!(pictures[0] == pictures[1] && pictures[1] != pictures[2], "{pictures:?}");
@@ -138,7 +138,7 @@ async fn a_screenshot_is_the_same_whatever_the_secret() {
 async fn a_login_that_fails_is_reported_and_asks_no_model() {
     let ((url, _), crew) = (shop().await, shopper().await);
     let report =
-        crew.journey().run(&crew.inspector, Site::url(&url).after(&login("mistaken-word"))).await;
+        crew.journey().run(inspector(), Site::url(&url).after(&login("mistaken-word"))).await;
 
     assert_ends(&report, Outcome::Failed, "the set-up failed: its step 3");
     assert!(crew.tester.requests().is_empty() && !report.reason.contains("mistaken"));
@@ -161,7 +161,7 @@ async fn a_result_that_arrives_while_the_pilot_thinks_is_not_failed() {
         fair(request)
     };
     let crew = Crew::new(stops_early("Export"), slow).await;
-    let report = crew.journey().run(&crew.inspector, Site::url(&url)).await;
+    let report = crew.journey().run(inspector(), Site::url(&url)).await;
 
     assert_eq!(decisions(&report), [(Decision::Fail, false), (Decision::Pass, true)]);
 }
@@ -173,7 +173,7 @@ async fn a_url_that_cannot_be_reached_is_an_error() {
     tokio::spawn(async move { while listener.accept().await.is_ok() {} });
     let crew = shopper().await;
     assert_ends(
-        &crew.journey().run(&crew.inspector, Site::url(&url)).await,
+        &crew.journey().run(inspector(), Site::url(&url)).await,
         Outcome::Error,
         url.authority(),
     );

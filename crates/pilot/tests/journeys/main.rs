@@ -9,6 +9,8 @@ mod models;
 mod outlines;
 mod proofs;
 mod stories;
+#[path = "../../../inspector/tests/support/mod.rs"]
+mod support;
 
 use std::sync::{Arc, Mutex};
 
@@ -22,6 +24,8 @@ use muster_protocol::{
     Outcome, Snapshot,
     browser::{Plan, Viewport},
 };
+
+use crate::support::shared::inspector;
 
 const LAUNCH: &str = include_str!("pages/launch.html");
 const LIST: &str = include_str!("pages/list.html");
@@ -58,7 +62,6 @@ impl Scripted {
 struct Crew {
     tester: Scripted,
     pilot: Scripted,
-    inspector: Inspector,
 }
 
 impl Crew {
@@ -66,7 +69,6 @@ impl Crew {
         Self {
             tester: Scripted::start("tester", tester).await,
             pilot: Scripted::start("pilot", pilot).await,
-            inspector: Inspector::new(),
         }
     }
 
@@ -81,12 +83,12 @@ impl Crew {
     }
 
     async fn run(&self, html: &str) -> Report {
-        self.journey().run(&self.inspector, Site::snapshot(&site(html))).await
+        self.journey().run(inspector(), Site::snapshot(&site(html))).await
     }
 
     /// Why the plan fails on this page, if it does.
     async fn replay(&self, plan: &Plan, html: &str) -> Option<String> {
-        self.inspector.inspect(Site::snapshot(&site(html)), plan).await.unwrap().receipt.failure()
+        inspector().inspect(Site::snapshot(&site(html)), plan).await.unwrap().receipt.failure()
     }
 }
 

@@ -8,9 +8,9 @@ use muster_protocol::browser::{Locator, Step};
 
 use crate::*;
 
-async fn open(inspector: &Inspector, html: &str) -> (Page, Outline) {
+async fn open(html: &str) -> (Page, Outline) {
     let snapshot = site(&format!("<!doctype html>{html}"));
-    let mut page = inspector.open(Site::snapshot(&snapshot), Viewport::default()).await.unwrap();
+    let mut page = inspector().open(Site::snapshot(&snapshot), Viewport::default()).await.unwrap();
     let outline = page.outline().await.unwrap();
     (page, outline)
 }
@@ -41,7 +41,7 @@ const EVERYTHING: &str = r#"
 
 #[tokio::test]
 async fn it_has_the_visible_text_and_each_control_with_its_state() {
-    let (_page, outline) = open(&Inspector::new(), EVERYTHING).await;
+    let (_, outline) = open(EVERYTHING).await;
 
     assert_eq!(
         names(&outline, |item| item.kind == Kind::Content),
@@ -65,8 +65,7 @@ async fn it_has_the_visible_text_and_each_control_with_its_state() {
 
 #[tokio::test]
 async fn each_items_locator_finds_it_alone() {
-    let inspector = Inspector::new();
-    let (mut page, outline) = open(&inspector, EVERYTHING).await;
+    let (mut page, outline) = open(EVERYTHING).await;
     for item in &outline.items {
         let receipt = page.take(&Step::AssertVisible { locator: item.locator() }).await.unwrap();
         assert_eq!(receipt.failure(), None, "{item:?}");
@@ -78,7 +77,6 @@ async fn each_items_locator_finds_it_alone() {
 
 #[tokio::test]
 async fn a_modal_of_any_make_covers_the_page() {
-    let inspector = Inspector::new();
     let layer = "position: fixed; inset: 0; background: #0008";
     for modal in [
         "<dialog id=box><button>Yes</button></dialog><script>box.showModal()</script>".to_owned(),
@@ -90,7 +88,7 @@ async fn a_modal_of_any_make_covers_the_page() {
         let page = format!(
             "<button>Top</button><p style='height: 3000px'></p><button>Far</button>{modal}"
         );
-        let (_page, outline) = open(&inspector, &page).await;
+        let (_, outline) = open(&page).await;
         assert_eq!(names(&outline, |item| item.covered), ["Top", "Far"], "{modal}");
         assert_eq!(outline.around(item(&outline, "Yes")).next().unwrap().kind, Kind::Dialog);
     }
@@ -98,12 +96,12 @@ async fn a_modal_of_any_make_covers_the_page() {
     let shell = format!(
         "<main style='{layer}'><button>Top</button><dialog open><button>Yes</button></dialog></main>"
     );
-    let (_page, outline) = open(&inspector, &shell).await;
+    let (_, outline) = open(&shell).await;
     assert_eq!(names(&outline, Item::is_usable), ["Top", "Yes"]);
 
     let skip = "<a href=#main style='position: absolute; left: -999px'>Skip</a>";
     let shell = format!("{skip}<main style='{layer}'><button>Top</button></main>");
-    let (_page, outline) = open(&inspector, &shell).await;
+    let (_, outline) = open(&shell).await;
     assert!(outline.items.iter().all(|item| item.is_usable() && item.within.is_none()));
 }
 
@@ -111,7 +109,7 @@ async fn a_modal_of_any_make_covers_the_page() {
 async fn a_huge_page_is_cut_short_but_not_its_dialog() {
     let rows: String = (0..1200).map(|row| format!("<li><a href='/{row}'>Row {row}</a>")).collect();
     let html = format!("<ul>{rows}</ul><dialog open><form><button>Yes</button></form></dialog>");
-    let (_page, outline) = open(&Inspector::new(), &html).await;
+    let (_, outline) = open(&html).await;
 
     assert!(!outline.complete && outline.items.len() < 1010);
     assert!(item(&outline, "Yes").is_usable() && outline.text.contains("Row 1199"));
@@ -119,9 +117,7 @@ async fn a_huge_page_is_cut_short_but_not_its_dialog() {
 
 #[tokio::test]
 async fn the_state_follows_what_a_person_would_see() {
-    let inspector = Inspector::new();
-    let (mut page, start) =
-        open(&inspector, "<button>Idle</button><input type=checkbox aria-label=Box>").await;
+    let (mut page, start) = open("<button>Idle</button><input type=checkbox aria-label=Box>").await;
     let mut states = Vec::new();
     for name in ["Idle", "Box", "Box"] {
         page.take(&Step::Click { locator: item(&start, name).locator() }).await.unwrap();
@@ -132,11 +128,12 @@ async fn the_state_follows_what_a_person_would_see() {
 
 #[tokio::test]
 async fn a_control_whose_id_and_name_spell_a_secret_can_still_be_used() {
-    let (inspector, snapshot) =
-        (Inspector::new(), site("<p>Hello</p><button id=admin>Admin area</button>"));
+    let snapshot = site("<p>Hello</p><button id=admin>Admin area</button>");
     let setup = Setup { steps: Vec::new(), secrets: vec!["admin".into()] };
-    let mut page =
-        inspector.open(Site::snapshot(&snapshot).after(&setup), Viewport::default()).await.unwrap();
+    let mut page = inspector()
+        .open(Site::snapshot(&snapshot).after(&setup), Viewport::default())
+        .await
+        .unwrap();
 
     let outline = page.outline().await.unwrap();
     assert!(!format!("{outline:?}").to_lowercase().contains("admin"));

@@ -105,7 +105,7 @@ async fn both_models_are_in_one_session_whose_results_name_their_screenshots() {
 async fn the_tester_sees_one_outline_and_the_pilot_none_of_its_story() {
     let crew = Crew::new(hasty_tester(), launch_pilot()).await;
     let journey = Journey { pilot_prompt: Some("Be stern."), ..crew.journey() };
-    journey.run(&crew.inspector, Site::snapshot(&site(LAUNCH))).await;
+    journey.run(inspector(), Site::snapshot(&site(LAUNCH))).await;
 
     for request in crew.tester.requests() {
         let outlines =

@@ -19,17 +19,14 @@ fn button(on_click: &str) -> String {
 
 /// Every page gets the defect beside it, or else a proof.
 async fn assert_verdicts(starts: Starts, pages: &[(String, Option<&str>)]) {
-    let (inspector, requirement) = (Inspector::new(), asked(Some(starts)));
-    let mut wrong = Vec::new();
-    for (html, code) in pages {
+    let requirement = asked(Some(starts));
+    let wrong = join_all(pages.iter().map(async |(html, code)| {
         let site = page(html);
-        let verified = inspector.verify(Site::snapshot(&site), &requirement, Viewport::default());
+        let verified = inspector().verify(Site::snapshot(&site), &requirement, Viewport::default());
         let verified = verified.await.unwrap();
-        if verified.code() != *code {
-            wrong.push(format!("{html}\n  {}", verified.text()));
-        }
-    }
-    inspector.close().await;
+        (verified.code() != *code).then(|| format!("{html}\n  {}", verified.text()))
+    }));
+    let wrong: Vec<_> = wrong.await.into_iter().flatten().collect();
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 

@@ -43,10 +43,11 @@ async fn a_locator_for_nothing_gives_way_to_what_the_click_changes() {
     let session = Session::new(None);
 
     let site = events(SHOW_CARD);
-    for selector in ["#late", "article[", "article"] {
+    join_all(["#late", "article[", "article"].map(async |selector| {
         let advised = session.send(&site, reveals(selector, css("#show"))).await;
         session.assert_calls(&site, &advised, &reveals("#midnight-card", css("#show"))).await;
-    }
+    }))
+    .await;
     repair(
         &session.send(&events(""), reveals("#late", css("#show"))).await,
         "shows and hides nothing",
@@ -109,7 +110,7 @@ async fn what_no_other_plan_would_mend_is_a_repair() {
     let session = Session::new(None);
     let heading = || visible(css("h1"));
 
-    for (html, step, code, remedy) in [
+    let cases = [
         (
             "<img src='http://elsewhere.localhost/a.png'>",
             heading(),
@@ -125,9 +126,11 @@ async fn what_no_other_plan_would_mend_is_a_repair() {
         ),
         ("", Step::Fill { locator: css("h1"), value: "x".into() }, "fill_failed", "editable"),
         ("<button disabled>Go</button>", click(css("button")), "click_failed", "enabled"),
-    ] {
+    ];
+    join_all(cases.map(async |(html, step, code, remedy)| {
         let advised = session.send(&page(&format!("<h1>Events</h1>{html}")), [step.clone()]).await;
         assert_eq!((advised.code(), advised.correctable()), (Some(code), false));
         assert_eq!(repair(&advised, remedy).steps, [step]);
-    }
+    }))
+    .await;
 }

@@ -13,8 +13,8 @@ fn written(body: &str, on_click: &str) -> Snapshot {
     ))
 }
 
-async fn verify(inspector: &Inspector, site: &Snapshot, requirement: &Requirement) -> Advised {
-    inspector.verify(Site::snapshot(site), requirement, Viewport::default()).await.unwrap()
+async fn verify(site: &Snapshot, requirement: &Requirement) -> Advised {
+    inspector().verify(Site::snapshot(site), requirement, Viewport::default()).await.unwrap()
 }
 
 fn target(advised: &Advised) -> String {
@@ -28,10 +28,8 @@ const UNHIDE: &str = "$('.off').classList.remove('off')";
 
 #[tokio::test]
 async fn the_item_is_found_however_it_is_written_and_hidden() {
-    let (inspector, requirement) = (Inspector::new(), asked(Some(Starts::Hidden)));
-    let mut wrong = Vec::new();
-
-    for (body, on_click, expected) in [
+    let requirement = asked(Some(Starts::Hidden));
+    let cases = [
         (
             "<ul><li class=gig><h3>Dawn</h3><li class='gig late off'><h3>🎸 MIDNIGHT <i>Concert</i></h3></ul>",
             UNHIDE,
@@ -87,18 +85,18 @@ async fn the_item_is_found_however_it_is_written_and_hidden() {
             UNHIDE,
             "#late",
         ),
-    ] {
-        let advised = verify(&inspector, &written(body, on_click), &requirement).await;
-        if !advised.proves() || target(&advised) != expected {
-            wrong.push(format!("{body}\n  {}\n  {}", target(&advised), advised.text()));
-        }
-    }
+    ];
+    let wrong = join_all(cases.map(async |(body, on_click, expected)| {
+        let advised = verify(&written(body, on_click), &requirement).await;
+        (!advised.proves() || target(&advised) != expected)
+            .then(|| format!("{body}\n  {}\n  {}", target(&advised), advised.text()))
+    }));
+    let wrong: Vec<_> = wrong.await.into_iter().flatten().collect();
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
 #[tokio::test]
 async fn an_item_may_hold_its_control_or_share_its_words() {
-    let inspector = Inspector::new();
     let dismiss = "A \"Dismiss\" button hides the cookie banner.";
 
     for (request, html) in [
@@ -123,20 +121,19 @@ async fn an_item_may_hold_its_control_or_share_its_words() {
             "<details><summary>More</summary><p>Encore</p></details>",
         ),
     ] {
-        let advised =
-            verify(&inspector, &page(html), &Requirement::from_request(request).unwrap()).await;
+        let advised = verify(&page(html), &Requirement::from_request(request).unwrap()).await;
         assert!(advised.proves(), "{html}: {}", advised.text());
     }
 }
 
 #[tokio::test]
 async fn each_way_of_being_broken_has_its_code_and_its_clause() {
-    let (inspector, requirement) = (Inspector::new(), asked(Some(Starts::Hidden)));
+    let requirement = asked(Some(Starts::Hidden));
     let edited =
         |on_click: &str, old: &str, new: &str| page(&events_html(on_click).replace(old, new));
     let both = format!("{SHOW_CARD}{SHOW_NOTE}");
 
-    for (site, code, clause) in [
+    let cases = [
         (
             written("<p class=off>Later</p>", UNHIDE),
             "no_item",
@@ -177,13 +174,15 @@ async fn each_way_of_being_broken_has_its_code_and_its_clause() {
         ),
         (events("nothing()"), "page_error", "nothing is not defined"),
         (events("location.reload()"), "no_change", "leaves"),
-    ] {
-        let advised = verify(&inspector, &site, &requirement).await;
+    ];
+    join_all(cases.map(async |(site, code, clause)| {
+        let advised = verify(&site, &requirement).await;
         assert_eq!(advised.code(), Some(code), "{}", advised.text());
         assert!(advised.failure().unwrap().contains(clause), "{}", advised.text());
         assert!(matches!(advised.next, Some(Next::Repair { .. })));
-    }
+    }))
+    .await;
 
-    let advised = verify(&inspector, &events(TOGGLE_CARD), &asked(Some(Starts::Visible))).await;
+    let advised = verify(&events(TOGGLE_CARD), &asked(Some(Starts::Visible))).await;
     assert_eq!(advised.code(), Some("hidden_at_load"));
 }
