@@ -1,0 +1,1 @@
+//! Empty on purpose: this crate's work is done by its `Cargo.toml`.
