@@ -100,7 +100,10 @@ impl Client {
     /// `None` when no job came up while the coordinator held the claim.
     pub async fn claim(&self, id: Uuid) -> Result<Option<Job>, Error> {
         let ask = || async {
-            let answer = send(self.request(Method::POST, route::CLAIM).json(&Claim { id })).await?;
+            let request = self
+                .request(Method::POST, route::CLAIM)
+                .header(wire::FEATURES_HEADER, wire::FEATURE_CASES);
+            let answer = send(request.json(&Claim { id })).await?;
             match answer.status() {
                 StatusCode::NO_CONTENT => Ok(None::<Value>),
                 _ => json(answer).await,
@@ -139,12 +142,13 @@ impl Client {
         let _ = request.timeout(OUTPUT_TIMEOUT).send().await;
     }
 
-    pub async fn download_tree(&self, lease: Lease, to: &Path) -> Result<(), Refused> {
-        let stalled = |_| Failure::Passing("the download of a tree stalled".to_owned());
+    /// Fetches the archive at [`route::TREE`] or [`route::WORKSPACE`].
+    pub async fn download(&self, lease: Lease, route: &str, to: &Path) -> Result<(), Refused> {
+        let stalled = |_| Failure::Passing("the download of an archive stalled".to_owned());
         let unwritable = |error| Failure::local(format!("cannot write {}: {error}", to.display()));
         let download = || async {
             let request =
-                async { accepted(self.about(lease, Method::GET, route::TREE).send().await?).await };
+                async { accepted(self.about(lease, Method::GET, route).send().await?).await };
             let mut answer = timeout(ANSWER_TIMEOUT, request).await.map_err(stalled)??;
             let mut file = File::create(to).await.map_err(unwritable)?;
             let mut size = 0;

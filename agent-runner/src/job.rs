@@ -26,7 +26,7 @@ use crate::{
     setback::{Setback, fault_in},
     spool::{Message, Spool},
     step,
-    workspace::Workspace,
+    workspace::{Seed, Workspace},
 };
 
 /// A job that is over by then costs no heartbeat.
@@ -124,7 +124,8 @@ impl Work {
         }
         let _variant = host.variants.hold(&host.state, job, hold.installation(), &scope).await?;
         self.check_health(&scope).await?;
-        let workspace = Workspace::prepare(&scope, job.workspace_from.as_ref()).await?;
+        let seed = self.unless_stopped(Seed::fetch(host, job, &scope)).await??;
+        let workspace = Workspace::prepare(&scope, seed).await?;
         let mut agent = model::Agent::new(&host.client);
 
         loop {

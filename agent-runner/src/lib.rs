@@ -3,6 +3,7 @@
 //! This library is internal to Muster: its Rust API may change in any release.
 
 mod agents;
+mod archive;
 mod client;
 mod deploy;
 mod disk;

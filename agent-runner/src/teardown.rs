@@ -31,6 +31,8 @@ impl Teardown {
     pub async fn promise(state: &State, deploy: &Deploy, scope: &Scope) -> io::Result<()> {
         let Some(line) = deploy.teardown.clone() else { return Ok(()) };
         let Scope { variables, tree, .. } = scope.clone();
+        // An agent could read a case's answer in the file.
+        let variables = variables.without_fields();
         let (path, timeout) = (state.teardown(), deploy.timeout);
         blocking(move || files::write_json(&path, &Self { line, variables, tree, timeout })).await
     }

@@ -1,7 +1,5 @@
 //! The commits' trees: fetched once, unpacked afresh for each round, and dropped when they age.
 
-mod archive;
-
 use std::{
     cmp::Reverse,
     fs::{self, File},
@@ -11,14 +9,20 @@ use std::{
     time::SystemTime,
 };
 
-use muster_protocol::{blob, job::Job};
+use muster_protocol::{blob, job::Job, wire::route};
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 use tracing::warn;
 use uuid::Uuid;
 
-use self::archive::{unpack, verify};
-use crate::{deploy, files, host::Host, runtime::blocking, setback::Setback, teardown::Teardown};
+use crate::{
+    archive::{unpack, verify},
+    deploy, files,
+    host::Host,
+    runtime::blocking,
+    setback::Setback,
+    teardown::Teardown,
+};
 
 /// How many trees and archives stay for being recent, beside the deployed tree and those in use.
 const RECENT_TREES: usize = 3;
@@ -117,7 +121,7 @@ async fn fetch(host: &Host, job: &Job, tree: &Path, keep: Vec<PathBuf>) -> io::R
 
     let download = draft.path().join("packed");
     if !is_held {
-        host.client.download_tree(job.lease, &download).await.map_err(io::Error::other)?;
+        host.client.download(job.lease, route::TREE, &download).await.map_err(io::Error::other)?;
     }
 
     let (digest, tree, abandoned) = (job.tree, tree.to_owned(), CancellationToken::new());

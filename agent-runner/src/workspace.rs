@@ -21,6 +21,7 @@ use muster_protocol::{
 use muster_transcript::redact::Redactor;
 use tokio::time::sleep;
 
+pub use self::seed::Seed;
 use crate::{
     files,
     listing::Listing,
@@ -45,12 +46,12 @@ pub struct Workspace {
 type Collected = (BTreeMap<Template, Site>, BTreeMap<Template, Vec<File>>);
 
 impl Workspace {
-    /// Creates the workspace if need be, fills it `from` a folder of the tree, and lists it.
-    pub async fn prepare(scope: &Scope, from: Option<&Template>) -> Result<Self, Setback> {
-        let from = from.map(|from| scope.render(from)).transpose()?;
+    /// Creates the workspace if need be, fills it from `seed`, and lists it.
+    pub async fn prepare(scope: &Scope, seed: Seed) -> Result<Self, Setback> {
+        let seed = Arc::new(seed);
         loop {
-            let (tree, folder, from) = (scope.tree.clone(), scope.workspace.clone(), from.clone());
-            match blocking(move || Self::try_prepare(&folder, &tree, from.as_deref())).await? {
+            let (tree, folder, seed) = (scope.tree.clone(), scope.workspace.clone(), seed.clone());
+            match blocking(move || Self::try_prepare(&folder, &tree, &seed)).await? {
                 Some(workspace) => return Ok(workspace),
                 None => scope.unless_stopped(sleep(TURN_RETRY)).await?,
             }
@@ -59,11 +60,7 @@ impl Workspace {
 
     /// None while it is another job's turn. In a workspace that they shared, one job could pass on
     /// another's files.
-    fn try_prepare(
-        folder: &Path,
-        tree: &Path,
-        from: Option<&str>,
-    ) -> Result<Option<Self>, Setback> {
+    fn try_prepare(folder: &Path, tree: &Path, seed: &Seed) -> Result<Option<Self>, Setback> {
         let (turn, root) = fs::create_dir_all(folder)
             .and_then(|()| Ok((fs::File::open(folder)?, folder.canonicalize()?)))
             .or_error(format_args!("the workspace {} cannot be made", folder.display()))?;
@@ -71,9 +68,7 @@ impl Workspace {
         if let Err(TryLockError::WouldBlock) = turn.try_lock() {
             return Ok(None);
         }
-        if let Some(from) = from {
-            seed::copy(tree, from, &root)?;
-        }
+        seed.copy(tree, &root)?;
         Ok(Some(Self { at_start: Arc::new(list(&root)?.settled()), root, _turn: Arc::new(turn) }))
     }
 

@@ -1,21 +1,24 @@
 //! From a request for a round to one that can be queued, whoever asks: a command, a schedule or the API.
 
 use std::{
+    io,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
-use muster_protocol::{Commit, Trigger};
+use muster_protocol::{Commit, Trigger, blob};
 use sqlx::PgPool;
 
 use crate::{
     blocking,
-    config::Config,
+    config::{Config, Mistake},
     error::Result,
     git::{self, Repository},
     plan::{Plan, change::Source},
     store::{
-        Db, blobs, memories,
+        Db,
+        blobs::{self, Packed},
+        memories,
         rounds::{self, NewRound, Planned, Purpose},
     },
 };
@@ -32,7 +35,7 @@ impl Order {
         Self { commit, plan, purpose: Purpose::Qualification, trigger }
     }
 
-    /// Stores the commit's tree, and finds its place on the branch.
+    /// Stores the commit's tree and the cases' workspaces, and finds its place on the branch.
     pub async fn into_round(
         self,
         pool: &PgPool,
@@ -42,6 +45,7 @@ impl Order {
         let Self { commit, plan, purpose, trigger } = self;
         let mut db = pool.acquire().await?;
         let Source { commit, subject, tree } = source(&mut db, repository, commit).await?;
+        store_workspaces(&mut db, config, &plan).await?;
         let lineage = repository.lineage(&commit, &config.project.branch)?;
         let feeds_history = lineage.is_on_branch && purpose == Purpose::Qualification;
         let at_tip = feeds_history && lineage.is_tip;
@@ -69,6 +73,31 @@ pub async fn source(db: &mut Db, repository: &Repository, commit: Commit) -> Res
         }
     };
     Ok(Source { subject: repository.subject(&commit)?, commit, tree })
+}
+
+/// Stores what the plan's cases start with, where no earlier round has. `config` is the plan's.
+pub async fn store_workspaces(db: &mut Db, config: &Config, plan: &Plan) -> Result<()> {
+    let wanted = plan.workspaces();
+    let stored = blobs::keep(db, wanted.iter().copied()).await?;
+    let missing = wanted.into_iter().filter(|digest| !stored.contains(digest));
+    for (digest, workspace) in missing.filter_map(|it| Some((it, config.workspace(it)?))) {
+        let (to_pack, mut packed) = (workspace.clone(), Packed::new());
+        let packing = blocking(move || {
+            let blob = blob::pack(&to_pack.archive()?[..], packed.writer(), blob::MAX_TREE_BYTES)?;
+            io::Result::Ok((blob, packed))
+        });
+        let cause = match packing.await {
+            Ok((blob, packed)) if blob.digest == digest => {
+                blobs::insert(db, blob, packed).await?;
+                continue;
+            }
+            Ok(_) => "has changed since the config was read".to_owned(),
+            Err(error) => format!("can no longer be read: {error}"),
+        };
+        let message = format!("{} {cause}", workspace.folder.display());
+        return Err(Mistake::new(message, "try again once the config has been read anew").into());
+    }
+    Ok(())
 }
 
 /// Fetches it first, if it is a URL.

@@ -95,6 +95,7 @@ impl Rig {
             health: None,
             workspace: None,
             workspace_from: None,
+            workspace_archive: None,
             secrets: Vec::new(),
             withheld: Vec::new(),
             first_step: steps[0].clone(),

@@ -36,6 +36,9 @@ pub struct Job {
     pub workspace: Option<Template>,
     /// A folder of the tree whose content the workspace starts with.
     pub workspace_from: Option<Template>,
+    /// The blob of a tar archive whose content the workspace starts with, over that of the folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub workspace_archive: Option<Digest>,
     /// Variables, in the runner's environment, whose values are redacted from all evidence.
     #[serde(default)]
     pub secrets: Vec<String>,

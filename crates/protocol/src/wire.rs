@@ -20,6 +20,12 @@ pub const VERSION: u32 = 1;
 pub const VERSION_HEADER: &str = "muster-protocol";
 pub const LEASE_HEADER: &str = "muster-lease";
 
+/// On a claim, what the runner can do beyond the first release of [`VERSION`], with commas between.
+/// A runner ignores fields that it does not know, so it must not get a job that depends on them.
+pub const FEATURES_HEADER: &str = "muster-features";
+/// It unpacks a case's workspace, and gives a case's fields only to the commands that name them.
+pub const FEATURE_CASES: &str = "cases";
+
 /// The longest that the coordinator holds a claim, a heartbeat or evidence before it answers.
 pub const LONG_POLL: Duration = Duration::from_secs(20);
 
@@ -34,6 +40,8 @@ pub mod route {
     pub const HEARTBEAT: &str = "/api/v1/runner/jobs/{job}/heartbeat";
     /// `GET`: the packed blob of the job's tree.
     pub const TREE: &str = "/api/v1/runner/jobs/{job}/tree";
+    /// `GET`: the packed blob of the job's `workspace_archive`.
+    pub const WORKSPACE: &str = "/api/v1/runner/jobs/{job}/workspace";
     /// `PUT` a packed blob: answers 204.
     pub const BLOB: &str = "/api/v1/runner/jobs/{job}/blobs/{digest}";
     /// `PUT` [`super::LiveOutput`]: answers 204. One that is lost is not worth repeating.

@@ -1,6 +1,6 @@
 //! The routes that runners use.
 
-use std::io;
+use std::{io, sync::Arc};
 
 use axum::{
     Json, Router,
@@ -17,8 +17,10 @@ use futures_util::stream;
 use muster_protocol::{
     Digest, JobId,
     blob::MAX_EVIDENCE_BYTES,
+    template::var,
     wire::{
-        Attempt, Claim, Fault, Heartbeat, Identity, Inspect, Inspected, LiveOutput, Next, route,
+        self, Attempt, Claim, Fault, Heartbeat, Identity, Inspect, Inspected, LiveOutput, Next,
+        route,
     },
 };
 
@@ -29,7 +31,7 @@ use super::{
 };
 use crate::{
     blocking,
-    coordinator::{Credentials, Trouble},
+    coordinator::{Coordinator, Credentials, Trouble},
     store::{
         self,
         blobs::{self, Packed},
@@ -49,6 +51,7 @@ pub(super) fn routes() -> Router<App> {
         .route(route::CLAIM, post(claim))
         .route(route::HEARTBEAT, post(heartbeat))
         .route(route::TREE, get(tree))
+        .route(route::WORKSPACE, get(workspace))
         .route(route::BLOB, put(blob))
         .route(route::OUTPUT, put(output))
         .route(route::INSPECT, post(inspect))
@@ -66,10 +69,24 @@ async fn claim(
     claim: Sent<Claim>,
 ) -> Answer<Response> {
     let token = bearer(&headers).unwrap_or_default();
-    Ok(match app.coordinator.claim(runner, token, claim?.0).await? {
-        Some(job) => Json(job).into_response(),
-        None => StatusCode::NO_CONTENT.into_response(),
-    })
+    let host = runner.host.clone();
+    let Some(job) = app.coordinator.claim(runner, token, claim?.0).await? else {
+        return Ok(StatusCode::NO_CONTENT.into_response());
+    };
+    let is_case = job.first_step.variables.get(var::CASE_ID).is_some();
+    if is_case && !has_feature(&headers, wire::FEATURE_CASES) {
+        let credentials = Credentials { host, job: job.lease.job, token: job.lease.token };
+        let reason = "its runner is too old for task sets; update muster-runner there".to_owned();
+        let fault = Fault { reason, output: None };
+        app.coordinator.submit_fault(&credentials, fault, Trouble::Fault).await?;
+        return Ok(StatusCode::NO_CONTENT.into_response());
+    }
+    Ok(Json(job).into_response())
+}
+
+fn has_feature(headers: &HeaderMap, feature: &str) -> bool {
+    let features = headers.get(wire::FEATURES_HEADER).and_then(|value| value.to_str().ok());
+    features.is_some_and(|features| features.split(',').any(|one| one.trim() == feature))
 }
 
 async fn heartbeat(State(app): State<App>, credentials: Credentials) -> Answer<Json<Heartbeat>> {
@@ -82,12 +99,28 @@ async fn tree(
 ) -> Answer<Body> {
     let job = coordinator.job(&credentials).await?;
     let tree = coordinator.planned(&mut *coordinator.db().await?, job.source_round()).await?.tree;
-    // A connection for each chunk, so that a slow download holds none.
+    Ok(download(coordinator, tree))
+}
+
+async fn workspace(
+    State(App { coordinator, .. }): State<App>,
+    credentials: Credentials,
+) -> Answer<Body> {
+    let job = coordinator.job(&credentials).await?;
+    let planned = coordinator.planned(&mut *coordinator.db().await?, job.round).await?;
+    let archive = planned.plan.workspace_of(&job.chain);
+    let archive =
+        archive.ok_or_else(|| ApiError::bad_request("this job has no workspace archive"))?;
+    Ok(download(coordinator, archive))
+}
+
+/// With a connection for each chunk, so that a slow download holds none.
+fn download(coordinator: Arc<Coordinator>, blob: Digest) -> Body {
     let chunks = stream::try_unfold((coordinator, 0), move |(coordinator, position)| async move {
-        let chunk = blobs::chunk(&mut *coordinator.db().await?, tree, position).await?;
+        let chunk = blobs::chunk(&mut *coordinator.db().await?, blob, position).await?;
         Ok::<_, store::Error>(chunk.map(|chunk| (chunk, (coordinator, position + 1))))
     });
-    Ok(Body::from_stream(chunks))
+    Body::from_stream(chunks)
 }
 
 async fn blob(

@@ -22,19 +22,26 @@ const PORTAL: &str = "[agents.pixel]\nkind = 'ods-portal'\nurl = 'http://127.0.0
 fn load_files(files: &[(&str, &[u8])]) -> Result<Config, Mistakes> {
     let folder = tempfile::Builder::new().prefix("odd [name]").tempdir().unwrap();
     for (name, content) in files {
-        std::fs::write(folder.path().join(name), content).unwrap();
+        let path = folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, content).unwrap();
     }
     Config::load(&folder.path().join(FILE_NAME))
 }
 
 /// The config with these scenarios, each given as the lines of its table.
 pub fn load(scenarios: &[&str]) -> Result<Config, Mistakes> {
+    load_beside(scenarios, &[])
+}
+
+/// The same, with these other files in its folder.
+pub fn load_beside(scenarios: &[&str], files: &[(&str, &[u8])]) -> Result<Config, Mistakes> {
     let tables: String = scenarios.iter().map(|keys| format!("[[scenarios]]\n{keys}\n")).collect();
-    load_files(&[(FILE_NAME, format!("{FLEET}{tables}").as_bytes())])
+    load_files(&[&[(FILE_NAME, format!("{FLEET}{tables}").as_bytes())], files].concat())
 }
 
 #[track_caller]
-fn assert_mistake(result: Result<Config, Mistakes>, place: &str, phrases: [&str; 2]) {
+pub fn assert_mistake(result: Result<Config, Mistakes>, place: &str, phrases: [&str; 2]) {
     let text = result.unwrap_err().to_string();
     assert_eq!(text.matches("error: ").count(), 1, "{text}");
     for phrase in phrases.into_iter().chain([&*format!("{place}:")]) {

@@ -37,6 +37,7 @@ pub(super) fn brief(
         health: host.health.clone(),
         workspace: context.agent().and_then(|agent| agent.workspace()).cloned(),
         workspace_from: root.and_then(|root| root.workspace_from.clone()),
+        workspace_archive: plan.workspace_of(&job.chain),
         secrets: telemetry::with_secrets(&plan.secrets),
         withheld: if host.local { plan.withheld.clone() } else { Vec::new() },
         first_step,

@@ -12,6 +12,7 @@ mod merge;
 mod remote;
 
 use std::{
+    collections::HashSet,
     fs::{self, File},
     io,
     path::{Path, PathBuf},
@@ -26,7 +27,6 @@ pub use self::{
     merge::Merge,
     remote::{Login, is_url},
 };
-use crate::config::is_same_file;
 
 /// Keeps the user's own settings from changing a merge or a tree, and their hooks from running.
 const SETTINGS: [&str; 7] = [
@@ -145,7 +145,10 @@ impl Repository {
     /// Whether a tracked file differs from HEAD, other than those to `ignore`.
     pub fn has_uncommitted_changes(&self, ignore: &[PathBuf]) -> bool {
         let changed = self.local.as_ref().and_then(|local| local.changed_files().ok());
-        let is_ignored = |file: &PathBuf| ignore.iter().any(|other| is_same_file(file, other));
+        let ignored: HashSet<_> =
+            ignore.iter().filter_map(|file| file.canonicalize().ok()).collect();
+        let is_ignored =
+            |file: &PathBuf| file.canonicalize().is_ok_and(|file| ignored.contains(&file));
         !changed.iter().flatten().all(is_ignored)
     }
 

@@ -5,6 +5,8 @@ mod editions;
 mod planner;
 mod selection;
 mod steps;
+#[cfg(test)]
+mod tests;
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
@@ -119,6 +121,11 @@ impl Plan {
     /// The name of a case's set. Any other name stays as it is.
     pub fn written_name<'a>(&'a self, scenario: &'a str) -> &'a str {
         self.scenarios.get(scenario).map_or(scenario, Placed::name)
+    }
+
+    /// The blob that the jobs of a case's chain start with.
+    pub fn workspace_of(&self, chain: &str) -> Option<Digest> {
+        self.scenarios.get(chain)?.case.as_ref()?.workspace
     }
 
     /// The blobs that the cases' jobs start with.

@@ -99,6 +99,7 @@ impl Proposal {
         let Self { refs, merged, mut plan, repository, proof } = self;
         let mut db = pool.acquire().await?;
 
+        launch::store_workspaces(&mut db, config, &plan).await?;
         let base = launch::source(&mut db, &repository, refs.base.commit.clone()).await?;
         let mut change = Change { refs, base, proof: None, replay: None };
         if let Some(Graft { patterns, files, commit }) = proof {

@@ -116,6 +116,22 @@ pub async fn insert_bytes(db: &mut Db, content: &[u8]) -> Result<Digest> {
     Ok(blob.digest)
 }
 
+/// Keeps them from being pruned as storing them again would, and gives those that are there.
+pub async fn keep(
+    db: &mut Db,
+    digests: impl IntoIterator<Item = Digest>,
+) -> Result<HashSet<Digest>> {
+    let digests: Vec<String> = digests.into_iter().map(String::from).collect();
+    if digests.is_empty() {
+        return Ok(HashSet::new());
+    }
+    let kept = sqlx::query_scalar!(
+        "update blobs set used_at = now() where digest = any($1) and pruned_at is null returning digest",
+        &digests
+    );
+    kept.fetch_all(db).await?.iter().map(|digest| parse(digest)).collect()
+}
+
 pub async fn chunk(db: &mut Db, digest: Digest, position: i32) -> Result<Option<Vec<u8>>> {
     sqlx::query_scalar!(
         "select bytes from blob_chunks where digest = $1 and position = $2",

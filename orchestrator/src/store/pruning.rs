@@ -120,6 +120,9 @@ async fn unwanted(db: &mut Db, ended: DateTime<Utc>, used: DateTime<Utc>) -> Res
                union all
                select tree from rounds where number in (select * from recent union select * from last_deployed)
                union all
+               select jsonb_path_query(plan, '$.scenarios[*][1].case.workspace') #>> '{}'
+               from rounds where ended_at is null
+               union all
                select digest from imported_files
            )
            select digest as "digest!" from (

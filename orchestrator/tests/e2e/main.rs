@@ -17,6 +17,7 @@ mod bad_input;
 mod bisection;
 mod branch;
 mod cancelling;
+mod case_files;
 mod checks;
 mod cluster;
 mod commits;

@@ -50,7 +50,7 @@ impl Post<'_> {
         // A deployment or an activation may be what brings the agent up.
         let is_standing = host.local && host.deploy.run.is_none() && host.activate.is_none();
         let asked = if is_standing { self.ask(config).await } else { None };
-        match asked.unwrap_or_else(|| self.recall()) {
+        match asked.unwrap_or_else(|| self.recall(config)) {
             Err(trouble) if !host.required => Ok(format!("optional, and {trouble}")),
             found => found,
         }
@@ -86,14 +86,15 @@ impl Post<'_> {
         })
     }
 
-    fn recall(&self) -> Result<String, String> {
+    fn recall(&self, config: &Config) -> Result<String, String> {
         let Some(LastTry { round, scenario, outcome, reason }) = &self.last else {
             return Ok(format!("not tried yet; `muster round --host {}` tries it", self.host));
         };
         match (outcome, reason) {
             (Outcome::Error, Some(reason)) => Err(format!(
-                "in round {round}, {reason}; once that is mended, run `muster round --host {} --scenario {scenario}`",
-                self.host
+                "in round {round}, {reason}; once that is mended, run `muster round --host {} --scenario {}`",
+                self.host,
+                config.scenario(scenario).map_or(scenario, |written| &written.name),
             )),
             _ => Ok(format!("it took a turn in round {round}")),
         }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use muster_protocol::prose;
 
-use super::row::{Origin, Row, field_name, is_padding};
+use super::row::{ID, Origin, Row, field_name, is_padding, without_point};
 use crate::config::{Mistake, source::Source};
 
 const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
@@ -27,6 +27,9 @@ pub(super) fn rows(
         let mut fields = Vec::new();
         for (index, cell) in cells.into_iter().enumerate() {
             match names.get(index).filter(|name| !name.is_empty()) {
+                Some(name) if name == ID => {
+                    fields.push((name.clone(), without_point(&cell).into()))
+                }
                 Some(name) => fields.push((name.clone(), cell)),
                 // A data frame's first column numbers the rows, and has no name.
                 None if cell.is_empty() || (index == 0 && cell.parse::<u64>().is_ok()) => {}

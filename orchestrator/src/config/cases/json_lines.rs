@@ -8,7 +8,7 @@ use serde::{
 };
 use serde_json::{Value, value::RawValue};
 
-use super::row::{ID, Origin, Row, field_name, is_padding};
+use super::row::{ID, Origin, Row, field_name, is_padding, without_point};
 use crate::config::{Mistake, source::Source};
 
 pub(super) fn rows(source: &Arc<Source>) -> impl Iterator<Item = Result<Row, Mistake>> {
@@ -56,8 +56,7 @@ fn text(json: &str, is_id: bool) -> serde_json::Result<String> {
         value.sort_all_objects();
         Ok(value.to_string())
     } else {
-        // Data frames write whole numbers like this.
-        Ok(json.strip_suffix(".0").filter(|_| is_id).unwrap_or(json).to_owned())
+        Ok(if is_id { without_point(json) } else { json }.to_owned())
     }
 }
 

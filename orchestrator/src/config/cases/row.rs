@@ -36,6 +36,11 @@ pub(super) fn field_name(written: &str) -> String {
     name.replace(|c: char| c.is_whitespace() || c == '-' || c == '.', "_")
 }
 
+/// A data frame writes the id 7 as `7.0`.
+pub(super) fn without_point(number: &str) -> &str {
+    number.strip_suffix(".0").filter(|whole| whole.parse::<i64>().is_ok()).unwrap_or(number)
+}
+
 /// What editors and joined files leave around a text.
 pub(super) fn is_padding(c: char) -> bool {
     c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\u{1a}')

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use muster_pilot::Journey;
 use muster_protocol::{
     job::PortalTurn,
     template::{Template, Variables, var},
@@ -22,6 +23,8 @@ const MAX_ARGUMENT_BYTES: usize = 120 << 10;
 pub(in crate::config) struct Uses {
     templates: BTreeSet<(&'static str, Template)>,
     prompt: PromptLimit,
+    /// Its agent is a server with a folder of its own, which the config does not name.
+    works_elsewhere: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -41,6 +44,7 @@ enum Role {
     Path,
     /// What a reply or a file is searched for.
     Expected,
+    Goal,
     Browsing,
 }
 
@@ -52,12 +56,13 @@ impl Role {
             "command" | "resume" => Self::Argument,
             "path" | "site" | "report" | "logs" | "workspace_from" => Self::Path,
             "contains" | "excludes" | "matches" => Self::Expected,
+            "goal" => Self::Goal,
             _ => Self::Browsing,
         }
     }
 
     fn is_on_host(self) -> bool {
-        !matches!(self, Self::Expected | Self::Browsing)
+        !matches!(self, Self::Expected | Self::Goal | Self::Browsing)
     }
 }
 
@@ -74,7 +79,13 @@ impl Uses {
             }
             _ => PromptLimit::None,
         };
-        Self { templates: BTreeSet::new(), prompt }
+        let works_elsewhere = matches!(
+            agent,
+            Some(
+                Agent::Openclaw { workspace: None, .. } | Agent::OdsPortal { workspace: None, .. }
+            )
+        );
+        Self { templates: BTreeSet::new(), prompt, works_elsewhere }
     }
 
     pub fn note(&mut self, key: &'static str, template: &Template) {
@@ -95,6 +106,11 @@ impl Uses {
             withheld: Variables::default(),
             workspace: row.workspace.filter(|_| set.scenario.continues.is_none()),
         };
+        if row.workspace.is_some() && self.works_elsewhere && leaves_agent_untold(set) {
+            let message = format!("the agent of `{}` would not find this `workspace/`", case.set);
+            let remedy = "give the agent its `workspace`, or name `{{ workspace }}` in the prompt";
+            return Err(row.mistake(message, remedy));
+        }
         for (key, template) in &self.templates {
             let role = Role::of(key);
             let refusal = |subject: &str, (cause, remedy): Objection| {
@@ -127,6 +143,10 @@ impl Uses {
         let limit = if role == Role::Prompt { self.prompt } else { PromptLimit::None };
         if role == Role::Prompt && text.trim().is_empty() {
             Err(("is empty".into(), FILL_IN))
+        } else if role == Role::Goal
+            && let Err(invalid) = Journey::check_goal(text)
+        {
+            Err((format!("cannot be used: {invalid}"), "correct the case"))
         } else if role == Role::Path && stays_inside(template.as_str()) && !stays_inside(text) {
             Err(("leads out of its folder".into(), "give a relative path, with no `..`"))
         } else if (role == Role::Argument || limit == PromptLimit::Argument)
@@ -142,6 +162,12 @@ impl Uses {
             Ok(())
         }
     }
+}
+
+/// Whether it begins a conversation without saying where the workspace is.
+fn leaves_agent_untold(Placed { scenario, .. }: &Placed) -> bool {
+    let is_silent = |prompt: &Template| prompt.variables().all(|name| name != var::WORKSPACE);
+    scenario.continues.is_none() && scenario.prompt.as_ref().is_some_and(is_silent)
 }
 
 /// A cause and a remedy.

@@ -68,7 +68,9 @@ impl Runner {
     async fn claim(self: Arc<Self>, urls: impl Iterator<Item = String>) {
         let mut id = Uuid::new_v4();
         for url in urls {
-            let answer = self.post(&url, route::CLAIM).json(&Claim { id }).send().await.unwrap();
+            let claim =
+                self.post(&url, route::CLAIM).header(wire::FEATURES_HEADER, wire::FEATURE_CASES);
+            let answer = claim.json(&Claim { id }).send().await.unwrap();
             if answer.status() == StatusCode::NO_CONTENT {
                 continue;
             }

@@ -1,4 +1,4 @@
-//! Checks a tree's archive, and unpacks nothing from it but plain files, folders and links.
+//! Checks the archive of a tree or a workspace, and unpacks nothing from it but plain files, folders and links.
 
 use std::{
     fs::{self, File},
