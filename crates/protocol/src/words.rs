@@ -145,6 +145,8 @@ words! {
         Undecided = "undecided",
         /// A host could not do its work.
         Host = "host",
+        /// The last good commit now fails there too, so the host changed.
+        Drift = "drift",
     }
 }
 

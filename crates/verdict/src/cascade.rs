@@ -2,7 +2,7 @@
 
 use muster_protocol::{Class, Outcome, RoundState};
 
-use crate::{case::Case, round::Round};
+use crate::{assessed::Assessed, errors::error_of, finding::Basis};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Standing {
@@ -40,42 +40,46 @@ impl Standing {
     }
 }
 
-pub(crate) fn standings(round: &Round, cases: &[Vec<Case>]) -> Vec<Standing> {
-    let mut by_scenario: Vec<_> = cases.iter().map(|cases| cases.iter()).collect();
-    let mut standings = Vec::with_capacity(round.cells.len());
+pub(crate) fn standings(cells: &[Assessed]) -> Vec<Standing> {
+    let mut standings = Vec::with_capacity(cells.len());
     // For each cell, the nearest one at or before it that failed on the way to passing.
-    let mut stumbles: Vec<Option<usize>> = Vec::with_capacity(round.cells.len());
-    for case in round.cells.iter().filter_map(|cell| by_scenario[cell.scenario].next()) {
-        let stumble = case.cell.prerequisites.iter().find_map(|&before| *stumbles.get(before)?);
-        let standing = match &case.cell.skipped {
+    let mut stumbles: Vec<Option<usize>> = Vec::with_capacity(cells.len());
+    for assessed in cells {
+        let stumble =
+            assessed.cell.prerequisites.iter().find_map(|&before| *stumbles.get(before)?);
+        let standing = match &assessed.cell.skipped {
             Some(reason) => Standing::new(Outcome::Skipped, reason),
-            None => settled(case).unwrap_or_else(|| unproven(round, case, &standings, stumble)),
+            None => settled(assessed).unwrap_or_else(|| unproven(assessed, &standings, stumble)),
         };
-        let stumbled = standing.outcome == Some(Outcome::Passed) && case.class.is_some();
-        stumbles.push(stumbled.then_some(case.index).or(stumble));
-        standings.push(Standing { class: case.class, ..standing });
+        let stumbled = standing.outcome == Some(Outcome::Passed) && assessed.has_failed();
+        stumbles.push(stumbled.then_some(assessed.index).or(stumble));
+        standings.push(Standing { class: assessed.class, ..standing });
     }
     standings
 }
 
 /// The standing of a cell with results of its own. A pass outweighs only a failure that is no fault.
-fn settled(case: &Case) -> Option<Standing> {
-    let forgiven = case.seen.passes > 0
-        && matches!(case.class, Some(Class::Flaky | Class::Known | Class::Inherited));
-    let (outcome, reason) = match case.failures().next() {
+fn settled(assessed: &Assessed) -> Option<Standing> {
+    if assessed.basis == Basis::Errors {
+        let error = assessed.class.and(error_of(assessed))?;
+        return Some(Standing::new(Outcome::Failed, error));
+    }
+    let forgiven = assessed.seen.passes > 0
+        && matches!(assessed.class, None | Some(Class::Flaky | Class::Known | Class::Inherited));
+    let (outcome, reason) = match assessed.failures().next() {
         Some(failure) if !forgiven => (Outcome::Failed, failure.reason.clone()),
-        _ if case.seen.passes > 0 => (Outcome::Passed, None),
+        _ if assessed.seen.passes > 0 => (Outcome::Passed, None),
         _ => return None,
     };
     Some(Standing { outcome: Some(outcome), reason, ..Standing::default() })
 }
 
 /// The standing of a cell with no result of its own.
-fn unproven(round: &Round, case: &Case, earlier: &[Standing], stumble: Option<usize>) -> Standing {
-    let Case { cell, host, .. } = case;
+fn unproven(assessed: &Assessed, earlier: &[Standing], stumble: Option<usize>) -> Standing {
+    let Assessed { round, cell, host, .. } = assessed;
     let cascade = cell.attempts.iter().find(|attempt| attempt.outcome == Outcome::Failed);
     let Some(attempt) = cascade.or(cell.attempts.last()) else {
-        return unattempted(round, case, earlier, stumble);
+        return unattempted(assessed, earlier, stumble);
     };
     let mut standing = Standing {
         outcome: Some(attempt.outcome),
@@ -96,8 +100,7 @@ fn unproven(round: &Round, case: &Case, earlier: &[Standing], stumble: Option<us
 }
 
 fn unattempted(
-    round: &Round,
-    Case { cell, host, .. }: &Case,
+    Assessed { round, cell, host, .. }: &Assessed,
     earlier: &[Standing],
     stumble: Option<usize>,
 ) -> Standing {

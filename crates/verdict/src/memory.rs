@@ -9,15 +9,18 @@ use muster_protocol::{Class, RoundNumber};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    case::Case,
-    rate::Tally,
-    round::{Cell, LastPass, Round, Scenario},
+    assessed::Assessed,
+    floor::Shortfall,
+    rate::{Tally, chance_of_lead},
+    round::{Cell, LastPass, Round},
 };
 
 /// A baseline is this many of the latest first attempts.
 const WINDOW: usize = 60;
 /// A reference is this many first attempts in a row.
 const REFERENCE: usize = 30;
+/// A streak of passes is a rise if chance would give it less often than this.
+const RISE: f64 = 0.001;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -39,6 +42,9 @@ struct Record {
     /// What slow decay is measured against. Only a person lowers it.
     #[serde(skip_serializing_if = "Tally::is_empty")]
     reference: Tally,
+    /// The last pass when that was taken, which is where decay has its control.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reference_pass: Option<LastPass>,
     #[serde(skip_serializing_if = "Option::is_none")]
     last_pass: Option<LastPass>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -59,6 +65,9 @@ pub(crate) struct Open {
     /// Whether it is slow decay.
     #[serde(skip_serializing_if = "is_false")]
     pub slow: bool,
+    /// Whether it is a fall of the whole pool, which is mended as one.
+    #[serde(skip_serializing_if = "is_false")]
+    pub pooled: bool,
     /// Of its failures. Only listing one of these as known closes it.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub signatures: BTreeSet<String>,
@@ -71,10 +80,9 @@ fn is_false(flag: &bool) -> bool {
 }
 
 impl Memory {
-    /// A person accepts today's rates: every baseline, reference and open regression is dropped,
+    /// After a person accepts today's rates: every baseline, reference and open regression is dropped,
     /// and imported history with them.
-    #[must_use]
-    pub fn accept(&self) -> Self {
+    pub fn accepted() -> Self {
         Self { hosts: BTreeMap::new(), ignores_imported: true }
     }
 
@@ -97,9 +105,9 @@ impl Memory {
             || record.is_some_and(|record| record.ignores_imported || current.is_none());
         Past {
             imported: if ignores_imported { &[] } else { &cell.imported },
-            control: cell.control.iter().copied().collect(),
             window: current.map_or("", |record| &record.window),
             reference: current.map(|record| record.reference).unwrap_or_default(),
+            reference_pass: current.and_then(|record| record.reference_pass.as_ref()),
             last_pass: cell.last_pass.as_ref().or(current.and_then(|of| of.last_pass.as_ref())),
             open: record.and_then(|record| record.open.as_ref()),
         }
@@ -109,14 +117,18 @@ impl Memory {
 /// What is remembered of one cell, as far as it holds for the cell's edition.
 pub(crate) struct Past<'a> {
     imported: &'a [bool],
-    control: Tally,
     window: &'a str,
     reference: Tally,
-    pub last_pass: Option<&'a LastPass>,
+    reference_pass: Option<&'a LastPass>,
+    last_pass: Option<&'a LastPass>,
     pub open: Option<&'a Open>,
 }
 
-impl Past<'_> {
+impl<'a> Past<'a> {
+    pub fn last_good(&self) -> Option<&'a LastPass> {
+        self.open.and_then(|open| open.last_pass.as_ref()).or(self.last_pass)
+    }
+
     /// The latest first attempts, up to `count` of them.
     pub fn latest(&self, count: usize) -> Tally {
         let own = self.window.bytes().rev().map(|result| result == b'P');
@@ -124,58 +136,90 @@ impl Past<'_> {
     }
 
     pub fn baseline(&self) -> Tally {
-        let window = self.latest(WINDOW) + self.control;
+        let window = self.latest(WINDOW);
         // Mended decay leaves a reference with no window, and it stands in until that refills.
         if window.runs() < self.reference.runs() { window + self.reference } else { window }
     }
 
     /// The first full stretch, until a later one is clearly better. Taking the best stretch
     /// instead would ratchet on luck, and raise false alarms in the end.
-    pub fn reference(&self) -> Tally {
+    pub fn reference(&self) -> (Tally, Option<&'a LastPass>) {
         let latest = self.latest(REFERENCE);
         let is_better =
             || self.reference.is_empty() || latest.rate().low > self.reference.rate().high;
-        if latest.runs() as usize == REFERENCE && is_better() { latest } else { self.reference }
+        if latest.runs() as usize == REFERENCE && is_better() {
+            (latest, self.last_pass)
+        } else {
+            (self.reference, self.reference_pass)
+        }
     }
 }
 
-/// What to remember of a scenario after a finished round.
-pub(crate) fn after(round: &Round, scenario: &Scenario, cases: &[Case]) -> Memory {
-    let mut memory = scenario.memory.clone();
-    for case in cases.iter().filter(|case| !case.seen.is_empty() || case.known.is_some()) {
-        let edition = &case.cell.edition;
+/// What to remember of each scenario after a finished round.
+pub(crate) fn after(round: &Round, cells: &[Assessed], shortfalls: &[Shortfall]) -> Vec<Memory> {
+    // A set that passes nothing is broken, and that says nothing of its cases.
+    let broken: BTreeSet<usize> = (shortfalls.iter().filter(|short| short.score.passes == 0))
+        .flat_map(|short| short.cells.iter().copied())
+        .collect();
+    let mut memories: Vec<Memory> = round.scenarios.iter().map(|it| it.memory.clone()).collect();
+    for cell in cells.iter().filter(|it| !it.seen.is_empty() || it.known.is_some() || it.is_mended)
+    {
+        let edition = &cell.cell.edition;
         let new = || Record { edition: edition.clone(), ..Record::default() };
-        let record = memory.hosts.entry(case.host.name.clone()).or_insert_with(new);
+        let hosts = &mut memories[cell.cell.scenario].hosts;
+        let record = hosts.entry(cell.host.name.clone()).or_insert_with(new);
         if record.edition != *edition {
             *record = Record { ignores_imported: true, open: record.open.take(), ..new() };
         }
-        match case.class {
+        match cell.class {
             // Nothing could rerun a final scenario to mend it, so each round speaks for itself.
-            Some(Class::Regression) if scenario.is_final => {}
-            Some(Class::Regression) => record.open = Some(case.regression()),
-            Some(Class::Failing) => {}
-            _ => record.learn(round, case),
+            Some(Class::Regression) if cell.scenario.is_final => {}
+            Some(Class::Regression) => record.open = Some(cell.regression()),
+            // Neither a changed host nor an unsettled fall may become the baseline unasked.
+            Some(Class::Drift) => {}
+            Some(Class::Undecided) if cell.is_pooled || cell.is_settled => {}
+            _ if broken.contains(&cell.index) => {}
+            _ => record.learn(cell),
         }
     }
-    memory
+    memories
 }
 
 impl Record {
-    fn learn(&mut self, round: &Round, case: &Case) {
-        self.reference = case.past.reference();
+    fn learn(&mut self, cell: &Assessed) {
+        let (reference, taken_at) = cell.past.reference();
+        (self.reference, self.reference_pass) = (reference, taken_at.cloned());
         if self.open.take().is_some_and(|open| open.slow) {
             // The window holds the decay, and would report it again.
+            self.forget(self.window.len());
+        }
+        if !cell.scenario.noisy && !cell.has_passed_before() && cell.seen.passes > 0 {
+            // It was broken, not flaky.
             self.window.clear();
-            self.ignores_imported = true;
         }
-        if let Some(passed) = case.first {
+        if let Some(passed) = cell.evidence().next() {
             self.window.push(if passed { 'P' } else { 'F' });
-            while self.window.len() > WINDOW {
-                self.window.remove(0);
-            }
+            self.window.drain(..self.window.len().saturating_sub(WINDOW));
+            self.follow_rise();
         }
-        if case.seen.passes > 0 && case.class != Some(Class::Undecided) {
-            self.last_pass = Some(LastPass { round: round.number, commit: round.commit.clone() });
+        if cell.seen.passes > 0 && cell.class != Some(Class::Undecided) {
+            let Round { number, commit, .. } = cell.round;
+            self.last_pass = Some(LastPass { round: *number, commit: commit.clone() });
         }
+    }
+
+    /// Once a task has clearly become solid, its weak past would only excuse its next break.
+    fn follow_rise(&mut self) {
+        let earlier = self.window.trim_end_matches('P');
+        let streak = Tally { passes: (self.window.len() - earlier.len()) as u32, failures: 0 };
+        let before: Tally = earlier.bytes().map(|result| result == b'P').collect();
+        if !streak.is_empty() && !before.is_empty() && chance_of_lead(streak, before) < RISE {
+            self.forget(earlier.len());
+        }
+    }
+
+    fn forget(&mut self, oldest: usize) {
+        self.window.drain(..oldest);
+        self.ignores_imported = true;
     }
 }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 const Z: f64 = 1.959_964;
 
 /// A pass rate with its 95% Wilson interval.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Rate {
     pub passes: u32,
     pub runs: u32,
@@ -32,20 +32,20 @@ pub fn rate(passes: u32, runs: u32) -> Rate {
 
 /// Fisher's exact test, one-sided: if both had the same true rate, the probability that `leader`
 /// would get at least as many of all the passes as it did.
-pub fn chance_of_lead(leader: Rate, other: Rate) -> f64 {
+pub(crate) fn chance_of_lead(leader: Tally, other: Tally) -> f64 {
     let ln_choose = |n: u32, k: u32| {
         let ln_factorial = |n: u32| libm::lgamma(f64::from(n) + 1.0);
         ln_factorial(n) - ln_factorial(k) - ln_factorial(n - k)
     };
     let passes = leader.passes + other.passes;
-    let ln_all = ln_choose(leader.runs + other.runs, passes);
+    let ln_all = ln_choose(leader.runs() + other.runs(), passes);
     let chance = |share| {
-        (ln_choose(leader.runs, share) + ln_choose(other.runs, passes - share) - ln_all).exp()
+        (ln_choose(leader.runs(), share) + ln_choose(other.runs(), passes - share) - ln_all).exp()
     };
-    (leader.passes..=passes.min(leader.runs)).map(chance).sum::<f64>().min(1.0)
+    (leader.passes..=passes.min(leader.runs())).map(chance).sum::<f64>().min(1.0)
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Tally {
     pub passes: u32,
@@ -65,6 +65,12 @@ impl Tally {
     /// Zero when there are no runs.
     pub fn mean(self) -> f64 {
         f64::from(self.passes) / f64::from(self.runs().max(1))
+    }
+
+    /// Scaled down to this many runs, if it has more.
+    pub fn at_most(self, runs: u32) -> Self {
+        let passes = (self.mean() * f64::from(runs)).round() as u32;
+        if self.runs() > runs { Self { passes, failures: runs - passes } } else { self }
     }
 
     pub fn rate(self) -> Rate {

@@ -1,53 +1,79 @@
-//! Spends one scenario's allowance on the reruns that are wanted most.
+//! What a round should run next.
 
 use std::cmp::Reverse;
 
 use muster_protocol::Outcome;
 
 use crate::{
+    assessed::{Assessed, Wish},
     cascade::Standing,
-    case::{Case, Wish},
-    round::Scenario,
-    settle::straight_failures,
+    round::{LastPass, Round},
+    settle::Settled,
+    straight::failures_needed,
 };
 
-/// The cells to run next.
-pub(crate) fn wave(scenario: &Scenario, cases: &[Case], standings: &[Standing]) -> Vec<usize> {
-    if scenario.is_final {
-        return Vec::new();
+/// Deploying is slow, so hosts should stay with reruns or with controls while there are any.
+#[derive(Debug, Default)]
+pub struct Wanted {
+    /// The cells to run again, once each. Each costs its scenario one of its `reruns_left`.
+    pub reruns: Vec<usize>,
+    /// The cells to run once as controls, each on the commit of that pass, or else the base.
+    pub controls: Vec<(usize, Option<LastPass>)>,
+    /// The hosts that were given up, and should get their jobs again.
+    pub retries: Vec<usize>,
+}
+
+/// For a running round with no open job. If it wants nothing, it can be finished.
+pub fn wanted(round: &Round) -> Wanted {
+    let Settled { pools, mut cells, standings, retries, .. } = Settled::of(round);
+    let tasks = pools.iter().flat_map(|pool| &pool.tasks);
+    let mut reruns = Vec::from_iter(tasks.flat_map(|task| wave(task, &cells, &standings)));
+    reruns.sort_unstable();
+
+    // What a change ran after a failure is excused only if its base fails that too.
+    for (cell, standing) in cells.iter_mut().zip(&standings).filter(|_| round.is_change) {
+        let ran_anyway = standing.outcome == Some(Outcome::Failed) && standing.root.is_some();
+        if ran_anyway && !cell.is_case() && cell.cell.control.asked == 0 {
+            cell.ask_for_control();
+        }
     }
-    let mut wishes: Vec<(Wish, &Case)> = (cases.iter())
-        .filter_map(|case| Some((case.wish.or_else(|| unproven(case, standings))?, case)))
-        .filter(|(_, case)| case.can_rerun())
+    let control =
+        |cell: &Assessed| (cell.index, cell.last_good.filter(|_| !round.is_change).cloned());
+    let controls = cells.iter().filter(|cell| cell.wants_control).map(control).collect();
+    Wanted { reruns, controls, retries }
+}
+
+/// Spends one scenario's allowance on the reruns that are wanted most.
+fn wave(task: &[usize], cells: &[Assessed], standings: &[Standing]) -> Vec<usize> {
+    let mut wishes: Vec<(Wish, &Assessed)> = (task.iter().map(|&index| &cells[index]))
+        .filter_map(|cell| Some((cell.wish.or_else(|| unproven(cell, standings))?, cell)))
+        .filter(|(_, cell)| cell.can_rerun())
         .collect();
-    wishes.sort_by_key(|(wish, case)| (*wish, Reverse(case.seen.failures)));
+    wishes.sort_by_key(|(wish, cell)| (*wish, Reverse(cell.seen.failures)));
 
     // An allowance spread over many failing hosts would settle none of them, so each one that is
     // asked for sets aside what settling it may take.
-    let mut left = scenario.reruns_left;
-    let mut cells = Vec::new();
-    for (_, case) in wishes {
-        let may_take = if case.has_only_failed() {
-            straight_failures(scenario).saturating_sub(case.seen.failures).max(1)
-        } else {
-            1
-        };
-        if left >= may_take || left > 0 && cells.is_empty() {
-            cells.push(case.index);
+    let mut left = task.first().map_or(0, |&index| cells[index].scenario.reruns_left);
+    let mut wave = Vec::new();
+    for (_, cell) in wishes {
+        let needed = failures_needed(cell).filter(|_| cell.has_only_failed());
+        let may_take = needed.unwrap_or(0).saturating_sub(cell.seen.failures).max(1);
+        if left >= may_take || wave.is_empty() {
+            wave.push(cell.index);
             left = left.saturating_sub(may_take);
         }
     }
-    cells
+    wave
 }
 
 /// A cell with no result, because it was held back or met an error, wants a turn once its
 /// prerequisites are settled as passed.
-fn unproven(case: &Case, standings: &[Standing]) -> Option<Wish> {
+fn unproven(cell: &Assessed, standings: &[Standing]) -> Option<Wish> {
     let is_clear = |&before: &usize| {
         matches!(standings[before].outcome, Some(Outcome::Passed | Outcome::Skipped))
     };
-    let before = &case.cell.prerequisites;
-    let lacks_result = match standings[case.index].outcome {
+    let before = &cell.cell.prerequisites;
+    let lacks_result = match standings[cell.index].outcome {
         None => !before.is_empty(),
         Some(outcome) => outcome == Outcome::Error,
     };

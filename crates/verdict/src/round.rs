@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use muster_protocol::{Outcome, RoundNumber, RoundState};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::memory::Memory;
@@ -15,10 +16,41 @@ pub struct Round {
     pub number: RoundNumber,
     /// As a sentence should name it.
     pub commit: String,
+    /// It is a change merged with its base, and does not answer for the history of the branch.
+    pub is_change: bool,
+    /// How many of a cell's results are first attempts.
+    pub repeat: u32,
+    /// The earlier rounds whose commits can no longer be run as controls.
+    pub pruned: Vec<RoundNumber>,
     pub hosts: Vec<Host>,
+    pub sets: Vec<Set>,
+    /// Each case of a set is one of these.
     pub scenarios: Vec<Scenario>,
     /// Every cell comes after its prerequisites, and after its host's deployment.
     pub cells: Vec<Cell>,
+}
+
+impl Round {
+    /// A round of the branch that runs everything once, and has nothing to run yet.
+    pub fn new(state: RoundState, number: RoundNumber, commit: impl Into<String>) -> Self {
+        Self {
+            state,
+            number,
+            commit: commit.into(),
+            is_change: false,
+            repeat: 1,
+            pruned: Vec::new(),
+            hosts: Vec::new(),
+            sets: Vec::new(),
+            scenarios: Vec::new(),
+            cells: Vec::new(),
+        }
+    }
+
+    /// The name in the config: for a case, that of its set.
+    pub(crate) fn name_of<'a>(&'a self, scenario: &'a Scenario) -> &'a str {
+        scenario.case.as_ref().map_or(&scenario.name, |case| &self.sets[case.set].name)
+    }
 }
 
 #[derive(Debug, Default)]
@@ -29,15 +61,33 @@ pub struct Host {
     pub required: bool,
     /// Why the round gave up on the host, if it did.
     pub fault: Option<String>,
+    /// Whether that was a command that failed, as a commit can make it do.
+    pub failed_a_command: bool,
     /// The index of the cell that holds its deployment.
     pub deployment: Option<usize>,
     /// False once its rerun time is spent. A host with a fault is never asked.
     pub can_rerun: bool,
+    /// False if the round takes no controls, or no more of them here.
+    pub can_control: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Set {
+    pub name: String,
+    pub min_score: Option<f64>,
+}
+
+#[derive(Debug)]
+pub struct Case {
+    /// An index into [`Round::sets`].
+    pub set: usize,
+    pub id: String,
 }
 
 #[derive(Debug, Default)]
 pub struct Scenario {
     pub name: String,
+    pub case: Option<Case>,
     /// Whether it may fail at random.
     pub noisy: bool,
     pub gate: bool,
@@ -47,8 +97,6 @@ pub struct Scenario {
     /// Reruns are impossible by nature, as for a deployment or an imported round, so a cell that
     /// only failed is settled.
     pub is_final: bool,
-    /// It is run on a proposed change, which does not answer for the history of the branch.
-    pub is_proposed: bool,
     /// Whether it may go unproven for being blocked by an inherited failure.
     pub allow_blocked: bool,
 }
@@ -73,10 +121,18 @@ pub struct Cell {
     pub imported: Vec<bool>,
     /// For a final scenario, an earlier pass on this host, which makes a failure a regression.
     pub last_pass: Option<LastPass>,
-    /// For a proposed change, whether its base is settled as failing here.
-    pub base_fails: bool,
-    /// The base's results that are in no [`Memory`], and so add to the baseline.
-    pub control: Vec<bool>,
+    pub control: Control,
+}
+
+/// A cell's runs on the base or the last good commit, made for this round.
+#[derive(Debug, Default)]
+pub struct Control {
+    /// How many were asked for. One that was blocked leaves no attempt.
+    pub asked: u32,
+    /// Oldest first.
+    pub attempts: Vec<Attempt>,
+    /// Whether the round's own commit has been tried again since one of them gave a result.
+    pub is_followed: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -88,7 +144,7 @@ pub struct Attempt {
     pub signature: Option<String>,
     /// The config's reason for excusing exactly this failure.
     pub known: Option<String>,
-    /// Whether the base of a proposed change has failed in this same way.
+    /// Whether the cell's control has failed in this same way.
     pub is_as_on_base: bool,
 }
 
@@ -105,7 +161,7 @@ impl From<Outcome> for Attempt {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct LastPass {
     pub round: RoundNumber,
     /// As a sentence should name it.

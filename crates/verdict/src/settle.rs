@@ -1,177 +1,112 @@
-//! The sequential test: gives one scenario's cells their classes, or says which to run again.
+//! Gives each cell its class, or says what to run for it, by each rule in its turn.
 
 use muster_protocol::Class;
 
 use crate::{
-    case::{Basis, Case, Wish},
-    odds::{Odds, SLOW, SUDDEN, Sample},
+    assessed::{Assessed, Wish},
+    cascade::{self, Standing},
+    decay, errors, falls,
+    floor::{self, Shortfall},
+    pool::Pool,
     recovery,
-    round::Scenario,
+    round::Round,
+    straight,
 };
 
-/// The Bayes factor for a fall at or below which failures are flaky.
-const FLAKY: f64 = 0.12;
-/// Once the allowance is spent, it is enough that the baseline explains them better than a fall.
-const FLAKY_AT_LAST: f64 = 1.0;
-/// With fewer first attempts than this, a host has no baseline to test against.
-const MIN_BASELINE: u32 = 5;
-/// With fewer than this, straight failures settle a cell whatever its baseline says.
-const SHORT_BASELINE: u32 = 10;
-/// Slow decay is looked for in this many of the latest first attempts.
-const RECENT: usize = 20;
-/// The same first attempts are tested round after round, so decay has a higher bar by this much.
-const DECAY_MARGIN: f64 = 10.0;
-/// Once a fall is settled, a host with this much blame is part of it.
-const BLAMED: f64 = 0.5;
-/// And one with this little is not.
-const CLEARED: f64 = 0.1;
-/// A rerun goes to each host with at least this share of the most blame.
-const TELLING: f64 = 0.9;
+/// A history of this many rounds shows how often a cell fails, with no control.
+const LONG_HISTORY: u32 = 10;
+/// One of this many does too, if the controls of a few such cells bear it out.
+const FAIR_HISTORY: u32 = 3;
+const SPOT_CHECKS: usize = 4;
 
-/// How many failures with no pass settle a cell that has little history.
-pub(crate) fn straight_failures(scenario: &Scenario) -> u32 {
-    if scenario.noisy { 8 } else { 3 }
+pub(crate) struct Settled<'a> {
+    pub pools: Vec<Pool>,
+    pub cells: Vec<Assessed<'a>>,
+    pub standings: Vec<Standing>,
+    pub shortfalls: Vec<Shortfall>,
+    pub retries: Vec<usize>,
 }
 
-/// `bar` is the Bayes factor that settles a regression.
-pub(crate) fn settle(scenario: &Scenario, cases: &mut [Case], bar: f64) {
-    let mut fresh = Vec::new();
-    for case in cases.iter_mut().filter(|case| case.cell.skipped.is_none()) {
-        if case.is_excused() {
-            case.class = Some(Class::Known);
-        } else if case.is_inherited(scenario.noisy) {
-            case.class = Some(Class::Inherited);
-        } else if let Some(open) = case.past.open {
-            // An optional host that is away does not hold the verdict.
-            if case.host.required || !case.seen.is_empty() || case.known.is_some() {
-                recovery::review(case, open, scenario.noisy);
-            }
-            // A change may mend what is broken on the branch, but does not have to.
-            case.class = case.class.filter(|_| !scenario.is_proposed || case.has_failed());
-        } else if !case.seen.is_empty() {
-            fresh.push(case);
+impl<'a> Settled<'a> {
+    pub fn of(round: &'a Round) -> Self {
+        let mut cells = Assessed::all_of(round);
+        let mut pools = Pool::all_of(round, &cells);
+        let mut shortfalls = Vec::new();
+        for pool in &mut pools {
+            settle(pool, &mut cells);
+            shortfalls.extend(floor::shortfalls(pool, &mut cells));
         }
-    }
-    if !fresh.iter().any(|case| case.has_failed()) {
-        return;
-    }
-
-    for case in fresh.iter_mut().filter(|case| case.has_failed()) {
-        case.class = Some(by_results(scenario, case));
-    }
-    test_baselines(scenario, &mut fresh, bar);
-    if !scenario.is_proposed && !fresh.iter().any(|case| case.class == Some(Class::Regression)) {
-        test_references(scenario, &mut fresh, bar * DECAY_MARGIN);
-    }
-    gather(&mut fresh);
-}
-
-/// The class of a cell that has failed, as far as no baseline is needed to tell.
-fn by_results(scenario: &Scenario, case: &Case) -> Class {
-    if case.seen.passes > 0 {
-        return Class::Flaky;
-    }
-    let baseline = case.past.baseline();
-    let rate_is_known =
-        baseline.runs() >= SHORT_BASELINE && baseline.passes > 0 && baseline.failures > 0;
-    let is_straight = !rate_is_known && case.seen.failures >= straight_failures(scenario);
-    match (is_straight || scenario.is_final, case.has_passed_before()) {
-        (true, true) => Class::Regression,
-        (true, false) => Class::Failing,
-        (false, _) => Class::Undecided,
+        let retries = errors::settle(&mut cells);
+        Self { standings: cascade::standings(&cells), pools, cells, shortfalls, retries }
     }
 }
 
-/// Tests this round's results for a sudden fall, on the hosts that have a baseline.
-fn test_baselines(scenario: &Scenario, cases: &mut [&mut Case], bar: f64) {
-    let (mut tested, samples): (Vec<_>, Vec<_>) = (cases.iter_mut())
-        .filter_map(|case| {
-            let sample = Sample { baseline: case.past.baseline(), seen: case.seen };
-            let usable = sample.baseline.runs() >= MIN_BASELINE && sample.baseline.passes > 0;
-            usable.then_some((case, sample))
-        })
-        .unzip();
-    if !tested.iter().any(|case| case.has_failed()) {
+fn settle(pool: &mut Pool, cells: &mut [Assessed]) {
+    for &index in pool.tasks.iter().flatten() {
+        cells[index].class = cells[index].is_excused().then_some(Class::Known);
+    }
+    recovery::review(pool, cells);
+    if pool.tasks.iter().flatten().all(|&index| !cells[index].has_failed()) {
         return;
     }
-    let Odds { factor, blame } = Odds::of(&samples, scenario.noisy, SUDDEN);
 
-    // One mishap can fail every host at once, so a fall must be seen twice where it can be.
-    let can_confirm = scenario.reruns_left > 0
-        && !scenario.is_final
-        && tested.iter().any(|case| case.has_failed() && case.can_rerun());
-    let confirmed = !can_confirm || tested.iter().any(|case| case.seen.failures > 1);
-    let fell = factor >= bar && confirmed
-        || tested.iter().any(|case| case.class == Some(Class::Regression));
-    let flaky = if scenario.reruns_left > 0 { FLAKY } else { FLAKY_AT_LAST };
-    let awaits_pass = tested.iter().any(|case| case.has_only_failed() && case.can_rerun());
-    let most = blame.iter().copied().fold(0.0, f64::max);
-    let most_in_reach = (tested.iter().zip(&blame))
-        .filter_map(|(case, &blame)| case.can_rerun().then_some(blame))
-        .fold(0.0, f64::max);
-
-    for (case, blame) in tested.iter_mut().zip(blame) {
-        case.basis = Basis::Baseline;
-        let is_mixed = case.class == Some(Class::Flaky);
-        if fell {
-            if case.has_failed() && blame >= BLAMED.min(most) {
-                case.class = Some(Class::Regression);
-            } else if is_mixed && blame > CLEARED {
-                case.class = Some(Class::Undecided);
-            }
-        } else if factor > flaky {
-            if is_mixed {
-                case.class = Some(Class::Undecided);
-            }
-            let tells = blame >= TELLING * most_in_reach && blame >= CLEARED * most;
-            case.wish = (tells && !awaits_pass).then_some(Wish::Evidence);
+    falls::test_pool(pool, cells);
+    falls::test_tasks(pool, cells);
+    decay::test(pool, cells);
+    // A case is proven by its set's score, and any other cell by a pass or an excuse.
+    if pool.set.is_none() {
+        for host in &pool.hosts {
+            excuse(host, cells);
+        }
+        for task in &pool.tasks {
+            straight::settle(task, cells);
+            task.iter().for_each(|&index| call_the_rest(&mut cells[index]));
         }
     }
 }
 
-/// Tests the latest first attempts for slow decay, on the hosts that have a reference.
-fn test_references(scenario: &Scenario, cases: &mut [&mut Case], bar: f64) {
-    let (tested, samples): (Vec<_>, Vec<_>) = (cases.iter_mut())
-        .filter_map(|case| {
-            let seen = case.past.latest(RECENT - 1) + case.first.into_iter().collect();
-            let sample = Sample { baseline: case.past.reference(), seen };
-            (sample.baseline.passes > 0).then_some((case, sample))
-        })
-        .unzip();
-    // Most rounds stop here, short of the arithmetic.
-    if samples.iter().all(|sample| sample.seen.mean() >= sample.baseline.mean()) {
-        return;
-    }
-    let Odds { factor, blame } = Odds::of(&samples, scenario.noisy, SLOW);
-    if factor < bar {
-        return;
-    }
-    let most = blame.iter().copied().fold(0.0, f64::max);
-    for ((case, sample), blame) in tested.into_iter().zip(samples).zip(blame) {
-        if blame >= BLAMED.min(most) {
-            case.class = Some(Class::Regression);
-            case.basis = Basis::Decay { recent: sample.seen };
-            case.wish = None;
+/// A noisy scenario need not pass on a change, if it fails no more than its base does.
+fn excuse(host: &[usize], cells: &mut [Assessed]) {
+    let mut spot_checks = 0..SPOT_CHECKS;
+    for &index in host {
+        let cell = &mut cells[index];
+        let is_open = cell.class.is_none() && cell.has_only_failed();
+        if !(is_open && cell.round.is_change && cell.scenario.noisy) {
+            continue;
+        }
+        let history = cell.history;
+        let is_trusted = history.runs() >= LONG_HISTORY
+            || history.runs() >= FAIR_HISTORY
+                && (history.passes > 0 || spot_checks.next().is_none());
+        let base = if is_trusted && cell.control.is_empty() { history } else { cell.control };
+
+        if base.failures > 0 && !cell.is_suspected {
+            cell.class = Some(Class::Inherited);
+            // What it blocks is unproven until it passes.
+            if cell.is_needed && cell.baseline().passes > 0 {
+                cell.wish = Some(Wish::Pass);
+            }
+        } else if base.failures == 0 && !(is_trusted && history.failures == 0) {
+            cell.ask_for_control();
         }
     }
 }
 
-/// Once one host has settled the matter, those that have only failed need not prove it again.
-/// Until then, each is run until it passes.
-fn gather(cases: &mut [&mut Case]) {
-    let any = |class| cases.iter().any(|case| case.class == Some(class));
-    let (regression, failing) = (any(Class::Regression), any(Class::Failing));
-    for case in cases {
-        if !case.has_only_failed() {
-            if regression {
-                case.wish = (case.class == Some(Class::Undecided)).then_some(Wish::Evidence);
-            }
-        } else if regression && case.has_passed_before() {
-            (case.class, case.wish) = (Some(Class::Regression), None);
-        } else if failing && !case.has_passed_before() {
-            (case.class, case.wish) = (Some(Class::Failing), None);
-        } else {
-            case.wish = Some(Wish::Pass);
-        }
+/// No test has anything against these cells so far.
+fn call_the_rest(cell: &mut Assessed) {
+    if !cell.has_failed() || cell.is_pooled {
+        return;
+    }
+    if cell.class.is_none() {
+        cell.class = Some(if cell.seen.passes > 0 { Class::Flaky } else { Class::Undecided });
+    }
+    // Its base may fail too, and one control would then save every rerun.
+    let awaits_control = cell.wants_control && cell.control.is_empty();
+    let is_tested = cell.is_suspected && cell.round.is_change;
+    if cell.class == Some(Class::Undecided)
+        && cell.has_only_failed()
+        && !(awaits_control || is_tested || cell.is_settled)
+    {
+        cell.wish = Some(Wish::Pass);
     }
 }

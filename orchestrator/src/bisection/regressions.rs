@@ -1,6 +1,8 @@
 //! The regressions of a round on the branch, as far as a bisection can explain them.
 
+use indexmap::IndexSet;
 use muster_protocol::{Class, Commit, RoundNumber};
+use muster_verdict::Memory;
 
 use super::Found;
 use crate::store::{self, Db, bisections, judgements, memories, rounds};
@@ -19,7 +21,8 @@ impl Regression {
     pub async fn all_of(db: &mut Db, round: RoundNumber) -> store::Result<Vec<Self>> {
         let findings = judgements::findings(db, round).await?;
         let regressed = findings.iter().filter(|finding| finding.class == Class::Regression);
-        let scenarios: Vec<&str> = regressed.filter_map(|one| one.scenario.as_deref()).collect();
+        // Of scenarios that fell together, the one that fell furthest stands for all.
+        let scenarios: IndexSet<&str> = regressed.filter_map(|one| one.subjects().next()).collect();
         let mut regressions = Vec::new();
         if scenarios.is_empty() {
             return Ok(regressions);
@@ -30,12 +33,18 @@ impl Regression {
         }
 
         let after = RoundNumber(round.0 + 1);
-        for (scenario, memory) in memories::recall(db, &scenarios, planned.depth, after).await? {
-            let Some(last_good) = memory.last_good() else { continue };
+        for scenario in scenarios {
+            let cases = planned.plan.cases_of(scenario).map(|case| &*case.scenario.name);
+            let names = Vec::from_iter(cases.chain([scenario]));
+            let memories = memories::recall(db, &names, planned.depth, after).await?;
+            let Some(last_good) = memories.values().filter_map(Memory::last_good).min() else {
+                continue;
+            };
             let good = rounds::get(db, last_good).await?.ok_or(store::Error::RowNotFound)?.commit;
             if good != planned.commit {
-                let found = bisections::after(db, &scenario, &good).await?;
-                regressions.push(Self { scenario, good, bad: planned.commit.clone(), found });
+                let found = bisections::after(db, scenario, &good).await?;
+                let (scenario, bad) = (scenario.to_owned(), planned.commit.clone());
+                regressions.push(Self { scenario, good, bad, found });
             }
         }
         Ok(regressions)

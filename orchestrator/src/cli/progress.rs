@@ -145,6 +145,7 @@ impl Display {
         {
             let work = match errand {
                 Errand::Base => "runs the base",
+                Errand::Control => "runs the last good commit",
                 Errand::Proof => "runs the change's tests on the base",
                 Errand::Replay => "replays the guards",
             };

@@ -2,24 +2,22 @@
 //!
 //! This is a stored format as well as a part of the round document: add fields with defaults.
 
-pub mod errands;
 mod proof;
-mod rates;
 mod replay;
 mod test_changes;
 
 use muster_protocol::{Class, Outcome, RoundNumber};
+pub use muster_verdict::{Rates, Runs, Shift};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::{
     proof::{Proof, ProofFailure},
-    rates::{Rates, Runs, Shift},
     replay::Replay,
     test_changes::{Names, TestChanges},
 };
 use crate::{
-    judging::{Judged, JudgedCell, Observations},
+    judging::{ByCell, Judged, JudgedCell, Observations, results::CellResult},
     plan::{Plan, change::Change},
     store::{
         self, Db,
@@ -67,6 +65,8 @@ pub struct Candidate<'a> {
     pub round: RoundNumber,
     pub plan: &'a Plan,
     pub change: &'a Change,
+    /// The base's latest results, which blame nothing unless they are this round's own controls.
+    pub base: &'a ByCell<CellResult>,
     pub observations: &'a Observations<'a>,
     pub judged: &'a Judged,
 }
@@ -74,16 +74,16 @@ pub struct Candidate<'a> {
 impl Candidate<'_> {
     pub async fn compare(&self, db: &mut Db) -> store::Result<Comparison> {
         let Self { judged, observations, .. } = self;
-        let base = judged.cells.iter().filter_map(|cell| {
+        let base = judged.cells.iter().filter(|cell| cell.case.is_none()).filter_map(|cell| {
             let (scenario, host) = (cell.scenario.clone(), cell.host.clone());
-            let result = observations.base.get(&(scenario.clone(), host.clone()))?;
+            let result = self.base.get(&(scenario.clone(), host.clone()))?;
             let (round, outcome, runs) = (result.round, result.outcome, result.passes().collect());
             Some(BaseCell { scenario, host, round, outcome, runs })
         });
         let own = observations.results();
         let mut comparison = Comparison {
             base: base.collect(),
-            rates: rates::of(self, &own),
+            rates: judged.rates.clone(),
             tests: test_changes::of(db, self, &own).await?,
             ..Comparison::default()
         };
@@ -91,7 +91,7 @@ impl Candidate<'_> {
             match errand {
                 Errand::Proof => comparison.proof = Some(Proof::of(db, self, round).await?),
                 Errand::Replay => comparison.replay = Some(Replay::of(db, round).await?),
-                Errand::Base => {}
+                Errand::Base | Errand::Control => {}
             }
         }
         Ok(comparison)
@@ -100,7 +100,7 @@ impl Candidate<'_> {
     fn is_inherited(&self, cell: &JudgedCell) -> bool {
         self.judged.findings.iter().any(|finding| {
             finding.class == Class::Inherited
-                && finding.scenario.as_ref() == Some(&cell.scenario)
+                && finding.names(&cell.scenario)
                 && finding.hosts.contains(&cell.host)
         })
     }

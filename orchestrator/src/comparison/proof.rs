@@ -42,7 +42,7 @@ impl Proof {
             .filter(|cell| cell.scenario != DEPLOY);
         let failures = sound.filter_map(|cell| {
             let key = (cell.scenario.clone(), cell.host.clone());
-            let base = candidate.observations.base.get(&key)?;
+            let base = candidate.base.get(&key)?;
             let failure = grafted
                 .get(&key)
                 .filter(|it| it.fails)?

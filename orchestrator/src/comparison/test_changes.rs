@@ -52,11 +52,10 @@ pub(super) async fn of(
     own: &ByCell<Vec<Graded>>,
 ) -> store::Result<Vec<TestChanges>> {
     let mut all = Vec::new();
-    for cell in &candidate.judged.cells {
+    for cell in candidate.judged.cells.iter().filter(|cell| cell.case.is_none()) {
         let key = (cell.scenario.clone(), cell.host.clone());
         let head = own.get(&key).and_then(|attempts| telling(attempts, cell.outcome?));
-        let base =
-            candidate.observations.base.get(&key).and_then(|it| telling(&it.attempts, it.outcome));
+        let base = candidate.base.get(&key).and_then(|it| telling(&it.attempts, it.outcome));
         let [base_counts, head_counts] = [base, head].map(|tests| tests.map(|tests| tests.counts));
         let (scenario, host) = key;
         let mut changes = TestChanges {

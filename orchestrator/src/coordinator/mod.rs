@@ -9,6 +9,7 @@ mod briefing;
 mod context;
 mod dispatch;
 mod endings;
+mod errands;
 mod grades;
 mod identities;
 mod inspection;

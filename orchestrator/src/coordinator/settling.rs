@@ -2,17 +2,16 @@
 
 use std::sync::Arc;
 
-use indexmap::IndexMap;
 use muster_protocol::{RoundNumber, RoundState, Verdict};
 
-use super::{Coordinator, submit_in};
+use super::{Coordinator, errands::Errands};
 use crate::{
     comparison::Candidate,
-    judging::{Judged, Observations},
-    plan::{Plan, Work, change::Source},
+    judging::{Judged, Observations, Wanted},
+    plan::Plan,
     store::{
         self, Db, comparisons, judgements, memories, notices, reruns,
-        rounds::{self, NewRound, Planned, Purpose},
+        rounds::{self, Planned},
         wakes::{self, Wake},
     },
 };
@@ -57,80 +56,107 @@ impl Coordinator {
     async fn settle(&self, db: &mut Db, round: RoundNumber) -> store::Result<()> {
         let planned = self.planned(db, round).await?;
         memories::lock(db).await?;
-        let observations = Observations::load(db, round, &planned).await?.with_history(db).await?;
-
-        let controls = observations.controls_wanted();
-        for (host, good) in &controls {
-            reruns::insert_control(db, round, host, *good).await?;
+        if self.extend_control(db, round, &planned).await? {
+            return Ok(());
         }
-        let so_far = observations.judge(RoundState::Running);
-        for (work, scenarios) in wave(&planned.plan, &so_far) {
-            reruns::insert(db, round, work, &scenarios).await?;
-        }
-        if !controls.is_empty() || !so_far.reruns.is_empty() {
+        let mut observations =
+            Observations::load(db, round, &planned).await?.with_history(db).await?;
+        let wanted = observations.wanted();
+        if run_again(db, round, &planned.plan, &observations, &wanted).await? {
             return Ok(());
         }
 
-        let mut judged = observations.judge(RoundState::Finished);
-        if let Some(change) = &planned.plan.change {
-            // A regrade makes do with the errands that were run for the original.
-            let original = planned.purpose.regrade_of();
-            let (plan, observations) = (&planned.plan, &observations);
-            let candidate = Candidate {
-                round: original.unwrap_or(round),
-                plan,
-                change,
-                observations,
-                judged: &judged,
-            };
-            if original.is_none() && send_on_errands(db, &candidate, &planned).await? {
-                return Ok(());
+        let mut errands = Errands { db: &mut *db, round, planned: &planned };
+        let (judged, comparison) = match &planned.plan.change {
+            None => {
+                if errands.control_last_good(&mut observations, wanted).await? {
+                    return Ok(());
+                }
+                (observations.judge(RoundState::Finished), None)
             }
-            let comparison = candidate.compare(db).await?;
-            if judged.verdict == Some(Verdict::Qualified) && comparison.doubt().is_some() {
-                judged.verdict = Some(Verdict::Inconclusive);
+            Some(change) => {
+                let Some(base) = errands.serve_change(change, &wanted).await? else {
+                    return Ok(());
+                };
+                let mut judged = observations.judge(RoundState::Finished);
+                let candidate = Candidate {
+                    // A regrade makes do with the errands that were run for the original.
+                    round: planned.purpose.regrade_of().unwrap_or(round),
+                    plan: &planned.plan,
+                    change,
+                    base: &base,
+                    observations: &observations,
+                    judged: &judged,
+                };
+                let comparison = candidate.compare(db).await?;
+                if judged.verdict == Some(Verdict::Qualified) && comparison.doubt().is_some() {
+                    judged.verdict = Some(Verdict::Inconclusive);
+                }
+                (judged, Some(comparison))
             }
+        };
+        if let Some(comparison) = comparison {
             comparisons::insert(db, round, &comparison).await?;
         }
-        judgements::insert(db, round, &judged).await?;
-        if planned.feeds_history {
-            memories::insert(db, round, planned.depth, &judged.memories).await?;
-        }
-        rounds::end(db, round, RoundState::Finished, judged.verdict).await?;
-        if planned.plan.webhook.is_some() {
-            notices::insert_if_changed(db, round).await?;
-        }
-        if let Some(verdict) = judged.verdict {
-            tracing::info!("round {round} on {}: {verdict}", planned.commit.short());
-        }
-        Ok(())
+        finish(db, round, &planned, &judged).await
+    }
+
+    /// A round of controls goes on for as long as the round that it serves wants more of them,
+    /// since its hosts have that commit now. Says whether it does.
+    async fn extend_control(
+        &self,
+        db: &mut Db,
+        round: RoundNumber,
+        Planned { plan, commit, purpose, .. }: &Planned,
+    ) -> store::Result<bool> {
+        let Some(served) = purpose.controls() else { return Ok(false) };
+        let planned = self.planned(db, served).await?;
+        let observations = Observations::load(db, served, &planned).await?.with_history(db).await?;
+        let Wanted { mut controls, .. } = observations.wanted();
+        controls.retain(|((scenario, host), good)| {
+            good.as_ref().is_none_or(|good| good.commit == commit.short())
+                && plan.scenarios.get(scenario).is_some_and(|placed| placed.runs_on(host))
+        });
+        reruns::insert(db, round, plan, controls.iter().map(|(cell, _)| cell)).await?;
+        Ok(!controls.is_empty())
     }
 }
 
-/// Queues the rounds that a change's round must wait for, and says whether there are any.
-async fn send_on_errands(
+/// Queues what the round wants of its own commit, and says whether there is anything.
+async fn run_again(
     db: &mut Db,
-    candidate: &Candidate<'_>,
-    served: &Planned,
+    round: RoundNumber,
+    plan: &Plan,
+    observations: &Observations<'_>,
+    Wanted { reruns, retries, .. }: &Wanted,
 ) -> store::Result<bool> {
-    let errands = candidate.errands(db).await?;
-    let has_any = !errands.is_empty();
-    let project = rounds::get(db, candidate.round).await?.ok_or(store::Error::RowNotFound)?.project;
-    for (errand, Source { commit, subject, tree }, plan) in errands {
-        let purpose = Purpose::Serving(candidate.round, errand);
-        let planned = Planned { commit: commit.clone(), tree: *tree, plan, purpose, ..*served };
-        submit_in(db, &NewRound { project: project.clone(), subject: subject.clone(), planned })
-            .await?;
+    let deployments = observations.deployments_wanted();
+    for (host, good) in &deployments {
+        reruns::insert_control(db, round, host, *good).await?;
     }
-    Ok(has_any)
+    for host in retries {
+        reruns::retry_host(db, round, host).await?;
+    }
+    reruns::insert(db, round, plan, reruns).await?;
+    Ok(!(deployments.is_empty() && retries.is_empty() && reruns.is_empty()))
 }
 
-/// The cells to run again, as one job for each chain and host.
-fn wave<'a>(plan: &'a Plan, judged: &'a Judged) -> IndexMap<Work<'a>, Vec<&'a str>> {
-    let mut jobs: IndexMap<Work, Vec<&str>> = IndexMap::new();
-    for cell in judged.reruns.iter().map(|&index| &judged.cells[index]) {
-        let work = Work { chain: &plan.scenarios[&cell.scenario].chain, host: &cell.host };
-        jobs.entry(work).or_default().push(&cell.scenario);
+async fn finish(
+    db: &mut Db,
+    round: RoundNumber,
+    planned: &Planned,
+    judged: &Judged,
+) -> store::Result<()> {
+    judgements::insert(db, round, judged).await?;
+    if planned.feeds_history {
+        memories::insert(db, round, planned.depth, &judged.memories).await?;
     }
-    jobs
+    rounds::end(db, round, RoundState::Finished, judged.verdict).await?;
+    if planned.plan.webhook.is_some() {
+        notices::insert_if_changed(db, round).await?;
+    }
+    if let Some(verdict) = judged.verdict {
+        tracing::info!("round {round} on {}: {verdict}", planned.commit.short());
+    }
+    Ok(())
 }

@@ -10,7 +10,7 @@ use crate::{config::runner_of, store::rounds::Purpose};
 
 impl Observations<'_> {
     /// The hosts on which the commit of an earlier round should be deployed, as a control.
-    pub fn controls_wanted(&self) -> Vec<(&str, RoundNumber)> {
+    pub fn deployments_wanted(&self) -> Vec<(&str, RoundNumber)> {
         let hosts = self.planned.plan.hosts.keys().map(String::as_str);
         hosts
             .filter(|_| self.planned.purpose == Purpose::Qualification)
@@ -55,6 +55,11 @@ impl Observations<'_> {
                 required: host.required,
                 fault: self.faults.get(name).map(|fault| fault.reason.clone()),
                 deployment: cells.get(runner).copied(),
+                failed_a_command: self.faults.get(name).is_some_and(|it| it.output.is_some()),
+                // On the branch, a deployment has a control of its own kind.
+                can_control: self.planned.purpose == Purpose::Qualification
+                    && self.history.controls.can_run_on(name)
+                    && (round.is_change || !went_wrong.contains(runner)),
                 can_rerun: spent < plan.allowance.max_rerun_time && !went_wrong.contains(runner),
             });
             round.cells.extend(attempts.map(|attempts| {
@@ -65,10 +70,7 @@ impl Observations<'_> {
                         .map(|attempt| self.blamed(name, attempt, round.state.is_over()))
                         .collect(),
                     last_pass: self.last_good(name).cloned(),
-                    base_fails: self
-                        .base
-                        .get(&(DEPLOY.into(), name.clone()))
-                        .is_some_and(|base| base.fails),
+                    control: self.control(&(DEPLOY.into(), name.clone()), None),
                     ..Default::default()
                 }
             }));

@@ -1,28 +1,33 @@
 //! Puts what a round has stored before the judge.
 
+mod controls;
 mod deployments;
+mod judged;
 pub mod results;
 mod seeds;
 
 use std::collections::{HashMap, HashSet};
 
-use muster_protocol::{Class, DEPLOY, Outcome, RoundNumber, RoundState, Verdict, wire::Fault};
-use muster_verdict::{self as verdict, Finding, LastPass, Memory, Mend};
+use muster_protocol::{Class, DEPLOY, JobId, Outcome, RoundNumber, RoundState, wire::Fault};
+use muster_verdict::{self as verdict, Finding, LastPass, Memory};
 
-use self::results::CellResult;
+use self::controls::Controls;
+pub use self::judged::{Judged, JudgedCell, Wanted};
 use crate::{
+    config::Placed,
     plan::Plan,
     store::{
         self, Db,
         attempts::{self, Attempt},
-        hosts, imported_results, judgements, memories,
+        hosts, imported_results, jobs, judgements, memories,
         reruns::{self, Spent},
         rounds::{Planned, Purpose},
     },
 };
 
-/// By scenario and host.
-pub type ByCell<T> = HashMap<(String, String), T>;
+/// A scenario and a host.
+pub type CellKey = (String, String);
+pub type ByCell<T> = HashMap<CellKey, T>;
 
 pub struct Observations<'a> {
     number: RoundNumber,
@@ -30,8 +35,6 @@ pub struct Observations<'a> {
     /// Oldest first.
     pub attempts: Vec<Attempt>,
     pub faults: HashMap<String, Fault>,
-    /// For a change, what is known of its base. It comes with the history.
-    pub base: ByCell<CellResult>,
     history: History,
 }
 
@@ -42,54 +45,12 @@ struct History {
     imported: ByCell<Vec<bool>>,
     last_passes: ByCell<LastPass>,
     spent: Spent,
-    /// For a regrade, the scenarios that the original round could not settle either.
-    undecided: HashSet<String>,
-}
-
-pub struct Judged {
-    pub cells: Vec<JudgedCell>,
-    pub findings: Vec<Finding>,
-    pub mends: Vec<Mend>,
-    pub verdict: Option<Verdict>,
-    /// Indices into `cells`.
-    pub reruns: Vec<usize>,
-    /// Those that have changed, by scenario.
-    pub memories: Vec<(String, Memory)>,
-}
-
-pub struct JudgedCell {
-    pub scenario: String,
-    pub host: String,
-    /// None while it has yet to run.
-    pub outcome: Option<Outcome>,
-    pub cascade_of: Option<String>,
-    pub reason: Option<String>,
-}
-
-impl Judged {
-    pub fn of(round: &verdict::Round) -> Self {
-        let verdict::Judgement { cells, findings, mends, verdict, reruns, memories } =
-            verdict::judge(round);
-        let scenario = |cell: &verdict::Cell| round.scenarios[cell.scenario].name.clone();
-        let cells = round.cells.iter().zip(cells).map(|(cell, standing)| JudgedCell {
-            scenario: scenario(cell),
-            host: round.hosts[cell.host].name.clone(),
-            outcome: standing.outcome,
-            cascade_of: standing.root.map(|root| scenario(&round.cells[root])),
-            reason: standing.reason,
-        });
-        let memories = (round.scenarios.iter().zip(memories))
-            .filter(|(scenario, memory)| !scenario.is_final && scenario.memory != *memory)
-            .map(|(scenario, memory)| (scenario.name.clone(), memory));
-        Self {
-            cells: cells.collect(),
-            findings,
-            mends,
-            verdict,
-            reruns,
-            memories: memories.collect(),
-        }
-    }
+    controls: Controls,
+    /// By host, if some host of a change has a fault.
+    latest_jobs: HashMap<String, JobId>,
+    pruned: Vec<RoundNumber>,
+    /// For a regrade, the scenarios whose failures the original round could not blame either.
+    unblamed: HashSet<String>,
 }
 
 impl<'a> Observations<'a> {
@@ -111,7 +72,6 @@ impl<'a> Observations<'a> {
             planned,
             attempts,
             faults: hosts::faults(db, number).await?.into_iter().collect(),
-            base: ByCell::new(),
             history: History::default(),
         })
     }
@@ -120,59 +80,69 @@ impl<'a> Observations<'a> {
         let Planned { plan, depth, purpose, .. } = self.planned;
         let scenarios: Vec<&str> = plan.scenarios.keys().map(String::as_str).collect();
         // A round that is graded again is judged by what was known when it ran.
-        let (before, earlier_than) = match purpose {
+        let (before, original) = match purpose {
             Purpose::Regrade(original) => (*original, *original),
             _ => (RoundNumber::MAX, self.number),
         };
-        let findings = match purpose.regrade_of() {
+        let mut findings = match purpose.regrade_of() {
             Some(original) => judgements::findings(db, original).await?,
             None => Vec::new(),
         };
-        let undecided = findings.into_iter().filter(|finding| finding.class == Class::Undecided);
-        if let Some(change) = &plan.change {
-            self.base = results::of_base(db, earlier_than, plan, change).await?;
+        findings.retain(|finding| matches!(finding.class, Class::Undecided | Class::Drift));
+        if plan.change.is_some() {
             self.load_failures(db).await?;
         }
+        let is_retried = plan.change.is_some() && !self.faults.is_empty();
         self.history = History {
-            undecided: undecided.filter_map(|finding| finding.scenario).collect(),
+            unblamed: findings.iter().flat_map(Finding::subjects).map(Into::into).collect(),
             memories: memories::recall(db, &scenarios, *depth, before).await?,
             imported: seeds::first_attempts(
                 plan,
                 &imported_results::history(db, &scenarios).await?,
             ),
-            last_passes: attempts::last_passes(db, self.number, earlier_than, *depth).await?,
+            last_passes: attempts::last_passes(db, self.number, original, *depth).await?,
             spent: reruns::spent(db, self.number).await?,
+            controls: Controls::load(db, original, plan).await?,
+            latest_jobs: if is_retried {
+                jobs::latest(db, original).await?
+            } else {
+                HashMap::new()
+            },
+            pruned: Vec::new(),
         };
         Ok(self)
     }
 
+    /// The commit of that round can no longer be run as a control.
+    pub fn note_pruned(&mut self, round: RoundNumber) {
+        self.history.pruned.push(round);
+    }
+
     pub fn judge(&self, state: RoundState) -> Judged {
-        let Planned { plan, commit, purpose, .. } = self.planned;
+        Judged::of(&self.round(state))
+    }
+
+    /// For a round with no open job.
+    pub fn wanted(&self) -> Wanted {
+        Wanted::of(&self.round(RoundState::Running))
+    }
+
+    fn round(&self, state: RoundState) -> verdict::Round {
+        let Planned { plan, commit, .. } = self.planned;
         let mut round = verdict::Round {
-            state,
-            number: self.number,
-            commit: commit.short().into(),
-            hosts: Vec::new(),
-            scenarios: Vec::new(),
-            cells: Vec::new(),
+            is_change: plan.change.is_some(),
+            repeat: plan.repeat.get(),
+            pruned: self.history.pruned.clone(),
+            ..verdict::Round::new(state, self.number, commit.short())
         };
         let mut evidence = self.evidence();
         self.add_hosts(&mut round, &mut evidence);
+        let latest: HashMap<(&str, &str), JobId> =
+            self.attempts.iter().map(|it| ((&*it.scenario, &*it.host), it.job)).collect();
 
         let mut positions = HashMap::new();
         for (name, placed) in &plan.scenarios {
-            let is_final = purpose.regrade_of().is_some() && !self.history.undecided.contains(name);
-            let spent = self.history.spent.by_scenario.get(name).copied().unwrap_or(0);
-            round.scenarios.push(verdict::Scenario {
-                name: name.clone(),
-                noisy: placed.scenario.is_noisy(),
-                gate: placed.scenario.gate,
-                reruns_left: plan.allowance.max_reruns.saturating_sub(spent),
-                memory: self.history.memories.get(name).cloned().unwrap_or_default(),
-                is_final,
-                is_proposed: plan.change.is_some(),
-                allow_blocked: plan.allow_blocked,
-            });
+            let scenario = self.scenario(placed, &mut round.sets);
             for (index, host) in plan.hosts.keys().enumerate() {
                 let skipped = plan.skipped.get(name).is_some_and(|hosts| hosts.contains(host));
                 if !skipped && !placed.runs_on(host) {
@@ -185,13 +155,13 @@ impl<'a> Observations<'a> {
                     .collect();
                 positions.insert((name.as_str(), host.as_str()), round.cells.len());
                 let key = (name.clone(), host.clone());
-                let base = self.base.get(&key);
-                let control =
-                    base.filter(|base| !base.is_remembered && base.outcome != Outcome::Blocked);
+                let latest_job = match self.faults.contains_key(host) {
+                    true => self.history.latest_jobs.get(host),
+                    false => latest.get(&(name.as_str(), host.as_str())),
+                };
+                let last_pass = self.history.last_passes.get(&key).filter(|_| scenario.is_final);
                 round.cells.push(verdict::Cell {
-                    base_fails: base.is_some_and(|base| base.fails),
-                    control: control.into_iter().flat_map(CellResult::passes).collect(),
-                    scenario: round.scenarios.len() - 1,
+                    scenario: round.scenarios.len(),
                     host: index,
                     skipped: skipped.then(|| format!("{host} is not among this scenario's hosts")),
                     prerequisites,
@@ -199,11 +169,45 @@ impl<'a> Observations<'a> {
                     attempts: evidence.remove(&key).unwrap_or_default(),
                     edition: plan.edition(name, host),
                     imported: self.history.imported.get(&key).cloned().unwrap_or_default(),
-                    last_pass: self.history.last_passes.get(&key).filter(|_| is_final).cloned(),
+                    last_pass: last_pass.cloned(),
+                    control: self.control(&key, latest_job.copied()),
                 });
             }
+            round.scenarios.push(scenario);
         }
-        Judged::of(&round)
+        round
+    }
+
+    /// Adds its set to `sets`, if it is the first case of one.
+    fn scenario(&self, placed: &Placed, sets: &mut Vec<verdict::Set>) -> verdict::Scenario {
+        let (Planned { plan, purpose, .. }, scenario) = (self.planned, &placed.scenario);
+        let case = placed.case.as_ref().map(|case| {
+            let set = sets.iter().rposition(|set| set.name == case.set).unwrap_or_else(|| {
+                // It is a promise about the whole set, which a few chosen cases cannot break.
+                let is_whole = plan.selection.cases.is_empty() && purpose.serves().is_none();
+                let min_score = scenario.min_score.filter(|_| is_whole);
+                sets.push(verdict::Set { name: case.set.clone(), min_score });
+                sets.len() - 1
+            });
+            verdict::Case { set, id: case.id.clone() }
+        });
+        let spent = self.history.spent.by_scenario.get(&scenario.name).copied().unwrap_or(0);
+        verdict::Scenario {
+            name: scenario.name.clone(),
+            case,
+            noisy: scenario.is_noisy(),
+            gate: scenario.gate,
+            reruns_left: plan.allowance.max_reruns.saturating_sub(spent),
+            memory: self.history.memories.get(&scenario.name).cloned().unwrap_or_default(),
+            is_final: purpose.regrade_of().is_some()
+                && !self.history.unblamed.contains(placed.name()),
+            allow_blocked: plan.allow_blocked,
+        }
+    }
+
+    fn control(&self, cell: &CellKey, latest_job: Option<JobId>) -> verdict::Control {
+        let control = self.history.controls.cells.get(cell);
+        control.map(|control| control.for_judge(latest_job)).unwrap_or_default()
     }
 
     /// The graded attempts that count, as the judge sees them.
@@ -218,8 +222,8 @@ impl<'a> Observations<'a> {
             };
             let signature = graded.grade.signature.as_ref().map(|signature| signature.id.clone());
             let key = (scenario.clone(), host.clone());
-            let is_as_on_base =
-                self.base.get(&key).is_some_and(|base| base.has_failed_like(&graded.grade));
+            let is_as_on_base = (self.history.controls.cells.get(&key))
+                .is_some_and(|control| control.has_failed_like(&graded.grade));
             by_cell.entry(key).or_default().push(verdict::Attempt {
                 is_as_on_base,
                 outcome: graded.outcome,

@@ -14,7 +14,6 @@ pub struct CellResult {
     pub outcome: Outcome,
     /// Whether it is settled as failing, and not for something that came before it.
     pub fails: bool,
-    pub is_remembered: bool,
     /// The attempts that passed or failed, oldest first.
     pub attempts: Vec<Graded>,
 }
@@ -42,6 +41,10 @@ pub async fn of_base(
     change: &Change,
 ) -> store::Result<ByCell<CellResult>> {
     let mut results = ByCell::new();
+    // A set is compared by its score, so reading its cases would only take time.
+    if change.proof.is_none() && plan.written().all(|placed| placed.case.is_some()) {
+        return Ok(results);
+    }
     for earlier in comparisons::base_rounds(db, round, &change.base.commit).await? {
         for (cell, result) in of_round(db, earlier, plan).await? {
             results.entry(cell).or_insert(result);
@@ -75,7 +78,7 @@ pub async fn of_round(
         is_comparable(&cell.scenario, &cell.host).then_some(())?;
         let is_settled = findings.iter().any(|finding| {
             matches!(finding.class, Class::Regression | Class::Failing)
-                && finding.scenario.as_ref() == Some(&cell.scenario)
+                && finding.names(&cell.scenario)
                 && finding.hosts.contains(&cell.host)
         });
         let key = (cell.scenario, cell.host);
@@ -83,10 +86,7 @@ pub async fn of_round(
         let has_passed = attempts.iter().any(|attempt| attempt.outcome == Outcome::Passed);
         let fails =
             outcome == Outcome::Failed && cell.cascade_of.is_none() && (is_settled || !has_passed);
-        Some((
-            key,
-            CellResult { round, outcome, fails, is_remembered: planned.feeds_history, attempts },
-        ))
+        Some((key, CellResult { round, outcome, fails, attempts }))
     });
     Ok(cells.collect())
 }

@@ -79,8 +79,15 @@ impl Plan {
             placed.hosts.retain(|host| kept.contains(&(name, host)));
             !placed.hosts.is_empty()
         });
-        hosts.retain(|name, _| kept.iter().any(|(_, host)| host == name));
+        let busy: HashSet<&str> = kept.iter().map(|&(_, host)| host).collect();
+        hosts.retain(|name, _| busy.contains(name.as_str()));
         self.serving(scenarios, hosts)
+    }
+
+    /// These cells once each. The round that it serves decides what is run again.
+    pub fn for_control<'a>(&'a self, cells: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+        let allowance = Allowance { max_reruns: 0, ..self.allowance };
+        Self { repeat: NonZeroU32::MIN, allowance, ..self.narrowed(cells) }
     }
 
     /// Tests are commands. What an agent does is no test that a change could add.

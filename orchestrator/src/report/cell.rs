@@ -48,7 +48,7 @@ pub struct Attempt {
 
 impl Cell {
     pub(super) fn new(judged: JudgedCell, attempts: Vec<Attempt>) -> Self {
-        let JudgedCell { scenario, host, outcome, cascade_of, reason } = judged;
+        let JudgedCell { scenario, host, outcome, cascade_of, reason, .. } = judged;
         let those = |outcome| {
             attempts.iter().filter(|one| one.counted && one.outcome == Some(outcome)).count() as u32
         };

@@ -1,5 +1,7 @@
 //! Jobs, from being queued to their ends.
 
+use std::collections::HashMap;
+
 use muster_protocol::{JobId, RoundNumber};
 use uuid::Uuid;
 
@@ -148,6 +150,15 @@ pub async fn lock_free(db: &mut Db, ids: &[JobId]) -> Result<Vec<Job>> {
 
 pub async fn get(db: &mut Db, id: JobId) -> Result<Option<Job>> {
     select_jobs!("where id = $1", id.0).fetch_optional(db).await
+}
+
+/// The last job that the round queued for each host.
+pub async fn latest(db: &mut Db, round: RoundNumber) -> Result<HashMap<String, JobId>> {
+    let rows = sqlx::query!(
+        r#"select host, max(id) as "id!" from jobs where round = $1 group by host"#,
+        round.0
+    );
+    Ok(rows.map(|row| (row.host, JobId(row.id))).fetch_all(db).await?.into_iter().collect())
 }
 
 /// Sends `wake` too, since a slot comes free. Gives whether its round still has jobs queued.

@@ -1,39 +1,43 @@
-//! The cells and findings of finished rounds.
+//! The cells, findings and scores of finished rounds.
 
 use muster_protocol::{Outcome, RoundNumber};
-use muster_verdict::{Finding, Mend};
+use muster_verdict::{Finding, Mend, Score};
 use sqlx::types::Json;
 
 use super::{Db, Result, jsonb, parse};
 use crate::judging::{Judged, JudgedCell};
 
 pub async fn insert(db: &mut Db, round: RoundNumber, judged: &Judged) -> Result<()> {
-    let Judged { cells, findings, mends, .. } = judged;
+    let Judged { cells, findings, mends, scores, .. } = judged;
     let columns = cells.iter().map(|cell| {
         let outcome = cell.outcome.map(Outcome::as_str);
         (&*cell.scenario, &*cell.host, outcome, cell.cascade_of.as_deref(), cell.reason.as_deref())
     });
     let (scenarios, hosts, outcomes, roots, reasons): (Vec<_>, Vec<_>, Vec<_>, Vec<_>, Vec<_>) =
         columns.collect();
+    let cases = Vec::from_iter(cells.iter().map(|cell| cell.case.as_deref()));
     sqlx::query!(
-        "insert into cells (round, scenario, host, outcome, cascade_of, reason, position)
-         select $1, * from unnest($2::text[], $3::text[], $4::text[], $5::text[], $6::text[]) with ordinality",
+        "insert into cells (round, scenario, host, outcome, cascade_of, reason, case_id, position)
+         select $1, * from unnest($2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[])
+         with ordinality",
         round.0,
         &scenarios as &[&str],
         &hosts as &[&str],
         &outcomes as &[Option<&str>],
         &roots as &[Option<&str>],
         &reasons as &[Option<&str>],
+        &cases as &[Option<&str>],
     )
     .execute(&mut *db)
     .await?;
 
     sqlx::query!(
-        "with mended as (update rounds set mends = $3 where number = $1)
+        "with mended as (update rounds set mends = $3, scores = $4 where number = $1)
          insert into findings (round, finding, position) select $1, * from unnest($2::jsonb[]) with ordinality",
         round.0,
         &findings.iter().map(jsonb).collect::<Result<Vec<_>>>()?,
         jsonb(mends)?,
+        jsonb(scores)?,
     )
     .execute(db)
     .await
@@ -42,12 +46,13 @@ pub async fn insert(db: &mut Db, round: RoundNumber, judged: &Judged) -> Result<
 
 pub async fn cells(db: &mut Db, round: RoundNumber) -> Result<Vec<JudgedCell>> {
     sqlx::query!(
-        "select scenario, host, outcome, cascade_of, reason from cells where round = $1 order by position",
+        "select scenario, case_id, host, outcome, cascade_of, reason from cells where round = $1 order by position",
         round.0,
     )
     .try_map(|row| {
         Ok(JudgedCell {
             scenario: row.scenario,
+            case: row.case_id,
             host: row.host,
             outcome: Some(parse(&row.outcome)?),
             cascade_of: row.cascade_of,
@@ -72,4 +77,12 @@ pub async fn mends(db: &mut Db, round: RoundNumber) -> Result<Vec<Mend>> {
         round.0
     );
     Ok(mends.fetch_one(db).await?.0)
+}
+
+pub async fn scores(db: &mut Db, round: RoundNumber) -> Result<Vec<Score>> {
+    let scores = sqlx::query_scalar!(
+        r#"select scores as "scores: Json<Vec<Score>>" from rounds where number = $1"#,
+        round.0
+    );
+    Ok(scores.fetch_one(db).await?.0)
 }

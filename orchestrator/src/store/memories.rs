@@ -59,20 +59,26 @@ pub async fn insert(
     .map(drop)
 }
 
-/// Starts the baseline of the scenario's [`latest`] memory anew. False if it has none.
+/// Starts anew the baseline of a scenario, or of every case of a set. False if there is none.
 pub async fn accept(db: &mut Db, scenario: &str) -> Result<bool> {
     let mut tx = db.begin().await?;
     lock(&mut tx).await?;
-    let Some(memory) = latest(&mut tx, &storable(scenario)).await? else { return Ok(false) };
-    sqlx::query!(
-        "insert into memories (scenario, depth, round, memory)
-         select scenario, depth, round, $2 from memories where scenario = $1 order by depth desc, id desc limit 1",
-        scenario,
-        jsonb(&memory.accept())?,
-    )
-    .execute(&mut *tx)
-    .await?;
-    tx.commit().await.map(|()| true)
+    let accepted = sqlx::query!(
+        "with latest as (
+             select distinct on (scenario) scenario, depth, round from memories
+             where scenario = $1 or starts_with(scenario, $1 || '[')
+             order by scenario, depth desc, id desc
+         )
+         insert into memories (scenario, depth, round, memory)
+         select scenario, depth, round, $2 from latest
+         where scenario = $1 or (round, scenario) in (
+             select round, scenario from cells
+             where round in (select round from latest) and scenario = $1 || '[' || case_id || ']')",
+        &*storable(scenario),
+        jsonb(&Memory::accepted())?,
+    );
+    let accepted = accepted.execute(&mut *tx).await?.rows_affected();
+    tx.commit().await.map(|()| accepted > 0)
 }
 
 /// After the branch was rewritten to be shorter, what was known of its old tip holds for the new.

@@ -73,17 +73,19 @@ async fn cutoffs(db: &mut Db, age: Duration) -> Result<Cutoffs> {
 /// The blobs that nothing worth keeping names.
 ///
 /// A cell is in trouble while its latest result at the head of the branch is anything but a pass
-/// without a finding. Its evidence is kept from its last such pass on. Digests are found by their
+/// without a finding, or a case's ordinary failure. Its evidence is kept from its last such pass on. Digests are found by their
 /// shape, so that a field which a later release adds to evidence or grades cannot be overlooked.
 async fn unwanted(db: &mut Db, ended: DateTime<Utc>, used: DateTime<Utc>) -> Result<Vec<String>> {
     sqlx::query_scalar!(
         r#"with judged as (
                select round, scenario, host,
                       at_tip or depth = max(depth) over (partition by scenario, host order by round) as at_head,
-                      outcome = 'passed' and not exists (
+                      (outcome = 'passed' or case_id is not null and outcome <> 'error') and not exists (
                           select from findings
-                          where findings.round = cells.round and finding ->> 'scenario' = scenario
-                            and finding -> 'hosts' ? host) as clean
+                          where findings.round = cells.round and finding -> 'hosts' ? host
+                            and (finding ->> 'scenario' = scenario or finding -> 'scenarios' ? scenario
+                                 or finding ->> 'scenario' || '[' || case_id || ']' = scenario
+                                    and finding -> 'cases' ? case_id)) as clean
                from cells join rounds on number = round
                where feeds_history and outcome not in ('skipped', 'cancelled')
            ), latest as (
@@ -110,6 +112,9 @@ async fn unwanted(db: &mut Db, ended: DateTime<Utc>, used: DateTime<Utc>) -> Res
                where scenario = $3 and outcome = 'passed' and counted
                  and feeds_history and control_of is null
                group by attempts.host
+           ), last_good as (
+               select max(number) from rounds where feeds_history and verdict is not null
+               group by suite, verdict
            ), wanted (digest) as (
                select (regexp_matches(concat(evidence::text, ' ', grade::text, ' ', session), '[0-9a-f]{64}', 'g'))[1]
                from kept
@@ -118,7 +123,8 @@ async fn unwanted(db: &mut Db, ended: DateTime<Utc>, used: DateTime<Utc>) -> Res
                where round in (select * from recent)
                   or exists (select from troubled where troubled.host = faults.host and since <= round)
                union all
-               select tree from rounds where number in (select * from recent union select * from last_deployed)
+               select tree from rounds where number in (
+                   select * from recent union select * from last_deployed union select * from last_good)
                union all
                select jsonb_path_query(plan, '$.scenarios[*][1].case.workspace') #>> '{}'
                from rounds where ended_at is null

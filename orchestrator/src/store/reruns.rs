@@ -5,22 +5,53 @@ use std::{collections::HashMap, time::Duration};
 use muster_protocol::{DEPLOY, RoundNumber};
 
 use super::{Db, Result, jobs::MAX_RESTARTS, seconds};
-use crate::plan::Work;
+use crate::plan::Plan;
 
-/// Queues the chain again for these scenarios' sake, with the settings of its first job.
-pub async fn insert(
+/// Queues these cells again, as one job for each chain and host.
+pub async fn insert<'a>(
     db: &mut Db,
     round: RoundNumber,
-    work: Work<'_>,
-    scenarios: &[&str],
+    plan: &Plan,
+    cells: impl IntoIterator<Item = &'a (String, String)>,
 ) -> Result<()> {
+    let (scenarios, chains, hosts): (Vec<&str>, Vec<&str>, Vec<&str>) = (cells.into_iter())
+        .map(|(scenario, host)| (&**scenario, &*plan.scenarios[scenario].chain, &**host))
+        .collect();
+    if scenarios.is_empty() {
+        return Ok(());
+    }
     sqlx::query!(
         "insert into jobs (round, host, chain, slots, lease, rerun_for)
-         select round, host, chain, slots, lease, $4 from jobs where (round, host, chain) = ($1, $2, $3) limit 1",
+         select $1, host, chain, slots, lease, scenarios
+         from (
+             select host, chain, array_agg(scenario order by position) as scenarios, min(position) as position
+             from unnest($2::text[], $3::text[], $4::text[]) with ordinality as cell (scenario, chain, host, position)
+             group by host, chain
+         ) wanted
+         cross join lateral (
+             select slots, lease from jobs
+             where (round, jobs.host, jobs.chain) = ($1, wanted.host, wanted.chain) limit 1
+         ) first
+         order by position",
         round.0,
-        work.host,
-        work.chain,
-        scenarios as &[&str],
+        &scenarios as &[&str],
+        &chains as &[&str],
+        &hosts as &[&str],
+    )
+    .execute(db)
+    .await
+    .map(drop)
+}
+
+/// Takes back the giving up of a host, and queues again the jobs that this ended.
+pub async fn retry_host(db: &mut Db, round: RoundNumber, host: &str) -> Result<()> {
+    sqlx::query!(
+        "with forgiven as (delete from faults where (round, host) = ($1, $2))
+         insert into jobs (round, host, chain, slots, lease, rerun_for)
+         select round, host, chain, slots, lease, rerun_for from jobs
+         where (round, host) = ($1, $2) and state = 'cancelled' order by id",
+        round.0,
+        host,
     )
     .execute(db)
     .await
@@ -51,6 +82,8 @@ pub async fn insert_control(
 #[derive(Default)]
 pub struct Spent {
     pub by_scenario: HashMap<String, u32>,
+    /// By scenario and host.
+    pub by_cell: HashMap<(String, String), u32>,
     pub by_host: HashMap<String, Duration>,
     /// The hosts that have been given a control.
     pub controlled: Vec<String>,
@@ -59,7 +92,7 @@ pub struct Spent {
 /// A lost job costs nothing, as long as another took its place.
 pub async fn spent(db: &mut Db, round: RoundNumber) -> Result<Spent> {
     let jobs = sqlx::query!(
-        "select runner, rerun_for, extract(epoch from ended_at - leased_at)::float8 as seconds from jobs
+        "select runner, host, rerun_for, extract(epoch from ended_at - leased_at)::float8 as seconds from jobs
          where round = $1 and (rerun_for is not null or control_of is not null)
            and state <> 'returned' and (state <> 'lost' or restarts = $2)",
         round.0,
@@ -67,13 +100,13 @@ pub async fn spent(db: &mut Db, round: RoundNumber) -> Result<Spent> {
     );
     let mut spent = Spent::default();
     for job in jobs.fetch_all(db).await? {
-        let host = job.runner;
         let Some(scenarios) = job.rerun_for else {
-            spent.controlled.push(host);
+            spent.controlled.push(job.runner);
             continue;
         };
-        *spent.by_host.entry(host).or_default() += seconds(job.seconds.unwrap_or(0.0));
+        *spent.by_host.entry(job.runner).or_default() += seconds(job.seconds.unwrap_or(0.0));
         for scenario in scenarios {
+            *spent.by_cell.entry((scenario.clone(), job.host.clone())).or_default() += 1;
             *spent.by_scenario.entry(scenario).or_default() += 1;
         }
     }

@@ -102,7 +102,7 @@ fn remainder(
     let weighed = findings.iter().filter_map(|TracedFinding { finding, .. }| {
         let weight = match finding.class {
             Class::Regression | Class::Failing => Verdict::Failed,
-            Class::Undecided => Verdict::Inconclusive,
+            Class::Undecided | Class::Drift => Verdict::Inconclusive,
             Class::Flaky | Class::Inherited | Class::Known | Class::Host => return None,
         };
         let holds = config.gates(finding.scenario.as_ref()?) && gravity(weight) <= gravity(verdict);

@@ -47,7 +47,7 @@ pub fn report(data: &Path) -> Result<(), Box<dyn Error>> {
 /// History cannot be rerun, so a test's further runs in the same cycle are all its allowance.
 fn replay(cycles: &BTreeMap<u32, Cycle>, noisy: bool) -> Vec<Option<Verdict>> {
     let tests = cycles.values().flat_map(Cycle::keys).max().map_or(0, |last| last + 1);
-    let mut branch = Branch::new(tests, 1, 1);
+    let mut branch = Branch::new(tests, 1);
     let play = |cycle: &Cycle| {
         for (test, scenario) in branch.round.scenarios.iter_mut().enumerate() {
             scenario.noisy = noisy;
@@ -56,9 +56,11 @@ fn replay(cycles: &BTreeMap<u32, Cycle>, noisy: bool) -> Vec<Option<Verdict>> {
         }
         branch.round.cells =
             cycle.keys().map(|&scenario| Cell { scenario, ..Cell::default() }).collect();
-        let judgement = branch.play_with(|cell| cycle[&cell.scenario][cell.attempts.len()]);
-        branch.remember(judgement.memories);
-        judgement.verdict
+        let mut runs: Vec<_> = cycle.values().map(|runs| runs.iter()).collect();
+        let played = branch.play_with(false, |cell, _| runs[cell].next() == Some(&true));
+        let verdict = played.judgement.verdict;
+        branch.remember(played);
+        verdict
     };
     cycles.values().map(play).collect()
 }

@@ -95,12 +95,10 @@ impl Fleet<'_> {
             }
         }
         verdict::Round {
-            state: RoundState::Finished,
-            number: RoundNumber(0),
-            commit: String::new(),
             hosts,
             scenarios: judged,
             cells,
+            ..verdict::Round::new(RoundState::Finished, RoundNumber(0), "")
         }
     }
 }

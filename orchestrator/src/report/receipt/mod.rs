@@ -154,6 +154,7 @@ impl Mask {
 
     fn finding(&self, finding: Finding) -> Finding {
         let Finding { scenario, class, hosts, cascades, split, counts, has_baseline, .. } = finding;
+        let Finding { scenarios, cases, basis, pooled, last_good, min_score, .. } = finding;
         let hosts = self.names(&hosts);
         let (passes, runs) =
             counts.iter().fold((0, 0), |sum, it| (sum.0 + it.passes, sum.1 + it.runs));
@@ -172,6 +173,13 @@ impl Mask {
         let split = split.map(|labels| self.labels(&labels)).filter(|labels| !labels.is_empty());
         Finding {
             scenario,
+            scenarios,
+            cases,
+            basis,
+            pooled,
+            last_good,
+            min_score,
+            reason: None,
             class,
             hosts,
             cascades,

@@ -201,7 +201,10 @@ pub async fn ready_to_judge(db: &mut Db) -> Result<Vec<RoundNumber>> {
 
 /// The rounds that serve this one.
 pub async fn errands(db: &mut Db, round: RoundNumber) -> Result<Vec<(Errand, RoundNumber)>> {
-    let rows = sqlx::query!("select purpose, number from rounds where serves = $1", round.0);
+    let rows = sqlx::query!(
+        "select purpose, number from rounds where serves = $1 order by number",
+        round.0
+    );
     let rows = rows.fetch_all(db).await?.into_iter();
     Ok(rows.filter_map(|row| Some((Errand::stored(&row.purpose)?, row.number.into()))).collect())
 }

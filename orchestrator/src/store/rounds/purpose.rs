@@ -9,7 +9,7 @@ pub enum Purpose {
     Bisection,
     /// This earlier round's evidence under later checks.
     Regrade(RoundNumber),
-    /// Something that this round of a change needs to know.
+    /// Something that this round needs to know.
     Serving(RoundNumber, Errand),
 }
 
@@ -17,6 +17,8 @@ pub enum Purpose {
 pub enum Errand {
     /// How the base does.
     Base,
+    /// How the last good commit does.
+    Control,
     /// Whether the change's tests fail on the base.
     Proof,
     /// Where the two guards differ.
@@ -24,16 +26,23 @@ pub enum Errand {
 }
 
 impl Errand {
+    pub fn is_control(self) -> bool {
+        matches!(self, Self::Base | Self::Control)
+    }
+
     fn as_str(self) -> &'static str {
         match self {
             Self::Base => "base",
+            Self::Control => "control",
             Self::Proof => "proof",
             Self::Replay => "replay",
         }
     }
 
     pub(super) fn stored(purpose: &str) -> Option<Self> {
-        [Self::Base, Self::Proof, Self::Replay].into_iter().find(|it| it.as_str() == purpose)
+        [Self::Base, Self::Control, Self::Proof, Self::Replay]
+            .into_iter()
+            .find(|it| it.as_str() == purpose)
     }
 }
 
@@ -53,6 +62,11 @@ impl Purpose {
 
     pub fn serves(self) -> Option<RoundNumber> {
         if let Self::Serving(round, _) = self { Some(round) } else { None }
+    }
+
+    /// The round whose controls this one runs.
+    pub fn controls(self) -> Option<RoundNumber> {
+        self.serves().filter(|_| matches!(self, Self::Serving(_, errand) if errand.is_control()))
     }
 
     pub(super) fn stored(purpose: &str, regrade_of: Option<i64>, serves: Option<i64>) -> Self {

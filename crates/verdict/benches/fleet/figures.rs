@@ -1,0 +1,97 @@
+//! Shares of trials, and the targets that they must meet.
+
+use std::fmt;
+
+use muster_protocol::Verdict;
+
+use crate::branch::Played;
+
+#[derive(Clone, Copy, Default)]
+pub struct Share {
+    hits: u32,
+    trials: u32,
+}
+
+impl Share {
+    pub fn add(&mut self, is_hit: bool) {
+        self.hits += u32::from(is_hit);
+        self.trials += 1;
+    }
+
+    fn percent(self) -> f64 {
+        100.0 * f64::from(self.hits) / f64::from(self.trials)
+    }
+}
+
+impl fmt::Display for Share {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.trials == 0 { f.write_str("–") } else { write!(f, "{:.1}%", self.percent()) }
+    }
+}
+
+/// How some rounds ended, and what they cost.
+#[derive(Default)]
+pub struct Rounds {
+    pub failed: Share,
+    pub inconclusive: Share,
+    pub controlled: Share,
+    runs: f64,
+}
+
+impl Rounds {
+    pub fn add(&mut self, played: &Played) {
+        self.add_verdict(played.judgement.verdict, played.runs);
+        self.controlled.add(played.control_rounds > 0);
+    }
+
+    pub fn add_verdict(&mut self, verdict: Option<Verdict>, runs: f64) {
+        self.failed.add(verdict == Some(Verdict::Failed));
+        self.inconclusive.add(verdict == Some(Verdict::Inconclusive));
+        self.runs += runs;
+    }
+
+    pub fn runs(&self) -> f64 {
+        self.runs / f64::from(self.failed.trials)
+    }
+}
+
+impl fmt::Display for Rounds {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} / {} / {:.2}", self.failed, self.inconclusive, self.runs())
+    }
+}
+
+/// The targets that were missed. A short run is allowed its sampling error, and a full one nothing.
+pub struct Targets {
+    pub is_short: bool,
+    pub missed: Vec<String>,
+}
+
+impl Targets {
+    pub fn at_most(&mut self, name: &str, share: Share, percent: f64) {
+        if share.percent() > percent + self.slack(share, percent) {
+            self.missed.push(format!("{name}: {share}, and not at most {percent}%"));
+        }
+    }
+
+    pub fn at_least(&mut self, name: &str, share: Share, percent: f64) {
+        if share.percent() < percent - self.slack(share, percent) {
+            self.missed.push(format!("{name}: {share}, and not at least {percent}%"));
+        }
+    }
+
+    /// Of rounds in which nothing changed.
+    pub fn clean(&mut self, name: &str, rounds: &Rounds, [failed, inconclusive, runs]: [f64; 3]) {
+        self.at_most(&format!("{name}, failed"), rounds.failed, failed);
+        self.at_most(&format!("{name}, inconclusive"), rounds.inconclusive, inconclusive);
+        if rounds.runs() > runs * if self.is_short { 1.05 } else { 1.0 } {
+            self.missed.push(format!("{name}: {:.2} runs, and not at most {runs}", rounds.runs()));
+        }
+    }
+
+    /// Two standard errors.
+    fn slack(&self, share: Share, percent: f64) -> f64 {
+        let error = (percent * (100.0 - percent) / f64::from(share.trials)).sqrt();
+        if self.is_short { 2.0 * error } else { 0.0 }
+    }
+}

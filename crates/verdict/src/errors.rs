@@ -1,0 +1,62 @@
+//! Errors that persist on a change, while its base works on that host, are the change's failure.
+
+use muster_protocol::Class;
+
+use crate::{
+    assessed::{Assessed, MAX_ERRORS, Wish},
+    finding::Basis,
+    pool::grouped,
+    signature::mask,
+};
+
+/// Of a host's cells with the same error, the base is run on this many.
+const PROBES: usize = 3;
+
+/// Gives the hosts whose faults may have passed, and that should be given their jobs again.
+pub(crate) fn settle(cells: &mut [Assessed]) -> Vec<usize> {
+    let troubled = cells.iter().filter(|cell| cell.round.is_change && error_of(cell).is_some());
+    let mut retries = Vec::new();
+    for ((host, _), alike) in grouped(troubled, |it| (it.cell.host, error_of(it).map(mask))) {
+        let probes = &alike[..alike.len().min(PROBES)];
+        let working: Vec<usize> =
+            probes.iter().copied().filter(|&it| base_works(&cells[it])).collect();
+        // The host may have recovered just as the base came to it, so the change gets another try.
+        if working.iter().any(|&index| cells[index].cell.control.is_followed) {
+            for index in alike {
+                (cells[index].class, cells[index].basis) = (Some(Class::Regression), Basis::Errors);
+            }
+        } else if let Some(&index) = working.first() {
+            let cell = &mut cells[index];
+            match cell.host.fault {
+                Some(_) => retries.push(host),
+                None => (cell.basis, cell.wish) = (Basis::Errors, Some(Wish::Pass)),
+            }
+        } else {
+            for &index in probes {
+                if cells[index].cell.control.asked == 0 {
+                    cells[index].ask_for_control();
+                }
+            }
+        }
+    }
+    retries.dedup();
+    retries
+}
+
+/// Why the cell has no result, if that has lasted and a commit could be the cause.
+pub(crate) fn error_of<'a>(cell: &Assessed<'a>) -> Option<&'a str> {
+    let has_result = !cell.seen.is_empty() || cell.known.is_some();
+    if has_result || cell.starved || cell.cell.skipped.is_some() || cell.scenario.is_final {
+        return None;
+    }
+    match &cell.host.fault {
+        Some(fault) => cell.host.failed_a_command.then_some(fault),
+        None if cell.errors() < MAX_ERRORS => None,
+        None => Some(cell.cell.attempts.first()?.reason.as_deref().unwrap_or_default()),
+    }
+}
+
+/// An agent that gets as far as failing its task has reached its model.
+fn base_works(cell: &Assessed) -> bool {
+    cell.control.passes > 0 || cell.scenario.noisy && !cell.control.is_empty()
+}

@@ -1,0 +1,62 @@
+//! Green means proven: whatever gates the commit must have been seen to pass, or be excused.
+
+use muster_protocol::{Class, DEPLOY, Outcome, Verdict};
+
+use crate::{assessed::Assessed, cascade::Standing, floor::Shortfall, pool::Pool};
+
+pub(crate) fn verdict(
+    pools: &[Pool],
+    cells: &[Assessed],
+    standings: &[Standing],
+    shortfalls: &[Shortfall],
+) -> Verdict {
+    let shortfalls = || shortfalls.iter().filter(|short| cells[short.cells[0]].scenario.gate);
+    let gating = || cells.iter().filter(|cell| cell.scenario.gate);
+    let mut classes = gating().filter_map(|it| it.class).chain(shortfalls().map(|it| it.class));
+    if classes.any(fails_verdict) {
+        return Verdict::Failed;
+    }
+
+    let is_proven = |cell: &Assessed| is_proven(cell, cells, standings);
+    let is_acceptable = |cell: &Assessed| {
+        let standing = &standings[cell.index];
+        let root = &cells[standing.root.unwrap_or(cell.index)];
+        // A failure counts on any host, unless it is the host that changed.
+        let is_the_hosts =
+            standing.outcome != Some(Outcome::Failed) || root.class == Some(Class::Drift);
+        standing.outcome == Some(Outcome::Skipped)
+            || is_proven(cell)
+            || is_the_hosts && !cell.host.required
+    };
+    let mut tasks = pools.iter().filter(|pool| pool.gate).flat_map(|pool| &pool.tasks);
+    // A host that already has the commit does not deploy it.
+    let all_ran = tasks.all(|task| {
+        cells[task[0]].scenario.name == DEPLOY || task.iter().any(|&it| is_proven(&cells[it]))
+    });
+    let all_proven = all_ran && gating().all(is_acceptable) && shortfalls().next().is_none();
+    let anything_ran = standings.iter().any(Standing::ran);
+    if all_proven && anything_ran { Verdict::Qualified } else { Verdict::Inconclusive }
+}
+
+pub(crate) fn fails_verdict(class: Class) -> bool {
+    matches!(class, Class::Regression | Class::Failing)
+}
+
+fn is_proven(cell: &Assessed, cells: &[Assessed], standings: &[Standing]) -> bool {
+    let standing = &standings[cell.index];
+    let root = &cells[standing.root.unwrap_or(cell.index)];
+    let root_standing = &standings[root.index];
+    // A case that fails is part of its set's score, and so is what it blocks.
+    let is_scored = root.is_case()
+        && root_standing.is_root_failure()
+        && matches!(root.class, None | Some(Class::Inherited));
+    // After a failed deployment nothing at all was tried, whoever is at fault.
+    let is_allowed = cell.scenario.allow_blocked && root.scenario.name != DEPLOY;
+    // One that ran anyway was not blocked, so its failure must be the base's too.
+    let is_new = standing.outcome == Some(Outcome::Failed)
+        && !cell.cell.attempts.iter().any(|attempt| attempt.is_as_on_base);
+    standing.outcome == Some(Outcome::Passed)
+        || is_scored
+        || root_standing.is_excused()
+        || root_standing.is_inherited() && (root.index == cell.index || is_allowed && !is_new)
+}
