@@ -121,8 +121,10 @@ impl Test {
     /// One mishap can fail every host at once, so a fall must be seen twice where it can be.
     fn is_seen_twice(&self, hosts: &[Blamed], cells: &[Assessed]) -> bool {
         let groups = || hosts.iter().map(|&(host, _)| &self.groups[host]);
-        groups().any(|group| failures(group, cells) > 1)
-            || !groups().flat_map(|group| members(group, cells)).any(Assessed::can_rerun)
+        let can_rerun = |group: &Group| {
+            self.has_runs_left(group, cells) && members(group, cells).any(Assessed::can_rerun)
+        };
+        groups().any(|group| failures(group, cells) > 1) || !groups().any(can_rerun)
     }
 
     /// Gives the hosts that are worth pursuing, while no fall is settled.

@@ -1,11 +1,13 @@
 //! Small rounds, judged whole.
 
-mod inherited;
+mod controls;
 mod noise;
+mod play;
+mod sets;
 
 use muster_protocol::{
     Class,
-    Outcome::{Blocked, Cancelled, Error, Failed, Passed, Skipped},
+    Outcome::{self, Blocked, Cancelled, Error, Failed, Passed, Skipped},
     RoundNumber,
 };
 
@@ -18,17 +20,11 @@ fn round() -> Round {
         labels: [("size".into(), size.into()), ("os".into(), "linux".into())].into(),
         required: true,
         can_rerun: true,
+        can_control: true,
         ..Host::default()
     };
     let hosts = vec![host("laptop", "small"), host("tower", "large")];
-    Round {
-        state: RoundState::Finished,
-        number: RoundNumber(1),
-        commit: "c1".into(),
-        hosts,
-        scenarios: Vec::new(),
-        cells: Vec::new(),
-    }
+    Round { hosts, ..Round::new(RoundState::Finished, RoundNumber(1), "c1") }
 }
 
 impl Round {
@@ -73,7 +69,7 @@ fn a_chain_is_one_finding_under_its_root() {
     let reload = round.add("reload", 0, &[edit], &[Failed]);
     round.add("create", 1, &[], &[Passed]);
     round.cells[reload].run_after_failure = true;
-    round.scenarios[0].is_final = true;
+    (round.scenarios[0].is_final, round.hosts[0].can_control) = (true, false);
     round.cells[create].last_pass =
         Some(LastPass { round: RoundNumber(6), commit: "abababa".into() });
 
@@ -87,13 +83,14 @@ fn a_chain_is_one_finding_under_its_root() {
             hosts: vec!["laptop".into()],
             cascades: vec!["edit".into(), "reload".into()],
             split: Some([("size".into(), "small".into())].into()),
-            counts: vec![Count {
-                host: "laptop".into(),
-                passes: 0,
-                runs: 1,
-                baseline_passes: 0,
-                baseline_runs: 0
-            }],
+            counts: vec![Count { host: "laptop".into(), runs: 1, ..Count::default() }],
+            scenarios: Vec::new(),
+            cases: Vec::new(),
+            basis: Basis::Results,
+            pooled: false,
+            last_good: round.cells[create].last_pass.clone(),
+            min_score: None,
+            reason: Some("it broke".into()),
             has_baseline: true,
             signatures: Vec::new(),
             summary: "create fails on laptop (size = small) after passing at abababa in round 6, \

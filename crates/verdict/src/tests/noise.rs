@@ -1,63 +1,6 @@
 //! Branches of rounds, played with their reruns.
 
-use std::mem;
-
-use super::*;
-
-/// One scenario, `create`, on both hosts.
-fn branch(noisy: bool, passing_rounds: usize) -> Round {
-    let mut round = round();
-    round.add("create", 0, &[], &[]);
-    round.add("create", 1, &[], &[]);
-    round.scenarios[0].noisy = noisy;
-    for _ in 0..passing_rounds {
-        round.play(|_, _| Passed);
-    }
-    round
-}
-
-/// The laptop follows `script` and then repeats its end, while the tower passes.
-fn laptop(script: &[Outcome]) -> impl FnMut(usize, usize) -> Outcome {
-    move |cell, attempt| if cell == 0 { script[attempt.min(script.len() - 1)] } else { Passed }
-}
-
-impl Round {
-    /// Plays the branch's next round. `run` is given a cell and how many attempts it has had.
-    fn play<A: Into<Attempt>>(&mut self, mut run: impl FnMut(usize, usize) -> A) -> Judgement {
-        self.state = RoundState::Running;
-        self.cells.iter_mut().for_each(|cell| cell.attempts.clear());
-        self.scenarios.iter_mut().for_each(|scenario| scenario.reruns_left = 40);
-        let mut wave: Vec<usize> = (0..self.cells.len()).collect();
-        while !wave.is_empty() {
-            for index in wave {
-                let attempts = &mut self.cells[index].attempts;
-                attempts.push(run(index, attempts.len()).into());
-            }
-            wave = judge(self).reruns;
-            wave.iter()
-                .for_each(|&index| self.scenarios[self.cells[index].scenario].reruns_left -= 1);
-        }
-        self.state = RoundState::Finished;
-        let mut judgement = judge(self);
-        for (scenario, memory) in self.scenarios.iter_mut().zip(mem::take(&mut judgement.memories))
-        {
-            scenario.memory = memory;
-        }
-        self.number.0 += 1;
-        self.commit = format!("c{}", self.number);
-        judgement
-    }
-
-    fn runs(&self) -> Vec<usize> {
-        self.cells.iter().map(|cell| cell.attempts.len()).collect()
-    }
-}
-
-impl Judgement {
-    fn classes(&self) -> Vec<Class> {
-        self.findings.iter().map(|finding| finding.class).collect()
-    }
-}
+use super::{play::*, *};
 
 fn known() -> Attempt {
     Attempt { known: Some("the driver is old".into()), ..Failed.into() }
@@ -72,8 +15,28 @@ fn straight_failures_settle_a_cell_with_little_or_no_history() {
         for history in 1..12 {
             let mut round = branch(noisy, history);
             assert_eq!(round.play(laptop(&[Failed])).classes(), [Class::Regression]);
-            assert!((2..=limit).contains(&round.runs()[0]), "{noisy} {history}");
+            assert!((2..=2 * limit).contains(&round.runs()[0]), "{noisy} {history}");
+            assert!(round.controls()[0] > 0);
         }
+    }
+}
+
+#[test]
+fn eight_failures_of_a_task_that_passes_one_time_in_five_are_no_regression() {
+    for rounds in [1, 2, 12] {
+        let mut round = branch(true, 0);
+        round.cells[0].imported = [true, false, false, false, false].repeat(rounds);
+        let judgement = round.play(laptop(&[[Failed; 8].as_slice(), &[Passed]].concat()));
+        assert_eq!(judgement.classes(), [Class::Flaky]);
+    }
+}
+
+#[test]
+fn the_longer_a_cell_has_failed_the_fewer_runs_it_takes_to_say_so() {
+    let mut round = branch(true, 0);
+    for runs in [8, 7, 6, 5, 4, 3, 2, 1, 1] {
+        assert_eq!(round.play(laptop(&[Failed])).classes(), [Class::Failing]);
+        assert_eq!(round.runs(), [runs, 1]);
     }
 }
 
@@ -130,7 +93,7 @@ fn a_regression_on_an_absent_host_is_kept_but_not_reported() {
     round.cells.remove(0);
     assert_eq!(round.play(|_, _| Passed).verdict, Some(Verdict::Qualified));
     assert_eq!(round.scenarios[0].memory.open_on(), ["laptop"]);
-    assert!(round.scenarios[0].memory.accept().open_on().is_empty());
+    assert!(Memory::accepted().open_on().is_empty());
 }
 
 #[test]
@@ -184,7 +147,7 @@ fn the_followers_of_a_flaky_root_must_be_proven() {
         let edit = round.add("edit", 0, &[create], attempts);
         round.cells[edit].attempts.iter_mut().for_each(|attempt| attempt.after_failure = true);
         round.scenarios[1].reruns_left = 1;
-        assert_eq!(judge(&round).reruns, [edit]);
+        assert_eq!(wanted(&round).reruns, [edit]);
 
         round.state = RoundState::Finished;
         assert_eq!(round.verdict(), Verdict::Inconclusive);
@@ -205,7 +168,7 @@ fn imported_history_seeds_the_baseline_until_an_edit_or_an_acceptance() {
     };
     assert_eq!(class_after(|_| ()), [Class::Regression]);
     assert_eq!(class_after(|round| round.cells[0].edition = "edited".into()), [Class::Failing]);
-    let accept = |round: &mut Round| round.scenarios[0].memory = round.scenarios[0].memory.accept();
+    let accept = |round: &mut Round| round.scenarios[0].memory = Memory::accepted();
     assert_eq!(class_after(accept), [Class::Failing]);
 }
 
@@ -216,7 +179,7 @@ fn the_stored_memory_holds_first_attempts_and_nothing_of_a_regression() {
     round.play(laptop(&[Failed]));
     let stored = serde_json::json!({"hosts": {
         "laptop": {"edition": "", "window": "PF", "last_pass": {"round": 2, "commit": "c2"},
-            "open": {"before": {"passes": 1, "failures": 1}, "fallen": {"passes": 0, "failures": 3},
+            "open": {"before": {"passes": 2, "failures": 1}, "fallen": {"passes": 0, "failures": 3},
                 "last_pass": {"round": 2, "commit": "c2"}}},
         "tower": {"edition": "", "window": "PPP", "last_pass": {"round": 3, "commit": "c3"}},
     }});
@@ -242,7 +205,7 @@ fn a_weak_host_seldom_fails_a_round_and_a_fall_on_it_does() {
     let mut random = fastrand::Rng::with_seed(1);
     let mut round = branch(true, 0);
     let mut play = |round: &mut Round, rates: [f64; 2]| {
-        round.play(|cell, _| if random.f64() < rates[cell] { Passed } else { Failed }).verdict
+        round.play_beside(at(&rates, random.u64(..)), at(&[0.6, 0.95], random.u64(..))).verdict
     };
     let failed = (0..300).filter(|_| play(&mut round, [0.6, 0.95]) == Some(Verdict::Failed));
     assert!(failed.count() <= 6);
