@@ -30,8 +30,8 @@ endef
 SHELL_FILES := $(filter-out %.mjs,$(wildcard scripts/*)) $(wildcard crates/inspector/src/chromium/*.sh \
 	orchestrator/tests/e2e/scripts/*.sh configs/demo/agent/*/*.sh) .ci/run
 
-.PHONY: demo test test-openclaw test-github-schema test-namespaces test-alerts test-install soak \
-	bench dist lint lint-workflows queries prerequisites
+.PHONY: demo test test-openclaw test-github-schema test-namespaces test-alerts test-install test-model \
+	soak bench dist lint lint-workflows queries prerequisites
 
 demo: prerequisites
 	cargo run --locked --quiet --bin muster -- demo --no-serve
@@ -66,6 +66,10 @@ test-alerts:
 test-install:
 	@scripts/install-prerequisites node
 	scripts/test-install
+
+test-model: prerequisites
+	cargo build --locked --bin muster
+	scripts/test-model target/debug/muster "$(URL)" "$(MODEL)"
 
 soak: prerequisites
 	MUSTER_SOAK_FAULTS=$(FAULTS) MUSTER_SOAK_SEED=$(SEED) \

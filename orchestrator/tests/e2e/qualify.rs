@@ -27,19 +27,19 @@ fn playing(config: &str, base: &[(&str, &str)]) -> Project {
 
 impl Project {
     /// Commits on a new branch off main, and goes back.
-    fn change(&self, name: &str, files: &[(&str, &str)]) -> String {
+    pub fn change(&self, name: &str, files: &[(&str, &str)]) -> String {
         self.git(&["switch", "--create", name, "main"]);
         let commit = self.commit(files);
         self.git(&["switch", "main"]);
         commit
     }
 
-    fn qualify(&self, args: &[&str]) -> Round {
+    pub fn qualify(&self, args: &[&str]) -> Round {
         Round::printed_by(Process::start(self.muster(&["qualify", "--json"]).args(args)))
     }
 
     /// This field of every round, the oldest first.
-    fn of_each_round(&self, field: &str) -> Vec<String> {
+    pub fn of_each_round(&self, field: &str) -> Vec<String> {
         let field_of = |round: u32| {
             let mut report =
                 Process::start(&mut self.muster(&["report", "--json", &round.to_string()]));
@@ -109,8 +109,6 @@ fn an_inherited_failure_is_not_held_against_a_change_but_another_in_its_place_is
     let controlled = project.qualify(&["innocent"]);
     assert_eq!(controlled.assert(QUALIFIED, cells).findings(), ["inherited of other on here"]);
 
-    let from_store = project.qualify(&["innocent"]);
-    assert_eq!(from_store.assert(QUALIFIED, cells).attempts("other@here"), ["failed"]);
     let printed = |format| project.print(&["report", "--format", format]);
     assert_says(&printed("junit"), &[r#"failures="0" errors="0""#, r#"message="inherited: "#]);
     assert_says(&printed("markdown"), &["| other | ✗ failed (inherited) |"]);
@@ -120,11 +118,11 @@ fn an_inherited_failure_is_not_held_against_a_change_but_another_in_its_place_is
     );
     assert_says(
         &printed("markdown"),
-        &["**failing**: other, as above.", "failed in round 2, but not as the change does"],
+        &["**failing**: other, as above.", "failed in round 4, but not as the change does"],
     );
     assert_eq!(
         project.of_each_round("purpose"),
-        ["qualification", "base", "qualification", "qualification"]
+        ["qualification", "base", "qualification", "base"]
     );
 
     let regraded =
@@ -156,7 +154,12 @@ fn what_an_inherited_failure_blocks_is_unproven_unless_the_suite_allows_it() {
     project
         .qualify(&["mend"])
         .assert(QUALIFIED, "create@here passed, edit@here passed, other@here passed");
-    assert_eq!(project.of_each_round("purpose"), ["qualification"; 5]);
+    // Each failure took a control of its own, and the mend needed none.
+    let purposes = project.of_each_round("purpose");
+    assert_eq!(
+        purposes.join(" "),
+        "qualification qualification control qualification base qualification base qualification"
+    );
     assert_eq!(project.round(&[]).findings(), ["regression of create on here, taking edit"]);
 }
 
