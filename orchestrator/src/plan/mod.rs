@@ -123,6 +123,11 @@ impl Plan {
         self.scenarios.get(scenario).map_or(scenario, Placed::name)
     }
 
+    /// The id of the case that this scenario is, if it is one.
+    pub fn case_id(&self, scenario: &str) -> Option<&str> {
+        Some(&self.scenarios.get(scenario)?.case.as_ref()?.id)
+    }
+
     /// The blob that the jobs of a case's chain start with.
     pub fn workspace_of(&self, chain: &str) -> Option<Digest> {
         self.scenarios.get(chain)?.case.as_ref()?.workspace

@@ -9,11 +9,14 @@ use crate::{grading::Grade, judging::JudgedCell};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Cell {
+    /// For a case, the name of its set.
     pub scenario: String,
+    pub case: Option<String>,
     #[serde(flatten, with = "muster_protocol::host")]
     #[schemars(with = "muster_protocol::host::Fields")]
     pub host: String,
     pub outcome: Option<Outcome>,
+    /// The scenario or set of its root.
     pub cascade_of: Option<String>,
     pub reason: Option<String>,
     /// Over the attempts that passed or failed.
@@ -48,13 +51,14 @@ pub struct Attempt {
 
 impl Cell {
     pub(super) fn new(judged: JudgedCell, attempts: Vec<Attempt>) -> Self {
-        let JudgedCell { scenario, host, outcome, cascade_of, reason, .. } = judged;
+        let JudgedCell { scenario, case, host, outcome, cascade_of, reason } = judged;
         let those = |outcome| {
             attempts.iter().filter(|one| one.counted && one.outcome == Some(outcome)).count() as u32
         };
         let (passes, failures) = (those(Outcome::Passed), those(Outcome::Failed));
         let rate = (passes + failures > 0).then(|| rate(passes, passes + failures));
-        Self { scenario, host, outcome, cascade_of, reason, rate, was: None, job: None, attempts }
+        let (was, job) = (None, None);
+        Self { scenario, case, host, outcome, cascade_of, reason, rate, was, job, attempts }
     }
 
     /// A sign that tells outcomes apart without colour.

@@ -18,7 +18,7 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 use muster_protocol::{Class, Digest, Outcome, RoundNumber, prose, wire::Fault};
-use muster_verdict::{Finding, Labels, Mend};
+use muster_verdict::{Finding, Labels, Mend, Score};
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
@@ -46,6 +46,8 @@ pub struct Report {
     /// The latest round to grade its evidence again.
     pub regraded_as: Option<RoundNumber>,
     pub hosts: Vec<Host>,
+    /// From first attempts: of each set on each host, and of its plain noisy scenarios together.
+    pub scores: Vec<Score>,
     pub cells: Vec<Cell>,
     pub findings: Vec<Finding>,
     pub mends: Vec<Mend>,

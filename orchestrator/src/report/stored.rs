@@ -26,16 +26,17 @@ impl Report {
     pub async fn of(db: &mut Db, round: rounds::Round, planned: &Planned) -> store::Result<Self> {
         let number = round.number;
         let mut observations = Observations::load(db, number, planned).await?;
-        let (cells, findings, mends) = if round.state == RoundState::Finished {
+        let (cells, findings, mends, scores) = if round.state == RoundState::Finished {
             (
                 judgements::cells(db, number).await?,
                 judgements::findings(db, number).await?,
                 judgements::mends(db, number).await?,
+                judgements::scores(db, number).await?,
             )
         } else {
             observations = observations.with_history(db).await?;
             let judged = observations.judge(round.state);
-            (judged.cells, judged.findings, judged.mends)
+            (judged.cells, judged.findings, judged.mends, judged.scores)
         };
 
         let hosts = planned.plan.hosts.iter().map(|(name, host)| Host {
@@ -70,9 +71,12 @@ impl Report {
             let ours = jobs::under_way(db).await?.into_iter().filter(|job| job.round == number);
             running.extend(ours.map(|job| ((job.scenario, job.host), job.job)));
         }
+        let plan = &planned.plan;
         let cells = cells.into_iter().map(|cell| {
             let key = (cell.scenario.clone(), cell.host.clone());
             Cell {
+                scenario: plan.written_name(&cell.scenario).into(),
+                cascade_of: cell.cascade_of.as_ref().map(|root| plan.written_name(root).into()),
                 was: were.remove(&key).flatten(),
                 job: running.remove(&key),
                 ..Cell::new(cell, attempts.remove(&key).unwrap_or_default())
@@ -83,12 +87,12 @@ impl Report {
         // First, since a request is closed only after its results are stored.
         let bisecting = bisections::is_requested(db, number).await?;
         let bisections = bisections::of_round(db, number).await?;
-        let plan = &planned.plan;
         Ok(Self {
             round: round.into(),
             repeat: plan.repeat.get(),
             regraded_as,
             hosts,
+            scores,
             cells: cells.collect(),
             findings,
             mends,

@@ -26,6 +26,7 @@ pub struct PlacedAttempt {
     pub round: RoundNumber,
     pub commit: Commit,
     pub scenario: String,
+    pub case: Option<String>,
     #[serde(flatten, with = "muster_protocol::host")]
     #[schemars(with = "muster_protocol::host::Fields")]
     pub host: String,
@@ -71,7 +72,8 @@ impl PlacedAttempt {
         Ok(Some(Self {
             round: stored.round,
             commit: planned.commit.clone(),
-            scenario: stored.scenario.clone(),
+            scenario: planned.plan.written_name(&stored.scenario).into(),
+            case: planned.plan.case_id(&stored.scenario).map(Into::into),
             host: stored.host.clone(),
             job: stored.job,
             scope: scope(&evidence, checks.unwrap_or_default()),

@@ -21,6 +21,7 @@ pub struct Differences {
 #[derive(Serialize, JsonSchema)]
 pub struct Difference {
     pub scenario: String,
+    pub case: Option<String>,
     #[serde(flatten, with = "muster_protocol::host")]
     #[schemars(with = "muster_protocol::host::Fields")]
     pub host: String,
@@ -39,10 +40,11 @@ pub struct Side {
 
 impl Differences {
     pub fn between(ours: Report, theirs: Report) -> Self {
-        let mut pairs: IndexMap<(&str, &str), [Option<&Cell>; 2]> = IndexMap::new();
+        let mut pairs: IndexMap<_, [Option<&Cell>; 2]> = IndexMap::new();
         for (side, report) in [&ours, &theirs].into_iter().enumerate() {
             for cell in &report.cells {
-                pairs.entry((&cell.scenario, &cell.host)).or_default()[side] = Some(cell);
+                pairs.entry((&cell.scenario, &cell.case, &cell.host)).or_default()[side] =
+                    Some(cell);
             }
         }
         let all = pairs.len();
@@ -50,9 +52,10 @@ impl Differences {
         // What both rounds ran says more than what only one did.
         pairs.sort_by_cached_key(|_, sides| sides.iter().any(Option::is_none));
 
-        let cells = pairs.into_iter().map(|((scenario, host), [ours, theirs])| Difference {
-            scenario: scenario.to_owned(),
-            host: host.to_owned(),
+        let cells = pairs.into_iter().map(|((scenario, case, host), [ours, theirs])| Difference {
+            scenario: scenario.clone(),
+            case: case.clone(),
+            host: host.clone(),
             ours: ours.map(Side::of),
             theirs: theirs.map(Side::of),
         });

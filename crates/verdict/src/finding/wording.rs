@@ -23,7 +23,7 @@ impl Finding {
     pub fn headline(&self) -> String {
         let hosts = named(&self.hosts, "host");
         if self.class == Class::Host {
-            return format!("{hosts} could not do its work");
+            return format!("{hosts} gave no result for {}", named(&self.cascades, "scenario"));
         }
         let (subject, is_plural) = self.subject();
         let [singular, plural] = self.verb();

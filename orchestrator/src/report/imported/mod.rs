@@ -56,7 +56,7 @@ impl Report {
         let hosts =
             fleet.hosts(attempts.keys().map(|(_, host)| host.clone()).chain(named).collect());
         let seen = fleet.round(hosts, &attempts, last_passes);
-        let Judged { cells, findings, verdict, .. } = Judged::of(&seen);
+        let Judged { cells, findings, scores, verdict, .. } = Judged::of(&seen);
 
         let hosts =
             seen.hosts.into_iter().map(|verdict::Host { name, labels, required, .. }| {
@@ -96,6 +96,7 @@ impl Report {
         Ok(Some(Self {
             round,
             hosts: hosts.collect(),
+            scores,
             cells: cells.collect(),
             findings,
             mends: Vec::new(),

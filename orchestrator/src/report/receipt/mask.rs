@@ -2,6 +2,7 @@
 
 use std::{collections::HashMap, sync::LazyLock};
 
+use indexmap::IndexSet;
 use muster_verdict::Labels;
 use regex::Regex;
 
@@ -30,19 +31,24 @@ pub(super) struct Mask {
     /// In lower case.
     runners: Vec<String>,
     names: HashMap<String, String>,
+    /// What stands for each case's id that is not fit to publish.
+    cases: HashMap<String, String>,
 }
 
 impl Mask {
     pub fn of(report: &Report) -> Self {
         let left_out = report.left_out.hosts.iter().map(|(name, labels)| (name, labels));
-        Self::new(
-            report.hosts.iter().map(|host| (&host.name, &host.labels)).chain(left_out).collect(),
-        )
+        let hosts = report.hosts.iter().map(|host| (&host.name, &host.labels));
+        let mask = Self::new(hosts.chain(left_out).collect());
+        let ids: IndexSet<&String> = report.cells.iter().flat_map(|cell| &cell.case).collect();
+        let private = ids.into_iter().zip(1..).filter(|(id, _)| mask.text(id) != **id);
+        let cases = private.map(|(id, number)| (id.clone(), format!("…{number}"))).collect();
+        Self { cases, ..mask }
     }
 
     fn new(hosts: Vec<(&String, &Labels)>) -> Self {
         let runners = hosts.iter().map(|(name, _)| runner_of(name).to_lowercase()).collect();
-        let mut mask = Self { runners, names: HashMap::new() };
+        let mut mask = Self { runners, names: HashMap::new(), cases: HashMap::new() };
         let described: Vec<String> =
             hosts.iter().map(|(_, labels)| mask.describe(labels)).collect();
         for (index, ((name, _), public)) in hosts.into_iter().zip(&described).enumerate() {
@@ -62,6 +68,14 @@ impl Mask {
 
     pub fn names(&self, hosts: &[String]) -> Vec<String> {
         hosts.iter().map(|host| self.name(host)).collect()
+    }
+
+    pub fn case(&self, id: String) -> String {
+        self.cases.get(&id).cloned().unwrap_or(id)
+    }
+
+    pub fn cases(&self, ids: Vec<String>) -> Vec<String> {
+        ids.into_iter().map(|id| self.case(id)).collect()
     }
 
     pub fn labels(&self, labels: &Labels) -> Labels {

@@ -5,15 +5,15 @@
 
 mod mask;
 
-use std::fmt;
+use std::{collections::HashSet, fmt};
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use muster_protocol::{
-    Outcome, prose,
+    Class, Outcome, prose,
     replay::{Difference, Summary},
     wire::Fault,
 };
-use muster_verdict::{Count, Finding, Mend};
+use muster_verdict::{Count, Finding, Mend, Score};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -26,6 +26,7 @@ use crate::{
 };
 
 const LEFT_OUT: &str = "not part of this round";
+const SOME_CASES: &str = "some of its cases gave no result";
 
 #[derive(Serialize, JsonSchema)]
 pub struct NotRun {
@@ -59,6 +60,7 @@ impl Report {
             repeat,
             regraded_as,
             hosts,
+            scores,
             cells,
             findings,
             mends,
@@ -71,6 +73,7 @@ impl Report {
             repeat,
             regraded_as,
             hosts: hosts.into_iter().map(|host| mask.host(host)).collect(),
+            scores: scores.into_iter().map(|score| mask.score(score)).collect(),
             cells: cells.into_iter().map(|cell| mask.cell(cell)).collect(),
             findings: findings.into_iter().map(|finding| mask.finding(finding)).collect(),
             mends: mends.into_iter().map(|mend| mask.mend(mend)).collect(),
@@ -87,10 +90,15 @@ impl Report {
     }
 
     fn not_run(&self, mask: &Mask) -> Vec<NotRun> {
-        let mut cells: IndexMap<(&str, &str), Vec<String>> = IndexMap::new();
+        let mut cells: IndexMap<(&str, &str), IndexSet<String>> = IndexMap::new();
+        let scored: HashSet<_> =
+            self.scores.iter().map(|score| (score.scenario.as_ref(), &score.host)).collect();
         for cell in &self.cells {
             if let Some(reason) = why_not_run(cell.outcome) {
-                cells.entry((&cell.scenario, reason)).or_default().push(mask.name(&cell.host));
+                let is_part =
+                    cell.case.is_some() && scored.contains(&(Some(&cell.scenario), &cell.host));
+                let reason = if is_part { SOME_CASES } else { reason };
+                cells.entry((&cell.scenario, reason)).or_default().insert(mask.name(&cell.host));
             }
         }
         let of = |scenario: &str, hosts, reason| NotRun {
@@ -99,14 +107,12 @@ impl Report {
             reason,
         };
         let hosts: Vec<_> = self.left_out.hosts.iter().map(|(name, _)| mask.name(name)).collect();
-        (cells.into_iter().map(|((scenario, reason), hosts)| of(scenario, hosts, reason)))
-            .chain(self.left_out.scenarios.iter().map(|name| of(name, Vec::new(), LEFT_OUT)))
-            .chain((!hosts.is_empty()).then_some(NotRun {
-                scenario: None,
-                hosts,
-                reason: LEFT_OUT,
-            }))
-            .collect()
+        (cells
+            .into_iter()
+            .map(|((scenario, reason), hosts)| of(scenario, Vec::from_iter(hosts), reason)))
+        .chain(self.left_out.scenarios.iter().map(|name| of(name, Vec::new(), LEFT_OUT)))
+        .chain((!hosts.is_empty()).then_some(NotRun { scenario: None, hosts, reason: LEFT_OUT }))
+        .collect()
     }
 }
 
@@ -119,6 +125,18 @@ fn why_not_run(outcome: Option<Outcome>) -> Option<&'static str> {
         Some(Outcome::Cancelled) => Some("cancelled"),
         None => Some("still to come"),
     }
+}
+
+/// In place of the judge's, which names hosts and gives their reasons.
+fn summary(finding: &Finding) -> String {
+    let mut text = finding.headline();
+    let (passes, runs) =
+        finding.counts.iter().fold((0, 0), |sum, it| (sum.0 + it.passes, sum.1 + it.runs));
+    text.extend((runs > 0).then(|| format!(", with {passes} of {runs} passing")));
+    if finding.class != Class::Host && !finding.cascades.is_empty() {
+        text += &format!(", and takes {} with it", prose::list(&finding.cascades));
+    }
+    text + "."
 }
 
 fn nameless(Refs { head, base, with, pull_request }: Refs) -> Refs {
@@ -138,9 +156,16 @@ impl Mask {
         Host { name, labels, required, fault, deploy_output: None, sessions: Vec::new() }
     }
 
+    fn score(&self, score: Score) -> Score {
+        let Score { scenario, host, rate, baseline, without_baseline, catches, started_passing } =
+            score;
+        let (host, started_passing) = (self.name(&host), self.cases(started_passing));
+        Score { scenario, host, rate, baseline, without_baseline, catches, started_passing }
+    }
+
     fn cell(
         &self,
-        Cell { scenario, host, outcome, cascade_of, rate, was, attempts, .. }: Cell,
+        Cell { scenario, case, host, outcome, cascade_of, rate, was, attempts, .. }: Cell,
     ) -> Cell {
         let attempt = |Attempt { outcome, counted, control, seconds, grade, .. }| {
             let tests = grade.tests.map(|tests| Tests { counts: tests.counts, ..Tests::default() });
@@ -149,32 +174,21 @@ impl Mask {
         };
         let (host, attempts) = (self.name(&host), attempts.into_iter().map(attempt).collect());
         let reason = why_not_run(outcome).map(Into::into);
-        Cell { scenario, host, outcome, cascade_of, reason, rate, was, job: None, attempts }
+        let case = case.map(|id| self.case(id));
+        Cell { scenario, case, host, outcome, cascade_of, reason, rate, was, job: None, attempts }
     }
 
     fn finding(&self, finding: Finding) -> Finding {
         let Finding { scenario, class, hosts, cascades, split, counts, has_baseline, .. } = finding;
         let Finding { scenarios, cases, basis, pooled, last_good, min_score, .. } = finding;
         let hosts = self.names(&hosts);
-        let (passes, runs) =
-            counts.iter().fold((0, 0), |sum, it| (sum.0 + it.passes, sum.1 + it.runs));
-        let (on, taken) = (prose::list(&hosts), prose::list(&cascades));
-        let summary = match &scenario {
-            None => format!("{on} gave no result for {taken}."),
-            Some(name) if cascades.is_empty() => {
-                format!("{name} passed {passes} of {runs} on {on}.")
-            }
-            Some(name) => {
-                format!("{name} passed {passes} of {runs} on {on}, and takes {taken} with it.")
-            }
-        };
         let counts =
             counts.into_iter().map(|it| Count { host: self.name(&it.host), ..it }).collect();
         let split = split.map(|labels| self.labels(&labels)).filter(|labels| !labels.is_empty());
-        Finding {
+        let masked = Finding {
             scenario,
             scenarios,
-            cases,
+            cases: self.cases(cases),
             basis,
             pooled,
             last_good,
@@ -187,8 +201,9 @@ impl Mask {
             counts,
             has_baseline,
             signatures: Vec::new(),
-            summary,
-        }
+            summary: String::new(),
+        };
+        Finding { summary: summary(&masked), ..masked }
     }
 
     fn mend(&self, Mend { scenario, hosts, .. }: Mend) -> Mend {
