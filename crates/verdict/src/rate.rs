@@ -45,7 +45,9 @@ pub(crate) fn chance_of_lead(leader: Tally, other: Tally) -> f64 {
     (leader.passes..=passes.min(leader.runs())).map(chance).sum::<f64>().min(1.0)
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 #[serde(default)]
 pub(crate) struct Tally {
     pub passes: u32,

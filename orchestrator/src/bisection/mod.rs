@@ -1,10 +1,12 @@
-//! Finds the commit at which a scenario's pass rate fell, for a command, a schedule or the API.
+//! Finds the commit at which a pass rate or a set's score fell, for a command, a schedule or the API.
 
 mod question;
 mod regressions;
+mod scope;
 mod trail;
 
 use muster_protocol::{Commit, prose};
+use muster_verdict::bisect::SURE;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +16,9 @@ pub use self::{question::Question, regressions::Regression, trail::Trail};
 #[schemars(rename = "Bisection")]
 pub struct Found {
     pub scenario: String,
+    /// How many it has, if it is a task set.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    cases: Option<usize>,
     pub good: Commit,
     pub bad: Commit,
     pub culprit: Option<Commit>,
@@ -43,19 +48,22 @@ impl Found {
 
     pub fn sentence(&self) -> String {
         let scenario = &self.scenario;
+        let what = if self.cases.is_some() { "score" } else { "pass rate" };
         let runs = format!("{} and {} stored", prose::count(self.runs, "run"), self.reused);
+        let sure = format!("{}% sure", percent(self.probability));
         match (&self.culprit, self.candidates.len()) {
             (Some(culprit), _) => {
-                format!("The pass rate of {scenario} fell at {}, after {runs}.", culprit.short())
+                format!("The {what} of {scenario} fell at {}, after {runs}.", culprit.short())
             }
             (None, _) if self.cut_short => {
                 format!("No host could go on running {scenario}, after {runs}.")
             }
             (None, 0) => {
-                format!("No fall in the pass rate of {scenario} was found, after {runs}.")
+                format!("No fall in the {what} of {scenario} was found ({sure}), after {runs}.")
             }
             (None, number) => format!(
-                "The pass rate of {scenario} fell within {}, after {runs}.",
+                "The {what} of {scenario} {} within {} ({sure}), after {runs}.",
+                if self.probability < SURE { "may have fallen" } else { "fell" },
                 prose::count(number, "commit")
             ),
         }
@@ -66,12 +74,17 @@ impl Found {
         for Candidate { commit, subject, probability, testable } in &self.candidates {
             let untested = if *testable { "" } else { " (cannot be tested)" };
             text += &format!(
-                "  {:3.0}%  {} {}{untested}\n",
-                probability * 100.0,
+                "  {:3}%  {} {}{untested}\n",
+                percent(*probability),
                 commit.short(),
                 prose::excerpt(subject, 72)
             );
         }
         text
     }
+}
+
+/// Rounded down, so as to promise no more than is known.
+fn percent(probability: f64) -> f64 {
+    (probability * 100.0).floor()
 }

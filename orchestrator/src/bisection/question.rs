@@ -13,6 +13,7 @@ use crate::{
 pub struct Question<'a> {
     pub config: &'a Config,
     pub repository: &'a Repository,
+    /// A scenario, a task set, or one case as `SET[ID]`.
     pub scenario: &'a str,
     /// With none, those of the scenario's open regression, or else all.
     pub hosts: &'a [String],
@@ -41,7 +42,10 @@ impl Question<'_> {
     }
 
     pub fn plan(&self, hosts: &[String]) -> Result<Plan> {
-        let (hosts, scenarios) = (hosts.to_vec(), vec![self.scenario.into()]);
+        self.plan_of(vec![self.scenario.into()], hosts.to_vec())
+    }
+
+    pub(super) fn plan_of(&self, scenarios: Vec<String>, hosts: Vec<String>) -> Result<Plan> {
         Ok(Plan::new(self.config, &Selection { hosts, scenarios, ..Selection::default() })?)
     }
 }

@@ -17,7 +17,7 @@ use crate::{
 
 #[derive(Args)]
 pub(super) struct Bisect {
-    /// The scenario whose pass rate fell
+    /// The scenario whose pass rate fell, or the task set whose score did
     scenario: String,
     /// A commit from before the fall
     #[arg(long, value_name = "REF", allow_hyphen_values = true)]

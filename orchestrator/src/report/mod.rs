@@ -25,7 +25,7 @@ use serde::{Serialize, Serializer};
 pub use self::{
     cell::{Attempt, Cell, mark},
     format::Format,
-    heading::Heading,
+    heading::{Heading, Label},
     receipt::NotRun,
 };
 use crate::{

@@ -80,3 +80,60 @@ fn a_host_that_can_deploy_nothing_rules_out_no_commit() {
 
     assert_eq!(bisect(&project, FAILED, &commits[0])["culprit"], commits[6]);
 }
+
+/// Of its cases, `never` fails, and `stuck` cannot run. The others pass, except that after the
+/// commit that adds `worn` they run `worn`.
+fn task_set(worn: &str) -> Project {
+    let project = project(&format!(
+        "hosts.here.local = true
+        [[scenarios]]
+        name = 'before'
+        cases = 'cases.csv'
+        run = 'test $MUSTER_CASE != stuck'
+        [[scenarios]]
+        name = 'unit'
+        continues = 'before'
+        run = '''
+            echo $MUSTER_CASE >>$TMPDIR/cases; echo $MUSTER_ROUND >>$TMPDIR/rounds
+            test $MUSTER_CASE != never && {{ test ! -e worn || {worn}; }}
+        '''"
+    ));
+    project.write("cases.csv", "id\nnever\nstuck\na\nb\nc\nd\n");
+    project
+}
+
+#[test]
+fn a_fall_in_the_score_of_a_set_is_traced_with_several_cases_in_a_round() {
+    // Each case fails every other time.
+    let project = task_set("test $(($(grep -cx $MUSTER_CASE $TMPDIR/cases) % 2)) = 0");
+    let commits = history(&project, 6, usize::MAX);
+
+    let found = bisect(&project, FAILED, &commits[0]);
+
+    assert_eq!(json!([found["culprit"], found["cases"]]), json!([commits[6], 6]));
+    let runs = project.notes("rounds");
+    assert_eq!(found["runs"], runs.len());
+    assert!(runs.len() > 2 * runs.chunk_by(PartialEq::eq).count(), "{runs:?}");
+
+    let mut again = project.muster(&["bisect", "unit", "--good", &commits[0], "--bad", "HEAD"]);
+    let printed = String::from_utf8(again.output().unwrap().stdout).unwrap();
+    let culprit = &commits[6][..7];
+    assert_says(&printed, &[&format!("The score of unit fell at {culprit}, after 0 runs")]);
+}
+
+#[test]
+fn one_broken_case_is_traced_from_stored_rounds_without_running_one_that_never_passes() {
+    let project = task_set("test $MUSTER_CASE != c");
+    let good = project.commit(&[]);
+    project.round(&["--repeat", "5"]);
+    let commits = history(&project, 3, usize::MAX);
+    project.round(&[]);
+    let stored = project.notes("cases").len();
+
+    let found = bisect(&project, FAILED, &good);
+
+    assert_eq!(json!([found["culprit"], found["reused"]]), json!([commits[3], stored]));
+    let probed = project.notes("cases").split_off(stored);
+    assert!(!probed.iter().any(|case| case == "never"), "{probed:?}");
+    assert!(2 * probed.iter().filter(|case| *case == "c").count() > probed.len(), "{probed:?}");
+}

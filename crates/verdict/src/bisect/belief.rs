@@ -1,52 +1,51 @@
 //! Joins the hosts' results into a probability for each commit, and prices the next run.
 
-use std::ops::Range;
+use std::{iter, ops::Range};
 
-use super::rates::{Fit, Prior, Reading};
-use crate::rate::Tally;
+use super::{
+    reading::{Group, Reading},
+    subset::{Member, Subset, normalise},
+};
 
 /// The prior probability that no host's rate fell anywhere.
-const NO_FALL: f64 = 0.1;
-/// Keeps a hopeless supposition's odds above zero, so that they can be divided by.
-const MIN_LN_FACTOR: f64 = -200.0;
-
+const NO_FALL: f64 = 0.38;
 /// A fall touches some of the hosts, and every choice of one or more is as likely as another.
+const HOST_ODDS: f64 = 1.0;
+
 #[derive(Debug)]
 pub(super) struct Belief {
     pub no_fall: f64,
     /// The probability that each commit is the culprit. That of the good one is zero.
     pub fell_at: Vec<f64>,
-    hosts: Vec<Reading>,
-    /// By commit, the probability that any host fell there, were hosts to fall independently at
-    /// even odds. Dividing by it adds the condition that one did.
-    any_fell: Vec<f64>,
+    pub hosts: Vec<Reading>,
+    /// The suspects, cut wherever there is a result.
+    stretches: Vec<Range<usize>>,
+    /// By host, then by stretch, the probability that the host fell if the culprit is there.
+    fell: Vec<Vec<f64>>,
 }
 
 impl Belief {
-    /// The tallies are by host, then by commit.
-    pub(super) fn new(prior: &Prior, tallies: &[Vec<Tally>]) -> Self {
-        let commits = tallies[0].len();
-        let hosts: Vec<Reading> = tallies.iter().map(|host| prior.read(host)).collect();
-
-        // Summed over every choice of hosts, a commit's Bayes factor is ∏(1 + factor) − 1.
-        let ln_products: Vec<f64> = (0..commits)
-            .map(|commit| hosts.iter().map(|host| ln_1p_exp(ln_factor(&host.fits[commit]))).sum())
-            .collect();
-        let any_fell: Vec<f64> = ln_products.iter().map(|ln| -(-ln).exp_m1()).collect();
-        let choices = (hosts.len() as f64).exp2() - 1.0;
-        let each = (1.0 - NO_FALL) / (commits - 1) as f64 / choices;
-
-        let ln_scale = ln_products[1..].iter().copied().fold(0.0, f64::max);
-        let mut fell_at = vec![0.0; commits];
-        for commit in 1..commits {
-            fell_at[commit] = each * any_fell[commit] * (ln_products[commit] - ln_scale).exp();
+    pub(super) fn new(hosts: Vec<Reading>, stretches: Vec<Range<usize>>) -> Self {
+        let suspects: usize = stretches.iter().map(Range::len).sum();
+        let mut fell = vec![Vec::new(); hosts.len()];
+        let mut weights = vec![NO_FALL.ln()];
+        for (at, stretch) in stretches.iter().enumerate() {
+            let members = Vec::from_iter(
+                hosts.iter().map(|host| Member::new(HOST_ODDS, host.suppositions[at].ln_factor)),
+            );
+            let subset = Subset::of(HOST_ODDS, members.iter().map(|&member| (member, 1)));
+            for (fell, member) in fell.iter_mut().zip(members) {
+                fell.push(member.touched() / subset.any_touched);
+            }
+            let prior = (1.0 - NO_FALL) * stretch.len() as f64 / suspects as f64;
+            weights.push(prior.ln() + subset.ln_factor);
         }
-        let no_fall = NO_FALL * (-ln_scale).exp();
-        let total = no_fall + fell_at.iter().sum::<f64>();
-        for weight in &mut fell_at {
-            *weight /= total;
-        }
-        Self { no_fall: no_fall / total, fell_at, hosts, any_fell }
+        normalise(&mut weights);
+
+        let by_commit = (stretches.iter().zip(&weights[1..]))
+            .flat_map(|(stretch, weight)| stretch.clone().map(|_| *weight / stretch.len() as f64));
+        let fell_at = iter::once(0.0).chain(by_commit).collect();
+        Self { no_fall: weights[0], fell_at, hosts, stretches, fell }
     }
 
     /// The probability that the culprit is one of these commits.
@@ -54,42 +53,44 @@ impl Belief {
         self.fell_at[commits].iter().sum()
     }
 
-    /// By commit, the bits that a run on this host is expected to tell about the culprit: the
-    /// entropy of its result, less what would remain if the culprit were known.
-    pub(super) fn information(&self, host: usize) -> impl Iterator<Item = f64> {
-        let Reading { level, fits } = &self.hosts[host];
-        let mut pass = self.no_fall * level;
-        let mut noise = self.no_fall * entropy(*level);
+    /// The bits that are still unknown about the culprit.
+    pub(super) fn entropy(&self) -> f64 {
+        self.fell_at.iter().chain([&self.no_fall]).copied().map(surprise).sum()
+    }
+
+    /// By commit, the bits that a run of one of these cases is expected to tell about the culprit:
+    /// the entropy of its result, less what would remain if the culprit were known.
+    pub(super) fn information(&self, host: usize, group: &Group) -> Vec<f64> {
+        let mut pass = self.no_fall * group.level;
+        let mut noise = self.no_fall * entropy(group.level);
 
         // Start with a run that precedes every culprit, then move it past them one at a time.
-        let mut steps = Vec::with_capacity(fits.len());
-        for ((fit, weight), any_fell) in fits.iter().zip(&self.fell_at).zip(&self.any_fell) {
-            let fell = 1.0 / (1.0 + (-ln_factor(fit)).exp()) / any_fell;
-            let [before, after] = [fit.before, fit.after].map(|rate| level + fell * (rate - level));
+        let mut steps = vec![(0.0, 0.0)];
+        for (at, stretch) in self.stretches.iter().enumerate() {
+            let (each, commits) = (self.fell_at[stretch.start], stretch.len());
+            let shifts = self.hosts[host].shifts(group, at);
+            let [before, after] = shifts.map(|shift| group.level + self.fell[host][at] * shift);
             let noise_before = entropy(before);
-            pass += weight * before;
-            noise += weight * noise_before;
-            steps.push((weight * (after - before), weight * (entropy(after) - noise_before)));
+            pass += each * commits as f64 * before;
+            noise += each * commits as f64 * noise_before;
+            let step = (each * (after - before), each * (entropy(after) - noise_before));
+            steps.extend(iter::repeat_n(step, commits));
         }
-        steps.into_iter().map(move |(pass_step, noise_step)| {
+        let bits = steps.into_iter().map(|(pass_step, noise_step)| {
             pass += pass_step;
             noise += noise_step;
             entropy(pass) - noise
-        })
+        });
+        bits.collect()
     }
-}
-
-fn ln_factor(fit: &Fit) -> f64 {
-    fit.ln_factor.max(MIN_LN_FACTOR)
-}
-
-/// ln(1 + eˣ), without overflow.
-fn ln_1p_exp(x: f64) -> f64 {
-    x.max(0.0) + (-x.abs()).exp().ln_1p()
 }
 
 /// In bits, of a run that passes at this rate.
 fn entropy(rate: f64) -> f64 {
-    let term = |p: f64| if p > 0.0 { -p * p.log2() } else { 0.0 };
-    term(rate) + term(1.0 - rate)
+    surprise(rate) + surprise(1.0 - rate)
+}
+
+/// One outcome's term of an entropy.
+fn surprise(probability: f64) -> f64 {
+    if probability > 0.0 { -probability * probability.log2() } else { 0.0 }
 }

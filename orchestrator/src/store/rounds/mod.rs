@@ -94,19 +94,19 @@ pub async fn planned(db: &mut Db, number: RoundNumber) -> Result<Planned> {
     .await
 }
 
-/// The rounds in which hosts ran the scenario on any of these commits.
+/// The rounds in which hosts ran any of the scenarios on any of these commits.
 pub async fn that_ran<'a>(
     db: &mut Db,
     commits: impl Iterator<Item = &'a Commit>,
-    scenario: &str,
+    scenarios: &[&str],
 ) -> Result<Vec<RoundNumber>> {
     let commits: Vec<&str> = commits.map(Commit::as_str).collect();
     let numbers = sqlx::query_scalar!(
         "select number from rounds where commit = any($1) and regrade_of is null
-           and exists (select from attempts where round = number and scenario = $2)
+           and exists (select from attempts where round = number and scenario = any($2))
          order by number",
         &commits as &[&str],
-        scenario,
+        scenarios as &[&str],
     );
     Ok(numbers.fetch_all(db).await?.into_iter().map(RoundNumber).collect())
 }
