@@ -34,11 +34,6 @@ pub async fn recall(
     Ok(rows.fetch_all(db).await?.into_iter().map(|row| (row.scenario, row.memory.0)).collect())
 }
 
-/// The scenario's memory at the tip of the branch.
-pub async fn latest(db: &mut Db, scenario: &str) -> Result<Option<Memory>> {
-    Ok(recall(db, &[scenario], i64::MAX, RoundNumber::MAX).await?.remove(scenario))
-}
-
 pub async fn insert(
     db: &mut Db,
     round: RoundNumber,
