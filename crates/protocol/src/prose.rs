@@ -19,6 +19,11 @@ pub fn count(number: impl Display, noun: &str) -> String {
     format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
 }
 
+/// "80%" for 0.8.
+pub fn percent(share: f64) -> String {
+    format!("{:.0}%", share * 100.0)
+}
+
 /// Someone else's text as one line of at most `limit` characters, with nothing in it that a
 /// terminal would obey.
 pub fn excerpt(text: &str, limit: usize) -> String {

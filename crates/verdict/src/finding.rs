@@ -28,6 +28,10 @@ pub struct Finding {
     /// Whether it rests on the score of a whole set, or of all the plain noisy scenarios.
     #[serde(default)]
     pub pooled: bool,
+    /// Whether its scenarios gate the verdict, or for the class `host`, whether that is required.
+    /// Null in the rounds of the first release.
+    #[serde(default)]
+    pub gate: Option<bool>,
     pub hosts: Vec<String>,
     /// The scenarios that it took down.
     pub cascades: Vec<String>,

@@ -88,6 +88,7 @@ fn a_chain_is_one_finding_under_its_root() {
             cases: Vec::new(),
             basis: Basis::Results,
             pooled: false,
+            gate: Some(true),
             last_good: round.cells[create].last_pass.clone(),
             min_score: None,
             reason: Some("it broke".into()),

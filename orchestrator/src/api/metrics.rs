@@ -99,7 +99,7 @@ impl Metrics {
     }
 
     fn add_branch(&mut self, standings: &[Standing]) {
-        use Class::{Failing, Flaky, Host, Known, Regression, Undecided};
+        use Class::{Drift, Failing, Flaky, Host, Known, Regression, Undecided};
         let rounds = self.family("branch_round", "The suite's latest round at the branch's tip");
         let durations = self.family("branch_round_duration_seconds", "How long that round took");
         let verdicts = self.family("branch_verdict", "1 for the verdict of that round");
@@ -114,7 +114,9 @@ impl Metrics {
                 let labels = [suite, ("verdict", verdict.as_str())];
                 verdicts.set(&labels, (standing.verdict == verdict).into());
             }
-            for class in [Regression, Failing, Flaky, Known, Undecided, Host].map(Class::as_str) {
+            for class in
+                [Regression, Failing, Drift, Flaky, Known, Undecided, Host].map(Class::as_str)
+            {
                 let count = standing.classes.iter().filter(|found| *found == class).count();
                 findings.set(&[suite, ("class", class)], count as f64);
             }

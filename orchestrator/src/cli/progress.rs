@@ -180,7 +180,12 @@ impl Display {
         let result = style(format!("{} {outcome:9}", mark(Some(outcome)))).for_stderr();
         let result = if outcome == Outcome::Passed { result.green() } else { result.red() };
         let time = seconds.map(|seconds| format!(" ({seconds:.1} s)")).unwrap_or_default();
-        format!("  {result} {:width$}  {}{time}", cell.host, cell.scenario, width = self.width)
+        format!(
+            "  {result} {:width$}  {}{time}",
+            cell.host,
+            prose::plain(&cell.name()),
+            width = self.width
+        )
     }
 }
 

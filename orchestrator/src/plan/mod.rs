@@ -107,11 +107,6 @@ impl Plan {
         self.index().written.values().map(|positions| &self.scenarios[positions[0]])
     }
 
-    /// The names of the task sets.
-    pub fn sets(&self) -> impl Iterator<Item = &str> {
-        self.written().filter(|placed| placed.case.is_some()).map(Placed::name)
-    }
-
     /// There are none unless `set` names a task set.
     pub fn cases_of<'a>(&'a self, set: &str) -> impl Iterator<Item = &'a Placed> + use<'a> {
         let positions = self.index().written.get(set).into_iter().flatten();

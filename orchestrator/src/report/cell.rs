@@ -5,7 +5,7 @@ use muster_verdict::{Rate, rate};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{grading::Grade, judging::JudgedCell};
+use crate::{config::Case, grading::Grade, judging::JudgedCell};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Cell {
@@ -61,20 +61,29 @@ impl Cell {
         Self { scenario, case, host, outcome, cascade_of, reason, rate, was, job, attempts }
     }
 
-    /// A sign that tells outcomes apart without colour.
-    pub fn mark(&self) -> char {
-        if self.cascade_of.is_some() { '↳' } else { mark(self.outcome) }
+    /// That of its scenario, or for a case, `SET[ID]`.
+    pub fn name(&self) -> String {
+        self.case
+            .as_ref()
+            .map_or_else(|| self.scenario.clone(), |id| Case::scenario_name(&self.scenario, id))
+    }
+
+    pub(super) fn key(&self) -> (&str, Option<&str>, &str) {
+        (&self.scenario, self.case.as_deref(), &self.host)
     }
 
     pub fn word(&self) -> &'static str {
         self.outcome.map_or("pending", Outcome::as_str)
     }
 
-    /// As a matrix shows it, such as "✓ passed 2/3".
-    pub fn entry(&self) -> String {
-        let rate = self.rate.as_ref().filter(|rate| rate.runs > 1);
-        let counts = rate.map(|rate| format!(" {}/{}", rate.passes, rate.runs)).unwrap_or_default();
-        format!("{} {}{counts}", self.mark(), self.word())
+    /// Whether it passed, and never failed.
+    pub fn is_clean(&self) -> bool {
+        self.outcome == Some(Outcome::Passed) && !self.is_mixed()
+    }
+
+    /// Whether it counts as passed, though some of its attempts failed.
+    pub fn is_mixed(&self) -> bool {
+        self.outcome == Some(Outcome::Passed) && self.rate.is_some_and(|it| it.passes < it.runs)
     }
 
     /// The attempt that gave the cell its outcome.

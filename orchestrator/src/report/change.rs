@@ -63,8 +63,10 @@ impl Report {
     /// For the cells in which the change's trouble started.
     fn base_items(&self, base: &[BaseCell]) -> Vec<Item> {
         let mut hosts: IndexMap<(&str, String), Vec<&str>> = IndexMap::new();
-        for finding in self.findings.iter().filter(|_| self.comparison.is_some()) {
-            let Some(scenario) = &finding.scenario else { continue };
+        let findings = self.accounts().into_iter().map(|account| account.finding);
+        for finding in findings.filter(|_| self.comparison.is_some()) {
+            let is_of_one = !finding.pooled && finding.cases.is_empty();
+            let Some(scenario) = finding.scenario.as_ref().filter(|_| is_of_one) else { continue };
             let is_own = matches!(finding.class, Class::Regression | Class::Failing);
             for host in &finding.hosts {
                 let cell = base.iter().find(|it| it.scenario == *scenario && it.host == *host);
@@ -85,20 +87,15 @@ impl Report {
     }
 }
 
-fn rate_item(Rates { scenario, base, head, shift, p }: &Rates) -> Item {
+fn rate_item(Rates { scenario, base, head, shift, .. }: &Rates) -> Item {
     let share = |Runs { passes, runs }: &Runs| format!("{passes} of {runs}");
     let shift = match shift {
         Shift::Raised => "raised",
         Shift::Lowered => "lowered",
         Shift::Unclear => "no clear shift",
     };
-    let p = if *p < 0.001 { "p < 0.001".to_owned() } else { format!("p = {p:.3}") };
-    format!(
-        "{scenario}: {} on the base, {} with the change; {shift} ({p})",
-        share(base),
-        share(head)
-    )
-    .into()
+    format!("{scenario}: {} on the base, {} with the change; {shift}", share(base), share(head))
+        .into()
 }
 
 /// Hosts that agree share an item.

@@ -1,24 +1,31 @@
-//! The report as JUnit XML: a suite for each host, and a case for each of its cells.
+//! The report as JUnit XML: a suite for each host, with a case for each score and each cell.
 
 use std::time::Duration;
 
-use muster_protocol::{Outcome, Verdict};
-use quick_junit::{NonSuccessKind, SerializeError, TestCase, TestCaseStatus, TestSuite};
+use muster_protocol::{Class, Outcome, Verdict};
+use muster_verdict::{Finding, Score};
+use quick_junit::{NonSuccessKind, SerializeError, TestCase, TestCaseStatus, TestRerun, TestSuite};
 
-use super::{Cell, Report};
+use super::{Entry, Report, scores};
 
 impl Report {
     pub fn to_junit(&self) -> Result<String, SerializeError> {
         let mut report = quick_junit::Report::new(format!("round {}", self.round.name()));
         report.set_timestamp(self.round.created_at);
-        for host in &self.hosts {
+        let (rows, scores) = (self.all_rows(), self.score_cases());
+        for (column, host) in self.hosts.iter().enumerate() {
             let mut suite = TestSuite::new(&host.name);
             suite.add_properties([
                 ("commit", self.round.commit.as_deref().unwrap_or_default()),
                 ("round", self.round.status()),
             ]);
-            let cells = self.cells.iter().filter(|cell| cell.host == host.name);
-            suite.add_test_cases(cells.map(|cell| case(cell, self.status(cell))));
+            let scores = scores.iter().filter(|(score, _)| score.host == host.name);
+            let cells =
+                rows.iter().filter_map(|(name, row)| Some(self.case(name, row[column].as_ref()?)));
+            for mut case in scores.map(|(_, case)| case.clone()).chain(cells) {
+                case.set_classname(&host.name);
+                suite.add_test_case(case);
+            }
             report.add_test_suite(suite);
         }
 
@@ -27,8 +34,8 @@ impl Report {
             suite.add_test_case(TestCase::new(left_out.to_string(), TestCaseStatus::skipped()));
         }
         // A CI reads only the cases, so one must be red unless the verdict is green.
-        let is_green = self.round.verdict == Some(Verdict::Qualified);
-        if !is_green && report.failures + report.errors == 0 && self.round.campaign.is_none() {
+        if !self.is_green() && report.failures + report.errors == 0 && self.round.campaign.is_none()
+        {
             let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
             status.set_type(self.round.status()).set_message(self.sentence());
             suite.add_test_case(TestCase::new("verdict", status));
@@ -39,16 +46,85 @@ impl Report {
         report.to_string()
     }
 
-    fn status(&self, cell: &Cell) -> TestCaseStatus {
+    fn is_green(&self) -> bool {
+        self.round.verdict == Some(Verdict::Qualified)
+    }
+
+    /// A fall of many is one finding, so it is the score that is red, and not its cells.
+    fn score_cases(&self) -> Vec<(&Score, TestCase)> {
+        let Some(table) = self.score_table() else { return Vec::new() };
+        let case = |score: &Score, row: &Vec<String>| {
+            let is_ours = |finding: &&Finding| {
+                let is_of_set = |set: &String| finding.names(set);
+                finding.pooled
+                    && finding.class != Class::Inherited
+                    && finding.hosts.contains(&score.host)
+                    && score.scenario.as_ref().map_or_else(|| !self.is_of_set(finding), is_of_set)
+            };
+            let status = match self.findings.iter().find(is_ours).filter(|_| !self.is_green()) {
+                Some(finding) => {
+                    let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
+                    status.set_type(finding.class.as_str()).set_message(finding.headline());
+                    status.set_description(self.described(finding));
+                    status
+                }
+                None => TestCaseStatus::success(),
+            };
+            let lines =
+                table.titles.iter().zip(row).map(|(title, text)| format!("{title}: {text}"));
+            let mut case = TestCase::new(format!("score of {}", scores::subject(score)), status);
+            case.set_system_out(Vec::from_iter(lines).join("\n"));
+            case
+        };
+        self.scores.iter().zip(&table.rows).map(|(score, row)| (score, case(score, row))).collect()
+    }
+
+    fn is_of_set(&self, finding: &Finding) -> bool {
+        self.scores.iter().flat_map(|score| &score.scenario).any(|set| finding.names(set))
+    }
+
+    fn described(&self, finding: &Finding) -> String {
+        let account = self.account(finding);
+        let lines = account.lines.iter().map(|(label, text)| format!("\n{label}: {text}"));
+        format!("{}: {}{}", finding.class, account.headline, String::from_iter(lines))
+    }
+
+    fn case(&self, name: &str, entry: &Entry) -> TestCase {
+        let attempt = entry.cell().telling_attempt();
+        let mut status = self.status(entry);
+        let finding = entry.finding.map(|(_, finding)| finding);
+        // One of thousands of cases is no place to list the others.
+        let account = finding.filter(|it| it.scenario.is_some() && entry.cell().case.is_none());
+        let tail = attempt.map(|attempt| attempt.grade.tail.join("\n")).filter(|it| !it.is_empty());
+        let description =
+            Vec::from_iter(account.map(|it| self.described(it)).into_iter().chain(tail));
+        if !description.is_empty() {
+            status.set_description(description.join("\n\n"));
+        }
+        let mut case = TestCase::new(name, status);
+        if let Some(time) =
+            attempt.and_then(|attempt| Duration::try_from_secs_f64(attempt.seconds?).ok())
+        {
+            case.set_time(time);
+        }
+        case
+    }
+
+    fn status(&self, entry: &Entry) -> TestCaseStatus {
+        let cell = entry.cell();
         let red = match cell.outcome {
-            Some(Outcome::Passed) => return TestCaseStatus::success(),
+            Some(Outcome::Passed) => return success(entry),
             Some(Outcome::Blocked | Outcome::Skipped) => None,
             Some(Outcome::Failed) => Some(NonSuccessKind::Failure),
             Some(Outcome::Error | Outcome::Cancelled) | None => Some(NonSuccessKind::Error),
         };
-        let is_green = self.round.verdict == Some(Verdict::Qualified);
-        let excuse = (self.excuse(cell).map(|class| class.to_string()))
-            .or_else(|| (is_green && red.is_some()).then(|| "does not count".to_owned()));
+        let is_scored = cell.outcome == Some(Outcome::Failed)
+            && entry.finding.map_or(cell.case.is_some(), |(_, finding)| finding.pooled);
+        let excuse = match entry.class() {
+            Some(class @ (Class::Inherited | Class::Known)) => Some(class.as_str()),
+            _ if is_scored => Some("part of the score"),
+            _ => (self.is_green() && red.is_some()).then_some("does not count"),
+        };
 
         let mut status = (red.filter(|_| excuse.is_none()))
             .map_or_else(TestCaseStatus::skipped, TestCaseStatus::non_success);
@@ -59,17 +135,16 @@ impl Report {
     }
 }
 
-fn case(cell: &Cell, mut status: TestCaseStatus) -> TestCase {
-    let attempt = cell.telling_attempt();
-    if let Some(attempt) = attempt.filter(|attempt| !attempt.grade.tail.is_empty()) {
-        status.set_description(attempt.grade.tail.join("\n"));
-    }
-    let mut case = TestCase::new(&cell.scenario, status);
-    case.set_classname(&cell.host);
-    if let Some(time) =
-        attempt.and_then(|attempt| Duration::try_from_secs_f64(attempt.seconds?).ok())
-    {
-        case.set_time(time);
-    }
-    case
+/// With a `flakyFailure` for each attempt that failed.
+fn success(entry: &Entry) -> TestCaseStatus {
+    let attempts = entry.cell().attempts.iter();
+    let failures = attempts.filter(|it| it.counted && it.outcome == Some(Outcome::Failed));
+    let mut status = TestCaseStatus::success();
+    status.add_reruns(failures.map(|attempt| {
+        let mut rerun = TestRerun::new(NonSuccessKind::Failure);
+        rerun.set_type(entry.word());
+        rerun.set_message(attempt.grade.reason.as_deref().unwrap_or("failed"));
+        rerun
+    }));
+    status
 }

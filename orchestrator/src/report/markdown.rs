@@ -1,9 +1,8 @@
 //! The report as Markdown.
 
-use muster_protocol::{Outcome, prose};
-use muster_verdict::Finding;
+use muster_protocol::{Verdict, prose};
 
-use super::{Cell, Report, Row, change::Section};
+use super::{Account, Entry, Report, Row, change::Section, scores::ScoreTable};
 
 /// How long each list may be, in the order in which a report that is too large tries them.
 const CAPS: [usize; 5] = [usize::MAX, 100, 30, 10, 3];
@@ -14,7 +13,7 @@ impl Report {
         self.markdown(usize::MAX)
     }
 
-    /// In at most `bytes`. The verdict and its sentence come first, and so always stay.
+    /// In at most `bytes`. The verdict comes first, and so always stays.
     pub fn to_markdown_within(&self, bytes: usize) -> String {
         let mut text = String::new();
         for cap in CAPS {
@@ -33,15 +32,20 @@ impl Report {
         let round = &self.round;
         let partial = if round.partial { " (partial)" } else { "" };
         let (name, commit) = (escape(&round.name()), escape(round.short_commit()));
-        let sentence = self.sentence();
-        let mut blocks = vec![
-            format!("## Round {name} on {commit}{partial}: {}", round.status()),
-            line(&sentence),
-        ];
-        let findings = self.findings.iter().map(|finding| self.finding_item(finding, &sentence));
+        let mut blocks = vec![format!("## Round {name} on {commit}{partial}: {}", round.status())];
+        // A failed round's sentence would only repeat its first finding.
+        blocks.extend((round.verdict != Some(Verdict::Failed)).then(|| line(&self.sentence())));
+        if let Some(ScoreTable { titles, rows, notes }) = self.score_table() {
+            let rows = rows.iter().map(|row| row.iter().map(|field| escape(field)).collect());
+            blocks.push(table(titles.into_iter().map(Into::into).collect(), rows.collect(), cap));
+            blocks.extend(notes.iter().take(cap).map(|note| line(note)));
+        }
+        let findings = self.accounts().into_iter().map(|account| self.finding_item(&account, cap));
+        let folded =
+            self.folded().into_iter().map(|(class, it)| format!("**{class}**: {}", line(&it)));
         let mends = self.mends.iter().map(|mend| format!("**mended**: {}", line(&mend.summary)));
-        blocks.push(bullets("", findings.chain(mends).collect(), cap));
-        blocks.push(self.table(cap));
+        blocks.push(bullets("", findings.chain(folded).chain(mends).collect(), cap));
+        blocks.push(self.matrix_table(cap));
         blocks.extend(self.sections().into_iter().map(|section| self::section(section, cap)));
 
         let mut footer = vec![self.tally()];
@@ -55,53 +59,39 @@ impl Report {
         blocks.join("\n\n") + "\n"
     }
 
-    fn finding_item(&self, finding: &Finding, sentence: &str) -> String {
-        let attempt = self
-            .roots(finding)
-            .flat_map(|cell| &cell.attempts)
-            .find(|it| it.counted && it.grade.reason.is_some());
+    fn finding_item(&self, account: &Account, cap: usize) -> String {
+        let Account { finding, headline, lines, examples } = account;
+        let mut items =
+            Vec::from_iter(lines.iter().map(|(label, text)| line(&format!("{label}: {text}"))));
+        let reasons = examples
+            .iter()
+            .filter_map(|cell| Some(line(&format!("{}: {}", cell.host, account.reason_of(cell)?))));
+        items.extend(reasons.take(cap));
+
+        let mut attempts = examples.iter().flat_map(|cell| &cell.attempts);
+        let attempt = attempts.find(|it| it.counted && it.grade.reason.is_some());
         let evidence = attempt.into_iter().flat_map(|attempt| attempt.evidence());
-        let links = evidence.filter_map(|(what, digest)| {
+        let links = String::from_iter(evidence.filter_map(|(what, digest)| {
             Some(format!(" [{what}]({})", self.link(&format!("api/v1/evidence/{digest}"))?))
+        }));
+        items.extend((!links.is_empty()).then(|| format!("evidence:{links}")));
+
+        let items = bullets("  ", items, usize::MAX);
+        format!("**{}**: {}\n{items}", finding.class, line(headline)).trim_end().to_owned()
+    }
+
+    fn matrix_table(&self, cap: usize) -> String {
+        let mut rows: Vec<(String, Row)> = self.rows().into_iter().collect();
+        if rows.len() > cap {
+            let is_well = |entry: &Entry| matches!(entry.word(), "passed" | "skipped");
+            rows.sort_by_cached_key(|(_, row)| row.iter().flatten().all(is_well));
+        }
+        let hosts = self.hosts.iter().map(|host| escape(&host.name));
+        let rows = rows.iter().map(|(name, row)| {
+            let entries = row.iter().map(|it| it.as_ref().map(entry).unwrap_or_default());
+            [escape(name)].into_iter().chain(entries).collect()
         });
-        let summary = match &finding.scenario {
-            _ if finding.summary != sentence => line(&finding.summary),
-            Some(scenario) => format!("{}, as above.", line(scenario)),
-            None => "as above.".to_owned(),
-        };
-        format!("**{}**: {summary}{}", finding.class, links.collect::<String>())
-    }
-
-    fn table(&self, cap: usize) -> String {
-        let mut rows: Vec<(&str, Row)> = self.rows().into_iter().collect();
-        let left_out = rows.len().saturating_sub(cap);
-        if left_out > 0 {
-            let is_well =
-                |cell: &&Cell| matches!(cell.outcome, Some(Outcome::Passed | Outcome::Skipped));
-            rows.sort_by_key(|(_, cells)| cells.iter().flatten().all(is_well));
-            rows.truncate(cap);
-        }
-        let row = |first: &str, rest: Vec<String>| format!("| {first} | {} |", rest.join(" | "));
-        let mut lines = vec![
-            row("Scenario", self.hosts.iter().map(|host| escape(&host.name)).collect()),
-            row("---", vec!["---".into(); self.hosts.len()]),
-        ];
-        let entry = |cell: Option<&Cell>| cell.map(|cell| self.entry(cell)).unwrap_or_default();
-        lines.extend(
-            rows.into_iter()
-                .map(|(name, cells)| row(&escape(name), cells.into_iter().map(entry).collect())),
-        );
-        lines.extend((left_out > 0).then(|| format!("| … and {left_out} more |")));
-        lines.join("\n")
-    }
-
-    fn entry(&self, cell: &Cell) -> String {
-        match (&cell.cascade_of, self.excuse(cell)) {
-            (Some(root), _) => format!("{} after {}", cell.entry(), escape(root)),
-            (None, Some(class)) => format!("{} ({class})", cell.entry()),
-            _ if cell.outcome == Some(Outcome::Failed) => format!("**{}**", cell.entry()),
-            _ => cell.entry(),
-        }
+        table(["Scenario".to_owned()].into_iter().chain(hosts).collect(), rows.collect(), cap)
     }
 
     fn link(&self, route: &str) -> Option<String> {
@@ -109,6 +99,24 @@ impl Report {
         let url = muster_chat::http::endpoint(&url, &format!("/{route}"));
         Some(url.replace('(', "%28").replace(')', "%29"))
     }
+}
+
+fn entry(entry: &Entry) -> String {
+    let text = escape(&entry.to_string());
+    match (&entry.cell().cascade_of, entry.excuse()) {
+        (Some(root), _) => format!("{text} after {}", escape(root)),
+        (None, Some(class)) => format!("{text} ({class})"),
+        _ if entry.word() == "failed" => format!("**{text}**"),
+        _ => text,
+    }
+}
+
+/// The fields are Markdown already.
+fn table(header: Vec<String>, rows: Vec<Vec<String>>, cap: usize) -> String {
+    let more = (rows.len() > cap).then(|| vec![format!("… and {} more", rows.len() - cap)]);
+    let rule = vec!["---".to_owned(); header.len()];
+    let rows = [header, rule].into_iter().chain(rows.into_iter().take(cap)).chain(more);
+    Vec::from_iter(rows.map(|row| format!("| {} |", row.join(" | ")))).join("\n")
 }
 
 fn section(Section { title, items }: Section, cap: usize) -> String {

@@ -3,29 +3,34 @@
 mod cell;
 mod change;
 mod conflicts;
+mod findings;
 pub mod fleet;
 mod format;
 mod heading;
 mod imported;
 mod junit;
 pub mod markdown;
+mod matrix;
 mod receipt;
+mod scores;
 mod sentence;
 mod stored;
+mod tally;
 mod text;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use indexmap::IndexMap;
-use muster_protocol::{Class, Digest, Outcome, RoundNumber, prose, wire::Fault};
+use muster_protocol::{Digest, RoundNumber, wire::Fault};
 use muster_verdict::{Finding, Labels, Mend, Score};
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 pub use self::{
     cell::{Attempt, Cell, mark},
+    findings::Account,
     format::Format,
     heading::{Heading, Label},
+    matrix::{Entry, Row},
     receipt::NotRun,
 };
 use crate::{
@@ -108,73 +113,10 @@ fn name_and_variant<S: Serializer>(host: &str, to: S) -> Result<S::Ok, S::Error>
     NameAndVariant { name: runner_of(host), variant: variant_of(host) }.serialize(to)
 }
 
-/// A scenario's cells, in the order of [`Report::hosts`].
-pub type Row<'a> = Vec<Option<&'a Cell>>;
-
 impl Report {
-    pub fn rows(&self) -> IndexMap<&str, Row<'_>> {
-        let columns: HashMap<&str, usize> =
-            self.hosts.iter().map(|host| &*host.name).zip(0..).collect();
-        let mut rows = IndexMap::new();
-        for cell in &self.cells {
-            let row = rows.entry(&*cell.scenario).or_insert_with(|| vec![None; self.hosts.len()]);
-            if let Some(&column) = columns.get(&*cell.host) {
-                row[column] = Some(cell);
-            }
-        }
-        rows
-    }
-
     /// A host counts once, however many variants it has.
     fn machines(&self) -> usize {
         let runners = self.hosts.iter().map(|host| runner_of(&host.name));
         self.machines.unwrap_or_else(|| runners.collect::<HashSet<_>>().len())
-    }
-
-    /// The cells in which a finding's trouble started.
-    pub fn roots<'a>(&'a self, finding: &'a Finding) -> impl Iterator<Item = &'a Cell> {
-        self.cells.iter().filter(move |cell| {
-            finding.hosts.contains(&cell.host)
-                && match &finding.scenario {
-                    Some(scenario) => cell.scenario == *scenario,
-                    None => cell.outcome == Some(Outcome::Error),
-                }
-        })
-    }
-
-    /// The class of the cell's own failure, if it is one that is not held against the commit.
-    pub fn excuse(&self, cell: &Cell) -> Option<Class> {
-        let finding = self.findings.iter().find(|finding| {
-            matches!(finding.class, Class::Inherited | Class::Known)
-                && finding.scenario.as_ref() == Some(&cell.scenario)
-                && finding.hosts.contains(&cell.host)
-        });
-        finding.filter(|_| cell.outcome == Some(Outcome::Failed)).map(|finding| finding.class)
-    }
-
-    /// Such as "9 passed, 3 root failures, 6 cascades, 1 finding".
-    pub fn tally(&self) -> String {
-        let those = |outcome| {
-            let is_own = |cell: &&Cell| cell.outcome == outcome && cell.cascade_of.is_none();
-            self.cells.iter().filter(is_own).count()
-        };
-        let cascades = self.cells.iter().filter(|cell| cell.cascade_of.is_some()).count();
-        let counted = |number, noun| (number, prose::count(number, noun));
-        let plain = |number, word| (number, format!("{number} {word}"));
-
-        let parts = [
-            plain(those(Some(Outcome::Passed)), "passed"),
-            counted(those(Some(Outcome::Failed)), "root failure"),
-            counted(cascades, "cascade"),
-            plain(those(Some(Outcome::Blocked)), "blocked"),
-            counted(those(Some(Outcome::Error)), "error"),
-            plain(those(Some(Outcome::Skipped)), "skipped"),
-            plain(those(Some(Outcome::Cancelled)), "cancelled"),
-            plain(those(None), "to go"),
-            counted(self.findings.len(), "finding"),
-        ];
-        let present = parts.into_iter().filter(|(number, _)| *number > 0).map(|(_, part)| part);
-        let tally = present.collect::<Vec<_>>().join(", ");
-        if tally.is_empty() { "no results".into() } else { tally }
     }
 }

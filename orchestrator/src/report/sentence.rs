@@ -1,8 +1,9 @@
 //! The one sentence that explains a round's verdict.
 
 use muster_protocol::{Class, Outcome, Verdict, prose};
+use muster_verdict::Finding;
 
-use super::Report;
+use super::{Cell, Report};
 use crate::comparison::Comparison;
 
 impl Report {
@@ -17,35 +18,29 @@ impl Report {
                 .or_else(|| self.unsettled())
                 .or_else(|| self.blocked_by_the_base())
                 .or_else(|| of_class(&[Class::Host])),
-            Some(Verdict::Qualified) => self
-                .passed()
-                .or_else(|| Some(format!("{}; none of it holds the verdict.", self.tally()))),
+            Some(Verdict::Qualified) => Some(self.passed()),
             None => None,
         };
         telling.unwrap_or_else(|| format!("{}.", self.tally()))
     }
 
-    fn passed(&self) -> Option<String> {
-        let those =
-            |outcome| self.cells.iter().filter(|cell| cell.outcome == Some(outcome)).count();
-        let inherited = self.inherited();
-        if those(Outcome::Passed) + those(Outcome::Skipped) == self.cells.len() {
-            let scenarios = prose::count(self.rows().len(), "scenario");
-            let flaky = self.findings.iter().filter(|it| it.class == Class::Flaky).count();
-            let flaky = if flaky > 0 { format!(", {flaky} of them flaky") } else { String::new() };
-            let hosts = prose::count(self.machines(), "host");
-            Some(format!("{scenarios} passed on {hosts}{flaky}."))
-        } else {
+    fn passed(&self) -> String {
+        let is_clean = |cell: &Cell| {
+            cell.case.is_none() && cell.is_clean() || cell.outcome == Some(Outcome::Skipped)
+        };
+        let own = [Class::Regression, Class::Failing, Class::Undecided];
+        let breaks_some = self.findings.iter().any(|finding| own.contains(&finding.class));
+        let (inherited, hosts) = (self.inherited(), prose::count(self.machines(), "host"));
+        if self.cells.iter().all(is_clean) {
+            format!("{} passed on {hosts}.", prose::count(self.rows().len(), "scenario"))
+        } else if !inherited.is_empty() {
             let verb = if inherited.len() == 1 { "fails" } else { "fail" };
-            let own = [Class::Regression, Class::Failing, Class::Undecided];
-            let breaks_some = self.findings.iter().any(|finding| own.contains(&finding.class));
             let nothing = if breaks_some { "nothing that gates it" } else { "nothing" };
-            (!inherited.is_empty()).then(|| {
-                format!(
-                    "The change breaks {nothing}, but {} {verb} as on the base.",
-                    named(&inherited)
-                )
-            })
+            format!("The change breaks {nothing}, but {} {verb} as on the base.", named(&inherited))
+        } else if self.findings.iter().all(|finding| finding.class == Class::Flaky) {
+            format!("No fall was found on {hosts}: {}.", self.tally())
+        } else {
+            format!("{}; none of it holds the verdict.", self.tally())
         }
     }
 
@@ -54,7 +49,7 @@ impl Report {
         let is_required =
             |name: &String| self.hosts.iter().any(|host| host.name == *name && host.required);
         let finding = self.findings.iter().find(|finding| match finding.class {
-            Class::Host => finding.hosts.iter().any(is_required),
+            Class::Host | Class::Drift => finding.hosts.iter().any(is_required),
             class => class == Class::Undecided,
         });
         finding.map(|finding| finding.summary.clone())
@@ -77,7 +72,7 @@ impl Report {
 
     fn inherited(&self) -> Vec<&str> {
         let inherited = self.findings.iter().filter(|finding| finding.class == Class::Inherited);
-        inherited.filter_map(|finding| finding.scenario.as_deref()).collect()
+        inherited.flat_map(Finding::subjects).collect()
     }
 }
 

@@ -27,16 +27,33 @@ pub struct Spread {
 }
 
 /// The newest round first, and in each the scenarios in their order. An `optional` host counts
-/// only where it ran the scenario.
+/// only where it ran the scenario. A set has failed on a host only if a finding says so.
 pub async fn spreads(db: &mut Db, rounds: &[Round], optional: &[&str]) -> Result<Vec<Spread>> {
     sqlx::query_as!(
         Spread,
-        r#"select round, scenario,
+        r#"with sets as (
+               select round, split_part(scenario, '[', 1) as name, host, min(position) as position,
+                      array_agg(distinct outcome) as outcomes
+               from cells where round = any($1) and case_id is not null group by round, name, host
+           ), entries as (
+               select round, scenario, host, outcome, cascade_of, position from cells
+               where round = any($1) and case_id is null
+               union all
+               select round, name, host, case
+                   when exists (select from findings where findings.round = sets.round
+                                and finding ->> 'scenario' = name and finding -> 'hosts' ? host
+                                and finding ->> 'class' not in ('known', 'inherited')) then 'failed'
+                   when 'error' = any(outcomes) then 'error'
+                   when outcomes && '{passed,failed}' then 'passed'
+                   else outcomes[1]
+               end, null, position from sets
+           )
+           select round as "round!", scenario as "scenario!",
                   count(*) filter (where outcome = 'passed') as "passed!",
                   count(*) filter (where outcome = 'failed' and cascade_of is null) as "failed!",
                   count(*) filter (where outcome = 'blocked' or cascade_of is not null) as "cascades!",
                   count(*) filter (where outcome = 'error' and cascade_of is null) as "errors!"
-           from cells where round = any($1) and (host <> all($2) or outcome in ('passed', 'failed'))
+           from entries where host <> all($2) or outcome in ('passed', 'failed')
            group by round, scenario order by round desc, min(position)"#,
         &numbers(rounds),
         optional as &[&str],
@@ -71,6 +88,7 @@ pub async fn mends(db: &mut Db, rounds: &[Round]) -> Result<Vec<(RoundNumber, Me
 pub struct Sample {
     pub id: AttemptId,
     pub round: RoundNumber,
+    pub scenario: String,
     pub host: String,
     pub passed: bool,
     pub seconds: Option<f64>,
@@ -80,24 +98,25 @@ pub struct Sample {
 }
 
 /// Oldest first.
-pub async fn samples(db: &mut Db, scenario: &str, rounds: &[Round]) -> Result<Vec<Sample>> {
+pub async fn samples(db: &mut Db, scenarios: &[&str], rounds: &[Round]) -> Result<Vec<Sample>> {
     sqlx::query!(
-        r#"select attempts.id, attempts.round, attempts.host, outcome = 'passed' as "passed!",
+        r#"select attempts.id, attempts.round, scenario, attempts.host, outcome = 'passed' as "passed!",
                   evidence -> 'action' as "action: Json<Execution>",
                   nullif(grade -> 'signature', 'null') as "signature: Json<Signature>",
                   (select nullif(sum(input_tokens::float8 + output_tokens), 0) from turns
                    where turns.session = attempts.session
                      and number > (evidence -> 'log' ->> 'earlier_turns')::numeric) as tokens
            from attempts join jobs on jobs.id = job
-           where attempts.round = any($1) and scenario = $2 and counted and control_of is null
+           where attempts.round = any($1) and scenario = any($2) and counted and control_of is null
              and outcome in ('passed', 'failed')
            order by attempts.id"#,
         &numbers(rounds),
-        storable(scenario),
+        &Vec::from_iter(scenarios.iter().map(|name| storable(name))),
     )
     .map(|row| Sample {
         id: row.id.into(),
         round: row.round.into(),
+        scenario: row.scenario,
         host: row.host,
         passed: row.passed,
         seconds: row.action.map(|action| action.duration.as_secs_f64()),

@@ -54,6 +54,7 @@ impl Trace {
         let span = findings.iter().fold(span, |span, finding| {
             let attributes = [
                 attribute("test.case.name", finding.scenario.as_deref()),
+                attribute("muster.finding.scenarios", &finding.scenarios[..]),
                 attribute("muster.finding.class", finding.class.as_str()),
                 attribute("muster.finding.hosts", &finding.hosts[..]),
                 attribute("muster.finding.cascades", &finding.cascades[..]),

@@ -96,9 +96,9 @@ impl TestedCommit {
 
         let mut scenarios = HashSet::new();
         let tiles = spreads.filter(|it| scenarios.insert(it.scenario.clone())).map(|spread| {
-            let own = findings.iter().find(|(round, finding)| {
-                *round == spread.round && finding.scenario.as_ref() == Some(&spread.scenario)
-            });
+            let own = findings
+                .iter()
+                .find(|(round, finding)| *round == spread.round && finding.names(&spread.scenario));
             Tile {
                 class: own.map(|(_, finding)| finding.class),
                 gate: config.gates(&spread.scenario),

@@ -1,7 +1,5 @@
 //! Findings, with the way to their evidence and to the commit at fault.
 
-use std::collections::HashSet;
-
 use muster_protocol::{AttemptId, Class, RoundNumber};
 use muster_verdict::Finding;
 use schemars::JsonSchema;
@@ -19,7 +17,7 @@ pub struct TracedFinding {
     pub finding: Finding,
     /// Its place among its round's findings, from 1.
     pub number: usize,
-    /// The first cell on each host in which the trouble started.
+    /// On each host, a cell in which the trouble started.
     pub roots: Vec<Root>,
     /// Of a regression, whichever round asked for it.
     pub bisection: Option<Found>,
@@ -46,18 +44,13 @@ impl TracedFinding {
         let traced = (1..).zip(&report.findings).map(|(number, finding)| {
             let is_ours = |regression: &mut Regression| {
                 finding.class == Class::Regression
-                    && finding.scenario.as_ref() == Some(&regression.scenario)
+                    && finding.subjects().next() == Some(&regression.scenario)
             };
             let regression = regressions.extract_if(.., is_ours).next();
-            let mut hosts = HashSet::new();
             Self {
                 finding: finding.clone(),
                 number,
-                roots: report
-                    .roots(finding)
-                    .filter(|cell| hosts.insert(&cell.host))
-                    .map(Root::of)
-                    .collect(),
+                roots: report.examples(finding).into_iter().map(Root::of).collect(),
                 awaits_bisection: regression.as_ref().is_some_and(|it| it.found.is_none()),
                 bisection: regression.and_then(|it| it.found),
             }

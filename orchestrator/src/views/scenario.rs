@@ -1,6 +1,6 @@
-//! One scenario across the branch's commits.
+//! One scenario or set across the branch's commits.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use indexmap::{IndexMap, IndexSet};
 use muster_protocol::{AttemptId, Class, Commit, RoundNumber};
@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::{Paging, by_commit};
 use crate::{
     bisection::Found,
-    config::Config,
+    config::{Config, Placed},
     grading::Signature,
     report::Sighted,
     store::{
@@ -50,7 +50,8 @@ pub struct MeasuredCommit {
     pub points: Vec<Point>,
 }
 
-/// All of one host's attempts on one commit, reruns and bisections included.
+/// All of one host's attempts on one commit, reruns and bisections included. Of a set, only the
+/// first at each case.
 #[derive(Serialize, JsonSchema)]
 pub struct Point {
     #[serde(flatten, with = "muster_protocol::host")]
@@ -92,10 +93,13 @@ impl ScenarioHistory {
         scenario: &str,
         paging: Paging,
     ) -> store::Result<Option<Self>> {
-        let listing = Listing::Running(scenario);
+        let is_case = |placed: &&Placed| placed.case.is_some() && placed.name() == scenario;
+        let cases = config.scenarios.values().filter(is_case).map(|it| &*it.scenario.name);
+        let cases = Vec::from_iter(cases);
+        let listing = Listing::Running(cases.first().unwrap_or(&scenario));
         let mut rounds =
             rounds::list(db, listing, paging.highest(), paging.to_fetch() + LEAD_IN).await?;
-        if rounds.is_empty() && !config.scenarios.contains_key(scenario) {
+        if rounds.is_empty() && config.scenario(scenario).is_none() {
             return Ok(None);
         }
         let (findings, mends) =
@@ -104,7 +108,16 @@ impl ScenarioHistory {
         let next = paging.cut(&mut rounds, |round| round.number.0);
         change_points.retain(|point| Some(point.round.0) > next);
 
-        let samples = history::samples(db, scenario, &rounds).await?;
+        let samples = if cases.is_empty() {
+            history::samples(db, &[scenario], &rounds).await?
+        } else {
+            // Reruns and probes go to the most solid cases, and would raise the score.
+            rounds.retain(|round| round.purpose == Purpose::Qualification);
+            let (mut samples, mut seen) =
+                (history::samples(db, &cases, &rounds).await?, HashSet::new());
+            samples.retain(|it| seen.insert((it.round, it.scenario.clone(), it.host.clone())));
+            samples
+        };
         let mut hosts: IndexSet<&str> = samples.iter().map(|sample| &*sample.host).collect();
         hosts.sort_by_cached_key(|host| config.hosts.get_index_of(*host).unwrap_or(usize::MAX));
         let commits = by_commit(&rounds).into_iter().map(|rounds| {
@@ -178,9 +191,7 @@ fn change_points(
             points.push(point(true, mend.hosts.clone(), &mend.summary));
         }
         let regressions = findings.iter().filter(|(at, finding)| {
-            *at == round.number
-                && finding.class == Class::Regression
-                && finding.scenario.as_deref() == Some(scenario)
+            *at == round.number && finding.class == Class::Regression && finding.names(scenario)
         });
         // One can also end with no mend, as that of a deployment does, or one that is accepted.
         if round.verdict.is_some() && !round.partial {

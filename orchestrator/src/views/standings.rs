@@ -37,13 +37,13 @@ impl Standing {
 
         let mut standings: Vec<Self> = Vec::new();
         let mut unspoken: HashSet<&str> =
-            config.scenarios.keys().map(String::as_str).chain([DEPLOY]).collect();
+            config.names().map(String::as_str).chain([DEPLOY]).collect();
         for gauges::Standing { round, verdict, .. } in latest {
             if unspoken.is_empty() {
                 break;
             }
             let report = Report::load(db, round).await?.ok_or(store::Error::RowNotFound)?;
-            let scenarios = report.rows().into_keys().chain([DEPLOY]);
+            let scenarios = report.cells.iter().map(|cell| &*cell.scenario).chain([DEPLOY]);
             let spoken: HashSet<&str> = scenarios.filter_map(|name| unspoken.take(name)).collect();
             if spoken.is_empty() {
                 continue;
@@ -87,8 +87,11 @@ pub(super) fn gravity(verdict: Verdict) -> u8 {
 }
 
 fn is_open(finding: &Finding, spoken: &HashSet<&str>, config: &Config) -> bool {
-    let concerned = finding.scenario.as_ref().map_or(&finding.cascades[..], std::slice::from_ref);
-    (concerned.iter().any(|name| spoken.contains(&**name))
+    let concerned: Vec<&str> = match finding.class {
+        Class::Host => finding.cascades.iter().map(String::as_str).collect(),
+        _ => finding.subjects().collect(),
+    };
+    (concerned.iter().any(|name| spoken.contains(name))
         || concerned.is_empty() && spoken.contains(DEPLOY))
         && finding.hosts.iter().any(|host| config.hosts.contains_key(host))
 }
@@ -105,7 +108,7 @@ fn remainder(
             Class::Undecided | Class::Drift => Verdict::Inconclusive,
             Class::Flaky | Class::Inherited | Class::Known | Class::Host => return None,
         };
-        let holds = config.gates(finding.scenario.as_ref()?) && gravity(weight) <= gravity(verdict);
+        let holds = config.gates(finding.subjects().next()?) && gravity(weight) <= gravity(verdict);
         holds.then(|| (weight, finding.summary.clone()))
     });
     weighed.min_by_key(|(weight, _)| Reverse(gravity(*weight)))
@@ -113,13 +116,14 @@ fn remainder(
 
 /// What did not run stays unproven, even when whatever kept it from running has been mended.
 fn unproven(report: &Report, spoken: &HashSet<&str>, config: &Config) -> Option<(Verdict, String)> {
-    let is_known = |root: &String| {
-        (report.findings.iter())
-            .any(|it| it.class == Class::Known && it.scenario.as_ref() == Some(root))
+    // What a failed case blocks is part of its set's score.
+    let is_excused = |root: &String| {
+        report.findings.iter().any(|it| it.class == Class::Known && it.names(root))
+            || config.scenario(root).is_some_and(|scenario| scenario.cases.is_some())
     };
     let Cell { scenario, host, .. } = report.cells.iter().find(|cell| {
         (cell.outcome == Some(Outcome::Error)
-            || cell.cascade_of.as_ref().is_some_and(|root| !is_known(root)))
+            || cell.cascade_of.as_ref().is_some_and(|root| !is_excused(root)))
             && spoken.contains(&*cell.scenario)
             && config.gates(&cell.scenario)
             && config.hosts.get(&cell.host).is_some_and(|host| host.required)

@@ -63,6 +63,10 @@ impl Frame {
         format!("/assets/{name}?{}", *assets::VERSION)
     }
 
+    pub fn value(&self, key: &str) -> Option<String> {
+        self.query().find(|(name, _)| name == key).map(|(_, value)| value.into_owned())
+    }
+
     pub fn has(&self, key: &str) -> bool {
         self.query().any(|(given, _)| given == key)
     }

@@ -78,7 +78,7 @@ impl HomePage<'_> {
 
     /// What broke first and where, for those who read no further.
     fn lead(&self, standing: &Standing) -> Option<String> {
-        let Finding { scenario, class, hosts, .. } = &standing.findings.first()?.finding;
+        let Finding { scenario, scenarios, class, hosts, .. } = &standing.findings.first()?.finding;
         let verb = match class {
             _ if standing.stands != Verdict::Failed => return None,
             Class::Regression => "broke",
@@ -86,7 +86,8 @@ impl HomePage<'_> {
         };
         let hosts = if hosts.len() > NAMED_HOSTS { show::hosts(hosts) } else { prose::list(hosts) };
         let doubt = if standing.current { "" } else { ", and has not run on the newest commit" };
-        Some(format!("{} {verb} on {hosts}{doubt}", scenario.as_ref()?))
+        let subject = scenario.clone().unwrap_or_else(|| prose::count(scenarios.len(), "scenario"));
+        Some(format!("{subject} {verb} on {hosts}{doubt}"))
     }
 
     fn has_findings(&self) -> bool {
@@ -120,7 +121,7 @@ impl Tile {
     fn word(&self) -> &'static str {
         let spread = &self.spread;
         match self.class {
-            Some(class @ (Class::Known | Class::Undecided)) => class.as_str(),
+            Some(class @ (Class::Known | Class::Undecided | Class::Drift)) => class.as_str(),
             _ if spread.failed > 0 => "failed",
             _ if spread.cascades > 0 => "cascade",
             _ if spread.errors > 0 => "error",

@@ -79,7 +79,7 @@ impl<'a> ScenarioPage<'a> {
         Chart {
             id: "rate",
             title: "Pass rate",
-            explanation: "Passes out of all attempts on each commit. The band is the 95% interval.",
+            explanation: "Passes out of all attempts on each commit, or a set's first attempts. The band is the 95% interval.",
             lines: self.lines(true, |Point { rate, .. }| {
                 Some(Reading {
                     value: f64::from(rate.passes) / f64::from(rate.runs),

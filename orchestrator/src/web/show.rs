@@ -10,12 +10,12 @@ use muster_protocol::{Outcome, prose};
 /// The shape, and so the colour, that stands for a word of Muster's vocabulary.
 pub fn sign(word: &str) -> &'static str {
     match word {
-        "passed" | "qualified" | "succeeded" | "idle" | "mended" | "pass" => "passed",
+        "passed" | "scored" | "qualified" | "succeeded" | "idle" | "mended" | "pass" => "passed",
         "failed" | "regression" | "failing" | "refused" | "conflicting" | "fail" => "failed",
         "blocked" | "cascade" => "cascade",
         "error" | "host" | "sick" => "error",
-        "inconclusive" | "undecided" | "held" => "doubt",
-        "flaky" => "flaky",
+        "inconclusive" | "undecided" | "drift" | "held" => "doubt",
+        "flaky" | "mixed" => "flaky",
         "known" | "inherited" => "excused",
         "running" | "busy" | "draining" | "grading" => "running",
         "pending" | "queued" | "new" | "continue" => "pending",
@@ -64,7 +64,7 @@ pub fn hosts(names: &[String]) -> String {
 }
 
 pub fn percent(share: &f64) -> String {
-    format!("{:.0}%", share * 100.0)
+    prose::percent(*share)
 }
 
 /// Someone else's text with its lines, but with no colours and nothing that would reorder it.

@@ -51,9 +51,7 @@ pub(crate) fn findings(
         (position.filter(|_| !is_shared), class, !cell.scenario.gate, !cell.is_pooled, is_of_errors)
     });
     groups.sort_keys();
-    let mut findings: Vec<(bool, Finding)> = (groups.values())
-        .filter_map(|roots| Some((cells[roots[0]].scenario.gate, judged.of_cells(roots)?)))
-        .collect();
+    let mut findings = Vec::from_iter(groups.values().filter_map(|roots| judged.of_cells(roots)));
 
     let mut short: IndexMap<(usize, Class), Vec<&Shortfall>> = IndexMap::new();
     shortfalls.iter().for_each(|it| short.entry((it.set, it.class)).or_default().push(it));
@@ -62,13 +60,14 @@ pub(crate) fn findings(
     let errors = cells.iter().filter(|it| standings[it.index].outcome == Some(Outcome::Error));
     let mut errors = grouped(errors, |it| it.cell.host);
     errors.sort_keys();
-    findings.extend(errors.values().map(|it| (cells[it[0]].host.required, judged.of_host(it))));
+    findings.extend(errors.values().map(|errors| judged.of_host(errors)));
 
-    findings.sort_by_key(|(counts, Finding { class, .. })| {
+    findings.sort_by_key(|Finding { class, gate, .. }| {
+        let counts = *gate == Some(true);
         let holds = matches!(class, Class::Undecided | Class::Host | Class::Drift);
-        Reverse((*counts && fails_verdict(*class), *counts && holds, *class != Class::Flaky))
+        Reverse((counts && fails_verdict(*class), counts && holds, *class != Class::Flaky))
     });
-    findings.into_iter().map(|(_, finding)| finding).collect()
+    findings
 }
 
 pub(crate) fn mends(cells: &[Assessed]) -> Vec<Mend> {
@@ -139,7 +138,7 @@ impl<'a> Judged<'a> {
                 .max_by_key(|good| good.round)
                 .cloned(),
             signatures: signatures(&roots),
-            ..Finding::new(class)
+            ..Finding::new(class, first.scenario.gate)
         };
         let mut reasons = roots.iter().filter_map(|cell| {
             let reason =
@@ -150,7 +149,6 @@ impl<'a> Judged<'a> {
         finding.reason = first_reason.map(|(_, reason)| reason.clone());
         let is_general = first_reason.is_some_and(|(_, first)| reasons.all(|it| it.1 == first));
         let context = wording::Context {
-            gates: first.scenario.gate,
             blocks_gate: self.followers_of(&ran).any(|index| self.cells[index].scenario.gate),
             reason_is_of: first_reason.filter(|_| !is_general).map(|(host, _)| host.as_str()),
         };
@@ -158,7 +156,7 @@ impl<'a> Judged<'a> {
         Some(finding)
     }
 
-    fn of_shortfalls(&self, hosts: &[&Shortfall]) -> (bool, Finding) {
+    fn of_shortfalls(&self, hosts: &[&Shortfall]) -> Finding {
         let Shortfall { set, class, .. } = *hosts[0];
         let name = |short: &Shortfall| self.cells[short.cells[0]].host.name.clone();
         let members: Vec<&Assessed> =
@@ -174,12 +172,11 @@ impl<'a> Judged<'a> {
             min_score: self.round.sets[set].min_score,
             reason: members.iter().find_map(|cell| cell.failures().next()?.reason.clone()),
             signatures: signatures(&members),
-            ..Finding::new(class)
+            ..Finding::new(class, members[0].scenario.gate)
         };
-        let gates = members[0].scenario.gate;
-        let context = wording::Context { gates, blocks_gate: false, reason_is_of: None };
+        let context = wording::Context { blocks_gate: false, reason_is_of: None };
         finding.summary = wording::summary(&finding, &context);
-        (gates, finding)
+        finding
     }
 
     /// However many cells a host took down, they are one finding.
@@ -195,7 +192,7 @@ impl<'a> Judged<'a> {
             cascades: self.scenarios(taken_down()),
             reason: Some(reason.to_owned()),
             summary: wording::of_host(host, &those(false), &those(true), reason),
-            ..Finding::new(Class::Host)
+            ..Finding::new(Class::Host, host.required)
         }
     }
 
@@ -243,7 +240,7 @@ impl<'a> Judged<'a> {
 }
 
 impl Finding {
-    fn new(class: Class) -> Self {
+    fn new(class: Class, gate: bool) -> Self {
         Self {
             scenario: None,
             scenarios: Vec::new(),
@@ -251,6 +248,7 @@ impl Finding {
             class,
             basis: Basis::Results,
             pooled: false,
+            gate: Some(gate),
             hosts: Vec::new(),
             cascades: Vec::new(),
             split: None,

@@ -11,7 +11,6 @@ const MAX_NAMED: usize = 4;
 
 /// What the sentence says that the finding does not keep.
 pub(super) struct Context<'a> {
-    pub gates: bool,
     /// Whether any of its cascades gates the verdict.
     pub blocks_gate: bool,
     /// The host whose reason it gives, if others have other reasons.
@@ -97,7 +96,8 @@ pub(super) fn summary(finding: &Finding, context: &Context) -> String {
     if !finding.cascades.is_empty() {
         text += &format!(", and takes {} with it", named(&finding.cascades, "scenario"));
     }
-    if !context.gates && !matches!(finding.class, Class::Flaky | Class::Known | Class::Inherited) {
+    let is_harmless = matches!(finding.class, Class::Flaky | Class::Known | Class::Inherited);
+    if finding.gate == Some(false) && !is_harmless {
         text += if context.blocks_gate {
             ", which leaves the verdict unproven though it does not gate it itself"
         } else {
@@ -126,7 +126,7 @@ fn counts(finding: &Finding) -> String {
     let mut text = format!(", with {} passing", share(seen, noun));
     let is_excused = matches!(finding.class, Class::Known | Class::Inherited);
     if let Some(min) = finding.min_score {
-        text += &format!(" where {:.0}% must", min * 100.0);
+        text += &format!(" where {} must", prose::percent(min));
     } else if finding.has_baseline && !baseline.is_empty() {
         text += &format!(" against {} of {} before", baseline.passes, baseline.runs());
     } else if !control.is_empty() {

@@ -180,7 +180,7 @@ impl Mask {
 
     fn finding(&self, finding: Finding) -> Finding {
         let Finding { scenario, class, hosts, cascades, split, counts, has_baseline, .. } = finding;
-        let Finding { scenarios, cases, basis, pooled, last_good, min_score, .. } = finding;
+        let Finding { scenarios, cases, basis, pooled, gate, last_good, min_score, .. } = finding;
         let hosts = self.names(&hosts);
         let counts =
             counts.into_iter().map(|it| Count { host: self.name(&it.host), ..it }).collect();
@@ -191,6 +191,7 @@ impl Mask {
             cases: self.cases(cases),
             basis,
             pooled,
+            gate,
             last_good,
             min_score,
             reason: None,

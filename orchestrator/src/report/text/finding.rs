@@ -1,25 +1,25 @@
-//! A finding for a terminal: its sentence, what each host has to add, and its signatures.
+//! A finding for a terminal: its account, what each host has to add, and its signatures.
 
 use console::style;
 use muster_protocol::prose::plain;
-use muster_verdict::Finding;
 
 use super::GAP;
 use crate::{
     grading::Signature,
-    report::{Attempt, Cell, Report, Sighted},
+    report::{Account, Attempt, Cell, Report, Sighted},
 };
 
-pub(super) fn lines(report: &Report, finding: &Finding) -> Vec<String> {
-    let mut lines = vec![format!("{}: {}", style(finding.class).bold(), plain(&finding.summary))];
-    let roots: Vec<&Cell> = report.roots(finding).take(finding.hosts.len()).collect();
-    let reasons_differ = roots.iter().any(|cell| cell.reason != roots[0].reason);
-    let width = roots.iter().map(|cell| cell.host.len()).max().unwrap_or(0);
+/// A fall of many has nearly as many.
+const MAX_SIGNATURES: usize = 3;
+
+pub(super) fn lines(report: &Report, account: &Account) -> Vec<String> {
+    let Account { finding, headline, lines, examples } = account;
+    let mut labelled =
+        Vec::from_iter(lines.iter().map(|(label, text)| (plain(label), plain(text))));
 
     let mut shown_tail = None;
-    for cell in roots {
-        let mut details = Vec::new();
-        details.extend(cell.reason.as_deref().filter(|_| reasons_differ).map(plain));
+    for cell in examples {
+        let mut details = Vec::from_iter(account.reason_of(cell).as_deref().map(plain));
         let attempt = cell.attempts.iter().find(|one| one.counted && one.grade.reason.is_some());
         if let Some(tail) = attempt.map(|attempt| &attempt.grade.tail)
             && shown_tail.replace(tail) != Some(tail)
@@ -27,15 +27,17 @@ pub(super) fn lines(report: &Report, finding: &Finding) -> Vec<String> {
             details.extend(tail.iter().map(|line| dim(format!("│ {line}"))));
         }
         details.extend(evidence(report, cell, attempt));
-
-        for (index, detail) in details.iter().enumerate() {
-            let host = if index == 0 { plain(&cell.host) } else { String::new() };
-            lines.push(format!("{GAP}{host:width$}{GAP}{detail}"));
-        }
+        let mut host = Some(plain(&cell.host));
+        labelled.extend(details.into_iter().map(|it| (host.take().unwrap_or_default(), it)));
     }
-    let own = report.signatures.iter().filter(|one| finding.signatures.contains(&one.signature.id));
-    lines.extend(own.map(signature));
-    lines
+    let sighted = |id: &String| report.signatures.iter().find(|it| it.signature.id == *id);
+    let signatures = finding.signatures.iter().filter_map(sighted).take(MAX_SIGNATURES);
+    labelled.extend(signatures.map(|sighted| ("signature".to_owned(), signature(sighted))));
+
+    let width = labelled.iter().map(|(label, _)| label.len()).max().unwrap_or(0);
+    let labelled = labelled.iter().map(|(label, text)| format!("{GAP}{label:width$}{GAP}{text}"));
+    let headline = format!("{}: {}", style(finding.class).bold(), plain(headline));
+    [headline].into_iter().chain(labelled).collect()
 }
 
 /// That of the attempt, or with none, that of the fault of the cell's host.
@@ -56,7 +58,7 @@ fn signature(Sighted { signature, first_round, .. }: &Sighted) -> String {
     let Signature { id, check, code, tool, .. } = signature;
     let kind: Vec<&str> = [check].into_iter().chain(code).chain(tool).map(String::as_str).collect();
     let kind = plain(&kind.join(", "));
-    dim(format!("{GAP}signature {id} ({kind}), first seen in round {first_round}"))
+    dim(format!("{id} ({kind}), first seen in round {first_round}"))
 }
 
 fn dim(line: String) -> String {

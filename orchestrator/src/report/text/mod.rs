@@ -2,6 +2,8 @@
 
 mod finding;
 
+use std::fmt::Display;
+
 use console::{Alignment, Style, measure_text_width, pad_str, style};
 use muster_protocol::{
     Outcome, Verdict,
@@ -9,33 +11,34 @@ use muster_protocol::{
 };
 use muster_verdict::Rate;
 
-use super::{Attempt, Cell, Report};
+use super::{Attempt, Cell, Entry, Report, scores::ScoreTable};
 
 const GAP: &str = "  ";
+const MAX_REMARKED_CASES: usize = 10;
 
 impl Report {
     pub fn to_text(&self) -> String {
         let mut lines = vec![self.heading()];
-        lines.extend(self.merge().map(|merge| plain(&merge)).into_iter().chain([String::new()]));
-        lines.extend(self.matrix());
-        let remarks = self.remarks();
-        lines.extend((!remarks.is_empty()).then(String::new).into_iter().chain(remarks));
-        for finding in &self.findings {
+        lines.extend(self.merge().map(|merge| plain(&merge)));
+        let folded =
+            self.folded().into_iter().map(|(class, it)| format!("{}: {}", bold(class), plain(&it)));
+        let blocks = [self.scores(), self.matrix(), self.remarks()]
+            .into_iter()
+            .chain(self.accounts().into_iter().map(|account| finding::lines(self, &account)))
+            .chain([folded.collect()]);
+        for block in blocks.filter(|block| !block.is_empty()) {
             lines.push(String::new());
-            lines.extend(finding::lines(self, finding));
+            lines.extend(block);
         }
         for mend in &self.mends {
-            lines.extend([
-                String::new(),
-                format!("{}: {}", style("mended").bold(), plain(&mend.summary)),
-            ]);
+            lines.extend([String::new(), format!("{}: {}", bold("mended"), plain(&mend.summary))]);
         }
         for found in &self.bisections {
             lines.push(String::new());
             lines.extend(found.to_text().lines().map(plain));
         }
         for section in self.sections() {
-            lines.extend([String::new(), style(section.title).bold().to_string()]);
+            lines.extend([String::new(), bold(section.title)]);
             for item in section.items {
                 lines.push(format!("{GAP}{}", plain(&item.text)));
                 lines.extend(
@@ -62,7 +65,7 @@ impl Report {
 
     fn heading(&self) -> String {
         let round = &self.round;
-        let mut heading = style(format!("Round {}", plain(&round.name()))).bold().to_string();
+        let mut heading = bold(format!("Round {}", plain(&round.name())));
         heading.extend(round.project.iter().map(|project| format!(" of {project}")));
         heading += &format!(" at {}", plain(round.short_commit()));
         heading.extend(
@@ -83,41 +86,46 @@ impl Report {
         heading
     }
 
-    fn matrix(&self) -> Vec<String> {
-        let header = self.hosts.iter().map(|host| style(plain(&host.name)).bold().to_string());
-        let mut table: Vec<Vec<String>> = vec![[String::new()].into_iter().chain(header).collect()];
-        for (scenario, cells) in self.rows() {
-            let cells = cells.into_iter().map(|cell| cell.map(styled).unwrap_or_default());
-            table.push([plain(scenario)].into_iter().chain(cells).collect());
-        }
-
-        let width = |column: usize| table.iter().map(|row| measure_text_width(&row[column])).max();
-        let widths: Vec<usize> = (0..=self.hosts.len()).filter_map(width).collect();
-        let line = |row: &Vec<String>| {
-            let padded = row
-                .iter()
-                .zip(&widths)
-                .map(|(text, &width)| pad_str(text, width, Alignment::Left, None));
-            padded.collect::<Vec<_>>().join(GAP).trim_end().to_owned()
+    fn scores(&self) -> Vec<String> {
+        let Some(ScoreTable { titles, rows, notes }) = self.score_table() else {
+            return Vec::new();
         };
-        table.iter().map(line).collect()
+        let rows = rows.iter().map(|row| row.iter().map(|field| plain(field)).collect());
+        let mut lines = aligned(titles.into_iter().map(bold).collect(), rows);
+        lines.extend(notes.iter().map(|note| plain(note)));
+        lines
+    }
+
+    fn matrix(&self) -> Vec<String> {
+        let hosts = self.hosts.iter().map(|host| bold(plain(&host.name)));
+        let rows = self.rows().into_iter().map(|(name, row)| {
+            let entries = row.iter().map(|entry| entry.as_ref().map(styled).unwrap_or_default());
+            [plain(&name)].into_iter().chain(entries).collect()
+        });
+        aligned([String::new()].into_iter().chain(hosts).collect(), rows)
     }
 
     fn remarks(&self) -> Vec<String> {
-        let of_cells = self.cells.iter().filter_map(|cell| {
+        let remark = |cell: &Cell| {
             let mut remarks = cell.telling_attempt().map(Attempt::remarks).unwrap_or_default();
-            remarks.extend(tally(cell).filter(|_| self.repeat > 1));
+            remarks.extend(tally(cell).filter(|_| self.repeat > 1 && cell.case.is_none()));
             remarks.extend(
                 cell.was.filter(|was| Some(*was) != cell.outcome).map(|was| format!("was {was}")),
             );
             (!remarks.is_empty())
-                .then(|| format!("{} on {}: {}", cell.scenario, cell.host, remarks.join("; ")))
-        });
+                .then(|| format!("{} on {}: {}", cell.name(), cell.host, remarks.join("; ")))
+        };
+        let (cases, others): (Vec<_>, Vec<_>) = self.cells.iter().partition(|it| it.case.is_some());
+        let mut of_cases = cases.into_iter().filter_map(remark);
+        let mut of_cells = Vec::from_iter(others.into_iter().filter_map(remark));
+        of_cells.extend(of_cases.by_ref().take(MAX_REMARKED_CASES));
+        let more = Some(of_cases.count()).filter(|&more| more > 0);
+        of_cells.extend(more.map(|more| format!("… and {}", prose::count(more, "more case"))));
         let of_hosts = self.hosts.iter().filter(|host| !host.sessions.is_empty()).map(|host| {
             let ids = host.sessions.iter().map(|id| format!("{id:.10}"));
             format!("sessions on {}: {}", host.name, prose::list(ids))
         });
-        of_cells.chain(of_hosts).map(|line| plain(&line)).collect()
+        of_cells.into_iter().chain(of_hosts).map(|line| plain(&line)).collect()
     }
 }
 
@@ -129,19 +137,36 @@ fn tally(cell: &Cell) -> Option<String> {
         0 => String::new(),
         errors => format!(", {}", prose::count(errors, "error")),
     };
-    let (failures, low, high) = (runs - passes, low * 100.0, high * 100.0);
-    Some(format!(
-        "{passes} passed, {failures} failed{errors} (95% interval {low:.0}% to {high:.0}%)"
-    ))
+    let (failures, low, high) = (runs - passes, prose::percent(*low), prose::percent(*high));
+    Some(format!("{passes} passed, {failures} failed{errors} (95% interval {low} to {high})"))
 }
 
-fn styled(cell: &Cell) -> String {
-    let style = match cell.outcome {
-        _ if cell.cascade_of.is_some() => Style::new().yellow(),
-        Some(Outcome::Passed) => Style::new().green(),
-        Some(Outcome::Failed) => Style::new().red().bold(),
-        Some(Outcome::Error) => Style::new().magenta(),
+fn aligned(header: Vec<String>, rows: impl Iterator<Item = Vec<String>>) -> Vec<String> {
+    let table: Vec<Vec<String>> = [header].into_iter().chain(rows).collect();
+    let width = |column: usize| table.iter().map(|row| measure_text_width(&row[column])).max();
+    let widths: Vec<usize> = (0..table[0].len()).filter_map(width).collect();
+    let line = |row: &Vec<String>| {
+        let padded = row
+            .iter()
+            .zip(&widths)
+            .map(|(text, &width)| pad_str(text, width, Alignment::Left, None));
+        padded.collect::<Vec<_>>().join(GAP).trim_end().to_owned()
+    };
+    table.iter().map(line).collect()
+}
+
+fn bold(text: impl Display) -> String {
+    style(text).bold().to_string()
+}
+
+fn styled(entry: &Entry) -> String {
+    let style = match entry.word() {
+        _ if entry.cell().cascade_of.is_some() => Style::new().yellow(),
+        "passed" | "scored" => Style::new().green(),
+        "flaky" | "mixed" => Style::new().yellow(),
+        "failed" => Style::new().red().bold(),
+        "error" => Style::new().magenta(),
         _ => Style::new().dim(),
     };
-    style.apply_to(cell.entry()).to_string()
+    style.apply_to(entry).to_string()
 }

@@ -2,23 +2,24 @@
 
 use std::collections::HashMap;
 
+use indexmap::IndexMap;
 use muster_protocol::Outcome;
 
 use crate::{
-    report::{Attempt, Cell, Report},
+    report::{Attempt, Cell, Entry, Report, Row},
     web::show,
 };
 
-/// A round with more scenarios shows only those with something to see, unless asked for all.
+/// A table with more rows shows only those with something to see, unless asked for all.
 const MAX_QUIET_ROWS: usize = 100;
 
 pub(super) struct Matrix<'a> {
-    pub rows: Vec<(&'a str, Vec<Option<Tile<'a>>>)>,
+    pub rows: Vec<(String, Vec<Option<Tile<'a>>>)>,
     pub left_out: usize,
 }
 
 pub(super) struct Tile<'a> {
-    pub cell: &'a Cell,
+    entry: Entry<'a>,
     pub word: &'static str,
     pub link: Option<String>,
     /// The number of the finding that it started or followed, from 1.
@@ -27,37 +28,38 @@ pub(super) struct Tile<'a> {
     pub continues: bool,
 }
 
-/// By scenario and host.
-type Index<'a, T> = HashMap<(&'a str, &'a str), T>;
+/// The cells that start a finding, with its number, by scenario and host.
+type Roots<'a> = HashMap<(&'a str, &'a str), (usize, &'a Cell)>;
 
 impl<'a> Matrix<'a> {
-    pub fn of(report: &'a Report, shows_all: bool) -> Self {
-        let mut roots: Index<(usize, &Cell)> = HashMap::new();
+    pub fn of(report: &'a Report, mut rows: IndexMap<String, Row<'a>>, shows_all: bool) -> Self {
+        let mut roots = Roots::new();
         for (number, finding) in (1..).zip(&report.findings) {
             for cell in report.roots(finding) {
                 roots.entry((&cell.scenario, &cell.host)).or_insert((number, cell));
             }
         }
 
-        let mut cells = report.rows();
-        let all = cells.len();
+        let all = rows.len();
         if all > MAX_QUIET_ROWS && !shows_all {
-            let is_quiet = |cell: &&Cell| {
+            let is_quiet = |entry: &Entry| {
+                let cell = entry.cell();
                 matches!(cell.outcome, None | Some(Outcome::Passed | Outcome::Skipped))
+                    && !entry.is_set
                     && cell.job.is_none()
                     && cell.troubled_attempt().is_none()
             };
-            cells.retain(|_, row| !row.iter().flatten().all(is_quiet));
+            rows.retain(|_, row| !row.iter().flatten().all(is_quiet));
         }
 
         let mut above = vec![None; report.hosts.len()];
-        let rows = cells.into_iter().map(|(scenario, row)| {
-            let tiles = row.into_iter().zip(&mut above).map(|(cell, above)| {
-                let tile = cell.map(|cell| Tile::new(report, cell, &roots, *above));
+        let rows = rows.into_iter().map(|(name, row)| {
+            let tiles = row.into_iter().zip(&mut above).map(|(entry, above)| {
+                let tile = entry.map(|entry| Tile::new(report, entry, &roots, *above));
                 *above = tile.as_ref().and_then(|tile| tile.finding);
                 tile
             });
-            (scenario, tiles.collect())
+            (name, tiles.collect())
         });
         let rows: Vec<_> = rows.collect();
         Self { left_out: all - rows.len(), rows }
@@ -65,26 +67,27 @@ impl<'a> Matrix<'a> {
 }
 
 impl<'a> Tile<'a> {
-    fn new(
-        report: &Report,
-        cell: &'a Cell,
-        roots: &Index<(usize, &Cell)>,
-        above: Option<usize>,
-    ) -> Self {
-        let origin = cell.cascade_of.as_deref().unwrap_or(&cell.scenario);
-        // A scenario may need one that runs on another host.
-        let elsewhere = report.hosts.iter().filter(|_| cell.cascade_of.is_some());
-        let candidates: Vec<_> = match roots.get(&(origin, &*cell.host)) {
-            Some(root) => vec![root],
-            None => elsewhere.filter_map(|host| roots.get(&(origin, &*host.name))).collect(),
+    fn new(report: &Report, entry: Entry<'a>, roots: &Roots, above: Option<usize>) -> Self {
+        let cell = entry.cell();
+        let candidates: Vec<_> = match cell.cascade_of.as_deref() {
+            None => Vec::new(),
+            Some(origin) => match roots.get(&(origin, &*cell.host)) {
+                Some(root) => vec![root],
+                // A scenario may need one that runs on another host.
+                None => {
+                    report.hosts.iter().flat_map(|it| roots.get(&(origin, &*it.name))).collect()
+                }
+            },
         };
-        let finding = candidates.first().map(|(number, _)| *number);
+        let own_finding = entry.finding.map(|(number, _)| number);
+        let finding = candidates.first().map(|(number, _)| *number).or(own_finding);
         let root = if let [(_, only)] = candidates[..] { Some(*only) } else { None };
 
-        let word = match (cell.job, cell.outcome) {
-            (Some(_), None) => "running",
-            (_, Some(Outcome::Passed)) if finding.is_some() => "flaky",
-            _ => report.excuse(cell).map_or(cell.word(), |class| class.as_str()),
+        let is_running = entry.cells.iter().any(|it| it.job.is_some() && it.outcome.is_none());
+        let word = match entry.excuse() {
+            _ if is_running => "running",
+            Some(class) => class.as_str(),
+            None => entry.word(),
         };
         let own = match word {
             "passed" => cell.telling_attempt(),
@@ -92,26 +95,34 @@ impl<'a> Tile<'a> {
         };
         let attempt = own.or(cell.attempts.last()).or_else(|| root?.troubled_attempt());
         let link = match cell.job {
-            Some(job) if word == "running" => Some(format!("/jobs/{job}")),
+            _ if entry.is_set => {
+                let set = String::from_iter(url::form_urlencoded::byte_serialize(
+                    cell.scenario.as_bytes(),
+                ));
+                Some(format!("?set={set}#cases"))
+            }
+            Some(job) if is_running => Some(format!("/jobs/{job}")),
             _ => attempt.and_then(|attempt| Some(format!("/attempts/{}#trip", attempt.id?))),
         };
         let link = link.or(finding.map(|number| format!("#finding-{number}")));
         let continues = cell.cascade_of.is_some() && finding.is_some() && finding == above;
-        Self { cell, word, link, finding, continues }
+        Self { entry, word, link, finding, continues }
     }
 
     pub fn sign(&self) -> &'static str {
-        show::sign(if self.cell.cascade_of.is_some() { "cascade" } else { self.word })
+        show::sign(if self.entry.cell().cascade_of.is_some() { "cascade" } else { self.word })
+    }
+
+    pub fn reason(&self) -> Option<&str> {
+        self.entry.cell().reason.as_deref().filter(|_| !self.entry.is_set)
     }
 
     pub fn note(&self) -> Option<String> {
-        let Cell { cascade_of, rate, job, attempts, .. } = self.cell;
-        match (cascade_of, rate, &attempts[..]) {
+        let Cell { cascade_of, job, attempts, .. } = self.entry.cell();
+        match (cascade_of, self.entry.counts(), &attempts[..]) {
             (Some(root), ..) => Some(format!("after {root}")),
             _ if job.is_some() && self.word != "running" => Some("running again".to_owned()),
-            (_, Some(rate), _) if rate.runs > 1 => {
-                Some(format!("{} of {} passed", rate.passes, rate.runs))
-            }
+            (_, Some((passes, runs)), _) => Some(format!("{passes} of {runs} passed")),
             (.., [Attempt { seconds: Some(seconds), .. }]) => Some(show::duration(seconds)),
             _ => None,
         }

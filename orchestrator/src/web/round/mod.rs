@@ -19,6 +19,8 @@ use crate::{
 
 /// How many earlier rounds are offered for a comparison.
 const OFFERED_ROUNDS: u16 = 20;
+/// A fall of many has nearly as many.
+const LISTED_SIGNATURES: usize = 8;
 
 #[derive(Template)]
 #[template(path = "rounds.html")]
@@ -33,6 +35,8 @@ struct RoundPage<'a> {
     frame: Frame,
     report: &'a Report,
     matrix: Matrix<'a>,
+    /// The set that was asked for, and its cases.
+    cases: Option<(String, Matrix<'a>)>,
     findings: Vec<TracedFinding>,
     earlier: Rounds,
 }
@@ -63,8 +67,12 @@ pub(super) async fn page(
     earlier.rounds.sort_by_key(|other| other.heading.suite != report.round.suite);
 
     let findings = TracedFinding::all_of(&mut db, round, &report).await?;
-    let matrix = Matrix::of(&report, frame.has("all"));
-    html(&RoundPage { frame, report: &report, matrix, findings, earlier })
+    let matrix = Matrix::of(&report, report.rows(), frame.has("all"));
+    let cases = frame.value("set").map(|set| {
+        let cases = Matrix::of(&report, report.case_rows(&set), frame.has("all"));
+        (set, cases)
+    });
+    html(&RoundPage { frame, report: &report, matrix, cases, findings, earlier })
 }
 
 pub(super) async fn differences(
@@ -83,6 +91,6 @@ impl RoundPage<'_> {
 
     fn signatures_of(&self, traced: &TracedFinding) -> Vec<&Sighted> {
         let sighted = |id: &String| self.report.signatures.iter().find(|it| it.signature.id == *id);
-        traced.finding.signatures.iter().filter_map(sighted).collect()
+        traced.finding.signatures.iter().filter_map(sighted).take(LISTED_SIGNATURES).collect()
     }
 }
