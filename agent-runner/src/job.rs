@@ -7,7 +7,7 @@ use muster_protocol::{
     DEPLOY,
     evidence::{Ending, Evidence},
     job::{Job, Lease, Step},
-    wire::Next,
+    wire::{Fault, Next},
 };
 use muster_transcript::redact::{self, Redactor};
 use tokio::time::{Instant, sleep, sleep_until};
@@ -188,7 +188,7 @@ impl Work {
     async fn check_health(&self, scope: &Scope) -> Result<(), Setback> {
         let Some(line) = &self.job.health else { return Ok(()) };
         let command = scope.shell(line, &scope.tree);
-        let health = scope.execute("its health check", command, HEALTH_TIMEOUT).await?;
+        let health = scope.execute(Fault::HEALTH, command, HEALTH_TIMEOUT).await?;
         fault_in(health).map_err(Setback::Sickness)
     }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use muster_protocol::{RoundNumber, job::Job, template::var};
+use muster_protocol::{RoundNumber, job::Job, template::var, wire::Fault};
 use tokio::sync::{RwLock, RwLockReadGuard};
 use tracing::info;
 
@@ -54,7 +54,7 @@ impl Variants {
             info!("activating");
             *active = None;
             let (command, process) =
-                (scope.shell(line, &scope.tree), scope.process("`activate`", TIMEOUT));
+                (scope.shell(line, &scope.tree), scope.process(Fault::ACTIVATE, TIMEOUT));
             let finished = process.run_leaving_services(command, state.activate_log()).await?;
             fault_in(scope.record(finished).await?).map_err(Setback::Fault)?;
         }

@@ -159,6 +159,18 @@ pub struct Fault {
     pub output: Option<Digest>,
 }
 
+impl Fault {
+    /// How a reason begins if it is about one of these commands.
+    pub const HEALTH: &str = "its health check";
+    pub const ACTIVATE: &str = "`activate`";
+
+    /// Whether a command of the config's failed, as a commit can make it do.
+    pub fn is_of_a_command(&self) -> bool {
+        let mut commands = [Self::HEALTH, Self::ACTIVATE].into_iter();
+        self.output.is_some() || commands.any(|command| self.reason.starts_with(command))
+    }
+}
+
 /// The body of every error answer. A 5xx is worth repeating; a 4xx is not.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Refusal {

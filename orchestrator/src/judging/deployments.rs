@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use muster_protocol::{DEPLOY, Outcome, RoundNumber};
+use muster_protocol::{DEPLOY, Outcome, RoundNumber, wire::Fault};
 use muster_verdict::{self as verdict, LastPass};
 
 use super::{ByCell, Observations};
@@ -55,7 +55,7 @@ impl Observations<'_> {
                 required: host.required,
                 fault: self.faults.get(name).map(|fault| fault.reason.clone()),
                 deployment: cells.get(runner).copied(),
-                failed_a_command: self.faults.get(name).is_some_and(|it| it.output.is_some()),
+                failed_a_command: self.faults.get(name).is_some_and(Fault::is_of_a_command),
                 // On the branch, a deployment has a control of its own kind.
                 can_control: self.planned.purpose == Purpose::Qualification
                     && self.history.controls.can_run_on(name)

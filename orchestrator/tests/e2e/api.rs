@@ -41,11 +41,12 @@ fn history_is_told_in_pages_and_as_the_openapi_document_says() {
     let server = project.serve();
     let get = |path: &str| server.get(&format!("/api/v1/{path}")).json::<Value>();
 
+    // Round 3 is the control of round 2.
     let branch = get("branch");
-    assert_eq!(brief(&branch["standings"], &["/round", "/verdict"]), "4/qualified");
+    assert_eq!(brief(&branch["standings"], &["/round", "/verdict"]), "5/qualified");
     assert_eq!(
         brief(&branch["commits"], &["/round", "/verdict"]),
-        "4/qualified 3/failed 2/failed 5/qualified"
+        "5/qualified 4/failed 2/failed 6/qualified"
     );
     let tiles = brief(
         &branch["commits"][1]["scenarios"],
@@ -56,7 +57,7 @@ fn history_is_told_in_pages_and_as_the_openapi_document_says() {
     let unit = get("scenarios/unit");
     assert_eq!(
         brief(&unit["change_points"], &["/round", "/mended", "/hosts/0"]),
-        "4/true/laptop 2/false/laptop"
+        "5/true/laptop 2/false/laptop"
     );
     assert_eq!(
         brief(&unit["commits"][3]["points"], &["/host", "/rate/passes", "/rate/runs"]),
@@ -64,9 +65,9 @@ fn history_is_told_in_pages_and_as_the_openapi_document_says() {
     );
     assert_eq!(
         brief(&unit["signatures"], &["/first_round", "/last_round", "/hosts/0"]),
-        "2/3/laptop"
+        "2/4/laptop"
     );
-    assert_eq!(brief(&get("scenarios/unit?limit=3")["change_points"], &["/round"]), "4");
+    assert_eq!(brief(&get("scenarios/unit?limit=3")["change_points"], &["/round"]), "5");
 
     let differences = get("rounds/2/differences?with=1");
     let cells =
@@ -79,7 +80,7 @@ fn history_is_told_in_pages_and_as_the_openapi_document_says() {
     let (failure, edit) =
         (&rounds[2].attempt("unit@laptop")["id"], rounds[0].attempt("edit@tower"));
     let attempt = get(&format!("attempts/{failure}"));
-    assert_eq!(brief(&attempt["passing"], &["/round", "/host"]), "1/laptop 3/tower");
+    assert_eq!(brief(&attempt["passing"], &["/round", "/host"]), "1/laptop 4/tower");
     let timeline = get(&format!("attempts/{}/timeline", edit["id"]));
     assert_eq!(timeline["budget"], json!({"consecutive": 4, "total": 5, "no_progress": 8}));
     assert_eq!(

@@ -57,7 +57,7 @@ fn a_failure_stands_until_its_scenario_has_run_again_in_any_suite() {
     );
 
     project.round(&[]);
-    assert_eq!(stands(), "qualified by round 5, open: ");
+    assert_eq!(stands(), "qualified by round 6, open: ");
 
     // The root is mended, but what it blocked has still not run on this commit.
     project.commit(&[]);
@@ -65,7 +65,7 @@ fn a_failure_stands_until_its_scenario_has_run_again_in_any_suite() {
     project.round(&["--suite", "nightly"]);
     std::fs::remove_file(project.path("tmp/outage")).unwrap();
     project.round(&["--suite", "root"]);
-    assert_eq!(stands(), "inconclusive by round 6, open: ");
+    assert_eq!(stands(), "inconclusive by round 7, open: ");
 }
 
 #[test]

@@ -187,7 +187,10 @@ fn yesterdays_site_in_a_shared_workspace_cannot_pass() {
     round().assert(QUALIFIED, "create@here passed");
     let today = round();
 
-    today.assert(FAILED, "create@here failed");
+    assert_eq!(
+        today.assert(INCONCLUSIVE, "create@here failed").findings(),
+        ["drift of create on here"]
+    );
     let checks = today.attempt("create@here")["checks"].as_array().unwrap();
     assert_eq!(checks.iter().map(|check| &check["outcome"]).collect::<Vec<_>>(), ["failed"; 3]);
     assert!(project.path("tmp/shared/shop/index.html").exists());

@@ -50,26 +50,27 @@ fn each_round_has_its_line(printed: &str) {
     let without_hashes = |line: &str| {
         line.split_whitespace().filter(|word| !is_hash(word)).collect::<Vec<_>>().join(" ")
     };
-    let lines: Vec<String> = printed.lines().take(12).map(without_hashes).collect();
+    let lines: Vec<String> = printed.lines().take(13).map(without_hashes).collect();
     assert_eq!(
         lines.join("\n"),
         "1 quick Give each new project a folder QUALIFIED: 18 passed\n\
          2 website Give each new project a folder QUALIFIED: 18 passed\n\
          3 quick Teach the agent to inspect its pages QUALIFIED: 18 passed\n\
          4 quick Simplify the naming of folders FAILED: 12 passed, 6 root failures, 1 finding (regression)\n\
-         5 change Squeeze the hyphens in folder names QUALIFIED: 18 passed (mended)\n\
-         6 proof The tests of on 12 passed, 6 root failures, 1 finding\n\
-         7 quick Squeeze the hyphens in folder names QUALIFIED: 18 passed (mended)\n\
-         8 quick Cache the prompt on macOS QUALIFIED: 18 passed, 1 finding (flaky)\n\
-         9 quick Print the prompt while filling its cache QUALIFIED: 18 passed\n\
-         10 website Print the prompt while filling its cache QUALIFIED: 18 passed\n\
-         11 quick Say how to run the tests QUALIFIED: 18 passed\n\
-         12 website Say how to run the tests FAILED: 9 passed, 3 root failures, 6 cascades, 1 finding (regression)"
+         5 control Teach the agent to inspect its pages 6 passed\n\
+         6 change Squeeze the hyphens in folder names QUALIFIED: 18 passed (mended)\n\
+         7 proof The tests of on 12 passed, 6 root failures, 1 finding\n\
+         8 quick Squeeze the hyphens in folder names QUALIFIED: 18 passed (mended)\n\
+         9 quick Cache the prompt on macOS QUALIFIED: 17 passed, 1 flaky\n\
+         10 quick Print the prompt while filling its cache QUALIFIED: 18 passed\n\
+         11 website Print the prompt while filling its cache QUALIFIED: 18 passed\n\
+         12 quick Say how to run the tests QUALIFIED: 18 passed\n\
+         13 website Say how to run the tests FAILED: 9 passed, 3 root failures, 6 cascades, 1 finding (regression)"
     );
 }
 
 fn the_history_is_stored(project: &Project) {
-    let [broken, change, flaky] = ["4", "5", "8"].map(|number| project.report(&[number]));
+    let [broken, change, flaky] = ["4", "6", "9"].map(|number| project.report(&[number]));
 
     broken.assert_reason("folder_names@tower1", "punctuation and a space become one hyphen");
     assert_eq!(change.document["change"]["base"]["commit"], broken.document["commit"]);

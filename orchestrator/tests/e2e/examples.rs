@@ -24,7 +24,7 @@ fn objections(documents: &[String]) -> String {
 
 #[test]
 fn the_worked_configs_load() {
-    for (example, hosts) in [("fleet", 6), ("solo", 1)] {
+    for (example, hosts) in [("fleet", 6), ("solo", 1), ("notes", 1)] {
         let config = format!("{CONFIGS}/{example}/muster.toml");
         let fleet = document(&mut Project::new().muster(&["host", "list", "--config", &config]), 0);
         assert_eq!(fleet["hosts"].as_array().unwrap().len(), hosts);
@@ -42,7 +42,7 @@ fn the_published_schema_is_todays_and_fits_every_shipped_config() {
     let patterns = ["starter.toml", "*/muster.toml", "*/scenarios/*.toml"];
     let files = patterns.iter().flat_map(|it| glob::glob(&format!("{CONFIGS}/{it}")).unwrap());
     let documents: Vec<_> = files.map(|file| fs::read_to_string(file.unwrap()).unwrap()).collect();
-    assert_eq!((documents.len(), objections(&documents)), (7, String::new()));
+    assert_eq!((documents.len(), objections(&documents)), (8, String::new()));
 }
 
 #[test]

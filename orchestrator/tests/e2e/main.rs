@@ -52,6 +52,7 @@ mod reports;
 mod retention;
 mod scenarios;
 mod schedules;
+mod scores;
 mod selection;
 mod soak;
 mod task_sets;

@@ -111,14 +111,14 @@ fn an_inherited_failure_is_not_held_against_a_change_but_another_in_its_place_is
 
     let printed = |format| project.print(&["report", "--format", format]);
     assert_says(&printed("junit"), &[r#"failures="0" errors="0""#, r#"message="inherited: "#]);
-    assert_says(&printed("markdown"), &["| other | ✗ failed (inherited) |"]);
+    assert_says(&printed("markdown"), &["| other | ✗ failed 0/3 (inherited) |"]);
     assert_eq!(
         project.qualify(&["worse"]).assert(FAILED, cells).findings(),
         ["failing of other on here"]
     );
     assert_says(
         &printed("markdown"),
-        &["**failing**: other, as above.", "failed in round 4, but not as the change does"],
+        &["**failing**: other fails on here", "failed in round 4, but not as the change does"],
     );
     assert_eq!(
         project.of_each_round("purpose"),

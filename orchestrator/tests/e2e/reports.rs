@@ -112,10 +112,14 @@ fn a_finding_in_text_shows_a_shared_output_once_and_each_hosts_evidence() {
     let signature = word(&round.document["findings"][0]["signatures"][0]);
 
     let expected = [
-        "  mini   │ no disk".to_owned(),
-        format!("         evidence: output {output}"),
-        format!("  tower  evidence: output {output}"),
-        format!("  signature {signature} (run), first seen in round 1"),
+        "failing: unit fails on mini and tower".to_owned(),
+        "  passed     0 of 6 runs".to_owned(),
+        "  baseline   none".to_owned(),
+        "  reason     the command exited with status 1".to_owned(),
+        "  mini       │ no disk".to_owned(),
+        format!("             evidence: output {output}"),
+        format!("  tower      evidence: output {output}"),
+        format!("  signature  {signature} (run), first seen in round 1"),
     ];
     assert_says(&project.print(&["report"]), &[&expected.join("\n")]);
 }

@@ -48,7 +48,7 @@ fn outcomes_stay_and_so_does_the_evidence_of_a_finding_until_it_is_mended() {
     assert_eq!(outputs(&project, &rounds).len(), 8);
     assert_eq!(prune(&project, &["0s"]), foreseen);
 
-    assert_eq!(outputs(&project, &rounds), ["fragile 2", "fragile 3", "fragile 4"]);
+    assert_eq!(outputs(&project, &rounds), ["fragile 2", "fragile 3", "fragile 5"]);
     assert_eq!(reports(), before);
     assert_refused(
         &mut project.muster(&["regrade", "1"]),
@@ -85,10 +85,13 @@ fn what_was_pruned_can_be_stored_again() {
     let project =
         project("hosts.here.local = true\nscenarios = [{ name = 'unit', run = 'cat hold.sh' }]");
     project.round(&[]);
+    project.commit(&[("README", "")]);
+    project.round(&[]);
+    // The output and the first tree. The last good commit's is kept for controls.
     assert_eq!(prune(&project, &["0s"])["pieces"], 2);
     std::fs::remove_dir_all(project.path("state/hosts")).unwrap();
 
-    let again = project.round(&[]);
+    let again = project.round(&["--commit", "HEAD~"]);
 
     again.assert(QUALIFIED, "unit@here passed");
     assert_says(&project.text(&again.attempt("unit@here")["output"]), &["Usage: hold.sh"]);

@@ -41,17 +41,17 @@ fn faults_change_no_verdict_lose_no_evidence_and_count_nothing_twice() {
     let hosts: String = HOSTS.map(|host| format!("hosts.{host}.lease = '5s'\n")).concat();
     let mut fleet = Fleet::start(project(&format!("{hosts}{CHAIN}")).with_private_cluster());
 
-    let calm = [1, 2].map(|round| {
-        start(&fleet, round);
+    let calm = [0, 1].map(|turn| {
+        let round = start(&fleet, turn);
         STEPS.iter().for_each(|step| fleet.open_gate(round, step));
         judgement(&fleet.coordinator().ended(round))
     });
     assert_eq!([&calm[0]["verdict"], &calm[1]["verdict"]], ["qualified", "failed"]);
 
     let (mut deck, mut inflicted) = (Vec::new(), BTreeMap::new());
-    let rounds = 2 + faults.div_ceil(STEPS.len()) as u32;
-    for round in 3..=rounds {
-        start(&fleet, round);
+    let rounds = 2 + faults.div_ceil(STEPS.len());
+    for turn in 2..rounds {
+        let round = start(&fleet, turn);
         // Unlike hosts, since one that lost too many jobs in a round would rightly be given up.
         let hosts = random.choose_multiple(0..HOSTS.len(), STEPS.len());
         for (step, host) in STEPS.into_iter().zip(hosts) {
@@ -67,7 +67,7 @@ fn faults_change_no_verdict_lose_no_evidence_and_count_nothing_twice() {
             *inflicted.entry((fault, phase)).or_insert(0) += 1;
         }
         let ended = fleet.coordinator().ended(round);
-        assert_eq!(judgement(&ended), calm[(round as usize - 1) % 2], "round {round}: {ended:#}");
+        assert_eq!(judgement(&ended), calm[turn % 2], "round {round}: {ended:#}");
     }
 
     let acknowledged = nothing_acknowledged_is_lost(&fleet);
@@ -78,13 +78,16 @@ fn faults_change_no_verdict_lose_no_evidence_and_count_nothing_twice() {
     println!("jobs: {:?}", fleet.sql("select state || ' ' || count(*) from jobs group by state"));
 }
 
-/// Odd rounds are on a sound commit, and even ones on one that breaks two hosts.
-fn start(fleet: &Fleet, round: u32) {
-    let bugs = if round.is_multiple_of(2) { "recall h1\nrecall h4\n" } else { "" };
+/// Even turns are on a sound commit, and odd ones on one that breaks two hosts. Gives the round.
+fn start(fleet: &Fleet, turn: usize) -> u32 {
+    let round = fleet.sql("select (count(*) + 1)::text from rounds")[0].parse().unwrap();
+    fleet.project.write(&format!("tmp/{round}.gated"), "");
+    let bugs = if turn.is_multiple_of(2) { "" } else { "recall h1\nrecall h4\n" };
     fleet.project.commit(&[("soak.sh", include_str!("scripts/soak.sh")), ("bugs", bugs)]);
     let coordinator = fleet.coordinator();
     let request = coordinator.request(Method::POST, "/api/v1/rounds").json(&json!({}));
     assert_eq!(coordinator.send(request).status, 201);
+    round
 }
 
 fn judgement(round: &Value) -> Value {

@@ -47,6 +47,11 @@ fn a_set_qualifies_with_cases_that_never_pass_and_keeps_its_history_through_an_e
     assert_eq!((first.exit, first.findings()), (QUALIFIED, vec![]));
     assert_eq!((score(&first), runs(&first, "i")), (json!(["sums", 8, 10, null]), 1));
 
+    assert_says(
+        &project.print(&["report"]),
+        &["no baseline yet", "QUALIFIED: 8 of 10 cases passed"],
+    );
+
     project.write("sums.csv", &format!("id\n{}", lines("kjihgfe")));
     project.commit(&[("fails", &lines("j"))]);
     let second = project.round(&[]);
@@ -54,10 +59,11 @@ fn a_set_qualifies_with_cases_that_never_pass_and_keeps_its_history_through_an_e
     assert_eq!((second.exit, score(&second)), (QUALIFIED, json!(["sums", 6, 7, 4.0 / 6.0])));
     let score = &second.document["scores"][0];
     assert_eq!(json!([score["started_passing"], score["without_baseline"]]), json!([["i"], 1]));
+    assert_says(&project.print(&["report"]), &["Started to pass in sums on here: i."]);
 }
 
 #[test]
-fn a_fall_of_the_score_is_one_regression_until_a_person_accepts_it() {
+fn cases_that_break_are_one_regression_until_a_person_accepts_it() {
     let project = sums(SUMS, 3);
     project.commit(&[("fails", &lines("abcdefij"))]);
 
@@ -65,11 +71,7 @@ fn a_fall_of_the_score_is_one_regression_until_a_person_accepts_it() {
 
     assert_eq!((fall.exit, fall.findings()), (FAILED, vec!["regression of sums on here".into()]));
     assert_eq!((score(&fall), runs(&fall, "i")), (json!(["sums", 2, 10, 0.8]), 1));
-    let finding = &fall.document["findings"][0];
-    assert_eq!(
-        json!([finding["pooled"], finding["cases"]]),
-        json!([true, ["a", "b", "c", "d", "e", "f"]])
-    );
+    assert_eq!(fall.document["findings"][0]["cases"], json!(["a", "b", "c", "d", "e", "f"]));
     assert_eq!(project.of_each_round("purpose")[3..5], ["qualification", "control"]);
 
     assert_eq!(project.round(&[]).exit, FAILED);
@@ -101,4 +103,31 @@ fn a_score_below_its_minimum_fails_unless_cases_were_left_out() {
     assert_eq!((low.exit, low.findings()), (FAILED, vec!["failing of sums on here".into()]));
     assert_says(word(&low.document["findings"][0]["summary"]), &["8 of 10", "90%"]);
     assert_eq!(project.round(&["--case", "a", "--case", "i"]).exit, QUALIFIED);
+}
+
+#[test]
+fn the_dashboard_shows_a_set_as_one_row_that_opens_into_its_cases() {
+    let project = sums(SUMS, 3);
+    project.commit(&[("fails", &lines("cij"))]);
+    assert_eq!(project.round(&[]).exit, FAILED);
+    let server = project.serve();
+    let browser = &mut server.browser();
+
+    browser.open("/");
+    assert_says(&browser.text(".hero"), &["main is failing", "sums broke on here"]);
+    assert_eq!([".spot.failed", ".spot.passed"].map(|css| browser.count(css)), [1, 1]);
+    browser.click(".hero .button");
+    assert_says(&browser.text("#scores"), &["sums on here", "70% (7/10)", "80%"]);
+    assert_eq!(browser.text("#cells .tile"), "failed finding 1 7 of 10 passed");
+
+    browser.click("#cells .tile");
+    browser.sees("#cases");
+    assert_eq!(["#cases .tile", "#cases [data-finding]"].map(|css| browser.count(css)), [10, 1]);
+    browser.audit("cases");
+    browser.click("#cases [data-finding]");
+    browser.sees("h1:has-text('sums[c] on here')");
+
+    browser.click(".crumbs .name");
+    browser.sees("#rate");
+    assert_says(&browser.text("#rate"), &["24/30", "7/10", "fell"]);
 }

@@ -183,16 +183,14 @@ fn an_expired_known_failure_is_told_of_even_if_another_has_its_signature() {
 
 #[test]
 fn a_failure_that_the_allowance_cannot_settle_is_undecided() {
-    let project = scripted(
-        UNIT,
-        "verdict.max_reruns = 1
+    let allowances = "verdict.max_reruns = 1
         suites.hurried = { scenarios = ['*'], max_reruns = 40, max_rerun_time = '1ms' }
-        suites.once = { scenarios = ['*'], max_reruns = 0 }",
-    );
-    project.commit(&[("unit-mini", "x")]);
+        suites.once = { scenarios = ['*'], max_reruns = 0 }";
 
     for (args, attempts) in [(&[][..], 2), (&["--suite", "hurried"], 2), (&["--suite", "once"], 1)]
     {
+        let project = scripted(UNIT, allowances);
+        project.commit(&[("unit-mini", "x")]);
         let round = project.round(args);
         assert_eq!(
             round.assert(INCONCLUSIVE, UNIT_FAILS).findings(),

@@ -84,7 +84,7 @@ fn only_a_change_of_verdict_at_the_tip_of_the_branch_is_told() {
     assert_eq!(hooked.round(&["--host", "here"]).exit, QUALIFIED);
     hooked.round(&[]);
 
-    assert_eq!(hooked.changes(), ["3 qualified failed", "7 failed qualified"]);
+    assert_eq!(hooked.changes(), ["3 qualified failed", "8 failed qualified"]);
     let first = hooked.inbox.lock().unwrap().accepted[0].clone();
     assert_eq!(first["url"], "https://ci.example/rounds/3");
     assert_eq!(first["findings"][0]["class"], "regression");

@@ -96,11 +96,12 @@ fn a_host_that_changed_is_drift_on_the_branch_and_inherited_by_a_change() {
 
 #[test]
 fn a_fall_on_the_last_good_commit_itself_is_drift_and_takes_no_control() {
-    for noisy in [false, true] {
-        let mut round = branch(noisy, 30);
-        round.commit = "c30".into();
+    for (noisy, history) in [(false, 30), (true, 30), (false, 1), (true, 1)] {
+        let mut round = branch(noisy, history);
+        round.commit = format!("c{history}");
         assert_eq!(round.play(laptop(&[Failed])).classes(), [Class::Drift]);
         assert_eq!(round.controls(), [0, 0]);
+        assert!(round.runs()[0] <= 16, "{:?}", round.runs());
         assert!(round.scenarios[0].memory.open_on().is_empty());
     }
 }

@@ -3,7 +3,7 @@
 use std::{path::Path, slice, time::Duration};
 
 use indicatif::{ProgressBar, ProgressFinish};
-use muster_protocol::{Outcome, RoundNumber, RoundState, Trigger};
+use muster_protocol::{Class, Outcome, RoundNumber, RoundState, Trigger};
 
 use super::history::{self, Checkout};
 use crate::{
@@ -160,7 +160,8 @@ fn outcome(report: &Report) -> String {
     if report.round.serves.is_some() {
         return report.tally();
     }
-    let found = report.findings.iter().map(|finding| finding.class.as_str());
+    let classes = report.findings.iter().map(|finding| finding.class);
+    let found = classes.filter(|&class| class != Class::Flaky).map(Class::as_str);
     let news: Vec<&str> = found.chain(report.mends.iter().map(|_| "mended")).collect();
     let news = if news.is_empty() { String::new() } else { format!(" ({})", news.join(", ")) };
     format!("{}: {}{news}", report.round.status().to_uppercase(), report.tally())

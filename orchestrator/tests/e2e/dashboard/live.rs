@@ -86,7 +86,7 @@ fn a_regression_is_bisected_at_the_press_of_a_button_and_its_tests_and_output_ar
         deploy.run = 'true'
         scenarios = [{ name = 'unit', run = 'sh unit.sh | tee report.tap', report = 'report.tap' }]",
     );
-    project.commit(&[("unit.sh", "echo 1..60; seq 60 | sed 's/.*/ok & - sum &/'")]);
+    let good = project.commit(&[("unit.sh", "echo 1..60; seq 60 | sed 's/.*/ok & - sum &/'")]);
     project.round(&[]);
     let broken = "echo 1..60; seq 59 | sed 's/.*/ok & - sum &/'; echo not ok 60 - carry";
     let commits = [&[][..], &[("unit.sh", broken)], &[]].map(|files| project.commit(files));
@@ -95,7 +95,8 @@ fn a_regression_is_bisected_at_the_press_of_a_button_and_its_tests_and_output_ar
     let browser = &mut server.browser();
 
     browser.open("/hosts");
-    assert_says(&browser.text("#host-here"), &[&format!("Deployed {:.7}", commits[2])]);
+    // The control came last.
+    assert_says(&browser.text("#host-here"), &[&format!("Deployed {good:.7}")]);
     browser.open("/rounds/2");
     browser.click("#bisect");
     browser.sees(&format!("#bisections h3:has-text('fell at {:.7}')", commits[1]));

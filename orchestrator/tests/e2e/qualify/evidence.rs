@@ -37,7 +37,7 @@ fn repeats_on_both_refs_show_a_rate_raised_and_a_fall_needs_no_history() {
     assert_eq!((fix.exit, shifts(&fix)), (QUALIFIED, json!([[1, 8, "raised"], [8, 8, "unclear"]])));
     assert_says(
         &project.print(&["report"]),
-        &["shaky: 1 of 8 on the base, 8 of 8 with the change; raised (p < 0.001)"],
+        &["shaky: 1 of 8 on the base, 8 of 8 with the change; raised\n"],
     );
 
     let harm = project.qualify(&["harm", "--repeat", "8", "--scenario", "sound"]);
@@ -69,7 +69,7 @@ fn tests_are_counted_for_each_ref_and_fewer_of_the_same_failures_are_inherited()
   - newly failing: till
   - newly passing: cart
   - no longer run: vat\n";
-    assert_says(&markdown, &[": failed\n\nunit fails on here", tests]);
+    assert_says(&markdown, &[": failed\n\n- **failing**: unit fails on here", tests]);
 }
 
 #[test]

@@ -1,9 +1,10 @@
 #!/bin/sh
 # One step of the soak's chain. It waits at a gate, so that a fault can be made to land in it.
+# The rounds of controls have no gates.
 
 gate="$TMPDIR/$MUSTER_ROUND-$MUSTER_SCENARIO"
 echo $$ >>"$gate-$MUSTER_HOST"
-while [ -d "$TMPDIR" ] && [ ! -e "$gate.open" ]; do
+while [ -e "$TMPDIR/$MUSTER_ROUND.gated" ] && [ ! -e "$gate.open" ]; do
     sleep 0.05
 done
 
