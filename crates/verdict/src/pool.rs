@@ -35,8 +35,10 @@ const IN_REACH: ByFall = [0.0, 0.0, 0.0, 0.0, 0.1, 0.1, 4.0, 4.0];
 const LONE_CLEAR: f64 = 1.0;
 /// It falls with this power of the number of hosts, since a fall has more places to hide in.
 const BY_HOSTS: f64 = 2.05;
-/// The same for a pool with this many tasks. A smaller one would pay too dearly for it.
-const POOLED_CLEAR: (f64, f64) = (0.04, 80.0);
+/// What it is for a pool of at least this many tasks.
+const POOLED_CLEAR: (f64, f64) = (0.015, 80.0);
+/// A smaller pool would pay too dearly for that, so it rises with this power, up to a limit.
+const BY_TASKS: (f64, f64) = (1.7, 0.4);
 /// The chance that some task of a pool has broken by itself.
 const SOME_LONE_BREAK: f64 = 0.1;
 
@@ -114,12 +116,12 @@ impl Pool {
             let members = cells.iter().map(|&(index, sample)| (index, self.model.fit(sample)));
             Group::new(members.collect(), depths, SOME_LONE_BREAK / tasks)
         };
-        let (clear, at_tasks) = POOLED_CLEAR;
+        let ((least, at_tasks), (power, most)) = (POOLED_CLEAR, BY_TASKS);
         Test {
             groups: hosts.iter().zip(depths).map(group).collect(),
             is_pooled: true,
             bar: self.pooled_bar,
-            clear: clear * (at_tasks / tasks).clamp(1.0, 10.0),
+            clear: (least * (at_tasks / tasks).powf(power)).clamp(least, most),
             max_runs: 8 * self.tasks.len() as u32 + 80,
         }
     }

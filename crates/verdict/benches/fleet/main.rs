@@ -19,7 +19,7 @@ use fastrand::Rng;
 use crate::{figures::Targets, trials::Trials};
 
 /// The constants were chosen on other seeds.
-const SEED: u64 = 20_261_231;
+const SEED: u64 = 20_270_101;
 const TRIALS: usize = 2000;
 
 pub struct Run {

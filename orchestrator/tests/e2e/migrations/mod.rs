@@ -60,6 +60,7 @@ fn a_stored_round_goes_on_and_a_new_one_is_judged_by_the_stored_history() {
     let model = Loopback::model(|_| Move::refuse(404, "no model"));
     let (database, project) = (Database::sampled(), project(""));
     project.write("muster.toml", &sample("muster.toml").replace("$PILOT", &model.url));
+    project.write("totals.csv", "id,answer\na,1\nb,2\n");
     // As deep on the branch as the samples' last commit, and broken in the same way.
     project.commit(&[("broken", "")]);
     project.commit(&[("sums.tap", "1..1\nnot ok 1 adds\n")]);
