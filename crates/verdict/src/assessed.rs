@@ -39,6 +39,8 @@ pub(crate) struct Assessed<'a> {
     pub seen: Tally,
     /// Its first attempts: the part of that which nothing but the plan asked for.
     pub first: Tally,
+    /// The same with known failures, which a score does not leave out.
+    pub scored: Tally,
     pub control: Tally,
     /// The first failure that the config excuses.
     pub known: Option<&'a Attempt>,
@@ -121,6 +123,7 @@ impl<'a> Assessed<'a> {
             peers: Tally::default(),
             seen: Tally::default(),
             first: Tally::default(),
+            scored: Tally::default(),
             control: Tally::default(),
             known: None,
             last_good: past.last_good(),
@@ -138,6 +141,11 @@ impl<'a> Assessed<'a> {
         if cell.skipped.is_none() {
             this.seen = this.evidence().collect();
             this.first = this.evidence().take(round.repeat as usize).collect();
+            let results = cell.attempts.iter().filter_map(|attempt| {
+                let passed = attempt.outcome == Outcome::Passed;
+                (passed || this.is_own_failure(attempt)).then_some(passed)
+            });
+            this.scored = results.take(round.repeat as usize).collect();
             this.control = this.control_results().collect();
             this.known = (cell.attempts.iter())
                 .find(|attempt| this.is_own_failure(attempt) && attempt.known.is_some());
@@ -192,6 +200,11 @@ impl<'a> Assessed<'a> {
 
     pub fn is_case(&self) -> bool {
         self.scenario.case.is_some()
+    }
+
+    /// Whether it is one of a few cases that were chosen from their set.
+    pub fn is_chosen(&self) -> bool {
+        self.scenario.case.as_ref().is_some_and(|case| self.round.sets[case.set].is_narrowed)
     }
 
     pub fn has_failed(&self) -> bool {

@@ -17,13 +17,16 @@ pub(crate) fn settle(cells: &mut [Assessed]) -> Vec<usize> {
     let troubled = cells.iter().filter(|cell| cell.round.is_change && error_of(cell).is_some());
     let mut retries = Vec::new();
     for ((host, _), alike) in grouped(troubled, |it| (it.cell.host, error_of(it).map(mask))) {
-        let probes = &alike[..alike.len().min(PROBES)];
+        let probes = probes(&alike, cells);
         let working: Vec<usize> =
             probes.iter().copied().filter(|&it| base_works(&cells[it])).collect();
         // The host may have recovered just as the base came to it, so the change gets another try.
         if working.iter().any(|&index| cells[index].cell.control.is_followed) {
             for index in alike {
-                (cells[index].class, cells[index].basis) = (Some(Class::Regression), Basis::Errors);
+                let cell = &mut cells[index];
+                if cell.control_errors() == 0 {
+                    (cell.class, cell.basis) = (Some(Class::Regression), Basis::Errors);
+                }
             }
         } else if let Some(&index) = working.first() {
             let cell = &mut cells[index];
@@ -32,7 +35,7 @@ pub(crate) fn settle(cells: &mut [Assessed]) -> Vec<usize> {
                 None => (cell.basis, cell.wish) = (Basis::Errors, Some(Wish::Pass)),
             }
         } else {
-            for &index in probes {
+            for index in probes {
                 if cells[index].cell.control.asked == 0 {
                     cells[index].ask_for_control();
                 }
@@ -41,6 +44,16 @@ pub(crate) fn settle(cells: &mut [Assessed]) -> Vec<usize> {
     }
     retries.dedup();
     retries
+}
+
+/// Those that have given a result before if there are any, and from all along the line.
+fn probes(alike: &[usize], cells: &[Assessed]) -> Vec<usize> {
+    let tried = Vec::from_iter(alike.iter().copied().filter(|&it| !cells[it].history.is_empty()));
+    let from = if tried.is_empty() { alike } else { &tried };
+    let mut probes =
+        Vec::from_iter((0..PROBES).map(|at| from[at * (from.len() - 1) / (PROBES - 1)]));
+    probes.dedup();
+    probes
 }
 
 /// Why the cell has no result, if that has lasted and a commit could be the cause.

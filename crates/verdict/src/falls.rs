@@ -1,6 +1,6 @@
 //! Tests this round's results for a sudden fall: of a whole pool, and then of each task.
 
-use muster_protocol::Class;
+use muster_protocol::{Class, RoundState};
 
 use crate::{
     assessed::Assessed,
@@ -57,6 +57,31 @@ pub(crate) fn test_tasks(pool: &mut Pool, cells: &mut [Assessed]) {
         if hosts.iter().any(|&index| cells[index].has_failed()) {
             let depths = pool.lone_depths;
             rule(pool, cells, |pool, cells| pool.lone_test(&samples(&hosts, cells), &depths));
+        }
+    }
+}
+
+/// Reruns can pass for a reason that first attempts lack, such as a warm cache. So they may end a
+/// suspicion, but a fall that first attempts settle by themselves still holds the verdict.
+pub(crate) fn hold_to_first_attempts(pool: &mut Pool, cells: &mut [Assessed]) {
+    let is_accused = |cell: &Assessed| {
+        matches!(cell.class, Some(Class::Regression | Class::Undecided | Class::Drift))
+    };
+    for host in 0..if pool.is_pooled() { pool.hosts.len() } else { 0 } {
+        let mut members = pool.hosts[host].clone();
+        let is_finished = cells[members[0]].round.state == RoundState::Finished;
+        if !is_finished || members.iter().any(|&index| is_accused(&cells[index])) {
+            continue;
+        }
+        members.retain(|&it| {
+            !cells[it].baseline().is_empty() && cells[it].class != Some(Class::Known)
+        });
+        let first =
+            |&index: &usize| (index, Sample { seen: cells[index].first, ..cells[index].sample() });
+        let depths = pool.depths(members.iter().map(|&index| &cells[index]));
+        let test = pool.pooled_test(&[members.iter().map(first).collect()], &[depths]);
+        if test.factor() >= test.bar * pool.hosts.len() as f64 && test.groups[0].lead() >= 0.0 {
+            apply(&test, &[Ruling::Doubtful], Basis::Baseline, cells);
         }
     }
 }

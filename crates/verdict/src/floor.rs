@@ -36,23 +36,27 @@ fn shortfall(set: usize, host: &[usize], cells: &mut [Assessed]) -> Option<Short
     let members = || host.iter().map(|&index| &cells[index]);
     let is_blocked = |cell: &Assessed| cell.starved && follows_failure(cell, cells);
     let is_pending = |cell: &Assessed| cell.cell.attempts.is_empty() && !is_blocked(cell);
+    let is_ordinary =
+        |cell: &Assessed| cell.is_chosen() && !cell.history.is_empty() && cell.history.passes == 0;
     // A fall of the whole set already says more than this would.
     if members().any(|cell| cell.is_pooled || is_pending(cell))
-        || members().all(|cell| cell.seen.is_empty())
+        || members().all(|cell| cell.scored.is_empty())
+        || members().all(is_ordinary)
     {
         return None;
     }
 
     let blocked = members().filter(|cell| is_blocked(cell)).count() as u32 * round.repeat;
     let score =
-        members().map(|cell| cell.first).sum::<Tally>() + Tally { passes: 0, failures: blocked };
-    let is_low = |score: Tally| round.sets[set].min_score.is_some_and(|min| score.mean() < min);
+        members().map(|cell| cell.scored).sum::<Tally>() + Tally { passes: 0, failures: blocked };
+    let min_score = round.sets[set].min_score.filter(|_| !round.sets[set].is_narrowed);
+    let is_low = |score: Tally| min_score.is_some_and(|min| score.mean() < min);
     let has_pass = members().any(|cell| cell.seen.passes > 0);
     if has_pass && !is_low(score) {
         return None;
     }
 
-    let control: Tally = members().map(Assessed::first_control).sum();
+    let control: Tally = members().filter(|_| round.is_change).map(Assessed::first_control).sum();
     let likeliest = (members().filter(|cell| cell.baseline().passes > 0 && !cell.seen.is_empty()))
         .max_by(|a, b| (a.baseline() + a.seen).mean().total_cmp(&(b.baseline() + b.seen).mean()));
     let class = match likeliest.filter(|_| !is_low(score)) {

@@ -8,6 +8,7 @@ mod assessed;
 pub mod bisect;
 mod cascade;
 mod decay;
+mod drift;
 mod errors;
 mod falls;
 mod finding;

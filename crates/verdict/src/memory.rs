@@ -164,6 +164,9 @@ pub(crate) fn after(round: &Round, cells: &[Assessed], shortfalls: &[Shortfall])
     let mut memories: Vec<Memory> = round.scenarios.iter().map(|it| it.memory.clone()).collect();
     for cell in cells.iter().filter(|it| !it.seen.is_empty() || it.known.is_some() || it.is_mended)
     {
+        if cell.is_chosen() && cell.past.open.is_some_and(|open| open.pooled) {
+            continue;
+        }
         let edition = &cell.cell.edition;
         let new = || Record { edition: edition.clone(), ..Record::default() };
         let hosts = &mut memories[cell.cell.scenario].hosts;

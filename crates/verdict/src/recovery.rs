@@ -31,7 +31,8 @@ pub(crate) fn review(pool: &mut Pool, cells: &mut [Assessed]) {
             let cell = &mut cells[pool.hosts[host][at]];
             let Some(open) = cell.past.open.filter(|_| cell.class.is_none()) else { continue };
             // An optional host that is away does not hold the verdict.
-            if !cell.host.required && cell.seen.is_empty() && cell.known.is_none() {
+            let is_away = !cell.host.required && cell.seen.is_empty() && cell.known.is_none();
+            if is_away || open.pooled && cell.is_chosen() && !cell.round.is_change {
                 continue;
             }
             cell.hopeful = open.hopeful + cell.seen;

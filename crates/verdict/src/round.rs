@@ -75,6 +75,8 @@ pub struct Host {
 pub struct Set {
     pub name: String,
     pub min_score: Option<f64>,
+    /// Whether the round has only some chosen cases, which cannot speak for the set's score.
+    pub is_narrowed: bool,
 }
 
 #[derive(Debug)]

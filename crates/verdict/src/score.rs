@@ -42,7 +42,7 @@ pub struct Score {
 
 pub(crate) fn scores(round: &Round, pools: &mut [Pool], cells: &[Assessed]) -> Vec<Score> {
     let scored = (cells.iter())
-        .filter(|cell| !cell.first.is_empty() && (cell.is_case() || cell.scenario.noisy));
+        .filter(|cell| !cell.scored.is_empty() && (cell.is_case() || cell.scenario.noisy));
     let set_of = |cell: &Assessed| cell.scenario.case.as_ref().map(|case| case.set);
     let mut groups = grouped(scored, |cell| (set_of(cell), cell.cell.host));
     groups.sort_keys();
@@ -62,7 +62,7 @@ pub(crate) fn scores(round: &Round, pools: &mut [Pool], cells: &[Assessed]) -> V
         Score {
             scenario: set.map(|set| round.sets[set].name.clone()),
             host: round.hosts[host].name.clone(),
-            rate: members.iter().map(|cell| cell.first).sum::<Tally>().rate(),
+            rate: members.iter().map(|cell| cell.scored).sum::<Tally>().rate(),
             baseline: (!baselines.is_empty())
                 .then(|| baselines.iter().sum::<f64>() / baselines.len() as f64),
             without_baseline: (members.len() - baselines.len()) as u32,

@@ -5,7 +5,7 @@ use muster_protocol::Class;
 use crate::{
     assessed::{Assessed, Wish},
     cascade::{self, Standing},
-    decay, errors, falls,
+    decay, drift, errors, falls,
     floor::{self, Shortfall},
     pool::Pool,
     recovery,
@@ -51,7 +51,8 @@ fn settle(pool: &mut Pool, cells: &mut [Assessed]) {
     }
 
     falls::test_pool(pool, cells);
-    falls::test_tasks(pool, cells);
+    drift::sparing(pool, cells, falls::test_tasks);
+    drift::settle_stopped(pool, cells);
     decay::test(pool, cells);
     // A case is proven by its set's score, and any other cell by a pass or an excuse.
     if pool.set.is_none() {
@@ -63,6 +64,7 @@ fn settle(pool: &mut Pool, cells: &mut [Assessed]) {
             task.iter().for_each(|&index| call_the_rest(&mut cells[index]));
         }
     }
+    falls::hold_to_first_attempts(pool, cells);
 }
 
 /// A noisy scenario need not pass on a change, if it fails no more than its base does.

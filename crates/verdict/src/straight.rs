@@ -8,8 +8,6 @@ use crate::assessed::{Assessed, Controls};
 const KNOWN_RATE: u32 = 10;
 /// A cell that once passed has stopped doing so after this many rounds.
 const LONG_FAILING: usize = 20;
-/// Failures after which a noisy cell has drifted, if it had only ever passed, and on this commit.
-const STOPPED: u32 = 12;
 
 /// Whether the cell is expected to pass every time, and did not pass once.
 pub(crate) fn applies_to(cell: &Assessed) -> bool {
@@ -38,15 +36,6 @@ fn is_long_failing(cell: &Assessed) -> bool {
     cell.past.latest(LONG_FAILING).failures as usize == LONG_FAILING && cell.control.passes == 0
 }
 
-/// No control can lengthen a short history here, so the test might spend every rerun in vain.
-fn has_stopped(cell: &Assessed) -> bool {
-    matches!(cell.class, None | Some(Class::Undecided))
-        && !cell.is_pooled
-        && cell.controls() == Controls::SameCommit
-        && (cell.history.failures, cell.seen.passes) == (0, 0)
-        && cell.seen.failures >= STOPPED
-}
-
 /// Settles one scenario's cells.
 pub(crate) fn settle(task: &[usize], cells: &mut [Assessed]) {
     let open = |cell: &Assessed| {
@@ -56,8 +45,6 @@ pub(crate) fn settle(task: &[usize], cells: &mut [Assessed]) {
         let cell = &mut cells[index];
         if let Some(needed) = open(cell).filter(|&needed| cell.seen.failures >= needed) {
             blame(cell, needed);
-        } else if has_stopped(cell) {
-            (cell.class, cell.wish, cell.is_settled) = (Some(Class::Drift), None, true);
         }
     }
     // Once one host has settled the matter, others that have only failed need not prove it again.

@@ -14,7 +14,7 @@ use crate::{
 
 #[derive(Args)]
 pub(super) struct Accept {
-    /// The scenario whose pass rate may stay as it is now
+    /// The scenario or set whose pass rate may stay as it is now, with any that fell together with it
     scenario: String,
 }
 

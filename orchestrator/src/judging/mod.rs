@@ -183,10 +183,11 @@ impl<'a> Observations<'a> {
         let (Planned { plan, purpose, .. }, scenario) = (self.planned, &placed.scenario);
         let case = placed.case.as_ref().map(|case| {
             let set = sets.iter().rposition(|set| set.name == case.set).unwrap_or_else(|| {
-                // It is a promise about the whole set, which a few chosen cases cannot break.
-                let is_whole = plan.selection.cases.is_empty() && purpose.serves().is_none();
-                let min_score = scenario.min_score.filter(|_| is_whole);
-                sets.push(verdict::Set { name: case.set.clone(), min_score });
+                sets.push(verdict::Set {
+                    name: case.set.clone(),
+                    min_score: scenario.min_score,
+                    is_narrowed: plan.chooses_cases() || purpose.serves().is_some(),
+                });
                 sets.len() - 1
             });
             verdict::Case { set, id: case.id.clone() }

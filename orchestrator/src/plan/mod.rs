@@ -118,6 +118,12 @@ impl Plan {
         self.scenarios.get(scenario).map_or(scenario, Placed::name)
     }
 
+    /// Whether single cases were asked for, by their ids or by their names.
+    pub fn chooses_cases(&self) -> bool {
+        let Selection { cases, scenarios, .. } = &self.selection;
+        !cases.is_empty() || scenarios.iter().any(|name| self.case_id(name).is_some())
+    }
+
     /// The id of the case that this scenario is, if it is one.
     pub fn case_id(&self, scenario: &str) -> Option<&str> {
         Some(&self.scenarios.get(scenario)?.case.as_ref()?.id)

@@ -62,7 +62,10 @@ impl Report {
             let name = |finding: &Finding| {
                 let names = Vec::from_iter(finding.subjects());
                 let share = share(&finding.counts, |count| (count.passes, count.runs));
-                format!("{} ({})", prose::list(names), share.unwrap_or_default())
+                let hosts =
+                    (self.hosts.len() > 1).then(|| format!(" on {}", some_of(&finding.hosts)));
+                let (share, hosts) = (share.unwrap_or_default(), hosts.unwrap_or_default());
+                format!("{} ({share}{hosts})", prose::list(names))
             };
             let names = Vec::from_iter(findings.map(name));
             (!names.is_empty()).then(|| (class, some_of(&names)))
@@ -85,6 +88,8 @@ impl Report {
             _ => "runs",
         };
         let control = if self.change.is_some() { "the base" } else { "the last good commit" };
+        let is_chosen = finding.pooled && finding.counts.iter().any(|it| it.baseline_runs > 0);
+        let chosen = if is_chosen { ", of the most solid tasks" } else { "" };
         let split = finding.split.iter().flatten().map(|(name, value)| format!("{name} = {value}"));
         let reasons: IndexSet<&String> = examples.iter().flat_map(|cell| &cell.reason).collect();
         let has_one_reason = reasons.len() <= 1 || *class == Class::Known;
@@ -100,7 +105,7 @@ impl Report {
             (
                 "control",
                 share(counts, |it| (it.control_passes, it.control_runs))
-                    .map(|it| format!("{it} on {control}")),
+                    .map(|it| format!("{it} on {control}{chosen}")),
             ),
             (
                 "last good",

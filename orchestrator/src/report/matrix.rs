@@ -4,7 +4,7 @@ use std::{collections::HashMap, fmt};
 
 use indexmap::IndexMap;
 use muster_protocol::{Class, Outcome};
-use muster_verdict::{Finding, Score};
+use muster_verdict::{Basis, Finding, Score};
 
 use super::{Cell, Report, mark};
 
@@ -92,6 +92,10 @@ impl<'a> Entry<'a> {
         self.finding.map(|(_, finding)| finding.class)
     }
 
+    fn has_basis(&self, basis: Basis) -> bool {
+        self.finding.is_some_and(|(_, finding)| finding.basis == basis)
+    }
+
     /// The class of its own failure, if that is not held against the commit.
     pub fn excuse(&self) -> Option<Class> {
         let is_excuse =
@@ -104,8 +108,13 @@ impl<'a> Entry<'a> {
         let cell = self.cell();
         let is_scored = self.is_set && cell.rate.is_some() && cell.cascade_of.is_none();
         match self.class() {
-            Some(Class::Regression | Class::Failing) if self.is_set => "failed",
+            Some(Class::Regression | Class::Failing)
+                if self.is_set && cell.cascade_of.is_none() =>
+            {
+                "failed"
+            }
             Some(Class::Undecided | Class::Drift) if is_scored => "failed",
+            _ if is_scored && self.has_basis(Basis::Score) => "failed",
             _ if is_scored => "scored",
             Some(Class::Flaky) if cell.is_mixed() => "flaky",
             _ if cell.is_mixed() => "mixed",
@@ -116,7 +125,7 @@ impl<'a> Entry<'a> {
     /// Its passes and its runs, unless the word says as much.
     pub fn counts(&self) -> Option<(u32, u32)> {
         let rate = match self.is_set {
-            true => self.score?.rate,
+            true => self.score.filter(|_| !self.has_basis(Basis::Errors))?.rate,
             false => self.cell().rate.filter(|rate| rate.runs > 1)?,
         };
         Some((rate.passes, rate.runs))

@@ -37,6 +37,11 @@ impl Report {
             let cases = some_of(&score.started_passing);
             format!("Started to pass in {} on {}: {cases}.", subject(score), score.host)
         });
+        let doubted = self.scores.iter().filter(|score| is_qualified && looks_fallen(score));
+        let notes = notes.chain(doubted.map(|score| {
+            let (subject, host) = (subject(score), &score.host);
+            format!("Further runs did not show this commit to have lowered {subject} on {host}.")
+        }));
         let rows: Vec<_> = self.scores.iter().map(row).collect();
         (!rows.is_empty()).then(|| ScoreTable { titles, rows, notes: notes.collect() })
     }
@@ -46,17 +51,24 @@ impl Report {
             (None, _) if self.change.is_some() => "not run".to_owned(),
             (None, _) => "no baseline yet".to_owned(),
             (Some(baseline), 0) => baseline,
-            (Some(baseline), new) => format!("{baseline}, without {new} new"),
+            (Some(baseline), others) => format!("{baseline}, and none for {others}"),
         }
     }
 
     fn would_have_caught(&self, score: &Score) -> String {
         match score.catches {
+            _ if score.rate.passes == 0 => "no fall".to_owned(),
             Some(fall) => format!("a fall by {} of the score", prose::percent(fall)),
             None if score.baseline.is_none() && self.change.is_none() => "no fall".to_owned(),
             None => "a solid task that breaks".to_owned(),
         }
     }
+}
+
+/// Whether it is lower by as much as the round would have caught.
+fn looks_fallen(Score { rate, baseline, catches, .. }: &Score) -> bool {
+    let share = f64::from(rate.passes) / f64::from(rate.runs);
+    baseline.zip(*catches).is_some_and(|(baseline, fall)| share <= baseline * (1.0 - fall))
 }
 
 pub(super) fn subject(score: &Score) -> &str {

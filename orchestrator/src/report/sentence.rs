@@ -1,7 +1,7 @@
 //! The one sentence that explains a round's verdict.
 
 use muster_protocol::{Class, Outcome, Verdict, prose};
-use muster_verdict::Finding;
+use muster_verdict::{Basis, Finding};
 
 use super::{Cell, Report};
 use crate::comparison::Comparison;
@@ -36,7 +36,11 @@ impl Report {
         } else if !inherited.is_empty() {
             let verb = if inherited.len() == 1 { "fails" } else { "fail" };
             let nothing = if breaks_some { "nothing that gates it" } else { "nothing" };
-            format!("The change breaks {nothing}, but {} {verb} as on the base.", named(&inherited))
+            let start = match self.cells.iter().any(|cell| cell.outcome == Some(Outcome::Passed)) {
+                true => format!("The change breaks {nothing}"),
+                false => "Nothing passed".to_owned(),
+            };
+            format!("{start}, but {} {verb} as on the base.", named(&inherited))
         } else if self.findings.iter().all(|finding| finding.class == Class::Flaky) {
             format!("No fall was found on {hosts}: {}.", self.tally())
         } else {
@@ -50,6 +54,7 @@ impl Report {
             |name: &String| self.hosts.iter().any(|host| host.name == *name && host.required);
         let finding = self.findings.iter().find(|finding| match finding.class {
             Class::Host | Class::Drift => finding.hosts.iter().any(is_required),
+            Class::Inherited => finding.basis == Basis::Score,
             class => class == Class::Undecided,
         });
         finding.map(|finding| finding.summary.clone())

@@ -10,6 +10,10 @@ impl Report {
         let own = || self.cells.iter().filter(|cell| cell.cascade_of.is_none());
         let those = |outcome| own().filter(|cell| cell.outcome == outcome).count();
         let plain = |is: fn(&Cell) -> bool| own().filter(|it| it.case.is_none() && is(it)).count();
+        // A case that failed by its errors is in no score.
+        let is_unscored_failure = |cell: &&Cell| {
+            cell.outcome == Some(Outcome::Failed) && (cell.case.is_none() || cell.rate.is_none())
+        };
         let cascades = self.cells.len() - own().count();
         let findings = self.findings.iter().filter(|it| it.class != Class::Flaky).count();
         let counted = |number, noun| (number, prose::count(number, noun));
@@ -24,7 +28,7 @@ impl Report {
             (runs as usize, format!("{passes} of {cases} passed")),
             worded(plain(Cell::is_clean), "passed"),
             worded(plain(Cell::is_mixed), "flaky"),
-            counted(plain(|cell| cell.outcome == Some(Outcome::Failed)), "root failure"),
+            counted(own().filter(is_unscored_failure).count(), "root failure"),
             counted(cascades, "cascade"),
             worded(those(Some(Outcome::Blocked)), "blocked"),
             counted(those(Some(Outcome::Error)), "error"),

@@ -54,21 +54,26 @@ pub async fn insert(
     .map(drop)
 }
 
-/// Starts anew the baseline of a scenario, or of every case of a set. False if there is none.
+/// Starts anew the baseline of a scenario and of those that fell with it, or of every case of a
+/// set. False if there is none.
 pub async fn accept(db: &mut Db, scenario: &str) -> Result<bool> {
     let mut tx = db.begin().await?;
     lock(&mut tx).await?;
     let accepted = sqlx::query!(
         "with latest as (
-             select distinct on (scenario) scenario, depth, round from memories
-             where scenario = $1 or starts_with(scenario, $1 || '[')
+             select distinct on (scenario) scenario, depth, round,
+                    memory @? '$.hosts.*.open.pooled' and strpos(scenario, '[') = 0 as fell_together
+             from memories
+             where strpos(scenario, '[') = 0 or scenario = $1 or starts_with(scenario, $1 || '[')
              order by scenario, depth desc, id desc
          )
          insert into memories (scenario, depth, round, memory)
          select scenario, depth, round, $2 from latest
-         where scenario = $1 or (round, scenario) in (
-             select round, scenario from cells
-             where round in (select round from latest) and scenario = $1 || '[' || case_id || ']')",
+         where scenario = $1
+            or fell_together and (select fell_together from latest where scenario = $1)
+            or (round, scenario) in (
+                select round, scenario from cells
+                where round in (select round from latest) and scenario = $1 || '[' || case_id || ']')",
         &*storable(scenario),
         jsonb(&Memory::accepted())?,
     );

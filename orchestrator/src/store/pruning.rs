@@ -73,8 +73,9 @@ async fn cutoffs(db: &mut Db, age: Duration) -> Result<Cutoffs> {
 /// The blobs that nothing worth keeping names.
 ///
 /// A cell is in trouble while its latest result at the head of the branch is anything but a pass
-/// without a finding, or a case's ordinary failure. Its evidence is kept from its last such pass on. Digests are found by their
-/// shape, so that a field which a later release adds to evidence or grades cannot be overlooked.
+/// without a finding, or a case's ordinary failure. Its evidence is kept from the last such result
+/// on. Digests are found by their shape, so that a field which a later release adds to evidence or
+/// grades cannot be overlooked.
 async fn unwanted(db: &mut Db, ended: DateTime<Utc>, used: DateTime<Utc>) -> Result<Vec<String>> {
     sqlx::query_scalar!(
         r#"with judged as (

@@ -66,6 +66,18 @@ fn a_fall_that_retries_would_hide_is_one_finding_in_every_format() {
 }
 
 #[test]
+fn on_the_branch_accepting_one_of_the_scenarios_that_fell_together_accepts_them_all() {
+    let project = prompts("(i + n) % 2");
+    assert_eq!(project.round(&[]).exit, QUALIFIED);
+    project.git(&["merge", "change"]);
+    assert_eq!(project.round(&[]).findings(), ["regression on here"]);
+
+    project.print(&["accept", "p0"]);
+
+    assert_eq!(project.round(&[]).exit, QUALIFIED);
+}
+
+#[test]
 fn flakes_share_a_line_and_a_qualified_round_says_what_it_would_have_caught() {
     let project = prompts("i < 2 && n == 1");
 

@@ -103,6 +103,7 @@ fn a_score_below_its_minimum_fails_unless_cases_were_left_out() {
     assert_eq!((low.exit, low.findings()), (FAILED, vec!["failing of sums on here".into()]));
     assert_says(word(&low.document["findings"][0]["summary"]), &["8 of 10", "90%"]);
     assert_eq!(project.round(&["--case", "a", "--case", "i"]).exit, QUALIFIED);
+    assert_eq!(project.round(&["--scenario", "sums[a]", "--scenario", "sums[i]"]).exit, QUALIFIED);
 }
 
 #[test]

@@ -70,7 +70,7 @@ impl Branch {
     }
 
     pub fn in_a_set(mut self) -> Self {
-        self.round.sets.push(Set { name: "set".into(), min_score: None });
+        self.round.sets.push(Set { name: "set".into(), ..Set::default() });
         for scenario in &mut self.round.scenarios {
             scenario.case = Some(Case { set: 0, id: scenario.name.clone() });
         }

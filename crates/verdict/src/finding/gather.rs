@@ -84,7 +84,11 @@ pub(crate) fn mends(cells: &[Assessed]) -> Vec<Mend> {
         let mut hosts: Vec<String> = members().map(|cell| cell.host.name.clone()).collect();
         hosts.sort();
         hosts.dedup();
-        let summary = wording::of_mend(scenario, &hosts, members().map(|it| it.hopeful).sum());
+        let is_lone = |cell: &&Assessed| cell.past.open.is_some_and(|open| !open.pooled);
+        let cases = members().filter(is_lone).filter_map(|it| Some(&it.scenario.case.as_ref()?.id));
+        let cases = Vec::from_iter(IndexSet::<_>::from_iter(cases.cloned()));
+        let seen = members().map(|cell| cell.hopeful).sum();
+        let summary = wording::of_mend(scenario, &cases, &hosts, seen);
         Mend { scenario: scenario.to_owned(), hosts, summary }
     };
     grouped(mended, |cell| cell.round.name_of(cell.scenario)).into_iter().map(mend).collect()
@@ -169,7 +173,7 @@ impl<'a> Judged<'a> {
             pooled: true,
             hosts: hosts.iter().map(|short| name(short)).collect(),
             counts: hosts.iter().map(count).collect(),
-            min_score: self.round.sets[set].min_score,
+            min_score: self.round.sets[set].min_score.filter(|_| !members[0].is_chosen()),
             reason: members.iter().find_map(|cell| cell.failures().next()?.reason.clone()),
             signatures: signatures(&members),
             ..Finding::new(class, members[0].scenario.gate)

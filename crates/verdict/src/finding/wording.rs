@@ -37,9 +37,7 @@ impl Finding {
             {
                 (format!("the score of {set}"), false)
             }
-            (Some(scenario), []) => (scenario.clone(), false),
-            (Some(set), [case]) => (format!("case {case} of {set}"), false),
-            (Some(set), cases) => (format!("{} of {set}", prose::count(cases.len(), "case")), true),
+            (Some(scenario), cases) => with_cases(scenario, cases),
         }
     }
 
@@ -147,8 +145,19 @@ pub(super) fn of_host(host: &Host, lost: &[String], failed: &[String], reason: &
     with_full_stop(format!("{text}: {reason}"))
 }
 
-pub(super) fn of_mend(scenario: &str, hosts: &[String], seen: Tally) -> String {
-    format!("{scenario} is mended on {}, with {} passing.", prose::list(hosts), share(seen, "run"))
+pub(super) fn of_mend(scenario: &str, cases: &[String], hosts: &[String], seen: Tally) -> String {
+    let (subject, is_plural) = with_cases(scenario, cases);
+    let (verb, hosts) = (if is_plural { "are" } else { "is" }, prose::list(hosts));
+    format!("{subject} {verb} mended on {hosts}, with {} passing.", share(seen, "run"))
+}
+
+/// Such as "3 cases of sums", and whether that is a plural.
+fn with_cases(scenario: &str, cases: &[String]) -> (String, bool) {
+    match cases {
+        [] => (scenario.to_owned(), false),
+        [case] => (format!("case {case} of {scenario}"), false),
+        _ => (format!("{} of {scenario}", prose::count(cases.len(), "case")), true),
+    }
 }
 
 /// "2 of 5 runs".

@@ -18,7 +18,7 @@ fn plain(tasks: usize) -> Round {
 
 fn set(rates: &[f64], rounds: u64) -> Round {
     let mut round = plain(rates.len());
-    round.sets.push(Set { name: "sums".into(), min_score: None });
+    round.sets.push(Set { name: "sums".into(), ..Set::default() });
     for scenario in &mut round.scenarios {
         scenario.case = Some(Case { set: 0, id: scenario.name.clone() });
     }
@@ -153,7 +153,7 @@ fn a_model_that_breaks_some_tasks_and_spares_others_is_not_blamed_on_the_commit(
 #[test]
 fn a_case_that_fails_at_its_first_step_is_part_of_the_score_of_the_second() {
     let mut round = round();
-    round.sets = ["ask", "check"].map(|name| Set { name: name.into(), min_score: None }).into();
+    round.sets = ["ask", "check"].map(|name| Set { name: name.into(), ..Set::default() }).into();
     for (id, first, second) in [("a", Passed, &[Passed][..]), ("b", Failed, &[])] {
         let ask = round.add(&format!("ask[{id}]"), 0, &[], &[first]);
         round.add(&format!("check[{id}]"), 0, &[ask], second);
@@ -174,4 +174,77 @@ fn an_error_in_a_set_is_never_a_pass() {
         (vec![Class::Host], Some(Verdict::Inconclusive))
     );
     assert_eq!(judgement.scores[0].rate.runs, 3);
+}
+
+#[test]
+fn known_failures_are_part_of_the_score_and_of_the_floor() {
+    let mut round = set(&[1.0; 4], 3);
+    let known = || Attempt { known: Some("it is known".into()), ..Failed.into() };
+
+    let some = round.play(|cell, _| if cell == 0 { known() } else { Passed.into() });
+    let Score { rate, .. } = some.scores[0];
+    assert_eq!((some.verdict, rate.passes, rate.runs), (Some(Verdict::Qualified), 3, 4));
+    assert_eq!(round.play(|_, _| known()).verdict, Some(Verdict::Failed));
+}
+
+#[test]
+fn a_few_chosen_cases_neither_mend_their_set_nor_fail_its_floor() {
+    let mut round = set(&rates(), 10);
+    round.sets[0].min_score = Some(0.4);
+    assert!(round.play(at(&halved(&halved(&rates())), 1)).findings[0].pooled);
+    round.sets[0].is_narrowed = true;
+
+    for (chosen, outcome) in [(0, Passed), (23, Failed)] {
+        for (index, cell) in round.cells.iter_mut().enumerate() {
+            cell.skipped = (index != chosen).then(|| "not chosen".into());
+        }
+        let partial = round.play(|_, _| outcome);
+        assert_eq!((partial.classes(), partial.mends, round.runs()[chosen]), (vec![], vec![], 1));
+        assert_eq!(round.scenarios[chosen].memory.open_on(), ["laptop"]);
+    }
+}
+
+#[test]
+fn reruns_that_pass_do_not_outweigh_a_fall_of_first_attempts() {
+    let mut round = set(&[1.0; 12], 5);
+    let cold = round.play(|cell, attempt| if cell < 9 && attempt == 0 { Failed } else { Passed });
+    assert_ne!(cold.verdict, Some(Verdict::Qualified));
+    assert!(cold.findings[0].pooled);
+}
+
+#[test]
+fn a_break_that_the_control_does_not_share_stands_apart_from_drift() {
+    let mut round = set(&[1.0; 24], 10);
+    let fails = |up_to| move |cell, _| if cell < up_to { Failed } else { Passed };
+
+    let night = round.play_beside(fails(15), fails(14));
+
+    assert_eq!(night.classes(), [Class::Regression, Class::Drift]);
+    assert_eq!(night.findings[0].cases, ["t14"]);
+}
+
+#[test]
+fn drift_against_a_short_history_does_not_use_up_the_reruns() {
+    let mut round = set(&[1.0; 12], 3);
+    let host = |cell, _| if cell < 7 { Failed } else { Passed };
+    for _ in 0..2 {
+        assert_eq!(round.play_beside(host, host).classes(), [Class::Drift]);
+        assert!(round.runs().iter().all(|&runs| runs <= 20), "{:?}", round.runs());
+    }
+}
+
+#[test]
+fn a_change_answers_for_the_errors_that_its_base_does_not_have() {
+    let mut round = Round { is_change: true, ..set(&[1.0; 6], 0) };
+    let change = round.play_beside(|_, _| Error, |cell, _| if cell < 3 { Error } else { Passed });
+    assert_eq!((change.verdict, change.findings[0].basis), (Some(Verdict::Failed), Basis::Errors));
+}
+
+#[test]
+fn a_mend_names_the_cases_that_it_is_of() {
+    let mut round = set(&[1.0; 12], 10);
+    round.play(|cell, _| if cell < 2 { Failed } else { Passed });
+    let better = round.play(|cell, _| if cell < 1 { Failed } else { Passed });
+    assert_eq!(better.findings[0].cases, ["t0"]);
+    assert!(better.mends[0].summary.starts_with("case t1 of sums is mended"), "{:?}", better.mends);
 }
