@@ -11,13 +11,16 @@ use crate::{
     odds::Group,
     prior::Prior,
     round::Round,
-    sequential::Test,
+    sequential::{CONFIRMED, Test},
 };
 
 /// The share of clean rounds that each of the two kinds of test may fail. With no fall, a Bayes
 /// factor ever reaches `b` with probability at most `1 / b`, however the runs are chosen.
 const LONE_ALARMS: f64 = 0.02;
 const POOLED_ALARMS: f64 = 0.005;
+/// A changed host may lower many tasks, and each has its chance of being laid on the commit. So
+/// that takes this share of a task's bar.
+const BLAMING: f64 = 0.25;
 /// A smaller suite gets the bar of one with this many tasks.
 const MIN_TASKS: usize = 4;
 
@@ -104,6 +107,7 @@ impl Pool {
             groups: hosts.iter().map(group).collect(),
             is_pooled: false,
             bar: self.lone_bar,
+            blaming: CONFIRMED.max(BLAMING * self.lone_bar),
             clear: self.lone_clear / (hosts.len() as f64).powf(BY_HOSTS),
             max_runs: u32::MAX,
         }
@@ -121,6 +125,7 @@ impl Pool {
             groups: hosts.iter().zip(depths).map(group).collect(),
             is_pooled: true,
             bar: self.pooled_bar,
+            blaming: CONFIRMED,
             clear: (least * (at_tasks / tasks).powf(power)).clamp(least, most),
             max_runs: 8 * self.tasks.len() as u32 + 80,
         }

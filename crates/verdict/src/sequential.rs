@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// The Bayes factor, between the commit and the host, that settles which of them changed a task.
-const CONFIRMED: f64 = 200.0;
+pub(crate) const CONFIRMED: f64 = 200.0;
 /// Evidence within this factor of the bar is too strong to qualify on.
 pub(crate) const DOUBTFUL: f64 = 50.0;
 /// Once a fall is settled, a host with this much blame is part of it.
@@ -35,6 +35,8 @@ pub(crate) struct Test {
     pub is_pooled: bool,
     /// The Bayes factor that settles a fall.
     pub bar: f64,
+    /// The one, between the commit and the host, that lays one task's fall on the commit.
+    pub blaming: f64,
     /// A host is not pursued once its share of the Bayes factor, by its solidity, is below this.
     pub clear: f64,
     /// How many runs a host may have in all, controls included, before it is no longer pursued.
@@ -160,7 +162,8 @@ impl Test {
         rulings: &mut [Ruling],
         cells: &mut [Assessed],
     ) -> Vec<Blamed> {
-        let mut unclear = share(failing, rulings, |host| confirm(&self.groups[host], cells));
+        let mut unclear =
+            share(failing, rulings, |host| confirm(&self.groups[host], self.blaming, cells));
         // Nor may a host that might have drifted lend its evidence.
         let confirmed = Odds::of(self.groups.iter().zip(&*rulings).map(|(group, it)| match it {
             Ruling::Unconfirmed | Ruling::Drifted => group.fall.ln_factor.min(0.0),
@@ -224,8 +227,8 @@ fn share(
 }
 
 /// One task's fall is the commit's if its controls go on passing as its history did.
-fn confirm(group: &Group, cells: &mut [Assessed]) -> Ruling {
-    if group.lead() >= CONFIRMED.ln() {
+fn confirm(group: &Group, bar: f64, cells: &mut [Assessed]) -> Ruling {
+    if group.lead() >= bar.ln() {
         return Ruling::Fell;
     }
     let cell = &mut cells[group.members[0].0];

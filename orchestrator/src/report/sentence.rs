@@ -36,11 +36,10 @@ impl Report {
         } else if !inherited.is_empty() {
             let verb = if inherited.len() == 1 { "fails" } else { "fail" };
             let nothing = if breaks_some { "nothing that gates it" } else { "nothing" };
-            let start = match self.cells.iter().any(|cell| cell.outcome == Some(Outcome::Passed)) {
-                true => format!("The change breaks {nothing}"),
-                false => "Nothing passed".to_owned(),
-            };
-            format!("{start}, but {} {verb} as on the base.", named(&inherited))
+            let has_pass = self.cells.iter().any(|cell| cell.outcome == Some(Outcome::Passed));
+            let end = if has_pass { "" } else { ", and nothing passed" };
+            let inherited = named(&inherited);
+            format!("The change breaks {nothing}, but {inherited} {verb} as on the base{end}.")
         } else if self.findings.iter().all(|finding| finding.class == Class::Flaky) {
             format!("No fall was found on {hosts}: {}.", self.tally())
         } else {

@@ -5,6 +5,8 @@
 
 mod rows;
 mod score;
+#[expect(dead_code, reason = "the other benchmark uses the rest")]
+#[path = "../support/trials.rs"]
 mod trials;
 mod world;
 

@@ -53,17 +53,22 @@ fn before(row: Row, trials: Option<&Trials>, rng: &mut Rng) -> Option<Vec<f64>> 
     };
     match row.rates {
         Rates::All(rate) => Some(vec![rate; cases]),
-        Rates::Of(setup) => trials?.of(setup, rng),
+        Rates::Of(setup) => of_setup(setup, trials?, rng),
         Rates::Real => {
             let mut rates = Vec::new();
             while rates.len() < cases {
-                rates.extend(trials?.any(rng).into_iter().filter(|&rate| rate >= min_rate));
+                let drawn = trials?.rates(rng.choice(trials?.setups())?, rng);
+                rates.extend(drawn.into_iter().filter(|&rate| rate >= min_rate));
             }
             rng.shuffle(&mut rates);
             rates.truncate(cases);
             Some(rates)
         }
     }
+}
+
+fn of_setup(setup: &str, trials: &Trials, rng: &mut Rng) -> Option<Vec<f64>> {
+    trials.setups().contains(&setup).then(|| trials.rates(setup, rng))
 }
 
 fn after(fall: Fall, before: &[f64], trials: Option<&Trials>, rng: &mut Rng) -> Option<Vec<f64>> {
@@ -73,7 +78,7 @@ fn after(fall: Fall, before: &[f64], trials: Option<&Trials>, rng: &mut Rng) -> 
         Fall::To(after) => each(&|_| after),
         Fall::Times(factor) => each(&|rate| rate * factor),
         Fall::OddsTimes(factor) => each(&|rate| rate * factor / (rate * factor + 1.0 - rate)),
-        Fall::Swap(setup) => trials?.of(setup, rng),
+        Fall::Swap(setup) => of_setup(setup, trials?, rng),
         Fall::Break(count) => {
             let mut after = before.to_vec();
             let solid = (0..before.len()).filter(|&case| before[case] >= SOLID);

@@ -10,6 +10,7 @@ mod invented;
 mod real;
 mod recorded;
 mod rivals;
+#[path = "../support/trials.rs"]
 mod trials;
 
 use std::{env, error::Error, path::PathBuf};
@@ -19,7 +20,7 @@ use fastrand::Rng;
 use crate::{figures::Targets, trials::Trials};
 
 /// The constants were chosen on other seeds.
-const SEED: u64 = 20_270_101;
+const SEED: u64 = 20_270_102;
 const TRIALS: usize = 2000;
 
 pub struct Run {

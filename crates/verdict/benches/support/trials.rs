@@ -1,12 +1,11 @@
-//! Real agents' pass rates, from their repeated trials on Terminal-Bench.
+//! Real agents' pass rates, from the trials that their makers submitted to
+//! github.com/laude-institute/terminal-bench-leaderboard.
 
 use std::{collections::BTreeMap, error::Error, fs, path::Path};
 
 use fastrand::Rng;
 
-use crate::branch::Rates;
-
-/// The judge's constants were chosen on these set-ups, so no figure is measured on them.
+/// Constants were chosen on these set-ups, so no figure is measured on them.
 const TUNED_ON: [&str; 3] = ["cursor-cli_claude-4-sonnet", "ob1", "openhands_claude-4-sonnet"];
 
 /// A set-up's passes and runs, by task.
@@ -42,7 +41,7 @@ impl Trials {
     }
 
     /// Five trials only estimate a rate, so each task's is drawn from its posterior.
-    pub fn rates(&self, setup: &str, random: &mut Rng) -> Rates {
+    pub fn rates(&self, setup: &str, random: &mut Rng) -> Vec<f64> {
         let (a, b) = self.prior;
         let rate = |&(passes, runs): &(i32, i32)| {
             let pass = gamma(a + f64::from(passes), random);
