@@ -28,7 +28,7 @@ pub(super) fn rows(
         for (index, cell) in cells.into_iter().enumerate() {
             match names.get(index).filter(|name| !name.is_empty()) {
                 Some(name) if name == ID => {
-                    fields.push((name.clone(), without_point(&cell).into()))
+                    fields.push((name.clone(), without_point(&cell).into()));
                 }
                 Some(name) => fields.push((name.clone(), cell)),
                 // A data frame's first column numbers the rows, and has no name.
