@@ -39,8 +39,6 @@ pub(crate) struct Assessed<'a> {
     pub seen: Tally,
     /// Its first attempts: the part of that which nothing but the plan asked for.
     pub first: Tally,
-    /// The same with known failures, which a score does not leave out.
-    pub scored: Tally,
     pub control: Tally,
     /// The first failure that the config excuses.
     pub known: Option<&'a Attempt>,
@@ -123,7 +121,6 @@ impl<'a> Assessed<'a> {
             peers: Tally::default(),
             seen: Tally::default(),
             first: Tally::default(),
-            scored: Tally::default(),
             control: Tally::default(),
             known: None,
             last_good: past.last_good(),
@@ -141,11 +138,6 @@ impl<'a> Assessed<'a> {
         if cell.skipped.is_none() {
             this.seen = this.evidence().collect();
             this.first = this.evidence().take(round.repeat as usize).collect();
-            let results = cell.attempts.iter().filter_map(|attempt| {
-                let passed = attempt.outcome == Outcome::Passed;
-                (passed || this.is_own_failure(attempt)).then_some(passed)
-            });
-            this.scored = results.take(round.repeat as usize).collect();
             this.control = this.control_results().collect();
             this.known = (cell.attempts.iter())
                 .find(|attempt| this.is_own_failure(attempt) && attempt.known.is_some());
@@ -153,7 +145,7 @@ impl<'a> Assessed<'a> {
         this
     }
 
-    fn is_own_failure(&self, attempt: &Attempt) -> bool {
+    pub fn is_own_failure(&self, attempt: &Attempt) -> bool {
         attempt.outcome == Outcome::Failed && !attempt.after_failure && !self.starved
     }
 

@@ -1,6 +1,8 @@
 //! Errors that persist on a change, while its base works on that host, are the change's failure.
 
-use muster_protocol::Class;
+use std::collections::HashSet;
+
+use muster_protocol::{Class, Outcome};
 
 use crate::{
     assessed::{Assessed, MAX_ERRORS, Wish},
@@ -15,8 +17,20 @@ const PROBES: usize = 3;
 /// Gives the hosts whose faults may have passed, and that should be given their jobs again.
 pub(crate) fn settle(cells: &mut [Assessed]) -> Vec<usize> {
     let troubled = cells.iter().filter(|cell| cell.round.is_change && error_of(cell).is_some());
+    let has_recovered = |cell: &&Assessed| {
+        let first = cell.cell.attempts.iter().take_while(|it| it.outcome == Outcome::Error);
+        cell.cell.control.is_followed && !cell.seen.is_empty() && first.count() >= MAX_ERRORS
+    };
+    let recovered =
+        HashSet::<_>::from_iter(cells.iter().filter(has_recovered).map(|it| it.cell.host));
     let mut retries = Vec::new();
     for ((host, _), alike) in grouped(troubled, |it| (it.cell.host, error_of(it).map(mask))) {
+        // The first cell to be tried again has shown that it was an outage.
+        let is_owed = |cell: &Assessed| recovered.contains(&host) && cell.errors() == MAX_ERRORS;
+        if alike.iter().any(|&index| is_owed(&cells[index])) {
+            alike.iter().for_each(|&index| try_again(&mut cells[index]));
+            continue;
+        }
         let probes = probes(&alike, cells);
         let working: Vec<usize> =
             probes.iter().copied().filter(|&it| base_works(&cells[it])).collect();
@@ -29,10 +43,9 @@ pub(crate) fn settle(cells: &mut [Assessed]) -> Vec<usize> {
                 }
             }
         } else if let Some(&index) = working.first() {
-            let cell = &mut cells[index];
-            match cell.host.fault {
+            match cells[index].host.fault {
                 Some(_) => retries.push(host),
-                None => (cell.basis, cell.wish) = (Basis::Errors, Some(Wish::Pass)),
+                None => try_again(&mut cells[index]),
             }
         } else {
             for index in probes {
@@ -44,6 +57,10 @@ pub(crate) fn settle(cells: &mut [Assessed]) -> Vec<usize> {
     }
     retries.dedup();
     retries
+}
+
+fn try_again(cell: &mut Assessed) {
+    (cell.basis, cell.wish) = (Basis::Errors, Some(Wish::Pass));
 }
 
 /// Those that have given a result before if there are any, and from all along the line.

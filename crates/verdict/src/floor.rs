@@ -7,6 +7,7 @@ use crate::{
     assessed::{Assessed, Controls, Wish},
     pool::Pool,
     rate::Tally,
+    score::{scored, scored_control},
 };
 
 /// A set that is below its floor on one host.
@@ -15,7 +16,7 @@ pub(crate) struct Shortfall {
     pub class: Class,
     /// The indices of its cells there.
     pub cells: Vec<usize>,
-    /// Of first attempts, in which a case that an earlier step blocked did not pass.
+    /// Of first attempts.
     pub score: Tally,
     pub control: Tally,
 }
@@ -34,21 +35,19 @@ pub(crate) fn shortfalls(pool: &Pool, cells: &mut [Assessed]) -> Vec<Shortfall> 
 fn shortfall(set: usize, host: &[usize], cells: &mut [Assessed]) -> Option<Shortfall> {
     let round = cells[host[0]].round;
     let members = || host.iter().map(|&index| &cells[index]);
-    let is_blocked = |cell: &Assessed| cell.starved && follows_failure(cell, cells);
-    let is_pending = |cell: &Assessed| cell.cell.attempts.is_empty() && !is_blocked(cell);
+    let is_pending =
+        |cell: &Assessed| cell.cell.attempts.is_empty() && scored(cell, cells).is_empty();
     let is_ordinary =
         |cell: &Assessed| cell.is_chosen() && !cell.history.is_empty() && cell.history.passes == 0;
     // A fall of the whole set already says more than this would.
     if members().any(|cell| cell.is_pooled || is_pending(cell))
-        || members().all(|cell| cell.scored.is_empty())
+        || members().all(|cell| cell.seen.is_empty() && cell.known.is_none())
         || members().all(is_ordinary)
     {
         return None;
     }
 
-    let blocked = members().filter(|cell| is_blocked(cell)).count() as u32 * round.repeat;
-    let score =
-        members().map(|cell| cell.scored).sum::<Tally>() + Tally { passes: 0, failures: blocked };
+    let score: Tally = members().map(|cell| scored(cell, cells)).sum();
     let min_score = round.sets[set].min_score.filter(|_| !round.sets[set].is_narrowed);
     let is_low = |score: Tally| min_score.is_some_and(|min| score.mean() < min);
     let has_pass = members().any(|cell| cell.seen.passes > 0);
@@ -56,7 +55,8 @@ fn shortfall(set: usize, host: &[usize], cells: &mut [Assessed]) -> Option<Short
         return None;
     }
 
-    let control: Tally = members().filter(|_| round.is_change).map(Assessed::first_control).sum();
+    let control: Tally =
+        members().filter(|_| round.is_change).map(|it| scored_control(it, cells)).sum();
     let likeliest = (members().filter(|cell| cell.baseline().passes > 0 && !cell.seen.is_empty()))
         .max_by(|a, b| (a.baseline() + a.seen).mean().total_cmp(&(b.baseline() + b.seen).mean()));
     let class = match likeliest.filter(|_| !is_low(score)) {
@@ -71,11 +71,6 @@ fn shortfall(set: usize, host: &[usize], cells: &mut [Assessed]) -> Option<Short
         None => Class::Failing,
     };
     Some(Shortfall { set, class, cells: host.to_vec(), score, control })
-}
-
-fn follows_failure(cell: &Assessed, cells: &[Assessed]) -> bool {
-    (cell.cell.prerequisites.iter().map(|&before| &cells[before]))
-        .any(|before| before.has_only_failed() || before.starved && follows_failure(before, cells))
 }
 
 fn beside_base(host: &[usize], is_base_short: bool, cells: &mut [Assessed]) -> Class {

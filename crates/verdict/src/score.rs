@@ -1,5 +1,6 @@
 //! Each host's share of first attempts that passed, beside its baseline.
 
+use muster_protocol::Outcome;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -41,15 +42,15 @@ pub struct Score {
 }
 
 pub(crate) fn scores(round: &Round, pools: &mut [Pool], cells: &[Assessed]) -> Vec<Score> {
-    let scored = (cells.iter())
-        .filter(|cell| !cell.scored.is_empty() && (cell.is_case() || cell.scenario.noisy));
+    let members = (cells.iter())
+        .filter(|cell| !scored(cell, cells).is_empty() && (cell.is_case() || cell.scenario.noisy));
     let set_of = |cell: &Assessed| cell.scenario.case.as_ref().map(|case| case.set);
-    let mut groups = grouped(scored, |cell| (set_of(cell), cell.cell.host));
+    let mut groups = grouped(members, |cell| (set_of(cell), cell.cell.host));
     groups.sort_keys();
 
     let score = |((set, host), members): ((Option<usize>, usize), Vec<usize>)| {
         let members: Vec<&Assessed> = members.iter().map(|&index| &cells[index]).collect();
-        let baselines = baselines(&members);
+        let baselines = baselines(&members, cells);
         let gating = (pools.iter_mut())
             .find(|pool| pool.set == set && pool.gate && (pool.noisy || set.is_some()));
         let is_new = |cell: &&&Assessed| {
@@ -62,7 +63,7 @@ pub(crate) fn scores(round: &Round, pools: &mut [Pool], cells: &[Assessed]) -> V
         Score {
             scenario: set.map(|set| round.sets[set].name.clone()),
             host: round.hosts[host].name.clone(),
-            rate: members.iter().map(|cell| cell.scored).sum::<Tally>().rate(),
+            rate: members.iter().map(|cell| scored(cell, cells)).sum::<Tally>().rate(),
             baseline: (!baselines.is_empty())
                 .then(|| baselines.iter().sum::<f64>() / baselines.len() as f64),
             without_baseline: (members.len() - baselines.len()) as u32,
@@ -73,23 +74,62 @@ pub(crate) fn scores(round: &Round, pools: &mut [Pool], cells: &[Assessed]) -> V
     groups.into_iter().map(score).collect()
 }
 
-/// The pass rate of each cell that has one. Controls count only if every cell without a history
-/// has them, since they are otherwise drawn to failures.
-fn baselines(cells: &[&Assessed]) -> Vec<f64> {
-    let are_all_controlled =
-        cells.iter().all(|it| !it.history.is_empty() || it.cell.control.asked > 0);
-    let baseline = |cell: &&Assessed| match cell.history.is_empty() {
-        true if are_all_controlled => cell.first_control(),
-        _ => cell.history,
-    };
-    cells.iter().map(baseline).filter(|tally| !tally.is_empty()).map(Tally::mean).collect()
+/// A cell's part in a score: its first attempts, known failures included. A case that failed at
+/// an earlier step has not passed this one either.
+pub(crate) fn scored(cell: &Assessed, cells: &[Assessed]) -> Tally {
+    if cell.starved && earlier_steps(cell, cells).any(|step| has_no_pass(scored(step, cells))) {
+        return Tally { passes: 0, failures: cell.round.repeat };
+    }
+    let results = cell.cell.attempts.iter().filter_map(|attempt| {
+        let passed = attempt.outcome == Outcome::Passed;
+        (passed || cell.is_own_failure(attempt)).then_some(passed)
+    });
+    results.take(cell.round.repeat as usize).collect()
+}
+
+/// The same for its control.
+pub(crate) fn scored_control(cell: &Assessed, cells: &[Assessed]) -> Tally {
+    let is_blocked = cell.control.is_empty()
+        && earlier_steps(cell, cells).any(|step| has_no_pass(scored_control(step, cells)));
+    if is_blocked { Tally { passes: 0, failures: cell.round.repeat } } else { cell.first_control() }
+}
+
+fn has_no_pass(results: Tally) -> bool {
+    results.passes == 0 && results.failures > 0
+}
+
+/// Of a case, the step that it continues.
+fn earlier_steps<'a, 'b>(
+    cell: &'a Assessed,
+    cells: &'a [Assessed<'b>],
+) -> impl Iterator<Item = &'a Assessed<'b>> {
+    cell.cell.prerequisites.iter().map(|&before| &cells[before]).filter(|step| step.is_case())
+}
+
+/// The pass rate of each member that has one. Controls count only if every member without a
+/// history has them, since they are otherwise drawn to failures.
+fn baselines(members: &[&Assessed], cells: &[Assessed]) -> Vec<f64> {
+    let controls = members.iter().all(|it| !it.history.is_empty() || it.cell.control.asked > 0);
+    members.iter().filter_map(|cell| baseline(cell, controls, cells)).collect()
+}
+
+/// A later step's results are of the runs that got so far.
+fn baseline(cell: &Assessed, takes_controls: bool, cells: &[Assessed]) -> Option<f64> {
+    let steps = earlier_steps(cell, cells).map(|step| baseline(step, takes_controls, cells));
+    let reach = steps.product::<Option<f64>>()?;
+    let own =
+        if cell.history.is_empty() && takes_controls { cell.first_control() } else { cell.history };
+    (reach == 0.0 || !own.is_empty()).then(|| reach * own.mean())
 }
 
 /// The smallest fall, on this host alone, whose first attempts would by themselves have kept the
 /// commit from qualifying. Reruns catch smaller ones too, but those cannot be promised.
 fn catches(pool: &mut Pool, cells: &[&Assessed]) -> Option<f64> {
-    let tested =
-        || cells.iter().copied().filter(|cell| cell.scenario.gate && !cell.baseline().is_empty());
+    let tested = || {
+        cells.iter().copied().filter(|cell| {
+            cell.scenario.gate && !cell.baseline().is_empty() && !cell.seen.is_empty()
+        })
+    };
     let rates: Vec<f64> = tested().map(|cell| pool.model.rate_after(cell.baseline())).collect();
     let repeat = f64::from(cells.first()?.round.repeat);
     let (depths, bar) = match pool.is_pooled() {

@@ -90,9 +90,13 @@ impl Plan {
         Self { repeat: NonZeroU32::MIN, allowance, ..self.narrowed(cells) }
     }
 
-    /// Tests are commands. What an agent does is no test that a change could add.
+    /// Tests are commands. What an agent does is no test that a change could add, and a case
+    /// may fail by chance.
     pub fn cells_to_prove(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.cells().filter(|(scenario, _)| self.scenarios[*scenario].scenario.run.is_some())
+        self.cells().filter(|(scenario, _)| {
+            let placed = &self.scenarios[*scenario];
+            placed.scenario.run.is_some() && placed.case.is_none()
+        })
     }
 
     pub fn for_proof(&self) -> Self {

@@ -59,7 +59,8 @@ impl Proposal {
             return Ok(self);
         }
         if self.plan.cells_to_prove().next().is_none() {
-            let message = "--prove runs the `run` scenarios, and this round has none";
+            let message =
+                "--prove runs the `run` scenarios that are not sets, and this round has none";
             return Err(Mistake::new(message, "choose a suite that runs the tests").into());
         }
         let globs: Result<Vec<_>, _> = patterns.iter().map(|it| file_pattern(it)).collect();

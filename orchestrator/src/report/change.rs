@@ -68,9 +68,15 @@ impl Report {
             let is_of_one = !finding.pooled && finding.cases.is_empty();
             let Some(scenario) = finding.scenario.as_ref().filter(|_| is_of_one) else { continue };
             let is_own = matches!(finding.class, Class::Regression | Class::Failing);
+            let is_by_history = finding.class == Class::Inherited && finding.gate.is_some();
             for host in &finding.hosts {
                 let cell = base.iter().find(|it| it.scenario == *scenario && it.host == *host);
+                let has_control =
+                    finding.counts.iter().any(|it| it.host == *host && it.control_runs > 0);
                 let result = match cell {
+                    _ if is_by_history && !has_control => {
+                        "not run, as its history shows such failures".to_owned()
+                    }
                     Some(BaseCell { outcome: Outcome::Failed, round, .. }) if is_own => {
                         format!("failed in round {round}, but not as the change does")
                     }

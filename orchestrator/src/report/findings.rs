@@ -25,16 +25,20 @@ pub struct Account<'a> {
 impl Report {
     /// The cells in which a finding's trouble started.
     pub fn roots<'a>(&'a self, finding: &'a Finding) -> impl Iterator<Item = &'a Cell> {
-        let subjects: HashSet<&str> = finding.subjects().collect();
+        let mut positions: Vec<usize> = match finding.class {
+            Class::Host => (0..self.cells.len()).collect(),
+            _ => finding.subjects().flat_map(|name| self.positions_of(name)).copied().collect(),
+        };
+        positions.sort_unstable();
         let cases: HashSet<&String> = finding.cases.iter().collect();
         let is_root = move |cell: &Cell| match &cell.case {
             _ if finding.class == Class::Host => cell.outcome == Some(Outcome::Error),
-            _ if !subjects.contains(&*cell.scenario) => false,
             Some(id) if !cases.is_empty() && !cases.contains(id) => false,
             // One of many may have fallen on another of the hosts only.
             _ => !cell.is_clean() || !finding.pooled && finding.basis == Basis::Open,
         };
-        self.cells.iter().filter(move |cell| is_root(cell) && finding.hosts.contains(&cell.host))
+        let cells = positions.into_iter().map(|position| &self.cells[position]);
+        cells.filter(move |cell| is_root(cell) && finding.hosts.contains(&cell.host))
     }
 
     /// On each host, the root that had been most solid.

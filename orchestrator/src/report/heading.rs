@@ -22,7 +22,7 @@ pub struct Heading {
     pub partial: bool,
     pub purpose: &'static str,
     pub trigger: Option<Trigger>,
-    /// The round of the change for whose sake this one was run.
+    /// The round for whose sake this one was run.
     pub serves: Option<RoundNumber>,
     /// The round whose evidence this one graded again.
     pub regrade_of: Option<RoundNumber>,

@@ -118,8 +118,10 @@ impl Report {
             Some(Outcome::Failed) => Some(NonSuccessKind::Failure),
             Some(Outcome::Error | Outcome::Cancelled) | None => Some(NonSuccessKind::Error),
         };
+        // Any other failure of its own would have a finding.
+        let is_of_a_pool = cell.case.is_some() || cell.cascade_of.is_none();
         let is_scored = cell.outcome == Some(Outcome::Failed)
-            && entry.finding.map_or(cell.case.is_some(), |(_, finding)| finding.pooled);
+            && entry.finding.map_or(is_of_a_pool, |(_, finding)| finding.pooled);
         let excuse = match entry.class() {
             Some(class @ (Class::Inherited | Class::Known)) => Some(class.as_str()),
             _ if is_scored => Some("part of the score"),

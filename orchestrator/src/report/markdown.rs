@@ -83,7 +83,7 @@ impl Report {
     fn matrix_table(&self, cap: usize) -> String {
         let mut rows: Vec<(String, Row)> = self.rows().into_iter().collect();
         if rows.len() > cap {
-            let is_well = |entry: &Entry| matches!(entry.word(), "passed" | "skipped");
+            let is_well = |entry: &Entry| matches!(entry.word(), "passed" | "scored" | "skipped");
             rows.sort_by_cached_key(|(_, row)| row.iter().flatten().all(is_well));
         }
         let hosts = self.hosts.iter().map(|host| escape(&host.name));

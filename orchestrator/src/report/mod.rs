@@ -18,7 +18,10 @@ mod stored;
 mod tally;
 mod text;
 
-use std::collections::HashSet;
+use std::{
+    collections::{HashMap, HashSet},
+    sync::OnceLock,
+};
 
 use muster_protocol::{Digest, RoundNumber, wire::Fault};
 use muster_verdict::{Finding, Labels, Mend, Score};
@@ -72,6 +75,9 @@ pub struct Report {
     /// Only in a receipt, whose names do not tell which hosts are variants of one.
     #[serde(skip)]
     machines: Option<usize>,
+    /// Of `cells`, by their scenario or set.
+    #[serde(skip)]
+    positions: OnceLock<HashMap<String, Vec<usize>>>,
     #[serde(skip)]
     left_out: LeftOut,
     #[serde(skip)]
@@ -114,6 +120,17 @@ fn name_and_variant<S: Serializer>(host: &str, to: S) -> Result<S::Ok, S::Error>
 }
 
 impl Report {
+    fn positions_of(&self, scenario: &str) -> &[usize] {
+        let positions = self.positions.get_or_init(|| {
+            let mut positions: HashMap<_, Vec<_>> = HashMap::new();
+            for (position, cell) in self.cells.iter().enumerate() {
+                positions.entry(cell.scenario.clone()).or_default().push(position);
+            }
+            positions
+        });
+        positions.get(scenario).map_or(&[], Vec::as_slice)
+    }
+
     /// A host counts once, however many variants it has.
     fn machines(&self) -> usize {
         let runners = self.hosts.iter().map(|host| runner_of(&host.name));

@@ -103,6 +103,7 @@ impl Report {
             comparison: comparisons::get(db, number).await?,
             not_run: None,
             machines: None,
+            positions: Default::default(),
             left_out: plan.left_out.clone(),
             dashboard_url: plan.dashboard_url.clone(),
         })

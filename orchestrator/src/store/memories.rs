@@ -71,6 +71,11 @@ pub async fn accept(db: &mut Db, scenario: &str) -> Result<bool> {
          select scenario, depth, round, $2 from latest
          where scenario = $1
             or fell_together and (select fell_together from latest where scenario = $1)
+            or exists (
+                select from findings
+                where round = (select max(number) from cells join rounds on number = cells.round
+                               where cells.scenario = $1 and feeds_history)
+                  and finding ->> 'class' = 'drift' and finding -> 'scenarios' ?& array[$1, latest.scenario])
             or (round, scenario) in (
                 select round, scenario from cells
                 where round in (select round from latest) and scenario = $1 || '[' || case_id || ']')",

@@ -78,6 +78,19 @@ fn on_the_branch_accepting_one_of_the_scenarios_that_fell_together_accepts_them_
 }
 
 #[test]
+fn so_does_accepting_one_of_those_that_drifted_together() {
+    let project = prompts("$(test -e $TMPDIR/weak; echo $?) == 0 && (i + n) % 2");
+    project.git(&["merge", "change"]);
+    assert_eq!(project.round(&[]).exit, QUALIFIED);
+    project.write("tmp/weak", "");
+    assert_eq!(project.round(&[]).findings(), ["drift on here"]);
+
+    project.print(&["accept", "p0"]);
+
+    assert_eq!(project.round(&[]).exit, QUALIFIED);
+}
+
+#[test]
 fn flakes_share_a_line_and_a_qualified_round_says_what_it_would_have_caught() {
     let project = prompts("i < 2 && n == 1");
 

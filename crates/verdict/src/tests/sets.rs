@@ -163,6 +163,15 @@ fn a_case_that_fails_at_its_first_step_is_part_of_the_score_of_the_second() {
     assert_eq!(round.verdict(), Verdict::Qualified);
     round.sets[1].min_score = Some(0.6);
     assert_eq!(round.verdict(), Verdict::Failed);
+
+    round.is_change = true;
+    for cell in &mut round.cells {
+        cell.control = Control { asked: 1, attempts: cell.attempts.clone(), is_followed: false };
+    }
+    let innocent = judge(&round);
+    let Score { rate, baseline, .. } = innocent.scores[1];
+    assert_eq!((rate.passes, rate.runs, baseline), (1, 2, Some(0.5)));
+    assert_eq!(innocent.classes(), [Class::Inherited]);
 }
 
 #[test]
@@ -247,4 +256,12 @@ fn a_mend_names_the_cases_that_it_is_of() {
     let better = round.play(|cell, _| if cell < 1 { Failed } else { Passed });
     assert_eq!(better.findings[0].cases, ["t0"]);
     assert!(better.mends[0].summary.starts_with("case t1 of sums is mended"), "{:?}", better.mends);
+}
+
+#[test]
+fn once_an_outage_has_passed_every_case_is_run_again_with_no_more_controls() {
+    let mut round = Round { is_change: true, ..set(&[1.0; 12], 0) };
+    let change = round.play(|_, attempt| if attempt < 3 { Error } else { Passed });
+    assert_eq!(change.verdict, Some(Verdict::Qualified));
+    assert_eq!(round.controls().iter().sum::<usize>(), 3);
 }

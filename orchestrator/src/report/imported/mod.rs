@@ -109,6 +109,7 @@ impl Report {
             comparison: None,
             not_run: None,
             machines: None,
+            positions: Default::default(),
             left_out: Default::default(),
             dashboard_url: None,
         }))

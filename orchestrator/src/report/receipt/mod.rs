@@ -84,6 +84,7 @@ impl Report {
             comparison: comparison.map(|comparison| mask.comparison(comparison)),
             not_run,
             machines,
+            positions: Default::default(),
             left_out: Default::default(),
             dashboard_url: None,
         }

@@ -28,16 +28,21 @@ pub(super) struct Tile<'a> {
     pub continues: bool,
 }
 
-/// The cells that start a finding, with its number, by scenario and host.
-type Roots<'a> = HashMap<(&'a str, &'a str), (usize, &'a Cell)>;
+/// The cells that others may follow, with their findings' numbers, by scenario, case and host.
+type Roots<'a> = HashMap<(&'a str, Option<&'a str>, &'a str), (Option<usize>, &'a Cell)>;
 
 impl<'a> Matrix<'a> {
     pub fn of(report: &'a Report, mut rows: IndexMap<String, Row<'a>>, shows_all: bool) -> Self {
         let mut roots = Roots::new();
         for (number, finding) in (1..).zip(&report.findings) {
             for cell in report.roots(finding) {
-                roots.entry((&cell.scenario, &cell.host)).or_insert((number, cell));
+                for case in [None, cell.case.as_deref()] {
+                    roots.entry((&cell.scenario, case, &cell.host)).or_insert((Some(number), cell));
+                }
             }
+        }
+        for cell in report.cells.iter().filter(|cell| cell.case.is_some()) {
+            roots.entry((&cell.scenario, cell.case.as_deref(), &cell.host)).or_insert((None, cell));
         }
 
         let all = rows.len();
@@ -69,18 +74,25 @@ impl<'a> Matrix<'a> {
 impl<'a> Tile<'a> {
     fn new(report: &Report, entry: Entry<'a>, roots: &Roots, above: Option<usize>) -> Self {
         let cell = entry.cell();
+        let case = cell.case.as_deref().filter(|_| !entry.is_set);
         let candidates: Vec<_> = match cell.cascade_of.as_deref() {
             None => Vec::new(),
-            Some(origin) => match roots.get(&(origin, &*cell.host)) {
+            Some(origin) => match roots.get(&(origin, case, &*cell.host)).or(roots.get(&(
+                origin,
+                None,
+                &*cell.host,
+            ))) {
                 Some(root) => vec![root],
                 // A scenario may need one that runs on another host.
-                None => {
-                    report.hosts.iter().flat_map(|it| roots.get(&(origin, &*it.name))).collect()
-                }
+                None => report
+                    .hosts
+                    .iter()
+                    .flat_map(|it| roots.get(&(origin, None, &*it.name)))
+                    .collect(),
             },
         };
         let own_finding = entry.finding.map(|(number, _)| number);
-        let finding = candidates.first().map(|(number, _)| *number).or(own_finding);
+        let finding = candidates.first().and_then(|(number, _)| *number).or(own_finding);
         let root = if let [(_, only)] = candidates[..] { Some(*only) } else { None };
 
         let is_running = entry.cells.iter().any(|it| it.job.is_some() && it.outcome.is_none());
