@@ -23,7 +23,7 @@ use self::{
 const PNG_SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
 const CASCADES: &str = "edit@laptop blocked<create, recall@laptop blocked<create";
 
-/// One test, because a gateway is slow to start and a regression needs an earlier pass.
+/// One test, because a gateway is slow to start and drift needs an earlier pass.
 #[test]
 fn rounds_on_the_real_openclaw_tell_good_work_from_bad_and_both_from_a_fault() {
     let runtime = Runtime::new().unwrap();
@@ -64,7 +64,7 @@ fn three_turns_of_one_conversation_qualify(fleet: &Fleet) {
 fn a_broken_page_fails_in_chromium_whatever_the_model_claims(fleet: &Fleet) {
     fleet.model.play(Habit::Careless);
     let round = fleet.round(TOKEN);
-    round.assert(1, &format!("create@laptop failed, {CASCADES}"));
+    round.assert(3, &format!("create@laptop failed, {CASCADES}"));
 
     let create = attempt(&round, "create");
     assert_eq!(fleet.text(&create["reply"]), CLAIM);
@@ -72,7 +72,8 @@ fn a_broken_page_fails_in_chromium_whatever_the_model_claims(fleet: &Fleet) {
     assert_says(&check(create, "browser")["reason"], "Meteor watch");
 
     let finding = only(&round.document["findings"]);
-    assert_eq!(finding["class"], "regression");
+    // It is the model that has changed, so the last good commit fails too.
+    assert_eq!(finding["class"], "drift");
     assert_eq!(finding["scenario"], "create");
     assert_eq!(finding["cascades"], json!(["edit", "recall"]));
 }
@@ -80,7 +81,7 @@ fn a_broken_page_fails_in_chromium_whatever_the_model_claims(fleet: &Fleet) {
 fn four_failed_calls_in_a_row_trip_the_guard_though_the_page_works(fleet: &Fleet) {
     fleet.model.play(Habit::Fumbling);
     let round = fleet.round(TOKEN);
-    round.assert(1, &format!("create@laptop failed, {CASCADES}"));
+    round.assert(3, &format!("create@laptop failed, {CASCADES}"));
 
     let create = attempt(&round, "create");
     assert_says(&check(create, "guard")["reason"], "at call 4 after 4 failures in a row (exec: ");
@@ -90,7 +91,7 @@ fn four_failed_calls_in_a_row_trip_the_guard_though_the_page_works(fleet: &Fleet
 fn a_model_that_falls_silent_fails_whatever_the_gateway_says_for_it(fleet: &Fleet) {
     fleet.model.play(Habit::Silent);
     let round = fleet.round(TOKEN);
-    round.assert(1, &format!("create@laptop failed, {CASCADES}"));
+    round.assert(3, &format!("create@laptop failed, {CASCADES}"));
     assert_says(&only(&round.document["findings"])["summary"], "with no answer");
 }
 
