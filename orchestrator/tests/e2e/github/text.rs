@@ -122,3 +122,16 @@ fn a_sanitized_pull_request_tells_nothing_of_the_fleet() {
         assert!(!written.contains(private), "{private} is in {written}");
     }
 }
+
+#[test]
+fn the_comment_has_the_scores_and_what_the_round_would_have_caught() {
+    let shop = Shop::new(&UNIT.replace("run =", "noisy = true, run ="), POLLING);
+    let number = shop.github.open(Pull::of(&shop.noting("scored")));
+
+    let _server = shop.serve();
+
+    shop.expect_qualified(
+        number,
+        &["| Would have caught |", "| noisy scenarios on here | 100% (1/1) |"],
+    );
+}
