@@ -4,6 +4,7 @@ use muster_protocol::Class;
 
 use crate::{
     assessed::{Assessed, Controls},
+    falls,
     pool::Pool,
 };
 
@@ -11,13 +12,9 @@ use crate::{
 /// so many must be controls, unless the last good commit is this one.
 const STOPPED: (u32, u32) = (12, 3);
 
-/// Has `test_tasks` judge by themselves the solid tasks of a drifted pool that fail while their
-/// controls pass. Those that it finds nothing against stay part of the drift.
-pub(crate) fn sparing(
-    pool: &mut Pool,
-    cells: &mut [Assessed],
-    test_tasks: impl FnOnce(&mut Pool, &mut [Assessed]),
-) {
+/// Tests each task, and with them the solid ones of a drifted pool that fail while their controls
+/// pass. Those of these that the test finds nothing against stay part of the drift.
+pub(crate) fn test_tasks_despite_drift(pool: &mut Pool, cells: &mut [Assessed]) {
     let is_spared = |cell: &Assessed| {
         let has_drifted = cell.is_pooled && cell.class == Some(Class::Drift);
         let is_solid = cell.baseline().failures == 0 && !cell.history.is_empty();
@@ -28,7 +25,7 @@ pub(crate) fn sparing(
     for &index in &spared {
         (cells[index].class, cells[index].is_pooled) = (None, false);
     }
-    test_tasks(pool, cells);
+    falls::test_tasks(pool, cells);
     for index in spared {
         let cell = &mut cells[index];
         if matches!(cell.class, None | Some(Class::Drift)) {

@@ -67,10 +67,11 @@ pub(crate) fn hold_to_first_attempts(pool: &mut Pool, cells: &mut [Assessed]) {
     let is_accused = |cell: &Assessed| {
         matches!(cell.class, Some(Class::Regression | Class::Undecided | Class::Drift))
     };
-    for host in 0..if pool.is_pooled() { pool.hosts.len() } else { 0 } {
-        let mut members = pool.hosts[host].clone();
-        let is_finished = cells[members[0]].round.state == RoundState::Finished;
-        if !is_finished || members.iter().any(|&index| is_accused(&cells[index])) {
+    if !pool.is_pooled() || cells[0].round.state != RoundState::Finished {
+        return;
+    }
+    for mut members in pool.hosts.clone() {
+        if members.iter().any(|&index| is_accused(&cells[index])) {
             continue;
         }
         members.retain(|&it| {

@@ -51,7 +51,7 @@ fn settle(pool: &mut Pool, cells: &mut [Assessed]) {
     }
 
     falls::test_pool(pool, cells);
-    drift::sparing(pool, cells, falls::test_tasks);
+    drift::test_tasks_despite_drift(pool, cells);
     drift::settle_stopped(pool, cells);
     decay::test(pool, cells);
     // A case is proven by its set's score, and any other cell by a pass or an excuse.

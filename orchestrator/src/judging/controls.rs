@@ -1,6 +1,9 @@
 //! What the base, or the last good commit, did when it was run for a round's sake.
 
-use std::collections::HashSet;
+use std::{
+    collections::{HashMap, HashSet},
+    time::Duration,
+};
 
 use muster_protocol::{DEPLOY, JobId, Outcome, RoundNumber};
 use muster_verdict as verdict;
@@ -38,7 +41,7 @@ impl Controls {
         let mut numbers = rounds::errands(db, served).await?;
         numbers.retain(|(errand, _)| errand.is_control());
         let mut controls = Self::default();
-        let mut time = reruns::Spent::default().by_host;
+        let mut time: HashMap<String, Duration> = HashMap::new();
         for &(_, number) in &numbers {
             let planned = rounds::planned(db, number).await?;
             let mut seen = Observations::load(db, number, &planned).await?;

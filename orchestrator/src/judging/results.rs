@@ -42,7 +42,7 @@ pub async fn of_base(
 ) -> store::Result<ByCell<CellResult>> {
     let mut results = ByCell::new();
     // A set is compared by its score, so reading its cases would only take time.
-    if change.proof.is_none() && plan.written().all(|placed| placed.case.is_some()) {
+    if plan.written().all(|placed| placed.case.is_some()) {
         return Ok(results);
     }
     for earlier in comparisons::base_rounds(db, round, &change.base.commit).await? {

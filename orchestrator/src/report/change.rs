@@ -63,8 +63,7 @@ impl Report {
     /// For the cells in which the change's trouble started.
     fn base_items(&self, base: &[BaseCell]) -> Vec<Item> {
         let mut hosts: IndexMap<(&str, String), Vec<&str>> = IndexMap::new();
-        let findings = self.accounts().into_iter().map(|account| account.finding);
-        for finding in findings.filter(|_| self.comparison.is_some()) {
+        for finding in self.unfolded().filter(|_| self.comparison.is_some()) {
             let is_of_one = !finding.pooled && finding.cases.is_empty();
             let Some(scenario) = finding.scenario.as_ref().filter(|_| is_of_one) else { continue };
             let is_own = matches!(finding.class, Class::Regression | Class::Failing);

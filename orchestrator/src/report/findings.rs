@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use muster_protocol::{Class, Outcome, prose};
 use muster_verdict::{Basis, Count, Finding};
 
-use super::{Cell, Report};
+use super::{Cell, Report, Sighted};
 
 /// A line names this many scenarios or cases, and counts the rest.
 const MAX_NAMED: usize = 8;
@@ -52,11 +52,20 @@ impl Report {
         roots
     }
 
+    /// Those of the finding's failures, the most frequent first.
+    pub fn signatures_of<'a>(&'a self, finding: &Finding) -> impl Iterator<Item = &'a Sighted> {
+        let sighted = |id: &String| self.signatures.iter().find(|it| it.signature.id == *id);
+        finding.signatures.iter().filter_map(sighted)
+    }
+
     /// The findings that are not [folded](Self::folded).
-    pub fn accounts(&self) -> Vec<Account<'_>> {
+    pub(super) fn unfolded(&self) -> impl Iterator<Item = &Finding> {
         let folded = self.folded_classes();
-        let own = self.findings.iter().filter(|finding| !folded.contains(&finding.class));
-        own.map(|finding| self.account(finding)).collect()
+        self.findings.iter().filter(move |finding| !folded.contains(&finding.class))
+    }
+
+    pub fn accounts(&self) -> impl Iterator<Item = Account<'_>> {
+        self.unfolded().map(|finding| self.account(finding))
     }
 
     /// One line for all the flakes, and one for inherited failures if they are many.
@@ -162,7 +171,7 @@ fn meaning(finding: &Finding) -> Option<&'static str> {
 }
 
 /// "2 of 5" over all hosts, if there are any runs.
-fn share(counts: &[Count], of: fn(&Count) -> (u32, u32)) -> Option<String> {
+pub(super) fn share(counts: &[Count], of: fn(&Count) -> (u32, u32)) -> Option<String> {
     let (passes, runs) = counts.iter().map(of).fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
     (runs > 0).then(|| format!("{passes} of {runs}"))
 }

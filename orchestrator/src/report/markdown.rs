@@ -40,7 +40,7 @@ impl Report {
             blocks.push(table(titles.into_iter().map(Into::into).collect(), rows.collect(), cap));
             blocks.extend(notes.iter().take(cap).map(|note| line(note)));
         }
-        let findings = self.accounts().into_iter().map(|account| self.finding_item(&account, cap));
+        let findings = self.accounts().map(|account| self.finding_item(&account, cap));
         let folded =
             self.folded().into_iter().map(|(class, it)| format!("**{class}**: {}", line(&it)));
         let mends = self.mends.iter().map(|mend| format!("**mended**: {}", line(&mend.summary)));

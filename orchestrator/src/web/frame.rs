@@ -68,7 +68,7 @@ impl Frame {
     }
 
     pub fn has(&self, key: &str) -> bool {
-        self.query().any(|(given, _)| given == key)
+        self.value(key).is_some()
     }
 
     /// This page's address, with one part of its query set.

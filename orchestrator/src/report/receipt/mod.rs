@@ -18,7 +18,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::mask::Mask;
-use super::{Attempt, Cell, Heading, Host, Report};
+use super::{Attempt, Cell, Heading, Host, Report, findings::share};
 use crate::{
     comparison::{BaseCell, Comparison, Names, Proof, ProofFailure, Replay, TestChanges},
     grading::{Grade, Tests},
@@ -131,9 +131,8 @@ fn why_not_run(outcome: Option<Outcome>) -> Option<&'static str> {
 /// In place of the judge's, which names hosts and gives their reasons.
 fn summary(finding: &Finding) -> String {
     let mut text = finding.headline();
-    let (passes, runs) =
-        finding.counts.iter().fold((0, 0), |sum, it| (sum.0 + it.passes, sum.1 + it.runs));
-    text.extend((runs > 0).then(|| format!(", with {passes} of {runs} passing")));
+    let passed = share(&finding.counts, |count| (count.passes, count.runs));
+    text.extend(passed.map(|passed| format!(", with {passed} passing")));
     if finding.class != Class::Host && !finding.cascades.is_empty() {
         text += &format!(", and takes {} with it", prose::list(&finding.cascades));
     }

@@ -30,8 +30,7 @@ pub(super) fn lines(report: &Report, account: &Account) -> Vec<String> {
         let mut host = Some(plain(&cell.host));
         labelled.extend(details.into_iter().map(|it| (host.take().unwrap_or_default(), it)));
     }
-    let sighted = |id: &String| report.signatures.iter().find(|it| it.signature.id == *id);
-    let signatures = finding.signatures.iter().filter_map(sighted).take(MAX_SIGNATURES);
+    let signatures = report.signatures_of(finding).take(MAX_SIGNATURES);
     labelled.extend(signatures.map(|sighted| ("signature".to_owned(), signature(sighted))));
 
     let width = labelled.iter().map(|(label, _)| label.len()).max().unwrap_or(0);

@@ -24,7 +24,7 @@ impl Report {
             self.folded().into_iter().map(|(class, it)| format!("{}: {}", bold(class), plain(&it)));
         let blocks = [self.scores(), self.matrix(), self.remarks()]
             .into_iter()
-            .chain(self.accounts().into_iter().map(|account| finding::lines(self, &account)))
+            .chain(self.accounts().map(|account| finding::lines(self, &account)))
             .chain([folded.collect()]);
         for block in blocks.filter(|block| !block.is_empty()) {
             lines.push(String::new());

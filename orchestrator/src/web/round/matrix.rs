@@ -77,19 +77,14 @@ impl<'a> Tile<'a> {
         let case = cell.case.as_deref().filter(|_| !entry.is_set);
         let candidates: Vec<_> = match cell.cascade_of.as_deref() {
             None => Vec::new(),
-            Some(origin) => match roots.get(&(origin, case, &*cell.host)).or(roots.get(&(
-                origin,
-                None,
-                &*cell.host,
-            ))) {
-                Some(root) => vec![root],
-                // A scenario may need one that runs on another host.
-                None => report
-                    .hosts
-                    .iter()
-                    .flat_map(|it| roots.get(&(origin, None, &*it.name)))
-                    .collect(),
-            },
+            Some(origin) => {
+                let on = |case, host| roots.get(&(origin, case, host));
+                match on(case, &*cell.host).or(on(None, &*cell.host)) {
+                    Some(root) => vec![root],
+                    // A scenario may need one that runs on another host.
+                    None => report.hosts.iter().filter_map(|host| on(None, &*host.name)).collect(),
+                }
+            }
         };
         let own_finding = entry.finding.map(|(number, _)| number);
         let finding = candidates.first().and_then(|(number, _)| *number).or(own_finding);

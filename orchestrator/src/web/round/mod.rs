@@ -90,7 +90,6 @@ impl RoundPage<'_> {
     }
 
     fn signatures_of(&self, traced: &TracedFinding) -> Vec<&Sighted> {
-        let sighted = |id: &String| self.report.signatures.iter().find(|it| it.signature.id == *id);
-        traced.finding.signatures.iter().filter_map(sighted).take(LISTED_SIGNATURES).collect()
+        self.report.signatures_of(&traced.finding).take(LISTED_SIGNATURES).collect()
     }
 }
