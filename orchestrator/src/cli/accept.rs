@@ -1,16 +1,10 @@
 //! `muster accept`.
 
 use clap::Args;
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::json;
-use sqlx::PgPool;
 
-use super::Global;
-use crate::{
-    config::Mistake,
-    error::{Exit, Result},
-    store::memories,
-};
+use super::{Global, backend::Backend, exit::Exit};
+use crate::ops::Result;
 
 #[derive(Args)]
 pub(super) struct Accept {
@@ -19,21 +13,9 @@ pub(super) struct Accept {
 }
 
 impl Accept {
-    pub(super) async fn run(self, global: &Global) -> Result<Exit> {
+    pub(super) async fn run(self, global: &Global, backend: &impl Backend) -> Result<Exit> {
         let scenario = self.scenario;
-        if let Some(remote) = global.remote()? {
-            let name = utf8_percent_encode(&scenario, NON_ALPHANUMERIC);
-            remote.bytes(remote.post(&format!("scenarios/{name}/accept"))).await?;
-        } else {
-            let accept = async |pool: &PgPool| {
-                Ok(memories::accept(&mut *pool.acquire().await?, &scenario).await?)
-            };
-            if !global.with_stored(accept).await? {
-                let message = format!("`{scenario}` has no history on the branch");
-                return Err(Mistake::new(message, "check its name in `muster report`").into());
-            }
-        }
-
+        backend.accept(&scenario).await?;
         let text = format!("The baseline of {scenario} starts anew with the next round.\n");
         global.print(&json!({ "accepted": scenario }), &text)?;
         Ok(Exit::Success)

@@ -4,12 +4,12 @@ use std::num::NonZeroU32;
 
 use clap::{Args, builder::TypedValueParser, value_parser};
 
-use super::{Global, output};
-use crate::{
-    error::{Error, Result},
-    plan::Selection,
-    report::{Format, Report},
+use super::{
+    Global,
+    backend::{Backend, Which},
+    output,
 };
+use crate::{model::plan::Selection, ops::Result, report::Format};
 
 /// What a round runs.
 #[derive(Args)]
@@ -53,8 +53,13 @@ impl Rendering {
         if global.json { Format::Json } else { self.format.unwrap_or(Format::Text) }
     }
 
-    pub fn print(self, global: &Global, report: Report) -> Result<()> {
-        let report = if self.sanitize { report.into_receipt() } else { report };
-        output::print(&report.render(self.format(global)).map_err(Error::io("write the report"))?)
+    pub async fn print(
+        self,
+        global: &Global,
+        backend: &impl Backend,
+        round: Which<'_>,
+    ) -> Result<()> {
+        let report = backend.report(round, self.format(global), self.sanitize).await?;
+        output::write(|out| out.write_all(&report))
     }
 }

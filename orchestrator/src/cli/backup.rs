@@ -10,6 +10,7 @@ use std::{
 use clap::Args;
 use indicatif::HumanBytes;
 use muster_protocol::prose::excerpt;
+use muster_runner::runtime::blocking;
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::json;
 use sqlx::{PgPool, postgres::PgConnectOptions};
@@ -17,14 +18,14 @@ use tempfile::NamedTempFile;
 use url::Url;
 
 use super::{
-    Global,
-    setting::{database_url, project_of, with_database},
+    database::{Local, database_url},
+    exit::Exit,
+    setting::project_of,
 };
 use crate::{
-    blocking, cluster,
-    config::Mistake,
-    error::{Error, Exit, Result},
-    store::{backups, rounds},
+    model::config::Mistake,
+    ops::{Error, Result},
+    store::{backups, cluster, rounds},
 };
 
 #[derive(Args)]
@@ -35,7 +36,7 @@ pub(super) struct Backup {
 
 impl Backup {
     /// The file is whole or not there, and a file that was there is not touched.
-    pub(super) async fn write(self, global: &Global) -> Result<Exit> {
+    pub(super) async fn write(self, local: &Local<'_>) -> Result<Exit> {
         let name = self.file.display();
         let unwritable = |cause: io::Error| {
             Mistake::new(
@@ -49,31 +50,30 @@ impl Backup {
         let folder = self.file.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
         let draft = NamedTempFile::new_in(folder).map_err(unwritable)?;
 
-        let dumped = global.with_stored(async |pool| {
-            let mut dump = program("pg_dump", pool).await?;
-            dump.args(["--format=custom", "--exclude-table-data=live_outputs"]);
-            dump.stdout(draft.reopen().map_err(unwritable)?);
-            run(dump).await.map_err(|cause| Error::Outside(format!("pg_dump failed: {cause}")))
-        });
-        dumped.await?;
+        let mut dump = program("pg_dump", local.stored().await?).await?;
+        dump.args(["--format=custom", "--exclude-table-data=live_outputs"]);
+        dump.stdout(draft.reopen().map_err(unwritable)?);
+        run(dump).await.map_err(|cause| Error::Outside(format!("pg_dump failed: {cause}")))?;
         draft.as_file().sync_all().map_err(unwritable)?;
         let file = draft.persist_noclobber(&self.file).map_err(|error| unwritable(error.error))?;
 
         let bytes = file.metadata().map_err(unwritable)?.len();
         let text = format!("Wrote {name}, {}.\n", HumanBytes(bytes));
-        global.print(&json!({ "bytes": bytes }), &text)?;
+        local.global.print(&json!({ "bytes": bytes }), &text)?;
         Ok(Exit::Success)
     }
 
-    pub(super) async fn restore(self, global: &Global) -> Result<Exit> {
+    pub(super) async fn restore(self, local: &Local<'_>) -> Result<Exit> {
         let unusable = |cause: String| {
             let message = format!("cannot restore {}: {cause}", self.file.display());
             Mistake::new(message, "name a whole file that `muster backup` wrote")
         };
         let file = File::open(&self.file).map_err(|cause| unusable(cause.to_string()))?;
+        let global = local.global;
         let state = global.state(project_of(global.config_if_any()?.as_ref()))?;
 
-        with_database(&state, async |pool| {
+        Local::with(global, async |local| {
+            let pool = local.pool(&state).await?;
             let mut db = pool.acquire().await?;
             if !backups::is_unused(&mut db).await? {
                 let remedy = "restore into a new --state folder, or an empty database";
@@ -86,10 +86,8 @@ impl Backup {
         })
         .await?;
         // Opening it again brings an older release's backup up to date.
-        let latest = with_database(&state, async |pool| {
-            Ok(rounds::newest(&mut *pool.acquire().await?, 1).await?)
-        });
-        let latest = latest.await?.pop().map(|round| round.number);
+        let mut db = local.pool(&state).await?.acquire().await?;
+        let latest = rounds::newest(&mut db, 1).await?.pop().map(|round| round.number);
 
         let rounds = latest.map(|number| format!(", up to round {number}")).unwrap_or_default();
         let text = format!("Restored {}{rounds}.\n", self.file.display());

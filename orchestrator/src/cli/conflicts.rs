@@ -3,16 +3,14 @@
 use std::env;
 
 use clap::Args;
+use muster_runner::runtime::blocking;
 use tempfile::TempDir;
 
-use super::{Global, arguments::Rendering, output};
+use super::{Global, arguments::Rendering, exit::Exit, output};
 use crate::{
-    blocking,
-    config::Mistake,
-    error::{Error, Exit, Result},
     git::{self, Repository},
-    launch,
-    qualify::{self, conflicts},
+    model::{config::Mistake, conflicts},
+    ops::{Error, ProjectSnapshot, Result, change},
     report::Format,
 };
 
@@ -32,13 +30,15 @@ impl Conflicts {
         let (repository, branch) = match global.config_if_any()? {
             Some(config) => {
                 let state = global.state(&config.project.name)?;
-                (launch::repository(&config, &state).await?, config.project.branch)
+                let ProjectSnapshot { config, repository } =
+                    ProjectSnapshot::open(config.into(), &state).await?;
+                (repository, config.project.branch.clone())
             }
             None => (repository_here(&scratch)?, "main".to_owned()),
         };
         let found = blocking(move || {
-            let base = qualify::named_base(&repository, self.base.as_deref(), &branch)?;
-            let changes = self.refs.iter().map(|name| qualify::named(&repository, name));
+            let base = change::named_base(&repository, self.base.as_deref(), &branch)?;
+            let changes = self.refs.iter().map(|name| change::named(&repository, name));
             conflicts::Conflicts::among(&repository, &base, &changes.collect::<Result<Vec<_>>>()?)
         });
         conclude(&found.await?, Rendering::default().format(global))

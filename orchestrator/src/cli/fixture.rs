@@ -9,14 +9,14 @@ use std::{
 
 use muster_protocol::prose;
 use muster_replay::fixture::{self, Check, Choice, CutError};
+use muster_runner::runtime::blocking;
 use muster_transcript::{MAX_LOG_BYTES, ReadError, redact::Redactor};
 use serde_json::json;
 
-use super::{Global, evidence, output, session};
+use super::{Global, backend::Backend, exit::Exit, output};
 use crate::{
-    blocking,
-    config::{Mistake, is_same_file},
-    error::{Error, Exit, Result},
+    model::config::{Mistake, is_same_file},
+    ops::{Error, Result},
 };
 
 /// The fixture itself lists them all.
@@ -38,14 +38,14 @@ pub(super) struct Fixture {
 }
 
 impl Fixture {
-    pub(super) async fn run(self, global: &Global) -> Result<Exit> {
+    pub(super) async fn run(self, global: &Global, backend: &impl Backend) -> Result<Exit> {
         let Self { session, turns, calls, out } = self;
         if out.as_deref().is_some_and(|out| is_same_file(out, &session)) {
             return Err(Mistake::new("--out names the log itself", "choose another file").into());
         }
         let secrets = global.config_if_any()?.map(|config| config.secrets()).unwrap_or_default();
         let log = match id_in(&session) {
-            Some(prefix) => stored(global, prefix).await?,
+            Some(prefix) => stored(backend, prefix).await?,
             None => read(&session)?,
         };
         let cut = blocking(move || {
@@ -79,18 +79,10 @@ fn id_in(session: &Path) -> Option<&str> {
     session.to_str().filter(is_id).filter(|_| !session.is_file())
 }
 
-async fn stored(global: &Global, prefix: &str) -> Result<Vec<u8>> {
-    if let Some(remote) = global.remote()? {
-        return remote.evidence(prefix).await;
-    }
-    let packed = global.with_stored(async |pool| {
-        let mut db = pool.acquire().await?;
-        let remedy = "name a log file, or copy an id from `muster session list`";
-        let id = session::find(&mut db, prefix, remedy).await?;
-        evidence::get(&mut db, id).await
-    });
-    let (mut packed, mut log) = (packed.await?, Vec::new());
-    let unpacked = blocking(move || packed.plain()?.read_to_end(&mut log).map(|_| log));
+async fn stored(backend: &impl Backend, prefix: &str) -> Result<Vec<u8>> {
+    let id = backend.session(prefix).await?.summary.id;
+    let (mut content, mut log) = (backend.evidence(&id.to_string()).await?, Vec::new());
+    let unpacked = blocking(move || content.read_to_end(&mut log).map(|_| log));
     unpacked.await.map_err(Error::io("read the stored log"))
 }
 

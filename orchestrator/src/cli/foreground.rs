@@ -1,4 +1,4 @@
-//! What the commands that coordinate hold from start to end: a browser, and an ear for Ctrl-C.
+//! What the commands that coordinate hold from start to end: a browser, and a handler for Ctrl-C.
 
 use std::sync::{
     Arc,
@@ -10,7 +10,8 @@ use muster_runner::runtime::cancelled_by_signals;
 use signal_hook::{consts::SIGINT, flag};
 use tokio_util::sync::CancellationToken;
 
-use crate::error::{Error, Exit, Result};
+use super::exit::Exit;
+use crate::ops::{Error, Result};
 
 pub(super) struct Foreground {
     pub inspector: Arc<Inspector>,
@@ -20,11 +21,11 @@ pub(super) struct Foreground {
 impl Foreground {
     /// However `command` ends, Chromium has ended by the time this returns.
     pub(super) async fn run(command: impl AsyncFnOnce(&Self) -> Result<Exit>) -> Result<Exit> {
-        let deaf = || Error::io("listen for signals");
-        let interrupted = cancelled_by_signals().map_err(deaf())?;
+        let failed = || Error::io("listen for signals");
+        let interrupted = cancelled_by_signals().map_err(failed())?;
         // Set in the handler itself, because a child can die of Ctrl-C before the token is cancelled.
         let ctrl_c = Arc::new(AtomicBool::new(false));
-        flag::register(SIGINT, Arc::clone(&ctrl_c)).map_err(deaf())?;
+        flag::register(SIGINT, Arc::clone(&ctrl_c)).map_err(failed())?;
 
         let this = Self { inspector: Arc::default(), interrupted };
         // Unboxed, every caller up to `main` would hold copies of the largest command on the stack.
@@ -40,6 +41,13 @@ impl Foreground {
             }
             ended => ended,
         }
+    }
+
+    pub(super) async fn interruptible<T>(
+        &self,
+        work: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
+        self.interrupted.run_until_cancelled(work).await.unwrap_or(Err(Error::Interrupted))
     }
 
     pub(super) fn unless_interrupted(&self) -> Result<()> {

@@ -1,32 +1,29 @@
 //! `muster ingest`.
 
-use std::{path::PathBuf, time::Duration};
+use std::path::PathBuf;
 
 use clap::{Args, builder::NonEmptyStringValueParser};
-use futures_util::stream;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use muster_protocol::prose;
 use muster_transcript::redact::Redactor;
-use reqwest::Body;
-use sqlx::PgPool;
 
 use super::{
     Foreground, Global,
+    backend::Backend,
+    exit::Exit,
     output::{self, LIVE},
-    remote::Remote,
-    setting::{project_of, with_database},
 };
 use crate::{
-    config::Config,
-    error::{Error, Exit, Result},
-    ingest::{self, Given, Stored, Summary, Upload},
+    model::config::Config,
+    ops::{
+        Error, Result,
+        ingest::{self, Given, Stored, Summary},
+    },
     store::imported_files::Kind,
 };
 
 /// Past this many files, only those that need attention get a line.
 const LISTED_FILES: usize = 20;
-/// For one file, which may be large and cross a slow link.
-const SEND_TIMEOUT: Duration = Duration::from_hours(2);
 
 #[derive(Args)]
 pub(super) struct Ingest {
@@ -51,7 +48,12 @@ pub(super) struct Ingest {
 }
 
 impl Ingest {
-    pub(super) async fn run(self, global: &Global, foreground: &Foreground) -> Result<Exit> {
+    pub(super) async fn run(
+        self,
+        global: &Global,
+        backend: &impl Backend,
+        foreground: &Foreground,
+    ) -> Result<Exit> {
         let Self { paths, campaign, round, host, commit, scenario } = self;
         let config = global.config_if_any()?;
         let progress = progress_bar();
@@ -65,48 +67,18 @@ impl Ingest {
             progress: progress.clone(),
         };
 
-        let summary = match global.remote()? {
-            Some(remote) => until_interrupted(foreground, send(ingest, &remote)).await,
-            None => {
-                let store = async |pool: &PgPool| {
-                    let mut db = pool.acquire().await?;
-                    until_interrupted(foreground, async { Ok(ingest.run(&mut db).await?) }).await
-                };
-                with_database(&global.state(project_of(config.as_ref()))?, store).await
-            }
-        };
+        let summary = foreground.interruptible(backend.ingest(ingest)).await;
         progress.finish_and_clear();
+        if let Err(Error::Interrupted | Error::Outside(_)) = summary {
+            output::note(
+                "What was stored so far is kept, and the same command goes on from there.",
+            );
+        }
         let summary = summary?;
 
         global.print(&summary, &text(&summary))?;
         Ok(if summary.refused.is_empty() { Exit::Success } else { Exit::BadInput })
     }
-}
-
-/// Files are read here, so that no secret of this machine leaves it.
-async fn send(ingest: ingest::Ingest, remote: &Remote) -> Result<Summary> {
-    let is_chosen = ingest.given.campaign.is_some();
-    let sent = ingest.run_through(async |file, document| {
-        let request = remote.post("imports").query(&Upload::of(file, &document, is_chosen));
-        // The coordinator sees less of a broken report, so it may not name the first cause.
-        let flaw = document.flaw();
-        let chunks = document.packed.into_chunks().map_err(Error::io(format!("send {file}")))?;
-        let request = request.body(Body::wrap_stream(stream::iter(chunks))).timeout(SEND_TIMEOUT);
-        Ok(remote.json_or_reason(request).await?.map_err(|reason| flaw.unwrap_or(reason)))
-    });
-    sent.await
-}
-
-async fn until_interrupted(
-    foreground: &Foreground,
-    ingest: impl Future<Output = Result<Summary>>,
-) -> Result<Summary> {
-    let ended = foreground.interrupted.run_until_cancelled(ingest).await;
-    let ended = ended.unwrap_or(Err(Error::Interrupted));
-    if let Err(Error::Interrupted | Error::Outside(_)) = ended {
-        output::note("What was stored so far is kept, and the same command goes on from there.");
-    }
-    ended
 }
 
 fn progress_bar() -> ProgressBar {

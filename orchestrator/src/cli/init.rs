@@ -8,11 +8,11 @@ use std::{
 
 use serde_json::json;
 
-use super::{Global, output};
+use super::{Global, exit::Exit, output};
 use crate::{
-    config::{self, Config, Mistake},
-    error::{Error, Exit, Result},
     git::{self, git},
+    model::config::{self, Config, Mistake},
+    ops::{Error, Result},
 };
 
 /// The first of these files that the repository has gives the command for its tests. Each comes

@@ -13,13 +13,15 @@ use muster_protocol::{
 use serde_json::json;
 
 use super::{
-    Foreground, Global, output,
+    Foreground, Global,
+    exit::Exit,
+    output,
     page::{Page, describe, read_text},
 };
 use crate::{
-    browsing::is_undecided,
-    config::Mistake,
-    error::{Error, Exit, Result},
+    engine::browsing::is_undecided,
+    model::config::Mistake,
+    ops::{Error, Result},
 };
 
 #[derive(Args)]

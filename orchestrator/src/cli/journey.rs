@@ -16,15 +16,16 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{
-    Foreground, Global, output,
+    Foreground,
+    database::Local,
+    exit::Exit,
+    output,
     page::{Page, describe},
-    preflight,
-    setting::with_database,
 };
 use crate::{
-    browsing::{Address, keep_journey},
-    config::Mistake,
-    error::{Error, Exit, Result},
+    engine::browsing::{Address, keep_journey},
+    model::config::Mistake,
+    ops::{Error, Result, preflight},
 };
 
 #[derive(Args)]
@@ -47,12 +48,13 @@ struct Document {
 }
 
 impl Journey {
-    pub(super) async fn run(self, global: &Global, foreground: &Foreground) -> Result<Exit> {
+    pub(super) async fn run(self, local: &Local<'_>, foreground: &Foreground) -> Result<Exit> {
+        let global = local.global;
         muster_pilot::Journey::check_goal(&self.goal)
             .map_err(|invalid| Mistake::new(invalid.to_string(), "correct --goal"))?;
         self.check_plan_path()?;
         let config = global.config()?;
-        let crew = preflight::crew(&config)?;
+        let models = preflight::models(&config)?;
         let (destination, setup) = self.page.destination()?;
         if let Address::Url(url) = &destination.address
             && !is_loopback(url)
@@ -66,22 +68,20 @@ impl Journey {
         foreground.inspector.warm().await?;
 
         // The database first, so that minutes of a model's work are not lost for want of it.
-        let document = with_database(&state, async |pool| {
-            let journey = crew.journey(&self.goal, Viewport::default());
-            let interrupted = async {
-                foreground.interrupted.cancelled().await;
-                "the journey was interrupted".to_owned()
-            };
-            let report =
-                journey.run_until(&foreground.inspector, destination.site(), interrupted).await;
+        let pool = local.pool(&state).await?;
+        let journey = models.journey(&self.goal, Viewport::default());
+        let interrupted = async {
+            foreground.interrupted.cancelled().await;
+            "the journey was interrupted".to_owned()
+        };
+        let report =
+            journey.run_until(&foreground.inspector, destination.site(), interrupted).await;
 
-            let mut tx = pool.begin().await?;
-            let redactor = Redactor::from_environment(&secrets);
-            let session = keep_journey(&mut tx, &report, None, &redactor).await?;
-            tx.commit().await?;
-            Ok(Document { report, session })
-        });
-        let document = document.await?;
+        let mut tx = pool.begin().await?;
+        let redactor = Redactor::from_environment(&secrets);
+        let session = keep_journey(&mut tx, &report, None, &redactor).await?;
+        tx.commit().await?;
+        let document = Document { report, session };
 
         global.print(&document, &text(&document))?;
         self.save(&document.report)?;

@@ -2,13 +2,16 @@
 
 mod accept;
 mod arguments;
+mod backend;
 mod backup;
 mod bisect;
 mod cancel;
 mod conflicts;
+mod database;
 mod demo;
 mod doctor;
 mod evidence;
+mod exit;
 mod fixture;
 mod foreground;
 mod host;
@@ -16,36 +19,32 @@ mod ingest;
 mod init;
 mod inspect;
 mod journey;
-mod listener;
-pub mod output;
+mod output;
 mod page;
-mod play;
-mod preflight;
 mod progress;
 mod prune;
 mod qualify;
-mod regrade;
-mod remote;
 mod replay;
 mod report;
-mod rerun;
 mod round;
 mod serve;
-mod service;
 mod session;
 mod setting;
 mod token;
 
-use std::path::PathBuf;
+use std::{path::PathBuf, process::ExitCode};
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
-use self::foreground::Foreground;
-use crate::{
-    config::{self, Mistake},
-    error::{Exit, Result},
+use self::{
+    backend::{Backend, Remote},
+    database::Local,
+    exit::Exit,
+    foreground::Foreground,
+    round::Play,
 };
+use crate::{model::config, ops::Result};
 
 const EXIT_CODES: &str = "Exit codes: 0 qualified, 1 failed, 2 bad usage, config or input, \
                           3 inconclusive or cancelled, 4 Muster itself could not work.";
@@ -53,7 +52,7 @@ const EXIT_CODES: &str = "Exit codes: 0 qualified, 1 failed, 2 bad usage, config
 /// Qualifies each commit of an AI agent across a fleet of machines.
 #[derive(Parser)]
 #[command(name = "muster", version, after_help = EXIT_CODES)]
-pub struct Cli {
+struct Cli {
     #[command(flatten)]
     global: Global,
     #[command(subcommand)]
@@ -94,13 +93,13 @@ enum Command {
     /// Show which branches conflict with the base or with each other
     Conflicts(conflicts::Conflicts),
     /// Run an earlier round's commit and selection again, as a new round
-    Rerun(rerun::Rerun),
+    Rerun(round::Rerun),
     /// Print the report of a stored round
     Report(report::Report),
     /// Find the commit at which a scenario's pass rate fell
     Bisect(bisect::Bisect),
     /// Grade a round's stored evidence again, under today's checks
-    Regrade(regrade::Regrade),
+    Regrade(round::Regrade),
     /// Accept a scenario's lower pass rate, and start its baseline anew
     Accept(accept::Accept),
     /// Write a piece of evidence to standard output
@@ -140,87 +139,61 @@ enum Command {
     Completions { shell: Shell },
 }
 
-impl Command {
-    fn works_remotely(&self) -> bool {
-        match self {
-            Self::Round(_)
-            | Self::Qualify(_)
-            | Self::Rerun(_)
-            | Self::Report(_)
-            | Self::Bisect(_)
-            | Self::Ingest(_)
-            | Self::Regrade(_)
-            | Self::Accept(_)
-            | Self::Session(_)
-            | Self::Cancel(_)
-            | Self::Evidence(_)
-            | Self::Fixture(_) => true,
-            Self::Host(host) => host.works_remotely(),
-            _ => false,
-        }
-    }
+/// Runs the command that this process was started with.
+pub async fn run() -> ExitCode {
+    let Cli { global, command } = Cli::parse();
+    output::start_log(matches!(command, Command::Serve(_)));
+    let ended = match &global.url {
+        Some(url) => async { command.run(&global, &Remote::new(url)?).await }.await,
+        None => Local::with(&global, async |local| command.run(&global, local).await).await,
+    };
+    let exit = ended.unwrap_or_else(|error| {
+        output::error(&error);
+        Exit::from(&error)
+    });
+    exit.into()
 }
 
-impl Cli {
-    pub async fn run(self) -> Result<Exit> {
-        let Self { global, command } = self;
-        output::start_log(matches!(command, Command::Serve(_)));
-        if global.url.is_some() && !command.works_remotely() {
-            let remedy =
-                "run it on the coordinator's machine, or name its database in MUSTER_DATABASE_URL";
-            return Err(Mistake::new("this command does not work through --url", remedy).into());
-        }
-        let global = &global;
-        match command {
-            Command::Demo(demo) => Foreground::run(async |fore| demo.run(global, fore).await).await,
-            Command::Init => init::run(global),
-            Command::Doctor => Foreground::run(async |fore| doctor::run(global, fore).await).await,
-            Command::Round(round) => {
-                Foreground::run(async |fore| round.run(global, fore).await).await
+impl Command {
+    async fn run(self, global: &Global, backend: &impl Backend) -> Result<Exit> {
+        let local = || backend.local();
+        match self {
+            Self::Round(round) => Play::from(round).run(global, backend).await,
+            Self::Rerun(rerun) => Play::from(rerun).run(global, backend).await,
+            Self::Regrade(regrade) => Play::from(regrade).run(global, backend).await,
+            Self::Qualify(qualify) => qualify.run(global, backend).await,
+            Self::Bisect(it) => {
+                Foreground::run(async |fore| it.run(global, backend, fore).await).await
             }
-            Command::Qualify(qualify) => {
-                Foreground::run(async |fore| qualify.run(global, fore).await).await
+            Self::Ingest(it) => {
+                Foreground::run(async |fore| it.run(global, backend, fore).await).await
             }
-            Command::Conflicts(conflicts) => conflicts.run(global).await,
-            Command::Rerun(rerun) => {
-                Foreground::run(async |fore| rerun.run(global, fore).await).await
+            Self::Report(report) => report.run(global, backend).await,
+            Self::Accept(accept) => accept.run(global, backend).await,
+            Self::Cancel(cancel) => cancel.run(global, backend).await,
+            Self::Evidence(evidence) => evidence.run(backend).await,
+            Self::Session(session) => session.run(global, backend).await,
+            Self::Fixture(fixture) => fixture.run(global, backend).await,
+            Self::Host(host) => host.run(global, backend).await,
+
+            Self::Demo(it) => Foreground::run(async |fore| it.run(local()?, fore).await).await,
+            Self::Doctor => Foreground::run(async |fore| doctor::run(local()?, fore).await).await,
+            Self::Replay(it) => Foreground::run(async |fore| it.run(local()?, fore).await).await,
+            Self::Inspect(it) => {
+                Foreground::run(async |fore| it.run(local()?.global, fore).await).await
             }
-            Command::Report(report) => report.run(global).await,
-            Command::Bisect(bisect) => {
-                Foreground::run(async |fore| bisect.run(global, fore).await).await
-            }
-            Command::Regrade(regrade) => {
-                Foreground::run(async |fore| regrade.run(global, fore).await).await
-            }
-            Command::Accept(accept) => accept.run(global).await,
-            Command::Evidence(evidence) => evidence.run(global).await,
-            Command::Ingest(ingest) => {
-                Foreground::run(async |fore| ingest.run(global, fore).await).await
-            }
-            Command::Session(session) => session.run(global).await,
-            Command::Replay(replay) => {
-                Foreground::run(async |fore| replay.run(global, fore).await).await
-            }
-            Command::Fixture(fixture) => fixture.run(global).await,
-            Command::Inspect(inspect) => {
-                Foreground::run(async |fore| inspect.run(global, fore).await).await
-            }
-            Command::Journey(journey) => {
-                Foreground::run(async |fore| journey.run(global, fore).await).await
-            }
-            Command::Cancel(cancel) => cancel.run(global).await,
-            Command::Serve(serve) => {
-                Foreground::run(async |fore| serve.run(global, fore).await).await
-            }
-            Command::Host(host) => host.run(global).await,
-            Command::Token(token) => token.run(global).await,
-            Command::Prune(prune) => prune.run(global).await,
-            Command::Backup(backup) => backup.write(global).await,
-            Command::Restore(backup) => backup.restore(global).await,
-            Command::Schema => output::print_json(&config::json_schema()).map(|()| Exit::Success),
-            Command::Completions { shell } => {
+            Self::Journey(it) => Foreground::run(async |fore| it.run(local()?, fore).await).await,
+            Self::Serve(it) => Foreground::run(async |fore| it.run(local()?, fore).await).await,
+            Self::Init => init::run(local()?.global),
+            Self::Conflicts(conflicts) => conflicts.run(local()?.global).await,
+            Self::Token(token) => token.run(local()?).await,
+            Self::Prune(prune) => prune.run(local()?).await,
+            Self::Backup(backup) => backup.write(local()?).await,
+            Self::Restore(backup) => backup.restore(local()?).await,
+            Self::Schema => output::print_json(&config::json_schema()).map(|()| Exit::Success),
+            Self::Completions { shell } => {
                 let mut script = Vec::new();
-                clap_complete::generate(shell, &mut Self::command(), "muster", &mut script);
+                clap_complete::generate(shell, &mut Cli::command(), "muster", &mut script);
                 output::write(|out| out.write_all(&script)).map(|()| Exit::Success)
             }
         }

@@ -6,6 +6,7 @@ use std::{
     sync::LazyLock,
 };
 
+use annotate_snippets::Renderer;
 use console::style;
 use indicatif::MultiProgress;
 use serde::Serialize;
@@ -13,7 +14,7 @@ use tracing::Level;
 use tracing_subscriber::{filter::Targets, prelude::*};
 
 use super::Global;
-use crate::error::{Error, Result};
+use crate::ops::{Error, Result};
 
 /// Whatever is drawn live on standard error, so that other lines can go above it.
 pub(super) static LIVE: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
@@ -55,6 +56,16 @@ pub fn note(line: impl Display) {
 
 pub fn warn(message: impl Display) {
     note(format_args!("{}: {message}", style("warning").for_stderr().yellow().bold()));
+}
+
+pub fn error(error: &Error) {
+    match error {
+        Error::Input(mistakes) | Error::Missing(mistakes) | Error::Unmet(mistakes) => {
+            let in_colour = console::colors_enabled_stderr();
+            note(mistakes.render(&if in_colour { Renderer::styled() } else { Renderer::plain() }));
+        }
+        _ => note(format_args!("{}: {error}", style("error").for_stderr().red().bold())),
+    }
 }
 
 /// A server logs what it does, with the time. Other commands log only their warnings.

@@ -11,9 +11,9 @@ use muster_pilot::SetupStep;
 use muster_protocol::{Snapshot, browser::Step, prose::plain};
 
 use crate::{
-    browsing::{Address, Destination},
-    config::{Mistake, web_url},
-    error::{Error, Result},
+    engine::browsing::{Address, Destination},
+    model::config::{Mistake, web_url},
+    ops::{Error, Result},
 };
 
 /// Far more than a plan or a set-up may hold, so that it is their own limit that refuses them.

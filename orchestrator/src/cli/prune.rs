@@ -6,12 +6,8 @@ use clap::Args;
 use indicatif::HumanBytes;
 use muster_protocol::prose;
 
-use super::Global;
-use crate::{
-    config::Mistake,
-    error::{Exit, Result},
-    store::pruning,
-};
+use super::{database::Local, exit::Exit};
+use crate::{model::config::Mistake, ops::Result, store::pruning};
 
 #[derive(Args)]
 pub(super) struct Prune {
@@ -24,17 +20,15 @@ pub(super) struct Prune {
 }
 
 impl Prune {
-    pub(super) async fn run(self, global: &Global) -> Result<Exit> {
+    pub(super) async fn run(self, local: &Local<'_>) -> Result<Exit> {
+        let global = local.global;
         let age = match self.older_than {
             Some(age) => Some(age),
             None => global.config_if_any()?.and_then(|config| config.project.keep_evidence),
         };
         let remedy = "give --older-than, such as 90d, or set `project.keep_evidence`";
         let age = age.ok_or_else(|| Mistake::new("nothing says which evidence is old", remedy))?;
-        let pruned = global.with_stored(async |pool| {
-            Ok(pruning::prune(&mut *pool.acquire().await?, age, self.dry_run).await?)
-        });
-        let pruned = pruned.await?;
+        let pruned = pruning::prune(&mut *local.db().await?, age, self.dry_run).await?;
 
         let verb = if self.dry_run { "Would drop" } else { "Dropped" };
         let pieces = prose::count(pruned.pieces as usize, "piece");

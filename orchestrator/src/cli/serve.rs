@@ -3,23 +3,22 @@
 use std::sync::Arc;
 
 use clap::Args;
-use muster_inspector::Inspector;
 use serde_json::json;
 use sqlx::PgPool;
 
 use super::{
-    Foreground, Global,
-    listener::Listener,
+    Foreground,
+    database::Local,
+    exit::Exit,
     output::{self, note, warn},
-    preflight,
-    service::{Reach, Service},
-    setting::with_database,
 };
 use crate::{
-    config::Config,
-    duties::Project,
-    error::{Exit, Result},
-    plan::{Plan, Selection},
+    ops::{Project, Result, preflight},
+    server::{
+        background,
+        listener::Listener,
+        service::{Reach, Service},
+    },
 };
 
 pub(super) const DEFAULT_ADDRESS: &str = "127.0.0.1:7420";
@@ -41,23 +40,20 @@ pub(super) struct Server {
 }
 
 impl Serve {
-    pub(super) async fn run(self, global: &Global, foreground: &Foreground) -> Result<Exit> {
-        let (config, state) = global.config_and_state()?;
-        let project = Project::new(config, state.clone());
+    pub(super) async fn run(self, local: &Local<'_>, foreground: &Foreground) -> Result<Exit> {
+        let project = local.global.project()?;
         let listener = Listener::bind(&self.listen).await?;
-        vet(&project.config(), &foreground.inspector).await?;
+        preflight::for_serving(&project.config(), &foreground.inspector).await?;
         if !listener.is_on_loopback() {
             warn("tokens and evidence cross the network unencrypted; use a VPN or a TLS proxy");
         }
 
-        with_database(&state, async |pool| {
-            if global.json {
-                output::print_json(&json!({ "url": listener.url() }))?;
-            }
-            let server = Server { project, listener, require_token: self.require_token };
-            server.until_interrupted(pool, foreground).await
-        })
-        .await?;
+        let pool = local.pool(&project.state).await?;
+        if local.global.json {
+            output::print_json(&json!({ "url": listener.url() }))?;
+        }
+        let server = Server { project, listener, require_token: self.require_token };
+        server.until_interrupted(pool, foreground).await?;
         Ok(Exit::Success)
     }
 }
@@ -75,19 +71,10 @@ impl Server {
         let reach = Reach::Project { project, require_token };
         let service = Service { pool, state: &project.state, listener, inspector, reach };
         let served = service.run(async |coordinator| {
-            let duties = project.attend(coordinator, async |config| vet(config, inspector).await);
-            interrupted.run_until_cancelled(duties).await;
+            let tasks = background::run(project, coordinator, inspector);
+            interrupted.run_until_cancelled(tasks).await;
             Ok(())
         });
         served.await
     }
-}
-
-/// Whether this machine has all that the config calls for.
-async fn vet(config: &Config, inspector: &Inspector) -> Result<()> {
-    let everything = Plan::new(config, &Selection::default())?;
-    preflight::secrets(config, &everything)?;
-    preflight::webhook(config)?;
-    preflight::github(config)?;
-    preflight::browser(config, &everything, inspector).await
 }

@@ -1,20 +1,17 @@
-//! Finds a command's config, state folder and database.
+//! Finds a command's config and state folder.
 
 use std::{
     env,
     fs::DirBuilder,
     os::unix::fs::DirBuilderExt,
-    path::{self, Path, PathBuf},
+    path::{self, PathBuf},
+    sync::Arc,
 };
-
-use sqlx::PgPool;
 
 use super::Global;
 use crate::{
-    cluster::Cluster,
-    config::{Config, Mistake},
-    error::{Error, Result},
-    store::{Database, URL_VARIABLE},
+    model::config::{Config, Mistake},
+    ops::{Error, Project, Result},
 };
 
 impl Global {
@@ -34,6 +31,10 @@ impl Global {
         Ok((config, state))
     }
 
+    pub(super) fn project(&self) -> Result<Arc<Project>> {
+        self.config_and_state().map(|(config, state)| Project::new(config, state))
+    }
+
     /// For commands that are of use before there is a config.
     pub(super) fn config_if_any(&self) -> Result<Option<Config>> {
         let is_there = self.config.is_some()
@@ -51,64 +52,18 @@ impl Global {
         })
     }
 
-    /// For commands that only read or amend what is stored, and so work even with no config if
-    /// they are told where that is.
-    pub(super) async fn with_stored<T>(
-        &self,
-        work: impl AsyncFnOnce(&PgPool) -> Result<T>,
-    ) -> Result<T> {
-        if let Some(url) = database_url() {
-            return with_open(Database::at_url(&url).await?, work).await;
+    /// Where the state folder would be, whether or not there is one, or a config.
+    pub(super) fn stored_state(&self) -> Result<PathBuf> {
+        match &self.state {
+            Some(folder) => Ok(folder.clone()),
+            None => Ok(default_state(project_of(self.config_if_any()?.as_ref()))?),
         }
-        let state = match &self.state {
-            Some(folder) => folder.clone(),
-            None => default_state(project_of(self.config_if_any()?.as_ref()))?,
-        };
-        let used = state.canonicalize().ok().filter(|state| Cluster::exists_in(state));
-        let unused = || {
-            let message = format!("nothing is stored in {} yet", state.display());
-            Mistake::new(
-                message,
-                "run `muster round` or `muster ingest`, or check --config and --state",
-            )
-        };
-        with_open(Database::private(&used.ok_or_else(unused)?).await?, work).await
     }
 }
 
 /// The name under which state is kept.
 pub(super) fn project_of(config: Option<&Config>) -> &str {
     config.map_or("default", |config| &config.project.name)
-}
-
-/// Opens the database for as long as `work` takes.
-pub(super) async fn with_database<T>(
-    state: &Path,
-    work: impl AsyncFnOnce(&PgPool) -> Result<T>,
-) -> Result<T> {
-    let database = match database_url() {
-        Some(url) => Database::at_url(&url).await?,
-        None => Database::private(state).await?,
-    };
-    with_open(database, work).await
-}
-
-async fn with_open<T>(
-    database: Database,
-    work: impl AsyncFnOnce(&PgPool) -> Result<T>,
-) -> Result<T> {
-    let result = tokio::select! {
-        result = Box::pin(work(database.pool())) => result,
-        never = database.keep_alive() => match never {},
-    };
-    database.close().await;
-    result
-}
-
-pub(super) fn database_url() -> Option<String> {
-    env::var_os(URL_VARIABLE)
-        .filter(|url| !url.is_empty())
-        .map(|url| url.to_string_lossy().into_owned())
 }
 
 fn default_state(project: &str) -> Result<PathBuf, Mistake> {

@@ -7,12 +7,14 @@ use clap::{
 use muster_protocol::Role;
 use serde_json::{Value, json};
 
-use super::{Global, output, setting::with_database};
+use super::{database::Local, exit::Exit, output};
 use crate::{
-    config::{Config, Mistake, is_name},
-    error::{Exit, Result},
+    model::{
+        config::{Config, Mistake, is_name},
+        token,
+    },
+    ops::Result,
     store::tokens::{self, Holder},
-    token,
 };
 
 #[derive(Subcommand)]
@@ -36,28 +38,28 @@ pub(super) enum Token {
 }
 
 impl Token {
-    pub(super) async fn run(self, global: &Global) -> Result<Exit> {
+    pub(super) async fn run(self, local: &Local<'_>) -> Result<Exit> {
         match self {
             Self::Issue { name, .. } if !is_name(&name) => {
                 let remedy = "use letters, digits, `.`, `_` and `-`";
                 Err(Mistake::new(format!("`{name}` is not a valid name"), remedy).into())
             }
             Self::Issue { name, role } => {
-                let token = issue(global, &global.config()?, &name, role).await?;
+                let token = issue(local, &local.global.config()?, &name, role).await?;
                 output::note(
                     "This is shown only once. It goes in MUSTER_TOKEN, or into the dashboard's login:",
                 );
-                show(global, json!({ "name": name, "role": role, "token": token }), &token)
+                show(local, json!({ "name": name, "role": role, "token": token }), &token)
             }
-            Self::Revoke { name } => revoke(global, &name, false).await,
-            Self::List => list(global).await,
+            Self::Revoke { name } => revoke(local, &name, false).await,
+            Self::List => list(local).await,
         }?;
         Ok(Exit::Success)
     }
 }
 
-pub(super) async fn issue_for_host(global: &Global, name: &str) -> Result<()> {
-    let config = global.config()?;
+pub(super) async fn issue_for_host(local: &Local<'_>, name: &str) -> Result<()> {
+    let config = local.global.config()?;
     let runners = config.runners();
     let Some(host) = runners.get(name) else {
         let names: Vec<String> = runners.into_keys().map(Into::into).collect();
@@ -68,27 +70,23 @@ pub(super) async fn issue_for_host(global: &Global, name: &str) -> Result<()> {
         let message = format!("Muster runs the runner of `{name}` itself, so it needs no token");
         return Err(local.mistake(message, "to start its runner yourself, remove `local`").into());
     }
-    let token = issue(global, &config, name, Role::Host).await?;
+    let token = issue(local, &config, name, Role::Host).await?;
     output::note(format_args!(
         "On {name}, put this in MUSTER_TOKEN and run `muster-runner --url URL`:"
     ));
-    show(global, json!({ "host": name, "token": token }), &token)
+    show(local, json!({ "host": name, "token": token }), &token)
 }
 
-async fn issue(global: &Global, config: &Config, name: &str, role: Role) -> Result<String> {
+async fn issue(local: &Local<'_>, config: &Config, name: &str, role: Role) -> Result<String> {
     let token = token::generate();
-    let store = async |pool: &sqlx::PgPool| {
-        Ok(tokens::insert(&mut *pool.acquire().await?, name, role, &token).await?)
-    };
-    with_database(&global.state(&config.project.name)?, store).await.map(|()| token)
+    let pool = local.pool(&local.global.state(&config.project.name)?).await?;
+    tokens::insert(&mut *pool.acquire().await?, name, role, &token).await?;
+    Ok(token)
 }
 
 /// A host need not be in the config any more.
-pub(super) async fn revoke(global: &Global, name: &str, of_host: bool) -> Result<()> {
-    let revoked = global.with_stored(async |pool| {
-        Ok(tokens::delete(&mut *pool.acquire().await?, name, of_host).await?)
-    });
-    if !revoked.await? {
+pub(super) async fn revoke(local: &Local<'_>, name: &str, of_host: bool) -> Result<()> {
+    if !tokens::delete(&mut *local.db().await?, name, of_host).await? {
         let remedy = match of_host {
             true => "`muster token list` shows who has one",
             false => {
@@ -97,20 +95,18 @@ pub(super) async fn revoke(global: &Global, name: &str, of_host: bool) -> Result
         };
         return Err(Mistake::new(format!("`{name}` has no such token"), remedy).into());
     }
-    show(global, json!({ "revoked": name }), &format!("The token of {name} is revoked."))
+    show(local, json!({ "revoked": name }), &format!("The token of {name} is revoked."))
 }
 
-async fn list(global: &Global) -> Result<()> {
-    let holders =
-        global.with_stored(async |pool| Ok(tokens::holders(&mut *pool.acquire().await?).await?));
-    let holders = holders.await?;
+async fn list(local: &Local<'_>) -> Result<()> {
+    let holders = tokens::holders(&mut *local.db().await?).await?;
     let rows = holders.iter().map(|Holder { name, role, created_at }| {
         format!("\n{role:8}  {}  {name}", created_at.format("%F"))
     });
     let table = format!("ROLE      ISSUED      NAME{}", rows.collect::<String>());
-    show(global, json!({ "tokens": holders }), &table)
+    show(local, json!({ "tokens": holders }), &table)
 }
 
-fn show(global: &Global, document: Value, text: &str) -> Result<()> {
-    global.print(&document, &format!("{text}\n"))
+fn show(local: &Local<'_>, document: Value, text: &str) -> Result<()> {
+    local.global.print(&document, &format!("{text}\n"))
 }

@@ -11,7 +11,7 @@ use muster_protocol::{
 };
 
 use super::{Error, Repository};
-use crate::store::blobs::Packed;
+use crate::model::packed::Packed;
 
 impl Repository {
     /// The commit's tree as a tar archive.

@@ -5,8 +5,8 @@ use std::io;
 use muster_protocol::prose::{list, plain};
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
-use super::{Format, markdown};
-use crate::qualify::conflicts::{Conflict, Conflicts};
+use super::{Format, round::markdown};
+use crate::model::conflicts::{Conflict, Conflicts};
 
 impl Conflicts {
     pub fn render(&self, format: Format) -> io::Result<String> {

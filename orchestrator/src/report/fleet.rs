@@ -7,8 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    config::{Config, runner_of, variant_of},
-    store::{self, Db, hosts, jobs, sicknesses},
+    model::config::{Config, runner_of, variant_of},
+    store::{self, Db, hosts, jobs, sick_hosts},
 };
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -34,7 +34,7 @@ pub struct HostStatus {
     pub jobs: Vec<JobStatus>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum HostState {
     Idle,
@@ -60,7 +60,7 @@ pub struct JobStatus {
 impl Fleet {
     pub async fn load(db: &mut Db, config: &Config) -> store::Result<Self> {
         let presences = hosts::presences(db).await?;
-        let sicknesses = sicknesses::all(db).await?;
+        let sicknesses = sick_hosts::all(db).await?;
         let under_way = jobs::under_way(db).await?;
         let names = Vec::from_iter(config.runners().into_keys());
         let mut deployed = hosts::deployed(db, &names).await?;

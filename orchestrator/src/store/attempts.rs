@@ -7,8 +7,8 @@ use muster_verdict::LastPass;
 use sqlx::types::Json;
 
 use super::{Db, Result, jobs::Job, jsonb, parse_optional};
-use crate::{
-    grading::{Grade, Graded},
+use crate::model::{
+    grade::{Grade, Graded},
     plan::Tried,
 };
 

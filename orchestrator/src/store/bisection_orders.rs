@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::types::Json;
 
 use super::{Db, LockSpace, Result, parse, storable};
-use crate::bisection::Found;
+use crate::model::bisection::Found;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct BisectionOrder {

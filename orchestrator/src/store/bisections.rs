@@ -4,7 +4,7 @@ use muster_protocol::{Commit, RoundNumber};
 use sqlx::types::Json;
 
 use super::{Db, LockSpace, Result, jsonb, storable};
-use crate::bisection::Found;
+use crate::model::bisection::Found;
 
 pub async fn request(db: &mut Db, round: RoundNumber) -> Result<()> {
     sqlx::query!("insert into bisection_requests values ($1) on conflict do nothing", round.0)

@@ -2,77 +2,31 @@
 
 use std::{
     collections::HashSet,
-    io::{self, Read, Seek, Write},
-    iter,
+    io::{Read, Write},
 };
 
 use muster_protocol::{
     Digest, Snapshot, SnapshotError,
     blob::{self, Blob},
 };
+use muster_runner::runtime::blocking;
 use sqlx::Connection;
-use tempfile::SpooledTempFile;
 
 use super::{Db, Error, Result, parse};
-use crate::blocking;
-
-const CHUNK_BYTES: usize = 1 << 20;
-
-/// A blob's compressed bytes: in memory while they are few, and on disk past that.
-pub struct Packed(SpooledTempFile);
-
-impl Packed {
-    pub fn new() -> Self {
-        Self(SpooledTempFile::new(CHUNK_BYTES))
-    }
-
-    pub fn writer(&mut self) -> &mut impl Write {
-        &mut self.0
-    }
-
-    /// Checks the compression and names the content. It reads everything, so it blocks.
-    pub fn measure(&mut self, limit: u64) -> io::Result<Blob> {
-        self.0.rewind()?;
-        blob::unpack(&mut self.0, io::sink(), limit)
-    }
-
-    pub fn plain(&mut self) -> io::Result<impl Read> {
-        self.0.rewind()?;
-        blob::reader(&mut self.0)
-    }
-
-    pub fn into_plain(mut self) -> io::Result<impl Read> {
-        self.0.rewind()?;
-        blob::reader(self.0)
-    }
-
-    pub fn into_chunks(mut self) -> io::Result<impl Iterator<Item = io::Result<Vec<u8>>>> {
-        self.0.rewind()?;
-        let chunks = iter::repeat_with(move || self.next_chunk());
-        Ok(chunks.take_while(|chunk| !chunk.as_ref().is_ok_and(Vec::is_empty)))
-    }
-
-    fn next_chunk(&mut self) -> io::Result<Vec<u8>> {
-        let mut chunk = Vec::new();
-        (&mut self.0).take(CHUNK_BYTES as u64).read_to_end(&mut chunk).map(|_| chunk)
-    }
-}
+use crate::model::packed::{CHUNK_BYTES, Packed};
 
 /// Storing the same content again only keeps it from being pruned, or brings it back.
-pub async fn insert(db: &mut Db, blob: Blob, mut packed: Packed) -> Result<()> {
-    packed.0.rewind()?;
-    let first = packed.next_chunk()?;
+pub async fn insert(db: &mut Db, blob: Blob, packed: Packed) -> Result<()> {
+    let mut chunks = packed.into_chunks()?;
+    let first = chunks.next().transpose()?.unwrap_or_default();
     if first.len() < CHUNK_BYTES {
         return insert_start(db, blob, &first).await.map(drop);
     }
 
     let mut tx = db.begin().await?;
     if insert_start(&mut tx, blob, &first).await? {
-        for position in 1.. {
-            let chunk = packed.next_chunk()?;
-            if chunk.is_empty() {
-                break;
-            }
+        for (position, chunk) in (1..).zip(chunks) {
+            let chunk = chunk?;
             sqlx::query!(
                 "insert into blob_chunks (digest, position, bytes) values ($1, $2, $3)",
                 blob.digest.to_string(),
@@ -146,7 +100,7 @@ pub async fn get(db: &mut Db, digest: Digest) -> Result<Packed> {
     let mut packed = Packed::new();
     for position in 0.. {
         match chunk(db, digest, position).await? {
-            Some(bytes) => packed.0.write_all(&bytes)?,
+            Some(bytes) => packed.writer().write_all(&bytes)?,
             None if position == 0 => return Err(Error::RowNotFound),
             None => break,
         }

@@ -4,7 +4,7 @@ use muster_protocol::{Commit, RoundNumber};
 use sqlx::types::Json;
 
 use super::{Db, Result, jsonb};
-use crate::comparison::Comparison;
+use crate::model::comparison::Comparison;
 
 /// The finished rounds that can speak for the base of `round`: its own, and then the latest first.
 /// Hosts and models drift, so those that are a week older than it cannot.

@@ -8,7 +8,7 @@ use sqlx::{
     postgres::{PgConnectOptions, PgPoolOptions},
 };
 
-use crate::cluster::{self, Cluster};
+use super::cluster::{self, Cluster};
 
 pub const URL_VARIABLE: &str = "MUSTER_DATABASE_URL";
 

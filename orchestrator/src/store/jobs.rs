@@ -9,7 +9,7 @@ use super::{
     Db, Result,
     wakes::{self, Wake},
 };
-use crate::plan::{Plan, Work};
+use crate::model::plan::{Plan, Work};
 
 pub const MAX_RESTARTS: i32 = 3;
 

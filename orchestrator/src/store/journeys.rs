@@ -8,7 +8,7 @@ use super::{Db, Result, parse};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "StoredJourney")]
-pub struct Travelled {
+pub struct JourneyRecord {
     pub outcome: Outcome,
     /// In the order in which they were taken.
     pub screenshots: Vec<Digest>,
@@ -18,7 +18,7 @@ pub async fn insert(
     db: &mut Db,
     session: Digest,
     attempt: Option<AttemptId>,
-    Travelled { outcome, screenshots }: &Travelled,
+    JourneyRecord { outcome, screenshots }: &JourneyRecord,
 ) -> Result<()> {
     sqlx::query!(
         "insert into journeys (session, attempt, outcome, screenshots) values ($1, $2, $3, $4)",
@@ -32,14 +32,14 @@ pub async fn insert(
     .map(drop)
 }
 
-pub async fn get(db: &mut Db, session: Digest) -> Result<Option<Travelled>> {
+pub async fn get(db: &mut Db, session: Digest) -> Result<Option<JourneyRecord>> {
     sqlx::query!(
         "select outcome, screenshots from journeys where session = $1",
         session.to_string()
     )
     .try_map(|row| {
         let screenshots = row.screenshots.iter().map(|digest| parse(digest));
-        Ok(Travelled {
+        Ok(JourneyRecord {
             outcome: parse(&row.outcome)?,
             screenshots: screenshots.collect::<Result<_>>()?,
         })

@@ -5,7 +5,7 @@ use muster_verdict::{Finding, Mend, Score};
 use sqlx::types::Json;
 
 use super::{Db, Result, jsonb, parse};
-use crate::judging::{Judged, JudgedCell};
+use crate::model::judged::{Judged, JudgedCell};
 
 pub async fn insert(db: &mut Db, round: RoundNumber, judged: &Judged) -> Result<()> {
     let Judged { cells, findings, mends, scores, .. } = judged;

@@ -38,7 +38,7 @@ pub async fn try_lock(db: &mut Db) -> Result<bool> {
     LockSpace::GitHub.try_lock(db, "").await
 }
 
-/// Asks for a look at it. One that has failed keeps its time, so that polls do not hurry its retries.
+/// Asks for a sync. One that has failed keeps its time, so that polls do not hurry its retries.
 pub async fn hint(db: &mut Db, number: i64) -> Result<()> {
     sqlx::query!(
         "insert into pull_requests as old (number, look_at) values ($1, now())
@@ -50,7 +50,7 @@ pub async fn hint(db: &mut Db, number: i64) -> Result<()> {
     .map(drop)
 }
 
-/// The one that has waited longest for a look, or whose round has ended.
+/// The one that has waited longest for a sync, or whose round has ended.
 pub async fn next_due(db: &mut Db) -> Result<Option<PullRequest>> {
     let number = sqlx::query_scalar!(
         "select pull.number from pull_requests pull left join rounds on rounds.number = pull.round

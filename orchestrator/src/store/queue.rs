@@ -5,7 +5,8 @@ use std::time::Duration;
 use muster_protocol::{JobId, RoundNumber, Trigger};
 use uuid::Uuid;
 
-use super::{Db, Result, rounds::Purpose};
+use super::{Db, Result};
+use crate::model::purpose::Purpose;
 
 /// The head start of a round on the commit that a host already has. It exceeds every handicap, so
 /// that a host keeps its commit, and it is finite, so that a stream of such rounds starves nobody.
@@ -107,7 +108,7 @@ pub async fn next_for(
                   select from rounds held
                   where held.ended_at is null and coalesce(held.serves, held.number) <= $3
                     and held.commit = host.commit and held.started_at < coalesce(rounds.started_at, 'infinity')
-                    and not exists (select from rounds errand where errand.serves = held.number and errand.ended_at is null)
+                    and not exists (select from rounds sub_round where sub_round.serves = held.number and sub_round.ended_at is null)
                     and exists (
                         select from attempts
                         where round = held.number and outcome = 'failed'

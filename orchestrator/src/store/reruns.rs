@@ -5,7 +5,7 @@ use std::{collections::HashMap, time::Duration};
 use muster_protocol::{DEPLOY, RoundNumber};
 
 use super::{Db, Result, jobs::MAX_RESTARTS, seconds};
-use crate::plan::Plan;
+use crate::model::plan::Plan;
 
 /// Queues these cells again, as one job for each chain and host.
 pub async fn insert<'a>(

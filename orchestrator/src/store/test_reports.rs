@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{BATCH_ROWS, Db, Result, integer, parse};
+use crate::model::test_results::{Tests, identity};
 
 /// `content` names the stored report. Storing it again changes nothing.
 pub async fn insert(db: &mut Db, content: Digest, report: &TestReport) -> Result<()> {
@@ -98,4 +99,19 @@ pub async fn some_cases(
     })
     .fetch_all(db)
     .await
+}
+
+/// Fetches the failures that are too many to be listed, so that they can be compared.
+pub async fn load_failures(db: &mut Db, tests: &mut Tests) -> Result<()> {
+    if tests.counts.failed > tests.failures.len() {
+        let mut all = Vec::new();
+        // One at a time, since two files may hold the same report.
+        for &report in &tests.reports {
+            let cases = cases(db, &[report]).await?.into_iter();
+            let failed = cases.filter(|case| case.outcome == Outcome::Failed);
+            all.extend(failed.map(|case| identity(&case.suite, &case.name)));
+        }
+        tests.all_failed = Some(all);
+    }
+    Ok(())
 }

@@ -8,7 +8,7 @@ use sqlx::types::Json;
 use uuid::Uuid;
 
 use super::{Db, LockSpace, Result, integer, parse_optional, seconds};
-use crate::grading::Grade;
+use crate::model::grade::Grade;
 
 /// Gives the round a trace, unless it has one. It must not be able to end meanwhile.
 pub async fn insert(db: &mut Db, round: RoundNumber) -> Result<()> {

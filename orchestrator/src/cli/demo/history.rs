@@ -8,8 +8,8 @@ use std::{
 use serde::Deserialize;
 
 use crate::{
-    error::{Error, Result},
     git::{self, git},
+    ops::{Error, Result},
 };
 
 const HISTORY: &str = include_str!("../../../../configs/demo/history.toml");

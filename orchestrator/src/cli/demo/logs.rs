@@ -7,8 +7,10 @@ use muster_protocol::{Outcome, blob::MAX_EVIDENCE_BYTES};
 use muster_transcript::redact::Redactor;
 
 use crate::{
-    error::{Error, Result},
-    ingest::{Given, Ingest},
+    ops::{
+        Error, Result,
+        ingest::{Given, Ingest},
+    },
     report::Report,
     store::{Db, blobs},
 };

@@ -19,19 +19,22 @@ use sqlx::PgPool;
 use self::{history::Checkout, tour::Tour};
 use super::{
     Foreground, Global,
-    listener::Listener,
+    database::Local,
+    exit::Exit,
     output::{self, note},
-    preflight,
     serve::{self, Server},
-    service::{Reach, Service},
-    setting::with_database,
 };
 use crate::{
-    config::{self, Config, Mistake},
-    duties::Project,
-    error::{Error, Exit, Result},
-    plan::{Plan, Selection},
+    model::{
+        config::{self, Config, Mistake},
+        plan::{Plan, Selection},
+    },
+    ops::{Error, Project, Result, preflight},
     report::Report,
+    server::{
+        listener::Listener,
+        service::{Reach, Service},
+    },
     store::rounds,
 };
 
@@ -61,7 +64,8 @@ pub(super) struct Demo {
 }
 
 impl Demo {
-    pub(super) async fn run(self, global: &Global, foreground: &Foreground) -> Result<Exit> {
+    pub(super) async fn run(self, local: &Local<'_>, foreground: &Foreground) -> Result<Exit> {
+        let global = local.global;
         let state = global.state(PROJECT)?;
         let models = ScriptedModel::start(script::reply).await;
         let models = models.map_err(Error::io("start the scripted model server"))?;
@@ -74,32 +78,30 @@ impl Demo {
         let project = Project::new(config, state.clone());
         note(INTRODUCTION);
 
-        with_database(&state, async |pool| {
-            refuse_other_projects(pool).await?;
-            let reports = play(checkout, &project, pool, global, foreground).await?;
-            if let Some(last) = reports.last() {
-                let mut db = pool.acquire().await?;
-                logs::export_and_ingest(&mut db, last, &folder.join(CAMPAIGN)).await?;
-                if !global.json {
-                    output::print(&format!("\n{}\n", last.to_text()))?;
-                }
+        let pool = local.pool(&state).await?;
+        refuse_other_projects(pool).await?;
+        let reports = play(checkout, &project, pool, global, foreground).await?;
+        if let Some(last) = reports.last() {
+            let mut db = pool.acquire().await?;
+            logs::export_and_ingest(&mut db, last, &folder.join(CAMPAIGN)).await?;
+            if !global.json {
+                output::print(&format!("\n{}\n", last.to_text()))?;
             }
-            if global.json {
-                output::print_json(&json!({ "rounds": reports }))?;
-            }
+        }
+        if global.json {
+            output::print_json(&json!({ "rounds": reports }))?;
+        }
 
-            note(format_args!("See it again with `muster report --state {}`.", state.display()));
-            if !self.no_serve {
-                let listener = match Listener::bind(serve::DEFAULT_ADDRESS).await {
-                    Ok(listener) => listener,
-                    Err(_taken) => Listener::bind(Listener::ANY_LOOPBACK_PORT).await?,
-                };
-                let server = Server { project, listener, require_token: false };
-                server.until_interrupted(pool, foreground).await?;
-            }
-            Ok(Exit::Success)
-        })
-        .await
+        note(format_args!("See it again with `muster report --state {}`.", state.display()));
+        if !self.no_serve {
+            let listener = match Listener::bind(serve::DEFAULT_ADDRESS).await {
+                Ok(listener) => listener,
+                Err(_taken) => Listener::bind(Listener::ANY_LOOPBACK_PORT).await?,
+            };
+            let server = Server { project, listener, require_token: false };
+            server.until_interrupted(pool, foreground).await?;
+        }
+        Ok(Exit::Success)
     }
 }
 
@@ -110,12 +112,12 @@ async fn play(
     global: &Global,
     foreground: &Foreground,
 ) -> Result<Vec<Report>> {
-    let (config, state) = (&project.config(), &project.state);
+    let state = &project.state;
     let listener = Listener::bind(Listener::ANY_LOOPBACK_PORT).await?;
     let reach = Reach::Project { project, require_token: false };
     let service = Service { pool, state, listener, inspector: &foreground.inspector, reach };
     let played = service.run(async |coordinator| {
-        let tour = Tour { config, state, coordinator, foreground, prints_lines: !global.json };
+        let tour = Tour { project, coordinator, foreground, prints_lines: !global.json };
         tour.play_history(checkout).await
     });
     played.await

@@ -1,26 +1,28 @@
 //! Plays the demo's history: its rounds, its one change, and the search for what broke last.
 
-use std::{path::Path, slice, time::Duration};
+use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish};
 use muster_protocol::{Class, Outcome, RoundNumber, RoundState, Trigger};
 
 use super::history::{self, Checkout};
 use crate::{
-    bisection::{Question, Regression, Trail},
     cli::{
         Foreground,
         output::{self, LIVE, note},
-        qualify,
     },
-    config::Config,
-    coordinator::{self, Coordinator},
-    error::{Error, Result},
-    launch::{self, Order},
-    plan::{Plan, Selection},
-    qualify::Request,
-    report::Report,
-    store::{self, bisections, rounds, rounds::NewRound},
+    engine::{self, Coordinator},
+    model::{
+        plan::{Plan, Selection},
+        round::NewRound,
+    },
+    ops::{
+        self, Error, Project, Result,
+        bisect::Question,
+        start::{Draft, QualificationRequest},
+    },
+    report::{Report, regressions::Regression},
+    store::{bisections, rounds},
 };
 
 /// What a change must pass, and the files of it that must fail on its base.
@@ -31,8 +33,7 @@ const SPINNER_TICK: Duration = Duration::from_millis(120);
 
 /// One coordinator sees all the rounds through, so the hosts start only once.
 pub(super) struct Tour<'a> {
-    pub config: &'a Config,
-    pub state: &'a Path,
+    pub project: &'a Project,
     pub coordinator: &'a Coordinator,
     pub foreground: &'a Foreground,
     pub prints_lines: bool,
@@ -64,41 +65,36 @@ impl Tour<'_> {
     }
 
     async fn round_at_tip(&self, suite: &str) -> Result<NewRound> {
-        let Self { config, state, coordinator, .. } = *self;
         let selection = Selection { suite: Some(suite.into()), ..Selection::default() };
-        let repository = launch::repository(config, state).await?;
-        let (tip, plan) = (launch::tip(config, &repository)?, Plan::new(config, &selection)?);
-        let order = Order::qualification(tip, plan, Trigger::Manual);
-        order.into_round(coordinator.pool(), config, &repository).await
+        let project = self.project.snapshot().await?;
+        let (tip, plan) = (project.tip()?, Plan::new(&project.config, &selection)?);
+        Draft::of_commit(project, plan, tip).store(self.coordinator.pool(), Trigger::Manual).await
     }
 
     async fn change(&self, branch: &str) -> Result<NewRound> {
-        let Self { config, state, coordinator, foreground, .. } = *self;
-        let request = Request {
+        let request = QualificationRequest {
             head: branch.into(),
             suite: Some(CHANGE_SUITE.into()),
             prove: vec![CHANGE_TESTS.into()],
-            ..Request::default()
+            ..QualificationRequest::default()
         };
-        let proposal = qualify::prepare(request, config, state, foreground).await?;
-        proposal.into_round(coordinator.pool(), config, Trigger::Manual).await
+        let draft = Draft::qualification(self.project, request).await?;
+        draft.store(self.coordinator.pool(), Trigger::Manual).await
     }
 
     /// As a schedule would, but on one host for each regression, which takes fewer runs.
     async fn bisect(&self, round: RoundNumber) -> Result<()> {
-        let Self { config, state, coordinator, .. } = *self;
-        let (pool, repository) = (coordinator.pool(), &launch::repository(config, state).await?);
-        let findings = self.report(round).await?.findings;
+        let (pool, findings) = (self.coordinator.pool(), self.report(round).await?.findings);
         let regressions = Regression::all_of(&mut *pool.acquire().await?, round).await?;
 
-        for Regression { ref scenario, good, bad, .. } in regressions {
-            let finding = findings.iter().find(|it| it.scenario.as_ref() == Some(scenario));
+        for regression in regressions {
+            let finding =
+                findings.iter().find(|it| it.scenario.as_ref() == Some(&regression.scenario));
             let Some(host) = finding.and_then(|finding| finding.hosts.last()) else { continue };
-            let Some(commits) = repository.line(&good, &bad)? else { continue };
-            let (hosts, trigger) = (slice::from_ref(host), Trigger::Manual);
-            let question = Question { config, repository, scenario, hosts, commits, trigger };
-            let probe = async |probe: &NewRound| self.report(self.play(probe).await?).await;
-            let found = Trail::start(question, pool, probe).await?.follow().await?;
+            let question =
+                Question::about(self.project.snapshot().await?, regression, vec![host.clone()])?;
+            let found =
+                question.answer(pool, Trigger::Manual, async |it| self.play(it).await).await?;
             bisections::insert(&mut *pool.acquire().await?, Some(round), &found).await?;
         }
         Ok(())
@@ -107,7 +103,7 @@ impl Tour<'_> {
     async fn play(&self, round: &NewRound) -> Result<RoundNumber> {
         let Self { coordinator, foreground, .. } = *self;
         foreground.unless_interrupted()?;
-        let number = coordinator::submit(coordinator.pool(), round).await?;
+        let number = engine::submit(coordinator.pool(), round).await?;
 
         let spinner = LIVE.add(ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear));
         spinner.set_message(format!("Round {number}: {}", round.planned.plan.describe()));
@@ -117,15 +113,15 @@ impl Tour<'_> {
         if ended.is_none() {
             // Before the runners stop, so that their jobs end as cancelled and not as lost.
             note(format_args!("Cancelling round {number}."));
-            coordinator::cancel(coordinator.pool(), number).await?;
+            engine::cancel(coordinator.pool(), number).await?;
         }
 
         let report = self.report(number).await?;
         if self.prints_lines {
             output::print(&line(&report))?;
-            let errands = rounds::errands(&mut *coordinator.db().await?, number).await?;
-            for (_, errand) in errands {
-                output::print(&line(&self.report(errand).await?))?;
+            let sub_rounds = rounds::sub_rounds(&mut *coordinator.db().await?, number).await?;
+            for (_, sub_round) in sub_rounds {
+                output::print(&line(&self.report(sub_round).await?))?;
             }
         }
         if report.round.state == RoundState::Cancelled {
@@ -135,8 +131,7 @@ impl Tour<'_> {
     }
 
     async fn report(&self, number: RoundNumber) -> Result<Report> {
-        let report = Report::load(&mut *self.coordinator.db().await?, number).await?;
-        Ok(report.ok_or(store::Error::RowNotFound)?)
+        ops::rounds::report(self.coordinator.pool(), number).await
     }
 }
 

@@ -9,10 +9,10 @@ use muster_protocol::{Outcome, prose::excerpt, template::Template};
 use muster_runner::ServerKind;
 
 use crate::{
-    config::{Agent, Config, host_variables},
+    model::config::{Agent, Config, host_variables},
     store::{
         self, Db,
-        history::{self, LastTry},
+        branch::{self, LastTry},
     },
 };
 
@@ -38,7 +38,7 @@ pub(super) async fn posts<'a>(db: &mut Db, config: &'a Config) -> store::Result<
     }
     let mut posts = Vec::new();
     for ((agent, host), scenarios) in scenarios {
-        posts.push(Post { agent, host, last: history::last_try(db, &scenarios, host).await? });
+        posts.push(Post { agent, host, last: branch::last_try(db, &scenarios, host).await? });
     }
     Ok(posts)
 }
@@ -48,8 +48,8 @@ impl Post<'_> {
     pub async fn check(&self, config: &Config) -> Result<String, String> {
         let host = &config.hosts[self.host];
         // A deployment or an activation may be what brings the agent up.
-        let is_standing = host.local && host.deploy.run.is_none() && host.activate.is_none();
-        let asked = if is_standing { self.ask(config).await } else { None };
+        let is_permanent = host.local && host.deploy.run.is_none() && host.activate.is_none();
+        let asked = if is_permanent { self.ask(config).await } else { None };
         match asked.unwrap_or_else(|| self.recall(config)) {
             Err(trouble) if !host.required => Ok(format!("optional, and {trouble}")),
             found => found,

@@ -2,7 +2,7 @@
 
 mod agents;
 
-use std::{iter::successors, path::Path};
+use std::iter::successors;
 
 use chrono::{DateTime, Utc};
 use console::style;
@@ -12,12 +12,14 @@ use serde::Serialize;
 use sqlx::PgPool;
 
 use self::agents::Post;
-use super::{Foreground, Global, preflight, setting::with_database};
+use super::{Foreground, database::Local, exit::Exit};
 use crate::{
-    config::{Config, Schedule},
-    error::{Error, Exit, Result},
-    github, launch,
-    plan::{Plan, Selection},
+    forge::github,
+    model::{
+        config::{Config, Schedule},
+        plan::{Plan, Selection},
+    },
+    ops::{Error, Project, Result, preflight},
     report::fleet::{Fleet, HostState, HostStatus},
     store::schedules::{self, Progress},
 };
@@ -49,23 +51,25 @@ struct Firings {
 }
 
 /// A config that cannot be read ends it as it ends any command, since nothing else can be told.
-pub(super) async fn run(global: &Global, foreground: &Foreground) -> Result<Exit> {
-    let (config, state) = global.config_and_state()?;
+pub(super) async fn run(local: &Local<'_>, foreground: &Foreground) -> Result<Exit> {
+    let project = local.global.project()?;
+    let config = project.config();
     let mut found = Findings::default();
 
     let plan = Plan::new(&config, &Selection::default())?;
     found.add("config", Ok(plan.describe()));
     found.add("secrets", secrets(&config, &plan).map_err(|error| error.brief()));
-    found.add("repository", repository(&config, &state).await.map_err(|error| error.brief()));
+    found.add("repository", repository(&project).await.map_err(|error| error.brief()));
     if let Some(settings) = &config.github {
-        found.add("github", github::check(settings).await.map_err(|failure| failure.to_string()));
+        let checked = async { github::Client::new(settings)?.check().await };
+        found.add("github", checked.await.map_err(|failure| failure.to_string()));
     }
     let browser = preflight::browser(&config, &plan, &foreground.inspector).await;
     let is_needed = plan.checks().any(|(.., check)| check.visit().is_some());
     let detail = if is_needed { "Chromium starts" } else { "no check needs one" };
     found.add("browser", browser.map(|()| detail.into()).map_err(|error| error.brief()));
 
-    let stored = with_database(&state, async |pool| stored(pool, &config).await).await;
+    let stored = async { stored(local.pool(&project.state).await?, &config).await }.await;
     let Stored { hosts, posts, progress } = match stored {
         Ok(stored) => {
             found.add("database", Ok("it answers, and its schema is up to date".into()));
@@ -90,7 +94,7 @@ pub(super) async fn run(global: &Global, foreground: &Foreground) -> Result<Exit
         found.add_schedule(schedule, progress.get(index).and_then(Option::as_ref));
     }
 
-    global.print(&found, &found.to_text())?;
+    local.global.print(&found, &found.to_text())?;
     Ok(if found.checks.iter().all(|check| check.ok) { Exit::Success } else { Exit::Failed })
 }
 
@@ -104,11 +108,11 @@ fn secrets(config: &Config, plan: &Plan) -> Result<String> {
     ))
 }
 
-async fn repository(config: &Config, state: &Path) -> Result<String> {
-    let (repository, branch) = (launch::repository(config, state).await?, &config.project.branch);
-    let tip = launch::tip(config, &repository)?;
+async fn repository(project: &Project) -> Result<String> {
+    let project = project.snapshot().await?;
+    let (tip, branch) = (project.tip()?, &project.config.project.branch);
     let tip = tip.short();
-    Ok(if repository.tips(branch)?.is_empty() {
+    Ok(if project.repository.tips(branch)?.is_empty() {
         format!("it has no branch {branch}, so HEAD ({tip}) stands in; set `project.branch`")
     } else {
         format!("{branch} is at {tip}")

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use muster_protocol::{JobId, prose::plain, wire::LiveOutput};
 
-use super::{POLL, Source};
+use super::{POLL, status};
 use crate::{
-    cli::{evidence::write_plain, output::note},
-    config::Mistake,
-    error::Result,
+    cli::{backend::Backend, evidence::write_plain, output::note},
+    model::config::Mistake,
+    ops::Result,
     report::fleet::JobStatus,
 };
 
@@ -16,7 +16,7 @@ use crate::{
 #[derive(Default)]
 struct Shown(u64);
 
-pub(super) async fn until_killed(source: &Source<'_>, host: &str, as_json: bool) -> Result<()> {
+pub(super) async fn until_killed(backend: &impl Backend, host: &str, as_json: bool) -> Result<()> {
     if as_json {
         let remedy = "leave out --json, or ask /api/v1/jobs/JOB/output";
         return Err(Mistake::new("output that goes on is no JSON document", remedy).into());
@@ -24,15 +24,15 @@ pub(super) async fn until_killed(source: &Source<'_>, host: &str, as_json: bool)
     let mut jobs: BTreeMap<i64, (JobStatus, Shown)> = BTreeMap::new();
     let mut heading = String::new();
     loop {
-        let running = source.host(host).await?.jobs;
+        let running = status(backend, host).await?.jobs;
         let ids: Vec<JobId> = running.iter().map(|job| job.job).collect();
         for job in running {
             let shown = jobs.remove(&job.job.0).map(|(_, shown)| shown).unwrap_or_default();
             jobs.insert(job.job.0, (job, shown));
         }
         for (job, shown) in jobs.values_mut() {
-            let output = source.output(job.job).await?;
-            // A job that has ended gets this one last look.
+            let output = backend.job_output(job.job).await?;
+            // A job that has ended is read this one last time.
             let (skipped, lines) = shown.advance(&output, !ids.contains(&job.job));
             let ours = format!("── {} in round {} ──", plain(&job.scenario), job.round);
             if !lines.is_empty() && heading != ours {

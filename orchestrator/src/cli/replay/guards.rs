@@ -15,9 +15,9 @@ use tempfile::TempDir;
 
 use crate::{
     cli::{Global, output},
-    config::Mistake,
-    error::{Error, Result},
     git::{self, Repository},
+    model::config::Mistake,
+    ops::{Error, Result},
 };
 
 #[derive(Args)]

@@ -10,17 +10,19 @@ use std::{collections::BTreeMap, iter, path::PathBuf};
 use clap::{ArgGroup, Args};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use muster_replay::{Kind, Replayed, Source, TurnReport, Unreplayed};
+use muster_runner::runtime::blocking;
 use tokio::sync::mpsc;
 
 use self::{document::Document, guards::Guards, stored::Stored};
 use super::{
-    Foreground, Global,
+    Foreground,
+    database::Local,
+    exit::Exit,
     output::{self, LIVE},
 };
 use crate::{
-    blocking,
-    config::Mistake,
-    error::{Error, Exit, Result},
+    model::config::Mistake,
+    ops::{Error, Result},
 };
 
 const EXIT_CODES: &str = "Exit codes: 0 replayed, with no difference; 1 the guards differ; 2 bad \
@@ -63,7 +65,8 @@ struct Totals {
 }
 
 impl Replay {
-    pub(super) async fn run(self, global: &Global, foreground: &Foreground) -> Result<Exit> {
+    pub(super) async fn run(self, local: &Local<'_>, foreground: &Foreground) -> Result<Exit> {
+        let global = local.global;
         let Self { paths, guards, stored } = self;
         let (guard, against) = guards.load(global)?;
         let interrupted = foreground.interrupted.child_token();
@@ -72,7 +75,7 @@ impl Replay {
         // Fetching keeps just ahead of replaying, so memory does not grow with the sessions.
         let (sender, mut fetched) = mpsc::channel(1);
         let fetch = async {
-            let sent = stored.send(global, &sender).await.inspect_err(|_| interrupted.cancel());
+            let sent = stored.send(local, &sender).await.inspect_err(|_| interrupted.cancel());
             // Only now, so that no file is replayed after an error.
             drop(sender);
             sent

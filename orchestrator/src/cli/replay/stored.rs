@@ -6,16 +6,14 @@ use muster_replay::Source;
 use tokio::sync::mpsc;
 
 use crate::{
-    cli::{Global, evidence, session},
-    config::Mistake,
-    error::Result,
+    cli::database::Local,
+    model::config::Mistake,
+    ops::{Result, evidence},
     store::{
         Db,
         sessions::{self, Selection},
     },
 };
-
-const LISTING: &str = "`muster session list` shows what is stored";
 
 #[derive(Args)]
 #[command(next_help_heading = "Stored sessions")]
@@ -33,28 +31,26 @@ pub(super) struct Stored {
 
 impl Stored {
     /// Opens no database unless a stored session is wanted. Ends early if nobody listens any more.
-    pub async fn send(self, global: &Global, sources: &mpsc::Sender<Source>) -> Result<()> {
+    pub async fn send(self, local: &Local<'_>, sources: &mpsc::Sender<Source>) -> Result<()> {
         if self.session.is_empty() && self.campaign.is_none() && self.round.is_none() {
             return Ok(());
         }
-        let sent = global.with_stored(async |pool| {
-            let mut db = pool.acquire().await?;
-            let selection = self.selection(&mut db).await?;
-            let found = sessions::select(&mut db, &selection).await?;
-            if found.is_empty() {
-                let remedy = format!("name an ingested round as CAMPAIGN/N; {LISTING}");
-                return Err(Mistake::new("that campaign or round has no session", remedy).into());
+        let mut db = local.db().await?;
+        let selection = self.selection(&mut db).await?;
+        let found = sessions::select(&mut db, &selection).await?;
+        if found.is_empty() {
+            let remedy =
+                "name an ingested round as CAMPAIGN/N; `muster session list` shows what is stored";
+            return Err(Mistake::new("that campaign or round has no session", remedy).into());
+        }
+        for (id, origin) in found {
+            let mut log = evidence::get(&mut db, id).await?;
+            let read = move || Ok(muster_transcript::read_whole(log.plain()?)?);
+            if sources.send(Source::new(format!("{origin}#{id:.10}"), read)).await.is_err() {
+                break;
             }
-            for (id, origin) in found {
-                let mut log = evidence::get(&mut db, id).await?;
-                let read = move || Ok(muster_transcript::read_whole(log.plain()?)?);
-                if sources.send(Source::new(format!("{origin}#{id:.10}"), read)).await.is_err() {
-                    break;
-                }
-            }
-            Ok(())
-        });
-        sent.await
+        }
+        Ok(())
     }
 
     async fn selection(&self, db: &mut Db) -> Result<Selection<'_>> {
@@ -72,7 +68,7 @@ impl Stored {
             (None, None) => {
                 let mut ids = Vec::new();
                 for prefix in &self.session {
-                    ids.push(session::find(db, prefix, LISTING).await?);
+                    ids.push(evidence::session_id(db, prefix).await?);
                 }
                 Selection::Ids(ids)
             }

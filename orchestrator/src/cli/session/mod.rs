@@ -1,25 +1,21 @@
 //! `muster session`.
 
-mod archive;
 mod timeline;
 
-use std::io;
+use std::io::{self, Read};
 
 use clap::Subcommand;
 use muster_protocol::Digest;
+use muster_runner::runtime::blocking;
 use serde::Serialize;
 use serde_json::json;
 
-use self::archive::Archive;
-use super::{Global, evidence, output};
+use super::{Global, backend::Backend, evidence, exit::Exit, output};
 use crate::{
-    blocking,
-    error::{Error, Exit, Result},
-    store::{Db, journeys::Travelled, sessions},
-    views::sessions::{ListedSession, Source},
+    ops::{Error, Result},
+    report::sessions::{ListedSession, Source},
+    store::{journeys::JourneyRecord, sessions},
 };
-
-const COPY_AN_ID: &str = "copy one from `muster session list`";
 
 #[derive(Subcommand)]
 pub(super) enum Session {
@@ -49,29 +45,35 @@ struct Shown {
     id: Digest,
     source: Source,
     #[serde(skip_serializing_if = "Option::is_none")]
-    journey: Option<Travelled>,
+    journey: Option<JourneyRecord>,
     #[serde(flatten)]
     session: muster_transcript::Session,
 }
 
 impl Session {
-    pub(super) async fn run(self, global: &Global) -> Result<Exit> {
+    pub(super) async fn run(self, global: &Global, backend: &impl Backend) -> Result<Exit> {
         match self {
-            Self::List { campaign, limit } => list(global, campaign.as_deref(), limit).await,
-            Self::Show { id } => show(global, &id).await,
-            Self::Export { id } => {
-                let (_, log) =
-                    Archive::read(global, async |archive| archive.get(&id).await).await?;
-                evidence::write_plain(log)
+            Self::List { campaign, limit } => {
+                let campaign = campaign.unwrap_or_default();
+                list(global, backend.sessions(&campaign, limit).await?, limit)
             }
+            Self::Show { id } => show(global, backend, &id).await,
+            Self::Export { id } => evidence::write_plain(with_log(backend, &id).await?.1),
         }?;
         Ok(Exit::Success)
     }
 }
 
-async fn list(global: &Global, campaign: Option<&str>, limit: u32) -> Result<()> {
-    let campaign = campaign.unwrap_or_default();
-    let listed = Archive::read(global, async |archive| archive.list(campaign, limit).await).await?;
+async fn with_log(
+    backend: &impl Backend,
+    id: &str,
+) -> Result<(ListedSession, Box<dyn Read + Send>)> {
+    let listed = backend.session(id).await?;
+    let log = backend.evidence(&listed.summary.id.to_string()).await?;
+    Ok((listed, log))
+}
+
+fn list(global: &Global, listed: Vec<ListedSession>, limit: u32) -> Result<()> {
     if global.json {
         return output::print_json(&json!({ "sessions": listed }));
     }
@@ -79,8 +81,7 @@ async fn list(global: &Global, campaign: Option<&str>, limit: u32) -> Result<()>
     if listed.len() == limit as usize {
         output::note(format_args!("These are the newest {limit}; --limit shows more."));
     }
-    // A coordinator takes only whole ids.
-    let width = if global.url.is_some() { 64 } else { 10 };
+    let width = 10;
     let mut text = format!("{:width$}  FORMAT           TURNS  CALLS  FAILED  FROM\n", "ID");
     for ListedSession { summary, source, .. } in listed {
         let sessions::Summary { id, format, turns, calls, failed_calls, .. } = summary;
@@ -93,8 +94,8 @@ async fn list(global: &Global, campaign: Option<&str>, limit: u32) -> Result<()>
 }
 
 /// The log is parsed again, so that an old session is shown by today's readers.
-async fn show(global: &Global, id: &str) -> Result<()> {
-    let (listed, log) = Archive::read(global, async |archive| archive.get(id).await).await?;
+async fn show(global: &Global, backend: &impl Backend, id: &str) -> Result<()> {
+    let (listed, log) = with_log(backend, id).await?;
     let ListedSession { summary, source, journey } = listed;
     let session = blocking(move || muster_transcript::read(log).map_err(io::Error::other));
     let session = session.await.map_err(Error::io("read the stored log"))?;
@@ -105,10 +106,4 @@ async fn show(global: &Global, id: &str) -> Result<()> {
     } else {
         output::write(|out| timeline::write(out, &shown))
     }
-}
-
-/// The stored session whose id starts with `prefix`. The `remedy` is for when there is none.
-pub(super) async fn find(db: &mut Db, prefix: &str, remedy: &str) -> Result<Digest> {
-    let found = sessions::starting_with(db, &prefix.to_ascii_lowercase()).await?;
-    Ok(evidence::only(&found, "session", prefix, remedy)?)
 }

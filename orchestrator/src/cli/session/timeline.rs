@@ -7,7 +7,7 @@ use muster_protocol::prose::{count, excerpt, plain};
 use muster_transcript::{Call, CallResult, Stop, Turn};
 
 use super::Shown;
-use crate::store::journeys::Travelled;
+use crate::store::journeys::JourneyRecord;
 
 const TEXT_CHARS: usize = 160;
 const ARGUMENT_CHARS: usize = 100;
@@ -45,7 +45,7 @@ pub(super) fn write(out: &mut dyn Write, shown: &Shown) -> io::Result<()> {
         )?;
     }
     (1..).zip(&session.turns).try_for_each(|(number, one)| turn(&mut out, number, one))?;
-    if let Some(Travelled { outcome, screenshots }) = journey {
+    if let Some(JourneyRecord { outcome, screenshots }) = journey {
         let digests = screenshots.iter().map(|digest| format!(" {digest:.10}"));
         writeln!(out, "\nThe journey ended as {outcome}.")?;
         if !screenshots.is_empty() {

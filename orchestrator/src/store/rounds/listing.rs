@@ -3,8 +3,10 @@
 use chrono::{DateTime, Utc};
 use muster_protocol::{Commit, RoundNumber, RoundState, Trigger, Verdict};
 
-use super::Purpose;
-use crate::store::{Db, Result, parse, parse_optional, storable};
+use crate::{
+    model::purpose::Purpose,
+    store::{Db, Result, parse, parse_optional, storable},
+};
 
 #[derive(Clone, Debug)]
 pub struct Round {

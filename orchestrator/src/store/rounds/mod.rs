@@ -1,38 +1,19 @@
 //! Rounds.
 
 mod listing;
-mod purpose;
 
-use muster_protocol::{Commit, Digest, RoundNumber, RoundState, Trigger, Verdict};
+use muster_protocol::{Commit, Digest, RoundNumber, RoundState, Verdict};
 use sqlx::types::Json;
 
-pub use self::{
-    listing::{Listing, Round, get, list, newest},
-    purpose::{Errand, Purpose},
-};
 use super::{Db, LockSpace, Result, jsonb, parse, parse_optional, queue, storable};
-use crate::{config::runner_of, plan::Plan};
+use crate::model::{
+    config::runner_of,
+    plan::Plan,
+    purpose::{Purpose, SubRound},
+    round::{NewRound, Planned},
+};
 
-/// What never changes about a round.
-#[derive(Debug)]
-pub struct Planned {
-    pub commit: Commit,
-    pub tree: Digest,
-    pub plan: Plan,
-    pub purpose: Purpose,
-    pub trigger: Trigger,
-    /// How many first parents lead to the commit, or to where it left the branch.
-    pub depth: i64,
-    pub feeds_history: bool,
-    /// Whether it feeds the history, and its commit was the branch's tip.
-    pub at_tip: bool,
-}
-
-pub struct NewRound {
-    pub project: String,
-    pub subject: String,
-    pub planned: Planned,
-}
+pub use self::listing::{Listing, Round, get, list, newest};
 
 /// Needs a transaction. A sequence would skip numbers after a crash or a rollback.
 pub async fn insert(db: &mut Db, round: &NewRound) -> Result<RoundNumber> {
@@ -193,18 +174,18 @@ pub async fn ready_to_judge(db: &mut Db) -> Result<Vec<RoundNumber>> {
          where ended_at is null
            and not exists (select from jobs where round = number and ended_at is null)
            and not exists (select from attempts where round = number and outcome is null and counted)
-           and not exists (select from rounds errand where errand.serves = rounds.number and errand.ended_at is null)
+           and not exists (select from rounds sub_round where sub_round.serves = rounds.number and sub_round.ended_at is null)
          order by number",
     );
     Ok(numbers.fetch_all(db).await?.into_iter().map(RoundNumber).collect())
 }
 
 /// The rounds that serve this one.
-pub async fn errands(db: &mut Db, round: RoundNumber) -> Result<Vec<(Errand, RoundNumber)>> {
+pub async fn sub_rounds(db: &mut Db, round: RoundNumber) -> Result<Vec<(SubRound, RoundNumber)>> {
     let rows = sqlx::query!(
         "select purpose, number from rounds where serves = $1 order by number",
         round.0
     );
     let rows = rows.fetch_all(db).await?.into_iter();
-    Ok(rows.filter_map(|row| Some((Errand::stored(&row.purpose)?, row.number.into()))).collect())
+    Ok(rows.filter_map(|row| Some((SubRound::stored(&row.purpose)?, row.number.into()))).collect())
 }

@@ -1,0 +1,127 @@
+//! The HTTP client for a coordinator elsewhere.
+
+use std::{env, mem, time::Duration};
+
+use muster_chat::http;
+use reqwest::{Client, Method, RequestBuilder};
+use serde::de::DeserializeOwned;
+use tokio::time::{Instant, sleep};
+use url::Url;
+
+use super::refused::Refused;
+use crate::{
+    cli::{output::warn, progress},
+    model::config::Mistake,
+    ops::{Error, Result},
+};
+
+/// Starting a round may take a fetch of the repository.
+const TIMEOUT: Duration = Duration::from_mins(10);
+const POLL: Duration = Duration::from_secs(1);
+const MAX_POLL: Duration = Duration::from_secs(10);
+const MAX_ANSWER_BYTES: usize = 1 << 30;
+
+pub struct Remote {
+    client: Client,
+    pub(super) base: Url,
+    token: Option<String>,
+}
+
+impl Remote {
+    pub fn new(url: &str) -> Result<Self> {
+        let base = http::base_url(url).map_err(|cause| {
+            Mistake::new(
+                format!("--url is unusable: {cause}"),
+                "give the address of `muster serve`",
+            )
+        })?;
+        let ca_file = env::var_os("MUSTER_CA_FILE").filter(|file| !file.is_empty());
+        let client = http::client_trusting(&base, ca_file.as_ref().map(AsRef::as_ref))
+            .map_err(|cause| Mistake::new(cause, "check MUSTER_CA_FILE"))?;
+        let token = env::var("MUSTER_TOKEN").ok().map(|token| token.trim().to_owned());
+        if token.as_ref().is_some_and(|token| token.contains(char::is_control)) {
+            return Err(Mistake::new("MUSTER_TOKEN has a line break in it", "copy it again").into());
+        }
+        Ok(Self { client, base, token: token.filter(|token| !token.is_empty()) })
+    }
+
+    pub(super) fn get(&self, route: &str) -> RequestBuilder {
+        self.request(Method::GET, route)
+    }
+
+    pub(super) fn post(&self, route: &str) -> RequestBuilder {
+        self.request(Method::POST, route)
+    }
+
+    fn request(&self, method: Method, route: &str) -> RequestBuilder {
+        let url = http::endpoint(&self.base, &format!("/api/v1/{route}"));
+        let request = self.client.request(method, url).timeout(TIMEOUT);
+        self.token.iter().fold(request, RequestBuilder::bearer_auth)
+    }
+
+    pub(super) async fn bytes(&self, request: RequestBuilder) -> Result<Vec<u8>> {
+        self.send(request).await?.map_err(|refused| refused.into_error(&self.base))
+    }
+
+    pub(super) async fn json<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {
+        self.parse(&self.bytes(request).await?)
+    }
+
+    /// The inner error is why this request's body is refused, though another's might be taken.
+    pub(super) async fn json_or_reason<T: DeserializeOwned>(
+        &self,
+        request: RequestBuilder,
+    ) -> Result<Result<T, String>> {
+        match self.send(request).await? {
+            Ok(body) => self.parse(&body).map(Ok),
+            Err(refused) if refused.is_of_the_body() => Ok(Err(refused.message(&self.base))),
+            Err(refused) => Err(refused.into_error(&self.base)),
+        }
+    }
+
+    async fn send(&self, request: RequestBuilder) -> Result<Result<Vec<u8>, Refused>> {
+        let unanswered = |error| unanswered(&self.base, &error);
+        let answer = request.send().await.map_err(unanswered)?;
+        let status = answer.status();
+        let body = http::body(answer, MAX_ANSWER_BYTES).await.map_err(unanswered)?;
+        Ok(if status.is_success() { Ok(body) } else { Err(Refused { status, body }) })
+    }
+
+    fn parse<T: DeserializeOwned>(&self, body: &[u8]) -> Result<T> {
+        serde_json::from_slice(body).map_err(|error| {
+            let message = format!("{} does not answer as Muster does: {error}", self.base);
+            Mistake::new(message, "give --url the address of `muster serve`").into()
+        })
+    }
+
+    /// Asks again and again, through any outage, until the answer `is_last`.
+    pub(super) async fn poll<T: DeserializeOwned>(
+        &self,
+        route: &str,
+        mut is_last: impl FnMut(&T) -> bool,
+    ) -> Result<T> {
+        let mut is_away = false;
+        loop {
+            let (started, mut pause) = (Instant::now(), POLL);
+            match self.json(self.get(route)).await {
+                Ok(answer) if is_last(&answer) => return Ok(answer),
+                Ok(_) => (is_away, pause) = (false, progress::rest(POLL, started.elapsed())),
+                Err(Error::Outside(cause)) => {
+                    if !mem::replace(&mut is_away, true) {
+                        warn(format_args!("waiting for the coordinator: {cause}"));
+                    }
+                }
+                Err(error) => return Err(error),
+            }
+            sleep(pause.min(MAX_POLL)).await;
+        }
+    }
+
+    pub(super) async fn cancel_at<T: DeserializeOwned>(&self, route: &str) -> Result<T> {
+        self.json(self.post(&format!("{route}/cancel")).timeout(MAX_POLL)).await
+    }
+}
+
+fn unanswered(base: &Url, error: &reqwest::Error) -> Error {
+    Error::Outside(format!("cannot reach {base}: {}", http::why_unreachable(error)))
+}

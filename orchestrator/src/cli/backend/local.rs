@@ -1,0 +1,195 @@
+//! Carries commands out in this process, with a coordinator of its own for as long as a round takes.
+
+use std::{io::Read, path::Path, time::Duration};
+
+use muster_protocol::{JobId, RoundNumber, RoundState, Trigger, Verdict, wire::LiveOutput};
+use sqlx::PgPool;
+use tokio::time::Instant;
+
+use super::{Backend, Start, Which};
+use crate::{
+    cli::{
+        Foreground,
+        database::Local,
+        output::{note, warn},
+        progress::{self, Display},
+        setting::project_of,
+    },
+    engine::{self, Command, Coordinator},
+    model::{bisection::Found, round::NewRound},
+    ops::{
+        Error, Result,
+        bisect::{BisectionRequest, Question},
+        evidence,
+        ingest::{Ingest, Summary},
+        preflight, rounds,
+        start::{Draft, Remarks},
+        webhook,
+    },
+    report::{Format, fleet::Fleet, sessions::ListedSession},
+    server::{
+        listener::Listener,
+        service::{Reach, Service},
+    },
+    store::{self, bisections, live_outputs, sessions::Search},
+};
+
+const REFRESH: Duration = Duration::from_millis(200);
+
+impl Backend for Local<'_> {
+    fn local(&self) -> Result<&Local<'_>> {
+        Ok(self)
+    }
+
+    async fn run_round(
+        &self,
+        start: Start,
+        display: Display,
+        foreground: &Foreground,
+    ) -> Result<(RoundNumber, Option<Verdict>)> {
+        let project = &self.global.project()?;
+        let pool = || self.pool(&project.state);
+        let draft = match start {
+            Start::Round(request) => Draft::round(project, request).await,
+            Start::Qualification(request) => Draft::qualification(project, request).await,
+            Start::Rerun(round) => Draft::rerun(project, pool().await?, round).await,
+            Start::Regrade(round) => Draft::regrade(project, pool().await?, round).await,
+        }?;
+        draft.preflight(&foreground.inspector).await?;
+        foreground.unless_interrupted()?;
+
+        let pool = pool().await?;
+        let number =
+            coordinate(draft.start(pool), pool, &project.state, display, foreground).await?;
+        let round = store::rounds::get(&mut *pool.acquire().await?, number).await?;
+        Ok((number, round.and_then(|round| round.verdict)))
+    }
+
+    async fn bisect(&self, request: BisectionRequest, foreground: &Foreground) -> Result<Found> {
+        let project = self.global.project()?;
+        let question = Question::new(project.snapshot().await?, request)?;
+        preflight::secrets(&project.config(), &question.plan)?;
+        preflight::browser(&project.config(), &question.plan, &foreground.inspector).await?;
+
+        let pool = self.pool(&project.state).await?;
+        let play = async |probe: &NewRound| {
+            let start = async {
+                let number = engine::submit(pool, probe).await?;
+                Ok((number, Remarks::on(pool, number, probe, &project.config()).await?))
+            };
+            coordinate(start, pool, &project.state, Display::default(), foreground).await
+        };
+        let found = question.answer(pool, Trigger::Manual, play).await?;
+        bisections::insert(&mut *pool.acquire().await?, None, &found).await?;
+        Ok(found)
+    }
+
+    async fn cancel(&self, round: RoundNumber) -> Result<RoundState> {
+        Ok(rounds::cancel(self.stored().await?, round).await?.round.state)
+    }
+
+    async fn report(&self, round: Which<'_>, format: Format, sanitize: bool) -> Result<Vec<u8>> {
+        let pool = self.stored().await?;
+        let report = match round {
+            Which::Number(number) => rounds::report(pool, number).await,
+            Which::Latest => rounds::report(pool, rounds::latest(pool).await?).await,
+            Which::LatestOfCommit(name) => {
+                let project = async { self.global.project()?.snapshot().await };
+                rounds::report(pool, rounds::latest_of_commit(pool, name, project).await?).await
+            }
+            Which::Imported { campaign, round } => {
+                rounds::imported(pool, self.global.config_if_any()?.as_ref(), campaign, round).await
+            }
+        }?;
+        let report = if sanitize { report.into_receipt() } else { report };
+        Ok(report.render(format).map_err(Error::io("write the report"))?.into())
+    }
+
+    async fn accept(&self, scenario: &str) -> Result<()> {
+        rounds::accept(self.stored().await?, scenario).await
+    }
+
+    async fn evidence(&self, prefix: &str) -> Result<Box<dyn Read + Send>> {
+        let packed = evidence::find(&mut *self.db().await?, prefix).await?;
+        Ok(Box::new(packed.into_plain().map_err(Error::io("unpack the evidence"))?))
+    }
+
+    async fn sessions(&self, campaign: &str, limit: u32) -> Result<Vec<ListedSession>> {
+        let (mut db, search) = (self.db().await?, Search { campaign, ..Search::default() });
+        Ok(ListedSession::search(&mut db, &search, 0..=i64::MAX, limit.into()).await?)
+    }
+
+    async fn session(&self, prefix: &str) -> Result<ListedSession> {
+        evidence::session(&mut *self.db().await?, prefix).await
+    }
+
+    async fn ingest(&self, ingest: Ingest) -> Result<Summary> {
+        let state = self.global.state(project_of(self.global.config_if_any()?.as_ref()))?;
+        Ok(ingest.run(&mut *self.pool(&state).await?.acquire().await?).await?)
+    }
+
+    async fn fleet(&self) -> Result<Fleet> {
+        let (config, state) = self.global.config_and_state()?;
+        Ok(Fleet::load(&mut *self.pool(&state).await?.acquire().await?, &config).await?)
+    }
+
+    async fn command_host(&self, host: &str, command: Command) -> Result<()> {
+        Ok(engine::command(self.stored().await?, host, command).await?)
+    }
+
+    async fn job_output(&self, job: JobId) -> Result<LiveOutput> {
+        Ok(live_outputs::get(&mut *self.db().await?, job).await?)
+    }
+}
+
+/// Has `start` queue a round, and runs its local hosts until it is over.
+async fn coordinate(
+    start: impl Future<Output = Result<(RoundNumber, Remarks)>>,
+    pool: &PgPool,
+    state: &Path,
+    display: Display,
+    foreground: &Foreground,
+) -> Result<RoundNumber> {
+    let Foreground { inspector, interrupted } = foreground;
+    let listener = Listener::bind(Listener::ANY_LOOPBACK_PORT).await?;
+    foreground.unless_interrupted()?;
+    let (number, remarks) = start.await?;
+    display.start(&remarks);
+
+    let plan = store::rounds::planned(&mut *pool.acquire().await?, number).await?.plan;
+    let reach = Reach::Round { number, hosts: &plan.all_hosts() };
+    let ended = Service { pool, state, listener, inspector, reach }.run(async |coordinator| {
+        if interrupted.run_until_cancelled(follow(coordinator, number, display)).await.is_none() {
+            // Before the runners stop, so that their jobs end as cancelled and not as lost.
+            note(format_args!("Cancelling round {number}."));
+            engine::cancel(pool, number).await?;
+        }
+        Ok(())
+    });
+    if let Err(error) = ended.await {
+        engine::cancel(pool, number).await.ok();
+        return Err(error);
+    }
+
+    if plan.webhook.is_some()
+        && let Some(Err(error)) = interrupted.run_until_cancelled(webhook::deliver(pool)).await
+    {
+        warn(format_args!("the webhook is left for `muster serve` to tell: {}", error.brief()));
+    }
+    Ok(number)
+}
+
+/// Returns when the round is over. A database that is away for a while only pauses the display.
+async fn follow(coordinator: &Coordinator, round: RoundNumber, mut display: Display) {
+    let mut waiter = coordinator.waiter(None);
+    loop {
+        let started = Instant::now();
+        if let Ok(progress) = rounds::progress(coordinator.pool(), round).await {
+            display.show(&progress);
+            if progress.state.is_over() {
+                return;
+            }
+        }
+        waiter.wait(Instant::now() + progress::rest(REFRESH, started.elapsed())).await;
+    }
+}

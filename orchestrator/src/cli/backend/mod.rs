@@ -1,0 +1,80 @@
+//! Where a command is carried out: in this process, or by the coordinator that `--url` names. Both
+//! end in the same operations.
+
+mod client;
+mod local;
+mod refused;
+mod remote;
+
+use std::io::Read;
+
+use muster_protocol::{JobId, RoundNumber, RoundState, Verdict, wire::LiveOutput};
+
+use super::{Foreground, database::Local, progress::Display};
+use crate::{
+    engine::Command,
+    model::bisection::Found,
+    ops::{
+        Result,
+        bisect::BisectionRequest,
+        ingest::{Ingest, Summary},
+        start::{QualificationRequest, RoundRequest},
+    },
+    report::{Format, fleet::Fleet, sessions::ListedSession},
+};
+
+pub(super) use self::client::Remote;
+
+/// A way to start a round.
+pub(super) enum Start {
+    Round(RoundRequest),
+    Qualification(QualificationRequest),
+    Rerun(RoundNumber),
+    Regrade(RoundNumber),
+}
+
+/// A way to name a stored round.
+#[derive(Clone, Copy)]
+pub(super) enum Which<'a> {
+    Number(RoundNumber),
+    Latest,
+    LatestOfCommit(&'a str),
+    Imported { campaign: &'a str, round: &'a str },
+}
+
+pub(super) trait Backend {
+    /// For the commands that the API has no route for.
+    fn local(&self) -> Result<&Local<'_>>;
+
+    /// Sees the round to its end, which an interruption brings about early.
+    async fn run_round(
+        &self,
+        start: Start,
+        display: Display,
+        foreground: &Foreground,
+    ) -> Result<(RoundNumber, Option<Verdict>)>;
+
+    async fn bisect(&self, request: BisectionRequest, foreground: &Foreground) -> Result<Found>;
+
+    async fn cancel(&self, round: RoundNumber) -> Result<RoundState>;
+
+    async fn report(&self, round: Which<'_>, format: Format, sanitize: bool) -> Result<Vec<u8>>;
+
+    async fn accept(&self, scenario: &str) -> Result<()>;
+
+    /// By the start of its digest. Reading it blocks.
+    async fn evidence(&self, prefix: &str) -> Result<Box<dyn Read + Send>>;
+
+    /// Newest first. An empty `campaign` narrows nothing.
+    async fn sessions(&self, campaign: &str, limit: u32) -> Result<Vec<ListedSession>>;
+
+    async fn session(&self, prefix: &str) -> Result<ListedSession>;
+
+    async fn ingest(&self, ingest: Ingest) -> Result<Summary>;
+
+    async fn fleet(&self) -> Result<Fleet>;
+
+    async fn command_host(&self, host: &str, command: Command) -> Result<()>;
+
+    async fn job_output(&self, job: JobId) -> Result<LiveOutput>;
+}

@@ -1,0 +1,79 @@
+//! The database of a command that runs on this machine: opened when it is first needed.
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
+
+use sqlx::{PgPool, Postgres, pool::PoolConnection};
+use tokio::sync::SetOnce;
+
+use super::Global;
+use crate::{
+    model::config::Mistake,
+    ops::Result,
+    store::{Database, URL_VARIABLE, cluster::Cluster},
+};
+
+pub(super) struct Local<'a> {
+    pub global: &'a Global,
+    database: SetOnce<Database>,
+}
+
+impl Local<'_> {
+    /// If `work` opens the database, it stays open until that is done.
+    pub async fn with<T>(
+        global: &Global,
+        work: impl AsyncFnOnce(&Local) -> Result<T>,
+    ) -> Result<T> {
+        let local = Local { global, database: SetOnce::new() };
+        let result = tokio::select! {
+            result = Box::pin(work(&local)) => result,
+            never = async { local.database.wait().await.keep_alive().await } => match never {},
+        };
+        if let Some(database) = local.database.into_inner() {
+            database.close().await;
+        }
+        result
+    }
+
+    /// The user's database, or else the private one in `state`, which this creates.
+    pub async fn pool(&self, state: &Path) -> Result<&PgPool> {
+        self.open(|| Ok(state.to_owned())).await
+    }
+
+    /// For commands that only read or amend what is stored, and so work even with no config if
+    /// they are told where that is.
+    pub async fn stored(&self) -> Result<&PgPool> {
+        let used = || {
+            let state = self.global.stored_state()?;
+            state.canonicalize().ok().filter(|state| Cluster::exists_in(state)).ok_or_else(|| {
+                let remedy = "run `muster round` or `muster ingest`, or check --config and --state";
+                Mistake::new(format!("nothing is stored in {} yet", state.display()), remedy).into()
+            })
+        };
+        self.open(used).await
+    }
+
+    /// A connection to what is [stored](Self::stored).
+    pub async fn db(&self) -> Result<PoolConnection<Postgres>> {
+        Ok(self.stored().await?.acquire().await?)
+    }
+
+    async fn open(&self, state: impl FnOnce() -> Result<PathBuf>) -> Result<&PgPool> {
+        if !self.database.initialized() {
+            let database = match database_url() {
+                Some(url) => Database::at_url(&url).await?,
+                None => Database::private(&state()?).await?,
+            };
+            self.database.set(database).ok();
+        }
+        Ok(self.database.wait().await.pool())
+    }
+}
+
+pub(super) fn database_url() -> Option<String> {
+    env::var_os(URL_VARIABLE)
+        .filter(|url| !url.is_empty())
+        .map(|url| url.to_string_lossy().into_owned())
+}

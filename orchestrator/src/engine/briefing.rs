@@ -1,0 +1,49 @@
+//! What a runner is told of a job that it has won.
+
+use muster_protocol::{
+    Digest,
+    job::{self, Lease, Step},
+};
+use uuid::Uuid;
+
+use super::telemetry;
+use crate::{
+    model::{config::Deploy, plan::JobContext},
+    store::jobs::Job,
+};
+
+pub(super) fn brief(
+    job: &Job,
+    token: Uuid,
+    context: &JobContext,
+    tree: Digest,
+    first_step: Step,
+) -> job::Job {
+    let plan = context.plan;
+    let host = &plan.hosts[&job.host];
+    let root = plan.scenarios.get(&job.chain).map(|root| &root.scenario);
+    job::Job {
+        lease: Lease { job: job.id, token, period: host.lease },
+        round: job.source_round(),
+        commit: context.commit.clone(),
+        tree,
+        slots: host.slots.get(),
+        min_free_disk: host.min_free_disk.0,
+        deploy: host.deploy.run.clone().map(|run| job::Deploy {
+            run,
+            verify: host.deploy.verify.clone(),
+            teardown: host.deploy.teardown.clone(),
+            again: plan.redeploy,
+            timeout: host.deploy.timeout.unwrap_or(Deploy::DEFAULT_TIMEOUT),
+        }),
+        lock: host.lock_file.clone().map(|file| job::Lock { file, max_wait: host.max_wait() }),
+        activate: host.activate.clone(),
+        health: host.health.clone(),
+        workspace: context.agent().and_then(|agent| agent.workspace()).cloned(),
+        workspace_from: root.and_then(|root| root.workspace_from.clone()),
+        workspace_archive: plan.workspace_of(&job.chain),
+        secrets: telemetry::with_secrets(&plan.secrets),
+        withheld: if host.local { plan.withheld.clone() } else { Vec::new() },
+        first_step,
+    }
+}

@@ -1,0 +1,89 @@
+//! What checks and commands share when they take the browser somewhere.
+
+use muster_chat::Model;
+use muster_inspector::{ErrorCode, Setup, Site, advice::Advised};
+use muster_pilot::{Journey, Report};
+use muster_protocol::{AttemptId, Digest, Snapshot, browser::Viewport};
+use muster_transcript::redact::Redactor;
+use url::Url;
+
+use crate::{
+    model::config::{Endpoint, Pilot},
+    store::{
+        self, Db, blobs,
+        journeys::{self, JourneyRecord},
+        sessions,
+    },
+};
+
+pub struct Destination {
+    pub address: Address,
+    pub setup: Setup,
+}
+
+pub enum Address {
+    Snapshot(Snapshot),
+    Url(Url),
+}
+
+impl Destination {
+    pub fn site(&self) -> Site<'_> {
+        let site = match &self.address {
+            Address::Snapshot(snapshot) => Site::snapshot(snapshot),
+            Address::Url(url) => Site::url(url),
+        };
+        site.after(&self.setup)
+    }
+}
+
+/// Whether a failed inspection says nothing of the product: its plan was refused, or its server
+/// is not there.
+pub fn is_undecided(advised: &Advised) -> bool {
+    advised.receipt.as_ref().is_none_or(|receipt| {
+        matches!(receipt.error_code, Some(ErrorCode::InvalidRequest | ErrorCode::Unreachable))
+    })
+}
+
+/// The two models of a journey.
+pub struct JourneyModels<'a> {
+    pilot: Model,
+    tester: Option<Model>,
+    prompt: Option<&'a str>,
+}
+
+impl<'a> JourneyModels<'a> {
+    /// The error is a cause and a remedy.
+    pub fn new(config: &'a Pilot) -> Result<Self, String> {
+        Ok(Self {
+            pilot: config.endpoint().client()?,
+            tester: config.tester.as_ref().map(Endpoint::client).transpose()?,
+            prompt: config.instructions.as_deref(),
+        })
+    }
+
+    pub fn journey(&'a self, goal: &'a str, viewport: Viewport) -> Journey<'a> {
+        let Self { pilot, tester, prompt } = self;
+        let tester = tester.as_ref().unwrap_or(pilot);
+        Journey { goal, viewport, tester, pilot, pilot_prompt: *prompt }
+    }
+}
+
+/// Stores a journey's exchanges as a session, with its screenshots, and gives the session's id.
+pub async fn keep_journey(
+    db: &mut Db,
+    report: &Report,
+    attempt: Option<AttemptId>,
+    redactor: &Redactor,
+) -> store::Result<Digest> {
+    let log = redactor.bytes(&report.log);
+    let session = muster_transcript::read(&log[..]).map_err(std::io::Error::other)?;
+    let id = blobs::insert_bytes(db, &log).await?;
+    sessions::insert(db, id, &session).await?;
+
+    let mut screenshots = Vec::new();
+    for screenshot in &report.screenshots {
+        screenshots.push(blobs::insert_bytes(db, &screenshot.png).await?);
+    }
+    let record = JourneyRecord { outcome: report.outcome, screenshots };
+    journeys::insert(db, id, attempt, &record).await.map(|()| id)
+}

@@ -1,0 +1,63 @@
+//! Loads what the choice of a job's next step depends on.
+
+use crate::{
+    model::{
+        plan::{JobContext, Tried},
+        round::Planned,
+    },
+    store::{
+        self, Db,
+        attempts::{self, Cell},
+        jobs::Job,
+    },
+};
+
+pub(super) async fn load<'a>(
+    db: &mut Db,
+    planned: &'a Planned,
+    job: &'a Job,
+) -> store::Result<JobContext<'a>> {
+    let tried = attempts::tried(db, &cells(planned, job)).await?;
+    Ok(context(planned, job, tried.into_iter()))
+}
+
+/// In the order of `jobs`.
+pub(super) async fn load_all<'a>(
+    db: &mut Db,
+    jobs: &[(&'a Planned, &'a Job)],
+) -> store::Result<Vec<JobContext<'a>>> {
+    let by_job = Vec::from_iter(jobs.iter().map(|(planned, job)| cells(planned, job)));
+    let mut tried = attempts::tried(db, &by_job.concat()).await?.into_iter();
+    let contexts = (jobs.iter().zip(by_job))
+        .map(|((planned, job), cells)| context(planned, job, tried.by_ref().take(cells.len())));
+    Ok(contexts.collect())
+}
+
+/// Those of the job's scenarios and of their prerequisites, each once.
+fn cells<'a>(Planned { plan, .. }: &'a Planned, job: &'a Job) -> Vec<Cell<'a>> {
+    let mut cells: Vec<Cell> = (plan.steps(job.work()))
+        .flat_map(|placed| plan.prerequisites(placed, &job.host).chain([(placed, &*job.host)]))
+        .map(|(placed, host)| Cell { round: job.round, scenario: &placed.scenario.name, host })
+        .collect();
+    cells.sort_unstable();
+    cells.dedup();
+    cells
+}
+
+fn context<'a>(
+    Planned { plan, commit, .. }: &'a Planned,
+    job: &'a Job,
+    tried: impl Iterator<Item = Vec<Tried>>,
+) -> JobContext<'a> {
+    JobContext {
+        tried: tried.flatten().collect(),
+        plan,
+        commit,
+        round: job.round,
+        job: job.id,
+        work: job.work(),
+        marker: &job.marker,
+        session: job.session,
+        rerun_for: job.rerun_for.as_deref(),
+    }
+}

@@ -1,0 +1,61 @@
+//! A scenario's `report`: the JUnit or TAP that it wrote.
+
+use muster_protocol::{Digest, template::Template};
+use muster_runner::runtime::blocking;
+use muster_transcript::test_report::{self, TestReport};
+
+use super::{Checked, Grader, Objection};
+use crate::{
+    model::test_results::Tests,
+    store::{self, Db, blobs, test_reports},
+};
+
+/// The inner error is why the blob is no report.
+pub async fn stored_report(
+    db: &mut Db,
+    content: Digest,
+) -> store::Result<Result<TestReport, String>> {
+    let mut packed = blobs::get(db, content).await?;
+    let read = move || {
+        let plain = packed.plain().map_err(|error| error.to_string())?;
+        test_report::read(plain).map_err(|error| error.to_string())
+    };
+    Ok(blocking(read).await)
+}
+
+impl Grader<'_> {
+    /// Fills `tests` from all that can be read, even when something else cannot.
+    pub(super) async fn test_reports(&mut self, pattern: &Template, tests: &mut Tests) -> Checked {
+        let mut trouble = None;
+        for file in &self.evidence.reports {
+            let Some(content) = file.content else {
+                let reason =
+                    format!("{} is too large to collect, or one of too many reports", file.path);
+                trouble.get_or_insert(Objection::Error(reason));
+                continue;
+            };
+            match stored_report(self.db, content).await? {
+                Ok(report) => {
+                    test_reports::insert(self.db, content, &report).await?;
+                    tests.add(content, &report);
+                }
+                Err(cause) => {
+                    trouble = Some(Objection::Failed(format!(
+                        "{} is no test report: {cause}",
+                        file.path
+                    )));
+                }
+            }
+        }
+
+        if self.evidence.reports.is_empty() {
+            return Err(Objection::Failed(format!(
+                "no test report matching {pattern} was written"
+            )));
+        }
+        match trouble.filter(|_| tests.counts.failed == 0) {
+            Some(trouble) => Err(trouble),
+            None => tests.objection().map_or(Ok(()), |reason| Err(Objection::Failed(reason))),
+        }
+    }
+}

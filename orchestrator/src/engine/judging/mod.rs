@@ -1,0 +1,260 @@
+//! Puts what a round has stored before the judge.
+
+mod controls;
+mod deployments;
+mod judged;
+pub mod results;
+mod seeds;
+
+use std::collections::{HashMap, HashSet};
+
+use muster_protocol::{Class, DEPLOY, JobId, Outcome, RoundNumber, RoundState, wire::Fault};
+use muster_verdict as verdict;
+use muster_verdict::{Finding, LastPass, Memory};
+
+use self::controls::Controls;
+use crate::{
+    model::{config::Placed, judged::Judged, plan::Plan, purpose::Purpose, round::Planned},
+    store::{
+        self, Db,
+        attempts::{self, Attempt},
+        histories, hosts, imported_results, jobs, judgements,
+        reruns::{self, Spent},
+    },
+};
+
+pub use self::judged::Wanted;
+
+/// A scenario and a host.
+pub type CellKey = (String, String);
+pub type ByCell<T> = HashMap<CellKey, T>;
+
+pub struct Observations<'a> {
+    number: RoundNumber,
+    planned: &'a Planned,
+    /// Oldest first.
+    pub attempts: Vec<Attempt>,
+    pub faults: HashMap<String, Fault>,
+    history: History,
+}
+
+/// What came before the round, and what it has spent. Only judging needs these.
+#[derive(Default)]
+struct History {
+    memories: HashMap<String, Memory>,
+    imported: ByCell<Vec<bool>>,
+    last_passes: ByCell<LastPass>,
+    spent: Spent,
+    controls: Controls,
+    /// By host, if some host of a change has a fault.
+    latest_jobs: HashMap<String, JobId>,
+    pruned: Vec<RoundNumber>,
+    /// For a regrade, the scenarios whose failures the original round could not blame either.
+    unblamed: HashSet<String>,
+}
+
+impl<'a> Observations<'a> {
+    /// Only the round's own attempts and faults.
+    pub async fn load(
+        db: &mut Db,
+        number: RoundNumber,
+        planned: &'a Planned,
+    ) -> store::Result<Self> {
+        let mut attempts = attempts::of_round(db, number).await?;
+        for deployment in attempts.iter_mut().filter(|attempt| attempt.scenario == DEPLOY) {
+            // It needs a cell, and gets that of its host's first variant.
+            if let Some(first) = planned.plan.siblings(&deployment.host).next() {
+                deployment.host = first.into();
+            }
+        }
+        Ok(Self {
+            number,
+            planned,
+            attempts,
+            faults: hosts::faults(db, number).await?.into_iter().collect(),
+            history: History::default(),
+        })
+    }
+
+    pub async fn with_history(mut self, db: &mut Db) -> store::Result<Self> {
+        let Planned { plan, depth, purpose, .. } = self.planned;
+        let scenarios: Vec<&str> = plan.scenarios.keys().map(String::as_str).collect();
+        // A round that is graded again is judged by what was known when it ran.
+        let (before, original) = match purpose {
+            Purpose::Regrade(original) => (*original, *original),
+            _ => (RoundNumber::MAX, self.number),
+        };
+        let mut findings = match purpose.regrade_of() {
+            Some(original) => judgements::findings(db, original).await?,
+            None => Vec::new(),
+        };
+        findings.retain(|finding| matches!(finding.class, Class::Undecided | Class::Drift));
+        if plan.change.is_some() {
+            self.load_failures(db).await?;
+        }
+        let is_retried = plan.change.is_some() && !self.faults.is_empty();
+        self.history = History {
+            unblamed: findings.iter().flat_map(Finding::subjects).map(Into::into).collect(),
+            memories: histories::recall(db, &scenarios, *depth, before).await?,
+            imported: seeds::first_attempts(
+                plan,
+                &imported_results::history(db, &scenarios).await?,
+            ),
+            last_passes: attempts::last_passes(db, self.number, original, *depth).await?,
+            spent: reruns::spent(db, self.number).await?,
+            controls: Controls::load(db, original, plan).await?,
+            latest_jobs: if is_retried {
+                jobs::latest(db, original).await?
+            } else {
+                HashMap::new()
+            },
+            pruned: Vec::new(),
+        };
+        Ok(self)
+    }
+
+    /// The commit of that round can no longer be run as a control.
+    pub fn note_pruned(&mut self, round: RoundNumber) {
+        self.history.pruned.push(round);
+    }
+
+    pub fn judge(&self, state: RoundState) -> Judged {
+        Judged::of(&self.round(state))
+    }
+
+    /// For a round with no open job.
+    pub fn wanted(&self) -> Wanted {
+        Wanted::of(&self.round(RoundState::Running))
+    }
+
+    fn round(&self, state: RoundState) -> verdict::Round {
+        let Planned { plan, commit, .. } = self.planned;
+        let mut round = verdict::Round {
+            is_change: plan.change.is_some(),
+            repeat: plan.repeat.get(),
+            pruned: self.history.pruned.clone(),
+            ..verdict::Round::new(state, self.number, commit.short())
+        };
+        let mut evidence = self.evidence();
+        self.add_hosts(&mut round, &mut evidence);
+        let latest: HashMap<(&str, &str), JobId> =
+            self.attempts.iter().map(|it| ((&*it.scenario, &*it.host), it.job)).collect();
+
+        let mut positions = HashMap::new();
+        for (name, placed) in &plan.scenarios {
+            let scenario = self.scenario(placed, &mut round.sets);
+            for (index, host) in plan.hosts.keys().enumerate() {
+                let skipped = plan.skipped.get(name).is_some_and(|hosts| hosts.contains(host));
+                if !skipped && !placed.runs_on(host) {
+                    continue;
+                }
+                let prerequisites = (plan.prerequisites(placed, host))
+                    .filter_map(|(needed, host)| {
+                        positions.get(&(&*needed.scenario.name, host)).copied()
+                    })
+                    .collect();
+                positions.insert((name.as_str(), host.as_str()), round.cells.len());
+                let key = (name.clone(), host.clone());
+                let latest_job = match self.faults.contains_key(host) {
+                    true => self.history.latest_jobs.get(host),
+                    false => latest.get(&(name.as_str(), host.as_str())),
+                };
+                let last_pass = self.history.last_passes.get(&key).filter(|_| scenario.is_final);
+                round.cells.push(verdict::Cell {
+                    scenario: round.scenarios.len(),
+                    host: index,
+                    skipped: skipped.then(|| format!("{host} is not among this scenario's hosts")),
+                    prerequisites,
+                    run_after_failure: placed.scenario.run_after_failure,
+                    attempts: evidence.remove(&key).unwrap_or_default(),
+                    edition: plan.edition(name, host),
+                    imported: self.history.imported.get(&key).cloned().unwrap_or_default(),
+                    last_pass: last_pass.cloned(),
+                    control: self.control(&key, latest_job.copied()),
+                });
+            }
+            round.scenarios.push(scenario);
+        }
+        round
+    }
+
+    /// Adds its set to `sets`, if it is the first case of one.
+    fn scenario(&self, placed: &Placed, sets: &mut Vec<verdict::Set>) -> verdict::Scenario {
+        let (Planned { plan, purpose, .. }, scenario) = (self.planned, &placed.scenario);
+        let case = placed.case.as_ref().map(|case| {
+            let set = sets.iter().rposition(|set| set.name == case.set).unwrap_or_else(|| {
+                sets.push(verdict::Set {
+                    name: case.set.clone(),
+                    min_score: scenario.min_score,
+                    is_narrowed: plan.chooses_cases() || purpose.serves().is_some(),
+                });
+                sets.len() - 1
+            });
+            verdict::Case { set, id: case.id.clone() }
+        });
+        let spent = self.history.spent.by_scenario.get(&scenario.name).copied().unwrap_or(0);
+        verdict::Scenario {
+            name: scenario.name.clone(),
+            case,
+            noisy: scenario.is_noisy(),
+            gate: scenario.gate,
+            reruns_left: plan.allowance.max_reruns.saturating_sub(spent),
+            memory: self.history.memories.get(&scenario.name).cloned().unwrap_or_default(),
+            is_final: purpose.regrade_of().is_some()
+                && !self.history.unblamed.contains(placed.name()),
+            allow_blocked: plan.allow_blocked,
+        }
+    }
+
+    fn control(&self, cell: &CellKey, latest_job: Option<JobId>) -> verdict::Control {
+        let control = self.history.controls.cells.get(cell);
+        control.map(|control| control.for_judge(latest_job)).unwrap_or_default()
+    }
+
+    /// The graded attempts that count, as the judge sees them.
+    pub fn evidence(&self) -> ByCell<Vec<verdict::Attempt>> {
+        let plan = &self.planned.plan;
+        let mut by_cell: ByCell<Vec<_>> = HashMap::new();
+        let mut passes: HashMap<(&str, &str), Vec<&Attempt>> = HashMap::new();
+        for attempt in self.attempts.iter().filter(|attempt| attempt.counted && !attempt.is_control)
+        {
+            let (Attempt { scenario, host, .. }, Some(graded)) = (attempt, &attempt.graded) else {
+                continue;
+            };
+            let signature = graded.grade.signature.as_ref().map(|signature| signature.id.clone());
+            let key = (scenario.clone(), host.clone());
+            let is_as_on_base = (self.history.controls.cells.get(&key))
+                .is_some_and(|control| control.has_failed_like(&graded.grade));
+            by_cell.entry(key).or_default().push(verdict::Attempt {
+                is_as_on_base,
+                outcome: graded.outcome,
+                reason: graded.grade.reason.clone(),
+                after_failure: ran_after_failure(plan, attempt, &passes),
+                known: signature
+                    .as_ref()
+                    .and_then(|signature| plan.excuse(scenario, host, signature)),
+                signature,
+            });
+            if graded.outcome == Outcome::Passed {
+                passes.entry((scenario, host)).or_default().push(attempt);
+            }
+        }
+        by_cell
+    }
+}
+
+/// Within a chain, only a pass in the same job is something to build on.
+fn ran_after_failure(
+    plan: &Plan,
+    attempt: &Attempt,
+    passes: &HashMap<(&str, &str), Vec<&Attempt>>,
+) -> bool {
+    let Some(placed) = plan.scenarios.get(&attempt.scenario) else {
+        return false;
+    };
+    !plan.prerequisites(placed, &attempt.host).all(|(needed, host)| {
+        let in_chain = needed.chain == placed.chain && host == attempt.host;
+        let mut passes = passes.get(&(&*needed.scenario.name, host)).into_iter().flatten();
+        passes.any(|pass| !in_chain || pass.job == attempt.job)
+    })
+}

@@ -1,0 +1,256 @@
+//! The coordinator: hands out jobs, takes in evidence, and moves rounds to their verdicts.
+//!
+//! It holds no state that matters. Any number of them may share a database, and each advances
+//! whatever it finds there.
+
+mod absence;
+mod batches;
+mod briefing;
+pub mod browsing;
+mod comparison;
+mod context;
+mod dispatch;
+mod endings;
+mod grades;
+pub mod grading;
+mod identities;
+mod inspection;
+mod intake;
+pub mod judging;
+mod local;
+mod offers;
+mod pauses;
+mod settling;
+mod sub_rounds;
+mod sweeper;
+mod telemetry;
+pub mod trouble;
+mod wakes;
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
+
+use muster_inspector::Inspector;
+use muster_protocol::{Digest, JobId, RoundNumber, RoundState, wire::LONG_POLL};
+use sqlx::{PgPool, Postgres, Transaction, pool::PoolConnection};
+use tokio::{
+    sync::{Semaphore, mpsc},
+    time::Instant,
+};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use uuid::Uuid;
+
+use self::telemetry::Exporter;
+use crate::{
+    model::{
+        purpose::Purpose,
+        round::{NewRound, Planned},
+    },
+    store::{self, Db, jobs, regrades, rounds, wakes::Wake},
+};
+
+pub use self::{
+    endings::{HostTrouble, cancel, cancel_in},
+    local::LocalHostError,
+    pauses::{Command, command},
+    wakes::Waiter,
+};
+
+/// Each holds a database connection while it works.
+const GRADERS: usize = 4;
+/// More would only wait for the same round, each with a connection.
+const JUDGES: usize = 1;
+const CACHED_PLANS: usize = 16;
+
+/// Why a runner's request was not carried out.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("this host holds no such job under that lease token")]
+    NotYours,
+    #[error("the job is not waiting for evidence of `{0}`")]
+    UnexpectedScenario(String),
+    #[error("the blob {0} has not been stored; send it first")]
+    MissingBlob(String),
+    #[error("{0}")]
+    Invalid(String),
+    #[error(transparent)]
+    Browser(#[from] muster_inspector::Error),
+    #[error("the database failed: {0}")]
+    Store(#[from] store::Error),
+}
+
+/// What a runner presents to act on a job.
+#[derive(Clone, Debug)]
+pub struct Credentials {
+    pub host: String,
+    pub job: JobId,
+    pub token: Uuid,
+}
+
+impl Credentials {
+    /// Locks the job, so that in a transaction the check and the writes after it are one step.
+    async fn lock_job(&self, db: &mut Db) -> Result<jobs::Job, Error> {
+        self.admit(jobs::lock(db, self.job).await?)
+    }
+
+    fn admit(&self, job: Option<jobs::Job>) -> Result<jobs::Job, Error> {
+        job.filter(|job| job.runner == self.host && job.token == Some(self.token))
+            .ok_or(Error::NotYours)
+    }
+}
+
+pub struct Coordinator {
+    pool: PgPool,
+    inspector: Arc<Inspector>,
+    /// Set when it runs inside a command that ends with this round. It then hands out no job of a
+    /// later round, which it would have to drop half done, and only local hosts can reach it.
+    horizon: Option<RoundNumber>,
+    /// Local hosts by the digests of their tokens, which last only as long as this process.
+    local_tokens: Mutex<HashMap<Digest, String>>,
+    plans: Mutex<BTreeMap<RoundNumber, Arc<Planned>>>,
+    wakes: wakes::Hub,
+    claims: mpsc::UnboundedSender<batches::Request>,
+    identities: mpsc::UnboundedSender<identities::Request>,
+    graders: Semaphore,
+    judges: Semaphore,
+    exporter: Exporter,
+    tasks: TaskTracker,
+    stopping: CancellationToken,
+}
+
+impl Coordinator {
+    pub fn start(
+        pool: PgPool,
+        inspector: Arc<Inspector>,
+        horizon: Option<RoundNumber>,
+    ) -> Arc<Self> {
+        let (claims, claims_inbox) = mpsc::unbounded_channel();
+        let (identities, identities_inbox) = mpsc::unbounded_channel();
+        let coordinator = Arc::new(Self {
+            exporter: Exporter::start(&pool),
+            pool,
+            inspector,
+            horizon,
+            local_tokens: Mutex::default(),
+            plans: Mutex::default(),
+            wakes: wakes::Hub::default(),
+            claims,
+            identities,
+            graders: Semaphore::new(GRADERS),
+            judges: Semaphore::new(JUDGES),
+            tasks: TaskTracker::new(),
+            stopping: CancellationToken::new(),
+        });
+        let this = Arc::clone(&coordinator);
+        coordinator
+            .spawn(async move { tokio::join!(this.wakes.relay(&this.pool), this.sweep_forever()) });
+        let this = Arc::clone(&coordinator);
+        coordinator.spawn(async move { this.answer_claims(claims_inbox).await });
+        let this = Arc::clone(&coordinator);
+        coordinator.spawn(async move { this.identify_runners(identities_inbox).await });
+        coordinator
+    }
+
+    /// Drops the work in hand, which another coordinator can take up. Close the browser only after
+    /// this, so that no check takes its end for a result.
+    pub async fn stop(&self) {
+        self.stopping.cancel();
+        self.tasks.close();
+        self.tasks.wait().await;
+        self.exporter.stop().await;
+    }
+
+    /// Ends when [`Self::stop`] is called.
+    pub async fn stopping(&self) {
+        self.stopping.cancelled().await;
+    }
+
+    pub async fn db(&self) -> store::Result<PoolConnection<Postgres>> {
+        self.pool.acquire().await
+    }
+
+    pub fn pool(&self) -> &PgPool {
+        &self.pool
+    }
+
+    /// Returns when the round is over, however long the database is away meanwhile.
+    pub async fn ended(&self, round: RoundNumber) -> RoundState {
+        let mut waiter = self.waiter(None);
+        loop {
+            let stored = async { rounds::get(&mut *self.db().await?, round).await }.await;
+            match stored.map(|round| round.map_or(RoundState::Cancelled, |round| round.state)) {
+                Ok(state) if state.is_over() => return state,
+                _ => waiter.wait(Instant::now() + LONG_POLL).await,
+            };
+        }
+    }
+
+    pub fn waiter(&self, host: Option<&str>) -> Waiter {
+        self.wakes.waiter(host)
+    }
+
+    /// The job that the credentials are for, whether or not it is still leased.
+    pub async fn job(&self, credentials: &Credentials) -> Result<jobs::Job, Error> {
+        credentials.admit(jobs::get(&mut *self.db().await?, credentials.job).await?)
+    }
+
+    pub async fn planned(&self, db: &mut Db, round: RoundNumber) -> store::Result<Arc<Planned>> {
+        let plans = || self.plans.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(planned) = plans().get(&round) {
+            return Ok(Arc::clone(planned));
+        }
+        let planned = Arc::new(rounds::planned(db, round).await?);
+        let mut plans = plans();
+        if plans.len() >= CACHED_PLANS {
+            plans.pop_first();
+        }
+        plans.insert(round, Arc::clone(&planned));
+        Ok(planned)
+    }
+
+    /// The last round whose jobs it hands out.
+    fn last_round(&self) -> RoundNumber {
+        self.horizon.unwrap_or(RoundNumber::MAX)
+    }
+
+    /// The silence of a runner that cannot reach this coordinator is not for it to judge.
+    fn is_reachable_by(&self, host: &str) -> bool {
+        self.horizon.is_none() || self.local_tokens().values().any(|local| local == host)
+    }
+
+    fn local_tokens(&self) -> MutexGuard<'_, HashMap<Digest, String>> {
+        self.local_tokens.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    async fn begin(&self) -> store::Result<Transaction<'static, Postgres>> {
+        self.pool.begin().await
+    }
+
+    /// The task ends early if the coordinator stops.
+    fn spawn<T: Send + 'static>(
+        &self,
+        task: impl Future<Output = T> + Send + 'static,
+    ) -> tokio::task::JoinHandle<Option<T>> {
+        self.tasks.spawn(self.stopping.clone().run_until_cancelled_owned(task))
+    }
+}
+
+/// Queues a round, for any coordinator to run.
+pub async fn submit(pool: &PgPool, round: &NewRound) -> store::Result<RoundNumber> {
+    let mut tx = pool.begin().await?;
+    let number = submit_in(&mut tx, round).await?;
+    tx.commit().await.map(|()| number)
+}
+
+/// The same, as part of a transaction.
+pub async fn submit_in(tx: &mut Db, round: &NewRound) -> store::Result<RoundNumber> {
+    let number = rounds::insert(tx, round).await?;
+    telemetry::trace(tx, number).await?;
+    match round.planned.purpose {
+        Purpose::Regrade(original) => regrades::copy_evidence(tx, original, number).await?,
+        _ => jobs::insert_all(tx, number, &round.planned.plan).await?,
+    }
+    store::wakes::send(tx, &Wake::All).await.map(|()| number)
+}

@@ -1,0 +1,83 @@
+//! What a bisection found. This is a stored format: add fields with defaults.
+
+use muster_protocol::{Commit, prose};
+use muster_verdict::bisect::SURE;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "Bisection")]
+pub struct Found {
+    pub scenario: String,
+    /// How many it has, if it is a task set.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cases: Option<usize>,
+    pub good: Commit,
+    pub bad: Commit,
+    pub culprit: Option<Commit>,
+    pub probability: f64,
+    /// Those made for this search, and not the stored ones that it drew on.
+    pub runs: usize,
+    pub reused: usize,
+    pub candidates: Vec<Candidate>,
+    /// Whether every host gave out before the search was over.
+    pub cut_short: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Candidate {
+    pub commit: Commit,
+    pub subject: String,
+    pub probability: f64,
+    /// False if it would not deploy, or the scenario's prerequisites fail on it.
+    pub testable: bool,
+}
+
+impl Found {
+    /// The candidate that is the culprit.
+    pub fn at_fault(&self) -> Option<&Candidate> {
+        self.candidates.iter().find(|it| Some(&it.commit) == self.culprit.as_ref())
+    }
+
+    pub fn sentence(&self) -> String {
+        let scenario = &self.scenario;
+        let what = if self.cases.is_some() { "score" } else { "pass rate" };
+        let runs = format!("{} and {} stored", prose::count(self.runs, "run"), self.reused);
+        let sure = format!("{}% sure", percent(self.probability));
+        match (&self.culprit, self.candidates.len()) {
+            (Some(culprit), _) => {
+                format!("The {what} of {scenario} fell at {}, after {runs}.", culprit.short())
+            }
+            (None, _) if self.cut_short => {
+                format!("No host could go on running {scenario}, after {runs}.")
+            }
+            (None, 0) => {
+                format!("No fall in the {what} of {scenario} was found ({sure}), after {runs}.")
+            }
+            (None, number) => format!(
+                "The {what} of {scenario} {} within {} ({sure}), after {runs}.",
+                if self.probability < SURE { "may have fallen" } else { "fell" },
+                prose::count(number, "commit")
+            ),
+        }
+    }
+
+    pub fn to_text(&self) -> String {
+        let mut text = self.sentence() + "\n";
+        for Candidate { commit, subject, probability, testable } in &self.candidates {
+            let untested = if *testable { "" } else { " (cannot be tested)" };
+            text += &format!(
+                "  {:3}%  {} {}{untested}\n",
+                percent(*probability),
+                commit.short(),
+                prose::excerpt(subject, 72)
+            );
+        }
+        text
+    }
+}
+
+/// Rounded down, so as to promise no more than is known.
+fn percent(probability: f64) -> f64 {
+    (probability * 100.0).floor()
+}

@@ -1,0 +1,85 @@
+//! Finds the mistakes that the types alone let through.
+
+mod agents;
+mod browsing;
+mod checks;
+mod fleet;
+mod known;
+mod scenarios;
+mod sets;
+
+use std::{ops::RangeInclusive, time::Duration};
+
+use super::{Mistakes, Place, mistake::choose_from};
+
+pub(super) use self::{
+    agents::agents,
+    browsing::browsing,
+    fleet::fleet,
+    known::known,
+    scenarios::{in_their_chains, scenarios},
+    sets::sets,
+};
+
+const MAX_NAME_BYTES: usize = 200;
+const DURATIONS: RangeInclusive<Duration> = Duration::from_millis(1)..=Duration::from_hours(24 * 7);
+
+/// Whether `text` can name a project, host, agent or label: these end up in paths and headers.
+pub fn is_name(text: &str) -> bool {
+    text.len() <= MAX_NAME_BYTES
+        && text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+}
+
+pub(super) fn stays_inside(path: &str) -> bool {
+    !path.starts_with(['/', '~']) && path.split('/').all(|part| part != "..")
+}
+
+impl Mistakes {
+    pub(super) fn require(&mut self, holds: bool, place: &Place, message: &str, remedy: &str) {
+        if !holds {
+            self.add(|| place.mistake(message, remedy));
+        }
+    }
+
+    fn require_name(&mut self, name: &str, place: &Place) {
+        let remedy = "use letters, digits, `.`, `_` and `-`, and start with a letter or digit";
+        self.require(is_name(name), place, &format!("`{name}` is not a valid name"), remedy);
+    }
+
+    pub(super) fn require_variable(&mut self, name: &str, place: &Place) {
+        self.require(
+            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'),
+            place,
+            "this is not the name of an environment variable",
+            "name the variable that holds the secret, and never write the secret itself",
+        );
+    }
+
+    pub(super) fn require_within(
+        &mut self,
+        range: &RangeInclusive<Duration>,
+        value: Duration,
+        place: &Place,
+    ) {
+        let [least, most] =
+            [range.start(), range.end()].map(|end| humantime::format_duration(*end));
+        let remedy = format!("give one from {least} to {most}");
+        self.require(range.contains(&value), place, "this duration is out of range", &remedy);
+    }
+
+    pub(super) fn unknown<'a>(
+        &mut self,
+        what: &str,
+        name: &str,
+        known: impl Iterator<Item = &'a String>,
+        place: &Place,
+    ) {
+        self.add(|| {
+            place.mistake(
+                format!("unknown {what} `{name}`"),
+                choose_from(name, known.map(String::as_str)),
+            )
+        });
+    }
+}

@@ -1,0 +1,55 @@
+//! Variants: the set-ups of one host, which take turns.
+//!
+//! Once the config is loaded, each variant stands as a host of its own, named `laptop/big`, and so
+//! has its own cells and baselines. Only the queue and the deployment know that they share a runner.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use muster_protocol::template::Template;
+use muster_verdict::Labels;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::Host;
+
+pub use muster_protocol::host::{runner_of, variant_of};
+
+/// What it has in place of its host's.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Variant {
+    pub labels: Labels,
+    pub vars: BTreeMap<String, String>,
+    pub aliases: Vec<String>,
+    pub activate: Option<Template>,
+}
+
+/// A host's name stands for all of its variants.
+pub fn is_named(host: &str, name: &str) -> bool {
+    host == name || runner_of(host) == name
+}
+
+pub(super) fn expand(hosts: &IndexMap<String, Host>) -> IndexMap<String, Host> {
+    let mut expanded = IndexMap::new();
+    for (name, host) in hosts {
+        if host.variants.is_empty() {
+            expanded.insert(name.clone(), host.clone());
+        }
+        for (suffix, variant) in &host.variants {
+            expanded.insert(format!("{name}/{suffix}"), variant.of(host));
+        }
+    }
+    expanded
+}
+
+impl Variant {
+    pub(super) fn of(&self, host: &Host) -> Host {
+        let Self { labels, vars, aliases, activate } = self.clone();
+        let mut host = Host { aliases, variants: IndexMap::new(), ..host.clone() };
+        host.labels.extend(labels);
+        host.vars.extend(vars);
+        host.activate = activate.or(host.activate);
+        host
+    }
+}

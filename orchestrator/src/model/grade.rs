@@ -1,0 +1,106 @@
+//! A grade, as it is stored and as the round document shows it.
+
+use muster_inspector::Moment;
+use muster_protocol::{Digest, Outcome, prose};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    signature::{REPORT, Signature, SignatureParts},
+    test_results::Tests,
+};
+
+pub const MAX_REASON_CHARS: usize = 400;
+
+#[derive(Clone)]
+pub struct Graded {
+    pub outcome: Outcome,
+    pub grade: Grade,
+    /// The session that was read from the attempt's log.
+    pub session: Option<Digest>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Grade {
+    /// Why the attempt did not pass.
+    pub reason: Option<String>,
+    /// The last lines printed by whatever went wrong.
+    pub tail: Vec<String>,
+    pub checks: Vec<CheckResult>,
+    /// What its test reports say.
+    pub tests: Option<Tests>,
+    /// Whether the session log holds fewer turns than were driven.
+    pub log_incomplete: bool,
+    pub damaged_lines: usize,
+    pub signature: Option<Signature>,
+}
+
+impl Grade {
+    pub fn because(reason: &str) -> Self {
+        Self { reason: Some(prose::excerpt(reason, MAX_REASON_CHARS)), ..Self::default() }
+    }
+
+    /// Whether this failure is `other`, or only a part of it: some of the same tests, and no more.
+    pub fn fails_within(&self, other: &Self) -> bool {
+        let Some((ours, theirs)) = self.signature.as_ref().zip(other.signature.as_ref()) else {
+            return false;
+        };
+        match self.tests.as_ref().zip(other.tests.as_ref()) {
+            // A signature has only the first few tests, and not their suites.
+            Some((tests, others)) if ours.check == REPORT => tests.fail_within(others),
+            _ => ours.id == theirs.id,
+        }
+    }
+
+    /// Takes its reason from its checks, and gives their outcome with the telling one's output.
+    pub fn conclude(&mut self) -> (Outcome, Option<Digest>) {
+        // One proven failure is enough, even if another check could not tell.
+        let first = |outcome| self.checks.iter().find(|check| check.outcome == outcome);
+        let Some(telling) =
+            [Outcome::Failed, Outcome::Error, Outcome::Skipped].into_iter().find_map(first)
+        else {
+            return (Outcome::Passed, None);
+        };
+        self.reason.clone_from(&telling.reason);
+        // Only the config may excuse a check. A model's word that it does not apply proves nothing.
+        let failed = telling.outcome == Outcome::Failed;
+        (if failed { Outcome::Failed } else { Outcome::Error }, telling.attachments.output)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct CheckResult {
+    pub kind: String,
+    pub outcome: Outcome,
+    pub reason: Option<String>,
+    #[serde(flatten)]
+    pub attachments: Attachments,
+}
+
+/// What a check leaves for a person to look at.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Attachments {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output: Option<Digest>,
+    /// In the order in which they were taken.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub screenshots: Vec<Screenshot>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub receipt: Option<serde_json::Value>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub journey: Option<serde_json::Value>,
+    /// The exchanges of a journey's tester and pilot.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session: Option<Digest>,
+    #[serde(skip)]
+    pub parts: SignatureParts,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Screenshot {
+    pub digest: Digest,
+    /// The index of the click that it was taken before or after.
+    pub step: Option<usize>,
+    pub moment: Option<Moment>,
+}

@@ -1,0 +1,16 @@
+//! The config, plans, and the types that are stored.
+
+pub mod bisection;
+pub mod comparison;
+pub mod config;
+pub mod conflicts;
+pub mod grade;
+pub mod judged;
+pub mod packed;
+pub mod place;
+pub mod plan;
+pub mod purpose;
+pub mod round;
+pub mod signature;
+pub mod test_results;
+pub mod token;

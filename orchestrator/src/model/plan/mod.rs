@@ -1,0 +1,237 @@
+//! A round's plan: the part of the config that it runs, frozen when the round is created.
+
+pub mod change;
+mod editions;
+mod planner;
+mod selection;
+mod steps;
+#[cfg(test)]
+mod tests;
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    num::NonZeroU32,
+    sync::OnceLock,
+};
+
+use indexmap::{IndexMap, map::serde_seq};
+use muster_protocol::{Digest, RoundNumber, prose};
+use muster_verdict::Labels;
+use serde::{Deserialize, Serialize};
+
+use super::config::{
+    Agent, Allowance, Check, Host, Known, Origins, Pilot, Placed, Webhook, is_named, runner_of,
+};
+
+pub use self::{
+    selection::Selection,
+    steps::{JobContext, Tried},
+};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Plan {
+    pub selection: Selection,
+    // Stored as lists, because jsonb does not keep the order of keys.
+    #[serde(with = "serde_seq")]
+    pub hosts: IndexMap<String, Host>,
+    /// Each comes after its prerequisites. A task set stands here once for each case.
+    #[serde(with = "serde_seq")]
+    pub scenarios: IndexMap<String, Placed>,
+    /// By scenario, the round's hosts on which it does not apply.
+    pub skipped: BTreeMap<String, Vec<String>>,
+    pub agents: BTreeMap<String, Agent>,
+    pub secrets: Vec<String>,
+    /// Variables of the coordinator's that the jobs of local hosts must not inherit.
+    pub withheld: Vec<String>,
+    pub origins: Origins,
+    pub pilot: Option<Pilot>,
+    pub webhook: Option<Webhook>,
+    pub dashboard_url: Option<String>,
+    pub redeploy: bool,
+    pub allow_blocked: bool,
+    pub left_out: LeftOut,
+    /// Set if the commit is a change merged with its base.
+    pub change: Option<change::Change>,
+    /// Set if the one scenario is a replay through this guard file.
+    replayed_guard: Option<String>,
+    /// How many times each chain runs before any rerun.
+    pub repeat: NonZeroU32,
+    pub allowance: Allowance,
+    /// Those that had not expired when the round was planned.
+    pub known: Vec<Known>,
+    /// Of each scenario as it was run, which a regrade leaves alone so that it keeps its baseline.
+    definitions: HashMap<String, Digest>,
+    #[serde(skip)]
+    index: OnceLock<Index>,
+}
+
+/// What the config has and the round does not.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct LeftOut {
+    /// By their written names. A set is here only if all of its cases were left out.
+    pub scenarios: Vec<String>,
+    pub hosts: Vec<(String, Labels)>,
+}
+
+/// Worked out once, so that the cost of one job does not grow with the round.
+#[derive(Clone, Debug, Default)]
+struct Index {
+    /// Positions in [`Plan::scenarios`] by chain.
+    chains: HashMap<String, Vec<usize>>,
+    /// The same by the name as it was written.
+    written: IndexMap<String, Vec<usize>>,
+    needs_across_hosts: bool,
+}
+
+/// A chain on a host: what a job is one run of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Work<'a> {
+    pub chain: &'a str,
+    pub host: &'a str,
+}
+
+impl Plan {
+    /// The round's first jobs, in the order in which they should be handed out.
+    pub fn work(&self) -> impl Iterator<Item = Work<'_>> {
+        let roots = self.scenarios.values().filter(|placed| placed.scenario.continues.is_none());
+        roots.flat_map(|root| root.hosts.iter().map(|host| Work { chain: &root.chain, host }))
+    }
+
+    /// Each as its scenario and its host.
+    pub fn cells(&self) -> impl Iterator<Item = (&str, &str)> {
+        (self.scenarios.iter())
+            .flat_map(|(name, placed)| placed.hosts.iter().map(move |host| (&**name, &**host)))
+    }
+
+    /// Each scenario as it was written: a plain one itself, and a set by its first case.
+    pub fn written(&self) -> impl Iterator<Item = &Placed> {
+        self.index().written.values().map(|positions| &self.scenarios[positions[0]])
+    }
+
+    /// There are none unless `set` names a task set.
+    pub fn cases_of<'a>(&'a self, set: &str) -> impl Iterator<Item = &'a Placed> + use<'a> {
+        let positions = self.index().written.get(set).into_iter().flatten();
+        positions.map(|&index| &self.scenarios[index]).filter(|placed| placed.case.is_some())
+    }
+
+    /// The name of a case's set. Any other name stays as it is.
+    pub fn written_name<'a>(&'a self, scenario: &'a str) -> &'a str {
+        self.scenarios.get(scenario).map_or(scenario, Placed::name)
+    }
+
+    /// Whether single cases were asked for, by their ids or by their names.
+    pub fn chooses_cases(&self) -> bool {
+        let Selection { cases, scenarios, .. } = &self.selection;
+        !cases.is_empty() || scenarios.iter().any(|name| self.case_id(name).is_some())
+    }
+
+    /// The id of the case that this scenario is, if it is one.
+    pub fn case_id(&self, scenario: &str) -> Option<&str> {
+        Some(&self.scenarios.get(scenario)?.case.as_ref()?.id)
+    }
+
+    /// The blob that the jobs of a case's chain start with.
+    pub fn workspace_of(&self, chain: &str) -> Option<Digest> {
+        self.scenarios.get(chain)?.case.as_ref()?.workspace
+    }
+
+    /// The blobs that the cases' jobs start with.
+    pub fn workspaces(&self) -> BTreeSet<Digest> {
+        self.scenarios.values().filter_map(|placed| placed.case.as_ref()?.workspace).collect()
+    }
+
+    /// The scenarios of a job, in the order in which they run.
+    pub fn steps<'a>(&'a self, work: Work<'a>) -> impl Iterator<Item = &'a Placed> {
+        let members = self.index().chains.get(work.chain).into_iter().flatten();
+        members.map(|&index| &self.scenarios[index]).filter(move |placed| placed.runs_on(work.host))
+    }
+
+    /// The cells that must pass before `placed` runs on `host`. A needed scenario that does not
+    /// apply on that host holds nothing up.
+    pub fn prerequisites<'a>(
+        &'a self,
+        placed: &'a Placed,
+        host: &'a str,
+    ) -> impl Iterator<Item = (&'a Placed, &'a str)> {
+        placed.scenario.prerequisites(host).filter_map(|(name, host)| {
+            self.scenarios
+                .get(name)
+                .filter(|needed| needed.runs_on(host))
+                .map(|needed| (needed, host))
+        })
+    }
+
+    /// The other work that must have ended before `work` starts.
+    pub fn awaited_by<'a>(&'a self, work: Work<'a>) -> BTreeSet<Work<'a>> {
+        self.steps(work)
+            .flat_map(|placed| self.prerequisites(placed, work.host))
+            .map(|(needed, host)| Work { chain: &needed.chain, host })
+            .filter(|other| *other != work)
+            .collect()
+    }
+
+    /// The config's reason for accepting this failure, if it has one.
+    pub fn excuse(&self, scenario: &str, host: &str, signature: &str) -> Option<String> {
+        let scenario = self.written_name(scenario);
+        let known = self.known.iter().find(|known| {
+            (known.scenario == scenario && known.signature == signature)
+                && (known.hosts.is_empty() || known.hosts.iter().any(|name| is_named(host, name)))
+        })?;
+        Some(
+            known
+                .link
+                .as_ref()
+                .map_or(known.reason.clone(), |link| format!("{} ({link})", known.reason)),
+        )
+    }
+
+    /// The variants that take turns with `host`, itself included.
+    pub fn siblings<'a>(&'a self, host: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+        let runner = runner_of(host).to_owned();
+        self.hosts.keys().map(String::as_str).filter(move |other| runner_of(other) == runner)
+    }
+
+    pub fn needs_across_hosts(&self) -> bool {
+        self.index().needs_across_hosts
+    }
+
+    /// Each with its scenario's written name, and its position among that scenario's checks.
+    pub fn checks(&self) -> impl Iterator<Item = (&str, usize, &Check)> {
+        self.written().flat_map(|placed| {
+            let checks = placed.scenario.checks.iter().enumerate();
+            checks.map(move |(index, check)| (placed.name(), index, check))
+        })
+    }
+
+    pub fn link_to(&self, round: RoundNumber) -> Option<String> {
+        Some(round_url(self.dashboard_url.as_ref()?, round))
+    }
+
+    /// Such as "3 scenarios on 6 hosts", or "3 scenarios (80 cases) on 6 hosts".
+    pub fn describe(&self) -> String {
+        let mut scenarios = prose::count(self.written().count(), "scenario");
+        let starts = self.scenarios.values().filter(|placed| placed.scenario.continues.is_none());
+        if let cases @ 1.. = starts.filter(|placed| placed.case.is_some()).count() {
+            scenarios += &format!(" ({})", prose::count(cases, "case"));
+        }
+        let runners: BTreeSet<&str> = self.hosts.keys().map(|host| runner_of(host)).collect();
+        format!("{scenarios} on {}", prose::count(runners.len(), "host"))
+    }
+
+    fn index(&self) -> &Index {
+        self.index.get_or_init(|| {
+            let mut index = Index::default();
+            for (position, placed) in self.scenarios.values().enumerate() {
+                let Placed { chain, scenario, .. } = placed;
+                index.written.entry(placed.name().to_owned()).or_default().push(position);
+                index.chains.entry(chain.clone()).or_default().push(position);
+                index.needs_across_hosts |= scenario.needs.iter().any(|need| need.host.is_some());
+            }
+            index
+        })
+    }
+}
+
+pub fn round_url(dashboard: &str, round: RoundNumber) -> String {
+    format!("{}/rounds/{round}", dashboard.trim_end_matches('/'))
+}

@@ -1,0 +1,80 @@
+//! Why a round exists.
+
+use muster_protocol::RoundNumber;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    Qualification,
+    /// One probe of `muster bisect`.
+    Bisection,
+    /// This earlier round's evidence under later checks.
+    Regrade(RoundNumber),
+    /// Something that this round needs to know.
+    Serving(RoundNumber, SubRound),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SubRound {
+    /// How the base does.
+    Base,
+    /// How the last good commit does.
+    Control,
+    /// Whether the change's tests fail on the base.
+    Proof,
+    /// Where the two guards differ.
+    Replay,
+}
+
+impl SubRound {
+    pub fn is_control(self) -> bool {
+        matches!(self, Self::Base | Self::Control)
+    }
+
+    fn as_str(self) -> &'static str {
+        match self {
+            Self::Base => "base",
+            Self::Control => "control",
+            Self::Proof => "proof",
+            Self::Replay => "replay",
+        }
+    }
+
+    pub fn stored(purpose: &str) -> Option<Self> {
+        [Self::Base, Self::Control, Self::Proof, Self::Replay]
+            .into_iter()
+            .find(|it| it.as_str() == purpose)
+    }
+}
+
+impl Purpose {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Qualification => "qualification",
+            Self::Bisection => "bisection",
+            Self::Regrade(_) => "regrade",
+            Self::Serving(_, kind) => kind.as_str(),
+        }
+    }
+
+    pub fn regrade_of(self) -> Option<RoundNumber> {
+        if let Self::Regrade(round) = self { Some(round) } else { None }
+    }
+
+    pub fn serves(self) -> Option<RoundNumber> {
+        if let Self::Serving(round, _) = self { Some(round) } else { None }
+    }
+
+    /// The round whose controls this one runs.
+    pub fn controls(self) -> Option<RoundNumber> {
+        self.serves().filter(|_| matches!(self, Self::Serving(_, kind) if kind.is_control()))
+    }
+
+    pub fn stored(purpose: &str, regrade_of: Option<i64>, serves: Option<i64>) -> Self {
+        match (regrade_of, serves.zip(SubRound::stored(purpose))) {
+            (Some(round), _) => Self::Regrade(round.into()),
+            (_, Some((round, kind))) => Self::Serving(round.into(), kind),
+            _ if purpose == Self::Bisection.as_str() => Self::Bisection,
+            _ => Self::Qualification,
+        }
+    }
+}

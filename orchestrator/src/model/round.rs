@@ -1,0 +1,26 @@
+//! What is fixed about a round when it is queued.
+
+use muster_protocol::{Commit, Digest, Trigger};
+
+use super::{plan::Plan, purpose::Purpose};
+
+/// What never changes about a round.
+#[derive(Debug)]
+pub struct Planned {
+    pub commit: Commit,
+    pub tree: Digest,
+    pub plan: Plan,
+    pub purpose: Purpose,
+    pub trigger: Trigger,
+    /// How many first parents lead to the commit, or to where it left the branch.
+    pub depth: i64,
+    pub feeds_history: bool,
+    /// Whether it feeds the history, and its commit was the branch's tip.
+    pub at_tip: bool,
+}
+
+pub struct NewRound {
+    pub project: String,
+    pub subject: String,
+    pub planned: Planned,
+}

@@ -1,0 +1,84 @@
+//! What a bisection is asked.
+
+use muster_protocol::{Commit, RoundNumber, Trigger};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sqlx::PgPool;
+
+use super::bisector::Bisector;
+use crate::{
+    model::{
+        bisection::Found,
+        config::{Config, Mistake},
+        plan::{Plan, Selection},
+        round::NewRound,
+    },
+    ops::{ProjectSnapshot, error::Result},
+    report::regressions::Regression,
+};
+
+/// As the arguments of `muster bisect`.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BisectionRequest {
+    /// A scenario, a task set, or one case as `SET[ID]`.
+    pub scenario: String,
+    pub good: String,
+    pub bad: String,
+    /// With none, those of the scenario's open regression, or else all.
+    #[serde(default)]
+    pub hosts: Vec<String>,
+}
+
+/// A request that has no mistake.
+pub struct Question {
+    pub project: ProjectSnapshot,
+    pub scenario: String,
+    pub hosts: Vec<String>,
+    /// Of all that it may run.
+    pub plan: Plan,
+    /// From the good one to the bad one.
+    pub(super) commits: Vec<Commit>,
+}
+
+impl Question {
+    pub fn new(project: ProjectSnapshot, request: BisectionRequest) -> Result<Self> {
+        let BisectionRequest { scenario, good, bad, hosts } = request;
+        let [first, last] = [&good, &bad].map(|name| project.commit(Some(name)));
+        let commits = project.repository.line(&first?, &last?)?.ok_or_else(|| {
+            let message = format!("`{good}` does not come before `{bad}`");
+            Mistake::new(message, "give --good an earlier commit on the same branch")
+        })?;
+        let plan = plan(&project.config, vec![scenario.clone()], hosts.clone())?;
+        Ok(Self { project, scenario, hosts, plan, commits })
+    }
+
+    pub fn about(
+        project: ProjectSnapshot,
+        regression: Regression,
+        hosts: Vec<String>,
+    ) -> Result<Self> {
+        let Regression { scenario, good, bad, .. } = regression;
+        let (good, bad) = (good.to_string(), bad.to_string());
+        Self::new(project, BisectionRequest { scenario, good, bad, hosts })
+    }
+
+    /// The good commit and the bad one.
+    pub fn ends(&self) -> [&Commit; 2] {
+        [&self.commits[0], &self.commits[self.commits.len() - 1]]
+    }
+
+    /// `play` queues a round, and sees it to its end.
+    pub async fn answer(
+        self,
+        pool: &PgPool,
+        trigger: Trigger,
+        play: impl AsyncFn(&NewRound) -> Result<RoundNumber>,
+    ) -> Result<Found> {
+        Bisector::start(self, pool, trigger, play).await?.run().await
+    }
+}
+
+pub(super) fn plan(config: &Config, scenarios: Vec<String>, hosts: Vec<String>) -> Result<Plan> {
+    Ok(Plan::new(config, &Selection { hosts, scenarios, ..Selection::default() })?)
+}

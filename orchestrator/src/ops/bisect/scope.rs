@@ -1,0 +1,125 @@
+//! The cells that a search may run, and what is already known of them.
+
+use std::collections::{BTreeSet, HashMap};
+
+use indexmap::IndexSet;
+use muster_protocol::{Commit, Outcome, RoundNumber};
+use muster_verdict::bisect::{Search, Subject};
+
+use super::Question;
+use crate::{
+    engine::judging::Observations,
+    model::plan::Plan,
+    ops::error::Result,
+    store::{Db, histories, rounds},
+};
+
+/// How many commits before the good one stand in for it, with their stored attempts.
+const GOOD_ANCESTORS: usize = 30;
+
+/// The search knows hosts and cases by their positions here.
+pub(super) struct Scope {
+    pub hosts: IndexSet<String>,
+    /// Each as `SET[ID]`, or else the one scenario.
+    pub cases: IndexSet<String>,
+    pub subject: Subject,
+    /// The hosts and cases that have an open regression.
+    open: Vec<(usize, usize)>,
+    plan: Plan,
+}
+
+/// An attempt that passed or failed.
+pub(super) struct Run {
+    pub host: usize,
+    pub case: usize,
+    pub passed: bool,
+}
+
+impl Scope {
+    pub(super) async fn of(question: &Question, db: &mut Db) -> Result<Self> {
+        let plan = &question.plan;
+        let mut placed = Vec::from_iter(plan.cases_of(&question.scenario));
+        let subject = if placed.is_empty() {
+            placed.push(&plan.scenarios[&question.scenario]);
+            if placed[0].scenario.is_noisy() { Subject::Noisy } else { Subject::Steady }
+        } else {
+            Subject::Set(placed.len())
+        };
+        let names = Vec::from_iter(placed.iter().map(|placed| placed.scenario.name.as_str()));
+
+        let memories = histories::recall(db, &names, i64::MAX, RoundNumber::MAX).await?;
+        let mut open: HashMap<&String, BTreeSet<usize>> = HashMap::new();
+        for (case, name) in names.iter().enumerate() {
+            for open_on in memories.get(*name).into_iter().flat_map(|memory| memory.open_on()) {
+                if let Some(host) = placed[case].hosts.iter().find(|&host| *host == open_on) {
+                    open.entry(host).or_default().insert(case);
+                }
+            }
+        }
+        let takes_all = open.is_empty() || !question.hosts.is_empty();
+        let hosts: IndexSet<String> = (placed[0].hosts.iter())
+            .filter(|host| takes_all || open.contains_key(host))
+            .cloned()
+            .collect();
+        let open = (hosts.iter().enumerate())
+            .flat_map(|(at, host)| {
+                open.get(host).into_iter().flatten().map(move |&case| (at, case))
+            })
+            .collect();
+        let cases = names.into_iter().map(Into::into).collect();
+        Ok(Self { hosts, cases, subject, open, plan: plan.clone() })
+    }
+
+    /// A search that has taken in the stored attempts, and how many those were.
+    pub(super) async fn search(
+        &self,
+        Question { project, commits, .. }: &Question,
+        db: &mut Db,
+    ) -> Result<(Search, usize)> {
+        let mut search = Search::new(commits.len(), self.hosts.len(), self.subject);
+        self.open.iter().for_each(|&(host, case)| search.prefer(host, case));
+
+        let ancestors = project.repository.first_parents(&commits[0], None, GOOD_ANCESTORS)?;
+        let positions: HashMap<&Commit, usize> =
+            ancestors.iter().map(|commit| (commit, 0)).chain(commits.iter().zip(0..)).collect();
+        let cases = Vec::from_iter(self.cases.iter().map(String::as_str));
+        let mut reused = 0;
+        for round in rounds::that_ran(db, positions.keys().copied(), &cases).await? {
+            let (commit, runs) = self.runs_in(round, db).await?;
+            reused += runs.len();
+            for Run { host, case, passed } in runs {
+                search.observe(positions[&commit], host, case, passed);
+            }
+        }
+        Ok((search, reused))
+    }
+
+    /// A round's commit, and its runs of these cells as they are defined today.
+    pub(super) async fn runs_in(
+        &self,
+        round: RoundNumber,
+        db: &mut Db,
+    ) -> Result<(Commit, Vec<Run>)> {
+        let planned = rounds::planned(db, round).await?;
+        let evidence = Observations::load(db, round, &planned).await?.evidence();
+        let mut runs = Vec::new();
+        for ((scenario, host_name), attempts) in evidence {
+            let (Some(case), Some(host)) =
+                (self.cases.get_index_of(&scenario), self.hosts.get_index_of(&host_name))
+            else {
+                continue;
+            };
+            let edition = |plan: &Plan| plan.edition(&scenario, &host_name);
+            if edition(&planned.plan) != edition(&self.plan) {
+                continue;
+            }
+            let outcomes = attempts.iter().filter(|it| !it.after_failure).map(|it| it.outcome);
+            runs.extend(
+                outcomes
+                    .filter(|outcome| matches!(outcome, Outcome::Passed | Outcome::Failed))
+                    .map(|outcome| Run { host, case, passed: outcome == Outcome::Passed }),
+            );
+        }
+        Ok((planned.commit, runs))
+    }
+}

@@ -1,0 +1,22 @@
+//! What can be asked of Muster. The command line, the API, schedules and pull requests all call these.
+
+pub mod bisect;
+pub mod change;
+mod error;
+pub mod evidence;
+pub mod ingest;
+pub mod preflight;
+pub mod project;
+mod regrade;
+pub mod rounds;
+mod snapshot;
+pub mod start;
+mod trees;
+mod warnings;
+pub mod webhook;
+
+pub use self::{
+    error::{Error, Result},
+    project::Project,
+    snapshot::ProjectSnapshot,
+};

@@ -1,0 +1,53 @@
+//! The project that operations work on: its config, which may change, and its state folder.
+
+use std::{
+    collections::BTreeMap, fs, os::unix::fs::MetadataExt, path::PathBuf, sync::Arc,
+    time::SystemTime,
+};
+
+use tokio::sync::watch;
+
+use super::{ProjectSnapshot, Result};
+use crate::model::config::Config;
+
+pub struct Project {
+    /// The latest that was good.
+    config: watch::Sender<Arc<Config>>,
+    /// The config's files as they were at the start.
+    pub first_stamps: Stamps,
+    pub state: PathBuf,
+}
+
+impl Project {
+    pub fn new(config: Config, state: PathBuf) -> Arc<Self> {
+        let first_stamps = stamps(&config);
+        Arc::new(Self { first_stamps, config: watch::Sender::new(Arc::new(config)), state })
+    }
+
+    pub fn config(&self) -> Arc<Config> {
+        self.config.borrow().clone()
+    }
+
+    pub async fn snapshot(&self) -> Result<ProjectSnapshot> {
+        ProjectSnapshot::open(self.config(), &self.state).await
+    }
+
+    pub fn set_config(&self, config: Config) {
+        self.config.send_replace(Arc::new(config));
+    }
+
+    pub fn watch_config(&self) -> watch::Receiver<Arc<Config>> {
+        self.config.subscribe()
+    }
+}
+
+/// Each file's inode, length and time of change, if it is there.
+pub type Stamps = BTreeMap<PathBuf, Option<(u64, u64, SystemTime)>>;
+
+pub fn stamps(config: &Config) -> Stamps {
+    let stamp = |path: PathBuf| {
+        let file = fs::metadata(&path).ok();
+        (path, file.and_then(|file| Some((file.ino(), file.len(), file.modified().ok()?))))
+    };
+    config.files().into_iter().map(stamp).collect()
+}

@@ -1,0 +1,86 @@
+//! Finds, cancels and follows rounds, and accepts what they found.
+
+use muster_protocol::{RoundNumber, prose};
+use sqlx::PgPool;
+
+use super::{Error, ProjectSnapshot, Result};
+use crate::{
+    engine,
+    model::config::Config,
+    report::{Report, progress::RoundProgress},
+    store::{histories, imported_files, rounds},
+};
+
+pub async fn report(pool: &PgPool, round: RoundNumber) -> Result<Report> {
+    let report = Report::load(&mut *pool.acquire().await?, round).await?;
+    report.ok_or_else(|| Error::no_round(round))
+}
+
+pub async fn progress(pool: &PgPool, round: RoundNumber) -> Result<RoundProgress> {
+    let progress = RoundProgress::load(&mut *pool.acquire().await?, round).await?;
+    progress.ok_or_else(|| Error::no_round(round))
+}
+
+/// Ends the round early, unless it has ended.
+pub async fn cancel(pool: &PgPool, round: RoundNumber) -> Result<Report> {
+    engine::cancel(pool, round).await?;
+    report(pool, round).await
+}
+
+pub async fn latest(pool: &PgPool) -> Result<RoundNumber> {
+    let newest = rounds::newest(&mut *pool.acquire().await?, 1).await?.pop();
+    let remedy = "run one with `muster round`, or name an imported one as CAMPAIGN/N";
+    newest.map(|round| round.number).ok_or_else(|| Error::missing("there is no round yet", remedy))
+}
+
+/// The latest whole round of the commit that `name` means. A tested one's hash needs no repository,
+/// which may have lost it by now, so `project` is opened only if need be.
+pub async fn latest_of_commit(
+    pool: &PgPool,
+    name: &str,
+    project: impl Future<Output = Result<ProjectSnapshot>>,
+) -> Result<RoundNumber> {
+    let mut tested = Vec::new();
+    if name.chars().all(|c| c.is_ascii_hexdigit()) {
+        tested = rounds::commits_starting_with(&mut *pool.acquire().await?, name).await?;
+    }
+    let commit = match &tested[..] {
+        [commit] if commit.is_named_in(name) => commit.clone(),
+        _ => project.await?.commit(Some(name))?,
+    };
+    rounds::latest_whole(&mut *pool.acquire().await?, &commit).await?.ok_or_else(|| {
+        let commit = commit.short();
+        let remedy = format!("run one with `muster round --commit {commit}`");
+        Error::missing(format!("{commit} has no whole round"), remedy)
+    })
+}
+
+pub async fn imported(
+    pool: &PgPool,
+    config: Option<&Config>,
+    campaign: &str,
+    round: &str,
+) -> Result<Report> {
+    let mut db = pool.acquire().await?;
+    // Postgres refuses even to look for a name with a NUL.
+    if !campaign.contains('\0')
+        && !round.contains('\0')
+        && let Some(report) = Report::imported(&mut db, config, campaign, round).await?
+    {
+        return Ok(report);
+    }
+    let remedy = match &imported_files::campaigns(&mut db).await?[..] {
+        [] => "nothing has been ingested yet".to_owned(),
+        campaigns => format!("check its number, and its campaign among {}", prose::list(campaigns)),
+    };
+    Err(Error::missing(format!("there is no round {campaign}/{round}"), remedy))
+}
+
+/// Starts the scenario's baseline anew.
+pub async fn accept(pool: &PgPool, scenario: &str) -> Result<()> {
+    if histories::accept(&mut *pool.acquire().await?, scenario).await? {
+        return Ok(());
+    }
+    let message = format!("`{scenario}` has no history on the branch");
+    Err(Error::missing(message, "check its name in `muster report`"))
+}

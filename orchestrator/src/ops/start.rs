@@ -1,0 +1,253 @@
+//! Starts a round: from a request, by way of a [`Draft`], to one that is queued.
+
+use std::{mem, num::NonZeroU32, sync::Arc};
+
+use muster_inspector::Inspector;
+use muster_protocol::{Commit, RoundNumber, Trigger};
+use muster_runner::runtime::blocking;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sqlx::PgPool;
+
+use super::{
+    Error, Project, ProjectSnapshot, Result,
+    change::{self, Merge},
+    preflight, regrade, warnings,
+};
+use crate::{
+    engine,
+    model::{
+        config::{Config, Mistake},
+        plan::{
+            Plan, Selection,
+            change::{Change, Refs},
+        },
+        purpose::Purpose,
+        round::{NewRound, Planned},
+    },
+    store::{self, rounds},
+};
+
+/// As the flags of `muster round`.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct RoundRequest {
+    pub commit: Option<String>,
+    // A `Selection`, spelled out: serde cannot both flatten it and refuse a misspelt key well.
+    pub suite: Option<String>,
+    pub hosts: Vec<String>,
+    pub scenarios: Vec<String>,
+    pub cases: Vec<String>,
+    pub repeat: Option<NonZeroU32>,
+}
+
+/// As the arguments of `muster qualify`.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct QualificationRequest {
+    pub head: String,
+    pub base: Option<String>,
+    #[serde(default)]
+    pub with: Vec<String>,
+    #[serde(default)]
+    pub prove: Vec<String>,
+    pub suite: Option<String>,
+    #[serde(default)]
+    pub hosts: Vec<String>,
+    #[serde(default)]
+    pub scenarios: Vec<String>,
+    #[serde(default)]
+    pub cases: Vec<String>,
+    pub repeat: Option<NonZeroU32>,
+}
+
+/// A round whose request has no mistake and no conflict. Finding those takes no database.
+pub struct Draft {
+    pub config: Arc<Config>,
+    target: Target,
+    warnings: Vec<String>,
+}
+
+#[expect(clippy::large_enum_variant, reason = "there is one for each request")]
+enum Target {
+    Commit(ProjectSnapshot, Plan, Commit),
+    Merge(ProjectSnapshot, Plan, Merge),
+    Regrade(NewRound),
+}
+
+/// What whoever asked for a round should be told, beside its number.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Remarks {
+    /// What it runs, and what it may wait for.
+    pub notes: Vec<String>,
+    /// Why its verdict may mean less than it seems to.
+    pub warnings: Vec<String>,
+}
+
+impl Remarks {
+    /// The notes on a round that has just been queued.
+    pub async fn on(
+        pool: &PgPool,
+        number: RoundNumber,
+        round: &NewRound,
+        config: &Config,
+    ) -> Result<Self> {
+        let Planned { commit, plan, purpose, feeds_history, .. } = &round.planned;
+        let mut notes = vec![format!("Round {number} on {}: {}", commit.short(), plan.describe())];
+        if *purpose == Purpose::Qualification && plan.change.is_none() && !feeds_history {
+            let branch = &config.project.branch;
+            notes.push(format!("This commit is not on {branch}, so its results join no baseline."));
+        }
+        let earlier = rounds::open_before(&mut *pool.acquire().await?, number).await?;
+        notes.extend(earlier.into_iter().map(|it| {
+            format!("Round {it} is unfinished and may go first; `muster cancel {it}` ends it.")
+        }));
+        Ok(Self { notes, warnings: Vec::new() })
+    }
+}
+
+impl Draft {
+    pub async fn round(project: &Project, request: RoundRequest) -> Result<Self> {
+        let RoundRequest { commit: name, suite, hosts, scenarios, cases, repeat } = request;
+        let config = project.config();
+        let plan = Plan::new(&config, &Selection { suite, hosts, scenarios, cases, repeat })?;
+        let project = ProjectSnapshot::open(config, &project.state).await?;
+        let commit = project.commit(name.as_deref())?;
+        let uncommitted = name.is_none().then(|| warnings::uncommitted(&project, &commit));
+
+        let mut draft = Self::of_commit(project, plan, commit);
+        draft.warnings.extend(uncommitted.flatten());
+        Ok(draft)
+    }
+
+    pub async fn qualification(project: &Project, request: QualificationRequest) -> Result<Self> {
+        let QualificationRequest {
+            head,
+            base,
+            with,
+            prove,
+            suite,
+            hosts,
+            scenarios,
+            cases,
+            repeat,
+        } = request;
+        let config = project.config();
+        let plan = Plan::new(&config, &Selection { suite, hosts, scenarios, cases, repeat })?;
+        if !prove.is_empty() && plan.cells_to_prove().next().is_none() {
+            let message =
+                "--prove runs the `run` scenarios that are not sets, and this round has none";
+            return Err(Mistake::new(message, "choose a suite that runs the tests").into());
+        }
+        let project = ProjectSnapshot::open(config, &project.state).await?;
+        blocking(move || {
+            let ProjectSnapshot { config, repository: git } = &project;
+            let refs = Refs {
+                head: change::named(git, &head)?,
+                base: change::named_base(git, base.as_deref(), &config.project.branch)?,
+                with: with.iter().map(|name| change::named(git, name)).collect::<Result<_>>()?,
+                pull_request: None,
+            };
+            let uncommitted =
+                (head == "HEAD").then(|| warnings::uncommitted(&project, &refs.head.commit));
+            let mut merge = Merge::of(git, refs)?;
+            if !prove.is_empty() {
+                merge.prove(git, prove)?;
+            }
+            let mut draft = Self::of_merge(project, plan, merge);
+            draft.warnings.extend(uncommitted.flatten());
+            Ok(draft)
+        })
+        .await
+    }
+
+    /// The same commits and selection, wherever their names have moved to. It is under today's
+    /// config, since a change to that is a common reason to try again.
+    pub async fn rerun(project: &Project, pool: &PgPool, round: RoundNumber) -> Result<Self> {
+        let Planned { commit, plan, .. } =
+            match rounds::planned(&mut *pool.acquire().await?, round).await {
+                Err(store::Error::RowNotFound) => return Err(Error::no_round(round)),
+                planned => planned?,
+            };
+        let Selection { suite, hosts, scenarios, cases, repeat } = plan.selection;
+        let Some(Change { refs, proof, .. }) = plan.change else {
+            let commit = Some(commit.to_string());
+            let request = RoundRequest { commit, suite, hosts, scenarios, cases, repeat };
+            return Self::round(project, request).await;
+        };
+        let request = QualificationRequest {
+            head: refs.head.commit.to_string(),
+            base: Some(refs.base.commit.to_string()),
+            with: refs.with.iter().map(|named| named.commit.to_string()).collect(),
+            prove: proof.map(|proof| proof.patterns).unwrap_or_default(),
+            suite,
+            hosts,
+            scenarios,
+            cases,
+            repeat,
+        };
+        Self::qualification(project, request).await
+    }
+
+    pub async fn regrade(project: &Project, pool: &PgPool, round: RoundNumber) -> Result<Self> {
+        let config = project.config();
+        let round = regrade::round(&mut *pool.acquire().await?, &config, round).await?;
+        Ok(Self { config, target: Target::Regrade(round), warnings: Vec::new() })
+    }
+
+    pub fn of_commit(project: ProjectSnapshot, plan: Plan, commit: Commit) -> Self {
+        let (config, warnings) = (project.config.clone(), warnings::of(&project, &plan, &commit));
+        Self { config, warnings, target: Target::Commit(project, plan, commit) }
+    }
+
+    pub fn of_merge(project: ProjectSnapshot, plan: Plan, merge: Merge) -> Self {
+        let mut warnings = warnings::of(&project, &plan, &merge.commit);
+        if merge.commit == merge.refs.base.commit {
+            warnings.push(
+                "the base has all of this change already, so it is compared with itself".into(),
+            );
+        }
+        Self {
+            config: project.config.clone(),
+            warnings,
+            target: Target::Merge(project, plan, merge),
+        }
+    }
+
+    /// Whether this machine has what it takes to coordinate the round.
+    pub async fn preflight(&self, inspector: &Inspector) -> Result<()> {
+        let plan = match &self.target {
+            Target::Commit(_, plan, _) | Target::Merge(_, plan, _) => {
+                preflight::secrets(&self.config, plan).map(|()| plan)?
+            }
+            Target::Regrade(round) => &round.planned.plan,
+        };
+        preflight::browser(&self.config, plan, inspector).await
+    }
+
+    /// Queues the round for someone who has asked for it.
+    pub async fn start(mut self, pool: &PgPool) -> Result<(RoundNumber, Remarks)> {
+        let (config, mut warnings) = (self.config.clone(), mem::take(&mut self.warnings));
+        if let Target::Commit(project, ..) | Target::Merge(project, ..) = &self.target {
+            warnings.extend(warnings::foreign_history(pool, &project.repository).await?);
+        }
+        let round = self.store(pool, Trigger::Manual).await?;
+        let number = engine::submit(pool, &round).await?;
+        Ok((number, Remarks { warnings, ..Remarks::on(pool, number, &round, &config).await? }))
+    }
+
+    /// Stores what hosts will fetch, for a caller that queues the round in a transaction of its own.
+    /// Nobody is waiting for such a round, so its warnings go to the log.
+    pub async fn store(self, pool: &PgPool, trigger: Trigger) -> Result<NewRound> {
+        self.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+        match self.target {
+            Target::Commit(project, plan, commit) => {
+                project.new_round(pool, commit, plan, Purpose::Qualification, trigger).await
+            }
+            Target::Merge(project, plan, merge) => {
+                merge.into_round(&project, pool, plan, trigger).await
+            }
+            Target::Regrade(round) => Ok(round),
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! Stores what hosts will fetch: a commit's tree, and the workspaces of cases.
+
+use std::io;
+
+use muster_protocol::{Commit, blob};
+use muster_runner::runtime::blocking;
+
+use super::error::Result;
+use crate::{
+    git::Repository,
+    model::{
+        config::{Config, Mistake},
+        packed::Packed,
+        plan::{Plan, change::Source},
+    },
+    store::{Db, blobs, rounds},
+};
+
+/// Stores the commit's tree, if no earlier round has.
+pub(super) async fn source(db: &mut Db, repository: &Repository, commit: Commit) -> Result<Source> {
+    let tree = match rounds::tree_of(db, &commit).await? {
+        Some(tree) => tree,
+        None => {
+            let (repository, commit) = (repository.clone(), commit.clone());
+            let (blob, packed) = blocking(move || repository.pack_tree(&commit)).await?;
+            blobs::insert(db, blob, packed).await?;
+            blob.digest
+        }
+    };
+    Ok(Source { subject: repository.subject(&commit)?, commit, tree })
+}
+
+/// Stores what the plan's cases start with, where no earlier round has. `config` is the plan's.
+pub(super) async fn store_workspaces(db: &mut Db, config: &Config, plan: &Plan) -> Result<()> {
+    let wanted = plan.workspaces();
+    let stored = blobs::keep(db, wanted.iter().copied()).await?;
+    let missing = wanted.into_iter().filter(|digest| !stored.contains(digest));
+    for (digest, workspace) in missing.filter_map(|it| Some((it, config.workspace(it)?))) {
+        let (to_pack, mut packed) = (workspace.clone(), Packed::new());
+        let packing = blocking(move || {
+            let blob = blob::pack(&to_pack.archive()?[..], packed.writer(), blob::MAX_TREE_BYTES)?;
+            io::Result::Ok((blob, packed))
+        });
+        let cause = match packing.await {
+            Ok((blob, packed)) if blob.digest == digest => {
+                blobs::insert(db, blob, packed).await?;
+                continue;
+            }
+            Ok(_) => "has changed since the config was read".to_owned(),
+            Err(error) => format!("can no longer be read: {error}"),
+        };
+        let message = format!("{} {cause}", workspace.folder.display());
+        return Err(Mistake::new(message, "try again once the config has been read anew").into());
+    }
+    Ok(())
+}

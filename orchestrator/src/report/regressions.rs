@@ -1,0 +1,54 @@
+//! The regressions of a round on the branch, as far as a bisection can explain them.
+
+use indexmap::IndexSet;
+use muster_protocol::{Class, Commit, RoundNumber};
+use muster_verdict::Memory;
+
+use crate::{
+    model::bisection::Found,
+    store::{self, Db, bisections, histories, judgements, rounds},
+};
+
+pub struct Regression {
+    pub scenario: String,
+    /// The last commit on which it passed, and the round's.
+    pub good: Commit,
+    pub bad: Commit,
+    /// By this round's bisection or an earlier one's. None while it is still to be bisected.
+    pub found: Option<Found>,
+}
+
+impl Regression {
+    /// One whose own commit had passed before is left out, since no commit can be at fault.
+    pub async fn all_of(db: &mut Db, round: RoundNumber) -> store::Result<Vec<Self>> {
+        let findings = judgements::findings(db, round).await?;
+        let regressed = findings.iter().filter(|finding| finding.class == Class::Regression);
+        // Of scenarios that fell together, the one that fell furthest stands for all.
+        let scenarios: IndexSet<&str> = regressed.filter_map(|one| one.subjects().next()).collect();
+        let mut regressions = Vec::new();
+        if scenarios.is_empty() {
+            return Ok(regressions);
+        }
+        let planned = rounds::planned(db, round).await?;
+        if !planned.feeds_history {
+            return Ok(regressions);
+        }
+
+        let after = RoundNumber(round.0 + 1);
+        for scenario in scenarios {
+            let cases = planned.plan.cases_of(scenario).map(|case| &*case.scenario.name);
+            let names = Vec::from_iter(cases.chain([scenario]));
+            let memories = histories::recall(db, &names, planned.depth, after).await?;
+            let Some(last_good) = memories.values().filter_map(Memory::last_good).min() else {
+                continue;
+            };
+            let good = rounds::get(db, last_good).await?.ok_or(store::Error::RowNotFound)?.commit;
+            if good != planned.commit {
+                let found = bisections::after(db, scenario, &good).await?;
+                let (scenario, bad) = (scenario.to_owned(), planned.commit.clone());
+                regressions.push(Self { scenario, good, bad, found });
+            }
+        }
+        Ok(regressions)
+    }
+}

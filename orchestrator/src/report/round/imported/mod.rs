@@ -1,0 +1,117 @@
+//! The report of an imported round, judged as it is read so that it follows today's config.
+
+mod attempts;
+mod fleet;
+
+use std::collections::HashMap;
+
+use muster_protocol::{Commit, RoundNumber, RoundState};
+use muster_verdict as verdict;
+use muster_verdict::LastPass;
+
+use self::fleet::Fleet;
+use super::{
+    Cell, Host, Report,
+    heading::{Heading, Label},
+};
+use crate::{
+    model::{config::Config, judged::Judged},
+    store::{
+        self, Db,
+        imported_files::{self, ImportedFile},
+        imported_results,
+    },
+};
+
+impl Report {
+    pub async fn imported(
+        db: &mut Db,
+        config: Option<&Config>,
+        campaign: &str,
+        round: &str,
+    ) -> store::Result<Option<Self>> {
+        let results = imported_results::results_of(db, campaign, round).await?;
+        let files = imported_files::files_of_round(db, campaign, round).await?;
+        let started = results.iter().map(|result| result.started_at).min();
+        let Some(created_at) = started.or(files.first().map(|file| file.created_at)) else {
+            return Ok(None);
+        };
+
+        let fleet = Fleet(config);
+        let mut attempts = attempts::gather(db, fleet, &results, &files).await?;
+        let number = round.parse().ok().map(RoundNumber);
+        let mut last_passes = HashMap::new();
+        for pass in
+            imported_results::passes_before(db, campaign, number.map_or(0, |number| number.0))
+                .await?
+        {
+            let last = LastPass {
+                round: pass.number.into(),
+                commit: Commit::abbreviate(&pass.commit).into(),
+            };
+            last_passes.insert((pass.scenario, fleet.host(Some(&pass.host))), last);
+        }
+
+        let named = files.iter().map(|file| fleet.host(file.place.host.as_ref()));
+        let hosts =
+            fleet.hosts(attempts.keys().map(|(_, host)| host.clone()).chain(named).collect());
+        let seen = fleet.round(hosts, &attempts, last_passes);
+        let Judged { cells, findings, scores, verdict, .. } = Judged::of(&seen);
+
+        let hosts =
+            seen.hosts.into_iter().map(|verdict::Host { name, labels, required, .. }| {
+                let is_here = |file: &&ImportedFile| {
+                    file.is_session && fleet.host(file.place.host.as_ref()) == name
+                };
+                let sessions = files.iter().filter(is_here).map(|file| file.digest).collect();
+                Host { name, labels, required, fault: None, deploy_output: None, sessions }
+            });
+        // Hosts may have been on different commits, and then none of them may stand for all.
+        let mut commits: Vec<&str> = (results.iter().map(|result| &*result.commit))
+            .chain(files.iter().filter_map(|file| file.place.commit.as_deref()))
+            .collect();
+        commits.sort_unstable_by(|a, b| b.cmp(a));
+        commits.dedup_by(|shorter, longer| longer.starts_with(*shorter));
+        let round = Heading {
+            round: number.map_or_else(|| Label::Text(round.into()), Label::Number),
+            campaign: Some(campaign.into()),
+            project: config.map(|config| config.project.name.clone()),
+            commit: (!commits.is_empty()).then(|| commits.join(", ")),
+            subject: None,
+            suite: None,
+            state: RoundState::Finished,
+            partial: false,
+            purpose: "imported",
+            trigger: None,
+            serves: None,
+            regrade_of: None,
+            verdict,
+            created_at,
+            ended_at: None,
+        };
+        let cells = cells.into_iter().map(|cell| {
+            let attempts = attempts.swap_remove(&(cell.scenario.clone(), cell.host.clone()));
+            Cell::new(cell, attempts.unwrap_or_default())
+        });
+        Ok(Some(Self {
+            round,
+            hosts: hosts.collect(),
+            scores,
+            cells: cells.collect(),
+            findings,
+            mends: Vec::new(),
+            signatures: Vec::new(),
+            bisections: Vec::new(),
+            bisecting: false,
+            repeat: 1,
+            regraded_as: None,
+            change: None,
+            comparison: None,
+            not_run: None,
+            machines: None,
+            positions: Default::default(),
+            left_out: Default::default(),
+            dashboard_url: None,
+        }))
+    }
+}

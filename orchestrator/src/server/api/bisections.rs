@@ -1,0 +1,94 @@
+//! The routes that order a search between two commits, and follow it.
+
+use aide::axum::{
+    ApiRouter,
+    routing::{get_with, post_with},
+};
+use axum::{Json, extract::State, http::StatusCode};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Answer, ApiError, App,
+    extract::{Body, Path, Query},
+    openapi::named,
+};
+use crate::{
+    engine,
+    ops::bisect::{BisectionRequest, Question},
+    report::Paging,
+    store::{
+        Db,
+        bisection_orders::{self, BisectionOrder, End},
+    },
+};
+
+/// Newest first.
+#[derive(Serialize, JsonSchema)]
+struct BisectionOrders {
+    bisections: Vec<BisectionOrder>,
+    next: Option<i64>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct OfBisection {
+    bisection: i64,
+}
+
+pub(super) fn routes() -> ApiRouter<App> {
+    let create = post_with(create, |operation| {
+        (operation.with(named("start_bisection", "Queue a search between two commits")))
+            .response::<201, Json<BisectionOrder>>()
+    });
+    ApiRouter::new()
+        .api_route(
+            "/api/v1/bisections",
+            create.get_with(list, named("list_bisections", "Those that were queued here")),
+        )
+        .api_route(
+            "/api/v1/bisections/{bisection}",
+            get_with(get, named("get_bisection", "How far it has come, and what it found")),
+        )
+        .api_route(
+            "/api/v1/bisections/{bisection}/cancel",
+            post_with(cancel, named("cancel_bisection", "Cancel it, unless it has ended")),
+        )
+}
+
+async fn create(
+    app: State<App>,
+    Body(request): Body<BisectionRequest>,
+) -> Answer<(StatusCode, Json<BisectionOrder>)> {
+    let question = Question::new(app.project()?.snapshot().await?, request)?;
+    let (Question { scenario, hosts, .. }, mut db) = (&question, app.coordinator.db().await?);
+    let id = bisection_orders::insert(&mut db, scenario, question.ends(), hosts).await?;
+    Ok((StatusCode::CREATED, Json(order(&mut db, id).await?)))
+}
+
+async fn list(app: State<App>, Query(paging): Query<Paging>) -> Answer<Json<BisectionOrders>> {
+    let mut db = app.coordinator.db().await?;
+    let mut bisections =
+        bisection_orders::up_to(&mut db, paging.highest(), paging.to_fetch()).await?;
+    let next = paging.cut(&mut bisections, |order| order.id);
+    Ok(Json(BisectionOrders { bisections, next }))
+}
+
+async fn get(app: State<App>, Path(of): Path<OfBisection>) -> Answer<Json<BisectionOrder>> {
+    order(&mut *app.coordinator.db().await?, of.bisection).await.map(Json)
+}
+
+async fn cancel(app: State<App>, Path(of): Path<OfBisection>) -> Answer<Json<BisectionOrder>> {
+    let mut tx = app.pool().begin().await?;
+    bisection_orders::end(&mut tx, of.bisection, End::Cancelled).await?;
+    let order = order(&mut tx, of.bisection).await?;
+    if let Some(probe) = order.probe {
+        engine::cancel_in(&mut tx, probe).await?;
+    }
+    tx.commit().await?;
+    Ok(Json(order))
+}
+
+async fn order(db: &mut Db, id: i64) -> Answer<BisectionOrder> {
+    let order = bisection_orders::get(db, id).await?;
+    order.ok_or_else(|| ApiError::not_found(format!("there is no bisection {id}")))
+}

@@ -1,0 +1,192 @@
+//! The routes that runners use.
+
+use std::{io, sync::Arc};
+
+use axum::{
+    Json, Router,
+    body::Body,
+    extract::{
+        DefaultBodyLimit, Path, State,
+        rejection::{JsonRejection, PathRejection},
+    },
+    http::{HeaderMap, StatusCode},
+    response::{IntoResponse, Response},
+    routing::{get, post, put},
+};
+use futures_util::stream;
+use muster_protocol::{
+    Digest, JobId,
+    blob::MAX_EVIDENCE_BYTES,
+    template::var,
+    wire::{
+        self, Attempt, Claim, Fault, Heartbeat, Identity, Inspect, Inspected, LiveOutput, Next,
+        route,
+    },
+};
+use muster_runner::runtime::blocking;
+
+use super::{
+    ApiError, App,
+    auth::bearer,
+    receiving::{receive, too_large},
+};
+use crate::{
+    engine::{Coordinator, Credentials, HostTrouble},
+    model::packed::Packed,
+    store::{self, blobs, live_outputs, queue::Runner},
+};
+
+pub(super) const MAX_JSON_BYTES: usize = 8 << 20;
+
+type Answer<T> = Result<T, ApiError>;
+type Sent<T> = Result<Json<T>, JsonRejection>;
+
+pub(super) fn routes() -> Router<App> {
+    Router::new()
+        .route(route::IDENTITY, get(async |Runner { host, .. }| Json(Identity { host })))
+        .route(route::CLAIM, post(claim))
+        .route(route::HEARTBEAT, post(heartbeat))
+        .route(route::TREE, get(tree))
+        .route(route::WORKSPACE, get(workspace))
+        .route(route::BLOB, put(blob))
+        .route(route::OUTPUT, put(output))
+        .route(route::INSPECT, post(inspect))
+        .route(route::ATTEMPTS, post(attempt))
+        .route(route::FAULT, post(|app, job, sent| fault(app, job, sent, HostTrouble::Fault)))
+        .route(route::SICKNESS, post(|app, job, sent| fault(app, job, sent, HostTrouble::Sick)))
+        .route(route::RELEASE, post(release))
+        .layer(DefaultBodyLimit::max(MAX_JSON_BYTES))
+}
+
+async fn claim(
+    State(app): State<App>,
+    runner: Runner,
+    headers: HeaderMap,
+    claim: Sent<Claim>,
+) -> Answer<Response> {
+    let token = bearer(&headers).unwrap_or_default();
+    let host = runner.host.clone();
+    let Some(job) = app.coordinator.claim(runner, token, claim?.0).await? else {
+        return Ok(StatusCode::NO_CONTENT.into_response());
+    };
+    let is_case = job.first_step.variables.get(var::CASE_ID).is_some();
+    if is_case && !has_feature(&headers, wire::FEATURE_CASES) {
+        let credentials = Credentials { host, job: job.lease.job, token: job.lease.token };
+        let reason = "its runner is too old for task sets; update muster-runner there".to_owned();
+        let fault = Fault { reason, output: None };
+        app.coordinator.submit_fault(&credentials, fault, HostTrouble::Fault).await?;
+        return Ok(StatusCode::NO_CONTENT.into_response());
+    }
+    Ok(Json(job).into_response())
+}
+
+fn has_feature(headers: &HeaderMap, feature: &str) -> bool {
+    let features = headers.get(wire::FEATURES_HEADER).and_then(|value| value.to_str().ok());
+    features.is_some_and(|features| features.split(',').any(|one| one.trim() == feature))
+}
+
+async fn heartbeat(State(app): State<App>, credentials: Credentials) -> Answer<Json<Heartbeat>> {
+    Ok(Json(app.coordinator.heartbeat(&credentials).await?))
+}
+
+async fn tree(
+    State(App { coordinator, .. }): State<App>,
+    credentials: Credentials,
+) -> Answer<Body> {
+    let job = coordinator.job(&credentials).await?;
+    let tree = coordinator.planned(&mut *coordinator.db().await?, job.source_round()).await?.tree;
+    Ok(download(coordinator, tree))
+}
+
+async fn workspace(
+    State(App { coordinator, .. }): State<App>,
+    credentials: Credentials,
+) -> Answer<Body> {
+    let job = coordinator.job(&credentials).await?;
+    let planned = coordinator.planned(&mut *coordinator.db().await?, job.round).await?;
+    let archive = planned.plan.workspace_of(&job.chain);
+    let archive =
+        archive.ok_or_else(|| ApiError::bad_request("this job has no workspace archive"))?;
+    Ok(download(coordinator, archive))
+}
+
+/// With a connection for each chunk, so that a slow download holds none.
+fn download(coordinator: Arc<Coordinator>, blob: Digest) -> Body {
+    let chunks = stream::try_unfold((coordinator, 0), move |(coordinator, position)| async move {
+        let chunk = blobs::chunk(&mut *coordinator.db().await?, blob, position).await?;
+        Ok::<_, store::Error>(chunk.map(|chunk| (chunk, (coordinator, position + 1))))
+    });
+    Body::from_stream(chunks)
+}
+
+async fn blob(
+    State(app): State<App>,
+    credentials: Credentials,
+    path: Result<Path<(JobId, Digest)>, PathRejection>,
+    body: Body,
+) -> Answer<StatusCode> {
+    let Path((_, digest)) = path?;
+    app.coordinator.job(&credentials).await?;
+
+    let mut packed = Packed::new();
+    receive(body, packed.writer()).await?;
+
+    let (measured, packed) = blocking(move || (packed.measure(MAX_EVIDENCE_BYTES), packed)).await;
+    let blob = measured.map_err(|error| match error.kind() {
+        io::ErrorKind::FileTooLarge => too_large(),
+        _ => ApiError::bad_request(format!("the body is not a zstd stream: {error}")),
+    })?;
+    if blob.digest != digest {
+        return Err(ApiError::bad_request(format!(
+            "the content's digest is {}, not {digest}",
+            blob.digest
+        )));
+    }
+    blobs::insert(&mut *app.coordinator.db().await?, blob, packed).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+async fn output(
+    State(app): State<App>,
+    credentials: Credentials,
+    output: Sent<LiveOutput>,
+) -> Answer<StatusCode> {
+    let (job, Json(output)) = (app.coordinator.job(&credentials).await?, output?);
+    if output.text.len() > LiveOutput::MAX_BYTES {
+        let limit = LiveOutput::MAX_BYTES >> 10;
+        return Err(ApiError::too_large(format!("live output may hold {limit} KiB")));
+    }
+    live_outputs::replace(&mut *app.coordinator.db().await?, job.id, &output).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+async fn inspect(
+    State(app): State<App>,
+    credentials: Credentials,
+    inspect: Sent<Inspect>,
+) -> Answer<Json<Inspected>> {
+    Ok(Json(app.coordinator.inspect(&credentials, &inspect?.0).await?))
+}
+
+async fn attempt(
+    State(app): State<App>,
+    credentials: Credentials,
+    attempt: Sent<Attempt>,
+) -> Answer<Json<Next>> {
+    Ok(Json(app.coordinator.submit_attempt(&credentials, &attempt?.0).await?))
+}
+
+async fn fault(
+    State(app): State<App>,
+    credentials: Credentials,
+    fault: Sent<Fault>,
+    trouble: HostTrouble,
+) -> Answer<StatusCode> {
+    app.coordinator.submit_fault(&credentials, fault?.0, trouble).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+async fn release(State(app): State<App>, credentials: Credentials) -> Answer<StatusCode> {
+    app.coordinator.release(&credentials).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

@@ -1,0 +1,127 @@
+//! Trades a person's token for a cookie.
+
+use std::time::Duration;
+
+use askama::Template;
+use axum::{
+    Form, Router,
+    extract::{State, rejection::FormRejection},
+    http::{HeaderMap, StatusCode, Uri, header},
+    response::{IntoResponse, Redirect, Response},
+    routing::{get, post},
+};
+use cookie::{Cookie, CookieBuilder, SameSite};
+use muster_protocol::Role;
+use serde::Deserialize;
+use url::form_urlencoded;
+
+use super::{Frame, Page, html};
+use crate::{
+    model::token,
+    server::api::{
+        Answer, ApiError, App,
+        extract::Query,
+        visitor::{self, LOGIN_COOKIE},
+    },
+    store::{logins, tokens},
+};
+
+const LIFE: Duration = Duration::from_hours(30 * 24);
+
+#[derive(Template)]
+#[template(path = "login.html")]
+struct LoginPage {
+    frame: Frame,
+    next: String,
+    was_refused: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Fields {
+    token: String,
+    /// The page to go on to.
+    next: String,
+}
+
+pub(super) fn routes() -> Router<App> {
+    Router::new().route("/login", get(form).post(log_in)).route("/logout", post(log_out))
+}
+
+/// Sends the browser to log in, and then back to this address.
+pub(super) fn before(address: &Uri) -> Redirect {
+    let next = address.path_and_query().map_or("/", |address| address.as_str());
+    let query = form_urlencoded::Serializer::new(String::new()).append_pair("next", next).finish();
+    Redirect::to(&format!("/login?{query}"))
+}
+
+async fn form(Query(Fields { next, .. }): Query<Fields>) -> Page {
+    html(&LoginPage { frame: Frame::default(), next, was_refused: false })
+}
+
+async fn log_in(
+    app: State<App>,
+    headers: HeaderMap,
+    fields: Result<Form<Fields>, FormRejection>,
+) -> Answer<Response> {
+    visitor::refuse_other_sites(&headers)?;
+    let Form(Fields { token, next }) =
+        fields.map_err(|it| ApiError::bad_request(it.body_text()))?;
+    let (token, mut db) = (token.trim(), app.coordinator.db().await?);
+    if tokens::holder(&mut db, token).await?.is_none_or(|holder| holder.role == Role::Host) {
+        let page = html(&LoginPage { frame: Frame::default(), next, was_refused: true })?;
+        return Ok((StatusCode::FORBIDDEN, page).into_response());
+    }
+
+    // Not the token itself, since a cookie also goes to every other port of this host.
+    let value = token::generate();
+    logins::insert(&mut db, &value, token, LIFE).await?;
+    let cookie = cookie(value, &headers).max_age(LIFE.try_into().unwrap_or_default());
+    Ok(([(header::SET_COOKIE, cookie.to_string())], Redirect::to(own_page(&next))).into_response())
+}
+
+async fn log_out(app: State<App>, headers: HeaderMap) -> Answer<impl IntoResponse> {
+    visitor::refuse_other_sites(&headers)?;
+    if let Some(value) = visitor::login(&headers) {
+        logins::delete(&mut *app.coordinator.db().await?, &value).await?;
+    }
+    let removal = cookie(String::new(), &headers).removal();
+    Ok(([(header::SET_COOKIE, removal.to_string())], Redirect::to("/login")))
+}
+
+/// `Lax`, so that a link from a pull request opens its page.
+fn cookie(value: String, headers: &HeaderMap) -> CookieBuilder<'static> {
+    // Behind a proxy, only the browser knows the scheme.
+    let is_secure =
+        headers.get(header::ORIGIN).is_some_and(|it| it.as_bytes().starts_with(b"https:"));
+    Cookie::build((LOGIN_COOKIE, value))
+        .path("/")
+        .http_only(true)
+        .same_site(SameSite::Lax)
+        .secure(is_secure)
+}
+
+/// Anything that a browser could take for another site's address is the home page.
+fn own_page(next: &str) -> &str {
+    let is_path = next.starts_with('/') && !next.starts_with("//");
+    if is_path && next.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\') {
+        next
+    } else {
+        "/"
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_login_leads_on_to_this_site_only() {
+        assert_eq!(own_page("/sessions?tool=a%2Fb"), "/sessions?tool=a%2Fb");
+        for next in
+            ["", "https://elsewhere.example", "//elsewhere.example", "/\\elsewhere", "/\t/x", "/é"]
+        {
+            assert_eq!(own_page(next), "/", "{next}");
+        }
+    }
+}
