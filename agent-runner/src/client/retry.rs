@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
+use backon::{ExponentialBuilder, Retryable};
 use muster_chat::http;
 use reqwest::StatusCode;
-use tokio::time::sleep;
 use tracing::{info, warn};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
@@ -57,25 +57,28 @@ pub async fn retry<T, F>(longest_pause: Duration, request: impl Fn() -> F) -> Re
 where
     F: Future<Output = Result<T, Failure>>,
 {
-    let mut pause = FIRST_PAUSE;
+    // Jitter adds up to as much again.
+    let backoff = ExponentialBuilder::new()
+        .with_min_delay(FIRST_PAUSE / 2)
+        .with_max_delay(longest_pause.max(FIRST_PAUSE) / 2)
+        .with_jitter()
+        .without_max_times();
     let mut last_cause = None;
-    loop {
-        match request().await {
-            Ok(answer) => {
-                if last_cause.is_some() {
-                    info!("the coordinator is answering");
-                }
-                return Ok(answer);
+    let answer = (request.retry(backoff))
+        .when(|failure| matches!(failure, Failure::Passing(_)))
+        .notify(|failure, _| {
+            if let Failure::Passing(cause) = failure
+                && last_cause.replace(cause.clone()).as_ref() != Some(cause)
+            {
+                warn!("waiting for the coordinator: {cause}");
             }
-            Err(Failure::Lasting(refused)) => return Err(refused),
-            Err(Failure::Passing(cause)) => {
-                if last_cause.as_ref() != Some(&cause) {
-                    warn!("waiting for the coordinator: {cause}");
-                }
-                last_cause = Some(cause);
-            }
-        }
-        sleep(pause.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
-        pause = (pause * 2).min(longest_pause.max(FIRST_PAUSE));
+        })
+        .await;
+    if answer.is_ok() && last_cause.is_some() {
+        info!("the coordinator is answering");
     }
+    answer.map_err(|failure| match failure {
+        Failure::Lasting(refused) => refused,
+        Failure::Passing(message) => Refused { status: None, message },
+    })
 }

@@ -2,6 +2,7 @@
 
 use std::{collections::HashSet, time::Duration};
 
+use backon::{ExponentialBuilder, Retryable};
 use muster_protocol::prose;
 use muster_transcript::is_context_overflow;
 use reqwest::{
@@ -9,7 +10,7 @@ use reqwest::{
     header::{AUTHORIZATION, HeaderValue, RETRY_AFTER},
 };
 use serde_json::Value;
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 
 use crate::{Error, Message, Reply, Tool, http, stream, wire};
 
@@ -18,7 +19,7 @@ const ROUTE: &str = "/chat/completions";
 /// A small machine can take many minutes over a long prompt and a long reply.
 const REPLY_TIMEOUT: Duration = Duration::from_mins(30);
 
-const FIRST_PAUSE: Duration = Duration::from_millis(250);
+const FIRST_PAUSE: Duration = Duration::from_millis(150);
 const LONGEST_PAUSE: Duration = Duration::from_mins(1);
 
 /// A server that answers may be busy or loading its model. One that does not is most likely off.
@@ -71,7 +72,7 @@ impl Model {
         Self { max_tokens: Some(max_tokens), ..self }
     }
 
-    /// The pause before the first retry. Each later one is twice as long.
+    /// The least pause before the first retry. Each later one is twice as long.
     pub fn with_first_pause(self, first_pause: Duration) -> Self {
         Self { first_pause, ..self }
     }
@@ -83,26 +84,25 @@ impl Model {
     /// With no `tools`, the model is offered none.
     pub async fn complete(&self, messages: &[Message], tools: &[Tool]) -> Result<Reply, Error> {
         let request = wire::request(&self.name, self.max_tokens, messages, tools);
-        let mut tried = 0;
-        loop {
-            let asked = timeout(REPLY_TIMEOUT, self.ask(&request)).await.map_err(|_| {
+        let ask = || async {
+            timeout(REPLY_TIMEOUT, self.ask(&request)).await.map_err(|_| {
                 let limit = humantime::format_duration(REPLY_TIMEOUT);
                 Error::Unavailable(format!("at {} gave no reply in {limit}", self.origin))
-            })?;
+            })?
+        };
+        // The jitter keeps jobs that share a server from coming back together.
+        let backoff = ExponentialBuilder::new().with_min_delay(self.first_pause).with_jitter();
+        let mut tried = 0;
+        let asked = ask.retry(backoff.without_max_times()).adjust(|failure, backoff| {
             tried += 1;
-            match asked {
-                Ok(reply) => return Ok(with_unique_ids(reply, messages)),
-                Err(Failure::Lasting(error)) => return Err(error),
-                Err(Failure::Passing { what, tries, .. }) if tried >= tries => {
-                    let origin = &self.origin;
-                    return Err(Error::Unavailable(format!("at {origin} {what}, {tried} times")));
-                }
-                Err(Failure::Passing { pause, .. }) => {
-                    // The jitter keeps jobs that share a server from coming back together.
-                    let backoff = self.first_pause.saturating_mul(1 << (tried - 1));
-                    let backoff = backoff.mul_f64(1.0 - fastrand::f64() / 4.0);
-                    sleep(pause.unwrap_or(backoff).min(LONGEST_PAUSE)).await;
-                }
+            let Failure::Passing { tries, pause, .. } = failure else { return None };
+            Some(pause.or(backoff).filter(|_| tried < *tries)?.min(LONGEST_PAUSE))
+        });
+        match asked.await {
+            Ok(reply) => Ok(with_unique_ids(reply, messages)),
+            Err(Failure::Lasting(error)) => Err(error),
+            Err(Failure::Passing { what, .. }) => {
+                Err(Error::Unavailable(format!("at {} {what}, {tried} times", self.origin)))
             }
         }
     }
