@@ -50,11 +50,11 @@ impl Damage {
             return Ok(());
         }
 
-        let (text, is_malformed) = UTF_8.decode_without_bom_handling(entry);
+        let (text, is_malformed) = UTF_8.decode_with_bom_removal(entry);
         if is_malformed {
             self.note();
         }
-        let text = text.trim_start_matches('\u{feff}').trim_ascii();
+        let text = text.trim_ascii();
         if text.is_empty() || parse(text)? == Line::Sound {
             return Ok(());
         }

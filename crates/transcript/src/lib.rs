@@ -35,7 +35,7 @@ pub mod walk;
 mod whole;
 
 pub use compression::{Plain, decompress};
-pub use encoding::transcode;
+pub use encoding::{TextError, is_blank, read_text, transcode};
 pub use excerpt::{MAX_EXCERPT_CHARS, excerpt};
 pub use facts::Facts;
 pub use fingerprint::Fingerprint;

@@ -30,7 +30,7 @@ pub fn sniff(start: &[u8]) -> Option<Kind> {
         Some(Kind::Store)
     } else if test_report::sniff(heading) {
         Some(Kind::TestReport)
-    } else if opens_with_entry(start) || is_session(&encoding::transcoded(start)) {
+    } else if opens_with_entry(start) || is_session(start) {
         Some(Kind::Session)
     } else {
         table::sniff(heading).then_some(Kind::Table)
@@ -58,12 +58,14 @@ pub(crate) fn opens_with_entry(start: &[u8]) -> bool {
 /// Tells a damaged log from a text that quotes one by its stray lines: those that are not JSON,
 /// whole or torn.
 fn is_session(start: &[u8]) -> bool {
-    if atif::recognises(start) {
+    // What cannot be decoded goes to a reader, which refuses it with the remedy.
+    let Ok(start) = encoding::transcoded(start) else { return true };
+    if atif::recognises(&start) {
         return true;
     }
     let (mut entries, mut strays, mut closing_entries) = (0, 0, 0);
     let mut opens_with_entry = false;
-    let searched = lines::for_each(start, |line| {
+    let searched = lines::for_each(&start[..], |line| {
         if opens_with_entry {
             return Ok(Line::Sound);
         }

@@ -110,7 +110,7 @@ pub enum Fault {
 
 /// Whether a file that starts this way is meant to be a result table, sound or not.
 pub fn sniff(start: &[u8]) -> bool {
-    header::find(&plain_text(start)).is_likely
+    plain_text(start).is_ok_and(|text| header::find(&text).is_likely)
 }
 
 /// Reads an uncompressed table: all of its results, or none.
@@ -119,7 +119,7 @@ pub fn read(plain: impl Read) -> Result<Vec<Row>, Error> {
     if plain.take(MAX_TABLE_BYTES + 1).read_to_end(&mut raw)? as u64 > MAX_TABLE_BYTES {
         return Err(Error::TooLarge);
     }
-    let text = plain_text(&raw);
+    let text = plain_text(&raw)?;
     drop(raw);
     let lines = text.split(|byte| *byte == b'\n');
     if lines.filter(|line| line.iter().any(u8::is_ascii_alphanumeric)).count() > MAX_ROWS {
@@ -129,8 +129,8 @@ pub fn read(plain: impl Read) -> Result<Vec<Row>, Error> {
 }
 
 /// The table with ASCII as ASCII, and every line end as `\n`.
-fn plain_text(raw: &[u8]) -> Vec<u8> {
-    let mut text = encoding::transcoded(raw);
+fn plain_text(raw: &[u8]) -> io::Result<Vec<u8>> {
+    let mut text = encoding::transcoded(raw)?;
     let mut after_return = false;
     text.retain_mut(|byte| {
         let is_second_half = after_return && *byte == b'\n';
@@ -140,5 +140,5 @@ fn plain_text(raw: &[u8]) -> Vec<u8> {
         }
         !is_second_half
     });
-    text
+    Ok(text)
 }

@@ -125,7 +125,7 @@ impl AddAssign for Totals {
 
 /// Whether a file that starts this way is meant to be a report, sound or not.
 pub fn sniff(start: &[u8]) -> bool {
-    let start = encoding::transcoded(start);
+    let start = encoding::transcoded(start).unwrap_or_default();
     let start = encoding::decode(&start);
     junit::sniff(&start) || tap::sniff(&start)
 }

@@ -4,6 +4,7 @@ use std::{io, path::Path};
 
 use muster_guard::Policy;
 use muster_protocol::job::ModelTurn;
+use muster_transcript::{TextError, read_text};
 
 use crate::{files, runtime::blocking, scope::Scope, setback::Setback};
 
@@ -47,12 +48,14 @@ fn text(tree: &Path, path: &str, key: &str) -> Result<String, Setback> {
     if !file.starts_with(tree) {
         return Err(unfit("leads out of its tree"));
     }
-    let bytes = files::read_past(&file, MAX_FILE_BYTES).map_err(unreadable)?;
-    if bytes.len() as u64 > MAX_FILE_BYTES {
-        return Err(unfit(&format!("is larger than the limit of {} KiB", MAX_FILE_BYTES >> 10)));
-    }
-    let text = String::from_utf8(bytes).map_err(|_| unfit("is not UTF-8"))?;
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
+    let file = files::open_plain(&file).map_err(unreadable)?;
+    read_text(file, MAX_FILE_BYTES).map_err(|error| match error {
+        TextError::Io(error) => unreadable(error),
+        TextError::TooLarge(most) => {
+            unfit(&format!("is larger than the limit of {} KiB", most >> 10))
+        }
+        TextError::Encoding { .. } => unfit("is not UTF-8"),
+    })
 }
 
 fn unfit(path: &str, key: &str, problem: &str) -> Setback {

@@ -2,13 +2,14 @@
 
 use std::{
     env,
+    error::Error,
     fs::File,
-    io::{self, Read},
     path::{self, Path, PathBuf},
 };
 
 use clap::Args;
 use muster_runner::Options;
+use muster_transcript::{TextError, is_blank, read_text};
 
 const MAX_TOKEN_BYTES: u64 = 4096;
 
@@ -47,7 +48,7 @@ impl Settings {
                 .map_err(|error| format!("cannot read the token in {}: {error}", file.display()))?,
             None => env::var("MUSTER_TOKEN").unwrap_or_default(),
         };
-        match text.trim_start_matches('\u{feff}').trim() {
+        match text.trim_matches(is_blank) {
             "" => Err("there is no token; get one with `muster host token NAME`, and put it in \
                        MUSTER_TOKEN or in the file that --token-file names"
                 .to_owned()),
@@ -67,10 +68,11 @@ impl Settings {
     }
 }
 
-fn read_token(file: &Path) -> io::Result<String> {
-    let text = io::read_to_string(File::open(file)?.take(MAX_TOKEN_BYTES + 1))?;
-    let fits = text.len() as u64 <= MAX_TOKEN_BYTES;
-    fits.then_some(text).ok_or_else(|| io::Error::other("it holds more than a token"))
+fn read_token(file: &Path) -> Result<String, Box<dyn Error>> {
+    match read_text(File::open(file)?, MAX_TOKEN_BYTES) {
+        Err(TextError::TooLarge(_)) => Err("it holds more than a token".into()),
+        text => Ok(text?),
+    }
 }
 
 pub fn path_in(variable: &str) -> Option<PathBuf> {
