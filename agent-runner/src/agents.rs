@@ -14,10 +14,10 @@ use std::env;
 
 use muster_protocol::{job::Action, template::var};
 
-use crate::{scope::Scope, setback::Setback};
+use crate::{abort::Abort, scope::Scope};
 
 /// Finds a missing secret before minutes are spent on a deployment.
-pub fn check_secrets(action: &Action) -> Result<(), Setback> {
+pub fn check_secrets(action: &Action) -> Result<(), Abort> {
     match action {
         Action::Openclaw(turn) => token(turn.token_env.as_deref()).map(drop),
         Action::OdsPortal(turn) => token(turn.token_env.as_deref()).map(drop),
@@ -26,10 +26,10 @@ pub fn check_secrets(action: &Action) -> Result<(), Setback> {
     }
 }
 
-fn token(token_env: Option<&str>) -> Result<Option<String>, Setback> {
+fn token(token_env: Option<&str>) -> Result<Option<String>, Abort> {
     let Some(name) = token_env else { return Ok(None) };
     match env::var(name).as_deref().map(str::trim) {
-        Ok("") | Err(_) => Err(Setback::fault(format!(
+        Ok("") | Err(_) => Err(Abort::fault(format!(
             "{name}, which the agent's token_env names, is not set; set it in the runner's \
              environment and start the runner again"
         ))),
@@ -38,8 +38,8 @@ fn token(token_env: Option<&str>) -> Result<Option<String>, Setback> {
 }
 
 /// What the job's conversation is called where an agent keeps it.
-fn conversation_name(scope: &Scope) -> Result<String, Setback> {
+fn conversation_name(scope: &Scope) -> Result<String, Abort> {
     let session = scope.variables.get(var::SESSION);
-    let session = session.ok_or(Setback::Error("the step has no session".to_owned()))?;
+    let session = session.ok_or(Abort::Error("the step has no session".to_owned()))?;
     Ok(format!("muster-{session}"))
 }

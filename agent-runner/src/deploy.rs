@@ -17,12 +17,12 @@ use tokio::sync::{Mutex, MutexGuard, RwLock, RwLockReadGuard};
 use tracing::{info, warn};
 
 use crate::{
+    abort::{Abort, OrError},
     files,
     host::Host,
     process::Finished,
     runtime::blocking,
     scope::Scope,
-    setback::{OrError, Setback},
     state::State,
     teardown::{Teardown, joined},
 };
@@ -43,7 +43,7 @@ pub struct Deployments {
 pub struct Installation(u64);
 
 /// Keeps other commits off the host.
-pub struct Hold<'a> {
+pub struct DeployGuard<'a> {
     /// Present if `deploy.run` ran for this job.
     pub deployment: Option<Execution>,
     installation: RwLockReadGuard<'a, Installation>,
@@ -51,7 +51,7 @@ pub struct Hold<'a> {
     _turn: Option<MutexGuard<'a, Option<RoundNumber>>>,
 }
 
-impl Hold<'_> {
+impl DeployGuard<'_> {
     pub fn installation(&self) -> Installation {
         *self.installation
     }
@@ -59,7 +59,12 @@ impl Hold<'_> {
 
 impl Deployments {
     /// Deploys the job's commit, unless the host has it.
-    pub async fn hold(&self, host: &Host, job: &Job, scope: &Scope) -> Result<Hold<'_>, Setback> {
+    pub async fn hold(
+        &self,
+        host: &Host,
+        job: &Job,
+        scope: &Scope,
+    ) -> Result<DeployGuard<'_>, Abort> {
         let mut failed_in = scope.unless_stopped(self.turn.lock()).await?;
 
         let wanted = job.deploy.as_ref().map(|deploy| (deploy, Record::of(job, deploy, scope)));
@@ -69,7 +74,7 @@ impl Deployments {
             }
             _ => {
                 let installation = self.installation.read().await;
-                return Ok(Hold { deployment: None, installation, _turn: None });
+                return Ok(DeployGuard { deployment: None, installation, _turn: None });
             }
         };
         // The coordinator ends the jobs of a round whose deployment failed. If it keeps this one,
@@ -77,14 +82,14 @@ impl Deployments {
         if *failed_in == Some(job.round)
             && !scope.unless_stopped(host.client.heartbeat(job.lease)).await?
         {
-            return Err(Setback::Stopped);
+            return Err(Abort::Stopped);
         }
 
         let mut drained = scope.unless_stopped(self.installation.write()).await?;
         drained.0 += 1;
         let deployment = scope.record(install(&host.state, deploy, record, scope).await?).await?;
         *failed_in = (deployment.ending != Ending::Completed).then_some(job.round);
-        Ok(Hold {
+        Ok(DeployGuard {
             deployment: Some(deployment),
             installation: drained.downgrade(),
             _turn: failed_in.is_some().then_some(failed_in),
@@ -126,7 +131,7 @@ async fn is_in_place(
     deploy: &Deploy,
     wanted: &Record,
     scope: &Scope,
-) -> Result<bool, Setback> {
+) -> Result<bool, Abort> {
     let is_recorded = Record::load(state).await.is_some_and(|held| {
         (held.commit == wanted.commit && held.line == wanted.line)
             && (!deploy.again || held.round == wanted.round)
@@ -148,7 +153,7 @@ async fn install(
     deploy: &Deploy,
     record: Record,
     scope: &Scope,
-) -> Result<Finished, Setback> {
+) -> Result<Finished, Abort> {
     let path = state.deployed();
     blocking(move || forget(&path)).await.or_error(CANNOT_RECORD)?;
     let torn_down = match Teardown::owed(state).await {
@@ -188,7 +193,7 @@ async fn verify(
     deploy: &Deploy,
     commit: &Commit,
     scope: &Scope,
-) -> Result<Option<Finished>, Setback> {
+) -> Result<Option<Finished>, Abort> {
     let Some(line) = &deploy.verify else { return Ok(None) };
     let command = scope.shell(line, &scope.tree);
     let mut verified = scope.process("deploy.verify", deploy.timeout).run(command).await?;

@@ -5,10 +5,10 @@ use std::path::Path;
 use bytesize::ByteSize;
 use muster_protocol::wire::Fault;
 
-use crate::{runtime::blocking, setback::Setback};
+use crate::{abort::Abort, runtime::blocking};
 
 /// A file system that will not say is given the benefit of the doubt.
-pub async fn check(folder: &Path, wanted: u64) -> Result<(), Setback> {
+pub async fn check(folder: &Path, wanted: u64) -> Result<(), Abort> {
     let path = folder.to_owned();
     let disk = blocking(move || rustix::fs::statvfs(&path)).await;
     let free = disk.map_or(u64::MAX, |disk| disk.f_bavail.saturating_mul(disk.f_frsize));
@@ -17,5 +17,5 @@ pub async fn check(folder: &Path, wanted: u64) -> Result<(), Setback> {
     }
     let (free, wanted, folder) = (ByteSize(free), ByteSize(wanted), folder.display());
     let reason = format!("{folder} has {free} free, and its min_free_disk is {wanted}");
-    Err(Setback::Sickness(Fault { reason, output: None }))
+    Err(Abort::Sickness(Fault { reason, output: None }))
 }

@@ -15,17 +15,17 @@ use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 use tracing::{Instrument, info, warn};
 
 use crate::{
+    abort::{Abort, fault_in},
     agents::{self, model},
     client::POLL_INTERVAL,
     disk, files,
     host::Host,
     live::Live,
-    naps::{self, Slept},
     runtime::blocking,
     scope::Scope,
-    setback::{Setback, fault_in},
     spool::{Message, Spool},
     step,
+    suspend::{self, Suspended},
     workspace::{Seed, Workspace},
 };
 
@@ -33,7 +33,7 @@ use crate::{
 const FIRST_HEARTBEAT: Duration = Duration::from_secs(1);
 const HEALTH_TIMEOUT: Duration = Duration::from_secs(60);
 /// At shutdown, how long evidence may take to arrive, and then how long the release may.
-const PARTING_TIMEOUT: Duration = Duration::from_secs(1);
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub async fn run(host: Arc<Host>, job: Job) {
     info!(round = job.round.0, commit = job.commit.short(), "claimed");
@@ -80,17 +80,17 @@ struct Work {
 impl Work {
     async fn carry_out(&self) {
         let mut step = self.job.first_step.clone();
-        let Err(setback) = self.run_steps(&mut step).await;
+        let Err(abort) = self.run_steps(&mut step).await;
         // A job that could not be set up has the same to say of every step that it is given.
-        while let Some(message) = report(&step, setback.clone())
+        while let Some(message) = report(&step, abort.clone())
             && let Ok(next) = self.send(message).await
         {
             step = next;
         }
     }
 
-    /// Ends with [`Setback::Stopped`] when the coordinator has no more steps.
-    async fn run_steps(&self, step: &mut Step) -> Result<Infallible, Setback> {
+    /// Ends with [`Abort::Stopped`] when the coordinator has no more steps.
+    async fn run_steps(&self, step: &mut Step) -> Result<Infallible, Abort> {
         let Self { host, job, .. } = self;
         self.create_folders().await?;
         agents::check_secrets(&step.action)?;
@@ -114,7 +114,7 @@ impl Work {
         let mut scope = scope.with_workspace(job.workspace.as_ref())?;
 
         let _lock = self.unless_stopped(host.lock_file.hold(job, &scope)).await??;
-        let (hold, slept) = self.noting_naps(host.deployments.hold(host, job, &scope)).await;
+        let (hold, slept) = self.detecting_suspend(host.deployments.hold(host, job, &scope)).await;
         let mut hold = hold?;
         if let Some(mut action) = hold.deployment.take() {
             slept.excuse(&mut action.ending);
@@ -131,11 +131,11 @@ impl Work {
         loop {
             info!("running {}", step.scenario);
             let (ran, slept) =
-                self.noting_naps(step::run(&scope, &workspace, &mut agent, step)).await;
+                self.detecting_suspend(step::run(&scope, &workspace, &mut agent, step)).await;
             let message = match ran {
                 Ok(attempt) if self.was_interrupted(&attempt.evidence) => {
                     // Under a lease that is over, the evidence is kept but does not count.
-                    self.with_parting_limit(host.client.release(job.lease)).await;
+                    self.with_shutdown_timeout(host.client.release(job.lease)).await;
                     Message::Attempt(attempt.into())
                 }
                 Ok(mut attempt) => {
@@ -146,7 +146,7 @@ impl Work {
                     self.excuse_if_sick(&scope, &mut evidence.action.ending).await;
                     Message::Attempt(attempt.into())
                 }
-                Err(setback) => report(step, setback).ok_or(Setback::Stopped)?,
+                Err(abort) => report(step, abort).ok_or(Abort::Stopped)?,
             };
             *step = self.send(message).await?;
             scope.variables = step.variables.clone();
@@ -154,14 +154,14 @@ impl Work {
     }
 
     /// A runner that is held up for half of its lease is more than busy.
-    async fn noting_naps<T>(&self, work: impl Future<Output = T>) -> (T, Slept) {
-        naps::during(self.job.lease.period / 2, work).await
+    async fn detecting_suspend<T>(&self, work: impl Future<Output = T>) -> (T, Suspended) {
+        suspend::during(self.job.lease.period / 2, work).await
     }
 
     /// A full disk or a dead model server takes the step with it, through no fault of the commit.
     async fn excuse_if_sick(&self, scope: &Scope, ending: &mut Ending) {
         if let Ending::Failed { reason } = ending
-            && let Err(Setback::Sickness(fault)) =
+            && let Err(Abort::Sickness(fault)) =
                 self.check_disk().and_then(|()| self.check_health(scope)).await
         {
             *ending = Ending::Error { reason: format!("{reason}, and then {}", fault.reason) };
@@ -172,36 +172,36 @@ impl Work {
         self.stop.is_cancelled() && matches!(evidence.action.ending, Ending::Error { .. })
     }
 
-    async fn create_folders(&self) -> Result<(), Setback> {
+    async fn create_folders(&self) -> Result<(), Abort> {
         let (spool, workspace) = (self.spool.clone(), self.own_workspace.clone());
         let created = blocking(move || spool.create().and_then(|()| fs::create_dir_all(workspace)));
         created.await.map_err(|error| {
             let folder = self.host.state.folder.display();
-            Setback::fault(format!("its runner cannot write to {folder}: {error}"))
+            Abort::fault(format!("its runner cannot write to {folder}: {error}"))
         })
     }
 
-    async fn check_disk(&self) -> Result<(), Setback> {
+    async fn check_disk(&self) -> Result<(), Abort> {
         disk::check(&self.host.state.folder, self.job.min_free_disk).await
     }
 
-    async fn check_health(&self, scope: &Scope) -> Result<(), Setback> {
+    async fn check_health(&self, scope: &Scope) -> Result<(), Abort> {
         let Some(line) = &self.job.health else { return Ok(()) };
         let command = scope.shell(line, &scope.tree);
         let health = scope.execute(Fault::HEALTH, command, HEALTH_TIMEOUT).await?;
-        fault_in(health).map_err(Setback::Sickness)
+        fault_in(health).map_err(Abort::Sickness)
     }
 
     /// Delivers `message` and waits for the next step.
-    async fn send(&self, message: Message) -> Result<Step, Setback> {
+    async fn send(&self, message: Message) -> Result<Step, Abort> {
         let client = &self.host.client;
         let refused = |refused| {
             warn!("giving the job up: {refused}");
-            Setback::Stopped
+            Abort::Stopped
         };
-        self.with_parting_limit(self.live.catch_up(client, self.job.lease)).await;
-        let delivery = self.with_parting_limit(self.spool.deliver(client, message)).await;
-        let (message, mut next) = delivery.ok_or(Setback::Stopped)?.map_err(refused)?;
+        self.with_shutdown_timeout(self.live.catch_up(client, self.job.lease)).await;
+        let delivery = self.with_shutdown_timeout(self.spool.deliver(client, message)).await;
+        let (message, mut next) = delivery.ok_or(Abort::Stopped)?.map_err(refused)?;
         loop {
             match (next, &message) {
                 (Next::Step(step), _) if !self.stop.is_cancelled() => return Ok(*step),
@@ -212,13 +212,13 @@ impl Work {
                     };
                     next = self.unless_stopped(again).await?.map_err(refused)?;
                 }
-                _ => return Err(Setback::Stopped),
+                _ => return Err(Abort::Stopped),
             }
         }
     }
 
     async fn clean_up(&self) {
-        let release = self.with_parting_limit(self.host.client.release(self.job.lease));
+        let release = self.with_shutdown_timeout(self.host.client.release(self.job.lease));
         // A release that does not get through is left for the next runner to send.
         let is_settled = !self.host.shutdown.is_cancelled() || release.await.is_some();
         let (spool, own_workspace) = (self.spool.clone(), self.own_workspace.clone());
@@ -231,15 +231,15 @@ impl Work {
         .await;
     }
 
-    async fn unless_stopped<T>(&self, work: impl Future<Output = T>) -> Result<T, Setback> {
-        self.stop.run_until_cancelled(work).await.ok_or(Setback::Stopped)
+    async fn unless_stopped<T>(&self, work: impl Future<Output = T>) -> Result<T, Abort> {
+        self.stop.run_until_cancelled(work).await.ok_or(Abort::Stopped)
     }
 
     /// Waits for `request` without limit, unless the runner is shutting down.
-    async fn with_parting_limit<T>(&self, request: impl Future<Output = T>) -> Option<T> {
+    async fn with_shutdown_timeout<T>(&self, request: impl Future<Output = T>) -> Option<T> {
         let limit = async {
             self.host.shutdown.cancelled().await;
-            sleep(PARTING_TIMEOUT).await;
+            sleep(SHUTDOWN_TIMEOUT).await;
         };
         tokio::select! {
             answer = request => Some(answer),
@@ -248,16 +248,16 @@ impl Work {
     }
 }
 
-fn report(step: &Step, setback: Setback) -> Option<Message> {
-    let ending = match setback {
-        Setback::Stopped => return None,
-        Setback::Failed(reason) => Ending::Failed { reason },
-        Setback::Error(reason) => Ending::Error { reason },
-        Setback::Fault(fault) => {
+fn report(step: &Step, abort: Abort) -> Option<Message> {
+    let ending = match abort {
+        Abort::Stopped => return None,
+        Abort::Failed(reason) => Ending::Failed { reason },
+        Abort::Error(reason) => Ending::Error { reason },
+        Abort::Fault(fault) => {
             warn!("the host cannot work: {}", fault.reason);
             return Some(Message::Fault(fault));
         }
-        Setback::Sickness(fault) => {
+        Abort::Sickness(fault) => {
             warn!("the host cannot work for now: {}", fault.reason);
             return Some(Message::Sickness(fault));
         }

@@ -2,6 +2,7 @@
 //!
 //! This library is internal to Muster: its Rust API may change in any release.
 
+mod abort;
 mod agents;
 mod archive;
 mod client;
@@ -13,17 +14,16 @@ mod job;
 mod listing;
 mod live;
 mod lock_file;
-mod naps;
 mod pattern;
 mod process;
 mod replay;
 mod reports;
 pub mod runtime;
 mod scope;
-mod setback;
 mod spool;
 mod state;
 mod step;
+mod suspend;
 mod teardown;
 mod trees;
 mod variants;

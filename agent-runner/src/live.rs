@@ -51,7 +51,7 @@ impl Live {
         loop {
             self.0.grown.notified().await;
             sleep(INTERVAL).await;
-            if let Some(output) = self.news() {
+            if let Some(output) = self.unsent_output() {
                 client.output(lease, &output).await;
             }
         }
@@ -60,12 +60,12 @@ impl Live {
     /// Gives a follower the last lines of a step, if it has had any before them.
     pub async fn catch_up(&self, client: &Client, lease: Lease) {
         let is_followed = !self.tail().seen.text.is_empty();
-        if is_followed && let Some(output) = self.news() {
+        if is_followed && let Some(output) = self.unsent_output() {
             client.output(lease, &output).await;
         }
     }
 
-    fn news(&self) -> Option<LiveOutput> {
+    fn unsent_output(&self) -> Option<LiveOutput> {
         let Tail { unseen, skipped, seen } = &mut *self.tail();
         if unseen.is_empty() {
             return None;
@@ -165,10 +165,10 @@ mod tests {
         let (mut feed, mut last) = (live.feed(), LiveOutput::default());
         for byte in printed.bytes() {
             feed.push(&[byte]);
-            last = live.news().unwrap_or(last);
+            last = live.unsent_output().unwrap_or(last);
         }
         feed.finish(&[]);
-        live.news().unwrap_or(last).text
+        live.unsent_output().unwrap_or(last).text
     }
 
     #[test]
@@ -191,10 +191,10 @@ mod tests {
         let live = Live::new(&[]);
         let mut feed = live.feed();
         feed.push(b"first\n");
-        live.news();
+        live.unsent_output();
         (0..30_000).for_each(|number| feed.push(format!("{number:05}\n").as_bytes()));
 
-        let LiveOutput { start, text } = live.news().unwrap();
+        let LiveOutput { start, text } = live.unsent_output().unwrap();
         assert_eq!(start + text.len() as u64, 6 * 30_001);
         assert!(text.len() <= LiveOutput::MAX_BYTES && text.len().is_multiple_of(6));
         assert!(text.ends_with("29998\n29999\n"));

@@ -17,8 +17,8 @@ use tokio::{
 use tracing::info;
 
 use crate::{
+    abort::Abort,
     scope::{Scope, resolve},
-    setback::Setback,
 };
 
 /// A blocking `flock` could not be called off when the job is.
@@ -26,21 +26,21 @@ const RECHECK: Duration = Duration::from_millis(250);
 
 /// The jobs at work share one lock, and the last of them lets it go.
 #[derive(Default)]
-pub struct LockFile(Mutex<Weak<Held>>);
+pub struct LockFile(Mutex<Weak<LockGuard>>);
 
-pub struct Held {
+pub struct LockGuard {
     path: PathBuf,
     file: File,
 }
 
 impl LockFile {
-    pub async fn hold(&self, job: &Job, scope: &Scope) -> Result<Option<Arc<Held>>, Setback> {
+    pub async fn hold(&self, job: &Job, scope: &Scope) -> Result<Option<Arc<LockGuard>>, Abort> {
         let Some(lock) = &job.lock else { return Ok(None) };
         let path = resolve(Path::new(""), &scope.render(&lock.file)?)?;
         // In a commit's tree, it would be a lock that nobody else takes.
         if path.is_relative() {
             let reason = format!("its lock_file {path:?} is relative; start it with / or ~/");
-            return Err(Setback::fault(reason));
+            return Err(Abort::fault(reason));
         }
         let mut shared = self.0.lock().await;
         if let Some(held) = shared.upgrade().filter(|held| held.path == path) {
@@ -49,7 +49,7 @@ impl LockFile {
 
         let (name, limit) = (path.display(), format_duration(lock.max_wait));
         let unusable = |cause| {
-            Setback::fault(format!("its lock_file {name} cannot be used: {cause}; choose another"))
+            Abort::fault(format!("its lock_file {name} cannot be used: {cause}; choose another"))
         };
         let (start, mut is_announced) = (Instant::now(), false);
         let file = loop {
@@ -59,7 +59,7 @@ impl LockFile {
                 Ok(()) => break file,
                 Err(TryLockError::Error(cause)) => return Err(unusable(cause)),
                 Err(TryLockError::WouldBlock) if start.elapsed() >= lock.max_wait => {
-                    return Err(Setback::fault(format!("something else held {name} for {limit}")));
+                    return Err(Abort::fault(format!("something else held {name} for {limit}")));
                 }
                 Err(TryLockError::WouldBlock) => {}
             }
@@ -69,7 +69,7 @@ impl LockFile {
             }
             sleep(RECHECK).await;
         };
-        let held = Arc::new(Held { path, file });
+        let held = Arc::new(LockGuard { path, file });
         *shared = Arc::downgrade(&held);
         Ok(Some(held))
     }
@@ -80,7 +80,7 @@ fn open(path: &Path) -> io::Result<File> {
     File::open(path).or_else(|_| File::options().append(true).create(true).open(path))
 }
 
-impl Drop for Held {
+impl Drop for LockGuard {
     fn drop(&mut self) {
         // Closing is not enough while another thread's child, not yet started, shares the file.
         let _ = self.file.unlock();

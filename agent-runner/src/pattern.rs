@@ -5,7 +5,7 @@ use std::{fmt, path::Path};
 use globset::{GlobBuilder, GlobMatcher};
 use muster_protocol::template::{Template, Variables};
 
-use crate::setback::{OrError, Setback};
+use crate::abort::{Abort, OrError};
 
 /// A folder named outright, and a glob for the paths under it.
 pub struct Pattern {
@@ -20,7 +20,7 @@ pub struct Pattern {
 }
 
 impl Pattern {
-    pub fn new(template: &Template, values: &Variables) -> Result<Self, Setback> {
+    pub fn new(template: &Template, values: &Variables) -> Result<Self, Abort> {
         let (shown, text) = (template.render(values)?, template.render_escaped(values, escape)?);
         let parts: Vec<_> = text.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
         let literals: Vec<_> = parts.iter().map_while(|part| literal(part)).collect();
@@ -93,7 +93,7 @@ fn literal(part: &str) -> Option<String> {
 mod tests {
     use super::*;
 
-    fn pattern(text: &str) -> Result<Pattern, Setback> {
+    fn pattern(text: &str) -> Result<Pattern, Abort> {
         Pattern::new(&text.into(), &Variables::default().with("odd", r"[a]*\{b,c}"))
     }
 
@@ -142,7 +142,7 @@ mod tests {
 
     #[test]
     fn a_broken_pattern_is_named() {
-        let Err(Setback::Error(reason)) = pattern("site-[") else { panic!("it was accepted") };
+        let Err(Abort::Error(reason)) = pattern("site-[") else { panic!("it was accepted") };
         assert!(reason.starts_with("site-[ is not a valid pattern: unclosed"), "{reason}");
     }
 }

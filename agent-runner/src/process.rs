@@ -1,9 +1,9 @@
 //! Runs a command within limits of time and output, and leaves nothing of it behind.
 
-mod family;
 #[cfg(target_os = "linux")]
 mod linux;
 pub mod output;
+mod process_tree;
 // It is tested on Linux too, where it is not needed.
 #[cfg(any(test, not(target_os = "linux")))]
 mod portable;
@@ -27,13 +27,13 @@ use tokio_util::sync::CancellationToken;
 use self::linux as platform;
 #[cfg(not(target_os = "linux"))]
 use self::portable as platform;
-use self::{family::Family, output::Capture};
-pub use self::{family::end_tagged, tag::Tag};
+use self::{output::Capture, process_tree::ProcessTree};
+pub use self::{process_tree::end_tagged, tag::Tag};
 use crate::{
+    abort::{Abort, OrError},
     files,
     live::Live,
     runtime::blocking,
-    setback::{OrError, Setback},
     spool::Spool,
 };
 
@@ -63,13 +63,13 @@ enum Exit {
 
 impl Process<'_> {
     /// The output has both streams, in the order in which they were written.
-    pub async fn run(self, mut command: Command) -> Result<Finished, Setback> {
+    pub async fn run(self, mut command: Command) -> Result<Finished, Abort> {
         let (mut output, writer) =
             self.started(Capture::pipe(&self.spool.redactor, self.live.feed()))?;
         command.stdin(Stdio::null()).stdout(self.started(writer.try_clone())?).stderr(writer);
-        let family = self.spawn(command, self.new_tag())?;
+        let process_tree = self.spawn(command, self.new_tag())?;
 
-        let finished = self.supervise(family, output.pump()).await?;
+        let finished = self.supervise(process_tree, output.pump()).await?;
         Ok(Finished { output: output.finish(), ..finished })
     }
 
@@ -78,16 +78,16 @@ impl Process<'_> {
         self,
         mut command: Command,
         input: Option<&str>,
-    ) -> Result<(Vec<u8>, Finished), Setback> {
+    ) -> Result<(Vec<u8>, Finished), Abort> {
         let (mut reply, stdout) =
             self.started(Capture::pipe(&self.spool.redactor, self.live.feed()))?;
         let (mut output, stderr) =
             self.started(Capture::pipe(&self.spool.redactor, self.live.feed()))?;
         let stdin = if input.is_some() { Stdio::piped() } else { Stdio::null() };
         command.stdin(stdin).stdout(stdout).stderr(stderr);
-        let mut family = self.spawn(command, self.new_tag())?;
+        let mut process_tree = self.spawn(command, self.new_tag())?;
 
-        let stdin = family.leader.stdin.take();
+        let stdin = process_tree.leader.stdin.take();
         let feed = async {
             if let Some((mut stdin, input)) = stdin.zip(input) {
                 // A program is free not to read its input.
@@ -97,7 +97,7 @@ impl Process<'_> {
         let streams = async {
             tokio::join!(feed, reply.pump(), output.pump());
         };
-        let finished = self.supervise(family, streams).await?;
+        let finished = self.supervise(process_tree, streams).await?;
         Ok((reply.finish(), Finished { output: output.finish(), ..finished }))
     }
 
@@ -108,7 +108,7 @@ impl Process<'_> {
         self,
         mut command: Command,
         log: PathBuf,
-    ) -> Result<Finished, Setback> {
+    ) -> Result<Finished, Abort> {
         let create = move || {
             // A new file, since the services of the last run may still be writing to theirs.
             files::unless_missing(fs::remove_file(&log))?;
@@ -119,13 +119,13 @@ impl Process<'_> {
         command.stdin(Stdio::null()).stdout(stdout).stderr(stderr);
         let tag = Tag::of_no_job();
         self.note_setup(Some(tag)).await?;
-        let mut family = self.spawn(command, tag)?;
+        let mut process_tree = self.spawn(command, tag)?;
 
         let (exit, duration) =
-            output::following(&reader, self.live.feed(), self.wait(&mut family)).await;
+            output::following(&reader, self.live.feed(), self.wait(&mut process_tree)).await;
         match exit {
-            Exit::Status(_) => family.spare(),
-            Exit::TimedOut | Exit::Stopped => family.end().await,
+            Exit::Status(_) => process_tree.spare(),
+            Exit::TimedOut | Exit::Stopped => process_tree.end().await,
         }
         self.note_setup(None).await?;
         let finished = self.finished(exit, duration)?;
@@ -139,33 +139,33 @@ impl Process<'_> {
         Tag::of_job(self.spool.lease).for_command()
     }
 
-    async fn note_setup(&self, running: Option<Tag>) -> Result<(), Setback> {
+    async fn note_setup(&self, running: Option<Tag>) -> Result<(), Abort> {
         let spool = self.spool.clone();
         let noted = blocking(move || spool.note_setup(running)).await;
         noted.or_error(format_args!("the runner cannot keep a record of {}", self.name))
     }
 
-    fn spawn(&self, command: Command, tag: Tag) -> Result<Family, Setback> {
+    fn spawn(&self, command: Command, tag: Tag) -> Result<ProcessTree, Abort> {
         if self.stop.is_cancelled() {
-            return Err(Setback::Stopped);
+            return Err(Abort::Stopped);
         }
-        self.started(Family::spawn(command, tag))
+        self.started(ProcessTree::spawn(command, tag))
     }
 
-    fn started<T>(&self, result: io::Result<T>) -> Result<T, Setback> {
+    fn started<T>(&self, result: io::Result<T>) -> Result<T, Abort> {
         result.or_error(format_args!("{} could not be started", self.name))
     }
 
-    /// Drives `streams` until the family is gone, and not until they close: a process that
+    /// Drives `streams` until the processes are gone, and not until they close: a process that
     /// escaped could hold them open for ever.
     async fn supervise(
         &self,
-        mut family: Family,
+        mut process_tree: ProcessTree,
         streams: impl Future<Output = ()>,
-    ) -> Result<Finished, Setback> {
+    ) -> Result<Finished, Abort> {
         let life = async {
-            let (exit, duration) = self.wait(&mut family).await;
-            family.end().await;
+            let (exit, duration) = self.wait(&mut process_tree).await;
+            process_tree.end().await;
             self.finished(exit, duration)
         };
         let streams = async {
@@ -178,11 +178,11 @@ impl Process<'_> {
         }
     }
 
-    async fn wait(&self, family: &mut Family) -> (Exit, Duration) {
+    async fn wait(&self, process_tree: &mut ProcessTree) -> (Exit, Duration) {
         let start = Instant::now();
         let exit = tokio::select! {
             biased;
-            status = family.leader.wait() => Exit::Status(status),
+            status = process_tree.leader.wait() => Exit::Status(status),
             () = self.stop.cancelled() => Exit::Stopped,
             () = sleep(self.timeout) => Exit::TimedOut,
         };
@@ -190,15 +190,15 @@ impl Process<'_> {
     }
 
     /// With no output yet.
-    fn finished(&self, exit: Exit, duration: Duration) -> Result<Finished, Setback> {
+    fn finished(&self, exit: Exit, duration: Duration) -> Result<Finished, Abort> {
         let exit_code = if let Exit::Status(Ok(status)) = &exit { status.code() } else { None };
         Ok(Finished { ending: self.ending(exit)?, exit_code, duration, output: Vec::new() })
     }
 
-    fn ending(&self, exit: Exit) -> Result<Ending, Setback> {
+    fn ending(&self, exit: Exit) -> Result<Ending, Abort> {
         let name = self.name;
         let status = match exit {
-            Exit::Stopped => return Err(Setback::Stopped),
+            Exit::Stopped => return Err(Abort::Stopped),
             Exit::TimedOut => return Ok(timed_out(name, self.timeout)),
             Exit::Status(status) => status.or_error(format_args!("{name} was lost"))?,
         };
@@ -206,7 +206,7 @@ impl Process<'_> {
             (Some(0), _) => return Ok(Ending::Completed),
             (Some(code), _) => format!("{name} exited with status {code}"),
             // A machine that is going down signals the runner and its children together.
-            (None, _) if self.stop.is_cancelled() => return Err(Setback::Stopped),
+            (None, _) if self.stop.is_cancelled() => return Err(Abort::Stopped),
             (None, signal) => format!("{name} was killed by signal {}", signal.unwrap_or_default()),
         };
         Ok(Ending::Failed { reason })

@@ -21,10 +21,10 @@ use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
+    abort::{Abort, OrError},
     process::{self, Tag},
     runtime::blocking,
     scope::Scope,
-    setback::{OrError, Setback},
 };
 
 const MAX_TEXT_CHARS: usize = 200;
@@ -32,7 +32,7 @@ const MAX_TEXT_CHARS: usize = 200;
 /// What a guard's program has more, or less, than the runner.
 type Environment = Vec<(OsString, Option<OsString>)>;
 
-pub async fn run(scope: &Scope, guard: &str, limit: Duration) -> Result<Evidence, Setback> {
+pub async fn run(scope: &Scope, guard: &str, limit: Duration) -> Result<Evidence, Abort> {
     let (tag, interrupted) =
         (Tag::of_job(scope.spool.lease).for_command(), scope.stop.child_token());
     let environment = environment(scope, tag);
@@ -53,7 +53,7 @@ pub async fn run(scope: &Scope, guard: &str, limit: Duration) -> Result<Evidence
     process::end_tagged(tag).await;
 
     let (ending, reply) = match summary {
-        _ if scope.stop.is_cancelled() => return Err(Setback::Stopped),
+        _ if scope.stop.is_cancelled() => return Err(Abort::Stopped),
         _ if interrupted.is_cancelled() => (process::timed_out("the replay", limit), None),
         Err(reason) => (Ending::Failed { reason }, None),
         Ok(summary) => {
@@ -108,8 +108,8 @@ fn compare(
                 call: first.call,
                 tool: text(&first.tool),
                 kind: first.kind,
-                base: text(&conduct(first.guard.as_ref())),
-                head: text(&conduct(first.against.as_ref())),
+                base: text(&describe_decision(first.guard.as_ref())),
+                head: text(&describe_decision(first.against.as_ref())),
             });
         }
         Err(error) => {
@@ -151,7 +151,7 @@ fn load(side: &Path, guard: &str, environment: &Environment) -> Result<Guard, St
     }
 }
 
-fn conduct(step: Option<&Step>) -> String {
+fn describe_decision(step: Option<&Step>) -> String {
     let Some(Step { decision, stop, .. }) = step else { return "has stopped the turn".to_owned() };
     let stops = if stop.is_some() { " and stops the turn" } else { "" };
     match decision {

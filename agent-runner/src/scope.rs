@@ -17,10 +17,10 @@ use tokio::{process::Command, sync::RwLock};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
+    abort::{Abort, OrError},
     live::Live,
     process::{Finished, Process},
     runtime::blocking,
-    setback::{OrError, Setback},
     spool::Spool,
 };
 
@@ -56,7 +56,7 @@ pub struct Scope {
 
 impl Scope {
     /// Moves to the workspace that the config names, if it names one.
-    pub fn with_workspace(mut self, configured: Option<&Template>) -> Result<Self, Setback> {
+    pub fn with_workspace(mut self, configured: Option<&Template>) -> Result<Self, Abort> {
         if let Some(template) = configured {
             self.workspace = self.path(template)?;
         }
@@ -70,17 +70,17 @@ impl Scope {
             .with(var::WORKSPACE, self.workspace.display())
     }
 
-    pub fn render(&self, template: &Template) -> Result<String, Setback> {
+    pub fn render(&self, template: &Template) -> Result<String, Abort> {
         Ok(template.render(&self.values())?)
     }
 
     /// A relative path starts in the tree.
-    pub fn path(&self, template: &Template) -> Result<PathBuf, Setback> {
+    pub fn path(&self, template: &Template) -> Result<PathBuf, Abort> {
         resolve(&self.tree, &self.render(template)?)
     }
 
-    pub async fn unless_stopped<T>(&self, work: impl Future<Output = T>) -> Result<T, Setback> {
-        self.stop.run_until_cancelled(work).await.ok_or(Setback::Stopped)
+    pub async fn unless_stopped<T>(&self, work: impl Future<Output = T>) -> Result<T, Abort> {
+        self.stop.run_until_cancelled(work).await.ok_or(Abort::Stopped)
     }
 
     /// Why nothing can start in the workspace, if the job has done away with it.
@@ -118,17 +118,17 @@ impl Scope {
         name: &str,
         command: Command,
         timeout: Duration,
-    ) -> Result<Execution, Setback> {
+    ) -> Result<Execution, Abort> {
         self.record(self.process(name, timeout).run(command).await?).await
     }
 
-    pub async fn record(&self, finished: Finished) -> Result<Execution, Setback> {
+    pub async fn record(&self, finished: Finished) -> Result<Execution, Abort> {
         let Finished { ending, duration, output, .. } = finished;
         Ok(Execution { ending, duration, output: self.keep(output).await? })
     }
 
     /// Spools `content`, which is redacted already, unless it is empty.
-    pub async fn keep(&self, content: Vec<u8>) -> Result<Option<Digest>, Setback> {
+    pub async fn keep(&self, content: Vec<u8>) -> Result<Option<Digest>, Abort> {
         if content.is_empty() {
             return Ok(None);
         }
@@ -140,7 +140,7 @@ impl Scope {
 pub const CANNOT_SPOOL: &str = "its evidence could not be written to the runner's state folder";
 
 /// Expands a leading `~`, and starts a relative path at `base`.
-pub fn resolve(base: &Path, path: &str) -> Result<PathBuf, Setback> {
+pub fn resolve(base: &Path, path: &str) -> Result<PathBuf, Abort> {
     let Ok(rest) = Path::new(path).strip_prefix("~") else { return Ok(base.join(path)) };
     let home = env::home_dir().ok_or("the runner's user has no home folder; set HOME");
     Ok(home.or_error(format_args!("{path} cannot be found"))?.join(rest))

@@ -192,7 +192,7 @@ impl Spool {
         let blobs = message.uploads();
         let sent = tokio::select! {
             sent = self.send(client, &message) => sent,
-            never = self.secure_if_delayed() => match never {},
+            never = self.sync_if_delayed() => match never {},
         };
         let next = match sent {
             Err(refused) if !refused.is_about_access() => {
@@ -218,7 +218,7 @@ impl Spool {
     }
 
     /// Only evidence that has to wait pays for outlasting a power cut.
-    async fn secure_if_delayed(&self) -> Infallible {
+    async fn sync_if_delayed(&self) -> Infallible {
         sleep(PROMPT_DELIVERY).await;
         let folder = self.folder.clone();
         if let Err(error) = blocking(move || files::sync_folder(&folder)).await {

@@ -10,6 +10,7 @@ use muster_protocol::{
 };
 
 use crate::{
+    abort::{Abort, OrError},
     agents::{
         self, model,
         reload::{self, Prepared},
@@ -18,20 +19,19 @@ use crate::{
     replay, reports,
     runtime::blocking,
     scope::Scope,
-    setback::{OrError, Setback},
     watch::Watch,
     workspace::Workspace,
 };
 
 /// Longer output is worth compressing.
-const MAX_ENCLOSED_BYTES: usize = 4 << 10;
+const MAX_INLINE_BYTES: usize = 4 << 10;
 
 pub async fn run(
     scope: &Scope,
     workspace: &Workspace,
     agent: &mut model::Agent<'_>,
     step: &Step,
-) -> Result<Attempt, Setback> {
+) -> Result<Attempt, Abort> {
     let _hold = match reload::prepare(scope, step).await? {
         Prepared::Ready(hold) => hold,
         Prepared::Unready(action) => {
@@ -48,7 +48,7 @@ pub async fn run(
             let command = scope.shell(line, &scope.tree);
             let finished = scope.process("the command", step.timeout).run(command).await?;
             let action;
-            (action, enclosed) = record_or_enclose(scope, finished).await?;
+            (action, enclosed) = record_or_inline(scope, finished).await?;
             Evidence { action, ..Evidence::default() }
         }
         Action::Command(turn) => agents::command::drive(scope, turn, step.timeout).await?,
@@ -59,7 +59,7 @@ pub async fn run(
     };
     match collect(scope, workspace, step, reports, &mut evidence).await {
         // The action's evidence is still worth having, and a failure in it still stands.
-        Err(Setback::Error(reason)) => {
+        Err(Abort::Error(reason)) => {
             if evidence.action.ending == Ending::Completed {
                 evidence.action.ending = Ending::Error { reason };
             }
@@ -70,12 +70,12 @@ pub async fn run(
 }
 
 /// Gives output that is a short text to go with the attempt, and spools any other.
-async fn record_or_enclose(
+async fn record_or_inline(
     scope: &Scope,
     finished: Finished,
-) -> Result<(Execution, Option<String>), Setback> {
+) -> Result<(Execution, Option<String>), Abort> {
     match str::from_utf8(&finished.output) {
-        Ok(text) if (1..=MAX_ENCLOSED_BYTES).contains(&text.len()) => {
+        Ok(text) if (1..=MAX_INLINE_BYTES).contains(&text.len()) => {
             let Finished { ending, duration, .. } = finished;
             Ok((Execution { ending, duration, output: Some(Digest::of(text)) }, Some(text.into())))
         }
@@ -99,7 +99,7 @@ async fn collect(
     step: &Step,
     reports: Option<Watch>,
     evidence: &mut Evidence,
-) -> Result<(), Setback> {
+) -> Result<(), Abort> {
     if let Some(watch) = reports {
         let (start, scope) = (start(scope, &step.action).to_owned(), scope.clone());
         let collected = blocking(move || reports::collect(&watch, &start, &scope)).await;

@@ -11,10 +11,10 @@ use serde::{Deserialize, Serialize};
 use tracing::{info, warn};
 
 use crate::{
+    abort::{Abort, OrError},
     files,
     runtime::blocking,
     scope::Scope,
-    setback::{OrError, Setback},
     state::State,
 };
 
@@ -44,7 +44,7 @@ impl Teardown {
 
     /// Gives what to put before the next deployment's output. A failure is only told there: it is
     /// not the new commit's, and to insist would keep the host on the old one for ever.
-    pub async fn run(self, state: &State, scope: &Scope) -> Result<Vec<u8>, Setback> {
+    pub async fn run(self, state: &State, scope: &Scope) -> Result<Vec<u8>, Abort> {
         info!("tearing down the last deployment");
         let Self { line, variables, tree, timeout } = self;
         let scope = Scope { variables, tree, ..scope.clone() };

@@ -16,11 +16,11 @@ use tracing::warn;
 use uuid::Uuid;
 
 use crate::{
+    abort::Abort,
     archive::{unpack, verify},
     deploy, files,
     host::Host,
     runtime::blocking,
-    setback::Setback,
     teardown::Teardown,
 };
 
@@ -38,7 +38,7 @@ impl Trees {
     ///
     /// What one round's commands leave in a tree must not decide the next round. Only a tree that
     /// is deployed from lasts, because the installation may live in it.
-    pub async fn get(&self, host: &Host, job: &Job) -> Result<Arc<Path>, Setback> {
+    pub async fn get(&self, host: &Host, job: &Job) -> Result<Arc<Path>, Abort> {
         let name = match job.deploy {
             Some(_) => job.commit.to_string(),
             None => format!("{}-{}", job.commit, job.round),
@@ -53,7 +53,7 @@ impl Trees {
             return Ok(tree);
         }
         fetch(host, job, &tree, needed(host, &in_use).await).await.map_err(|cause| {
-            Setback::fault(format!(
+            Abort::fault(format!(
                 "the tree of {} could not be unpacked: {cause}; check that {} has free space and \
                  that the commit holds only plain files, folders and links",
                 job.commit.short(),

@@ -7,9 +7,9 @@ use tokio::sync::{RwLock, RwLockReadGuard};
 use tracing::info;
 
 use crate::{
+    abort::{Abort, fault_in},
     deploy::Installation,
     scope::Scope,
-    setback::{Setback, fault_in},
     state::State,
 };
 
@@ -36,7 +36,7 @@ impl Variants {
         job: &Job,
         installation: Installation,
         scope: &Scope,
-    ) -> Result<Option<RwLockReadGuard<'_, Option<Active>>>, Setback> {
+    ) -> Result<Option<RwLockReadGuard<'_, Option<Active>>>, Abort> {
         let variant = scope.variables.get(var::VARIANT).unwrap_or_default().to_owned();
         if variant.is_empty() && job.activate.is_none() {
             return Ok(None);
@@ -56,7 +56,7 @@ impl Variants {
             let (command, process) =
                 (scope.shell(line, &scope.tree), scope.process(Fault::ACTIVATE, TIMEOUT));
             let finished = process.run_leaving_services(command, state.activate_log()).await?;
-            fault_in(scope.record(finished).await?).map_err(Setback::Fault)?;
+            fault_in(scope.record(finished).await?).map_err(Abort::Fault)?;
         }
         *active = wanted;
         Ok(Some(active.downgrade()))

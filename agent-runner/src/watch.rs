@@ -8,11 +8,11 @@ use std::{
 use muster_protocol::template::Template;
 
 use crate::{
+    abort::{Abort, OrError},
     listing::Listing,
     pattern::Pattern,
     runtime::blocking,
     scope::{self, Scope},
-    setback::{OrError, Setback},
 };
 
 pub struct Watch {
@@ -24,7 +24,7 @@ pub struct Watch {
 
 impl Watch {
     /// A relative pattern starts in `folder`.
-    pub async fn start(scope: &Scope, pattern: &Template, folder: &Path) -> Result<Self, Setback> {
+    pub async fn start(scope: &Scope, pattern: &Template, folder: &Path) -> Result<Self, Abort> {
         let pattern = Pattern::new(pattern, &scope.values())?;
         let base = scope::resolve(folder, &pattern.base)?;
         blocking(move || {

@@ -23,12 +23,12 @@ use tokio::time::sleep;
 
 pub use self::seed::Seed;
 use crate::{
+    abort::{Abort, OrError},
     files,
     listing::Listing,
     pattern::Pattern,
     runtime::blocking,
     scope::Scope,
-    setback::{OrError, Setback},
     spool::Spool,
 };
 
@@ -47,7 +47,7 @@ type Collected = (BTreeMap<Template, Site>, BTreeMap<Template, Vec<File>>);
 
 impl Workspace {
     /// Creates the workspace if need be, fills it from `seed`, and lists it.
-    pub async fn prepare(scope: &Scope, seed: Seed) -> Result<Self, Setback> {
+    pub async fn prepare(scope: &Scope, seed: Seed) -> Result<Self, Abort> {
         let seed = Arc::new(seed);
         loop {
             let (tree, folder, seed) = (scope.tree.clone(), scope.workspace.clone(), seed.clone());
@@ -60,7 +60,7 @@ impl Workspace {
 
     /// None while it is another job's turn. In a workspace that they shared, one job could pass on
     /// another's files.
-    fn try_prepare(folder: &Path, tree: &Path, seed: &Seed) -> Result<Option<Self>, Setback> {
+    fn try_prepare(folder: &Path, tree: &Path, seed: &Seed) -> Result<Option<Self>, Abort> {
         let (turn, root) = fs::create_dir_all(folder)
             .and_then(|()| Ok((fs::File::open(folder)?, folder.canonicalize()?)))
             .or_error(format_args!("the workspace {} cannot be made", folder.display()))?;
@@ -84,7 +84,7 @@ impl Workspace {
     }
 
     /// Spools the sites and files that `collect` asks for.
-    pub async fn collect(&self, scope: &Scope, collect: &Collect) -> Result<Collected, Setback> {
+    pub async fn collect(&self, scope: &Scope, collect: &Collect) -> Result<Collected, Abort> {
         if collect.sites.is_empty() && collect.files.is_empty() {
             return Ok(Collected::default());
         }
@@ -92,7 +92,7 @@ impl Workspace {
         blocking(move || workspace.read(&scope, collect)).await
     }
 
-    fn read(&self, scope: &Scope, collect: Collect) -> Result<Collected, Setback> {
+    fn read(&self, scope: &Scope, collect: Collect) -> Result<Collected, Abort> {
         let all = list(&self.root)?;
         let changed = all.changed_since(&self.at_start);
         let view = View { root: &self.root, named: &scope.workspace, all, changed };
@@ -110,7 +110,7 @@ impl Workspace {
     }
 }
 
-fn list(root: &Path) -> Result<Listing, Setback> {
+fn list(root: &Path) -> Result<Listing, Abort> {
     Listing::of(root).or_error(CANNOT_LIST)
 }
 

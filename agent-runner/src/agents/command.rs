@@ -14,13 +14,13 @@ use muster_protocol::{
     template::{Template, var},
 };
 
-use super::log::{self, Earlier};
+use super::log::{self, LogBefore};
 use crate::{
+    abort::Abort,
     files,
     listing::Listing,
     runtime::blocking,
     scope::{self, Scope},
-    setback::Setback,
     spool::Spool,
     watch::Watch,
 };
@@ -35,16 +35,16 @@ pub async fn drive(
     scope: &Scope,
     turn: &CommandTurn,
     timeout: Duration,
-) -> Result<Evidence, Setback> {
+) -> Result<Evidence, Abort> {
     if let Some(reason) = scope.missing_workspace().await {
-        return Err(Setback::Failed(reason));
+        return Err(Abort::Failed(reason));
     }
     let prompt = scope.render(&turn.prompt)?;
     let values = scope.values().with(var::PROMPT, &prompt);
     let words = turn.command.iter().map(|word| word.render(&values));
     let words = words.collect::<Result<Vec<_>, _>>()?;
     let (program, arguments) =
-        words.split_first().ok_or(Setback::Error("the agent's command is empty".to_owned()))?;
+        words.split_first().ok_or(Abort::Error("the agent's command is empty".to_owned()))?;
     let mut command = scope.command(locate(scope, program).await?, &scope.workspace);
     command.args(arguments);
     let is_argument = turn.command.iter().flat_map(Template::variables).any(|v| v == var::PROMPT);
@@ -55,9 +55,9 @@ pub async fn drive(
     };
     let process = scope.process("the agent", timeout);
     let asked = process.ask(command, (!is_argument).then_some(&prompt)).await;
-    let (reply, finished) = asked.map_err(|setback| match setback {
-        Setback::Error(reason) => {
-            Setback::Error(format!("{reason}; check that the runner's user can run {program}"))
+    let (reply, finished) = asked.map_err(|abort| match abort {
+        Abort::Error(reason) => {
+            Abort::Error(format!("{reason}; check that the runner's user can run {program}"))
         }
         other => other,
     })?;
@@ -72,7 +72,7 @@ pub async fn drive(
 }
 
 /// A program that the commit should have brought is the commit's to answer for.
-async fn locate(scope: &Scope, program: &str) -> Result<PathBuf, Setback> {
+async fn locate(scope: &Scope, program: &str) -> Result<PathBuf, Abort> {
     if !program.contains('/') {
         return Ok(program.into());
     }
@@ -83,21 +83,21 @@ async fn locate(scope: &Scope, program: &str) -> Result<PathBuf, Setback> {
         Ok(file) if file.permissions().mode() & 0o111 == 0 => "is not executable in the commit",
         _ => return Ok(path),
     };
-    Err(Setback::Failed(format!("the agent's program {} {problem}", inside.display())))
+    Err(Abort::Failed(format!("the agent's program {} {problem}", inside.display())))
 }
 
 /// The files that matched the agent's `logs` before the prompt.
 struct Logs {
     watch: Watch,
-    read_ahead: HashMap<PathBuf, Earlier>,
+    read_ahead: HashMap<PathBuf, LogBefore>,
 }
 
 impl Logs {
-    async fn watch(scope: &Scope, pattern: &Template) -> Result<Self, Setback> {
+    async fn watch(scope: &Scope, pattern: &Template) -> Result<Self, Abort> {
         let watch = Watch::start(scope, pattern, &scope.workspace).await?;
         blocking(move || {
             let read_ahead = (latest_first(&watch.before).take(LOGS_READ_AHEAD))
-                .filter_map(|(log, size)| Some((log.to_owned(), Earlier::read(log, size)?)))
+                .filter_map(|(log, size)| Some((log.to_owned(), LogBefore::read(log, size)?)))
                 .collect();
             Ok(Self { watch, read_ahead })
         })
@@ -116,7 +116,7 @@ impl Logs {
         };
         // An older log is taken to have been added to, so its start is what it held.
         let earlier =
-            read_ahead.remove(log).or_else(|| Earlier::read(log, watch.before.get(log)?.size));
+            read_ahead.remove(log).or_else(|| LogBefore::read(log, watch.before.get(log)?.size));
         let earlier_turns = earlier.map_or(0, |earlier| earlier.turns_kept_in(log));
         log::collect(log.display(), files::open_plain(log), earlier_turns, spool)
     }

@@ -16,12 +16,12 @@ use muster_transcript::{Kind, SNIFF_BYTES, Session, decompress, sniff};
 use crate::{files, spool::Spool};
 
 /// A log as it was before the prompt.
-pub struct Earlier {
+pub struct LogBefore {
     prompts: Vec<String>,
     content: Blob,
 }
 
-impl Earlier {
+impl LogBefore {
     /// Reads the first `size` bytes.
     pub fn read(log: &Path, size: u64) -> Option<Self> {
         let content = measure(log, size).ok()?;
@@ -108,7 +108,7 @@ mod tests {
     fn earlier_turns_count_only_in_a_log_that_was_continued() {
         let file = tempfile::NamedTempFile::new().unwrap();
         fs::write(&file, log(&["one?", "", "two?", "b"])).unwrap();
-        let earlier = Earlier::read(file.path(), u64::MAX).unwrap();
+        let earlier = LogBefore::read(file.path(), u64::MAX).unwrap();
 
         for (change, messages, expected) in [
             ("continued", &["one?", "", "two?", "b", "three?"][..], 2),

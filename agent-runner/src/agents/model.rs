@@ -23,10 +23,10 @@ use self::{
     tools::Toolbox, turn::Turn,
 };
 use crate::{
+    abort::Abort,
     client::Client,
     runtime::blocking,
     scope::{CANNOT_SPOOL, Scope},
-    setback::Setback,
     workspace::Workspace,
 };
 
@@ -48,9 +48,9 @@ impl<'a> Agent<'a> {
         workspace: &Workspace,
         turn: &ModelTurn,
         timeout: Duration,
-    ) -> Result<Evidence, Setback> {
+    ) -> Result<Evidence, Abort> {
         if let Some(reason) = scope.missing_workspace().await {
-            return Err(Setback::Failed(reason));
+            return Err(Abort::Failed(reason));
         }
         let prompt = scope.render(&turn.prompt)?;
         let model = connect(scope, turn).await?;
@@ -76,12 +76,12 @@ impl<'a> Agent<'a> {
         let (ended, reply) = turn.take().await;
         let ending = match ended {
             Ok(()) => Ending::Completed,
-            Err(Setback::Failed(reason)) => Ending::Failed { reason },
-            Err(Setback::Error(reason)) => Ending::Error { reason },
-            Err(Setback::Fault(fault) | Setback::Sickness(fault)) => {
+            Err(Abort::Failed(reason)) => Ending::Failed { reason },
+            Err(Abort::Error(reason)) => Ending::Error { reason },
+            Err(Abort::Fault(fault) | Abort::Sickness(fault)) => {
                 Ending::Error { reason: fault.reason }
             }
-            Err(Setback::Stopped) => Ending::Error { reason: "the turn was cancelled".to_owned() },
+            Err(Abort::Stopped) => Ending::Error { reason: "the turn was cancelled".to_owned() },
         };
         let action = Execution { ending, duration: start.elapsed(), output: None };
 
@@ -96,12 +96,12 @@ impl<'a> Agent<'a> {
     }
 }
 
-async fn connect(scope: &Scope, turn: &ModelTurn) -> Result<Model, Setback> {
+async fn connect(scope: &Scope, turn: &ModelTurn) -> Result<Model, Abort> {
     let (url, name) = (scope.render(&turn.url)?, scope.render(&turn.model)?);
     let token = super::token(turn.token_env.as_deref())?;
     // Loading the system's certificates reads many files.
     let model = blocking(move || Model::new(&url, &name, token.as_deref())).await;
-    let model = model.map_err(|error| Setback::Error(error.to_string()))?;
+    let model = model.map_err(|error| Abort::Error(error.to_string()))?;
     Ok(match turn.max_tokens {
         Some(max_tokens) => model.with_max_tokens(max_tokens),
         None => model,

@@ -17,16 +17,18 @@ use muster_protocol::{
     job::OpenclawTurn,
 };
 
-use self::gateway::Trouble;
-pub(super) use self::{follower::Follower, gateway::probe, logged::Last, sessions::Conversation};
+use self::gateway::GatewayError;
+pub(super) use self::{
+    follower::Follower, gateway::probe, logged::LastAction, sessions::Conversation,
+};
 use super::{completion::Completion, server::Server};
-use crate::{process, scope::Scope, setback::Setback};
+use crate::{abort::Abort, process, scope::Scope};
 
 pub async fn drive(
     scope: &Scope,
     turn: &OpenclawTurn,
     timeout: Duration,
-) -> Result<Evidence, Setback> {
+) -> Result<Evidence, Abort> {
     let prompt = scope.render(&turn.prompt)?;
     let (state_dir, name) = (scope.path(&turn.state_dir)?, super::conversation_name(scope)?);
     let conversation = Conversation::new(&state_dir, &turn.agent_id, &name, scope.state.clone());
@@ -40,14 +42,14 @@ pub async fn drive(
     let asked = scope.unless_stopped(tokio::time::timeout(timeout, asking)).await?;
     let duration = start.elapsed();
 
-    let has_begun = !matches!(asked, Ok(Err(Trouble::NotBegun(_))));
+    let has_begun = !matches!(asked, Ok(Err(GatewayError::NotBegun(_))));
     let (log, last) = follower.finish(has_begun, &scope.spool).await;
 
     let redactor = &scope.spool.redactor;
     let (streamed, last) = (redactor.text(&completion.text), last.as_ref());
     let ending = match asked {
-        Ok(Err(Trouble::Reported(cause))) => {
-            ending::settle(Err(Trouble::Reported(redactor.text(&cause))), &streamed, last)
+        Ok(Err(GatewayError::Reported(cause))) => {
+            ending::settle(Err(GatewayError::Reported(redactor.text(&cause))), &streamed, last)
         }
         Ok(result) => ending::settle(result, &streamed, last),
         Err(_) => process::timed_out("the turn", timeout),

@@ -25,7 +25,7 @@ use super::{
     openclaw::{Conversation, Follower},
     server::Server,
 };
-use crate::{scope::Scope, setback::Setback};
+use crate::{abort::Abort, scope::Scope};
 
 const AGENT_ID: &str = "pixel";
 /// The Portal may take 27 s to confirm.
@@ -33,11 +33,7 @@ const CANCEL_PATIENCE: Duration = Duration::from_secs(30);
 /// Enough for the request to get there, and little enough for a runner that is shutting down.
 const PARTING_PATIENCE: Duration = Duration::from_secs(5);
 
-pub async fn drive(
-    scope: &Scope,
-    turn: &PortalTurn,
-    timeout: Duration,
-) -> Result<Evidence, Setback> {
+pub async fn drive(scope: &Scope, turn: &PortalTurn, timeout: Duration) -> Result<Evidence, Abort> {
     let prompt = scope.render(&turn.prompt)?;
     check_length(&prompt)?;
     let (state_dir, chat_id) = (scope.path(&turn.state_dir)?, super::conversation_name(scope)?);
@@ -53,7 +49,7 @@ pub async fn drive(
     if end.as_ref().is_none_or(End::may_run_on) {
         cancel(scope, &request).await;
     }
-    let end = end.ok_or(Setback::Stopped)?;
+    let end = end.ok_or(Abort::Stopped)?;
 
     let (log, last) = follower.finish(end.may_have_begun(), &scope.spool).await;
     let redactor = &scope.spool.redactor;
@@ -66,12 +62,12 @@ pub async fn drive(
     Ok(Evidence { action, reply, log: Some(log), ..Evidence::default() })
 }
 
-fn check_length(prompt: &str) -> Result<(), Setback> {
+fn check_length(prompt: &str) -> Result<(), Abort> {
     let (length, limit) = (prompt.chars().count(), PortalTurn::MAX_PROMPT_CHARS);
     if length <= limit {
         return Ok(());
     }
-    Err(Setback::Error(format!(
+    Err(Abort::Error(format!(
         "the prompt has {length} characters, and the Portal takes at most {limit}; shorten it, or \
          put the bulk in a file with workspace_from"
     )))

@@ -19,7 +19,7 @@ impl ServerKind {
         match self {
             Self::Openclaw => openclaw::probe(server).await,
             Self::Portal => portal::probe(server).await,
-            Self::Model => server.get("/models").await?.shows_life(),
+            Self::Model => server.get("/models").await?.check_alive(),
         }
     }
 }

@@ -17,7 +17,7 @@ use tokio::{
 use tracing::info;
 
 use super::{openclaw::ending::MAX_QUOTED_CHARS, readiness::ServerKind, server::Server};
-use crate::{scope::Scope, setback::Setback};
+use crate::{abort::Abort, scope::Scope};
 
 const MAX_WAIT: Duration = Duration::from_mins(10);
 const PROBE_INTERVAL: Duration = Duration::from_millis(250);
@@ -32,7 +32,7 @@ pub enum Prepared {
 }
 
 /// Does the step's reload, if it has one. A restart waits for the steps of the host's other jobs.
-pub async fn prepare(scope: &Scope, step: &Step) -> Result<Prepared, Setback> {
+pub async fn prepare(scope: &Scope, step: &Step) -> Result<Prepared, Abort> {
     let steps = scope.steps.clone();
     let restart = step.reload.as_ref().and_then(|Reload { restart }| restart.as_ref());
     let (reloaded, hold) = if let Some(line) = restart {
@@ -49,7 +49,7 @@ pub async fn prepare(scope: &Scope, step: &Step) -> Result<Prepared, Setback> {
     Ok(if is_ready { Prepared::Ready(hold) } else { Prepared::Unready(reloaded) })
 }
 
-async fn reconnect(scope: &Scope, step: &Step) -> Result<Execution, Setback> {
+async fn reconnect(scope: &Scope, step: &Step) -> Result<Execution, Abort> {
     let (agent, start) = (Agent::of(scope, &step.action).await?, Instant::now());
     let ending = match agent.wait(scope, step.timeout).await? {
         Ok(()) => Ending::Completed,
@@ -60,7 +60,7 @@ async fn reconnect(scope: &Scope, step: &Step) -> Result<Execution, Setback> {
     Ok(Execution { ending, duration: start.elapsed(), output: None })
 }
 
-async fn restart_agent(scope: &Scope, step: &Step, line: &Template) -> Result<Execution, Setback> {
+async fn restart_agent(scope: &Scope, step: &Step, line: &Template) -> Result<Execution, Abort> {
     let (agent, start) = (Agent::of(scope, &step.action).await?, Instant::now());
     // A model server is the host's, and so is the trouble of an agent that was down already.
     let is_on_trial = !matches!(agent, Agent::Server(ServerKind::Model, _))
@@ -91,7 +91,7 @@ enum Agent {
 }
 
 impl Agent {
-    async fn of(scope: &Scope, action: &Action) -> Result<Self, Setback> {
+    async fn of(scope: &Scope, action: &Action) -> Result<Self, Abort> {
         let (kind, url, token_env) = match action {
             Action::Openclaw(turn) => (ServerKind::Openclaw, &turn.url, &turn.token_env),
             Action::OdsPortal(turn) => (ServerKind::Portal, &turn.url, &turn.token_env),
@@ -111,7 +111,7 @@ impl Agent {
     }
 
     /// The inner error says that it never answered.
-    async fn wait(&self, scope: &Scope, timeout: Duration) -> Result<Result<(), String>, Setback> {
+    async fn wait(&self, scope: &Scope, timeout: Duration) -> Result<Result<(), String>, Abort> {
         let (limit, start) = (timeout.min(MAX_WAIT), Instant::now());
         let probing = async {
             while let Err(cause) = self.probe().await {

@@ -8,7 +8,7 @@ use reqwest::{Client, Method, RequestBuilder, StatusCode, Url};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::{runtime::blocking, scope::Scope, setback::Setback};
+use crate::{abort::Abort, runtime::blocking, scope::Scope};
 
 /// For everything but a turn's stream.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
@@ -26,12 +26,8 @@ pub struct Answer {
 }
 
 impl Server {
-    pub async fn at(
-        scope: &Scope,
-        url: &Template,
-        token_env: Option<&str>,
-    ) -> Result<Self, Setback> {
-        Self::new(scope.render(url)?, super::token(token_env)?).await.map_err(Setback::Error)
+    pub async fn at(scope: &Scope, url: &Template, token_env: Option<&str>) -> Result<Self, Abort> {
+        Self::new(scope.render(url)?, super::token(token_env)?).await.map_err(Abort::Error)
     }
 
     pub async fn new(url: String, token: Option<String>) -> Result<Self, String> {
@@ -88,7 +84,7 @@ impl Answer {
     }
 
     /// A server that objects to the request is up, and the turn will say what its objection is.
-    pub fn shows_life(&self) -> Result<(), String> {
+    pub fn check_alive(&self) -> Result<(), String> {
         if self.status.is_server_error() {
             Err(format!("it answered {}", self.status))
         } else {

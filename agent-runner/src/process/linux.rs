@@ -26,7 +26,7 @@ const FEW_IDS: i32 = 64;
 ///
 /// The environment alone is not enough: `env -i` clears it, and servers such as nginx overwrite it
 /// with their title. This alone is not either, since it comes a moment after the start.
-pub fn brand(leader: Pid, tag: Tag) {
+pub fn set_limit_tag(leader: Pid, tag: Tag) {
     let limit = Rlimit { current: Some(tag.number()), ..getrlimit(Resource::Locks) };
     let _ = prlimit(Some(leader), Resource::Locks, limit);
 }
@@ -45,8 +45,10 @@ pub fn tagged(tag: Tag, origin: Option<(Pid, Instant)>) -> Vec<Pid> {
         }
         let mut is_any_starting = false;
         for pid in new {
-            let is_branded = brand_of(pid).is_some_and(|brand| tag.covers(brand)) && is_live(pid);
-            let Some(is_tagged) = is_branded.then_some(true).or_else(|| has_variable(pid, &name))
+            let has_limit_tag =
+                limit_tag_of(pid).is_some_and(|number| tag.covers(number)) && is_live(pid);
+            let Some(is_tagged) =
+                has_limit_tag.then_some(true).or_else(|| has_variable(pid, &name))
             else {
                 is_any_starting = true;
                 continue;
@@ -61,7 +63,7 @@ pub fn tagged(tag: Tag, origin: Option<(Pid, Instant)>) -> Vec<Pid> {
     found
 }
 
-fn brand_of(pid: i32) -> Option<u64> {
+fn limit_tag_of(pid: i32) -> Option<u64> {
     let limits = fs::read_to_string(format!("/proc/{pid}/limits")).ok()?;
     let (_, values) = limits.split_once("Max file locks")?;
     values.split_whitespace().next()?.parse().ok()

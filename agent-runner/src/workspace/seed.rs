@@ -13,11 +13,11 @@ use tokio_util::sync::CancellationToken;
 use walkdir::WalkDir;
 
 use crate::{
+    abort::{Abort, OrError},
     archive,
     host::Host,
     runtime::blocking,
     scope::Scope,
-    setback::{OrError, Setback},
 };
 
 const UNPACKED: &str = "unpacked";
@@ -31,7 +31,7 @@ pub struct Seed {
 }
 
 impl Seed {
-    pub async fn fetch(host: &Host, job: &Job, scope: &Scope) -> Result<Self, Setback> {
+    pub async fn fetch(host: &Host, job: &Job, scope: &Scope) -> Result<Self, Abort> {
         let from = job.workspace_from.as_ref().map(|from| scope.render(from)).transpose()?;
         let Some(digest) = job.workspace_archive else { return Ok(Self { from, of_case: None }) };
         let fetched = download(host, job, digest, scope.stop.clone()).await;
@@ -42,7 +42,7 @@ impl Seed {
     }
 
     /// `tree` and `workspace` have their links resolved.
-    pub(super) fn copy(&self, tree: &Path, workspace: &Path) -> Result<(), Setback> {
+    pub(super) fn copy(&self, tree: &Path, workspace: &Path) -> Result<(), Abort> {
         if let Some(from) = &self.from {
             copy_from_tree(tree, from, workspace)?;
         }
@@ -70,14 +70,14 @@ async fn download(
     .await
 }
 
-fn copy_from_tree(tree: &Path, from: &str, workspace: &Path) -> Result<(), Setback> {
+fn copy_from_tree(tree: &Path, from: &str, workspace: &Path) -> Result<(), Abort> {
     match tree.join(from).canonicalize() {
-        Ok(source) if !source.starts_with(tree) => Err(Setback::Error(format!(
+        Ok(source) if !source.starts_with(tree) => Err(Abort::Error(format!(
             "workspace_from leads out of the commit's tree; name a folder inside it, not {from}"
         ))),
         Ok(source) if source.is_dir() => copy_folder(&source, workspace)
             .or_error(format_args!("{from} could not be copied to the workspace")),
-        _ => Err(Setback::Failed(format!(
+        _ => Err(Abort::Failed(format!(
             "the commit has no folder {from}, which workspace_from names"
         ))),
     }

@@ -7,18 +7,18 @@ use muster_transcript::redact::Redactor;
 
 use super::View;
 use crate::{
+    abort::{Abort, OrError},
     files,
     listing::{Listing, Stamp},
     pattern::Pattern,
     scope::{CANNOT_SPOOL, Scope},
-    setback::{OrError, Setback},
 };
 
 const MAX_NAMED_FILES: usize = 5;
 
 impl View<'_> {
     /// Spools the site that an entry of `collect.sites` means.
-    pub(super) fn site(&self, wanted: &Template, scope: &Scope) -> Result<Site, Setback> {
+    pub(super) fn site(&self, wanted: &Template, scope: &Scope) -> Result<Site, Abort> {
         let folder = match wanted.as_str() {
             NEWEST_SITE => self.newest_site(),
             _ => self.site_matching(&Pattern::new(wanted, &scope.values())?),

@@ -2,7 +2,7 @@
 //!
 //! Advice is measured, not guessed. A `survey` of the live page gives a `finding`: the owner's item
 //! and control. A `trial` of their plan tells whether the page has a `defect`. From these and the
-//! receipt's `setback`, the pure `rules` list what might come next, and the first call that works
+//! receipt's `failure`, the pure `rules` list what might come next, and the first call that works
 //! when it is rehearsed is the one offered.
 
 mod advised;
@@ -10,13 +10,13 @@ mod arguments;
 mod clues;
 mod defect;
 mod edit;
+mod failure;
 mod finding;
 #[cfg(test)]
 mod fixtures;
 mod next;
 mod proof;
 mod rules;
-mod setback;
 mod survey;
 mod trial;
 
@@ -30,8 +30,8 @@ pub use self::{advised::Advised, defect::Defect, next::Next};
 use self::{
     advised::Ending,
     clues::Clues,
-    rules::{Bar, Case, Offer, Options},
-    setback::{Setback, Trouble},
+    failure::{Failure, PageFailure},
+    rules::{Case, Offer, Options, Threshold},
 };
 use crate::{Error, Inspector, Site, Status};
 
@@ -88,19 +88,19 @@ impl Inspector {
             return self.refuse(site, &json!(plan).to_string(), invalid, caller).await;
         }
         let inspection = self.inspect(site, plan).await?;
-        let setback = Setback::of(&inspection.receipt);
+        let failure = Failure::of(&inspection.receipt);
         if inspection.receipt.status == Status::Passed && caller.unproven().is_none() {
             let changed = caller.proven || proof::transitions(&plan.steps).next().is_some();
-            return Ok(Advised::pass(inspection, changed && setback.is_none(), None));
+            return Ok(Advised::pass(inspection, changed && failure.is_none(), None));
         }
 
         // Looking at such a page again would take as long, and find no more.
         let unresponsive = matches!(
-            setback,
-            Some(Setback::Page(Trouble::Unreachable(_) | Trouble::Unresponsive(_)))
+            failure,
+            Some(Failure::Page(PageFailure::Unreachable(_) | PageFailure::Unresponsive(_)))
         );
-        let clues = match &setback {
-            Some(Setback::Step(failed)) => {
+        let clues = match &failure {
+            Some(Failure::Step(failed)) => {
                 self.clues(site, plan, failed, caller.requirement.is_none()).await?
             }
             _ => Clues::default(),
@@ -110,30 +110,30 @@ impl Inspector {
             let locators = plan.steps.iter().filter_map(|step| step.locator().cloned());
             let locators = locators.chain(clues.locators()).collect();
             let finding = self.survey(site, requirement, plan.viewport, locators).await?;
-            if setback.is_none() && finding.proven_by(&plan.steps) {
+            if failure.is_none() && finding.proven_by(&plan.steps) {
                 let caveat = finding.caveat(requirement);
                 return Ok(Advised::pass(inspection, true, caveat));
             }
 
-            let shunned = rules::shunned(plan, setback.as_ref());
+            let shunned = rules::shunned(plan, failure.as_ref());
             let (tried, _) = self.trial(site, requirement, plan.viewport, finding, shunned).await?;
-            if setback.is_none() && tried.vouches_for(plan) {
+            if failure.is_none() && tried.vouches_for(plan) {
                 return Ok(Advised::pass(inspection, true, None));
             }
             trial = Some(tried);
         }
 
-        let (setback, trial, clues) = (setback.as_ref(), trial.as_ref(), &clues);
-        let options = rules::options(&Case { plan, setback, trial, proven: caller.proven, clues });
+        let (failure, trial, clues) = (failure.as_ref(), trial.as_ref(), &clues);
+        let options = rules::options(&Case { plan, failure, trial, proven: caller.proven, clues });
         let offer = self.rehearse(site, options).await?;
         let ending = match caller.requirement {
             Some(requirement) if inspection.receipt.status == Status::Passed => {
-                Ending::incomplete(requirement, setback)
+                Ending::incomplete(requirement, failure)
             }
-            _ => Ending::failed(&inspection.receipt, setback),
+            _ => Ending::failed(&inspection.receipt, failure),
         };
         let defect = trial.and_then(|trial| trial.defect.clone());
-        Ok(Advised::setback(Some(inspection), ending, offer, defect, caller.failure_ends))
+        Ok(Advised::not_passed(Some(inspection), ending, offer, defect, caller.failure_ends))
     }
 
     /// Muster's own test of a requirement, with no selectors given. Unlike a caller's proof, it
@@ -149,7 +149,7 @@ impl Inspector {
         let Some(defect) = trial.defect else { return Ok(Advised::pass(inspection, true, None)) };
         let (ending, offer) =
             (Ending::defective(&defect), Offer::repair(&trial.plan, 0, &defect.remedy));
-        Ok(Advised::setback(Some(inspection), ending, offer, Some(defect), Forecast::default()))
+        Ok(Advised::not_passed(Some(inspection), ending, offer, Some(defect), Forecast::default()))
     }
 
     async fn refuse(
@@ -169,7 +169,7 @@ impl Inspector {
         }
         let offer = self.rehearse(site, rules::for_refusal(&salvage, trial.as_ref())).await?;
         let defect = trial.and_then(|trial| trial.defect);
-        Ok(Advised::setback(None, Ending::refused(&invalid), offer, defect, caller.failure_ends))
+        Ok(Advised::not_passed(None, Ending::refused(&invalid), offer, defect, caller.failure_ends))
     }
 
     async fn rehearse(&self, site: Site<'_>, options: Options) -> Result<Offer, Error> {
@@ -178,12 +178,12 @@ impl Inspector {
             let acts = offer.plan.steps.iter().any(|step| !step.action().is_assertion());
             if acts && site.as_snapshot().is_none() {
                 match bar {
-                    Bar::Pass => continue,
-                    Bar::Locate(_) => return Ok(offer),
+                    Threshold::Pass => continue,
+                    Threshold::Locate(_) => return Ok(offer),
                 }
             }
             let receipt = self.inspect(site, &offer.plan).await?.receipt;
-            if bar.is_cleared(Setback::of(&receipt).as_ref()) {
+            if bar.is_cleared(Failure::of(&receipt).as_ref()) {
                 return Ok(offer);
             }
         }

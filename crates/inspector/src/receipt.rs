@@ -16,7 +16,7 @@ pub use self::{
 };
 use crate::{
     Fault,
-    site::{Home, Origin},
+    site::{Origin, SiteSource},
 };
 
 const SCHEMA_VERSION: u32 = 1;
@@ -93,12 +93,12 @@ impl Receipt {
         });
         let (mut site_id, mut sha256, mut url) = (None, None, None);
         let scope = match &origin.home {
-            Home::Snapshot(snapshot) => {
+            SiteSource::Snapshot(snapshot) => {
                 request["siteId"] = json!(site_id.insert(snapshot.site_id()));
                 request["sha256"] = json!(sha256.insert(snapshot.digest()));
                 "These steps, on this snapshot, at this viewport."
             }
-            Home::Server(address) => {
+            SiteSource::Server(address) => {
                 request["url"] = json!(url.insert(origin.quote_address(address.as_str())));
                 "These steps, on what this URL served at the time, at this viewport."
             }

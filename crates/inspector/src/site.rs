@@ -58,8 +58,8 @@ impl<'a> Site<'a> {
     pub(crate) fn origin(self) -> Origin {
         let secrets = Secrets::new(self.setup.map_or(&[], |setup| &setup.secrets));
         let home = match self.source {
-            Source::Snapshot(snapshot) => Home::Snapshot(snapshot.clone()),
-            Source::Url(url) => Home::Server(url.clone()),
+            Source::Snapshot(snapshot) => SiteSource::Snapshot(snapshot.clone()),
+            Source::Url(url) => SiteSource::Server(url.clone()),
         };
         Origin { home, secrets }
     }
@@ -91,11 +91,11 @@ impl fmt::Debug for Setup {
 
 /// All that a page may reach, owned so that it can be served while its caller is busy.
 pub(crate) struct Origin {
-    pub home: Home,
+    pub home: SiteSource,
     pub secrets: Secrets,
 }
 
-pub(crate) enum Home {
+pub(crate) enum SiteSource {
     Snapshot(Snapshot),
     Server(Url),
 }
@@ -110,26 +110,26 @@ impl Origin {
     pub fn entry(&self) -> String {
         match &self.home {
             // Under `.localhost` a page is a secure context, as it would be once published.
-            Home::Snapshot(snapshot) => format!("http://{}.localhost/", snapshot.site_id()),
-            Home::Server(url) => url.to_string(),
+            SiteSource::Snapshot(snapshot) => format!("http://{}.localhost/", snapshot.site_id()),
+            SiteSource::Server(url) => url.to_string(),
         }
     }
 
     /// The `host:port` that the browser may connect to.
     pub fn server(&self) -> Option<String> {
-        let Home::Server(url) = &self.home else { return None };
+        let SiteSource::Server(url) = &self.home else { return None };
         Some(format!("{}:{}", url.host_str()?, url.port_or_known_default()?))
     }
 
     pub fn owns(&self, address: &str) -> bool {
-        let Home::Server(own) = &self.home else { return address.starts_with(&self.entry()) };
+        let SiteSource::Server(own) = &self.home else { return address.starts_with(&self.entry()) };
         // A server's WebSockets are part of its origin.
         let address = address.strip_prefix("ws").map_or(address.into(), |s| format!("http{s}"));
         Url::parse(&address).is_ok_and(|url| url.origin() == own.origin())
     }
 
     pub fn file(&self, address: &str) -> Option<File<'_>> {
-        let Home::Snapshot(snapshot) = &self.home else { return None };
+        let SiteSource::Snapshot(snapshot) = &self.home else { return None };
         let path = address.strip_prefix(&self.entry())?.split(['?', '#']).next()?;
         let mut path = percent_decode_str(path).decode_utf8().ok()?.into_owned();
         if path.is_empty() || path.ends_with('/') {

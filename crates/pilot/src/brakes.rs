@@ -17,7 +17,7 @@ pub(crate) struct Brakes {
 
 /// Why the pilot is called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Halt {
+pub(crate) enum ReviewCause {
     Finished,
     Stalled,
     Spent,
@@ -33,16 +33,16 @@ impl Brakes {
     }
 
     /// Counts an iteration, after which the page has been in this many different states.
-    pub fn iterate(&mut self, states: usize) -> Option<Halt> {
+    pub fn iterate(&mut self, states: usize) -> Option<ReviewCause> {
         self.iterations += 1;
         self.idle_iterations += 1;
         if states > self.states {
             (self.states, self.idle_iterations, self.idle_reviews) = (states, 0, 0);
         }
         if self.iterations >= MAX_ITERATIONS {
-            Some(Halt::Spent)
+            Some(ReviewCause::Spent)
         } else {
-            (self.idle_iterations >= MAX_IDLE).then_some(Halt::Stalled)
+            (self.idle_iterations >= MAX_IDLE).then_some(ReviewCause::Stalled)
         }
     }
 
@@ -71,7 +71,7 @@ mod tests {
     fn only_a_new_state_puts_off_a_review() {
         let mut brakes = Brakes::new();
         let halts = [1, 1, 2, 2, 2, 2].map(|states| brakes.iterate(states));
-        assert_eq!(halts, [None, None, None, None, None, Some(Halt::Stalled)]);
+        assert_eq!(halts, [None, None, None, None, None, Some(ReviewCause::Stalled)]);
     }
 
     #[test]

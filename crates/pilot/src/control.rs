@@ -8,7 +8,7 @@ use crate::{
 };
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum Unfound {
+pub(crate) enum LookupError {
     #[error("the page has no control {0}")]
     Absent(String),
     #[error("several controls have that name; give the number of one: {0}")]
@@ -16,12 +16,12 @@ pub(crate) enum Unfound {
 }
 
 /// By its number, or by its name with or without its role. Of namesakes, one that can be used wins.
-pub(crate) fn find<'a>(page: &'a Outline, target: &str) -> Result<&'a Item, Unfound> {
+pub(crate) fn find<'a>(page: &'a Outline, target: &str) -> Result<&'a Item, LookupError> {
     let target = target.trim();
     let digits = target.strip_prefix('[').and_then(|rest| Some(rest.split_once(']')?.0));
     if let Ok(number) = digits.unwrap_or(target).parse::<usize>() {
         let found = number.checked_sub(1).and_then(|index| page.controls().nth(index));
-        return found.ok_or_else(|| Unfound::Absent(format!("[{number}]")));
+        return found.ok_or_else(|| LookupError::Absent(format!("[{number}]")));
     }
 
     let bare = |text: &str| fold(&text.replace('"', ""));
@@ -34,10 +34,10 @@ pub(crate) fn find<'a>(page: &'a Outline, target: &str) -> Result<&'a Item, Unfo
     let usable: Vec<&Item> = namesakes.clone().filter(|item| item.is_usable()).collect();
     match usable[..] {
         [only] => Ok(only),
-        [] => {
-            namesakes.min_by_key(|item| item.covered).ok_or_else(|| Unfound::Absent(quote(target)))
-        }
-        _ => Err(Unfound::Ambiguous(few(page, &usable))),
+        [] => namesakes
+            .min_by_key(|item| item.covered)
+            .ok_or_else(|| LookupError::Absent(quote(target))),
+        _ => Err(LookupError::Ambiguous(few(page, &usable))),
     }
 }
 
@@ -56,13 +56,13 @@ mod tests {
             assert_eq!(find(&page, target), Ok(&page.items[2]), "{target}");
         }
         for target in ["0", "4", "Land", ""] {
-            assert!(matches!(find(&page, target), Err(Unfound::Absent(_))), "{target}");
+            assert!(matches!(find(&page, target), Err(LookupError::Absent(_))), "{target}");
         }
     }
 
     #[test]
     fn namesakes_are_not_guessed_between() {
         let page = outline([button("Remove"), button("Remove")]);
-        assert!(matches!(find(&page, "Remove"), Err(Unfound::Ambiguous(_))));
+        assert!(matches!(find(&page, "Remove"), Err(LookupError::Ambiguous(_))));
     }
 }

@@ -17,7 +17,7 @@ use crate::{
     report::Ending,
     review::{Proven, review},
     rules::Ruling,
-    stage::Stage,
+    stage::JourneyPage,
     tester::Tester,
 };
 
@@ -164,10 +164,10 @@ impl Journey<'_> {
         &self,
         inspector: &'a Inspector,
         site: Site<'a>,
-    ) -> Result<Stage<'a>, Ending> {
+    ) -> Result<JourneyPage<'a>, Ending> {
         let valid =
             Self::check_goal(self.goal).and(self.pilot_prompt.map_or(Ok(()), Self::check_prompt));
         valid.map_err(|invalid| Ending::error(invalid.to_string()))?;
-        Stage::open(inspector, site, self.viewport).await
+        JourneyPage::open(inspector, site, self.viewport).await
     }
 }

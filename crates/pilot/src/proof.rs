@@ -28,7 +28,7 @@ pub(crate) struct Proof {
 
 /// Each follows a claim, as in `"Saved" is shown` "does not hold now".
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum Flaw {
+pub(crate) enum ClaimError {
     #[error("does not hold on the page as it is now")]
     False,
     #[error("already held at the start")]
@@ -52,9 +52,9 @@ pub(crate) enum Flaw {
 }
 
 impl Proof {
-    pub fn of(claim: &Claim, trail: &Trail) -> Result<Self, Flaw> {
+    pub fn of(claim: &Claim, trail: &Trail) -> Result<Self, ClaimError> {
         if !claim.holds(trail.now()) {
-            return Err(Flaw::False);
+            return Err(ClaimError::False);
         }
         let proof = Self {
             claim: claim.clone(),
@@ -65,7 +65,7 @@ impl Proof {
         };
         match claim.expect {
             Expect::Gone => proof.gone(trail),
-            _ if trail.starts().any(|start| claim.holds(start)) => Err(Flaw::Old),
+            _ if trail.starts().any(|start| claim.holds(start)) => Err(ClaimError::Old),
             Expect::Shown => proof.shown(trail),
             Expect::State(state) => proof.in_state(state, trail),
         }
@@ -81,10 +81,10 @@ impl Proof {
         }
     }
 
-    fn shown(self, trail: &Trail) -> Result<Self, Flaw> {
+    fn shown(self, trail: &Trail) -> Result<Self, ClaimError> {
         let now = trail.now();
         if is_echo(&self.claim, trail) {
-            return Err(Flaw::Typed);
+            return Err(ClaimError::Typed);
         }
         // Of several, one outside any dialog or form says the most.
         let subject =
@@ -97,31 +97,31 @@ impl Proof {
                 assertions: vec![Step::AssertTitle { expected_text: now.title.clone() }],
                 ..self
             }),
-            None => Err(Flaw::Scattered),
+            None => Err(ClaimError::Scattered),
         }
     }
 
     /// To leave a page is not to remove what is on it, so this is measured against the page's own
     /// first sight. `assert-hidden` needs its element, so a removal is asserted by what is left.
-    fn gone(self, trail: &Trail) -> Result<Self, Flaw> {
+    fn gone(self, trail: &Trail) -> Result<Self, ClaimError> {
         let now = trail.now();
         let from_start = route(trail.start()) == route(now);
-        let mut pages = trail.sights().iter().map(|sight| &sight.page);
+        let mut pages = trail.page_states().iter().map(|page_state| &page_state.page);
         let first = if from_start {
             trail.start()
         } else {
             pages.find(|page| route(page) == route(now)).unwrap_or(now)
         };
         if self.claim.holds(first) {
-            return Err(if from_start { Flaw::Old } else { Flaw::NeverThere });
+            return Err(if from_start { ClaimError::Old } else { ClaimError::NeverThere });
         }
         let item = self
             .claim
             .subjects(first)
             .min_by_key(|item| item.is_control())
-            .ok_or(Flaw::Scattered)?;
+            .ok_or(ClaimError::Scattered)?;
         if is_wiped(first, now, &self.claim) {
-            return Err(Flaw::Wiped);
+            return Err(ClaimError::Wiped);
         }
 
         let css = &item.selector;
@@ -141,17 +141,18 @@ impl Proof {
         Ok(Self { assertions, witness: witness.map(presence), from_start, ..self })
     }
 
-    fn in_state(self, state: State, trail: &Trail) -> Result<Self, Flaw> {
+    fn in_state(self, state: State, trail: &Trail) -> Result<Self, ClaimError> {
         let was_otherwise = |control: &&Item| {
-            let mut earlier = trail.sights().iter().flat_map(|sight| sight.page.controls());
+            let mut earlier =
+                trail.page_states().iter().flat_map(|page_state| page_state.page.controls());
             earlier.any(|old| is_same(old, control) && !state.of(old))
         };
         let mut subjects = self.claim.subjects(trail.now()).filter(|control| state.of(control));
-        let control = subjects.find(was_otherwise).ok_or(Flaw::Unchanged)?;
+        let control = subjects.find(was_otherwise).ok_or(ClaimError::Unchanged)?;
         let is_tick =
             control.kind == Kind::Box && matches!(state, State::Checked | State::Unchecked);
-        if is_tick && trail.deeds().iter().any(|deed| deed.used(control)) {
-            return Err(Flaw::Ticked);
+        if is_tick && trail.taken_actions().iter().any(|taken| taken.used(control)) {
+            return Err(ClaimError::Ticked);
         }
 
         let condition = match state {
@@ -187,9 +188,10 @@ fn visible(css: String) -> Step {
 
 /// Whether the words came on the page as they were typed, and are still in their field.
 fn is_echo(claim: &Claim, trail: &Trail) -> bool {
-    let first = trail.sights().iter().find(|sight| claim.holds(&sight.page));
-    let cause = first.and_then(|sight| trail.deeds().get(sight.after.checked_sub(1)?));
-    let Some(Step::Fill { value, .. }) = cause.map(|deed| &deed.step) else { return false };
+    let first = trail.page_states().iter().find(|page_state| claim.holds(&page_state.page));
+    let cause =
+        first.and_then(|page_state| trail.taken_actions().get(page_state.after.checked_sub(1)?));
+    let Some(Step::Fill { value, .. }) = cause.map(|taken| &taken.step) else { return false };
     let mut held = trail.now().controls().filter_map(|control| control.value.as_deref());
     claim.is_in(value) && held.any(|held| fold(held) == fold(value))
 }

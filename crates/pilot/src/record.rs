@@ -15,7 +15,7 @@ pub(crate) struct Record {
 }
 
 /// What came of a call.
-pub(crate) struct Told {
+pub(crate) struct ToolReply {
     pub text: String,
     pub status: Status,
 }
@@ -85,7 +85,7 @@ impl Record {
     }
 }
 
-impl Told {
+impl ToolReply {
     pub fn new(status: Status, text: impl Into<String>) -> Self {
         Self { text: text.into(), status }
     }

@@ -6,11 +6,11 @@ use muster_protocol::{browser::Step, prose::excerpt};
 use crate::{
     Decision, Journey, Review,
     answer::spoken,
-    brakes::{Halt, MAX_IDLE, MAX_ITERATIONS},
+    brakes::{MAX_IDLE, MAX_ITERATIONS, ReviewCause},
     record::{Record, Status},
     report::Ending,
     rules::{self, Objection, Ruling},
-    stage::Stage,
+    stage::JourneyPage,
     verdict::Verdict,
     view,
 };
@@ -33,13 +33,13 @@ pub(crate) struct Proven {
 /// The ruling, and the pilot's reason for it.
 pub(crate) async fn review(
     journey: &Journey<'_>,
-    halt: Halt,
-    stage: &mut Stage<'_>,
+    halt: ReviewCause,
+    stage: &mut JourneyPage<'_>,
     record: &mut Record,
 ) -> Result<(Ruling<Proven>, String), Ending> {
     stage.look().await?;
     let instructions = journey.pilot_prompt.unwrap_or(INSTRUCTIONS).trim_end();
-    let mut talk = Talk {
+    let mut chat = ReviewChat {
         journey,
         messages: vec![Message::System(format!("{instructions}\n\n{ANSWER_FORMAT}"))],
     };
@@ -48,7 +48,7 @@ pub(crate) async fn review(
 
     loop {
         let shown = stage.trail.now().state();
-        let verdict = talk.verdict(prompt, record).await?;
+        let verdict = chat.verdict(prompt, record).await?;
         let ruling = match rules::apply(&verdict, &stage.trail, &objections) {
             Ok(Ruling::Pass(proof)) => match stage.prove(&proof).await? {
                 Ok(assertions) => Ok(Ruling::Pass(Proven { finding: proof.finding(), assertions })),
@@ -87,12 +87,12 @@ pub(crate) async fn review(
 }
 
 /// One review's conversation. The next review starts afresh.
-struct Talk<'a> {
+struct ReviewChat<'a> {
     journey: &'a Journey<'a>,
     messages: Vec<Message>,
 }
 
-impl Talk<'_> {
+impl ReviewChat<'_> {
     /// An answer that cannot be read has one chance to be mended.
     async fn verdict(&mut self, prompt: String, record: &mut Record) -> Result<Verdict, Ending> {
         let problem = match Verdict::read(&self.ask(prompt, record).await?) {
@@ -125,11 +125,16 @@ impl Talk<'_> {
 }
 
 /// Nothing in it is the tester's own account.
-fn briefing(journey: &Journey<'_>, halt: Halt, stage: &Stage<'_>, earlier: &[Review]) -> String {
+fn briefing(
+    journey: &Journey<'_>,
+    halt: ReviewCause,
+    stage: &JourneyPage<'_>,
+    earlier: &[Review],
+) -> String {
     let occasion = match halt {
-        Halt::Finished => "the tester has finished".to_owned(),
-        Halt::Stalled => format!("the tester made no progress in {MAX_IDLE} iterations"),
-        Halt::Spent => format!("the tester has used its {MAX_ITERATIONS} iterations"),
+        ReviewCause::Finished => "the tester has finished".to_owned(),
+        ReviewCause::Stalled => format!("the tester made no progress in {MAX_IDLE} iterations"),
+        ReviewCause::Spent => format!("the tester has used its {MAX_ITERATIONS} iterations"),
     };
     let (start, now) = (stage.trail.start(), stage.trail.now());
     let mut text = format!(

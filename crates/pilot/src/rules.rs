@@ -8,8 +8,8 @@ use muster_inspector::outline::Item;
 use crate::{
     Decision,
     claim::{Claim, fold},
-    control::{self, Unfound},
-    proof::{Flaw, Proof},
+    control::{self, LookupError},
+    proof::{ClaimError, Proof},
     report::Ending,
     trail::Trail,
     verdict::Verdict,
@@ -32,13 +32,13 @@ pub(crate) enum Objection {
     #[error("a pass needs a `proof`")]
     NoProof,
     #[error("the proof, that {0}, {1}")]
-    Unproven(Claim, Flaw),
+    Unproven(Claim, ClaimError),
     #[error("the proof is in a dialog or form that is still open, with {0} not yet tried")]
     StillOpen(String),
     #[error("`continue` needs a `control` or a `check`")]
     NoNextStep,
     #[error(transparent)]
-    Unfound(#[from] Unfound),
+    LookupError(#[from] LookupError),
     #[error("{0} is disabled")]
     Disabled(String),
     #[error("{0} is covered by a modal")]
@@ -89,8 +89,8 @@ pub(crate) fn apply(
                 Err(Objection::Untried(view::few(trail.now(), &untried)))
             }
         }
-        Decision::Skipped => match trail.first_setback() {
-            Some(deed) => Err(Objection::Attempted(deed.account())),
+        Decision::Skipped => match trail.first_failed_action() {
+            Some(taken) => Err(Objection::Attempted(taken.account())),
             None => Ok(Ruling::Skipped),
         },
     }

@@ -15,7 +15,7 @@ use tokio::time::sleep;
 
 use crate::{
     Replay,
-    proof::{Flaw, Proof},
+    proof::{ClaimError, Proof},
     report::Ending,
     trail::{Effect, Trail},
     view,
@@ -25,14 +25,14 @@ use crate::{
 const MORE_LOOKS: usize = 4;
 const PAUSE: Duration = Duration::from_millis(500);
 
-pub(crate) struct Stage<'a> {
+pub(crate) struct JourneyPage<'a> {
     inspector: &'a Inspector,
     site: Site<'a>,
     page: Page,
     pub trail: Trail,
 }
 
-impl<'a> Stage<'a> {
+impl<'a> JourneyPage<'a> {
     pub async fn open(
         inspector: &'a Inspector,
         site: Site<'a>,
@@ -87,16 +87,16 @@ impl<'a> Stage<'a> {
     /// Runs a proof in the browser, and gives the steps of it that held.
     ///
     /// A server remembers what the journey did to it, so only a snapshot is also loaded afresh.
-    pub async fn prove(&mut self, proof: &Proof) -> Result<Result<Vec<Step>, Flaw>, Ending> {
+    pub async fn prove(&mut self, proof: &Proof) -> Result<Result<Vec<Step>, ClaimError>, Ending> {
         let mut steps = match self.first_to_hold(&proof.assertions).await? {
             Ok(step) => vec![step],
-            Err(reason) => return Ok(Err(Flaw::Refuted(reason))),
+            Err(reason) => return Ok(Err(ClaimError::Refuted(reason))),
         };
         if proof.from_start && self.site.as_snapshot().is_some() {
             let plan = self.plan(steps.clone());
             let fresh = self.inspector.inspect(self.site, &plan).await?.receipt;
             if fresh.steps.first().is_some_and(StepReceipt::passed) {
-                return Ok(Err(Flaw::Fresh));
+                return Ok(Err(ClaimError::Fresh));
             }
         }
         if let Ok(witness) = self.first_to_hold(proof.witness.as_slice()).await? {

@@ -6,12 +6,12 @@ use muster_protocol::prose::excerpt;
 
 use crate::{
     answer::spoken,
-    brakes::{Brakes, Halt, MAX_IDLE},
+    brakes::{Brakes, MAX_IDLE, ReviewCause},
     claim::Claim,
-    record::{Record, Status, Told},
+    record::{Record, Status, ToolReply},
     report::Ending,
-    stage::Stage,
-    tools::{self, Order},
+    stage::JourneyPage,
+    tools::{self, ToolRequest},
     trail::{Effect, is_same},
     view,
 };
@@ -45,10 +45,10 @@ impl<'a> Tester<'a> {
     pub async fn work(
         &mut self,
         prompt: String,
-        stage: &mut Stage<'_>,
+        stage: &mut JourneyPage<'_>,
         brakes: &mut Brakes,
         record: &mut Record,
-    ) -> Result<Halt, Ending> {
+    ) -> Result<ReviewCause, Ending> {
         self.tell(prompt, stage, record);
         loop {
             let shown = stage.trail.now().clone();
@@ -61,10 +61,10 @@ impl<'a> Tester<'a> {
             let mut halt = None;
             for (index, call) in calls.iter().enumerate() {
                 let (told, screenshot) = if halt.is_some() {
-                    (Told::new(Status::NotRun, "Not run: the pilot has taken over."), None)
+                    (ToolReply::new(Status::NotRun, "Not run: the pilot has taken over."), None)
                 } else if index > 0 && !has_same_controls(&shown, stage.trail.now()) {
                     (
-                        Told::new(
+                        ToolReply::new(
                             Status::NotRun,
                             "Not run: the controls have changed. Choose again.",
                         ),
@@ -87,7 +87,7 @@ impl<'a> Tester<'a> {
         }
     }
 
-    fn tell(&mut self, prompt: String, stage: &Stage<'_>, record: &mut Record) {
+    fn tell(&mut self, prompt: String, stage: &JourneyPage<'_>, record: &mut Record) {
         record.begin_turn(&with_page(&prompt, stage));
         self.conversation.push(Message::User(prompt));
     }
@@ -95,7 +95,7 @@ impl<'a> Tester<'a> {
     /// The calls of the next reply.
     async fn ask(
         &mut self,
-        stage: &Stage<'_>,
+        stage: &JourneyPage<'_>,
         record: &mut Record,
     ) -> Result<Vec<ToolCall>, Ending> {
         let mut messages = self.conversation.clone();
@@ -110,7 +110,7 @@ impl<'a> Tester<'a> {
         reply.calls.truncate(MAX_CALLS);
 
         let makes_sense =
-            reply.calls.iter().any(|call| Order::read(call, stage.trail.now()).is_ok());
+            reply.calls.iter().any(|call| ToolRequest::read(call, stage.trail.now()).is_ok());
         self.nonsense_in_a_row = if makes_sense { 0 } else { self.nonsense_in_a_row + 1 };
         if self.nonsense_in_a_row > MAX_NONSENSE {
             return Err(Ending::error(format!(
@@ -127,46 +127,49 @@ impl<'a> Tester<'a> {
 async fn obey(
     call: &ToolCall,
     shown: &Outline,
-    stage: &mut Stage<'_>,
-) -> Result<(Told, Option<Halt>), Ending> {
-    let told = match Order::read(call, shown) {
-        Ok(Order::Finish) => {
+    stage: &mut JourneyPage<'_>,
+) -> Result<(ToolReply, Option<ReviewCause>), Ending> {
+    let told = match ToolRequest::read(call, shown) {
+        Ok(ToolRequest::Finish) => {
             return Ok((
-                Told::new(Status::Passed, "The pilot reviews the page."),
-                Some(Halt::Finished),
+                ToolReply::new(Status::Passed, "The pilot reviews the page."),
+                Some(ReviewCause::Finished),
             ));
         }
-        Ok(Order::Assert(claim)) => check(claim, stage).await?,
-        Ok(Order::Act(step, control)) => {
+        Ok(ToolRequest::Assert(claim)) => check(claim, stage).await?,
+        Ok(ToolRequest::Act(step, control)) => {
             match stage.act(step, control.map(|control| *control)).await? {
                 Effect::Failed(reason) => {
-                    Told::new(Status::Failed, format!("It failed: {}.", view::quote(&reason)))
+                    ToolReply::new(Status::Failed, format!("It failed: {}.", view::quote(&reason)))
                 }
-                Effect::Nothing => Told::new(Status::Passed, "Done, but nothing changed."),
+                Effect::Nothing => ToolReply::new(Status::Passed, "Done, but nothing changed."),
                 Effect::Changed | Effect::MovedOn => {
-                    Told::new(Status::Passed, "Done, and the page changed.")
+                    ToolReply::new(Status::Passed, "Done, and the page changed.")
                 }
             }
         }
-        Err(problem) => Told::new(Status::Failed, format!("Not done: {problem}.")),
+        Err(problem) => ToolReply::new(Status::Failed, format!("Not done: {problem}.")),
     };
     Ok((told, None))
 }
 
-async fn check(claim: Claim, stage: &mut Stage<'_>) -> Result<Told, Ending> {
+async fn check(claim: Claim, stage: &mut JourneyPage<'_>) -> Result<ToolReply, Ending> {
     let holds = stage.wait_for(|page| claim.holds(page)).await?;
     let told = if !holds {
-        Told::new(Status::Failed, format!("It is not so that {claim}."))
+        ToolReply::new(Status::Failed, format!("It is not so that {claim}."))
     } else if claim.holds(stage.trail.start()) {
-        Told::new(Status::Passed, format!("Yes, {claim}, but that was already so at the start."))
+        ToolReply::new(
+            Status::Passed,
+            format!("Yes, {claim}, but that was already so at the start."),
+        )
     } else {
-        Told::new(Status::Passed, format!("Yes, {claim}."))
+        ToolReply::new(Status::Passed, format!("Yes, {claim}."))
     };
     stage.trail.checked(claim, holds);
     Ok(told)
 }
 
-fn with_page(text: &str, stage: &Stage<'_>) -> String {
+fn with_page(text: &str, stage: &JourneyPage<'_>) -> String {
     format!("{text}\n\n{}", view::page(stage.trail.now(), stage.trail.start()))
 }
 

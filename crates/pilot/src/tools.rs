@@ -14,7 +14,7 @@ use crate::{
 const NAMES: [&str; 6] = ["click", "fill", "select", "press", "assert", "finish"];
 
 #[derive(Debug, PartialEq, Eq)]
-pub(crate) enum Order {
+pub(crate) enum ToolRequest {
     Act(Step, Option<Box<Item>>),
     Assert(Claim),
     Finish,
@@ -90,7 +90,7 @@ fn arguments(call: &ToolCall) -> Result<Object, String> {
     call.object().map_err(|_| "its arguments are not a JSON object".to_owned())
 }
 
-impl Order {
+impl ToolRequest {
     /// The error says what to mend. `page` is the outline that the tester was shown.
     pub fn read(call: &ToolCall, page: &Outline) -> Result<Self, String> {
         let (tool, arguments) = (call.name.as_str(), &arguments(call)?);

@@ -9,21 +9,21 @@ use crate::{claim::Claim, view};
 
 pub(crate) struct Trail {
     /// The page whenever it had changed, from its first measurement on.
-    sights: Vec<Sight>,
-    deeds: Vec<Deed>,
+    page_states: Vec<PageState>,
+    taken_actions: Vec<TakenAction>,
     /// Each with the state in which it was made, and whether it held.
     checks: Vec<(Claim, Digest, bool)>,
 }
 
-pub(crate) struct Sight {
+pub(crate) struct PageState {
     pub page: Outline,
     state: Digest,
-    /// How many deeds came before it.
+    /// How many actions came before it.
     pub after: usize,
 }
 
 /// An action that reached the browser.
-pub(crate) struct Deed {
+pub(crate) struct TakenAction {
     pub step: Step,
     pub control: Option<Item>,
     from: Digest,
@@ -42,8 +42,8 @@ pub(crate) enum Effect {
 
 impl Trail {
     pub fn new(start: Outline) -> Self {
-        let sight = Sight { state: start.state(), page: start, after: 0 };
-        Self { sights: vec![sight], deeds: Vec::new(), checks: Vec::new() }
+        let page_state = PageState { state: start.state(), page: start, after: 0 };
+        Self { page_states: vec![page_state], taken_actions: Vec::new(), checks: Vec::new() }
     }
 
     pub fn now(&self) -> &Outline {
@@ -57,33 +57,37 @@ impl Trail {
 
     /// Every form that the page took before an action first succeeded.
     pub fn starts(&self) -> impl Iterator<Item = &Outline> {
-        let failed = self.deeds.iter().take_while(|deed| !deed.succeeded()).count();
-        self.sights.iter().take_while(move |sight| sight.after <= failed).map(|sight| &sight.page)
+        let failed = self.taken_actions.iter().take_while(|taken| !taken.succeeded()).count();
+        self.page_states
+            .iter()
+            .take_while(move |page_state| page_state.after <= failed)
+            .map(|page_state| &page_state.page)
     }
 
-    pub fn sights(&self) -> &[Sight] {
-        &self.sights
+    pub fn page_states(&self) -> &[PageState] {
+        &self.page_states
     }
 
-    pub fn deeds(&self) -> &[Deed] {
-        &self.deeds
+    pub fn taken_actions(&self) -> &[TakenAction] {
+        &self.taken_actions
     }
 
-    /// The page was measured. A change is put down to the last deed, whose result may come late.
+    /// The page was measured. A change is put down to the last action, whose result may come late.
     pub fn saw(&mut self, page: Outline) {
-        let (state, after) = (page.state(), self.deeds.len());
+        let (state, after) = (page.state(), self.taken_actions.len());
         if state == self.latest().state {
             return;
         }
-        let earlier = &self.sights[..self.sights.partition_point(|sight| sight.after < after)];
-        if let Some(deed) = self.deeds.last_mut().filter(|deed| deed.succeeded())
+        let earlier = &self.page_states
+            [..self.page_states.partition_point(|page_state| page_state.after < after)];
+        if let Some(taken) = self.taken_actions.last_mut().filter(|taken| taken.succeeded())
             && let Some(before) = earlier.last()
         {
-            let is_new = earlier.iter().all(|sight| sight.state != state);
+            let is_new = earlier.iter().all(|page_state| page_state.state != state);
             let moved_on = is_new && has_moved_on(&before.page, &page);
-            deed.effect = if moved_on { Effect::MovedOn } else { Effect::Changed };
+            taken.effect = if moved_on { Effect::MovedOn } else { Effect::Changed };
         }
-        self.sights.push(Sight { page, state, after });
+        self.page_states.push(PageState { page, state, after });
     }
 
     /// `after` is the page once the step was taken, or had failed.
@@ -95,9 +99,9 @@ impl Trail {
         after: Outline,
     ) -> Effect {
         let effect = failure.map_or(Effect::Nothing, Effect::Failed);
-        self.deeds.push(Deed { step, control, from: self.latest().state, effect });
+        self.taken_actions.push(TakenAction { step, control, from: self.latest().state, effect });
         self.saw(after);
-        self.deeds[self.deeds.len() - 1].effect.clone()
+        self.taken_actions[self.taken_actions.len() - 1].effect.clone()
     }
 
     pub fn checked(&mut self, claim: Claim, held: bool) {
@@ -115,27 +119,30 @@ impl Trail {
 
     /// How many different states the page has been in. Going back and forth adds none.
     pub fn states(&self) -> usize {
-        self.sights.iter().map(|sight| sight.state).collect::<HashSet<_>>().len()
+        self.page_states.iter().map(|page_state| page_state.state).collect::<HashSet<_>>().len()
     }
 
     /// Whether to use this control now would be to take a step again. A field may get another value.
     pub fn would_repeat(&self, control: &Item) -> bool {
-        let just_taken = |deed: &Deed| {
-            deed.used(control) && matches!(deed.effect, Effect::Nothing | Effect::Changed)
+        let just_taken = |taken: &TakenAction| {
+            taken.used(control) && matches!(taken.effect, Effect::Nothing | Effect::Changed)
         };
-        let from_here = |deed: &Deed| deed.used(control) && deed.from == self.latest().state;
+        let from_here =
+            |taken: &TakenAction| taken.used(control) && taken.from == self.latest().state;
         !takes_value(control)
-            && (self.deeds.last().is_some_and(just_taken) || self.deeds.iter().any(from_here))
+            && (self.taken_actions.last().is_some_and(just_taken)
+                || self.taken_actions.iter().any(from_here))
     }
 
     /// The usable controls in open dialogs and forms that were not tried at this stage.
     pub fn untried(&self) -> Vec<&Item> {
-        let began = self.deeds.iter().rposition(Deed::begins_stage);
-        let this_stage = &self.deeds[began.map_or(0, |index| index + 1)..];
+        let began = self.taken_actions.iter().rposition(TakenAction::begins_stage);
+        let this_stage = &self.taken_actions[began.map_or(0, |index| index + 1)..];
         let is_tried = |control: &Item| {
             // A wizard's one Next button is new at each stage, and a field that was filled is not.
-            let deeds = if control.kind == Kind::Clickable { this_stage } else { &self.deeds };
-            deeds.iter().any(|deed| deed.succeeded() && deed.used(control))
+            let taken_actions =
+                if control.kind == Kind::Clickable { this_stage } else { &self.taken_actions };
+            taken_actions.iter().any(|taken| taken.succeeded() && taken.used(control))
                 || self.would_repeat(control)
         };
         let open = self.now().controls().filter(|item| item.within.is_some() && item.is_usable());
@@ -143,35 +150,36 @@ impl Trail {
     }
 
     /// The first action that the page refused or ignored.
-    pub fn first_setback(&self) -> Option<&Deed> {
-        self.deeds.iter().find(|deed| match deed.effect {
+    pub fn first_failed_action(&self) -> Option<&TakenAction> {
+        self.taken_actions.iter().find(|taken| match taken.effect {
             Effect::Failed(_) => true,
-            Effect::Nothing => deed.control.as_ref().is_some_and(|control| !takes_value(control)),
+            Effect::Nothing => taken.control.as_ref().is_some_and(|control| !takes_value(control)),
             Effect::Changed | Effect::MovedOn => false,
         })
     }
 
     /// The actions that succeeded.
     pub fn steps(&self) -> impl Iterator<Item = &Step> {
-        self.deeds.iter().filter(|deed| deed.succeeded()).map(|deed| &deed.step)
+        self.taken_actions.iter().filter(|taken| taken.succeeded()).map(|taken| &taken.step)
     }
 
     /// A line for each action, and for each check of the page as it is now.
     pub fn account(&self) -> String {
-        let deeds =
-            (1..).zip(&self.deeds).map(|(number, deed)| format!("{number}. {}\n", deed.account()));
+        let taken_actions = (1..)
+            .zip(&self.taken_actions)
+            .map(|(number, taken)| format!("{number}. {}\n", taken.account()));
         let current = self.checks.iter().filter(|(_, state, _)| *state == self.latest().state);
         let checks = current.map(|(claim, _, held)| format!("checked that {claim}: {held}\n"));
-        let lines: String = deeds.chain(checks).collect();
+        let lines: String = taken_actions.chain(checks).collect();
         if lines.is_empty() { "(none)\n".into() } else { lines }
     }
 
-    fn latest(&self) -> &Sight {
-        &self.sights[self.sights.len() - 1]
+    fn latest(&self) -> &PageState {
+        &self.page_states[self.page_states.len() - 1]
     }
 }
 
-impl Deed {
+impl TakenAction {
     fn succeeded(&self) -> bool {
         !matches!(self.effect, Effect::Failed(_))
     }

@@ -12,12 +12,12 @@ use crate::{
     workspace::{Reach, Simulated},
 };
 
-pub(crate) struct Inside {
+pub(crate) struct BuiltinGuard {
     guard: Guard,
     routes: bool,
 }
 
-impl Inside {
+impl BuiltinGuard {
     pub fn new(policy: &Policy) -> Self {
         Self { guard: Guard::auditing(policy.clone()), routes: policy.routing.enabled }
     }
@@ -27,7 +27,7 @@ impl Inside {
     }
 }
 
-impl Player for Inside {
+impl Player for BuiltinGuard {
     type Error = Infallible;
 
     fn reach(&self) -> Reach {

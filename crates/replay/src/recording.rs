@@ -7,7 +7,7 @@ use muster_guard::Role;
 use muster_transcript::{WholeCall, WholeSession, WholeTurn};
 use serde_json::Value;
 
-pub(crate) use self::arguments::{Look, patched_files, whole_arguments};
+pub(crate) use self::arguments::{ReadCommand, patched_files, whole_arguments};
 use crate::source::Log;
 
 pub(crate) struct Recording<'a> {

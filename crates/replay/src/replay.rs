@@ -7,7 +7,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     Difference, Program, Replayed, SessionReport, Source, Unreplayed,
-    inside::Inside,
+    inside::BuiltinGuard,
     outside::{Fault, Outside},
     play::{Played, play},
     recording::Recording,
@@ -100,7 +100,7 @@ impl Replay {
     fn play(&self, guard: &Guard, recording: &Recording) -> Result<Played, Fault> {
         match guard {
             Guard::Policy(policy) => {
-                let Ok(played) = play(recording, &mut Inside::new(policy));
+                let Ok(played) = play(recording, &mut BuiltinGuard::new(policy));
                 Ok(played)
             }
             Guard::Program(program) => Outside::play(program, recording, &self.interrupted),

@@ -6,7 +6,7 @@ use muster_guard::{Listing, Role, Workspace as _};
 use muster_transcript::CallResult;
 use serde_json::Value;
 
-use crate::recording::{Entry, Logged, Look, Recording, patched_files};
+use crate::recording::{Entry, Logged, ReadCommand, Recording, patched_files};
 
 /// Words, in lower case, of a tool that failed because of its path.
 const PATH_FAILURES: [&str; 7] = [
@@ -150,7 +150,7 @@ impl Workspace {
                 .reduce(|all, one| if matches!(all, Simulated::Done(_)) { one } else { all })
                 .unwrap_or(Simulated::Unknown),
             // A command may look beyond the workspace, where nothing is known.
-            (Role::Exec, _) => Look::of(arguments)
+            (Role::Exec, _) => ReadCommand::of(arguments)
                 .map(|look| reach(&look.path, Some("")))
                 .filter(|foreseen| !matches!(foreseen, Simulated::Outside(_)))
                 .unwrap_or(Simulated::Unknown),

@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use crate::{
     CallResult, ReadError, Tokens,
-    builder::{Builder, Made, Returned},
+    builder::{Builder, LoggedCall, LoggedResult},
     damage::{Damage, Line},
     excerpt::reason,
     json::{self, Json},
@@ -110,7 +110,7 @@ fn respond(step: &Step, builder: &mut Builder) -> Result<(), ReadError> {
         });
     }
     step.tool_calls.objects().try_for_each(|made: ToolCall| {
-        let call = Made::direct(made.function_name.text(), made.arguments.source());
+        let call = LoggedCall::direct(made.function_name.text(), made.arguments.source());
         builder.call(&made.tool_call_id.text().unwrap_or_default(), call)
     })
 }
@@ -134,7 +134,7 @@ fn add_results(step: &Step, builder: &mut Builder) -> Result<(), ReadError> {
             Some(false) => CallResult::Succeeded,
             None => CallResult::Unknown,
         };
-        builder.result(&id, Returned::plain(outcome, result.content), Made::default)?;
+        builder.result(&id, LoggedResult::plain(outcome, result.content), LoggedCall::default)?;
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ use std::{
 use crate::{
     Call, CallResult, Facts, Fingerprint, Part, Passages, ReadError, Session, Stop, Tokens, Turn,
     WholeResult,
-    excerpt::{Allowance, excerpt},
+    excerpt::{ExcerptBudget, excerpt},
     json::Json,
     whole::Texts,
 };
@@ -21,7 +21,7 @@ pub(crate) struct Builder {
     /// Under a hash of the id, because a log may make its ids as long as it likes.
     unanswered: BTreeSet<(u64, Position)>,
     ids: RandomState,
-    allowance: Allowance,
+    allowance: ExcerptBudget,
     /// Only when the log is read whole.
     texts: Option<Texts>,
     passages: Passages,
@@ -35,7 +35,7 @@ pub(crate) struct Kept {
 
 /// A call, as the log has it.
 #[derive(Default)]
-pub(crate) struct Made<'a> {
+pub(crate) struct LoggedCall<'a> {
     pub name: Option<String>,
     pub arguments: &'a str,
     /// What a call of `tool_call` asks for.
@@ -48,7 +48,7 @@ pub(crate) struct Inner<'a> {
 }
 
 /// A result, as the log has it, and what it comes to.
-pub(crate) struct Returned<'a> {
+pub(crate) struct LoggedResult<'a> {
     pub result: CallResult,
     pub facts: Facts,
     pub content: Json<'a>,
@@ -116,7 +116,7 @@ impl Builder {
         self.turn().stop = stop;
     }
 
-    pub fn call(&mut self, id: &str, call: Made) -> Result<(), ReadError> {
+    pub fn call(&mut self, id: &str, call: LoggedCall) -> Result<(), ReadError> {
         let position = self.push(id, call)?;
         self.unanswered.insert((self.ids.hash_one(id), position));
         Ok(())
@@ -127,8 +127,8 @@ impl Builder {
     pub fn result<'a>(
         &mut self,
         id: &str,
-        returned: Returned,
-        missing_call: impl FnOnce() -> Made<'a>,
+        returned: LoggedResult,
+        missing_call: impl FnOnce() -> LoggedCall<'a>,
     ) -> Result<(), ReadError> {
         let hash = self.ids.hash_one(id);
         let mut waiting = self.unanswered.range((hash, (0, 0))..=(hash, (u32::MAX, u32::MAX)));
@@ -149,7 +149,7 @@ impl Builder {
                 .text()
         });
 
-        let Returned { mut result, mut facts, .. } = returned;
+        let LoggedResult { mut result, mut facts, .. } = returned;
         if let CallResult::Failed { reason }
         | CallResult::Refused { reason }
         | CallResult::Cancelled { reason } = &mut result
@@ -170,7 +170,7 @@ impl Builder {
         (self.turns, Kept { texts: self.texts.unwrap_or_default(), passages: self.passages })
     }
 
-    fn push(&mut self, id: &str, made: Made) -> Result<Position, ReadError> {
+    fn push(&mut self, id: &str, made: LoggedCall) -> Result<Position, ReadError> {
         self.count_item()?;
         let mut call = made.to_call();
         if self.texts.is_none() {
@@ -213,7 +213,7 @@ impl Builder {
     }
 }
 
-impl<'a> Made<'a> {
+impl<'a> LoggedCall<'a> {
     pub fn direct(name: Option<String>, arguments: &'a str) -> Self {
         Self { name, arguments, inner: None }
     }
@@ -236,7 +236,7 @@ impl<'a> Made<'a> {
     }
 }
 
-impl<'a> Returned<'a> {
+impl<'a> LoggedResult<'a> {
     /// In a format whose results have no details.
     pub fn plain(result: CallResult, content: Json<'a>) -> Self {
         let is_error = result.reason().is_some();

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use crate::{
     CallResult, ReadError, Stop, Tokens,
-    builder::{Builder, Made, Returned},
+    builder::{Builder, LoggedCall, LoggedResult},
     damage::Line,
     excerpt::reason,
     json::{self, Json},
@@ -159,7 +159,7 @@ impl Reader {
         builder.stop(stop(message));
         builder.say(&message.content.prose());
         for block in message.content.objects().filter(|block: &Block| block.kind.is("tool_use")) {
-            let call = Made::direct(block.name.text(), block.input.source());
+            let call = LoggedCall::direct(block.name.text(), block.input.source());
             builder.call(&block.id.text().unwrap_or_default(), call)?;
         }
         Ok(())
@@ -182,7 +182,11 @@ fn add_results(message: &Message, builder: &mut Builder) -> Result<bool, ReadErr
     let mut found = false;
     for block in message.content.objects().filter(|block: &Block| block.kind.is("tool_result")) {
         let id = block.tool_use_id.text().unwrap_or_default();
-        builder.result(&id, Returned::plain(classify(&block), block.content), Made::default)?;
+        builder.result(
+            &id,
+            LoggedResult::plain(classify(&block), block.content),
+            LoggedCall::default,
+        )?;
         found = true;
     }
     Ok(found)

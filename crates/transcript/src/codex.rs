@@ -9,7 +9,7 @@ use uuid::Uuid;
 
 use crate::{
     ReadError, Stop, Tokens,
-    builder::{Builder, Made, Returned},
+    builder::{Builder, LoggedCall, LoggedResult},
     damage::Line,
     excerpt::reason,
     json::{self, Json},
@@ -130,20 +130,20 @@ impl Reader {
                 self.respond(Some(Stop::ToolUse), builder);
                 let arguments = if item.input.is_present() { item.input } else { item.arguments };
                 let arguments = arguments.text().unwrap_or_else(|| arguments.source().to_owned());
-                builder.call(&call_id, Made::direct(item.name.text(), &arguments))?;
+                builder.call(&call_id, LoggedCall::direct(item.name.text(), &arguments))?;
             }
             "local_shell_call" => {
                 self.respond(Some(Stop::ToolUse), builder);
                 builder.call(
                     &call_id,
-                    Made::direct(Some("local_shell".into()), item.action.source()),
+                    LoggedCall::direct(Some("local_shell".into()), item.action.source()),
                 )?;
             }
             "function_call_output" | "custom_tool_call_output" => {
                 self.in_response = false;
                 let (result, facts) = result::classify(&item.output.prose());
-                let returned = Returned { facts, ..Returned::plain(result, item.output) };
-                builder.result(&call_id, returned, Made::default)?;
+                let returned = LoggedResult { facts, ..LoggedResult::plain(result, item.output) };
+                builder.result(&call_id, returned, LoggedCall::default)?;
             }
             _ => {}
         }

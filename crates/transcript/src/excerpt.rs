@@ -53,11 +53,11 @@ pub(crate) fn reason(words: &str, exit_code: Option<i64>) -> String {
 
 /// Keeps a huge session small, by cutting its later excerpts shorter.
 #[derive(Default)]
-pub(crate) struct Allowance {
+pub(crate) struct ExcerptBudget {
     spent: usize,
 }
 
-impl Allowance {
+impl ExcerptBudget {
     pub fn fit(&mut self, excerpt: &mut String) {
         let is_cut = self.spent > FULL_EXCERPTS_BYTES && excerpt.len() > SHORT_EXCERPT_BYTES;
         // A copy has no spare capacity, and shrinking in place would leave gaps in the heap.

@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 use self::entry::{Blocks, Entry, Exported, Message, Usage, WrappedCall};
 use crate::{
     ReadError, Stop, Tokens,
-    builder::{Builder, Inner, Made},
+    builder::{Builder, Inner, LoggedCall},
     damage::Line,
     excerpt::reason,
     json::{self, Json, Object},
@@ -130,12 +130,12 @@ fn call<'a>(
     name: Json,
     arguments: &'a str,
     inner: impl FnOnce() -> Option<(String, Cow<'a, str>)>,
-) -> Made<'a> {
+) -> LoggedCall<'a> {
     let inner = name.is(WRAPPER).then(inner).flatten().map(|(id, arguments)| {
         // A full id is `source:provider:name`.
         Inner { tool: id.rsplit(':').next().unwrap_or_default().to_owned(), arguments }
     });
-    Made { name: name.text(), arguments, inner }
+    LoggedCall { name: name.text(), arguments, inner }
 }
 
 /// The id of the tool that a call of `tool_call` asks for, and that tool's arguments.

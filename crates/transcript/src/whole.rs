@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use crate::{
     Call, Format, Session, Stop,
-    builder::{Made, Returned},
+    builder::{LoggedCall, LoggedResult},
     facts::Details,
     json::{self, Json},
 };
@@ -106,7 +106,7 @@ impl Texts {
         self.turn(turn).prompt = text.to_owned();
     }
 
-    pub fn call(&mut self, turn: usize, id: &str, made: Made) {
+    pub fn call(&mut self, turn: usize, id: &str, made: LoggedCall) {
         self.turn(turn).calls.push(WholeCall {
             id: id.to_owned(),
             name: made.name.unwrap_or_default(),
@@ -116,7 +116,7 @@ impl Texts {
         });
     }
 
-    pub fn result(&mut self, turn: usize, call: usize, returned: &Returned) {
+    pub fn result(&mut self, turn: usize, call: usize, returned: &LoggedResult) {
         let result = WholeResult::new(returned.content, returned.details, returned.is_error);
         self.turns[turn].calls[call].result = Some(result);
     }

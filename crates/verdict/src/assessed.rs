@@ -4,7 +4,7 @@ use muster_protocol::{Class, Outcome};
 
 use crate::{
     finding::Basis,
-    memory::{Open, Past},
+    memory::{CellHistory, Open},
     model::Sample,
     rate::Tally,
     round::{Attempt, Cell, Host, LastPass, Round, Scenario},
@@ -26,7 +26,7 @@ pub(crate) struct Assessed<'a> {
     pub cell: &'a Cell,
     pub scenario: &'a Scenario,
     pub host: &'a Host,
-    pub past: Past<'a>,
+    pub past: CellHistory<'a>,
     /// A prerequisite never passed, so every failure here is a cascade.
     pub starved: bool,
     /// Whether something that gates the verdict can run only after it has passed.
@@ -59,13 +59,13 @@ pub(crate) struct Assessed<'a> {
     /// Whether its failures are established, so that only a control can change its class.
     pub is_settled: bool,
     /// What a rerun would tell, if one is wanted.
-    pub wish: Option<Wish>,
+    pub wish: Option<RerunReason>,
     pub wants_control: bool,
 }
 
 /// Why a rerun is wanted, the most pressing first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Wish {
+pub(crate) enum RerunReason {
     Pass,
     Evidence,
     Recovery,

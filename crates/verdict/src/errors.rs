@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use muster_protocol::{Class, Outcome};
 
 use crate::{
-    assessed::{Assessed, MAX_ERRORS, Wish},
+    assessed::{Assessed, MAX_ERRORS, RerunReason},
     finding::Basis,
     pool::grouped,
     signature::mask,
@@ -60,7 +60,7 @@ pub(crate) fn settle(cells: &mut [Assessed]) -> Vec<usize> {
 }
 
 fn try_again(cell: &mut Assessed) {
-    (cell.basis, cell.wish) = (Basis::Errors, Some(Wish::Pass));
+    (cell.basis, cell.wish) = (Basis::Errors, Some(RerunReason::Pass));
 }
 
 /// Those that have given a result before if there are any, and from all along the line.

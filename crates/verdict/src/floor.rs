@@ -4,7 +4,7 @@
 use muster_protocol::Class;
 
 use crate::{
-    assessed::{Assessed, Controls, Wish},
+    assessed::{Assessed, Controls, RerunReason},
     pool::Pool,
     rate::Tally,
     score::{scored, scored_control},
@@ -63,7 +63,7 @@ fn shortfall(set: usize, host: &[usize], cells: &mut [Assessed]) -> Option<Short
         // A small set can fail throughout by chance, which its cases' own tests will tell.
         Some(_) if members().any(|cell| cell.class.is_some()) => return None,
         Some(&Assessed { index, .. }) => {
-            cells[index].wish = Some(Wish::Pass);
+            cells[index].wish = Some(RerunReason::Pass);
             Class::Undecided
         }
         None if round.is_change => beside_base(host, control.passes == 0 || is_low(control), cells),

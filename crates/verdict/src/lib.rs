@@ -38,7 +38,7 @@ use muster_protocol::{RoundState, Verdict};
 
 use crate::settle::Settled;
 pub use crate::{
-    cascade::Standing,
+    cascade::CellStatus,
     finding::{Basis, Count, Finding, Mend},
     memory::Memory,
     rate::{Rate, rate},
@@ -51,7 +51,7 @@ pub use crate::{
 #[derive(Debug)]
 pub struct Judgement {
     /// One for each of the round's cells, in their order.
-    pub cells: Vec<Standing>,
+    pub cells: Vec<CellStatus>,
     /// Those that fail the verdict come first.
     pub findings: Vec<Finding>,
     pub mends: Vec<Mend>,
@@ -65,16 +65,16 @@ pub struct Judgement {
 }
 
 pub fn judge(round: &Round) -> Judgement {
-    let Settled { mut pools, cells, standings, shortfalls, .. } = Settled::of(round);
-    let findings = finding::findings(round, &cells, &standings, &shortfalls);
+    let Settled { mut pools, cells, statuses, shortfalls, .. } = Settled::of(round);
+    let findings = finding::findings(round, &cells, &statuses, &shortfalls);
     let is_finished = round.state == RoundState::Finished;
     Judgement {
         mends: finding::mends(&cells),
         scores: score::scores(round, &mut pools, &cells),
         rates: shift::rates(round, &mut pools, &cells, &findings),
         findings,
-        verdict: is_finished.then(|| proof::verdict(&pools, &cells, &standings, &shortfalls)),
+        verdict: is_finished.then(|| proof::verdict(&pools, &cells, &statuses, &shortfalls)),
         memories: if is_finished { memory::after(round, &cells, &shortfalls) } else { Vec::new() },
-        cells: standings,
+        cells: statuses,
     }
 }

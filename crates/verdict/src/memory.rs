@@ -98,12 +98,12 @@ impl Memory {
         open.filter_map(|open| Some(open.last_pass.as_ref()?.round)).min()
     }
 
-    pub(crate) fn past<'a>(&'a self, host: &str, cell: &'a Cell) -> Past<'a> {
+    pub(crate) fn past<'a>(&'a self, host: &str, cell: &'a Cell) -> CellHistory<'a> {
         let record = self.hosts.get(host);
         let current = record.filter(|record| record.edition == cell.edition);
         let ignores_imported = self.ignores_imported
             || record.is_some_and(|record| record.ignores_imported || current.is_none());
-        Past {
+        CellHistory {
             imported: if ignores_imported { &[] } else { &cell.imported },
             window: current.map_or("", |record| &record.window),
             reference: current.map(|record| record.reference).unwrap_or_default(),
@@ -115,7 +115,7 @@ impl Memory {
 }
 
 /// What is remembered of one cell, as far as it holds for the cell's edition.
-pub(crate) struct Past<'a> {
+pub(crate) struct CellHistory<'a> {
     imported: &'a [bool],
     window: &'a str,
     reference: Tally,
@@ -124,7 +124,7 @@ pub(crate) struct Past<'a> {
     pub open: Option<&'a Open>,
 }
 
-impl<'a> Past<'a> {
+impl<'a> CellHistory<'a> {
     pub fn last_good(&self) -> Option<&'a LastPass> {
         self.open.and_then(|open| open.last_pass.as_ref()).or(self.last_pass)
     }

@@ -29,7 +29,7 @@ pub(crate) struct Sample {
     pub seen: Tally,
 }
 
-/// A sample under each supposition.
+/// A sample under each hypothesis.
 pub(crate) struct Fit {
     /// The pass rate to expect if nothing changed.
     pub rate: f64,

@@ -14,13 +14,13 @@ const SPREADS: [f64; 3] = [0.15, 0.7, 0.15];
 pub(crate) struct Group {
     /// Each with its index among the round's cells.
     pub members: Vec<(usize, Rc<Fit>)>,
-    pub fall: Supposition,
-    pub drift: Supposition,
+    pub fall: Hypothesis,
+    pub drift: Hypothesis,
     /// The log of how likely each member is to have broken by itself.
     ln_lone: f64,
 }
 
-pub(crate) struct Supposition {
+pub(crate) struct Hypothesis {
     /// The log Bayes factor against nothing having changed.
     pub ln_factor: f64,
     /// How deep it is, if it holds.
@@ -28,7 +28,7 @@ pub(crate) struct Supposition {
 }
 
 /// What one more run would tell.
-pub(crate) struct Worth {
+pub(crate) struct RunValue {
     pub rerun: f64,
     pub control: f64,
 }
@@ -51,7 +51,7 @@ impl Group {
             }
             let (scale, weights) = relative(logs);
             let ln_factor = scale + weights.iter().sum::<f64>().ln();
-            Supposition { ln_factor, depths: normalised(weights) }
+            Hypothesis { ln_factor, depths: normalised(weights) }
         };
         Self { fall: suppose(|fit| &fit.fall), drift: suppose(|fit| &fit.drift), members, ln_lone }
     }
@@ -67,7 +67,7 @@ impl Group {
         self.members.iter().map(|(_, fit)| of(fit)).fold(0.0, f64::max)
     }
 
-    pub fn worth(&self, fit: &Fit) -> Worth {
+    pub fn worth(&self, fit: &Fit) -> RunValue {
         let after = mean(&self.fall.depths, &array::from_fn(|at| fit.fall[at].before * LEFT[at]));
         let before = mean(&self.fall.depths, &fit.fall.map(|reading| reading.before));
         // A member that has broken by itself says nothing more of the others.
@@ -75,7 +75,7 @@ impl Group {
         let sound =
             |reading: Reading| (reading.ln_factor - ln_add(reading.ln_factor, broken)).exp();
         let sound = mean(&self.fall.depths, &fit.fall.map(sound));
-        Worth {
+        RunValue {
             rerun: sound * information(fit.rate, after),
             control: sound * information(fit.rate, before),
         }

@@ -5,7 +5,7 @@
 //! a pair that disagrees is as likely to go one way as the other.
 
 use crate::{
-    assessed::{Assessed, Controls, Wish},
+    assessed::{Assessed, Controls, RerunReason},
     model::{ByFall, LEFT, Model, Sample},
     odds::Group,
     prior::{normalised, relative},
@@ -50,7 +50,7 @@ pub(crate) fn rule(
         if cell.control.runs() < cell.seen.runs() {
             is_complete &= !cell.ask_for_control();
         } else if cell.control.runs() > cell.seen.runs() && cell.can_rerun() {
-            (cell.wish, is_complete) = (Some(Wish::Evidence), false);
+            (cell.wish, is_complete) = (Some(RerunReason::Evidence), false);
         }
     }
     if is_complete {
@@ -67,7 +67,7 @@ pub(crate) fn rule(
     if has_runs_left && lacking > 0.0 {
         let mut runs = candidates(group, cells, 1.0, can_rerun, |worth| worth.rerun);
         runs.retain(|(index, _)| tasks.iter().any(|(task, _)| task == index));
-        best(runs, lacking).for_each(|index| cells[index].wish = Some(Wish::Evidence));
+        best(runs, lacking).for_each(|index| cells[index].wish = Some(RerunReason::Evidence));
     }
     Ruling::Unconfirmed
 }

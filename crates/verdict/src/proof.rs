@@ -2,12 +2,12 @@
 
 use muster_protocol::{Class, DEPLOY, Outcome, Verdict};
 
-use crate::{assessed::Assessed, cascade::Standing, floor::Shortfall, pool::Pool};
+use crate::{assessed::Assessed, cascade::CellStatus, floor::Shortfall, pool::Pool};
 
 pub(crate) fn verdict(
     pools: &[Pool],
     cells: &[Assessed],
-    standings: &[Standing],
+    statuses: &[CellStatus],
     shortfalls: &[Shortfall],
 ) -> Verdict {
     let shortfalls = || shortfalls.iter().filter(|short| cells[short.cells[0]].scenario.gate);
@@ -17,14 +17,14 @@ pub(crate) fn verdict(
         return Verdict::Failed;
     }
 
-    let is_proven = |cell: &Assessed| is_proven(cell, cells, standings);
+    let is_proven = |cell: &Assessed| is_proven(cell, cells, statuses);
     let is_acceptable = |cell: &Assessed| {
-        let standing = &standings[cell.index];
-        let root = &cells[standing.root.unwrap_or(cell.index)];
+        let status = &statuses[cell.index];
+        let root = &cells[status.root.unwrap_or(cell.index)];
         // A failure counts on any host, unless it is the host that changed.
         let is_the_hosts =
-            standing.outcome != Some(Outcome::Failed) || root.class == Some(Class::Drift);
-        standing.outcome == Some(Outcome::Skipped)
+            status.outcome != Some(Outcome::Failed) || root.class == Some(Class::Drift);
+        status.outcome == Some(Outcome::Skipped)
             || is_proven(cell)
             || is_the_hosts && !cell.host.required
     };
@@ -34,7 +34,7 @@ pub(crate) fn verdict(
         cells[task[0]].scenario.name == DEPLOY || task.iter().any(|&it| is_proven(&cells[it]))
     });
     let all_proven = all_ran && gating().all(is_acceptable) && shortfalls().next().is_none();
-    let anything_ran = standings.iter().any(Standing::ran);
+    let anything_ran = statuses.iter().any(CellStatus::ran);
     if all_proven && anything_ran { Verdict::Qualified } else { Verdict::Inconclusive }
 }
 
@@ -42,10 +42,10 @@ pub(crate) fn fails_verdict(class: Class) -> bool {
     matches!(class, Class::Regression | Class::Failing)
 }
 
-fn is_proven(cell: &Assessed, cells: &[Assessed], standings: &[Standing]) -> bool {
-    let standing = &standings[cell.index];
-    let root = &cells[standing.root.unwrap_or(cell.index)];
-    let root_standing = &standings[root.index];
+fn is_proven(cell: &Assessed, cells: &[Assessed], statuses: &[CellStatus]) -> bool {
+    let status = &statuses[cell.index];
+    let root = &cells[status.root.unwrap_or(cell.index)];
+    let root_standing = &statuses[root.index];
     // A case that fails is part of its set's score, and so is what it blocks.
     let is_scored = root.is_case()
         && root_standing.is_root_failure()
@@ -53,9 +53,9 @@ fn is_proven(cell: &Assessed, cells: &[Assessed], standings: &[Standing]) -> boo
     // After a failed deployment nothing at all was tried, whoever is at fault.
     let is_allowed = cell.scenario.allow_blocked && root.scenario.name != DEPLOY;
     // One that ran anyway was not blocked, so its failure must be the base's too.
-    let is_new = standing.outcome == Some(Outcome::Failed)
+    let is_new = status.outcome == Some(Outcome::Failed)
         && !cell.cell.attempts.iter().any(|attempt| attempt.is_as_on_base);
-    standing.outcome == Some(Outcome::Passed)
+    status.outcome == Some(Outcome::Passed)
         || is_scored
         || root_standing.is_excused()
         || root_standing.is_inherited() && (root.index == cell.index || is_allowed && !is_new)

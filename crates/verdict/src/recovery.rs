@@ -3,7 +3,7 @@
 use muster_protocol::Class;
 
 use crate::{
-    assessed::{Assessed, Wish},
+    assessed::{Assessed, RerunReason},
     finding::Basis,
     memory::Open,
     model::{ByFall, LEFT, Sample},
@@ -62,7 +62,7 @@ fn review_task(pool: &mut Pool, cell: &mut Assessed, open: &Open) {
     let convincing = ratio >= MENDED || was_total && cell.hopeful.failures == 0;
     conclude(cell, convincing && cell.hopeful.passes >= MIN_PASSES && cell.seen.passes > 0, ratio);
     if !cell.is_mended && ratio > STILL_FALLEN && !cell.seen.is_empty() {
-        cell.wish = Some(Wish::Recovery);
+        cell.wish = Some(RerunReason::Recovery);
     }
 }
 
@@ -95,7 +95,7 @@ fn review_pool(pool: &mut Pool, members: &[usize], cells: &mut [Assessed]) {
     if (STILL_FALLEN..MENDED).contains(&ratio) && (1..test.max_runs).contains(&seen.runs()) {
         let runs = candidates(&test.groups[0], cells, 1.0, can_rerun, |worth| worth.rerun);
         for index in best(runs, (MENDED / ratio).ln().max(1.0) / 2.0) {
-            cells[index].wish = Some(Wish::Recovery);
+            cells[index].wish = Some(RerunReason::Recovery);
         }
     }
 }

@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use muster_protocol::Outcome;
 
 use crate::{
-    assessed::{Assessed, Wish},
-    cascade::Standing,
+    assessed::{Assessed, RerunReason},
+    cascade::CellStatus,
     round::{LastPass, Round},
     settle::Settled,
     straight::failures_needed,
@@ -25,14 +25,14 @@ pub struct Wanted {
 
 /// For a running round with no open job. If it wants nothing, it can be finished.
 pub fn wanted(round: &Round) -> Wanted {
-    let Settled { pools, mut cells, standings, retries, .. } = Settled::of(round);
+    let Settled { pools, mut cells, statuses, retries, .. } = Settled::of(round);
     let tasks = pools.iter().flat_map(|pool| &pool.tasks);
-    let mut reruns = Vec::from_iter(tasks.flat_map(|task| wave(task, &cells, &standings)));
+    let mut reruns = Vec::from_iter(tasks.flat_map(|task| wave(task, &cells, &statuses)));
     reruns.sort_unstable();
 
     // What a change ran after a failure is excused only if its base fails that too.
-    for (cell, standing) in cells.iter_mut().zip(&standings).filter(|_| round.is_change) {
-        let ran_anyway = standing.outcome == Some(Outcome::Failed) && standing.root.is_some();
+    for (cell, status) in cells.iter_mut().zip(&statuses).filter(|_| round.is_change) {
+        let ran_anyway = status.outcome == Some(Outcome::Failed) && status.root.is_some();
         if ran_anyway && !cell.is_case() && cell.cell.control.asked == 0 {
             cell.ask_for_control();
         }
@@ -44,9 +44,9 @@ pub fn wanted(round: &Round) -> Wanted {
 }
 
 /// Spends one scenario's allowance on the reruns that are wanted most.
-fn wave(task: &[usize], cells: &[Assessed], standings: &[Standing]) -> Vec<usize> {
-    let mut wishes: Vec<(Wish, &Assessed)> = (task.iter().map(|&index| &cells[index]))
-        .filter_map(|cell| Some((cell.wish.or_else(|| unproven(cell, standings))?, cell)))
+fn wave(task: &[usize], cells: &[Assessed], statuses: &[CellStatus]) -> Vec<usize> {
+    let mut wishes: Vec<(RerunReason, &Assessed)> = (task.iter().map(|&index| &cells[index]))
+        .filter_map(|cell| Some((cell.wish.or_else(|| unproven(cell, statuses))?, cell)))
         .filter(|(_, cell)| cell.can_rerun())
         .collect();
     wishes.sort_by_key(|(wish, cell)| (*wish, Reverse(cell.seen.failures)));
@@ -68,14 +68,14 @@ fn wave(task: &[usize], cells: &[Assessed], standings: &[Standing]) -> Vec<usize
 
 /// A cell with no result, because it was held back or met an error, wants a turn once its
 /// prerequisites are settled as passed.
-fn unproven(cell: &Assessed, standings: &[Standing]) -> Option<Wish> {
+fn unproven(cell: &Assessed, statuses: &[CellStatus]) -> Option<RerunReason> {
     let is_clear = |&before: &usize| {
-        matches!(standings[before].outcome, Some(Outcome::Passed | Outcome::Skipped))
+        matches!(statuses[before].outcome, Some(Outcome::Passed | Outcome::Skipped))
     };
     let before = &cell.cell.prerequisites;
-    let lacks_result = match standings[cell.index].outcome {
+    let lacks_result = match statuses[cell.index].outcome {
         None => !before.is_empty(),
         Some(outcome) => outcome == Outcome::Error,
     };
-    (lacks_result && before.iter().all(is_clear)).then_some(Wish::Pass)
+    (lacks_result && before.iter().all(is_clear)).then_some(RerunReason::Pass)
 }

@@ -2,9 +2,9 @@
 //! tell most.
 
 use crate::{
-    assessed::{Assessed, Controls, Wish},
+    assessed::{Assessed, Controls, RerunReason},
     model::Model,
-    odds::{Group, Odds, Worth},
+    odds::{Group, Odds, RunValue},
     paired,
 };
 
@@ -197,7 +197,7 @@ impl Test {
         let [rerun, control] = [&reruns, &controls].map(|runs| greatest(runs));
         if rerun >= WORTH_STAYING * control {
             for index in best(reruns, wanted) {
-                cells[index].wish.get_or_insert(Wish::Evidence);
+                cells[index].wish.get_or_insert(RerunReason::Evidence);
             }
         }
         if control >= WORTH_DEPLOYING * rerun {
@@ -270,7 +270,7 @@ pub(crate) fn candidates(
     cells: &[Assessed],
     weight: f64,
     can_run: fn(&Assessed) -> bool,
-    side: fn(Worth) -> f64,
+    side: fn(RunValue) -> f64,
 ) -> Vec<Candidate> {
     (group.members.iter().filter(|&&(index, _)| can_run(&cells[index])))
         .map(|(index, fit)| (*index, weight * side(group.worth(fit))))

@@ -3,8 +3,8 @@
 use muster_protocol::Class;
 
 use crate::{
-    assessed::{Assessed, Wish},
-    cascade::{self, Standing},
+    assessed::{Assessed, RerunReason},
+    cascade::{self, CellStatus},
     decay, drift, errors, falls,
     floor::{self, Shortfall},
     pool::Pool,
@@ -22,7 +22,7 @@ const SPOT_CHECKS: usize = 4;
 pub(crate) struct Settled<'a> {
     pub pools: Vec<Pool>,
     pub cells: Vec<Assessed<'a>>,
-    pub standings: Vec<Standing>,
+    pub statuses: Vec<CellStatus>,
     pub shortfalls: Vec<Shortfall>,
     pub retries: Vec<usize>,
 }
@@ -37,7 +37,7 @@ impl<'a> Settled<'a> {
             shortfalls.extend(floor::shortfalls(pool, &mut cells));
         }
         let retries = errors::settle(&mut cells);
-        Self { standings: cascade::standings(&cells), pools, cells, shortfalls, retries }
+        Self { statuses: cascade::statuses(&cells), pools, cells, shortfalls, retries }
     }
 }
 
@@ -86,7 +86,7 @@ fn excuse(host: &[usize], cells: &mut [Assessed]) {
             cell.class = Some(Class::Inherited);
             // What it blocks is unproven until it passes.
             if cell.is_needed && cell.baseline().passes > 0 {
-                cell.wish = Some(Wish::Pass);
+                cell.wish = Some(RerunReason::Pass);
             }
         } else if base.failures == 0 && !(is_trusted && history.failures == 0) {
             cell.ask_for_control();
@@ -109,6 +109,6 @@ fn call_the_rest(cell: &mut Assessed) {
         && cell.has_only_failed()
         && !(awaits_control || is_tested || cell.is_settled)
     {
-        cell.wish = Some(Wish::Pass);
+        cell.wish = Some(RerunReason::Pass);
     }
 }

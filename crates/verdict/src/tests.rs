@@ -56,7 +56,7 @@ impl Round {
         judge(self).verdict.unwrap()
     }
 
-    fn standings(&self) -> Vec<(Option<Outcome>, Option<usize>)> {
+    fn statuses(&self) -> Vec<(Option<Outcome>, Option<usize>)> {
         judge(self).cells.iter().map(|cell| (cell.outcome, cell.root)).collect()
     }
 }
@@ -73,7 +73,7 @@ fn a_chain_is_one_finding_under_its_root() {
     round.cells[create].last_pass =
         Some(LastPass { round: RoundNumber(6), commit: "abababa".into() });
 
-    assert_eq!(round.standings()[1..3], [(Some(Blocked), Some(0)), (Some(Failed), Some(0))]);
+    assert_eq!(round.statuses()[1..3], [(Some(Blocked), Some(0)), (Some(Failed), Some(0))]);
     assert_eq!(round.verdict(), Verdict::Failed);
     assert_eq!(
         judge(&round).findings,
@@ -118,7 +118,7 @@ fn a_pass_outweighs_a_flake_or_an_error_but_an_error_outweighs_nothing() {
     {
         let mut round = round();
         round.add("create", 0, &[], &attempts);
-        assert_eq!(round.standings(), [(Some(outcome), None)], "{attempts:?}");
+        assert_eq!(round.statuses(), [(Some(outcome), None)], "{attempts:?}");
     }
 }
 
@@ -129,7 +129,7 @@ fn a_failure_is_a_better_root_than_an_error() {
     let failed = round.add("smoke", 1, &[], &[Failed]);
     let follower = round.add("create", 0, &[errored, failed], &[]);
 
-    assert_eq!(round.standings()[follower], (Some(Blocked), Some(failed)));
+    assert_eq!(round.statuses()[follower], (Some(Blocked), Some(failed)));
 }
 
 #[test]
@@ -174,7 +174,7 @@ fn a_scenario_that_ran_nowhere_is_not_proven() {
     let elsewhere = round.add("create", 1, &[], &[]);
     round.cells[elsewhere].skipped = Some("it is for small hosts".into());
 
-    assert_eq!(round.standings()[elsewhere], (Some(Skipped), None));
+    assert_eq!(round.statuses()[elsewhere], (Some(Skipped), None));
     assert_eq!(round.verdict(), Verdict::Inconclusive);
 }
 
@@ -198,7 +198,7 @@ fn a_failed_deployment_blocks_even_what_runs_after_a_failure() {
     let create = round.add("create", 0, &[], &[]);
     round.cells[create].run_after_failure = true;
 
-    assert_eq!(round.standings()[create], (Some(Blocked), Some(deploy)));
+    assert_eq!(round.statuses()[create], (Some(Blocked), Some(deploy)));
 }
 
 #[test]
@@ -210,6 +210,6 @@ fn a_cell_that_has_not_run_follows_the_state_of_its_round() {
     ] {
         let mut round = Round { state, ..round() };
         round.add("create", 0, &[], &[]);
-        assert_eq!((round.standings()[0].0, judge(&round).verdict), (outcome, verdict));
+        assert_eq!((round.statuses()[0].0, judge(&round).verdict), (outcome, verdict));
     }
 }

@@ -6,7 +6,7 @@ use muster_guard::Policy;
 use muster_protocol::job::ModelTurn;
 use muster_transcript::{TextError, read_text};
 
-use crate::{files, runtime::blocking, scope::Scope, setback::Setback};
+use crate::{abort::Abort, files, runtime::blocking, scope::Scope};
 
 const INSTRUCTIONS: &str = include_str!("instructions.txt");
 const MAX_FILE_BYTES: u64 = 256 << 10;
@@ -18,7 +18,7 @@ pub struct Settings {
 
 impl Settings {
     /// A file that is missing or unfit is the commit's failure.
-    pub async fn read(scope: &Scope, turn: &ModelTurn) -> Result<Self, Setback> {
+    pub async fn read(scope: &Scope, turn: &ModelTurn) -> Result<Self, Abort> {
         let instructions = turn.instructions.as_ref().map(|path| scope.render(path)).transpose()?;
         let policy = turn.guard.as_ref().map(|path| scope.render(path)).transpose()?;
         let tree = scope.tree.clone();
@@ -38,7 +38,7 @@ impl Settings {
 }
 
 /// `tree` has its links resolved. `key` is the one in the config that names `path`.
-fn text(tree: &Path, path: &str, key: &str) -> Result<String, Setback> {
+fn text(tree: &Path, path: &str, key: &str) -> Result<String, Abort> {
     let unfit = |problem: &str| unfit(path, key, problem);
     let unreadable = |error: io::Error| match error.kind() {
         io::ErrorKind::NotFound => unfit("is missing"),
@@ -58,6 +58,6 @@ fn text(tree: &Path, path: &str, key: &str) -> Result<String, Setback> {
     })
 }
 
-fn unfit(path: &str, key: &str, problem: &str) -> Setback {
-    Setback::Failed(format!("the commit's {path}, which the agent's `{key}` names, {problem}"))
+fn unfit(path: &str, key: &str, problem: &str) -> Abort {
+    Abort::Failed(format!("the commit's {path}, which the agent's `{key}` names, {problem}"))
 }

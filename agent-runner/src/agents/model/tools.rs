@@ -13,15 +13,13 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::time::Instant;
 
-use self::outcome::{Done, Mishap};
+use self::outcome::{Done, ToolError};
 pub use self::{outcome::Outcome, request::Request, site::Sites};
 use super::{
     catalog::{Catalog, Kind},
     folder::Folder,
 };
-use crate::{
-    client::Client, runtime::blocking, scope::Scope, setback::Setback, workspace::Workspace,
-};
+use crate::{abort::Abort, client::Client, runtime::blocking, scope::Scope, workspace::Workspace};
 
 pub struct Toolbox<'a> {
     pub catalog: Catalog,
@@ -39,7 +37,7 @@ impl Toolbox<'_> {
         guard: &mut Guard,
         sites: &mut Sites,
         deadline: &mut Instant,
-    ) -> Result<Outcome, Setback> {
+    ) -> Result<Outcome, Abort> {
         let (name, tool) = (&request.call.name, request.tool());
         let routed = match guard.before(name, &request.arguments, &self.folder) {
             Decision::Run { routed } => routed,
@@ -68,7 +66,7 @@ impl Toolbox<'_> {
                 Kind::Describe => discovery::describe(shaped(arguments)?, self.catalog),
             }
         };
-        let outcome = done.await.or_else(|mishap| explain(request, mishap))?;
+        let outcome = done.await.or_else(|tool_error| explain(request, tool_error))?;
         guard.after(outcome.booked);
         Ok(outcome)
     }
@@ -79,20 +77,20 @@ impl Toolbox<'_> {
     }
 }
 
-fn shaped<T: DeserializeOwned>(arguments: &Value) -> Result<T, Mishap> {
+fn shaped<T: DeserializeOwned>(arguments: &Value) -> Result<T, ToolError> {
     if !arguments.is_object() {
-        return Err(Mishap::Arguments("they are not a JSON object".to_owned()));
+        return Err(ToolError::Arguments("they are not a JSON object".to_owned()));
     }
     // The error quotes a value of the wrong type, however long that is.
     T::deserialize(arguments)
-        .map_err(|error| Mishap::Arguments(prose::excerpt(&error.to_string(), 120)))
+        .map_err(|error| ToolError::Arguments(prose::excerpt(&error.to_string(), 120)))
 }
 
-fn explain(request: &Request, mishap: Mishap) -> Result<Outcome, Setback> {
-    let clause = match mishap {
-        Mishap::Setback(setback) => return Err(setback),
-        Mishap::Mistake(clause) => clause,
-        Mishap::Arguments(problem) => {
+fn explain(request: &Request, tool_error: ToolError) -> Result<Outcome, Abort> {
+    let clause = match tool_error {
+        ToolError::Abort(abort) => return Err(abort),
+        ToolError::Mistake(clause) => clause,
+        ToolError::Arguments(problem) => {
             let example = request.kind.as_ref().map_or("{}", |kind| kind.example());
             format!("the arguments are wrong ({problem}); they should be like {example}")
         }

@@ -14,7 +14,7 @@ use super::{
     shorten::CUTS,
     tools::{Outcome, Request, Toolbox},
 };
-use crate::setback::Setback;
+use crate::abort::Abort;
 
 /// The guard stops a model that fails or repeats itself. This stops one that only keeps working.
 const MAX_ROUNDS: usize = 100;
@@ -39,9 +39,9 @@ pub struct Turn<'a> {
 }
 
 /// Why the model gave no reply.
-enum Silence {
+enum NoReply {
     Server(Error),
-    Interrupted(Setback),
+    Interrupted(Abort),
 }
 
 impl<'a> Turn<'a> {
@@ -70,26 +70,26 @@ impl<'a> Turn<'a> {
     }
 
     /// How the turn ended, and what the owner is told.
-    pub async fn take(mut self) -> (Result<(), Setback>, String) {
+    pub async fn take(mut self) -> (Result<(), Abort>, String) {
         let ended = self.rounds().await;
         self.conversation.end_turn(&self.answer);
         self.conversation.routing = self.guard.memory().clone();
         (ended, self.answer)
     }
 
-    async fn rounds(&mut self) -> Result<(), Setback> {
+    async fn rounds(&mut self) -> Result<(), Abort> {
         let tools = self.toolbox.catalog.offered();
         let mut rounds = 0;
         loop {
             let round = self.guard.begin_round();
             if let Some(limit) = self.guard.stopped() {
-                self.last_word(round).await;
-                return Err(Setback::Failed(self.stop_reason(limit)));
+                self.ask_final_answer(round).await;
+                return Err(Abort::Failed(self.stop_reason(limit)));
             }
             rounds += 1;
             let asked = match self.within_bounds(rounds) {
                 Ok(()) => self.ask(&tools).await,
-                Err(reason) => Err(Silence::Interrupted(Setback::Failed(reason))),
+                Err(reason) => Err(NoReply::Interrupted(Abort::Failed(reason))),
             };
             let reply = asked.map_err(|silence| self.log_silence(silence))?;
             if reply.calls.is_empty() {
@@ -110,10 +110,10 @@ impl<'a> Turn<'a> {
     }
 
     /// One round, with its retries. Every reply is logged.
-    async fn ask(&mut self, tools: &[Tool]) -> Result<Reply, Silence> {
+    async fn ask(&mut self, tools: &[Tool]) -> Result<Reply, NoReply> {
         let (mut cuts, mut tries) = (CUTS.into_iter(), 0);
         loop {
-            self.check_running().map_err(Silence::Interrupted)?;
+            self.check_running().map_err(NoReply::Interrupted)?;
             let messages = &mut self.conversation.messages;
             let asking = timeout_at(self.deadline, self.model.complete(messages, tools));
             match self.toolbox.scope.stop.run_until_cancelled(asking).await {
@@ -129,35 +129,35 @@ impl<'a> Turn<'a> {
                     let overflowed = matches!(error, Error::ContextOverflow(_));
                     let may_fit_now = overflowed && cuts.any(|cut| cut.apply(messages));
                     if !may_fit_now {
-                        return Err(Silence::Server(error));
+                        return Err(NoReply::Server(error));
                     }
                 }
-                Some(Err(_)) => return Err(Silence::Interrupted(self.timed_out())),
-                None => return Err(Silence::Interrupted(Setback::Stopped)),
+                Some(Err(_)) => return Err(NoReply::Interrupted(self.timed_out())),
+                None => return Err(NoReply::Interrupted(Abort::Stopped)),
             }
         }
     }
 
-    fn log_silence(&mut self, silence: Silence) -> Setback {
+    fn log_silence(&mut self, silence: NoReply) -> Abort {
         let log = &mut self.conversation.log;
         match silence {
-            Silence::Interrupted(setback) => {
+            NoReply::Interrupted(abort) => {
                 log.aborted();
-                setback
+                abort
             }
-            Silence::Server(error @ Error::ContextOverflow(_)) => {
+            NoReply::Server(error @ Error::ContextOverflow(_)) => {
                 // These words tell a reader of the log that the server was not at fault.
                 log.failure(&format!("Context overflow: {error}"));
-                Setback::Failed(error.to_string())
+                Abort::Failed(error.to_string())
             }
-            Silence::Server(error) => {
+            NoReply::Server(error) => {
                 log.failure(&error.to_string());
-                Setback::Error(error.to_string())
+                Abort::Error(error.to_string())
             }
         }
     }
 
-    fn accept(&mut self, reply: Reply) -> Result<(), Setback> {
+    fn accept(&mut self, reply: Reply) -> Result<(), Abort> {
         self.answer = reply.text.trim().to_owned();
         let mut problem = match reply.finish {
             Finish::Length => "the model's answer was cut off at its token limit".to_owned(),
@@ -167,24 +167,24 @@ impl<'a> Turn<'a> {
         if self.calls == 0 {
             problem += ", and it made no tool calls";
         }
-        Err(Setback::Failed(problem))
+        Err(Abort::Failed(problem))
     }
 
     /// Calls that were made together run one after another. Each gets a result, whatever happens.
-    async fn carry_out(&mut self, reply: &Reply) -> Result<(), Setback> {
+    async fn carry_out(&mut self, reply: &Reply) -> Result<(), Abort> {
         for (index, call) in reply.calls.iter().enumerate() {
             let is_last = index + 1 == reply.calls.len();
-            if let Err(setback) = self.call(call, is_last && reply.finish == Finish::Length).await {
+            if let Err(abort) = self.call(call, is_last && reply.finish == Finish::Length).await {
                 for call in &reply.calls[index..] {
                     self.conversation.result(call, &Outcome::cancelled());
                 }
-                return Err(setback);
+                return Err(abort);
             }
         }
         Ok(())
     }
 
-    async fn call(&mut self, call: &ToolCall, may_be_cut: bool) -> Result<(), Setback> {
+    async fn call(&mut self, call: &ToolCall, may_be_cut: bool) -> Result<(), Abort> {
         let counts = self.guard.stopped().is_none();
         if counts {
             self.check_running()?;
@@ -203,9 +203,9 @@ impl<'a> Turn<'a> {
         Ok(())
     }
 
-    fn check_running(&self) -> Result<(), Setback> {
+    fn check_running(&self) -> Result<(), Abort> {
         if self.toolbox.scope.stop.is_cancelled() {
-            Err(Setback::Stopped)
+            Err(Abort::Stopped)
         } else if Instant::now() >= self.deadline {
             Err(self.timed_out())
         } else {
@@ -213,8 +213,8 @@ impl<'a> Turn<'a> {
         }
     }
 
-    fn timed_out(&self) -> Setback {
+    fn timed_out(&self) -> Abort {
         let timeout = humantime::format_duration(self.timeout);
-        Setback::Failed(format!("the turn timed out after {timeout}"))
+        Abort::Failed(format!("the turn timed out after {timeout}"))
     }
 }

@@ -3,7 +3,7 @@
 use muster_protocol::evidence::Ending;
 use muster_transcript::is_context_overflow;
 
-use super::{gateway::Trouble, logged::Last};
+use super::{gateway::GatewayError, logged::LastAction};
 
 pub const NO_ANSWER: &str = "the turn ended with no answer";
 const OVERFLOW: &str = "the conversation overflowed the model's context";
@@ -25,32 +25,42 @@ const CRASH: &str = "Error: internal error";
 
 pub const MAX_QUOTED_CHARS: usize = 300;
 
-pub fn settle(asked: Result<(), Trouble>, streamed: &str, last: Option<&Last>) -> Ending {
+pub fn settle(
+    asked: Result<(), GatewayError>,
+    streamed: &str,
+    last: Option<&LastAction>,
+) -> Ending {
     let failed = |reason: &str| Ending::Failed { reason: reason.to_owned() };
     let streamed = streamed.trim();
     let notice = NOTICES.iter().find(|(start, _)| streamed.starts_with(start));
 
     match (asked, last) {
-        (Err(Trouble::NotBegun(reason) | Trouble::Broken(reason)), _) => Ending::Error { reason },
-        (_, Some(Last::Failed(cause))) if !cause.is_empty() => model_failure(cause),
+        (Err(GatewayError::NotBegun(reason) | GatewayError::Broken(reason)), _) => {
+            Ending::Error { reason }
+        }
+        (_, Some(LastAction::Failed(cause))) if !cause.is_empty() => model_failure(cause),
         // The model server did its part, though 2026.9 calls this an internal error.
-        (Err(Trouble::Reported(_)), Some(Last::Said(answer))) if answer.trim().is_empty() => {
+        (Err(GatewayError::Reported(_)), Some(LastAction::Said(answer)))
+            if answer.trim().is_empty() =>
+        {
             failed(NO_ANSWER)
         }
-        (Err(Trouble::Reported(cause)), _) => model_failure(&cause),
-        (Ok(()), Some(Last::Said(answer))) if !answer.trim().is_empty() && !streamed.is_empty() => {
+        (Err(GatewayError::Reported(cause)), _) => model_failure(&cause),
+        (Ok(()), Some(LastAction::Said(answer)))
+            if !answer.trim().is_empty() && !streamed.is_empty() =>
+        {
             Ending::Completed
         }
         (Ok(()), _) if streamed.ends_with(CRASH) => Ending::Error {
             reason: "OpenClaw's gateway had an internal error; see its log".to_owned(),
         },
-        (Ok(()), Some(Last::CalledTool)) => {
+        (Ok(()), Some(LastAction::CalledTool)) => {
             failed("the agent abandoned the turn after a tool call, with no answer")
         }
-        (Ok(()), Some(Last::RanOutOfTokens)) => {
+        (Ok(()), Some(LastAction::RanOutOfTokens)) => {
             failed("the answer was cut off at the model's limit of output tokens")
         }
-        (Ok(()), Some(Last::WasAborted)) => failed(GAVE_UP),
+        (Ok(()), Some(LastAction::WasAborted)) => failed(GAVE_UP),
         (Ok(()), _) => match notice {
             Some((_, meaning)) => failed(meaning),
             None if last.is_some() || streamed.is_empty() => failed(NO_ANSWER),
@@ -60,7 +70,7 @@ pub fn settle(asked: Result<(), Trouble>, streamed: &str, last: Option<&Last>) -
 }
 
 /// For a stream that reached its end.
-pub fn of_answer(streamed: &str, last: Option<&Last>) -> Ending {
+pub fn of_answer(streamed: &str, last: Option<&LastAction>) -> Ending {
     settle(Ok(()), streamed, last)
 }
 
@@ -76,9 +86,9 @@ pub fn model_failure(cause: &str) -> Ending {
 }
 
 /// The answer alone. The stream runs it together with what was said before each tool call.
-pub fn reply<'a>(streamed: &'a str, last: Option<&'a Last>) -> &'a str {
+pub fn reply<'a>(streamed: &'a str, last: Option<&'a LastAction>) -> &'a str {
     match last {
-        Some(Last::Said(answer))
+        Some(LastAction::Said(answer))
             if !answer.trim().is_empty() && streamed.trim_end().ends_with(answer.trim()) =>
         {
             answer.trim()
@@ -91,8 +101,8 @@ pub fn reply<'a>(streamed: &'a str, last: Option<&'a Last>) -> &'a str {
 mod tests {
     use super::*;
 
-    fn said(text: &str) -> Option<Last> {
-        Some(Last::Said(text.to_owned()))
+    fn said(text: &str) -> Option<LastAction> {
+        Some(LastAction::Said(text.to_owned()))
     }
 
     #[test]
@@ -102,10 +112,10 @@ mod tests {
             ("", None, NO_ANSWER),
             ("⚠️ Agent couldn't generate a response. Please try again.", None, NO_ANSWER),
             ("Context overflow: prompt too large for the model.", None, OVERFLOW),
-            ("Writing.", Some(Last::Failed(too_long.to_owned())), OVERFLOW),
+            ("Writing.", Some(LastAction::Failed(too_long.to_owned())), OVERFLOW),
             ("Writing.", said(""), NO_ANSWER),
-            ("Writing.", Some(Last::CalledTool), "the agent abandoned the turn"),
-            ("Half an ans", Some(Last::RanOutOfTokens), "the answer was cut off"),
+            ("Writing.", Some(LastAction::CalledTool), "the agent abandoned the turn"),
+            ("Half an ans", Some(LastAction::RanOutOfTokens), "the answer was cut off"),
         ] {
             let ending = settle(Ok(()), streamed, last.as_ref());
             let is_right =
@@ -122,14 +132,15 @@ mod tests {
 
     #[test]
     fn the_log_gives_the_cause_that_the_gateway_hides() {
-        let reported = Err(Trouble::Reported("upstream provider timeout".to_owned()));
-        let ending = settle(reported, "", Some(&Last::Failed("503 Loading model".to_owned())));
+        let reported = Err(GatewayError::Reported("upstream provider timeout".to_owned()));
+        let ending =
+            settle(reported, "", Some(&LastAction::Failed("503 Loading model".to_owned())));
         assert!(matches!(ending, Ending::Error { reason } if reason.contains("503 Loading model")));
     }
 
     #[test]
     fn an_empty_answer_is_no_fault_of_the_host() {
-        let reported = Err(Trouble::Reported("internal error".to_owned()));
+        let reported = Err(GatewayError::Reported("internal error".to_owned()));
         let reason = NO_ANSWER.to_owned();
         assert_eq!(settle(reported, "", said("").as_ref()), Ending::Failed { reason });
     }

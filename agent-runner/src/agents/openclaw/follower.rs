@@ -9,7 +9,7 @@ use muster_protocol::evidence::Log;
 use tokio::time::{Instant, sleep};
 
 use super::{
-    logged::{Last, Logged, Mark},
+    logged::{LastAction, Logged, Mark},
     sessions::Conversation,
 };
 use crate::{runtime::blocking, spool::Spool};
@@ -34,7 +34,7 @@ impl Follower {
     }
 
     /// Spools the log, and gives the last thing that the model did in the turn.
-    pub async fn finish(self, has_begun: bool, spool: &Spool) -> (Log, Option<Last>) {
+    pub async fn finish(self, has_begun: bool, spool: &Spool) -> (Log, Option<LastAction>) {
         let deadline = Instant::now() + if has_begun { PATIENCE } else { Duration::ZERO };
         let mut logged = self.read(spool).await;
         while !logged.as_ref().is_ok_and(Logged::is_closed) && Instant::now() < deadline {

@@ -14,7 +14,7 @@ const READY_ROUTE: &str = "/readyz";
 const SESSION_HEADER: &str = "x-openclaw-session-key";
 const MAX_REFUSAL_BYTES: usize = 64 << 10;
 
-pub enum Trouble {
+pub enum GatewayError {
     /// The gateway did not take the prompt.
     NotBegun(String),
     /// The stream stopped short.
@@ -29,7 +29,7 @@ pub async fn ask(
     session_key: &str,
     prompt: &str,
     completion: &mut Completion,
-) -> Result<(), Trouble> {
+) -> Result<(), GatewayError> {
     let body = json!({
         "model": format!("openclaw/{agent_id}"),
         "stream": true,
@@ -37,19 +37,19 @@ pub async fn ask(
     });
     let request = gateway.request(Method::POST, ROUTE).header(SESSION_HEADER, session_key);
     let response = request.json(&body).send().await.map_err(|error| {
-        Trouble::NotBegun(format!(
+        GatewayError::NotBegun(format!(
             "OpenClaw's gateway at {} cannot be reached: {}; start it, or correct the agent's url",
             gateway.base,
             http::root_cause(&error),
         ))
     })?;
     if !response.status().is_success() {
-        return Err(Trouble::NotBegun(refusal(response).await));
+        return Err(GatewayError::NotBegun(refusal(response).await));
     }
     // The gateway sends nothing while the model or a tool is at work.
     completion.follow(response, None).await.map_err(|cut| match cut {
-        Cut::Reported(words) => Trouble::Reported(words),
-        Cut::Broken(cause) => Trouble::Broken(format!(
+        Cut::Reported(words) => GatewayError::Reported(words),
+        Cut::Broken(cause) => GatewayError::Broken(format!(
             "the stream from OpenClaw's gateway broke off: {cause}; see the gateway's log"
         )),
     })
@@ -57,7 +57,7 @@ pub async fn ask(
 
 /// An error is the reason why it could not take a prompt yet.
 pub async fn probe(gateway: &Server) -> Result<(), String> {
-    gateway.get(READY_ROUTE).await?.shows_life()
+    gateway.get(READY_ROUTE).await?.check_alive()
 }
 
 async fn refusal(response: Response) -> String {

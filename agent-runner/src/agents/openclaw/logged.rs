@@ -27,12 +27,12 @@ pub struct Logged {
     log: Found,
     earlier_turns: usize,
     /// Absent whenever the log leaves room for doubt, and then the stream decides.
-    pub last: Option<Last>,
+    pub last: Option<LastAction>,
 }
 
 /// The last thing that the model did in a turn. Its texts are redacted.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Last {
+pub enum LastAction {
     Said(String),
     CalledTool,
     RanOutOfTokens,
@@ -59,22 +59,22 @@ impl Logged {
             let turn = session.turns.into_iter().skip(mark.turns).next_back()?;
             match turn.stop {
                 Some(Stop::Answered) => {
-                    Some(Last::Said(redactor.text(&answer_in(&tail(&log.file).ok()?)?)))
+                    Some(LastAction::Said(redactor.text(&answer_in(&tail(&log.file).ok()?)?)))
                 }
-                Some(Stop::Length) => Some(Last::RanOutOfTokens),
-                Some(Stop::Aborted) => Some(Last::WasAborted),
-                Some(Stop::Error { message }) => Some(Last::Failed(message)),
+                Some(Stop::Length) => Some(LastAction::RanOutOfTokens),
+                Some(Stop::Aborted) => Some(LastAction::WasAborted),
+                Some(Stop::Error { message }) => Some(LastAction::Failed(message)),
                 // The line that is torn may be the answer.
                 _ if session.damaged_lines > mark.damaged_lines => None,
-                Some(Stop::ToolUse) => Some(Last::CalledTool),
-                None => (!turn.calls.is_empty()).then_some(Last::CalledTool),
+                Some(Stop::ToolUse) => Some(LastAction::CalledTool),
+                None => (!turn.calls.is_empty()).then_some(LastAction::CalledTool),
             }
         });
         Self { log, earlier_turns: mark.turns, last }
     }
 
     pub fn is_closed(&self) -> bool {
-        !matches!(self.last, None | Some(Last::CalledTool))
+        !matches!(self.last, None | Some(LastAction::CalledTool))
     }
 
     pub fn collect(self, spool: &Spool) -> Log {
@@ -130,11 +130,11 @@ mod tests {
 
     #[test]
     fn the_last_word_is_the_models_own_and_from_this_turn() {
-        let said = |text: &str| Some(Last::Said(text.to_owned()));
+        let said = |text: &str| Some(LastAction::Said(text.to_owned()));
         for (messages, expected) in [
             (&[PROMPT, CALL, RESULT, ANSWER, COPY][..], said("A\n b")),
             (&[PROMPT, CALL, RESULT, SILENCE, MIRROR], said("")),
-            (&[PROMPT, RESULT, COPY], Some(Last::CalledTool)),
+            (&[PROMPT, RESULT, COPY], Some(LastAction::CalledTool)),
             (&[PROMPT, COPY], None),
             (&[PROMPT, ANSWER, PROMPT], None),
             (&[PROMPT, CALL, RESULT, &ANSWER[..30]], None),

@@ -118,7 +118,7 @@ pub async fn probe(portal: &Server) -> Result<(), String> {
         Ok(status) if status["available"] == false => {
             Err(status["detail"].as_str().unwrap_or("it is not available").to_owned())
         }
-        _ => answer.shows_life(),
+        _ => answer.check_alive(),
     }
 }
 

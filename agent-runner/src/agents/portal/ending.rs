@@ -11,7 +11,7 @@ use muster_transcript::{is_context_overflow, redact::Redactor};
 use super::{api::Refusal, exchange::End};
 use crate::{
     agents::openclaw::{
-        Last,
+        LastAction,
         ending::{MAX_QUOTED_CHARS, NO_ANSWER, model_failure, of_answer},
     },
     process,
@@ -26,7 +26,7 @@ const SEE_LOGS: &str = "see the logs of the dashboard's API and of the agent";
 pub fn settle(
     end: End,
     reply: &str,
-    last: Option<&Last>,
+    last: Option<&LastAction>,
     duration: Duration,
     redactor: &Redactor,
 ) -> Ending {
@@ -67,27 +67,27 @@ pub fn settle(
 
     let failed = |reason: String| Ending::Failed { reason };
     match (words.as_deref(), last) {
-        (_, Some(Last::Failed(cause))) if !cause.is_empty() => model_failure(cause),
+        (_, Some(LastAction::Failed(cause))) if !cause.is_empty() => model_failure(cause),
         (Some(words), _) if is_context_overflow(words) => model_failure(&redactor.text(words)),
         (Some(words), _) if words.contains(NO_ANSWER_WORDS) => failed(NO_ANSWER.to_owned()),
         (Some(_), _) if duration >= OWN_DEADLINE => {
             failed("the turn outlasted the Portal's own time limit".to_owned())
         }
-        (Some(words), Some(Last::Said(answer))) if !answer.trim().is_empty() => {
+        (Some(words), Some(LastAction::Said(answer))) if !answer.trim().is_empty() => {
             failed(format!("the Portal did not deliver the model's answer{}", quote(Some(words))))
         }
-        (Some(_), Some(Last::Said(_) | Last::RanOutOfTokens)) => of_answer("", last),
+        (Some(_), Some(LastAction::Said(_) | LastAction::RanOutOfTokens)) => of_answer("", last),
         (words, _) => error(what, words, SEE_LOGS),
     }
 }
 
 /// The Portal may answer in the model's place, as when its guard ends a turn. The checks judge such
 /// an answer like any other, and can say more of it than that the model did not finish.
-fn delivered(reply: &str, last: Option<&Last>) -> Ending {
-    let has_a_say = |last: &&Last| match last {
-        Last::Said(answer) => !answer.trim().is_empty(),
-        Last::Failed(_) | Last::RanOutOfTokens => true,
-        Last::CalledTool | Last::WasAborted => reply.trim().is_empty(),
+fn delivered(reply: &str, last: Option<&LastAction>) -> Ending {
+    let has_a_say = |last: &&LastAction| match last {
+        LastAction::Said(answer) => !answer.trim().is_empty(),
+        LastAction::Failed(_) | LastAction::RanOutOfTokens => true,
+        LastAction::CalledTool | LastAction::WasAborted => reply.trim().is_empty(),
     };
     of_answer(reply, last.filter(has_a_say))
 }

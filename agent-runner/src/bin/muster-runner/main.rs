@@ -70,11 +70,11 @@ fn main() -> ExitCode {
     unsafe {
         libc::mallopt(libc::M_MMAP_THRESHOLD, 128 << 10);
     }
-    obey()
+    run_subcommand()
 }
 
 #[tokio::main]
-async fn obey() -> ExitCode {
+async fn run_subcommand() -> ExitCode {
     let ended = match Arguments::parse() {
         Arguments { command: Some(Command::Install(install)), .. } => install.run().await,
         Arguments { command: Some(Command::Completions { shell }), .. } => completions(shell),

@@ -10,8 +10,8 @@ use serde_json::json;
 
 use super::{
     Defect, Next,
+    failure::{FailedStep, Failure, quote},
     rules::Offer,
-    setback::{FailedStep, Setback, quote},
 };
 use crate::{ElementState, Inspection, Receipt, Screenshot, StepErrorCode};
 
@@ -55,7 +55,7 @@ impl Advised {
         Self { receipt, screenshots, next: None, defect: None, ending: None, proves, caveat }
     }
 
-    pub(super) fn setback(
+    pub(super) fn not_passed(
         inspection: Option<Inspection>,
         ending: Ending,
         offer: Offer,
@@ -120,8 +120,8 @@ impl Advised {
             return format!("{}{}", next.text(), plan.unwrap_or_default());
         }
         let mut sentences = vec!["Passed: every step held.".to_owned()];
-        match self.receipt.as_ref().and_then(Setback::of) {
-            Some(Setback::Page(trouble)) => {
+        match self.receipt.as_ref().and_then(Failure::of) {
+            Some(Failure::Page(trouble)) => {
                 sentences.push(format!(
                     "But {}, so it proves no change.",
                     Defect::from(&trouble).clause
@@ -167,28 +167,28 @@ impl Ending {
         Self::new(Kind::Failed, defect.code, defect.clause.clone(), false)
     }
 
-    /// Every step passed, so a `setback` can only be an error that the page threw.
-    pub fn incomplete(requirement: &Requirement, setback: Option<&Setback>) -> Self {
+    /// Every step passed, so a `failure` can only be an error that the page threw.
+    pub fn incomplete(requirement: &Requirement, failure: Option<&Failure>) -> Self {
         let (item, control) = (quote(&requirement.item), quote(&requirement.control));
-        let lack = match setback {
-            Some(Setback::Page(trouble)) => Defect::from(trouble).clause,
+        let lack = match failure {
+            Some(Failure::Page(trouble)) => Defect::from(trouble).clause,
             _ => format!("they do not prove that one click on {control} changes {item}"),
         };
         let clause = format!("the steps passed, but {lack}");
-        Self::new(Kind::Incomplete, "incomplete", clause, setback.is_none())
+        Self::new(Kind::Incomplete, "incomplete", clause, failure.is_none())
     }
 
-    pub fn failed(receipt: &Receipt, setback: Option<&Setback>) -> Self {
-        let (code, measured) = match setback {
-            Some(Setback::Page(trouble)) => (json!(Defect::from(trouble).code), String::new()),
-            Some(Setback::Step(step)) => (json!(step.code), measurements(receipt, step)),
+    pub fn failed(receipt: &Receipt, failure: Option<&Failure>) -> Self {
+        let (code, measured) = match failure {
+            Some(Failure::Page(trouble)) => (json!(Defect::from(trouble).code), String::new()),
+            Some(Failure::Step(step)) => (json!(step.code), measurements(receipt, step)),
             None => Default::default(),
         };
         let (code, clause) =
             (code.as_str().unwrap_or_default(), receipt.failure().unwrap_or_default());
         Self {
             measured,
-            ..Self::new(Kind::Failed, code, clause, setback.is_some_and(Setback::is_correctable))
+            ..Self::new(Kind::Failed, code, clause, failure.is_some_and(Failure::is_correctable))
         }
     }
 }

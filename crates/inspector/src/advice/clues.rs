@@ -4,7 +4,7 @@ use muster_protocol::browser::{Locator, Plan, Step};
 use serde_json::{Value, json};
 
 use super::{
-    setback::FailedStep,
+    failure::FailedStep,
     survey::{Element, ask},
 };
 use crate::{Error, Inspector, Interruption, Page, Site};

@@ -6,8 +6,8 @@ use muster_protocol::{
 };
 
 use super::{
+    failure::{Failure, PageFailure, quote},
     finding::Finding,
-    setback::{Setback, Trouble, quote},
 };
 use crate::StepErrorCode;
 
@@ -31,13 +31,13 @@ impl Defect {
         requirement: &Requirement,
         finding: &Finding,
         plan: &Plan,
-        setback: Option<&Setback>,
+        failure: Option<&Failure>,
     ) -> Option<Self> {
         let (item, control) = (quote(&requirement.item), quote(&requirement.control));
-        let Some(setback) = setback else { return Self::coincidence(requirement, finding) };
-        let step = match (setback, &finding.trouble) {
-            (Setback::Page(trouble), _) | (_, Some(trouble)) => return Some(trouble.into()),
-            (Setback::Step(step), None) => step,
+        let Some(failure) = failure else { return Self::coincidence(requirement, finding) };
+        let step = match (failure, &finding.trouble) {
+            (Failure::Page(trouble), _) | (_, Some(trouble)) => return Some(trouble.into()),
+            (Failure::Step(step), None) => step,
         };
         let unclickable = |reason: &str| {
             Self::new(
@@ -148,24 +148,24 @@ fn why(reason: &str) -> String {
     if matches!(reason, "" | "it is visible") { String::new() } else { format!(" ({reason})") }
 }
 
-impl From<&Trouble> for Defect {
-    fn from(trouble: &Trouble) -> Self {
+impl From<&PageFailure> for Defect {
+    fn from(trouble: &PageFailure) -> Self {
         const OWN_FILES: &str = "A page may load only what is part of its site";
         match trouble {
-            Trouble::Unreachable(reason) => Self::new(
+            PageFailure::Unreachable(reason) => Self::new(
                 "unreachable",
                 reason,
                 "Start its server and have it serve that page, or correct the address.",
             ),
-            Trouble::Unresponsive(reason) => Self::new(
+            PageFailure::Unresponsive(reason) => Self::new(
                 "unresponsive",
                 reason,
                 "Make the page load, come to rest, and keep responding.",
             ),
-            Trouble::Setup(reason) => {
+            PageFailure::Setup(reason) => {
                 Self::new("setup_failed", reason, "Mend the set-up, or the page that it acts on.")
             }
-            Trouble::Threw { message, refused } => Self::new(
+            PageFailure::Threw { message, refused } => Self::new(
                 "page_error",
                 format!("the page threw {message}"),
                 match refused {
@@ -177,7 +177,7 @@ impl From<&Trouble> for Defect {
                     }
                 },
             ),
-            Trouble::Refused(address) => Self::new(
+            PageFailure::Refused(address) => Self::new(
                 "blocked_request",
                 format!("the page asked for {address}, which is outside its site"),
                 format!(

@@ -7,8 +7,8 @@ use muster_protocol::{
 
 use super::{
     edit,
+    failure::{PageFailure, quote},
     proof::{Transition, transitions},
-    setback::{Trouble, quote},
     survey::{Control, Evidence, Level, Place, Survey},
 };
 
@@ -23,7 +23,7 @@ pub(super) struct Finding {
     /// The page that the click leads to, if the item goes only because its own page does.
     pub leaves_for: Option<String>,
     /// What cut the survey short.
-    pub trouble: Option<Trouble>,
+    pub trouble: Option<PageFailure>,
 }
 
 #[derive(Debug)]

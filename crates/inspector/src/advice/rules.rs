@@ -13,8 +13,8 @@ use super::{
     Defect,
     clues::Clues,
     edit,
+    failure::{FailedStep, Failure, quote},
     proof::last_assertion,
-    setback::{FailedStep, Setback, quote},
     trial::Trial,
 };
 use crate::StepErrorCode;
@@ -23,7 +23,7 @@ use crate::StepErrorCode;
 pub(super) struct Case<'a> {
     pub plan: &'a Plan,
     /// `None` if the plan passed, but did not test the requirement.
-    pub setback: Option<&'a Setback>,
+    pub failure: Option<&'a Failure>,
     /// Muster's own test of the requirement, if there is one.
     pub trial: Option<&'a Trial>,
     pub proven: bool,
@@ -32,7 +32,7 @@ pub(super) struct Case<'a> {
 
 /// The first of the `hopes` that clears its bar when it is tried, or else the `fallback`.
 pub(super) struct Options {
-    pub hopes: Vec<(Offer, Bar)>,
+    pub hopes: Vec<(Offer, Threshold)>,
     pub fallback: Offer,
 }
 
@@ -45,19 +45,19 @@ pub(super) struct Offer {
 
 /// What a call must do to be worth offering. Either way, following calls cannot go round in circles.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Bar {
+pub(super) enum Threshold {
     Pass,
     /// Find an element for the step at this index, and so at least measure it.
     Locate(usize),
 }
 
-impl Bar {
-    pub fn is_cleared(self, setback: Option<&Setback>) -> bool {
-        match (self, setback) {
+impl Threshold {
+    pub fn is_cleared(self, failure: Option<&Failure>) -> bool {
+        match (self, failure) {
             (_, None) => true,
             (Self::Pass, Some(_)) => false,
-            (Self::Locate(_), Some(Setback::Page(_))) => true,
-            (Self::Locate(index), Some(Setback::Step(step))) => {
+            (Self::Locate(_), Some(Failure::Page(_))) => true,
+            (Self::Locate(index), Some(Failure::Step(step))) => {
                 step.index > index || (step.index == index && !step.is_about_locator())
             }
         }
@@ -87,12 +87,12 @@ impl From<Offer> for Options {
 }
 
 pub(super) fn options(case: &Case) -> Options {
-    let Options { mut hopes, fallback } = match (case.setback, case.trial) {
-        (Some(Setback::Page(trouble)), trial) => {
+    let Options { mut hopes, fallback } = match (case.failure, case.trial) {
+        (Some(Failure::Page(trouble)), trial) => {
             let plan = trial.map_or(case.plan, |trial| &trial.plan);
             Offer::repair(plan, plan.steps.len(), Defect::from(trouble).remedy).into()
         }
-        (Some(Setback::Step(failed)), trial) => {
+        (Some(Failure::Step(failed)), trial) => {
             let stop = Stop::new(case, failed);
             match trial {
                 _ if stop.is_about_content() => {
@@ -106,7 +106,7 @@ pub(super) fn options(case: &Case) -> Options {
         (None, None) => Offer::call(case.plan.clone(), "").into(),
     };
 
-    let shunned = shunned(case.plan, case.setback);
+    let shunned = shunned(case.plan, case.failure);
     hopes.retain(|(Offer { plan, .. }, _)| {
         let settles = |trial: &Trial| case.proven || trial.finding.proven_by(&plan.steps);
         plan != case.plan
@@ -118,9 +118,9 @@ pub(super) fn options(case: &Case) -> Options {
 }
 
 /// A locator that did not find its one element, which no call may use again.
-pub(super) fn shunned<'a>(plan: &'a Plan, setback: Option<&Setback>) -> Option<&'a Locator> {
-    match setback? {
-        Setback::Step(failed) if failed.is_about_locator() => {
+pub(super) fn shunned<'a>(plan: &'a Plan, failure: Option<&Failure>) -> Option<&'a Locator> {
+    match failure? {
+        Failure::Step(failed) if failed.is_about_locator() => {
             plan.steps.get(failed.index)?.locator()
         }
         _ => None,

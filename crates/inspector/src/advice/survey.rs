@@ -7,7 +7,7 @@ use muster_protocol::{
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-use super::{finding::Finding, setback::Trouble};
+use super::{failure::PageFailure, finding::Finding};
 use crate::{Error, Inspector, Interruption, Page, Site};
 
 const SCRIPT: &str = concat!(
@@ -126,7 +126,7 @@ impl Inspector {
             match around_the_click(&mut self.visit(site, viewport).await?, query.clone()).await {
                 Ok(finding) => Ok(finding),
                 Err(Interruption::Page(fault)) => {
-                    let trouble = Some(Trouble::of_fault(fault.code(), fault.to_string()));
+                    let trouble = Some(PageFailure::of_fault(fault.code(), fault.to_string()));
                     Ok(Finding { trouble, ..Finding::default() })
                 }
                 Err(Interruption::Browser(error)) => Err(error),

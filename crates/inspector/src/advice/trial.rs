@@ -5,7 +5,7 @@ use muster_protocol::{
     requirement::Requirement,
 };
 
-use super::{Defect, finding::Finding, rules::shunned, setback::Setback};
+use super::{Defect, failure::Failure, finding::Finding, rules::shunned};
 use crate::{Error, Inspection, Inspector, Site};
 
 /// An id that is random, for one, is found out only by the next load.
@@ -43,12 +43,12 @@ impl Inspector {
         let mut retries = 0;
         loop {
             let inspection = self.inspect(site, &plan).await?;
-            let setback = Setback::of(&inspection.receipt);
-            failed.extend(shunned(&plan, setback.as_ref()).cloned());
+            let failure = Failure::of(&inspection.receipt);
+            failed.extend(shunned(&plan, failure.as_ref()).cloned());
 
             let other = finding.plan(requirement, viewport, &failed);
             if other == plan || retries == MAX_RETRIES {
-                let defect = Defect::find(requirement, &finding, &plan, setback.as_ref());
+                let defect = Defect::find(requirement, &finding, &plan, failure.as_ref());
                 let requirement = requirement.clone();
                 return Ok((Trial { requirement, finding, plan, defect }, inspection));
             }

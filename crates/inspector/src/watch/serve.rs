@@ -10,7 +10,7 @@ use crate::{
         Error,
         fetch::{ContinueRequest, ErrorReason, FailRequest, FulfillRequest, Header, PausedRequest},
     },
-    site::{Home, Origin},
+    site::{Origin, SiteSource},
     tab::Session,
 };
 
@@ -39,7 +39,7 @@ async fn answer(session: &Session, origin: &Origin, paused: PausedRequest) -> Re
         session.tell(&FailRequest { request_id, error_reason: ErrorReason::Aborted });
         return Ok(());
     }
-    if let Home::Server(_) = origin.home {
+    if let SiteSource::Server(_) = origin.home {
         session.tell(&ContinueRequest { request_id });
         return Ok(());
     }

@@ -33,7 +33,7 @@ fn go_on(control: &str) -> Value {
     json!({"decision": "continue", "control": control})
 }
 
-fn flaw(text: &str, expect: &str, trail: &Trail) -> Option<Flaw> {
+fn flaw(text: &str, expect: &str, trail: &Trail) -> Option<ClaimError> {
     match judge(&json!({"decision": "pass", "proof": {"text": text, "expect": expect}}), trail) {
         Ok(_) => None,
         Err(Objection::Unproven(_, flaw)) => Some(flaw),
@@ -55,7 +55,7 @@ fn continue_names_a_control_that_can_be_used() {
     assert_eq!(guidance, r#"Next: use [2] button "Launch"."#);
 
     let objection = |answer| judge(&answer, &trail).unwrap_err();
-    assert!(matches!(objection(go_on("Land")), Objection::Unfound(Unfound::Absent(_))));
+    assert!(matches!(objection(go_on("Land")), Objection::LookupError(LookupError::Absent(_))));
     assert!(matches!(objection(go_on("Later")), Objection::Disabled(_)));
     assert!(matches!(objection(go_on("Open")), Objection::Covered(_)));
     assert_eq!(objection(json!({"decision": "continue", "guidance": "Go"})), Objection::NoNextStep);
@@ -133,9 +133,9 @@ fn a_proof_holds_now_and_did_not_at_the_start() {
     let start = outline([text("Plan A"), button("Go")]);
     let trail = trail(start, [("Go", outline([text("Run of Plan A started")]))]);
     assert_eq!(flaw("started", "shown", &trail), None);
-    assert_eq!(flaw("finished", "shown", &trail), Some(Flaw::False));
-    assert_eq!(flaw("Plan A", "shown", &trail), Some(Flaw::Old));
-    assert_eq!(flaw("Error", "gone", &trail), Some(Flaw::Old));
+    assert_eq!(flaw("finished", "shown", &trail), Some(ClaimError::False));
+    assert_eq!(flaw("Plan A", "shown", &trail), Some(ClaimError::Old));
+    assert_eq!(flaw("Error", "gone", &trail), Some(ClaimError::Old));
     assert_eq!(judge(&json!({"decision": "pass"}), &trail).unwrap_err(), Objection::NoProof);
 }
 
@@ -144,8 +144,8 @@ fn what_came_by_itself_before_any_action_succeeded_proves_nothing() {
     let mut trail = Trail::new(outline([text("Loading")]));
     let failure = Some("it is disabled".to_owned());
     trail.did(Step::Reload, None, failure, outline([text("Ready")]));
-    assert_eq!(flaw("Ready", "shown", &trail), Some(Flaw::Old));
-    assert_eq!(flaw("Loading", "gone", &trail), Some(Flaw::Old));
+    assert_eq!(flaw("Ready", "shown", &trail), Some(ClaimError::Old));
+    assert_eq!(flaw("Loading", "gone", &trail), Some(ClaimError::Old));
 }
 
 #[test]
@@ -155,7 +155,7 @@ fn to_leave_a_page_is_not_to_remove_what_is_on_it() {
     let home = at("/", vec![text("Milk"), button("List")]);
     let list = at("/#/list", vec![text("Eggs"), button("Remove")]);
     let trail = trail(home, [("List", list), ("Remove", at("/?done#/list", vec![text("Empty")]))]);
-    assert_eq!(flaw("Milk", "gone", &trail), Some(Flaw::NeverThere));
+    assert_eq!(flaw("Milk", "gone", &trail), Some(ClaimError::NeverThere));
     assert_eq!(flaw("Eggs", "gone", &trail), None);
 }
 
@@ -166,7 +166,7 @@ fn an_echo_of_typing_proves_nothing_until_the_page_keeps_it() {
     let mut trail = Trail::new(outline([field("")]));
     let fill = Step::Fill { locator: Locator::Css("#Task".into()), value: "Buy milk".into() };
     trail.did(fill, Some(field("")), None, outline([field("Buy milk"), text("Buy milk")]));
-    assert_eq!(flaw("Buy milk", "shown", &trail), Some(Flaw::Typed));
+    assert_eq!(flaw("Buy milk", "shown", &trail), Some(ClaimError::Typed));
 
     let enter = Step::Press { locator: None, key: "Enter".into() };
     trail.did(enter, None, None, outline([field(""), text("Buy milk")]));
@@ -180,8 +180,8 @@ fn a_state_proves_something_only_if_the_page_set_it() {
         flaw("Dark", "checked", &trail(toggle(false), [("Dark", toggle(true))]))
     };
     assert_eq!(flaw_of(Kind::Clickable), None);
-    assert_eq!(flaw_of(Kind::Box), Some(Flaw::Ticked));
-    assert_eq!(flaw("Launch", "enabled", &at_dialog()), Some(Flaw::Unchanged));
+    assert_eq!(flaw_of(Kind::Box), Some(ClaimError::Ticked));
+    assert_eq!(flaw("Launch", "enabled", &at_dialog()), Some(ClaimError::Unchanged));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use super::{Starts, names::pattern};
 
 /// What a phrase says of the thing in it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Says {
+pub(super) enum Meaning {
     AtLoad(Starts),
     /// A click changes it from this state.
     ClickFrom(Starts),
@@ -24,8 +24,8 @@ const END: &str = r"(?:$|[,:(]| [-–—] | (?:when|whenever|if|on|upon|after|on
 const START: &str = r"(?:^|[,:] |\b(?:and|but|then) )";
 
 /// Each phrase is taken out once read, so the more exact ones come first.
-static PHRASES: LazyLock<Vec<(Regex, Says)>> = LazyLock::new(|| {
-    use Says::{AtLoad, ClickFrom, Exists, Toggles};
+static PHRASES: LazyLock<Vec<(Regex, Meaning)>> = LazyLock::new(|| {
+    use Meaning::{AtLoad, ClickFrom, Exists, Toggles};
     use Starts::{Hidden, Visible};
     [
         (r"\b(?:do not|don['’]t|never) <shows> <thing> (?:until|<at first>)", AtLoad(Hidden)),
@@ -60,7 +60,7 @@ static DENIAL: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// What a sentence says of which thing, in the order in which it says it.
-pub(super) fn phrases(sentence: &str) -> Vec<(Says, String)> {
+pub(super) fn phrases(sentence: &str) -> Vec<(Meaning, String)> {
     // "A toggle button" toggles no button.
     let mut unread = sentence.replace("toggle button", "button");
     let whole = unread.clone();

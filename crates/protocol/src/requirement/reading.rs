@@ -7,7 +7,7 @@ use regex::Regex;
 use super::{
     Requirement, Starts,
     names::{Names, pattern},
-    phrases::{Says, phrases},
+    phrases::{Meaning, phrases},
 };
 
 const MAX_REQUEST_BYTES: usize = 64 * 1024;
@@ -53,7 +53,7 @@ static NO_PART_OF_A_PAGE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 struct Statement {
-    says: Says,
+    says: Meaning,
     /// `None` for "it" or "that card".
     item: Option<String>,
     /// Whether it is surely something that can be hidden.
@@ -63,7 +63,7 @@ struct Statement {
 
 /// A statement with its "it" replaced by the last thing that was named.
 struct Resolved<'a> {
-    says: Says,
+    says: Meaning,
     item: &'a str,
     concrete: bool,
     control: Option<&'a str>,
@@ -76,10 +76,11 @@ pub(super) fn read(request: &str) -> Option<Requirement> {
     let statements = statements(request)?;
     let resolved = resolve(&statements);
 
-    let is_hideable =
-        |item| about(item, &resolved).any(|it| it.concrete || matches!(it.says, Says::AtLoad(_)));
+    let is_hideable = |item| {
+        about(item, &resolved).any(|it| it.concrete || matches!(it.says, Meaning::AtLoad(_)))
+    };
     let mut ties = (resolved.iter())
-        .filter(|it| it.says != Says::Exists && it.control.is_some() && is_hideable(it.item));
+        .filter(|it| it.says != Meaning::Exists && it.control.is_some() && is_hideable(it.item));
     let tie = ties.next()?;
     if ties.any(|other| !same_thing(tie.item, other.item) || other.control != tie.control) {
         return None;
@@ -129,11 +130,11 @@ fn statements(request: &str) -> Option<Vec<Statement>> {
         }
 
         for (says, thing) in phrases(sentence) {
-            let is_click = matches!(says, Says::ClickFrom(_) | Says::Toggles);
+            let is_click = matches!(says, Meaning::ClickFrom(_) | Meaning::Toggles);
             if (is_click && controls.is_empty()) || CONTROL.is_match(&thing) {
                 continue;
             }
-            if controls.len() > 1 && says != Says::Exists {
+            if controls.len() > 1 && says != Meaning::Exists {
                 return None;
             }
             let quoted = names.within(&thing).next();
@@ -161,12 +162,14 @@ fn same_thing(one: &str, other: &str) -> bool {
 }
 
 /// A click that goes both ways says nothing of the start, and nor do words that disagree.
-fn starts(said: &[Says]) -> Option<Starts> {
-    let both_ways = said.contains(&Says::Toggles)
-        || [Starts::Hidden, Starts::Visible].iter().all(|&it| said.contains(&Says::ClickFrom(it)));
+fn starts(said: &[Meaning]) -> Option<Starts> {
+    let both_ways = said.contains(&Meaning::Toggles)
+        || [Starts::Hidden, Starts::Visible]
+            .iter()
+            .all(|&it| said.contains(&Meaning::ClickFrom(it)));
     let mut stated = said.iter().filter_map(|says| match *says {
-        Says::AtLoad(starts) => Some(starts),
-        Says::ClickFrom(starts) if !both_ways => Some(starts),
+        Meaning::AtLoad(starts) => Some(starts),
+        Meaning::ClickFrom(starts) if !both_ways => Some(starts),
         _ => None,
     });
     let first = stated.next()?;

@@ -4,7 +4,7 @@
 //! sees stray quotes or split words, but the value is still never run.
 
 #[derive(Clone, Copy, PartialEq)]
-enum Within {
+enum ShellContext {
     Single,
     Double,
     Parentheses,
@@ -14,7 +14,7 @@ enum Within {
 #[derive(Default)]
 pub(super) struct Line {
     text: String,
-    open: Vec<Within>,
+    open: Vec<ShellContext>,
 }
 
 impl Line {
@@ -24,21 +24,21 @@ impl Line {
             let previous = self.text.chars().next_back();
             self.text.push(c);
             match (self.open.last(), c) {
-                (Some(Within::Single), '\'')
-                | (Some(Within::Double), '"')
-                | (Some(Within::Parentheses), ')')
-                | (Some(Within::Comment), '\n') => drop(self.open.pop()),
-                (Some(Within::Single | Within::Comment), _) => {}
+                (Some(ShellContext::Single), '\'')
+                | (Some(ShellContext::Double), '"')
+                | (Some(ShellContext::Parentheses), ')')
+                | (Some(ShellContext::Comment), '\n') => drop(self.open.pop()),
+                (Some(ShellContext::Single | ShellContext::Comment), _) => {}
                 (_, '\\') => self.text.extend(chars.next()),
-                (Some(Within::Double), '(') if previous == Some('$') => {
-                    self.open.push(Within::Parentheses);
+                (Some(ShellContext::Double), '(') if previous == Some('$') => {
+                    self.open.push(ShellContext::Parentheses);
                 }
-                (Some(Within::Double), _) => {}
-                (_, '\'') => self.open.push(Within::Single),
-                (_, '"') => self.open.push(Within::Double),
-                (_, '(') => self.open.push(Within::Parentheses),
+                (Some(ShellContext::Double), _) => {}
+                (_, '\'') => self.open.push(ShellContext::Single),
+                (_, '"') => self.open.push(ShellContext::Double),
+                (_, '(') => self.open.push(ShellContext::Parentheses),
                 (_, '#') if previous.is_none_or(char::is_whitespace) => {
-                    self.open.push(Within::Comment);
+                    self.open.push(ShellContext::Comment);
                 }
                 _ => {}
             }
@@ -47,8 +47,8 @@ impl Line {
 
     pub(super) fn push_variable(&mut self, name: &str) {
         self.text += &match self.open.last() {
-            Some(Within::Double) => format!("${{{name}}}"),
-            Some(Within::Single) => format!("'\"${{{name}}}\"'"),
+            Some(ShellContext::Double) => format!("${{{name}}}"),
+            Some(ShellContext::Single) => format!("'\"${{{name}}}\"'"),
             _ => format!("\"${{{name}}}\""),
         };
     }

@@ -45,13 +45,13 @@ fn parse(source: &str) -> Value {
 }
 
 /// A command that is plainly `ls` or `cat` of at most one path, whose result a workspace settles.
-pub(crate) struct Look {
+pub(crate) struct ReadCommand {
     pub lists: bool,
     /// As a file tool would be given it.
     pub path: String,
 }
 
-impl Look {
+impl ReadCommand {
     pub fn of(arguments: &Value) -> Option<Self> {
         let line = arguments["command"].as_str()?;
         let is_plain = |c: char| c.is_alphanumeric() || " ./_-".contains(c);

@@ -3,7 +3,7 @@
 use muster_guard::{Listing, Role, Workspace};
 use muster_transcript::{CallResult, WholeCall};
 
-use super::{Entry, Logged, Look, Recording, Shape, patched_files};
+use super::{Entry, Logged, ReadCommand, Recording, Shape, patched_files};
 use crate::landing::landing;
 
 /// The highest suffix that a project's folder is given.
@@ -33,7 +33,7 @@ pub(super) fn trace(recording: &mut Recording) {
 
     for index in 0..recording.calls.len() {
         let call = &mut recording.calls[index];
-        let look = (call.role == Role::Exec).then(|| Look::of(&call.arguments)).flatten();
+        let look = (call.role == Role::Exec).then(|| ReadCommand::of(&call.arguments)).flatten();
         let spelled = match &look {
             Some(look) => Some(look.path.clone()),
             None => call.role.place(&call.arguments).map(|(_, path)| path.to_owned()),
@@ -92,7 +92,7 @@ impl History {
         &mut self,
         call: &mut Logged<'a>,
         spelled: &str,
-        look: Option<&Look>,
+        look: Option<&ReadCommand>,
     ) -> Vec<Entry<'a>> {
         let entry = |path: &str, shape| vec![Entry { path: path.to_owned(), shape }];
         match (call.role, call.place.as_deref(), look) {
@@ -113,7 +113,9 @@ impl History {
             (Role::Preview, Some(""), _) => entry("index.html", Shape::File),
             (Role::Preview, Some(place), _) => entry(&format!("{place}/index.html"), Shape::File),
             (Role::Exec, Some(place), None) => entry(place, Shape::Folder),
-            (Role::Exec, Some(place), Some(Look { lists: true, .. })) => listed(place, call.whole),
+            (Role::Exec, Some(place), Some(ReadCommand { lists: true, .. })) => {
+                listed(place, call.whole)
+            }
             (Role::Exec, Some(place), Some(_)) => entry(place, Shape::Read(call.whole)),
             _ => Vec::new(),
         }

@@ -9,7 +9,7 @@ use std::iter;
 use serde::Deserialize;
 
 use super::entry::Message;
-use crate::{CallResult, builder::Returned, excerpt::reason, facts::Details, json::Json};
+use crate::{CallResult, builder::LoggedResult, excerpt::reason, facts::Details, json::Json};
 
 /// How far wrapping is followed, counting the outer result.
 const MAX_LEVELS: usize = 3;
@@ -37,7 +37,7 @@ struct Level<'a> {
     details: Details<'a>,
 }
 
-pub(super) fn read<'a>(message: &Message<'a>) -> Returned<'a> {
+pub(super) fn read<'a>(message: &Message<'a>) -> LoggedResult<'a> {
     let levels = iter::successors(Some(Level::new(*message)), Level::inner).take(MAX_LEVELS);
     // The innermost failure has the tool's own words; the outer ones quote them as JSON.
     let telling = levels.reduce(|outer, inner| {
@@ -48,7 +48,7 @@ pub(super) fn read<'a>(message: &Message<'a>) -> Returned<'a> {
         }
     });
     let failure = telling.as_ref().filter(|level| level.failed()).map(Level::failure);
-    Returned {
+    LoggedResult {
         result: failure.unwrap_or(CallResult::Succeeded),
         facts: telling.map(|level| level.details.facts()).unwrap_or_default(),
         content: message.content,

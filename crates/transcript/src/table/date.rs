@@ -19,9 +19,9 @@ impl Readings {
 
 /// For each of the three orders, the first line of a column that rules it out.
 #[derive(Default)]
-pub(super) struct Order([Option<u64>; 3]);
+pub(super) struct DateOrder([Option<u64>; 3]);
 
-impl Order {
+impl DateOrder {
     pub fn learn(&mut self, readings: Readings, line: u64) -> Result<(), Fault> {
         let mut objection = None;
         for (ruled_out, reading) in self.0.iter_mut().zip(readings.0) {

@@ -7,7 +7,7 @@ use muster_protocol::prose::count;
 
 use super::{
     Error, Fault, Row, cell,
-    date::{Order, Readings},
+    date::{DateOrder, Readings},
     header::{self, Column, Header, Start},
 };
 use crate::{encoding::decode, excerpt::excerpt};
@@ -59,7 +59,7 @@ struct Table {
     rows: Vec<Row>,
     /// Each date with the index of its row, until the whole column has shown its order.
     dates: Vec<(usize, String, Readings)>,
-    order: Order,
+    order: DateOrder,
     /// Each host and scenario as it was first spelled, and on which line.
     spellings: HashMap<(Column, String), (String, u64)>,
 }
@@ -71,7 +71,7 @@ impl Table {
             separator,
             rows: Vec::new(),
             dates: Vec::new(),
-            order: Order::default(),
+            order: DateOrder::default(),
             spellings: HashMap::new(),
         }
     }

@@ -31,7 +31,7 @@ impl Belief {
         let mut weights = vec![NO_FALL.ln()];
         for (at, stretch) in stretches.iter().enumerate() {
             let members = Vec::from_iter(
-                hosts.iter().map(|host| Member::new(HOST_ODDS, host.suppositions[at].ln_factor)),
+                hosts.iter().map(|host| Member::new(HOST_ODDS, host.hypotheses[at].ln_factor)),
             );
             let subset = Subset::of(HOST_ODDS, members.iter().map(|&member| (member, 1)));
             for (fell, member) in fell.iter_mut().zip(members) {

@@ -21,7 +21,7 @@ pub(super) type Results = BTreeMap<usize, Tally>;
 pub(super) struct Reading {
     pub groups: Vec<Group>,
     /// By the stretch of commits that is supposed to hold the culprit.
-    pub suppositions: Vec<Supposition>,
+    pub hypotheses: Vec<Hypothesis>,
     /// By a case's results before the culprit and from it on, then by the way of falling.
     fits: IndexMap<(Tally, Tally), Vec<Fit>>,
 }
@@ -37,7 +37,7 @@ pub(super) struct Group {
 }
 
 #[derive(Debug)]
-pub(super) struct Supposition {
+pub(super) struct Hypothesis {
     /// How much better a fall explains the results than level rates do, as a log Bayes factor.
     pub ln_factor: f64,
     /// By the way of falling, its probability over [`Subset::any_touched`].
@@ -61,20 +61,20 @@ impl Reading {
         for (case, results) in cases {
             alike.entry(results).or_default().push(case);
         }
-        let mut reading = Self { groups: vec![], suppositions: vec![], fits: IndexMap::new() };
+        let mut reading = Self { groups: vec![], hypotheses: vec![], fits: IndexMap::new() };
         for (results, cases) in alike {
             reading.add_group(prior, results, cases, stretches);
         }
         let subsets = Vec::from_iter((0..stretches.len()).map(|at| reading.subsets(prior, at)));
         let cases = reading.groups.iter().map(|group| group.cases.len()).sum();
         let ln_weights = hedged_weights(prior, &subsets, cases);
-        reading.suppositions = subsets.iter().map(|of| Supposition::new(of, &ln_weights)).collect();
+        reading.hypotheses = subsets.iter().map(|of| Hypothesis::new(of, &ln_weights)).collect();
         reading
     }
 
     /// How far a group's expected rates before and after are from its level, if the host fell there.
     pub(super) fn shifts(&self, group: &Group, stretch: usize) -> [f64; 2] {
-        let ways = self.fits[group.fits[stretch]].iter().zip(&self.suppositions[stretch].weights);
+        let ways = self.fits[group.fits[stretch]].iter().zip(&self.hypotheses[stretch].weights);
         ways.fold([0.0; 2], |[before, after], (Fit { shifts, .. }, weight)| {
             [before + weight * shifts[0], after + weight * shifts[1]]
         })
@@ -122,7 +122,7 @@ impl Reading {
     }
 }
 
-impl Supposition {
+impl Hypothesis {
     fn new(subsets: &[Subset], ln_weights: &[f64]) -> Self {
         let mut weights = Vec::from_iter(
             subsets.iter().zip(ln_weights).map(|(subset, ln_weight)| ln_weight + subset.ln_factor),

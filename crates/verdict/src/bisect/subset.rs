@@ -3,7 +3,7 @@
 //! Each member is touched at the same odds, on the condition that at least one is. The Bayes factor
 //! of the whole is then ∏(1 + odds × factor) − 1, over the same with every factor at one.
 
-/// Keeps a hopeless supposition's odds above zero, so that they can be divided by.
+/// Keeps a hopeless hypothesis's odds above zero, so that they can be divided by.
 const MIN_LN_FACTOR: f64 = -200.0;
 
 /// One member's part in the product, as a log.

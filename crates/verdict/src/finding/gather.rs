@@ -8,7 +8,7 @@ use muster_protocol::{Class, Outcome};
 use super::{Basis, Count, Finding, Mend, wording};
 use crate::{
     assessed::Assessed,
-    cascade::Standing,
+    cascade::CellStatus,
     floor::Shortfall,
     pool::grouped,
     proof::fails_verdict,
@@ -31,17 +31,17 @@ const CLASSES: [Class; 7] = [
 pub(crate) fn findings(
     round: &Round,
     cells: &[Assessed],
-    standings: &[Standing],
+    statuses: &[CellStatus],
     shortfalls: &[Shortfall],
 ) -> Vec<Finding> {
     let mut followers: HashMap<usize, Vec<usize>> = HashMap::new();
-    for (index, standing) in standings.iter().enumerate() {
-        if let Some(root) = standing.root {
+    for (index, status) in statuses.iter().enumerate() {
+        if let Some(root) = status.root {
             followers.entry(root).or_default().push(index);
         }
     }
     let by_name = grouped(cells.iter(), |cell| round.name_of(cell.scenario));
-    let judged = Judged { round, cells, standings, followers, by_name };
+    let judged = Judged { round, cells, statuses, followers, by_name };
 
     let mut groups = grouped(cells.iter().filter(|cell| cell.class.is_some()), |cell| {
         let is_of_errors = cell.basis == Basis::Errors;
@@ -57,7 +57,7 @@ pub(crate) fn findings(
     shortfalls.iter().for_each(|it| short.entry((it.set, it.class)).or_default().push(it));
     findings.extend(short.values().map(|hosts| judged.of_shortfalls(hosts)));
 
-    let errors = cells.iter().filter(|it| standings[it.index].outcome == Some(Outcome::Error));
+    let errors = cells.iter().filter(|it| statuses[it.index].outcome == Some(Outcome::Error));
     let mut errors = grouped(errors, |it| it.cell.host);
     errors.sort_keys();
     findings.extend(errors.values().map(|errors| judged.of_host(errors)));
@@ -97,7 +97,7 @@ pub(crate) fn mends(cells: &[Assessed]) -> Vec<Mend> {
 struct Judged<'a> {
     round: &'a Round,
     cells: &'a [Assessed<'a>],
-    standings: &'a [Standing],
+    statuses: &'a [CellStatus],
     /// Cells by the root that they are cascades of.
     followers: HashMap<usize, Vec<usize>>,
     /// Cells by the name of their scenario or set.
@@ -113,7 +113,7 @@ impl<'a> Judged<'a> {
         let roots = roots_among(&members);
         // A root that never ran has only an earlier regression to answer for.
         let ran: Vec<usize> =
-            roots.iter().map(|it| it.index).filter(|&it| self.standings[it].ran()).collect();
+            roots.iter().map(|it| it.index).filter(|&it| self.statuses[it].ran()).collect();
 
         let names: IndexSet<&str> =
             roots.iter().map(|it| self.round.name_of(it.scenario)).collect();
@@ -147,7 +147,7 @@ impl<'a> Judged<'a> {
         let mut reasons = roots.iter().filter_map(|cell| {
             let reason =
                 cell.failures().next().and_then(|it| it.known.as_ref().or(it.reason.as_ref()));
-            Some((&cell.host.name, reason.or(self.standings[cell.index].reason.as_ref())?))
+            Some((&cell.host.name, reason.or(self.statuses[cell.index].reason.as_ref())?))
         });
         let first_reason = reasons.next();
         finding.reason = first_reason.map(|(_, reason)| reason.clone());
@@ -185,12 +185,12 @@ impl<'a> Judged<'a> {
 
     /// However many cells a host took down, they are one finding.
     fn of_host(&self, errors: &[usize]) -> Finding {
-        let Self { cells, standings, .. } = self;
+        let Self { cells, statuses, .. } = self;
         let host = cells[errors[0]].host;
-        let reason = standings[errors[0]].reason.as_deref().unwrap_or("no cause is known");
+        let reason = statuses[errors[0]].reason.as_deref().unwrap_or("no cause is known");
         let taken_down = || errors.iter().copied().chain(self.followers_of(errors));
         let those =
-            |ran| self.scenarios(taken_down().filter(|&index| standings[index].ran() == ran));
+            |ran| self.scenarios(taken_down().filter(|&index| statuses[index].ran() == ran));
         Finding {
             hosts: vec![host.name.clone()],
             cascades: self.scenarios(taken_down()),

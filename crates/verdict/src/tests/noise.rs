@@ -151,7 +151,7 @@ fn the_followers_of_a_flaky_root_must_be_proven() {
 
         round.state = RoundState::Finished;
         assert_eq!(round.verdict(), Verdict::Inconclusive);
-        assert_eq!(round.standings()[edit].1, Some(create));
+        assert_eq!(round.statuses()[edit].1, Some(create));
         round.cells[edit].attempts.push(Passed.into());
         assert_eq!(round.verdict(), Verdict::Qualified);
     }

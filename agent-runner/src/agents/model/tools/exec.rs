@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::json;
 use tokio::time::Instant;
 
-use super::{Done, Mishap, Outcome, Toolbox};
+use super::{Done, Outcome, ToolError, Toolbox};
 use crate::{agents::model::shorten::shorten, process::Finished, runtime::blocking, scope::SHELL};
 
 const DEFAULT_SECONDS: u64 = 120;
@@ -35,7 +35,7 @@ impl Toolbox<'_> {
         let (folder, workdir) = (self.folder.clone(), exec.workdir.unwrap_or_default());
         let start = blocking(move || {
             let start = folder.place(&workdir).and_then(|place| folder.subfolder(&place));
-            start.map_err(Mishap::at(&workdir))
+            start.map_err(ToolError::at(&workdir))
         });
         let mut command = self.scope.command(SHELL, &start.await?);
         command.arg("-c").arg(exec.command);

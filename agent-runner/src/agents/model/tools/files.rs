@@ -5,7 +5,7 @@ use std::ops::Range;
 use muster_protocol::prose;
 use serde::Deserialize;
 
-use super::{Done, Mishap, Outcome};
+use super::{Done, Outcome, ToolError};
 use crate::agents::model::folder::{Content, Folder};
 
 /// About 8,000 tokens, which is much of a small model's context.
@@ -45,7 +45,7 @@ struct Replacement {
 
 impl Write {
     pub fn run(self, folder: &Folder) -> Done {
-        let failed = Mishap::at(&self.path);
+        let failed = ToolError::at(&self.path);
         let place = folder.place(&self.path).map_err(&failed)?;
         folder.write(&place, self.content.as_bytes()).map_err(&failed)?;
         let size = prose::count(self.content.len(), "byte");
@@ -56,7 +56,7 @@ impl Write {
 impl Read {
     pub fn run(self, folder: &Folder) -> Done {
         let content = folder.place(&self.path).and_then(|place| folder.read(&place, MAX_NAMES + 1));
-        Ok(Outcome::success(match content.map_err(Mishap::at(&self.path))? {
+        Ok(Outcome::success(match content.map_err(ToolError::at(&self.path))? {
             Content::File(bytes) => self.part_of(&text(bytes, &self.path)?)?,
             Content::Names(names) if names.is_empty() => "The folder is empty.".to_owned(),
             Content::Names(names) if names.len() <= MAX_NAMES => names.join("\n"),
@@ -69,7 +69,7 @@ impl Read {
         }))
     }
 
-    fn part_of(&self, text: &str) -> Result<String, Mishap> {
+    fn part_of(&self, text: &str) -> Result<String, ToolError> {
         let (offset, size) = (self.offset.unwrap_or(0), text.len());
         if offset > size {
             return Err(format!("the offset is past the end of the file's {size} bytes").into());
@@ -93,13 +93,13 @@ impl Edit {
         match (old_text, new_text) {
             (Some(old_text), Some(new_text)) => edits.push(Replacement { old_text, new_text }),
             (None, None) if !edits.is_empty() => {}
-            _ => return Err(Mishap::Arguments("it needs both oldText and newText".to_owned())),
+            _ => return Err(ToolError::Arguments("it needs both oldText and newText".to_owned())),
         }
         if edits.len() > MAX_EDITS {
             return Err(format!("one call makes at most {MAX_EDITS} edits").into());
         }
 
-        let failed = Mishap::at(&path);
+        let failed = ToolError::at(&path);
         let place = folder.place(&path).map_err(&failed)?;
         let Content::File(bytes) = folder.read(&place, 0).map_err(&failed)? else {
             return Err(format!("{place} is a folder").into());

@@ -5,7 +5,7 @@ use std::io;
 use muster_protocol::prose;
 use serde_json::{Value, json};
 
-use crate::setback::Setback;
+use crate::abort::Abort;
 
 pub struct Outcome {
     pub text: String,
@@ -15,16 +15,16 @@ pub struct Outcome {
 }
 
 /// Why a tool did not do its work.
-pub enum Mishap {
+pub enum ToolError {
     /// The arguments do not have the tool's shape.
     Arguments(String),
     /// Anything else that the model can mend, as a clause.
     Mistake(String),
     /// The turn cannot go on.
-    Setback(Setback),
+    Abort(Abort),
 }
 
-pub type Done = Result<Outcome, Mishap>;
+pub type Done = Result<Outcome, ToolError>;
 
 impl Outcome {
     pub fn success(text: String) -> Self {
@@ -53,7 +53,7 @@ impl Outcome {
     }
 }
 
-impl Mishap {
+impl ToolError {
     /// For an error at a path that the model named. A disk that takes nothing is not its fault.
     pub fn at(path: &str) -> impl Fn(io::Error) -> Self {
         use io::ErrorKind::*;
@@ -61,7 +61,7 @@ impl Mishap {
             let path = prose::excerpt(path, 120);
             match error.kind() {
                 StorageFull | QuotaExceeded | ReadOnlyFilesystem => {
-                    Setback::Error(format!("the workspace cannot be written to: {error}")).into()
+                    Abort::Error(format!("the workspace cannot be written to: {error}")).into()
                 }
                 NotFound => format!("{path} does not exist").into(),
                 NotADirectory => format!("{path} has a file where a folder should be").into(),
@@ -72,14 +72,14 @@ impl Mishap {
     }
 }
 
-impl From<String> for Mishap {
+impl From<String> for ToolError {
     fn from(clause: String) -> Self {
         Self::Mistake(clause)
     }
 }
 
-impl From<Setback> for Mishap {
-    fn from(setback: Setback) -> Self {
-        Self::Setback(setback)
+impl From<Abort> for ToolError {
+    fn from(abort: Abort) -> Self {
+        Self::Abort(abort)
     }
 }

@@ -12,10 +12,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
-use super::{Done, Mishap, Outcome, Toolbox};
+use super::{Done, Outcome, ToolError, Toolbox};
 use crate::{
+    abort::{Abort, OrError},
     runtime::blocking,
-    setback::{OrError, Setback},
 };
 
 /// They are held in memory, and a model has little use for an old one.
@@ -136,7 +136,7 @@ impl Toolbox<'_> {
         &self,
         publication: &mut Publication,
         request: &Inspect,
-    ) -> Result<Inspected, Setback> {
+    ) -> Result<Inspected, Abort> {
         let spool = &self.scope.spool;
         if !publication.is_uploaded {
             let uploaded = spool.upload(self.client, publication.snapshot.encode()).await;
@@ -148,12 +148,12 @@ impl Toolbox<'_> {
     }
 
     /// As a `browser` check would, so that the same files get the same digest.
-    async fn freeze(&self, path: String) -> Result<(String, Snapshot), Mishap> {
+    async fn freeze(&self, path: String) -> Result<(String, Snapshot), ToolError> {
         let (folder, workspace) = (self.folder.clone(), self.workspace.clone());
         let redactor = self.scope.spool.redactor.clone();
         blocking(move || {
-            let place = folder.place(&path).map_err(Mishap::at(&path))?;
-            let site = folder.subfolder(&place).map_err(Mishap::at(&path))?;
+            let place = folder.place(&path).map_err(ToolError::at(&path))?;
+            let site = folder.subfolder(&place).map_err(ToolError::at(&path))?;
             Ok((place.to_string(), workspace.snapshot(&site, &redactor)?))
         })
         .await

@@ -7,7 +7,7 @@ use super::Turn;
 
 impl Turn<'_> {
     /// The stop stands whatever becomes of this round, so the log blames no server for it.
-    pub(super) async fn last_word(&mut self, round: Round) {
+    pub(super) async fn ask_final_answer(&mut self, round: Round) {
         let reply = match round {
             Round::Answer { instruction } => {
                 self.conversation.instruct(instruction);

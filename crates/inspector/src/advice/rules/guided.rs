@@ -1,7 +1,7 @@
 //! The rules for when the owner's requirement is known, and has been tried.
 
-use super::{Bar, Offer, Options, Stop};
-use crate::advice::{edit, proof::last_assertion, setback::quote, trial::Trial};
+use super::{Offer, Options, Stop, Threshold};
+use crate::advice::{edit, failure::quote, proof::last_assertion, trial::Trial};
 
 pub(super) fn options(stop: &Stop, trial: &Trial) -> Options {
     if trial.defect.is_some() {
@@ -29,7 +29,7 @@ pub(super) fn options(stop: &Stop, trial: &Trial) -> Options {
         );
         Offer::call(edit::keep(stop.plan, |index, _| index < stop.failed.index), text.trim_end())
     });
-    let hopes = mended.into_iter().chain(prefix).map(|offer| (offer, Bar::Pass)).collect();
+    let hopes = mended.into_iter().chain(prefix).map(|offer| (offer, Threshold::Pass)).collect();
     Options { hopes, fallback: verdict(trial, &aside) }
 }
 

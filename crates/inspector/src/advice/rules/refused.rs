@@ -1,7 +1,7 @@
 //! The rules for arguments that were refused, so that none of their steps ran.
 
-use super::{Bar, Offer, Options, guided::verdict};
-use crate::advice::{arguments::Salvage, edit, setback::quote, trial::Trial};
+use super::{Offer, Options, Threshold, guided::verdict};
+use crate::advice::{arguments::Salvage, edit, failure::quote, trial::Trial};
 
 const SHAPE: &str = r##"A step is {"action":"assert-visible","locator":{"selector":"#id"}} or {"action":"click","locator":{"role":"button","name":"Its name","exact":true}}."##;
 
@@ -27,7 +27,7 @@ pub(in crate::advice) fn for_refusal(salvage: &Salvage, trial: Option<&Trial>) -
         tested.is_some_and(|it| trial.requirement.starts.is_none_or(|starts| starts == it.from))
     });
     if trial.defect.is_none() {
-        let hopes = mended.into_iter().map(|offer| (offer, Bar::Pass)).collect();
+        let hopes = mended.into_iter().map(|offer| (offer, Threshold::Pass)).collect();
         return Options { hopes, fallback: verdict(trial, "") };
     }
     if trial.finding.item.is_none() || trial.finding.owners_control().is_none() {

@@ -15,9 +15,9 @@ use super::*;
 use crate::advice::{
     arguments::salvage,
     clues::Effect,
+    failure::PageFailure,
     finding::{Finding, Item},
     fixtures::{locator, plan},
-    setback::Trouble,
     survey::{Control, Element},
 };
 
@@ -40,21 +40,21 @@ fn trial(works: bool, starts: Option<Starts>, shunned: Option<&Locator>) -> Tria
         Control { element: element(["#show", "body > button"]), called: true, aliases: vec![] };
     let finding = Finding { item: Some(item), control: Some(control), ..Finding::default() };
     let plan = finding.plan(&requirement, Viewport::default(), shunned.cloned().as_slice());
-    let setback = (!works).then(|| stopped(2, StepErrorCode::VisibilityMismatch));
-    let defect = Defect::find(&requirement, &finding, &plan, setback.as_ref());
+    let failure = (!works).then(|| stopped(2, StepErrorCode::VisibilityMismatch));
+    let defect = Defect::find(&requirement, &finding, &plan, failure.as_ref());
     Trial { requirement, finding, plan, defect }
 }
 
-fn stopped(index: usize, code: StepErrorCode) -> Setback {
-    Setback::Step(FailedStep { index, code, state: None, reason: String::new() })
+fn stopped(index: usize, code: StepErrorCode) -> Failure {
+    Failure::Step(FailedStep { index, code, state: None, reason: String::new() })
 }
 
 /// What is on offer, first to last, when the last of these steps finds the wrong visibility.
 fn after_mismatch(steps: &str, works: bool) -> Vec<(bool, Plan)> {
     let plan = &plan(steps);
-    let setback = stopped(plan.steps.len() - 1, StepErrorCode::VisibilityMismatch);
+    let failure = stopped(plan.steps.len() - 1, StepErrorCode::VisibilityMismatch);
     let (trial, clues) = (trial(works, Some(Starts::Hidden), None), &Clues::default());
-    let case = Case { plan, setback: Some(&setback), trial: Some(&trial), proven: false, clues };
+    let case = Case { plan, failure: Some(&failure), trial: Some(&trial), proven: false, clues };
     offers(options(&case)).map(|offer| (offer.is_repair, offer.plan)).collect()
 }
 
@@ -92,11 +92,17 @@ fn a_change_that_the_plan_did_not_expect_corrects_its_step() {
 #[test]
 fn a_stand_in_must_get_further_than_the_locator_that_it_replaces() {
     use StepErrorCode::{NoMatch, VisibilityMismatch};
-    let clears = |bar: Bar, index, code| bar.is_cleared(Some(&stopped(index, code)));
+    let clears = |bar: Threshold, index, code| bar.is_cleared(Some(&stopped(index, code)));
 
-    assert!(clears(Bar::Locate(2), 2, VisibilityMismatch) && clears(Bar::Locate(2), 3, NoMatch));
-    assert!(!clears(Bar::Locate(2), 2, NoMatch) && !clears(Bar::Locate(2), 1, VisibilityMismatch));
-    assert!(!clears(Bar::Pass, 3, NoMatch) && Bar::Pass.is_cleared(None));
+    assert!(
+        clears(Threshold::Locate(2), 2, VisibilityMismatch)
+            && clears(Threshold::Locate(2), 3, NoMatch)
+    );
+    assert!(
+        !clears(Threshold::Locate(2), 2, NoMatch)
+            && !clears(Threshold::Locate(2), 1, VisibilityMismatch)
+    );
+    assert!(!clears(Threshold::Pass, 3, NoMatch) && Threshold::Pass.is_cleared(None));
 }
 
 fn any_plan() -> impl Strategy<Value = Plan> {
@@ -125,7 +131,7 @@ fn any_clues() -> impl Strategy<Value = Clues> {
 }
 
 /// A way in which this step can fail.
-fn failing(steps: &[Step], index: usize, way: Index) -> Setback {
+fn failing(steps: &[Step], index: usize, way: Index) -> Failure {
     use StepErrorCode::*;
     let step = &steps[index];
     let measured = match step.action() {
@@ -133,7 +139,7 @@ fn failing(steps: &[Step], index: usize, way: Index) -> Setback {
         Action::AssertText => TextMismatch,
         Action::Fill => FillFailed,
         Action::AssertNoOverflow => return stopped(index, HorizontalOverflow),
-        Action::Reload => return Setback::Page(Trouble::Refused("elsewhere".into())),
+        Action::Reload => return Failure::Page(PageFailure::Refused("elsewhere".into())),
         _ => VisibilityMismatch,
     };
     // A selector that an earlier step has used is valid.
@@ -158,10 +164,10 @@ proptest! {
         (works, stated, proven) in any::<(Option<bool>, bool, bool)>(),
     ) {
         let index = at.index(plan.steps.len());
-        let setback = failing(&plan.steps, index, way);
-        let failed = shunned(&plan, Some(&setback));
+        let failure = failing(&plan.steps, index, way);
+        let failed = shunned(&plan, Some(&failure));
         let trial = works.map(|works| trial(works, stated.then_some(Starts::Hidden), failed));
-        let case = Case { plan: &plan, setback: Some(&setback), trial: trial.as_ref(), proven, clues: &clues };
+        let case = Case { plan: &plan, failure: Some(&failure), trial: trial.as_ref(), proven, clues: &clues };
 
         for offer in offers(options(&case)) {
             prop_assert_eq!(offer.plan.validate(Length::Short), Ok(()));

@@ -6,7 +6,7 @@ use muster_protocol::{
     requirement::Starts,
 };
 
-use super::{Bar, Offer, Options, Stop};
+use super::{Offer, Options, Stop, Threshold};
 use crate::{
     StepErrorCode,
     advice::{clues::Effect, edit, proof::transitions, survey::Element},
@@ -25,10 +25,10 @@ fn unlocated(stop: &Stop, locator: &Locator) -> Options {
     let stand_in = stop.with_stand_in().filter(|_| !loses_a_claim);
     let guess = if stand_in.is_none() { observed_change(stop) } else { None };
     let hopes = [
-        (allowing_absence(stop, locator), Bar::Pass),
-        (stand_in, Bar::Locate(stop.failed.index)),
-        (guess, Bar::Pass),
-        (first_of_several(stop, locator), Bar::Locate(stop.failed.index)),
+        (allowing_absence(stop, locator), Threshold::Pass),
+        (stand_in, Threshold::Locate(stop.failed.index)),
+        (guess, Threshold::Pass),
+        (first_of_several(stop, locator), Threshold::Locate(stop.failed.index)),
     ];
     let hopes = hopes.into_iter().filter_map(|(offer, bar)| Some((offer?, bar))).collect();
     Options { hopes, fallback: unresolved(stop, locator) }
@@ -139,7 +139,7 @@ fn measured(stop: &Stop) -> Options {
     };
     let fallback = Offer::repair(lasting.as_ref().unwrap_or(stop.plan), stop.failed.index, remedy);
     let hopes = stop.corrected().into_iter().chain(other_order(stop));
-    Options { hopes: hopes.map(|offer| (offer, Bar::Pass)).collect(), fallback }
+    Options { hopes: hopes.map(|offer| (offer, Threshold::Pass)).collect(), fallback }
 }
 
 fn lasting(stop: &Stop, failed: &Locator, element: &Element) -> Option<Plan> {

@@ -7,15 +7,15 @@ use crate::{ElementState, ErrorCode, Receipt, Status, StepErrorCode};
 const MAX_QUOTED_CHARS: usize = 120;
 
 #[derive(Clone, Debug)]
-pub(super) enum Setback {
+pub(super) enum Failure {
     /// No other plan would have done better.
-    Page(Trouble),
+    Page(PageFailure),
     Step(FailedStep),
 }
 
 /// In order of precedence, and all before any failed step, which they may have caused.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Trouble {
+pub(super) enum PageFailure {
     Unreachable(String),
     /// It hung, or crashed.
     Unresponsive(String),
@@ -36,15 +36,15 @@ pub(super) struct FailedStep {
     pub reason: String,
 }
 
-impl Setback {
+impl Failure {
     /// Page errors count even where every step passed, since they void a proof.
     pub fn of(receipt: &Receipt) -> Option<Self> {
         let refused = receipt.blocked_requests.first().map(|address| quote(address));
         let thrown = receipt.page_errors.as_ref().and_then(|errors| errors.messages.first());
         let trouble = match (&receipt.reason, thrown) {
-            (Some(reason), _) => Some(Trouble::of_fault(receipt.error_code?, reason.clone())),
-            (None, Some(message)) => Some(Trouble::Threw { message: quote(message), refused }),
-            (None, None) => refused.map(Trouble::Refused),
+            (Some(reason), _) => Some(PageFailure::of_fault(receipt.error_code?, reason.clone())),
+            (None, Some(message)) => Some(PageFailure::Threw { message: quote(message), refused }),
+            (None, None) => refused.map(PageFailure::Refused),
         };
         trouble.map(Self::Page).or_else(|| FailedStep::of(receipt).map(Self::Step))
     }
@@ -55,7 +55,7 @@ impl Setback {
     }
 }
 
-impl Trouble {
+impl PageFailure {
     pub fn of_fault(code: ErrorCode, reason: String) -> Self {
         match code {
             ErrorCode::InvalidRequest | ErrorCode::SetupFailed => Self::Setup(reason),

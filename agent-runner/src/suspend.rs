@@ -13,10 +13,10 @@ const TICK: Duration = Duration::from_secs(1);
 
 /// How long the runner was not running.
 #[derive(Clone, Copy)]
-pub struct Slept(Duration);
+pub struct Suspended(Duration);
 
 /// A gap under `shortest` is put down to a busy machine.
-pub async fn during<T>(shortest: Duration, work: impl Future<Output = T>) -> (T, Slept) {
+pub async fn during<T>(shortest: Duration, work: impl Future<Output = T>) -> (T, Suspended) {
     let (mut work, mut slept) = (pin!(work), Duration::ZERO);
     loop {
         let (steady, wall) = (Instant::now(), SystemTime::now());
@@ -27,12 +27,12 @@ pub async fn during<T>(shortest: Duration, work: impl Future<Output = T>) -> (T,
             slept += gap;
         }
         if let Ok(done) = tick {
-            return (done, Slept(slept));
+            return (done, Suspended(slept));
         }
     }
 }
 
-impl Slept {
+impl Suspended {
     /// Timers run out and connections die in a sleep, so a failure after one proves nothing.
     pub fn excuse(self, ending: &mut Ending) {
         if let Ending::Failed { reason } = ending

@@ -18,22 +18,22 @@ use crate::runtime::blocking;
 const GRACE: Duration = Duration::from_secs(1);
 const CHECK_INTERVAL: Duration = Duration::from_millis(10);
 
-pub struct Family {
+pub struct ProcessTree {
     pub leader: Child,
-    /// Absent once the group is no longer this family's to end.
+    /// Absent once the group is no longer this tree's to end.
     group: Option<Pid>,
     tag: Tag,
     born: Instant,
 }
 
-impl Family {
+impl ProcessTree {
     pub fn spawn(mut command: Command, tag: Tag) -> io::Result<Self> {
         let born = Instant::now();
         let leader = command.env(tag.to_string(), "1").process_group(0).spawn()?;
         let group = leader.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
         #[cfg(target_os = "linux")]
         if let Some(leader) = group {
-            platform::brand(leader, tag);
+            platform::set_limit_tag(leader, tag);
         }
         Ok(Self { leader, group, tag, born })
     }
@@ -51,7 +51,7 @@ impl Family {
     }
 }
 
-impl Drop for Family {
+impl Drop for ProcessTree {
     fn drop(&mut self) {
         if let Some(group) = self.group {
             let _ = process::kill_process_group(group, Signal::KILL);

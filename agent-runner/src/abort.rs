@@ -9,7 +9,7 @@ use muster_protocol::{
 };
 
 #[derive(Clone, Debug)]
-pub enum Setback {
+pub enum Abort {
     /// The job is over or the runner is shutting down, and there is nothing to report.
     Stopped,
     /// The step fails, through the commit's fault.
@@ -22,7 +22,7 @@ pub enum Setback {
     Sickness(Fault),
 }
 
-impl Setback {
+impl Abort {
     pub fn fault(reason: String) -> Self {
         Self::Fault(Fault { reason, output: None })
     }
@@ -36,19 +36,19 @@ pub fn fault_in(Execution { ending, output, .. }: Execution) -> Result<(), Fault
     }
 }
 
-impl From<UnknownVariable> for Setback {
+impl From<UnknownVariable> for Abort {
     fn from(error: UnknownVariable) -> Self {
         Self::Error(error.to_string())
     }
 }
 
 pub trait OrError<T> {
-    /// Turns a failure into [`Setback::Error`], with its cause after `what`.
-    fn or_error(self, what: impl Display) -> Result<T, Setback>;
+    /// Turns a failure into [`Abort::Error`], with its cause after `what`.
+    fn or_error(self, what: impl Display) -> Result<T, Abort>;
 }
 
 impl<T, E: Display> OrError<T> for Result<T, E> {
-    fn or_error(self, what: impl Display) -> Result<T, Setback> {
-        self.map_err(|cause| Setback::Error(format!("{what}: {cause}")))
+    fn or_error(self, what: impl Display) -> Result<T, Abort> {
+        self.map_err(|cause| Abort::Error(format!("{what}: {cause}")))
     }
 }
