@@ -31,7 +31,7 @@ SHELL_FILES := $(filter-out %.mjs,$(wildcard scripts/*)) $(wildcard crates/inspe
 	orchestrator/tests/e2e/scripts/*.sh configs/demo/agent/*/*.sh) .ci/run
 
 .PHONY: demo test test-openclaw test-github-schema test-namespaces test-alerts test-install test-model \
-	soak bench dist lint lint-workflows queries prerequisites
+	soak bench dist lint lint-macos lint-workflows queries prerequisites
 
 demo: prerequisites
 	cargo run --locked --quiet --bin muster -- demo --no-serve
@@ -94,6 +94,10 @@ lint: $(NODE_TOOLS) $(PYTHON_TOOLS)/installed
 	"$(PYTHON_TOOLS)/bin/ruff" check --no-cache $(PYTHON_FILES)
 	"$(PYTHON_TOOLS)/bin/ruff" format --no-cache --check $(PYTHON_FILES)
 	"$(PYTHON_TOOLS)/bin/mypy" --strict --cache-dir "$(PYTHON_TOOLS)/cache" $(PYTHON_FILES)
+
+# Needs micromamba.
+lint-macos:
+	scripts/lint-macos target/macos --package muster --package muster-runner
 
 lint-workflows:
 	actionlint .github/workflows/*.yml configs/github-actions.yml
