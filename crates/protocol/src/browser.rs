@@ -56,7 +56,8 @@ pub enum Step {
     Click {
         locator: Locator,
     },
-    /// The element is visible, and this is its whole text, or a field's value.
+    /// The element is visible, and this is its whole text, or a field's value. White space is
+    /// collapsed, and the text may be as written or as styled.
     AssertText {
         locator: Locator,
         expected_text: String,
@@ -64,16 +65,22 @@ pub enum Step {
     AssertTitle {
         expected_text: String,
     },
+    /// Replaces the field's value. A date, a colour or a range is set by script, with `input` and
+    /// `change` events, because its picker is not part of the page.
     Fill {
         locator: Locator,
         value: String,
     },
-    /// `value` is an option's value, or else its label.
+    /// `value` is an enabled option's value, or else its label. The option is set by script, with
+    /// `input` and `change` events.
     SelectOption {
         locator: Locator,
         value: String,
     },
-    /// `key` is a [`Chord`]. With no locator it goes to whatever has the focus.
+    /// `key` is one character, `Enter`, `Escape`, `Tab`, `Space`, `Backspace`, `Delete`, `Insert`,
+    /// `Home`, `End`, `PageUp`, `PageDown`, an arrow such as `ArrowDown`, or `F1` to `F12`. It may
+    /// follow `Alt+`, `Control+`, `Meta+` and `Shift+`. With no locator it goes to whatever has the
+    /// focus.
     Press {
         #[serde(skip_serializing_if = "Option::is_none")]
         locator: Option<Locator>,

@@ -8,48 +8,155 @@ use serde::{Deserialize, Serialize};
 
 use super::keys::named_main;
 
-/// Written with a `kind` key, which [`super::document`] turns into the variant.
+/// An agent that scenarios can prompt. Its paths are on the host, and may start with `~/`.
+// Written with a `kind` key, which [`super::document`] turns into the variant.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 #[schemars(tag = "kind")]
 pub enum Agent {
+    /// An OpenClaw gateway.
+    ///
+    /// A job is one conversation, under the session key `agent:AGENT_ID:muster-SESSION`. The
+    /// gateway answers HTTP 200 even when a turn goes wrong, so Muster reads the outcome from both
+    /// the stream and the log. A turn is `failed` if it has no answer, is abandoned, overflows the
+    /// context, is cut off at the token limit or times out. It is an `error` if the gateway is down
+    /// or refuses the token, or if the model server fails.
     Openclaw {
+        /// The gateway's address.
         url: Template,
+        /// The runner's variable that holds the token or key.
         token_env: Option<String>,
+        /// Which of the gateway's agents to use.
         #[serde(default = "named_main")]
         agent_id: String,
+        /// OpenClaw's state folder, which holds its sessions.
+        ///
+        /// They may be JSONL files or, from OpenClaw 2026.8, SQLite. For ODS on native macOS, the
+        /// folder is `INSTALL/data/pixel-native/home/.openclaw`.
         #[serde(default = "openclaw_state_dir")]
         state_dir: Template,
+        /// Where the agent writes and checks look. Default: an empty folder for each job.
+        ///
+        /// Jobs that share a workspace take turns in it.
         workspace: Option<Template>,
+        /// A shell line that restarts the agent for a `reload`.
+        ///
+        /// It starts in the commit's tree, and must not exit while the old process still answers.
+        /// Its background processes are left running, but the tree outlasts the round only on a
+        /// host with a deployment. It has the scenario's `timeout`, and the wait for the agent has
+        /// that again, up to 10 minutes. With several `slots`, it runs between the other jobs'
+        /// steps.
         restart: Option<Template>,
     },
+    /// The agent behind the Portal of ODS. It has been tested only against a stand-in.
+    ///
+    /// A job is one chat, with the id `muster-SESSION`. Each prompt is sent once. If its stream
+    /// breaks or is silent for 60 seconds, Muster polls for the stored result, and waits up to 5
+    /// minutes for an absent Portal. Muster cancels a turn that times out, whose job or runner is
+    /// stopped, or whose result it cannot learn. If the runner is killed, the turn runs on to the
+    /// Portal's limit of 34 minutes.
+    ///
+    /// A turn is `failed` if it has no answer, overflows the context, is cut off at the token
+    /// limit, is still `active` at the timeout, or gets an error frame after the model answered or
+    /// after 30 minutes. It is an `error` if the Portal is down or refuses the prompt, the model
+    /// server fails, any other error frame arrives, or the state is `interrupted`, `unresolved`,
+    /// `rejected`, `unknown` or `cancelled` by someone else.
     OdsPortal {
+        /// The dashboard's API, without `/api/pixel`.
         url: Template,
+        /// The runner's variable that holds the token or key.
         token_env: Option<String>,
+        /// OpenClaw's state folder, which holds its sessions.
+        ///
+        /// They may be JSONL files or, from OpenClaw 2026.8, SQLite. For ODS on native macOS, the
+        /// folder is `INSTALL/data/pixel-native/home/.openclaw`.
         #[serde(default = "openclaw_state_dir")]
         state_dir: Template,
+        /// Where the agent writes and checks look. Default: an empty folder for each job.
+        ///
+        /// Jobs that share a workspace take turns in it.
         workspace: Option<Template>,
+        /// A shell line that restarts the agent for a `reload`.
+        ///
+        /// It starts in the commit's tree, and must not exit while the old process still answers.
+        /// Its background processes are left running, but the tree outlasts the round only on a
+        /// host with a deployment. It has the scenario's `timeout`, and the wait for the agent has
+        /// that again, up to 10 minutes. With several `slots`, it runs between the other jobs'
+        /// steps.
         restart: Option<Template>,
     },
+    /// An agent with a command line.
     Command {
+        /// The program and its arguments, started in the workspace without a shell.
         command: Vec<Template>,
+        /// Replaces `command` for a job's later turns.
         resume: Option<Vec<Template>>,
+        /// A pattern for the session log, relative to the workspace.
+        ///
+        /// The newest match that changed during the turn is collected.
         logs: Option<Template>,
+        /// Where the agent writes and checks look. Default: an empty folder for each job.
+        ///
+        /// Jobs that share a workspace take turns in it.
         workspace: Option<Template>,
+        /// A shell line that restarts the agent for a `reload`.
+        ///
+        /// It starts in the commit's tree, and must not exit while the old process still answers.
+        /// Its background processes are left running, but the tree outlasts the round only on a
+        /// host with a deployment. It has the scenario's `timeout`, and the wait for the agent has
+        /// that again, up to 10 minutes. With several `slots`, it runs between the other jobs'
+        /// steps.
         restart: Option<Template>,
     },
+    /// A bare OpenAI-compatible model server, to which the runner gives tools.
+    ///
+    /// A chain is one conversation, and the guard's budget starts again with each prompt. Calls
+    /// that are made together run in order. A malformed call or a failing tool is explained to the
+    /// model, and charged to the budget.
+    ///
+    /// A turn is `failed` if the guard stops it, the answer is empty twice or cut off at the token
+    /// limit, the context overflows even after earlier results are shortened, or it times out.
+    /// Inspections do not count towards the timeout. It is an `error` if the server refuses the
+    /// token or the model, still answers 429 or 5xx or breaks off after 7 tries, or cannot be
+    /// reached in 3, and if the coordinator's browser fails or the disk is full.
     Model {
+        /// The address that precedes `/chat/completions`, as the host reaches it.
         url: Template,
+        /// The model's name on the server.
         model: Template,
+        /// The runner's variable that holds the token or key.
         token_env: Option<String>,
+        /// A file in the commit that replaces the built-in system prompt.
+        ///
+        /// The scenario fails if the file is missing or unusable.
         instructions: Option<Template>,
+        /// A guard policy file in the commit.
+        ///
+        /// Without it, the default budget applies and routing is off. The scenario fails if the
+        /// file is missing or unusable.
         guard: Option<Template>,
+        /// Offer the `exec` tool.
         #[serde(default)]
         exec: bool,
+        /// Offer only `tool_search`, `tool_describe` and `tool_call`, like OpenClaw's Tool Search.
+        ///
+        /// The model calls `tool_call` with `{"id": "write", "args": {...}}`. The id may have a
+        /// prefix such as `openclaw:core:`, and the arguments may stand beside it.
         #[serde(default)]
         wrapped: bool,
+        /// The most tokens in one reply. Default: the server's.
         max_tokens: Option<NonZeroU32>,
+        /// Where the agent writes and checks look. Default: an empty folder for each job.
+        ///
+        /// Jobs that share a workspace take turns in it.
         workspace: Option<Template>,
+        /// A shell line that restarts the agent for a `reload`.
+        ///
+        /// It starts in the commit's tree, and must not exit while the old process still answers.
+        /// Its background processes are left running, but the tree outlasts the round only on a
+        /// host with a deployment. It has the scenario's `timeout`, and the wait for the agent has
+        /// that again, up to 10 minutes. With several `slots`, it runs between the other jobs'
+        /// steps.
         restart: Option<Template>,
     },
 }

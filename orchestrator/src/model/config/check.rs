@@ -14,15 +14,27 @@ use serde_untagged::UntaggedEnumVisitor;
 
 use super::json_schema::OneOrMany;
 
-/// Written with a `kind` key, which [`super::document`] turns into the variant.
+/// A test of what a command or a turn left.
+// Written with a `kind` key, which [`super::document`] turns into the variant.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 #[schemars(tag = "kind")]
 pub enum Check {
     Guard {
+        /// The failures in a row that fail the check. It overrides `policy`. Default: 4.
         consecutive: Option<NonZeroU32>,
+        /// The failures in all that fail the check. It overrides `policy`. Default: 12.
         total: Option<NonZeroU32>,
-        /// Written as a path. Once the config is loaded, this is the file's text.
+        /// A guard policy file, relative to the scenario's file.
+        ///
+        /// Only its budget applies. Unless it sets `free_corrections` and `corrected_attempts`,
+        /// they are on for a `model` agent and otherwise off.
+        ///
+        /// The check reads excerpts of the log, so it can differ from the live guard in three
+        /// cases: an excuse's `command` depends on white space or on text past the first 240
+        /// characters; the turn stopped for `no_progress` with no answer round; or two calls differ
+        /// only in a redacted secret.
+        // Once the config is loaded, this is the file's text.
         policy: Option<String>,
     },
     Browser {

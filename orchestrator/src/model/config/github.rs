@@ -14,20 +14,40 @@ const MAX_CONTEXT_BYTES: usize = 100;
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct GitHub {
-    /// As `owner/name`.
+    /// Required, as `owner/name`.
     pub repo: String,
+    /// For Enterprise Server, `https://HOST/api/v3`.
     pub api_url: String,
+    /// The variable that holds the token.
+    ///
+    /// The token is also used to fetch pull requests, from `project.repo` if that is a URL, or else
+    /// from GitHub. Git sends it only to GitHub's host. Everything else that reads `project.repo`
+    /// uses git's own credentials.
     pub token_env: String,
+    /// The variable that holds the secret of GitHub's webhook.
+    ///
+    /// A delivery is checked against its signature, and stored before it is answered. It only
+    /// starts a sync of the pull request, so repeated, late or reordered deliveries do no harm.
     pub webhook_secret_env: Option<String>,
+    /// How often to ask for changes.
+    ///
+    /// Polls use ETags, so one that finds nothing does not count towards the rate limit.
     #[serde(with = "humantime_serde")]
     #[schemars(with = "String")]
     pub poll: Duration,
+    /// Default: every scenario.
     pub suite: Option<String>,
+    /// The name of the commit status.
     pub context: String,
+    /// Run draft pull requests too.
     drafts: bool,
+    /// Run only pull requests with one of these labels.
     labels: Vec<String>,
+    /// Skip pull requests with one of these labels.
     skip_labels: Vec<String>,
+    /// Run only if a changed file matches. `!` excludes, and the last match decides.
     paths: Vec<String>,
+    /// Post a receipt instead of the report.
     pub sanitize: bool,
 }
 

@@ -58,19 +58,29 @@ pub(super) struct ScenarioFile {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Project {
+    /// Names the project and its default state folder. Give each project on a machine its own.
     pub name: String,
+    /// A git URL, or a path relative to this file.
     pub repo: String,
+    /// The branch whose commits feed baselines.
+    ///
+    /// If a local repository has no such branch, `origin/BRANCH` is used, or else its `HEAD`.
     #[serde(default = "named_main")]
     pub branch: String,
+    /// Patterns for more files of `[[scenarios]]`, relative to this file.
     #[serde(default)]
     pub scenarios: Vec<String>,
-    /// Environment variables whose values are kept out of evidence.
+    /// Environment variables whose values are redacted from evidence.
     #[serde(default)]
     pub secrets: Vec<String>,
+    /// The servers that a check's `url` may be on, such as `"http://127.0.0.1:3000"`.
     #[serde(default)]
     pub origins: Origins,
-    /// Where people reach `muster serve`, for links.
+    /// The address of `muster serve`, for links in reports, webhooks and traces.
     pub dashboard_url: Option<String>,
+    /// `muster serve` prunes evidence older than this. Default: never.
+    ///
+    /// It prunes when it starts, and every six hours.
     #[serde(default, with = "humantime_serde")]
     #[schemars(with = "String")]
     pub keep_evidence: Option<Duration>,
@@ -79,35 +89,75 @@ pub struct Project {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Scenario {
+    /// Any name except `deploy`.
     pub name: String,
+    /// A line for `/bin/sh`, started in the commit's tree.
     pub run: Option<Template>,
+    /// The text of one turn.
     pub prompt: Option<Template>,
+    /// The agent that gets the prompt.
     pub agent: Option<String>,
+    /// The scenario whose conversation, workspace, agent and hosts this one takes over.
+    ///
+    /// Several scenarios may continue the same one, and run in the order written.
     pub continues: Option<String>,
-    /// A file or a pattern of folders. Once the scenario is placed, this is also that of its chain.
+    /// Makes a task set, from a file or a pattern of folders.
+    ///
+    /// The path is relative to the config file that names it, and is never read from the commit
+    /// under test. Only the first scenario of a chain may have cases.
+    // Once the scenario is placed, this is also that of its chain.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cases: Option<String>,
-    /// The share of its cases that must pass on each required host.
+    /// The share of cases, 0 to 1, that each required host must pass.
+    ///
+    /// It does not apply to a round that runs only some of the cases.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 1))]
     pub min_score: Option<f64>,
+    /// Scenarios that must pass first: names, or `{ scenario = "x", host = "y" }`.
+    ///
+    /// A name alone means the same host. A job starts when everything that its chain needs has
+    /// ended, so two chains cannot need each other. A needed scenario that does not apply on a host
+    /// is not waited for there. A task set may need a plain scenario, but only its own chain may
+    /// need a set.
     #[serde(default)]
     #[schemars(with = "Vec<WrittenNeed>")]
     pub needs: Vec<Need>,
+    /// Host names, or a table of labels to match. Default: all.
     pub hosts: Option<Selector>,
+    /// A folder in the commit that the workspace starts from.
     pub workspace_from: Option<Template>,
+    /// A pattern for the JUnit or TAP files that it writes.
+    ///
+    /// The pattern is relative to where the command or agent starts, and matches only what this
+    /// step wrote. With several `slots`, give each scenario its own path, or write under
+    /// `{{ workspace }}`.
     pub report: Option<Template>,
-    /// Once the scenario is placed, this also holds its agent's default.
+    /// Default: `"10m"`, or `"40m"` for an `ods-portal` prompt.
+    ///
+    /// It applies to the command or turn, and separately to a `restart` and to each `command`
+    /// check. Running out of time is a failure.
+    // Once the scenario is placed, this also holds its agent's default.
     #[serde(default, with = "humantime_serde")]
     #[schemars(with = "String")]
     pub timeout: Option<Duration>,
+    /// Restart the agent and reconnect before this prompt.
+    ///
+    /// A chain's first prompt may have it only if the agent has a `restart`. No turn reuses a
+    /// connection or a process, so without a `restart` it only waits until the agent is ready.
     #[serde(default)]
     pub reload: bool,
+    /// With `false`, it is reported but never affects the verdict.
     #[serde(default = "yes")]
     pub gate: bool,
+    /// Whether it may fail at random. Default: `true` for prompts and task sets.
     pub noisy: Option<bool>,
+    /// Run even if a prerequisite did not pass.
+    ///
+    /// A failure is then still a cascade.
     #[serde(default)]
     pub run_after_failure: bool,
+    /// All must pass. They run only if the command or turn succeeded.
     #[serde(default)]
     pub checks: Vec<Check>,
 }
@@ -188,13 +238,17 @@ impl<'de> Deserialize<'de> for Selector {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Suite {
-    /// Names, in which `*` and `?` are wildcards.
+    /// Names, with `*` and `?` as wildcards. Prerequisites are included.
     pub scenarios: Vec<String>,
+    /// Deploy even where the commit is already installed.
     #[serde(default)]
     pub redeploy: bool,
+    /// Let a change qualify although an inherited failure blocks some cells.
     #[serde(default)]
     pub allow_blocked: bool,
+    /// Overrides `[verdict]`.
     pub max_reruns: Option<u32>,
+    /// Overrides `[verdict]`.
     #[serde(default, with = "humantime_serde")]
     #[schemars(with = "String")]
     pub max_rerun_time: Option<Duration>,

@@ -9,12 +9,19 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Pilot {
+    /// An OpenAI-compatible server.
     pub url: String,
+    /// The model's name on the server.
     pub model: String,
+    /// The variable that holds the server's key.
     pub token_env: Option<String>,
-    /// Written as a path. Once the config is loaded, this is the file's text.
+    /// A file that replaces the pilot's instructions.
+    ///
+    /// Muster still adds the format of the answer, and still checks each decision.
+    // Once the config is loaded, this is the file's text.
     pub instructions: Option<String>,
-    /// With none, the pilot's model is the tester too.
+    /// `{ url, model, token_env }` of the tester, which must support tool calls. Default: the
+    /// pilot's model.
     pub tester: Option<Endpoint>,
 }
 

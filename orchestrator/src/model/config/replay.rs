@@ -10,10 +10,14 @@ use super::{Mistakes, Place, keys::MainFile, validate::stays_inside};
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Replay {
-    /// In the repository.
+    /// A guard file in the repository.
     pub guard: String,
-    /// Relative to the config.
+    /// A folder of logs and fixtures, relative to this file.
     pub corpus: PathBuf,
+    /// Where to replay. Default: the round's first required host.
+    ///
+    /// A guard may be a program from the commit, so the replay runs on a host. That host is sent
+    /// the corpus as it is.
     pub host: Option<String>,
 }
 

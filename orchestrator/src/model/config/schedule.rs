@@ -13,11 +13,29 @@ use super::{Mistakes, Place, keys::MainFile, mistake::choose_from, timetable::Ti
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "Schedule")]
 pub(super) struct Written {
+    /// Five crontab fields, or `@hourly`, `@daily`, `@weekly`, `@monthly` or `@yearly`.
+    ///
+    /// Sunday is 0 or 7. When both day fields are given, either is enough.
+    ///
+    /// A firing is skipped while the schedule's last round is still open. Firings that were missed
+    /// while no coordinator ran start one round, unless the schedule is new or its `cron`,
+    /// `timezone` or `suite` changed. Several coordinators fire once between them. If the
+    /// repository cannot be read, Muster tries again every 30 seconds.
     cron: String,
+    /// An IANA name. Default: `"UTC"`.
+    ///
+    /// The zones' rules are compiled into Muster. A time that the clocks skip fires after the jump.
+    /// A time that they repeat fires once, unless the schedule is for every hour.
     timezone: Option<String>,
+    /// Default: every scenario.
     suite: Option<String>,
+    /// Skip a commit that this schedule's last round found `qualified` or `failed`.
     #[serde(default)]
     skip_unchanged: bool,
+    /// Bisect each new regression, and add the result to the round's report.
+    ///
+    /// The bisection runs after the verdict, behind other work, from the last commit that passed.
+    /// It resumes after a restart, and waits if the repository cannot be read.
     #[serde(default)]
     bisect: bool,
 }

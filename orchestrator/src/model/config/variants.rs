@@ -15,13 +15,17 @@ use super::Host;
 
 pub use muster_protocol::host::{runner_of, variant_of};
 
-/// What it has in place of its host's.
+/// One set-up of a host, with its own cells and baselines.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Variant {
+    /// Added to the host's labels, replacing any of the same name.
     pub labels: Labels,
+    /// Added to the host's vars, replacing any of the same name.
     pub vars: BTreeMap<String, String>,
+    /// Its names in ingested history.
     pub aliases: Vec<String>,
+    /// Replaces the host's `activate`.
     pub activate: Option<Template>,
 }
 

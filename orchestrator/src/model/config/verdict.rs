@@ -11,9 +11,14 @@ use serde_untagged::UntaggedEnumVisitor;
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Allowance {
-    /// For each scenario.
+    /// Reruns in a round, for each scenario or case.
+    ///
+    /// A failure that the reruns do not settle is `undecided`, so with 0 most failures of plain
+    /// scenarios leave the round inconclusive.
     pub max_reruns: u32,
-    /// For each host.
+    /// Time for reruns in a round, on each host.
+    ///
+    /// Controls may take this long again. A rerun that has started is not cut short.
     #[serde(with = "humantime_serde")]
     #[schemars(with = "String")]
     pub max_rerun_time: Duration,
@@ -29,14 +34,18 @@ impl Default for Allowance {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Known {
+    /// The scenario or task set.
     pub scenario: String,
-    /// With none, every host.
+    /// Default: all.
     #[serde(default)]
     pub hosts: Vec<String>,
+    /// The failure's signature, from a report.
     pub signature: String,
+    /// Why it is excused.
     pub reason: String,
+    /// Where it is tracked.
     pub link: Option<String>,
-    /// The last day, in UTC, on which it holds.
+    /// The last day, in UTC, on which it is excused.
     #[serde(default, deserialize_with = "date")]
     pub expires: Option<NaiveDate>,
 }

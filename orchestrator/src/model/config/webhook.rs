@@ -12,8 +12,17 @@ use super::{Mistakes, Place, keys::MainFile, web_url};
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Webhook {
-    /// The address is named and not written, since whoever has it can post there.
+    /// The coordinator's variable that holds the address.
+    ///
+    /// The address is not written in the config, since whoever has it can post there. Notices are
+    /// stored, and sent in order. A 408, a 429, a 5xx or no answer within 10 seconds is retried for
+    /// a day. After any other refusal the notice is dropped, with a warning. A crash can make one
+    /// arrive twice.
     pub url_env: String,
+    /// `"json"` or `"slack"`.
+    ///
+    /// The Slack form is `{"text": "..."}`, with the verdict, the commit, up to ten findings and a
+    /// link. No text in it can mention anyone.
     #[serde(default)]
     pub format: WebhookFormat,
 }
