@@ -31,7 +31,7 @@ SHELL_FILES := $(filter-out %.mjs,$(wildcard scripts/*)) $(wildcard crates/inspe
 	orchestrator/tests/e2e/scripts/*.sh configs/demo/agent/*/*.sh) .ci/run
 
 .PHONY: demo test test-openclaw test-github-schema test-namespaces test-alerts test-install test-model \
-	soak bench dist lint lint-macos lint-workflows queries prerequisites
+	soak bench dist lint lint-macos lint-workflows queries reference prerequisites
 
 demo: prerequisites
 	cargo run --locked --quiet --bin muster -- demo --no-serve
@@ -104,6 +104,13 @@ lint-workflows:
 
 queries: prerequisites
 	scripts/with-postgres scripts/prepare-queries $(QUERIES_BUILD)
+
+# Rewrites the config's schema, and the manual's page of keys from that.
+reference:
+	@scripts/install-prerequisites node
+	mkdir -p target && cargo run --locked --quiet --bin muster -- schema >target/muster.schema.json
+	mv target/muster.schema.json configs/muster.schema.json
+	node scripts/reference.mjs
 
 prerequisites:
 	@scripts/install-prerequisites
