@@ -29,7 +29,7 @@ struct Shared {
 
 #[derive(Default)]
 struct Tail {
-    /// Whole lines, which are only redacted if they are still there at the next look.
+    /// Whole lines, which are only redacted if they are still there when it is next read.
     unseen: String,
     /// The bytes of those that were not.
     skipped: u64,
@@ -159,7 +159,7 @@ impl Feed {
 mod tests {
     use super::*;
 
-    /// What a follower has been sent, after a look at every byte.
+    /// What a follower has been sent, if it asks after every byte.
     fn followed(secrets: &[String], printed: &str) -> String {
         let live = Live::new(secrets);
         let (mut feed, mut last) = (live.feed(), LiveOutput::default());

@@ -42,13 +42,13 @@ pub async fn run(
         Some(pattern) => Some(Watch::start(scope, pattern, start(scope, &step.action)).await?),
         None => None,
     };
-    let mut enclosed = None;
+    let mut inline = None;
     let mut evidence = match &step.action {
         Action::Run { line } => {
             let command = scope.shell(line, &scope.tree);
             let finished = scope.process("the command", step.timeout).run(command).await?;
             let action;
-            (action, enclosed) = record_or_inline(scope, finished).await?;
+            (action, inline) = record_or_inline(scope, finished).await?;
             Evidence { action, ..Evidence::default() }
         }
         Action::Command(turn) => agents::command::drive(scope, turn, step.timeout).await?,
@@ -66,7 +66,7 @@ pub async fn run(
         }
         collected => collected?,
     }
-    Ok(Attempt { enclosed, ..Attempt::new(&step.scenario, evidence) })
+    Ok(Attempt { inline, ..Attempt::new(&step.scenario, evidence) })
 }
 
 /// Gives output that is a short text to go with the attempt, and spools any other.

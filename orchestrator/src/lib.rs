@@ -22,4 +22,7 @@ mod report;
 mod server;
 mod store;
 
+#[cfg(test)]
+mod layers;
+
 pub use self::cli::run;

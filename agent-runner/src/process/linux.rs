@@ -87,7 +87,7 @@ fn has_variable(pid: i32, start_of_name: &str) -> Option<bool> {
     Some(entries.any(|entry| entry.starts_with(start_of_name.as_bytes())))
 }
 
-/// Ids rise until they wrap, so a brief command need not pay for a look at every process.
+/// Ids rise until they wrap, so a brief command need not pay for a scan of every process.
 fn candidates(origin: Option<(Pid, Instant)>) -> Vec<i32> {
     let listed = || files::children("/proc".as_ref()).filter_map(|path| id_in(&path));
     let Some(ids) = origin.and_then(ids_since) else { return listed().collect() };

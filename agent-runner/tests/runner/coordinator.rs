@@ -157,7 +157,7 @@ async fn attempt(
 ) -> Json<Next> {
     let mut next = Next::Wait;
     ledger.send_modify(|ledger| {
-        ledger.blobs.extend(attempt.enclosed.clone().map(|text| (Digest::of(&text), text.into())));
+        ledger.blobs.extend(attempt.inline.clone().map(|text| (Digest::of(&text), text.into())));
         assert!(attempt.evidence.blobs().iter().all(|blob| ledger.blobs.contains_key(blob)));
         if ledger.waits > 0 {
             ledger.waits -= 1;

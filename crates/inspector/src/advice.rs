@@ -26,12 +26,16 @@ use muster_protocol::{
 };
 use serde_json::json;
 
-pub use self::{advised::Advised, defect::Defect, next::Next};
 use self::{
     advised::Ending,
     clues::Clues,
     failure::{Failure, PageFailure},
     rules::{Case, Offer, Options, Threshold},
+};
+pub use self::{
+    advised::{Advised, AdvisedReceipt, Inspected},
+    defect::Defect,
+    next::Next,
 };
 use crate::{Error, Inspector, Site, Status};
 

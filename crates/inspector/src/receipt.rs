@@ -7,7 +7,7 @@ use muster_protocol::{
     Digest,
     browser::{Plan, Viewport},
 };
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 pub use self::{
@@ -22,11 +22,11 @@ use crate::{
 const SCHEMA_VERSION: u32 = 1;
 const KIND: &str = "ods-pixel-preview-inspection";
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Receipt {
     schema_version: u32,
-    kind: &'static str,
+    kind: String,
     /// A pass needs every step passed and nothing blocked.
     pub status: Status,
     /// Set when the inspection as a whole went wrong, rather than one of its steps.
@@ -55,19 +55,21 @@ pub struct Receipt {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub controls: Option<Controls>,
     /// Whether details were left out to keep within [`Self::MAX_BYTES`].
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub truncated: bool,
-    scope: &'static str,
+    scope: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     Passed,
     Failed,
+    /// Only in an [`AdvisedReceipt`](crate::advice::AdvisedReceipt): its steps passed, and proved too little.
+    Incomplete,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ErrorCode {
     InvalidRequest,
@@ -107,7 +109,7 @@ impl Receipt {
 
         Self {
             schema_version: SCHEMA_VERSION,
-            kind: KIND,
+            kind: KIND.into(),
             status: Status::Failed,
             error_code: None,
             reason: None,
@@ -122,7 +124,7 @@ impl Receipt {
             page_errors: None,
             controls: None,
             truncated: false,
-            scope,
+            scope: scope.into(),
         }
     }
 

@@ -3,7 +3,7 @@
 use muster_protocol::{Digest, Outcome, browser::Plan};
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Report {
     /// `passed`, `failed`, `skipped` or `error`.
     pub outcome: Outcome,
@@ -25,7 +25,7 @@ pub struct Report {
     pub screenshots: Vec<Screenshot>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Review {
     pub decision: Decision,
     pub reason: String,
@@ -58,7 +58,7 @@ impl Decision {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Replay {
     /// `skipped` for a URL, where a replay would do everything to its server a second time.
     pub outcome: Outcome,

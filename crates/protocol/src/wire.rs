@@ -122,19 +122,19 @@ pub struct Attempt {
     pub evidence: Evidence,
     /// The content of one of the evidence's blobs, which then needs no request and no commit of its
     /// own. A runner sends a command's output like this if it is a short text.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub enclosed: Option<String>,
+    #[serde(rename = "enclosed", default, skip_serializing_if = "Option::is_none")]
+    pub inline: Option<String>,
 }
 
 impl Attempt {
     pub fn new(scenario: &str, evidence: Evidence) -> Self {
-        Self { scenario: scenario.to_owned(), evidence, enclosed: None }
+        Self { scenario: scenario.to_owned(), evidence, inline: None }
     }
 
     /// The blobs that must be stored before it is sent.
     pub fn uploads(&self) -> BTreeSet<Digest> {
-        let enclosed = self.enclosed.as_ref().map(Digest::of);
-        self.evidence.blobs().into_iter().filter(|blob| Some(*blob) != enclosed).collect()
+        let inline = self.inline.as_ref().map(Digest::of);
+        self.evidence.blobs().into_iter().filter(|blob| Some(*blob) != inline).collect()
     }
 }
 

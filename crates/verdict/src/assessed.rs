@@ -4,7 +4,7 @@ use muster_protocol::{Class, Outcome};
 
 use crate::{
     finding::Basis,
-    memory::{CellHistory, Open},
+    history::{CellHistory, Open},
     model::Sample,
     rate::Tally,
     round::{Attempt, Cell, Host, LastPass, Round, Scenario},
@@ -108,7 +108,7 @@ impl<'a> Assessed<'a> {
         let never_passed = |cell: &Cell| {
             cell.skipped.is_none() && cell.attempts.iter().all(|of| of.outcome != Outcome::Passed)
         };
-        let past = scenario.memory.past(&host.name, cell);
+        let past = scenario.history.past(&host.name, cell);
         let mut this = Self {
             index,
             round,

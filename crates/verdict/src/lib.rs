@@ -13,7 +13,7 @@ mod errors;
 mod falls;
 mod finding;
 mod floor;
-mod memory;
+mod history;
 mod model;
 mod odds;
 mod paired;
@@ -40,7 +40,7 @@ use crate::settle::Settled;
 pub use crate::{
     cascade::CellStatus,
     finding::{Basis, Count, Finding, Mend},
-    memory::Memory,
+    history::History,
     rate::{Rate, rate},
     rerun::{Wanted, wanted},
     round::{Attempt, Case, Cell, Control, Host, Labels, LastPass, Round, Scenario, Set},
@@ -61,7 +61,7 @@ pub struct Judgement {
     /// Only a finished round has one.
     pub verdict: Option<Verdict>,
     /// For a finished round, what the next one needs to know: one for each scenario.
-    pub memories: Vec<Memory>,
+    pub histories: Vec<History>,
 }
 
 pub fn judge(round: &Round) -> Judgement {
@@ -74,7 +74,11 @@ pub fn judge(round: &Round) -> Judgement {
         rates: shift::rates(round, &mut pools, &cells, &findings),
         findings,
         verdict: is_finished.then(|| proof::verdict(&pools, &cells, &statuses, &shortfalls)),
-        memories: if is_finished { memory::after(round, &cells, &shortfalls) } else { Vec::new() },
+        histories: if is_finished {
+            history::after(round, &cells, &shortfalls)
+        } else {
+            Vec::new()
+        },
         cells: statuses,
     }
 }

@@ -5,7 +5,7 @@ use muster_protocol::Class;
 use crate::{
     assessed::{Assessed, RerunReason},
     finding::Basis,
-    memory::Open,
+    history::Open,
     model::{ByFall, LEFT, Sample},
     pool::Pool,
     rate::Tally,

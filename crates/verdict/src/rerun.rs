@@ -12,6 +12,9 @@ use crate::{
     straight::failures_needed,
 };
 
+/// Each busy host keeps this many of a scenario's reruns from the quicker ones, until it has passed.
+const KEPT_PER_HOST: u32 = 3;
+
 /// Deploying is slow, so hosts should stay with reruns or with controls while there are any.
 #[derive(Debug, Default)]
 pub struct Wanted {
@@ -23,9 +26,12 @@ pub struct Wanted {
     pub retries: Vec<usize>,
 }
 
-/// For a running round with no open job. If it wants nothing, it can be finished.
+/// Of the hosts that are not busy. If none is, and it wants nothing, the round can be finished.
+///
+/// To ask before all hosts have reported changes only which runs are made, and the tests hold
+/// however those are chosen.
 pub fn wanted(round: &Round) -> Wanted {
-    let Settled { pools, mut cells, statuses, retries, .. } = Settled::of(round);
+    let Settled { pools, mut cells, statuses, mut retries, .. } = Settled::of(round);
     let tasks = pools.iter().flat_map(|pool| &pool.tasks);
     let mut reruns = Vec::from_iter(tasks.flat_map(|task| wave(task, &cells, &statuses)));
     reruns.sort_unstable();
@@ -39,21 +45,26 @@ pub fn wanted(round: &Round) -> Wanted {
     }
     let control =
         |cell: &Assessed| (cell.index, cell.last_good.filter(|_| !round.is_change).cloned());
-    let controls = cells.iter().filter(|cell| cell.wants_control).map(control).collect();
-    Wanted { reruns, controls, retries }
+    let controls = cells.iter().filter(|cell| cell.wants_control && !cell.host.is_busy);
+    retries.retain(|&host| !round.hosts[host].is_busy);
+    Wanted { reruns, controls: controls.map(control).collect(), retries }
 }
 
 /// Spends one scenario's allowance on the reruns that are wanted most.
 fn wave(task: &[usize], cells: &[Assessed], statuses: &[CellStatus]) -> Vec<usize> {
-    let mut wishes: Vec<(RerunReason, &Assessed)> = (task.iter().map(|&index| &cells[index]))
+    let task = || task.iter().map(|&index| &cells[index]);
+    let unproven_hosts = task().filter(|cell| cell.host.is_busy && cell.seen.passes == 0).count();
+    let allowance = task().next().map_or(0, |cell| cell.scenario.reruns_left);
+    let mut left = allowance.saturating_sub(unproven_hosts as u32 * KEPT_PER_HOST);
+
+    let mut wishes: Vec<(RerunReason, &Assessed)> = (task().filter(|cell| !cell.host.is_busy))
         .filter_map(|cell| Some((cell.wish.or_else(|| unproven(cell, statuses))?, cell)))
-        .filter(|(_, cell)| cell.can_rerun())
+        .filter(|(_, cell)| left > 0 && cell.can_rerun())
         .collect();
     wishes.sort_by_key(|(wish, cell)| (*wish, Reverse(cell.seen.failures)));
 
     // An allowance spread over many failing hosts would settle none of them, so each one that is
     // asked for sets aside what settling it may take.
-    let mut left = task.first().map_or(0, |&index| cells[index].scenario.reruns_left);
     let mut wave = Vec::new();
     for (_, cell) in wishes {
         let needed = failures_needed(cell).filter(|_| cell.has_only_failed());

@@ -6,7 +6,7 @@ use muster_protocol::{Outcome, RoundNumber, RoundState};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::memory::Memory;
+use crate::history::History;
 
 pub type Labels = BTreeMap<String, String>;
 
@@ -55,7 +55,7 @@ impl Round {
 
 #[derive(Debug, Default)]
 pub struct Host {
-    /// Unique within the round: a [`Memory`] knows hosts by name.
+    /// Unique within the round: a [`History`] knows hosts by name.
     pub name: String,
     pub labels: Labels,
     pub required: bool,
@@ -65,6 +65,8 @@ pub struct Host {
     pub failed_a_command: bool,
     /// The index of the cell that holds its deployment.
     pub deployment: Option<usize>,
+    /// Whether results from it are still to come. It is asked for nothing until they are in.
+    pub is_busy: bool,
     /// False once its rerun time is spent. A host with a fault is never asked.
     pub can_rerun: bool,
     /// False if the round takes no controls, or no more of them here.
@@ -95,7 +97,7 @@ pub struct Scenario {
     pub gate: bool,
     pub reruns_left: u32,
     /// What the branch's previous round left.
-    pub memory: Memory,
+    pub history: History,
     /// Reruns are impossible by nature, as for a deployment or an imported round, so a cell that
     /// only failed is settled.
     pub is_final: bool,
@@ -119,7 +121,7 @@ pub struct Cell {
     /// A digest of the scenario's definition and the host's labels. A change starts a new baseline.
     pub edition: String,
     /// Whether each ingested first attempt passed, oldest first. They come before anything in the
-    /// [`Memory`], and seed the baseline until the edition first changes.
+    /// [`History`], and seed the baseline until the edition first changes.
     pub imported: Vec<bool>,
     /// For a final scenario, an earlier pass on this host, which makes a failure a regression.
     pub last_pass: Option<LastPass>,

@@ -77,10 +77,9 @@ impl Journey {
         let report =
             journey.run_until(&foreground.inspector, destination.site(), interrupted).await;
 
-        let mut tx = pool.begin().await?;
         let redactor = Redactor::from_environment(&secrets);
-        let session = keep_journey(&mut tx, &report, None, &redactor).await?;
-        tx.commit().await?;
+        let session = keep_journey(pool, &report, None, &redactor).await?;
+
         let document = Document { report, session };
 
         global.print(&document, &text(&document))?;

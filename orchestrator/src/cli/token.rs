@@ -14,6 +14,7 @@ use crate::{
         token,
     },
     ops::Result,
+    report::table::table,
     store::tokens::{self, Holder},
 };
 
@@ -101,10 +102,9 @@ pub(super) async fn revoke(local: &Local<'_>, name: &str, of_host: bool) -> Resu
 async fn list(local: &Local<'_>) -> Result<()> {
     let holders = tokens::holders(&mut *local.db().await?).await?;
     let rows = holders.iter().map(|Holder { name, role, created_at }| {
-        format!("\n{role:8}  {}  {name}", created_at.format("%F"))
+        [role.to_string(), created_at.format("%F").to_string(), name.clone()]
     });
-    let table = format!("ROLE      ISSUED      NAME{}", rows.collect::<String>());
-    show(local, json!({ "tokens": holders }), &table)
+    local.global.print(&json!({ "tokens": holders }), &table(["ROLE", "ISSUED", "NAME"], rows))
 }
 
 fn show(local: &Local<'_>, document: Value, text: &str) -> Result<()> {

@@ -5,12 +5,13 @@ use muster_inspector::{ErrorCode, Setup, Site, advice::Advised};
 use muster_pilot::{Journey, Report};
 use muster_protocol::{AttemptId, Digest, Snapshot, browser::Viewport};
 use muster_transcript::redact::Redactor;
+use sqlx::PgPool;
 use url::Url;
 
 use crate::{
     model::config::{Endpoint, Pilot},
     store::{
-        self, Db, blobs,
+        self, blobs,
         journeys::{self, JourneyRecord},
         sessions,
     },
@@ -70,20 +71,22 @@ impl<'a> JourneyModels<'a> {
 
 /// Stores a journey's exchanges as a session, with its screenshots, and gives the session's id.
 pub async fn keep_journey(
-    db: &mut Db,
+    pool: &PgPool,
     report: &Report,
     attempt: Option<AttemptId>,
     redactor: &Redactor,
 ) -> store::Result<Digest> {
     let log = redactor.bytes(&report.log);
     let session = muster_transcript::read(&log[..]).map_err(std::io::Error::other)?;
-    let id = blobs::insert_bytes(db, &log).await?;
-    sessions::insert(db, id, &session).await?;
+    let mut tx = store::begin(pool).await?;
+    let id = blobs::insert_bytes(&mut tx, &log).await?;
+    sessions::insert(&mut tx, id, &session).await?;
 
     let mut screenshots = Vec::new();
     for screenshot in &report.screenshots {
-        screenshots.push(blobs::insert_bytes(db, &screenshot.png).await?);
+        screenshots.push(blobs::insert_bytes(&mut tx, &screenshot.png).await?);
     }
     let record = JourneyRecord { outcome: report.outcome, screenshots };
-    journeys::insert(db, id, attempt, &record).await.map(|()| id)
+    journeys::insert(&mut tx, id, attempt, &record).await?;
+    tx.commit().await.map(|()| id)
 }

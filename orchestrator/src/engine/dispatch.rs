@@ -1,6 +1,6 @@
 //! A runner's wait for a job, and the heartbeats that keep its lease alive.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use muster_protocol::{
     Digest,
@@ -22,7 +22,7 @@ const LOCK_PAUSE: Duration = Duration::from_millis(10);
 impl Coordinator {
     /// Waits a while for a job that the host can start.
     pub async fn claim(
-        self: &Arc<Self>,
+        &self,
         runner: Runner,
         token: &str,
         claim: Claim,
@@ -38,7 +38,7 @@ impl Coordinator {
                 Offer::Revoked => break,
                 Offer::Nothing => _ = waiter.wait(deadline).await,
                 Offer::HostLocked => sleep(LOCK_PAUSE).await,
-                Offer::ChainBlocked => self.start_judging(),
+                Offer::ChainBlocked => self.to_judge.notify_one(),
             }
         }
         Ok(None)

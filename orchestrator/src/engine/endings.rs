@@ -5,11 +5,15 @@ use sqlx::PgPool;
 
 use super::{Coordinator, Credentials, Error};
 use crate::{
-    model::{grade::MAX_REASON_CHARS, plan::Plan, round::Planned},
+    model::{
+        grade::MAX_REASON_CHARS,
+        plan::{JobContext, Plan},
+        round::Planned,
+    },
     store::{
         self, Db, attempts, blobs, hosts,
         jobs::{self, End, Job, MAX_RESTARTS},
-        rounds, sick_hosts,
+        leases, rounds, sick_hosts,
         wakes::{self, Wake},
     },
 };
@@ -29,6 +33,16 @@ pub(super) enum Loss {
     Expired,
 }
 
+/// Where a grade has left its job.
+#[derive(PartialEq)]
+pub(super) enum Moved {
+    ToNextStep,
+    /// If its host has no more jobs queued, the round may need judging.
+    Ended {
+        is_last_of_host: bool,
+    },
+}
+
 impl Coordinator {
     /// The runner says that its host cannot work. A sick host is tried again for a while.
     pub async fn submit_fault(
@@ -38,7 +52,7 @@ impl Coordinator {
         trouble: HostTrouble,
     ) -> Result<(), Error> {
         let round = self.job(credentials).await?.round;
-        let mut tx = self.begin().await?;
+        let mut tx = store::begin(&self.pool).await?;
         if let Some(digest) = blobs::missing(&mut tx, fault.output).await? {
             return Err(Error::MissingBlob(digest));
         }
@@ -58,7 +72,8 @@ impl Coordinator {
             give_up_on_host(&mut tx, round, &job.host, &fault).await?;
         }
         tx.commit().await?;
-        Ok(self.judge_ready_rounds().await?)
+        self.to_judge.notify_one();
+        Ok(())
     }
 
     /// The runner hands back a job that it will not finish.
@@ -74,7 +89,7 @@ impl Coordinator {
         id: JobId,
         loss: Loss,
     ) -> store::Result<()> {
-        let mut tx = self.begin().await?;
+        let mut tx = store::begin(&self.pool).await?;
         rounds::lock_open(&mut tx, round).await?;
         let job = jobs::lock(&mut tx, id).await?;
         // A heartbeat may have come since the sweeper looked.
@@ -100,7 +115,7 @@ impl Coordinator {
 
 /// Ends a round early, keeping what has finished. False if it was not open.
 pub async fn cancel(pool: &PgPool, round: RoundNumber) -> store::Result<bool> {
-    let mut tx = pool.begin().await?;
+    let mut tx = store::begin(pool).await?;
     let was_open = cancel_in(&mut tx, round).await?;
     tx.commit().await.map(|()| was_open)
 }
@@ -124,11 +139,26 @@ async fn cancel_alone(tx: &mut Db, round: RoundNumber) -> store::Result<bool> {
     rounds::end(tx, round, RoundState::Cancelled, None).await.map(|()| true)
 }
 
-/// The job, which must be locked, has run all of its chain that can run. Gives whether its round
-/// still has jobs queued.
-pub(super) async fn finish(db: &mut Db, plan: &Plan, job: &Job) -> store::Result<bool> {
+/// Moves the locked job past its latest attempt, in the transaction that stores the grade.
+pub(super) async fn move_on(
+    db: &mut Db,
+    context: &JobContext<'_>,
+    job: &Job,
+) -> store::Result<Moved> {
+    if !job.leased {
+        return Ok(Moved::Ended { is_last_of_host: true });
+    }
+    if let Some(next) = context.next_scenario().filter(|_| job.control_of.is_none()) {
+        return leases::advance(db, job.id, &next.scenario.name).await.map(|()| Moved::ToNextStep);
+    }
+    finish(db, context.plan, job).await
+}
+
+/// The job, which must be locked, has run all of its chain that can run.
+pub(super) async fn finish(db: &mut Db, plan: &Plan, job: &Job) -> store::Result<Moved> {
     let wake = if plan.needs_across_hosts() { Wake::All } else { Wake::Host(job.runner.clone()) };
-    jobs::end(db, job.id, End::Finished, &wake).await
+    let has_queued = jobs::end(db, job.id, End::Finished, &wake).await?;
+    Ok(Moved::Ended { is_last_of_host: !has_queued })
 }
 
 /// Starts a leased job's chain again, at no cost to it. Its round and the job must be locked.

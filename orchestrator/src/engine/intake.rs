@@ -1,64 +1,55 @@
 //! Takes in evidence, and tells the runner how its chain goes on.
 
-use std::{sync::Arc, time::Duration};
-
 use muster_protocol::{
-    AttemptId, DEPLOY,
+    DEPLOY, Outcome,
+    evidence::{Ending, Evidence},
     wire::{Attempt, LONG_POLL, Next},
 };
-use tokio::time::{sleep, timeout};
+use tokio::time::Instant;
 
-use super::{Coordinator, Credentials, Error, context, grades::Fate, telemetry};
-use crate::{
-    model::config::Scenario,
-    store::{
-        self,
-        attempts::{self, Received},
-        blobs, jobs, sick_hosts,
-    },
+use super::{
+    Coordinator, Credentials, Error, context,
+    endings::{self, Moved},
+    telemetry,
 };
-
-/// Keeps a runner from spinning while another coordinator grades its evidence.
-const ASK_AGAIN_AFTER: Duration = Duration::from_millis(250);
-
-/// How far the transaction that stored an attempt took it.
-enum Intake {
-    Graded(Fate),
-    Ungraded(AttemptId),
-}
+use crate::{
+    model::{
+        config::Scenario,
+        grade::{Grade, Graded, GradingKind},
+    },
+    store::{self, attempts, blobs, jobs, sick_hosts},
+};
 
 impl Coordinator {
     pub async fn submit_attempt(
-        self: &Arc<Self>,
+        &self,
         credentials: &Credentials,
         attempt: &Attempt,
     ) -> Result<Next, Error> {
-        let fate = match self.receive(credentials, attempt).await? {
-            Intake::Graded(fate) => {
-                if let Fate::Finished { may_end_round: true } = fate {
-                    self.start_judging();
-                }
-                fate
+        let mut waiter = self.waiter(Some(&credentials.host));
+        let deadline = Instant::now() + LONG_POLL;
+        if let Some(Moved::Ended { is_last_of_host }) = self.receive(credentials, attempt).await? {
+            if is_last_of_host {
+                self.to_judge.notify_one();
             }
-            // A task of its own, so that a runner which hangs up does not cut the grading short.
-            Intake::Ungraded(id) => match timeout(LONG_POLL, self.start_grading(id)).await {
-                Ok(Ok(Some(fate))) => fate,
-                _ => Fate::Unknown,
-            },
-        };
-        if let Fate::Finished { .. } = fate {
             return Ok(Next::Stop);
         }
-        let next = self.next_after(credentials, &attempt.scenario).await?;
-        if next == Next::Wait {
-            sleep(ASK_AGAIN_AFTER).await;
+        loop {
+            match self.next_after(credentials, &attempt.scenario).await? {
+                Next::Wait if waiter.wait(deadline).await => {}
+                next => return Ok(next),
+            }
         }
-        Ok(next)
     }
 
-    async fn receive(&self, credentials: &Credentials, attempt: &Attempt) -> Result<Intake, Error> {
-        let Attempt { scenario, evidence, enclosed } = attempt;
-        let mut tx = store::begin_brief(&self.pool).await?;
+    /// Stores the attempt. If it needs no grader, this moves its job on too.
+    async fn receive(
+        &self,
+        credentials: &Credentials,
+        attempt: &Attempt,
+    ) -> Result<Option<Moved>, Error> {
+        let Attempt { scenario, evidence, inline } = attempt;
+        let mut tx = store::begin_by_index(&self.pool).await?;
         let job = credentials.lock_job(&mut tx).await?;
         let planned = self.planned(&mut tx, job.round).await?;
 
@@ -66,9 +57,8 @@ impl Coordinator {
         if !deploys && !planned.plan.steps(job.work()).any(|one| one.scenario.name == *scenario) {
             return Err(Error::UnexpectedScenario(scenario.clone()));
         }
-        if let Some(Received { id, graded }) = attempts::received(&mut tx, job.id, scenario).await?
-        {
-            return Ok(if graded { Intake::Graded(Fate::Unknown) } else { Intake::Ungraded(id) });
+        if attempts::is_graded(&mut tx, job.id, scenario).await?.is_some() {
+            return Ok(None);
         }
         if !deploys && job.step.as_ref() != Some(scenario) {
             return Err(Error::UnexpectedScenario(scenario.clone()));
@@ -76,32 +66,38 @@ impl Coordinator {
         if let Some(digest) = blobs::missing(&mut tx, attempt.uploads()).await? {
             return Err(Error::MissingBlob(digest));
         }
-        if let Some(text) = enclosed {
+        if let Some(text) = inline {
             blobs::insert_bytes(&mut tx, text.as_bytes()).await?;
         }
         if !deploys && job.leased {
             // It got past its health check.
             sick_hosts::delete(&mut tx, &job.host).await?;
         }
-        let intake = match planned.plan.scenarios.get(scenario) {
-            Some(placed) if is_quick_to_grade(&placed.scenario) => Intake::Graded(
-                self.grade_on_arrival(&mut tx, &planned, &job, scenario, evidence).await?,
-            ),
-            _ => Intake::Ungraded(attempts::insert(&mut tx, &job, scenario, evidence, None).await?),
-        };
+
+        let kind = GradingKind::of(&planned.plan, scenario);
+        let placed = planned.plan.scenarios.get(scenario);
+        let graded = placed.and_then(|placed| bare_pass(&placed.scenario, evidence));
+        attempts::insert(&mut tx, &job, scenario, evidence, kind, graded.as_ref()).await?;
+        if graded.is_none() {
+            tx.commit().await?;
+            self.to_grade.notify_one();
+            return Ok(None);
+        }
+        let context = context::load(&mut tx, &planned, &job).await?;
+        let moved = endings::move_on(&mut tx, &context, &job).await?;
         tx.commit().await?;
-        Ok(intake)
+        Ok(Some(moved))
     }
 
     async fn next_after(&self, credentials: &Credentials, scenario: &str) -> Result<Next, Error> {
         let mut db = self.db().await?;
         // The grade before the job: they change together, and the job must not be the older view.
-        let received = attempts::received(&mut db, credentials.job, scenario).await?;
+        let is_graded = attempts::is_graded(&mut db, credentials.job, scenario).await?;
         let job = credentials.admit(jobs::get(&mut db, credentials.job).await?)?;
         if !job.leased {
             return Ok(Next::Stop);
         }
-        if !received.is_some_and(|received| received.graded) {
+        if is_graded != Some(true) {
             return Ok(Next::Wait);
         }
         let planned = self.planned(&mut db, job.round).await?;
@@ -114,8 +110,9 @@ impl Coordinator {
     }
 }
 
-/// With only an exit status to look at, a transaction of its own would cost more than the grade.
-/// Any other grading would keep the job locked, and its heartbeats waiting, for too long.
-fn is_quick_to_grade(scenario: &Scenario) -> bool {
-    scenario.run.is_some() && scenario.report.is_none() && scenario.checks.is_empty()
+/// A command that succeeded and has no checks leaves nothing to grade.
+fn bare_pass(scenario: &Scenario, evidence: &Evidence) -> Option<Graded> {
+    let is_bare = scenario.run.is_some() && scenario.report.is_none() && scenario.checks.is_empty();
+    (is_bare && evidence.log.is_none() && evidence.action.ending == Ending::Completed)
+        .then(|| Graded { outcome: Outcome::Passed, grade: Grade::default(), session: None })
 }

@@ -116,7 +116,7 @@ impl LocalHost<'_> {
 
     async fn try_turn(&self, coordinator: &Coordinator, db: &mut Db) -> store::Result<Turn> {
         let horizon = coordinator.last_round();
-        if !(self.is_permanent)() && !jobs::any_open(db, self.name, horizon).await? {
+        if !(self.is_permanent)() && !jobs::is_wanted(db, self.name, horizon).await? {
             return Ok(Turn::Unwanted);
         }
         Ok(if hosts::try_lock_local(db, self.name).await? { Turn::Ours } else { Turn::Taken })

@@ -9,18 +9,20 @@ mod briefing;
 pub mod browsing;
 mod comparison;
 mod context;
+mod decision;
 mod dispatch;
 mod endings;
-mod grades;
 pub mod grading;
+mod grading_loop;
 mod identities;
 mod inspection;
 mod intake;
 pub mod judging;
+mod judging_loop;
 mod local;
 mod offers;
 mod pauses;
-mod settling;
+mod plans;
 mod sub_rounds;
 mod sweeper;
 mod telemetry;
@@ -28,15 +30,16 @@ pub mod trouble;
 mod wakes;
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::HashMap,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
 };
 
 use muster_inspector::Inspector;
 use muster_protocol::{Digest, JobId, RoundNumber, RoundState, wire::LONG_POLL};
-use sqlx::{PgPool, Postgres, Transaction, pool::PoolConnection};
+use sqlx::{PgPool, Postgres, pool::PoolConnection};
 use tokio::{
-    sync::{Semaphore, mpsc},
+    sync::{Notify, mpsc},
     time::Instant,
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
@@ -58,11 +61,8 @@ pub use self::{
     wakes::Waiter,
 };
 
-/// Each holds a database connection while it works.
-const GRADERS: usize = 4;
-/// More would only wait for the same round, each with a connection.
-const JUDGES: usize = 1;
-const CACHED_PLANS: usize = 16;
+/// How often each loop looks for work that nothing has told it of.
+const POLL_PERIOD: Duration = Duration::from_millis(500);
 
 /// Why a runner's request was not carried out.
 #[derive(Debug, thiserror::Error)]
@@ -109,12 +109,12 @@ pub struct Coordinator {
     horizon: Option<RoundNumber>,
     /// Local hosts by the digests of their tokens, which last only as long as this process.
     local_tokens: Mutex<HashMap<Digest, String>>,
-    plans: Mutex<BTreeMap<RoundNumber, Arc<Planned>>>,
+    plans: plans::Cache<Arc<Planned>>,
     wakes: wakes::Hub,
     claims: mpsc::UnboundedSender<batches::Request>,
     identities: mpsc::UnboundedSender<identities::Request>,
-    graders: Semaphore,
-    judges: Semaphore,
+    to_grade: Notify,
+    to_judge: Notify,
     exporter: Exporter,
     tasks: TaskTracker,
     stopping: CancellationToken,
@@ -134,18 +134,22 @@ impl Coordinator {
             inspector,
             horizon,
             local_tokens: Mutex::default(),
-            plans: Mutex::default(),
+            plans: plans::Cache::default(),
             wakes: wakes::Hub::default(),
             claims,
             identities,
-            graders: Semaphore::new(GRADERS),
-            judges: Semaphore::new(JUDGES),
+            to_grade: Notify::new(),
+            to_judge: Notify::new(),
             tasks: TaskTracker::new(),
             stopping: CancellationToken::new(),
         });
         let this = Arc::clone(&coordinator);
         coordinator
             .spawn(async move { tokio::join!(this.wakes.relay(&this.pool), this.sweep_forever()) });
+        let this = Arc::clone(&coordinator);
+        coordinator.spawn(async move { this.grade_forever().await });
+        let this = Arc::clone(&coordinator);
+        coordinator.spawn(async move { this.judge_forever().await });
         let this = Arc::clone(&coordinator);
         coordinator.spawn(async move { this.answer_claims(claims_inbox).await });
         let this = Arc::clone(&coordinator);
@@ -197,16 +201,11 @@ impl Coordinator {
     }
 
     pub async fn planned(&self, db: &mut Db, round: RoundNumber) -> store::Result<Arc<Planned>> {
-        let plans = || self.plans.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(planned) = plans().get(&round) {
-            return Ok(Arc::clone(planned));
+        if let Some(planned) = self.plans.get(round) {
+            return Ok(planned);
         }
         let planned = Arc::new(rounds::planned(db, round).await?);
-        let mut plans = plans();
-        if plans.len() >= CACHED_PLANS {
-            plans.pop_first();
-        }
-        plans.insert(round, Arc::clone(&planned));
+        self.plans.insert(round, Arc::clone(&planned));
         Ok(planned)
     }
 
@@ -224,10 +223,6 @@ impl Coordinator {
         self.local_tokens.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    async fn begin(&self) -> store::Result<Transaction<'static, Postgres>> {
-        self.pool.begin().await
-    }
-
     /// The task ends early if the coordinator stops.
     fn spawn<T: Send + 'static>(
         &self,
@@ -239,7 +234,7 @@ impl Coordinator {
 
 /// Queues a round, for any coordinator to run.
 pub async fn submit(pool: &PgPool, round: &NewRound) -> store::Result<RoundNumber> {
-    let mut tx = pool.begin().await?;
+    let mut tx = store::begin(pool).await?;
     let number = submit_in(&mut tx, round).await?;
     tx.commit().await.map(|()| number)
 }
@@ -249,7 +244,9 @@ pub async fn submit_in(tx: &mut Db, round: &NewRound) -> store::Result<RoundNumb
     let number = rounds::insert(tx, round).await?;
     telemetry::trace(tx, number).await?;
     match round.planned.purpose {
-        Purpose::Regrade(original) => regrades::copy_evidence(tx, original, number).await?,
+        Purpose::Regrade(original) => {
+            regrades::copy_evidence(tx, original, number, &round.planned.plan).await?
+        }
         _ => jobs::insert_all(tx, number, &round.planned.plan).await?,
     }
     store::wakes::send(tx, &Wake::All).await.map(|()| number)

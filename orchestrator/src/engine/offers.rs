@@ -60,7 +60,7 @@ struct Candidate {
 impl Coordinator {
     /// An offer for each claimant, in their order. No two may be for one host.
     pub(super) async fn offers(&self, claimants: &[Claimant]) -> store::Result<Vec<Offer>> {
-        let mut tx = store::begin_brief(&self.pool).await?;
+        let mut tx = store::begin_by_index(&self.pool).await?;
         let names = Vec::from_iter(claimants.iter().map(|it| &*it.runner.host));
         let locked = hosts::lock_free(&mut tx, &names).await?;
         let issued = claimants.iter().filter(|it| !it.runner.is_local).map(|it| it.token);

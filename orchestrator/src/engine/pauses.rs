@@ -46,7 +46,7 @@ pub async fn command(pool: &PgPool, host: &str, command: Command) -> store::Resu
 async fn take_jobs_back(pool: &PgPool, host: &str) -> store::Result<()> {
     let under_way = jobs::under_way(&mut *pool.acquire().await?).await?;
     for one in under_way.iter().filter(|one| runner_of(&one.host) == host) {
-        let mut tx = pool.begin().await?;
+        let mut tx = store::begin(pool).await?;
         rounds::lock_open(&mut tx, one.round).await?;
         if let Some(job) = jobs::lock(&mut tx, one.job).await?.filter(|job| job.leased) {
             take_back(&mut tx, &job).await?;

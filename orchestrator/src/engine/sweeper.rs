@@ -1,23 +1,21 @@
-//! Finds the work that nobody is doing: lapsed leases, absent hosts, evidence left ungraded.
+//! Ends the work that nobody is doing: lapsed leases and absent hosts.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use muster_protocol::wire::Fault;
 
 use super::{
-    Coordinator,
+    Coordinator, POLL_PERIOD,
     absence::reason_to_give_up,
     endings::{Loss, give_up_on_host},
     trouble::LastTrouble,
 };
 use crate::store::{
-    self, attempts,
+    self,
     hosts::{self, Awaited},
     leases, rounds, sick_hosts,
 };
-
-const PERIOD: Duration = Duration::from_millis(500);
 
 /// A longer pause between sweeps means that this coordinator, or its machine, was not running.
 const MAX_GAP: Duration = Duration::from_secs(10);
@@ -43,21 +41,19 @@ impl Uptime {
 }
 
 impl Coordinator {
-    pub(super) async fn sweep_forever(self: &Arc<Self>) {
+    pub(super) async fn sweep_forever(&self) {
         let (mut uptime, mut trouble) = (None, LastTrouble::default());
         loop {
             let swept = self.sweep(uptime).await;
             uptime = swept.as_ref().ok().copied();
-            // Apart from the sweep, or a round that cannot be judged would keep leases from lapsing.
-            let error = swept.and(self.judge_ready_rounds().await).err();
-            if let Some(new) = trouble.update(error.map(|error| error.to_string())) {
+            if let Some(new) = trouble.update(swept.err().map(|error| error.to_string())) {
                 tracing::warn!("rounds cannot advance for now: {new}");
             }
-            tokio::time::sleep(PERIOD).await;
+            tokio::time::sleep(POLL_PERIOD).await;
         }
     }
 
-    async fn sweep(self: &Arc<Self>, earlier: Option<Uptime>) -> store::Result<Uptime> {
+    async fn sweep(&self, earlier: Option<Uptime>) -> store::Result<Uptime> {
         let mut db = self.db().await?;
         let uptime = Uptime::extend(earlier, leases::now(&mut db).await?);
         let expired = leases::expired(&mut db, uptime.length()).await?;
@@ -68,7 +64,6 @@ impl Coordinator {
             let reason = reason_to_give_up(plan, host, &awaited, uptime.length());
             absent.extend(reason.map(|reason| (host, reason)));
         }
-        let ungraded = attempts::ungraded(&mut db).await?;
         drop(db);
 
         for lapsed in expired.iter().filter(|lapsed| self.is_reachable_by(&lapsed.runner)) {
@@ -77,18 +72,14 @@ impl Coordinator {
         for (host, reason) in absent {
             self.give_up(host, reason).await?;
         }
-        // Busy graders would only gather a queue of duplicates.
-        if self.graders.available_permits() > 0 {
-            ungraded.into_iter().for_each(|id| drop(self.start_grading(id)));
-        }
         Ok(uptime)
     }
 
     async fn give_up(&self, host: &Awaited, reason: String) -> store::Result<()> {
-        let mut tx = self.begin().await?;
+        let mut tx = store::begin(&self.pool).await?;
         if rounds::lock_open(&mut tx, host.round).await? {
-            let mut sicknesses = sick_hosts::all(&mut tx).await?.into_iter();
-            let sickness = sicknesses.find(|it| it.host == host.host && it.fault.reason == reason);
+            let mut sick = sick_hosts::all(&mut tx).await?.into_iter();
+            let sickness = sick.find(|it| it.host == host.host && it.fault.reason == reason);
             let fault = sickness.map_or(Fault { reason, output: None }, |sickness| sickness.fault);
             give_up_on_host(&mut tx, host.round, &host.host, &fault).await?;
         }

@@ -50,10 +50,14 @@ impl Hub {
         // For whatever was sent while nobody listened.
         self.all.send_replace(());
         loop {
-            match listener.next().await? {
-                Wake::All => self.all.send_replace(()),
-                Wake::Host(host) => _ = self.hosts().get(&host).map(|own| own.send_replace(())),
-            }
+            self.pass_on(&listener.next().await?);
+        }
+    }
+
+    pub(super) fn pass_on(&self, wake: &Wake) {
+        match wake {
+            Wake::All => self.all.send_replace(()),
+            Wake::Host(host) => _ = self.hosts().get(host).map(|own| own.send_replace(())),
         }
     }
 
@@ -76,7 +80,7 @@ impl Waiter {
             Ok(()) = self.own.changed() => {}
             () = sleep_until(deadline.min(Instant::now() + POLL_PERIOD)) => {}
         }
-        // The look that follows covers every wake-up that has arrived by now.
+        // The query that follows covers every wake-up that has arrived by now.
         self.all.mark_unchanged();
         self.own.mark_unchanged();
         Instant::now() < deadline

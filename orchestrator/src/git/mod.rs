@@ -10,6 +10,7 @@ mod lineage;
 mod local;
 mod merge;
 mod remote;
+mod watchdog;
 
 use std::{
     collections::HashSet,

@@ -1,8 +1,13 @@
 //! Fetches from a repository that is named by a URL.
 
+use std::time::Duration;
+
 use base64::prelude::*;
 
-use super::{Error, Repository, lock, output};
+use super::{Error, Repository, lock, watchdog::run_unless_silent};
+
+/// A fetch may take any time, as long as it gets somewhere.
+const MAX_SILENCE: Duration = Duration::from_mins(1);
 
 /// A token that git sends to this URL and to no other.
 #[derive(Clone)]
@@ -27,10 +32,18 @@ impl Repository {
                 .env("GIT_CONFIG_KEY_0", format!("http.{url}.extraheader"))
                 .env("GIT_CONFIG_VALUE_0", format!("Authorization: Basic {pair}"));
         }
-        git.args(["-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=60"])
-            .args(["fetch", "--quiet", "--prune", "--", &self.origin])
-            .args(refs.iter().map(|name| format!("+{name}:{name}")));
-        output(&mut git).map(drop)
+        // Git tells of its progress only while it keeps what it receives as a pack.
+        git.args([
+            "-c",
+            "fetch.unpackLimit=1",
+            "fetch",
+            "--progress",
+            "--prune",
+            "--",
+            &self.origin,
+        ])
+        .args(refs.iter().map(|name| format!("+{name}:{name}")));
+        run_unless_silent(&mut git, MAX_SILENCE)
     }
 }
 

@@ -6,8 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "Bisection")]
-pub struct Found {
+pub struct Bisection {
     pub scenario: String,
     /// How many it has, if it is a task set.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -33,7 +32,7 @@ pub struct Candidate {
     pub testable: bool,
 }
 
-impl Found {
+impl Bisection {
     /// The candidate that is the culprit.
     pub fn at_fault(&self) -> Option<&Candidate> {
         self.candidates.iter().find(|it| Some(&it.commit) == self.culprit.as_ref())

@@ -1,16 +1,49 @@
 //! A grade, as it is stored and as the round document shows it.
 
-use muster_inspector::Moment;
+use muster_inspector::{Moment, advice::AdvisedReceipt};
 use muster_protocol::{Digest, Outcome, prose};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
+    config::Check,
+    plan::Plan,
     signature::{REPORT, Signature, SignatureParts},
+    stored::Stored,
     test_results::Tests,
 };
 
 pub const MAX_REASON_CHARS: usize = 400;
+
+/// What grading an attempt takes, the quickest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum GradingKind {
+    Plain,
+    Browser,
+    Journey,
+}
+
+impl GradingKind {
+    pub const ALL: [Self; 3] = [Self::Plain, Self::Browser, Self::Journey];
+
+    pub fn of(plan: &Plan, scenario: &str) -> Self {
+        let checks = plan.scenarios.get(scenario).into_iter().flat_map(|it| &it.scenario.checks);
+        let kinds = checks.map(|check| match check {
+            Check::Journey { .. } => Self::Journey,
+            Check::Browser { .. } => Self::Browser,
+            _ => Self::Plain,
+        });
+        kinds.max().unwrap_or(Self::Plain)
+    }
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Plain => "plain",
+            Self::Browser => "browser",
+            Self::Journey => "journey",
+        }
+    }
+}
 
 #[derive(Clone)]
 pub struct Graded {
@@ -87,9 +120,11 @@ pub struct Attachments {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub screenshots: Vec<Screenshot>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub receipt: Option<serde_json::Value>,
+    #[schemars(with = "Option<serde_json::Value>")]
+    pub receipt: Option<Stored<AdvisedReceipt>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub journey: Option<serde_json::Value>,
+    #[schemars(with = "Option<serde_json::Value>")]
+    pub journey: Option<Stored<muster_pilot::Report>>,
     /// The exchanges of a journey's tester and pilot.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub session: Option<Digest>,

@@ -1,7 +1,7 @@
 //! What the judge makes of a round, by the names of its scenarios and hosts.
 
 use muster_protocol::{Outcome, Verdict};
-use muster_verdict::{Finding, Memory, Mend, Rates, Score};
+use muster_verdict::{Finding, History, Mend, Rates, Score};
 
 pub struct Judged {
     pub cells: Vec<JudgedCell>,
@@ -11,7 +11,7 @@ pub struct Judged {
     pub rates: Vec<Rates>,
     pub verdict: Option<Verdict>,
     /// Those that have changed, by scenario.
-    pub memories: Vec<(String, Memory)>,
+    pub histories: Vec<(String, History)>,
 }
 
 pub struct JudgedCell {

@@ -12,5 +12,6 @@ pub mod plan;
 pub mod purpose;
 pub mod round;
 pub mod signature;
+pub mod stored;
 pub mod test_results;
 pub mod token;

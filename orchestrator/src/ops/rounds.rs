@@ -78,7 +78,7 @@ pub async fn imported(
 
 /// Starts the scenario's baseline anew.
 pub async fn accept(pool: &PgPool, scenario: &str) -> Result<()> {
-    if histories::accept(&mut *pool.acquire().await?, scenario).await? {
+    if histories::accept(pool, scenario).await? {
         return Ok(());
     }
     let message = format!("`{scenario}` has no history on the branch");

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::{
     Paging, by_commit,
-    suites::{Standing, gravity},
+    suites::{SuiteStatus, gravity},
 };
 use crate::{
     model::config::Config,
@@ -27,7 +27,7 @@ pub struct Branch {
     /// Null until a whole round has run at its tip.
     pub verdict: Option<Verdict>,
     /// The first is the one that gives the verdict.
-    pub standings: Vec<Standing>,
+    pub standings: Vec<SuiteStatus>,
     /// Newest first. It is their rounds that `limit` counts.
     pub commits: Vec<TestedCommit>,
     pub next: Option<i64>,
@@ -69,9 +69,9 @@ impl Branch {
             let is_ours = |spread: &mut Spread| rounds.iter().any(|it| it.number == spread.round);
             TestedCommit::new(&rounds, spreads.extract_if(.., is_ours), &findings, config)
         });
-        let standings = Standing::all(db, config).await?;
+        let standings = SuiteStatus::all(db, config).await?;
         Ok(Self {
-            verdict: standings.first().and_then(Standing::of_the_branch),
+            verdict: standings.first().and_then(SuiteStatus::of_the_branch),
             project: config.project.name.clone(),
             branch: config.project.branch.clone(),
             commits: commits.collect(),

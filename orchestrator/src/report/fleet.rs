@@ -60,7 +60,7 @@ pub struct JobStatus {
 impl Fleet {
     pub async fn load(db: &mut Db, config: &Config) -> store::Result<Self> {
         let presences = hosts::presences(db).await?;
-        let sicknesses = sick_hosts::all(db).await?;
+        let sick = sick_hosts::all(db).await?;
         let under_way = jobs::under_way(db).await?;
         let names = Vec::from_iter(config.runners().into_keys());
         let mut deployed = hosts::deployed(db, &names).await?;
@@ -68,7 +68,7 @@ impl Fleet {
 
         let hosts = config.runners().into_iter().map(|(name, host)| {
             let presence = presences.iter().find(|one| one.name == name).unwrap_or(&unseen);
-            let sickness = (sicknesses.iter())
+            let sickness = (sick.iter())
                 .find(|one| runner_of(&one.host) == name && config.hosts.contains_key(&one.host));
             let jobs: Vec<JobStatus> = (under_way.iter())
                 .filter(|job| runner_of(&job.host) == name)

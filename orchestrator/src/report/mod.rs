@@ -16,6 +16,7 @@ pub mod rounds;
 pub mod scenario;
 pub mod sessions;
 pub mod suites;
+pub mod table;
 pub mod timeline;
 pub mod traced_findings;
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use muster_protocol::{AttemptId, Outcome, RoundNumber, RoundState, Verdict, prose};
+use muster_protocol::{AttemptId, Class, DEPLOY, Outcome, RoundNumber, RoundState, Verdict, prose};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -87,12 +87,19 @@ impl RoundProgress {
             };
             format!("Round {round} {work}.")
         });
+        // A deployment may yet turn out to be its host's fault, and a finished round has its report.
+        let settled = report.findings.iter().filter(|finding| {
+            matches!(finding.class, Class::Regression | Class::Failing | Class::Drift)
+                && !finding.names(DEPLOY)
+                && !report.round.state.is_over()
+        });
+        let settled = settled.map(|it| format!("Found so far: {}: {}", it.class, it.headline()));
         Ok(Some(Self {
             state: report.round.state,
             verdict: report.round.verdict,
             attempts: graded_attempts(&report),
             hosts: hosts.collect(),
-            news: sub_rounds.collect(),
+            news: sub_rounds.chain(settled).collect(),
         }))
     }
 }

@@ -2,10 +2,10 @@
 
 use indexmap::IndexSet;
 use muster_protocol::{Class, Commit, RoundNumber};
-use muster_verdict::Memory;
+use muster_verdict::History;
 
 use crate::{
-    model::bisection::Found,
+    model::bisection::Bisection,
     store::{self, Db, bisections, histories, judgements, rounds},
 };
 
@@ -15,7 +15,7 @@ pub struct Regression {
     pub good: Commit,
     pub bad: Commit,
     /// By this round's bisection or an earlier one's. None while it is still to be bisected.
-    pub found: Option<Found>,
+    pub found: Option<Bisection>,
 }
 
 impl Regression {
@@ -38,8 +38,8 @@ impl Regression {
         for scenario in scenarios {
             let cases = planned.plan.cases_of(scenario).map(|case| &*case.scenario.name);
             let names = Vec::from_iter(cases.chain([scenario]));
-            let memories = histories::recall(db, &names, planned.depth, after).await?;
-            let Some(last_good) = memories.values().filter_map(Memory::last_good).min() else {
+            let histories = histories::get(db, &names, planned.depth, after).await?;
+            let Some(last_good) = histories.values().filter_map(History::last_good).min() else {
                 continue;
             };
             let good = rounds::get(db, last_good).await?.ok_or(store::Error::RowNotFound)?.commit;

@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::{Paging, by_commit, round::SightedSignature};
 use crate::{
     model::{
-        bisection::Found,
+        bisection::Bisection,
         config::{Config, Placed},
         purpose::Purpose,
         signature::Signature,
@@ -37,7 +37,7 @@ pub struct ScenarioHistory {
     /// Newest first.
     pub change_points: Vec<ChangePoint>,
     /// The latest ten.
-    pub bisections: Vec<Found>,
+    pub bisections: Vec<Bisection>,
     /// Of the failures on these commits, the most frequent first.
     pub signatures: Vec<Recurrence>,
     pub next: Option<i64>,

@@ -19,7 +19,8 @@ use crate::{
 
 /// A suite's latest whole round at the tip, for the scenarios that no later one of them has run.
 #[derive(Serialize, JsonSchema)]
-pub struct Standing {
+#[schemars(rename = "Standing")]
+pub struct SuiteStatus {
     #[serde(flatten)]
     pub heading: Heading,
     /// Whether it ran on the newest commit that has a verdict.
@@ -31,17 +32,17 @@ pub struct Standing {
     pub findings: Vec<TracedFinding>,
 }
 
-impl Standing {
+impl SuiteStatus {
     /// The first speaks for the branch.
     pub async fn all(db: &mut Db, config: &Config) -> store::Result<Vec<Self>> {
         let suites = Vec::from_iter(config.suites.keys().map(String::as_str).chain([""]));
-        let mut latest = gauges::standings(db, &suites).await?;
+        let mut latest = gauges::latest_rounds(db, &suites).await?;
         latest.sort_by_key(|standing| Reverse(standing.round));
 
         let mut standings: Vec<Self> = Vec::new();
         let mut unspoken: HashSet<&str> =
             config.names().map(String::as_str).chain([DEPLOY]).collect();
-        for gauges::Standing { round, verdict, .. } in latest {
+        for gauges::LatestRound { round, verdict, .. } in latest {
             if unspoken.is_empty() {
                 break;
             }

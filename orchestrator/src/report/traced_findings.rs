@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{Report, regressions::Regression, round::Cell};
 use crate::{
-    model::bisection::Found,
+    model::bisection::Bisection,
     store::{self, Db},
 };
 
@@ -20,7 +20,7 @@ pub struct TracedFinding {
     /// On each host, a cell in which the trouble started.
     pub roots: Vec<Root>,
     /// Of a regression, whichever round asked for it.
-    pub bisection: Option<Found>,
+    pub bisection: Option<Bisection>,
     #[serde(skip)]
     pub awaits_bisection: bool,
 }

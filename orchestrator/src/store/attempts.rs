@@ -8,25 +8,18 @@ use sqlx::types::Json;
 
 use super::{Db, Result, jobs::Job, jsonb, parse_optional};
 use crate::model::{
-    grade::{Grade, Graded},
+    grade::{Grade, Graded, GradingKind},
     plan::Tried,
 };
 
-/// Evidence that a runner has sent.
-#[derive(Clone, Copy)]
-pub struct Received {
-    pub id: AttemptId,
-    pub graded: bool,
-}
-
-pub async fn received(db: &mut Db, job: JobId, scenario: &str) -> Result<Option<Received>> {
-    sqlx::query!(
-        r#"select id, outcome is not null as "graded!" from attempts
+/// None unless a runner has sent this evidence, and otherwise whether it is graded.
+pub async fn is_graded(db: &mut Db, job: JobId, scenario: &str) -> Result<Option<bool>> {
+    sqlx::query_scalar!(
+        r#"select outcome is not null as "graded!" from attempts
            where job = $1 and scenario = $2 and evidence is not null"#,
         job.0,
         scenario,
     )
-    .map(|row| Received { id: AttemptId(row.id), graded: row.graded })
     .fetch_optional(db)
     .await
 }
@@ -38,12 +31,12 @@ pub async fn insert(
     job: &Job,
     scenario: &str,
     evidence: &Evidence,
+    kind: GradingKind,
     graded: Option<&Graded>,
-) -> Result<AttemptId> {
-    let id = sqlx::query_scalar!(
-        "insert into attempts (job, round, host, scenario, counted, evidence, outcome, grade, session, graded_at)
-         values ($1, $2, $3, $4, $5, $6, $7, $8, $9, case when $7::text is not null then clock_timestamp() end)
-         returning id",
+) -> Result<()> {
+    sqlx::query!(
+        "insert into attempts (job, round, host, scenario, counted, evidence, outcome, grade, grading_kind, graded_at)
+         values ($1, $2, $3, $4, $5, $6, $7, $8, $9, case when $7::text is not null then clock_timestamp() end)",
         job.id.0,
         job.round.0,
         if scenario == DEPLOY { &job.runner } else { &job.host },
@@ -52,9 +45,11 @@ pub async fn insert(
         jsonb(evidence)?,
         graded.map(|graded| graded.outcome.as_str()),
         graded.map(|graded| jsonb(&graded.grade)).transpose()?,
-        graded.and_then(|graded| graded.session).map(String::from),
-    );
-    id.fetch_one(db).await.map(AttemptId)
+        kind.as_str(),
+    )
+    .execute(db)
+    .await
+    .map(drop)
 }
 
 /// Records that the jobs' current steps will send no evidence that counts, unless they have.
@@ -74,52 +69,6 @@ pub async fn insert_unfinished(
         outcome.as_str(),
         jsonb(&Grade::because(reason))?,
         DEPLOY,
-    )
-    .execute(db)
-    .await
-    .map(drop)
-}
-
-pub async fn ungraded(db: &mut Db) -> Result<Vec<AttemptId>> {
-    let ids =
-        sqlx::query_scalar!("select id from attempts where outcome is null order by id limit 64");
-    Ok(ids.fetch_all(db).await?.into_iter().map(AttemptId).collect())
-}
-
-pub struct Ungraded {
-    pub job: JobId,
-    pub round: RoundNumber,
-    pub scenario: String,
-    pub counted: bool,
-    pub evidence: Evidence,
-}
-
-/// Takes the attempt for grading, unless that is done or someone else is at it. The claim lasts
-/// as long as the transaction, so a coordinator that dies holds nothing up.
-pub async fn claim_ungraded(db: &mut Db, id: AttemptId) -> Result<Option<Ungraded>> {
-    sqlx::query!(
-        r#"select job, round, scenario, counted, evidence as "evidence!: Json<Evidence>"
-           from attempts where id = $1 and outcome is null for no key update skip locked"#,
-        id.0,
-    )
-    .map(|row| Ungraded {
-        job: row.job.into(),
-        round: row.round.into(),
-        scenario: row.scenario,
-        counted: row.counted,
-        evidence: row.evidence.0,
-    })
-    .fetch_optional(db)
-    .await
-}
-
-pub async fn set_grade(db: &mut Db, id: AttemptId, graded: &Graded) -> Result<()> {
-    sqlx::query!(
-        "update attempts set outcome = $2, grade = $3, session = $4, graded_at = clock_timestamp() where id = $1",
-        id.0,
-        graded.outcome.as_str(),
-        jsonb(&graded.grade)?,
-        graded.session.map(String::from),
     )
     .execute(db)
     .await

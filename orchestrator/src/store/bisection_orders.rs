@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::types::Json;
 
 use super::{Db, LockSpace, Result, parse, storable};
-use crate::model::bisection::Found;
+use crate::model::bisection::Bisection;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct BisectionOrder {
@@ -19,7 +19,7 @@ pub struct BisectionOrder {
     /// The round of its latest probe.
     pub probe: Option<RoundNumber>,
     /// Null unless it is `finished`.
-    pub found: Option<Found>,
+    pub found: Option<Bisection>,
     /// Null unless it ended in an `error`.
     pub reason: Option<String>,
 }
@@ -51,7 +51,7 @@ pub async fn insert(
 pub async fn up_to(db: &mut Db, highest: i64, limit: i64) -> Result<Vec<BisectionOrder>> {
     sqlx::query!(
         r#"select id, scenario, good, bad, hosts, state, probe, reason,
-                  (select found from bisections where id = bisection) as "found: Json<Found>"
+                  (select found from bisections where id = bisection) as "found: Json<Bisection>"
            from bisection_orders where id <= $1 order by id desc limit $2"#,
         highest,
         limit,

@@ -4,7 +4,7 @@ use muster_protocol::{Commit, RoundNumber};
 use sqlx::types::Json;
 
 use super::{Db, LockSpace, Result, jsonb, storable};
-use crate::model::bisection::Found;
+use crate::model::bisection::Bisection;
 
 pub async fn request(db: &mut Db, round: RoundNumber) -> Result<()> {
     sqlx::query!("insert into bisection_requests values ($1) on conflict do nothing", round.0)
@@ -42,7 +42,7 @@ pub async fn try_lock(db: &mut Db) -> Result<bool> {
     LockSpace::Bisections.try_lock(db, "").await
 }
 
-pub async fn insert(db: &mut Db, round: Option<RoundNumber>, found: &Found) -> Result<i64> {
+pub async fn insert(db: &mut Db, round: Option<RoundNumber>, found: &Bisection) -> Result<i64> {
     sqlx::query_scalar!(
         "insert into bisections (scenario, good, bad, round, found) values ($1, $2, $3, $4, $5) returning id",
         found.scenario,
@@ -56,9 +56,9 @@ pub async fn insert(db: &mut Db, round: Option<RoundNumber>, found: &Found) -> R
 }
 
 /// What was found when a round had the fall after `good` searched for, to the end.
-pub async fn after(db: &mut Db, scenario: &str, good: &Commit) -> Result<Option<Found>> {
+pub async fn after(db: &mut Db, scenario: &str, good: &Commit) -> Result<Option<Bisection>> {
     let found = sqlx::query_scalar!(
-        r#"select found as "found: Json<Found>" from bisections
+        r#"select found as "found: Json<Bisection>" from bisections
            where scenario = $1 and good = $2 and round is not null and found -> 'cut_short' = 'false'
            order by id desc limit 1"#,
         scenario,
@@ -67,18 +67,18 @@ pub async fn after(db: &mut Db, scenario: &str, good: &Commit) -> Result<Option<
     Ok(found.fetch_optional(db).await?.map(|found| found.0))
 }
 
-pub async fn of_round(db: &mut Db, round: RoundNumber) -> Result<Vec<Found>> {
+pub async fn of_round(db: &mut Db, round: RoundNumber) -> Result<Vec<Bisection>> {
     let found = sqlx::query_scalar!(
-        r#"select found as "found: Json<Found>" from bisections where round = $1 order by id"#,
+        r#"select found as "found: Json<Bisection>" from bisections where round = $1 order by id"#,
         round.0,
     );
     Ok(found.fetch_all(db).await?.into_iter().map(|found| found.0).collect())
 }
 
 /// Newest first.
-pub async fn of_scenario(db: &mut Db, scenario: &str, limit: i64) -> Result<Vec<Found>> {
+pub async fn of_scenario(db: &mut Db, scenario: &str, limit: i64) -> Result<Vec<Bisection>> {
     let found = sqlx::query_scalar!(
-        r#"select found as "found: Json<Found>" from bisections where scenario = $1 order by id desc limit $2"#,
+        r#"select found as "found: Json<Bisection>" from bisections where scenario = $1 order by id desc limit $2"#,
         storable(scenario),
         limit,
     );

@@ -53,7 +53,7 @@ pub async fn backlog(db: &mut Db, schedules: &[String]) -> Result<Backlog> {
 }
 
 /// A suite's latest whole round at the tip of the branch.
-pub struct Standing {
+pub struct LatestRound {
     pub suite: String,
     pub round: RoundNumber,
     pub verdict: Verdict,
@@ -64,7 +64,7 @@ pub struct Standing {
 }
 
 /// The empty name stands for the rounds of every scenario.
-pub async fn standings(db: &mut Db, suites: &[&str]) -> Result<Vec<Standing>> {
+pub async fn latest_rounds(db: &mut Db, suites: &[&str]) -> Result<Vec<LatestRound>> {
     sqlx::query!(
         r#"select wanted as "suite!", number, verdict as "verdict!", created_at, ended_at as "ended_at!",
                   array(select finding ->> 'class' from findings where round = number) as "classes!"
@@ -77,7 +77,7 @@ pub async fn standings(db: &mut Db, suites: &[&str]) -> Result<Vec<Standing>> {
         suites as &[&str],
     )
     .try_map(|row| {
-        Ok(Standing {
+        Ok(LatestRound {
             suite: row.suite,
             round: row.number.into(),
             verdict: parse(&row.verdict)?,

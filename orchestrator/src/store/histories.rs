@@ -1,27 +1,37 @@
-//! What the judge remembers of each scenario: baselines, references and open regressions.
+//! The history of each scenario, in the table `memories`: baselines, references and open regressions.
 
 use std::collections::HashMap;
 
 use muster_protocol::RoundNumber;
-use muster_verdict::Memory;
-use sqlx::{Connection, types::Json};
+use muster_verdict::History;
+use sqlx::{PgPool, types::Json};
 
-use super::{Db, LockSpace, Result, jsonb, storable};
+use super::{Db, LockSpace, Result, begin, jsonb, storable};
 
-/// Until the transaction ends, so that two rounds which end together do not forget each other.
-pub async fn lock(db: &mut Db) -> Result<()> {
-    LockSpace::Memories.lock(db).await
+/// Grows whenever any history changes.
+pub async fn version(db: &mut Db) -> Result<Option<i64>> {
+    sqlx::query_scalar!("select max(id) from memories").fetch_one(db).await
+}
+
+/// Locks all histories until the transaction ends, so that two rounds which end together do not
+/// forget each other. False if they have changed since they were `seen`, or someone else has them.
+pub async fn lock_at(db: &mut Db, seen: Option<i64>) -> Result<bool> {
+    let locked = sqlx::query_scalar!(
+        r#"select pg_try_advisory_xact_lock($1, 0) as "locked!""#,
+        LockSpace::Histories as i32,
+    );
+    Ok(locked.fetch_one(&mut *db).await? && version(db).await? == seen)
 }
 
 /// As of commits no deeper than `depth`, and of rounds before `round`.
-pub async fn recall(
+pub async fn get(
     db: &mut Db,
     scenarios: &[&str],
     depth: i64,
     round: RoundNumber,
-) -> Result<HashMap<String, Memory>> {
+) -> Result<HashMap<String, History>> {
     let rows = sqlx::query!(
-        r#"select wanted as "scenario!", memory as "memory: Json<Memory>"
+        r#"select wanted as "scenario!", memory as "memory: Json<History>"
            from unnest($1::text[]) as wanted
            cross join lateral (
                select memory from memories where scenario = wanted and depth <= $2 and round < $3
@@ -38,16 +48,17 @@ pub async fn insert(
     db: &mut Db,
     round: RoundNumber,
     depth: i64,
-    memories: &[(String, Memory)],
+    histories: &[(String, History)],
 ) -> Result<()> {
-    let scenarios: Vec<&str> = memories.iter().map(|(scenario, _)| &**scenario).collect();
-    let memories = memories.iter().map(|(_, memory)| jsonb(memory)).collect::<Result<Vec<_>>>()?;
+    let scenarios: Vec<&str> = histories.iter().map(|(scenario, _)| &**scenario).collect();
+    let histories =
+        histories.iter().map(|(_, history)| jsonb(history)).collect::<Result<Vec<_>>>()?;
     sqlx::query!(
         "insert into memories (round, depth, scenario, memory) select $1, $2, * from unnest($3::text[], $4::jsonb[])",
         round.0,
         depth,
         &scenarios as &[&str],
-        &memories,
+        &histories,
     )
     .execute(db)
     .await
@@ -56,9 +67,9 @@ pub async fn insert(
 
 /// Starts anew the baseline of a scenario and of those that fell with it, or of every case of a
 /// set. False if there is none.
-pub async fn accept(db: &mut Db, scenario: &str) -> Result<bool> {
-    let mut tx = db.begin().await?;
-    lock(&mut tx).await?;
+pub async fn accept(pool: &PgPool, scenario: &str) -> Result<bool> {
+    let mut tx = begin(pool).await?;
+    LockSpace::Histories.lock(&mut tx).await?;
     let accepted = sqlx::query!(
         "with latest as (
              select distinct on (scenario) scenario, depth, round,
@@ -80,7 +91,7 @@ pub async fn accept(db: &mut Db, scenario: &str) -> Result<bool> {
                 select round, scenario from cells
                 where round in (select round from latest) and scenario = $1 || '[' || case_id || ']')",
         &*storable(scenario),
-        jsonb(&Memory::accepted())?,
+        jsonb(&History::accepted())?,
     );
     let accepted = accepted.execute(&mut *tx).await?.rows_affected();
     tx.commit().await.map(|()| accepted > 0)

@@ -161,12 +161,13 @@ pub async fn latest(db: &mut Db, round: RoundNumber) -> Result<HashMap<String, J
     Ok(rows.map(|row| (row.host, JobId(row.id))).fetch_all(db).await?.into_iter().collect())
 }
 
-/// Sends `wake` too, since a slot comes free. Gives whether its round still has jobs queued.
+/// Sends `wake` too, since a slot comes free. Gives whether its host has more queued in the round.
 pub async fn end(db: &mut Db, id: JobId, end: End, wake: &Wake) -> Result<bool> {
     sqlx::query_scalar!(
         r#"update jobs set state = $2, ended_at = clock_timestamp() from pg_notify($3, $4) where id = $1
            returning exists (
-               select from jobs other where other.round = jobs.round and other.state = 'queued' and other.id <> $1
+               select from jobs other
+               where (other.round, other.host) = (jobs.round, jobs.host) and other.state = 'queued' and other.id <> $1
            ) as "has_queued!""#,
         id.0,
         end.state(),
@@ -197,15 +198,16 @@ pub async fn cancel_open(
     Ok(ids.fetch_all(db).await?.into_iter().map(JobId).collect())
 }
 
-/// Whether a local runner has anything left to do in the rounds up to `horizon`, or one of them is
-/// being judged and may have in a moment.
-pub async fn any_open(db: &mut Db, runner: &str, horizon: RoundNumber) -> Result<bool> {
+/// Whether a local runner should stay for the rounds up to `horizon`. Any open one may give it a
+/// rerun at any moment, but one with no job for it yet gives way to a later round that has.
+pub async fn is_wanted(db: &mut Db, runner: &str, horizon: RoundNumber) -> Result<bool> {
     sqlx::query_scalar!(
-        r#"select exists (
-               select from rounds where coalesce(serves, number) <= $2 and ended_at is null and $1 = any(local_hosts)
-                  and (exists (select from jobs where round = number and runner = $1 and ended_at is null)
-                       or not exists (select from jobs where round = number and ended_at is null))
-           ) as "any!""#,
+        r#"select coalesce(bool_or(is_ours and has_job) or bool_or(is_ours) and not bool_or(has_job), false) as "wanted!"
+           from (
+               select coalesce(serves, number) <= $2 as is_ours,
+                      exists (select from jobs where round = number and runner = $1 and ended_at is null) as has_job
+               from rounds where ended_at is null and $1 = any(local_hosts)
+           ) open"#,
         runner,
         horizon.0,
     )

@@ -13,6 +13,7 @@ pub mod cluster;
 pub mod comparisons;
 mod database;
 pub mod gauges;
+pub mod grading;
 pub mod histories;
 pub mod hosts;
 pub mod imported_files;
@@ -20,6 +21,7 @@ pub mod imported_results;
 pub mod jobs;
 pub mod journeys;
 pub mod judgements;
+pub mod judging;
 pub mod leases;
 pub mod live_outputs;
 pub mod logins;
@@ -56,25 +58,32 @@ pub use sqlx::{Error, Result};
 /// How many rows go into one statement, which is built in memory.
 pub const BATCH_ROWS: usize = 5000;
 
-/// How long a brief transaction may stall. Others wait for its hosts, its job and its blob.
+/// How long a transaction may stall while others wait for its locks.
 pub const STALL_LIMIT: Duration = Duration::from_secs(10);
 
 /// Left to itself, Postgres plans some statements anew each time, which costs more than running
 /// them. It also trusts statistics that a queue outdates in a second.
-const BEGIN_BY_INDEX: &str = "
-    begin; set local plan_cache_mode = force_generic_plan; set local jit = off;
+const BY_INDEX: &str = "
+    set local plan_cache_mode = force_generic_plan; set local jit = off;
     set local enable_seqscan = off; set local enable_bitmapscan = off";
 
-/// Begins one of the transactions that every job goes through, whose statements all go by index.
-pub async fn begin_by_index(pool: &PgPool) -> Result<Transaction<'static, Postgres>> {
-    pool.begin_with(BEGIN_BY_INDEX).await
+pub type Tx = Transaction<'static, Postgres>;
+
+/// Begins a transaction with no slow work in it. Postgres ends it if its coordinator freezes or
+/// vanishes.
+pub async fn begin(pool: &PgPool) -> Result<Tx> {
+    begin_with(pool, "").await
 }
 
-/// The same for one with no slow work in it, which Postgres ends if its coordinator freezes or vanishes.
-pub async fn begin_brief(pool: &PgPool) -> Result<Transaction<'static, Postgres>> {
+/// The same for those that every job goes through, whose statements all go by index.
+pub async fn begin_by_index(pool: &PgPool) -> Result<Tx> {
+    begin_with(pool, BY_INDEX).await
+}
+
+async fn begin_with(pool: &PgPool, settings: &str) -> Result<Tx> {
     let limit = STALL_LIMIT.as_millis();
     let begin =
-        format!("{BEGIN_BY_INDEX}; set local idle_in_transaction_session_timeout = {limit}");
+        format!("begin; set local idle_in_transaction_session_timeout = {limit}; {settings}");
     pool.begin_with(AssertSqlSafe(begin)).await
 }
 
@@ -84,7 +93,7 @@ enum LockSpace {
     RoundNumbers = 0x4d75_0001,
     LocalHosts = 0x4d75_0002,
     Imports = 0x4d75_0003,
-    Memories = 0x4d75_0004,
+    Histories = 0x4d75_0004,
     Bisections = 0x4d75_0005,
     Traces = 0x4d75_0006,
     GitHub = 0x4d75_0007,

@@ -114,7 +114,7 @@ pub async fn claim(db: &mut Db, pull: &PullRequest) -> Result<bool> {
     Ok(claimed.execute(db).await?.rows_affected() == 1)
 }
 
-/// Ends a look. If there has been news since it began, another is owed.
+/// Ends a sync. If there has been news since it began, another is owed.
 pub async fn update(db: &mut Db, pull: &PullRequest) -> Result<()> {
     sqlx::query!(
         "update pull_requests

@@ -3,9 +3,17 @@
 use muster_protocol::RoundNumber;
 
 use super::{Db, Result};
+use crate::model::{grade::GradingKind, plan::Plan};
 
 /// The copies are ungraded, and their jobs are over, so any coordinator finishes the new round.
-pub async fn copy_evidence(db: &mut Db, from: RoundNumber, to: RoundNumber) -> Result<()> {
+pub async fn copy_evidence(
+    db: &mut Db,
+    from: RoundNumber,
+    to: RoundNumber,
+    plan: &Plan,
+) -> Result<()> {
+    let (scenarios, kinds): (Vec<&str>, Vec<&str>) =
+        plan.scenarios.keys().map(|name| (&**name, GradingKind::of(plan, name).as_str())).collect();
     // A job's session is unique to it within a round, and so pairs it with its copy.
     sqlx::query!(
         "with copies as (
@@ -19,13 +27,16 @@ pub async fn copy_evidence(db: &mut Db, from: RoundNumber, to: RoundNumber) -> R
              insert into faults (round, host, reason, output)
              select $2, host, reason, output from faults where round = $1
          )
-         insert into attempts (job, round, host, scenario, counted, evidence, outcome, grade)
-         select copies.id, $2, old.host, scenario, counted, evidence,
+         insert into attempts (job, round, host, scenario, counted, evidence, grading_kind, outcome, grade)
+         select copies.id, $2, old.host, scenario, counted, evidence, coalesce(kind, 'plain'),
                 case when evidence is null then outcome end, case when evidence is null then grade end
          from attempts old join jobs on jobs.id = old.job join copies on copies.session = jobs.session
+         left join unnest($3::text[], $4::text[]) as planned (scenario, kind) using (scenario)
          where old.round = $1 and counted order by old.id",
         from.0,
         to.0,
+        &scenarios as &[&str],
+        &kinds as &[&str],
     )
     .execute(db)
     .await

@@ -10,7 +10,7 @@ pub(super) const CHANNEL: &str = "muster";
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Wake {
-    /// A job of this host ended.
+    /// A job of this host has ended, or an attempt of it is graded.
     Host(String),
     /// Anything may have changed.
     All,

@@ -164,7 +164,7 @@ fn evidence_is_refused_out_of_turn_or_without_its_content() {
 }
 
 #[test]
-fn an_enclosed_text_stands_for_its_own_blob_and_no_other() {
+fn an_inline_text_stands_for_its_own_blob_and_no_other() {
     let project = project(ONE_CHAIN);
     let server = project.serve();
     let tower = Runner::of("tower", &project, &server);
@@ -173,7 +173,7 @@ fn an_enclosed_text_stands_for_its_own_blob_and_no_other() {
     let output = "any \0 text, née ✓\n";
     let digest = Digest::of(output);
     let enclosing = |text: &str| Attempt {
-        enclosed: Some(text.into()),
+        inline: Some(text.into()),
         ..attempt("create", Execution { output: Some(digest), ..Execution::default() })
     };
 

@@ -5,17 +5,17 @@ use muster_protocol::{
     prose::list,
     requirement::{Forecast, Requirement},
 };
-use serde::{Serialize, Serializer};
-use serde_json::json;
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::{
     Defect, Next,
     failure::{FailedStep, Failure, quote},
     rules::Offer,
 };
-use crate::{ElementState, Inspection, Receipt, Screenshot, StepErrorCode};
+use crate::{ElementState, ErrorCode, Inspection, Receipt, Screenshot, Status, StepErrorCode};
+use serde_json::json;
 
-/// Its JSON is the receipt's with `next`, where `status` may also be `incomplete`.
+/// Its JSON is that of its [`AdvisedReceipt`].
 #[derive(Clone, Debug)]
 pub struct Advised {
     /// `None` if the request was refused.
@@ -135,21 +135,50 @@ impl Advised {
     }
 }
 
+/// A receipt with what to do next, as it is printed and stored.
+#[derive(Serialize, Deserialize)]
+pub struct AdvisedReceipt {
+    #[serde(flatten)]
+    pub inspected: Inspected,
+    pub proves: bool,
+    pub next: Option<Next>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(untagged, rename_all_fields = "camelCase")]
+pub enum Inspected {
+    Receipt(Box<Receipt>),
+    Refused { status: Status, error_code: ErrorCode, reason: Option<String> },
+}
+
+impl From<&Advised> for AdvisedReceipt {
+    fn from(Advised { receipt, ending, proves, next, .. }: &Advised) -> Self {
+        let reason = ending.as_ref().map(|ending| ending.clause.clone());
+        let inspected = match receipt.clone() {
+            None => Inspected::Refused {
+                status: Status::Failed,
+                error_code: ErrorCode::InvalidRequest,
+                reason,
+            },
+            Some(mut receipt) => {
+                if let Some(Ending { kind, .. }) = ending {
+                    // A receipt that failed by itself already says why.
+                    if receipt.status != Status::Failed {
+                        receipt.reason = reason;
+                    }
+                    receipt.status =
+                        if *kind == Kind::Incomplete { Status::Incomplete } else { Status::Failed };
+                }
+                Inspected::Receipt(receipt.into())
+            }
+        };
+        Self { inspected, proves: *proves, next: next.clone() }
+    }
+}
+
 impl Serialize for Advised {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let refusal = || json!({"errorCode": "invalid_request"});
-        let mut document = self.receipt.as_ref().map_or_else(refusal, |receipt| json!(receipt));
-        if let Some(Ending { kind, clause, .. }) = &self.ending {
-            let status = if *kind == Kind::Incomplete { "incomplete" } else { "failed" };
-            // A receipt that failed by itself already says why.
-            if document["status"] != "failed" {
-                document["reason"] = json!(clause);
-            }
-            document["status"] = json!(status);
-        }
-        document["proves"] = json!(self.proves);
-        document["next"] = json!(self.next);
-        document.serialize(serializer)
+        AdvisedReceipt::from(self).serialize(serializer)
     }
 }
 

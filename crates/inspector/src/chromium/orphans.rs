@@ -29,7 +29,7 @@ pub(super) async fn reap(group: Pid) {
     for _ in 0..HANDLER_LOOKS {
         let is_running =
             |&handler: &Pid| matches!(waitpid(Some(handler), WaitOptions::NOHANG), Ok(None));
-        // Not `any`: each look also collects a handler that has quit, so all must be made.
+        // Not `any`: each check also collects a handler that has quit, so all must be made.
         if crash_handlers().filter(is_running).count() == 0 {
             return;
         }

@@ -12,7 +12,7 @@ pub struct Diagnostics {
 }
 
 /// Uncaught exceptions. They do not fail an inspection, but often explain why it failed.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PageErrors {
     pub count: usize,
     /// The first few distinct ones.

@@ -1,5 +1,7 @@
 //! A simulated fleet, whose rounds go through `judge` as the coordinator's do.
 
+use std::ops::Range;
+
 use fastrand::Rng;
 use muster_protocol::{Class, Outcome, RoundNumber, RoundState};
 use muster_verdict::{
@@ -19,6 +21,9 @@ pub struct Branch {
     pub round: Round,
     /// How many scenarios in a row make a chain.
     chain: usize,
+    /// Whether each host reports only when the hosts before it have done all that they were asked.
+    /// Otherwise they report together.
+    pub is_staggered: bool,
 }
 
 pub struct Played {
@@ -58,7 +63,7 @@ impl Branch {
             cells: (0..scenarios * hosts).map(cell).collect(),
             ..Round::new(RoundState::Queued, RoundNumber(0), "")
         };
-        Self { round, chain: 1 }
+        Self { round, chain: 1, is_staggered: false }
     }
 
     pub fn in_chains(mut self, chain: usize) -> Self {
@@ -118,38 +123,17 @@ impl Branch {
         for cell in &mut self.round.cells {
             (cell.attempts, cell.control) = (Vec::new(), Control::default());
         }
-        for _ in 0..self.round.repeat {
-            for index in 0..self.round.cells.len() {
-                if self.round.cells[index].prerequisites.is_empty() {
-                    self.run_job(index, None, true, &mut passes);
-                }
-            }
+        self.round.hosts.iter_mut().for_each(|host| host.is_busy = true);
+        let hosts = self.round.hosts.len();
+        let (together, mut early_control_rounds) = (if self.is_staggered { 1 } else { hosts }, 0);
+        for reported in (together..hosts).step_by(together) {
+            self.report(reported - together..reported, &mut passes);
+            let allowed = takes_controls.then(|| MAX_CONTROL_ROUNDS - early_control_rounds);
+            early_control_rounds += self.run_wanted(allowed, &mut passes);
         }
-
-        let (mut is_on_control, mut control_rounds) = (false, 0);
-        while takes_controls || self.round.scenarios.iter().any(|it| it.reruns_left > 0) {
-            let can_control =
-                takes_controls && (is_on_control || control_rounds < MAX_CONTROL_ROUNDS);
-            self.round.hosts.iter_mut().for_each(|host| host.can_control = can_control);
-            let Wanted { reruns, controls, .. } = wanted(&self.round);
-            if !controls.is_empty() && (is_on_control || reruns.is_empty()) {
-                let times = if control_rounds == 0 { self.round.repeat } else { 1 };
-                control_rounds += u32::from(!is_on_control);
-                is_on_control = true;
-                for (index, good) in controls {
-                    let control = Some(good.map_or(0, |good| good.round.0 as usize));
-                    (0..times).for_each(|_| self.run_job(index, control, false, &mut passes));
-                }
-            } else if !reruns.is_empty() {
-                is_on_control = false;
-                for index in reruns {
-                    self.round.scenarios[self.round.cells[index].scenario].reruns_left -= 1;
-                    self.run_job(index, None, false, &mut passes);
-                }
-            } else {
-                break;
-            }
-        }
+        self.report(hosts - together..hosts, &mut passes);
+        let allowed = takes_controls.then_some(MAX_CONTROL_ROUNDS);
+        let control_rounds = early_control_rounds + self.run_wanted(allowed, &mut passes);
 
         self.round.state = RoundState::Finished;
         let cells = &self.round.cells;
@@ -157,6 +141,59 @@ impl Branch {
             cells.iter().map(|it| it.attempts.len() + it.control.attempts.len()).sum();
         let runs = runs as f64 / cells.len() as f64;
         Played { judgement: judge(&self.round), runs, control_rounds }
+    }
+
+    /// Runs the first attempts of these hosts.
+    fn report(
+        &mut self,
+        hosts: Range<usize>,
+        passes: &mut impl FnMut(usize, Option<usize>) -> bool,
+    ) {
+        for _ in 0..self.round.repeat {
+            for index in 0..self.round.cells.len() {
+                let cell = &self.round.cells[index];
+                if cell.prerequisites.is_empty() && hosts.contains(&cell.host) {
+                    self.run_job(index, None, true, passes);
+                }
+            }
+        }
+        self.round.hosts[hosts].iter_mut().for_each(|host| host.is_busy = false);
+    }
+
+    /// Runs reruns, and up to `allowed` rounds of controls, until the judge wants no more. Gives how
+    /// many of those rounds there were.
+    fn run_wanted(
+        &mut self,
+        allowed: Option<u32>,
+        passes: &mut impl FnMut(usize, Option<usize>) -> bool,
+    ) -> u32 {
+        let is_early = self.round.hosts.iter().any(|host| host.is_busy);
+        let (mut is_on_control, mut control_rounds) = (false, 0);
+        while allowed.is_some() || self.round.scenarios.iter().any(|it| it.reruns_left > 0) {
+            let may_control = allowed.is_some_and(|most| is_on_control || control_rounds < most);
+            // A control that must wait for the other hosts is not out of reach.
+            let can_control = may_control || is_early && allowed.is_some();
+            self.round.hosts.iter_mut().for_each(|host| host.can_control = can_control);
+            let Wanted { reruns, controls, .. } = wanted(&self.round);
+            if may_control && !controls.is_empty() && (is_on_control || reruns.is_empty()) {
+                let times = if control_rounds == 0 { self.round.repeat } else { 1 };
+                control_rounds += u32::from(!is_on_control);
+                is_on_control = true;
+                for (index, good) in controls {
+                    let control = Some(good.map_or(0, |good| good.round.0 as usize));
+                    (0..times).for_each(|_| self.run_job(index, control, false, passes));
+                }
+            } else if !reruns.is_empty() {
+                is_on_control = false;
+                for index in reruns {
+                    self.round.scenarios[self.round.cells[index].scenario].reruns_left -= 1;
+                    self.run_job(index, None, false, passes);
+                }
+            } else {
+                break;
+            }
+        }
+        control_rounds
     }
 
     /// Runs a chain up to `target`. The commit's own goes on to the cells that have no result yet.
@@ -185,8 +222,8 @@ impl Branch {
     }
 
     pub fn remember(&mut self, played: Played) {
-        for (scenario, memory) in self.round.scenarios.iter_mut().zip(played.judgement.memories) {
-            scenario.memory = memory;
+        for (scenario, history) in self.round.scenarios.iter_mut().zip(played.judgement.histories) {
+            scenario.history = history;
         }
         self.round.cells.iter_mut().for_each(|cell| cell.last_pass = None);
     }

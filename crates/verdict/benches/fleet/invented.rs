@@ -36,11 +36,12 @@ struct Setting {
     chain: usize,
     /// The planted fall: on how many hosts, and to what rate.
     fall: (usize, f64),
+    is_staggered: bool,
 }
 
 impl Default for Setting {
     fn default() -> Self {
-        Self { rates: usual(), history: HISTORY, chain: 1, fall: (3, 0.25) }
+        Self { rates: usual(), history: HISTORY, chain: 1, fall: (3, 0.25), is_staggered: false }
     }
 }
 
@@ -61,7 +62,7 @@ impl Setting {
         for _ in 0..run.trials.div_ceil(TRIALS_PER_HISTORY) {
             let branch = Branch::new(SCENARIOS, HOSTS).in_chains(self.chain);
             let mut branch = branch.with_history(rates, self.history, random);
-            branch.round.is_change = self.history == 0;
+            (branch.round.is_change, branch.is_staggered) = (self.history == 0, self.is_staggered);
             for _ in 0..TRIALS_PER_HISTORY {
                 clean.add(&branch.play(rates, rates, random));
                 let (victim, fallen) = self.plant(random);
@@ -93,12 +94,17 @@ pub fn falls(run: &mut Run) {
     println!("|---|---|---|");
     base().measure_rival("Two retries", rivals::two_retries, run);
     base().measure_rival("10 repeats and Fisher", rivals::repeats_and_fisher, run);
-    let (clean, caught) = base().measure("Muster", run);
-    run.targets.clean("the invented fleet", &clean, [1.0, 5.0, 1.25]);
-    run.targets.at_least("the invented fleet, caught", caught, 94.0);
-    let (clean, caught) = Setting { history: 0, ..base() }.measure("No history, `qualify`", run);
-    run.targets.at_most("the invented fleet with no history, failed", clean.failed, 2.0);
-    run.targets.at_least("the invented fleet with no history, caught", caught, 85.0);
+    for (is_staggered, how) in [(false, ""), (true, ", hosts one by one")] {
+        let base = || Setting { is_staggered, ..base() };
+        let name = format!("Muster{how}");
+        let (clean, caught) = base().measure(&name, run);
+        run.targets.clean(&name, &clean, [1.0, 5.0, 1.25]);
+        run.targets.at_least(&format!("{name}, caught"), caught, 94.0);
+        let name = format!("No history, `qualify`{how}");
+        let (clean, caught) = Setting { history: 0, ..base() }.measure(&name, run);
+        run.targets.at_most(&format!("{name}, failed"), clean.failed, 2.0);
+        run.targets.at_least(&format!("{name}, caught"), caught, 85.0);
+    }
 }
 
 pub fn harder(run: &mut Run) {

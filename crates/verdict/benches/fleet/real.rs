@@ -171,19 +171,26 @@ pub fn nights(run: &mut Run, trials: &Trials) {
 
 /// Unlike hosts: each set-up is one, and all of one host's rates fall by a fifth.
 pub fn fleet(run: &mut Run, trials: &Trials) {
-    let (random, setups) = (&mut run.random.fork(), trials.setups());
-    let (mut clean, mut caught) = (Rounds::default(), Share::default());
-    for weakened in (0..setups.len()).cycle().take(run.trials / 4) {
-        let hosts: Vec<Rates> = setups.iter().map(|setup| trials.rates(setup, random)).collect();
-        let cells =
-            || (0..hosts[0].len()).flat_map(|task| (0..hosts.len()).map(move |it| (it, task)));
-        let rates: Rates = cells().map(|(host, task)| hosts[host][task]).collect();
-        let left = |host| if host == weakened { 0.8 } else { 1.0 };
-        let fallen: Rates = cells().map(|(host, task)| hosts[host][task] * left(host)).collect();
-        let mut branch = Form::Set.branch(&rates, hosts.len(), 10, random);
-        clean.add(&branch.play(&rates, &rates, random));
-        caught.add(has_failed(&branch.play(&fallen, &rates, random)));
+    for (is_staggered, how) in [(false, "together"), (true, "one by one")] {
+        let (random, setups) = (&mut run.random.fork(), trials.setups());
+        let (mut clean, mut caught) = (Rounds::default(), Share::default());
+        for weakened in (0..setups.len()).cycle().take(run.trials / 4) {
+            let hosts: Vec<Rates> =
+                setups.iter().map(|setup| trials.rates(setup, random)).collect();
+            let cells =
+                || (0..hosts[0].len()).flat_map(|task| (0..hosts.len()).map(move |it| (it, task)));
+            let rates: Rates = cells().map(|(host, task)| hosts[host][task]).collect();
+            let left = |host| if host == weakened { 0.8 } else { 1.0 };
+            let fallen: Rates =
+                cells().map(|(host, task)| hosts[host][task] * left(host)).collect();
+            let mut branch = Form::Set.branch(&rates, hosts.len(), 10, random);
+            branch.is_staggered = is_staggered;
+            clean.add(&branch.play(&rates, &rates, random));
+            caught.add(has_failed(&branch.play(&fallen, &rates, random)));
+        }
+        println!(
+            "Each set-up as a host, reporting {how}: unchanged {clean}; a fall by a fifth on one, {caught} caught"
+        );
+        run.targets.at_most(&format!("unlike hosts {how}, failed"), clean.failed, 1.0);
     }
-    println!("Each set-up as a host: unchanged {clean}; a fall by a fifth on one, {caught} caught");
-    run.targets.at_most("unlike hosts, failed", clean.failed, 1.0);
 }

@@ -73,7 +73,7 @@ pub(crate) fn findings(
 pub(crate) fn mends(cells: &[Assessed]) -> Vec<Mend> {
     // Of a pool that is mended, only what had failed is news.
     let was_failing = |cell: &Assessed| {
-        let is_bystander = |open: &crate::memory::Open| {
+        let is_bystander = |open: &crate::history::Open| {
             open.pooled && !cell.is_case() && (open.fallen.failures == 0 || open.before.passes == 0)
         };
         !cell.past.open.is_some_and(is_bystander)

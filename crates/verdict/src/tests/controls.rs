@@ -74,7 +74,7 @@ fn a_change_that_passes_does_not_answer_for_a_regression_that_is_open_on_the_bra
 fn a_host_that_changed_is_drift_on_the_branch_and_inherited_by_a_change() {
     for noisy in [false, true] {
         let mut round = branch(noisy, 30);
-        let memory = round.scenarios[0].memory.clone();
+        let history = round.scenarios[0].history.clone();
         let night = round.play_beside(laptop(&[Failed]), laptop(&[Failed]));
         assert_eq!(
             (night.classes(), night.verdict),
@@ -87,7 +87,7 @@ fn a_host_that_changed_is_drift_on_the_branch_and_inherited_by_a_change() {
         let optional = round.play_beside(laptop(&[Failed]), laptop(&[Failed]));
         assert_eq!(optional.verdict, Some(Verdict::Qualified));
 
-        (round.is_change, round.scenarios[0].memory) = (true, memory);
+        (round.is_change, round.scenarios[0].history) = (true, history);
         let as_on_base =
             |cell, _| Attempt { is_as_on_base: true, ..laptop(&[Failed])(cell, 0).into() };
         assert_eq!(round.play_beside(as_on_base, laptop(&[Failed])).classes(), [Class::Inherited]);
@@ -102,7 +102,7 @@ fn a_fall_on_the_last_good_commit_itself_is_drift_and_takes_no_control() {
         assert_eq!(round.play(laptop(&[Failed])).classes(), [Class::Drift]);
         assert_eq!(round.controls(), [0, 0]);
         assert!(round.runs()[0] <= 16, "{:?}", round.runs());
-        assert!(round.scenarios[0].memory.open_on().is_empty());
+        assert!(round.scenarios[0].history.open_on().is_empty());
     }
 }
 

@@ -77,7 +77,7 @@ fn a_regression_outlasts_a_lucky_pass_and_an_edit_until_reruns_mend_it() {
     round.cells[0].edition = "edited".into();
     assert_eq!(round.play(laptop(&[Passed, Failed])).classes(), [Class::Regression]);
     assert_eq!(round.play(laptop(&[Error])).verdict, Some(Verdict::Failed));
-    assert_eq!(round.scenarios[0].memory.open_on(), ["laptop"]);
+    assert_eq!(round.scenarios[0].history.open_on(), ["laptop"]);
 
     let mended = round.play(laptop(&[Passed]));
     assert_eq!(mended.verdict, Some(Verdict::Qualified));
@@ -92,8 +92,8 @@ fn a_regression_on_an_absent_host_is_kept_but_not_reported() {
     round.play(laptop(&[Failed]));
     round.cells.remove(0);
     assert_eq!(round.play(|_, _| Passed).verdict, Some(Verdict::Qualified));
-    assert_eq!(round.scenarios[0].memory.open_on(), ["laptop"]);
-    assert!(Memory::accepted().open_on().is_empty());
+    assert_eq!(round.scenarios[0].history.open_on(), ["laptop"]);
+    assert!(History::accepted().open_on().is_empty());
 }
 
 #[test]
@@ -106,7 +106,7 @@ fn a_known_failure_closes_a_regression_but_a_different_one_counts() {
         (vec![Class::Known], Some(Verdict::Qualified))
     );
     assert_eq!(round.runs(), [1, 1]);
-    assert!(round.scenarios[0].memory.open_on().is_empty());
+    assert!(round.scenarios[0].history.open_on().is_empty());
     assert_eq!(round.play(laptop(&[Failed])).classes(), [Class::Regression]);
 }
 
@@ -168,12 +168,12 @@ fn imported_history_seeds_the_baseline_until_an_edit_or_an_acceptance() {
     };
     assert_eq!(class_after(|_| ()), [Class::Regression]);
     assert_eq!(class_after(|round| round.cells[0].edition = "edited".into()), [Class::Failing]);
-    let accept = |round: &mut Round| round.scenarios[0].memory = Memory::accepted();
+    let accept = |round: &mut Round| round.scenarios[0].history = History::accepted();
     assert_eq!(class_after(accept), [Class::Failing]);
 }
 
 #[test]
-fn the_stored_memory_holds_first_attempts_and_nothing_of_a_regression() {
+fn the_stored_history_holds_first_attempts_and_nothing_of_a_regression() {
     let mut round = branch(false, 1);
     round.play(laptop(&[Failed, Passed]));
     round.play(laptop(&[Failed]));
@@ -183,8 +183,8 @@ fn the_stored_memory_holds_first_attempts_and_nothing_of_a_regression() {
                 "last_pass": {"round": 2, "commit": "c2"}}},
         "tower": {"edition": "", "window": "PPP", "last_pass": {"round": 3, "commit": "c3"}},
     }});
-    assert_eq!(serde_json::to_value(&round.scenarios[0].memory).unwrap(), stored);
-    assert_eq!(serde_json::from_value::<Memory>(stored).unwrap(), round.scenarios[0].memory);
+    assert_eq!(serde_json::to_value(&round.scenarios[0].history).unwrap(), stored);
+    assert_eq!(serde_json::from_value::<History>(stored).unwrap(), round.scenarios[0].history);
 }
 
 #[test]

@@ -47,8 +47,8 @@ impl Round {
         self.state = RoundState::Finished;
         let mut judgement = judge(self);
         if !self.is_change {
-            let memories = mem::take(&mut judgement.memories);
-            self.scenarios.iter_mut().zip(memories).for_each(|(it, memory)| it.memory = memory);
+            let histories = mem::take(&mut judgement.histories);
+            self.scenarios.iter_mut().zip(histories).for_each(|(it, history)| it.history = history);
         }
         self.number.0 += 1;
         self.commit = format!("c{}", self.number);

@@ -116,7 +116,7 @@ fn a_fall_of_the_score_is_one_finding_that_stays_open_until_it_is_mended() {
     }
     let mended = round.play(at(&rates(), 9));
     assert_eq!((mended.verdict, &*mended.mends[0].scenario), (Some(Verdict::Qualified), "sums"));
-    assert!(round.scenarios.iter().all(|scenario| scenario.memory.open_on().is_empty()));
+    assert!(round.scenarios.iter().all(|scenario| scenario.history.open_on().is_empty()));
 }
 
 #[test]
@@ -209,7 +209,7 @@ fn a_few_chosen_cases_neither_mend_their_set_nor_fail_its_floor() {
         }
         let partial = round.play(|_, _| outcome);
         assert_eq!((partial.classes(), partial.mends, round.runs()[chosen]), (vec![], vec![], 1));
-        assert_eq!(round.scenarios[chosen].memory.open_on(), ["laptop"]);
+        assert_eq!(round.scenarios[chosen].history.open_on(), ["laptop"]);
     }
 }
 

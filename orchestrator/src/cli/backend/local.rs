@@ -16,7 +16,7 @@ use crate::{
         setting::project_of,
     },
     engine::{self, Command, Coordinator},
-    model::{bisection::Found, round::NewRound},
+    model::{bisection::Bisection, round::NewRound},
     ops::{
         Error, Result,
         bisect::{BisectionRequest, Question},
@@ -65,7 +65,11 @@ impl Backend for Local<'_> {
         Ok((number, round.and_then(|round| round.verdict)))
     }
 
-    async fn bisect(&self, request: BisectionRequest, foreground: &Foreground) -> Result<Found> {
+    async fn bisect(
+        &self,
+        request: BisectionRequest,
+        foreground: &Foreground,
+    ) -> Result<Bisection> {
         let project = self.global.project()?;
         let question = Question::new(project.snapshot().await?, request)?;
         preflight::secrets(&project.config(), &question.plan)?;

@@ -13,7 +13,7 @@ use muster_protocol::{JobId, RoundNumber, RoundState, Verdict, wire::LiveOutput}
 use super::{Foreground, database::Local, progress::Display};
 use crate::{
     engine::Command,
-    model::bisection::Found,
+    model::bisection::Bisection,
     ops::{
         Result,
         bisect::BisectionRequest,
@@ -54,7 +54,8 @@ pub(super) trait Backend {
         foreground: &Foreground,
     ) -> Result<(RoundNumber, Option<Verdict>)>;
 
-    async fn bisect(&self, request: BisectionRequest, foreground: &Foreground) -> Result<Found>;
+    async fn bisect(&self, request: BisectionRequest, foreground: &Foreground)
+    -> Result<Bisection>;
 
     async fn cancel(&self, round: RoundNumber) -> Result<RoundState>;
 

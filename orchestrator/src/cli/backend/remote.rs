@@ -17,7 +17,7 @@ use super::{Backend, Remote, Start, Which};
 use crate::{
     cli::{Foreground, database::Local, output::note, progress::Display},
     engine::Command,
-    model::{bisection::Found, config::Mistake},
+    model::{bisection::Bisection, config::Mistake},
     ops::{
         Error, Result,
         bisect::BisectionRequest,
@@ -87,7 +87,11 @@ impl Backend for Remote {
         }
     }
 
-    async fn bisect(&self, request: BisectionRequest, foreground: &Foreground) -> Result<Found> {
+    async fn bisect(
+        &self,
+        request: BisectionRequest,
+        foreground: &Foreground,
+    ) -> Result<Bisection> {
         let start = self.json(self.post("bisections").json(&request));
         let BisectionOrder { id, .. } = foreground.interruptible(start).await?;
         note(format_args!("Bisection {id} is queued at {}", self.base));

@@ -20,7 +20,10 @@ use crate::{
         plan::{Plan, Selection},
     },
     ops::{Error, Project, Result, preflight},
-    report::fleet::{Fleet, HostState, HostStatus},
+    report::{
+        fleet::{Fleet, HostState, HostStatus},
+        table::aligned,
+    },
     store::schedules::{self, Progress},
 };
 
@@ -195,11 +198,10 @@ impl Findings {
     }
 
     fn to_text(&self) -> String {
-        let width = self.checks.iter().map(|check| check.subject.len()).max().unwrap_or(0);
-        let line = |Check { subject, ok, detail }: &Check| {
+        let row = |Check { subject, ok, detail }: &Check| {
             let mark = if *ok { style('✓').green() } else { style('✗').red() };
-            format!("{mark} {subject:width$}  {}\n", plain(detail))
+            [format!("{mark} {subject}"), plain(detail)]
         };
-        self.checks.iter().map(line).collect()
+        aligned(self.checks.iter().map(row)).join("\n") + "\n"
     }
 }

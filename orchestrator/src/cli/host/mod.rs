@@ -43,7 +43,7 @@ pub(super) struct Named {
 
 impl Host {
     pub(super) async fn run(self, global: &Global, backend: &impl Backend) -> Result<Exit> {
-        let print = |fleet| global.print(&fleet, &table::table(&fleet));
+        let print = |fleet| global.print(&fleet, &table::of(&fleet));
         match &self {
             Self::List => print(backend.fleet().await?),
             Self::Follow(Named { name }) => follow::until_killed(backend, name, global.json).await,

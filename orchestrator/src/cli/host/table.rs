@@ -2,26 +2,19 @@
 
 use muster_protocol::{Commit, prose::plain};
 
-use crate::report::fleet::{Fleet, HostStatus};
+use crate::report::{
+    fleet::{Fleet, HostStatus},
+    table::table,
+};
 
-pub(super) fn table(Fleet { hosts }: &Fleet) -> String {
-    let width = hosts.iter().map(|host| host.name.len()).fold("HOST".len(), usize::max);
-    let row = |[host, state, commit, seen, doing]: [&str; 5]| {
-        format!("{host:width$}  {state:8}  {commit:7}  {seen:20}  {doing}").trim_end().to_owned()
-            + "\n"
-    };
+pub(super) fn of(Fleet { hosts }: &Fleet) -> String {
     let rows = hosts.iter().map(|host| {
         let commit = host.commit.as_deref().map_or("-", Commit::abbreviate);
         let seen = host.seen_at.map(|at| humantime::format_rfc3339_seconds(at.into()).to_string());
-        row([
-            &host.name,
-            host.state.as_str(),
-            commit,
-            seen.as_deref().unwrap_or("never"),
-            &doing(host),
-        ])
+        [&host.name, host.state.as_str(), commit, seen.as_deref().unwrap_or("never"), &doing(host)]
+            .map(String::from)
     });
-    row(["HOST", "STATE", "COMMIT", "LAST SEEN", "DOING"]) + &rows.collect::<String>()
+    table(["HOST", "STATE", "COMMIT", "LAST SEEN", "DOING"], rows)
 }
 
 fn doing(host: &HostStatus) -> String {

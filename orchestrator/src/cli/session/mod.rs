@@ -13,7 +13,10 @@ use serde_json::json;
 use super::{Global, backend::Backend, evidence, exit::Exit, output};
 use crate::{
     ops::{Error, Result},
-    report::sessions::{ListedSession, Source},
+    report::{
+        sessions::{ListedSession, Source},
+        table::table,
+    },
     store::{journeys::JourneyRecord, sessions},
 };
 
@@ -81,16 +84,12 @@ fn list(global: &Global, listed: Vec<ListedSession>, limit: u32) -> Result<()> {
     if listed.len() == limit as usize {
         output::note(format_args!("These are the newest {limit}; --limit shows more."));
     }
-    let width = 10;
-    let mut text = format!("{:width$}  FORMAT           TURNS  CALLS  FAILED  FROM\n", "ID");
-    for ListedSession { summary, source, .. } in listed {
+    let rows = listed.into_iter().map(|ListedSession { summary, source, .. }| {
         let sessions::Summary { id, format, turns, calls, failed_calls, .. } = summary;
-        text += &format!(
-            "{id:.width$}  {format:15}  {turns:5}  {calls:5}  {failed_calls:6}  {}\n",
-            source.describe()
-        );
-    }
-    output::print(&text)
+        let [turns, calls, failed] = [turns, calls, failed_calls].map(|count| count.to_string());
+        [format!("{id:.10}"), format, turns, calls, failed, source.describe()]
+    });
+    output::print(&table(["ID", "FORMAT", "TURNS", "CALLS", "FAILED", "FROM"], rows))
 }
 
 /// The log is parsed again, so that an old session is shown by today's readers.

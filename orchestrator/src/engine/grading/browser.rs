@@ -9,13 +9,13 @@ use muster_protocol::{
 use super::{Attachments, Checked, Grader, Objection, log::Turns};
 use crate::{
     engine::browsing::is_undecided,
-    model::{config::Visit, grade::Screenshot},
+    model::{config::Visit, grade::Screenshot, stored::Stored},
     store::blobs,
 };
 
 impl Grader<'_> {
     pub(super) async fn steps(
-        &mut self,
+        &self,
         visit: Visit<'_>,
         steps: &[Step],
         attachments: &mut Attachments,
@@ -34,7 +34,7 @@ impl Grader<'_> {
     }
 
     pub(super) async fn requirement(
-        &mut self,
+        &self,
         visit: Visit<'_>,
         requirement: &Requirement,
         turns: &Turns,
@@ -59,12 +59,12 @@ impl Grader<'_> {
     }
 
     /// Objects if the inspection says nothing of the product.
-    async fn attach(&mut self, advised: &Advised, attachments: &mut Attachments) -> Checked {
+    async fn attach(&self, advised: &Advised, attachments: &mut Attachments) -> Checked {
         for muster_inspector::Screenshot { step, moment, png } in &advised.screenshots {
-            let digest = blobs::insert_bytes(self.db, png).await?;
+            let digest = blobs::insert_bytes(&mut *self.pool.acquire().await?, png).await?;
             attachments.screenshots.push(Screenshot { digest, step: *step, moment: Some(*moment) });
         }
-        attachments.receipt = serde_json::to_value(advised).ok();
+        attachments.receipt = Stored::new(&advised.into());
         attachments.parts.code = advised.code().map(Into::into);
         match advised.failure() {
             Some(reason) if is_undecided(advised) => Err(Objection::Error(reason)),

@@ -17,7 +17,7 @@ use crate::{
 
 impl Grader<'_> {
     pub(super) async fn check(
-        &mut self,
+        &self,
         check: &Check,
         scenario: &Scenario,
         turns: &Turns,
@@ -42,7 +42,7 @@ impl Grader<'_> {
     }
 
     async fn objection(
-        &mut self,
+        &self,
         check: &Check,
         scenario: &Scenario,
         turns: &Turns,

@@ -14,7 +14,7 @@ use crate::{
 };
 
 impl Grader<'_> {
-    pub(super) async fn destination(&mut self, visit: Visit<'_>) -> Checked<Destination> {
+    pub(super) async fn destination(&self, visit: Visit<'_>) -> Checked<Destination> {
         let address = match visit.site {
             Some(site) => self.snapshot(site).await?,
             None => self.admitted_url(visit.url)?,
@@ -45,12 +45,15 @@ impl Grader<'_> {
         }
     }
 
-    async fn snapshot(&mut self, site: &Template) -> Checked<Address> {
+    async fn snapshot(&self, site: &Template) -> Checked<Address> {
         let digest = match self.evidence.sites.get(site) {
             Some(Site::Collected { snapshot, .. }) => *snapshot,
             Some(Site::Missing { reason }) => return Err(Objection::Failed(reason.clone())),
             None => return Err(Objection::uncollected(site.as_str())),
         };
-        blobs::snapshot(self.db, digest).await?.map(Address::Snapshot).map_err(Objection::error)
+        blobs::snapshot(&mut *self.pool.acquire().await?, digest)
+            .await?
+            .map(Address::Snapshot)
+            .map_err(Objection::error)
     }
 }

@@ -9,12 +9,12 @@ use tokio::time::sleep;
 use super::{Attachments, Checked, Grader, Objection};
 use crate::{
     engine::browsing::{JourneyModels, keep_journey},
-    model::{config::Visit, grade::Screenshot},
+    model::{config::Visit, grade::Screenshot, stored::Stored},
 };
 
 impl Grader<'_> {
     pub(super) async fn journey(
-        &mut self,
+        &self,
         visit: Visit<'_>,
         goal: &Template,
         timeout: Duration,
@@ -34,9 +34,9 @@ impl Grader<'_> {
         let report = journey.run_until(self.inspector, destination.site(), out_of_time).await;
 
         let redactor = Redactor::from_environment(&self.plan.secrets);
-        let session = keep_journey(self.db, &report, self.attempt, &redactor).await?;
+        let session = keep_journey(self.pool, &report, Some(self.attempt), &redactor).await?;
         attachments.session = Some(session);
-        attachments.journey = serde_json::to_value(&report).ok();
+        attachments.journey = Stored::new(&report);
         attachments.screenshots = (report.screenshots.iter())
             .map(|taken| Screenshot { digest: taken.sha256, step: None, moment: None })
             .collect();

@@ -6,11 +6,12 @@ use muster_guard::{InvalidPolicy, Limit, Policy, Role, audit};
 use muster_protocol::{Digest, evidence::Log, prose};
 use muster_runner::runtime::blocking;
 use muster_transcript::{Call, CallResult, Stop, Turn, is_context_overflow};
+use sqlx::PgPool;
 
 use super::{Checked, Objection};
 use crate::{
     model::signature::SignatureParts,
-    store::{self, Db, blobs, sessions},
+    store::{self, blobs, sessions},
 };
 
 /// The turns that one prompt added to the log. There can be several, because agents prompt
@@ -26,7 +27,7 @@ pub(super) struct Turns {
 impl Turns {
     /// Parses the log of a job that has sent this many `prompts`, and stores its session.
     pub(super) async fn read(
-        db: &mut Db,
+        pool: &PgPool,
         log: Option<&Log>,
         prompts: usize,
     ) -> store::Result<Self> {
@@ -43,12 +44,14 @@ impl Turns {
             Some(Log::Missing { reason }) => return unread(reason.clone()),
             None => return unread("no session log was collected".into()),
         };
-        let mut packed = blobs::get(db, content).await?;
+        let mut packed = blobs::get(&mut *pool.acquire().await?, content).await?;
         let session = match blocking(move || muster_transcript::read(packed.plain()?)).await {
             Ok(session) => session,
             Err(error) => return unread(error.to_string()),
         };
-        sessions::insert(db, content, &session).await?;
+        let mut tx = store::begin(pool).await?;
+        sessions::insert(&mut tx, content, &session).await?;
+        tx.commit().await?;
 
         // With no earlier turn, the agent may simply keep a log for each.
         let lacks_earlier = earlier > 0 && session.turns.len() < prompts;

@@ -16,6 +16,7 @@ use muster_protocol::{
     prose,
     template::{UnknownVariable, Variables},
 };
+use sqlx::PgPool;
 
 use self::log::Turns;
 use crate::{
@@ -26,7 +27,7 @@ use crate::{
         signature::Signature,
         test_results::Tests,
     },
-    store::{self, Db, blobs},
+    store::{self, blobs},
 };
 
 pub use self::{
@@ -87,11 +88,11 @@ impl Objection {
 }
 
 pub struct Grader<'a> {
-    pub db: &'a mut Db,
+    /// A check may take minutes, so it holds a connection only while it reads or writes.
+    pub pool: &'a PgPool,
     pub inspector: &'a Inspector,
     pub plan: &'a Plan,
-    /// None for evidence that is graded before it is stored.
-    pub attempt: Option<AttemptId>,
+    pub attempt: AttemptId,
     pub evidence: &'a Evidence,
     pub variables: Variables,
     /// How many prompts the job has sent so far.
@@ -102,9 +103,9 @@ pub struct Grader<'a> {
 
 impl Grader<'_> {
     /// A deployment has no `scenario`, and is graded by its ending alone.
-    pub async fn grade(mut self, scenario: Option<&Scenario>) -> store::Result<Graded> {
+    pub async fn grade(self, scenario: Option<&Scenario>) -> store::Result<Graded> {
         let evidence = self.evidence;
-        let turns = Turns::read(self.db, evidence.log.as_ref(), self.prompts).await?;
+        let turns = Turns::read(self.pool, evidence.log.as_ref(), self.prompts).await?;
         let mut grade = Grade {
             log_incomplete: turns.incomplete,
             damaged_lines: turns.damaged_lines,
@@ -164,7 +165,7 @@ impl Grader<'_> {
     /// A spent budget does not tell a broken page from a badly inspected one, so a requirement is
     /// tested even after a turn that failed, and has its say in the reason.
     async fn diagnose(
-        &mut self,
+        &self,
         scenario: &Scenario,
         turns: &Turns,
         grade: &mut Grade,
@@ -191,12 +192,12 @@ impl Grader<'_> {
         Ok(())
     }
 
-    async fn bytes(&mut self, blob: Option<Digest>) -> store::Result<Vec<u8>> {
+    async fn bytes(&self, blob: Option<Digest>) -> store::Result<Vec<u8>> {
         let Some(blob) = blob else { return Ok(Vec::new()) };
-        blobs::read(self.db, blob, MAX_TEXT_BYTES).await
+        blobs::read(&mut *self.pool.acquire().await?, blob, MAX_TEXT_BYTES).await
     }
 
-    async fn text(&mut self, blob: Option<Digest>) -> store::Result<String> {
+    async fn text(&self, blob: Option<Digest>) -> store::Result<String> {
         Ok(String::from_utf8_lossy(&self.bytes(blob).await?).into_owned())
     }
 }

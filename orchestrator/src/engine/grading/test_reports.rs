@@ -25,7 +25,7 @@ pub async fn stored_report(
 
 impl Grader<'_> {
     /// Fills `tests` from all that can be read, even when something else cannot.
-    pub(super) async fn test_reports(&mut self, pattern: &Template, tests: &mut Tests) -> Checked {
+    pub(super) async fn test_reports(&self, pattern: &Template, tests: &mut Tests) -> Checked {
         let mut trouble = None;
         for file in &self.evidence.reports {
             let Some(content) = file.content else {
@@ -34,9 +34,12 @@ impl Grader<'_> {
                 trouble.get_or_insert(Objection::Error(reason));
                 continue;
             };
-            match stored_report(self.db, content).await? {
+            let read = stored_report(&mut *self.pool.acquire().await?, content).await?;
+            match read {
                 Ok(report) => {
-                    test_reports::insert(self.db, content, &report).await?;
+                    let mut tx = store::begin(self.pool).await?;
+                    test_reports::insert(&mut tx, content, &report).await?;
+                    tx.commit().await?;
                     tests.add(content, &report);
                 }
                 Err(cause) => {

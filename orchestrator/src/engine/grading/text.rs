@@ -91,7 +91,7 @@ pub(super) fn without_quotation(reason: &str) -> String {
 
 impl Grader<'_> {
     /// Some matching file must have all that is asked for, and none may have what is excluded.
-    pub(super) async fn files(&mut self, path: &Template, expected: &Expectations) -> Checked {
+    pub(super) async fn files(&self, path: &Template, expected: &Expectations) -> Checked {
         let files =
             self.evidence.files.get(path).ok_or_else(|| Objection::uncollected(path.as_str()))?;
         let pattern = path.render(&self.variables)?;

@@ -6,20 +6,20 @@ use muster_protocol::{DEPLOY, Outcome, RoundNumber, wire::Fault};
 use muster_verdict as verdict;
 use muster_verdict::LastPass;
 
-use super::{ByCell, Observations};
+use super::{ByCell, Observations, is_among};
 use crate::model::{config::runner_of, purpose::Purpose};
 
 impl Observations<'_> {
     /// The hosts on which the commit of an earlier round should be deployed, as a control.
-    pub fn deployments_wanted(&self) -> Vec<(&str, RoundNumber)> {
+    pub fn deployments_wanted(&self, busy: &[String]) -> Vec<(String, RoundNumber)> {
         let hosts = self.planned.plan.hosts.keys().map(String::as_str);
         hosts
-            .filter(|_| self.planned.purpose == Purpose::Qualification)
+            .filter(|host| self.planned.purpose == Purpose::Qualification && !is_among(host, busy))
             .filter(|host| self.deployments(host, false).any(|outcome| outcome == Outcome::Failed))
             .filter(|host| !self.faults.contains_key(*host) && !self.is_controlled(host))
             .filter_map(|host| Some((host, self.last_good(host)?)))
             .filter(|(_, good)| good.commit != self.planned.commit.short())
-            .map(|(host, good)| (host, good.round))
+            .map(|(host, good)| (host.to_owned(), good.round))
             .collect()
     }
 
@@ -49,17 +49,18 @@ impl Observations<'_> {
             let runner = runner_of(name);
             let attempts = evidence.remove(&(DEPLOY.into(), name.clone())).filter(|_| is_news);
             cells.extend(attempts.is_some().then_some((runner, round.cells.len())));
-            let spent = self.history.spent.by_host.get(runner).copied().unwrap_or_default();
+            let spent = self.earlier.spent.by_host.get(runner).copied().unwrap_or_default();
             round.hosts.push(verdict::Host {
                 name: name.clone(),
                 labels: host.labels.clone(),
                 required: host.required,
+                is_busy: false,
                 fault: self.faults.get(name).map(|fault| fault.reason.clone()),
                 deployment: cells.get(runner).copied(),
                 failed_a_command: self.faults.get(name).is_some_and(Fault::is_of_a_command),
                 // On the branch, a deployment has a control of its own kind.
                 can_control: self.planned.purpose == Purpose::Qualification
-                    && self.history.controls.can_run_on(name)
+                    && self.earlier.controls.can_run_on(name)
                     && (round.is_change || !went_wrong.contains(runner)),
                 can_rerun: spent < plan.allowance.max_rerun_time && !went_wrong.contains(runner),
             });
@@ -115,10 +116,10 @@ impl Observations<'_> {
     }
 
     fn last_good(&self, host: &str) -> Option<&LastPass> {
-        self.history.last_passes.get(&(DEPLOY.into(), runner_of(host).into()))
+        self.earlier.last_passes.get(&(DEPLOY.into(), runner_of(host).into()))
     }
 
     fn is_controlled(&self, host: &str) -> bool {
-        self.history.spent.controlled.iter().any(|controlled| controlled == runner_of(host))
+        is_among(host, &self.earlier.spent.controlled)
     }
 }

@@ -17,7 +17,7 @@ pub struct Wanted {
 
 impl Judged {
     pub fn of(round: &verdict::Round) -> Self {
-        let verdict::Judgement { cells, findings, mends, scores, rates, verdict, memories } =
+        let verdict::Judgement { cells, findings, mends, scores, rates, verdict, histories } =
             verdict::judge(round);
         let cells = cells.into_iter().enumerate().map(|(index, standing)| {
             let (scenario, host) = key(round, index);
@@ -31,11 +31,11 @@ impl Judged {
                 reason: standing.reason,
             }
         });
-        let memories = (round.scenarios.iter().zip(memories))
-            .filter(|(scenario, memory)| !scenario.is_final && scenario.memory != *memory)
-            .map(|(scenario, memory)| (scenario.name.clone(), memory));
-        let (cells, memories) = (cells.collect(), memories.collect());
-        Self { cells, findings, mends, scores, rates, verdict, memories }
+        let histories = (round.scenarios.iter().zip(histories))
+            .filter(|(scenario, history)| !scenario.is_final && scenario.history != *history)
+            .map(|(scenario, history)| (scenario.name.clone(), history));
+        let (cells, histories) = (cells.collect(), histories.collect());
+        Self { cells, findings, mends, scores, rates, verdict, histories }
     }
 }
 

@@ -10,11 +10,17 @@ use std::collections::{HashMap, HashSet};
 
 use muster_protocol::{Class, DEPLOY, JobId, Outcome, RoundNumber, RoundState, wire::Fault};
 use muster_verdict as verdict;
-use muster_verdict::{Finding, LastPass, Memory};
+use muster_verdict::{Finding, History, LastPass};
 
 use self::controls::Controls;
 use crate::{
-    model::{config::Placed, judged::Judged, plan::Plan, purpose::Purpose, round::Planned},
+    model::{
+        config::{Placed, runner_of},
+        judged::Judged,
+        plan::Plan,
+        purpose::Purpose,
+        round::Planned,
+    },
     store::{
         self, Db,
         attempts::{self, Attempt},
@@ -35,13 +41,13 @@ pub struct Observations<'a> {
     /// Oldest first.
     pub attempts: Vec<Attempt>,
     pub faults: HashMap<String, Fault>,
-    history: History,
+    earlier: Earlier,
 }
 
 /// What came before the round, and what it has spent. Only judging needs these.
 #[derive(Default)]
-struct History {
-    memories: HashMap<String, Memory>,
+struct Earlier {
+    histories: HashMap<String, History>,
     imported: ByCell<Vec<bool>>,
     last_passes: ByCell<LastPass>,
     spent: Spent,
@@ -72,7 +78,7 @@ impl<'a> Observations<'a> {
             planned,
             attempts,
             faults: hosts::faults(db, number).await?.into_iter().collect(),
-            history: History::default(),
+            earlier: Earlier::default(),
         })
     }
 
@@ -93,9 +99,9 @@ impl<'a> Observations<'a> {
             self.load_failures(db).await?;
         }
         let is_retried = plan.change.is_some() && !self.faults.is_empty();
-        self.history = History {
+        self.earlier = Earlier {
             unblamed: findings.iter().flat_map(Finding::subjects).map(Into::into).collect(),
-            memories: histories::recall(db, &scenarios, *depth, before).await?,
+            histories: histories::get(db, &scenarios, *depth, before).await?,
             imported: seeds::first_attempts(
                 plan,
                 &imported_results::history(db, &scenarios).await?,
@@ -115,16 +121,24 @@ impl<'a> Observations<'a> {
 
     /// The commit of that round can no longer be run as a control.
     pub fn note_pruned(&mut self, round: RoundNumber) {
-        self.history.pruned.push(round);
+        self.earlier.pruned.push(round);
     }
 
     pub fn judge(&self, state: RoundState) -> Judged {
         Judged::of(&self.round(state))
     }
 
-    /// For a round with no open job.
-    pub fn wanted(&self) -> Wanted {
-        Wanted::of(&self.round(RoundState::Running))
+    /// Of the hosts whose runners are not `busy`.
+    pub fn wanted(&self, busy: &[String]) -> Wanted {
+        let mut round = self.round(RoundState::Running);
+        for host in &mut round.hosts {
+            host.is_busy = is_among(&host.name, busy);
+        }
+        Wanted::of(&round)
+    }
+
+    pub fn has_control(&self, cell: &CellKey) -> bool {
+        self.earlier.controls.cells.contains_key(cell)
     }
 
     fn round(&self, state: RoundState) -> verdict::Round {
@@ -132,7 +146,7 @@ impl<'a> Observations<'a> {
         let mut round = verdict::Round {
             is_change: plan.change.is_some(),
             repeat: plan.repeat.get(),
-            pruned: self.history.pruned.clone(),
+            pruned: self.earlier.pruned.clone(),
             ..verdict::Round::new(state, self.number, commit.short())
         };
         let mut evidence = self.evidence();
@@ -156,10 +170,10 @@ impl<'a> Observations<'a> {
                 positions.insert((name.as_str(), host.as_str()), round.cells.len());
                 let key = (name.clone(), host.clone());
                 let latest_job = match self.faults.contains_key(host) {
-                    true => self.history.latest_jobs.get(host),
+                    true => self.earlier.latest_jobs.get(host),
                     false => latest.get(&(name.as_str(), host.as_str())),
                 };
-                let last_pass = self.history.last_passes.get(&key).filter(|_| scenario.is_final);
+                let last_pass = self.earlier.last_passes.get(&key).filter(|_| scenario.is_final);
                 round.cells.push(verdict::Cell {
                     scenario: round.scenarios.len(),
                     host: index,
@@ -168,7 +182,7 @@ impl<'a> Observations<'a> {
                     run_after_failure: placed.scenario.run_after_failure,
                     attempts: evidence.remove(&key).unwrap_or_default(),
                     edition: plan.edition(name, host),
-                    imported: self.history.imported.get(&key).cloned().unwrap_or_default(),
+                    imported: self.earlier.imported.get(&key).cloned().unwrap_or_default(),
                     last_pass: last_pass.cloned(),
                     control: self.control(&key, latest_job.copied()),
                 });
@@ -192,22 +206,22 @@ impl<'a> Observations<'a> {
             });
             verdict::Case { set, id: case.id.clone() }
         });
-        let spent = self.history.spent.by_scenario.get(&scenario.name).copied().unwrap_or(0);
+        let spent = self.earlier.spent.by_scenario.get(&scenario.name).copied().unwrap_or(0);
         verdict::Scenario {
             name: scenario.name.clone(),
             case,
             noisy: scenario.is_noisy(),
             gate: scenario.gate,
             reruns_left: plan.allowance.max_reruns.saturating_sub(spent),
-            memory: self.history.memories.get(&scenario.name).cloned().unwrap_or_default(),
+            history: self.earlier.histories.get(&scenario.name).cloned().unwrap_or_default(),
             is_final: purpose.regrade_of().is_some()
-                && !self.history.unblamed.contains(placed.name()),
+                && !self.earlier.unblamed.contains(placed.name()),
             allow_blocked: plan.allow_blocked,
         }
     }
 
     fn control(&self, cell: &CellKey, latest_job: Option<JobId>) -> verdict::Control {
-        let control = self.history.controls.cells.get(cell);
+        let control = self.earlier.controls.cells.get(cell);
         control.map(|control| control.for_judge(latest_job)).unwrap_or_default()
     }
 
@@ -223,7 +237,7 @@ impl<'a> Observations<'a> {
             };
             let signature = graded.grade.signature.as_ref().map(|signature| signature.id.clone());
             let key = (scenario.clone(), host.clone());
-            let is_as_on_base = (self.history.controls.cells.get(&key))
+            let is_as_on_base = (self.earlier.controls.cells.get(&key))
                 .is_some_and(|control| control.has_failed_like(&graded.grade));
             by_cell.entry(key).or_default().push(verdict::Attempt {
                 is_as_on_base,
@@ -241,6 +255,10 @@ impl<'a> Observations<'a> {
         }
         by_cell
     }
+}
+
+fn is_among(host: &str, runners: &[String]) -> bool {
+    runners.iter().any(|runner| runner == runner_of(host))
 }
 
 /// Within a chain, only a pass in the same job is something to build on.

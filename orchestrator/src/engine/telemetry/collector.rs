@@ -1,4 +1,7 @@
 //! OTLP over HTTP.
+//!
+//! The queue must know whether to keep a batch, and `opentelemetry-otlp` gives its caller neither the
+//! status nor the cause of a failure. So only the messages come from OpenTelemetry's crates.
 
 use muster_chat::http;
 use muster_protocol::prose;

@@ -25,8 +25,8 @@ use crate::{
         traces::{self, Position, Unsent},
     },
 };
+use backon::{BackoffBuilder, ExponentialBuilder};
 
-const PAUSE: Duration = Duration::from_secs(1);
 const MAX_PAUSE: Duration = Duration::from_secs(30);
 const MAX_AGE: Duration = Duration::from_hours(24);
 const BATCH_SPANS: usize = 512;
@@ -92,7 +92,8 @@ struct Batch {
 
 impl Work {
     async fn run(&self) {
-        let (mut pause, mut trouble) = (PAUSE, LastTrouble::default());
+        let backoff = ExponentialBuilder::new().with_max_delay(MAX_PAUSE).without_max_times();
+        let (mut retries, mut trouble) = (backoff.build(), LastTrouble::default());
         loop {
             let is_last = self.parting.is_cancelled();
             if let Some(new) = trouble.update(self.send_all().await.err().map(|it| it.to_string()))
@@ -102,7 +103,10 @@ impl Work {
             if is_last || (trouble.is_ongoing() && self.parting.is_cancelled()) {
                 return;
             }
-            pause = if trouble.is_ongoing() { MAX_PAUSE.min(2 * pause) } else { PAUSE };
+            if !trouble.is_ongoing() {
+                retries = backoff.build();
+            }
+            let pause = retries.next().unwrap_or(MAX_PAUSE);
             self.parting.run_until_cancelled(sleep(pause)).await;
         }
     }

@@ -7,7 +7,7 @@ use crate::{
     engine,
     forge::{Result, commands::NewComments, messages::Messages, pull::Pull},
     store::{
-        Db,
+        self, Db,
         outbox::{self, Write},
         pull_requests::{self, PullRequest},
     },
@@ -21,7 +21,7 @@ impl Syncer<'_> {
         comments: NewComments,
         update: Update,
     ) -> Result<()> {
-        let mut tx = self.pool.begin().await?;
+        let mut tx = store::begin(self.pool).await?;
         if !pull_requests::claim(&mut tx, &known).await? {
             return Ok(());
         }
@@ -79,7 +79,7 @@ impl Syncer<'_> {
     }
 
     pub(super) async fn forget(&self, mut known: PullRequest) -> Result<()> {
-        let mut tx = self.pool.begin().await?;
+        let mut tx = store::begin(self.pool).await?;
         if pull_requests::claim(&mut tx, &known).await? {
             if let Some(round) = known.round {
                 engine::cancel_in(&mut tx, round).await?;

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     model::{
-        bisection::{Candidate, Found},
+        bisection::{Bisection, Candidate},
         purpose::Purpose,
         round::NewRound,
     },
@@ -78,7 +78,7 @@ impl<'a, Play: AsyncFn(&NewRound) -> Result<RoundNumber>> Bisector<'a, Play> {
         })
     }
 
-    pub async fn run(mut self) -> Result<Found> {
+    pub async fn run(mut self) -> Result<Bisection> {
         let (mut blocked, mut errors) =
             (vec![0; self.question.commits.len()], vec![0; self.scope.hosts.len()]);
         while let Some(probe) = self.search.next() {
@@ -113,7 +113,7 @@ impl<'a, Play: AsyncFn(&NewRound) -> Result<RoundNumber>> Bisector<'a, Play> {
             let subject = project.repository.subject(&commit)?;
             Ok(Candidate { commit, subject, probability, testable: blocked[index] < MAX_MISSES })
         });
-        Ok(Found {
+        Ok(Bisection {
             scenario,
             cases: if let Subject::Set(cases) = self.scope.subject { Some(cases) } else { None },
             good,

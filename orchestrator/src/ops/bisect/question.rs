@@ -8,7 +8,7 @@ use sqlx::PgPool;
 use super::bisector::Bisector;
 use crate::{
     model::{
-        bisection::Found,
+        bisection::Bisection,
         config::{Config, Mistake},
         plan::{Plan, Selection},
         round::NewRound,
@@ -74,7 +74,7 @@ impl Question {
         pool: &PgPool,
         trigger: Trigger,
         play: impl AsyncFn(&NewRound) -> Result<RoundNumber>,
-    ) -> Result<Found> {
+    ) -> Result<Bisection> {
         Bisector::start(self, pool, trigger, play).await?.run().await
     }
 }

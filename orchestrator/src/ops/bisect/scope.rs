@@ -47,10 +47,10 @@ impl Scope {
         };
         let names = Vec::from_iter(placed.iter().map(|placed| placed.scenario.name.as_str()));
 
-        let memories = histories::recall(db, &names, i64::MAX, RoundNumber::MAX).await?;
+        let histories = histories::get(db, &names, i64::MAX, RoundNumber::MAX).await?;
         let mut open: HashMap<&String, BTreeSet<usize>> = HashMap::new();
         for (case, name) in names.iter().enumerate() {
-            for open_on in memories.get(*name).into_iter().flat_map(|memory| memory.open_on()) {
+            for open_on in histories.get(*name).into_iter().flat_map(|history| history.open_on()) {
                 if let Some(host) = placed[case].hosts.iter().find(|&host| *host == open_on) {
                     open.entry(host).or_default().insert(case);
                 }

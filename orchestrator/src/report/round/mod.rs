@@ -33,7 +33,7 @@ use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use crate::model::{
-    bisection::Found,
+    bisection::Bisection,
     comparison::Comparison,
     config::{runner_of, variant_of},
     plan::{LeftOut, change::Refs},
@@ -58,7 +58,7 @@ pub struct Report {
     /// Of all the round's failures.
     pub signatures: Vec<SightedSignature>,
     /// Of its new regressions, if they were asked for. They come after its verdict.
-    pub bisections: Vec<Found>,
+    pub bisections: Vec<Bisection>,
     /// Whether they have been asked for, and are still to come.
     pub bisecting: bool,
     /// Set if the commit is a change merged with its base.

@@ -18,7 +18,7 @@ use crate::{
     ops::bisect::{BisectionRequest, Question},
     report::Paging,
     store::{
-        Db,
+        self, Db,
         bisection_orders::{self, BisectionOrder, End},
     },
 };
@@ -78,7 +78,7 @@ async fn get(app: State<App>, Path(of): Path<OfBisection>) -> Answer<Json<Bisect
 }
 
 async fn cancel(app: State<App>, Path(of): Path<OfBisection>) -> Answer<Json<BisectionOrder>> {
-    let mut tx = app.pool().begin().await?;
+    let mut tx = store::begin(app.pool()).await?;
     bisection_orders::end(&mut tx, of.bisection, End::Cancelled).await?;
     let order = order(&mut tx, of.bisection).await?;
     if let Some(probe) = order.probe {

@@ -15,7 +15,7 @@ use super::{ApiError, App};
 use crate::{
     model::config::Schedule,
     report::fleet::{Fleet, HostState},
-    store::gauges::{self, Backlog, OpenJobs, Standing},
+    store::gauges::{self, Backlog, LatestRound, OpenJobs},
 };
 
 const CONTENT_TYPE: &str = "text/plain; version=0.0.4; charset=utf-8";
@@ -35,7 +35,7 @@ async fn scrape(app: State<App>) -> Result<impl IntoResponse, ApiError> {
     metrics.add_hosts(&fleet);
     metrics.add_jobs(&fleet, &gauges::open_jobs(&mut db).await?);
     metrics.add_backlog(&gauges::backlog(&mut db, &schedules).await?);
-    metrics.add_branch(&gauges::standings(&mut db, &suites).await?);
+    metrics.add_branch(&gauges::latest_rounds(&mut db, &suites).await?);
 
     let mut text = String::new();
     prometheus_text::encode(&mut text, &metrics.0).expect("a string takes any text");
@@ -98,14 +98,14 @@ impl Metrics {
         }
     }
 
-    fn add_branch(&mut self, standings: &[Standing]) {
+    fn add_branch(&mut self, latest_rounds: &[LatestRound]) {
         use Class::{Drift, Failing, Flaky, Host, Known, Regression, Undecided};
         let rounds = self.family("branch_round", "The suite's latest round at the branch's tip");
         let durations = self.family("branch_round_duration_seconds", "How long that round took");
         let verdicts = self.family("branch_verdict", "1 for the verdict of that round");
         let ends = self.family("branch_verdict_timestamp_seconds", "When that round ended");
         let findings = self.family("branch_findings", "The findings of that round");
-        for standing in standings {
+        for standing in latest_rounds {
             let suite = ("suite", &*standing.suite);
             rounds.set(&[suite], standing.round.0 as f64);
             durations.set(&[suite], (standing.ended_at - standing.created_at).as_seconds_f64());

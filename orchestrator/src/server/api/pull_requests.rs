@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     report::{Paging, pull_requests::PullRequests},
-    store::pull_requests,
+    store::{self, pull_requests},
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -51,7 +51,7 @@ async fn approve(
     Path(OfPullRequest { number }): Path<OfPullRequest>,
     Body(Approval { commit }): Body<Approval>,
 ) -> Answer<NoContent> {
-    let mut tx = app.pool().begin().await?;
+    let mut tx = store::begin(app.pool()).await?;
     let pull = pull_requests::get(&mut tx, number).await?;
     let pull =
         pull.ok_or_else(|| ApiError::not_found(format!("there is no pull request {number}")))?;

@@ -6,12 +6,13 @@ use muster_protocol::{RoundNumber, RoundState, Trigger};
 
 use crate::{
     engine::{self, Coordinator},
-    model::{bisection::Found, round::NewRound},
+    model::{bisection::Bisection, round::NewRound},
     ops::{
         Error, Project, Result,
         bisect::{BisectionRequest, Question},
     },
     store::{
+        self,
         bisection_orders::{self, BisectionOrder, End},
         bisections,
     },
@@ -31,7 +32,7 @@ pub(super) async fn serve_next(project: &Project, coordinator: &Coordinator) -> 
 
     let latest_probe = Cell::new(order.probe);
     let searched = search(project, coordinator, &order, &latest_probe).await;
-    let mut tx = pool.begin().await?;
+    let mut tx = store::begin(pool).await?;
     if !bisection_orders::lock_at(&mut tx, order.id, latest_probe.get()).await? {
         return Ok(());
     }
@@ -56,7 +57,7 @@ async fn search(
     coordinator: &Coordinator,
     BisectionOrder { id, scenario, good, bad, hosts, .. }: &BisectionOrder,
     latest_probe: &Cell<Option<RoundNumber>>,
-) -> Result<Found> {
+) -> Result<Bisection> {
     // A probe that a stopped server left behind gives its result before the next is chosen.
     if let Some(probe) = latest_probe.get()
         && coordinator.ended(probe).await == RoundState::Cancelled
@@ -70,7 +71,7 @@ async fn search(
 
     let play = async |probe: &NewRound| {
         // In one transaction, so that a cancellation either finds the probe or prevents it.
-        let mut tx = pool.begin().await?;
+        let mut tx = store::begin(pool).await?;
         if !bisection_orders::lock_at(&mut tx, *id, latest_probe.get()).await? {
             return Err(Error::Interrupted);
         }

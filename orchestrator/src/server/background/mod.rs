@@ -16,6 +16,7 @@ use crate::{
     forge,
     ops::{Project, Result, webhook},
 };
+use backon::{ExponentialBuilder, Retryable};
 
 const SECOND: Duration = Duration::from_secs(1);
 const LONGEST_RETRY_PAUSE: Duration = Duration::from_secs(30);
@@ -47,17 +48,15 @@ pub async fn run(
 /// A task that fails is tried again after growing pauses, whatever its own. Its trouble is logged
 /// when it begins, and not each time that it is met.
 async fn every(pause: Duration, failure: &str, task: impl AsyncFn() -> Result<()>) -> Infallible {
-    let (mut trouble, mut retry_pause) = (LastTrouble::default(), SECOND);
+    let backoff = ExponentialBuilder::new().with_max_delay(LONGEST_RETRY_PAUSE).without_max_times();
     loop {
-        if let Some(new) = trouble.update(Box::pin(task()).await.err().map(|error| error.brief())) {
-            tracing::warn!("{failure} for now: {new}");
-        }
-        if trouble.is_ongoing() {
-            sleep(retry_pause).await;
-            retry_pause = LONGEST_RETRY_PAUSE.min(2 * retry_pause);
-        } else {
-            sleep(pause).await;
-            retry_pause = SECOND;
-        }
+        let mut trouble = LastTrouble::default();
+        let tried = (|| Box::pin(task())).retry(backoff).notify(|error, _| {
+            if let Some(new) = trouble.update(Some(error.brief())) {
+                tracing::warn!("{failure} for now: {new}");
+            }
+        });
+        tried.await.ok();
+        sleep(pause).await;
     }
 }

@@ -15,7 +15,7 @@ use crate::{
     },
     ops::{Project, ProjectSnapshot, Result, start::Draft},
     store::{
-        bisections,
+        self, bisections,
         schedules::{self, Progress},
     },
 };
@@ -95,7 +95,7 @@ async fn prepare(
 
 /// The firing is taken and its round queued in one transaction, so a crash loses or doubles neither.
 async fn settle(pool: &PgPool, schedule: &Schedule, seen: &Progress, firing: Firing) -> Result<()> {
-    let (key, mut tx) = (schedule.key(), pool.begin().await?);
+    let (key, mut tx) = (schedule.key(), store::begin(pool).await?);
     if !schedules::settle(&mut tx, &key, seen).await? {
         return Ok(());
     }

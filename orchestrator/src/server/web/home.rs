@@ -15,7 +15,7 @@ use crate::{
         branch::{Branch, TestedCommit, Tile},
         fleet::Fleet,
         rounds::{Only, Rounds},
-        suites::Standing,
+        suites::SuiteStatus,
     },
     server::api::{App, extract::Query, hosts::fleet},
 };
@@ -77,7 +77,7 @@ impl HomePage<'_> {
     }
 
     /// What broke first and where, for those who read no further.
-    fn lead(&self, standing: &Standing) -> Option<String> {
+    fn lead(&self, standing: &SuiteStatus) -> Option<String> {
         let Finding { scenario, scenarios, class, hosts, .. } = &standing.findings.first()?.finding;
         let verb = match class {
             _ if standing.stands != Verdict::Failed => return None,

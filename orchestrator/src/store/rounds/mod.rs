@@ -167,19 +167,6 @@ pub async fn end(
     .map(drop)
 }
 
-/// The open rounds that have nothing left to run, to grade or to wait for.
-pub async fn ready_to_judge(db: &mut Db) -> Result<Vec<RoundNumber>> {
-    let numbers = sqlx::query_scalar!(
-        "select number from rounds
-         where ended_at is null
-           and not exists (select from jobs where round = number and ended_at is null)
-           and not exists (select from attempts where round = number and outcome is null and counted)
-           and not exists (select from rounds sub_round where sub_round.serves = rounds.number and sub_round.ended_at is null)
-         order by number",
-    );
-    Ok(numbers.fetch_all(db).await?.into_iter().map(RoundNumber).collect())
-}
-
 /// The rounds that serve this one.
 pub async fn sub_rounds(db: &mut Db, round: RoundNumber) -> Result<Vec<(SubRound, RoundNumber)>> {
     let rows = sqlx::query!(

@@ -3,10 +3,12 @@
 use console::style;
 use muster_protocol::prose::plain;
 
-use super::GAP;
 use crate::{
     model::signature::Signature,
-    report::round::{Account, Attempt, Cell, Report, SightedSignature},
+    report::{
+        round::{Account, Attempt, Cell, Report, SightedSignature},
+        table::aligned,
+    },
 };
 
 /// A fall of many has nearly as many.
@@ -33,8 +35,7 @@ pub(super) fn lines(report: &Report, account: &Account) -> Vec<String> {
     let signatures = report.signatures_of(finding).take(MAX_SIGNATURES);
     labelled.extend(signatures.map(|sighted| ("signature".to_owned(), signature(sighted))));
 
-    let width = labelled.iter().map(|(label, _)| label.len()).max().unwrap_or(0);
-    let labelled = labelled.iter().map(|(label, text)| format!("{GAP}{label:width$}{GAP}{text}"));
+    let labelled = aligned(labelled.into_iter().map(|(label, text)| [String::new(), label, text]));
     let headline = format!("{}: {}", style(finding.class).bold(), plain(headline));
     [headline].into_iter().chain(labelled).collect()
 }

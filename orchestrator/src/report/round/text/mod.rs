@@ -2,9 +2,9 @@
 
 mod finding;
 
-use std::fmt::Display;
+use std::{fmt::Display, iter::once};
 
-use console::{Alignment, Style, measure_text_width, pad_str, style};
+use console::{Style, style};
 use muster_protocol::{
     Outcome, Verdict,
     prose::{self, plain},
@@ -12,8 +12,8 @@ use muster_protocol::{
 use muster_verdict::Rate;
 
 use super::{Attempt, Cell, Entry, Report, scores::ScoreTable};
+use crate::report::table::{GAP, aligned};
 
-const GAP: &str = "  ";
 const MAX_REMARKED_CASES: usize = 10;
 
 impl Report {
@@ -91,7 +91,7 @@ impl Report {
             return Vec::new();
         };
         let rows = rows.iter().map(|row| row.iter().map(|field| plain(field)).collect());
-        let mut lines = aligned(titles.into_iter().map(bold).collect(), rows);
+        let mut lines = aligned(once(Vec::from_iter(titles.into_iter().map(bold))).chain(rows));
         lines.extend(notes.iter().map(|note| plain(note)));
         lines
     }
@@ -102,7 +102,7 @@ impl Report {
             let entries = row.iter().map(|entry| entry.as_ref().map(styled).unwrap_or_default());
             [plain(&name)].into_iter().chain(entries).collect()
         });
-        aligned([String::new()].into_iter().chain(hosts).collect(), rows)
+        aligned(once(Vec::from_iter(once(String::new()).chain(hosts))).chain(rows))
     }
 
     fn remarks(&self) -> Vec<String> {
@@ -139,20 +139,6 @@ fn tally(cell: &Cell) -> Option<String> {
     };
     let (failures, low, high) = (runs - passes, prose::percent(*low), prose::percent(*high));
     Some(format!("{passes} passed, {failures} failed{errors} (95% interval {low} to {high})"))
-}
-
-fn aligned(header: Vec<String>, rows: impl Iterator<Item = Vec<String>>) -> Vec<String> {
-    let table: Vec<Vec<String>> = [header].into_iter().chain(rows).collect();
-    let width = |column: usize| table.iter().map(|row| measure_text_width(&row[column])).max();
-    let widths: Vec<usize> = (0..table[0].len()).filter_map(width).collect();
-    let line = |row: &Vec<String>| {
-        let padded = row
-            .iter()
-            .zip(&widths)
-            .map(|(text, &width)| pad_str(text, width, Alignment::Left, None));
-        padded.collect::<Vec<_>>().join(GAP).trim_end().to_owned()
-    };
-    table.iter().map(line).collect()
 }
 
 fn bold(text: impl Display) -> String {

@@ -1,89 +1,56 @@
-//! What a browser check left, read back from its stored JSON.
+//! What a browser check left, in words.
 
-use muster_inspector::Measurement;
-use muster_protocol::browser::{Locator, Viewport};
-use serde::Deserialize;
+use std::fmt;
+
+use muster_inspector::{Measurement, StepReceipt, advice::AdvisedReceipt};
+use muster_protocol::browser::Step;
+use serde::Serialize;
 use serde_json::Value;
 
 use crate::model::grade::{CheckResult, Screenshot};
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub(super) struct Receipt {
-    pub viewport: Option<Viewport>,
-    pub steps: Vec<Step>,
-    pub blocked_requests: Vec<String>,
-    pub page_errors: PageErrors,
-    pub next: Option<Next>,
-}
-
-#[derive(Default, Deserialize)]
-pub(super) struct PageErrors {
-    pub messages: Vec<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Step {
-    pub action: String,
-    pub locator: Option<Locator>,
-    /// Whichever of these its action takes.
-    #[serde(alias = "expectedText", alias = "key", alias = "width")]
-    pub value: Option<Value>,
-    pub status: String,
-    pub error_code: Option<String>,
-    pub reason: Option<String>,
-    before: Option<Measurement>,
-    after: Option<Measurement>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Next {
-    pub kind: String,
-    pub text: String,
-    pub plan: Option<Value>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Journey {
-    pub iterations: usize,
-    pub reviews: Vec<Review>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Review {
-    pub decision: String,
-    pub reason: String,
-    pub guidance: Option<String>,
-    pub rejected: Option<String>,
-}
-
 impl CheckResult {
-    pub(super) fn receipt(&self) -> Option<Receipt> {
-        Receipt::deserialize(self.attachments.receipt.as_ref()?).ok()
+    pub(super) fn receipt(&self) -> Option<AdvisedReceipt> {
+        self.attachments.receipt.as_ref()?.read()
     }
 
-    pub(super) fn journey(&self) -> Option<Journey> {
-        Journey::deserialize(self.attachments.journey.as_ref()?).ok()
+    pub(super) fn journey(&self) -> Option<muster_pilot::Report> {
+        self.attachments.journey.as_ref()?.read()
     }
 }
 
-impl Step {
-    /// Such as "1 match, hidden (display: none)", and for a click the same afterwards.
-    pub fn measured(&self) -> String {
-        let describe = |Measurement { count, element }: &Measurement| match element {
-            None => format!("{count} matches"),
-            Some(it) => format!(
-                "1 match, {} (display: {}; visibility: {}; opacity: {})",
-                if it.visible { "visible" } else { "hidden" },
-                it.display,
-                it.visibility,
-                it.opacity,
-            ),
-        };
-        let after = self.after.as_ref().filter(|_| self.after != self.before);
-        self.before.iter().chain(after).map(describe).collect::<Vec<_>>().join(", and then ")
+/// The text, key or width that its action takes.
+pub(super) fn argument(step: &Step) -> Option<Value> {
+    match step {
+        Step::AssertText { expected_text: text, .. }
+        | Step::AssertTitle { expected_text: text }
+        | Step::Fill { value: text, .. }
+        | Step::SelectOption { value: text, .. }
+        | Step::Press { key: text, .. } => Some(text.as_str().into()),
+        Step::AssertNoOverflow { width } => width.map(Into::into),
+        _ => None,
     }
+}
+
+/// A word of a receipt, as its JSON spells it.
+pub(super) fn word(word: &impl Serialize) -> String {
+    fmt::from_fn(|f| word.serialize(f)).to_string()
+}
+
+/// Such as "1 match, hidden (display: none)", and for a click the same afterwards.
+pub(super) fn measured(StepReceipt { before, after, .. }: &StepReceipt) -> String {
+    let describe = |Measurement { count, element }: &Measurement| match element {
+        None => format!("{count} matches"),
+        Some(it) => format!(
+            "1 match, {} (display: {}; visibility: {}; opacity: {})",
+            if it.visible { "visible" } else { "hidden" },
+            it.display,
+            it.visibility,
+            it.opacity,
+        ),
+    };
+    let after = after.as_ref().filter(|_| after != before);
+    before.iter().chain(after).map(describe).collect::<Vec<_>>().join(", and then ")
 }
 
 impl Screenshot {

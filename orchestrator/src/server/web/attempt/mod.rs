@@ -27,6 +27,7 @@ use crate::{
     },
     store::{self, blobs},
 };
+use muster_inspector::advice::{Inspected, Next};
 
 /// Of a longer output, the page has the end.
 const SHOWN_BYTES: usize = 64 << 10;

@@ -24,7 +24,7 @@ const RISE: f64 = 0.001;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Memory {
+pub struct History {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     hosts: BTreeMap<String, Record>,
     #[serde(skip_serializing_if = "is_false")]
@@ -79,7 +79,7 @@ fn is_false(flag: &bool) -> bool {
     !flag
 }
 
-impl Memory {
+impl History {
     /// After a person accepts today's rates: every baseline, reference and open regression is dropped,
     /// and imported history with them.
     pub fn accepted() -> Self {
@@ -156,12 +156,12 @@ impl<'a> CellHistory<'a> {
 }
 
 /// What to remember of each scenario after a finished round.
-pub(crate) fn after(round: &Round, cells: &[Assessed], shortfalls: &[Shortfall]) -> Vec<Memory> {
+pub(crate) fn after(round: &Round, cells: &[Assessed], shortfalls: &[Shortfall]) -> Vec<History> {
     // A set that passes nothing is broken, and that says nothing of its cases.
     let broken: BTreeSet<usize> = (shortfalls.iter().filter(|short| short.score.passes == 0))
         .flat_map(|short| short.cells.iter().copied())
         .collect();
-    let mut memories: Vec<Memory> = round.scenarios.iter().map(|it| it.memory.clone()).collect();
+    let mut histories: Vec<History> = round.scenarios.iter().map(|it| it.history.clone()).collect();
     for cell in cells.iter().filter(|it| !it.seen.is_empty() || it.known.is_some() || it.is_mended)
     {
         if cell.is_chosen() && cell.past.open.is_some_and(|open| open.pooled) {
@@ -169,7 +169,7 @@ pub(crate) fn after(round: &Round, cells: &[Assessed], shortfalls: &[Shortfall])
         }
         let edition = &cell.cell.edition;
         let new = || Record { edition: edition.clone(), ..Record::default() };
-        let hosts = &mut memories[cell.cell.scenario].hosts;
+        let hosts = &mut histories[cell.cell.scenario].hosts;
         let record = hosts.entry(cell.host.name.clone()).or_insert_with(new);
         if record.edition != *edition {
             *record = Record { ignores_imported: true, open: record.open.take(), ..new() };
@@ -185,7 +185,7 @@ pub(crate) fn after(round: &Round, cells: &[Assessed], shortfalls: &[Shortfall])
             _ => record.learn(cell),
         }
     }
-    memories
+    histories
 }
 
 impl Record {

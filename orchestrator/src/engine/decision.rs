@@ -1,0 +1,111 @@
+//! What a round should do next: run more, have other rounds run for it, or end.
+
+use std::sync::Arc;
+
+use muster_protocol::{RoundNumber, RoundState, Verdict};
+
+use super::{
+    Coordinator,
+    comparison::Candidate,
+    judging::{CellKey, Observations, Wanted, results},
+    sub_rounds::SubRounds,
+};
+use crate::{
+    model::{
+        comparison::Comparison,
+        judged::Judged,
+        round::{NewRound, Planned},
+    },
+    store::{self, Db, histories, judging::OpenRound},
+};
+
+pub(super) struct Decision {
+    pub planned: Arc<Planned>,
+    pub action: Action,
+}
+
+pub(super) enum Action {
+    /// For its busy hosts.
+    Wait,
+    /// Queue more jobs in the round itself.
+    Run {
+        /// The hosts that should deploy the commit of that earlier round, as a control.
+        deployments: Vec<(String, RoundNumber)>,
+        retries: Vec<String>,
+        reruns: Vec<CellKey>,
+    },
+    Serve(Vec<NewRound>),
+    Finish(Box<End>),
+}
+
+pub(super) struct End {
+    pub judged: Judged,
+    pub comparison: Option<Comparison>,
+    /// Of the histories that it was judged by.
+    pub histories_version: Option<i64>,
+}
+
+impl Coordinator {
+    pub(super) async fn decide(&self, db: &mut Db, open: &OpenRound) -> store::Result<Decision> {
+        let planned = self.planned(db, open.number).await?;
+        let controls = self.more_controls(db, open, &planned).await?;
+        let action = if controls.is_empty() {
+            next_action(db, open, &planned).await?
+        } else {
+            Action::Run { deployments: Vec::new(), retries: Vec::new(), reruns: controls }
+        };
+        Ok(Decision { planned, action })
+    }
+
+    /// A round of controls goes on for as long as the round that it serves wants more of them,
+    /// since its hosts have that commit now.
+    async fn more_controls(
+        &self,
+        db: &mut Db,
+        open: &OpenRound,
+        Planned { plan, commit, purpose, .. }: &Planned,
+    ) -> store::Result<Vec<CellKey>> {
+        let Some(served) = purpose.controls() else { return Ok(Vec::new()) };
+        let planned = self.planned(db, served).await?;
+        let observations = Observations::load(db, served, &planned).await?.with_history(db).await?;
+        let Wanted { mut controls, .. } = observations.wanted(&open.busy);
+        controls.retain(|((scenario, host), good)| {
+            good.as_ref().is_none_or(|good| good.commit == commit.short())
+                && plan.scenarios.get(scenario).is_some_and(|placed| placed.runs_on(host))
+        });
+        Ok(controls.into_iter().map(|(cell, _)| cell).collect())
+    }
+}
+
+async fn next_action(db: &mut Db, open: &OpenRound, planned: &Planned) -> store::Result<Action> {
+    let OpenRound { number: round, ref busy, .. } = *open;
+    let histories_version = histories::version(db).await?;
+    let mut observations = Observations::load(db, round, planned).await?.with_history(db).await?;
+    let (wanted, deployments) = (observations.wanted(busy), observations.deployments_wanted(busy));
+    if !(deployments.is_empty() && wanted.retries.is_empty() && wanted.reruns.is_empty()) {
+        return Ok(Action::Run { deployments, retries: wanted.retries, reruns: wanted.reruns });
+    }
+
+    let sub_rounds = SubRounds { round, planned, busy };
+    let sub_rounds = sub_rounds.wanted(db, &mut observations, wanted).await?;
+    if !sub_rounds.is_empty() {
+        return Ok(Action::Serve(sub_rounds));
+    }
+    if !busy.is_empty() {
+        return Ok(Action::Wait);
+    }
+
+    let (mut judged, mut comparison) = (observations.judge(RoundState::Finished), None);
+    if let Some(change) = &planned.plan.change {
+        // A regrade makes do with the sub-rounds that were run for the original.
+        let (round, plan) = (planned.purpose.regrade_of().unwrap_or(round), &planned.plan);
+        let base = &results::of_base(db, round, plan, change).await?;
+        let candidate =
+            Candidate { round, plan, change, base, observations: &observations, judged: &judged };
+        let comparison = comparison.insert(candidate.compare(db).await?);
+        if judged.verdict == Some(Verdict::Qualified) && comparison.doubt().is_some() {
+            judged.verdict = Some(Verdict::Inconclusive);
+        }
+    }
+    Ok(Action::Finish(Box::new(End { judged, comparison, histories_version })))
+}

@@ -1,0 +1,158 @@
+//! Leases the attempts that have no grade yet, grades them, and moves their jobs on.
+
+use std::{convert::Infallible, sync::Arc, time::Duration};
+
+use muster_protocol::{DEPLOY, Outcome, wire::Fault};
+use tokio::{
+    sync::Semaphore,
+    time::{sleep, timeout},
+};
+
+use super::{
+    Coordinator, POLL_PERIOD, context,
+    endings::{self, Moved},
+    grading::Grader,
+};
+use crate::{
+    model::{
+        config::Agent,
+        grade::{Grade, Graded, GradingKind},
+        plan::JobContext,
+    },
+    store::{
+        self, Db,
+        grading::{self, LEASE, Leased},
+        hosts, jobs, rounds,
+        wakes::{self, Wake},
+    },
+};
+
+/// For each [`GradingKind`].
+const GRADERS: usize = 4;
+const MAX_TRIES: i32 = 3;
+const RETRY_PAUSE: Duration = Duration::from_secs(1);
+
+impl Coordinator {
+    pub(super) async fn grade_forever(self: &Arc<Self>) -> Infallible {
+        let graders = GradingKind::ALL.map(|_| Arc::new(Semaphore::new(GRADERS)));
+        loop {
+            let mut kinds = Vec::from(GradingKind::ALL);
+            kinds.retain(|&kind| graders[kind as usize].available_permits() > 0);
+            // The sweeper tells of a database that is away.
+            let Ok(Some(lease)) =
+                async { grading::lease(&mut *self.db().await?, &kinds).await }.await
+            else {
+                timeout(POLL_PERIOD, self.to_grade.notified()).await.ok();
+                continue;
+            };
+            let grader = Arc::clone(&graders[lease.kind as usize]).acquire_owned().await;
+            let this = Arc::clone(self);
+            self.tasks.spawn(async move {
+                this.work_under(&lease).await;
+                drop(grader);
+                this.to_grade.notify_one();
+            });
+        }
+    }
+
+    async fn work_under(&self, lease: &Leased) {
+        let extend = async |time| grading::extend(&mut *self.db().await?, lease, time).await;
+        let keep_leased = async {
+            loop {
+                sleep(LEASE / 4).await;
+                extend(LEASE).await.ok();
+            }
+        };
+        let work = async {
+            if let Err(error) = self.grade_and_store(lease).await {
+                tracing::warn!("attempt {} could not be graded yet: {error}", lease.id);
+                extend(RETRY_PAUSE).await.ok();
+            }
+        };
+        tokio::select! {
+            () = Box::pin(work) => return,
+            () = keep_leased => {}
+            () = self.stopping() => {}
+        }
+        let give_back = async { grading::give_back(&mut *self.db().await?, lease).await };
+        timeout(RETRY_PAUSE, give_back).await.ok();
+    }
+
+    async fn grade_and_store(&self, lease: &Leased) -> store::Result<()> {
+        let mut db = self.db().await?;
+        let job = jobs::get(&mut db, lease.job).await?.ok_or(store::Error::RowNotFound)?;
+        let planned = self.planned(&mut db, job.round).await?;
+        let mut context = context::load(&mut db, &planned, &job).await?;
+        drop(db);
+        let graded = self.grade(lease, &context).await?;
+        context.note(&lease.scenario, graded.outcome);
+
+        let mut tx = store::begin_by_index(&self.pool).await?;
+        if !grading::set_grade(&mut tx, lease.id, &graded).await? {
+            return Ok(());
+        }
+        let mut is_host_done = true;
+        if lease.counted && lease.scenario == DEPLOY && job.control_of.is_none() {
+            withdraw_if_undeployed(&mut tx, &context, lease, &graded).await?;
+        } else if lease.counted {
+            let locked = jobs::lock(&mut tx, job.id).await?.ok_or(store::Error::RowNotFound)?;
+            let moved = endings::move_on(&mut tx, &context, &locked).await?;
+            is_host_done = moved == Moved::Ended { is_last_of_host: true };
+        }
+        // The runner may be waiting for the grade, at this coordinator or at another.
+        let wake = Wake::Host(job.runner.clone());
+        wakes::send(&mut tx, &wake).await?;
+        tx.commit().await?;
+        self.wakes.pass_on(&wake);
+        if is_host_done {
+            self.to_judge.notify_one();
+        }
+        Ok(())
+    }
+
+    async fn grade(&self, lease: &Leased, context: &JobContext<'_>) -> store::Result<Graded> {
+        let Leased { id, scenario, evidence, tries, .. } = lease;
+        if *tries > MAX_TRIES {
+            let grade = Grade::because(&format!(
+                "it could not be graded in {MAX_TRIES} tries; see the coordinator's log, and then \
+                 run `muster regrade {}`",
+                context.round
+            ));
+            return Ok(Graded { outcome: Outcome::Error, grade, session: None });
+        }
+        let placed = context.plan.scenarios.get(scenario);
+        let grader = Grader {
+            pool: &self.pool,
+            inspector: &self.inspector,
+            plan: context.plan,
+            attempt: *id,
+            evidence,
+            prompts: placed.map_or(0, |placed| context.prompts_through(placed)),
+            is_model_agent: placed.is_some_and(|placed| placed.scenario.prompt.is_some())
+                && context.agent().is_some_and(Agent::is_model),
+            variables: context.variables(scenario),
+        };
+        grader.grade(placed.map(|placed| &placed.scenario)).await
+    }
+}
+
+/// A host on which the commit could not be deployed leaves the round, with all of its variants.
+async fn withdraw_if_undeployed(
+    db: &mut Db,
+    JobContext { plan, round, work, .. }: &JobContext<'_>,
+    deployment: &Leased,
+    graded: &Graded,
+) -> store::Result<()> {
+    if graded.outcome == Outcome::Passed || !rounds::lock_open(db, *round).await? {
+        return Ok(());
+    }
+    let reason = graded.grade.reason.clone().filter(|_| graded.outcome == Outcome::Error);
+    let fault = reason.map(|reason| Fault { reason, output: deployment.evidence.action.output });
+    for host in plan.siblings(work.host) {
+        if let Some(fault) = &fault {
+            hosts::insert_fault(db, *round, host, fault).await?;
+        }
+        endings::withdraw_host(db, *round, host).await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,96 @@
+//! Ends a fetch that hangs. Git has a limit of its own for HTTP, but none for SSH or `git://`.
+
+use std::{
+    io::Read,
+    process::{Command, Stdio},
+    sync::mpsc::{self, RecvTimeoutError},
+    thread,
+    time::Duration,
+};
+
+use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
+
+use super::{Error, command::refusal};
+
+/// Ends the command, and all that it started, once it has said nothing for `limit`.
+pub(super) fn run_unless_silent(git: &mut Command, limit: Duration) -> Result<(), Error> {
+    let mut child =
+        git.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().map_err(Error::Start)?;
+    let mut stderr = child.stderr.take().expect("it is piped");
+    let (sender, chunks) = mpsc::channel();
+    thread::spawn(move || {
+        let mut chunk = [0; 4096];
+        while let Ok(length @ 1..) = stderr.read(&mut chunk) {
+            sender.send(chunk[..length].to_vec()).ok();
+        }
+    });
+
+    let mut said = Vec::new();
+    loop {
+        match chunks.recv_timeout(limit) {
+            Ok(chunk) => said.extend(chunk),
+            Err(RecvTimeoutError::Timeout) if matches!(child.try_wait(), Ok(None)) => {
+                kill_tree(Pid::from_u32(child.id()));
+                child.kill().and_then(|()| child.wait()).ok();
+                let limit = humantime::format_duration(limit);
+                return Err(Error::Refused(format!("its server sent nothing for {limit}")));
+            }
+            // SSH may leave a shared connection behind, which keeps the pipe open.
+            Err(_) => break,
+        }
+    }
+    if child.wait().map_err(Error::Start)?.success() {
+        return Ok(());
+    }
+    // Each line of progress overwrites the one before it.
+    let progress = said.windows(2).rposition(|pair| pair[0] == b'\r' && pair[1] != b'\n');
+    Err(refusal(&said[progress.map_or(0, |end| end + 1)..]))
+}
+
+/// Not by a process group, in which SSH could not ask for a passphrase and Ctrl-C would not reach it.
+fn kill_tree(root: Pid) {
+    let Ok(mut system) = System::new() else { return };
+    let only_ids = ProcessRefreshKind::nothing().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, only_ids);
+    let mut doomed = Vec::from_iter(system.process(root));
+    while let Some(parent) = doomed.pop() {
+        doomed.extend(system.processes().values().filter(|it| it.parent() == Some(parent.pid())));
+        parent.kill();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{fs::File, path::Path};
+
+    use super::*;
+    use crate::git::command::{git, output};
+
+    const LIMIT: Duration = Duration::from_secs(2);
+
+    /// `ssh` stands in for the program, and is given a host and a command that it ignores.
+    fn fetch(folder: &Path, ssh: &str) -> String {
+        output(git(folder).arg("init")).unwrap();
+        let mut fetch = git(folder);
+        fetch.env("GIT_SSH_COMMAND", format!("{ssh} #")).env("GIT_SSH_VARIANT", "simple");
+        fetch.args(["fetch", "--progress", "ssh://git.invalid/agent"]);
+        run_unless_silent(&mut fetch, LIMIT).unwrap_err().to_string()
+    }
+
+    #[test]
+    fn a_fetch_whose_ssh_hangs_is_ended_with_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let hang = r#"perl -e 'open HELD, ">held"; flock HELD, 2; sleep 3600'"#;
+        assert_eq!(fetch(folder.path(), hang), "its server sent nothing for 2s");
+        // The lock is free once nothing that the fetch started is left.
+        File::open(folder.path().join("held")).unwrap().lock().unwrap();
+    }
+
+    #[test]
+    fn a_slow_fetch_goes_on_and_fails_with_its_cause_and_not_its_progress() {
+        let folder = tempfile::tempdir().unwrap();
+        let slow = r"for n in $(seq 25); do printf '%s%%\r' $n >&2; sleep 0.1; done; printf 'reset\r\n' >&2";
+        let said = fetch(folder.path(), slow);
+        assert!(said.starts_with("reset") && !said.contains('%'), "{said}");
+    }
+}
