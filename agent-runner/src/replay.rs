@@ -130,14 +130,10 @@ fn compare(
 
 /// The error follows the file's name.
 fn load(side: &Path, guard: &str, environment: &Environment) -> Result<Guard, String> {
-    let (path, mut text) = (side.join(guard), String::new());
-    let size = File::open(&path)
-        .and_then(muster_transcript::transcode)
-        .and_then(|file| file.take(GuardFile::MAX_BYTES + 1).read_to_string(&mut text))
+    let path = side.join(guard);
+    let text = (File::open(&path).map_err(Into::into))
+        .and_then(|file| muster_transcript::read_text(file, GuardFile::MAX_BYTES))
         .map_err(|error| format!("cannot be read: {error}"))?;
-    if size as u64 > GuardFile::MAX_BYTES {
-        return Err(format!("is over the limit of {} MiB", GuardFile::MAX_BYTES >> 20));
-    }
     match GuardFile::parse(&text).map_err(|invalid| format!("is wrong at {invalid}"))? {
         GuardFile::Policy(policy) => Ok(Guard::Policy(policy)),
         GuardFile::Program { command, timeout } => {

@@ -17,6 +17,7 @@ mod idle;
 mod ingest;
 mod overhead;
 mod scores;
+mod unlike;
 
 use std::{env, process::ExitCode};
 
@@ -24,8 +25,9 @@ use crate::scores::Scores;
 
 type Benchmark = fn(&mut Scores);
 
-const BENCHMARKS: [(&str, Benchmark); 5] = [
+const BENCHMARKS: [(&str, Benchmark); 6] = [
     ("overhead", overhead::measure),
+    ("unlike", unlike::measure),
     ("dispatch", dispatch::measure),
     ("history", history::measure),
     ("idle", idle::measure),

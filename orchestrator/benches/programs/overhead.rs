@@ -24,8 +24,8 @@ pub fn measure(scores: &mut Scores) {
 
     let [ours, theirs, floor, tenfold] =
         race(TURNS, [&|| few.muster(), &|| few.inspect_ai(), &|| few.xargs(), &|| many.muster()]);
-    let what = format_args!("500 scenarios, which take xargs {floor:.2?}, over Inspect AI");
-    scores.ratio(what, ours, theirs, 0.25);
+    scores.ratio("500 scenarios, over Inspect AI", ours, theirs, 0.25);
+    scores.ratio("500 scenarios, over xargs", ours, floor, 6.0);
     scores.ratio("5,000 scenarios, over 500", tenfold, ours, 12.0);
 }
 

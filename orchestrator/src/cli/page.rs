@@ -98,12 +98,7 @@ pub(super) fn read_text(path: &Path, flag: &str) -> Result<String, Mistake> {
         } else {
             Box::new(File::open(path)?)
         };
-        let mut bytes = Vec::new();
-        source.take(MAX_INPUT_BYTES).read_to_end(&mut bytes)?;
-        match encoding_rs::UTF_8.decode(&bytes) {
-            (text, _, false) => Ok(text.into_owned()),
-            _ => Err(io::Error::other("it is not UTF-8 text")),
-        }
+        muster_transcript::read_text(source, MAX_INPUT_BYTES)
     };
     read().map_err(|error| {
         let message = format!("cannot read {}: {error}", path.display());

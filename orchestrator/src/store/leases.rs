@@ -50,10 +50,15 @@ pub async fn renew(db: &mut Db, id: JobId) -> Result<bool> {
 
 /// Moving on is a sign of life, so it renews the lease too.
 pub async fn advance(db: &mut Db, id: JobId, step: &str) -> Result<()> {
-    sqlx::query!("update jobs set step = $2, expires_at = now() + lease where id = $1", id.0, step)
-        .execute(db)
-        .await
-        .map(drop)
+    // Not `now()`, which is when the transaction began, and may be more than a lease ago.
+    sqlx::query!(
+        "update jobs set step = $2, expires_at = clock_timestamp() + lease where id = $1",
+        id.0,
+        step
+    )
+    .execute(db)
+    .await
+    .map(drop)
 }
 
 pub struct Lapsed {

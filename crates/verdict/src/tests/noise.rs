@@ -218,3 +218,20 @@ fn a_rate_has_its_wilson_interval() {
     assert!((low - 0.4902).abs() < 1e-4 && (high - 0.9433).abs() < 1e-4, "{low} {high}");
     assert_eq!((rate(0, 0).low, rate(0, 0).high), (0.0, 1.0));
 }
+
+#[test]
+fn a_busy_host_is_asked_for_nothing_and_keeps_its_share_of_the_reruns() {
+    let mut round = branch(true, 0);
+    round.state = RoundState::Running;
+    round.hosts[1].is_busy = true;
+    round.cells.iter_mut().for_each(|cell| cell.attempts = vec![Failed.into()]);
+    let reruns_with = |round: &mut Round, left| {
+        round.scenarios[0].reruns_left = left;
+        wanted(round).reruns
+    };
+
+    assert_eq!(reruns_with(&mut round, 40), [0]);
+    assert_eq!(reruns_with(&mut round, 3), [0; 0]);
+    round.cells[1].attempts = vec![Passed.into()];
+    assert_eq!(reruns_with(&mut round, 3), [0]);
+}

@@ -19,6 +19,7 @@ use crate::{
     model::config::Mistake,
     ops::{Error, Result},
 };
+use muster_transcript::read_text;
 
 #[derive(Args)]
 pub(super) struct Guards {
@@ -128,18 +129,11 @@ fn guard(file: GuardFile, name: &str, folder: &Path, tree: Option<Tree>) -> Resu
 }
 
 fn read(path: &Path, name: &str) -> Result<GuardFile, Mistake> {
-    let mut text = String::new();
-    let read = File::open(path)
-        .and_then(muster_transcript::transcode)
-        .and_then(|file| file.take(GuardFile::MAX_BYTES + 1).read_to_string(&mut text))
-        .map_err(|error| {
-            let message = format!("cannot read the guard file {name}: {error}");
-            Mistake::new(message, "name a TOML file with a policy or a command")
-        })?;
-    if read as u64 > GuardFile::MAX_BYTES {
-        let message = format!("{name} is over the limit of {} MiB", GuardFile::MAX_BYTES >> 20);
-        return Err(Mistake::new(message, "name a TOML file with a policy or a command"));
-    }
+    let text = File::open(path).map_err(Into::into);
+    let text = text.and_then(|file| read_text(file, GuardFile::MAX_BYTES)).map_err(|error| {
+        let message = format!("cannot read the guard file {name}: {error}");
+        Mistake::new(message, "name a TOML file with a policy or a command")
+    })?;
     GuardFile::parse(&text).map_err(|invalid| {
         Mistake::new(format!("{name}, line {}: {}", invalid.line, invalid.cause), invalid.remedy)
     })

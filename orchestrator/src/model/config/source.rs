@@ -2,11 +2,11 @@
 
 use std::{
     fs::File,
-    io::{self, Read},
     path::{Path, PathBuf},
     sync::Arc,
 };
 
+use muster_transcript::{TextError, read_text};
 use toml::{
     Spanned,
     de::{DeTable, DeValue},
@@ -26,26 +26,16 @@ pub struct Source {
 #[error("cannot read {}: {cause}", path.display())]
 pub(super) struct Unreadable {
     path: PathBuf,
-    pub cause: Cause,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub(super) enum Cause {
-    #[error(transparent)]
-    Io(io::Error),
-    #[error("it is larger than {} MiB", .0 >> 20)]
-    TooLarge(u64),
-    #[error("line {line} is not valid UTF-8")]
-    Encoding { line: usize },
+    pub cause: TextError,
 }
 
 impl Source {
     pub(super) fn read(path: &Path) -> Result<Arc<Self>, Mistake> {
         Self::read_at_most(path, MAX_BYTES).map_err(|unreadable| {
             let remedy = match unreadable.cause {
-                Cause::Io(_) => "check the path, or write a config with `muster init`",
-                Cause::TooLarge(_) => "move scenarios to files named in `project.scenarios`",
-                Cause::Encoding { .. } => "save it as UTF-8",
+                TextError::Io(_) => "check the path, or write a config with `muster init`",
+                TextError::TooLarge(_) => "move scenarios to files named in `project.scenarios`",
+                TextError::Encoding { .. } => "save it as UTF-8",
             };
             Mistake::new(unreadable.to_string(), remedy)
         })
@@ -54,19 +44,8 @@ impl Source {
     /// Takes the file as editors save it: with a byte order mark, as UTF-16, or with CRLF line
     /// ends, which would otherwise end up inside multi-line commands.
     pub(super) fn read_at_most(path: &Path, limit: u64) -> Result<Arc<Self>, Unreadable> {
-        let unreadable = |cause| Unreadable { path: path.to_owned(), cause };
-        let mut bytes = Vec::new();
-        File::open(path)
-            .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
-            .map_err(|error| unreadable(Cause::Io(error)))?;
-        if bytes.len() as u64 > limit {
-            return Err(unreadable(Cause::TooLarge(limit)));
-        }
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-        if malformed {
-            let line = text.lines().take_while(|line| !line.contains('\u{fffd}')).count() + 1;
-            return Err(unreadable(Cause::Encoding { line }));
-        }
+        let text = File::open(path).map_err(TextError::Io).and_then(|file| read_text(file, limit));
+        let text = text.map_err(|cause| Unreadable { path: path.to_owned(), cause })?;
         Ok(Arc::new(Self {
             path: path.to_owned(),
             text: text.replace("\r\n", "\n").replace('\r', "\n"),

@@ -88,6 +88,18 @@ fn a_stored_round_goes_on_and_a_new_one_is_judged_by_the_stored_history() {
 }
 
 #[test]
+fn a_stored_receipt_is_still_drawn() {
+    let (database, project) = (Database::sampled(), project(ONLOOKER));
+
+    let page = serve(&project, &database).get("/attempts/5");
+
+    assert_says(
+        page.text(),
+        &["assert-hidden", "#offer", "1 match, hidden (display: none", "1280 × 720"],
+    );
+}
+
+#[test]
 fn stored_tokens_and_logins_still_admit() {
     let (database, project) = (Database::sampled(), project(ONLOOKER));
     let server = serve(&project, &database);

@@ -126,12 +126,12 @@ fn sessions_are_listed_and_shown_as_they_are_at_home() {
         &["session", "list", "--json", "--limit", "999"],
         &["session", "list", "--json", "--campaign", "tea & cake"],
         &["session", "show", id],
+        &["session", "show", &id[..10]],
         &["session", "show", id, "--json"],
     ] {
         assert_eq!(succeed(&mut afar.muster(args)), afar.home.print(args), "{args:?}");
     }
     assert_eq!(succeed(&mut afar.muster(&["session", "export", id])), log("Hi"));
-    assert_refused(&mut afar.muster(&["session", "show", &id[..10]]), BAD_INPUT, &["whole id"]);
 }
 
 #[test]

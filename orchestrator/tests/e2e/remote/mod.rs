@@ -64,6 +64,20 @@ fn a_round_is_run_rerun_and_read_as_it_is_at_home() {
 }
 
 #[test]
+fn a_round_has_the_warnings_and_the_progress_that_it_has_at_home() {
+    let afar = Afar::of(project(
+        "hosts.here.local = true\nscenarios = [{ name = 'chat', agent = 'actor', prompt = 'say hi' }]\n$ACTOR",
+    ));
+
+    for round in [afar.round(&["round"]), afar.home.round(&[])] {
+        let said = &round.assert(QUALIFIED, "chat@here passed").stderr;
+        assert_says(said, &["warning: no check of `chat`", "1 scenario", "✓ passed    here  chat"]);
+    }
+    let for_a_receipt = afar.round(&["round", "--sanitize"]).stderr;
+    assert!(!for_a_receipt.contains("here"), "{for_a_receipt}");
+}
+
+#[test]
 fn what_was_ingested_is_read_as_it_is_at_home() {
     let afar = Afar::new("true");
     afar.home

@@ -17,7 +17,7 @@ const GRADING_GATE: &str = "
         while exists (select from grading_gate) loop perform pg_sleep(0.05); end loop;
         return new;
     end $$;
-    create trigger gate before update on attempts for each row execute function wait_at_gate();
+    create trigger gate before update of outcome on attempts for each row execute function wait_at_gate();
 ";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -7,8 +7,9 @@ use std::sync::Arc;
 
 use muster_protocol::prose;
 
-use super::row::{ID, Origin, Row, field_name, is_padding, without_point};
+use super::row::{ID, Origin, Row, field_name, without_point};
 use crate::model::config::{Mistake, source::Source};
+use muster_transcript::is_blank;
 
 const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
 /// No spreadsheet has more.
@@ -101,7 +102,7 @@ impl<'a> Records<'a> {
     /// Reads up to the next separator or line end.
     fn cell(&mut self) -> Option<String> {
         let ends = [self.separator, '\n'];
-        let is_space = |c: char| is_padding(c) && !ends.contains(&c);
+        let is_space = |c: char| is_blank(c) && !ends.contains(&c);
         let start = self.rest.trim_start_matches(is_space);
         let Some(mut rest) = start.strip_prefix('"') else {
             let (cell, rest) = start.split_at(start.find(ends).unwrap_or(start.len()));

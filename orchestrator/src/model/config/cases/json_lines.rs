@@ -8,15 +8,16 @@ use serde::{
 };
 use serde_json::{Value, value::RawValue};
 
-use super::row::{ID, Origin, Row, field_name, is_padding, without_point};
+use super::row::{ID, Origin, Row, field_name, without_point};
 use crate::model::config::{Mistake, source::Source};
+use muster_transcript::is_blank;
 
 pub(super) fn rows(source: &Arc<Source>) -> impl Iterator<Item = Result<Row, Mistake>> {
     let mut end = 0;
     source.text.split_inclusive('\n').filter_map(move |line| {
         let origin = Origin::File(Arc::clone(source), end);
         end += line.len();
-        let line = line.trim_matches(is_padding);
+        let line = line.trim_matches(is_blank);
         (!line.is_empty()).then(|| match fields(line) {
             Ok(fields) => Ok(Row::new(fields, origin)),
             Err(error) => Err(malformed(line, &error, &origin)),

@@ -20,10 +20,8 @@ use muster_protocol::{Digest, prose, template::Variables};
 use serde::{Deserialize, Serialize};
 
 use self::row::Row;
-use super::{
-    Mistake, Mistakes, Place, Placed, Written,
-    source::{Cause, Source},
-};
+use super::{Mistake, Mistakes, Place, Placed, Written, source::Source};
+use muster_transcript::TextError;
 
 pub(super) use self::uses::Uses;
 pub use self::workspace::Workspace;
@@ -197,9 +195,11 @@ fn read(
 fn text_of(path: PathBuf, files: &mut Files) -> Result<Arc<Source>, (String, &'static str)> {
     Source::read_at_most(files.read.push_mut(path), MAX_TEXT_BYTES).map_err(|unreadable| {
         let remedy = match unreadable.cause {
-            Cause::Io(_) => "check the path, which is relative to this file",
-            Cause::TooLarge(_) => "split the set, or leave out the fields that it does not use",
-            Cause::Encoding { .. } => "save it as UTF-8; a spreadsheet calls that \"CSV UTF-8\"",
+            TextError::Io(_) => "check the path, which is relative to this file",
+            TextError::TooLarge(_) => "split the set, or leave out the fields that it does not use",
+            TextError::Encoding { .. } => {
+                "save it as UTF-8; a spreadsheet calls that \"CSV UTF-8\""
+            }
         };
         (unreadable.to_string(), remedy)
     })

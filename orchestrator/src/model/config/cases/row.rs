@@ -10,6 +10,7 @@ use std::{
 use muster_protocol::{Digest, prose};
 
 use crate::model::config::{Mistake, Mistakes, Place, mistake::choose_from, source::Source};
+use muster_transcript::is_blank;
 
 pub(super) const ID: &str = "id";
 const MAX_ID_BYTES: usize = 200;
@@ -32,7 +33,7 @@ pub(super) enum Origin {
 /// A field's name without what people spell in several ways. Names that would share an
 /// environment variable are therefore one name.
 pub(super) fn field_name(written: &str) -> String {
-    let name = written.trim_matches(is_padding).to_lowercase();
+    let name = written.trim_matches(is_blank).to_lowercase();
     name.replace(|c: char| c.is_whitespace() || c == '-' || c == '.', "_")
 }
 
@@ -41,16 +42,11 @@ pub(super) fn without_point(number: &str) -> &str {
     number.strip_suffix(".0").filter(|whole| whole.parse::<i64>().is_ok()).unwrap_or(number)
 }
 
-/// What editors and joined files leave around a text.
-pub(super) fn is_padding(c: char) -> bool {
-    c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\u{1a}')
-}
-
 impl Row {
     /// A row of a file, named by its `id` or else by its content.
     pub fn new(fields: Vec<(String, String)>, origin: Origin) -> Self {
         let given = fields.iter().find(|(name, _)| name == ID);
-        let id = match given.map(|(_, id)| id.trim_matches(is_padding)) {
+        let id = match given.map(|(_, id)| id.trim_matches(is_blank)) {
             Some(id) if !id.is_empty() => id.to_owned(),
             _ => digest(&fields),
         };

@@ -1,0 +1,84 @@
+//! The grading loop: its leases, its tries and its kinds of grader.
+
+use std::{
+    future,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+};
+
+use axum::Router;
+use serde_json::json;
+
+use crate::harness::*;
+
+#[test]
+fn journeys_hold_no_transaction_and_keep_no_other_check_waiting() {
+    let asked = Arc::new(AtomicUsize::new(0));
+    let counter = Arc::clone(&asked);
+    let silent_model = Loopback::serve(Router::new().fallback(move || {
+        counter.fetch_add(1, Ordering::SeqCst);
+        future::pending::<()>()
+    }));
+    let project = project(&format!(
+        "hosts.here = {{ local = true, slots = 5 }}
+        pilot = {{ url = '{}', model = 'silent' }}
+        scenarios = [
+            {{ name = 'journey', agent = 'actor', prompt = 'site shop', checks = [
+                {{ kind = 'journey', site = 'shop', goal = 'See the offer' }},
+            ] }},
+            {{ name = 'reply', run = 'echo fine', checks = [{{ kind = 'reply', contains = ['fine'] }}] }},
+            {{ name = 'browser', agent = 'actor', prompt = 'site shop', checks = [
+                {{ kind = 'browser', site = 'shop', steps = $REVEAL }},
+            ] }},
+        ]
+        $ACTOR",
+        silent_model.url
+    ));
+    project.sql(
+        "do $$ begin
+             execute format('alter database %I set idle_in_transaction_session_timeout = 1000', current_database());
+         end $$",
+    );
+    let mut server = project.serve();
+    for _ in 0..4 {
+        server.queue(&json!({ "scenarios": ["journey"] }));
+    }
+    eventually(|| (asked.load(Ordering::SeqCst) == 4).then_some(()));
+    let leases =
+        || project.sql("select min(grading_until)::text from attempts where outcome is null");
+    let first_leases = leases();
+
+    let others = server.queue(&json!({ "scenarios": ["reply", "browser"] }));
+    assert_eq!(server.ended(others)["verdict"], "qualified");
+
+    eventually(|| (leases() != first_leases).then_some(()));
+    let stalled = "select query from pg_stat_activity where datname = current_database()
+                   and state = 'idle in transaction' and state_change < now() - interval '2s'";
+    assert_eq!(project.sql(stalled), [""; 0]);
+    let tries = "select grading_tries::text from attempts where scenario = 'journey'";
+    assert_eq!(project.sql(tries), ["1"; 4]);
+
+    // A coordinator that is stopped has not failed to grade them.
+    server.process.press_ctrl_c();
+    server.process.wait();
+    assert_eq!(project.sql(tries), ["0"; 4]);
+}
+
+#[test]
+fn an_attempt_that_cannot_be_graded_is_an_error_after_three_tries_and_keeps_its_evidence() {
+    let project = project(
+        "hosts.here.local = true
+        verdict.max_reruns = 0
+        scenarios = [{ name = 'unit', run = 'echo fine', checks = [{ kind = 'reply', contains = ['fine'] }] }]",
+    );
+    project.sql("alter table attempts add constraint no_pass check (outcome <> 'passed')");
+
+    let round = project.round(&[]);
+
+    round.assert(INCONCLUSIVE, "unit@here error").assert_reason("unit@here", "`muster regrade 1`");
+    assert_eq!(round.stderr.matches("no_pass").count(), 3, "{}", round.stderr);
+    project.sql("alter table attempts drop constraint no_pass");
+    assert_eq!(document(&mut project.muster(&["regrade", "1"]), QUALIFIED)["verdict"], "qualified");
+}
