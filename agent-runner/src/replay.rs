@@ -5,7 +5,6 @@
 use std::{
     ffi::OsString,
     fs::File,
-    io::Read,
     path::Path,
     time::{Duration, Instant},
 };
@@ -172,6 +171,6 @@ mod tests {
         fs::write(side.path().join("guard.toml"), comment + "\n[budget]\ntotal = 1").unwrap();
 
         let refusal = load(side.path(), "guard.toml", &Environment::new()).err();
-        assert_eq!(refusal.as_deref(), Some("is over the limit of 1 MiB"));
+        assert_eq!(refusal.as_deref(), Some("cannot be read: it is larger than 1 MiB"));
     }
 }

@@ -21,7 +21,7 @@ const REST_FACTOR: u32 = 30;
 
 #[derive(Default)]
 pub(super) struct Display {
-    /// For a receipt, which must name no host even in a log.
+    /// For a receipt, whose job's log should not list every host.
     is_hidden: bool,
     bars: Vec<ProgressBar>,
     attempts: HashSet<AttemptId>,

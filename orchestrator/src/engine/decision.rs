@@ -1,7 +1,5 @@
 //! What a round should do next: run more, have other rounds run for it, or end.
 
-use std::sync::Arc;
-
 use muster_protocol::{RoundNumber, RoundState, Verdict};
 
 use super::{
@@ -19,14 +17,7 @@ use crate::{
     store::{self, Db, histories, judging::OpenRound},
 };
 
-pub(super) struct Decision {
-    pub planned: Arc<Planned>,
-    pub action: Action,
-}
-
 pub(super) enum Action {
-    /// For its busy hosts.
-    Wait,
     /// Queue more jobs in the round itself.
     Run {
         /// The hosts that should deploy the commit of that earlier round, as a control.
@@ -34,6 +25,7 @@ pub(super) enum Action {
         retries: Vec<String>,
         reruns: Vec<CellKey>,
     },
+    /// Queue these sub-rounds.
     Serve(Vec<NewRound>),
     Finish(Box<End>),
 }
@@ -46,15 +38,18 @@ pub(super) struct End {
 }
 
 impl Coordinator {
-    pub(super) async fn decide(&self, db: &mut Db, open: &OpenRound) -> store::Result<Decision> {
-        let planned = self.planned(db, open.number).await?;
-        let controls = self.more_controls(db, open, &planned).await?;
-        let action = if controls.is_empty() {
-            next_action(db, open, &planned).await?
-        } else {
-            Action::Run { deployments: Vec::new(), retries: Vec::new(), reruns: controls }
-        };
-        Ok(Decision { planned, action })
+    /// None if it must wait for its busy hosts.
+    pub(super) async fn decide(
+        &self,
+        db: &mut Db,
+        open: &OpenRound,
+        planned: &Planned,
+    ) -> store::Result<Option<Action>> {
+        let reruns = self.more_controls(db, open, planned).await?;
+        if reruns.is_empty() {
+            return next_action(db, open, planned).await;
+        }
+        Ok(Some(Action::Run { deployments: Vec::new(), retries: Vec::new(), reruns }))
     }
 
     /// A round of controls goes on for as long as the round that it serves wants more of them,
@@ -77,22 +72,30 @@ impl Coordinator {
     }
 }
 
-async fn next_action(db: &mut Db, open: &OpenRound, planned: &Planned) -> store::Result<Action> {
+async fn next_action(
+    db: &mut Db,
+    open: &OpenRound,
+    planned: &Planned,
+) -> store::Result<Option<Action>> {
     let OpenRound { number: round, ref busy, .. } = *open;
     let histories_version = histories::version(db).await?;
     let mut observations = Observations::load(db, round, planned).await?.with_history(db).await?;
     let (wanted, deployments) = (observations.wanted(busy), observations.deployments_wanted(busy));
     if !(deployments.is_empty() && wanted.retries.is_empty() && wanted.reruns.is_empty()) {
-        return Ok(Action::Run { deployments, retries: wanted.retries, reruns: wanted.reruns });
+        return Ok(Some(Action::Run {
+            deployments,
+            retries: wanted.retries,
+            reruns: wanted.reruns,
+        }));
     }
 
     let sub_rounds = SubRounds { round, planned, busy };
     let sub_rounds = sub_rounds.wanted(db, &mut observations, wanted).await?;
     if !sub_rounds.is_empty() {
-        return Ok(Action::Serve(sub_rounds));
+        return Ok(Some(Action::Serve(sub_rounds)));
     }
     if !busy.is_empty() {
-        return Ok(Action::Wait);
+        return Ok(None);
     }
 
     let (mut judged, mut comparison) = (observations.judge(RoundState::Finished), None);
@@ -107,5 +110,5 @@ async fn next_action(db: &mut Db, open: &OpenRound, planned: &Planned) -> store:
             judged.verdict = Some(Verdict::Inconclusive);
         }
     }
-    Ok(Action::Finish(Box::new(End { judged, comparison, histories_version })))
+    Ok(Some(Action::Finish(Box::new(End { judged, comparison, histories_version }))))
 }

@@ -12,6 +12,7 @@ use super::{
     Coordinator, POLL_PERIOD, context,
     endings::{self, Moved},
     grading::Grader,
+    trouble::LastTrouble,
 };
 use crate::{
     model::{
@@ -35,13 +36,15 @@ const RETRY_PAUSE: Duration = Duration::from_secs(1);
 impl Coordinator {
     pub(super) async fn grade_forever(self: &Arc<Self>) -> Infallible {
         let graders = GradingKind::ALL.map(|_| Arc::new(Semaphore::new(GRADERS)));
+        let mut trouble = LastTrouble::default();
         loop {
             let mut kinds = Vec::from(GradingKind::ALL);
             kinds.retain(|&kind| graders[kind as usize].available_permits() > 0);
-            // The sweeper tells of a database that is away.
-            let Ok(Some(lease)) =
-                async { grading::lease(&mut *self.db().await?, &kinds).await }.await
-            else {
+            let leased = async { grading::lease(&mut *self.db().await?, &kinds).await }.await;
+            if let Some(new) = trouble.update(leased.as_ref().err().map(ToString::to_string)) {
+                tracing::warn!("attempts cannot be graded for now: {new}");
+            }
+            let Ok(Some(lease)) = leased else {
                 timeout(POLL_PERIOD, self.to_grade.notified()).await.ok();
                 continue;
             };

@@ -5,58 +5,58 @@
 
 use std::{collections::HashMap, convert::Infallible, time::Duration};
 
-use muster_protocol::RoundState;
+use muster_protocol::{RoundNumber, RoundState};
 use tokio::time::Instant;
 
 use super::{
     Coordinator, POLL_PERIOD,
-    decision::{Action, Decision, End},
+    decision::{Action, End},
     submit_in,
     trouble::LastTrouble,
 };
-use crate::store::{
-    self, comparisons, histories, judgements,
-    judging::{self, OpenRound},
-    notices, reruns, rounds,
-    wakes::{self, Wake},
+use crate::{
+    model::round::Planned,
+    store::{
+        self, comparisons, histories, judgements,
+        judging::{self, OpenRound},
+        notices, reruns, rounds,
+        wakes::{self, Wake},
+    },
 };
 
 /// While some hosts are busy, a control waits this long for others to share its round.
 const CONTROL_PATIENCE: Duration = Duration::from_secs(5);
 /// What busy hosts report may change what the idle ones should do, so that is asked this often.
 const RECHECK: Duration = Duration::from_secs(1);
-/// A huge round takes long to judge, and is left alone this many times as long.
-const REST_FACTOR: u32 = 20;
+/// A huge round takes long to judge. While it has busy hosts, it is left alone this many times as long.
+const REST_FACTOR: u32 = 4;
 
-/// A round that needed nothing when it was last judged.
-struct Resting {
+/// When a round was last judged, and what it was like then.
+struct Pace {
     seen: OpenRound,
-    until: Instant,
-    /// Since when it has wanted a control.
+    ended: Instant,
+    took: Duration,
     wants_control_since: Option<Instant>,
+}
+
+impl Pace {
+    fn is_resting(&self, round: &OpenRound) -> bool {
+        let rest = self.took * REST_FACTOR;
+        // A short rest is not worth waiting for the next poll.
+        let rest =
+            if self.seen == *round { RECHECK + rest } else { rest.saturating_sub(POLL_PERIOD) };
+        !round.busy.is_empty() && self.ended.elapsed() < rest
+    }
 }
 
 impl Coordinator {
     pub(super) async fn judge_forever(&self) -> Infallible {
-        let (mut resting, mut trouble) = (HashMap::new(), LastTrouble::default());
+        let (mut paces, mut trouble) = (HashMap::new(), LastTrouble::default());
         let mut waiter = self.waiter(None);
         loop {
-            // The sweeper tells of a database that is away.
-            let open = async { judging::open_rounds(&mut *self.db().await?).await };
-            let open = open.await.unwrap_or_default();
-            resting.retain(|number, _| open.iter().any(|round| round.number == *number));
-
-            let mut failure = None;
-            for round in open.into_iter().filter(|it| it.has_idle_host || it.busy.is_empty()) {
-                let number = round.number;
-                match self.judge(round, resting.remove(&number)).await {
-                    Ok(rest) => resting.extend(rest.map(|rest| (number, rest))),
-                    // It must not hold up those after it.
-                    Err(error) => failure = Some(format!("round {number}: {error}")),
-                }
-            }
+            let failure = self.judge_open_rounds(&mut paces).await.err().map(|it| it.to_string());
             if let Some(new) = trouble.update(failure) {
-                tracing::warn!("rounds cannot advance for now: {new}");
+                tracing::warn!("rounds cannot be judged for now: {new}");
             }
             tokio::select! {
                 () = self.to_judge.notified() => {}
@@ -65,47 +65,64 @@ impl Coordinator {
         }
     }
 
+    async fn judge_open_rounds(&self, paces: &mut HashMap<RoundNumber, Pace>) -> store::Result<()> {
+        let open = judging::open_rounds(&mut *self.db().await?).await?;
+        paces.retain(|number, _| open.iter().any(|round| round.number == *number));
+        let mut result = Ok(());
+        for round in open.into_iter().filter(|it| it.has_idle_host || it.busy.is_empty()) {
+            let pace = paces.get(&round.number);
+            if pace.is_some_and(|pace| pace.is_resting(&round)) {
+                continue;
+            }
+            match self.judge(round, pace.and_then(|pace| pace.wants_control_since)).await {
+                Ok(pace) => _ = paces.insert(pace.seen.number, pace),
+                // It must not hold up those after it.
+                Err(error) => result = Err(error),
+            }
+        }
+        result
+    }
+
     async fn judge(
         &self,
         seen: OpenRound,
-        rest: Option<Resting>,
-    ) -> store::Result<Option<Resting>> {
+        mut wants_control_since: Option<Instant>,
+    ) -> store::Result<Pace> {
         let started = Instant::now();
-        if rest.as_ref().is_some_and(|rest| rest.seen == seen && started < rest.until) {
-            return Ok(rest);
+        let mut db = self.db().await?;
+        let planned = self.planned(&mut db, seen.number).await?;
+        let mut action = self.decide(&mut db, &seen, &planned).await?;
+        drop(db);
+        match action {
+            Some(Action::Serve(_)) if !seen.busy.is_empty() => {
+                let since = wants_control_since.take().unwrap_or(started);
+                if since.elapsed() < CONTROL_PATIENCE {
+                    (action, wants_control_since) = (None, Some(since));
+                }
+            }
+            Some(_) => {}
+            None => wants_control_since = None,
         }
-        let decision = self.decide(&mut *self.db().await?, &seen).await?;
-
-        let is_early_control = matches!(decision.action, Action::Serve(_)) && !seen.busy.is_empty();
-        let since = rest.and_then(|rest| rest.wants_control_since).unwrap_or(started);
-        if matches!(decision.action, Action::Wait)
-            || is_early_control && since.elapsed() < CONTROL_PATIENCE
+        if let Some(action) = action
+            && self.carry_out(&seen, &planned, &action).await?
         {
-            let until = Instant::now() + RECHECK.max(started.elapsed() * REST_FACTOR);
-            return Ok(Some(Resting {
-                seen,
-                until,
-                wants_control_since: is_early_control.then_some(since),
-            }));
-        }
-        if self.carry_out(&seen, decision).await? {
             self.to_judge.notify_one();
         }
-        Ok(None)
+        Ok(Pace { seen, ended: Instant::now(), took: started.elapsed(), wants_control_since })
     }
 
     /// False if what it rests on has changed meanwhile, or is locked.
     async fn carry_out(
         &self,
         seen: &OpenRound,
-        Decision { planned, action }: Decision,
+        planned: &Planned,
+        action: &Action,
     ) -> store::Result<bool> {
         let (round, mut tx) = (seen.number, store::begin(&self.pool).await?);
         if !judging::take_decision(&mut tx, seen).await? {
             return Ok(false);
         }
-        match &action {
-            Action::Wait => {}
+        match action {
             Action::Run { deployments, retries, reruns } => {
                 for (host, good) in deployments {
                     reruns::insert_control(&mut tx, round, host, *good).await?;

@@ -1,4 +1,4 @@
-//! Ends a fetch that hangs. Git has a limit of its own for HTTP, but none for SSH or `git://`.
+//! Ends a fetch that hangs. Git has no time limit of its own that covers SSH.
 
 use std::{
     io::Read,
@@ -8,11 +8,12 @@ use std::{
     time::Duration,
 };
 
-use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
+use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
 use super::{Error, command::refusal};
 
-/// Ends the command, and all that it started, once it has said nothing for `limit`.
+/// Ends the command, and all that it started, once it has said nothing for `limit`. Git is silent
+/// while it checks what it has received, so it is left alone as long as it uses the processor.
 pub(super) fn run_unless_silent(git: &mut Command, limit: Duration) -> Result<(), Error> {
     let mut child =
         git.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().map_err(Error::Start)?;
@@ -25,12 +26,22 @@ pub(super) fn run_unless_silent(git: &mut Command, limit: Duration) -> Result<()
         }
     });
 
-    let mut said = Vec::new();
+    let (mut said, mut worked) = (Vec::new(), None);
     loop {
-        match chunks.recv_timeout(limit) {
-            Ok(chunk) => said.extend(chunk),
+        match chunks.recv_timeout(limit / 2) {
+            Ok(chunk) => {
+                said.extend(chunk);
+                worked = None;
+            }
             Err(RecvTimeoutError::Timeout) if matches!(child.try_wait(), Ok(None)) => {
-                kill_tree(Pid::from_u32(child.id()));
+                let system = processes();
+                let tree = system.as_ref().map(|it| tree(it, child.id())).unwrap_or_default();
+                let cpu_time: u64 = tree.iter().map(|it| it.accumulated_cpu_time()).sum();
+                if worked.replace(cpu_time) != Some(cpu_time) {
+                    continue;
+                }
+                // Not by a process group, in which SSH could not ask for a passphrase.
+                tree.iter().for_each(|process| _ = process.kill());
                 child.kill().and_then(|()| child.wait()).ok();
                 let limit = humantime::format_duration(limit);
                 return Err(Error::Refused(format!("its server sent nothing for {limit}")));
@@ -47,16 +58,21 @@ pub(super) fn run_unless_silent(git: &mut Command, limit: Duration) -> Result<()
     Err(refusal(&said[progress.map_or(0, |end| end + 1)..]))
 }
 
-/// Not by a process group, in which SSH could not ask for a passphrase and Ctrl-C would not reach it.
-fn kill_tree(root: Pid) {
-    let Ok(mut system) = System::new() else { return };
-    let only_ids = ProcessRefreshKind::nothing().without_tasks();
-    system.refresh_processes_specifics(ProcessesToUpdate::All, true, only_ids);
-    let mut doomed = Vec::from_iter(system.process(root));
-    while let Some(parent) = doomed.pop() {
-        doomed.extend(system.processes().values().filter(|it| it.parent() == Some(parent.pid())));
-        parent.kill();
+fn processes() -> Option<System> {
+    let mut system = System::new().ok()?;
+    let with_cpu = ProcessRefreshKind::nothing().with_cpu().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, with_cpu);
+    Some(system)
+}
+
+/// The process and its descendants.
+fn tree(system: &System, root: u32) -> Vec<&Process> {
+    let (mut tree, mut next) = (Vec::new(), Vec::from_iter(system.process(Pid::from_u32(root))));
+    while let Some(parent) = next.pop() {
+        next.extend(system.processes().values().filter(|it| it.parent() == Some(parent.pid())));
+        tree.push(parent);
     }
+    tree
 }
 
 #[cfg(test)]
@@ -84,6 +100,13 @@ mod tests {
         assert_eq!(fetch(folder.path(), hang), "its server sent nothing for 2s");
         // The lock is free once nothing that the fetch started is left.
         File::open(folder.path().join("held")).unwrap().lock().unwrap();
+    }
+
+    #[test]
+    fn a_silent_fetch_goes_on_while_it_computes() {
+        let folder = tempfile::tempdir().unwrap();
+        let said = fetch(folder.path(), "perl -e '1 until time > $^T + 3; warn qq(done\\n)'");
+        assert!(said.starts_with("done"), "{said}");
     }
 
     #[test]

@@ -13,7 +13,14 @@ use crate::{
 
 pub async fn report(pool: &PgPool, round: RoundNumber) -> Result<Report> {
     let report = Report::load(&mut *pool.acquire().await?, round).await?;
-    report.ok_or_else(|| Error::no_round(round))
+    if let Some(report) = report {
+        return Ok(report);
+    }
+    let remedy = match latest(pool).await {
+        Ok(latest) => format!("the latest is {latest}"),
+        Err(none) => none.brief(),
+    };
+    Err(Error::missing(format!("there is no round {round}"), remedy))
 }
 
 pub async fn progress(pool: &PgPool, round: RoundNumber) -> Result<RoundProgress> {

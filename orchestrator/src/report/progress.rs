@@ -3,11 +3,13 @@
 use std::time::Duration;
 
 use muster_protocol::{AttemptId, Class, DEPLOY, Outcome, RoundNumber, RoundState, Verdict, prose};
+use muster_verdict::Basis;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Report, fleet::HostState};
 use crate::{
+    engine::judging::is_among,
     model::{
         config::{Host, runner_of},
         purpose::SubRound,
@@ -16,7 +18,7 @@ use crate::{
         self, Db,
         hosts::{self, Awaited},
         jobs::{self, UnderWay},
-        rounds,
+        judging, rounds,
     },
 };
 
@@ -66,6 +68,7 @@ impl RoundProgress {
     pub async fn load(db: &mut Db, number: RoundNumber) -> store::Result<Option<Self>> {
         let Some(round) = rounds::get(db, number).await? else { return Ok(None) };
         let planned = rounds::planned(db, number).await?;
+        let open = judging::open_rounds(db).await?.into_iter().find(|it| it.number == number);
         let report = Report::of(db, round, &planned).await?;
         let (under_way, awaited) = (jobs::under_way(db).await?, hosts::awaited(db).await?);
 
@@ -87,11 +90,14 @@ impl RoundProgress {
             };
             format!("Round {round} {work}.")
         });
-        // A deployment may yet turn out to be its host's fault, and a finished round has its report.
+        // A finding that is older than the round, or whose hosts are all still at work, may yet go.
+        // So may a deployment's. A round that is over has its report instead.
+        let is_idle = |host: &String| open.as_ref().is_some_and(|open| !is_among(host, &open.busy));
         let settled = report.findings.iter().filter(|finding| {
             matches!(finding.class, Class::Regression | Class::Failing | Class::Drift)
+                && finding.basis != Basis::Open
                 && !finding.names(DEPLOY)
-                && !report.round.state.is_over()
+                && finding.hosts.iter().any(is_idle)
         });
         let settled = settled.map(|it| format!("Found so far: {}: {}", it.class, it.headline()));
         Ok(Some(Self {

@@ -34,7 +34,7 @@ pub async fn lease(db: &mut Db, kinds: &[GradingKind]) -> Result<Option<Leased>>
            where id = (
                select id from attempts
                where outcome is null and grading_kind = any($1) and coalesce(grading_until < now(), true)
-               order by id limit 1 for no key update skip locked)
+               order by is_regrade, id limit 1 for no key update skip locked)
            returning id, array_position($1, grading_kind) as "position!", grading_tries, job, scenario, counted,
                      evidence as "evidence!: Json<Evidence>""#,
         &names as &[&str],

@@ -8,7 +8,7 @@ use sqlx::{PgPool, types::Json};
 
 use super::{Db, LockSpace, Result, begin, jsonb, storable};
 
-/// Grows whenever any history changes.
+/// Grows whenever a round or `muster accept` adds to a history.
 pub async fn version(db: &mut Db) -> Result<Option<i64>> {
     sqlx::query_scalar!("select max(id) from memories").fetch_one(db).await
 }

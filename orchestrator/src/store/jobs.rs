@@ -199,13 +199,15 @@ pub async fn cancel_open(
 }
 
 /// Whether a local runner should stay for the rounds up to `horizon`. Any open one may give it a
-/// rerun at any moment, but one with no job for it yet gives way to a later round that has.
+/// rerun at any moment, but one with no job or failure on it gives way to a later round.
 pub async fn is_wanted(db: &mut Db, runner: &str, horizon: RoundNumber) -> Result<bool> {
     sqlx::query_scalar!(
-        r#"select coalesce(bool_or(is_ours and has_job) or bool_or(is_ours) and not bool_or(has_job), false) as "wanted!"
+        r#"select coalesce(bool_or(is_ours and (has_job or has_failure)) or bool_or(is_ours) and not bool_or(has_job), false) as "wanted!"
            from (
                select coalesce(serves, number) <= $2 as is_ours,
-                      exists (select from jobs where round = number and runner = $1 and ended_at is null) as has_job
+                      exists (select from jobs where round = number and runner = $1 and ended_at is null) as has_job,
+                      exists (select from attempts where round = number and outcome = 'failed'
+                                and split_part(host, '/', 1) = $1) as has_failure
                from rounds where ended_at is null and $1 = any(local_hosts)
            ) open"#,
         runner,

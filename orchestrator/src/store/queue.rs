@@ -12,6 +12,10 @@ use crate::model::purpose::Purpose;
 /// that a host keeps its commit, and it is finite, so that a stream of such rounds starves nobody.
 const DEPLOYED_BONUS: Duration = Duration::from_hours(3);
 
+/// How long a host that has just finished waits for its reruns, while its round has a sub-round open.
+/// It is finite, since that sub-round may be waiting for a round that needs this host.
+const TIME_TO_JUDGE: Duration = Duration::from_secs(10);
+
 /// Who claims. A host may be local in one round and not in the next, if the config changes.
 #[derive(Clone, Debug)]
 pub struct Runner {
@@ -44,7 +48,7 @@ pub struct Pick {
 /// - A host has jobs of one commit and variant at a time, and no more than its slots.
 /// - It does not leave its commit while a round that started earlier has a failure there, which
 ///   that round may want to run again. The order of starts keeps two rounds from holding each other,
-///   and one that waits for another round holds nothing.
+///   and one that waits for a sub-round holds only the hosts that it has yet to judge.
 /// - One chain runs once at a time, and after all that it waits for.
 /// - A sick host gets a job when its next try is due, or for a round that is newer than its last.
 ///
@@ -108,7 +112,13 @@ pub async fn next_for(
                   select from rounds held
                   where held.ended_at is null and coalesce(held.serves, held.number) <= $3
                     and held.commit = host.commit and held.started_at < coalesce(rounds.started_at, 'infinity')
-                    and not exists (select from rounds sub_round where sub_round.serves = held.number and sub_round.ended_at is null)
+                    and not exists (
+                        select from rounds sub_round
+                        where sub_round.serves = held.number and sub_round.ended_at is null and not exists (
+                            select from jobs
+                            where round = held.number and runner = host.name
+                              and coalesce(ended_at, now()) > greatest(sub_round.created_at, now() - make_interval(secs => $6))
+                            offset 0))
                     and exists (
                         select from attempts
                         where round = held.number and outcome = 'failed'
@@ -124,6 +134,7 @@ pub async fn next_for(
         horizon.0,
         DEPLOYED_BONUS.as_secs_f64(),
         &local as &[&str],
+        TIME_TO_JUDGE.as_secs_f64(),
     )
     .fetch_all(db)
     .await

@@ -27,8 +27,8 @@ pub async fn copy_evidence(
              insert into faults (round, host, reason, output)
              select $2, host, reason, output from faults where round = $1
          )
-         insert into attempts (job, round, host, scenario, counted, evidence, grading_kind, outcome, grade)
-         select copies.id, $2, old.host, scenario, counted, evidence, coalesce(kind, 'plain'),
+         insert into attempts (job, round, host, scenario, counted, evidence, grading_kind, is_regrade, outcome, grade)
+         select copies.id, $2, old.host, scenario, counted, evidence, coalesce(kind, 'plain'), true,
                 case when evidence is null then outcome end, case when evidence is null then grade end
          from attempts old join jobs on jobs.id = old.job join copies on copies.session = jobs.session
          left join unnest($3::text[], $4::text[]) as planned (scenario, kind) using (scenario)

@@ -112,7 +112,7 @@ fn history_is_told_in_pages_and_as_the_openapi_document_says() {
     let (job, create) = (&attempt["job"], &rounds[0].attempt("create@tower")["id"]);
     let paths = format!(
         "branch branch?cursor=3 rounds rounds/latest rounds/2 rounds/2?sanitize=true rounds/999 bisections bisections/1 \
-         rounds/2/differences?with=1 scenarios/unit scenarios/edit attempts/{failure} attempts/{create} \
+         rounds/2/progress rounds/2/differences?with=1 scenarios/unit scenarios/edit attempts/{failure} attempts/{create} \
          attempts/{failure}/tests attempts/{create}/timeline sessions?tool=exec {session} {timeline} \
          hosts jobs/{job} jobs/{job}/output pull-requests rounds/imported?campaign=past&round=7"
     );
@@ -132,12 +132,12 @@ fn every_refusal_has_one_shape() {
     for (refusal, paths) in [
         (
             "404 not_found",
-            "nothing rounds/1 bisections/1 attempts/1 attempts/-1/timeline jobs/1 scenarios/%00 rounds/1/differences?with=2 \
+            "nothing sessions/ab rounds/1/progress rounds/1 bisections/1 attempts/1 attempts/-1/timeline jobs/1 scenarios/%00 rounds/1/differences?with=2 \
              rounds/imported?campaign=%00&round=1",
         ),
         (
             "400 bad_request",
-            "rounds/one rounds?limit=201 rounds?cursor=x rounds?only=mine sessions/ab rounds/1/differences",
+            "rounds/one rounds?limit=201 rounds?cursor=x rounds?only=mine rounds/1/differences",
         ),
         ("405 method_not_allowed", "qualifications rounds/1/cancel"),
     ] {

@@ -12,6 +12,7 @@ use axum::Router;
 use serde_json::json;
 
 use crate::harness::*;
+use reqwest::Method;
 
 #[test]
 fn journeys_hold_no_transaction_and_keep_no_other_check_waiting() {
@@ -64,6 +65,40 @@ fn journeys_hold_no_transaction_and_keep_no_other_check_waiting() {
     server.process.press_ctrl_c();
     server.process.wait();
     assert_eq!(project.sql(tries), ["0"; 4]);
+}
+
+#[test]
+fn a_running_job_is_graded_before_the_rest_of_a_regrade() {
+    let project = project(
+        "hosts.here.local = true
+        scenarios = [{ name = 'unit', run = 'echo fine', checks = [{ kind = 'reply', contains = ['fine'] }] }]",
+    );
+    let server = project.serve();
+    server.ended(server.queue(&json!({ "repeat": 12 })));
+    project.sql(
+        "create table held ();
+         insert into held default values;
+         create function hold() returns trigger language plpgsql as $$ begin
+             while exists (select from held) loop perform pg_sleep(0.05); end loop; return new;
+         end $$;
+         create trigger slow before update of outcome on attempts for each row execute function hold();
+         create table leased (turn serial, round bigint);
+         create function note() returns trigger language plpgsql as $$ begin
+             insert into leased (round) values (new.round); return new;
+         end $$;
+         create trigger watch after update of grading_tries on attempts for each row execute function note();",
+    );
+    server.send(server.request(Method::POST, "/api/v1/rounds/1/regrade"));
+    eventually(|| (project.sql("select turn::text from leased").len() == 4).then_some(()));
+    let live = server.queue(&json!({}));
+    eventually(|| {
+        project.sql(&format!("select id::text from attempts where round = {live}")).pop()
+    });
+
+    project.sql("delete from held");
+
+    assert_eq!(server.ended(live)["verdict"], "qualified");
+    assert_eq!(project.sql("select round::text from leased where turn = 5"), [live.to_string()]);
 }
 
 #[test]

@@ -36,6 +36,21 @@ fn a_quick_host_has_its_reruns_and_its_control_and_shows_its_finding_while_a_slo
 }
 
 #[test]
+fn a_round_that_mends_a_regression_does_not_announce_it() {
+    let project = project(UNLIKE);
+    project.release("slow");
+    project.round(&[]).assert(QUALIFIED, "unit@quick passed, unit@slow passed");
+    project.commit(&[("broken", "")]);
+    project.round(&[]).assert(FAILED, "unit@quick failed, unit@slow passed");
+    project.git(&["revert", "--no-edit", "HEAD"]);
+
+    let mended = project.round(&[]);
+
+    mended.assert(QUALIFIED, "unit@quick passed, unit@slow passed");
+    assert!(!mended.stderr.contains("Found so far"), "{}", mended.stderr);
+}
+
+#[test]
 fn a_coordinator_that_freezes_as_it_judges_keeps_no_round_from_ending() {
     let project = project("hosts.tower = {}\nscenarios = [{ name = 'unit', run = 'true' }]");
     let frozen = project.serve();

@@ -3,7 +3,7 @@
 use std::{
     env,
     fs::{self, File},
-    io::{self, Read},
+    io,
     path::{self, Path, PathBuf},
 };
 

@@ -257,7 +257,7 @@ impl<'a> Observations<'a> {
     }
 }
 
-fn is_among(host: &str, runners: &[String]) -> bool {
+pub fn is_among(host: &str, runners: &[String]) -> bool {
     runners.iter().any(|runner| runner == runner_of(host))
 }
 

@@ -30,8 +30,7 @@ pub(super) enum WrittenNeed {
 
 pub fn json_schema() -> Schema {
     let for_users = |schema: &mut Schema| {
-        // The comments on these types are for those who read the code, and TOML has no null.
-        schema.remove("description");
+        // TOML has no null.
         if schema.get("default").is_some_and(|it| it.is_null() || it.is_object()) {
             schema.remove("default");
         }

@@ -112,7 +112,7 @@ fn an_empty_page_says_what_to_do_next() {
     }
 
     for (path, status, cause) in
-        [("/rounds/7", 404, "There is no round 7."), ("/rounds?limit=0", 400, "1 to 200")]
+        [("/rounds/7", 404, "There is no round 7;"), ("/rounds?limit=0", 400, "1 to 200")]
     {
         assert_eq!(browser.open(path), status);
         assert_says(&browser.text("main"), &[cause]);
