@@ -78,7 +78,7 @@ impl Coordinator {
             () = self.stopping() => {}
         }
         let give_back = async { grading::give_back(&mut *self.db().await?, lease).await };
-        timeout(RETRY_PAUSE, give_back).await.ok();
+        timeout(LEASE / 2, give_back).await.ok();
     }
 
     async fn grade_and_store(&self, lease: &Leased) -> store::Result<()> {
