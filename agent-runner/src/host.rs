@@ -1,11 +1,17 @@
 //! What a host's jobs share, and the loop that claims them.
 
-use std::sync::Arc;
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex, PoisonError},
+    time::Duration,
+};
 
+use futures_util::{FutureExt, StreamExt, stream::FuturesUnordered};
 use muster_protocol::job::Job;
+use muster_transcript::redact::{self, Redactor};
 use tokio::{
     sync::{RwLock, watch},
-    time::{Instant, sleep_until},
+    time::{Instant, sleep_until, timeout},
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tracing::{Instrument, info, info_span, warn};
@@ -25,9 +31,13 @@ use crate::{
     variants::Variants,
 };
 
+const BRIEF_JOB: Duration = Duration::from_millis(50);
+
 pub struct Host {
     pub client: Client,
-    pub token: String,
+    token: String,
+    /// By the names of the secrets. They are slow to build, and most jobs have the same.
+    redactors: Mutex<HashMap<Vec<String>, Redactors>>,
     pub state: State,
     pub trees: Trees,
     pub deployments: Deployments,
@@ -36,6 +46,20 @@ pub struct Host {
     pub slots: Slots,
     pub steps: Arc<RwLock<()>>,
     pub shutdown: CancellationToken,
+}
+
+#[derive(Clone)]
+pub struct Redactors {
+    pub whole: Redactor,
+    /// For live output, in which a secret may have come only in part.
+    pub by_line: Redactor,
+}
+
+impl Redactors {
+    pub fn new(secrets: Vec<String>) -> Self {
+        let lines = secrets.iter().flat_map(|secret| secret.lines()).map(str::to_owned);
+        Self { by_line: Redactor::new(lines), whole: Redactor::new(secrets) }
+    }
 }
 
 impl Host {
@@ -49,6 +73,7 @@ impl Host {
         Arc::new(Self {
             client,
             token,
+            redactors: Mutex::default(),
             state,
             trees,
             deployments,
@@ -60,6 +85,13 @@ impl Host {
         })
     }
 
+    /// For the values of these variables, and for the host's token.
+    pub fn redactors(&self, secrets: &[String]) -> Redactors {
+        let values = || redact::values_of(secrets).chain([self.token.clone()]).collect();
+        let mut built = self.redactors.lock().unwrap_or_else(PoisonError::into_inner);
+        built.entry(secrets.to_vec()).or_insert_with(|| Redactors::new(values())).clone()
+    }
+
     pub async fn serve(self: Arc<Self>) -> Result<(), Error> {
         // The jobs must end with this future, even if it is dropped.
         let end_jobs = self.shutdown.clone().drop_guard();
@@ -67,10 +99,17 @@ impl Host {
         let claiming = async {
             self.settle_old_jobs().await;
             info!(host = self.state.host, "ready for jobs");
+            let mut running = FuturesUnordered::new();
             loop {
                 let job = self.claim().await?;
                 let span = info_span!("job", host = self.state.host, id = job.lease.job.0);
-                jobs.spawn(job::run(self.clone(), job).instrument(span));
+                let slots = job.slots as usize;
+                running.push(jobs.spawn(job::run(self.clone(), job).instrument(span)));
+                // A brief job frees its slot sooner than the coordinator could say that there is none.
+                while running.next().now_or_never().flatten().is_some() {}
+                if running.len() >= slots {
+                    timeout(BRIEF_JOB, running.next()).await.ok();
+                }
             }
         };
         let result = self.shutdown.run_until_cancelled(claiming).await.unwrap_or(Ok(()));

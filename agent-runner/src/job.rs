@@ -9,7 +9,6 @@ use muster_protocol::{
     job::{Job, Lease, Step},
     wire::{Fault, Next},
 };
-use muster_transcript::redact::{self, Redactor};
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 use tracing::{Instrument, info, warn};
@@ -19,7 +18,7 @@ use crate::{
     agents::{self, model},
     client::POLL_INTERVAL,
     disk, files,
-    host::Host,
+    host::{Host, Redactors},
     live::Live,
     runtime::blocking,
     scope::Scope,
@@ -37,10 +36,10 @@ const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub async fn run(host: Arc<Host>, job: Job) {
     info!(round = job.round.0, commit = job.commit.short(), "claimed");
-    let secrets: Vec<_> = redact::values_of(&job.secrets).chain([host.token.clone()]).collect();
+    let Redactors { whole, by_line } = host.redactors(&job.secrets);
     let work = Work {
-        live: Live::new(&secrets),
-        spool: Spool::new(&host.state.spool(), job.lease, Redactor::new(secrets)),
+        live: Live::new(by_line),
+        spool: Spool::new(&host.state.spool(), job.lease, whole),
         own_workspace: host.state.scratch().join(format!("job-{}", job.lease.job)),
         stop: host.shutdown.child_token(),
         host,

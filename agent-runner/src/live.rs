@@ -37,10 +37,8 @@ struct Tail {
 }
 
 impl Live {
-    pub fn new(secrets: &[String]) -> Self {
-        let lines = secrets.iter().flat_map(|secret| secret.lines()).map(str::to_owned);
-        let (redactor, tail, grown) = (Redactor::new(lines), Mutex::default(), Notify::new());
-        Self(Arc::new(Shared { redactor, tail, grown }))
+    pub fn new(redactor: Redactor) -> Self {
+        Self(Arc::new(Shared { redactor, tail: Mutex::default(), grown: Notify::new() }))
     }
 
     pub fn feed(&self) -> Feed {
@@ -158,10 +156,11 @@ impl Feed {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::host::Redactors;
 
     /// What a follower has been sent, if it asks after every byte.
     fn followed(secrets: &[String], printed: &str) -> String {
-        let live = Live::new(secrets);
+        let live = Live::new(Redactors::new(secrets.to_vec()).by_line);
         let (mut feed, mut last) = (live.feed(), LiveOutput::default());
         for byte in printed.bytes() {
             feed.push(&[byte]);
@@ -188,7 +187,7 @@ mod tests {
 
     #[test]
     fn a_flood_leaves_its_last_lines_and_counts_the_rest() {
-        let live = Live::new(&[]);
+        let live = Live::new(Redactor::default());
         let mut feed = live.feed();
         feed.push(b"first\n");
         live.unsent_output();

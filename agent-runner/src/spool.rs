@@ -4,10 +4,10 @@
 
 use std::{
     collections::BTreeSet,
-    convert::Infallible,
-    fs, future,
+    fs,
     io::{self, Read},
     path::{Path, PathBuf},
+    pin::pin,
     time::Duration,
 };
 
@@ -22,7 +22,7 @@ use muster_protocol::{
 use muster_transcript::redact::Redactor;
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
-use tokio::time::sleep;
+use tokio::time::timeout;
 use tracing::warn;
 
 use crate::{
@@ -116,7 +116,8 @@ impl Spool {
 
     pub fn create(&self) -> io::Result<()> {
         fs::create_dir_all(&self.folder)?;
-        files::write_json(&self.folder.join(LEASE), &self.lease)
+        // Nothing has started yet, so a part of it that a crash leaves costs nothing.
+        fs::write(self.folder.join(LEASE), serde_json::to_vec(&self.lease)?)
     }
 
     /// The jobs that an earlier runner left, each with what it had not sent.
@@ -173,7 +174,7 @@ impl Spool {
         client.upload(self.lease, digest, packed.path()).await.map_err(io::Error::other)
     }
 
-    /// Writes `message` down, sends it, and forgets it once the coordinator has stored it.
+    /// Sends `message`, and keeps it on disk if the coordinator does not take it at once.
     ///
     /// A message that is refused gives way to a small one that says so. The result is the
     /// message that was stored, with its answer.
@@ -185,14 +186,16 @@ impl Spool {
         for text in message.texts() {
             *text = self.redactor.text(text);
         }
-        let (path, copy) = (self.folder.join(UNSENT), message.clone());
-        if let Err(error) = blocking(move || files::write_json(&path, &copy)).await {
-            warn!("sending evidence that could not be spooled: {error}");
-        }
-        let blobs = message.uploads();
-        let sent = tokio::select! {
-            sent = self.send(client, &message) => sent,
-            never = self.sync_if_delayed() => match never {},
+        let mut spooled = Vec::from_iter(message.uploads().into_iter().map(|it| self.blob(it)));
+        let sent = {
+            let mut sending = pin!(self.send(client, &message));
+            match timeout(PROMPT_DELIVERY, &mut sending).await {
+                Ok(sent) => sent,
+                Err(_) => {
+                    spooled.push(self.folder.join(UNSENT));
+                    tokio::join!(sending, self.keep(message.clone())).0
+                }
+            }
         };
         let next = match sent {
             Err(refused) if !refused.is_about_access() => {
@@ -202,10 +205,10 @@ impl Spool {
             }
             answer => answer?,
         };
-        let mut sent = vec![self.folder.join(UNSENT)];
-        sent.extend(blobs.into_iter().map(|digest| self.blob(digest)));
-        // Whatever stays goes with the folder, and sending it again would change nothing.
-        let _ = blocking(move || sent.iter().try_for_each(fs::remove_file)).await;
+        if !spooled.is_empty() {
+            // Whatever stays goes with the folder, and sending it again would change nothing.
+            let _ = blocking(move || spooled.iter().rev().try_for_each(fs::remove_file)).await;
+        }
         Ok((message, next))
     }
 
@@ -217,14 +220,15 @@ impl Spool {
         files::remove_folder(&self.folder);
     }
 
-    /// Only evidence that has to wait pays for outlasting a power cut.
-    async fn sync_if_delayed(&self) -> Infallible {
-        sleep(PROMPT_DELIVERY).await;
+    async fn keep(&self, message: Message) {
         let folder = self.folder.clone();
-        if let Err(error) = blocking(move || files::sync_folder(&folder)).await {
-            warn!("unsent evidence may not outlast a power cut: {error}");
+        let write = move || {
+            files::write_json(&folder.join(UNSENT), &message)
+                .and_then(|()| files::sync_folder(&folder))
+        };
+        if let Err(error) = blocking(write).await {
+            warn!("unsent evidence may not outlast a restart: {error}");
         }
-        future::pending().await
     }
 
     async fn send(&self, client: &Client, message: &Message) -> Result<Next, Refused> {

@@ -57,7 +57,8 @@ impl Coordinator {
         if !deploys && !planned.plan.steps(job.work()).any(|one| one.scenario.name == *scenario) {
             return Err(Error::UnexpectedScenario(scenario.clone()));
         }
-        if attempts::is_graded(&mut tx, job.id, scenario).await?.is_some() {
+        let is_awaited = job.leased && job.step.as_ref() == Some(scenario);
+        if !is_awaited && attempts::is_graded(&mut tx, job.id, scenario).await?.is_some() {
             return Ok(None);
         }
         if !deploys && job.step.as_ref() != Some(scenario) {
@@ -77,14 +78,19 @@ impl Coordinator {
         let kind = GradingKind::of(&planned.plan, scenario);
         let placed = planned.plan.scenarios.get(scenario);
         let graded = placed.and_then(|placed| bare_pass(&placed.scenario, evidence));
-        attempts::insert(&mut tx, &job, scenario, evidence, kind, graded.as_ref()).await?;
-        if graded.is_none() {
+        let is_new =
+            attempts::insert(&mut tx, &job, scenario, evidence, kind, graded.as_ref()).await?;
+        if !is_new || graded.is_none() {
             tx.commit().await?;
             self.to_grade.notify_one();
             return Ok(None);
         }
-        let context = context::load(&mut tx, &planned, &job).await?;
-        let moved = endings::move_on(&mut tx, &context, &job).await?;
+        let moved = if job.leased && planned.plan.steps(job.work()).count() == 1 {
+            endings::finish(&mut tx, &planned.plan, &job).await?
+        } else {
+            let context = context::load(&mut tx, &planned, &job).await?;
+            endings::move_on(&mut tx, &context, &job).await?
+        };
         tx.commit().await?;
         Ok(Some(moved))
     }

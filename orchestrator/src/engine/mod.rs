@@ -245,7 +245,7 @@ pub async fn submit_in(tx: &mut Db, round: &NewRound) -> store::Result<RoundNumb
     telemetry::trace(tx, number).await?;
     match round.planned.purpose {
         Purpose::Regrade(original) => {
-            regrades::copy_evidence(tx, original, number, &round.planned.plan).await?
+            regrades::copy_evidence(tx, original, number, &round.planned.plan).await?;
         }
         _ => jobs::insert_all(tx, number, &round.planned.plan).await?,
     }

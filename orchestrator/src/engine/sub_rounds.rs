@@ -71,11 +71,11 @@ impl SubRounds<'_> {
         mut wanted: Wanted,
     ) -> store::Result<Vec<Draft>> {
         loop {
-            let mut by_commit: IndexMap<&str, (RoundNumber, Vec<(&str, &str)>)> = IndexMap::new();
+            let mut by_commit: IndexMap<&str, (RoundNumber, Vec<_>)> = IndexMap::new();
             for ((scenario, host), good) in &wanted.controls {
                 let Some(good) = good else { continue };
                 let (_, cells) = by_commit.entry(&good.commit).or_insert((good.round, Vec::new()));
-                cells.push((scenario, host));
+                cells.push((&**scenario, &**host));
             }
             let mut drafts = Vec::new();
             for (good, cells) in by_commit.values() {

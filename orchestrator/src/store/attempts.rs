@@ -25,7 +25,7 @@ pub async fn is_graded(db: &mut Db, job: JobId, scenario: &str) -> Result<Option
 }
 
 /// The evidence counts only if `job`, which must be locked, is still leased. A deployment serves
-/// all of a host's variants, and so is kept under the name of none.
+/// all of a host's variants, and so is kept under the name of none. False if it was there already.
 pub async fn insert(
     db: &mut Db,
     job: &Job,
@@ -33,10 +33,11 @@ pub async fn insert(
     evidence: &Evidence,
     kind: GradingKind,
     graded: Option<&Graded>,
-) -> Result<()> {
-    sqlx::query!(
+) -> Result<bool> {
+    let inserted = sqlx::query!(
         "insert into attempts (job, round, host, scenario, counted, evidence, outcome, grade, grading_kind, graded_at)
-         values ($1, $2, $3, $4, $5, $6, $7, $8, $9, case when $7::text is not null then clock_timestamp() end)",
+         values ($1, $2, $3, $4, $5, $6, $7, $8, $9, case when $7::text is not null then clock_timestamp() end)
+         on conflict do nothing",
         job.id.0,
         job.round.0,
         if scenario == DEPLOY { &job.runner } else { &job.host },
@@ -46,10 +47,8 @@ pub async fn insert(
         graded.map(|graded| graded.outcome.as_str()),
         graded.map(|graded| jsonb(&graded.grade)).transpose()?,
         kind.as_str(),
-    )
-    .execute(db)
-    .await
-    .map(drop)
+    );
+    Ok(inserted.execute(db).await?.rows_affected() == 1)
 }
 
 /// Records that the jobs' current steps will send no evidence that counts, unless they have.
