@@ -107,11 +107,6 @@ impl Fleet {
         });
         Ok(Self { hosts: hosts.collect() })
     }
-
-    pub fn only(mut self, name: &str) -> Self {
-        self.hosts.retain(|host| host.name == name);
-        self
-    }
 }
 
 impl HostState {

@@ -23,7 +23,7 @@ use crate::{
 const SEARCHED_PER_PAGE: i64 = 10_000;
 
 /// All that are given must hold.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Filter {
     /// The name of a tool that was called.

@@ -15,17 +15,12 @@ impl Listener {
     pub const ANY_LOOPBACK_PORT: &str = "127.0.0.1:0";
 
     pub async fn bind(address: &str) -> Result<Self> {
-        let bound = TcpListener::bind(address).await;
-        bound.and_then(|socket| Ok(Self { address: socket.local_addr()?, socket })).map_err(
-            |error| {
-                let message = format!("cannot listen on {address}: {error}");
-                Mistake::new(
-                    message,
-                    "give --listen a free address and port, such as 127.0.0.1:7421",
-                )
-                .into()
-            },
-        )
+        let unusable = |error| {
+            let remedy = "give --listen a free address and port, such as 127.0.0.1:7421";
+            Mistake::new(format!("cannot listen on {address}: {error}"), remedy)
+        };
+        let socket = TcpListener::bind(address).await.map_err(unusable)?;
+        Ok(Self { address: socket.local_addr().map_err(unusable)?, socket })
     }
 
     /// How this machine reaches it.

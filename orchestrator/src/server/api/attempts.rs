@@ -1,6 +1,5 @@
 //! The routes that read an attempt.
 
-use aide::axum::{ApiRouter, routing::get_with};
 use axum::{Json, extract::State};
 use muster_protocol::AttemptId;
 use schemars::JsonSchema;
@@ -9,7 +8,6 @@ use serde::Deserialize;
 use super::{
     Answer, ApiError, App,
     extract::{Path, Query},
-    openapi::named,
 };
 use crate::report::{
     Paging,
@@ -22,29 +20,16 @@ pub struct OfAttempt {
     pub attempt: AttemptId,
 }
 
-pub(super) fn routes() -> ApiRouter<App> {
-    ApiRouter::new()
-        .api_route("/api/v1/attempts/{attempt}", get_with(get, named("get_attempt", "An attempt")))
-        .api_route(
-            "/api/v1/attempts/{attempt}/timeline",
-            get_with(timeline, named("get_attempt_timeline", "The turns that its prompt set off")),
-        )
-        .api_route(
-            "/api/v1/attempts/{attempt}/tests",
-            get_with(tests, named("list_test_cases", "The cases in its test reports")),
-        )
-}
-
 pub async fn attempt(app: &App, id: AttemptId) -> Answer<PlacedAttempt> {
     let found = PlacedAttempt::load(&mut *app.coordinator.db().await?, id).await?;
     found.ok_or_else(|| ApiError::not_found(format!("there is no attempt {id}")))
 }
 
-async fn get(app: State<App>, Path(of): Path<OfAttempt>) -> Answer<Json<PlacedAttempt>> {
+pub async fn get(app: State<App>, Path(of): Path<OfAttempt>) -> Answer<Json<PlacedAttempt>> {
     attempt(&app, of.attempt).await.map(Json)
 }
 
-async fn timeline(
+pub async fn timeline(
     app: State<App>,
     Path(of): Path<OfAttempt>,
     Query(focus): Query<Focus>,
@@ -55,7 +40,7 @@ async fn timeline(
     Ok(Json(Timeline::load(app.pool(), scope, focus, paging).await?))
 }
 
-async fn tests(
+pub async fn tests(
     app: State<App>,
     Path(of): Path<OfAttempt>,
     Query(paging): Query<Paging>,

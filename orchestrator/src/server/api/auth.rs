@@ -4,10 +4,9 @@ use axum::{
     extract::{FromRequestParts, Path},
     http::{HeaderMap, StatusCode, header, request::Parts},
 };
-use muster_protocol::{JobId, wire};
-use serde::Deserialize;
+use muster_protocol::wire;
 
-use super::{ApiError, App};
+use super::{ApiError, App, hosts::OfJob};
 use crate::{engine::Credentials, store::queue::Runner};
 
 impl FromRequestParts<App> for Runner {
@@ -37,20 +36,11 @@ impl FromRequestParts<App> for Credentials {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, ApiError> {
-        #[derive(Deserialize)]
-        struct InPath {
-            job: JobId,
-        }
         let Runner { host, .. } = Runner::from_request_parts(parts, app).await?;
-        let Path(InPath { job }) = Path::from_request_parts(parts, app).await?;
+        let Path(OfJob { job }) = Path::from_request_parts(parts, app).await?;
         let token = text(&parts.headers, wire::LEASE_HEADER).and_then(|token| token.parse().ok());
-        let missing = || {
-            ApiError::bad_request(format!(
-                "the {} header must hold the lease token",
-                wire::LEASE_HEADER
-            ))
-        };
-        Ok(Self { host, job, token: token.ok_or_else(missing)? })
+        let missing = || format!("the {} header must hold the lease token", wire::LEASE_HEADER);
+        Ok(Self { host, job, token: token.ok_or_else(|| ApiError::bad_request(missing()))? })
     }
 }
 

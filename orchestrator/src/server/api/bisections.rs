@@ -1,9 +1,5 @@
 //! The routes that order a search between two commits, and follow it.
 
-use aide::axum::{
-    ApiRouter,
-    routing::{get_with, post_with},
-};
 use axum::{Json, extract::State, http::StatusCode};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -11,7 +7,6 @@ use serde::{Deserialize, Serialize};
 use super::{
     Answer, ApiError, App,
     extract::{Body, Path, Query},
-    openapi::named,
 };
 use crate::{
     engine,
@@ -25,37 +20,17 @@ use crate::{
 
 /// Newest first.
 #[derive(Serialize, JsonSchema)]
-struct BisectionOrders {
+pub struct BisectionOrders {
     bisections: Vec<BisectionOrder>,
     next: Option<i64>,
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct OfBisection {
+pub struct OfBisection {
     bisection: i64,
 }
 
-pub(super) fn routes() -> ApiRouter<App> {
-    let create = post_with(create, |operation| {
-        (operation.with(named("start_bisection", "Queue a search between two commits")))
-            .response::<201, Json<BisectionOrder>>()
-    });
-    ApiRouter::new()
-        .api_route(
-            "/api/v1/bisections",
-            create.get_with(list, named("list_bisections", "Those that were queued here")),
-        )
-        .api_route(
-            "/api/v1/bisections/{bisection}",
-            get_with(get, named("get_bisection", "How far it has come, and what it found")),
-        )
-        .api_route(
-            "/api/v1/bisections/{bisection}/cancel",
-            post_with(cancel, named("cancel_bisection", "Cancel it, unless it has ended")),
-        )
-}
-
-async fn create(
+pub async fn create(
     app: State<App>,
     Body(request): Body<BisectionRequest>,
 ) -> Answer<(StatusCode, Json<BisectionOrder>)> {
@@ -65,7 +40,7 @@ async fn create(
     Ok((StatusCode::CREATED, Json(order(&mut db, id).await?)))
 }
 
-async fn list(app: State<App>, Query(paging): Query<Paging>) -> Answer<Json<BisectionOrders>> {
+pub async fn list(app: State<App>, Query(paging): Query<Paging>) -> Answer<Json<BisectionOrders>> {
     let mut db = app.coordinator.db().await?;
     let mut bisections =
         bisection_orders::up_to(&mut db, paging.highest(), paging.to_fetch()).await?;
@@ -73,11 +48,11 @@ async fn list(app: State<App>, Query(paging): Query<Paging>) -> Answer<Json<Bise
     Ok(Json(BisectionOrders { bisections, next }))
 }
 
-async fn get(app: State<App>, Path(of): Path<OfBisection>) -> Answer<Json<BisectionOrder>> {
+pub async fn get(app: State<App>, Path(of): Path<OfBisection>) -> Answer<Json<BisectionOrder>> {
     order(&mut *app.coordinator.db().await?, of.bisection).await.map(Json)
 }
 
-async fn cancel(app: State<App>, Path(of): Path<OfBisection>) -> Answer<Json<BisectionOrder>> {
+pub async fn cancel(app: State<App>, Path(of): Path<OfBisection>) -> Answer<Json<BisectionOrder>> {
     let mut tx = store::begin(app.pool()).await?;
     bisection_orders::end(&mut tx, of.bisection, End::Cancelled).await?;
     let order = order(&mut tx, of.bisection).await?;

@@ -103,7 +103,7 @@ impl From<Error> for ApiError {
             Error::Input(mistakes) => Self::bad_request(mistakes.brief()),
             Error::Missing(mistakes) => Self::not_found(mistakes.brief()),
             Error::Conflict(conflicts) => {
-                let mut error = Self::new(StatusCode::CONFLICT, "conflict", conflicts.to_string());
+                let mut error = Self::conflict("conflict", conflicts.to_string());
                 error.body.conflicts = Some(conflicts);
                 error
             }

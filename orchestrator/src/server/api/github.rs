@@ -1,41 +1,28 @@
 //! GitHub's webhook, which proves itself by its signature and not by a token.
 
 use axum::{
-    Router,
     body::to_bytes,
     extract::{Request, State},
     http::StatusCode,
-    routing::post,
 };
 
-use super::{ApiError, App};
+use super::{Answer, ApiError, App, auth::text};
 use crate::{
     forge::github::webhook::{self, Delivery, MAX_BYTES},
     store::pull_requests,
 };
 
-pub(super) fn routes() -> Router<App> {
-    Router::new().route("/webhooks/github", post(receive))
-}
-
-async fn receive(State(app): State<App>, request: Request) -> Result<StatusCode, ApiError> {
-    let config = app.project()?.config();
+pub async fn receive(app: State<App>, request: Request) -> Answer<StatusCode> {
+    let config = app.config()?;
     let Some((github, secret)) =
         config.github.as_ref().and_then(|it| Some((it, it.webhook_secret()?)))
     else {
         return Err(ApiError::not_found("there is no webhook; set github.webhook_secret_env"));
     };
-    let unsigned = || {
-        ApiError::unauthorized(
-            "the signature is missing or wrong; give the webhook the same secret",
-        )
-    };
+    let refusal = "the signature is missing or wrong; give the webhook the same secret";
+    let unsigned = || ApiError::unauthorized(refusal);
     let (head, body) = request.into_parts();
-    let signature = head
-        .headers
-        .get("x-hub-signature-256")
-        .and_then(|it| it.to_str().ok())
-        .ok_or_else(unsigned)?;
+    let signature = text(&head.headers, "x-hub-signature-256").ok_or_else(unsigned)?;
     let too_large = |_| ApiError::too_large(format!("a delivery may hold {} MiB", MAX_BYTES >> 20));
     let body = to_bytes(body, MAX_BYTES).await.map_err(too_large)?;
     if !webhook::is_signed(&secret, &body, signature) {

@@ -1,15 +1,11 @@
 //! The routes that show hosts and their jobs, and take hosts out of service.
 
-use aide::axum::{
-    ApiRouter,
-    routing::{get_with, post_with},
-};
 use axum::{Json, extract::State};
 use muster_protocol::{JobId, wire::LiveOutput};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Answer, ApiError, App, extract::Path, openapi::named};
+use super::{Answer, ApiError, App, extract::Path};
 use crate::{
     engine::{self, Command},
     report::fleet::Fleet,
@@ -20,7 +16,7 @@ use crate::{
 };
 
 #[derive(Deserialize, JsonSchema)]
-struct Commanded {
+pub struct Commanded {
     host: String,
     command: Command,
 }
@@ -30,37 +26,16 @@ pub struct OfJob {
     pub job: JobId,
 }
 
-pub(super) fn routes() -> ApiRouter<App> {
-    ApiRouter::new()
-        .api_route("/api/v1/hosts", get_with(list, named("list_hosts", "Every host of the config")))
-        .api_route(
-            "/api/v1/hosts/{host}/{command}",
-            post_with(command, named("command_host", "Pause, drain or resume a host")),
-        )
-        .api_route(
-            "/api/v1/jobs/{job}",
-            get_with(get_job, named("get_job", "How far a job has come")),
-        )
-        .api_route(
-            "/api/v1/jobs/{job}/output",
-            get_with(output, named("get_job_output", "The end of what a running job has printed")),
-        )
+pub async fn list(app: State<App>) -> Answer<Json<Fleet>> {
+    Ok(Json(Fleet::load(&mut *app.coordinator.db().await?, &*app.config()?).await?))
 }
 
-pub async fn fleet(app: &App) -> Answer<Fleet> {
-    Ok(Fleet::load(&mut *app.coordinator.db().await?, &*app.config()?).await?)
-}
-
-pub async fn job(app: &App, job: JobId) -> Answer<JobProgress> {
+pub async fn job(app: State<App>, Path(OfJob { job }): Path<OfJob>) -> Answer<Json<JobProgress>> {
     let found = progress::of_job(&mut *app.coordinator.db().await?, job).await?;
-    found.ok_or_else(|| ApiError::not_found(format!("there is no job {job}")))
+    found.map(Json).ok_or_else(|| ApiError::not_found(format!("there is no job {job}")))
 }
 
-async fn list(app: State<App>) -> Answer<Json<Fleet>> {
-    fleet(&app).await.map(Json)
-}
-
-async fn command(
+pub async fn command(
     app: State<App>,
     Path(Commanded { host, command }): Path<Commanded>,
 ) -> Answer<Json<Fleet>> {
@@ -68,13 +43,11 @@ async fn command(
         return Err(ApiError::not_found(format!("there is no host `{host}`")));
     }
     engine::command(app.pool(), &host, command).await?;
-    Ok(Json(fleet(&app).await?.only(&host)))
+    let mut fleet = list(app).await?;
+    fleet.hosts.retain(|it| it.name == host);
+    Ok(fleet)
 }
 
-async fn get_job(app: State<App>, Path(of): Path<OfJob>) -> Answer<Json<JobProgress>> {
-    job(&app, of.job).await.map(Json)
-}
-
-async fn output(app: State<App>, Path(OfJob { job }): Path<OfJob>) -> Answer<Json<LiveOutput>> {
+pub async fn output(app: State<App>, Path(OfJob { job }): Path<OfJob>) -> Answer<Json<LiveOutput>> {
     Ok(Json(live_outputs::get(&mut *app.coordinator.db().await?, job).await?))
 }

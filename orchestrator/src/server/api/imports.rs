@@ -1,23 +1,17 @@
 //! The route that ingests a file.
 
-use aide::axum::{ApiRouter, routing::post_with};
 use axum::{Json, extract::State, http::StatusCode};
 use muster_runner::runtime::blocking;
 use tokio::sync::Semaphore;
 
-use super::{Answer, ApiError, App, extract::Query, openapi::named, receiving::Received};
+use super::{Answer, ApiError, App, extract::Query, receiving::Received};
 use crate::ops::ingest::{self, Arrival, Stored, Upload};
 
 /// Files are stored one at a time, so more than one to read meanwhile would only take memory and
 /// the connections that runners need.
 static AT_ONCE: Semaphore = Semaphore::const_new(2);
 
-pub(super) fn routes() -> ApiRouter<App> {
-    let summary = "Store a session log, test report or result table: plain, gzip or zstd";
-    ApiRouter::new().api_route("/api/v1/imports", post_with(import, named("import_file", summary)))
-}
-
-async fn import(
+pub async fn import(
     app: State<App>,
     Query(upload): Query<Upload>,
     Received(content): Received,

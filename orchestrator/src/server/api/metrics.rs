@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, sync::atomic::AtomicU64};
 
-use axum::{Router, extract::State, http::header, response::IntoResponse, routing::get};
+use axum::{extract::State, http::header, response::IntoResponse};
 use chrono::{DateTime, Utc};
 use muster_protocol::{Class, Verdict};
 use prometheus_client::{
@@ -11,7 +11,7 @@ use prometheus_client::{
     registry::Registry,
 };
 
-use super::{ApiError, App};
+use super::{Answer, App};
 use crate::{
     model::config::Schedule,
     report::fleet::{Fleet, HostState},
@@ -20,12 +20,8 @@ use crate::{
 
 const CONTENT_TYPE: &str = "text/plain; version=0.0.4; charset=utf-8";
 
-pub(super) fn routes() -> Router<App> {
-    Router::new().route("/metrics", get(scrape))
-}
-
-async fn scrape(app: State<App>) -> Result<impl IntoResponse, ApiError> {
-    let config = app.project()?.config();
+pub async fn scrape(app: State<App>) -> Answer<impl IntoResponse> {
+    let config = app.config()?;
     let schedules: Vec<String> = config.schedules.iter().map(Schedule::key).collect();
     let suites: Vec<&str> = config.suites.keys().map(String::as_str).chain([""]).collect();
 

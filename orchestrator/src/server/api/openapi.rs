@@ -1,13 +1,14 @@
 //! The OpenAPI document, which is derived from the routes' own signatures.
 
 use aide::{
-    axum::ApiRouter,
+    axum::{ApiRouter, routing::ApiMethodRouter},
     generate,
     openapi::{OpenApi, SecurityScheme},
     transform::{TransformOpenApi, TransformOperation},
+    util::iter_operations_mut,
 };
 use axum::{Json, Router, routing::get};
-use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, generate::SchemaSettings};
 
 use super::{ApiError, App};
 
@@ -17,7 +18,7 @@ const DESCRIPTION: &str = "Reading takes a viewer's token, and anything else an 
 
 /// The routes, with one more that describes them. They must be built in here, where their types are
 /// recorded.
-pub(super) fn documented(routes: impl FnOnce() -> ApiRouter<App>) -> Router<App> {
+pub(super) fn documented(routes: fn() -> Vec<ApiRouter<App>>) -> Router<App> {
     generate::in_context(|context| {
         let settings = SchemaSettings::draft2020_12().for_serialize();
         context.schema = settings
@@ -25,7 +26,8 @@ pub(super) fn documented(routes: impl FnOnce() -> ApiRouter<App>) -> Router<App>
             .into_generator();
     });
     let mut document = OpenApi::default();
-    let routes = routes().finish_api_with(&mut document, describe);
+    let routes = routes().into_iter().fold(ApiRouter::new(), ApiRouter::merge);
+    let routes = routes.finish_api_with(&mut document, describe);
     routes.route("/api/v1/openapi.json", get(Json(document)))
 }
 
@@ -44,10 +46,23 @@ fn describe(api: TransformOpenApi) -> TransformOpenApi {
         .default_response::<ApiError>()
 }
 
-/// An operation's id, which generated clients take as its name, and what it does.
-pub(super) fn named(
-    id: &'static str,
-    summary: &'static str,
-) -> impl FnOnce(TransformOperation) -> TransformOperation {
-    move |operation| operation.id(id).summary(summary)
+/// One method at a path below `/api/v1`.
+pub(super) struct Route(pub &'static str, pub ApiMethodRouter<App>);
+
+impl Route {
+    /// Its id, which generated clients take as its name, and what it does.
+    pub fn named(self, id: &str, summary: &str) -> ApiRouter<App> {
+        let Self(path, method) = self;
+        ApiRouter::new().api_route_with(&format!("/api/v1{path}"), method, |mut item| {
+            for (_, operation) in iter_operations_mut(item.inner_mut()) {
+                operation.operation_id = Some(id.into());
+                operation.summary = Some(summary.into());
+            }
+            item
+        })
+    }
+}
+
+pub(super) fn creates<T: JsonSchema>(operation: TransformOperation) -> TransformOperation {
+    operation.response::<201, Json<T>>()
 }

@@ -1,9 +1,5 @@
 //! The routes that list pull requests and approve their commits.
 
-use aide::axum::{
-    ApiRouter,
-    routing::{get_with, post_with},
-};
 use axum::{Json, extract::State, response::NoContent};
 use muster_protocol::Commit;
 use schemars::JsonSchema;
@@ -12,7 +8,6 @@ use serde::Deserialize;
 use super::{
     Answer, ApiError, App,
     extract::{Body, Path, Query},
-    openapi::named,
 };
 use crate::{
     report::{Paging, pull_requests::PullRequests},
@@ -20,33 +15,21 @@ use crate::{
 };
 
 #[derive(Deserialize, JsonSchema)]
-struct OfPullRequest {
+pub struct OfPullRequest {
     number: i64,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Approval {
+pub struct Approval {
     commit: Commit,
 }
 
-pub(super) fn routes() -> ApiRouter<App> {
-    ApiRouter::new()
-        .api_route(
-            "/api/v1/pull-requests",
-            get_with(list, named("list_pull_requests", "The open pull requests")),
-        )
-        .api_route(
-            "/api/v1/pull-requests/{number}/approve",
-            post_with(approve, named("approve_pull_request", "Let its head run on the hosts")),
-        )
-}
-
-async fn list(app: State<App>, Query(paging): Query<Paging>) -> Answer<Json<PullRequests>> {
+pub async fn list(app: State<App>, Query(paging): Query<Paging>) -> Answer<Json<PullRequests>> {
     Ok(Json(PullRequests::load(&mut *app.coordinator.db().await?, paging).await?))
 }
 
-async fn approve(
+pub async fn approve(
     app: State<App>,
     Path(OfPullRequest { number }): Path<OfPullRequest>,
     Body(Approval { commit }): Body<Approval>,

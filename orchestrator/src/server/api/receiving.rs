@@ -17,7 +17,7 @@ use super::{Answer, ApiError};
 const MAX_PACKED_BYTES: u64 = MAX_EVIDENCE_BYTES + (4 << 20);
 
 /// The request's body, in a file.
-pub(super) struct Received(pub NamedTempFile);
+pub struct Received(pub NamedTempFile);
 
 impl<S: Send + Sync> FromRequest<S> for Received {
     type Rejection = ApiError;

@@ -1,9 +1,6 @@
 //! The routes that read rounds.
 
-use aide::{
-    axum::{ApiRouter, routing::get_with},
-    transform::TransformOperation,
-};
+use aide::transform::TransformOperation;
 use axum::{
     Json,
     extract::State,
@@ -17,7 +14,6 @@ use serde::Deserialize;
 use super::{
     Answer, ApiError, App,
     extract::{Path, Query},
-    openapi::named,
 };
 use crate::{
     ops::rounds,
@@ -37,81 +33,45 @@ pub struct OfRound {
 #[derive(Deserialize, JsonSchema)]
 pub struct Other {
     /// The round to compare it with.
-    pub with: RoundNumber,
+    with: RoundNumber,
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Filter {
+pub struct Filter {
     only: Option<Only>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-struct Rendering {
+pub struct Rendering {
     format: Format,
     /// Leaves out names, output and evidence, for a receipt that can be published.
     sanitize: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct OfCommit {
+pub struct OfCommit {
     /// A ref or a hash, whose latest whole round is wanted.
     commit: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct OfImport {
+pub struct OfImport {
     campaign: String,
     /// As the ingested files named it.
     round: String,
 }
 
-pub(super) fn routes() -> ApiRouter<App> {
-    fn gives_a_report(operation: TransformOperation) -> TransformOperation {
-        operation.response_with::<200, Json<Report>, _>(|mut response| {
-            let others = [Format::Text, Format::Markdown, Format::Junit];
-            let types = others.map(|format| (format.media_type().to_owned(), Default::default()));
-            response.inner().content.extend(types);
-            response
-        })
-    }
-    ApiRouter::new()
-        .api_route("/api/v1/rounds", get_with(list, named("list_rounds", "Rounds, newest first")))
-        .api_route(
-            "/api/v1/rounds/latest",
-            get_with(latest, |it| {
-                gives_a_report(it).with(named("get_latest_round", "The latest round"))
-            }),
-        )
-        .api_route(
-            "/api/v1/rounds/imported",
-            get_with(imported, |it| {
-                gives_a_report(it).with(named("get_imported_round", "A round that was ingested"))
-            }),
-        )
-        .api_route(
-            "/api/v1/rounds/{round}",
-            get_with(numbered, |it| gives_a_report(it).with(named("get_round", "A round"))),
-        )
-        .api_route(
-            "/api/v1/rounds/{round}/progress",
-            get_with(
-                progress,
-                named("get_round_progress", "How far a round has come on each host"),
-            ),
-        )
-        .api_route(
-            "/api/v1/rounds/{round}/differences",
-            get_with(compare, named("compare_rounds", "The cells in which two rounds differ")),
-        )
+pub fn gives_a_report(operation: TransformOperation) -> TransformOperation {
+    operation.response_with::<200, Json<Report>, _>(|mut response| {
+        let others = [Format::Text, Format::Markdown, Format::Junit];
+        let types = others.map(|format| (format.media_type().to_owned(), Default::default()));
+        response.inner().content.extend(types);
+        response
+    })
 }
 
-pub async fn differences(app: &App, round: RoundNumber, other: RoundNumber) -> Answer<Differences> {
-    let report = |round| rounds::report(app.pool(), round);
-    Ok(Differences::between(report(round).await?, report(other).await?))
-}
-
-async fn list(
+pub async fn list(
     app: State<App>,
     Query(Filter { only }): Query<Filter>,
     Query(paging): Query<Paging>,
@@ -119,7 +79,7 @@ async fn list(
     Ok(Json(Rounds::load(&mut *app.coordinator.db().await?, only, paging).await?))
 }
 
-async fn numbered(
+pub async fn numbered(
     app: State<App>,
     Path(OfRound { round }): Path<OfRound>,
     Query(rendering): Query<Rendering>,
@@ -127,7 +87,7 @@ async fn numbered(
     rendering.of(rounds::report(app.pool(), round).await?)
 }
 
-async fn latest(
+pub async fn latest(
     app: State<App>,
     Query(OfCommit { commit }): Query<OfCommit>,
     Query(rendering): Query<Rendering>,
@@ -139,7 +99,7 @@ async fn latest(
     rendering.of(rounds::report(app.pool(), round).await?)
 }
 
-async fn imported(
+pub async fn imported(
     app: State<App>,
     Query(OfImport { campaign, round }): Query<OfImport>,
     Query(rendering): Query<Rendering>,
@@ -147,16 +107,17 @@ async fn imported(
     rendering.of(rounds::imported(app.pool(), Some(&*app.config()?), &campaign, &round).await?)
 }
 
-async fn progress(app: State<App>, Path(of): Path<OfRound>) -> Answer<Json<RoundProgress>> {
+pub async fn progress(app: State<App>, Path(of): Path<OfRound>) -> Answer<Json<RoundProgress>> {
     Ok(Json(rounds::progress(app.pool(), of.round).await?))
 }
 
-async fn compare(
+pub async fn differences(
     app: State<App>,
     Path(OfRound { round }): Path<OfRound>,
     Query(Other { with }): Query<Other>,
 ) -> Answer<Json<Differences>> {
-    differences(&app, round, with).await.map(Json)
+    let report = |round| rounds::report(app.pool(), round);
+    Ok(Json(Differences::between(report(round).await?, report(with).await?)))
 }
 
 impl Rendering {

@@ -1,6 +1,5 @@
 //! The routes that search and read sessions.
 
-use aide::axum::{ApiRouter, routing::get_with};
 use axum::{Json, extract::State};
 use muster_transcript::Stop;
 use schemars::JsonSchema;
@@ -9,7 +8,6 @@ use serde::Deserialize;
 use super::{
     Answer, ApiError, App,
     extract::{Path, Query},
-    openapi::named,
 };
 use crate::{
     ops,
@@ -23,54 +21,32 @@ use crate::{
 #[derive(Deserialize, JsonSchema)]
 pub struct OfSession {
     /// Its id, or the start of it.
-    pub session: String,
+    session: String,
 }
 
-pub(super) fn routes() -> ApiRouter<App> {
-    ApiRouter::new()
-        .api_route(
-            "/api/v1/sessions",
-            get_with(list, named("list_sessions", "Search the sessions, ingested ones too")),
-        )
-        .api_route("/api/v1/sessions/{session}", get_with(get, named("get_session", "A session")))
-        .api_route(
-            "/api/v1/sessions/{session}/timeline",
-            get_with(timeline, named("get_session_timeline", "Its prompts, calls and answers")),
-        )
-}
-
-pub async fn search(app: &App, filter: &Filter, paging: Paging) -> Answer<Sessions> {
-    if !filter.stop.is_empty() && !Stop::WORDS.contains(&&*filter.stop) {
-        return Err(ApiError::bad_request(format!(
-            "`stop` must be one of {}",
-            Stop::WORDS.join(", ")
-        )));
-    }
-    Ok(Sessions::load(&mut *app.coordinator.db().await?, &*app.config()?, filter, paging).await?)
-}
-
-pub async fn session(app: &App, id: &str) -> Answer<ListedSession> {
-    Ok(ops::evidence::session(&mut *app.coordinator.db().await?, id).await?)
-}
-
-async fn list(
+pub async fn list(
     app: State<App>,
     Query(filter): Query<Filter>,
     Query(paging): Query<Paging>,
 ) -> Answer<Json<Sessions>> {
-    search(&app, &filter, paging).await.map(Json)
+    if !filter.stop.is_empty() && !Stop::WORDS.contains(&&*filter.stop) {
+        let words = Stop::WORDS.join(", ");
+        return Err(ApiError::bad_request(format!("`stop` must be one of {words}")));
+    }
+    let mut db = app.coordinator.db().await?;
+    Ok(Json(Sessions::load(&mut db, &*app.config()?, &filter, paging).await?))
 }
 
-async fn get(app: State<App>, Path(of): Path<OfSession>) -> Answer<Json<ListedSession>> {
-    session(&app, &of.session).await.map(Json)
+pub async fn get(app: State<App>, Path(of): Path<OfSession>) -> Answer<Json<ListedSession>> {
+    Ok(Json(ops::evidence::session(&mut *app.coordinator.db().await?, &of.session).await?))
 }
 
-async fn timeline(
+pub async fn timeline(
     app: State<App>,
-    Path(of): Path<OfSession>,
+    of: Path<OfSession>,
     Query(focus): Query<Focus>,
     Query(paging): Query<Paging>,
 ) -> Answer<Json<Timeline>> {
-    let scope = Scope::whole(session(&app, &of.session).await?.summary.id);
+    let scope = Scope::whole(get(app.clone(), of).await?.summary.id);
     Ok(Json(Timeline::load(app.pool(), scope, focus, paging).await?))
 }

@@ -22,7 +22,7 @@ const SECTIONS: [(&str, &str, &[&str]); 5] = [
 ];
 
 /// The default is for a page that anyone may see.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Frame {
     pub project: Option<String>,
     visitor: Option<Visitor>,

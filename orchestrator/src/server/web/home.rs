@@ -17,7 +17,7 @@ use crate::{
         rounds::{Only, Rounds},
         suites::SuiteStatus,
     },
-    server::api::{App, extract::Query, hosts::fleet},
+    server::api::{App, extract::Query, hosts},
 };
 
 const MAPPED_ROUNDS: u16 = 30;
@@ -45,21 +45,15 @@ struct HeatMap<'a> {
 }
 
 pub(super) async fn page(app: State<App>, frame: Frame, Query(paging): Query<Paging>) -> Page {
-    let fleet = fleet(&app).await?;
+    let fleet = hosts::list(app.clone()).await?.0;
     let (config, mut db) = (app.config()?, app.coordinator.db().await?);
     let branch = Branch::load(&mut db, &config, paging.usually(MAPPED_ROUNDS)).await?;
     let open =
         Rounds::load(&mut db, Some(Only::Open), Paging::default().usually(OPEN_ROUNDS)).await?;
     let mut latest = Rounds::load(&mut db, None, Paging::default().usually(LATEST_ROUNDS)).await?;
     latest.rounds.retain(|round| round.heading.state.is_over());
-    html(&HomePage {
-        frame,
-        map: HeatMap::of(&branch.commits),
-        branch: &branch,
-        open,
-        latest,
-        fleet,
-    })
+    let map = HeatMap::of(&branch.commits);
+    html(&HomePage { frame, branch: &branch, map, open, latest, fleet })
 }
 
 impl HomePage<'_> {

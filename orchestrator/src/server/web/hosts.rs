@@ -31,11 +31,11 @@ struct JobPage {
 }
 
 pub(super) async fn page(app: State<App>, frame: Frame) -> Page {
-    html(&HostsPage { frame, fleet: hosts::fleet(&app).await? })
+    html(&HostsPage { frame, fleet: hosts::list(app).await?.0 })
 }
 
-pub(super) async fn job(app: State<App>, frame: Frame, Path(of): Path<OfJob>) -> Page {
-    let job = hosts::job(&app, of.job).await?;
-    let output = live_outputs::get(&mut *app.coordinator.db().await?, of.job).await?;
+pub(super) async fn job(app: State<App>, frame: Frame, of: Path<OfJob>) -> Page {
+    let job = hosts::job(app.clone(), of).await?.0;
+    let output = live_outputs::get(&mut *app.coordinator.db().await?, job.job).await?;
     html(&JobPage { frame, job, output })
 }

@@ -12,8 +12,9 @@ use crate::{
         scenario::{MeasuredCommit, Point, ScenarioHistory},
     },
     server::api::{
-        self, App,
+        App,
         extract::{Path, Query},
+        history::{self, OfScenario},
     },
 };
 
@@ -63,15 +64,12 @@ struct Mark<'a> {
 pub(super) async fn page(
     app: State<App>,
     frame: Frame,
-    Path(name): Path<String>,
+    of: Path<OfScenario>,
     Query(paging): Query<Paging>,
 ) -> Page {
-    let history = api::scenario(&app, &name, paging.usually(CHARTED_ROUNDS)).await?;
-    html(&ScenarioPage {
-        frame,
-        commits: history.commits.iter().rev().collect(),
-        history: &history,
-    })
+    let history = history::scenario(app, of, Query(paging.usually(CHARTED_ROUNDS))).await?.0;
+    let commits = history.commits.iter().rev().collect();
+    html(&ScenarioPage { frame, history: &history, commits })
 }
 
 impl<'a> ScenarioPage<'a> {

@@ -7,10 +7,7 @@ use axum::extract::State;
 use muster_protocol::Digest;
 use muster_transcript::Stop;
 
-use super::{
-    Frame, Page, html, show,
-    timeline::{self, Drawn},
-};
+use super::{Frame, Page, html, show, timeline::TimelinePart};
 use crate::{
     report::{
         Paging,
@@ -40,7 +37,7 @@ struct SearchPage {
 struct SessionPage {
     frame: Frame,
     session: ListedSession,
-    timeline: Drawn,
+    timeline: TimelinePart,
     pruned: HashSet<Digest>,
 }
 
@@ -48,9 +45,9 @@ pub(super) async fn list(
     app: State<App>,
     frame: Frame,
     Query(filter): Query<Filter>,
-    Query(paging): Query<Paging>,
+    paging: Query<Paging>,
 ) -> Page {
-    let list = sessions::search(&app, &filter, paging).await?;
+    let list = sessions::list(app.clone(), Query(filter.clone()), paging).await?.0;
     let hosts = app.config()?.runners().into_keys().map(Into::into).collect();
     html(&SearchPage { frame, filter, hosts, list })
 }
@@ -58,23 +55,17 @@ pub(super) async fn list(
 pub(super) async fn page(
     app: State<App>,
     frame: Frame,
-    Path(of): Path<OfSession>,
+    of: Path<OfSession>,
     Query(focus): Query<Focus>,
     Query(paging): Query<Paging>,
 ) -> Page {
-    let session = sessions::session(&app, &of.session).await?;
+    let session = sessions::get(app.clone(), of).await?.0;
     let id = session.summary.id;
-    let timeline = timeline::draw(&app, Scope::whole(id), focus, paging, Some(&frame)).await?;
+    let timeline = TimelinePart::load(&app, Scope::whole(id), focus, paging, Some(&frame)).await?;
     let screenshots = session.journey.iter().flat_map(|journey| &journey.screenshots);
     let linked = Vec::from_iter(screenshots.copied().chain([id]));
     let pruned = blobs::pruned(&mut *app.coordinator.db().await?, linked).await?;
     html(&SessionPage { frame, session, timeline, pruned })
-}
-
-impl Filter {
-    fn stops_with(&self, word: &str) -> bool {
-        self.stop == word
-    }
 }
 
 impl Source {

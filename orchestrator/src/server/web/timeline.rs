@@ -1,18 +1,16 @@
 //! A page of a session, for the pages of attempts and of sessions.
 
-use std::fmt;
-
 use askama::{Template, filters::HtmlSafe};
 use indexmap::IndexMap;
 use muster_guard::{Limit, Spent};
 use muster_protocol::prose;
 use serde_json::Value;
 
-use super::{Frame, html, show};
+use super::{Frame, show};
 use crate::{
     report::{
         Paging,
-        timeline::{CallEntry, Entry, Error, Focus, Scope, Timeline, Trip},
+        timeline::{CallEntry, Entry, Error, Focus, Scope, Timeline},
     },
     server::api::{Answer, App},
 };
@@ -24,26 +22,15 @@ const GIST_CHARS: usize = 120;
 
 #[derive(Template)]
 #[template(path = "timeline.html")]
-struct TimelinePart<'a> {
+pub(super) struct TimelinePart {
     timeline: Result<Timeline, String>,
     limit: usize,
     /// None for one that stands beside the page's own, and so has no anchors or pages.
-    frame: Option<&'a Frame>,
+    frame: Option<Frame>,
 }
 
-/// As HTML, which a template has escaped.
-pub(super) struct Drawn {
-    html: String,
-    pub trip: Option<Trip>,
-}
-
-impl HtmlSafe for Drawn {}
-
-impl fmt::Display for Drawn {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.html)
-    }
-}
+/// Its own template has escaped it.
+impl HtmlSafe for TimelinePart {}
 
 /// One of the budget's limits, and how much of it is gone.
 struct Meter {
@@ -52,20 +39,25 @@ struct Meter {
     limit: u32,
 }
 
-/// A log that cannot be shown takes only its own part of the page with it.
-pub(super) async fn draw(
-    app: &App,
-    scope: Scope,
-    focus: Focus,
-    paging: Paging,
-    frame: Option<&Frame>,
-) -> Answer<Drawn> {
-    let timeline = match Timeline::load(app.pool(), scope, focus, paging).await {
-        Err(Error::Store(error)) => return Err(error.into()),
-        loaded => loaded.map_err(|error| error.to_string()),
-    };
-    let trip = timeline.as_ref().ok().and_then(|it| it.trip.filter(|_| it.enforced));
-    Ok(Drawn { html: html(&TimelinePart { timeline, limit: paging.limit(), frame })?.0, trip })
+impl TimelinePart {
+    /// A log that cannot be shown takes only its own part of the page with it.
+    pub async fn load(
+        app: &App,
+        scope: Scope,
+        focus: Focus,
+        paging: Paging,
+        frame: Option<&Frame>,
+    ) -> Answer<Self> {
+        let timeline = match Timeline::load(app.pool(), scope, focus, paging).await {
+            Err(Error::Store(error)) => return Err(error.into()),
+            loaded => loaded.map_err(|error| error.to_string()),
+        };
+        Ok(Self { timeline, limit: paging.limit(), frame: frame.cloned() })
+    }
+
+    pub fn has_tripped(&self) -> bool {
+        self.timeline.as_ref().is_ok_and(|it| it.enforced && it.trip.is_some())
+    }
 }
 
 impl Timeline {

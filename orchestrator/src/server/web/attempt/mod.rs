@@ -9,10 +9,7 @@ use axum::extract::State;
 use muster_protocol::{AttemptId, Digest, Outcome, browser::Locator};
 use serde::Deserialize;
 
-use super::{
-    Frame, Page, html, show,
-    timeline::{self, Drawn},
-};
+use super::{Frame, Page, html, show, timeline::TimelinePart};
 use crate::{
     model::grade::CheckResult,
     report::{
@@ -49,7 +46,7 @@ struct AttemptPage {
 struct Column {
     id: AttemptId,
     placed: PlacedAttempt,
-    timeline: Option<Drawn>,
+    timeline: Option<TimelinePart>,
     /// Only if no timeline has it.
     reply: Option<Printed>,
     output: Option<Printed>,
@@ -102,7 +99,7 @@ pub(super) async fn page(
 impl AttemptPage {
     /// What explains the outcome comes first, and that is the timeline only if the guard tripped.
     fn leads_with_checks(&self) -> bool {
-        self.own.timeline.as_ref().is_none_or(|timeline| timeline.trip.is_none())
+        !self.own.timeline.as_ref().is_some_and(TimelinePart::has_tripped)
             && self.checks.iter().any(|(check, _)| check.outcome != Outcome::Passed)
     }
 
@@ -119,7 +116,9 @@ impl Column {
     async fn load(app: &App, id: AttemptId, paging: Paging, frame: Option<&Frame>) -> Answer<Self> {
         let placed = attempts::attempt(app, id).await?;
         let timeline = match placed.scope.clone() {
-            Some(scope) => Some(timeline::draw(app, scope, Focus::default(), paging, frame).await?),
+            Some(scope) => {
+                Some(TimelinePart::load(app, scope, Focus::default(), paging, frame).await?)
+            }
             None => None,
         };
         let reply = placed.attempt.reply.filter(|_| placed.attempt.session.is_none());

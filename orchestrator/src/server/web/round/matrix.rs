@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 use muster_protocol::Outcome;
+use url::form_urlencoded::byte_serialize;
 
 use crate::{
     report::{
@@ -106,9 +107,7 @@ impl<'a> Tile<'a> {
         let attempt = own.or(cell.attempts.last()).or_else(|| root?.troubled_attempt());
         let link = match cell.job {
             _ if entry.is_set => {
-                let set = String::from_iter(url::form_urlencoded::byte_serialize(
-                    cell.scenario.as_bytes(),
-                ));
+                let set = String::from_iter(byte_serialize(cell.scenario.as_bytes()));
                 Some(format!("?set={set}#cases"))
             }
             Some(job) if is_running => Some(format!("/jobs/{job}")),

@@ -52,10 +52,8 @@ struct DifferencesPage {
 }
 
 pub(super) async fn list(app: State<App>, frame: Frame, Query(paging): Query<Paging>) -> Page {
-    html(&ListPage {
-        frame,
-        list: Rounds::load(&mut *app.coordinator.db().await?, None, paging).await?,
-    })
+    let list = Rounds::load(&mut *app.coordinator.db().await?, None, paging).await?;
+    html(&ListPage { frame, list })
 }
 
 pub(super) async fn page(
@@ -81,10 +79,10 @@ pub(super) async fn page(
 pub(super) async fn differences(
     app: State<App>,
     frame: Frame,
-    Path(OfRound { round }): Path<OfRound>,
-    Query(Other { with }): Query<Other>,
+    of: Path<OfRound>,
+    other: Query<Other>,
 ) -> Page {
-    html(&DifferencesPage { frame, differences: rounds::differences(&app, round, with).await? })
+    html(&DifferencesPage { frame, differences: rounds::differences(app, of, other).await?.0 })
 }
 
 impl RoundPage<'_> {
