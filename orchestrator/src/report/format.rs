@@ -34,7 +34,7 @@ impl Report {
         Ok(match format {
             Format::Text => self.to_text(),
             Format::Json => serde_json::to_string_pretty(self)? + "\n",
-            Format::Markdown => self.to_markdown(),
+            Format::Markdown => self.to_markdown(usize::MAX),
             Format::Junit => self.to_junit().map_err(io::Error::other)?,
         })
     }

@@ -52,9 +52,7 @@ pub struct Attempt {
 impl Cell {
     pub(super) fn new(judged: JudgedCell, attempts: Vec<Attempt>) -> Self {
         let JudgedCell { scenario, case, host, outcome, cascade_of, reason } = judged;
-        let those = |outcome| {
-            attempts.iter().filter(|one| one.counted && one.outcome == Some(outcome)).count() as u32
-        };
+        let those = |outcome| attempts.iter().filter(|it| it.counts_as(outcome)).count() as u32;
         let (passes, failures) = (those(Outcome::Passed), those(Outcome::Failed));
         let rate = (passes + failures > 0).then(|| rate(passes, passes + failures));
         let (was, job) = (None, None);
@@ -93,8 +91,7 @@ impl Cell {
 
     /// The attempt that shows what went wrong, even if a rerun then passed.
     pub fn troubled_attempt(&self) -> Option<&Attempt> {
-        let first =
-            |outcome| self.attempts.iter().find(|it| it.counted && it.outcome == Some(outcome));
+        let first = |outcome| self.attempts.iter().find(|it| it.counts_as(outcome));
         let telling = self.telling_attempt().filter(|it| it.outcome != Some(Outcome::Passed));
         telling.or_else(|| first(Outcome::Failed)).or_else(|| first(Outcome::Error))
     }
@@ -113,6 +110,10 @@ pub fn mark(outcome: Option<Outcome>) -> char {
 }
 
 impl Attempt {
+    pub(super) fn counts_as(&self, outcome: Outcome) -> bool {
+        self.counted && self.outcome == Some(outcome)
+    }
+
     /// What is worth knowing of its evidence, whatever its outcome.
     pub fn remarks(&self) -> Vec<String> {
         let Grade { tests, log_incomplete, damaged_lines, .. } = &self.grade;

@@ -10,7 +10,7 @@ use muster_verdict::{Rates, Runs, Shift};
 
 use super::Report;
 use crate::model::{
-    comparison::{BaseCell, Comparison, Names, Proof, Replay, TestChanges},
+    comparison::{BaseCell, Comparison, Names, Proof, ProofFailure, Replay, TestChanges},
     plan::change::Named,
     test_results::Counts,
 };
@@ -106,14 +106,12 @@ fn rate_item(Rates { scenario, base, head, shift, .. }: &Rates) -> Item {
 
 /// Hosts that agree share an item.
 fn test_items(tests: &[TestChanges]) -> Vec<Item> {
+    let counts = |side, counts: Option<Counts>| match counts {
+        Some(counts) => format!("{side}: {counts}"),
+        None => format!("{side}: no report"),
+    };
     let mut hosts: IndexMap<(&str, Vec<String>), Vec<&str>> = IndexMap::new();
     for changes in tests {
-        let counts = |side, counts: Option<Counts>| {
-            format!(
-                "{side}: {}",
-                counts.map_or("no report".to_owned(), |counts| counts.to_string())
-            )
-        };
         let mut details = vec![counts("base", changes.base), counts("change", changes.head)];
         for (what, Names { count, names }) in [
             ("newly failing", &changes.newly_failing),
@@ -142,13 +140,9 @@ fn proof_item(Proof { round, files, holds, failures }: &Proof) -> Item {
             "It does not hold: nothing new was seen to fail on the base with the {files} (round {round})"
         ),
     };
-    let details = failures.iter().map(|failure| {
-        let why = if failure.tests.is_empty() {
-            failure.reason.clone()
-        } else {
-            Some(list(&failure.tests))
-        };
-        format!("{} on {}: {}", failure.scenario, failure.host, why.as_deref().unwrap_or("failed"))
+    let details = failures.iter().map(|ProofFailure { scenario, host, reason, tests }| {
+        let why = if tests.is_empty() { reason.clone() } else { Some(list(tests)) };
+        format!("{scenario} on {host}: {}", why.as_deref().unwrap_or("failed"))
     });
     Item { text, details: details.collect() }
 }
@@ -156,11 +150,8 @@ fn proof_item(Proof { round, files, holds, failures }: &Proof) -> Item {
 fn replay_item(Replay { round, result, reason }: &Replay) -> Item {
     let Some(Summary { sessions, decisions, wordings, errors, differences, unreplayed }) = result
     else {
-        return format!(
-            "It could not be done (round {round}): {}",
-            reason.as_deref().unwrap_or_default()
-        )
-        .into();
+        let reason = reason.as_deref().unwrap_or_default();
+        return format!("It could not be done (round {round}): {reason}").into();
     };
     let mut text = format!(
         "{} replayed: {decisions} with another decision, {wordings} with other wording",

@@ -104,6 +104,8 @@ impl Report {
             _ => "runs",
         };
         let control = if self.change.is_some() { "the base" } else { "the last good commit" };
+        let controls = share(counts, |it| (it.control_passes, it.control_runs));
+        let last_good = finding.last_good.as_ref();
         let is_chosen = finding.pooled && finding.counts.iter().any(|it| it.baseline_runs > 0);
         let chosen = if is_chosen { ", of the most solid tasks" } else { "" };
         let split = finding.split.iter().flatten().map(|(name, value)| format!("{name} = {value}"));
@@ -118,18 +120,8 @@ impl Report {
             ("passed", share(counts, |it| (it.passes, it.runs)).map(|it| format!("{it} {runs}"))),
             ("min_score", finding.min_score.map(prose::percent)),
             ("baseline", baseline(finding)),
-            (
-                "control",
-                share(counts, |it| (it.control_passes, it.control_runs))
-                    .map(|it| format!("{it} on {control}{chosen}")),
-            ),
-            (
-                "last good",
-                finding
-                    .last_good
-                    .as_ref()
-                    .map(|it| format!("{}, in round {}", it.commit, it.round)),
-            ),
+            ("control", controls.map(|it| format!("{it} on {control}{chosen}"))),
+            ("last good", last_good.map(|it| format!("{}, in round {}", it.commit, it.round))),
             ("takes down", (*class != Class::Host).then(|| some_of(&finding.cascades))),
             ("meaning", meaning(finding).map(Into::into)),
             ("reason", reason.filter(|_| has_one_reason && !finding.pooled).cloned()),

@@ -102,11 +102,7 @@ impl Report {
             status.set_description(description.join("\n\n"));
         }
         let mut case = TestCase::new(name, status);
-        if let Some(time) =
-            attempt.and_then(|attempt| Duration::try_from_secs_f64(attempt.seconds?).ok())
-        {
-            case.set_time(time);
-        }
+        case.time = attempt.and_then(|attempt| Duration::try_from_secs_f64(attempt.seconds?).ok());
         case
     }
 
@@ -139,8 +135,7 @@ impl Report {
 
 /// With a `flakyFailure` for each attempt that failed.
 fn success(entry: &Entry) -> TestCaseStatus {
-    let attempts = entry.cell().attempts.iter();
-    let failures = attempts.filter(|it| it.counted && it.outcome == Some(Outcome::Failed));
+    let failures = entry.cell().attempts.iter().filter(|it| it.counts_as(Outcome::Failed));
     let mut status = TestCaseStatus::success();
     status.add_reruns(failures.map(|attempt| {
         let mut rerun = TestRerun::new(NonSuccessKind::Failure);

@@ -9,15 +9,11 @@ const CAPS: [usize; 5] = [usize::MAX, 100, 30, 10, 3];
 const MAX_LINE_CHARS: usize = 1000;
 
 impl Report {
-    pub fn to_markdown(&self) -> String {
-        self.markdown(usize::MAX)
-    }
-
     /// In at most `bytes`. The verdict comes first, and so always stays.
     pub fn to_markdown_within(&self, bytes: usize) -> String {
         let mut text = String::new();
         for cap in CAPS {
-            text = self.markdown(cap);
+            text = self.to_markdown(cap);
             if text.len() <= bytes {
                 return text;
             }
@@ -28,7 +24,8 @@ impl Report {
         text + note
     }
 
-    fn markdown(&self, cap: usize) -> String {
+    /// With at most `cap` items in each list.
+    pub fn to_markdown(&self, cap: usize) -> String {
         let round = &self.round;
         let partial = if round.partial { " (partial)" } else { "" };
         let (name, commit) = (escape(&round.name()), escape(round.short_commit()));
@@ -50,10 +47,8 @@ impl Report {
 
         let mut footer = vec![self.tally()];
         footer.extend(self.merge().map(|merge| format!("This is {}", line(&merge))));
-        footer.extend(
-            self.link(&format!("rounds/{}", round.round))
-                .map(|url| format!("[All the evidence]({url})")),
-        );
+        let link = self.link(&format!("rounds/{}", round.round));
+        footer.extend(link.map(|url| format!("[All the evidence]({url})")));
         blocks.push(footer.join(". ") + ".");
         blocks.retain(|block| !block.is_empty());
         blocks.join("\n\n") + "\n"

@@ -22,10 +22,7 @@ impl Report {
             let Rate { passes, runs, low, high } = score.rate;
             let mut row = vec![
                 format!("{} on {}", subject(score), score.host),
-                format!(
-                    "{} ({passes}/{runs})",
-                    prose::percent(f64::from(passes) / f64::from(runs))
-                ),
+                format!("{} ({passes}/{runs})", prose::percent(share(score))),
                 format!("{} to {}", prose::percent(low), prose::percent(high)),
                 self.baseline(score),
             ];
@@ -66,9 +63,13 @@ impl Report {
 }
 
 /// Whether it is lower by as much as the round would have caught.
-fn looks_fallen(Score { rate, baseline, catches, .. }: &Score) -> bool {
-    let share = f64::from(rate.passes) / f64::from(rate.runs);
-    baseline.zip(*catches).is_some_and(|(baseline, fall)| share <= baseline * (1.0 - fall))
+fn looks_fallen(score: &Score) -> bool {
+    let caught = score.baseline.zip(score.catches);
+    caught.is_some_and(|(baseline, fall)| share(score) <= baseline * (1.0 - fall))
+}
+
+fn share(score: &Score) -> f64 {
+    f64::from(score.rate.passes) / f64::from(score.rate.runs)
 }
 
 pub(super) fn subject(score: &Score) -> &str {

@@ -65,13 +65,9 @@ impl Report {
         let blocked =
             self.cells.iter().filter(|cell| cell.cascade_of.as_ref().is_some_and(is_blocked));
         let blocked = blocked.count();
-        (blocked > 0).then(|| {
-            format!(
-                "What fails on the base too ({}) leaves {} unproven.",
-                named(&inherited),
-                prose::count(blocked, "cell")
-            )
-        })
+        let (inherited, cells) = (named(&inherited), prose::count(blocked, "cell"));
+        (blocked > 0)
+            .then(|| format!("What fails on the base too ({inherited}) leaves {cells} unproven."))
     }
 
     fn inherited(&self) -> Vec<&str> {

@@ -77,10 +77,9 @@ impl Entry {
                     turn: turn + 1,
                     text: passages.take(Part::Said(turn, calls)),
                     stop: ended.stop.as_ref().map(Stop::as_str),
-                    error: if let Some(Stop::Error { message }) = &ended.stop {
-                        Some(message.clone())
-                    } else {
-                        None
+                    error: match &ended.stop {
+                        Some(Stop::Error { message }) => Some(message.clone()),
+                        _ => None,
                     },
                     model_rounds: ended.model_rounds,
                     input_tokens: ended.tokens.input,

@@ -120,6 +120,7 @@ impl Timeline {
             let shown = &slots[start..end];
             let parts = shown.iter().flat_map(|slot| slot.parts());
             let mut passages = muster_transcript::read_passages(packed.plain()?, parts)?;
+            let entries = shown.iter().map(|slot| Entry::new(slot, &session, &mut passages));
             Ok(Self {
                 session: scope.log,
                 budget,
@@ -127,10 +128,7 @@ impl Timeline {
                 trip,
                 start,
                 total,
-                entries: shown
-                    .iter()
-                    .map(|slot| Entry::new(slot, &session, &mut passages))
-                    .collect(),
+                entries: entries.collect(),
                 next: (end < total).then_some(end as i64),
             })
         })

@@ -36,11 +36,8 @@ pub(super) async fn gather(
         attempts.entry(cell).or_default().push(attempt(result.outcome, Grade::default()));
     }
 
-    let cell_of = |file: &ImportedFile| {
-        (
-            file.place.scenario.clone().unwrap_or(SOME_TESTS.into()),
-            fleet.host(file.place.host.as_ref()),
-        )
+    let cell_of = |ImportedFile { place, .. }: &ImportedFile| {
+        (place.scenario.clone().unwrap_or(SOME_TESTS.into()), fleet.host(place.host.as_ref()))
     };
     let mut reported: IndexMap<_, (Tests, Option<String>)> = IndexMap::new();
     for file in files.iter().filter(|file| !file.is_session) {

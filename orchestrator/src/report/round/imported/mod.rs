@@ -3,8 +3,6 @@
 mod attempts;
 mod fleet;
 
-use std::collections::HashMap;
-
 use muster_protocol::{Commit, RoundNumber, RoundState};
 use muster_verdict as verdict;
 use muster_verdict::LastPass;
@@ -40,22 +38,17 @@ impl Report {
         let fleet = Fleet(config);
         let mut attempts = attempts::gather(db, fleet, &results, &files).await?;
         let number = round.parse().ok().map(RoundNumber);
-        let mut last_passes = HashMap::new();
-        for pass in
-            imported_results::passes_before(db, campaign, number.map_or(0, |number| number.0))
-                .await?
-        {
-            let last = LastPass {
-                round: pass.number.into(),
-                commit: Commit::abbreviate(&pass.commit).into(),
-            };
-            last_passes.insert((pass.scenario, fleet.host(Some(&pass.host))), last);
-        }
+        let passes = imported_results::passes_before(db, campaign, number.map_or(0, |it| it.0));
+        let last_passes = passes.await?.into_iter().map(|pass| {
+            let commit = Commit::abbreviate(&pass.commit).into();
+            let last = LastPass { round: pass.number.into(), commit };
+            ((pass.scenario, fleet.host(Some(&pass.host))), last)
+        });
 
         let named = files.iter().map(|file| fleet.host(file.place.host.as_ref()));
         let hosts =
             fleet.hosts(attempts.keys().map(|(_, host)| host.clone()).chain(named).collect());
-        let seen = fleet.round(hosts, &attempts, last_passes);
+        let seen = fleet.round(hosts, &attempts, last_passes.collect());
         let Judged { cells, findings, scores, verdict, .. } = Judged::of(&seen);
 
         let hosts =

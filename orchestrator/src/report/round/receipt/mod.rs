@@ -56,33 +56,20 @@ impl Report {
     pub fn into_receipt(self) -> Self {
         let mask = &Mask::of(&self);
         let (not_run, machines) = (Some(self.not_run(mask)), Some(self.machines()));
-        let Self {
-            round,
-            repeat,
-            regraded_as,
-            hosts,
-            scores,
-            cells,
-            findings,
-            mends,
-            change,
-            comparison,
-            ..
-        } = self;
         Self {
-            round: Heading { subject: None, ..round },
-            repeat,
-            regraded_as,
-            hosts: hosts.into_iter().map(|host| mask.host(host)).collect(),
-            scores: scores.into_iter().map(|score| mask.score(score)).collect(),
-            cells: cells.into_iter().map(|cell| mask.cell(cell)).collect(),
-            findings: findings.into_iter().map(|finding| mask.finding(finding)).collect(),
-            mends: mends.into_iter().map(|mend| mask.mend(mend)).collect(),
+            round: Heading { subject: None, ..self.round },
+            repeat: self.repeat,
+            regraded_as: self.regraded_as,
+            hosts: self.hosts.into_iter().map(|host| mask.host(host)).collect(),
+            scores: self.scores.into_iter().map(|score| mask.score(score)).collect(),
+            cells: self.cells.into_iter().map(|cell| mask.cell(cell)).collect(),
+            findings: self.findings.into_iter().map(|finding| mask.finding(finding)).collect(),
+            mends: self.mends.into_iter().map(|mend| mask.mend(mend)).collect(),
             signatures: Vec::new(),
             bisections: Vec::new(),
             bisecting: false,
-            change: change.map(nameless),
-            comparison: comparison.map(|comparison| mask.comparison(comparison)),
+            change: self.change.map(nameless),
+            comparison: self.comparison.map(|comparison| mask.comparison(comparison)),
             not_run,
             machines,
             positions: Default::default(),
@@ -180,28 +167,23 @@ impl Mask {
     }
 
     fn finding(&self, finding: Finding) -> Finding {
-        let Finding { scenario, class, hosts, cascades, split, counts, has_baseline, .. } = finding;
-        let Finding { scenarios, cases, basis, pooled, gate, last_good, min_score, .. } = finding;
-        let hosts = self.names(&hosts);
-        let counts =
-            counts.into_iter().map(|it| Count { host: self.name(&it.host), ..it }).collect();
-        let split = split.map(|labels| self.labels(&labels)).filter(|labels| !labels.is_empty());
+        let counts = finding.counts.into_iter().map(|it| Count { host: self.name(&it.host), ..it });
         let masked = Finding {
-            scenario,
-            scenarios,
-            cases: self.cases(cases),
-            basis,
-            pooled,
-            gate,
-            last_good,
-            min_score,
+            scenario: finding.scenario,
+            scenarios: finding.scenarios,
+            cases: self.cases(finding.cases),
+            basis: finding.basis,
+            pooled: finding.pooled,
+            gate: finding.gate,
+            last_good: finding.last_good,
+            min_score: finding.min_score,
             reason: None,
-            class,
-            hosts,
-            cascades,
-            split,
-            counts,
-            has_baseline,
+            class: finding.class,
+            hosts: self.names(&finding.hosts),
+            cascades: finding.cascades,
+            split: finding.split.map(|it| self.labels(&it)).filter(|it| !it.is_empty()),
+            counts: counts.collect(),
+            has_baseline: finding.has_baseline,
             signatures: Vec::new(),
             summary: String::new(),
         };
@@ -210,11 +192,8 @@ impl Mask {
 
     fn mend(&self, Mend { scenario, hosts, .. }: Mend) -> Mend {
         let hosts = self.names(&hosts);
-        Mend {
-            summary: format!("{scenario} is mended on {}.", prose::list(&hosts)),
-            scenario,
-            hosts,
-        }
+        let summary = format!("{scenario} is mended on {}.", prose::list(&hosts));
+        Mend { scenario, hosts, summary }
     }
 
     fn comparison(

@@ -11,79 +11,48 @@ use muster_protocol::{
 };
 use muster_verdict::Rate;
 
-use super::{Attempt, Cell, Entry, Report, scores::ScoreTable};
+use super::{Attempt, Cell, Entry, Report, change::Section, scores::ScoreTable};
 use crate::report::table::{GAP, aligned};
 
 const MAX_REMARKED_CASES: usize = 10;
 
 impl Report {
     pub fn to_text(&self) -> String {
-        let mut lines = vec![self.heading()];
-        lines.extend(self.merge().map(|merge| plain(&merge)));
-        let folded =
-            self.folded().into_iter().map(|(class, it)| format!("{}: {}", bold(class), plain(&it)));
-        let blocks = [self.scores(), self.matrix(), self.remarks()]
-            .into_iter()
-            .chain(self.accounts().map(|account| finding::lines(self, &account)))
-            .chain([folded.collect()]);
-        for block in blocks.filter(|block| !block.is_empty()) {
-            lines.push(String::new());
-            lines.extend(block);
-        }
-        for mend in &self.mends {
-            lines.extend([String::new(), format!("{}: {}", bold("mended"), plain(&mend.summary))]);
-        }
-        for found in &self.bisections {
-            lines.push(String::new());
-            lines.extend(found.to_text().lines().map(plain));
-        }
-        for section in self.sections() {
-            lines.extend([String::new(), bold(section.title)]);
-            for item in section.items {
-                lines.push(format!("{GAP}{}", plain(&item.text)));
-                lines.extend(
-                    item.details.iter().map(|detail| format!("{GAP}{GAP}{}", plain(detail))),
-                );
-            }
-        }
+        let title = once(self.heading()).chain(self.merge().as_deref().map(plain)).collect();
+        let mut blocks = vec![title, self.scores(), self.matrix(), self.remarks()];
+        blocks.extend(self.accounts().map(|account| finding::lines(self, &account)));
+        let labelled = |label: &str, text: &str| format!("{}: {}", bold(label), plain(text));
+        blocks.push(self.folded().iter().map(|(class, it)| labelled(class.as_str(), it)).collect());
+        blocks.extend(self.mends.iter().map(|mend| vec![labelled("mended", &mend.summary)]));
+        blocks.extend(self.bisections.iter().map(|it| it.to_text().lines().map(plain).collect()));
+        blocks.extend(self.sections().into_iter().map(section));
         if self.comparison.is_some() && self.round.verdict != Some(Verdict::Failed) {
-            lines.extend([String::new(), plain(&self.sentence())]);
+            blocks.push(vec![plain(&self.sentence())]);
         }
-        let status = match self.round.verdict {
+        let colour = match self.round.verdict {
             Some(Verdict::Qualified) => Style::new().green(),
             Some(Verdict::Failed) => Style::new().red(),
             Some(Verdict::Inconclusive) | None => Style::new().yellow(),
         };
-        lines.push(String::new());
-        lines.push(format!(
-            "{}: {}\n",
-            status.bold().apply_to(self.round.status().to_uppercase()),
-            self.tally()
-        ));
-        lines.join("\n")
+        let status = colour.bold().apply_to(self.round.status().to_uppercase());
+        blocks.push(vec![format!("{status}: {}", self.tally())]);
+        blocks.retain(|block| !block.is_empty());
+        Vec::from_iter(blocks.iter().map(|block| block.join("\n"))).join("\n\n") + "\n"
     }
 
     fn heading(&self) -> String {
         let round = &self.round;
-        let mut heading = bold(format!("Round {}", plain(&round.name())));
-        heading.extend(round.project.iter().map(|project| format!(" of {project}")));
-        heading += &format!(" at {}", plain(round.short_commit()));
-        heading.extend(
-            round
-                .subject
-                .iter()
-                .map(|subject| format!(" {}", style(prose::excerpt(subject, 72)).dim())),
-        );
-        if let Some(suite) = &round.suite {
-            heading += &format!(" (suite {})", plain(suite));
-        }
-        heading
-            .extend(round.regrade_of.map(|original| format!(" (round {original}, graded again)")));
-        heading.extend(self.regraded_as.map(|later| format!(" (graded again as round {later})")));
-        if round.partial {
-            heading += " (partial)";
-        }
-        heading
+        let parts = [
+            Some(bold(format!("Round {}", plain(&round.name())))),
+            round.project.as_ref().map(|project| format!("of {project}")),
+            Some(format!("at {}", plain(round.short_commit()))),
+            round.subject.as_ref().map(|it| style(prose::excerpt(it, 72)).dim().to_string()),
+            round.suite.as_ref().map(|suite| format!("(suite {})", plain(suite))),
+            round.regrade_of.map(|original| format!("(round {original}, graded again)")),
+            self.regraded_as.map(|later| format!("(graded again as round {later})")),
+            round.partial.then(|| "(partial)".to_owned()),
+        ];
+        Vec::from_iter(parts.into_iter().flatten()).join(" ")
     }
 
     fn scores(&self) -> Vec<String> {
@@ -109,9 +78,8 @@ impl Report {
         let remark = |cell: &Cell| {
             let mut remarks = cell.telling_attempt().map(Attempt::remarks).unwrap_or_default();
             remarks.extend(tally(cell).filter(|_| self.repeat > 1 && cell.case.is_none()));
-            remarks.extend(
-                cell.was.filter(|was| Some(*was) != cell.outcome).map(|was| format!("was {was}")),
-            );
+            let was = cell.was.filter(|was| Some(*was) != cell.outcome);
+            remarks.extend(was.map(|was| format!("was {was}")));
             (!remarks.is_empty())
                 .then(|| format!("{} on {}: {}", cell.name(), cell.host, remarks.join("; ")))
         };
@@ -129,11 +97,19 @@ impl Report {
     }
 }
 
+fn section(Section { title, items }: Section) -> Vec<String> {
+    let mut lines = vec![bold(title)];
+    for item in items {
+        lines.push(format!("{GAP}{}", plain(&item.text)));
+        lines.extend(item.details.iter().map(|detail| format!("{GAP}{GAP}{}", plain(detail))));
+    }
+    lines
+}
+
 /// Errors are no part of the rate, and would go unnoticed if they were not named beside it.
 fn tally(cell: &Cell) -> Option<String> {
     let Rate { passes, runs, low, high } = cell.rate.as_ref()?;
-    let is_error = |one: &&Attempt| one.counted && one.outcome == Some(Outcome::Error);
-    let errors = match cell.attempts.iter().filter(is_error).count() {
+    let errors = match cell.attempts.iter().filter(|it| it.counts_as(Outcome::Error)).count() {
         0 => String::new(),
         errors => format!(", {}", prose::count(errors, "error")),
     };
