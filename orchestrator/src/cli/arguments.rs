@@ -16,25 +16,19 @@ use crate::{model::plan::Selection, ops::Result, report::Format};
 pub(super) struct Choice {
     /// Run this suite [default: every scenario]
     #[arg(long, value_name = "NAME")]
-    suite: Option<String>,
+    pub suite: Option<String>,
     /// Run only on this host; may be repeated
     #[arg(long = "host", value_name = "NAME")]
-    hosts: Vec<String>,
+    pub hosts: Vec<String>,
     /// Run only this scenario and its prerequisites; may be repeated
     #[arg(long = "scenario", value_name = "NAME")]
-    scenarios: Vec<String>,
+    pub scenarios: Vec<String>,
     /// Run only the cases of task sets whose ids match, with `*` and `?`; may be repeated
     #[arg(long = "case", value_name = "PATTERN", allow_hyphen_values = true)]
-    cases: Vec<String>,
+    pub cases: Vec<String>,
     /// Run everything this many times, and show pass rates with their intervals
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=i64::from(Selection::MAX_REPEAT)).try_map(NonZeroU32::try_from))]
-    repeat: Option<NonZeroU32>,
-}
-
-impl From<Choice> for Selection {
-    fn from(Choice { suite, hosts, scenarios, cases, repeat }: Choice) -> Self {
-        Self { suite, hosts, scenarios, cases, repeat }
-    }
+    pub repeat: Option<NonZeroU32>,
 }
 
 /// How its report is printed.

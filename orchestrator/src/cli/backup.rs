@@ -20,7 +20,6 @@ use url::Url;
 use super::{
     database::{Local, database_url},
     exit::Exit,
-    setting::project_of,
 };
 use crate::{
     model::config::Mistake,
@@ -39,10 +38,8 @@ impl Backup {
     pub(super) async fn write(self, local: &Local<'_>) -> Result<Exit> {
         let name = self.file.display();
         let unwritable = |cause: io::Error| {
-            Mistake::new(
-                format!("cannot write {name}: {cause}"),
-                "name a new file in a folder that exists",
-            )
+            let remedy = "name a new file in a folder that exists";
+            Mistake::new(format!("cannot write {name}: {cause}"), remedy)
         };
         if self.file.exists() {
             return Err(unwritable(io::Error::other("it already exists")).into());
@@ -70,7 +67,7 @@ impl Backup {
         };
         let file = File::open(&self.file).map_err(|cause| unusable(cause.to_string()))?;
         let global = local.global;
-        let state = global.state(project_of(global.config_if_any()?.as_ref()))?;
+        let state = global.state(&global.project_name()?)?;
 
         Local::with(global, async |local| {
             let pool = local.pool(&state).await?;

@@ -80,8 +80,8 @@ fn id_in(session: &Path) -> Option<&str> {
 }
 
 async fn stored(backend: &impl Backend, prefix: &str) -> Result<Vec<u8>> {
-    let id = backend.session(prefix).await?.summary.id;
-    let (mut content, mut log) = (backend.evidence(&id.to_string()).await?, Vec::new());
+    let (_, mut content) = backend.session_with_log(prefix).await?;
+    let mut log = Vec::new();
     let unpacked = blocking(move || content.read_to_end(&mut log).map(|_| log));
     unpacked.await.map_err(Error::io("read the stored log"))
 }

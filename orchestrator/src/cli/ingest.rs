@@ -3,16 +3,11 @@
 use std::path::PathBuf;
 
 use clap::{Args, builder::NonEmptyStringValueParser};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::ProgressBar;
 use muster_protocol::prose;
 use muster_transcript::redact::Redactor;
 
-use super::{
-    Foreground, Global,
-    backend::Backend,
-    exit::Exit,
-    output::{self, LIVE},
-};
+use super::{Foreground, Global, backend::Backend, exit::Exit, output};
 use crate::{
     model::config::Config,
     ops::{
@@ -24,6 +19,7 @@ use crate::{
 
 /// Past this many files, only those that need attention get a line.
 const LISTED_FILES: usize = 20;
+const PROGRESS: &str = "Ingesting {wide_bar} {bytes}/{total_bytes}, {eta} to go";
 
 #[derive(Args)]
 pub(super) struct Ingest {
@@ -56,14 +52,13 @@ impl Ingest {
     ) -> Result<Exit> {
         let Self { paths, campaign, round, host, commit, scenario } = self;
         let config = global.config_if_any()?;
-        let progress = progress_bar();
+        let secrets = config.as_ref().map(Config::secrets).unwrap_or_default();
+        let progress = output::live(ProgressBar::new(0), PROGRESS);
         let ingest = ingest::Ingest {
             paths,
             given: Given { campaign, round, commit, host, scenario },
             scenarios: config.iter().flat_map(|config| config.names().cloned()).collect(),
-            redactor: Redactor::from_environment(
-                &config.as_ref().map(Config::secrets).unwrap_or_default(),
-            ),
+            redactor: Redactor::from_environment(&secrets),
             progress: progress.clone(),
         };
 
@@ -81,23 +76,11 @@ impl Ingest {
     }
 }
 
-fn progress_bar() -> ProgressBar {
-    let style =
-        ProgressStyle::with_template("Ingesting {wide_bar} {bytes}/{total_bytes}, {eta} to go");
-    let bar = ProgressBar::new(0).with_style(style.expect("a valid template"));
-    LIVE.add(bar.with_finish(ProgressFinish::AndClear))
-}
-
 fn text(summary: &Summary) -> String {
     let is_listed =
         |file: &&Stored| summary.files.len() <= LISTED_FILES || file.cut || file.damaged_lines > 0;
     let mut lines: Vec<String> = summary.files.iter().filter(is_listed).map(file_line).collect();
-    lines.extend(
-        summary
-            .refused
-            .iter()
-            .map(|refused| format!("refused {}: {}", refused.file, refused.reason)),
-    );
+    lines.extend(summary.refused.iter().map(|it| format!("refused {}: {}", it.file, it.reason)));
 
     let stored = [
         prose::count(summary.sessions, "session"),

@@ -34,25 +34,20 @@ pub(super) fn run(global: &Global) -> Result<Exit> {
     let top = match git::top_of(folder) {
         Err(git::Error::Refused(cause)) => {
             let message = format!("{} is not in a git repository: {cause}", folder.display());
-            return Err(
-                Mistake::new(message, "go to the repository to test, or run `git init`").into()
-            );
+            let remedy = "go to the repository to test, or run `git init`";
+            return Err(Mistake::new(message, remedy).into());
         }
         top => top?,
     };
     let Starter { text, branch, tests } = Starter::new(folder, &top);
     let shadowed = folder.parent().and_then(|above| Config::find(above).ok());
 
-    File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())).map_err(
-        |error| match error.kind() {
-            io::ErrorKind::AlreadyExists => Mistake::new(
-                format!("{} already exists", path.display()),
-                "edit it, or remove it first",
-            )
-            .into(),
-            _ => Error::io(format!("write {}", path.display()))(error),
-        },
-    )?;
+    let written = File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes()));
+    if written.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::AlreadyExists) {
+        let message = format!("{} already exists", path.display());
+        return Err(Mistake::new(message, "edit it, or remove it first").into());
+    }
+    written.map_err(Error::io(format!("write {}", path.display())))?;
 
     let runs = tests.map(|command| format!(", which runs `{command}`")).unwrap_or_default();
     let path = path.to_string_lossy();

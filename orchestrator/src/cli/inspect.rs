@@ -18,11 +18,7 @@ use super::{
     output,
     page::{Page, describe, read_text},
 };
-use crate::{
-    engine::browsing::is_undecided,
-    model::config::Mistake,
-    ops::{Error, Result},
-};
+use crate::{engine::browsing::is_undecided, model::config::Mistake, ops::Result};
 
 #[derive(Args)]
 pub(super) struct Inspect {
@@ -65,7 +61,7 @@ impl Inspect {
         let (inspector, site) = (&foreground.inspector, destination.site());
 
         let inspection = async {
-            Ok::<_, Error>(match (&plan, &requirement) {
+            Ok(match (&plan, &requirement) {
                 (Some(plan), requirement) => {
                     let caller = Caller {
                         requirement: requirement.as_ref(),
@@ -82,8 +78,7 @@ impl Inspect {
                 }
             })
         };
-        let advised = foreground.interrupted.run_until_cancelled(inspection).await;
-        let advised = advised.ok_or(Error::Interrupted)??;
+        let advised = foreground.interruptible(inspection).await?;
 
         global.print(&advised, &text(&advised))?;
         for screenshot in &advised.screenshots {

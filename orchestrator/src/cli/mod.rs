@@ -1,11 +1,10 @@
-//! The command line: a file for each command, and the pieces that they share.
+//! The command line: the commands, and the pieces that they share.
 
 mod accept;
 mod arguments;
 mod backend;
 mod backup;
 mod bisect;
-mod cancel;
 mod conflicts;
 mod database;
 mod demo;
@@ -23,7 +22,6 @@ mod output;
 mod page;
 mod progress;
 mod prune;
-mod qualify;
 mod replay;
 mod report;
 mod round;
@@ -42,7 +40,6 @@ use self::{
     database::Local,
     exit::Exit,
     foreground::Foreground,
-    round::Play,
 };
 use crate::{model::config, ops::Result};
 
@@ -89,7 +86,7 @@ enum Command {
     /// Run a round, and print its report
     Round(round::Round),
     /// Run a round on a change merged with its base, and judge it against the base
-    Qualify(qualify::Qualify),
+    Qualify(round::Qualify),
     /// Show which branches conflict with the base or with each other
     Conflicts(conflicts::Conflicts),
     /// Run an earlier round's commit and selection again, as a new round
@@ -99,7 +96,7 @@ enum Command {
     /// Find the commit at which a scenario's pass rate fell
     Bisect(bisect::Bisect),
     /// Grade a round's stored evidence again, under today's checks
-    Regrade(round::Regrade),
+    Regrade(round::Numbered),
     /// Accept a scenario's lower pass rate, and start its baseline anew
     Accept(accept::Accept),
     /// Write a piece of evidence to standard output
@@ -118,7 +115,7 @@ enum Command {
     /// Have a model pursue a goal on a site, and a pilot judge how it ends
     Journey(journey::Journey),
     /// End a round early, keeping what has finished
-    Cancel(cancel::Cancel),
+    Cancel(round::Numbered),
     /// Coordinate: serve runners, the API and the dashboard, and fire schedules
     Serve(serve::Serve),
     /// Manage hosts
@@ -158,9 +155,9 @@ impl Command {
     async fn run(self, global: &Global, backend: &impl Backend) -> Result<Exit> {
         let local = || backend.local();
         match self {
-            Self::Round(round) => Play::from(round).run(global, backend).await,
-            Self::Rerun(rerun) => Play::from(rerun).run(global, backend).await,
-            Self::Regrade(regrade) => Play::from(regrade).run(global, backend).await,
+            Self::Round(round) => round.run(global, backend).await,
+            Self::Rerun(rerun) => rerun.run(global, backend).await,
+            Self::Regrade(round) => round.regrade(global, backend).await,
             Self::Qualify(qualify) => qualify.run(global, backend).await,
             Self::Bisect(it) => {
                 Foreground::run(async |fore| it.run(global, backend, fore).await).await
@@ -170,7 +167,7 @@ impl Command {
             }
             Self::Report(report) => report.run(global, backend).await,
             Self::Accept(accept) => accept.run(global, backend).await,
-            Self::Cancel(cancel) => cancel.run(global, backend).await,
+            Self::Cancel(round) => round.cancel(global, backend).await,
             Self::Evidence(evidence) => evidence.run(backend).await,
             Self::Session(session) => session.run(global, backend).await,
             Self::Fixture(fixture) => fixture.run(global, backend).await,

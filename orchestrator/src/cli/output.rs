@@ -8,7 +8,7 @@ use std::{
 
 use annotate_snippets::Renderer;
 use console::style;
-use indicatif::MultiProgress;
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use serde::Serialize;
 use tracing::Level;
 use tracing_subscriber::{filter::Targets, prelude::*};
@@ -18,6 +18,11 @@ use crate::ops::{Error, Result};
 
 /// Whatever is drawn live on standard error, so that other lines can go above it.
 pub(super) static LIVE: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+
+/// Draws the `bar` until it is dropped.
+pub(super) fn live(bar: ProgressBar, template: &str) -> ProgressBar {
+    LIVE.add(bar.with_style(ProgressStyle::with_template(template).expect("a valid template")))
+}
 
 /// A reader that stops early, as `head` does, is no error.
 pub fn write(produce: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {

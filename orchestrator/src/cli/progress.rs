@@ -3,10 +3,10 @@
 use std::{collections::HashSet, time::Duration};
 
 use console::style;
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::ProgressBar;
 use muster_protocol::{AttemptId, Outcome, prose::plain};
 
-use super::output::{LIVE, note, warn};
+use super::output::{LIVE, live, note, warn};
 use crate::{
     ops::start::Remarks,
     report::{
@@ -76,8 +76,7 @@ impl Display {
 fn bar(width: usize) -> ProgressBar {
     let template =
         format!("{{spinner}} {{prefix:{width}.bold}}  {{pos:>3}}/{{len:3}} {{wide_msg}}");
-    let style = ProgressStyle::with_template(&template).expect("a valid template");
-    LIVE.add(ProgressBar::new(0).with_style(style))
+    live(ProgressBar::new(0), &template)
 }
 
 fn line(

@@ -1,4 +1,4 @@
-//! `muster round`, `rerun` and `regrade`, and what every command that waits for a round does.
+//! The commands that start and end rounds: `round`, `qualify`, `rerun`, `regrade` and `cancel`.
 
 use clap::Args;
 use muster_protocol::RoundNumber;
@@ -7,12 +7,14 @@ use super::{
     Foreground, Global,
     arguments::{Choice, Rendering},
     backend::{Backend, Start, Which},
+    conflicts,
     exit::Exit,
+    output,
     progress::Display,
 };
-use crate::{
-    model::plan::Selection,
-    ops::{Result, start::RoundRequest},
+use crate::ops::{
+    Error, Result,
+    start::{QualificationRequest, RoundRequest},
 };
 
 #[derive(Args)]
@@ -20,6 +22,26 @@ pub(super) struct Round {
     /// The commit to test [default: HEAD of a local repository, or else the tip of `branch`]
     #[arg(long, value_name = "REF", allow_hyphen_values = true)]
     commit: Option<String>,
+    #[command(flatten)]
+    choice: Choice,
+    #[command(flatten)]
+    rendering: Rendering,
+}
+
+#[derive(Args)]
+pub(super) struct Qualify {
+    /// The change: a branch, a tag or a hash
+    #[arg(allow_hyphen_values = true)]
+    head: String,
+    /// What to merge it into and judge it against [default: the tip of `branch`]
+    #[arg(long, value_name = "REF", allow_hyphen_values = true)]
+    base: Option<String>,
+    /// Merge this too; may be repeated
+    #[arg(long, value_name = "REF", allow_hyphen_values = true)]
+    with: Vec<String>,
+    /// Show that the changed files which match this make the base fail; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    prove: Vec<String>,
     #[command(flatten)]
     choice: Choice,
     #[command(flatten)]
@@ -35,46 +57,81 @@ pub(super) struct Rerun {
 }
 
 #[derive(Args)]
-pub(super) struct Regrade {
+pub(super) struct Numbered {
     /// The round's number
     round: i64,
 }
 
-/// A round to start, and how to print its report.
-pub(super) struct Play(pub Start, pub Rendering);
-
-impl From<Round> for Play {
-    fn from(Round { commit, choice, rendering }: Round) -> Self {
-        let Selection { suite, hosts, scenarios, cases, repeat } = choice.into();
-        Self(
-            Start::Round(RoundRequest { commit, suite, hosts, scenarios, cases, repeat }),
-            rendering,
-        )
-    }
-}
-
-impl From<Rerun> for Play {
-    fn from(Rerun { round, rendering }: Rerun) -> Self {
-        Self(Start::Rerun(RoundNumber(round)), rendering)
-    }
-}
-
-impl From<Regrade> for Play {
-    fn from(Regrade { round }: Regrade) -> Self {
-        Self(Start::Regrade(RoundNumber(round)), Rendering::default())
-    }
-}
-
-impl Play {
-    /// Prints the report, and gives the exit code of its verdict.
+impl Round {
     pub(super) async fn run(self, global: &Global, backend: &impl Backend) -> Result<Exit> {
-        let Self(start, rendering) = self;
-        Foreground::run(async |foreground| {
-            let display = Display::new(rendering.sanitize);
-            let (round, verdict) = backend.run_round(start, display, foreground).await?;
-            rendering.print(global, backend, Which::Number(round)).await?;
-            Ok(verdict.into())
-        })
-        .await
+        let Choice { suite, hosts, scenarios, cases, repeat } = self.choice;
+        let request = RoundRequest { commit: self.commit, suite, hosts, scenarios, cases, repeat };
+        play(Start::Round(request), self.rendering, global, backend).await
     }
+}
+
+impl Qualify {
+    pub(super) async fn run(self, global: &Global, backend: &impl Backend) -> Result<Exit> {
+        let Self { head, base, with, prove, choice, rendering } = self;
+        let Choice { suite, hosts, scenarios, cases, repeat } = choice;
+        let request = QualificationRequest {
+            head,
+            base,
+            with,
+            prove,
+            suite,
+            hosts,
+            scenarios,
+            cases,
+            repeat,
+        };
+
+        match play(Start::Qualification(request), rendering, global, backend).await {
+            // Its refs and files are what a receipt leaves out.
+            Err(Error::Conflict(found)) if !rendering.sanitize => {
+                // Whatever the list holds, the change did not merge.
+                conflicts::conclude(&found, rendering.format(global)).map(|_| Exit::Failed)
+            }
+            ended => ended,
+        }
+    }
+}
+
+impl Rerun {
+    pub(super) async fn run(self, global: &Global, backend: &impl Backend) -> Result<Exit> {
+        play(Start::Rerun(RoundNumber(self.round)), self.rendering, global, backend).await
+    }
+}
+
+impl Numbered {
+    pub(super) async fn regrade(self, global: &Global, backend: &impl Backend) -> Result<Exit> {
+        play(Start::Regrade(RoundNumber(self.round)), Rendering::default(), global, backend).await
+    }
+
+    pub(super) async fn cancel(self, global: &Global, backend: &impl Backend) -> Result<Exit> {
+        let number = RoundNumber(self.round);
+        let state = backend.cancel(number).await?;
+        if global.json {
+            Rendering::default().print(global, backend, Which::Number(number)).await?;
+        } else {
+            output::print(&format!("Round {number} is {state}.\n"))?;
+        }
+        Ok(Exit::Success)
+    }
+}
+
+/// Prints the report, and gives the exit code of its verdict.
+async fn play(
+    start: Start,
+    rendering: Rendering,
+    global: &Global,
+    backend: &impl Backend,
+) -> Result<Exit> {
+    Foreground::run(async |foreground| {
+        let display = Display::new(rendering.sanitize);
+        let (round, verdict) = backend.run_round(start, display, foreground).await?;
+        rendering.print(global, backend, Which::Number(round)).await?;
+        Ok(verdict.into())
+    })
+    .await
 }

@@ -25,14 +25,10 @@ impl Global {
         Ok(Config::load(&path)?)
     }
 
-    pub(super) fn config_and_state(&self) -> Result<(Config, PathBuf)> {
+    pub(super) fn project(&self) -> Result<Arc<Project>> {
         let config = self.config()?;
         let state = self.state(&config.project.name)?;
-        Ok((config, state))
-    }
-
-    pub(super) fn project(&self) -> Result<Arc<Project>> {
-        self.config_and_state().map(|(config, state)| Project::new(config, state))
+        Ok(Project::new(config, state))
     }
 
     /// For commands that are of use before there is a config.
@@ -56,14 +52,14 @@ impl Global {
     pub(super) fn stored_state(&self) -> Result<PathBuf> {
         match &self.state {
             Some(folder) => Ok(folder.clone()),
-            None => Ok(default_state(project_of(self.config_if_any()?.as_ref()))?),
+            None => Ok(default_state(&self.project_name()?)?),
         }
     }
-}
 
-/// The name under which state is kept.
-pub(super) fn project_of(config: Option<&Config>) -> &str {
-    config.map_or("default", |config| &config.project.name)
+    /// The name under which state is kept, even with no config.
+    pub(super) fn project_name(&self) -> Result<String> {
+        Ok(self.config_if_any()?.map_or_else(|| "default".into(), |config| config.project.name))
+    }
 }
 
 fn default_state(project: &str) -> Result<PathBuf, Mistake> {

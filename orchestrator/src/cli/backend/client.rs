@@ -30,10 +30,8 @@ pub struct Remote {
 impl Remote {
     pub fn new(url: &str) -> Result<Self> {
         let base = http::base_url(url).map_err(|cause| {
-            Mistake::new(
-                format!("--url is unusable: {cause}"),
-                "give the address of `muster serve`",
-            )
+            let message = format!("--url is unusable: {cause}");
+            Mistake::new(message, "give the address of `muster serve`")
         })?;
         let ca_file = env::var_os("MUSTER_CA_FILE").filter(|file| !file.is_empty());
         let client = http::client_trusting(&base, ca_file.as_ref().map(AsRef::as_ref))
@@ -80,7 +78,9 @@ impl Remote {
     }
 
     async fn send(&self, request: RequestBuilder) -> Result<Result<Vec<u8>, Refused>> {
-        let unanswered = |error| unanswered(&self.base, &error);
+        let unanswered = |error| {
+            Error::Outside(format!("cannot reach {}: {}", self.base, http::why_unreachable(&error)))
+        };
         let answer = request.send().await.map_err(unanswered)?;
         let status = answer.status();
         let body = http::body(answer, MAX_ANSWER_BYTES).await.map_err(unanswered)?;
@@ -120,8 +120,4 @@ impl Remote {
     pub(super) async fn cancel_at<T: DeserializeOwned>(&self, route: &str) -> Result<T> {
         self.json(self.post(&format!("{route}/cancel")).timeout(MAX_POLL)).await
     }
-}
-
-fn unanswered(base: &Url, error: &reqwest::Error) -> Error {
-    Error::Outside(format!("cannot reach {base}: {}", http::why_unreachable(error)))
 }

@@ -13,7 +13,6 @@ use crate::{
         database::Local,
         output::{note, warn},
         progress::{self, Display},
-        setting::project_of,
     },
     engine::{self, Command, Coordinator},
     model::{bisection::Bisection, round::NewRound},
@@ -128,13 +127,14 @@ impl Backend for Local<'_> {
     }
 
     async fn ingest(&self, ingest: Ingest) -> Result<Summary> {
-        let state = self.global.state(project_of(self.global.config_if_any()?.as_ref()))?;
+        let state = self.global.state(&self.global.project_name()?)?;
         Ok(ingest.run(&mut *self.pool(&state).await?.acquire().await?).await?)
     }
 
     async fn fleet(&self) -> Result<Fleet> {
-        let (config, state) = self.global.config_and_state()?;
-        Ok(Fleet::load(&mut *self.pool(&state).await?.acquire().await?, &config).await?)
+        let project = self.global.project()?;
+        let mut db = self.pool(&project.state).await?.acquire().await?;
+        Ok(Fleet::load(&mut db, &project.config()).await?)
     }
 
     async fn command_host(&self, host: &str, command: Command) -> Result<()> {

@@ -71,6 +71,15 @@ pub(super) trait Backend {
 
     async fn session(&self, prefix: &str) -> Result<ListedSession>;
 
+    async fn session_with_log(
+        &self,
+        prefix: &str,
+    ) -> Result<(ListedSession, Box<dyn Read + Send>)> {
+        let listed = self.session(prefix).await?;
+        let log = self.evidence(&listed.summary.id.to_string()).await?;
+        Ok((listed, log))
+    }
+
     async fn ingest(&self, ingest: Ingest) -> Result<Summary>;
 
     async fn fleet(&self) -> Result<Fleet>;

@@ -110,12 +110,10 @@ impl Backend for Remote {
             }
             ended => ended?,
         };
+        let reason = plain(&ended.reason.unwrap_or_default());
         ended.found.ok_or_else(|| match ended.state {
             BisectionState::Cancelled => Error::Interrupted,
-            _ => Error::Outside(plain(&format!(
-                "bisection {id}: {}",
-                ended.reason.unwrap_or_default()
-            ))),
+            _ => Error::Outside(format!("bisection {id}: {reason}")),
         })
     }
 

@@ -127,11 +127,8 @@ async fn refuse_other_projects(pool: &PgPool) -> Result<()> {
     match rounds::newest(&mut *pool.acquire().await?, 1).await?.pop() {
         Some(round) if round.project != PROJECT => {
             let message = format!("the demo would mix its rounds with those of {}", round.project);
-            Err(Mistake::new(
-                message,
-                "unset MUSTER_STATE and MUSTER_DATABASE_URL, or give a new --state",
-            )
-            .into())
+            let remedy = "unset MUSTER_STATE and MUSTER_DATABASE_URL, or give a new --state";
+            Err(Mistake::new(message, remedy).into())
         }
         _ => Ok(()),
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressFinish};
+use indicatif::ProgressBar;
 use muster_protocol::{Class, Outcome, RoundNumber, RoundState, Trigger};
 
 use super::history::{self, Checkout};
@@ -105,7 +105,7 @@ impl Tour<'_> {
         foreground.unless_interrupted()?;
         let number = engine::submit(coordinator.pool(), round).await?;
 
-        let spinner = LIVE.add(ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear));
+        let spinner = LIVE.add(ProgressBar::new_spinner());
         spinner.set_message(format!("Round {number}: {}", round.planned.plan.describe()));
         spinner.enable_steady_tick(SPINNER_TICK);
         let ended = foreground.interrupted.run_until_cancelled(coordinator.ended(number)).await;

@@ -6,7 +6,7 @@ use std::iter::successors;
 
 use chrono::{DateTime, Utc};
 use console::style;
-use futures_util::future::join_all;
+use futures_util::{FutureExt, future::join_all};
 use muster_protocol::prose::{count, plain};
 use serde::Serialize;
 use sqlx::PgPool;
@@ -73,23 +73,15 @@ pub(super) async fn run(local: &Local<'_>, foreground: &Foreground) -> Result<Ex
     found.add("browser", browser.map(|()| detail.into()).map_err(|error| error.brief()));
 
     let stored = async { stored(local.pool(&project.state).await?, &config).await }.await;
-    let Stored { hosts, posts, progress } = match stored {
-        Ok(stored) => {
-            found.add("database", Ok("it answers, and its schema is up to date".into()));
-            stored
-        }
-        Err(error) => {
-            found.add("database", Err(error.brief()));
-            Default::default()
-        }
-    };
+    let detail = "it answers, and its schema is up to date";
+    found.add("database", stored.as_ref().map(|_| detail.into()).map_err(Error::brief));
+    let Stored { hosts, posts, progress } = stored.unwrap_or_default();
     foreground.unless_interrupted()?;
     for status in &hosts {
         found.add(&format!("host {}", status.name), host(status));
     }
     let checks = join_all(posts.iter().map(|post| post.check(&config)));
-    let checked =
-        foreground.interrupted.run_until_cancelled(checks).await.ok_or(Error::Interrupted)?;
+    let checked = foreground.interruptible(checks.map(Ok)).await?;
     for (Post { agent, host, .. }, result) in posts.iter().zip(checked) {
         found.add(&format!("agent {agent} on {host}"), result);
     }
@@ -105,10 +97,8 @@ fn secrets(config: &Config, plan: &Plan) -> Result<String> {
     preflight::secrets(config, plan)?;
     preflight::webhook(config)?;
     preflight::github(config)?;
-    Ok(format!(
-        "{} named, and those that this machine needs are set",
-        count(plan.secrets.len(), "variable")
-    ))
+    let variables = count(plan.secrets.len(), "variable");
+    Ok(format!("{variables} named, and those that this machine needs are set"))
 }
 
 async fn repository(project: &Project) -> Result<String> {

@@ -10,27 +10,26 @@ use super::Totals;
 
 const IN_MEMORY_BYTES: usize = 1 << 20;
 
-#[derive(Default)]
+/// Each list has an item to a line.
 pub(super) struct Document {
-    sessions: List,
-    differences: List,
-    errors: List,
-}
-
-/// An item to a line.
-struct List {
-    items: SpooledTempFile,
-    is_empty: bool,
+    sessions: SpooledTempFile,
+    differences: SpooledTempFile,
+    errors: SpooledTempFile,
 }
 
 impl Document {
+    pub fn new() -> Self {
+        let list = || SpooledTempFile::new(IN_MEMORY_BYTES);
+        Self { sessions: list(), differences: list(), errors: list() }
+    }
+
     pub fn add(&mut self, session: &Result<Replayed, Unreplayed>) -> io::Result<()> {
         match session {
             Ok(Replayed { session, difference }) => {
-                self.sessions.add(session)?;
-                difference.iter().try_for_each(|difference| self.differences.add(difference))
+                append(&mut self.sessions, session)?;
+                difference.iter().try_for_each(|it| append(&mut self.differences, it))
             }
-            Err(error) => self.errors.add(error),
+            Err(error) => append(&mut self.errors, error),
         }
     }
 
@@ -42,25 +41,16 @@ impl Document {
             [("sessions", sessions), ("differences", differences), ("errors", errors)]
         {
             write!(out, "  \"{name}\": [")?;
-            list.items.rewind()?;
-            io::copy(&mut list.items, &mut out)?;
-            writeln!(out, "{}],", if list.is_empty { "" } else { "\n  " })?;
+            list.rewind()?;
+            let bytes = io::copy(&mut list, &mut out)?;
+            writeln!(out, "{}],", if bytes == 0 { "" } else { "\n  " })?;
         }
         writeln!(out, "  \"failures\": {}\n}}", serde_json::to_string(&totals.failures)?)?;
         out.flush()
     }
 }
 
-impl Default for List {
-    fn default() -> Self {
-        Self { items: SpooledTempFile::new(IN_MEMORY_BYTES), is_empty: true }
-    }
-}
-
-impl List {
-    fn add(&mut self, item: &impl Serialize) -> io::Result<()> {
-        let comma = if self.is_empty { "" } else { "," };
-        self.is_empty = false;
-        write!(self.items, "{comma}\n    {}", serde_json::to_string(item)?)
-    }
+fn append(list: &mut SpooledTempFile, item: &impl Serialize) -> io::Result<()> {
+    let comma = if list.stream_position()? == 0 { "" } else { "," };
+    write!(list, "{comma}\n    {}", serde_json::to_string(item)?)
 }

@@ -8,7 +8,7 @@ mod text;
 use std::{collections::BTreeMap, iter, path::PathBuf};
 
 use clap::{ArgGroup, Args};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::ProgressBar;
 use muster_replay::{Kind, Replayed, Source, TurnReport, Unreplayed};
 use muster_runner::runtime::blocking;
 use tokio::sync::mpsc;
@@ -97,8 +97,9 @@ fn report(
     sources: impl Iterator<Item = Source>,
     as_json: bool,
 ) -> Result<Totals> {
-    let (mut totals, mut document) = (Totals::default(), as_json.then(Document::default));
-    let (progress, mut written) = (progress(), Ok(()));
+    let (mut totals, mut document) = (Totals::default(), as_json.then(Document::new));
+    let progress = output::live(ProgressBar::no_length(), "Replayed {pos} so far");
+    let mut written = Ok(());
     replay.run(sources, |session| {
         totals.add(&session);
         progress.inc(1);
@@ -129,11 +130,6 @@ fn report(
         output::warn(IDLE);
     }
     Ok(totals)
-}
-
-fn progress() -> ProgressBar {
-    let style = ProgressStyle::with_template("Replayed {pos} so far").expect("a valid template");
-    LIVE.add(ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear))
 }
 
 impl Totals {

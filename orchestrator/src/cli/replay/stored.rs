@@ -59,10 +59,8 @@ impl Stored {
             (None, Some(round)) => match round.rsplit_once('/') {
                 Some((campaign, round)) => Selection::Ingested { campaign, round: Some(round) },
                 None => Selection::Round(round.parse().map(RoundNumber).map_err(|_| {
-                    Mistake::new(
-                        format!("`{round}` is not a round"),
-                        "give a number, or CAMPAIGN/N",
-                    )
+                    let message = format!("`{round}` is not a round");
+                    Mistake::new(message, "give a number, or CAMPAIGN/N")
                 })?),
             },
             (None, None) => {

@@ -37,12 +37,9 @@ pub(super) fn session(session: &Result<Replayed, Unreplayed>) -> String {
 }
 
 pub(super) fn totals(totals: &Totals) -> String {
-    let (sessions, turns) = (prose::count(totals.sessions, "session"), totals.turns);
-    let mut text = format!(
-        "Replayed {sessions}. {} of {} stopped",
-        totals.stopped,
-        prose::count(turns, "turn")
-    );
+    let sessions = prose::count(totals.sessions, "session");
+    let turns = prose::count(totals.turns, "turn");
+    let mut text = format!("Replayed {sessions}. {} of {turns} stopped", totals.stopped);
     text += &match totals.stopped_against {
         Some(against) => format!(" under the guard, and {against} under the one it is against.\n"),
         None => ".\n".to_owned(),
@@ -88,12 +85,8 @@ fn title(session: &SessionReport) -> String {
 fn turns(turns: &[TurnReport]) -> Vec<String> {
     let mut lines = Vec::new();
     for (number, turn) in (1..).zip(turns) {
-        let calls = prose::count(turn.calls, "call");
-        lines.push(format!(
-            "turn {number}: {calls}, {} failed in the log; {}",
-            turn.failed,
-            end(turn)
-        ));
+        let (calls, failed) = (prose::count(turn.calls, "call"), turn.failed);
+        lines.push(format!("turn {number}: {calls}, {failed} failed in the log; {}", end(turn)));
         let calls = turn.interventions.iter();
         lines
             .extend(calls.map(|it| format!("  call {} ({}): {}", it.call, it.tool, did(&it.step))));

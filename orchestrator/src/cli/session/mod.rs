@@ -2,7 +2,7 @@
 
 mod timeline;
 
-use std::io::{self, Read};
+use std::io;
 
 use clap::Subcommand;
 use muster_protocol::Digest;
@@ -61,19 +61,10 @@ impl Session {
                 list(global, backend.sessions(&campaign, limit).await?, limit)
             }
             Self::Show { id } => show(global, backend, &id).await,
-            Self::Export { id } => evidence::write_plain(with_log(backend, &id).await?.1),
+            Self::Export { id } => evidence::write_plain(backend.session_with_log(&id).await?.1),
         }?;
         Ok(Exit::Success)
     }
-}
-
-async fn with_log(
-    backend: &impl Backend,
-    id: &str,
-) -> Result<(ListedSession, Box<dyn Read + Send>)> {
-    let listed = backend.session(id).await?;
-    let log = backend.evidence(&listed.summary.id.to_string()).await?;
-    Ok((listed, log))
 }
 
 fn list(global: &Global, listed: Vec<ListedSession>, limit: u32) -> Result<()> {
@@ -94,8 +85,7 @@ fn list(global: &Global, listed: Vec<ListedSession>, limit: u32) -> Result<()> {
 
 /// The log is parsed again, so that an old session is shown by today's readers.
 async fn show(global: &Global, backend: &impl Backend, id: &str) -> Result<()> {
-    let (listed, log) = with_log(backend, id).await?;
-    let ListedSession { summary, source, journey } = listed;
+    let (ListedSession { summary, source, journey }, log) = backend.session_with_log(id).await?;
     let session = blocking(move || muster_transcript::read(log).map_err(io::Error::other));
     let session = session.await.map_err(Error::io("read the stored log"))?;
     let shown = Shown { id: summary.id, source, journey, session };

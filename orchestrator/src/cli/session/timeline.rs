@@ -30,19 +30,12 @@ pub(super) fn write(out: &mut dyn Write, shown: &Shown) -> io::Result<()> {
         tokens.output,
     )?;
     if session.damaged_lines > 0 {
-        writeln!(
-            out,
-            "{} could not be read in full.",
-            style(count(session.damaged_lines, "damaged line")).yellow()
-        )?;
+        let lines = style(count(session.damaged_lines, "damaged line")).yellow();
+        writeln!(out, "{lines} could not be read in full.")?;
     }
     if source.cut {
-        writeln!(
-            out,
-            "{}",
-            style("The file's compression is cut or damaged: its end is missing or wrong.")
-                .yellow()
-        )?;
+        let warning = "The file's compression is cut or damaged: its end is missing or wrong.";
+        writeln!(out, "{}", style(warning).yellow())?;
     }
     (1..).zip(&session.turns).try_for_each(|(number, one)| turn(&mut out, number, one))?;
     if let Some(JourneyRecord { outcome, screenshots }) = journey {
@@ -56,12 +49,8 @@ pub(super) fn write(out: &mut dyn Write, shown: &Shown) -> io::Result<()> {
 }
 
 fn turn(out: &mut impl Write, number: usize, turn: &Turn) -> io::Result<()> {
-    writeln!(
-        out,
-        "\n{} {}",
-        style(format!("Turn {number}:")).bold(),
-        excerpt(&turn.prompt, TEXT_CHARS)
-    )?;
+    let title = style(format!("Turn {number}:")).bold();
+    writeln!(out, "\n{title} {}", excerpt(&turn.prompt, TEXT_CHARS))?;
     for (number, Call { tool, wrapped, arguments, result, .. }) in (1..).zip(&turn.calls) {
         let mark = match result {
             Some(CallResult::Succeeded) => style('✓').green(),
