@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use muster_protocol::{Digest, prose};
 use opentelemetry_proto::tonic::{
-    common::v1::{AnyValue, ArrayValue, KeyValue, any_value},
+    common::v1::{AnyValue, ArrayValue, KeyValue, any_value::Value as Any},
     trace::{
         v1 as otlp,
         v1::{
@@ -14,6 +14,7 @@ use opentelemetry_proto::tonic::{
         },
     },
 };
+use serde_json::Value;
 use uuid::Uuid;
 
 use super::window::{Time, Window};
@@ -84,7 +85,7 @@ impl Span {
         self
     }
 
-    pub fn with(mut self, key: &str, value: impl Value) -> Self {
+    pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
         self.otlp.attributes.extend(attribute(key, value));
         self
     }
@@ -119,8 +120,8 @@ impl Span {
 }
 
 /// None if there is no value.
-pub(super) fn attribute(key: &str, value: impl Value) -> Option<KeyValue> {
-    Some(KeyValue { key: key.into(), value: Some(any(value)?), ..Default::default() })
+pub(super) fn attribute(key: &str, value: impl Into<Value>) -> Option<KeyValue> {
+    Some(KeyValue { key: key.into(), value: Some(encode(value.into())?), ..Default::default() })
 }
 
 /// The start of a text that may be too long for a collector.
@@ -132,54 +133,20 @@ fn nanos(time: Time) -> u64 {
     time.timestamp_nanos_opt().and_then(|nanos| nanos.try_into().ok()).unwrap_or_default()
 }
 
-fn any(value: impl Value) -> Option<AnyValue> {
-    Some(AnyValue { value: Some(value.encode()?) })
-}
-
-pub(super) trait Value {
-    fn encode(self) -> Option<any_value::Value>;
-}
-
-impl Value for &str {
-    fn encode(self) -> Option<any_value::Value> {
-        Some(any_value::Value::StringValue(cut(self).into()))
-    }
-}
-
-/// Its texts must be [`cut`] already, since to cut the whole would break it.
-impl Value for serde_json::Value {
-    fn encode(self) -> Option<any_value::Value> {
-        Some(any_value::Value::StringValue(self.to_string()))
-    }
-}
-
-impl Value for bool {
-    fn encode(self) -> Option<any_value::Value> {
-        Some(any_value::Value::BoolValue(self))
-    }
-}
-
-impl Value for u64 {
-    fn encode(self) -> Option<any_value::Value> {
-        Some(any_value::Value::IntValue(self.try_into().unwrap_or(i64::MAX)))
-    }
-}
-
-impl Value for f64 {
-    fn encode(self) -> Option<any_value::Value> {
-        Some(any_value::Value::DoubleValue(self))
-    }
-}
-
-impl<T: Value> Value for Option<T> {
-    fn encode(self) -> Option<any_value::Value> {
-        self?.encode()
-    }
-}
-
-impl<T: AsRef<str>> Value for &[T] {
-    fn encode(self) -> Option<any_value::Value> {
-        let values = self.iter().filter_map(|item| any(item.as_ref())).collect();
-        (!self.is_empty()).then_some(any_value::Value::ArrayValue(ArrayValue { values }))
-    }
+/// Null and an empty list are no value.
+fn encode(value: Value) -> Option<AnyValue> {
+    let value = match value {
+        Value::Null => return None,
+        Value::Bool(flag) => Any::BoolValue(flag),
+        Value::Number(number) if number.is_f64() => Any::DoubleValue(number.as_f64()?),
+        Value::Number(number) => Any::IntValue(number.as_i64().unwrap_or(i64::MAX)),
+        Value::String(text) => Any::StringValue(cut(&text).into()),
+        Value::Array(items) if items.is_empty() => return None,
+        Value::Array(items) if items.iter().all(Value::is_string) => {
+            Any::ArrayValue(ArrayValue { values: items.into_iter().filter_map(encode).collect() })
+        }
+        // Its texts must be cut already, since to cut the whole would break it.
+        document => Any::StringValue(document.to_string()),
+    };
+    Some(AnyValue { value: Some(value) })
 }
