@@ -84,11 +84,10 @@ fn parse(body: &str, is_suite: impl Fn(&str) -> bool) -> Result<Command, String>
         ["run", suite] => Err(format!("There is no suite {suite}.")),
         ["cancel"] => Ok(Command::Instruction(Instruction::Cancel)),
         // Another commit can be made to match a short hash.
-        ["approve", ref rest @ ..] => (rest.concat().parse().ok().filter(|_| rest.len() == 1))
-            .map(Command::Approve)
-            .ok_or_else(|| {
-                "An approval needs the whole hash of the commit that you have read.".to_owned()
-            }),
+        ["approve", hash] if let Ok(commit) = hash.parse() => Ok(Command::Approve(commit)),
+        ["approve", ..] => {
+            Err("An approval needs the whole hash of the commit that you have read.".to_owned())
+        }
         _ => Err("That is no command.".to_owned()),
     }
 }

@@ -50,15 +50,12 @@ pub async fn insert(
     depth: i64,
     histories: &[(String, History)],
 ) -> Result<()> {
-    let scenarios: Vec<&str> = histories.iter().map(|(scenario, _)| &**scenario).collect();
-    let histories =
-        histories.iter().map(|(_, history)| jsonb(history)).collect::<Result<Vec<_>>>()?;
     sqlx::query!(
         "insert into memories (round, depth, scenario, memory) select $1, $2, * from unnest($3::text[], $4::jsonb[])",
         round.0,
         depth,
-        &scenarios as &[&str],
-        &histories,
+        &Vec::from_iter(histories.iter().map(|(scenario, _)| &**scenario)) as &[&str],
+        &histories.iter().map(|(_, history)| jsonb(history)).collect::<Result<Vec<_>>>()?,
     )
     .execute(db)
     .await

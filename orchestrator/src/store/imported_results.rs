@@ -57,10 +57,6 @@ pub async fn counterparts(db: &mut Db, rows: &[Numbered<'_>]) -> Result<Vec<Coun
 
 pub async fn insert_results(db: &mut Db, file: FileId, rows: &[Numbered<'_>]) -> Result<()> {
     let (rounds, hosts, scenarios, attempts) = cell_columns(rows);
-    let (commits, outcomes, times): (Vec<_>, Vec<_>, Vec<_>) = rows
-        .iter()
-        .map(|(row, _)| (storable(&row.commit), row.outcome.as_str(), row.started_at))
-        .collect();
     sqlx::query!(
         "insert into imported_results (file, campaign, round, host, scenario, attempt, commit, outcome, started_at)
          select id, campaign, result.* from imported_files,
@@ -71,9 +67,9 @@ pub async fn insert_results(db: &mut Db, file: FileId, rows: &[Numbered<'_>]) ->
         &hosts,
         &scenarios,
         &attempts,
-        &commits,
-        &outcomes as &[&str],
-        &times as &[Option<DateTime<Utc>>],
+        &Vec::from_iter(rows.iter().map(|(row, _)| storable(&row.commit))),
+        &Vec::from_iter(rows.iter().map(|(row, _)| row.outcome.as_str())) as &[&str],
+        &Vec::from_iter(rows.iter().map(|(row, _)| row.started_at)) as &[Option<DateTime<Utc>>],
     )
     .execute(db)
     .await

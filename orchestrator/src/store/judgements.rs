@@ -9,24 +9,17 @@ use crate::model::judged::{Judged, JudgedCell};
 
 pub async fn insert(db: &mut Db, round: RoundNumber, judged: &Judged) -> Result<()> {
     let Judged { cells, findings, mends, scores, .. } = judged;
-    let columns = cells.iter().map(|cell| {
-        let outcome = cell.outcome.map(Outcome::as_str);
-        (&*cell.scenario, &*cell.host, outcome, cell.cascade_of.as_deref(), cell.reason.as_deref())
-    });
-    let (scenarios, hosts, outcomes, roots, reasons): (Vec<_>, Vec<_>, Vec<_>, Vec<_>, Vec<_>) =
-        columns.collect();
-    let cases = Vec::from_iter(cells.iter().map(|cell| cell.case.as_deref()));
     sqlx::query!(
         "insert into cells (round, scenario, host, outcome, cascade_of, reason, case_id, position)
          select $1, * from unnest($2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[])
          with ordinality",
         round.0,
-        &scenarios as &[&str],
-        &hosts as &[&str],
-        &outcomes as &[Option<&str>],
-        &roots as &[Option<&str>],
-        &reasons as &[Option<&str>],
-        &cases as &[Option<&str>],
+        &Vec::from_iter(cells.iter().map(|cell| &*cell.scenario)) as &[&str],
+        &Vec::from_iter(cells.iter().map(|cell| &*cell.host)) as &[&str],
+        &Vec::from_iter(cells.iter().map(|cell| cell.outcome.map(Outcome::as_str))) as &[Option<&str>],
+        &Vec::from_iter(cells.iter().map(|cell| cell.cascade_of.as_deref())) as &[Option<&str>],
+        &Vec::from_iter(cells.iter().map(|cell| cell.reason.as_deref())) as &[Option<&str>],
+        &Vec::from_iter(cells.iter().map(|cell| cell.case.as_deref())) as &[Option<&str>],
     )
     .execute(&mut *db)
     .await?;

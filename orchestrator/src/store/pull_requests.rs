@@ -149,7 +149,7 @@ pub async fn postpone(db: &mut Db, number: i64, pause: Duration, trouble: &str) 
     .map(drop)
 }
 
-pub async fn set_comment(db: &mut Db, number: i64, comment: Option<i64>) -> Result<()> {
+pub async fn set_comment(db: &mut Db, number: i64, comment: i64) -> Result<()> {
     sqlx::query!("update pull_requests set comment = $2 where number = $1", number, comment)
         .execute(db)
         .await

@@ -24,35 +24,17 @@ pub async fn insert(db: &mut Db, content: Digest, report: &TestReport) -> Result
         return Ok(());
     }
 
-    for (before, batch) in (0..).step_by(BATCH_ROWS).zip(report.cases.chunks(BATCH_ROWS)) {
-        let columns = (before + 1..).zip(batch).map(|(position, case)| {
-            (
-                position,
-                &*case.suite,
-                &*case.name,
-                case.outcome.as_str(),
-                case.message.as_deref(),
-                case.seconds,
-            )
-        });
-        let (positions, suites, names, outcomes, messages, seconds): (
-            Vec<i32>,
-            Vec<_>,
-            Vec<_>,
-            Vec<_>,
-            Vec<_>,
-            Vec<_>,
-        ) = columns.collect();
+    for (before, batch) in (0_i32..).step_by(BATCH_ROWS).zip(report.cases.chunks(BATCH_ROWS)) {
         sqlx::query!(
             "insert into test_cases (report, position, suite, name, outcome, message, seconds)
              select $1, * from unnest($2::int[], $3::text[], $4::text[], $5::text[], $6::text[], $7::float8[])",
             id,
-            &positions,
-            &suites as &[&str],
-            &names as &[&str],
-            &outcomes as &[&str],
-            &messages as &[Option<&str>],
-            &seconds as &[Option<f64>],
+            &Vec::from_iter((before + 1..).take(batch.len())),
+            &Vec::from_iter(batch.iter().map(|case| &*case.suite)) as &[&str],
+            &Vec::from_iter(batch.iter().map(|case| &*case.name)) as &[&str],
+            &Vec::from_iter(batch.iter().map(|case| case.outcome.as_str())) as &[&str],
+            &Vec::from_iter(batch.iter().map(|case| case.message.as_deref())) as &[Option<&str>],
+            &Vec::from_iter(batch.iter().map(|case| case.seconds)) as &[Option<f64>],
         )
         .execute(&mut *db)
         .await?;

@@ -66,7 +66,7 @@ async fn report(client: &Client, db: &mut Db, entry: &Entry, body: &str) -> Resu
         }
     }
     let id = comment(client, entry, body).await?;
-    Ok(pull_requests::set_comment(db, entry.pull_request, Some(id)).await?)
+    Ok(pull_requests::set_comment(db, entry.pull_request, id).await?)
 }
 
 /// Nobody can know the marker before Muster has posted it, so the first comment that has it is Muster's.

@@ -10,7 +10,7 @@ pub const MAX_BYTES: usize = 25 << 20;
 #[derive(Deserialize)]
 pub struct Delivery {
     repository: Option<Repository>,
-    pull_request: Option<Numbered>,
+    pull_request: Option<Issue>,
     issue: Option<Issue>,
 }
 
@@ -19,11 +19,7 @@ struct Repository {
     full_name: String,
 }
 
-#[derive(Deserialize)]
-struct Numbered {
-    number: i64,
-}
-
+/// To GitHub, a pull request is an issue too.
 #[derive(Deserialize)]
 struct Issue {
     number: i64,
@@ -49,9 +45,8 @@ impl Delivery {
     /// The pull request of `repo` that it is about, if any. An organisation's webhook tells of others too.
     pub fn pull_request_of(self, repo: &str) -> Option<i64> {
         self.repository.filter(|it| it.full_name.eq_ignore_ascii_case(repo))?;
-        let commented =
-            self.issue.filter(|issue| issue.pull_request.is_some()).map(|issue| issue.number);
-        self.pull_request.map(|pull| pull.number).or(commented)
+        let commented = self.issue.filter(|issue| issue.pull_request.is_some());
+        self.pull_request.or(commented).map(|pull| pull.number)
     }
 }
 

@@ -14,7 +14,7 @@ use std::{
 
 use rustix::process::geteuid;
 
-use super::error::{Error, cannot};
+use super::error::{Error, cannot, ignore};
 
 pub(super) const OWNER_ONLY: u32 = 0o700;
 
@@ -94,11 +94,8 @@ impl Account {
 
 /// Creates a folder that only we can enter, or makes sure that an existing one is such a folder.
 pub(super) fn ensure_private_folder(folder: &Path) -> Result<(), Error> {
-    if let Err(error) = DirBuilder::new().mode(OWNER_ONLY).create(folder)
-        && error.kind() != ErrorKind::AlreadyExists
-    {
-        return Err(cannot("create", folder)(error));
-    }
+    let created = DirBuilder::new().mode(OWNER_ONLY).create(folder);
+    created.or_else(ignore(ErrorKind::AlreadyExists)).map_err(cannot("create", folder))?;
     let owner = fs::symlink_metadata(folder).map_err(cannot("read", folder))?.uid();
     let user = geteuid().as_raw();
     if owner != user {

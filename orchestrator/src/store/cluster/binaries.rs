@@ -5,10 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{
-    account::Account,
-    error::{Error, quote},
-};
+use super::{account::Account, error::quote};
 
 pub(super) const MINIMUM_VERSION: u32 = 13;
 
@@ -44,27 +41,12 @@ impl Search {
         }
     }
 
-    pub(super) fn for_new_cluster(&self, account: Account) -> Result<Binaries, Error> {
-        self.find(account, |version| version >= MINIMUM_VERSION)
-            .map_err(|passed_over| Error::NoBinaries { passed_over })
-    }
-
-    /// Postgres reads only the data of its own major version.
-    pub(super) fn for_data(
+    /// The first binaries that suit, or else what was wrong with each folder.
+    pub(super) fn find(
         &self,
         account: Account,
-        data: &Path,
-        version: u32,
-    ) -> Result<Binaries, Error> {
-        self.find(account, |found| found == version).map_err(|passed_over| Error::VersionMissing {
-            data: data.to_owned(),
-            version,
-            passed_over,
-        })
-    }
-
-    /// The first binaries that suit, or else what was wrong with each folder.
-    fn find(&self, account: Account, suits: impl Fn(u32) -> bool) -> Result<Binaries, String> {
+        suits: impl Fn(u32) -> bool,
+    ) -> Result<Binaries, String> {
         let mut passed_over = Vec::new();
         for folder in self.folders() {
             let reason = match Binaries::inspect(&folder, account) {
@@ -102,17 +84,13 @@ impl Binaries {
         let locate =
             |name| folder.join(name).canonicalize().map_err(|_| format!("has no `{name}`"));
         let (initdb, postgres) = (locate("initdb")?, locate("postgres")?);
-        let output =
-            account.command(&postgres).arg("--version").output().map_err(
-                |error| match account {
-                    Account::Own => format!("cannot run `postgres`: {error}"),
-                    Account::Unprivileged { uid, .. } => {
-                        format!(
-                            "user id {uid}, used in place of root, cannot run `postgres`: {error}"
-                        )
-                    }
-                },
-            )?;
+        let output = account.command(&postgres).arg("--version").output();
+        let output = output.map_err(|error| match account {
+            Account::Own => format!("cannot run `postgres`: {error}"),
+            Account::Unprivileged { uid, .. } => {
+                format!("user id {uid}, used in place of root, cannot run `postgres`: {error}")
+            }
+        })?;
         let version = major_version(&String::from_utf8_lossy(&output.stdout)).ok_or_else(|| {
             let complaint = String::from_utf8_lossy(&output.stderr);
             format!("`postgres --version` gave no version. {}", complaint.trim())

@@ -83,6 +83,11 @@ pub(super) fn cannot(action: &'static str, path: &Path) -> impl FnOnce(io::Error
     move |cause| Error::Io { action, path: path.to_owned(), cause }
 }
 
+/// For `or_else`: takes one kind of error for success.
+pub(super) fn ignore(kind: io::ErrorKind) -> impl FnOnce(io::Error) -> io::Result<()> {
+    move |error| if error.kind() == kind { Ok(()) } else { Err(error) }
+}
+
 /// Sets lines off from the message that quotes them.
 pub(super) fn quote(lines: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     lines.into_iter().fold(String::new(), |quoted, line| quoted + "\n    " + line.as_ref())

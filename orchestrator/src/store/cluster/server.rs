@@ -17,9 +17,9 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use super::{
     account::Account,
-    binaries::{Binaries, Search},
+    binaries::{Binaries, MINIMUM_VERSION, Search},
     data,
-    error::{Error, cannot},
+    error::{Error, cannot, ignore},
     lock, log,
     socket::{self, Socket},
     wait,
@@ -185,20 +185,25 @@ impl Server {
     /// Makes the data folder fit to start from, and returns the binaries that can read it.
     fn prepare_data(&self, account: Account) -> Result<Binaries, Error> {
         let Some(version) = data::version(&self.data)? else {
-            let binaries = self.search.for_new_cluster(account)?;
+            let binaries = self
+                .search
+                .find(account, |found| found >= MINIMUM_VERSION)
+                .map_err(|passed_over| Error::NoBinaries { passed_over })?;
             data::create(&self.folder, &self.data, &binaries, account)?;
             return Ok(binaries);
         };
-        let binaries = self.search.for_data(account, &self.data, version)?;
+        // Postgres reads only the data of its own major version.
+        let binaries =
+            self.search.find(account, |found| found == version).map_err(|passed_over| {
+                Error::VersionMissing { data: self.data.clone(), version, passed_over }
+            })?;
         account.take_over(&self.data)?;
         // These are stale, but Postgres would believe them if their process id is in use.
         for name in [PID_FILE, socket::LOCK_FILE, socket::FILE] {
             let path = self.data.join(name);
-            if let Err(error) = fs::remove_file(&path)
-                && error.kind() != ErrorKind::NotFound
-            {
-                return Err(cannot("remove", &path)(error));
-            }
+            fs::remove_file(&path)
+                .or_else(ignore(ErrorKind::NotFound))
+                .map_err(cannot("remove", &path))?;
         }
         Ok(binaries)
     }

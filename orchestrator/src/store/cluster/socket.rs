@@ -18,7 +18,7 @@ use tempfile::TempDir;
 
 use super::{
     account::{OWNER_ONLY, ensure_private_folder},
-    error::{Error, cannot},
+    error::{Error, cannot, ignore},
 };
 
 /// Only a part of the socket's name: nothing listens on TCP.
@@ -64,12 +64,8 @@ impl Socket {
         let Some(shortcut) = &self.shortcut else { return Ok(()) };
         ensure_private_folder(shortcut.folder.path())?;
         let link = shortcut.link();
-        match symlink(&self.data, &link) {
-            Err(error) if error.kind() != ErrorKind::AlreadyExists => {
-                Err(cannot("create", &link)(error))
-            }
-            _ => Ok(()),
-        }
+        let linked = symlink(&self.data, &link).or_else(ignore(ErrorKind::AlreadyExists));
+        linked.map_err(cannot("create", &link))
     }
 
     /// Connects and hangs up, which the server does not log.

@@ -3,7 +3,7 @@
 mod search;
 
 use muster_protocol::{Digest, RoundNumber};
-use muster_transcript::{Call, Session, Stop, Turn};
+use muster_transcript::{Call, CallResult, Session, Stop, Turn};
 
 pub use self::search::{Origin, Search, Summary, newest, number_of, origin, search};
 use super::{BATCH_ROWS, Db, Result, integer, parse};
@@ -43,29 +43,21 @@ pub async fn insert(db: &mut Db, log: Digest, session: &Session) -> Result<bool>
 
 async fn insert_turns(db: &mut Db, session: &str, turns: &[(i32, &Turn)]) -> Result<()> {
     let big = |tokens: u64| i64::try_from(tokens).unwrap_or(i64::MAX);
-    let columns = turns.iter().map(|(number, Turn { model_rounds, tokens, stop, .. })| {
-        let error = if let Some(Stop::Error { message }) = stop { Some(&**message) } else { None };
-        let stop = stop.as_ref().map(|stop| stop.as_str());
-        (*number, integer(*model_rounds), big(tokens.input), big(tokens.output), stop, error)
+    let stops = || turns.iter().map(|(_, turn)| turn.stop.as_ref());
+    let errors = stops().map(|stop| match stop {
+        Some(Stop::Error { message }) => Some(&**message),
+        _ => None,
     });
-    let (numbers, rounds, inputs, outputs, stops, errors): (
-        Vec<_>,
-        Vec<_>,
-        Vec<_>,
-        Vec<_>,
-        Vec<_>,
-        Vec<_>,
-    ) = columns.collect();
     sqlx::query!(
         "insert into turns (session, number, model_rounds, input_tokens, output_tokens, stop, error)
          select $1, * from unnest($2::int[], $3::int[], $4::bigint[], $5::bigint[], $6::text[], $7::text[])",
         session,
-        &numbers,
-        &rounds,
-        &inputs,
-        &outputs,
-        &stops as &[Option<&str>],
-        &errors as &[Option<&str>],
+        &Vec::from_iter(turns.iter().map(|(number, _)| *number)),
+        &Vec::from_iter(turns.iter().map(|(_, turn)| integer(turn.model_rounds))),
+        &Vec::from_iter(turns.iter().map(|(_, turn)| big(turn.tokens.input))),
+        &Vec::from_iter(turns.iter().map(|(_, turn)| big(turn.tokens.output))),
+        &Vec::from_iter(stops().map(|stop| stop.map(Stop::as_str))) as &[Option<&str>],
+        &Vec::from_iter(errors) as &[Option<&str>],
     )
     .execute(db)
     .await
@@ -73,35 +65,17 @@ async fn insert_turns(db: &mut Db, session: &str, turns: &[(i32, &Turn)]) -> Res
 }
 
 async fn insert_calls(db: &mut Db, session: &str, calls: &[(i32, i32, &Call)]) -> Result<()> {
-    let columns = calls.iter().map(|(turn, number, Call { tool, wrapped, result, .. })| {
-        let result = result.as_ref();
-        (
-            *turn,
-            *number,
-            &**tool,
-            *wrapped,
-            result.map(|one| one.as_str()),
-            result.and_then(|one| one.reason()),
-        )
-    });
-    let (turns, numbers, tools, wrapped, results, reasons): (
-        Vec<_>,
-        Vec<_>,
-        Vec<_>,
-        Vec<_>,
-        Vec<_>,
-        Vec<_>,
-    ) = columns.collect();
+    let results = || calls.iter().map(|(.., call)| call.result.as_ref());
     sqlx::query!(
         "insert into tool_calls (session, turn, number, tool, wrapped, result, reason)
          select $1, * from unnest($2::int[], $3::int[], $4::text[], $5::bool[], $6::text[], $7::text[])",
         session,
-        &turns,
-        &numbers,
-        &tools as &[&str],
-        &wrapped,
-        &results as &[Option<&str>],
-        &reasons as &[Option<&str>],
+        &Vec::from_iter(calls.iter().map(|(turn, ..)| *turn)),
+        &Vec::from_iter(calls.iter().map(|(_, number, _)| *number)),
+        &Vec::from_iter(calls.iter().map(|(.., call)| &*call.tool)) as &[&str],
+        &Vec::from_iter(calls.iter().map(|(.., call)| call.wrapped)),
+        &Vec::from_iter(results().map(|result| result.map(CallResult::as_str))) as &[Option<&str>],
+        &Vec::from_iter(results().map(|result| result?.reason())) as &[Option<&str>],
     )
     .execute(db)
     .await
