@@ -26,17 +26,16 @@ impl Repository {
             .spawn()
             .map_err(Error::Start)?;
 
-        let mut packed = Packed::new();
         let archive = child.stdout.take().expect("standard output was piped");
-        let blob = blob::pack(archive, packed.writer(), blob::MAX_TREE_BYTES);
+        let packed = Packed::of(archive, blob::MAX_TREE_BYTES);
         let status = child.wait().map_err(Error::Start)?;
-        let blob = blob.map_err(Error::Pack)?;
+        let packed = packed.map_err(Error::Pack)?;
         if !status.success() {
             let mut said = Vec::new();
             complaints.rewind().map_err(Error::Pack)?;
             complaints.read_to_end(&mut said).map_err(Error::Pack)?;
             return Err(self.unreadable(&said));
         }
-        Ok((blob, packed))
+        Ok(packed)
     }
 }

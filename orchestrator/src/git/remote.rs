@@ -33,16 +33,9 @@ impl Repository {
                 .env("GIT_CONFIG_VALUE_0", format!("Authorization: Basic {pair}"));
         }
         // Git tells of its progress only while it keeps what it receives as a pack.
-        git.args([
-            "-c",
-            "fetch.unpackLimit=1",
-            "fetch",
-            "--progress",
-            "--prune",
-            "--",
-            &self.origin,
-        ])
-        .args(refs.iter().map(|name| format!("+{name}:{name}")));
+        git.args(["-c", "fetch.unpackLimit=1"]);
+        git.args(["fetch", "--progress", "--prune", "--", &self.origin]);
+        git.args(refs.iter().map(|name| format!("+{name}:{name}")));
         run_unless_silent(&mut git, MAX_SILENCE)
     }
 }

@@ -18,6 +18,12 @@ impl Packed {
         Self(SpooledTempFile::new(CHUNK_BYTES))
     }
 
+    /// Compresses and names the content. It blocks.
+    pub fn of(plain: impl Read, limit: u64) -> io::Result<(Blob, Self)> {
+        let mut packed = Self::new();
+        Ok((blob::pack(plain, &mut packed.0, limit)?, packed))
+    }
+
     pub fn writer(&mut self) -> &mut impl Write {
         &mut self.0
     }

@@ -92,14 +92,12 @@ impl Tests {
         self.counts.add(Counts { total: totals.total(), passed, failed, skipped });
         self.reports.push(content);
 
-        let failures =
-            report.cases.iter().filter(|case| case.outcome == Outcome::Failed).map(|case| {
-                FailedTest {
-                    suite: case.suite.clone(),
-                    name: case.name.clone(),
-                    message: case.message.clone(),
-                }
-            });
+        let failed = report.cases.iter().filter(|case| case.outcome == Outcome::Failed);
+        let failures = failed.map(|case| FailedTest {
+            suite: case.suite.clone(),
+            name: case.name.clone(),
+            message: case.message.clone(),
+        });
         self.failures.extend(failures.take(LISTED_FAILURES - self.failures.len()));
     }
 

@@ -24,12 +24,11 @@ pub fn secrets(config: &Config, plan: &Plan) -> Result<(), Mistakes> {
         if let Some(host) =
             local.filter(|_| env::var_os(variable).is_none_or(|value| value.is_empty()))
         {
-            mistakes.add(|| {
-                config.place.key("agents").key(name).key("token_env").mistake(
-                    format!("{variable} is not set, and the local host `{host}` needs it"),
-                    format!("export {variable} with the agent's token"),
-                )
-            });
+            mistakes.add_at(
+                &config.place.key("agents").key(name).key("token_env"),
+                format!("{variable} is not set, and the local host `{host}` needs it"),
+                format!("export {variable} with the agent's token"),
+            );
         }
     }
     mistakes.none()
@@ -57,11 +56,8 @@ pub fn github(config: &Config) -> Result<(), Mistake> {
 
 pub fn webhook(config: &Config) -> Result<(), Mistake> {
     let Some(Err(cause)) = config.webhook.as_ref().map(Webhook::url) else { return Ok(()) };
-    Err(config
-        .place
-        .key("webhook")
-        .key("url_env")
-        .mistake(cause, "export the webhook's address in it"))
+    let place = config.place.key("webhook").key("url_env");
+    Err(place.mistake(cause, "export the webhook's address in it"))
 }
 
 /// If the plan has a check that needs the browser, starts Chromium and looks for the secrets of

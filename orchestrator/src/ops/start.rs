@@ -121,17 +121,8 @@ impl Draft {
     }
 
     pub async fn qualification(project: &Project, request: QualificationRequest) -> Result<Self> {
-        let QualificationRequest {
-            head,
-            base,
-            with,
-            prove,
-            suite,
-            hosts,
-            scenarios,
-            cases,
-            repeat,
-        } = request;
+        let QualificationRequest { suite, hosts, scenarios, cases, repeat, .. } = request;
+        let QualificationRequest { head, base, with, prove, .. } = request;
         let config = project.config();
         let plan = Plan::new(&config, &Selection { suite, hosts, scenarios, cases, repeat })?;
         if !prove.is_empty() && plan.cells_to_prove().next().is_none() {

@@ -1,15 +1,13 @@
 //! Stores what hosts will fetch: a commit's tree, and the workspaces of cases.
 
-use std::io;
-
-use muster_protocol::{Commit, blob};
+use muster_protocol::{Commit, blob::MAX_TREE_BYTES};
 use muster_runner::runtime::blocking;
 
 use super::error::Result;
 use crate::{
     git::Repository,
     model::{
-        config::{Config, Mistake},
+        config::{Config, Mistake, archive_workspace},
         packed::Packed,
         plan::{Plan, change::Source},
     },
@@ -35,12 +33,10 @@ pub(super) async fn store_workspaces(db: &mut Db, config: &Config, plan: &Plan) 
     let wanted = plan.workspaces();
     let stored = blobs::keep(db, wanted.iter().copied()).await?;
     let missing = wanted.into_iter().filter(|digest| !stored.contains(digest));
-    for (digest, workspace) in missing.filter_map(|it| Some((it, config.workspace(it)?))) {
-        let (to_pack, mut packed) = (workspace.clone(), Packed::new());
-        let packing = blocking(move || {
-            let blob = blob::pack(&to_pack.archive()?[..], packed.writer(), blob::MAX_TREE_BYTES)?;
-            io::Result::Ok((blob, packed))
-        });
+    for (digest, folder) in missing.filter_map(|it| Some((it, config.workspace(it)?))) {
+        let to_pack = folder.clone();
+        let packing =
+            blocking(move || Packed::of(&archive_workspace(&to_pack)?[..], MAX_TREE_BYTES));
         let cause = match packing.await {
             Ok((blob, packed)) if blob.digest == digest => {
                 blobs::insert(db, blob, packed).await?;
@@ -49,7 +45,7 @@ pub(super) async fn store_workspaces(db: &mut Db, config: &Config, plan: &Plan) 
             Ok(_) => "has changed since the config was read".to_owned(),
             Err(error) => format!("can no longer be read: {error}"),
         };
-        let message = format!("{} {cause}", workspace.folder.display());
+        let message = format!("{} {cause}", folder.display());
         return Err(Mistake::new(message, "try again once the config has been read anew").into());
     }
     Ok(())

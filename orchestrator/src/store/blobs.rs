@@ -64,8 +64,7 @@ async fn insert_start(db: &mut Db, blob: Blob, chunk: &[u8]) -> Result<bool> {
 }
 
 pub async fn insert_bytes(db: &mut Db, content: &[u8]) -> Result<Digest> {
-    let mut packed = Packed::new();
-    let blob = blob::pack(content, packed.writer(), blob::MAX_EVIDENCE_BYTES)?;
+    let (blob, packed) = Packed::of(content, blob::MAX_EVIDENCE_BYTES)?;
     insert(db, blob, packed).await?;
     Ok(blob.digest)
 }

@@ -60,14 +60,14 @@ impl Grader<'_> {
                 turns.use_tools(*max_calls, uses, never, &mut attachments.parts)
             }
             Check::Browser { site, url, setup, steps, requirement, viewport } => {
-                let visit = Visit::new(site, url, setup, *viewport);
+                let visit = Visit { site, url, setup, viewport: *viewport };
                 match requirement {
                     Some(asked) => self.requirement(visit, asked, turns, attachments).await,
                     None => self.steps(visit, steps, attachments).await,
                 }
             }
             Check::Journey { goal, site, url, setup, viewport } => {
-                let visit = Visit::new(site, url, setup, *viewport);
+                let visit = Visit { site, url, setup, viewport: *viewport };
                 self.journey(visit, goal, scenario.timeout(), attachments).await
             }
             Check::Reply { contains, excludes, matches } => {

@@ -17,7 +17,7 @@ impl Grader<'_> {
     pub(super) async fn destination(&self, visit: Visit<'_>) -> Checked<Destination> {
         let address = match visit.site {
             Some(site) => self.snapshot(site).await?,
-            None => self.admitted_url(visit.url)?,
+            None => self.admitted_url(visit.url.as_ref())?,
         };
         // Rendered first, so that a secret is never read as a template.
         let mut steps = visit.setup.to_vec();

@@ -51,12 +51,7 @@ impl Signature {
             let SignatureParts { code, tool, message } = check.attachments.parts.clone();
             let lines = match check.attachments.output {
                 Some(_) => with_output(check.reason.as_deref()),
-                None => message
-                    .as_ref()
-                    .or(check.reason.as_ref())
-                    .map(|line| masked(line))
-                    .into_iter()
-                    .collect(),
+                None => Vec::from_iter(message.as_deref().or(check.reason.as_deref()).map(masked)),
             };
             (check.kind.clone(), code, tool, lines)
         };

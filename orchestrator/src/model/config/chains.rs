@@ -61,15 +61,12 @@ pub(super) fn place(
         if let Some(parent) =
             parent.filter(|parent| !parent.hosts.is_empty() && here.hosts.is_empty())
         {
-            mistakes.add(|| {
-                place.key("hosts").mistake(
-                    format!(
-                        "`{}` shares no host with `{}`, which it continues",
-                        scenario.name, parent.scenario.name
-                    ),
-                    format!("select some of its hosts: {}", parent.hosts.join(", ")),
-                )
-            });
+            let (name, continued) = (&scenario.name, &parent.scenario.name);
+            mistakes.add_at(
+                &place.key("hosts"),
+                format!("`{name}` shares no host with `{continued}`, which it continues"),
+                format!("select some of its hosts: {}", parent.hosts.join(", ")),
+            );
         }
         placed.insert(scenario.name.clone(), here);
     }

@@ -91,21 +91,10 @@ pub enum Check {
 /// Where a check takes the browser: to exactly one of `site` and `url`.
 #[derive(Clone, Copy)]
 pub struct Visit<'a> {
-    pub site: Option<&'a Template>,
-    pub url: Option<&'a Template>,
+    pub site: &'a Option<Template>,
+    pub url: &'a Option<Template>,
     pub setup: &'a [SetupStep],
     pub viewport: Viewport,
-}
-
-impl<'a> Visit<'a> {
-    pub fn new(
-        site: &'a Option<Template>,
-        url: &'a Option<Template>,
-        setup: &'a [SetupStep],
-        viewport: Viewport,
-    ) -> Self {
-        Self { site: site.as_ref(), url: url.as_ref(), setup, viewport }
-    }
 }
 
 impl Check {
@@ -115,7 +104,7 @@ impl Check {
         else {
             return None;
         };
-        Some(Visit::new(site, url, setup, *viewport))
+        Some(Visit { site, url, setup, viewport: *viewport })
     }
 
     /// The environment variables that its set-up reads.

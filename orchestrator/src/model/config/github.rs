@@ -114,7 +114,8 @@ fn split(rule: &str) -> (bool, &str) {
     rule.strip_prefix('!').map_or((true, rule), |pattern| (false, pattern))
 }
 
-fn secret(variable: &str) -> Option<String> {
+/// A blank one is as good as none.
+pub(super) fn secret(variable: &str) -> Option<String> {
     env::var(variable).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
@@ -132,9 +133,8 @@ pub(super) fn validate(main: &MainFile, file: &Place, mistakes: &mut Mistakes) {
     );
     if let Err(cause) = http::base_url(&github.api_url) {
         let remedy = "for Enterprise Server, give https://HOST/api/v3";
-        mistakes.add(|| {
-            place.key("api_url").mistake(format!("this is not a usable URL: {cause}"), remedy)
-        });
+        let message = format!("this is not a usable URL: {cause}");
+        mistakes.add_at(&place.key("api_url"), message, remedy);
     }
     mistakes.require_variable(&github.token_env, &place.key("token_env"));
     if let Some(variable) = &github.webhook_secret_env {
@@ -154,7 +154,7 @@ pub(super) fn validate(main: &MainFile, file: &Place, mistakes: &mut Mistakes) {
     for (index, rule) in github.paths.iter().enumerate() {
         if let Err(error) = file_pattern(split(rule).1) {
             let remedy = "give a pattern such as \"src/**\" or \"!docs/**\"";
-            mistakes.add(|| place.key("paths").index(index).mistake(error.to_string(), remedy));
+            mistakes.add_at(&place.key("paths").index(index), error.to_string(), remedy);
         }
     }
 }

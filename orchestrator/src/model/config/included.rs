@@ -5,7 +5,10 @@ use std::{path::PathBuf, sync::Arc};
 use muster_guard::Policy;
 use muster_pilot::Journey;
 
-use super::{Check, Mistake, Mistakes, Pilot, Place, Written, document, source::Source};
+use super::{
+    Check, Mistake, Mistakes, Pilot, Place, Written, document,
+    source::{MAX_BYTES, Source},
+};
 
 /// Gives the files that it read.
 pub(super) fn read<'a>(
@@ -17,8 +20,8 @@ pub(super) fn read<'a>(
     let mut files = Vec::new();
     let mut include = |path: &mut String, place: Place, check: Checker| {
         files.push(place.beside(path));
-        let read = Source::read(&place.beside(path)).map_err(|unreadable| {
-            place.mistake(unreadable.message(), "name a UTF-8 file, relative to this one")
+        let read = Source::read_at_most(&place.beside(path), MAX_BYTES).map_err(|unreadable| {
+            place.mistake(unreadable.to_string(), "name a UTF-8 file, relative to this one")
         });
         match read.and_then(|source| check(&source, &place).map(|()| source)) {
             Ok(source) => path.clone_from(&source.text),

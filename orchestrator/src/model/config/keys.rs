@@ -42,12 +42,6 @@ pub(super) struct MainFile {
     pub replay: Option<Replay>,
 }
 
-impl MainFile {
-    pub fn has_host(&self, name: &str) -> bool {
-        self.hosts.keys().any(|host| is_named(host, name))
-    }
-}
-
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct ScenarioFile {

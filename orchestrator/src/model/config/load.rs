@@ -8,6 +8,7 @@ use super::{
     Config, FILE_NAME, Mistake, Mistakes, Place, Project, Scenario, Written, cases, chains,
     document, github, included, is_same_file,
     keys::{MainFile, ScenarioFile},
+    patterns::paths_matching,
     replay, schedule,
     source::Source,
     templates, validate, variants, webhook,
@@ -29,11 +30,9 @@ impl Config {
         let source = Source::read(path)?;
         let place = source.root();
         let mut main: MainFile = document::parse(&source)?;
-        let folder = path.parent().unwrap_or(Path::new("")).to_owned();
-
         let mut mistakes = Mistakes::default();
         let mut written: Vec<_> = written_in(std::mem::take(&mut main.scenarios), &place).collect();
-        for file in scenario_files(&folder, &main.project, &place, &mut mistakes) {
+        for file in scenario_files(&main.project, &place, &mut mistakes) {
             if !is_same_file(&file, path) {
                 let source = Source::read(&file)?;
                 let ScenarioFile { scenarios } = document::parse(&source)?;
@@ -62,37 +61,23 @@ impl Config {
         mistakes.none()?;
         let (scenarios, case_files) = cases::expand(&placed, &written, &uses)?;
 
-        let MainFile {
-            project,
-            mut hosts,
-            deploy,
-            agents,
-            suites,
-            verdict: allowance,
-            known,
-            pilot,
-            webhook,
-            github,
-            replay,
-            ..
-        } = main;
-        for host in hosts.values_mut() {
-            host.deploy = host.deploy.or(&deploy);
+        for host in main.hosts.values_mut() {
+            host.deploy = host.deploy.or(&main.deploy);
         }
         Ok(Self {
-            folder,
-            project,
-            hosts,
-            agents,
+            folder: path.parent().unwrap_or(Path::new("")).to_owned(),
+            project: main.project,
+            hosts: main.hosts,
+            agents: main.agents,
             scenarios,
-            suites,
-            allowance,
-            known,
-            pilot,
+            suites: main.suites,
+            allowance: main.verdict,
+            known: main.known,
+            pilot: main.pilot,
             schedules,
-            webhook,
-            github,
-            replay,
+            webhook: main.webhook,
+            github: main.github,
+            replay: main.replay,
             place,
             written,
             included,
@@ -102,8 +87,7 @@ impl Config {
 
     /// The files that it would be read from now.
     pub fn files(&self) -> Vec<PathBuf> {
-        let mut ignored = Mistakes::default();
-        let scenarios = scenario_files(&self.folder, &self.project, &self.place, &mut ignored);
+        let scenarios = scenario_files(&self.project, &self.place, &mut Mistakes::default());
         let main = self.place.file().to_owned();
         let named = self.included.iter().cloned().chain(self.case_files.now());
         [main].into_iter().chain(scenarios).chain(named).collect()
@@ -116,24 +100,10 @@ fn written_in(scenarios: Vec<Scenario>, file: &Place) -> impl Iterator<Item = Wr
         .map(move |(index, scenario)| Written { scenario, place: list.index(index) })
 }
 
-fn scenario_files(
-    folder: &Path,
-    project: &Project,
-    main: &Place,
-    mistakes: &mut Mistakes,
-) -> IndexSet<PathBuf> {
-    // Editors and macOS leave hidden files such as `._site.toml` beside the real ones.
-    let options =
-        glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-    let base = PathBuf::from(glob::Pattern::escape(&folder.to_string_lossy()));
-
+fn scenario_files(project: &Project, main: &Place, mistakes: &mut Mistakes) -> IndexSet<PathBuf> {
     let mut files = IndexSet::new();
     for (index, pattern) in project.scenarios.iter().enumerate() {
-        let found: Result<Vec<PathBuf>, String> =
-            glob::glob_with(&base.join(pattern).to_string_lossy(), options)
-                .map_err(|error| error.msg.to_owned())
-                .and_then(|paths| paths.map(|path| path.map_err(|e| e.to_string())).collect());
-        let cause = match found {
+        let cause = match paths_matching(&main.pattern_beside(pattern)) {
             Ok(found) if found.is_empty() => "it matches no file".to_owned(),
             Ok(found) => {
                 files.extend(found);
@@ -141,12 +111,11 @@ fn scenario_files(
             }
             Err(cause) => cause,
         };
-        mistakes.add(|| {
-            main.key("project").key("scenarios").index(index).mistake(
-                format!("no scenarios can be read from `{pattern}`: {cause}"),
-                "give a pattern relative to this file, such as \"scenarios/*.toml\"",
-            )
-        });
+        mistakes.add_at(
+            &main.key("project").key("scenarios").index(index),
+            format!("no scenarios can be read from `{pattern}`: {cause}"),
+            "give a pattern relative to this file, such as \"scenarios/*.toml\"",
+        );
     }
     files
 }

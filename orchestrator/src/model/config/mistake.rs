@@ -1,11 +1,11 @@
 //! Mistakes in what a user wrote, shown with their place and a remedy.
 
-use std::{fmt, ops::Range, sync::Arc};
+use std::{ops::Range, sync::Arc};
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use muster_protocol::prose;
 
-use super::source::Source;
+use super::source::{Place, Source};
 
 #[derive(Debug)]
 pub struct Mistake {
@@ -27,10 +27,6 @@ impl Mistake {
     ) -> Self {
         let remedy = choose_from(name, known.into_iter().map(String::as_str));
         Self::new(format!("unknown {what} `{name}`"), remedy)
-    }
-
-    pub(super) fn message(&self) -> &str {
-        &self.message
     }
 
     pub(super) fn at(self, source: &Arc<Source>, span: Range<usize>) -> Self {
@@ -67,7 +63,8 @@ pub(super) fn choose_from<'a>(name: &str, known: impl Iterator<Item = &'a str>) 
 }
 
 /// Everything that is wrong, so that one run is enough to mend it all.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, thiserror::Error)]
+#[error("{}", self.render(&Renderer::plain()))]
 pub struct Mistakes(Vec<Mistake>);
 
 impl Mistakes {
@@ -78,6 +75,10 @@ impl Mistakes {
         if self.0.len() < Self::MAX {
             self.0.push(mistake());
         }
+    }
+
+    pub fn add_at(&mut self, place: &Place, message: impl Into<String>, remedy: impl Into<String>) {
+        self.add(|| place.mistake(message, remedy));
     }
 
     /// Stops here if there are any, because the checks that follow rely on the ones before.
@@ -101,11 +102,3 @@ impl From<Mistake> for Mistakes {
         Self(vec![mistake])
     }
 }
-
-impl fmt::Display for Mistakes {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.render(&Renderer::plain()))
-    }
-}
-
-impl std::error::Error for Mistakes {}

@@ -35,7 +35,7 @@ use muster_protocol::Digest;
 
 pub use self::{
     agent::Agent,
-    cases::{Case, Workspace},
+    cases::{Case, archive_workspace},
     chains::Placed,
     check::{Check, Visit},
     github::GitHub,
@@ -44,7 +44,7 @@ pub use self::{
     keys::{Project, Scenario, Suite},
     mistake::{Mistake, Mistakes},
     origins::Origins,
-    patterns::{Wildcards, file_pattern, is_same_file, web_url},
+    patterns::{file_pattern, is_same_file, web_url, wildcards},
     pilot::{Endpoint, Pilot},
     replay::Replay,
     schedule::Schedule,
@@ -126,7 +126,7 @@ impl Config {
     }
 
     /// The case's folder that had this content when the config was read.
-    pub fn workspace(&self, digest: Digest) -> Option<&Workspace> {
+    pub fn workspace(&self, digest: Digest) -> Option<&PathBuf> {
         self.case_files.workspaces.get(&digest)
     }
 
@@ -137,10 +137,8 @@ impl Config {
 
     /// The host that has this alias.
     pub fn host_called(&self, alias: &str) -> Option<&str> {
-        let mut hosts = self.hosts.iter();
-        hosts
-            .find(|(_, host)| host.aliases.iter().any(|known| known == alias))
-            .map(|(name, _)| &**name)
+        let has_alias = |host: &Host| host.aliases.iter().any(|known| known == alias);
+        self.hosts.iter().find(|(_, host)| has_alias(host)).map(|(name, _)| &**name)
     }
 
     /// Where a scenario is written, or else the main file.

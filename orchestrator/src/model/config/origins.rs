@@ -12,17 +12,14 @@ use super::web_url;
 pub struct Origins(pub(super) Vec<String>);
 
 impl Origins {
-    pub fn allow(&self, url: &Url) -> bool {
-        self.0.iter().filter_map(|origin| web_url(origin)).any(|ok| ok.origin() == url.origin())
-    }
-
     /// The URL, or else a cause and a remedy.
     pub fn admit(&self, text: &str) -> Result<Url, (String, String)> {
         let url = web_url(text).ok_or_else(|| {
             let remedy = "give an address such as http://127.0.0.1:3000/";
             (format!("`{text}` is not an HTTP URL"), remedy.to_owned())
         })?;
-        if self.allow(&url) {
+        if self.0.iter().filter_map(|origin| web_url(origin)).any(|ok| ok.origin() == url.origin())
+        {
             return Ok(url);
         }
         let origin = url.origin().ascii_serialization();

@@ -1,6 +1,6 @@
 //! How the names, paths and addresses that a user writes are understood.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use globset::{Glob, GlobBuilder};
 use regex::Regex;
@@ -17,24 +17,23 @@ pub(super) fn name_matches(pattern: &str, name: &str) -> bool {
 }
 
 /// A pattern in which only `*` and `?` are special, since an id may hold any other character.
-pub struct Wildcards(Regex);
+/// None if it has no wildcard, or is too long to be anything but a name.
+pub fn wildcards(pattern: &str) -> Option<Regex> {
+    let part = |c: char| match c {
+        '*' => ".*".to_owned(),
+        '?' => ".".to_owned(),
+        _ => regex::escape(c.encode_utf8(&mut [0; 4])),
+    };
+    let parts: String = pattern.contains(['*', '?']).then(|| pattern.chars().map(part))?.collect();
+    Regex::new(&format!("^{parts}$")).ok()
+}
 
-impl Wildcards {
-    /// None if it has no wildcard, or is too long to be anything but a name.
-    pub fn new(pattern: &str) -> Option<Self> {
-        let part = |c: char| match c {
-            '*' => ".*".to_owned(),
-            '?' => ".".to_owned(),
-            _ => regex::escape(c.encode_utf8(&mut [0; 4])),
-        };
-        let parts: String =
-            pattern.contains(['*', '?']).then(|| pattern.chars().map(part))?.collect();
-        Regex::new(&format!("^{parts}$")).ok().map(Self)
-    }
-
-    pub fn matches(&self, name: &str) -> bool {
-        self.0.is_match(name)
-    }
+pub(super) fn paths_matching(pattern: &Path) -> Result<Vec<PathBuf>, String> {
+    // Editors and macOS leave hidden files such as `._site.toml` beside the real ones.
+    let options =
+        glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+    let paths = glob::glob_with(&pattern.to_string_lossy(), options).map_err(|error| error.msg)?;
+    paths.map(|path| path.map_err(|error| error.to_string())).collect()
 }
 
 /// False if either is not there.

@@ -1,10 +1,10 @@
 //! The models behind journeys.
 
-use std::env;
-
 use muster_chat::Model;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use super::github::secret;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -50,10 +50,9 @@ impl Endpoint {
     /// Takes the token from this process's environment. The error is a cause and a remedy.
     pub fn client(&self) -> Result<Model, String> {
         let token = self.token_env.as_ref().map(|name| {
-            let token = env::var(name).ok().filter(|token| !token.trim().is_empty());
-            token.ok_or(format!("{name} is not set; export it with the model server's key"))
+            secret(name).ok_or(format!("{name} is not set; export it with the model server's key"))
         });
-        Model::new(&self.url, &self.model, token.transpose()?.as_deref().map(str::trim))
+        Model::new(&self.url, &self.model, token.transpose()?.as_deref())
             .map_err(|error| error.to_string())
     }
 }

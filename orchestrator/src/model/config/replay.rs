@@ -31,7 +31,7 @@ pub(super) fn validate(main: &MainFile, file: &Place, mistakes: &mut Mistakes) {
         "this is not a file of the repository",
         "give its path from the top of the repository",
     );
-    if let Some(host) = host.as_ref().filter(|host| !main.has_host(host)) {
-        mistakes.unknown("host", host, main.hosts.keys(), &place.key("host"));
+    if let Some(host) = host {
+        mistakes.require_host(host, main, &place.key("host"));
     }
 }

@@ -7,7 +7,7 @@ use chrono_tz::{TZ_VARIANTS, Tz};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Mistakes, Place, keys::MainFile, mistake::choose_from, timetable::Timetable};
+use super::{Mistake, Mistakes, Place, keys::MainFile, mistake::choose_from, timetable::Timetable};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -85,8 +85,8 @@ pub(super) fn read(main: &MainFile, file: &Place, mistakes: &mut Mistakes) -> Ve
             place.key("timezone").mistake(format!("unknown time zone `{zone}`"), remedy)
         })?;
         if let Some(name) = suite.as_ref().filter(|name| !main.suites.contains_key(*name)) {
-            let remedy = choose_from(name, main.suites.keys().map(String::as_str));
-            return Err(place.key("suite").mistake(format!("unknown suite `{name}`"), remedy));
+            let unknown = Mistake::unknown("suite", name, main.suites.keys());
+            return Err(place.key("suite").locate(unknown));
         }
         let schedule = Schedule {
             cron: cron.split_whitespace().collect::<Vec<_>>().join(" "),

@@ -14,7 +14,7 @@ use toml::{
 
 use super::mistake::Mistake;
 
-const MAX_BYTES: u64 = 16 << 20;
+pub(super) const MAX_BYTES: u64 = 16 << 20;
 
 #[derive(Debug)]
 pub struct Source {
@@ -55,11 +55,6 @@ impl Source {
     pub(super) fn root(self: &Arc<Self>) -> Place {
         Place { source: Arc::clone(self), path: Vec::new() }
     }
-
-    fn document(&self) -> Option<Spanned<DeValue<'_>>> {
-        let table = DeTable::parse(&self.text).ok()?;
-        Some(Spanned::new(0..0, DeValue::Table(table.into_inner())))
-    }
 }
 
 /// A value in a config file. Its line is looked up only when there is a mistake to show.
@@ -93,6 +88,11 @@ impl Place {
         self.file().parent().unwrap_or(Path::new("")).join(path)
     }
 
+    /// The same for a pattern. Nothing in the name of this file's folder is taken for a wildcard.
+    pub(super) fn pattern_beside(&self, pattern: &str) -> PathBuf {
+        Path::new(&glob::Pattern::escape(&self.beside("").to_string_lossy())).join(pattern)
+    }
+
     fn and(&self, part: Part) -> Self {
         let mut place = self.clone();
         place.path.push(part);
@@ -101,7 +101,12 @@ impl Place {
 
     /// A mistake at this value, or at the nearest one around it if the file leaves it out.
     pub fn mistake(&self, message: impl Into<String>, remedy: impl Into<String>) -> Mistake {
-        let span = self.source.document().map(|document| {
+        self.locate(Mistake::new(message, remedy))
+    }
+
+    pub(super) fn locate(&self, mistake: Mistake) -> Mistake {
+        let span = DeTable::parse(&self.source.text).map(|table| {
+            let document = Spanned::new(0..0, DeValue::Table(table.into_inner()));
             let mut value = &document;
             for part in &self.path {
                 let inner = match part {
@@ -113,6 +118,6 @@ impl Place {
             }
             value.span()
         });
-        Mistake::new(message, remedy).at(&self.source, span.unwrap_or_default())
+        mistake.at(&self.source, span.unwrap_or_default())
     }
 }

@@ -177,7 +177,7 @@ impl Scope<'_> {
         self.each(site, NO_FOLDERS, place, "site");
         self.each(url, NO_FOLDERS, place, "url");
         // One that depends on the job can be checked only when the job is graded.
-        let url = url.and_then(|url| url.render(&self.values).ok());
+        let url = url.as_ref().and_then(|url| url.render(&self.values).ok());
         if let Some(Err((message, remedy))) = url.map(|url| self.origins.admit(&url)) {
             self.report(place, "url", message, remedy);
         }
@@ -261,7 +261,7 @@ impl Scope<'_> {
 
     fn report(&mut self, table: &Place, key: &str, message: String, remedy: String) {
         if self.reported.insert(message.clone()) {
-            self.mistakes.add(|| table.key(key).mistake(message, remedy));
+            self.mistakes.add_at(&table.key(key), message, remedy);
         }
     }
 }

@@ -52,6 +52,6 @@ pub(super) fn validate(main: &MainFile, file: &Place, mistakes: &mut Mistakes) {
     if let Some(Err(cause)) = main.project.dashboard_url.as_deref().map(http::base_url) {
         let place = file.key("project").key("dashboard_url");
         let remedy = "give the address at which people reach `muster serve`";
-        mistakes.add(|| place.mistake(format!("this is not a usable URL: {cause}"), remedy));
+        mistakes.add_at(&place, format!("this is not a usable URL: {cause}"), remedy);
     }
 }

@@ -1,17 +1,13 @@
 //! What a round knows of the change that it qualifies, and the plans of the rounds that serve it.
 
-use std::{
-    collections::{BTreeMap, HashSet},
-    num::NonZeroU32,
-    time::Duration,
-};
+use std::{collections::BTreeMap, num::NonZeroU32, time::Duration};
 
 use indexmap::IndexMap;
 use muster_protocol::{Commit, Digest};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Plan, Selection, editions::definitions};
+use super::{Plan, Selection, editions::definitions, planner::needed_for};
 use crate::model::config::{Allowance, Deploy, Host, Placed, Scenario};
 
 pub const REPLAY_SCENARIO: &str = "guard_replay";
@@ -67,20 +63,7 @@ pub struct Replay {
 impl Plan {
     /// Only these cells, each a scenario and a host, and what they need.
     pub fn narrowed<'a>(&'a self, cells: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
-        let (mut wanted, mut kept) = (Vec::from_iter(cells), HashSet::new());
-        while let Some(cell @ (scenario, host)) = wanted.pop() {
-            if kept.insert(cell) {
-                let needed = self.prerequisites(&self.scenarios[scenario], host);
-                wanted.extend(needed.map(|(placed, host)| (&*placed.scenario.name, host)));
-            }
-        }
-        let (mut scenarios, mut hosts) = (self.scenarios.clone(), self.hosts.clone());
-        scenarios.retain(|name, placed| {
-            placed.hosts.retain(|host| kept.contains(&(name, host)));
-            !placed.hosts.is_empty()
-        });
-        let busy: HashSet<&str> = kept.iter().map(|&(_, host)| host).collect();
-        hosts.retain(|name, _| busy.contains(name.as_str()));
+        let (scenarios, hosts) = needed_for(Vec::from_iter(cells), &self.scenarios, &self.hosts);
         self.serving(scenarios, hosts)
     }
 

@@ -154,10 +154,8 @@ impl Plan {
         host: &'a str,
     ) -> impl Iterator<Item = (&'a Placed, &'a str)> {
         placed.scenario.prerequisites(host).filter_map(|(name, host)| {
-            self.scenarios
-                .get(name)
-                .filter(|needed| needed.runs_on(host))
-                .map(|needed| (needed, host))
+            let needed = self.scenarios.get(name)?;
+            needed.runs_on(host).then_some((needed, host))
         })
     }
 
@@ -173,16 +171,11 @@ impl Plan {
     /// The config's reason for accepting this failure, if it has one.
     pub fn excuse(&self, scenario: &str, host: &str, signature: &str) -> Option<String> {
         let scenario = self.written_name(scenario);
-        let known = self.known.iter().find(|known| {
+        let Known { reason, link, .. } = self.known.iter().find(|known| {
             (known.scenario == scenario && known.signature == signature)
                 && (known.hosts.is_empty() || known.hosts.iter().any(|name| is_named(host, name)))
         })?;
-        Some(
-            known
-                .link
-                .as_ref()
-                .map_or(known.reason.clone(), |link| format!("{} ({link})", known.reason)),
-        )
+        Some(link.as_ref().map_or(reason.clone(), |link| format!("{reason} ({link})")))
     }
 
     /// The variants that take turns with `host`, itself included.

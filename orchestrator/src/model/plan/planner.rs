@@ -10,7 +10,7 @@ use chrono::{DateTime, Utc};
 use indexmap::{IndexMap, IndexSet};
 
 use super::{LeftOut, Plan, Selection, editions::definitions, selection::chosen_cells};
-use crate::model::config::{Allowance, Case, Config, Known, Mistake, Placed};
+use crate::model::config::{Allowance, Case, Config, Host, Known, Mistake, Placed};
 
 impl Plan {
     pub fn new(config: &Config, selection: &Selection) -> Result<Self, Mistake> {
@@ -18,20 +18,8 @@ impl Plan {
             let message = format!("`repeat` is at most {}", Selection::MAX_REPEAT);
             return Err(Mistake::new(message, "ask for fewer"));
         }
-        let cells = with_prerequisites(config, chosen_cells(config, selection)?);
-        let has_cell = |scenario: &str, host: &str| cells.contains(&(scenario, host));
-
-        let scenarios: IndexMap<String, Placed> = (config.scenarios.iter())
-            .filter_map(|(name, placed)| {
-                let hosts: Vec<_> =
-                    placed.hosts.iter().filter(|host| has_cell(name, host)).cloned().collect();
-                (!hosts.is_empty()).then(|| (name.clone(), Placed { hosts, ..placed.clone() }))
-            })
-            .collect();
-
-        let busy: HashSet<&str> = cells.iter().map(|(_, host)| *host).collect();
-        let mut hosts = config.hosts.clone();
-        hosts.retain(|name, _| busy.contains(name.as_str()));
+        let cells = chosen_cells(config, selection)?;
+        let (scenarios, hosts) = needed_for(cells, &config.scenarios, &config.hosts);
 
         let mut skipped: BTreeMap<String, Vec<String>> = BTreeMap::new();
         for name in scenarios.keys() {
@@ -122,26 +110,32 @@ fn is_same_task(run: &Case, today: &Case) -> bool {
 
 fn known_today(config: &Config) -> Vec<Known> {
     let today = DateTime::<Utc>::from(SystemTime::now()).date_naive();
-    config
-        .known
-        .iter()
-        .filter(|known| known.expires.is_none_or(|last| today <= last))
-        .cloned()
-        .collect()
+    let holds = |known: &&Known| known.expires.is_none_or(|last| today <= last);
+    config.known.iter().filter(holds).cloned().collect()
 }
 
-fn with_prerequisites<'a>(
-    config: &'a Config,
+/// The scenarios and hosts, cut down to the `wanted` cells and their prerequisites.
+pub(super) fn needed_for<'a>(
     mut wanted: Vec<(&'a str, &'a str)>,
-) -> HashSet<(&'a str, &'a str)> {
+    scenarios: &'a IndexMap<String, Placed>,
+    hosts: &IndexMap<String, Host>,
+) -> (IndexMap<String, Placed>, IndexMap<String, Host>) {
+    let is_cell =
+        |&(name, host): &(&str, &str)| scenarios.get(name).is_some_and(|it| it.runs_on(host));
     let mut cells = HashSet::new();
     while let Some((name, host)) = wanted.pop() {
-        let placed = &config.scenarios[name];
-        if placed.runs_on(host) && cells.insert((name, host)) {
-            wanted.extend(placed.scenario.prerequisites(host));
+        if cells.insert((name, host)) {
+            wanted.extend(scenarios[name].scenario.prerequisites(host).filter(is_cell));
         }
     }
-    cells
+    let (mut scenarios, mut hosts) = (scenarios.clone(), hosts.clone());
+    scenarios.retain(|name, placed| {
+        placed.hosts.retain(|host| cells.contains(&(name, host)));
+        !placed.hosts.is_empty()
+    });
+    let busy: HashSet<&str> = cells.iter().map(|&(_, host)| host).collect();
+    hosts.retain(|name, _| busy.contains(name.as_str()));
+    (scenarios, hosts)
 }
 
 #[cfg(test)]

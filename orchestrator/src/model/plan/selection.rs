@@ -5,7 +5,7 @@ use std::{collections::HashSet, num::NonZeroU32};
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
-use crate::model::config::{Config, Mistake, Placed, Wildcards, is_named};
+use crate::model::config::{Config, Mistake, Placed, is_named, wildcards};
 
 /// What a round is asked to run. An empty list narrows nothing.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -110,8 +110,8 @@ fn matching_ids<'a>(
         candidates.iter().filter_map(|placed| Some(&placed.case.as_ref()?.id)).collect();
     let mut matching = HashSet::new();
     for pattern in patterns {
-        let found = match Wildcards::new(pattern) {
-            Some(pattern) => ids.iter().copied().filter(|id| pattern.matches(id)).collect(),
+        let found = match wildcards(pattern) {
+            Some(pattern) => ids.iter().copied().filter(|id| pattern.is_match(id)).collect(),
             None => Vec::from_iter(ids.get(pattern).copied()),
         };
         if ids.is_empty() {

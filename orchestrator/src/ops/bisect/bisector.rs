@@ -27,7 +27,7 @@ const MAX_MISSES: u32 = 4;
 /// Fewer, so that a case that cannot run is given up before it takes its host with it.
 const MAX_CASE_MISSES: u32 = MAX_MISSES - 1;
 
-pub(super) struct Bisector<'a, Play> {
+struct Bisector<'a, Play> {
     question: Question,
     pool: &'a PgPool,
     trigger: Trigger,
@@ -53,18 +53,20 @@ enum ProbeResult {
     Error,
 }
 
-impl<'a, Play: AsyncFn(&NewRound) -> Result<RoundNumber>> Bisector<'a, Play> {
-    pub async fn start(
-        question: Question,
-        pool: &'a PgPool,
+impl Question {
+    /// `play` queues a round, and sees it to its end.
+    pub async fn answer(
+        self,
+        pool: &PgPool,
         trigger: Trigger,
-        play: Play,
-    ) -> Result<Self> {
+        play: impl AsyncFn(&NewRound) -> Result<RoundNumber>,
+    ) -> Result<Bisection> {
         let mut db = pool.acquire().await?;
-        let scope = Scope::of(&question, &mut db).await?;
-        let (search, reused) = scope.search(&question, &mut db).await?;
-        Ok(Self {
-            question,
+        let scope = Scope::of(&self, &mut db).await?;
+        let (search, reused) = scope.search(&self, &mut db).await?;
+        drop(db);
+        let bisector = Bisector {
+            question: self,
             pool,
             trigger,
             play,
@@ -75,10 +77,13 @@ impl<'a, Play: AsyncFn(&NewRound) -> Result<RoundNumber>> Bisector<'a, Play> {
             case_misses: HashMap::new(),
             runs: 0,
             reused,
-        })
+        };
+        bisector.run().await
     }
+}
 
-    pub async fn run(mut self) -> Result<Bisection> {
+impl<Play: AsyncFn(&NewRound) -> Result<RoundNumber>> Bisector<'_, Play> {
+    async fn run(mut self) -> Result<Bisection> {
         let (mut blocked, mut errors) =
             (vec![0; self.question.commits.len()], vec![0; self.scope.hosts.len()]);
         while let Some(probe) = self.search.next() {

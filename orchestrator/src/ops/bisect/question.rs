@@ -1,17 +1,13 @@
 //! What a bisection is asked.
 
-use muster_protocol::{Commit, RoundNumber, Trigger};
+use muster_protocol::Commit;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use sqlx::PgPool;
 
-use super::bisector::Bisector;
 use crate::{
     model::{
-        bisection::Bisection,
         config::{Config, Mistake},
         plan::{Plan, Selection},
-        round::NewRound,
     },
     ops::{ProjectSnapshot, error::Result},
     report::regressions::Regression,
@@ -66,16 +62,6 @@ impl Question {
     /// The good commit and the bad one.
     pub fn ends(&self) -> [&Commit; 2] {
         [&self.commits[0], &self.commits[self.commits.len() - 1]]
-    }
-
-    /// `play` queues a round, and sees it to its end.
-    pub async fn answer(
-        self,
-        pool: &PgPool,
-        trigger: Trigger,
-        play: impl AsyncFn(&NewRound) -> Result<RoundNumber>,
-    ) -> Result<Bisection> {
-        Bisector::start(self, pool, trigger, play).await?.run().await
     }
 }
 

@@ -59,15 +59,6 @@ impl Conflicts {
         }
         Ok(Self { conflicts })
     }
-
-    /// Three changes can conflict though no two of them do.
-    pub(super) fn or_of_all(mut self, changes: &[Named], files: Vec<String>) -> Self {
-        if self.conflicts.is_empty() {
-            let refs = changes.iter().map(|change| change.name.clone()).collect();
-            self.conflicts.push(Conflict { refs, files });
-        }
-        self
-    }
 }
 
 /// What git refuses outright, as it does unrelated histories, is the asker's to mend.

@@ -21,7 +21,7 @@ use crate::{
     git::{self, Repository},
     model::{
         config::{self, Config, Host, Mistake, file_pattern, is_named},
-        conflicts::Conflicts,
+        conflicts::{Conflict, Conflicts},
         plan::{
             Plan,
             change::{Change, Proof, Refs, Replay},
@@ -54,8 +54,14 @@ impl Merge {
             match conflicts::merge(repository, &commit, next)? {
                 git::Merge::Clean(merged) => commit = merged,
                 git::Merge::Conflict { files } => {
-                    let found = Conflicts::among(repository, &refs.base, &all[..=index])?;
-                    return Err(Error::Conflict(found.or_of_all(&all[..=index], files)));
+                    let changes = &all[..=index];
+                    let mut found = Conflicts::among(repository, &refs.base, changes)?;
+                    // Three changes can conflict though no two of them do.
+                    if found.conflicts.is_empty() {
+                        let refs = changes.iter().map(|change| change.name.clone()).collect();
+                        found.conflicts.push(Conflict { refs, files });
+                    }
+                    return Err(Error::Conflict(found));
                 }
             }
         }

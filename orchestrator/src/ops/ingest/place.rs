@@ -52,10 +52,8 @@ impl<'a> Placer<'a> {
 
     /// Reads a path like `CAMPAIGN/round-107/HOST/.../SCENARIO.xml`.
     pub(super) fn place(&mut self, file: &Path) -> Place {
-        let folder = path::absolute(file)
-            .ok()
-            .and_then(|file| Some(file.parent()?.to_owned()))
-            .unwrap_or_default();
+        let mut folder = path::absolute(file).unwrap_or_default();
+        folder.pop();
         let folder = folder.canonicalize().unwrap_or(folder);
         let parts: Vec<_> = folder.iter().skip(1).map(|part| part.to_string_lossy()).collect();
 
@@ -68,13 +66,9 @@ impl<'a> Placer<'a> {
         };
 
         let given = self.given;
+        let campaign = given.campaign.as_deref().or(campaign.map(|name| &**name));
         let mut place = Place {
-            campaign: given
-                .campaign
-                .as_deref()
-                .or(campaign.map(|name| &**name))
-                .unwrap_or(DEFAULT_CAMPAIGN)
-                .into(),
+            campaign: campaign.unwrap_or(DEFAULT_CAMPAIGN).into(),
             round: given.round.or(round.map(|(_, number)| number)).map(|number| number.to_string()),
             commit: given.commit.clone(),
             folder: below.get(1..).unwrap_or_default().join("/"),

@@ -179,11 +179,8 @@ impl Reader<'_> {
         let mut start = Vec::new();
         packed.plain()?.take(4).read_to_end(&mut start)?;
         if start.contains(&0) {
-            let as_utf8 = blob::pack(
-                transcript::transcode(packed.plain()?)?,
-                io::sink(),
-                MAX_EVIDENCE_BYTES,
-            )?;
+            let text = transcript::transcode(packed.plain()?)?;
+            let as_utf8 = blob::pack(text, io::sink(), MAX_EVIDENCE_BYTES)?;
             let redacted = self.redacted(transcript::transcode(packed.plain()?)?)?;
             if redacted.0 != as_utf8 {
                 (blob, packed) = redacted;
@@ -194,9 +191,7 @@ impl Reader<'_> {
     }
 
     fn redacted(&self, plain: impl Read) -> io::Result<(Blob, Packed)> {
-        let mut packed = Packed::new();
-        let blob = blob::pack(self.redactor.reader(plain), packed.writer(), MAX_EVIDENCE_BYTES)?;
-        Ok((blob, packed))
+        Packed::of(self.redactor.reader(plain), MAX_EVIDENCE_BYTES)
     }
 }
 

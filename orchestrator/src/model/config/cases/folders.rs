@@ -7,11 +7,11 @@ use std::{
 };
 
 use super::{
-    Files, MAX_TEXT_BYTES, Workspace,
+    Files, MAX_TEXT_BYTES,
     row::{ID, Origin, Row, field_name},
-    text_of, up_to_the_limit,
+    text_of, up_to_the_limit, workspace,
 };
-use crate::model::config::{Mistake, Place};
+use crate::model::config::{Mistake, Place, patterns::paths_matching};
 
 const WORKSPACE: &str = "workspace";
 
@@ -37,10 +37,7 @@ pub(super) fn read(
 }
 
 pub(super) fn matching(pattern: &Path) -> Result<Vec<PathBuf>, String> {
-    let options =
-        glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-    let paths = glob::glob_with(&pattern.to_string_lossy(), options).map_err(|error| error.msg)?;
-    let mut paths: Vec<_> = paths.collect::<Result<_, _>>().map_err(|error| error.to_string())?;
+    let mut paths = paths_matching(pattern)?;
     paths.retain(|path| path.is_dir() && !path.file_name().is_some_and(is_litter));
     Ok(paths)
 }
@@ -74,7 +71,7 @@ impl Reader<'_> {
         for entry in entries.into_iter().filter(|entry| !is_litter(&entry.file_name())) {
             let path = entry.path();
             if entry.file_name().eq_ignore_ascii_case(WORKSPACE) {
-                row.workspace = Some(Workspace::add(path, self.files).map_err(|error| {
+                row.workspace = Some(workspace::add(path, self.files).map_err(|error| {
                     let remedy =
                         "make it a folder of plain files, folders and links, in the limits";
                     row.mistake(format!("its `{WORKSPACE}/` cannot be used: {error}"), remedy)

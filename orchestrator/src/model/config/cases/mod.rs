@@ -9,11 +9,7 @@ mod tests;
 mod uses;
 mod workspace;
 
-use std::{
-    collections::HashMap,
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{collections::HashMap, path::PathBuf, sync::Arc};
 
 use indexmap::IndexMap;
 use muster_protocol::{Digest, prose, template::Variables};
@@ -24,7 +20,7 @@ use super::{Mistake, Mistakes, Place, Placed, Written, source::Source};
 use muster_transcript::TextError;
 
 pub(super) use self::uses::Uses;
-pub use self::workspace::Workspace;
+pub use self::workspace::archive as archive_workspace;
 
 const MAX_CASES: usize = 20_000;
 /// Of a case file, and of all the fields that are read from a set's folders.
@@ -63,7 +59,7 @@ pub(super) struct Files {
     /// With the folders, whose times change when a file is added.
     read: Vec<PathBuf>,
     patterns: Vec<PathBuf>,
-    pub workspaces: HashMap<Digest, Workspace>,
+    pub workspaces: HashMap<Digest, PathBuf>,
     workspace_bytes: u64,
     workspace_entries: usize,
 }
@@ -104,7 +100,6 @@ pub(super) fn expand(
             expanded.insert(name.clone(), set.clone());
             continue;
         };
-        let place = &written[name].place;
         let own_bytes = serde_json::to_vec(set).map_or(0, |json| json.len());
         for row in rows {
             let case = match uses[&**name].case(set, row) {
@@ -116,7 +111,11 @@ pub(super) fn expand(
             };
             bytes += own_bytes + case.sent.bytes() + case.withheld.bytes();
             if bytes > MAX_EXPANDED_BYTES {
-                return Err(too_large(place).into());
+                let limit = MAX_EXPANDED_BYTES >> 20;
+                let message =
+                    format!("with this set, the config's cases pass the limit of {limit} MiB");
+                let remedy = "use fewer cases, or move their bulk to each case's `workspace/`";
+                return Err(written[name].place.key("name").mistake(message, remedy).into());
             }
             let one = instance(set, case, placed);
             let key = one.scenario.name.clone();
@@ -129,16 +128,6 @@ pub(super) fn expand(
         }
     }
     mistakes.none().map(|()| (expanded, files))
-}
-
-fn too_large(set: &Place) -> Mistake {
-    set.key("name").mistake(
-        format!(
-            "with this set, the config's cases pass the limit of {} MiB",
-            MAX_EXPANDED_BYTES >> 20
-        ),
-        "use fewer cases, or move their bulk to each case's `workspace/`",
-    )
 }
 
 /// The scenario that one case of `set` becomes. Within its chain, it refers to the same case.
@@ -169,9 +158,7 @@ fn read(
     let is_table = has_extension(&["csv", "tsv"]);
     let is_json = has_extension(&["jsonl", "ndjson", "json"]);
     if !(is_table || is_json || path.is_file()) || path.is_dir() {
-        let folder = glob::Pattern::escape(&place.beside("").to_string_lossy());
-        let pattern = Path::new(&folder).join(written);
-        return folders::read(pattern, wanted, place, files);
+        return folders::read(place.pattern_beside(written), wanted, place, files);
     }
 
     let source = text_of(path, files).map_err(|(cause, remedy)| place.mistake(cause, remedy))?;

@@ -19,7 +19,6 @@ const MAX_FIELD_BYTES: usize = 1 << 20;
 const MAX_ARGUMENT_BYTES: usize = 120 << 10;
 
 /// The templates of one set that have a placeholder for a case, each with its key.
-#[derive(Default)]
 pub(in crate::model::config) struct Uses {
     templates: BTreeSet<(&'static str, Template)>,
     prompt: PromptLimit,
@@ -27,9 +26,8 @@ pub(in crate::model::config) struct Uses {
     works_elsewhere: bool,
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 enum PromptLimit {
-    #[default]
     None,
     Argument,
     Portal,

@@ -19,56 +19,48 @@ const MAX_BYTES: u64 = 256 << 20;
 const MAX_TOTAL_BYTES: u64 = 2 << 30;
 const MAX_TOTAL_ENTRIES: usize = 200_000;
 
-#[derive(Clone, Debug)]
-pub struct Workspace {
-    pub folder: PathBuf,
+/// Notes the folder and all that it holds in `files`, and gives the digest of its archive.
+pub(super) fn add(folder: PathBuf, files: &mut Files) -> io::Result<Digest> {
+    let entries = entries(&folder)?;
+    let archive = archive_of(&folder, &entries)?;
+    files.workspace_bytes += archive.len() as u64;
+    files.workspace_entries += entries.len();
+    if files.workspace_bytes > MAX_TOTAL_BYTES || files.workspace_entries > MAX_TOTAL_ENTRIES {
+        return Err(io::Error::other(format!(
+            "all workspaces together may hold {} GiB, in {MAX_TOTAL_ENTRIES} entries",
+            MAX_TOTAL_BYTES >> 30
+        )));
+    }
+    files.read.extend(entries);
+    files.read.push(folder.clone());
+    let digest = Digest::of(archive);
+    files.workspaces.insert(digest, folder);
+    Ok(digest)
 }
 
-impl Workspace {
-    /// Notes the folder and all that it holds in `files`, and gives the digest of its archive.
-    pub(super) fn add(folder: PathBuf, files: &mut Files) -> io::Result<Digest> {
-        let workspace = Self { folder };
-        let entries = workspace.entries()?;
-        let archive = workspace.archive_of(&entries)?;
-        files.workspace_bytes += archive.len() as u64;
-        files.workspace_entries += entries.len();
-        if files.workspace_bytes > MAX_TOTAL_BYTES || files.workspace_entries > MAX_TOTAL_ENTRIES {
-            return Err(io::Error::other(format!(
-                "all workspaces together may hold {} GiB, in {MAX_TOTAL_ENTRIES} entries",
-                MAX_TOTAL_BYTES >> 30
-            )));
-        }
-        files.read.extend(entries);
-        files.read.push(workspace.folder.clone());
-        let digest = Digest::of(archive);
-        files.workspaces.insert(digest, workspace);
-        Ok(digest)
-    }
+/// The folder as it is now, in tar.
+pub fn archive(folder: &Path) -> io::Result<Vec<u8>> {
+    archive_of(folder, &entries(folder)?)
+}
 
-    /// The folder as it is now, in tar.
-    pub fn archive(&self) -> io::Result<Vec<u8>> {
-        self.archive_of(&self.entries()?)
+/// No more than is needed to see that there are too many.
+fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    if !fs::metadata(folder)?.is_dir() {
+        return Err(io::ErrorKind::NotADirectory.into());
     }
+    let walk = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
+    let entries = walk.filter_entry(|entry| !is_litter(entry.file_name()));
+    entries.take(MAX_TOTAL_ENTRIES + 1).map(|entry| Ok(entry?.into_path())).collect()
+}
 
-    /// No more than is needed to see that there are too many.
-    fn entries(&self) -> io::Result<Vec<PathBuf>> {
-        if !fs::metadata(&self.folder)?.is_dir() {
-            return Err(io::ErrorKind::NotADirectory.into());
-        }
-        let walk = WalkDir::new(&self.folder).min_depth(1).sort_by_file_name().into_iter();
-        let entries = walk.filter_entry(|entry| !is_litter(entry.file_name()));
-        entries.take(MAX_TOTAL_ENTRIES + 1).map(|entry| Ok(entry?.into_path())).collect()
+fn archive_of(folder: &Path, entries: &[PathBuf]) -> io::Result<Vec<u8>> {
+    let mut archive = tar::Builder::new(Vec::new());
+    for path in entries {
+        let name = path.strip_prefix(folder).map_err(io::Error::other)?;
+        append(&mut archive, path, name)
+            .map_err(|error| io::Error::other(format!("{}: {error}", name.display())))?;
     }
-
-    fn archive_of(&self, entries: &[PathBuf]) -> io::Result<Vec<u8>> {
-        let mut archive = tar::Builder::new(Vec::new());
-        for path in entries {
-            let name = path.strip_prefix(&self.folder).map_err(io::Error::other)?;
-            append(&mut archive, path, name)
-                .map_err(|error| io::Error::other(format!("{}: {error}", name.display())))?;
-        }
-        archive.into_inner()
-    }
+    archive.into_inner()
 }
 
 /// With no time or owner, and of the mode only whether a file can be run.

@@ -1,11 +1,8 @@
 //! Mistakes in `[agents]`, and in what a scenario asks of its agent.
 
-use muster_protocol::{
-    job::PortalTurn,
-    template::{Template, Variables},
-};
+use muster_protocol::job::PortalTurn;
 
-use super::stays_inside;
+use super::{filled, stays_inside};
 use crate::model::config::{Agent, Mistakes, Place, Scenario, keys::MainFile};
 
 pub(in crate::model::config) fn agents(main: &MainFile, file: &Place, mistakes: &mut Mistakes) {
@@ -57,7 +54,8 @@ pub(super) fn turn(scenario: &Scenario, agent: &Agent, place: &Place, mistakes: 
         "add `continues`, or give the agent a `restart` to run before this turn",
     );
     if let (Agent::OdsPortal { .. }, Some(prompt)) = (agent, &scenario.prompt) {
-        let (length, limit) = (least_chars(prompt), PortalTurn::MAX_PROMPT_CHARS);
+        // The runner checks again when it has the values of the placeholders.
+        let (length, limit) = (filled(prompt, "").chars().count(), PortalTurn::MAX_PROMPT_CHARS);
         mistakes.require(
             length <= limit,
             &place.key("prompt"),
@@ -65,10 +63,4 @@ pub(super) fn turn(scenario: &Scenario, agent: &Agent, place: &Place, mistakes: 
             "shorten it, or put the bulk in a file with `workspace_from`",
         );
     }
-}
-
-/// With its placeholders empty. The runner checks again when it has their values.
-fn least_chars(template: &Template) -> usize {
-    let blanks = template.variables().fold(Variables::default(), |all, name| all.with(name, ""));
-    template.render(&blanks).map_or(0, |text| text.chars().count())
 }

@@ -28,8 +28,7 @@ pub(in crate::model::config) fn browsing(main: &MainFile, file: &Place, mistakes
 fn endpoint(endpoint: &Endpoint, place: &Place, mistakes: &mut Mistakes) {
     if let Err(cause) = base_url(&endpoint.url) {
         let message = format!("this is not a model server's address: {cause}");
-        mistakes
-            .add(|| place.key("url").mistake(message, "give one like http://127.0.0.1:8080/v1"));
+        mistakes.add_at(&place.key("url"), message, "give one like http://127.0.0.1:8080/v1");
     }
     if let Some(name) = &endpoint.token_env {
         mistakes.require_variable(name, &place.key("token_env"));
@@ -45,7 +44,7 @@ pub(super) fn check(check: &Check, main: &MainFile, place: &Place, mistakes: &mu
         "give the folder of a site in the workspace as `site`, such as \"@new\"",
     );
     if let Err(invalid) = SetupStep::validate(visit.setup) {
-        mistakes.add(|| place.key("setup").mistake(invalid.to_string(), "correct it"));
+        mistakes.add_at(&place.key("setup"), invalid.to_string(), "correct it");
     }
 
     let within_bounds = match check {
@@ -57,7 +56,7 @@ pub(super) fn check(check: &Check, main: &MainFile, place: &Place, mistakes: &mu
     if let Err(invalid @ InvalidPlan { step, .. }) = within_bounds {
         let place = step.map_or(place.clone(), |index| place.key("steps").index(index));
         let message = format!("this {} check is out of bounds: {invalid}", check.kind());
-        mistakes.add(|| place.mistake(message, "change it, or split it into several checks"));
+        mistakes.add_at(&place, message, "change it, or split it into several checks");
     }
 
     if let Check::Browser { steps, requirement, .. } = check {
@@ -68,7 +67,7 @@ pub(super) fn check(check: &Check, main: &MainFile, place: &Place, mistakes: &mu
             "list its steps, or name an `item` and the `control` that shows or hides it",
         );
         if let Some(Err(invalid)) = requirement.as_ref().map(|given| given.validate()) {
-            mistakes.add(|| place.key("requirement").mistake(invalid.to_string(), "correct it"));
+            mistakes.add_at(&place.key("requirement"), invalid.to_string(), "correct it");
         }
     }
     if let Check::Journey { goal, .. } = check {
@@ -79,7 +78,7 @@ pub(super) fn check(check: &Check, main: &MainFile, place: &Place, mistakes: &mu
             "add `[pilot]` with the `url` and `model` of an OpenAI-compatible server",
         );
         if let Err(invalid) = Journey::check_goal(goal.as_str()) {
-            mistakes.add(|| place.key("goal").mistake(invalid.to_string(), "correct it"));
+            mistakes.add_at(&place.key("goal"), invalid.to_string(), "correct it");
         }
     }
 }

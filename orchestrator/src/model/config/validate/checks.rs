@@ -1,8 +1,6 @@
 //! Mistakes in a scenario's checks.
 
-use muster_protocol::template::{Template, Variables};
-
-use super::{browsing, stays_inside};
+use super::{browsing, filled, stays_inside};
 use crate::model::config::{Check, Mistakes, Place, keys::MainFile};
 
 pub(super) fn check(check: &Check, main: &MainFile, place: &Place, mistakes: &mut Mistakes) {
@@ -34,25 +32,20 @@ pub(super) fn check(check: &Check, main: &MainFile, place: &Place, mistakes: &mu
 }
 
 fn patterns(check: &Check, place: &Place, mistakes: &mut Mistakes) {
-    let sample = |template: &Template| {
-        let values =
-            template.variables().fold(Variables::default(), |all, name| all.with(name, "x"));
-        template.render(&values).unwrap_or_default()
-    };
     if let Check::Reply { matches: Some(pattern), .. } | Check::File { matches: Some(pattern), .. } =
         check
-        && let Err(error) = regex::Regex::new(&sample(pattern))
+        && let Err(error) = regex::Regex::new(&filled(pattern, "x"))
     {
         let cause = error.to_string();
         let cause = cause.lines().last().unwrap_or_default().trim_start_matches("error: ");
         let message = format!("this is not a regular expression: {cause}");
-        mistakes.add(|| place.key("matches").mistake(message, "for plain text, use `contains`"));
+        mistakes.add_at(&place.key("matches"), message, "for plain text, use `contains`");
     }
     let (key, pattern) = match check {
         Check::Browser { site: Some(site), .. } | Check::Journey { site: Some(site), .. } => {
-            ("site", sample(site))
+            ("site", filled(site, "x"))
         }
-        Check::File { path, .. } => ("path", sample(path)),
+        Check::File { path, .. } => ("path", filled(path, "x")),
         _ => return,
     };
     mistakes.require(

@@ -16,9 +16,8 @@ pub(in crate::model::config) fn known(
         if known.scenario != DEPLOY && !scenarios.contains_key(&known.scenario) {
             mistakes.unknown("scenario", &known.scenario, scenarios.keys(), &place.key("scenario"));
         }
-        for (index, host) in known.hosts.iter().enumerate().filter(|(_, host)| !main.has_host(host))
-        {
-            mistakes.unknown("host", host, main.hosts.keys(), &place.key("hosts").index(index));
+        for (index, host) in known.hosts.iter().enumerate() {
+            mistakes.require_host(host, main, &place.key("hosts").index(index));
         }
         mistakes.require(
             known.signature.len() == 12

@@ -10,7 +10,9 @@ mod sets;
 
 use std::{ops::RangeInclusive, time::Duration};
 
-use super::{Mistakes, Place, mistake::choose_from};
+use muster_protocol::template::{Template, Variables};
+
+use super::{Mistake, Mistakes, Place, is_named, keys::MainFile};
 
 pub(super) use self::{
     agents::agents,
@@ -35,10 +37,16 @@ pub(super) fn stays_inside(path: &str) -> bool {
     !path.starts_with(['/', '~']) && path.split('/').all(|part| part != "..")
 }
 
+/// The text with `value` for every placeholder.
+fn filled(template: &Template, value: &str) -> String {
+    let values = template.variables().fold(Variables::default(), |all, name| all.with(name, value));
+    template.render(&values).unwrap_or_default()
+}
+
 impl Mistakes {
     pub(super) fn require(&mut self, holds: bool, place: &Place, message: &str, remedy: &str) {
         if !holds {
-            self.add(|| place.mistake(message, remedy));
+            self.add_at(place, message, remedy);
         }
     }
 
@@ -75,11 +83,12 @@ impl Mistakes {
         known: impl Iterator<Item = &'a String>,
         place: &Place,
     ) {
-        self.add(|| {
-            place.mistake(
-                format!("unknown {what} `{name}`"),
-                choose_from(name, known.map(String::as_str)),
-            )
-        });
+        self.add(|| place.locate(Mistake::unknown(what, name, known)));
+    }
+
+    pub(super) fn require_host(&mut self, name: &str, main: &MainFile, place: &Place) {
+        if !main.hosts.keys().any(|host| is_named(host, name)) {
+            self.unknown("host", name, main.hosts.keys(), place);
+        }
     }
 }

@@ -1,5 +1,7 @@
 //! Mistakes in scenarios and suites.
 
+use std::collections::BTreeSet;
+
 use indexmap::IndexMap;
 use muster_protocol::DEPLOY;
 
@@ -41,7 +43,7 @@ pub(in crate::model::config) fn scenarios(
             if !by_name.keys().any(|scenario| name_matches(pattern, scenario)) {
                 let remedy = choose_from(pattern, by_name.keys().map(String::as_str));
                 let message = format!("`{pattern}` in the suite `{name}` matches no scenario");
-                mistakes.add(|| place.index(index).mistake(message, remedy));
+                mistakes.add_at(&place.index(index), message, remedy);
             }
         }
     }
@@ -111,36 +113,33 @@ fn references(
     if let Some(parent) = scenario.continues.as_ref().filter(|name| !all.contains_key(*name)) {
         mistakes.unknown("scenario", parent, all.keys(), &place.key("continues"));
     }
-    let is_no_host = |name: &&String| !main.has_host(name);
     for (index, need) in scenario.needs.iter().enumerate() {
         let place = place.key("needs").index(index);
         if !all.contains_key(&need.scenario) {
             mistakes.unknown("scenario", &need.scenario, all.keys(), &place.key("scenario"));
         }
-        if let Some(host) = need.host.as_ref().filter(is_no_host) {
-            mistakes.unknown("host", host, main.hosts.keys(), &place.key("host"));
+        if let Some(host) = &need.host {
+            mistakes.require_host(host, main, &place.key("host"));
         }
     }
 
     let place = place.key("hosts");
     match &scenario.hosts {
         Some(Selector::Names(names)) if !names.is_empty() => {
-            for (index, name) in names.iter().enumerate().filter(|(_, name)| is_no_host(name)) {
-                mistakes.unknown("host", name, main.hosts.keys(), &place.index(index));
+            for (index, name) in names.iter().enumerate() {
+                mistakes.require_host(name, main, &place.index(index));
             }
         }
         Some(selector) if !main.hosts.iter().any(|(name, host)| selector.matches(name, host)) => {
             let labels = main.hosts.values().flat_map(|host| &host.labels);
-            let mut labels: Vec<_> =
+            let labels: BTreeSet<_> =
                 labels.map(|(name, value)| format!("{name} = {value:?}")).collect();
-            labels.sort();
-            labels.dedup();
             let remedy = if labels.is_empty() {
                 "no host has any label: give them `labels`, or list host names here".to_owned()
             } else {
-                format!("the hosts' labels are: {}", labels.join(", "))
+                format!("the hosts' labels are: {}", Vec::from_iter(labels).join(", "))
             };
-            mistakes.add(|| place.mistake("this selector matches no host", remedy));
+            mistakes.add_at(&place, "this selector matches no host", remedy);
         }
         _ => {}
     }
