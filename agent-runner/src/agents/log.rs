@@ -11,7 +11,7 @@ use muster_protocol::{
     blob::{self, Blob, MAX_EVIDENCE_BYTES},
     evidence::Log,
 };
-use muster_transcript::{Kind, SNIFF_BYTES, Session, decompress, sniff};
+use muster_transcript::{Kind, Session, Start, decompress};
 
 use crate::{files, spool::Spool};
 
@@ -77,13 +77,13 @@ pub fn collect(
 
 /// Secrets can be found only in plain text.
 fn plain(log: File) -> io::Result<impl Read> {
-    let (mut plain, mut start) = (decompress(log)?, Vec::new());
-    plain.by_ref().take(SNIFF_BYTES as u64).read_to_end(&mut start)?;
-    if matches!(sniff(&start), Some(Kind::Store)) {
+    let mut plain = decompress(log)?;
+    let start = Start::read(&mut plain)?;
+    if start.kind() == Some(Kind::Store) {
         let problem = "it is a database; an agent of kind openclaw reads OpenClaw's store";
         return Err(io::Error::other(problem));
     }
-    Ok(io::Cursor::new(start).chain(plain))
+    Ok(start.chain(plain))
 }
 
 #[cfg(test)]

@@ -83,12 +83,6 @@ pub struct Reply {
     pub tokens: Tokens,
 }
 
-impl Reply {
-    pub fn message(&self) -> Message {
-        Message::Assistant { text: self.text.clone(), calls: self.calls.clone() }
-    }
-}
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Finish {
     #[default]

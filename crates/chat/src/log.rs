@@ -20,7 +20,7 @@ pub struct Log {
 
 impl Log {
     pub fn new(session: Uuid, folder: &str, model: &str) -> Self {
-        let mut log = Self::resume(Vec::new(), model);
+        let mut log = Self { bytes: Vec::new(), lines: 0, model: model.to_owned() };
         log.line(&json!({
             "type": "session",
             "version": FORMAT_VERSION,
@@ -29,12 +29,6 @@ impl Log {
             "cwd": folder,
         }));
         log
-    }
-
-    /// Carries on after the bytes of an earlier log.
-    pub fn resume(bytes: Vec<u8>, model: &str) -> Self {
-        let lines = bytes.iter().filter(|&&byte| byte == b'\n').count();
-        Self { bytes, lines, model: model.to_owned() }
     }
 
     /// Names the model that gives the replies from here on.

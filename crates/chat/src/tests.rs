@@ -150,7 +150,6 @@ fn a_log_reads_back_as_a_session() {
     log.result(&calls.calls[0], "Saved", false, &json!({}));
     log.result(&calls.calls[1], "Not JSON", true, &json!({"status": "blocked"}));
     log.reply(&Reply { text: "Done".into(), ..Reply::default() });
-    let mut log = Log::resume(log.into_bytes(), "small");
     log.prompt("Again");
     log.failure("down");
 

@@ -144,7 +144,7 @@ impl Router {
         if let Some(earlier) = self.follow(written, site).filter(|path| self.read.contains(path)) {
             return Ok(Some(earlier));
         }
-        let misplaced = || Refusal::Misplaced { suggestion: suggestion(&path) };
+        let misplaced = || suggestion(&path).map_or(Refusal::Misplaced, Refusal::BelongsAt);
         let parts = site.parts(&path).filter(|parts| !was_read && path::is_portable(parts));
         let parts = parts.ok_or_else(misplaced)?;
         let (name, file) = match &parts[..] {

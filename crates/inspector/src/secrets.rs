@@ -2,6 +2,7 @@
 
 use std::{borrow::Cow, cmp::Reverse};
 
+use muster_protocol::prose::for_each_text;
 use regex::{Regex, RegexBuilder};
 use serde_json::Value;
 
@@ -53,12 +54,7 @@ impl Secrets {
 
     /// Leaves the keys of objects alone: those are the script's, not the page's.
     pub fn redact_json(&self, value: &mut Value) {
-        match value {
-            Value::String(text) => *text = self.redact(text).into_owned(),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.redact_json(item)),
-            Value::Object(fields) => fields.values_mut().for_each(|item| self.redact_json(item)),
-            Value::Null | Value::Bool(_) | Value::Number(_) => {}
-        }
+        for_each_text(value, &mut |text| *text = self.redact(text).into_owned());
     }
 
     /// Where the start of a secret begins, if `text` ends with one.

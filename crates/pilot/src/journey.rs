@@ -11,14 +11,8 @@ use muster_protocol::{
 };
 
 use crate::{
-    Replay, Report,
-    brakes::Brakes,
-    record::Record,
-    report::Ending,
-    review::{Proven, review},
-    rules::Ruling,
-    stage::JourneyPage,
-    tester::Tester,
+    Replay, Report, brakes::Brakes, record::Record, report::Ending, review::review, rules::Ruling,
+    stage::JourneyPage, tester::Tester,
 };
 
 const MAX_GOAL_CHARS: usize = 4000;
@@ -141,9 +135,9 @@ impl Journey<'_> {
                 Ruling::Continue(guidance) => guidance,
                 Ruling::Fail => return Err(Ending::failed(reason)),
                 Ruling::Skipped => return Err(Ending { outcome: Outcome::Skipped, reason }),
-                Ruling::Pass(Proven { finding, assertions }) => {
-                    let (plan, replay) = stage.replay(assertions).await;
-                    return Ok(Pass { reason: finding, plan, replay });
+                Ruling::Pass(proof) => {
+                    let (plan, replay) = stage.replay().await;
+                    return Ok(Pass { reason: proof.finding(), plan, replay });
                 }
             };
             brakes.resume().map_err(|limit| {

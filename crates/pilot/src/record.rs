@@ -86,7 +86,15 @@ impl Record {
 }
 
 impl ToolReply {
-    pub fn new(status: Status, text: impl Into<String>) -> Self {
-        Self { text: text.into(), status }
+    pub fn passed(text: impl Into<String>) -> Self {
+        Self { text: text.into(), status: Status::Passed }
+    }
+
+    pub fn failed(text: String) -> Self {
+        Self { text, status: Status::Failed }
+    }
+
+    pub fn not_run(why: &str) -> Self {
+        Self { text: format!("Not run: {why}"), status: Status::NotRun }
     }
 }

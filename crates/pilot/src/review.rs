@@ -1,7 +1,7 @@
 //! The pilot's part: it is shown what was measured, and answers until a verdict stands.
 
 use muster_chat::{Message, Reply};
-use muster_protocol::{browser::Step, prose::excerpt};
+use muster_protocol::prose::excerpt;
 
 use crate::{
     Decision, Journey, Review,
@@ -24,19 +24,13 @@ const ANSWER_FORMAT: &str = include_str!("../prompts/answer.md");
 const MAX_REJECTIONS: usize = 3;
 const MAX_ANSWER_CHARS: usize = 1000;
 
-/// What was found, and the steps with which the browser confirmed it.
-pub(crate) struct Proven {
-    pub finding: String,
-    pub assertions: Vec<Step>,
-}
-
 /// The ruling, and the pilot's reason for it.
 pub(crate) async fn review(
     journey: &Journey<'_>,
     halt: ReviewCause,
     stage: &mut JourneyPage<'_>,
     record: &mut Record,
-) -> Result<(Ruling<Proven>, String), Ending> {
+) -> Result<(Ruling, String), Ending> {
     stage.look().await?;
     let instructions = journey.pilot_prompt.unwrap_or(INSTRUCTIONS).trim_end();
     let mut chat = ReviewChat {
@@ -51,10 +45,9 @@ pub(crate) async fn review(
         let verdict = chat.verdict(prompt, record).await?;
         let ruling = match rules::apply(&verdict, &stage.trail, &objections) {
             Ok(Ruling::Pass(proof)) => match stage.prove(&proof).await? {
-                Ok(assertions) => Ok(Ruling::Pass(Proven { finding: proof.finding(), assertions })),
+                Ok(()) => Ok(Ruling::Pass(proof)),
                 Err(flaw) => Err(Objection::Unproven(proof.claim, flaw)),
             },
-            Ok(Ruling::Continue(guidance)) => Ok(Ruling::Continue(guidance)),
             // The last step's result may still be on its way.
             Ok(Ruling::Fail)
                 if !objections.contains(&Objection::Outdated)
@@ -62,9 +55,7 @@ pub(crate) async fn review(
             {
                 Err(Objection::Outdated)
             }
-            Ok(Ruling::Fail) => Ok(Ruling::Fail),
-            Ok(Ruling::Skipped) => Ok(Ruling::Skipped),
-            Err(objection) => Err(objection),
+            ruling => ruling,
         };
         record.reviews.push(noted(&verdict, &ruling));
         let objection = match ruling {
@@ -150,7 +141,7 @@ fn briefing(
     text + &format!("The page now:\n{}", view::page(now, start))
 }
 
-fn noted(verdict: &Verdict, ruling: &Result<Ruling<Proven>, Objection>) -> Review {
+fn noted(verdict: &Verdict, ruling: &Result<Ruling, Objection>) -> Review {
     let guidance = match ruling {
         Ok(Ruling::Continue(guidance)) => guidance,
         _ => &verdict.guidance,

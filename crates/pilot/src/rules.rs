@@ -16,10 +16,10 @@ use crate::{
     view,
 };
 
-/// A verdict that stands. A pass has its [`Proof`] at first, and later what the browser confirmed.
+/// A verdict that stands.
 #[derive(Debug)]
-pub(crate) enum Ruling<P = Box<Proof>> {
-    Pass(P),
+pub(crate) enum Ruling {
+    Pass(Box<Proof>),
     /// With the guidance.
     Continue(String),
     Fail,

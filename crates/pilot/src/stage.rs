@@ -30,6 +30,8 @@ pub(crate) struct JourneyPage<'a> {
     site: Site<'a>,
     page: Page,
     pub trail: Trail,
+    /// The steps with which the browser confirmed a proof.
+    assertions: Vec<Step>,
 }
 
 impl<'a> JourneyPage<'a> {
@@ -40,7 +42,7 @@ impl<'a> JourneyPage<'a> {
     ) -> Result<Self, Ending> {
         let mut page = inspector.open(site, viewport).await?;
         let trail = Trail::new(page.outline().await?);
-        Ok(Self { inspector, site, page, trail })
+        Ok(Self { inspector, site, page, trail, assertions: Vec::new() })
     }
 
     pub async fn look(&mut self) -> Result<(), Ending> {
@@ -84,10 +86,10 @@ impl<'a> JourneyPage<'a> {
         thrown.chain(refused).collect()
     }
 
-    /// Runs a proof in the browser, and gives the steps of it that held.
+    /// Runs a proof in the browser, and keeps the steps of it that held.
     ///
     /// A server remembers what the journey did to it, so only a snapshot is also loaded afresh.
-    pub async fn prove(&mut self, proof: &Proof) -> Result<Result<Vec<Step>, ClaimError>, Ending> {
+    pub async fn prove(&mut self, proof: &Proof) -> Result<Result<(), ClaimError>, Ending> {
         let mut steps = match self.first_to_hold(&proof.assertions).await? {
             Ok(step) => vec![step],
             Err(reason) => return Ok(Err(ClaimError::Refuted(reason))),
@@ -102,12 +104,13 @@ impl<'a> JourneyPage<'a> {
         if let Ok(witness) = self.first_to_hold(proof.witness.as_slice()).await? {
             steps.push(witness);
         }
-        Ok(Ok(steps))
+        self.assertions = steps;
+        Ok(Ok(()))
     }
 
-    /// The actions that succeeded and then these assertions, and how they do with no model.
-    pub async fn replay(self, assertions: Vec<Step>) -> (Plan, Replay) {
-        let plan = self.plan(self.trail.steps().cloned().chain(assertions).collect());
+    /// The actions that succeeded and then the proof's assertions, and how they do with no model.
+    pub async fn replay(self) -> (Plan, Replay) {
+        let plan = self.plan(self.trail.steps().chain(&self.assertions).cloned().collect());
         drop(self.page);
         let (outcome, reason) = if let Err(invalid) = plan.validate(Length::Long) {
             (Outcome::Failed, Some(Fault::InvalidPlan(invalid).to_string()))

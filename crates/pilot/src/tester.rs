@@ -61,15 +61,9 @@ impl<'a> Tester<'a> {
             let mut halt = None;
             for (index, call) in calls.iter().enumerate() {
                 let (told, screenshot) = if halt.is_some() {
-                    (ToolReply::new(Status::NotRun, "Not run: the pilot has taken over."), None)
+                    (ToolReply::not_run("the pilot has taken over."), None)
                 } else if index > 0 && !has_same_controls(&shown, stage.trail.now()) {
-                    (
-                        ToolReply::new(
-                            Status::NotRun,
-                            "Not run: the controls have changed. Choose again.",
-                        ),
-                        None,
-                    )
+                    (ToolReply::not_run("the controls have changed. Choose again."), None)
                 } else {
                     let (told, finished) =
                         obey(call, &shown, stage).await.inspect_err(|ending| {
@@ -131,24 +125,22 @@ async fn obey(
 ) -> Result<(ToolReply, Option<ReviewCause>), Ending> {
     let told = match ToolRequest::read(call, shown) {
         Ok(ToolRequest::Finish) => {
-            return Ok((
-                ToolReply::new(Status::Passed, "The pilot reviews the page."),
-                Some(ReviewCause::Finished),
-            ));
+            let told = ToolReply::passed("The pilot reviews the page.");
+            return Ok((told, Some(ReviewCause::Finished)));
         }
         Ok(ToolRequest::Assert(claim)) => check(claim, stage).await?,
         Ok(ToolRequest::Act(step, control)) => {
             match stage.act(step, control.map(|control| *control)).await? {
                 Effect::Failed(reason) => {
-                    ToolReply::new(Status::Failed, format!("It failed: {}.", view::quote(&reason)))
+                    ToolReply::failed(format!("It failed: {}.", view::quote(&reason)))
                 }
-                Effect::Nothing => ToolReply::new(Status::Passed, "Done, but nothing changed."),
+                Effect::Nothing => ToolReply::passed("Done, but nothing changed."),
                 Effect::Changed | Effect::MovedOn => {
-                    ToolReply::new(Status::Passed, "Done, and the page changed.")
+                    ToolReply::passed("Done, and the page changed.")
                 }
             }
         }
-        Err(problem) => ToolReply::new(Status::Failed, format!("Not done: {problem}.")),
+        Err(problem) => ToolReply::failed(format!("Not done: {problem}.")),
     };
     Ok((told, None))
 }
@@ -156,14 +148,11 @@ async fn obey(
 async fn check(claim: Claim, stage: &mut JourneyPage<'_>) -> Result<ToolReply, Ending> {
     let holds = stage.wait_for(|page| claim.holds(page)).await?;
     let told = if !holds {
-        ToolReply::new(Status::Failed, format!("It is not so that {claim}."))
+        ToolReply::failed(format!("It is not so that {claim}."))
     } else if claim.holds(stage.trail.start()) {
-        ToolReply::new(
-            Status::Passed,
-            format!("Yes, {claim}, but that was already so at the start."),
-        )
+        ToolReply::passed(format!("Yes, {claim}, but that was already so at the start."))
     } else {
-        ToolReply::new(Status::Passed, format!("Yes, {claim}."))
+        ToolReply::passed(format!("Yes, {claim}."))
     };
     stage.trail.checked(claim, holds);
     Ok(told)

@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use serde_json::Value;
+
 /// "a", "a and b", "a, b and c".
 pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
     let items: Vec<T> = items.into_iter().collect();
@@ -50,6 +52,16 @@ pub fn plain(text: &str) -> String {
 pub fn printable(c: char) -> char {
     let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     if c.is_control() || reorders { char::REPLACEMENT_CHARACTER } else { c }
+}
+
+/// Visits each string in `json`, but not the keys of its objects.
+pub fn for_each_text(json: &mut Value, visit: &mut impl FnMut(&mut String)) {
+    match json {
+        Value::String(text) => visit(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| for_each_text(item, visit)),
+        Value::Object(fields) => fields.values_mut().for_each(|item| for_each_text(item, visit)),
+        Value::Null | Value::Bool(_) | Value::Number(_) => {}
+    }
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@
 //! what the owner asked cannot.
 
 use muster_chat::Message;
+use muster_protocol::prose::for_each_text;
 use serde_json::Value;
 
 /// How many bytes of each text are kept: in the newest round, and in the rounds before it.
@@ -44,13 +45,9 @@ impl Cut {
 }
 
 fn shorten_texts(value: &mut Value, kept: usize) -> bool {
-    let each = |any, value| shorten_texts(value, kept) | any;
-    match value {
-        Value::String(text) => shorten(text, kept),
-        Value::Array(items) => items.iter_mut().fold(false, each),
-        Value::Object(fields) => fields.values_mut().fold(false, each),
-        Value::Null | Value::Bool(_) | Value::Number(_) => false,
-    }
+    let mut is_shorter = false;
+    for_each_text(value, &mut |text| is_shorter |= shorten(text, kept));
+    is_shorter
 }
 
 /// Leaves out the middle, since a result begins with what happened and ends with what to do.

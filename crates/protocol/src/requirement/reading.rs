@@ -54,19 +54,10 @@ static NO_PART_OF_A_PAGE: LazyLock<Regex> = LazyLock::new(|| {
 
 struct Statement {
     says: Meaning,
-    /// `None` for "it" or "that card".
-    item: Option<String>,
+    item: String,
     /// Whether it is surely something that can be hidden.
     concrete: bool,
     control: Option<String>,
-}
-
-/// A statement with its "it" replaced by the last thing that was named.
-struct Resolved<'a> {
-    says: Meaning,
-    item: &'a str,
-    concrete: bool,
-    control: Option<&'a str>,
 }
 
 pub(super) fn read(request: &str) -> Option<Requirement> {
@@ -74,51 +65,36 @@ pub(super) fn read(request: &str) -> Option<Requirement> {
         return None;
     }
     let statements = statements(request)?;
-    let resolved = resolve(&statements);
 
     let is_hideable = |item| {
-        about(item, &resolved).any(|it| it.concrete || matches!(it.says, Meaning::AtLoad(_)))
+        about(item, &statements).any(|it| it.concrete || matches!(it.says, Meaning::AtLoad(_)))
     };
-    let mut ties = (resolved.iter())
-        .filter(|it| it.says != Meaning::Exists && it.control.is_some() && is_hideable(it.item));
+    let mut ties = (statements.iter())
+        .filter(|it| it.says != Meaning::Exists && it.control.is_some() && is_hideable(&it.item));
     let tie = ties.next()?;
-    if ties.any(|other| !same_thing(tie.item, other.item) || other.control != tie.control) {
+    if ties.any(|other| !same_thing(&tie.item, &other.item) || other.control != tie.control) {
         return None;
     }
 
-    let names = about(tie.item, &resolved).map(|it| it.item);
+    let names = about(&tie.item, &statements).map(|it| &it.item);
     let fullest = names.min_by_key(|name| Reverse(name.len()))?;
-    let said: Vec<_> = about(tie.item, &resolved).map(|it| it.says).collect();
+    let said: Vec<_> = about(&tie.item, &statements).map(|it| it.says).collect();
     Some(Requirement {
         item: fullest.to_owned(),
-        control: tie.control?.to_owned(),
+        control: tie.control.clone()?,
         starts: starts(&said),
     })
 }
 
-/// An "it" that comes before anything is named is left out.
-fn resolve(statements: &[Statement]) -> Vec<Resolved<'_>> {
-    let (mut resolved, mut last_named) = (Vec::new(), None);
-    for Statement { says, item, concrete, control } in statements {
-        if let Some(item) = item {
-            last_named = Some((item.as_str(), *concrete));
-        }
-        if let Some((item, concrete)) = last_named {
-            resolved.push(Resolved { says: *says, item, concrete, control: control.as_deref() });
-        }
-    }
-    resolved
-}
-
-fn about<'a>(item: &'a str, all: &'a [Resolved<'a>]) -> impl Iterator<Item = &'a Resolved<'a>> {
-    all.iter().filter(move |other| same_thing(item, other.item))
+fn about<'a>(item: &'a str, all: &'a [Statement]) -> impl Iterator<Item = &'a Statement> {
+    all.iter().filter(move |other| same_thing(item, &other.item))
 }
 
 /// `None` if a sentence about showing or hiding names two controls.
 fn statements(request: &str) -> Option<Vec<Statement>> {
     let mut names = Names::default();
     let text = names.set_aside(request);
-    let mut statements = Vec::new();
+    let mut statements: Vec<Statement> = Vec::new();
     let mut controls: Vec<&str> = Vec::new();
 
     for sentence in SENTENCE_END.split(&text) {
@@ -144,12 +120,15 @@ fn statements(request: &str) -> Option<Vec<Statement>> {
             }
             let item = quoted.map_or_else(|| TAIL.replace(&bare, "").into_owned(), str::to_owned);
             let named = quoted.is_some() || item.starts_with(char::is_uppercase);
-            statements.push(Statement {
-                says,
-                concrete: named || PART_OF_A_PAGE.is_match(&thing),
-                item: Some(item).filter(|item| !item.is_empty()),
-                control: controls.first().map(|&name| name.to_owned()),
-            });
+            let (item, concrete) = if item.is_empty() {
+                // "It" or "that card" is the last thing that was named.
+                let Some(last) = statements.last() else { continue };
+                (last.item.clone(), last.concrete)
+            } else {
+                (item, named || PART_OF_A_PAGE.is_match(&thing))
+            };
+            let control = controls.first().map(|&name| name.to_owned());
+            statements.push(Statement { says, item, concrete, control });
         }
     }
     Some(statements)

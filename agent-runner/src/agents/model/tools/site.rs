@@ -42,7 +42,6 @@ pub struct Sites {
 struct Publication {
     folder: String,
     snapshot: Snapshot,
-    digest: Digest,
     is_uploaded: bool,
 }
 
@@ -66,7 +65,7 @@ impl Sites {
     /// Names that fit none get the newest, and the inspector then says what is wrong with them.
     fn named_by(&self, arguments: &Value) -> Option<usize> {
         let is_named = |publication: &Publication| {
-            arguments["sha256"] == publication.digest.to_string()
+            arguments["sha256"] == publication.snapshot.digest().to_string()
                 || arguments["siteId"] == publication.snapshot.site_id()
         };
         self.published.iter().rposition(is_named).or(self.published.len().checked_sub(1))
@@ -86,8 +85,8 @@ impl Toolbox<'_> {
             "relativeDirectory": folder,
         });
 
-        sites.published.retain(|earlier| earlier.digest != digest);
-        sites.published.push(Publication { folder, snapshot, digest, is_uploaded: false });
+        sites.published.retain(|earlier| earlier.snapshot.digest() != digest);
+        sites.published.push(Publication { folder, snapshot, is_uploaded: false });
         if sites.published.len() > KEPT_SNAPSHOTS {
             sites.published.remove(0);
         }
@@ -106,10 +105,10 @@ impl Toolbox<'_> {
         let mut arguments = self.scope.spool.redactor.text(arguments);
         arguments.truncate(arguments.floor_char_boundary(MAX_ARGUMENT_BYTES));
         let request = Inspect {
-            snapshot: publication.digest,
+            snapshot: publication.snapshot.digest(),
             arguments,
             requirement: sites.requirement.clone(),
-            proven: sites.proven.contains(&publication.digest),
+            proven: sites.proven.contains(&publication.snapshot.digest()),
             failure_ends,
         };
 

@@ -1,7 +1,7 @@
 //! The end of a turn that the guard has stopped.
 
 use muster_guard::{Budget, Limit, Round};
-use muster_protocol::prose;
+use muster_protocol::prose::count;
 
 use super::Turn;
 
@@ -28,7 +28,6 @@ impl Turn<'_> {
     }
 
     pub(super) fn stop_reason(&self, limit: Limit) -> String {
-        let count = |number: u32, noun| prose::count(number as usize, noun);
         let Budget { consecutive, total, no_progress, .. } = *self.budget;
         let last = self.last_failure.as_deref().unwrap_or_default().trim_end_matches('.');
         let spent = match limit {
