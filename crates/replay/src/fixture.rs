@@ -10,9 +10,9 @@ mod read;
 mod rebuild;
 mod scrub;
 
-pub(crate) use self::read::is_declared_in;
+pub(crate) use self::read::{is_declared_in, recognises};
 pub use self::{
     cut::{Choice, CutError},
     document::{Check, Fixture, Gap, Publication, Source},
-    read::{MAX_FIXTURE_BYTES, ReadError, Restored, read, recognises},
+    read::{MAX_FIXTURE_BYTES, ReadError, Restored, read},
 };

@@ -6,7 +6,7 @@ use muster_transcript::WholeCall;
 use regex::regex;
 
 pub(crate) fn landing(call: &WholeCall) -> Option<String> {
-    let text = call.result.as_ref()?.unwrapped().text();
+    let text = call.returned().text();
     // The receipts of OpenClaw, and then of Muster's own agent.
     let receipt = regex!(
         r"(?x) \A (?: Successfully\ wrote\ \d+\ bytes\ to\ (.+)

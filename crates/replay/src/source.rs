@@ -106,7 +106,7 @@ fn open(path: &Path) -> Result<Opened, Refusal> {
     let mut plain = transcript::decompress(raw).map_err(|error| unreadable(&error))?;
     let start = Start::read(&mut plain).map_err(|error| unreadable(&error))?;
 
-    if fixture::recognises(start.bytes()) {
+    if fixture::recognises(&start) {
         let Restored { session, files } = fixture::read(start.chain(plain))?;
         return Ok(Opened::Log(Log { files, ..session.into() }));
     }

@@ -40,33 +40,11 @@ struct ToolCall<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Observation<'a> {
-    #[serde(borrow)]
-    results: Json<'a>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
 struct ToolResult<'a> {
     #[serde(borrow)]
     source_call_id: Json<'a>,
     content: Json<'a>,
     extra: Json<'a>,
-}
-
-/// The format has no field for failure. This is the convention of those who need one.
-#[derive(Deserialize)]
-struct Extra {
-    tool_result_is_error: bool,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Metrics<'a> {
-    #[serde(borrow)]
-    prompt_tokens: Json<'a>,
-    cached_tokens: Json<'a>,
-    completion_tokens: Json<'a>,
 }
 
 pub(crate) fn recognises(start: &[u8]) -> bool {
@@ -102,12 +80,9 @@ fn respond(step: &Step, builder: &mut Builder) -> Result<(), ReadError> {
     builder.say(&step.message.prose());
     // A copied step was paid for in the trajectory that this one continues.
     if !step.is_copied_context.is_true() {
-        let metrics: Metrics = step.metrics.object().unwrap_or_default();
-        builder.spend(Tokens {
-            input: metrics.prompt_tokens.count(),
-            cached: metrics.cached_tokens.count(),
-            output: metrics.completion_tokens.count(),
-        });
+        let counts = step.metrics.fields(["prompt_tokens", "cached_tokens", "completion_tokens"]);
+        let [input, cached, output] = counts.unwrap_or_default().map(Json::count);
+        builder.spend(Tokens { input, cached, output });
     }
     step.tool_calls.objects().try_for_each(|made: ToolCall| {
         let call = LoggedCall::direct(made.function_name.text(), made.arguments.source());
@@ -118,8 +93,8 @@ fn respond(step: &Step, builder: &mut Builder) -> Result<(), ReadError> {
 /// A result that names no call goes to the step's next call that none names. With no such call it
 /// is the environment speaking, and no tool's result.
 fn add_results(step: &Step, builder: &mut Builder) -> Result<(), ReadError> {
-    let observation: Observation = step.observation.object().unwrap_or_default();
-    let results = || observation.results.objects::<ToolResult>();
+    let [results] = step.observation.fields(["results"]).unwrap_or_default();
+    let results = || results.objects::<ToolResult>();
     let named: HashSet<_> = results().filter_map(|result| result.source_call_id.text()).collect();
     let mut unnamed = (step.tool_calls.objects())
         .map(|call: ToolCall| call.tool_call_id.text().unwrap_or_default())
@@ -139,6 +114,8 @@ fn add_results(step: &Step, builder: &mut Builder) -> Result<(), ReadError> {
     Ok(())
 }
 
+/// The format has no field for failure. This is the convention of those who need one.
 fn is_error(extra: Json) -> Option<bool> {
-    extra.object().map(|extra: Extra| extra.tool_result_is_error)
+    let [flag] = extra.fields(["tool_result_is_error"])?;
+    flag.parse()
 }

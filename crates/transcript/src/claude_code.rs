@@ -28,6 +28,9 @@ const REFUSALS: [&str; 5] = [
 ];
 const CANCELLATIONS: [&str; 3] = ["Sibling tool call errored", "Cancelled: ", INTERRUPTED];
 
+const USAGE: [&str; 4] =
+    ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"];
+
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Entry<'a> {
@@ -64,16 +67,6 @@ struct Block<'a> {
     tool_use_id: Json<'a>,
     content: Json<'a>,
     is_error: Json<'a>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Usage<'a> {
-    #[serde(borrow)]
-    input_tokens: Json<'a>,
-    output_tokens: Json<'a>,
-    cache_read_input_tokens: Json<'a>,
-    cache_creation_input_tokens: Json<'a>,
 }
 
 pub(crate) fn recognises(line: &Outline) -> bool {
@@ -149,7 +142,8 @@ impl Reader {
             (self.response_id, self.response_tokens) = (id, Tokens::default());
             builder.model_round();
         }
-        let so_far = tokens(&message.usage.object().unwrap_or_default());
+        let so_far =
+            Tokens::apart(message.usage.fields(USAGE).unwrap_or_default().map(Json::count));
         builder.spend(self.not_yet_counted(so_far));
 
         if is_error {
@@ -182,11 +176,8 @@ fn add_results(message: &Message, builder: &mut Builder) -> Result<bool, ReadErr
     let mut found = false;
     for block in message.content.objects().filter(|block: &Block| block.kind.is("tool_result")) {
         let id = block.tool_use_id.text().unwrap_or_default();
-        builder.result(
-            &id,
-            LoggedResult::plain(classify(&block), block.content),
-            LoggedCall::default,
-        )?;
+        let returned = LoggedResult::plain(classify(&block), block.content);
+        builder.result(&id, returned, LoggedCall::default)?;
         found = true;
     }
     Ok(found)
@@ -223,13 +214,6 @@ fn slash_command(text: &str) -> Option<String> {
 
 fn starts_with_any(text: &str, beginnings: &[&str]) -> bool {
     beginnings.iter().any(|beginning| text.starts_with(beginning))
-}
-
-fn tokens(usage: &Usage) -> Tokens {
-    let cached = usage.cache_read_input_tokens.count();
-    let fresh =
-        usage.input_tokens.count().saturating_add(usage.cache_creation_input_tokens.count());
-    Tokens { input: fresh.saturating_add(cached), cached, output: usage.output_tokens.count() }
 }
 
 fn stop(message: &Message) -> Option<Stop> {

@@ -50,22 +50,6 @@ struct Entry<'a> {
     info: Json<'a>,
 }
 
-#[derive(Deserialize)]
-struct TokenCount<'a> {
-    #[serde(borrow)]
-    total_token_usage: Usage<'a>,
-    last_token_usage: Usage<'a>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Usage<'a> {
-    #[serde(borrow)]
-    input_tokens: Json<'a>,
-    cached_input_tokens: Json<'a>,
-    output_tokens: Json<'a>,
-}
-
 #[derive(Clone, Copy, PartialEq)]
 enum Record {
     Item,
@@ -134,10 +118,8 @@ impl Reader {
             }
             "local_shell_call" => {
                 self.respond(Some(Stop::ToolUse), builder);
-                builder.call(
-                    &call_id,
-                    LoggedCall::direct(Some("local_shell".into()), item.action.source()),
-                )?;
+                let call = LoggedCall::direct(Some("local_shell".into()), item.action.source());
+                builder.call(&call_id, call)?;
             }
             "function_call_output" | "custom_tool_call_output" => {
                 self.in_response = false;
@@ -161,11 +143,12 @@ impl Reader {
             "user_message" => self.prompt(&event.message.prose(), Record::Event, builder)?,
             "token_count" => {
                 // A count is repeated whenever the rate limits beside it change.
-                if let Some(count) = event.info.object::<TokenCount>()
-                    && tokens(&count.total_token_usage) != self.total
+                if let Some(usages) = event.info.fields(["total_token_usage", "last_token_usage"])
+                    && let [Some(total), Some(last)] = usages.map(tokens)
+                    && total != self.total
                 {
-                    self.total = tokens(&count.total_token_usage);
-                    builder.spend(tokens(&count.last_token_usage));
+                    self.total = total;
+                    builder.spend(last);
                 }
             }
             "turn_aborted" => builder.stop(Some(Stop::Aborted)),
@@ -199,10 +182,8 @@ impl Reader {
     }
 }
 
-fn tokens(usage: &Usage) -> Tokens {
-    Tokens {
-        input: usage.input_tokens.count(),
-        cached: usage.cached_input_tokens.count(),
-        output: usage.output_tokens.count(),
-    }
+fn tokens(usage: Json) -> Option<Tokens> {
+    let counts = usage.fields(["input_tokens", "cached_input_tokens", "output_tokens"])?;
+    let [input, cached, output] = counts.map(Json::count);
+    Some(Tokens { input, cached, output })
 }

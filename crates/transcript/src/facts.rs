@@ -2,10 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::{
-    excerpt::excerpt,
-    json::{self, Json},
-};
+use crate::{excerpt::excerpt, json::Json};
 
 /// Statuses that say no more than [`CallResult`](crate::CallResult) does.
 const PLAIN_STATUSES: [&str; 7] =
@@ -43,12 +40,6 @@ pub(crate) struct Details<'a> {
     session_id: Json<'a>,
 }
 
-#[derive(Deserialize)]
-struct PageErrors<'a> {
-    #[serde(borrow)]
-    count: Json<'a>,
-}
-
 impl Facts {
     pub(crate) const NONE: &Self = &Self {
         exit_code: None,
@@ -57,11 +48,6 @@ impl Facts {
         blocked_requests: false,
         running: false,
     };
-
-    /// From the JSON of a tool's own `details`, as opposed to those of a wrapper.
-    pub fn of(details: &str) -> Self {
-        json::object::<Details>(details).unwrap_or_default().facts()
-    }
 
     pub(crate) fn exited(code: i64) -> Self {
         Self { exit_code: (code != 0).then_some(code), ..Self::default() }
@@ -82,7 +68,7 @@ impl Details<'_> {
             exit_code: self.failing_exit_code(),
             code: code.map(excerpt),
             page_errors: has_items(self.page_errors)
-                || self.page_errors.object().is_some_and(|all: PageErrors| all.count.count() > 0),
+                || self.page_errors.fields(["count"]).is_some_and(|[errors]| errors.count() > 0),
             blocked_requests: has_items(self.blocked_requests),
             running: self.status.is("running") && self.session_id.is_present(),
         }
@@ -115,7 +101,9 @@ mod tests {
             ),
             (json!(["failed", 1]), Facts::default()),
         ] {
-            assert_eq!(Facts::of(&details.to_string()), facts, "{details}");
+            let details = details.to_string();
+            let read: Details = Json::of(&details).object().unwrap_or_default();
+            assert_eq!(read.facts(), facts, "{details}");
         }
     }
 }

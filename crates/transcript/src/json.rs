@@ -4,12 +4,12 @@ use std::{borrow::Cow, fmt, marker::PhantomData};
 
 use serde::{
     Deserialize, Deserializer,
-    de::{MapAccess, Visitor, value::MapAccessDeserializer},
+    de::{Error as _, MapAccess, Visitor, value::MapAccessDeserializer},
 };
 use serde_json::value::RawValue;
 
 /// A value that may be absent or of any type. Tools put what they like in their results, and a
-/// surprise in one field must not cost the whole line.
+/// surprise in one field must not cost the whole line. Like an `Option`, it needs no `default`.
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(transparent)]
 pub(crate) struct Json<'a>(#[serde(borrow)] Option<&'a RawValue>);
@@ -30,6 +30,11 @@ impl<'a> Json<'a> {
 
     pub fn object<T: Deserialize<'a>>(self) -> Option<T> {
         object(self.source())
+    }
+
+    /// These fields of an object, in one pass. Any of them may be absent.
+    pub fn fields<const N: usize>(self, names: [&'static str; N]) -> Option<[Self; N]> {
+        serde_json::Deserializer::from_str(self.0?.get()).deserialize_map(Fields(names)).ok()
     }
 
     pub fn text(self) -> Option<String> {
@@ -111,6 +116,31 @@ impl<'a, T: Deserialize<'a>> Visitor<'a> for Object<PhantomData<T>> {
 
     fn visit_map<M: MapAccess<'a>>(self, map: M) -> Result<T, M::Error> {
         T::deserialize(MapAccessDeserializer::new(map))
+    }
+}
+
+struct Fields<const N: usize>([&'static str; N]);
+
+impl<'a, const N: usize> Visitor<'a> for Fields<N> {
+    type Value = [Json<'a>; N];
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<Self::Value, M::Error> {
+        #[derive(Deserialize)]
+        struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+
+        let mut found = [None; N];
+        while let Some((Key(key), value)) = map.next_entry()? {
+            if let Some(at) = self.0.iter().position(|name| *name == key)
+                && found[at].replace(value).is_some()
+            {
+                return Err(M::Error::duplicate_field(self.0[at]));
+            }
+        }
+        Ok(found.map(Option::unwrap_or_default))
     }
 }
 

@@ -8,7 +8,7 @@ use std::{borrow::Cow, collections::BTreeMap, sync::LazyLock};
 use memchr::memmem::Finder;
 use serde_json::value::RawValue;
 
-use self::entry::{Blocks, Entry, Exported, Message, Usage, WrappedCall};
+use self::entry::{Blocks, Entry, Exported, Message};
 use crate::{
     ReadError, Stop, Tokens,
     builder::{Builder, Inner, LoggedCall},
@@ -96,7 +96,8 @@ fn respond<C>(
         return Ok(());
     }
     builder.model_round();
-    builder.spend(tokens(&message.usage.object().unwrap_or_default()));
+    let usage = message.usage.fields(["input", "cacheWrite", "cacheRead", "output"]);
+    builder.spend(Tokens::apart(usage.unwrap_or_default().map(Json::count)));
     builder.stop(stop(message));
 
     let texts: Vec<_> = blocks.iter().filter_map(|Object(block)| block.text.text()).collect();
@@ -107,12 +108,6 @@ fn respond<C>(
         builder.call(&block.id.text().unwrap_or_default(), call)?;
     }
     Ok(())
-}
-
-fn tokens(usage: &Usage) -> Tokens {
-    let cached = usage.cache_read.count();
-    let fresh = usage.input.count().saturating_add(usage.cache_write.count());
-    Tokens { input: fresh.saturating_add(cached), cached, output: usage.output.count() }
 }
 
 fn stop<C>(message: &Message<C>) -> Option<Stop> {
@@ -140,7 +135,7 @@ fn call<'a>(
 
 /// The id of the tool that a call of `tool_call` asks for, and that tool's arguments.
 fn inner_call(arguments: Json<'_>) -> Option<(String, Cow<'_, str>)> {
-    let WrappedCall { id, args } = arguments.object()?;
+    let [id, args] = arguments.fields(["id", "args"])?;
     if args.is_present() {
         return Some((id.text()?, args.source().into()));
     }

@@ -6,7 +6,7 @@
 
 use std::ops::Add;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Facts, Fingerprint};
 
@@ -28,10 +28,11 @@ impl Session {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(into = "&str")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Format {
     /// Also its export, and pi, whose logs cannot be told from OpenClaw's.
+    #[serde(rename = "openclaw")]
     OpenClaw,
     ClaudeCode,
     Codex,
@@ -46,12 +47,6 @@ impl Format {
             Self::Codex => "codex",
             Self::Atif => "atif",
         }
-    }
-}
-
-impl From<Format> for &str {
-    fn from(format: Format) -> Self {
-        format.as_str()
     }
 }
 
@@ -82,6 +77,13 @@ pub struct Tokens {
     /// The part of `input` that was read from a cache.
     pub cached: u64,
     pub output: u64,
+}
+
+impl Tokens {
+    /// From a log that counts what was read from or written to a cache apart from other input.
+    pub(crate) fn apart([fresh, written, cached, output]: [u64; 4]) -> Self {
+        Self { input: fresh.saturating_add(written).saturating_add(cached), cached, output }
+    }
 }
 
 impl Add for Tokens {

@@ -3,7 +3,8 @@
 use std::io::{self, Cursor, Read};
 
 use crate::{
-    Kind, SNIFF_BYTES,
+    Kind, SNIFF_BYTES, encoding,
+    outline::Outline,
     sniff::{HEADING_BYTES, opens_with_entry, sniff},
 };
 
@@ -37,6 +38,11 @@ impl Start {
 
     pub fn kind(&self) -> Option<Kind> {
         sniff(&self.bytes)
+    }
+
+    /// The text in this field, if the file opens with a JSON object that has it.
+    pub fn field(&self, name: &str) -> Option<String> {
+        Outline::of(&encoding::transcoded(&self.bytes).ok()?).get(name).text()
     }
 
     /// Whether the whole file is empty or zeros.

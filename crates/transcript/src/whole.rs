@@ -1,7 +1,5 @@
 //! A session with its texts uncut, for replays and fixtures.
 
-use serde::Deserialize;
-
 use crate::{
     Call, Format, Session, Stop,
     builder::{LoggedCall, LoggedResult},
@@ -59,6 +57,11 @@ impl WholeCall {
     pub fn unwrapped(&self) -> &str {
         self.inner_arguments.as_deref().unwrap_or(&self.arguments)
     }
+
+    /// What that tool returned. Empty if the log has no result.
+    pub fn returned(&self) -> WholeResult {
+        self.result.as_ref().map(WholeResult::unwrapped).unwrap_or_default()
+    }
 }
 
 impl WholeResult {
@@ -68,17 +71,9 @@ impl WholeResult {
 
     /// The inner tool's result if this is one of `tool_call` and has it, or else a copy.
     pub fn unwrapped(&self) -> Self {
-        #[derive(Default, Deserialize)]
-        #[serde(default, rename_all = "camelCase")]
-        struct Inner<'a> {
-            #[serde(borrow)]
-            content: Json<'a>,
-            details: Json<'a>,
-            is_error: Json<'a>,
-        }
         let wrapper = json::object::<Details>(&self.details).filter(|it| it.tool.is_present());
-        match wrapper.and_then(|details| details.result.object::<Inner>()) {
-            Some(inner) => Self::new(inner.content, inner.details, inner.is_error.is_true()),
+        match wrapper.and_then(|details| details.result.fields(["content", "details", "isError"])) {
+            Some([content, details, is_error]) => Self::new(content, details, is_error.is_true()),
             None => self.clone(),
         }
     }

@@ -6,7 +6,8 @@
 use std::{fs, io, path::PathBuf};
 
 use muster_guard::{Listing, Role};
-use muster_transcript::{WholeCall, WholeResult, without_lone_surrogates};
+use muster_protocol::prose::for_each_text;
+use muster_transcript::without_lone_surrogates;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -91,12 +92,7 @@ impl Scratch {
     }
 
     pub fn relocate_all(&self, value: &mut Value) {
-        match value {
-            Value::String(text) => *text = self.relocate(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.relocate_all(item)),
-            Value::Object(fields) => fields.values_mut().for_each(|item| self.relocate_all(item)),
-            Value::Null | Value::Bool(_) | Value::Number(_) => {}
-        }
+        for_each_text(value, &mut |text| *text = self.relocate(text));
     }
 
     /// A text of the guard's, for a report.
@@ -117,13 +113,13 @@ impl Scratch {
         let error = |text: String| {
             (text.clone(), json!({"status": "error", "tool": call.whole.call.tool, "error": text}))
         };
+        let mut is_error = matches!(outcome, "failed" | "refused");
         let (text, mut details) = match receipt {
             Receipt::Logged => {
-                let result = result_of(call.whole);
-                (
-                    result.text(),
-                    without_lone_surrogates(&result.details).parse().unwrap_or_default(),
-                )
+                let result = call.whole.returned();
+                is_error = result.is_error;
+                let details = without_lone_surrogates(&result.details).parse();
+                (result.text(), details.unwrap_or_default())
             }
             Receipt::Refused(reason) => (reason.to_owned(), json!({"status": "blocked"})),
             Receipt::Simulated(Simulated::Done(place)) => self.success(call.role, arguments, place),
@@ -136,10 +132,6 @@ impl Scratch {
             Receipt::Simulated(Simulated::Unknown) => (String::new(), Value::Null),
         };
         self.relocate_all(&mut details);
-        let is_error = match receipt {
-            Receipt::Logged => result_of(call.whole).is_error,
-            _ => matches!(outcome, "failed" | "refused"),
-        };
         let simulated = matches!(receipt, Receipt::Simulated(_));
         Some(CallResult { outcome, text: self.relocate(&text), details, is_error, simulated })
     }
@@ -189,7 +181,7 @@ impl Scratch {
                 Shape::Folder => drop(fs::create_dir_all(absent)),
                 Shape::File => self.write(path, ""),
                 Shape::Text(text) => self.write(path, text),
-                Shape::Read(call) => self.write(path, &result_of(call).text()),
+                Shape::Read(call) => self.write(path, &call.returned().text()),
             }
         }
     }
@@ -207,8 +199,4 @@ impl Scratch {
     fn path(&self, spelled: &str) -> Option<PathBuf> {
         Some(format!("{}/{}", self.workspace, self.paths.relative(spelled)?).into())
     }
-}
-
-fn result_of(call: &WholeCall) -> WholeResult {
-    call.result.as_ref().map(WholeResult::unwrapped).unwrap_or_default()
 }

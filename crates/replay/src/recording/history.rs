@@ -156,10 +156,6 @@ impl History {
     }
 }
 
-fn text(call: &WholeCall) -> String {
-    call.result.as_ref().map(|result| result.unwrapped().text()).unwrap_or_default()
-}
-
 /// What `ls` printed. Only its long form tells files from folders, and else a dot must.
 fn listed<'a>(folder: &str, ls: &WholeCall) -> Vec<Entry<'a>> {
     let entry = |line: &str| {
@@ -174,5 +170,5 @@ fn listed<'a>(folder: &str, ls: &WholeCall) -> Vec<Entry<'a>> {
         is_below
             .then_some(Entry { path, shape: if is_folder { Shape::Folder } else { Shape::File } })
     };
-    text(ls).lines().filter_map(entry).take(MAX_LISTED).collect()
+    ls.returned().text().lines().filter_map(entry).take(MAX_LISTED).collect()
 }

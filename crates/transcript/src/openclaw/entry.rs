@@ -7,23 +7,17 @@ use serde::Deserialize;
 use crate::json::{Json, Object};
 
 #[derive(Deserialize)]
-#[serde(bound = "Content: Default + Deserialize<'de>")]
+#[serde(rename_all = "camelCase", bound = "Content: Default + Deserialize<'de>")]
 pub(super) struct Entry<'a, Content = Json<'a>> {
     #[serde(rename = "type", borrow)]
     pub kind: Cow<'a, str>,
     pub message: Option<Message<'a, Content>>,
-    #[serde(default)]
     pub id: Json<'a>,
-    #[serde(default)]
     pub cwd: Json<'a>,
     /// Only the export has this and the fields below.
-    #[serde(default)]
     pub source: Json<'a>,
-    #[serde(default)]
     pub data: Json<'a>,
-    #[serde(default, rename = "sessionId")]
     pub session_id: Json<'a>,
-    #[serde(default, rename = "workspaceDir")]
     pub workspace_dir: Json<'a>,
 }
 
@@ -62,24 +56,4 @@ pub(super) struct Block<'a> {
     pub name: Json<'a>,
     pub arguments: Json<'a>,
     pub text: Json<'a>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub(super) struct Usage<'a> {
-    /// Leaves out what was read from or written to the cache.
-    #[serde(borrow)]
-    pub input: Json<'a>,
-    pub output: Json<'a>,
-    pub cache_read: Json<'a>,
-    pub cache_write: Json<'a>,
-}
-
-/// The arguments of `tool_call`.
-#[derive(Deserialize)]
-pub(super) struct WrappedCall<'a> {
-    #[serde(borrow)]
-    pub id: Json<'a>,
-    #[serde(default)]
-    pub args: Json<'a>,
 }

@@ -6,10 +6,8 @@
 
 use std::iter;
 
-use serde::Deserialize;
-
 use super::entry::Message;
-use crate::{CallResult, builder::LoggedResult, excerpt::reason, facts::Details, json::Json};
+use crate::{CallResult, builder::LoggedResult, excerpt::reason, facts::Details};
 
 /// How far wrapping is followed, counting the outer result.
 const MAX_LEVELS: usize = 3;
@@ -24,12 +22,6 @@ const BLOCKED: &str = "\" was blocked before execution";
 /// The last line of a result whose tool was interrupted, or never started.
 const INTERRUPTIONS: [&str; 3] =
     ["Command aborted", "Operation aborted", "Skipped due to queued user message."];
-
-#[derive(Deserialize)]
-struct Tool<'a> {
-    #[serde(borrow)]
-    name: Json<'a>,
-}
 
 /// A result, or the result that it wraps.
 struct Level<'a> {
@@ -59,7 +51,8 @@ pub(super) fn read<'a>(message: &Message<'a>) -> LoggedResult<'a> {
 
 /// The tool that a result of `tool_call` says it ran.
 pub(super) fn inner_tool(message: &Message) -> Option<String> {
-    Level::new(*message).details.tool.object::<Tool>()?.name.text()
+    let [name] = Level::new(*message).details.tool.fields(["name"])?;
+    name.text()
 }
 
 impl<'a> Level<'a> {
