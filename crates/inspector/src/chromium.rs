@@ -26,7 +26,7 @@ pub(crate) use self::{
 };
 use crate::{
     Error,
-    devtools::{self, DevTools, browser::GetVersion},
+    devtools::{self, DevTools, browser},
     explain::excerpt,
 };
 
@@ -82,7 +82,7 @@ impl Chromium {
     }
 
     async fn greet(&self, reach: Reach) -> Result<(), devtools::Error> {
-        let version = self.devtools.ask_browser(GetVersion {}).await?;
+        let version = self.devtools.ask_browser(browser::version()).await?;
         tracing::debug!(version.product, ?reach, "launched the browser");
         match reach {
             Reach::Nothing => Ok(()),

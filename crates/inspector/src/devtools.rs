@@ -10,7 +10,6 @@ pub(crate) mod emulation;
 mod event;
 pub(crate) mod fetch;
 pub(crate) mod input;
-pub(crate) mod inspector;
 pub(crate) mod network;
 pub(crate) mod page;
 pub(crate) mod runtime;
@@ -26,7 +25,7 @@ use std::{
     time::Duration,
 };
 
-use serde::Deserialize;
+use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{json, value::RawValue};
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
@@ -37,7 +36,10 @@ use tokio::{
 };
 
 use self::target::SessionId;
-pub(crate) use self::{command::Command, event::Event};
+pub(crate) use self::{
+    command::{Command, enable},
+    event::Event,
+};
 
 /// How long the browser may take over something in which no page has a part.
 const BROWSER_TIMEOUT: Duration = Duration::from_secs(90);
@@ -121,7 +123,7 @@ impl DevTools {
         Self { outbox, next_id: AtomicU64::new(1), router, pipes: pipes.abort_handle() }
     }
 
-    pub async fn ask_browser<C: Command>(&self, command: C) -> Result<C::Reply, Error> {
+    pub async fn ask_browser<R: DeserializeOwned>(&self, command: Command<R>) -> Result<R, Error> {
         self.promptly(self.ask(None, command)).await
     }
 
@@ -137,24 +139,24 @@ impl DevTools {
     }
 
     /// A page can hold up the answer for ever, so the caller must set a time limit.
-    pub async fn ask<C: Command>(
+    pub async fn ask<R: DeserializeOwned>(
         &self,
         session: Option<&SessionId>,
-        command: C,
-    ) -> Result<C::Reply, Error> {
+        command: Command<R>,
+    ) -> Result<R, Error> {
         let (sender, reply) = oneshot::channel();
         self.router.with(|routes| {
             routes.replies.retain(|_, waiter| !waiter.is_closed());
-            routes.replies.insert(self.send(session, &command), sender);
+            routes.replies.insert(self.send(session, command), sender);
         })?;
         let result = reply.await.map_err(|_| Error::Disconnected)??;
         Ok(serde_json::from_str(result.get())?)
     }
 
     /// Sends a command without waiting for its answer, and returns its id.
-    pub fn send<C: Command>(&self, session: Option<&SessionId>, command: &C) -> u64 {
+    pub fn send<R>(&self, session: Option<&SessionId>, command: Command<R>) -> u64 {
         let id = self.next_id.fetch_add(1, Ordering::Relaxed);
-        let mut message = json!({"id": id, "method": C::METHOD, "params": command});
+        let mut message = json!({"id": id, "method": command.method, "params": command.params});
         if let Some(session) = session {
             message["sessionId"] = json!(session);
         }

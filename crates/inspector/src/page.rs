@@ -18,7 +18,7 @@ use tokio::{
 pub use self::follow::{Inspection, Moment, Screenshot};
 use crate::{
     Controls, Diagnostics, Error, Fault, Interruption, PageErrors, Site, StepReceipt,
-    devtools::{self, DevTools, page::Navigate},
+    devtools::{self, DevTools, page::navigate},
     site::Origin,
     tab::Tab,
     watch::Notes,
@@ -138,7 +138,7 @@ impl Page {
     }
 
     async fn navigate(&self, entry: &str) -> Result<(), Interruption> {
-        let navigated = self.tab.session.ask(Navigate { url: entry }).await?;
+        let navigated = self.tab.session.ask(navigate(entry)).await?;
         let Some(error) = navigated.error_text else { return Ok(()) };
         let notes = self.notes.borrow();
         let cause = match notes.blocked.first() {

@@ -6,21 +6,15 @@ use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use muster_protocol::browser::Viewport;
+use serde::de::DeserializeOwned;
 
 pub(crate) use self::input::Point;
 use crate::{
     chromium::DEAD_PROXY,
     devtools::{
-        Command, DevTools, Error, Event,
-        browser::{DownloadBehavior, GetVersion, SetDownloadBehavior},
-        emulation::{SetDeviceMetricsOverride, SetFocusEmulationEnabled},
-        fetch, inspector, network,
-        page::{self, AddScriptToEvaluateOnNewDocument, CaptureScreenshot, FrameId},
-        runtime,
-        target::{
-            AttachToTarget, ContextId, CreateBrowserContext, CreateTarget, DisposeBrowserContext,
-            SessionId,
-        },
+        Command, DevTools, Error, Event, browser, emulation, enable,
+        page::{self, FrameId},
+        target::{self, ContextId, SessionId},
     },
 };
 
@@ -67,22 +61,16 @@ struct Context {
 impl Tab {
     /// Opens a blank tab, which can connect to `server` alone.
     pub async fn open(devtools: Arc<DevTools>, server: Option<String>) -> Result<Self, Error> {
-        let create = CreateBrowserContext {
-            proxy_server: server.as_ref().map(|_| DEAD_PROXY),
-            // Without the first rule, everything on this machine would be exempt too.
-            proxy_bypass_list: server.map(|server| format!("<-loopback>;{server}")),
-        };
-        let id = devtools.ask_browser(create).await?.browser_context_id;
+        // Without the first rule, everything on this machine would be exempt too.
+        let proxy = server.map(|server| (DEAD_PROXY, format!("<-loopback>;{server}")));
+        let id = devtools.ask_browser(target::create_context(proxy)).await?.browser_context_id;
         let context = Context { devtools: Arc::clone(&devtools), id };
 
-        let browser_context_id = &context.id;
-        let deny = SetDownloadBehavior { behavior: DownloadBehavior::Deny, browser_context_id };
-        let create = CreateTarget { url: "about:blank", browser_context_id };
-        let (_, target) =
-            tokio::try_join!(devtools.ask_browser(deny), devtools.ask_browser(create))?;
-        let frame = target.target_id.main_frame();
-        let attach = AttachToTarget { target_id: target.target_id, flatten: true };
-        let id = devtools.ask_browser(attach).await?.session_id;
+        let deny = devtools.ask_browser(browser::deny_downloads(&context.id));
+        let create = devtools.ask_browser(target::create_blank(&context.id));
+        let (_, tab) = tokio::try_join!(deny, create)?;
+        let frame = tab.target_id.main_frame();
+        let id = devtools.ask_browser(target::attach(&tab.target_id)).await?.session_id;
         Ok(Self { session: Session { devtools, id }, frame, _context: context })
     }
 
@@ -93,31 +81,28 @@ impl Tab {
     /// From here on, each of its requests waits until its event has been answered.
     pub async fn prepare(&self, viewport: Viewport) -> Result<(), Error> {
         let session = &self.session;
-        let script = |source, world_name| AddScriptToEvaluateOnNewDocument { source, world_name };
         let commands = async {
             tokio::try_join!(
-                session.ask(fetch::Enable {}),
-                session.ask(inspector::Enable {}),
-                session.ask(network::Enable {}),
-                session.ask(page::Enable {}),
-                session.ask(runtime::Enable {}),
+                session.ask(enable("Fetch")),
+                session.ask(enable("Inspector")),
+                session.ask(enable("Network")),
+                session.ask(enable("Page")),
+                session.ask(enable("Runtime")),
                 self.resize(viewport),
-                session.ask(SetFocusEmulationEnabled { enabled: true }),
-                session.ask(script(PRELUDE, None)),
-                session.ask(script(PROBE, Some(WORLD))),
+                session.ask(emulation::keep_focus()),
+                session.ask(page::add_script(PRELUDE, None)),
+                session.ask(page::add_script(PROBE, Some(WORLD))),
             )
         };
         session.devtools.promptly(commands).await.map(drop)
     }
 
     pub async fn resize(&self, Viewport { width, height }: Viewport) -> Result<(), Error> {
-        let metrics =
-            SetDeviceMetricsOverride { width, height, device_scale_factor: 1.0, mobile: false };
-        self.session.ask(metrics).await.map(drop)
+        self.session.ask(emulation::resize(width, height)).await.map(drop)
     }
 
     pub async fn screenshot(&self) -> Result<Option<Vec<u8>>, Error> {
-        match self.session.ask(CaptureScreenshot {}).await {
+        match self.session.ask(page::screenshot()).await {
             Ok(screenshot) => Ok(BASE64_STANDARD.decode(screenshot.data).ok()),
             // A page that is between two documents has nothing to show.
             Err(Error::Refused(_)) => Ok(None),
@@ -126,17 +111,17 @@ impl Tab {
     }
 
     pub async fn check_browser(&self) -> Result<(), Error> {
-        self.session.devtools.ask_browser(GetVersion {}).await.map(drop)
+        self.session.devtools.ask_browser(browser::version()).await.map(drop)
     }
 }
 
 impl Session {
-    pub async fn ask<C: Command>(&self, command: C) -> Result<C::Reply, Error> {
+    pub async fn ask<R: DeserializeOwned>(&self, command: Command<R>) -> Result<R, Error> {
         self.devtools.ask(Some(&self.id), command).await
     }
 
     /// Does not wait for the answer.
-    pub fn tell(&self, command: &impl Command) {
+    pub fn tell(&self, command: Command) {
         self.devtools.send(Some(&self.id), command);
     }
 }
@@ -149,6 +134,6 @@ impl Drop for Tab {
 
 impl Drop for Context {
     fn drop(&mut self) {
-        self.devtools.send(None, &DisposeBrowserContext { browser_context_id: &self.id });
+        self.devtools.send(None, target::dispose_context(&self.id));
     }
 }

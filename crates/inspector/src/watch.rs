@@ -17,7 +17,7 @@ use crate::{
         Error, Event,
         fetch::PausedRequest,
         network::SentRequest,
-        page::{FrameId, HandleJavaScriptDialog},
+        page::{FrameId, close_dialog},
     },
     explain::excerpt,
     site::Origin,
@@ -115,9 +115,7 @@ impl Watch {
             }
             Event::Navigated(_) | Event::World(_) | Event::Attached(_) => {}
             // A page that asks before it is left is left, or no reload could pass.
-            Event::Dialog { before_unload } => {
-                self.session.tell(&HandleJavaScriptDialog { accept: before_unload });
-            }
+            Event::Dialog { before_unload } => self.session.tell(close_dialog(before_unload)),
             Event::Exception(text) => {
                 let text = self.origin.secrets.redact(text.as_deref().unwrap_or("an exception"));
                 let message = excerpt(text.lines().next().unwrap_or_default());

@@ -8,10 +8,8 @@ use std::{sync::Arc, time::Duration};
 use tokio::{sync::mpsc, time::timeout};
 
 use crate::devtools::{
-    DevTools, Error, Event,
-    fetch::{self, ErrorReason, FailRequest},
-    runtime::RunIfWaitingForDebugger,
-    target::{CloseTarget, Filter, SessionId, SetAutoAttach, TargetId},
+    DevTools, Error, Event, enable, fetch, runtime,
+    target::{self, SessionId, TargetId},
 };
 
 /// How long a popup is given to ask for its page. A blank one never does.
@@ -24,18 +22,11 @@ pub(super) async fn close_all(devtools: &Arc<DevTools>) -> Result<(), Error> {
         if tab.target_info.opener_id.is_some() {
             tokio::spawn(close(devtools, tab.session_id, tab.target_info.target_id));
         } else {
-            devtools.send(Some(&tab.session_id), &RunIfWaitingForDebugger {});
+            devtools.send(Some(&tab.session_id), runtime::resume());
         }
     };
     devtools.subscribe(None, Box::new(listener))?;
-
-    let hold = SetAutoAttach {
-        auto_attach: true,
-        wait_for_debugger_on_start: true,
-        flatten: true,
-        filter: &[Filter::Page],
-    };
-    devtools.ask_browser(hold).await.map(drop)
+    devtools.ask_browser(target::hold_new_tabs()).await.map(drop)
 }
 
 /// A popup must be let go, or its opener would wait for ever. Closing it releases the requests that
@@ -48,15 +39,12 @@ async fn close(devtools: Arc<DevTools>, session: SessionId, popup: TargetId) {
         }
     };
     devtools.subscribe(Some(session.clone()), Box::new(listener)).ok();
-    devtools.send(Some(&session), &fetch::Enable {});
-    devtools.send(Some(&session), &RunIfWaitingForDebugger {});
+    devtools.send(Some(&session), enable("Fetch"));
+    devtools.send(Some(&session), runtime::resume());
 
-    let refuse = async {
-        let request_id = requests.recv().await?;
-        let refusal = FailRequest { request_id, error_reason: ErrorReason::Aborted };
-        devtools.ask(Some(&session), refusal).await.ok()
-    };
+    let refuse =
+        async { devtools.ask(Some(&session), fetch::abort(requests.recv().await?)).await.ok() };
     timeout(FIRST_REQUEST, refuse).await.ok();
-    devtools.send(None, &CloseTarget { target_id: popup });
+    devtools.send(None, target::close(&popup));
     devtools.unsubscribe(session);
 }

@@ -1,28 +1,20 @@
 //! The `Browser` domain: the process as a whole.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
+use serde_json::json;
 
-use super::{command::command, target::ContextId};
+use super::{Command, target::ContextId};
 
-#[derive(Serialize)]
-pub(crate) struct GetVersion {}
-command!(GetVersion, "Browser.getVersion" -> Version);
+pub(crate) fn version() -> Command<Version> {
+    Command::new("Browser.getVersion", json!({}))
+}
 
 #[derive(Deserialize)]
 pub(crate) struct Version {
     pub product: String,
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct SetDownloadBehavior<'a> {
-    pub behavior: DownloadBehavior,
-    pub browser_context_id: &'a ContextId,
-}
-command!(SetDownloadBehavior<'_>, "Browser.setDownloadBehavior");
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) enum DownloadBehavior {
-    Deny,
+pub(crate) fn deny_downloads(context: &ContextId) -> Command {
+    let params = json!({"behavior": "deny", "browserContextId": context});
+    Command::new("Browser.setDownloadBehavior", params)
 }

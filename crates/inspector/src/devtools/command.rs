@@ -1,24 +1,25 @@
-//! What makes a type a DevTools command.
+//! A DevTools command, and the type of its reply.
 
-use serde::{Serialize, de::DeserializeOwned};
+use std::marker::PhantomData;
 
-/// Its fields are the command's parameters.
-pub(crate) trait Command: Serialize {
-    const METHOD: &'static str;
-    type Reply: DeserializeOwned;
+use serde::de::IgnoredAny;
+use serde_json::{Value, json};
+
+/// `Reply` is given only if anything in it is read.
+#[must_use]
+pub(crate) struct Command<Reply = IgnoredAny> {
+    pub(super) method: String,
+    pub(super) params: Value,
+    reply: PhantomData<Reply>,
 }
 
-/// Gives a type its method, and its reply if anything in that is read.
-macro_rules! command {
-    ($command:ty, $method:literal) => {
-        command!($command, $method -> serde::de::IgnoredAny);
-    };
-    ($command:ty, $method:literal -> $reply:ty) => {
-        impl $crate::devtools::Command for $command {
-            const METHOD: &'static str = $method;
-            type Reply = $reply;
-        }
-    };
+impl<Reply> Command<Reply> {
+    pub(super) fn new(method: impl Into<String>, params: Value) -> Self {
+        Self { method: method.into(), params, reply: PhantomData }
+    }
 }
 
-pub(super) use command;
+/// Has a domain, such as `Page`, send its events.
+pub(crate) fn enable(domain: &str) -> Command {
+    Command::new(format!("{domain}.enable"), json!({}))
+}

@@ -1,21 +1,15 @@
 //! The `Emulation` domain: the screen that a page believes it has.
 
-use serde::Serialize;
+use serde_json::json;
 
-use super::command::command;
+use super::Command;
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct SetDeviceMetricsOverride {
-    pub width: u32,
-    pub height: u32,
-    pub device_scale_factor: f64,
-    pub mobile: bool,
+pub(crate) fn resize(width: u32, height: u32) -> Command {
+    let params =
+        json!({"width": width, "height": height, "deviceScaleFactor": 1.0, "mobile": false});
+    Command::new("Emulation.setDeviceMetricsOverride", params)
 }
-command!(SetDeviceMetricsOverride, "Emulation.setDeviceMetricsOverride");
 
-#[derive(Serialize)]
-pub(crate) struct SetFocusEmulationEnabled {
-    pub enabled: bool,
+pub(crate) fn keep_focus() -> Command {
+    Command::new("Emulation.setFocusEmulationEnabled", json!({"enabled": true}))
 }
-command!(SetFocusEmulationEnabled, "Emulation.setFocusEmulationEnabled");

@@ -1,52 +1,38 @@
 //! The `Fetch` domain: requests that are held until they are answered.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
-use super::{command::command, network::Address};
+use super::{Command, network::Address};
 
 /// Not the id that the `Network` domain has for the same request.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct RequestId(String);
 
-#[derive(Serialize)]
-pub(crate) struct Enable {}
-command!(Enable, "Fetch.enable");
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct ContinueRequest {
-    pub request_id: RequestId,
-}
-command!(ContinueRequest, "Fetch.continueRequest");
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct FailRequest {
-    pub request_id: RequestId,
-    pub error_reason: ErrorReason,
-}
-command!(FailRequest, "Fetch.failRequest");
-
-#[derive(Serialize)]
-pub(crate) enum ErrorReason {
-    Aborted,
+pub(crate) fn pass_on(request: RequestId) -> Command {
+    Command::new("Fetch.continueRequest", json!({"requestId": request}))
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct FulfillRequest<'a> {
-    pub request_id: RequestId,
-    pub response_code: u16,
-    pub response_headers: &'a [Header<'a>],
-    /// In Base64.
-    pub body: String,
+/// Any other reason would replace a page that navigates away with an error page.
+pub(crate) fn abort(request: RequestId) -> Command {
+    Command::new("Fetch.failRequest", json!({"requestId": request, "errorReason": "Aborted"}))
 }
-command!(FulfillRequest<'_>, "Fetch.fulfillRequest");
 
-#[derive(Serialize)]
-pub(crate) struct Header<'a> {
-    pub name: &'a str,
-    pub value: &'a str,
+pub(crate) fn fulfil(
+    request: RequestId,
+    status: u16,
+    headers: &[(&str, &str)],
+    body: &[u8],
+) -> Command {
+    let header = |(name, value): &(&str, &str)| json!({"name": name, "value": value});
+    let params = json!({
+        "requestId": request,
+        "responseCode": status,
+        "responseHeaders": headers.iter().map(header).collect::<Vec<_>>(),
+        "body": BASE64_STANDARD.encode(body),
+    });
+    Command::new("Fetch.fulfillRequest", params)
 }
 
 #[derive(Deserialize)]

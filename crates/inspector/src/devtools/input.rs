@@ -1,36 +1,22 @@
 //! The `Input` domain: the mouse and the keyboard.
 
 use serde::Serialize;
+use serde_json::json;
 
-use super::command::command;
+use super::Command;
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct DispatchMouseEvent {
-    #[serde(rename = "type")]
-    pub kind: MouseEvent,
-    pub x: f64,
-    pub y: f64,
-    pub button: Button,
-    pub click_count: u8,
-}
-command!(DispatchMouseEvent, "Input.dispatchMouseEvent");
-
-#[derive(Serialize)]
-pub(crate) enum MouseEvent {
-    #[serde(rename = "mouseMoved")]
-    Moved,
-    #[serde(rename = "mousePressed")]
-    Pressed,
-    #[serde(rename = "mouseReleased")]
-    Released,
+/// The move, the press and the release.
+pub(crate) fn click(x: f64, y: f64) -> [Command; 3] {
+    let events =
+        [("mouseMoved", "none", 0), ("mousePressed", "left", 1), ("mouseReleased", "left", 1)];
+    events.map(|(kind, button, clicks)| {
+        let params = json!({"type": kind, "x": x, "y": y, "button": button, "clickCount": clicks});
+        Command::new("Input.dispatchMouseEvent", params)
+    })
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) enum Button {
-    None,
-    Left,
+pub(crate) fn insert_text(text: &str) -> Command {
+    Command::new("Input.insertText", json!({"text": text}))
 }
 
 #[derive(Serialize)]
@@ -49,7 +35,12 @@ pub(crate) struct DispatchKeyEvent {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub commands: Option<&'static [&'static str]>,
 }
-command!(DispatchKeyEvent, "Input.dispatchKeyEvent");
+
+impl From<DispatchKeyEvent> for Command {
+    fn from(event: DispatchKeyEvent) -> Self {
+        Self::new("Input.dispatchKeyEvent", json!(event))
+    }
+}
 
 #[derive(Serialize)]
 pub(crate) enum KeyEvent {
@@ -61,9 +52,3 @@ pub(crate) enum KeyEvent {
     #[serde(rename = "keyUp")]
     Up,
 }
-
-#[derive(Serialize)]
-pub(crate) struct InsertText<'a> {
-    pub text: &'a str,
-}
-command!(InsertText<'_>, "Input.insertText");

@@ -1,12 +1,8 @@
 //! The `Network` domain: what becomes of each request.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
-use super::{command::command, page::FrameId};
-
-#[derive(Serialize)]
-pub(crate) struct Enable {}
-command!(Enable, "Network.enable");
+use super::page::FrameId;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

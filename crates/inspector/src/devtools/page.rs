@@ -1,31 +1,25 @@
 //! The `Page` domain: a tab's documents, dialogs and pictures.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
+use serde_json::json;
 
-use super::command::command;
+use super::Command;
 
 #[derive(Clone, PartialEq, Eq, Deserialize)]
 pub(crate) struct FrameId(pub(super) String);
 
-#[derive(Serialize)]
-pub(crate) struct Enable {}
-command!(Enable, "Page.enable");
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct AddScriptToEvaluateOnNewDocument {
-    pub source: &'static str,
-    /// Without one, it runs in the page's own world.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub world_name: Option<&'static str>,
+/// It runs in each new document: in this `world`, or else in the page's own.
+pub(crate) fn add_script(source: &str, world: Option<&str>) -> Command {
+    let params = match world {
+        Some(world) => json!({"source": source, "worldName": world}),
+        None => json!({"source": source}),
+    };
+    Command::new("Page.addScriptToEvaluateOnNewDocument", params)
 }
-command!(AddScriptToEvaluateOnNewDocument, "Page.addScriptToEvaluateOnNewDocument");
 
-#[derive(Serialize)]
-pub(crate) struct Navigate<'a> {
-    pub url: &'a str,
+pub(crate) fn navigate(url: &str) -> Command<Navigation> {
+    Command::new("Page.navigate", json!({"url": url}))
 }
-command!(Navigate<'_>, "Page.navigate" -> Navigation);
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -35,13 +29,13 @@ pub(crate) struct Navigation {
     pub is_download: bool,
 }
 
-#[derive(Serialize)]
-pub(crate) struct Reload {}
-command!(Reload, "Page.reload");
+pub(crate) fn reload() -> Command {
+    Command::new("Page.reload", json!({}))
+}
 
-#[derive(Serialize)]
-pub(crate) struct CaptureScreenshot {}
-command!(CaptureScreenshot, "Page.captureScreenshot" -> Screenshot);
+pub(crate) fn screenshot() -> Command<Screenshot> {
+    Command::new("Page.captureScreenshot", json!({}))
+}
 
 #[derive(Deserialize)]
 pub(crate) struct Screenshot {
@@ -49,11 +43,9 @@ pub(crate) struct Screenshot {
     pub data: String,
 }
 
-#[derive(Serialize)]
-pub(crate) struct HandleJavaScriptDialog {
-    pub accept: bool,
+pub(crate) fn close_dialog(accept: bool) -> Command {
+    Command::new("Page.handleJavaScriptDialog", json!({"accept": accept}))
 }
-command!(HandleJavaScriptDialog, "Page.handleJavaScriptDialog");
 
 #[derive(Deserialize)]
 pub(super) struct Dialog {

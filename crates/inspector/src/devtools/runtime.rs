@@ -1,27 +1,20 @@
 //! The `Runtime` domain: JavaScript, the worlds that it runs in, and what it throws.
 
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde::Deserialize;
+use serde_json::{Value, json};
 
-use super::{command::command, page::FrameId};
+use super::{Command, page::FrameId};
 
-#[derive(Serialize)]
-pub(crate) struct Enable {}
-command!(Enable, "Runtime.enable");
-
-#[derive(Serialize)]
-pub(crate) struct RunIfWaitingForDebugger {}
-command!(RunIfWaitingForDebugger, "Runtime.runIfWaitingForDebugger");
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Evaluate {
-    pub expression: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub unique_context_id: Option<String>,
-    pub await_promise: bool,
+/// Lets go a tab that is held at its start.
+pub(crate) fn resume() -> Command {
+    Command::new("Runtime.runIfWaitingForDebugger", json!({}))
 }
-command!(Evaluate, "Runtime.evaluate" -> Evaluation);
+
+/// A promise is awaited.
+pub(crate) fn evaluate(expression: &str, world: &str) -> Command<Evaluation> {
+    let params = json!({"expression": expression, "uniqueContextId": world, "awaitPromise": true});
+    Command::new("Runtime.evaluate", params)
+}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -1,8 +1,9 @@
 //! The `Target` domain: browser contexts, their tabs, and the sessions that drive those.
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
-use super::{command::command, page::FrameId};
+use super::{Command, page::FrameId};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct ContextId(String);
@@ -20,15 +21,14 @@ impl TargetId {
     }
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct CreateBrowserContext {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub proxy_server: Option<&'static str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub proxy_bypass_list: Option<String>,
+/// With a proxy, and the rules for what bypasses it.
+pub(crate) fn create_context(proxy: Option<(&str, String)>) -> Command<CreatedContext> {
+    let params = match proxy {
+        Some((server, bypass)) => json!({"proxyServer": server, "proxyBypassList": bypass}),
+        None => json!({}),
+    };
+    Command::new("Target.createBrowserContext", params)
 }
-command!(CreateBrowserContext, "Target.createBrowserContext" -> CreatedContext);
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -36,20 +36,13 @@ pub(crate) struct CreatedContext {
     pub browser_context_id: ContextId,
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct DisposeBrowserContext<'a> {
-    pub browser_context_id: &'a ContextId,
+pub(crate) fn dispose_context(context: &ContextId) -> Command {
+    Command::new("Target.disposeBrowserContext", json!({"browserContextId": context}))
 }
-command!(DisposeBrowserContext<'_>, "Target.disposeBrowserContext");
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct CreateTarget<'a> {
-    pub url: &'a str,
-    pub browser_context_id: &'a ContextId,
+pub(crate) fn create_blank(context: &ContextId) -> Command<CreatedTarget> {
+    Command::new("Target.createTarget", json!({"url": "about:blank", "browserContextId": context}))
 }
-command!(CreateTarget<'_>, "Target.createTarget" -> CreatedTarget);
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -57,21 +50,14 @@ pub(crate) struct CreatedTarget {
     pub target_id: TargetId,
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct CloseTarget {
-    pub target_id: TargetId,
+pub(crate) fn close(target: &TargetId) -> Command {
+    Command::new("Target.closeTarget", json!({"targetId": target}))
 }
-command!(CloseTarget, "Target.closeTarget");
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct AttachToTarget {
-    pub target_id: TargetId,
-    /// Whether the session's messages use the connection itself, marked with its id.
-    pub flatten: bool,
+/// With `flatten`, the session's messages use the connection itself, marked with its id.
+pub(crate) fn attach(target: &TargetId) -> Command<Attachment> {
+    Command::new("Target.attachToTarget", json!({"targetId": target, "flatten": true}))
 }
-command!(AttachToTarget, "Target.attachToTarget" -> Attachment);
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -79,20 +65,15 @@ pub(crate) struct Attachment {
     pub session_id: SessionId,
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct SetAutoAttach {
-    pub auto_attach: bool,
-    pub wait_for_debugger_on_start: bool,
-    pub flatten: bool,
-    pub filter: &'static [Filter],
-}
-command!(SetAutoAttach, "Target.setAutoAttach");
-
-#[derive(Serialize)]
-#[serde(tag = "type", rename_all = "camelCase")]
-pub(crate) enum Filter {
-    Page,
+/// Attaches to each new tab, which then waits to be let go.
+pub(crate) fn hold_new_tabs() -> Command {
+    let params = json!({
+        "autoAttach": true,
+        "waitForDebuggerOnStart": true,
+        "flatten": true,
+        "filter": [{"type": "page"}],
+    });
+    Command::new("Target.setAutoAttach", params)
 }
 
 #[derive(Deserialize)]

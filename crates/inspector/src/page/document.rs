@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::time::sleep;
 
 use super::Page;
-use crate::devtools::{Error, page::Reload};
+use crate::devtools::{Error, page::reload};
 
 const RETRY_PAUSE: Duration = Duration::from_millis(20);
 
@@ -43,7 +43,7 @@ impl Page {
     pub(super) async fn reload(&self) -> Result<(), Error> {
         loop {
             let old = self.notes.borrow().world.clone();
-            match self.in_this_document(self.tab.session.ask(Reload {})).await {
+            match self.in_this_document(self.tab.session.ask(reload())).await {
                 Err(error) if error.is_document_gone() => sleep(RETRY_PAUSE).await,
                 Err(error) => return Err(error),
                 Ok(_) => {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use muster_protocol::browser::{Action, Length, Plan};
+use muster_protocol::browser::{Action, Plan};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -34,8 +34,8 @@ pub enum Moment {
 }
 
 impl Page {
-    /// Takes the steps up to the first that fails, from the state that the page is in, which must
-    /// have been opened at the plan's viewport. The page is left as the last step left it.
+    /// Takes a valid plan's steps up to the first that fails, from the state that the page is in,
+    /// which must have been opened at the plan's viewport. It is left as the last step left it.
     pub(crate) async fn follow(&mut self, plan: &Plan) -> Result<Inspection, Error> {
         let receipt = Receipt::new(&self.origin, plan);
         let mut inspection = Inspection { receipt, screenshots: Vec::new() };
@@ -57,7 +57,6 @@ impl Page {
     }
 
     async fn take_all(&mut self, plan: &Plan, record: &mut Inspection) -> Result<(), Interruption> {
-        plan.validate(Length::Long).map_err(Fault::InvalidPlan)?;
         for (index, step) in plan.steps.iter().enumerate() {
             let taken = self.attempt(index, step, Some(&mut record.screenshots)).await?;
             if !record.receipt.steps.push_mut(taken).passed() {

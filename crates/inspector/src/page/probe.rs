@@ -10,7 +10,7 @@ use tokio::time::{Instant, timeout_at};
 use super::Page;
 use crate::{
     Fault, Interruption, Measurement, StepErrorCode,
-    devtools::{Error, runtime::Evaluate},
+    devtools::{Error, runtime},
     tab::Point,
 };
 
@@ -98,12 +98,8 @@ impl Page {
     pub(super) async fn call<T: DeserializeOwned>(&self, call: &str) -> Result<T, Interruption> {
         let evaluate = || async {
             self.wait_for(|notes| notes.world.is_some()).await;
-            let command = Evaluate {
-                expression: format!("asJson({call})"),
-                unique_context_id: self.notes.borrow().world.clone(),
-                await_promise: true,
-            };
-            self.tab.session.ask(command).await
+            let world = self.notes.borrow().world.clone().unwrap_or_default();
+            self.tab.session.ask(runtime::evaluate(&format!("asJson({call})"), &world)).await
         };
         let returned = self.in_any_document(evaluate).await?;
 

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::Tab;
 use crate::devtools::{
     Command, Error,
-    input::{Button, DispatchKeyEvent, DispatchMouseEvent, InsertText, KeyEvent, MouseEvent},
+    input::{DispatchKeyEvent, KeyEvent, click, insert_text},
 };
 
 /// Of a longer text, only the end is typed key by key. The rest arrives at once, as if dictated.
@@ -39,16 +39,9 @@ pub(crate) struct Point {
 
 impl Tab {
     pub async fn click(&self, Point { x, y }: Point) -> Result<(), Error> {
-        let mouse =
-            |kind, button, click_count| DispatchMouseEvent { kind, x, y, button, click_count };
+        let [moved, pressed, released] = click(x, y).map(|event| self.input(event));
         // Sent together, since a lone move would wait for the next frame.
-        tokio::try_join!(
-            biased;
-            self.input(mouse(MouseEvent::Moved, Button::None, 0)),
-            self.input(mouse(MouseEvent::Pressed, Button::Left, 1)),
-            self.input(mouse(MouseEvent::Released, Button::Left, 1)),
-        )
-        .map(drop)
+        tokio::try_join!(biased; moved, pressed, released).map(drop)
     }
 
     pub async fn press(&self, Chord { modifiers, key }: &Chord) -> Result<(), Error> {
@@ -77,7 +70,7 @@ impl Tab {
         let start = typed.take_while(|&(_, c)| !c.is_control()).last();
         let (inserted, typed) = text.split_at(start.map_or(text.len(), |(at, _)| at));
         if !inserted.is_empty() {
-            self.input(InsertText { text: inserted }).await?;
+            self.input(insert_text(inserted)).await?;
         }
         for character in typed.chars() {
             self.stroke(Key::Character(character), 0).await?;
@@ -107,8 +100,8 @@ impl Tab {
         self.input(key_event(KeyEvent::Up, key, held)).await
     }
 
-    async fn input(&self, event: impl Command) -> Result<(), Error> {
-        match self.session.ask(event).await {
+    async fn input(&self, event: impl Into<Command>) -> Result<(), Error> {
+        match self.session.ask(event.into()).await {
             // Input that makes the page navigate may be answered with a refusal.
             Err(error) if !error.is_document_gone() => Err(error),
             _ => Ok(()),

@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use crate::{
     devtools::{
         Error,
-        fetch::{ContinueRequest, ErrorReason, FailRequest, FulfillRequest, Header, PausedRequest},
+        fetch::{self, PausedRequest},
     },
     site::{Origin, SiteSource},
     tab::Session,
@@ -35,12 +34,11 @@ pub(super) async fn serve(
 async fn answer(session: &Session, origin: &Origin, paused: PausedRequest) -> Result<(), Error> {
     let PausedRequest { request_id, request } = paused;
     if !origin.owns(&request.url) {
-        // Any other reason would replace a page that navigates away with an error page.
-        session.tell(&FailRequest { request_id, error_reason: ErrorReason::Aborted });
+        session.tell(fetch::abort(request_id));
         return Ok(());
     }
     if let SiteSource::Server(_) = origin.home {
-        session.tell(&ContinueRequest { request_id });
+        session.tell(fetch::pass_on(request_id));
         return Ok(());
     }
 
@@ -48,14 +46,6 @@ async fn answer(session: &Session, origin: &Origin, paused: PausedRequest) -> Re
         Some(file) => (200, file.content_type, file.content),
         None => (404, "text/plain".to_owned(), &b"The site has no such file."[..]),
     };
-    let response = FulfillRequest {
-        request_id,
-        response_code: status,
-        response_headers: &[
-            Header { name: "Content-Type", value: &content_type },
-            Header { name: "Content-Security-Policy", value: SANDBOX },
-        ],
-        body: BASE64_STANDARD.encode(content),
-    };
-    session.ask(response).await.map(drop)
+    let headers = [("Content-Type", &*content_type), ("Content-Security-Policy", SANDBOX)];
+    session.ask(fetch::fulfil(request_id, status, &headers, content)).await.map(drop)
 }
