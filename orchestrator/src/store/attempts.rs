@@ -6,7 +6,7 @@ use muster_protocol::{AttemptId, Commit, DEPLOY, JobId, Outcome, RoundNumber, ev
 use muster_verdict::LastPass;
 use sqlx::types::Json;
 
-use super::{Db, Result, jobs::Job, jsonb, parse_optional};
+use super::{Db, Result, Run, jobs::Job, jsonb, parse_optional};
 use crate::model::{
     grade::{Grade, Graded, GradingKind},
     plan::Tried,
@@ -69,9 +69,8 @@ pub async fn insert_unfinished(
         jsonb(&Grade::because(reason))?,
         DEPLOY,
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -202,10 +201,6 @@ pub async fn sightings(
            from unnest($1::text[]) as wanted"#,
         signatures as &[&str],
     );
-    Ok(rows
-        .map(|row| (row.signature, (row.first.into(), row.last.into())))
-        .fetch_all(db)
-        .await?
-        .into_iter()
-        .collect())
+    let rows = rows.map(|row| (row.signature, (row.first.into(), row.last.into())));
+    Ok(rows.fetch_all(db).await?.into_iter().collect())
 }

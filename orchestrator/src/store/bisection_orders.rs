@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sqlx::types::Json;
 
-use super::{Db, LockSpace, Result, parse, storable};
+use super::{Db, LockSpace, Result, Run, parse, storable};
 use crate::model::bisection::Bisection;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -79,10 +79,8 @@ pub async fn get(db: &mut Db, id: i64) -> Result<Option<BisectionOrder>> {
 
 pub async fn earliest_open(db: &mut Db) -> Result<Option<BisectionOrder>> {
     let id = sqlx::query_scalar!("select min(id) from bisection_orders where ended_at is null");
-    match id.fetch_one(&mut *db).await? {
-        Some(id) => get(db, id).await,
-        None => Ok(None),
-    }
+    let Some(id) = id.fetch_one(&mut *db).await? else { return Ok(None) };
+    get(db, id).await
 }
 
 /// Takes the right to serve orders, which lasts as long as this connection.
@@ -108,9 +106,8 @@ pub async fn note_probe(db: &mut Db, id: i64, probe: RoundNumber) -> Result<()> 
         id,
         probe.0
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 /// Only an order's first end counts.
@@ -128,7 +125,6 @@ pub async fn end(db: &mut Db, id: i64, end: End<'_>) -> Result<()> {
         bisection,
         reason,
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }

@@ -3,14 +3,13 @@
 use muster_protocol::{Commit, RoundNumber};
 use sqlx::types::Json;
 
-use super::{Db, LockSpace, Result, jsonb, storable};
+use super::{Db, LockSpace, Result, Run, jsonb, storable};
 use crate::model::bisection::Bisection;
 
 pub async fn request(db: &mut Db, round: RoundNumber) -> Result<()> {
     sqlx::query!("insert into bisection_requests values ($1) on conflict do nothing", round.0)
-        .execute(db)
+        .run(db)
         .await
-        .map(drop)
 }
 
 pub async fn is_requested(db: &mut Db, round: RoundNumber) -> Result<bool> {
@@ -31,10 +30,7 @@ pub async fn next_request(db: &mut Db) -> Result<Option<RoundNumber>> {
 }
 
 pub async fn close_request(db: &mut Db, round: RoundNumber) -> Result<()> {
-    sqlx::query!("delete from bisection_requests where round = $1", round.0)
-        .execute(db)
-        .await
-        .map(drop)
+    sqlx::query!("delete from bisection_requests where round = $1", round.0).run(db).await
 }
 
 /// Takes the right to serve requests, which lasts as long as this connection.

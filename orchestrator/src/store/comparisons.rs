@@ -3,7 +3,7 @@
 use muster_protocol::{Commit, RoundNumber};
 use sqlx::types::Json;
 
-use super::{Db, Result, jsonb};
+use super::{Db, Result, Run, jsonb};
 use crate::model::comparison::Comparison;
 
 /// The finished rounds that can speak for the base of `round`: its own, and then the latest first.
@@ -26,9 +26,8 @@ pub async fn base_rounds(
 
 pub async fn insert(db: &mut Db, round: RoundNumber, comparison: &Comparison) -> Result<()> {
     sqlx::query!("insert into comparisons values ($1, $2)", round.0, jsonb(comparison)?)
-        .execute(db)
+        .run(db)
         .await
-        .map(drop)
 }
 
 pub async fn get(db: &mut Db, round: RoundNumber) -> Result<Option<Comparison>> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use muster_protocol::{AttemptId, JobId, evidence::Evidence};
 use sqlx::types::Json;
 
-use super::{Db, Result, jsonb};
+use super::{Db, Result, Run, jsonb};
 use crate::model::grade::{Graded, GradingKind};
 
 /// How long an attempt waits for a coordinator that has frozen or died while grading it.
@@ -62,9 +62,8 @@ pub async fn extend(db: &mut Db, lease: &Leased, time: Duration) -> Result<()> {
         lease.tries,
         time.as_secs_f64(),
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 /// Ends the lease, and does not count its try.
@@ -75,9 +74,8 @@ pub async fn give_back(db: &mut Db, lease: &Leased) -> Result<()> {
         lease.id.0,
         lease.tries,
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 /// False if it has one already. A grade is a function of the evidence, so the first to come stands,

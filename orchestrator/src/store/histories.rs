@@ -6,7 +6,7 @@ use muster_protocol::RoundNumber;
 use muster_verdict::History;
 use sqlx::{PgPool, types::Json};
 
-use super::{Db, LockSpace, Result, begin, jsonb, storable};
+use super::{Db, LockSpace, Result, Run, begin, jsonb, storable};
 
 /// Grows whenever a round or `muster accept` adds to a history.
 pub async fn version(db: &mut Db) -> Result<Option<i64>> {
@@ -57,9 +57,8 @@ pub async fn insert(
         &Vec::from_iter(histories.iter().map(|(scenario, _)| &**scenario)) as &[&str],
         &histories.iter().map(|(_, history)| jsonb(history)).collect::<Result<Vec<_>>>()?,
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 /// Starts anew the baseline of a scenario and of those that fell with it, or of every case of a
@@ -96,8 +95,5 @@ pub async fn accept(pool: &PgPool, scenario: &str) -> Result<bool> {
 
 /// After the branch was rewritten to be shorter, what was known of its old tip holds for the new.
 pub async fn follow_tip(db: &mut Db, depth: i64) -> Result<()> {
-    sqlx::query!("update memories set depth = $1 where depth > $1", depth)
-        .execute(db)
-        .await
-        .map(drop)
+    sqlx::query!("update memories set depth = $1 where depth > $1", depth).run(db).await
 }

@@ -11,7 +11,7 @@ use muster_protocol::{
     wire::{Fault, LONG_POLL},
 };
 
-use super::{Db, LockSpace, Result, parse_optional, seconds, storable};
+use super::{Db, LockSpace, Result, Run, parse_optional, seconds, storable};
 
 /// Notes that these hosts' runners are there. One that is locked is being heard from elsewhere.
 pub async fn touch(db: &mut Db, hosts: &[&str]) -> Result<()> {
@@ -26,9 +26,8 @@ pub async fn touch(db: &mut Db, hosts: &[&str]) -> Result<()> {
          where name in (select name from hosts where name = any($1) for no key update skip locked)",
         hosts as &[&str],
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 /// Locks those of the hosts that nobody else has, until the transaction ends, and names them.
@@ -54,9 +53,8 @@ pub async fn set_paused(db: &mut Db, host: &str, paused: bool) -> Result<()> {
         host,
         paused,
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 /// A runner that is there is heard from at least once in each long poll.
@@ -162,9 +160,8 @@ pub async fn insert_fault(
         storable(&fault.reason),
         fault.output.map(String::from),
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 pub async fn faults(db: &mut Db, round: RoundNumber) -> Result<Vec<(String, Fault)>> {

@@ -4,7 +4,7 @@ use chrono::{DateTime, Utc};
 use muster_protocol::Outcome;
 use muster_transcript::table::Row;
 
-use super::{Db, Result, imported_files::FileId, parse, storable};
+use super::{Db, Result, Run, imported_files::FileId, parse, storable};
 
 /// A table's row, and which attempt at its cell it is.
 pub type Numbered<'a> = (&'a Row, i32);
@@ -71,9 +71,8 @@ pub async fn insert_results(db: &mut Db, file: FileId, rows: &[Numbered<'_>]) ->
         &Vec::from_iter(rows.iter().map(|(row, _)| row.outcome.as_str())) as &[&str],
         &Vec::from_iter(rows.iter().map(|(row, _)| row.started_at)) as &[Option<DateTime<Utc>>],
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 pub struct ImportedResult {

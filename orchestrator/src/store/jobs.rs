@@ -6,7 +6,7 @@ use muster_protocol::{JobId, RoundNumber};
 use uuid::Uuid;
 
 use super::{
-    Db, Result,
+    Db, Result, Run,
     wakes::{self, Wake},
 };
 use crate::model::plan::{Plan, Work};
@@ -100,7 +100,7 @@ pub async fn insert_all(db: &mut Db, round: RoundNumber, plan: &Plan) -> Result<
         &slots,
         &leases,
     )
-    .execute(&mut *db)
+    .run(db)
     .await?;
 
     let (hosts, chains, awaited_hosts, awaited_chains): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) = (plan
@@ -117,9 +117,8 @@ pub async fn insert_all(db: &mut Db, round: RoundNumber, plan: &Plan) -> Result<
         &awaited_hosts as &[&str],
         &awaited_chains as &[&str],
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 /// Queues an ended job's chain again, with a marker and a session of its own.
@@ -130,9 +129,8 @@ pub async fn restart(db: &mut Db, ended: JobId) -> Result<()> {
          from jobs where id = $1",
         ended.0,
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 /// The job as it is now, locked until the transaction ends.

@@ -4,7 +4,7 @@ use muster_protocol::{AttemptId, Digest, Outcome};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Db, Result, parse};
+use super::{Db, Result, Run, parse};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "StoredJourney")]
@@ -27,9 +27,8 @@ pub async fn insert(
         outcome.as_str(),
         &screenshots.iter().map(Digest::to_string).collect::<Vec<_>>(),
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 pub async fn get(db: &mut Db, session: Digest) -> Result<Option<JourneyRecord>> {

@@ -4,7 +4,7 @@ use muster_protocol::{Outcome, RoundNumber};
 use muster_verdict::{Finding, Mend, Score};
 use sqlx::types::Json;
 
-use super::{Db, Result, jsonb, parse};
+use super::{Db, Result, Run, jsonb, parse};
 use crate::model::judged::{Judged, JudgedCell};
 
 pub async fn insert(db: &mut Db, round: RoundNumber, judged: &Judged) -> Result<()> {
@@ -21,7 +21,7 @@ pub async fn insert(db: &mut Db, round: RoundNumber, judged: &Judged) -> Result<
         &Vec::from_iter(cells.iter().map(|cell| cell.reason.as_deref())) as &[Option<&str>],
         &Vec::from_iter(cells.iter().map(|cell| cell.case.as_deref())) as &[Option<&str>],
     )
-    .execute(&mut *db)
+    .run(db)
     .await?;
 
     sqlx::query!(
@@ -32,9 +32,8 @@ pub async fn insert(db: &mut Db, round: RoundNumber, judged: &Judged) -> Result<
         jsonb(mends)?,
         jsonb(scores)?,
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 pub async fn cells(db: &mut Db, round: RoundNumber) -> Result<Vec<JudgedCell>> {
@@ -64,18 +63,11 @@ pub async fn findings(db: &mut Db, round: RoundNumber) -> Result<Vec<Finding>> {
     Ok(findings.fetch_all(db).await?.into_iter().map(|finding| finding.0).collect())
 }
 
-pub async fn mends(db: &mut Db, round: RoundNumber) -> Result<Vec<Mend>> {
-    let mends = sqlx::query_scalar!(
-        r#"select mends as "mends: Json<Vec<Mend>>" from rounds where number = $1"#,
-        round.0
+pub async fn mends_and_scores(db: &mut Db, round: RoundNumber) -> Result<(Vec<Mend>, Vec<Score>)> {
+    let row = sqlx::query!(
+        r#"select mends as "mends: Json<Vec<Mend>>", scores as "scores: Json<Vec<Score>>"
+           from rounds where number = $1"#,
+        round.0,
     );
-    Ok(mends.fetch_one(db).await?.0)
-}
-
-pub async fn scores(db: &mut Db, round: RoundNumber) -> Result<Vec<Score>> {
-    let scores = sqlx::query_scalar!(
-        r#"select scores as "scores: Json<Vec<Score>>" from rounds where number = $1"#,
-        round.0
-    );
-    Ok(scores.fetch_one(db).await?.0)
+    row.fetch_one(db).await.map(|row| (row.mends.0, row.scores.0))
 }

@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 use muster_protocol::{JobId, RoundNumber};
 use uuid::Uuid;
 
-use super::{Db, Result};
+use super::{Db, Result, Run};
 
 pub struct Grant<'a> {
     pub job: JobId,
@@ -56,9 +56,8 @@ pub async fn advance(db: &mut Db, id: JobId, step: &str) -> Result<()> {
         id.0,
         step
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 pub struct Lapsed {

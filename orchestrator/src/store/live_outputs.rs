@@ -2,7 +2,7 @@
 
 use muster_protocol::{JobId, wire::LiveOutput};
 
-use super::{Db, Result};
+use super::{Db, Result, Run};
 
 /// One that was overtaken on its way changes nothing.
 pub async fn replace(db: &mut Db, job: JobId, output: &LiveOutput) -> Result<()> {
@@ -16,9 +16,8 @@ pub async fn replace(db: &mut Db, job: JobId, output: &LiveOutput) -> Result<()>
         // Postgres takes no NUL, and its stand-in must be one byte too.
         output.text.replace('\0', " "),
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 /// Empty if the job has sent none.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use muster_protocol::Digest;
 
-use super::{Db, Result, parse, tokens::Holder};
+use super::{Db, Result, Run, parse, tokens::Holder};
 
 pub async fn insert(db: &mut Db, cookie: &str, token: &str, life: Duration) -> Result<()> {
     sqlx::query!(
@@ -14,16 +14,14 @@ pub async fn insert(db: &mut Db, cookie: &str, token: &str, life: Duration) -> R
         Digest::of(token).to_string(),
         life.as_secs_f64(),
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 pub async fn delete(db: &mut Db, cookie: &str) -> Result<()> {
     sqlx::query!("delete from logins where digest = $1", Digest::of(cookie).to_string())
-        .execute(db)
+        .run(db)
         .await
-        .map(drop)
 }
 
 /// Of the token that the browser logged in with, unless that has been revoked or replaced.

@@ -46,7 +46,7 @@ use std::{str::FromStr, time::Duration};
 
 use serde::Serialize;
 use serde_json::Value;
-use sqlx::{AssertSqlSafe, PgPool, Postgres, Transaction};
+use sqlx::{AssertSqlSafe, PgPool, Postgres, Transaction, postgres::PgArguments, query::Query};
 
 pub use self::database::{Database, OpenError, URL_VARIABLE};
 
@@ -87,6 +87,17 @@ async fn begin_with(pool: &PgPool, settings: &str) -> Result<Tx> {
     pool.begin_with(AssertSqlSafe(begin)).await
 }
 
+trait Run {
+    /// Executes a statement, however many rows it affects.
+    async fn run(self, db: &mut Db) -> Result<()>;
+}
+
+impl Run for Query<'_, Postgres, PgArguments> {
+    async fn run(self, db: &mut Db) -> Result<()> {
+        self.execute(db).await.map(drop)
+    }
+}
+
 /// The first halves of Muster's advisory lock keys, so that they meet nobody else's.
 #[derive(Clone, Copy)]
 enum LockSpace {
@@ -102,10 +113,7 @@ enum LockSpace {
 impl LockSpace {
     /// Waits for the whole space, and holds it until the transaction ends.
     async fn lock(self, db: &mut Db) -> Result<()> {
-        sqlx::query!("select from pg_advisory_xact_lock($1, 0)", self as i32)
-            .execute(db)
-            .await
-            .map(drop)
+        sqlx::query!("select from pg_advisory_xact_lock($1, 0)", self as i32).run(db).await
     }
 
     /// Takes one name of the space for as long as the connection lasts. Its holder may ask again.

@@ -2,7 +2,7 @@
 
 use muster_protocol::{RoundNumber, Verdict};
 
-use super::{Db, Result, parse_optional};
+use super::{Db, Result, Run, parse_optional};
 
 pub struct Notice {
     pub round: RoundNumber,
@@ -29,9 +29,8 @@ pub async fn insert_if_changed(db: &mut Db, round: RoundNumber) -> Result<()> {
            and this.verdict <> coalesce(other.verdict, 'qualified')",
         round.0,
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 /// The oldest, locked until the transaction ends. None while someone else has it, since a later
@@ -58,11 +57,10 @@ pub async fn postpone(db: &mut Db, round: RoundNumber) -> Result<()> {
          where round = $1",
         round.0,
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 pub async fn delete(db: &mut Db, round: RoundNumber) -> Result<()> {
-    sqlx::query!("delete from notices where round = $1", round.0).execute(db).await.map(drop)
+    sqlx::query!("delete from notices where round = $1", round.0).run(db).await
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::types::Json;
 use uuid::Uuid;
 
-use super::{Db, Result, jsonb};
+use super::{Db, Result, Run, jsonb};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -61,9 +61,8 @@ pub async fn insert(db: &mut Db, pull_request: i64, write: &Write) -> Result<()>
         jsonb(write)?,
         matches!(write, Write::Report { .. }),
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 /// The next that is due. It is put off before it is tried, so a crash counts as a try that failed.
@@ -93,9 +92,8 @@ pub async fn take(db: &mut Db) -> Result<Option<Entry>> {
 /// Unless a later report has taken its place meanwhile.
 pub async fn delete(db: &mut Db, entry: &Entry) -> Result<()> {
     sqlx::query!("delete from outbox where id = $1 and write = $2", entry.id, jsonb(&entry.write)?)
-        .execute(db)
+        .run(db)
         .await
-        .map(drop)
 }
 
 pub async fn pause(db: &mut Db, length: Duration) -> Result<()> {
@@ -104,9 +102,8 @@ pub async fn pause(db: &mut Db, length: Duration) -> Result<()> {
          on conflict (only_row) do update set until = excluded.until",
         length.as_secs_f64(),
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 pub async fn is_paused(db: &mut Db) -> Result<bool> {

@@ -6,7 +6,7 @@ use muster_protocol::{Commit, PullState, RoundNumber, Verdict};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Db, LockSpace, Result, parse, parse_optional, storable};
+use super::{Db, LockSpace, Result, Run, parse, parse_optional, storable};
 
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct PullRequest {
@@ -45,9 +45,8 @@ pub async fn hint(db: &mut Db, number: i64) -> Result<()> {
          on conflict (number) do update set look_at = coalesce(old.look_at, now()), hints = old.hints + 1",
         number,
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 /// The one that has waited longest for a sync, or whose round has ended.
@@ -58,10 +57,8 @@ pub async fn next_due(db: &mut Db) -> Result<Option<PullRequest>> {
            and (look_at <= now() or look_at is null and pull.state = 'running' and ended_at is not null)
          order by coalesce(look_at, ended_at), pull.number limit 1",
     );
-    match number.fetch_optional(&mut *db).await? {
-        Some(number) => get(db, number).await,
-        None => Ok(None),
-    }
+    let Some(number) = number.fetch_optional(&mut *db).await? else { return Ok(None) };
+    get(db, number).await
 }
 
 pub async fn get(db: &mut Db, number: i64) -> Result<Option<PullRequest>> {
@@ -132,9 +129,8 @@ pub async fn update(db: &mut Db, pull: &PullRequest) -> Result<()> {
         pull.round.map(|round| round.0),
         pull.read_through,
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 pub async fn postpone(db: &mut Db, number: i64, pause: Duration, trouble: &str) -> Result<()> {
@@ -144,16 +140,14 @@ pub async fn postpone(db: &mut Db, number: i64, pause: Duration, trouble: &str) 
         pause.as_secs_f64(),
         storable(trouble),
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 pub async fn set_comment(db: &mut Db, number: i64, comment: i64) -> Result<()> {
     sqlx::query!("update pull_requests set comment = $2 where number = $1", number, comment)
-        .execute(db)
+        .run(db)
         .await
-        .map(drop)
 }
 
 /// With no `approver`, it is an operator's.
@@ -169,9 +163,8 @@ pub async fn approve(
         commit.as_str(),
         approver,
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 pub async fn is_approved(db: &mut Db, number: i64, commit: &Commit) -> Result<bool> {

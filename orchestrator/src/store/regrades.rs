@@ -2,7 +2,7 @@
 
 use muster_protocol::RoundNumber;
 
-use super::{Db, Result};
+use super::{Db, Result, Run};
 use crate::model::{grade::GradingKind, plan::Plan};
 
 /// The copies are ungraded, and their jobs are over, so any coordinator finishes the new round.
@@ -38,9 +38,8 @@ pub async fn copy_evidence(
         &scenarios as &[&str],
         &kinds as &[&str],
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 /// The latest round that graded this one again.

@@ -4,7 +4,7 @@ use std::{collections::HashMap, time::Duration};
 
 use muster_protocol::{DEPLOY, RoundNumber};
 
-use super::{Db, Result, jobs::MAX_RESTARTS, seconds};
+use super::{Db, Result, Run, jobs::MAX_RESTARTS, seconds};
 use crate::model::plan::Plan;
 
 /// Queues these cells again, as one job for each chain and host.
@@ -38,9 +38,8 @@ pub async fn insert<'a>(
         &chains as &[&str],
         &hosts as &[&str],
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 /// Takes back the giving up of a host, and queues again the jobs that this ended.
@@ -53,9 +52,8 @@ pub async fn retry_host(db: &mut Db, round: RoundNumber, host: &str) -> Result<(
         round.0,
         host,
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 /// Queues a job that only deploys the commit of the round `good`.
@@ -73,9 +71,8 @@ pub async fn insert_control(
         DEPLOY,
         good.0,
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 /// What a round has used of its allowances. A host's variants share theirs.

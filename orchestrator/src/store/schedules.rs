@@ -3,7 +3,7 @@
 use chrono::{DateTime, Utc};
 use muster_protocol::{RoundNumber, Verdict};
 
-use super::{Db, Result, parse_optional, storable};
+use super::{Db, Result, Run, parse_optional, storable};
 
 pub struct Progress {
     pub now: DateTime<Utc>,
@@ -24,13 +24,12 @@ pub struct LastRound {
 /// A schedule that is new has missed nothing.
 pub async fn register(db: &mut Db, key: &str) -> Result<()> {
     sqlx::query!("insert into schedules (key) values ($1) on conflict do nothing", key)
-        .execute(db)
+        .run(db)
         .await
-        .map(drop)
 }
 
 pub async fn keep_only(db: &mut Db, keys: &[String]) -> Result<()> {
-    sqlx::query!("delete from schedules where key <> all($1)", keys).execute(db).await.map(drop)
+    sqlx::query!("delete from schedules where key <> all($1)", keys).run(db).await
 }
 
 pub async fn progress(db: &mut Db, key: &str) -> Result<Option<Progress>> {
@@ -68,10 +67,7 @@ pub async fn settle(db: &mut Db, key: &str, seen: &Progress) -> Result<bool> {
 }
 
 pub async fn set_last_round(db: &mut Db, key: &str, round: RoundNumber) -> Result<()> {
-    sqlx::query!("update schedules set last_round = $2 where key = $1", key, round.0)
-        .execute(db)
-        .await
-        .map(drop)
+    sqlx::query!("update schedules set last_round = $2 where key = $1", key, round.0).run(db).await
 }
 
 pub async fn set_trouble(db: &mut Db, key: &str, seen: &Progress, trouble: &str) -> Result<()> {
@@ -81,7 +77,6 @@ pub async fn set_trouble(db: &mut Db, key: &str, seen: &Progress, trouble: &str)
         seen.settled_until,
         storable(trouble),
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use muster_protocol::{RoundNumber, wire::Fault};
 
-use super::{Db, Result, parse_optional, seconds, storable};
+use super::{Db, Result, Run, parse_optional, seconds, storable};
 
 /// Notes a failed try, and gives how long the host has been sick since `round` was created.
 pub async fn insert(
@@ -35,9 +35,8 @@ pub async fn delete(db: &mut Db, host: &str) -> Result<()> {
          where host = (select host from sicknesses where host = $1 for update skip locked)",
         host
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 pub struct SickHost {

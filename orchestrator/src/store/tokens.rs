@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 use muster_protocol::{Digest, Role};
 use serde::Serialize;
 
-use super::{Db, Result, parse};
+use super::{Db, Result, Run, parse};
 
 #[derive(Debug, Serialize)]
 pub struct Holder {
@@ -24,9 +24,8 @@ pub async fn insert(db: &mut Db, name: &str, role: Role, token: &str) -> Result<
         role.as_str(),
         name,
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 /// False if there was none.

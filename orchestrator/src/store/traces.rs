@@ -7,15 +7,14 @@ use muster_protocol::{JobId, Outcome, RoundNumber, evidence::Evidence};
 use sqlx::types::Json;
 use uuid::Uuid;
 
-use super::{Db, LockSpace, Result, integer, parse_optional, seconds};
+use super::{Db, LockSpace, Result, Run, integer, parse_optional, seconds};
 use crate::model::grade::Grade;
 
 /// Gives the round a trace, unless it has one. It must not be able to end meanwhile.
 pub async fn insert(db: &mut Db, round: RoundNumber) -> Result<()> {
     sqlx::query!("insert into traces (round) values ($1) on conflict do nothing", round.0)
-        .execute(db)
+        .run(db)
         .await
-        .map(drop)
 }
 
 /// The traced rounds that have ended, newest first.
@@ -70,7 +69,7 @@ pub async fn claim(db: &mut Db, round: RoundNumber) -> Result<Option<Unsent>> {
 
 /// Gives up whatever the connection has claimed.
 pub async fn release(db: &mut Db) -> Result<()> {
-    sqlx::query!("select from pg_advisory_unlock_all()",).execute(db).await.map(drop)
+    sqlx::query!("select from pg_advisory_unlock_all()").run(db).await
 }
 
 pub async fn set_sent(db: &mut Db, round: RoundNumber, sent: Position) -> Result<()> {
@@ -80,13 +79,12 @@ pub async fn set_sent(db: &mut Db, round: RoundNumber, sent: Position) -> Result
         sent.job.0,
         integer(sent.spans),
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 pub async fn delete(db: &mut Db, round: RoundNumber) -> Result<()> {
-    sqlx::query!("delete from traces where round = $1", round.0).execute(db).await.map(drop)
+    sqlx::query!("delete from traces where round = $1", round.0).run(db).await
 }
 
 /// A job that a runner had, and that is over.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use sqlx::{PgPool, postgres::PgListener};
 
-use super::{Db, Result, jsonb};
+use super::{Db, Result, Run, jsonb};
 
 pub(super) const CHANNEL: &str = "muster";
 
@@ -24,10 +24,7 @@ impl Wake {
 
 /// In a transaction, the wake-up goes out when it commits.
 pub async fn send(db: &mut Db, wake: &Wake) -> Result<()> {
-    sqlx::query!("select from pg_notify($1, $2)", CHANNEL, wake.payload()?)
-        .execute(db)
-        .await
-        .map(drop)
+    sqlx::query!("select from pg_notify($1, $2)", CHANNEL, wake.payload()?).run(db).await
 }
 
 pub struct Listener(PgListener);

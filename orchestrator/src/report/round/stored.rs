@@ -24,12 +24,10 @@ impl Report {
         let number = round.number;
         let mut observations = Observations::load(db, number, planned).await?;
         let (cells, findings, mends, scores) = if round.state == RoundState::Finished {
-            (
-                judgements::cells(db, number).await?,
-                judgements::findings(db, number).await?,
-                judgements::mends(db, number).await?,
-                judgements::scores(db, number).await?,
-            )
+            let cells = judgements::cells(db, number).await?;
+            let findings = judgements::findings(db, number).await?;
+            let (mends, scores) = judgements::mends_and_scores(db, number).await?;
+            (cells, findings, mends, scores)
         } else {
             observations = observations.with_history(db).await?;
             let judged = observations.judge(round.state);

@@ -5,7 +5,7 @@ mod listing;
 use muster_protocol::{Commit, Digest, RoundNumber, RoundState, Verdict};
 use sqlx::types::Json;
 
-use super::{Db, LockSpace, Result, jsonb, parse, parse_optional, queue, storable};
+use super::{Db, LockSpace, Result, Run, jsonb, parse, parse_optional, queue, storable};
 use crate::model::{
     config::runner_of,
     plan::Plan,
@@ -145,9 +145,8 @@ pub async fn mark_running(db: &mut Db, number: RoundNumber) -> Result<()> {
          where number = $1 and state = 'queued'",
         number.0
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 pub async fn end(
@@ -162,9 +161,8 @@ pub async fn end(
         state.as_str(),
         verdict.map(Verdict::as_str),
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 /// The rounds that serve this one.

@@ -6,7 +6,7 @@ use muster_protocol::{Digest, RoundNumber};
 use muster_transcript::{Call, CallResult, Session, Stop, Turn};
 
 pub use self::search::{Origin, Search, Summary, newest, number_of, origin, search};
-use super::{BATCH_ROWS, Db, Result, integer, parse};
+use super::{BATCH_ROWS, Db, Result, Run, integer, parse};
 
 /// `log` names the stored log, and so the session. False if it was there already.
 pub async fn insert(db: &mut Db, log: Digest, session: &Session) -> Result<bool> {
@@ -59,9 +59,8 @@ async fn insert_turns(db: &mut Db, session: &str, turns: &[(i32, &Turn)]) -> Res
         &Vec::from_iter(stops().map(|stop| stop.map(Stop::as_str))) as &[Option<&str>],
         &Vec::from_iter(errors) as &[Option<&str>],
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 async fn insert_calls(db: &mut Db, session: &str, calls: &[(i32, i32, &Call)]) -> Result<()> {
@@ -77,9 +76,8 @@ async fn insert_calls(db: &mut Db, session: &str, calls: &[(i32, i32, &Call)]) -
         &Vec::from_iter(results().map(|result| result.map(CallResult::as_str))) as &[Option<&str>],
         &Vec::from_iter(results().map(|result| result?.reason())) as &[Option<&str>],
     )
-    .execute(db)
+    .run(db)
     .await
-    .map(drop)
 }
 
 /// At most two of the ids that start with `prefix`, which is enough to see an ambiguity.
