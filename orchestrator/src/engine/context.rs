@@ -1,10 +1,7 @@
 //! Loads what the choice of a job's next step depends on.
 
 use crate::{
-    model::{
-        plan::{JobContext, Tried},
-        round::Planned,
-    },
+    model::{plan::JobContext, round::Planned},
     store::{
         self, Db,
         attempts::{self, Cell},
@@ -17,8 +14,7 @@ pub(super) async fn load<'a>(
     planned: &'a Planned,
     job: &'a Job,
 ) -> store::Result<JobContext<'a>> {
-    let tried = attempts::tried(db, &cells(planned, job)).await?;
-    Ok(context(planned, job, tried.into_iter()))
+    Ok(load_all(db, &[(planned, job)]).await?.remove(0))
 }
 
 /// In the order of `jobs`.
@@ -28,8 +24,17 @@ pub(super) async fn load_all<'a>(
 ) -> store::Result<Vec<JobContext<'a>>> {
     let by_job = Vec::from_iter(jobs.iter().map(|(planned, job)| cells(planned, job)));
     let mut tried = attempts::tried(db, &by_job.concat()).await?.into_iter();
-    let contexts = (jobs.iter().zip(by_job))
-        .map(|((planned, job), cells)| context(planned, job, tried.by_ref().take(cells.len())));
+    let contexts = jobs.iter().zip(by_job).map(|(&(planned, job), cells)| JobContext {
+        tried: tried.by_ref().take(cells.len()).flatten().collect(),
+        plan: &planned.plan,
+        commit: &planned.commit,
+        round: job.round,
+        job: job.id,
+        work: job.work(),
+        marker: &job.marker,
+        session: job.session,
+        rerun_for: job.rerun_for.as_deref(),
+    });
     Ok(contexts.collect())
 }
 
@@ -42,22 +47,4 @@ fn cells<'a>(Planned { plan, .. }: &'a Planned, job: &'a Job) -> Vec<Cell<'a>> {
     cells.sort_unstable();
     cells.dedup();
     cells
-}
-
-fn context<'a>(
-    Planned { plan, commit, .. }: &'a Planned,
-    job: &'a Job,
-    tried: impl Iterator<Item = Vec<Tried>>,
-) -> JobContext<'a> {
-    JobContext {
-        tried: tried.flatten().collect(),
-        plan,
-        commit,
-        round: job.round,
-        job: job.id,
-        work: job.work(),
-        marker: &job.marker,
-        session: job.session,
-        rerun_for: job.rerun_for.as_deref(),
-    }
 }

@@ -82,11 +82,8 @@ async fn next_action(
     let mut observations = Observations::load(db, round, planned).await?.with_history(db).await?;
     let (wanted, deployments) = (observations.wanted(busy), observations.deployments_wanted(busy));
     if !(deployments.is_empty() && wanted.retries.is_empty() && wanted.reruns.is_empty()) {
-        return Ok(Some(Action::Run {
-            deployments,
-            retries: wanted.retries,
-            reruns: wanted.reruns,
-        }));
+        let Wanted { retries, reruns, .. } = wanted;
+        return Ok(Some(Action::Run { deployments, retries, reruns }));
     }
 
     let sub_rounds = SubRounds { round, planned, busy };

@@ -41,9 +41,7 @@ impl Coordinator {
             let mut kinds = Vec::from(GradingKind::ALL);
             kinds.retain(|&kind| graders[kind as usize].available_permits() > 0);
             let leased = async { grading::lease(&mut *self.db().await?, &kinds).await }.await;
-            if let Some(new) = trouble.update(leased.as_ref().err().map(ToString::to_string)) {
-                tracing::warn!("attempts cannot be graded for now: {new}");
-            }
+            trouble.warn("attempts cannot be graded", leased.as_ref().err());
             let Ok(Some(lease)) = leased else {
                 timeout(POLL_PERIOD, self.to_grade.notified()).await.ok();
                 continue;

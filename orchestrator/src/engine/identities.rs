@@ -42,15 +42,13 @@ impl Coordinator {
     }
 
     pub(super) async fn identify_runners(&self, mut inbox: Inbox) {
-        loop {
-            let mut batch = Vec::new();
-            if inbox.recv_many(&mut batch, MAX_TOKENS).await == 0 {
-                return;
-            }
-            let tokens = Vec::from_iter(batch.iter().map(|request| request.token));
+        let mut batch = Vec::new();
+        while inbox.recv_many(&mut batch, MAX_TOKENS).await > 0 {
+            let (tokens, answers): (Vec<_>, Vec<_>) =
+                batch.drain(..).map(|request| (request.token, request.host)).unzip();
             if let Ok(Ok(hosts)) = timeout(PATIENCE, self.hosts_with(&tokens)).await {
-                for Request { token, host } in batch {
-                    host.send(hosts.get(&token).cloned()).ok();
+                for (token, answer) in tokens.iter().zip(answers) {
+                    answer.send(hosts.get(token).cloned()).ok();
                 }
             }
         }

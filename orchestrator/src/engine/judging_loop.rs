@@ -54,10 +54,7 @@ impl Coordinator {
         let (mut paces, mut trouble) = (HashMap::new(), LastTrouble::default());
         let mut waiter = self.waiter(None);
         loop {
-            let failure = self.judge_open_rounds(&mut paces).await.err().map(|it| it.to_string());
-            if let Some(new) = trouble.update(failure) {
-                tracing::warn!("rounds cannot be judged for now: {new}");
-            }
+            trouble.warn("rounds cannot be judged", self.judge_open_rounds(&mut paces).await.err());
             tokio::select! {
                 () = self.to_judge.notified() => {}
                 _ = waiter.wait(Instant::now() + POLL_PERIOD) => {}

@@ -23,8 +23,8 @@ pub struct LocalHostError {
 }
 
 struct LocalHost<'a> {
+    coordinator: &'a Coordinator,
     name: &'a str,
-    token: String,
     is_permanent: &'a dyn Fn() -> bool,
 }
 
@@ -39,49 +39,38 @@ impl Coordinator {
         state: &Path,
         shutdown: &CancellationToken,
     ) -> Result<(), LocalHostError> {
-        let host = LocalHost { name, token: token::generate(), is_permanent };
-        self.local_tokens().insert(Digest::of(&host.token), name.into());
-        host.run(self, url, state, shutdown).await
-    }
-}
-
-impl LocalHost<'_> {
-    async fn run(
-        &self,
-        coordinator: &Coordinator,
-        url: &str,
-        state: &Path,
-        shutdown: &CancellationToken,
-    ) -> Result<(), LocalHostError> {
-        while let Some(mut lock) =
-            shutdown.run_until_cancelled(self.wait_for_turn(coordinator)).await
-        {
+        let host = LocalHost { coordinator: self, name, is_permanent };
+        let token = token::generate();
+        self.local_tokens().insert(Digest::of(&token), name.into());
+        while let Some(mut lock) = shutdown.run_until_cancelled(host.wait_for_turn()).await {
             let stop = shutdown.child_token();
             let options = muster_runner::Options {
                 url: url.into(),
-                token: self.token.clone(),
+                token: token.clone(),
                 ca_file: None,
                 state: state.into(),
             };
             let mut runner = pin!(muster_runner::run(options, stop.clone()));
             let ended = tokio::select! {
                 ended = &mut runner => ended,
-                () = self.hold(coordinator, &mut lock) => {
+                () = host.hold(&mut lock) => {
                     stop.cancel();
                     runner.await
                 }
             };
-            ended.map_err(|source| LocalHostError { host: self.name.into(), source })?;
+            ended.map_err(|source| LocalHostError { host: name.into(), source })?;
         }
         Ok(())
     }
+}
 
+impl LocalHost<'_> {
     /// The lock belongs to the connection, and so ends with this process however that ends.
-    async fn wait_for_turn(&self, coordinator: &Coordinator) -> PgConnection {
+    async fn wait_for_turn(&self) -> PgConnection {
         let mut has_told = false;
         loop {
-            if let Ok(mut db) = connect(coordinator).await {
-                while let Ok(turn) = self.try_turn(coordinator, &mut db).await {
+            if let Ok(mut db) = self.connect().await {
+                while let Ok(turn) = self.try_turn(&mut db).await {
                     match turn {
                         Turn::Ours => return db,
                         Turn::Taken if !mem::replace(&mut has_told, true) => tracing::warn!(
@@ -99,14 +88,14 @@ impl LocalHost<'_> {
 
     /// Returns when the turn is over. It outlasts a restart of the database, unless someone else
     /// is quicker to the lock.
-    async fn hold(&self, coordinator: &Coordinator, lock: &mut PgConnection) {
+    async fn hold(&self, lock: &mut PgConnection) {
         loop {
             sleep(RECHECK).await;
-            match self.try_turn(coordinator, lock).await {
+            match self.try_turn(lock).await {
                 Ok(Turn::Ours) => {}
                 Ok(Turn::Taken | Turn::Unwanted) => return,
                 Err(_) => {
-                    if let Ok(db) = connect(coordinator).await {
+                    if let Ok(db) = self.connect().await {
                         *lock = db;
                     }
                 }
@@ -114,12 +103,16 @@ impl LocalHost<'_> {
         }
     }
 
-    async fn try_turn(&self, coordinator: &Coordinator, db: &mut Db) -> store::Result<Turn> {
-        let horizon = coordinator.last_round();
+    async fn try_turn(&self, db: &mut Db) -> store::Result<Turn> {
+        let horizon = self.coordinator.last_round();
         if !(self.is_permanent)() && !jobs::is_wanted(db, self.name, horizon).await? {
             return Ok(Turn::Unwanted);
         }
         Ok(if hosts::try_lock_local(db, self.name).await? { Turn::Ours } else { Turn::Taken })
+    }
+
+    async fn connect(&self) -> store::Result<PgConnection> {
+        PgConnection::connect_with(&self.coordinator.pool.connect_options()).await
     }
 }
 
@@ -127,8 +120,4 @@ enum Turn {
     Ours,
     Taken,
     Unwanted,
-}
-
-async fn connect(coordinator: &Coordinator) -> store::Result<PgConnection> {
-    PgConnection::connect_with(&coordinator.pool.connect_options()).await
 }

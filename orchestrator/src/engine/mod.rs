@@ -143,17 +143,12 @@ impl Coordinator {
             tasks: TaskTracker::new(),
             stopping: CancellationToken::new(),
         });
-        let this = Arc::clone(&coordinator);
         coordinator
-            .spawn(async move { tokio::join!(this.wakes.relay(&this.pool), this.sweep_forever()) });
-        let this = Arc::clone(&coordinator);
-        coordinator.spawn(async move { this.grade_forever().await });
-        let this = Arc::clone(&coordinator);
-        coordinator.spawn(async move { this.judge_forever().await });
-        let this = Arc::clone(&coordinator);
-        coordinator.spawn(async move { this.answer_claims(claims_inbox).await });
-        let this = Arc::clone(&coordinator);
-        coordinator.spawn(async move { this.identify_runners(identities_inbox).await });
+            .spawn(async |this| tokio::join!(this.wakes.relay(&this.pool), this.sweep_forever()));
+        coordinator.spawn(async |this| this.grade_forever().await);
+        coordinator.spawn(async |this| this.judge_forever().await);
+        coordinator.spawn(async |this| this.answer_claims(claims_inbox).await);
+        coordinator.spawn(async |this| this.identify_runners(identities_inbox).await);
         coordinator
     }
 
@@ -224,11 +219,11 @@ impl Coordinator {
     }
 
     /// The task ends early if the coordinator stops.
-    fn spawn<T: Send + 'static>(
-        &self,
-        task: impl Future<Output = T> + Send + 'static,
-    ) -> tokio::task::JoinHandle<Option<T>> {
-        self.tasks.spawn(self.stopping.clone().run_until_cancelled_owned(task))
+    fn spawn<F>(self: &Arc<Self>, task: impl FnOnce(Arc<Self>) -> F)
+    where
+        F: Future<Output: Send> + Send + 'static,
+    {
+        self.tasks.spawn(self.stopping.clone().run_until_cancelled_owned(task(Arc::clone(self))));
     }
 }
 

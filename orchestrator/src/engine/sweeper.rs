@@ -46,9 +46,7 @@ impl Coordinator {
         loop {
             let swept = self.sweep(uptime).await;
             uptime = swept.as_ref().ok().copied();
-            if let Some(new) = trouble.update(swept.err().map(|error| error.to_string())) {
-                tracing::warn!("rounds cannot advance for now: {new}");
-            }
+            trouble.warn("rounds cannot advance", swept.err());
             tokio::time::sleep(POLL_PERIOD).await;
         }
     }

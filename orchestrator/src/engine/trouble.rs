@@ -12,6 +12,13 @@ impl LastTrouble {
         self.0.as_deref().filter(|_| is_new)
     }
 
+    /// The same, and warns that a new trouble is the cause of `failure`.
+    pub fn warn(&mut self, failure: &str, trouble: Option<impl ToString>) {
+        if let Some(new) = self.update(trouble.map(|trouble| trouble.to_string())) {
+            tracing::warn!("{failure} for now: {new}");
+        }
+    }
+
     pub fn clear(&mut self) {
         self.0 = None;
     }

@@ -106,12 +106,8 @@ impl Observations<'_> {
 
     fn deployments(&self, host: &str, of_control: bool) -> impl Iterator<Item = Outcome> {
         (self.attempts.iter())
-            .filter(move |one| {
-                one.scenario == DEPLOY
-                    && one.host == host
-                    && one.counted
-                    && one.is_control == of_control
-            })
+            .filter(move |one| one.scenario == DEPLOY && one.host == host)
+            .filter(move |one| one.counted && one.is_control == of_control)
             .filter_map(|one| Some(one.graded.as_ref()?.outcome))
     }
 

@@ -16,9 +16,9 @@ use self::controls::Controls;
 use crate::{
     model::{
         config::{Placed, runner_of},
+        grade::Graded,
         judged::Judged,
         plan::Plan,
-        purpose::Purpose,
         round::Planned,
     },
     store::{
@@ -86,10 +86,8 @@ impl<'a> Observations<'a> {
         let Planned { plan, depth, purpose, .. } = self.planned;
         let scenarios: Vec<&str> = plan.scenarios.keys().map(String::as_str).collect();
         // A round that is graded again is judged by what was known when it ran.
-        let (before, original) = match purpose {
-            Purpose::Regrade(original) => (*original, *original),
-            _ => (RoundNumber::MAX, self.number),
-        };
+        let before = purpose.regrade_of().unwrap_or(RoundNumber::MAX);
+        let original = purpose.regrade_of().unwrap_or(self.number);
         let mut findings = match purpose.regrade_of() {
             Some(original) => judgements::findings(db, original).await?,
             None => Vec::new(),
@@ -225,16 +223,19 @@ impl<'a> Observations<'a> {
         control.map(|control| control.for_judge(latest_job)).unwrap_or_default()
     }
 
-    /// The graded attempts that count, as the judge sees them.
+    /// The graded attempts at its own commit that count, oldest first.
+    fn graded(&self) -> impl Iterator<Item = (&Attempt, &Graded)> {
+        let own = self.attempts.iter().filter(|attempt| attempt.counted && !attempt.is_control);
+        own.filter_map(|attempt| Some((attempt, attempt.graded.as_ref()?)))
+    }
+
+    /// The same, as the judge sees them.
     pub fn evidence(&self) -> ByCell<Vec<verdict::Attempt>> {
         let plan = &self.planned.plan;
         let mut by_cell: ByCell<Vec<_>> = HashMap::new();
         let mut passes: HashMap<(&str, &str), Vec<&Attempt>> = HashMap::new();
-        for attempt in self.attempts.iter().filter(|attempt| attempt.counted && !attempt.is_control)
-        {
-            let (Attempt { scenario, host, .. }, Some(graded)) = (attempt, &attempt.graded) else {
-                continue;
-            };
+        for (attempt, graded) in self.graded() {
+            let Attempt { scenario, host, .. } = attempt;
             let signature = graded.grade.signature.as_ref().map(|signature| signature.id.clone());
             let key = (scenario.clone(), host.clone());
             let is_as_on_base = (self.earlier.controls.cells.get(&key))

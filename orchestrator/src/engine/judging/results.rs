@@ -8,7 +8,7 @@ use crate::{
         grade::{Grade, Graded},
         plan::{Plan, change::Change},
     },
-    store::{self, Db, comparisons, judgements, rounds, test_reports},
+    store::{self, Db, attempts::Attempt, comparisons, judgements, rounds, test_reports},
 };
 
 pub struct CellResult {
@@ -106,15 +106,10 @@ impl Observations<'_> {
     /// The attempts that passed or failed, and count.
     pub fn results(&self) -> ByCell<Vec<Graded>> {
         let mut by_cell: ByCell<Vec<Graded>> = ByCell::new();
-        for attempt in self.attempts.iter().filter(|it| it.counted && !it.is_control) {
-            let graded = attempt
-                .graded
-                .iter()
-                .filter(|it| matches!(it.outcome, Outcome::Passed | Outcome::Failed));
-            by_cell
-                .entry((attempt.scenario.clone(), attempt.host.clone()))
-                .or_default()
-                .extend(graded.cloned());
+        for (Attempt { scenario, host, .. }, graded) in self.graded() {
+            if matches!(graded.outcome, Outcome::Passed | Outcome::Failed) {
+                by_cell.entry((scenario.clone(), host.clone())).or_default().push(graded.clone());
+            }
         }
         by_cell
     }

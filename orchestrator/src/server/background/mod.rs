@@ -51,12 +51,8 @@ async fn every(pause: Duration, failure: &str, task: impl AsyncFn() -> Result<()
     let backoff = ExponentialBuilder::new().with_max_delay(LONGEST_RETRY_PAUSE).without_max_times();
     loop {
         let mut trouble = LastTrouble::default();
-        let tried = (|| Box::pin(task())).retry(backoff).notify(|error, _| {
-            if let Some(new) = trouble.update(Some(error.brief())) {
-                tracing::warn!("{failure} for now: {new}");
-            }
-        });
-        tried.await.ok();
+        let tried = (|| Box::pin(task())).retry(backoff);
+        tried.notify(|error, _| trouble.warn(failure, Some(error.brief()))).await.ok();
         sleep(pause).await;
     }
 }
