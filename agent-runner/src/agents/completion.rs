@@ -1,17 +1,13 @@
 //! Reads an agent's turn from the server-sent events of a chat completion.
 
-use std::{io, pin::pin, time::Duration};
+use std::{pin::pin, time::Duration};
 
-use futures_util::{Stream, StreamExt, stream};
-use muster_chat::http;
+use futures_util::{Stream, TryStreamExt, stream};
+use muster_chat::sse;
 use reqwest::Response;
 use serde::Deserialize;
 use serde_json::Value;
-use sse_stream::SseByteStream;
-use tokio::time::timeout;
 use tokio_util::bytes::Bytes;
-
-const MAX_STREAM_BYTES: usize = 64 << 20;
 
 /// It grows as events arrive, so that a turn cut short keeps what it had said.
 #[derive(Default)]
@@ -49,25 +45,12 @@ struct Delta {
 }
 
 impl Completion {
-    /// Any byte ends a silence, even one of a comment.
     pub async fn follow(
         &mut self,
         response: Response,
         max_silence: Option<Duration>,
     ) -> Result<(), Cut> {
-        let chunks = stream::try_unfold((response, 0), move |(mut response, size)| async move {
-            let chunk = match max_silence {
-                None => response.chunk().await,
-                Some(limit) => timeout(limit, response.chunk()).await.map_err(|_| silent(limit))?,
-            };
-            let chunk = chunk.map_err(|error| http::root_cause(&error))?;
-            let size = size + chunk.as_ref().map_or(0, Bytes::len);
-            if size > MAX_STREAM_BYTES {
-                return Err(format!("it passed the limit of {} MiB", MAX_STREAM_BYTES >> 20));
-            }
-            Ok(chunk.map(|chunk| (chunk, (response, size))))
-        });
-        self.read(chunks).await
+        self.read(sse::chunks(response, max_silence)).await
     }
 
     /// Starts over, from a stored copy of the whole stream.
@@ -77,16 +60,13 @@ impl Completion {
     }
 
     async fn read(&mut self, chunks: impl Stream<Item = Result<Bytes, String>>) -> Result<(), Cut> {
-        let mut events = pin!(SseByteStream::new(chunks.map(|it| it.map_err(io::Error::other))));
-        while let Some(event) = events.next().await {
-            let event = event.map_err(|error| Cut::Broken(http::root_cause(&error)))?;
-            let event: Event = match event.data.as_deref().map(str::trim) {
-                None | Some("") => continue,
-                Some("[DONE]") => return Ok(()),
-                Some(data) => serde_json::from_str(data).map_err(|error| {
-                    Cut::Broken(format!("an event could not be read ({error})"))
-                })?,
-            };
+        let mut events = pin!(sse::data(chunks));
+        while let Some(data) = events.try_next().await.map_err(Cut::Broken)? {
+            if data == "[DONE]" {
+                return Ok(());
+            }
+            let event: Event = serde_json::from_str(&data)
+                .map_err(|error| Cut::Broken(format!("an event could not be read ({error})")))?;
             if let Some(error) = event.error {
                 return Err(Cut::Reported(complaint(&error)));
             }
@@ -97,10 +77,6 @@ impl Completion {
         }
         Err(Cut::Broken("it ended before [DONE]".to_owned()))
     }
-}
-
-pub fn silent(limit: Duration) -> String {
-    format!("it was silent for {}", humantime::format_duration(limit))
 }
 
 /// The words of an error, which may have no more than a code.

@@ -8,6 +8,7 @@ pub mod log;
 mod model;
 #[cfg(any(test, feature = "scripted"))]
 pub mod scripted;
+pub mod sse;
 mod stream;
 #[cfg(test)]
 mod tests;

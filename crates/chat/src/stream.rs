@@ -1,20 +1,19 @@
 //! Puts a reply together from the fragments in which it is streamed.
 
-use std::{io, pin::pin};
+use std::pin::pin;
 
-use futures_util::StreamExt;
+use futures_util::TryStreamExt;
 use muster_transcript::Tokens;
 use reqwest::{Response, header::CONTENT_TYPE};
 use serde_json::Value;
-use sse_stream::SseByteStream;
 
 use crate::{
     Error, Finish, Reply, ToolCall, http,
     model::Failure,
+    sse,
     wire::{self, Chunk, Fragment},
 };
 
-const MAX_REPLY_BYTES: usize = 64 << 20;
 const MAX_CALLS: usize = 128;
 
 pub(crate) async fn read(response: Response) -> Result<Reply, Failure> {
@@ -25,14 +24,14 @@ pub(crate) async fn read(response: Response) -> Result<Reply, Failure> {
     if streams {
         parts.follow(response).await?;
     } else {
-        let body = http::body(response, MAX_REPLY_BYTES).await.map_err(|error| broke(&error))?;
-        parts.add(&body)?;
+        let body = http::body(response, sse::MAX_BYTES).await;
+        parts.add(&body.map_err(|error| broke(http::root_cause(&error)))?)?;
     }
     parts.finish()
 }
 
-fn broke(error: &dyn std::error::Error) -> Failure {
-    Failure::passing(format!("broke off its answer ({})", http::root_cause(error)))
+fn broke(cause: String) -> Failure {
+    Failure::passing(format!("broke off its answer ({cause})"))
 }
 
 #[derive(Default)]
@@ -46,24 +45,12 @@ struct Parts {
 
 impl Parts {
     async fn follow(&mut self, response: Response) -> Result<(), Failure> {
-        let mut size = 0;
-        let bytes = response.bytes_stream().map(|chunk| {
-            let chunk = chunk.map_err(|error| io::Error::other(http::root_cause(&error)))?;
-            size += chunk.len();
-            if size > MAX_REPLY_BYTES {
-                let limit = MAX_REPLY_BYTES >> 20;
-                return Err(io::Error::other(format!("it passed the limit of {limit} MiB")));
+        let mut events = pin!(sse::data(sse::chunks(response, None)));
+        while let Some(data) = events.try_next().await.map_err(broke)? {
+            if data == "[DONE]" {
+                return Ok(());
             }
-            Ok(chunk)
-        });
-
-        let mut events = pin!(SseByteStream::new(bytes));
-        while let Some(event) = events.next().await {
-            match event.map_err(|error| broke(&error))?.data.as_deref().map(str::trim) {
-                None | Some("") => {}
-                Some("[DONE]") => return Ok(()),
-                Some(data) => self.add(data.as_bytes())?,
-            }
+            self.add(data.as_bytes())?;
         }
         // Not every server sends `[DONE]`, but a reply with neither ending may be only a part.
         match self.finish_reason {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use muster_chat::http;
+use muster_chat::{http, sse};
 use reqwest::{Method, Response, StatusCode, header::CONTENT_TYPE};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -81,7 +81,7 @@ impl<'a> Request<'a> {
                 return Err(Refusal { what, detail: None, remedy });
             }
             Ok(Err(error)) => return Ok(Err(Cut::Broken(http::root_cause(&error)))),
-            Err(_) => return Ok(Err(Cut::Broken(completion::silent(MAX_SILENCE)))),
+            Err(_) => return Ok(Err(Cut::Broken(sse::silent(MAX_SILENCE)))),
         };
         let content_type = response.headers().get(CONTENT_TYPE);
         let is_page = content_type.is_some_and(|kind| kind.as_bytes().starts_with(b"text/html"));
