@@ -4,7 +4,7 @@
 use std::{array, collections::BTreeMap, rc::Rc, sync::LazyLock};
 
 use crate::{
-    prior::{Grid, LnRates, Prior, RATES, mean, normalised, relative},
+    prior::{Grid, LN_RATES, LnRates, Prior, RATES, mean, normalise},
     rate::Tally,
 };
 
@@ -14,7 +14,6 @@ pub(crate) const LEFT: [f64; 8] = [0.02, 0.15, 0.3, 0.45, 0.62, 0.8, 0.9, 0.95];
 /// Something for each of [`LEFT`].
 pub(crate) type ByFall<T = f64> = [T; LEFT.len()];
 
-static LEVEL: LazyLock<LnRates> = LazyLock::new(|| LnRates::scaled(1.0));
 static FALLEN: LazyLock<ByFall<LnRates>> = LazyLock::new(|| LEFT.map(LnRates::scaled));
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -79,17 +78,16 @@ impl Fit {
         let ln_prior = prior.0.map(f64::ln);
         let solidities = RATES.map(|rate| rate.powi(4));
         let read = |earlier: Tally, later: Grid| {
-            let earlier = LEVEL.ln_chances(earlier);
-            let (scale, weights) =
-                relative(array::from_fn(|i| ln_prior[i] + earlier[i] + later[i]));
-            let belief = normalised(weights);
+            let earlier = LN_RATES.ln_chances(earlier);
+            let mut belief = array::from_fn(|i| ln_prior[i] + earlier[i] + later[i]);
+            let ln_factor = normalise(&mut belief);
             Reading {
-                ln_factor: scale + weights.iter().sum::<f64>().ln(),
+                ln_factor,
                 before: mean(&belief, &RATES),
                 solidity: mean(&belief, &solidities),
             }
         };
-        let level = read(history + control, LEVEL.ln_chances(seen));
+        let level = read(history + control, LN_RATES.ln_chances(seen));
         let fallen = |earlier, later| {
             FALLEN.each_ref().map(|rates| {
                 let reading = read(earlier, rates.ln_chances(later));

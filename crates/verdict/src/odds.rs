@@ -4,7 +4,7 @@ use std::{array, f64::consts::LN_2, rc::Rc};
 
 use crate::{
     model::{ByFall, Fit, LEFT, Reading, information},
-    prior::{mean, normalised, relative},
+    prior::{mean, normalise, normalised},
 };
 
 /// How likely a fall is to be on exactly one host, on any set of hosts, or on all of them.
@@ -49,9 +49,8 @@ impl Group {
                     }
                 }
             }
-            let (scale, weights) = relative(logs);
-            let ln_factor = scale + weights.iter().sum::<f64>().ln();
-            Hypothesis { ln_factor, depths: normalised(weights) }
+            let ln_factor = normalise(&mut logs);
+            Hypothesis { ln_factor, depths: logs }
         };
         Self { fall: suppose(|fit| &fit.fall), drift: suppose(|fit| &fit.drift), members, ln_lone }
     }

@@ -20,7 +20,7 @@ const FIT_STEPS: usize = 12;
 /// However alike a fleet is, any one host may differ.
 const MOST_ALIKE: f64 = 0.9;
 
-static LN_RATES: LazyLock<LnRates> = LazyLock::new(|| LnRates::scaled(1.0));
+pub(crate) static LN_RATES: LazyLock<LnRates> = LazyLock::new(|| LnRates::scaled(1.0));
 
 /// A weight for each rate. They sum to one.
 #[derive(Clone)]
@@ -139,4 +139,13 @@ pub(crate) fn normalised<const N: usize>(weights: [f64; N]) -> [f64; N] {
 /// The `weights` must sum to one.
 pub(crate) fn mean<const N: usize>(weights: &[f64; N], values: &[f64; N]) -> f64 {
     weights.iter().zip(values).map(|(weight, value)| weight * value).sum()
+}
+
+/// Turns logs of weights into probabilities, and gives the log of the weights' sum.
+pub(crate) fn normalise(logs: &mut [f64]) -> f64 {
+    let greatest = logs.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    logs.iter_mut().for_each(|log| *log = (*log - greatest).exp());
+    let sum: f64 = logs.iter().sum();
+    logs.iter_mut().for_each(|weight| *weight /= sum);
+    greatest + sum.ln()
 }

@@ -4,8 +4,9 @@ use std::{iter, ops::Range};
 
 use super::{
     reading::{Group, Reading},
-    subset::{Member, Subset, normalise},
+    subset::{Member, Subset},
 };
+use crate::prior::normalise;
 
 /// The prior probability that no host's rate fell anywhere.
 const NO_FALL: f64 = 0.38;

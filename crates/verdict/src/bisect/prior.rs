@@ -4,8 +4,8 @@ use std::array;
 
 use indexmap::IndexMap;
 
-use super::rates::{Grid, Likelihood, RATES, dot, near, normalised, product};
-use crate::rate::Tally;
+use super::rates::{Grid, Likelihood, RATES, dot, near, product};
+use crate::{prior::normalised, rate::Tally};
 
 /// The least that counts as a fall of one rate. It lets in the step from 0.99 to 0.8.
 const MIN_FALL: f64 = 0.18;

@@ -2,7 +2,7 @@
 
 use std::{array, sync::LazyLock};
 
-use crate::rate::Tally;
+use crate::{prior::relative, rate::Tally};
 
 /// None is 0 or 1, so no result is ever impossible.
 pub(super) const RATES: [f64; 13] =
@@ -23,8 +23,8 @@ impl Likelihood {
             LazyLock::new(|| RATES.map(|rate| (rate.ln(), (1.0 - rate).ln())));
         let (passes, failures) = (f64::from(tally.passes), f64::from(tally.failures));
         let logs = LOGS.map(|(ln_pass, ln_fail)| passes * ln_pass + failures * ln_fail);
-        let ln_greatest = logs.into_iter().fold(f64::NEG_INFINITY, f64::max);
-        Self { ln_greatest, by_rate: logs.map(|log| (log - ln_greatest).exp()) }
+        let (ln_greatest, by_rate) = relative(logs);
+        Self { ln_greatest, by_rate }
     }
 }
 
@@ -35,11 +35,6 @@ pub(super) fn near(rate: f64) -> Grid {
     let mut weights = Grid::default();
     (weights[above - 1], weights[above]) = (1.0 - share, share);
     weights
-}
-
-pub(super) fn normalised(weights: Grid) -> Grid {
-    let sum: f64 = weights.iter().sum();
-    weights.map(|weight| weight / sum)
 }
 
 pub(super) fn product(a: &Grid, b: &Grid) -> Grid {

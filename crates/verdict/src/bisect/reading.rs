@@ -7,9 +7,9 @@ use indexmap::IndexMap;
 use super::{
     prior::Prior,
     rates::{Likelihood, RATES, dot, product},
-    subset::{Member, Subset, normalise},
+    subset::{Member, Subset},
 };
-use crate::rate::Tally;
+use crate::{prior::normalise, rate::Tally};
 
 /// Up to this many cases, the ways of falling are weighed as Bayes' rule has it.
 const SMALL_SET: usize = 80;

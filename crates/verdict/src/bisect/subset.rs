@@ -42,12 +42,3 @@ impl Subset {
         Self { ln_factor: ln_product - ln_empty + (any_touched / any_at_first).ln(), any_touched }
     }
 }
-
-/// Turns logs of weights into probabilities, and gives the log of the weights' sum.
-pub(super) fn normalise(logs: &mut [f64]) -> f64 {
-    let greatest = logs.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-    logs.iter_mut().for_each(|log| *log = (*log - greatest).exp());
-    let sum: f64 = logs.iter().sum();
-    logs.iter_mut().for_each(|weight| *weight /= sum);
-    greatest + sum.ln()
-}
