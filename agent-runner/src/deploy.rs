@@ -99,8 +99,8 @@ impl Deployments {
 
 /// What a deployment put on the host.
 #[derive(Serialize, Deserialize)]
-struct Record {
-    commit: Commit,
+pub struct Record {
+    pub commit: Commit,
     line: String,
     round: RoundNumber,
 }
@@ -116,14 +116,10 @@ impl Record {
         Self { commit: job.commit.clone(), line, round: job.round }
     }
 
-    async fn load(state: &State) -> Option<Self> {
+    pub async fn load(state: &State) -> Option<Self> {
         let path = state.deployed();
         blocking(move || files::read_json(&path)).await.ok()
     }
-}
-
-pub async fn deployed_commit(state: &State) -> Option<Commit> {
-    Record::load(state).await.map(|record| record.commit)
 }
 
 async fn is_in_place(

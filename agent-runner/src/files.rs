@@ -73,3 +73,13 @@ fn make_writable(root: &Path) {
         }
     }
 }
+
+/// A file whose `flock` is let go when it is dropped.
+pub struct Locked(pub File);
+
+impl Drop for Locked {
+    fn drop(&mut self) {
+        // Closing is not enough while another thread's child, not yet started, shares the file.
+        let _ = self.0.unlock();
+    }
+}

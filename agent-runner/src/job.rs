@@ -99,7 +99,7 @@ impl Work {
             self.check_disk().await?;
         }
         let tree = self.unless_stopped(host.trees.get(host, job)).await??;
-        let scope = Scope {
+        let mut scope = Scope {
             variables: step.variables.clone(),
             tree: tree.to_path_buf(),
             workspace: self.own_workspace.clone(),
@@ -110,7 +110,9 @@ impl Work {
             steps: host.steps.clone(),
             stop: self.stop.clone(),
         };
-        let mut scope = scope.with_workspace(job.workspace.as_ref())?;
+        if let Some(configured) = &job.workspace {
+            scope.workspace = scope.path(configured)?;
+        }
 
         let _lock = self.unless_stopped(host.lock_file.hold(job, &scope)).await??;
         let (hold, slept) = self.detecting_suspend(host.deployments.hold(host, job, &scope)).await;

@@ -18,6 +18,7 @@ use tracing::info;
 
 use crate::{
     abort::Abort,
+    files::Locked,
     scope::{Scope, resolve},
 };
 
@@ -30,7 +31,7 @@ pub struct LockFile(Mutex<Weak<LockGuard>>);
 
 pub struct LockGuard {
     path: PathBuf,
-    file: File,
+    _file: Locked,
 }
 
 impl LockFile {
@@ -69,7 +70,7 @@ impl LockFile {
             }
             sleep(RECHECK).await;
         };
-        let held = Arc::new(LockGuard { path, file });
+        let held = Arc::new(LockGuard { path, _file: Locked(file) });
         *shared = Arc::downgrade(&held);
         Ok(Some(held))
     }
@@ -78,11 +79,4 @@ impl LockFile {
 /// Reading is enough for a lock, and is all that another user's file may allow.
 fn open(path: &Path) -> io::Result<File> {
     File::open(path).or_else(|_| File::options().append(true).create(true).open(path))
-}
-
-impl Drop for LockGuard {
-    fn drop(&mut self) {
-        // Closing is not enough while another thread's child, not yet started, shares the file.
-        let _ = self.file.unlock();
-    }
 }

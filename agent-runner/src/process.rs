@@ -64,8 +64,7 @@ enum Exit {
 impl Process<'_> {
     /// The output has both streams, in the order in which they were written.
     pub async fn run(self, mut command: Command) -> Result<Finished, Abort> {
-        let (mut output, writer) =
-            self.started(Capture::pipe(&self.spool.redactor, self.live.feed()))?;
+        let (mut output, writer) = self.capture()?;
         command.stdin(Stdio::null()).stdout(self.started(writer.try_clone())?).stderr(writer);
         let process_tree = self.spawn(command, self.new_tag())?;
 
@@ -79,10 +78,8 @@ impl Process<'_> {
         mut command: Command,
         input: Option<&str>,
     ) -> Result<(Vec<u8>, Finished), Abort> {
-        let (mut reply, stdout) =
-            self.started(Capture::pipe(&self.spool.redactor, self.live.feed()))?;
-        let (mut output, stderr) =
-            self.started(Capture::pipe(&self.spool.redactor, self.live.feed()))?;
+        let (mut reply, stdout) = self.capture()?;
+        let (mut output, stderr) = self.capture()?;
         let stdin = if input.is_some() { Stdio::piped() } else { Stdio::null() };
         command.stdin(stdin).stdout(stdout).stderr(stderr);
         let mut process_tree = self.spawn(command, self.new_tag())?;
@@ -133,6 +130,10 @@ impl Process<'_> {
         let output = blocking(move || output::from_file(reader, &redactor)).await;
         let output = output.or_error(format_args!("the output of {} was lost", self.name))?;
         Ok(Finished { output, ..finished })
+    }
+
+    fn capture(&self) -> Result<(Capture, io::PipeWriter), Abort> {
+        self.started(Capture::pipe(&self.spool.redactor, self.live.feed()))
     }
 
     fn new_tag(&self) -> Tag {

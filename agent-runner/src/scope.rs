@@ -55,14 +55,6 @@ pub struct Scope {
 }
 
 impl Scope {
-    /// Moves to the workspace that the config names, if it names one.
-    pub fn with_workspace(mut self, configured: Option<&Template>) -> Result<Self, Abort> {
-        if let Some(template) = configured {
-            self.workspace = self.path(template)?;
-        }
-        Ok(self)
-    }
-
     /// The step's variables, and the two that only the runner knows.
     pub fn values(&self) -> Variables {
         (self.variables.clone())

@@ -156,8 +156,7 @@ impl Spool {
 
     /// For content that had to be redacted before it was cut or measured.
     pub fn put_redacted(&self, content: impl Read) -> io::Result<Digest> {
-        let mut packed = NamedTempFile::new_in(&self.folder)?;
-        let digest = blob::pack(content, &mut packed, MAX_EVIDENCE_BYTES)?.digest;
+        let (digest, packed) = pack(&self.folder, content)?;
         packed.persist(self.blob(digest))?;
         Ok(digest)
     }
@@ -165,12 +164,7 @@ impl Spool {
     /// Sends redacted content at once, apart from any message.
     pub async fn upload(&self, client: &Client, content: Vec<u8>) -> io::Result<()> {
         let folder = self.folder.clone();
-        let (digest, packed) = blocking(move || {
-            let mut packed = NamedTempFile::new_in(folder)?;
-            let blob = blob::pack(&content[..], &mut packed, MAX_EVIDENCE_BYTES)?;
-            io::Result::Ok((blob.digest, packed))
-        })
-        .await?;
+        let (digest, packed) = blocking(move || pack(&folder, &content[..])).await?;
         client.upload(self.lease, digest, packed.path()).await.map_err(io::Error::other)
     }
 
@@ -249,4 +243,9 @@ impl Spool {
     fn blob(&self, digest: Digest) -> PathBuf {
         self.folder.join(digest.to_string())
     }
+}
+
+fn pack(folder: &Path, content: impl Read) -> io::Result<(Digest, NamedTempFile)> {
+    let mut packed = NamedTempFile::new_in(folder)?;
+    Ok((blob::pack(content, &mut packed, MAX_EVIDENCE_BYTES)?.digest, packed))
 }

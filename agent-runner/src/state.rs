@@ -7,12 +7,15 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{Error, files};
+use crate::{
+    Error,
+    files::{self, Locked},
+};
 
 pub struct State {
     pub host: String,
     pub folder: PathBuf,
-    lock: File,
+    _lock: Locked,
 }
 
 impl State {
@@ -30,7 +33,7 @@ impl State {
             Err(TryLockError::Error(cause)) => return Err(unusable(cause)),
         }
         let canonical = folder.canonicalize().map_err(unusable)?;
-        let state = Self { host: host.to_owned(), folder: canonical, lock };
+        let state = Self { host: host.to_owned(), folder: canonical, _lock: Locked(lock) };
         state.lay_out().map_err(unusable)?;
         Ok(state)
     }
@@ -80,13 +83,6 @@ impl State {
         [self.archives(), self.trees(), self.spool(), self.scratch()]
             .iter()
             .try_for_each(fs::create_dir_all)
-    }
-}
-
-impl Drop for State {
-    fn drop(&mut self) {
-        // Closing is not enough while another thread's child, not yet started, shares the file.
-        let _ = self.lock.unlock();
     }
 }
 

@@ -83,8 +83,8 @@ impl Trees {
 async fn needed(host: &Host, in_use: &[Weak<Path>]) -> Vec<PathBuf> {
     let mut trees: Vec<PathBuf> =
         in_use.iter().filter_map(Weak::upgrade).map(|tree| tree.to_path_buf()).collect();
-    let deployed = deploy::deployed_commit(&host.state).await;
-    trees.extend(deployed.map(|commit| host.state.trees().join(commit.as_str())));
+    let deployed = deploy::Record::load(&host.state).await;
+    trees.extend(deployed.map(|record| host.state.trees().join(record.commit.as_str())));
     trees.extend(Teardown::owed(&host.state).await.map(|teardown| teardown.tree));
     trees
 }

@@ -1,6 +1,6 @@
 //! What the guard knows of tools: their roles, and where their arguments are.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use muster_transcript::WRAPPER;
 use serde_json::Value;
@@ -78,7 +78,5 @@ pub(crate) fn command(arguments: &Value) -> Option<String> {
 }
 
 pub(crate) fn hash(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
 }

@@ -2,6 +2,7 @@
 
 use muster_chat::{Message, Model, Reply, Tool, ToolCall, log::Log};
 use muster_protocol::Digest;
+use serde::Serialize;
 use serde_json::json;
 use uuid::Uuid;
 
@@ -20,10 +21,12 @@ pub(crate) struct ToolReply {
     pub status: Status,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Status {
     Passed,
     Failed,
+    #[serde(rename = "blocked")]
     NotRun,
 }
 
@@ -75,12 +78,7 @@ impl Record {
         status: Status,
         screenshot: Option<Digest>,
     ) {
-        let word = match status {
-            Status::Passed => "passed",
-            Status::Failed => "failed",
-            Status::NotRun => "blocked",
-        };
-        let details = json!({"status": word, "screenshot": screenshot});
+        let details = json!({"status": status, "screenshot": screenshot});
         self.log.result(call, text, status != Status::Passed, &details);
     }
 }

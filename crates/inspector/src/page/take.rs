@@ -1,13 +1,13 @@
 //! Takes one step: waits until the page is fit for it, then gives the input that it calls for.
 
-use muster_protocol::browser::{Locator, Step, Viewport};
+use muster_protocol::browser::{Step, Viewport};
 use serde_json::json;
 
 use super::{
     Moment, Page, Screenshot,
     probe::{Observation, Problem},
 };
-use crate::{Fault, Interruption, Measurement, Status, StepReceipt};
+use crate::{Fault, Interruption, Status, StepReceipt};
 
 impl Page {
     /// A click adds to `screenshots`, if they are wanted.
@@ -33,7 +33,8 @@ impl Page {
         if seen.problem.is_none() && !step.action().is_assertion() {
             seen.problem = self.guard(hung(), self.act(step, &seen)).await?;
             let clicked = if let Step::Click { locator } = step { Some(locator) } else { None };
-            after = self.guard(hung(), self.await_rest(clicked)).await?;
+            let at_rest = json!({ "locator": clicked });
+            after = self.guard(hung(), self.observe(&at_rest)).await?.measurement;
             if let Some(screenshots) = screenshots {
                 let png = self.guard(hung(), self.photograph()).await?;
                 screenshots.extend(Screenshot::of(png, Some(index), Moment::After));
@@ -62,13 +63,6 @@ impl Page {
         self.in_any_document(|| self.tab.resize(self.viewport)).await?;
         self.observe(&json!({ "width": self.viewport.width })).await?;
         Ok(seen)
-    }
-
-    async fn await_rest(
-        &self,
-        locator: Option<&Locator>,
-    ) -> Result<Option<Measurement>, Interruption> {
-        Ok(self.observe(&json!({ "locator": locator })).await?.measurement)
     }
 
     /// Input is never repeated, since it may be what made the page navigate.

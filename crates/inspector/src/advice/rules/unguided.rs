@@ -1,7 +1,7 @@
 //! The rules for when only the plan says what was wanted. They never speak for the owner.
 
 use muster_protocol::{
-    browser::{Action, Locator, Plan},
+    browser::{Action, Locator},
     prose::list,
     requirement::Starts,
 };
@@ -9,7 +9,7 @@ use muster_protocol::{
 use super::{Offer, Options, Stop, Threshold};
 use crate::{
     StepErrorCode,
-    advice::{clues::Effect, edit, proof::transitions, survey::Element},
+    advice::{clues::Effect, edit, proof::transitions},
 };
 
 pub(super) fn options(stop: &Stop) -> Options {
@@ -133,21 +133,15 @@ fn measured(stop: &Stop) -> Options {
     // `.card.hidden` would match nothing once the repair takes the class away. A tag or an id stays.
     let lasting = match (stop.step.locator(), &stop.clues.lookalikes[..]) {
         (Some(failed @ Locator::Css(css)), [element]) if css.contains(['.', '[', ':']) => {
-            lasting(stop, failed, element)
+            let lasts = element.locators().any(|locator| locator == *failed);
+            let stand_in = element.locators().next().filter(|_| !lasts);
+            stand_in.map(|it| edit::substitute(stop.plan, failed, &it))
         }
         _ => None,
     };
     let fallback = Offer::repair(lasting.as_ref().unwrap_or(stop.plan), stop.failed.index, remedy);
     let hopes = stop.corrected().into_iter().chain(other_order(stop));
     Options { hopes: hopes.map(|offer| (offer, Threshold::Pass)).collect(), fallback }
-}
-
-fn lasting(stop: &Stop, failed: &Locator, element: &Element) -> Option<Plan> {
-    let lasts = element.locators().any(|locator| locator == *failed);
-    if lasts {
-        return None;
-    }
-    Some(edit::substitute(stop.plan, failed, &element.locators().next()?))
 }
 
 /// Where the page makes the plan's change, but starts from the other end.
