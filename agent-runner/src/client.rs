@@ -27,7 +27,6 @@ use reqwest::{
 use serde::Deserialize;
 use serde_json::Value;
 use tokio::{fs::File, io::AsyncWriteExt, time::timeout};
-use uuid::Uuid;
 
 pub use self::retry::Refused;
 use self::{
@@ -97,23 +96,30 @@ impl Client {
         }
     }
 
-    /// `None` when no job came up while the coordinator held the claim.
-    pub async fn claim(&self, id: Uuid) -> Result<Option<Job>, Error> {
+    /// Empty when no job came up while the coordinator held the claim.
+    pub async fn claim(&self, claim: Claim) -> Result<Vec<Job>, Error> {
         let ask = || async {
             let request = self
                 .request(Method::POST, route::CLAIM)
                 .header(wire::FEATURES_HEADER, wire::FEATURE_CASES);
-            let answer = send(request.json(&Claim { id })).await?;
+            let answer = send(request.json(&claim)).await?;
             match answer.status() {
-                StatusCode::NO_CONTENT => Ok(None::<Value>),
+                StatusCode::NO_CONTENT => Ok(Value::Array(Vec::new())),
                 _ => json(answer).await,
             }
         };
-        let Some(job) = retry(LONGEST_PAUSE, ask).await.map_err(fatal)? else { return Ok(None) };
-        match Job::deserialize(&job) {
-            Ok(job) => Ok(Some(job)),
-            Err(cause) => self.decline(&job, cause).await.map(|()| None),
+        let offered = match retry(LONGEST_PAUSE, ask).await.map_err(fatal)? {
+            Value::Array(jobs) => jobs,
+            job => vec![job],
+        };
+        let mut jobs = Vec::new();
+        for job in offered {
+            match Job::deserialize(&job) {
+                Ok(job) => jobs.push(job),
+                Err(cause) => self.decline(&job, cause).await?,
+            }
         }
+        Ok(jobs)
     }
 
     /// A job of a kind that only a newer release knows must not take the host's others with it.

@@ -7,7 +7,7 @@ use std::{
 };
 
 use futures_util::{FutureExt, StreamExt, stream::FuturesUnordered};
-use muster_protocol::job::Job;
+use muster_protocol::{job::Job, wire::Claim};
 use muster_transcript::redact::{self, Redactor};
 use tokio::{
     sync::{RwLock, watch},
@@ -99,15 +99,16 @@ impl Host {
         let claiming = async {
             self.settle_old_jobs().await;
             info!(host = self.state.host, "ready for jobs");
-            let mut running = FuturesUnordered::new();
+            let (mut running, mut slots) = (FuturesUnordered::new(), 1);
             loop {
-                let job = self.claim().await?;
-                let span = info_span!("job", host = self.state.host, id = job.lease.job.0);
-                let slots = job.slots as usize;
-                running.push(jobs.spawn(job::run(self.clone(), job).instrument(span)));
+                for job in self.claim(slots).await? {
+                    let span = info_span!("job", host = self.state.host, id = job.lease.job.0);
+                    slots = job.slots;
+                    running.push(jobs.spawn(job::run(self.clone(), job).instrument(span)));
+                }
                 // A brief job frees its slot sooner than the coordinator could say that there is none.
                 while running.next().now_or_never().flatten().is_some() {}
-                if running.len() >= slots {
+                if running.len() >= slots as usize {
                     timeout(BRIEF_JOB, running.next()).await.ok();
                 }
             }
@@ -142,12 +143,13 @@ impl Host {
         }
     }
 
-    async fn claim(&self) -> Result<Job, Error> {
-        let id = Uuid::new_v4();
+    async fn claim(&self, slots: u32) -> Result<Vec<Job>, Error> {
+        let claim = Claim { id: Uuid::new_v4(), up_to: (slots > 1).then_some(slots) };
         loop {
             let asked = Instant::now();
-            if let Some(job) = self.client.claim(id).await? {
-                return Ok(job);
+            let jobs = self.client.claim(claim).await?;
+            if !jobs.is_empty() {
+                return Ok(jobs);
             }
             sleep_until(asked + POLL_INTERVAL).await;
         }

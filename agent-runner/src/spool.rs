@@ -4,10 +4,10 @@
 
 use std::{
     collections::BTreeSet,
-    fs,
+    convert::Infallible,
+    fs, future,
     io::{self, Read},
     path::{Path, PathBuf},
-    pin::pin,
     time::Duration,
 };
 
@@ -22,7 +22,7 @@ use muster_protocol::{
 use muster_transcript::redact::Redactor;
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
-use tokio::time::timeout;
+use tokio::time::sleep;
 use tracing::warn;
 
 use crate::{
@@ -116,8 +116,7 @@ impl Spool {
 
     pub fn create(&self) -> io::Result<()> {
         fs::create_dir_all(&self.folder)?;
-        // Nothing has started yet, so a part of it that a crash leaves costs nothing.
-        fs::write(self.folder.join(LEASE), serde_json::to_vec(&self.lease)?)
+        files::write_json(&self.folder.join(LEASE), &self.lease)
     }
 
     /// The jobs that an earlier runner left, each with what it had not sent.
@@ -168,7 +167,7 @@ impl Spool {
         client.upload(self.lease, digest, packed.path()).await.map_err(io::Error::other)
     }
 
-    /// Sends `message`, and keeps it on disk if the coordinator does not take it at once.
+    /// Writes `message` down, sends it, and forgets it once the coordinator has stored it.
     ///
     /// A message that is refused gives way to a small one that says so. The result is the
     /// message that was stored, with its answer.
@@ -180,16 +179,14 @@ impl Spool {
         for text in message.texts() {
             *text = self.redactor.text(text);
         }
-        let mut spooled = Vec::from_iter(message.uploads().into_iter().map(|it| self.blob(it)));
-        let sent = {
-            let mut sending = pin!(self.send(client, &message));
-            match timeout(PROMPT_DELIVERY, &mut sending).await {
-                Ok(sent) => sent,
-                Err(_) => {
-                    spooled.push(self.folder.join(UNSENT));
-                    tokio::join!(sending, self.keep(message.clone())).0
-                }
-            }
+        let (path, copy) = (self.folder.join(UNSENT), message.clone());
+        if let Err(error) = blocking(move || files::write_json(&path, &copy)).await {
+            warn!("sending evidence that could not be spooled: {error}");
+        }
+        let blobs = message.uploads();
+        let sent = tokio::select! {
+            sent = self.send(client, &message) => sent,
+            never = self.sync_if_delayed() => match never {},
         };
         let next = match sent {
             Err(refused) if !refused.is_about_access() => {
@@ -199,10 +196,10 @@ impl Spool {
             }
             answer => answer?,
         };
-        if !spooled.is_empty() {
-            // Whatever stays goes with the folder, and sending it again would change nothing.
-            let _ = blocking(move || spooled.iter().rev().try_for_each(fs::remove_file)).await;
-        }
+        let mut sent = vec![self.folder.join(UNSENT)];
+        sent.extend(blobs.into_iter().map(|digest| self.blob(digest)));
+        // Whatever stays goes with the folder, and sending it again would change nothing.
+        let _ = blocking(move || sent.iter().try_for_each(fs::remove_file)).await;
         Ok((message, next))
     }
 
@@ -214,15 +211,14 @@ impl Spool {
         files::remove_folder(&self.folder);
     }
 
-    async fn keep(&self, message: Message) {
+    /// Only evidence that has to wait pays for outlasting a power cut.
+    async fn sync_if_delayed(&self) -> Infallible {
+        sleep(PROMPT_DELIVERY).await;
         let folder = self.folder.clone();
-        let write = move || {
-            files::write_json(&folder.join(UNSENT), &message)
-                .and_then(|()| files::sync_folder(&folder))
-        };
-        if let Err(error) = blocking(write).await {
-            warn!("unsent evidence may not outlast a restart: {error}");
+        if let Err(error) = blocking(move || files::sync_folder(&folder)).await {
+            warn!("unsent evidence may not outlast a power cut: {error}");
         }
+        future::pending().await
     }
 
     async fn send(&self, client: &Client, message: &Message) -> Result<Next, Refused> {

@@ -69,6 +69,9 @@ pub struct Identity {
 pub struct Claim {
     /// Kept until a job arrives, so that an answer lost on its way is given again.
     pub id: Uuid,
+    /// With this, the answer is a list of at most so many jobs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub up_to: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

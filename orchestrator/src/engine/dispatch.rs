@@ -20,28 +20,28 @@ use crate::store::{self, hosts, leases, queue::Runner};
 const LOCK_PAUSE: Duration = Duration::from_millis(10);
 
 impl Coordinator {
-    /// Waits a while for a job that the host can start.
+    /// Waits a while for jobs that the host can start.
     pub async fn claim(
         &self,
         runner: Runner,
         token: &str,
         claim: Claim,
-    ) -> store::Result<Option<Job>> {
+    ) -> store::Result<Vec<Job>> {
         let deadline = Instant::now() + LONG_POLL;
         let mut waiter = self.waiter(Some(&runner.host));
         let hung_up = CancellationToken::new();
         let _on_drop = hung_up.clone().drop_guard();
-        let claimant = Claimant { runner, token: Digest::of(token), claim: claim.id, hung_up };
+        let claimant = Claimant { runner, token: Digest::of(token), claim, hung_up };
         while Instant::now() < deadline {
             match self.offer_to(&claimant).await? {
-                Offer::Job(job) => return Ok(Some(*job)),
+                Offer::Jobs(jobs) => return Ok(jobs),
                 Offer::Revoked => break,
                 Offer::Nothing => _ = waiter.wait(deadline).await,
                 Offer::HostLocked => sleep(LOCK_PAUSE).await,
                 Offer::ChainBlocked => self.to_judge.notify_one(),
             }
         }
-        Ok(None)
+        Ok(Vec::new())
     }
 
     /// Answers late on purpose, so that the runner hears of a cancellation at once.

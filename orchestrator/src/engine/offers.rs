@@ -8,9 +8,9 @@ use std::{
 use muster_protocol::{
     Digest,
     job::{self, Step},
+    wire::Claim,
 };
 use tokio_util::sync::CancellationToken;
-use uuid::Uuid;
 
 use super::{Coordinator, briefing::brief, context, endings, telemetry};
 use crate::{
@@ -28,7 +28,7 @@ use crate::{
 pub(super) struct Claimant {
     pub runner: Runner,
     pub token: Digest,
-    pub claim: Uuid,
+    pub claim: Claim,
     pub hung_up: CancellationToken,
 }
 
@@ -39,7 +39,7 @@ impl Claimant {
 }
 
 pub(super) enum Offer {
-    Job(Box<job::Job>),
+    Jobs(Vec<job::Job>),
     Nothing,
     /// The host's token no longer counts.
     Revoked,
@@ -86,7 +86,7 @@ impl Coordinator {
         }
 
         // Not in the transaction, where it would lock a round after its jobs.
-        let is_leased = |pick: &&Pick| matches!(offers.get(&pick.runner), Some(Offer::Job(_)));
+        let is_leased = |pick: &&Pick| matches!(offers.get(&pick.runner), Some(Offer::Jobs(_)));
         let first_jobs = picks.iter().filter(|pick| pick.starts_round).filter(is_leased);
         for round in BTreeSet::from_iter(first_jobs.map(|pick| pick.round)) {
             rounds::mark_running(&mut *self.db().await?, round).await?;
@@ -124,14 +124,16 @@ impl Coordinator {
         starts.retain(|(Candidate { job, .. }, ..)| claimants[&*job.runner].is_waiting());
         let grants = starts.iter().map(|(Candidate { job, .. }, _, step)| Grant {
             job: job.id,
-            claim: claimants[&*job.runner].claim,
+            claim: claimants[&*job.runner].claim.id,
             step: &step.scenario,
         });
         let tokens = leases::grant(db, &Vec::from_iter(grants)).await?;
+        let mut won: HashMap<String, Vec<job::Job>> = HashMap::new();
         for (Candidate { job, source, .. }, context, step) in starts {
             let briefing = brief(job, tokens[&job.id], &context, source.tree, step);
-            offers.insert(job.runner.clone(), Offer::Job(Box::new(briefing)));
+            won.entry(job.runner.clone()).or_default().push(briefing);
         }
+        offers.extend(won.into_iter().map(|(runner, jobs)| (runner, Offer::Jobs(jobs))));
         Ok(offers)
     }
 

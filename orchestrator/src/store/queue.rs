@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use muster_protocol::{JobId, RoundNumber, Trigger};
+use muster_protocol::{JobId, RoundNumber, Trigger, wire::Claim};
 use uuid::Uuid;
 
 use super::{Db, Result};
@@ -42,7 +42,7 @@ pub struct Pick {
     pub starts_round: bool,
 }
 
-/// For each runner, the job that its claim already won, or else its next. Their hosts must be
+/// For each runner, the jobs that its claim already won, or else its next ones. Their hosts must be
 /// locked, and none may come twice.
 ///
 /// - A host has jobs of one commit and variant at a time, and no more than its slots.
@@ -56,11 +56,14 @@ pub struct Pick {
 /// join, whose cost would grow with the round or the history.
 pub async fn next_for(
     db: &mut Db,
-    claims: &[(&Runner, Uuid)],
+    claims: &[(&Runner, Claim)],
     horizon: RoundNumber,
 ) -> Result<Vec<Pick>> {
-    let (names, ids): (Vec<&str>, Vec<Uuid>) =
-        claims.iter().map(|(runner, id)| (&*runner.host, *id)).unzip();
+    let (names, ids, limits): (Vec<&str>, Vec<Uuid>, Vec<i64>) = (claims.iter())
+        .map(|(runner, Claim { id, up_to })| {
+            (&*runner.host, *id, up_to.map_or(1, i64::from).max(1))
+        })
+        .collect();
     let local = claims.iter().filter(|(runner, _)| runner.is_local);
     let local = Vec::from_iter(local.map(|(runner, _)| &*runner.host));
     sqlx::query_as!(
@@ -69,14 +72,16 @@ pub async fn next_for(
                select won.* from unnest($1::text[], $2::uuid[]) as asked (name, claim)
                cross join lateral (
                    select runner, id, round from jobs
-                   where runner = name and state = 'leased' and claim = asked.claim limit 1
+                   where runner = name and state = 'leased' and claim = asked.claim offset 0
                ) won
            )
            select runner as "runner!", id as "job!", round as "round!",
                   (select state = 'queued' from rounds where number = won.round) as "starts_round!"
            from won
            union all
-           (select distinct on (host.name) host.name, next.id, rounds.number, rounds.state = 'queued'
+           select name, unnest(ids), number, starts_round from
+           (select distinct on (host.name) host.name, rounds.number, rounds.state = 'queued' as starts_round,
+                   next.ids[:least(next.slots - host.jobs, cardinality(next.ids))] as ids
             from rounds
             cross join lateral (
                 select * from unnest(rounds.hosts) with ordinality as planned (host, position)
@@ -89,19 +94,24 @@ pub async fn next_for(
                 where name = split_part(planned.host, '/', 1) and paused_at is null group by name
             ) host
             cross join lateral (
-                select id, slots, variant from jobs
-                where round = rounds.number and jobs.host = planned.host and state = 'queued'
-                  and chain <> all(host.chains)
-                  and not exists (
-                      select from waits
-                      where (waits.round, waits.host, waits.chain) = (jobs.round, jobs.host, jobs.chain)
-                        and exists (
-                            select from jobs awaited
-                            where (awaited.round, awaited.host, awaited.chain) = (waits.round, awaited_host, awaited_chain)
-                              and awaited.ended_at is null offset 0)
-                      offset 0)
-                order by id limit 1
-                for no key update skip locked
+                select array_agg(id order by id) as ids, min(slots) as slots, min(variant) as variant
+                from (
+                    select distinct on (chain) * from (
+                        select id, chain, slots, variant from jobs
+                        where round = rounds.number and jobs.host = planned.host and state = 'queued'
+                          and chain <> all(host.chains)
+                          and not exists (
+                              select from waits
+                              where (waits.round, waits.host, waits.chain) = (jobs.round, jobs.host, jobs.chain)
+                                and exists (
+                                    select from jobs awaited
+                                    where (awaited.round, awaited.host, awaited.chain) = (waits.round, awaited_host, awaited_chain)
+                                      and awaited.ended_at is null offset 0)
+                              offset 0)
+                        order by id limit ($7::bigint[])[array_position($1, host.name)]
+                        for no key update skip locked
+                    ) oldest order by chain, id
+                ) one_of_each_chain
             ) next
             where rounds.ended_at is null and coalesce(rounds.serves, rounds.number) <= $3
               and host.name not in (select runner from won)
@@ -128,13 +138,14 @@ pub async fn next_for(
                   where sicknesses.host = planned.host and retry_at > now() and tried_at > rounds.created_at)
             order by host.name,
                      rounds.due_at - case when rounds.commit = host.commit then make_interval(secs => $4) else '0' end,
-                     rounds.number, next.variant is distinct from host.variant, planned.position)"#,
+                     rounds.number, next.variant is distinct from host.variant, planned.position) best"#,
         &names as &[&str],
         &ids,
         horizon.0,
         DEPLOYED_BONUS.as_secs_f64(),
         &local as &[&str],
         TIME_TO_JUDGE.as_secs_f64(),
+        &limits,
     )
     .fetch_all(db)
     .await

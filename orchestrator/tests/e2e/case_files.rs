@@ -134,7 +134,7 @@ fn a_runner_that_knows_nothing_of_cases_is_given_none() {
     let claim = server.request(Method::POST, route::CLAIM).bearer_auth(project.token("here"));
     let claim = claim.header(wire::VERSION_HEADER, wire::VERSION);
 
-    assert_eq!(server.send(claim.json(&Claim { id: Uuid::new_v4() })).status, 204);
+    assert_eq!(server.send(claim.json(&Claim { id: Uuid::new_v4(), up_to: None })).status, 204);
     let round = server.ended(round);
     assert_eq!(round["verdict"], "inconclusive");
     assert_says(&round.to_string(), &["too old for task sets"]);

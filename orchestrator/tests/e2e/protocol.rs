@@ -41,8 +41,10 @@ impl<'a> Runner<'a> {
     }
 
     fn claim(&self, id: Uuid) -> Job {
-        let claim =
-            || self.server.send(self.request(Method::POST, route::CLAIM).json(&Claim { id }));
+        let claim = || {
+            self.server
+                .send(self.request(Method::POST, route::CLAIM).json(&Claim { id, up_to: None }))
+        };
         eventually(|| Some(claim()).filter(|answer| answer.status != 204)).json()
     }
 
@@ -94,6 +96,30 @@ fn a_runner_needs_the_hosts_latest_token_and_the_same_protocol() {
     assert_eq!(identify(&token, wire::VERSION + 1).refusal(), "400 protocol_version");
     assert_eq!(identify(&replaced, wire::VERSION).refusal(), "401 unauthorized");
     assert_eq!(server.get(route::IDENTITY).refusal(), "401 unauthorized");
+}
+
+#[test]
+fn one_claim_fills_the_free_slots_with_one_job_of_each_chain_and_can_be_repeated() {
+    let project = project(
+        "hosts.tower = { lease = '1h', slots = 3 }
+        scenarios = [{ name = 'a', run = 'true' }, { name = 'b', run = 'true' },
+                     { name = 'c', run = 'true' }, { name = 'd', run = 'true' }]",
+    );
+    let server = project.serve();
+    let tower = Runner::of("tower", &project, &server);
+    let claim = |id| {
+        let request = tower.request(Method::POST, route::CLAIM).json(&Claim { id, up_to: Some(8) });
+        let jobs: Vec<Job> = server.send(request).json();
+        let mut scenarios = Vec::from_iter(jobs.into_iter().map(|job| job.first_step.scenario));
+        scenarios.sort();
+        scenarios
+    };
+
+    server.queue(&serde_json::json!({ "scenarios": ["a"], "repeat": 2 }));
+    assert_eq!(claim(Uuid::new_v4()), ["a"]);
+    server.queue(&serde_json::json!({ "scenarios": ["b", "c", "d"] }));
+    let id = Uuid::new_v4();
+    assert_eq!([claim(id), claim(id)], [["b", "c"], ["b", "c"]]);
 }
 
 #[test]

@@ -66,9 +66,9 @@ async fn claim(
 ) -> Answer<Response> {
     let token = bearer(&headers).unwrap_or_default();
     let host = runner.host.clone();
-    let Some(job) = app.coordinator.claim(runner, token, claim?.0).await? else {
-        return Ok(StatusCode::NO_CONTENT.into_response());
-    };
+    let Json(claim) = claim?;
+    let jobs = app.coordinator.claim(runner, token, claim).await?;
+    let Some(job) = jobs.first() else { return Ok(StatusCode::NO_CONTENT.into_response()) };
     let is_case = job.first_step.variables.get(var::CASE_ID).is_some();
     if is_case && !has_feature(&headers, wire::FEATURE_CASES) {
         let credentials = Credentials { host, job: job.lease.job, token: job.lease.token };
@@ -77,7 +77,7 @@ async fn claim(
         app.coordinator.submit_fault(&credentials, fault, HostTrouble::Fault).await?;
         return Ok(StatusCode::NO_CONTENT.into_response());
     }
-    Ok(Json(job).into_response())
+    Ok(if claim.up_to.is_some() { Json(jobs).into_response() } else { Json(job).into_response() })
 }
 
 fn has_feature(headers: &HeaderMap, feature: &str) -> bool {
