@@ -24,7 +24,8 @@ use crate::{
     },
 };
 
-/// While some hosts are busy, a control waits this long for others to share its round.
+/// While some hosts are busy, a control waits this long for others to share its round. A host that
+/// gets a rerun may soon want one too, so that starts the wait again.
 const CONTROL_PATIENCE: Duration = Duration::from_secs(5);
 /// What busy hosts report may change what the idle ones should do, so that is asked this often.
 const RECHECK: Duration = Duration::from_secs(1);
@@ -80,27 +81,16 @@ impl Coordinator {
         result
     }
 
-    async fn judge(
-        &self,
-        seen: OpenRound,
-        mut wants_control_since: Option<Instant>,
-    ) -> store::Result<Pace> {
+    async fn judge(&self, seen: OpenRound, waiting_since: Option<Instant>) -> store::Result<Pace> {
         let started = Instant::now();
         let mut db = self.db().await?;
         let planned = self.planned(&mut db, seen.number).await?;
-        let mut action = self.decide(&mut db, &seen, &planned).await?;
+        let action = self.decide(&mut db, &seen, &planned).await?;
         drop(db);
-        match action {
-            Some(Action::Serve(_)) if !seen.busy.is_empty() => {
-                let since = wants_control_since.take().unwrap_or(started);
-                if since.elapsed() < CONTROL_PATIENCE {
-                    (action, wants_control_since) = (None, Some(since));
-                }
-            }
-            Some(_) => {}
-            None => wants_control_since = None,
-        }
-        if let Some(action) = action
+        let is_early_control = matches!(action, Some(Action::Serve(_))) && !seen.busy.is_empty();
+        let wants_control_since = (is_early_control.then(|| waiting_since.unwrap_or(started)))
+            .filter(|since| since.elapsed() < CONTROL_PATIENCE);
+        if let Some(action) = action.filter(|_| wants_control_since.is_none())
             && self.carry_out(&seen, &planned, &action).await?
         {
             self.to_judge.notify_one();

@@ -16,8 +16,10 @@ fn the_demo_finds_one_regression_on_the_small_hosts() {
     assert!(
         printed.trim_end().ends_with("FAILED: 9 passed, 3 root failures, 6 cascades, 1 finding")
     );
+    // How many reruns each host gets depends on the order in which they report.
+    let runs = regex::Regex::new("failed 0/[2-9]").unwrap();
     assert_says(
-        &printed,
+        &runs.replace_all(&printed, "failed 0/3"),
         &[
             "                     laptop        strixy        mac-mini      tower1    tower2    tower3\n\
              website_create       ✗ failed 0/3  ✗ failed 0/3  ✗ failed 0/3  ✓ passed  ✓ passed  ✓ passed\n\

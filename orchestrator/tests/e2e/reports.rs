@@ -111,9 +111,12 @@ fn a_finding_in_text_shows_a_shared_output_once_and_each_hosts_evidence() {
     let output = &word(&round.attempt("unit@mini")["output"])[..10];
     let signature = word(&round.document["findings"][0]["signatures"][0]);
 
+    // The first host to settle it spares the other some reruns.
+    let runs = round.attempts("unit@mini").len() + round.attempts("unit@tower").len();
+
     let expected = [
         "failing: unit fails on mini and tower".to_owned(),
-        "  passed     0 of 6 runs".to_owned(),
+        format!("  passed     0 of {runs} runs"),
         "  baseline   none".to_owned(),
         "  reason     the command exited with status 1".to_owned(),
         "  mini       │ no disk".to_owned(),
