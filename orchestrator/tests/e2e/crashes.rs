@@ -141,21 +141,14 @@ fn another_coordinator_takes_over_from_one_that_freezes_at(statement: &str) {
         scenarios = [{ name = 'unit', run = 'echo fine' }]",
     );
     let [frozen, other] = [project.serve(), project.serve()];
-    project.sql(&format!(
-        "create table held ();
-         insert into held default values;
-         create function hold() returns trigger language plpgsql as $$ begin
-             while exists (select from held) loop perform pg_sleep(0.05); end loop; return new;
-         end $$;
-         create trigger slow before {statement} for each row execute function hold();",
-    ));
+    project.hold_statements(statement);
     let token = project.token("tower");
     let first = Process::start(&mut project.running("tower", &frozen.url, &token));
     let round = other.queue(&json!({}));
     project.wait_until_a_statement_sleeps();
 
     let _frozen = frozen.process.freeze();
-    project.sql("delete from held");
+    project.release_statements();
     first.crash();
     let _second = Process::start(&mut project.running("tower", &other.url, &token));
 

@@ -75,14 +75,9 @@ fn a_running_job_is_graded_before_the_rest_of_a_regrade() {
     );
     let server = project.serve();
     server.ended(server.queue(&json!({ "repeat": 12 })));
+    project.hold_statements("update of outcome on attempts");
     project.sql(
-        "create table held ();
-         insert into held default values;
-         create function hold() returns trigger language plpgsql as $$ begin
-             while exists (select from held) loop perform pg_sleep(0.05); end loop; return new;
-         end $$;
-         create trigger slow before update of outcome on attempts for each row execute function hold();
-         create table leased (turn serial, round bigint);
+        "create table leased (turn serial, round bigint);
          create function note() returns trigger language plpgsql as $$ begin
              insert into leased (round) values (new.round); return new;
          end $$;
@@ -95,7 +90,7 @@ fn a_running_job_is_graded_before_the_rest_of_a_regrade() {
         project.sql(&format!("select id::text from attempts where round = {live}")).pop()
     });
 
-    project.sql("delete from held");
+    project.release_statements();
 
     assert_eq!(server.ended(live)["verdict"], "qualified");
     assert_eq!(project.sql("select round::text from leased where turn = 5"), [live.to_string()]);

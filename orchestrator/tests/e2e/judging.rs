@@ -54,21 +54,14 @@ fn a_round_that_mends_a_regression_does_not_announce_it() {
 fn a_coordinator_that_freezes_as_it_judges_keeps_no_round_from_ending() {
     let project = project("hosts.tower = {}\nscenarios = [{ name = 'unit', run = 'true' }]");
     let frozen = project.serve();
-    project.sql(
-        "create table held ();
-         insert into held default values;
-         create function hold() returns trigger language plpgsql as $$ begin
-             while exists (select from held) loop perform pg_sleep(0.05); end loop; return new;
-         end $$;
-         create trigger slow before insert on cells for each row execute function hold();",
-    );
+    project.hold_statements("insert on cells");
     let runner = project.runner("tower", &frozen);
     let first = frozen.queue(&json!({}));
     project.wait_until_a_statement_sleeps();
     drop(runner);
 
     let freeze = frozen.process.freeze();
-    project.sql("delete from held");
+    project.release_statements();
     let other = project.serve();
     let _runner = project.runner("tower", &other);
 

@@ -17,6 +17,22 @@ impl Project {
         sql(&self.database_url(), statement)
     }
 
+    /// Makes every statement such as `insert on cells` sleep, until [`Self::release_statements`].
+    pub fn hold_statements(&self, statement: &str) {
+        self.sql(&format!(
+            "create table held ();
+             insert into held default values;
+             create function hold() returns trigger language plpgsql as $$ begin
+                 while exists (select from held) loop perform pg_sleep(0.05); end loop; return new;
+             end $$;
+             create trigger slow before {statement} for each row execute function hold();",
+        ));
+    }
+
+    pub fn release_statements(&self) {
+        self.sql("delete from held");
+    }
+
     /// Waits until some statement on this database is in `pg_sleep`.
     #[track_caller]
     pub fn wait_until_a_statement_sleeps(&self) {
