@@ -1,14 +1,11 @@
 //! What a host's jobs share, and the loop that claims them.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex, PoisonError},
-    time::Duration,
-};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use futures_util::{FutureExt, StreamExt, stream::FuturesUnordered};
 use muster_protocol::{job::Job, wire::Claim};
 use muster_transcript::redact::{self, Redactor};
+use parking_lot::Mutex;
 use tokio::{
     sync::{RwLock, watch},
     time::{Instant, sleep_until, timeout},
@@ -88,7 +85,7 @@ impl Host {
     /// For the values of these variables, and for the host's token.
     pub fn redactors(&self, secrets: &[String]) -> Redactors {
         let values = || redact::values_of(secrets).chain([self.token.clone()]).collect();
-        let mut built = self.redactors.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut built = self.redactors.lock();
         built.entry(secrets.to_vec()).or_insert_with(|| Redactors::new(values())).clone()
     }
 

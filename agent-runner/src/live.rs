@@ -2,15 +2,11 @@
 //!
 //! Evidence is redacted in windows too long to wait for, so this is redacted line by line.
 
-use std::{
-    convert::Infallible,
-    mem,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{convert::Infallible, mem, sync::Arc, time::Duration};
 
 use muster_protocol::{job::Lease, wire::LiveOutput};
 use muster_transcript::redact::{REDACTED, Redactor};
+use parking_lot::Mutex;
 use tokio::{sync::Notify, time::sleep};
 
 use crate::client::Client;
@@ -57,14 +53,14 @@ impl Live {
 
     /// Gives a follower the last lines of a step, if it has had any before them.
     pub async fn catch_up(&self, client: &Client, lease: Lease) {
-        let is_followed = !self.tail().seen.text.is_empty();
+        let is_followed = !self.0.tail.lock().seen.text.is_empty();
         if is_followed && let Some(output) = self.unsent_output() {
             client.output(lease, &output).await;
         }
     }
 
     fn unsent_output(&self) -> Option<LiveOutput> {
-        let Tail { unseen, skipped, seen } = &mut *self.tail();
+        let Tail { unseen, skipped, seen } = &mut *self.0.tail.lock();
         if unseen.is_empty() {
             return None;
         }
@@ -77,14 +73,10 @@ impl Live {
     }
 
     fn add(&self, lines: &str) {
-        let Tail { unseen, skipped, .. } = &mut *self.tail();
+        let Tail { unseen, skipped, .. } = &mut *self.0.tail.lock();
         unseen.push_str(lines);
         *skipped += drop_first_lines(unseen);
         self.0.grown.notify_one();
-    }
-
-    fn tail(&self) -> MutexGuard<'_, Tail> {
-        self.0.tail.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

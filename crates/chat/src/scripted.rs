@@ -1,10 +1,6 @@
 //! A model server on loopback whose replies come from a script. All else about it is real.
 
-use std::{
-    io,
-    net::Ipv4Addr,
-    sync::{Arc, Mutex, PoisonError},
-};
+use std::{io, net::Ipv4Addr, sync::Arc};
 
 use axum::{
     Json, Router,
@@ -13,6 +9,7 @@ use axum::{
     response::{IntoResponse, Response},
     routing::post,
 };
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::{net::TcpListener, sync::oneshot};
 
@@ -113,7 +110,7 @@ async fn complete(
     let request = request(&headers, &body);
     let made = match unsound(&request.messages) {
         Some(fault) => Move::refuse(400, fault),
-        None => script.lock().unwrap_or_else(PoisonError::into_inner)(&request),
+        None => script.lock()(&request),
     };
     let events = match made {
         Move::Reply(reply) => events(&reply, body.to_string().len()),

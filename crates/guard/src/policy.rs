@@ -11,6 +11,7 @@ use crate::Correction;
 #[serde(default, deny_unknown_fields)]
 pub struct Policy {
     pub budget: Budget,
+    #[serde(deserialize_with = "disjoint")]
     pub lanes: Lanes,
     pub excuses: Vec<Excuse>,
     pub answer: Answering,
@@ -60,27 +61,17 @@ impl Default for Budget {
 
 /// Groups of tools whose failures in a row close the group, and not the turn.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "ListedLanes")]
+#[serde(default, deny_unknown_fields)]
 pub struct Lanes {
     pub workspace: Vec<String>,
     pub extension: Vec<String>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct ListedLanes {
-    workspace: Vec<String>,
-    extension: Vec<String>,
-}
-
-impl TryFrom<ListedLanes> for Lanes {
-    type Error = String;
-
-    fn try_from(ListedLanes { workspace, extension }: ListedLanes) -> Result<Self, String> {
-        match workspace.iter().find(|tool| extension.contains(tool)) {
-            Some(tool) => Err(format!("the tool {tool:?} is in both lanes")),
-            None => Ok(Self { workspace, extension }),
-        }
+fn disjoint<'de, D: Deserializer<'de>>(from: D) -> Result<Lanes, D::Error> {
+    let lanes = Lanes::deserialize(from)?;
+    match lanes.workspace.iter().find(|tool| lanes.extension.contains(tool)) {
+        Some(tool) => Err(D::Error::custom(format!("the tool {tool:?} is in both lanes"))),
+        None => Ok(lanes),
     }
 }
 

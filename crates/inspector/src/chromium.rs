@@ -38,7 +38,6 @@ const EXIT_TIMEOUT: Duration = Duration::from_secs(10);
 /// How much of Chromium's error output is kept, to explain a failed launch.
 const MAX_LOG_BYTES: u64 = 16 << 10;
 
-#[derive(Debug)]
 pub(crate) struct Chromium {
     devtools: Arc<DevTools>,
     supervisor: Child,

@@ -17,14 +17,15 @@ pub(crate) mod target;
 
 use std::{
     collections::HashMap,
-    fmt, io,
+    io,
     sync::{
-        Arc, Mutex, PoisonError,
+        Arc,
         atomic::{AtomicU64, Ordering},
     },
     time::Duration,
 };
 
+use parking_lot::Mutex;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{json, value::RawValue};
 use tokio::{
@@ -186,20 +187,14 @@ impl DevTools {
     }
 }
 
-impl fmt::Debug for DevTools {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("DevTools").field("connected", &self.is_connected()).finish()
-    }
-}
-
 impl Router {
     fn with<T>(&self, action: impl FnOnce(&mut Routes) -> T) -> Result<T, Error> {
-        let mut routes = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut routes = self.0.lock();
         routes.as_mut().map(action).ok_or(Error::Disconnected)
     }
 
     fn close(&self) {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = None;
+        *self.0.lock() = None;
     }
 }
 

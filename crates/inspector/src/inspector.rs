@@ -12,7 +12,6 @@ use crate::{
     find_chromium,
 };
 
-#[derive(Debug)]
 pub struct Inspector {
     program: Option<PathBuf>,
     for_snapshots: Mutex<Option<Chromium>>,

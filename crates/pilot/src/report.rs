@@ -1,6 +1,6 @@
 //! What came of a journey. Its JSON is that of `muster journey --json`.
 
-use muster_protocol::{Digest, Outcome, browser::Plan};
+use muster_protocol::{Digest, Outcome, browser::Plan, words};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -35,26 +35,15 @@ pub struct Review {
     pub rejected: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Decision {
-    #[serde(alias = "passed")]
-    Pass,
-    Continue,
-    #[serde(alias = "failed")]
-    Fail,
-    #[serde(alias = "skip")]
-    Skipped,
-}
-
-impl Decision {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Pass => "pass",
-            Self::Continue => "continue",
-            Self::Fail => "fail",
-            Self::Skipped => "skipped",
-        }
+words! {
+    Decision {
+        #[serde(alias = "passed")]
+        Pass = "pass",
+        Continue = "continue",
+        #[serde(alias = "failed")]
+        Fail = "fail",
+        #[serde(alias = "skip")]
+        Skipped = "skipped",
     }
 }
 

@@ -14,6 +14,8 @@ pub mod prose;
 pub mod replay;
 pub mod requirement;
 mod snapshot;
+#[cfg(feature = "sqlx")]
+mod sql;
 pub mod template;
 pub mod wire;
 mod words;

@@ -22,12 +22,12 @@ pub struct Requirement {
     pub starts: Option<Starts>,
 }
 
-/// How the item is before the click.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Starts {
-    Hidden,
-    Visible,
+crate::words! {
+    /// How the item is before the click.
+    Starts {
+        Hidden = "hidden",
+        Visible = "visible",
+    }
 }
 
 /// Whether one more failure of each sort would end the caller's budget.
@@ -71,13 +71,6 @@ impl Starts {
         match self {
             Self::Hidden => Self::Visible,
             Self::Visible => Self::Hidden,
-        }
-    }
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Hidden => "hidden",
-            Self::Visible => "visible",
         }
     }
 }

@@ -1,24 +1,21 @@
 //! Muster's vocabulary. Each word is spelled the same in JSON, in SQL and on the screen.
 
-use std::{fmt, str::FromStr};
-
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 /// The scenario name under which a host's deployment is recorded.
 pub const DEPLOY: &str = "deploy";
 
 #[derive(Debug, thiserror::Error)]
 #[error("{text:?} is not a valid {kind}")]
 pub struct UnknownWord {
-    pub(crate) kind: &'static str,
-    pub(crate) text: String,
+    pub kind: &'static str,
+    pub text: String,
 }
 
+/// Defines an enum whose every value has one spelling.
+#[macro_export]
 macro_rules! words {
     ($(#[$doc:meta])* $name:ident { $($(#[$word_doc:meta])* $word:ident = $text:literal,)+ }) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
         pub enum $name {
             $($(#[$word_doc])* #[serde(rename = $text)] $word,)+
         }
@@ -31,19 +28,19 @@ macro_rules! words {
             }
         }
 
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 f.pad(self.as_str())
             }
         }
 
-        impl FromStr for $name {
-            type Err = UnknownWord;
+        impl std::str::FromStr for $name {
+            type Err = $crate::UnknownWord;
 
-            fn from_str(text: &str) -> Result<Self, UnknownWord> {
+            fn from_str(text: &str) -> Result<Self, Self::Err> {
                 match text {
                     $($text => Ok(Self::$word),)+
-                    _ => Err(UnknownWord { kind: stringify!($name), text: text.to_owned() }),
+                    _ => Err($crate::UnknownWord { kind: stringify!($name), text: text.to_owned() }),
                 }
             }
         }

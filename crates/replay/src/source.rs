@@ -1,17 +1,13 @@
 //! Where sessions come from: logs, fixtures, OpenClaw's stores, or whatever the caller can read.
 
-use std::{
-    collections::BTreeMap,
-    fs::File,
-    path::Path,
-    sync::{Mutex, PoisonError},
-};
+use std::{collections::BTreeMap, fs::File, path::Path};
 
 use muster_transcript::{
     self as transcript, Kind, Start, WholeSession,
     store::{Store, StoreError},
     walk::{self, Candidate, unreadable},
 };
+use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use crate::fixture::{self, Restored};
@@ -137,6 +133,6 @@ fn is_spoilt_fixture(path: &Path, start: &Start) -> bool {
 
 fn stored(store: &Mutex<Store>, id: &str) -> Result<WholeSession, Refusal> {
     let mut log = Vec::new();
-    store.lock().unwrap_or_else(PoisonError::into_inner).write_log(id, &mut log)?;
+    store.lock().write_log(id, &mut log)?;
     Ok(transcript::read_whole(&log[..])?)
 }

@@ -65,10 +65,11 @@ pub(crate) fn transcoded(raw: &[u8]) -> io::Result<Vec<u8>> {
     Ok(text)
 }
 
-/// A cell, a line or a node: UTF-8, or else Windows-1252, as Excel and Windows consoles write it.
+/// A cell, a line or a node: UTF-8, with any other byte as Excel and Windows consoles mean it.
 pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let legacy = |_| WINDOWS_1252.decode_without_bom_handling(bytes).0;
-    str::from_utf8(bytes).map_or_else(legacy, Cow::Borrowed)
+    let legacy = |bytes| WINDOWS_1252.decode_without_bom_handling(bytes).0;
+    let parts = bytes.utf8_chunks().flat_map(|it| [it.valid().into(), legacy(it.invalid())]);
+    str::from_utf8(bytes).map_or_else(|_| Cow::Owned(parts.collect()), Cow::Borrowed)
 }
 
 /// Drops a terminal's colour codes.
@@ -103,6 +104,7 @@ fn declared(start: &[u8]) -> Option<&'static Encoding> {
     {
         (Some(DetectedEncoding::Utf16LeLike), _) => Some(UTF_16LE),
         (Some(DetectedEncoding::Utf16BeLike), _) => Some(UTF_16BE),
+        (Some(DetectedEncoding::Utf8Bom), _) => None,
         // One that is legible as ASCII is not in UTF-16, whatever it says. `decode` reads these
         // two, also where an editor has saved one as the other.
         (_, Ok(Event::Decl(xml))) => Encoding::for_label(&xml.encoding()?.ok()?)
@@ -135,6 +137,7 @@ pub(crate) mod tests {
             let wide = |text: &str| Vec::from_iter(text.encode_utf16().flat_map(order));
             let file = &wide("1..1\nnot ok 1")[..];
             assert!(sniff(file).is_some(), "a folder's walk would pass it over");
+            assert_eq!(sniff(&wide("An unrelated note")), None);
             for refusal in [
                 crate::read(file).unwrap_err().to_string(),
                 read_text(file, 100).unwrap_err().to_string(),

@@ -6,7 +6,8 @@
 
 use std::ops::Add;
 
-use serde::{Deserialize, Serialize};
+use muster_protocol::words;
+use serde::Serialize;
 
 use crate::{Facts, Fingerprint};
 
@@ -28,25 +29,13 @@ impl Session {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Format {
-    /// Also its export, and pi, whose logs cannot be told from OpenClaw's.
-    #[serde(rename = "openclaw")]
-    OpenClaw,
-    ClaudeCode,
-    Codex,
-    Atif,
-}
-
-impl Format {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::OpenClaw => "openclaw",
-            Self::ClaudeCode => "claude-code",
-            Self::Codex => "codex",
-            Self::Atif => "atif",
-        }
+words! {
+    Format {
+        /// Also its export, and pi, whose logs cannot be told from OpenClaw's.
+        OpenClaw = "openclaw",
+        ClaudeCode = "claude-code",
+        Codex = "codex",
+        Atif = "atif",
     }
 }
 

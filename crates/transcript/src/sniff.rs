@@ -58,8 +58,10 @@ pub(crate) fn opens_with_entry(start: &[u8]) -> bool {
 /// Tells a damaged log from a text that quotes one by its stray lines: those that are not JSON,
 /// whole or torn.
 fn is_session(start: &[u8]) -> bool {
-    // What cannot be decoded goes to a reader, which refuses it with the remedy.
-    let Ok(start) = encoding::transcoded(start) else { return true };
+    let Ok(start) = encoding::transcoded(start) else {
+        // Evidence that cannot be decoded goes to a reader, which refuses it with the remedy.
+        return sniff(&Vec::from_iter(start.iter().copied().filter(|byte| *byte != 0))).is_some();
+    };
     if atif::recognises(&start) {
         return true;
     }

@@ -11,11 +11,14 @@ mod tests;
 mod xml;
 
 use std::{
+    fmt,
     io::{self, Read},
     ops::AddAssign,
 };
 
-use muster_protocol::Outcome;
+use muster_protocol::{Outcome, prose, words};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use crate::encoding;
 
@@ -38,10 +41,11 @@ pub struct TestReport {
     pub cases: Vec<Case>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
-    Junit,
-    Tap,
+words! {
+    Format {
+        Junit = "junit",
+        Tap = "tap",
+    }
 }
 
 /// One test. Its texts are each one printable line of bounded length.
@@ -56,8 +60,10 @@ pub struct Case {
     pub seconds: Option<f64>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "TestCounts")]
 pub struct Totals {
+    pub total: usize,
     pub passed: usize,
     pub failed: usize,
     pub skipped: usize,
@@ -86,18 +92,9 @@ pub enum Error {
     TooDeep,
 }
 
-impl Format {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Junit => "junit",
-            Self::Tap => "tap",
-        }
-    }
-}
-
 impl TestReport {
     pub fn totals(&self) -> Totals {
-        let mut totals = Totals::default();
+        let mut totals = Totals { total: self.cases.len(), ..Totals::default() };
         for case in &self.cases {
             match case.outcome {
                 Outcome::Passed => totals.passed += 1,
@@ -109,14 +106,17 @@ impl TestReport {
     }
 }
 
-impl Totals {
-    pub fn total(self) -> usize {
-        self.passed + self.failed + self.skipped
+impl fmt::Display for Totals {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Self { passed, failed, skipped, .. }, tests) =
+            (self, prose::count(self.total, "test"));
+        write!(f, "{tests} ({passed} passed, {failed} failed, {skipped} skipped)")
     }
 }
 
 impl AddAssign for Totals {
     fn add_assign(&mut self, other: Self) {
+        self.total += other.total;
         self.passed += other.passed;
         self.failed += other.failed;
         self.skipped += other.skipped;

@@ -27,7 +27,7 @@ const RISE: f64 = 0.001;
 pub struct History {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     hosts: BTreeMap<String, Record>,
-    #[serde(skip_serializing_if = "is_false")]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     ignores_imported: bool,
 }
 
@@ -37,7 +37,7 @@ struct Record {
     edition: String,
     /// First attempts, oldest first: `P` passed and `F` failed.
     window: String,
-    #[serde(skip_serializing_if = "is_false")]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     ignores_imported: bool,
     /// What slow decay is measured against. Only a person lowers it.
     #[serde(skip_serializing_if = "Tally::is_empty")]
@@ -63,20 +63,16 @@ pub(crate) struct Open {
     #[serde(skip_serializing_if = "Tally::is_empty")]
     pub hopeful: Tally,
     /// Whether it is slow decay.
-    #[serde(skip_serializing_if = "is_false")]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub slow: bool,
     /// Whether it is a fall of the whole pool, which is mended as one.
-    #[serde(skip_serializing_if = "is_false")]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub pooled: bool,
     /// Of its failures. Only listing one of these as known closes it.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub signatures: BTreeSet<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_pass: Option<LastPass>,
-}
-
-fn is_false(flag: &bool) -> bool {
-    !flag
 }
 
 impl History {

@@ -6,7 +6,7 @@ use clap::Args;
 use muster_runner::runtime::blocking;
 use tempfile::TempDir;
 
-use super::{Global, arguments::Rendering, exit::Exit, output};
+use super::{Global, exit::Exit, output, rendering::Rendering};
 use crate::{
     git::{self, Repository},
     model::{config::Mistake, conflicts},

@@ -1,8 +1,9 @@
-//! The database of a command that runs on this machine: opened when it is first needed.
+//! The database and project of a command that runs on this machine: opened when first needed.
 
 use std::{
     env,
     path::{Path, PathBuf},
+    sync::{Arc, OnceLock},
 };
 
 use sqlx::{PgPool, Postgres, pool::PoolConnection};
@@ -11,13 +12,14 @@ use tokio::sync::SetOnce;
 use super::Global;
 use crate::{
     model::config::Mistake,
-    ops::Result,
+    ops::{Project, Result},
     store::{Database, URL_VARIABLE, cluster::Cluster},
 };
 
 pub(super) struct Local<'a> {
     pub global: &'a Global,
     database: SetOnce<Database>,
+    project: OnceLock<Arc<Project>>,
 }
 
 impl Local<'_> {
@@ -26,15 +28,27 @@ impl Local<'_> {
         global: &Global,
         work: impl AsyncFnOnce(&Local) -> Result<T>,
     ) -> Result<T> {
-        let local = Local { global, database: SetOnce::new() };
+        let local = Local { global, database: SetOnce::new(), project: OnceLock::new() };
         let result = tokio::select! {
             result = Box::pin(work(&local)) => result,
             never = async { local.database.wait().await.keep_alive().await } => match never {},
         };
-        if let Some(database) = local.database.into_inner() {
+        local.close_database().await;
+        result
+    }
+
+    pub async fn close_database(&self) {
+        if let Some(database) = self.database.get() {
             database.close().await;
         }
-        result
+    }
+
+    /// Read once, so that a command that polls outlasts an edit of the config.
+    pub fn project(&self) -> Result<&Project> {
+        match self.project.get() {
+            Some(project) => Ok(project),
+            None => self.global.project().map(|project| &**self.project.get_or_init(|| project)),
+        }
     }
 
     /// The user's database, or else the private one in `state`, which this creates.

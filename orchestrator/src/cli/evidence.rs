@@ -2,22 +2,15 @@
 
 use std::io::{self, BufRead, BufReader, IsTerminal, Read};
 
-use clap::Args;
 use muster_protocol::prose;
 
 use super::{backend::Backend, exit::Exit, output};
 use crate::ops::Result;
 
-#[derive(Args)]
-pub(super) struct Evidence {
-    /// Its digest from a report, or the start of it
-    digest: String,
-}
-
-impl Evidence {
-    pub(super) async fn run(self, backend: &impl Backend) -> Result<Exit> {
-        write_plain(backend.evidence(&self.digest).await?).map(|()| Exit::Success)
-    }
+pub(super) async fn print(backend: &impl Backend, digest: &str) -> Result<Exit> {
+    let content = backend.evidence(digest).await?;
+    backend.close().await;
+    write_plain(content).map(|()| Exit::Success)
 }
 
 /// A pipe or a file gets the exact bytes, but a terminal must not obey what an agent printed.

@@ -1,7 +1,5 @@
 //! The command line: the commands, and the pieces that they share.
 
-mod accept;
-mod arguments;
 mod backend;
 mod backup;
 mod bisect;
@@ -22,6 +20,7 @@ mod output;
 mod page;
 mod progress;
 mod prune;
+mod rendering;
 mod replay;
 mod report;
 mod round;
@@ -34,12 +33,14 @@ use std::{path::PathBuf, process::ExitCode};
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
+use tracing::level_filters::LevelFilter;
 
 use self::{
-    backend::{Backend, Remote},
+    backend::{Backend, Remote, Start},
     database::Local,
     exit::Exit,
     foreground::Foreground,
+    rendering::Rendering,
 };
 use crate::{model::config, ops::Result};
 
@@ -90,7 +91,12 @@ enum Command {
     /// Show which branches conflict with the base or with each other
     Conflicts(conflicts::Conflicts),
     /// Run an earlier round's commit and selection again, as a new round
-    Rerun(round::Rerun),
+    Rerun {
+        /// The round's number
+        round: i64,
+        #[command(flatten)]
+        rendering: Rendering,
+    },
     /// Print the report of a stored round
     Report(report::Report),
     /// Find the commit at which a scenario's pass rate fell
@@ -98,9 +104,15 @@ enum Command {
     /// Grade a round's stored evidence again, under today's checks
     Regrade(round::Numbered),
     /// Accept a scenario's lower pass rate, and start its baseline anew
-    Accept(accept::Accept),
+    Accept {
+        /// The scenario or set whose pass rate may stay as it is now, with any that fell together with it
+        scenario: String,
+    },
     /// Write a piece of evidence to standard output
-    Evidence(evidence::Evidence),
+    Evidence {
+        /// Its digest from a report, or the start of it
+        digest: String,
+    },
     /// Store existing session logs, test reports and result tables
     Ingest(ingest::Ingest),
     /// Look at stored sessions
@@ -139,7 +151,7 @@ enum Command {
 /// Runs the command that this process was started with.
 pub async fn run() -> ExitCode {
     let Cli { global, command } = Cli::parse();
-    output::start_log(matches!(command, Command::Serve(_)));
+    output::start_log(command.log_level());
     let ended = match &global.url {
         Some(url) => async { command.run(&global, &Remote::new(url)?).await }.await,
         None => Local::with(&global, async |local| command.run(&global, local).await).await,
@@ -152,11 +164,28 @@ pub async fn run() -> ExitCode {
 }
 
 impl Command {
+    fn log_level(&self) -> LevelFilter {
+        match self {
+            Self::Serve(_) => LevelFilter::INFO,
+            // The log names hosts.
+            Self::Round(round::Round { rendering, .. })
+            | Self::Qualify(round::Qualify { rendering, .. })
+            | Self::Rerun { rendering, .. }
+                if rendering.sanitize =>
+            {
+                LevelFilter::OFF
+            }
+            _ => LevelFilter::WARN,
+        }
+    }
+
     async fn run(self, global: &Global, backend: &impl Backend) -> Result<Exit> {
         let local = || backend.local();
         match self {
             Self::Round(round) => round.run(global, backend).await,
-            Self::Rerun(rerun) => rerun.run(global, backend).await,
+            Self::Rerun { round, rendering } => {
+                round::play(Start::Rerun(round.into()), rendering, global, backend).await
+            }
             Self::Regrade(round) => round.regrade(global, backend).await,
             Self::Qualify(qualify) => qualify.run(global, backend).await,
             Self::Bisect(it) => {
@@ -166,9 +195,9 @@ impl Command {
                 Foreground::run(async |fore| it.run(global, backend, fore).await).await
             }
             Self::Report(report) => report.run(global, backend).await,
-            Self::Accept(accept) => accept.run(global, backend).await,
+            Self::Accept { scenario } => round::accept(&scenario, global, backend).await,
             Self::Cancel(round) => round.cancel(global, backend).await,
-            Self::Evidence(evidence) => evidence.run(backend).await,
+            Self::Evidence { digest } => evidence::print(backend, &digest).await,
             Self::Session(session) => session.run(global, backend).await,
             Self::Fixture(fixture) => fixture.run(global, backend).await,
             Self::Host(host) => host.run(global, backend).await,

@@ -10,7 +10,7 @@ use annotate_snippets::Renderer;
 use console::style;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use serde::Serialize;
-use tracing::Level;
+use tracing::level_filters::LevelFilter;
 use tracing_subscriber::{filter::Targets, prelude::*};
 
 use super::Global;
@@ -73,14 +73,11 @@ pub fn error(error: &Error) {
     }
 }
 
-/// A server logs what it does, with the time. Other commands log only their warnings.
-pub(super) fn start_log(is_server: bool) {
+/// Only a server logs more than warnings, and its lines have the time.
+pub(super) fn start_log(level: LevelFilter) {
     let lines = tracing_subscriber::fmt::layer().with_target(false).with_writer(|| AboveLive);
-    let (lines, level) = if is_server {
-        (lines.boxed(), Level::INFO)
-    } else {
-        (lines.without_time().boxed(), Level::WARN)
-    };
+    let lines =
+        if level > LevelFilter::WARN { lines.boxed() } else { lines.without_time().boxed() };
     tracing_subscriber::registry()
         .with(lines)
         .with(Targets::new().with_target("muster", level))

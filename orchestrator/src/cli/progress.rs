@@ -11,7 +11,7 @@ use crate::{
     ops::start::Remarks,
     report::{
         fleet::HostState,
-        progress::{GradedAttempt, HostProgress, RoundProgress},
+        progress::{GradedAttempt, HostProgress, Outage, RoundProgress},
         round::mark,
     },
 };
@@ -21,7 +21,7 @@ const REST_FACTOR: u32 = 30;
 
 #[derive(Default)]
 pub(super) struct Display {
-    /// For a receipt, whose job's log should not list every host.
+    /// For a receipt, whose job's log should name no host, branch or commit subject.
     is_hidden: bool,
     bars: Vec<ProgressBar>,
     attempts: HashSet<AttemptId>,
@@ -42,8 +42,12 @@ impl Display {
     }
 
     pub fn start(&self, Remarks { notes, warnings }: &Remarks) {
-        warnings.iter().map(|text| plain(text)).for_each(warn);
-        notes.iter().map(|text| plain(text)).for_each(note);
+        if !self.is_hidden {
+            warnings.iter().map(|text| plain(text)).for_each(warn);
+            notes.iter().map(|text| plain(text)).for_each(note);
+        } else if !warnings.is_empty() {
+            warn("this round has warnings, which show only without --sanitize");
+        }
     }
 
     pub fn show(&mut self, RoundProgress { attempts, hosts, news, .. }: &RoundProgress) {
@@ -65,7 +69,10 @@ impl Display {
             bar.set_message(plain(activity));
             bar.tick();
             let new = outage.iter().filter(|it| self.outages.insert((name.clone(), it.state)));
-            lines.extend(new.map(|outage| plain(&outage.advice)));
+            lines.extend(new.map(|Outage { advice, health, .. }| match health {
+                Some(line) => plain(&format!("{advice} Its `health` is `{line}`.")),
+                None => plain(advice),
+            }));
         }
         if !lines.is_empty() {
             note(lines.join("\n"));

@@ -5,9 +5,9 @@ use muster_protocol::RoundNumber;
 
 use super::{
     Global,
-    arguments::Rendering,
     backend::{Backend, Which},
     exit::Exit,
+    rendering::Rendering,
 };
 use crate::{model::config::Mistake, ops::Result};
 

@@ -1,20 +1,24 @@
-//! The commands that start and end rounds: `round`, `qualify`, `rerun`, `regrade` and `cancel`.
+//! The commands on rounds and their results: `round`, `qualify`, `regrade`, `cancel`, `accept`.
 
 use clap::Args;
 use muster_protocol::RoundNumber;
+use serde_json::json;
 
 use super::{
     Foreground, Global,
-    arguments::{Choice, Rendering},
     backend::{Backend, Start, Which},
     conflicts,
     exit::Exit,
     output,
     progress::Display,
+    rendering::Rendering,
 };
-use crate::ops::{
-    Error, Result,
-    start::{QualificationRequest, RoundRequest},
+use crate::{
+    model::plan::Selection,
+    ops::{
+        Error, Result,
+        start::{QualificationRequest, RoundRequest},
+    },
 };
 
 #[derive(Args)]
@@ -23,9 +27,9 @@ pub(super) struct Round {
     #[arg(long, value_name = "REF", allow_hyphen_values = true)]
     commit: Option<String>,
     #[command(flatten)]
-    choice: Choice,
+    selection: Selection,
     #[command(flatten)]
-    rendering: Rendering,
+    pub rendering: Rendering,
 }
 
 #[derive(Args)]
@@ -43,17 +47,9 @@ pub(super) struct Qualify {
     #[arg(long, value_name = "GLOB")]
     prove: Vec<String>,
     #[command(flatten)]
-    choice: Choice,
+    selection: Selection,
     #[command(flatten)]
-    rendering: Rendering,
-}
-
-#[derive(Args)]
-pub(super) struct Rerun {
-    /// The round's number
-    round: i64,
-    #[command(flatten)]
-    rendering: Rendering,
+    pub rendering: Rendering,
 }
 
 #[derive(Args)]
@@ -64,7 +60,7 @@ pub(super) struct Numbered {
 
 impl Round {
     pub(super) async fn run(self, global: &Global, backend: &impl Backend) -> Result<Exit> {
-        let Choice { suite, hosts, scenarios, cases, repeat } = self.choice;
+        let Selection { suite, hosts, scenarios, cases, repeat } = self.selection;
         let request = RoundRequest { commit: self.commit, suite, hosts, scenarios, cases, repeat };
         play(Start::Round(request), self.rendering, global, backend).await
     }
@@ -72,20 +68,9 @@ impl Round {
 
 impl Qualify {
     pub(super) async fn run(self, global: &Global, backend: &impl Backend) -> Result<Exit> {
-        let Self { head, base, with, prove, choice, rendering } = self;
-        let Choice { suite, hosts, scenarios, cases, repeat } = choice;
-        let request = QualificationRequest {
-            head,
-            base,
-            with,
-            prove,
-            suite,
-            hosts,
-            scenarios,
-            cases,
-            repeat,
-        };
-
+        let Self { head, base, with, prove, selection, rendering } = self;
+        let request = QualificationRequest { head, base, with, prove, ..Default::default() };
+        let request = request.selecting(selection);
         match play(Start::Qualification(request), rendering, global, backend).await {
             // Its refs and files are what a receipt leaves out.
             Err(Error::Conflict(found)) if !rendering.sanitize => {
@@ -94,12 +79,6 @@ impl Qualify {
             }
             ended => ended,
         }
-    }
-}
-
-impl Rerun {
-    pub(super) async fn run(self, global: &Global, backend: &impl Backend) -> Result<Exit> {
-        play(Start::Rerun(RoundNumber(self.round)), self.rendering, global, backend).await
     }
 }
 
@@ -120,8 +99,18 @@ impl Numbered {
     }
 }
 
+pub(super) async fn accept(
+    scenario: &str,
+    global: &Global,
+    backend: &impl Backend,
+) -> Result<Exit> {
+    backend.accept(scenario).await?;
+    let text = format!("The baseline of {scenario} starts anew with the next round.\n");
+    global.print(&json!({ "accepted": scenario }), &text).map(|()| Exit::Success)
+}
+
 /// Prints the report, and gives the exit code of its verdict.
-async fn play(
+pub(super) async fn play(
     start: Start,
     rendering: Rendering,
     global: &Global,

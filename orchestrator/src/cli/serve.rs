@@ -33,12 +33,6 @@ pub(super) struct Serve {
     require_token: bool,
 }
 
-pub(super) struct Server {
-    pub project: Arc<Project>,
-    pub listener: Listener,
-    pub require_token: bool,
-}
-
 impl Serve {
     pub(super) async fn run(self, local: &Local<'_>, foreground: &Foreground) -> Result<Exit> {
         let project = local.global.project()?;
@@ -52,29 +46,24 @@ impl Serve {
         if local.global.json {
             output::print_json(&json!({ "url": listener.url() }))?;
         }
-        let server = Server { project, listener, require_token: self.require_token };
-        server.until_interrupted(pool, foreground).await?;
-        Ok(Exit::Success)
+        until_interrupted(&project, listener, self.require_token, pool, foreground).await
     }
 }
 
-impl Server {
-    pub(super) async fn until_interrupted(
-        self,
-        pool: &PgPool,
-        foreground: &Foreground,
-    ) -> Result<()> {
-        let Self { ref project, listener, require_token } = self;
-        let Foreground { inspector, interrupted } = foreground;
-        let name = project.config().project.name.clone();
-        note(format_args!("Serving {name} at {} (Ctrl-C stops)", listener.url()));
-        let reach = Reach::Project { project, require_token };
-        let service = Service { pool, state: &project.state, listener, inspector, reach };
-        let served = service.run(async |coordinator| {
-            let tasks = background::run(project, coordinator, inspector);
-            interrupted.run_until_cancelled(tasks).await;
-            Ok(())
-        });
-        served.await
-    }
+pub(super) async fn until_interrupted(
+    project: &Arc<Project>,
+    listener: Listener,
+    require_token: bool,
+    pool: &PgPool,
+    Foreground { inspector, interrupted }: &Foreground,
+) -> Result<Exit> {
+    let name = project.config().project.name.clone();
+    note(format_args!("Serving {name} at {} (Ctrl-C stops)", listener.url()));
+    let reach = Reach::Project { project, require_token };
+    let service = Service { pool, state: &project.state, listener, inspector, reach };
+    let served = service.run(async |coordinator| {
+        interrupted.run_until_cancelled(background::run(project, coordinator, inspector)).await;
+        Ok(Exit::Success)
+    });
+    served.await
 }

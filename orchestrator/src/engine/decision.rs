@@ -45,6 +45,10 @@ impl Coordinator {
         open: &OpenRound,
         planned: &Planned,
     ) -> store::Result<Option<Action>> {
+        // A rerun or a control would change what a busy host is working against.
+        if !open.busy.is_empty() && planned.plan.needs_across_hosts() {
+            return Ok(None);
+        }
         let reruns = self.more_controls(db, open, planned).await?;
         if reruns.is_empty() {
             return next_action(db, open, planned).await;

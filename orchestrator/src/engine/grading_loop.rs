@@ -119,7 +119,7 @@ impl Coordinator {
                  run `muster regrade {}`",
                 context.round
             ));
-            return Ok(Graded { outcome: Outcome::Error, grade, session: None });
+            return Ok(Graded { outcome: Outcome::Error, grade });
         }
         let placed = context.plan.scenarios.get(scenario);
         let grader = Grader {

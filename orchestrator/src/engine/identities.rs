@@ -28,7 +28,7 @@ pub(super) type Inbox = mpsc::UnboundedReceiver<Request>;
 impl Coordinator {
     pub async fn runner_with_token(&self, token: &str) -> store::Result<Option<Runner>> {
         let token = Digest::of(token);
-        if let Some(host) = self.local_tokens().get(&token) {
+        if let Some(host) = self.local_tokens.lock().get(&token) {
             return Ok(Some(Runner { host: host.clone(), is_local: true }));
         }
         let (host, answered) = oneshot::channel();

@@ -120,5 +120,5 @@ impl Coordinator {
 fn bare_pass(scenario: &Scenario, evidence: &Evidence) -> Option<Graded> {
     let is_bare = scenario.run.is_some() && scenario.report.is_none() && scenario.checks.is_empty();
     (is_bare && evidence.log.is_none() && evidence.action.ending == Ending::Completed)
-        .then(|| Graded { outcome: Outcome::Passed, grade: Grade::default(), session: None })
+        .then(|| Graded { outcome: Outcome::Passed, grade: Grade::default() })
 }

@@ -41,7 +41,7 @@ impl Coordinator {
     ) -> Result<(), LocalHostError> {
         let host = LocalHost { coordinator: self, name, is_permanent };
         let token = token::generate();
-        self.local_tokens().insert(Digest::of(&token), name.into());
+        self.local_tokens.lock().insert(Digest::of(&token), name.into());
         while let Some(mut lock) = shutdown.run_until_cancelled(host.wait_for_turn()).await {
             let stop = shutdown.child_token();
             let options = muster_runner::Options {

@@ -29,14 +29,11 @@ mod telemetry;
 pub mod trouble;
 mod wakes;
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use muster_inspector::Inspector;
 use muster_protocol::{Digest, JobId, RoundNumber, RoundState, wire::LONG_POLL};
+use parking_lot::Mutex;
 use sqlx::{PgPool, Postgres, pool::PoolConnection};
 use tokio::{
     sync::{Notify, mpsc},
@@ -211,11 +208,7 @@ impl Coordinator {
 
     /// The silence of a runner that cannot reach this coordinator is not for it to judge.
     fn is_reachable_by(&self, host: &str) -> bool {
-        self.horizon.is_none() || self.local_tokens().values().any(|local| local == host)
-    }
-
-    fn local_tokens(&self) -> MutexGuard<'_, HashMap<Digest, String>> {
-        self.local_tokens.lock().unwrap_or_else(PoisonError::into_inner)
+        self.horizon.is_none() || self.local_tokens.lock().values().any(|local| local == host)
     }
 
     /// The task ends early if the coordinator stops.

@@ -1,7 +1,6 @@
 //! Takes a host out of service, and puts it back.
 
-use schemars::JsonSchema;
-use serde::Deserialize;
+use muster_protocol::words;
 use sqlx::PgPool;
 
 use super::endings::take_back;
@@ -13,23 +12,13 @@ use crate::{
     },
 };
 
-#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Command {
-    /// Its jobs are ended, and start again when it resumes.
-    Pause,
-    /// It finishes the jobs that it has.
-    Drain,
-    Resume,
-}
-
-impl Command {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Pause => "pause",
-            Self::Drain => "drain",
-            Self::Resume => "resume",
-        }
+words! {
+    Command {
+        /// Its jobs are ended, and start again when it resumes.
+        Pause = "pause",
+        /// It finishes the jobs that it has.
+        Drain = "drain",
+        Resume = "resume",
     }
 }
 

@@ -1,12 +1,9 @@
 //! The plans of the rounds that a coordinator is working on, which are too large to read each time.
 
-use std::{
-    collections::HashMap,
-    sync::{Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{collections::HashMap, time::Duration};
 
 use muster_protocol::RoundNumber;
+use parking_lot::Mutex;
 use tokio::time::Instant;
 
 /// The sweeper reads the plan of every round with work left, many times in this span. So a limit on
@@ -23,20 +20,16 @@ impl<T> Default for Cache<T> {
 
 impl<T: Clone> Cache<T> {
     pub fn get(&self, round: RoundNumber) -> Option<T> {
-        let mut plans = self.lock();
+        let mut plans = self.0.lock();
         let (plan, used) = plans.get_mut(&round)?;
         *used = Instant::now();
         Some(plan.clone())
     }
 
     pub fn insert(&self, round: RoundNumber, plan: T) {
-        let mut plans = self.lock();
+        let mut plans = self.0.lock();
         plans.retain(|_, (_, used)| used.elapsed() < MAX_UNUSED);
         plans.insert(round, (plan, Instant::now()));
-    }
-
-    fn lock(&self) -> MutexGuard<'_, HashMap<RoundNumber, (T, Instant)>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

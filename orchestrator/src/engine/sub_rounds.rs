@@ -38,10 +38,8 @@ impl SubRounds<'_> {
     ) -> store::Result<Vec<NewRound>> {
         let done = rounds::sub_rounds(db, self.round).await?;
         let is_regrade = self.planned.purpose.regrade_of().is_some();
-        // A control would take away what a busy host needs, or wait for it.
-        let must_wait = done.len() >= MAX_EARLY_ROUNDS || self.planned.plan.needs_across_hosts();
         let drafts = match &self.planned.plan.change {
-            _ if must_wait && !self.busy.is_empty() => Vec::new(),
+            _ if done.len() >= MAX_EARLY_ROUNDS && !self.busy.is_empty() => Vec::new(),
             None => self.last_good(db, observations, wanted).await?,
             Some(_) if is_regrade => Vec::new(),
             Some(change) => self.of_change(db, change, &done, observations, &wanted).await?,

@@ -1,12 +1,8 @@
 //! Passes the database's wake-ups to whoever waits in this process.
 
-use std::{
-    collections::HashMap,
-    convert::Infallible,
-    sync::{Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{collections::HashMap, convert::Infallible, time::Duration};
 
+use parking_lot::Mutex;
 use sqlx::PgPool;
 use tokio::{
     sync::watch::{Receiver, Sender},
@@ -33,7 +29,7 @@ impl Hub {
     /// With no host, only wake-ups for everyone count.
     pub(super) fn waiter(&self, host: Option<&str>) -> Waiter {
         let all = self.all.subscribe();
-        let own = host.map(|host| self.hosts().entry(host.into()).or_default().subscribe());
+        let own = host.map(|host| self.hosts.lock().entry(host.into()).or_default().subscribe());
         Waiter { own: own.unwrap_or_else(|| all.clone()), all }
     }
 
@@ -57,12 +53,8 @@ impl Hub {
     pub(super) fn pass_on(&self, wake: &Wake) {
         match wake {
             Wake::All => self.all.send_replace(()),
-            Wake::Host(host) => _ = self.hosts().get(host).map(|own| own.send_replace(())),
+            Wake::Host(host) => _ = self.hosts.lock().get(host).map(|own| own.send_replace(())),
         }
-    }
-
-    fn hosts(&self) -> MutexGuard<'_, HashMap<String, Sender<()>>> {
-        self.hosts.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -12,8 +12,11 @@ use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
 use super::{Error, command::refusal};
 
+/// Of a core. Git's HTTP client polls while it waits, which takes about a tenth of this.
+const IDLE_SHARE: f64 = 0.03;
+
 /// Ends the command, and all that it started, once it has said nothing for `limit`. Git is silent
-/// while it checks what it has received, so it is left alone as long as it uses the processor.
+/// while it checks what it has received, so it is left alone as long as it computes.
 pub(super) fn run_unless_silent(git: &mut Command, limit: Duration) -> Result<(), Error> {
     let mut child =
         git.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().map_err(Error::Start)?;
@@ -36,8 +39,10 @@ pub(super) fn run_unless_silent(git: &mut Command, limit: Duration) -> Result<()
             Err(RecvTimeoutError::Timeout) if matches!(child.try_wait(), Ok(None)) => {
                 let system = processes();
                 let tree = system.as_ref().map(|it| tree(it, child.id())).unwrap_or_default();
-                let cpu_time: u64 = tree.iter().map(|it| it.accumulated_cpu_time()).sum();
-                if worked.replace(cpu_time) != Some(cpu_time) {
+                let cpu_millis = tree.iter().map(|it| it.accumulated_cpu_time()).sum();
+                let (now, idle) =
+                    (Duration::from_millis(cpu_millis), limit.mul_f64(IDLE_SHARE) / 2);
+                if worked.replace(now).is_none_or(|before| now.abs_diff(before) > idle) {
                     continue;
                 }
                 // Not by a process group, in which SSH could not ask for a passphrase.
@@ -94,9 +99,10 @@ mod tests {
     }
 
     #[test]
-    fn a_fetch_whose_ssh_hangs_is_ended_with_it() {
+    fn a_fetch_that_hangs_is_ended_with_its_ssh_even_if_that_polls() {
         let folder = tempfile::tempdir().unwrap();
-        let hang = r#"perl -e 'open HELD, ">held"; flock HELD, 2; sleep 3600'"#;
+        let hang = r#"perl -e 'open HELD, ">held"; flock HELD, 2;
+            while (1) { $was = times; 1 until times > $was; select $_, $_, $_, 0.9 }'"#;
         assert_eq!(fetch(folder.path(), hang), "its server sent nothing for 2s");
         // The lock is free once nothing that the fetch started is left.
         File::open(folder.path().join("held")).unwrap().lock().unwrap();

@@ -3,11 +3,10 @@
 //! This is a stored format as well as a part of the round document: add fields with defaults.
 
 use muster_protocol::{Outcome, RoundNumber, replay::Summary};
+use muster_transcript::test_report::Totals;
 use muster_verdict::{Rates, Runs};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use super::test_results::Counts;
 
 const MAX_NAMES: usize = 50;
 
@@ -80,8 +79,8 @@ pub struct TestChanges {
     #[serde(flatten, with = "muster_protocol::host")]
     #[schemars(with = "muster_protocol::host::Fields")]
     pub host: String,
-    pub base: Option<Counts>,
-    pub head: Option<Counts>,
+    pub base: Option<Totals>,
+    pub head: Option<Totals>,
     pub newly_failing: Names,
     pub newly_passing: Names,
     /// Removed or skipped, which is the cheapest way to make a test stop failing.

@@ -1,7 +1,7 @@
 //! A grade, as it is stored and as the round document shows it.
 
 use muster_inspector::{Moment, advice::AdvisedReceipt};
-use muster_protocol::{Digest, Outcome, prose};
+use muster_protocol::{Digest, Outcome, prose, words};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -15,12 +15,14 @@ use super::{
 
 pub const MAX_REASON_CHARS: usize = 400;
 
-/// What grading an attempt takes, the quickest first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum GradingKind {
-    Plain,
-    Browser,
-    Journey,
+words! {
+    /// What grading an attempt takes, the quickest first.
+    #[derive(PartialOrd, Ord)]
+    GradingKind {
+        Plain = "plain",
+        Browser = "browser",
+        Journey = "journey",
+    }
 }
 
 impl GradingKind {
@@ -35,22 +37,12 @@ impl GradingKind {
         });
         kinds.max().unwrap_or(Self::Plain)
     }
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Plain => "plain",
-            Self::Browser => "browser",
-            Self::Journey => "journey",
-        }
-    }
 }
 
 #[derive(Clone)]
 pub struct Graded {
     pub outcome: Outcome,
     pub grade: Grade,
-    /// The session that was read from the attempt's log.
-    pub session: Option<Digest>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]

@@ -1,6 +1,6 @@
 //! Why a round exists.
 
-use muster_protocol::RoundNumber;
+use muster_protocol::{RoundNumber, words};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
@@ -13,36 +13,22 @@ pub enum Purpose {
     Serving(RoundNumber, SubRound),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SubRound {
-    /// How the base does.
-    Base,
-    /// How the last good commit does.
-    Control,
-    /// Whether the change's tests fail on the base.
-    Proof,
-    /// Where the two guards differ.
-    Replay,
+words! {
+    SubRound {
+        /// How the base does.
+        Base = "base",
+        /// How the last good commit does.
+        Control = "control",
+        /// Whether the change's tests fail on the base.
+        Proof = "proof",
+        /// Where the two guards differ.
+        Replay = "replay",
+    }
 }
 
 impl SubRound {
     pub fn is_control(self) -> bool {
         matches!(self, Self::Base | Self::Control)
-    }
-
-    fn as_str(self) -> &'static str {
-        match self {
-            Self::Base => "base",
-            Self::Control => "control",
-            Self::Proof => "proof",
-            Self::Replay => "replay",
-        }
-    }
-
-    pub fn stored(purpose: &str) -> Option<Self> {
-        [Self::Base, Self::Control, Self::Proof, Self::Replay]
-            .into_iter()
-            .find(|it| it.as_str() == purpose)
     }
 }
 
@@ -70,7 +56,7 @@ impl Purpose {
     }
 
     pub fn stored(purpose: &str, regrade_of: Option<i64>, serves: Option<i64>) -> Self {
-        match (regrade_of, serves.zip(SubRound::stored(purpose))) {
+        match (regrade_of, serves.zip(purpose.parse().ok())) {
             (Some(round), _) => Self::Regrade(round.into()),
             (_, Some((round, kind))) => Self::Serving(round.into(), kind),
             _ if purpose == Self::Bisection.as_str() => Self::Bisection,

@@ -1,13 +1,13 @@
 //! A part of a stored document that is read only when it is shown.
 
-use std::{fmt, marker::PhantomData};
+use std::marker::PhantomData;
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 /// A `T`, exactly as the release that stored it wrote it. It passes through the API unchanged, and
 /// one that today's limits would refuse cannot keep its round from opening.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Stored<T> {
     json: Value,
@@ -22,17 +22,5 @@ impl<T: Serialize + DeserializeOwned> Stored<T> {
 
     pub fn read(&self) -> Option<T> {
         T::deserialize(&self.json).ok()
-    }
-}
-
-impl<T> Clone for Stored<T> {
-    fn clone(&self) -> Self {
-        Self { json: self.json.clone(), kind: PhantomData }
-    }
-}
-
-impl<T> fmt::Debug for Stored<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.json.fmt(f)
     }
 }

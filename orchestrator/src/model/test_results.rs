@@ -3,7 +3,7 @@
 use std::{collections::HashMap, fmt};
 
 use muster_protocol::{Digest, Outcome, prose};
-use muster_transcript::test_report::{self, TestReport};
+use muster_transcript::test_report::{TestReport, Totals};
 use muster_verdict::signature::mask;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -11,40 +11,11 @@ use serde::{Deserialize, Serialize};
 /// The reports themselves have the rest.
 const LISTED_FAILURES: usize = 20;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "TestCounts")]
-pub struct Counts {
-    pub total: usize,
-    pub passed: usize,
-    pub failed: usize,
-    pub skipped: usize,
-}
-
-impl Counts {
-    pub fn add(&mut self, other: Self) {
-        self.total += other.total;
-        self.passed += other.passed;
-        self.failed += other.failed;
-        self.skipped += other.skipped;
-    }
-}
-
-impl fmt::Display for Counts {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { total, passed, failed, skipped } = *self;
-        write!(
-            f,
-            "{} ({passed} passed, {failed} failed, {skipped} skipped)",
-            prose::count(total, "test")
-        )
-    }
-}
-
 /// What one or more reports say.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Tests {
     #[serde(flatten)]
-    pub counts: Counts,
+    pub counts: Totals,
     pub failures: Vec<FailedTest>,
     pub reports: Vec<Digest>,
     /// Every failure's [`identity`], where there are too many to list and they have been fetched.
@@ -87,9 +58,7 @@ impl fmt::Display for FailedTest {
 
 impl Tests {
     pub fn add(&mut self, content: Digest, report: &TestReport) {
-        let totals = report.totals();
-        let test_report::Totals { passed, failed, skipped } = totals;
-        self.counts.add(Counts { total: totals.total(), passed, failed, skipped });
+        self.counts += report.totals();
         self.reports.push(content);
 
         let failed = report.cases.iter().filter(|case| case.outcome == Outcome::Failed);
@@ -120,7 +89,7 @@ impl Tests {
 
     /// Why these tests are not a pass, if they are not.
     pub fn objection(&self) -> Option<String> {
-        let Counts { total, passed, failed, .. } = self.counts;
+        let Totals { total, passed, failed, .. } = self.counts;
         let tests = prose::count(total, "test");
         match self.failures.first() {
             Some(first) => Some(format!(

@@ -12,7 +12,7 @@ use crate::model::config::Config;
 
 pub struct Project {
     /// The latest that was good.
-    config: watch::Sender<Arc<Config>>,
+    pub configs: watch::Sender<Arc<Config>>,
     /// The config's files as they were at the start.
     pub first_stamps: Stamps,
     pub state: PathBuf,
@@ -21,23 +21,15 @@ pub struct Project {
 impl Project {
     pub fn new(config: Config, state: PathBuf) -> Arc<Self> {
         let first_stamps = stamps(&config);
-        Arc::new(Self { first_stamps, config: watch::Sender::new(Arc::new(config)), state })
+        Arc::new(Self { first_stamps, configs: watch::Sender::new(Arc::new(config)), state })
     }
 
     pub fn config(&self) -> Arc<Config> {
-        self.config.borrow().clone()
+        self.configs.borrow().clone()
     }
 
     pub async fn snapshot(&self) -> Result<ProjectSnapshot> {
         ProjectSnapshot::open(self.config(), &self.state).await
-    }
-
-    pub fn set_config(&self, config: Config) {
-        self.config.send_replace(Arc::new(config));
-    }
-
-    pub fn watch_config(&self) -> watch::Receiver<Arc<Config>> {
-        self.config.subscribe()
     }
 }
 

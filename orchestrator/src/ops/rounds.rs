@@ -5,7 +5,7 @@ use sqlx::PgPool;
 
 use super::{Error, ProjectSnapshot, Result};
 use crate::{
-    engine,
+    engine::{self, Coordinator},
     model::config::Config,
     report::{Report, progress::RoundProgress},
     store::{histories, imported_files, rounds},
@@ -18,14 +18,17 @@ pub async fn report(pool: &PgPool, round: RoundNumber) -> Result<Report> {
     }
     let remedy = match latest(pool).await {
         Ok(latest) => format!("the latest is {latest}"),
-        Err(none) => none.brief(),
+        Err(none @ Error::Missing(_)) => none.brief(),
+        Err(error) => return Err(error),
     };
     Err(Error::missing(format!("there is no round {round}"), remedy))
 }
 
-pub async fn progress(pool: &PgPool, round: RoundNumber) -> Result<RoundProgress> {
-    let progress = RoundProgress::load(&mut *pool.acquire().await?, round).await?;
-    progress.ok_or_else(|| Error::no_round(round))
+pub async fn progress(coordinator: &Coordinator, number: RoundNumber) -> Result<RoundProgress> {
+    let mut db = coordinator.db().await?;
+    let round = rounds::get(&mut db, number).await?.ok_or_else(|| Error::no_round(number))?;
+    let planned = coordinator.planned(&mut db, number).await?;
+    Ok(RoundProgress::of(&mut db, round, &planned).await?)
 }
 
 /// Ends the round early, unless it has ended.

@@ -61,6 +61,15 @@ pub struct QualificationRequest {
     pub repeat: Option<NonZeroU32>,
 }
 
+impl QualificationRequest {
+    pub fn selecting(
+        self,
+        Selection { suite, hosts, scenarios, cases, repeat }: Selection,
+    ) -> Self {
+        Self { suite, hosts, scenarios, cases, repeat, ..self }
+    }
+}
+
 /// A round whose request has no mistake and no conflict. Finding those takes no database.
 pub struct Draft {
     pub config: Arc<Config>,
@@ -160,8 +169,8 @@ impl Draft {
                 Err(store::Error::RowNotFound) => return Err(Error::no_round(round)),
                 planned => planned?,
             };
-        let Selection { suite, hosts, scenarios, cases, repeat } = plan.selection;
         let Some(Change { refs, proof, .. }) = plan.change else {
+            let Selection { suite, hosts, scenarios, cases, repeat } = plan.selection;
             let commit = Some(commit.to_string());
             let request = RoundRequest { commit, suite, hosts, scenarios, cases, repeat };
             return Self::round(project, request).await;
@@ -171,13 +180,9 @@ impl Draft {
             base: Some(refs.base.commit.to_string()),
             with: refs.with.iter().map(|named| named.commit.to_string()).collect(),
             prove: proof.map(|proof| proof.patterns).unwrap_or_default(),
-            suite,
-            hosts,
-            scenarios,
-            cases,
-            repeat,
+            ..Default::default()
         };
-        Self::qualification(project, request).await
+        Self::qualification(project, request.selecting(plan.selection)).await
     }
 
     pub async fn regrade(project: &Project, pool: &PgPool, round: RoundNumber) -> Result<Self> {
@@ -216,13 +221,19 @@ impl Draft {
         preflight::browser(&self.config, plan, inspector).await
     }
 
-    /// Queues the round for someone who has asked for it.
-    pub async fn start(mut self, pool: &PgPool) -> Result<(RoundNumber, Remarks)> {
+    /// Queues the round for someone who has asked for it. Storing its tree may take long, so they
+    /// get to say whether it is `still_wanted`.
+    pub async fn start(
+        mut self,
+        pool: &PgPool,
+        still_wanted: impl FnOnce() -> Result<()>,
+    ) -> Result<(RoundNumber, Remarks)> {
         let (config, mut warnings) = (self.config.clone(), mem::take(&mut self.warnings));
         if let Target::Commit(project, ..) | Target::Merge(project, ..) = &self.target {
             warnings.extend(warnings::foreign_history(pool, &project.repository).await?);
         }
         let round = self.store(pool, Trigger::Manual).await?;
+        still_wanted()?;
         let number = engine::submit(pool, &round).await?;
         Ok((number, Remarks { warnings, ..Remarks::on(pool, number, &round, &config).await? }))
     }

@@ -1,7 +1,7 @@
 //! The hosts as they are now, outside of any round.
 
 use chrono::{DateTime, Utc};
-use muster_protocol::{JobId, RoundNumber, wire::Fault};
+use muster_protocol::{JobId, RoundNumber, wire::Fault, words};
 use muster_verdict::Labels;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -34,19 +34,19 @@ pub struct HostStatus {
     pub jobs: Vec<JobStatus>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum HostState {
-    Idle,
-    Busy,
-    Draining,
-    Paused,
-    Sick,
-    Away,
-    /// One that only a newer coordinator knows.
-    #[serde(other)]
-    #[schemars(skip)]
-    Unknown,
+words! {
+    HostState {
+        Idle = "idle",
+        Busy = "busy",
+        Draining = "draining",
+        Paused = "paused",
+        Sick = "sick",
+        Away = "away",
+        /// One that only a newer coordinator knows.
+        #[serde(other)]
+        #[schemars(skip)]
+        Unknown = "unknown",
+    }
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -106,19 +106,5 @@ impl Fleet {
             }
         });
         Ok(Self { hosts: hosts.collect() })
-    }
-}
-
-impl HostState {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Idle => "idle",
-            Self::Busy => "busy",
-            Self::Draining => "draining",
-            Self::Paused => "paused",
-            Self::Sick => "sick",
-            Self::Away => "away",
-            Self::Unknown => "unknown",
-        }
     }
 }

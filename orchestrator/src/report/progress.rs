@@ -13,12 +13,14 @@ use crate::{
     model::{
         config::{Host, runner_of},
         purpose::SubRound,
+        round::Planned,
     },
     store::{
         self, Db,
         hosts::{self, Awaited},
         jobs::{self, UnderWay},
-        judging, rounds,
+        judging,
+        rounds::{self, Round},
     },
 };
 
@@ -62,14 +64,16 @@ pub struct Outage {
     pub state: HostState,
     /// How long it waits, and how to bring the host back.
     pub advice: String,
+    /// The command line of a sick host's check. It may hold a password, so the API leaves it out.
+    #[serde(skip)]
+    pub health: Option<String>,
 }
 
 impl RoundProgress {
-    pub async fn load(db: &mut Db, number: RoundNumber) -> store::Result<Option<Self>> {
-        let Some(round) = rounds::get(db, number).await? else { return Ok(None) };
-        let planned = rounds::planned(db, number).await?;
+    pub async fn of(db: &mut Db, round: Round, planned: &Planned) -> store::Result<Self> {
+        let number = round.number;
         let open = judging::open_rounds(db).await?.into_iter().find(|it| it.number == number);
-        let report = Report::of(db, round, &planned).await?;
+        let report = Report::of(db, round, planned).await?;
         let (under_way, awaited) = (jobs::under_way(db).await?, hosts::awaited(db).await?);
 
         let hosts = planned.plan.hosts.iter().map(|(name, host)| {
@@ -100,13 +104,13 @@ impl RoundProgress {
                 && finding.hosts.iter().any(is_idle)
         });
         let settled = settled.map(|it| format!("Found so far: {}: {}", it.class, it.headline()));
-        Ok(Some(Self {
+        Ok(Self {
             state: report.round.state,
             verdict: report.round.verdict,
             attempts: graded_attempts(&report),
             hosts: hosts.collect(),
             news: sub_rounds.chain(settled).collect(),
-        }))
+        })
     }
 }
 
@@ -156,13 +160,11 @@ impl Outage {
                           that, or `local = true` if it is this machine";
             (HostState::Away, host.max_wait(), remedy.into())
         } else {
-            // Not in the reason itself, which pull requests get to see.
-            let check = host.health.as_ref().map(|line| format!("; `health` is `{line}`"));
-            let reason = awaited.sickness.clone()? + &check.unwrap_or_default();
-            (HostState::Sick, host.max_sick_time(true), prose::plain(&reason))
+            (HostState::Sick, host.max_sick_time(true), prose::plain(awaited.sickness.as_ref()?))
         };
         let (wait, word) = (humantime::format_duration(wait), state.as_str());
         let advice = format!("Waiting up to {wait} for {name}, which is {word}: {remedy}.");
-        Some(Self { state, advice })
+        let health = host.health.as_ref().filter(|_| state == HostState::Sick);
+        Some(Self { state, advice, health: health.map(ToString::to_string) })
     }
 }

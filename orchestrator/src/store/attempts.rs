@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 
-use muster_protocol::{AttemptId, Commit, DEPLOY, JobId, Outcome, RoundNumber, evidence::Evidence};
+use muster_protocol::{
+    AttemptId, Commit, DEPLOY, Digest, JobId, Outcome, RoundNumber, evidence::Evidence,
+};
 use muster_verdict::LastPass;
 use sqlx::types::Json;
 
-use super::{Db, Result, Run, jobs::Job, jsonb, parse_optional};
+use super::{Db, Result, Run, jobs::Job, jsonb};
 use crate::model::{
     grade::{Grade, Graded, GradingKind},
     plan::Tried,
@@ -51,6 +53,12 @@ pub async fn insert(
     Ok(inserted.execute(db).await?.rows_affected() == 1)
 }
 
+pub async fn set_session(db: &mut Db, id: AttemptId, session: Digest) -> Result<()> {
+    sqlx::query!("update attempts set session = $2 where id = $1", id.0, session.to_string())
+        .run(db)
+        .await
+}
+
 /// Records that the jobs' current steps will send no evidence that counts, unless they have.
 pub async fn insert_unfinished(
     db: &mut Db,
@@ -85,7 +93,7 @@ pub async fn tried(db: &mut Db, cells: &[Cell<'_>]) -> Result<Vec<Vec<Tried>>> {
     let (rounds, scenarios, hosts): (Vec<i64>, Vec<&str>, Vec<&str>) =
         cells.iter().map(|cell| (cell.round.0, cell.scenario, cell.host)).collect();
     let rows = sqlx::query!(
-        r#"select position as "position!", tried.scenario, tried.host, job, outcome
+        r#"select position as "position!", tried.scenario, tried.host, job, outcome as "outcome: Outcome"
            from unnest($1::bigint[], $2::text[], $3::text[]) with ordinality as cell (round, scenario, host, position)
            cross join lateral (
                select scenario, host, job, outcome from attempts
@@ -97,8 +105,8 @@ pub async fn tried(db: &mut Db, cells: &[Cell<'_>]) -> Result<Vec<Vec<Tried>>> {
     );
     let mut by_cell = Vec::from_iter(cells.iter().map(|_| Vec::new()));
     for row in rows.fetch_all(db).await? {
-        let outcome = parse_optional(row.outcome)?;
-        let tried = Tried { scenario: row.scenario, host: row.host, job: row.job.into(), outcome };
+        let (job, outcome) = (row.job.into(), row.outcome);
+        let tried = Tried { scenario: row.scenario, host: row.host, job, outcome };
         by_cell[row.position as usize - 1].push(tried);
     }
     Ok(by_cell)
@@ -114,6 +122,8 @@ pub struct Attempt {
     /// A deployment of the last good commit, and so no attempt at this one.
     pub is_control: bool,
     pub evidence: Option<Evidence>,
+    /// The one that was read from its log.
+    pub session: Option<Digest>,
     pub graded: Option<Graded>,
 }
 
@@ -132,7 +142,8 @@ async fn select(
     id: Option<AttemptId>,
 ) -> Result<Vec<Attempt>> {
     sqlx::query!(
-        r#"select attempts.id, job, attempts.round, scenario, attempts.host, counted, outcome, attempts.session,
+        r#"select attempts.id, job, attempts.round, scenario, attempts.host, counted,
+                  outcome as "outcome: Outcome", attempts.session as "session: Digest",
                   control_of is not null as "is_control!",
                   evidence as "evidence: Json<Evidence>", grade as "grade: Json<Grade>"
            from attempts join jobs on jobs.id = job
@@ -140,20 +151,17 @@ async fn select(
         round.map(|round| round.0),
         id.map(|id| id.0),
     )
-    .try_map(|row| {
-        let session = parse_optional(row.session)?;
-        let graded = parse_optional(row.outcome)?.zip(row.grade);
-        Ok(Attempt {
-            id: AttemptId(row.id),
-            job: row.job.into(),
-            round: row.round.into(),
-            is_control: row.is_control,
-            scenario: row.scenario,
-            host: row.host,
-            counted: row.counted,
-            evidence: row.evidence.map(|evidence| evidence.0),
-            graded: graded.map(|(outcome, grade)| Graded { outcome, grade: grade.0, session }),
-        })
+    .map(|row| Attempt {
+        id: row.id.into(),
+        job: row.job.into(),
+        round: row.round.into(),
+        is_control: row.is_control,
+        scenario: row.scenario,
+        host: row.host,
+        counted: row.counted,
+        evidence: row.evidence.map(|evidence| evidence.0),
+        session: row.session,
+        graded: row.outcome.zip(row.grade).map(|(outcome, Json(grade))| Graded { outcome, grade }),
     })
     .fetch_all(db)
     .await

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sqlx::types::Json;
 
-use super::{Db, LockSpace, Result, Run, parse, storable};
+use super::{Db, LockSpace, Result, Run, storable};
 use crate::model::bisection::Bisection;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -50,24 +50,23 @@ pub async fn insert(
 /// Newest first.
 pub async fn up_to(db: &mut Db, highest: i64, limit: i64) -> Result<Vec<BisectionOrder>> {
     sqlx::query!(
-        r#"select id, scenario, good, bad, hosts, state, probe, reason,
+        r#"select id, scenario, good as "good: Commit", bad as "bad: Commit", hosts,
+                  state as "state: BisectionState", probe, reason,
                   (select found from bisections where id = bisection) as "found: Json<Bisection>"
            from bisection_orders where id <= $1 order by id desc limit $2"#,
         highest,
         limit,
     )
-    .try_map(|row| {
-        Ok(BisectionOrder {
-            id: row.id,
-            scenario: row.scenario,
-            good: parse(&row.good)?,
-            bad: parse(&row.bad)?,
-            hosts: row.hosts,
-            state: parse(&row.state)?,
-            probe: row.probe.map(RoundNumber),
-            found: row.found.map(|found| found.0),
-            reason: row.reason,
-        })
+    .map(|row| BisectionOrder {
+        id: row.id,
+        scenario: row.scenario,
+        good: row.good,
+        bad: row.bad,
+        hosts: row.hosts,
+        state: row.state,
+        probe: row.probe.map(RoundNumber),
+        found: row.found.map(|found| found.0),
+        reason: row.reason,
     })
     .fetch_all(db)
     .await

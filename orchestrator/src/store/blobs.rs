@@ -12,7 +12,7 @@ use muster_protocol::{
 use muster_runner::runtime::blocking;
 use sqlx::Connection;
 
-use super::{Db, Error, Result, parse};
+use super::{Db, Error, Result};
 use crate::model::packed::{CHUNK_BYTES, Packed};
 
 /// Storing the same content again only keeps it from being pruned, or brings it back.
@@ -79,10 +79,11 @@ pub async fn keep(
         return Ok(HashSet::new());
     }
     let kept = sqlx::query_scalar!(
-        "update blobs set used_at = now() where digest = any($1) and pruned_at is null returning digest",
+        r#"update blobs set used_at = now() where digest = any($1) and pruned_at is null
+           returning digest as "digest: Digest""#,
         &digests
     );
-    kept.fetch_all(db).await?.iter().map(|digest| parse(digest)).collect()
+    kept.fetch_all(db).await.map(HashSet::from_iter)
 }
 
 pub async fn chunk(db: &mut Db, digest: Digest, position: i32) -> Result<Option<Vec<u8>>> {
@@ -158,19 +159,19 @@ pub async fn pruned(
 ) -> Result<HashSet<Digest>> {
     let digests: Vec<String> = digests.into_iter().map(String::from).collect();
     let pruned = sqlx::query_scalar!(
-        "select digest from blobs where digest = any($1) and pruned_at is not null",
+        r#"select digest as "digest: Digest" from blobs where digest = any($1) and pruned_at is not null"#,
         &digests
     );
-    pruned.fetch_all(db).await?.iter().map(|digest| parse(digest)).collect()
+    pruned.fetch_all(db).await.map(HashSet::from_iter)
 }
 
 /// At most two of the digests that start with `prefix`, which is enough to see an ambiguity.
 pub async fn starting_with(db: &mut Db, prefix: &str) -> Result<Vec<Digest>> {
-    let digests = sqlx::query_scalar!(
-        "select digest from blobs where digest >= $1 and digest < $1 || 'g' and starts_with(digest, $1) limit 2",
+    sqlx::query_scalar!(
+        r#"select digest as "digest: Digest" from blobs
+           where digest >= $1 and digest < $1 || 'g' and starts_with(digest, $1) limit 2"#,
         prefix,
     )
     .fetch_all(db)
-    .await?;
-    digests.iter().map(|digest| parse(digest)).collect()
+    .await
 }

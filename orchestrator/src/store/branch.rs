@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use sqlx::types::Json;
 
-use super::{Db, Result, attempts::Attempt, parse, parse_optional, rounds::Round, storable};
+use super::{Db, Result, attempts::Attempt, rounds::Round, storable};
 use crate::model::signature::Signature;
 
 fn numbers(rounds: &[Round]) -> Vec<i64> {
@@ -142,13 +142,14 @@ pub struct Peer {
 
 /// The same host's latest pass in an earlier round of the branch, and then all of this round's.
 pub async fn peers(db: &mut Db, attempt: &Attempt) -> Result<Vec<Peer>> {
-    sqlx::query!(
+    sqlx::query_as!(
+        Peer,
         r#"with tried as not materialized (
                select attempts.id, attempts.round, commit, attempts.host, outcome, feeds_history, depth
                from attempts join rounds on number = attempts.round join jobs on jobs.id = job
                where scenario = $2 and counted and control_of is null
            )
-           select id as "id!", round as "round!", commit as "commit!", host as "host!", outcome from (
+           select id as "id!", round as "round!", commit as "commit!: _", host as "host!", outcome as "outcome: _" from (
                (select * from tried
                 where host = $3 and outcome = 'passed' and round < $1 and feeds_history
                   and depth <= (select depth from rounds where number = $1)
@@ -160,15 +161,6 @@ pub async fn peers(db: &mut Db, attempt: &Attempt) -> Result<Vec<Peer>> {
         attempt.scenario,
         attempt.host,
     )
-    .try_map(|row| {
-        Ok(Peer {
-            id: row.id.into(),
-            round: row.round.into(),
-            commit: parse(&row.commit)?,
-            host: row.host,
-            outcome: parse_optional(row.outcome)?,
-        })
-    })
     .fetch_all(db)
     .await
 }
@@ -182,18 +174,15 @@ pub struct LastTry {
 
 /// The latest graded attempt that the host itself made at any of these scenarios.
 pub async fn last_try(db: &mut Db, scenarios: &[&str], host: &str) -> Result<Option<LastTry>> {
-    sqlx::query!(
-        r#"select round, scenario, outcome as "outcome!", grade ->> 'reason' as reason from attempts
+    sqlx::query_as!(
+        LastTry,
+        r#"select round, scenario, outcome as "outcome!: _", grade ->> 'reason' as reason from attempts
            where scenario = any($1) and host = $2 and counted and outcome is not null and evidence is not null
              and (select regrade_of from rounds where number = round) is null
            order by round desc, id desc limit 1"#,
         scenarios as &[&str],
         host,
     )
-    .try_map(|row| {
-        let outcome = parse(&row.outcome)?;
-        Ok(LastTry { round: row.round.into(), scenario: row.scenario, outcome, reason: row.reason })
-    })
     .fetch_optional(db)
     .await
 }

@@ -7,6 +7,7 @@ use sqlx::{
     migrate::{MigrateError, Migrator},
     postgres::{PgConnectOptions, PgPoolOptions},
 };
+use tokio::sync::Mutex;
 
 use super::cluster::{self, Cluster};
 
@@ -43,7 +44,8 @@ pub enum OpenError {
 
 pub struct Database {
     pool: PgPool,
-    cluster: Option<Cluster>,
+    /// Until it is closed.
+    cluster: Mutex<Option<Cluster>>,
 }
 
 impl Database {
@@ -80,7 +82,7 @@ impl Database {
                 Box::pin(async move { Ok(is_fresh || db.ping().await.is_ok()) })
             })
             .connect_lazy_with(options);
-        Ok(Self { pool, cluster })
+        Ok(Self { pool, cluster: Mutex::new(cluster) })
     }
 
     pub fn pool(&self) -> &PgPool {
@@ -89,19 +91,20 @@ impl Database {
 
     /// Restarts the private server whenever it dies, for as long as this is polled.
     pub async fn keep_alive(&self) -> std::convert::Infallible {
-        let Some(cluster) = &self.cluster else { return std::future::pending().await };
         loop {
             tokio::time::sleep(WATCH_PERIOD).await;
-            if let Err(error) = cluster.revive().await {
+            if let Some(cluster) = &*self.cluster.lock().await
+                && let Err(error) = cluster.revive().await
+            {
                 tracing::error!("{error}");
             }
         }
     }
 
-    pub async fn close(self) {
+    pub async fn close(&self) {
         // A connection that some task never hands back must not keep the command from ending.
         tokio::time::timeout(WATCH_PERIOD, self.pool.close()).await.ok();
-        if let Some(cluster) = self.cluster {
+        if let Some(cluster) = self.cluster.lock().await.take() {
             cluster.leave().await;
         }
     }

@@ -3,7 +3,7 @@
 use chrono::{DateTime, Utc};
 use muster_protocol::{RoundNumber, Verdict};
 
-use super::{Db, Result, parse};
+use super::{Db, Result};
 
 /// A host's jobs that are queued, or those that are running.
 pub struct OpenJobs {
@@ -65,8 +65,9 @@ pub struct LatestRound {
 
 /// The empty name stands for the rounds of every scenario.
 pub async fn latest_rounds(db: &mut Db, suites: &[&str]) -> Result<Vec<LatestRound>> {
-    sqlx::query!(
-        r#"select wanted as "suite!", number, verdict as "verdict!", created_at, ended_at as "ended_at!",
+    sqlx::query_as!(
+        LatestRound,
+        r#"select wanted as "suite!", number as round, verdict as "verdict!: _", created_at, ended_at as "ended_at!",
                   array(select finding ->> 'class' from findings where round = number) as "classes!"
            from unnest($1::text[]) as wanted
            cross join lateral (
@@ -76,16 +77,6 @@ pub async fn latest_rounds(db: &mut Db, suites: &[&str]) -> Result<Vec<LatestRou
            ) latest"#,
         suites as &[&str],
     )
-    .try_map(|row| {
-        Ok(LatestRound {
-            suite: row.suite,
-            round: row.number.into(),
-            verdict: parse(&row.verdict)?,
-            created_at: row.created_at,
-            ended_at: row.ended_at,
-            classes: row.classes,
-        })
-    })
     .fetch_all(db)
     .await
 }

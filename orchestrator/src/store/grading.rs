@@ -82,12 +82,11 @@ pub async fn give_back(db: &mut Db, lease: &Leased) -> Result<()> {
 /// whoever holds the lease by then.
 pub async fn set_grade(db: &mut Db, id: AttemptId, graded: &Graded) -> Result<bool> {
     let set = sqlx::query!(
-        "update attempts set outcome = $2, grade = $3, session = $4, graded_at = clock_timestamp()
+        "update attempts set outcome = $2, grade = $3, graded_at = clock_timestamp()
          where id = $1 and outcome is null",
         id.0,
         graded.outcome.as_str(),
         jsonb(&graded.grade)?,
-        graded.session.map(String::from),
     );
     Ok(set.execute(db).await?.rows_affected() == 1)
 }

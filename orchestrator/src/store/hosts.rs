@@ -7,11 +7,11 @@ use std::{
 
 use chrono::{DateTime, Utc};
 use muster_protocol::{
-    RoundNumber,
+    Digest, RoundNumber,
     wire::{Fault, LONG_POLL},
 };
 
-use super::{Db, LockSpace, Result, Run, parse_optional, seconds, storable};
+use super::{Db, LockSpace, Result, Run, seconds, storable};
 
 /// Notes that these hosts' runners are there. One that is locked is being heard from elsewhere.
 pub async fn touch(db: &mut Db, hosts: &[&str]) -> Result<()> {
@@ -165,10 +165,11 @@ pub async fn insert_fault(
 }
 
 pub async fn faults(db: &mut Db, round: RoundNumber) -> Result<Vec<(String, Fault)>> {
-    sqlx::query!("select host, reason, output from faults where round = $1", round.0)
-        .try_map(|row| {
-            Ok((row.host, Fault { reason: row.reason, output: parse_optional(row.output)? }))
-        })
-        .fetch_all(db)
-        .await
+    sqlx::query!(
+        r#"select host, reason, output as "output: Digest" from faults where round = $1"#,
+        round.0
+    )
+    .map(|row| (row.host, Fault { reason: row.reason, output: row.output }))
+    .fetch_all(db)
+    .await
 }

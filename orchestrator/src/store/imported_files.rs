@@ -1,29 +1,17 @@
 //! Ingested files, and where they belong.
 
 use chrono::{DateTime, Utc};
-use muster_protocol::Digest;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use muster_protocol::{Digest, words};
 
-use super::{Db, LockSpace, Result, parse};
+use super::{Db, LockSpace, Result};
 use crate::model::place::Place;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[schemars(rename = "FileKind")]
-pub enum Kind {
-    Session,
-    TestReport,
-    Table,
-}
-
-impl Kind {
-    fn as_str(self) -> &'static str {
-        match self {
-            Self::Session => "session",
-            Self::TestReport => "test_report",
-            Self::Table => "table",
-        }
+words! {
+    #[schemars(rename = "FileKind")]
+    Kind {
+        Session = "session",
+        TestReport = "test_report",
+        Table = "table",
     }
 }
 
@@ -118,29 +106,28 @@ async fn files(
 ) -> Result<Vec<ImportedFile>> {
     let (campaign, round) = round.unzip();
     sqlx::query!(
-        "select digest, kind, path, cut, campaign, round, commit, host, scenario, folder, created_at
-         from imported_files
-         where (digest = $1 or (campaign = $2 and round = $3)) and kind <> 'table' order by id",
+        r#"select digest as "digest: Digest", kind, path, cut, campaign, round, commit, host,
+                  scenario, folder, created_at
+           from imported_files
+           where (digest = $1 or (campaign = $2 and round = $3)) and kind <> 'table' order by id"#,
         digest.map(String::from),
         campaign,
         round,
     )
-    .try_map(|row| {
-        Ok(ImportedFile {
-            digest: parse(&row.digest)?,
-            is_session: row.kind == Kind::Session.as_str(),
-            path: row.path,
-            cut: row.cut,
-            place: Place {
-                campaign: row.campaign,
-                round: row.round,
-                commit: row.commit,
-                host: row.host,
-                scenario: row.scenario,
-                folder: row.folder,
-            },
-            created_at: row.created_at,
-        })
+    .map(|row| ImportedFile {
+        digest: row.digest,
+        is_session: row.kind == Kind::Session.as_str(),
+        path: row.path,
+        cut: row.cut,
+        place: Place {
+            campaign: row.campaign,
+            round: row.round,
+            commit: row.commit,
+            host: row.host,
+            scenario: row.scenario,
+            folder: row.folder,
+        },
+        created_at: row.created_at,
     })
     .fetch_all(db)
     .await

@@ -4,7 +4,7 @@ use chrono::{DateTime, Utc};
 use muster_protocol::Outcome;
 use muster_transcript::table::Row;
 
-use super::{Db, Result, Run, imported_files::FileId, parse, storable};
+use super::{Db, Result, Run, imported_files::FileId, storable};
 
 /// A table's row, and which attempt at its cell it is.
 pub type Numbered<'a> = (&'a Row, i32);
@@ -30,7 +30,7 @@ pub async fn counterparts(db: &mut Db, rows: &[Numbered<'_>]) -> Result<Vec<Coun
     let times: Vec<_> = rows.iter().map(|(row, _)| row.started_at).collect();
     // To the minute, because spreadsheets drop the seconds when they save.
     sqlx::query!(
-        r#"select position as "position!", campaign, commit, outcome
+        r#"select position as "position!", campaign, commit, outcome as "outcome: Outcome"
            from unnest($1::text[], $2::text[], $3::text[], $4::int[], $5::timestamptz[])
                 with ordinality as wanted (round, host, scenario, attempt, time, position)
            join imported_results using (round, host, scenario, attempt)
@@ -42,14 +42,11 @@ pub async fn counterparts(db: &mut Db, rows: &[Numbered<'_>]) -> Result<Vec<Coun
         &attempts,
         &times as &[Option<DateTime<Utc>>],
     )
-    .try_map(|row| {
-        let index = row.position as usize - 1;
-        Ok(Counterpart {
-            index,
-            campaign: row.campaign,
-            commit: row.commit,
-            outcome: parse(&row.outcome)?,
-        })
+    .map(|row| Counterpart {
+        index: row.position as usize - 1,
+        campaign: row.campaign,
+        commit: row.commit,
+        outcome: row.outcome,
     })
     .fetch_all(db)
     .await
@@ -86,23 +83,15 @@ pub struct ImportedResult {
 /// By their times, and else in the order of their tables. A row with no time of its own has that
 /// of its ingest.
 pub async fn results_of(db: &mut Db, campaign: &str, round: &str) -> Result<Vec<ImportedResult>> {
-    sqlx::query!(
-        r#"select result.commit, result.host, result.scenario, outcome,
+    sqlx::query_as!(
+        ImportedResult,
+        r#"select result.commit, result.host, result.scenario, outcome as "outcome: _",
                   coalesce(started_at, created_at) as "started_at!"
            from imported_results result join imported_files on imported_files.id = file
            where result.campaign = $1 and result.round = $2 order by started_at, result.id"#,
         campaign,
         round,
     )
-    .try_map(|row| {
-        Ok(ImportedResult {
-            commit: row.commit,
-            host: row.host,
-            scenario: row.scenario,
-            outcome: parse(&row.outcome)?,
-            started_at: row.started_at,
-        })
-    })
     .fetch_all(db)
     .await
 }
@@ -117,8 +106,9 @@ pub struct Past {
 
 /// The latest few hundred results of each of these scenarios on each host, oldest first.
 pub async fn history(db: &mut Db, scenarios: &[&str]) -> Result<Vec<Past>> {
-    sqlx::query!(
-        r#"select campaign || '/' || round as "round!", host, scenario, outcome from (
+    sqlx::query_as!(
+        Past,
+        r#"select campaign || '/' || round as "round!", host, scenario, outcome as "outcome: _" from (
                select *, row_number() over (
                    partition by scenario, host order by started_at desc nulls last, number desc nulls last, id desc
                ) as age
@@ -126,7 +116,6 @@ pub async fn history(db: &mut Db, scenarios: &[&str]) -> Result<Vec<Past>> {
            ) aged where age <= 500 order by age desc"#,
         scenarios as &[&str],
     )
-    .try_map(|row| Ok(Past { round: row.round, host: row.host, scenario: row.scenario, outcome: parse(&row.outcome)? }))
     .fetch_all(db)
     .await
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use muster_protocol::{JobId, RoundNumber};
+use muster_protocol::{JobId, RoundNumber, words};
 use uuid::Uuid;
 
 use super::{
@@ -61,23 +61,13 @@ impl Job {
     }
 }
 
-#[derive(Clone, Copy)]
-pub enum End {
-    Finished,
-    Lost,
-    /// Taken back from a host that is sick or paused.
-    Returned,
-    Cancelled,
-}
-
-impl End {
-    fn state(self) -> &'static str {
-        match self {
-            Self::Finished => "finished",
-            Self::Lost => "lost",
-            Self::Returned => "returned",
-            Self::Cancelled => "cancelled",
-        }
+words! {
+    End {
+        Finished = "finished",
+        Lost = "lost",
+        /// Taken back from a host that is sick or paused.
+        Returned = "returned",
+        Cancelled = "cancelled",
     }
 }
 
@@ -168,7 +158,7 @@ pub async fn end(db: &mut Db, id: JobId, end: End, wake: &Wake) -> Result<bool> 
                where (other.round, other.host) = (jobs.round, jobs.host) and other.state = 'queued' and other.id <> $1
            ) as "has_queued!""#,
         id.0,
-        end.state(),
+        end.as_str(),
         wakes::CHANNEL,
         wake.payload()?,
     )
@@ -191,21 +181,20 @@ pub async fn cancel_open(
          select id from cancelled where step is not null",
         round.0,
         host,
-        End::Cancelled.state(),
+        End::Cancelled.as_str(),
     );
     Ok(ids.fetch_all(db).await?.into_iter().map(JobId).collect())
 }
 
 /// Whether a local runner should stay for the rounds up to `horizon`. Any open one may give it a
-/// rerun at any moment, but one with no job or failure on it gives way to a later round.
+/// rerun at any moment, but one with no job on it gives way to a later round. If it did not, two
+/// commands could each keep a host that the other's round waits for.
 pub async fn is_wanted(db: &mut Db, runner: &str, horizon: RoundNumber) -> Result<bool> {
     sqlx::query_scalar!(
-        r#"select coalesce(bool_or(is_ours and (has_job or has_failure)) or bool_or(is_ours) and not bool_or(has_job), false) as "wanted!"
+        r#"select coalesce(bool_or(is_ours and has_job) or bool_or(is_ours) and not bool_or(has_job), false) as "wanted!"
            from (
                select coalesce(serves, number) <= $2 as is_ours,
-                      exists (select from jobs where round = number and runner = $1 and ended_at is null) as has_job,
-                      exists (select from attempts where round = number and outcome = 'failed'
-                                and split_part(host, '/', 1) = $1) as has_failure
+                      exists (select from jobs where round = number and runner = $1 and ended_at is null) as has_job
                from rounds where ended_at is null and $1 = any(local_hosts)
            ) open"#,
         runner,

@@ -4,7 +4,7 @@ use muster_protocol::{AttemptId, Digest, Outcome};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Db, Result, Run, parse};
+use super::{Db, Error, Result, Run};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "StoredJourney")]
@@ -33,15 +33,12 @@ pub async fn insert(
 
 pub async fn get(db: &mut Db, session: Digest) -> Result<Option<JourneyRecord>> {
     sqlx::query!(
-        "select outcome, screenshots from journeys where session = $1",
+        r#"select outcome as "outcome: Outcome", screenshots from journeys where session = $1"#,
         session.to_string()
     )
     .try_map(|row| {
-        let screenshots = row.screenshots.iter().map(|digest| parse(digest));
-        Ok(JourneyRecord {
-            outcome: parse(&row.outcome)?,
-            screenshots: screenshots.collect::<Result<_>>()?,
-        })
+        let screenshots = row.screenshots.iter().map(|it| it.parse().map_err(Error::decode));
+        Ok(JourneyRecord { outcome: row.outcome, screenshots: screenshots.collect::<Result<_>>()? })
     })
     .fetch_optional(db)
     .await

@@ -4,7 +4,7 @@ use muster_protocol::{Outcome, RoundNumber};
 use muster_verdict::{Finding, Mend, Score};
 use sqlx::types::Json;
 
-use super::{Db, Result, Run, jsonb, parse};
+use super::{Db, Result, Run, jsonb};
 use crate::model::judged::{Judged, JudgedCell};
 
 pub async fn insert(db: &mut Db, round: RoundNumber, judged: &Judged) -> Result<()> {
@@ -37,20 +37,12 @@ pub async fn insert(db: &mut Db, round: RoundNumber, judged: &Judged) -> Result<
 }
 
 pub async fn cells(db: &mut Db, round: RoundNumber) -> Result<Vec<JudgedCell>> {
-    sqlx::query!(
-        "select scenario, case_id, host, outcome, cascade_of, reason from cells where round = $1 order by position",
+    sqlx::query_as!(
+        JudgedCell,
+        r#"select scenario, case_id as case, host, outcome as "outcome?: _", cascade_of, reason
+           from cells where round = $1 order by position"#,
         round.0,
     )
-    .try_map(|row| {
-        Ok(JudgedCell {
-            scenario: row.scenario,
-            case: row.case_id,
-            host: row.host,
-            outcome: Some(parse(&row.outcome)?),
-            cascade_of: row.cascade_of,
-            reason: row.reason,
-        })
-    })
     .fetch_all(db)
     .await
 }

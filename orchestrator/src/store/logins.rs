@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use muster_protocol::Digest;
 
-use super::{Db, Result, Run, parse, tokens::Holder};
+use super::{Db, Result, Run, tokens::Holder};
 
 pub async fn insert(db: &mut Db, cookie: &str, token: &str, life: Duration) -> Result<()> {
     sqlx::query!(
@@ -26,14 +26,12 @@ pub async fn delete(db: &mut Db, cookie: &str) -> Result<()> {
 
 /// Of the token that the browser logged in with, unless that has been revoked or replaced.
 pub async fn holder(db: &mut Db, cookie: &str) -> Result<Option<Holder>> {
-    sqlx::query!(
-        "select name, role, created_at from logins join tokens on tokens.digest = token
-         where logins.digest = $1 and expires_at > now()",
+    sqlx::query_as!(
+        Holder,
+        r#"select name, role as "role: _", created_at from logins join tokens on tokens.digest = token
+           where logins.digest = $1 and expires_at > now()"#,
         Digest::of(cookie).to_string(),
     )
-    .try_map(|row| {
-        Ok(Holder { role: parse(&row.role)?, name: row.name, created_at: row.created_at })
-    })
     .fetch_optional(db)
     .await
 }

@@ -42,7 +42,7 @@ pub mod tokens;
 pub mod traces;
 pub mod wakes;
 
-use std::{str::FromStr, time::Duration};
+use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::Value;
@@ -126,18 +126,6 @@ impl LockSpace {
         .fetch_one(db)
         .await
     }
-}
-
-/// Reads a word, commit or digest back from its text.
-fn parse<T: FromStr<Err: std::error::Error + Send + Sync + 'static>>(text: &str) -> Result<T> {
-    text.parse().map_err(Error::decode)
-}
-
-fn parse_optional<T>(text: Option<String>) -> Result<Option<T>>
-where
-    T: FromStr<Err: std::error::Error + Send + Sync + 'static>,
-{
-    text.as_deref().map(parse).transpose()
 }
 
 /// A span that a step of the clock has made negative is none at all.

@@ -2,7 +2,7 @@
 
 use muster_protocol::{RoundNumber, Verdict};
 
-use super::{Db, Result, Run, parse_optional};
+use super::{Db, Result, Run};
 
 pub struct Notice {
     pub round: RoundNumber,
@@ -36,15 +36,12 @@ pub async fn insert_if_changed(db: &mut Db, round: RoundNumber) -> Result<()> {
 /// The oldest, locked until the transaction ends. None while someone else has it, since a later
 /// one must not overtake it.
 pub async fn claim(db: &mut Db) -> Result<Option<Notice>> {
-    sqlx::query!(
-        r#"select round, previous, due_at <= now() as "is_due!",
+    sqlx::query_as!(
+        Notice,
+        r#"select round, previous as "previous: _", due_at <= now() as "is_due!",
                   created_at < now() - interval '1 day' as "is_stale!"
            from notices where round = (select min(round) from notices) for update skip locked"#,
     )
-    .try_map(|row| {
-        let previous = parse_optional(row.previous)?;
-        Ok(Notice { round: row.round.into(), previous, is_due: row.is_due, is_stale: row.is_stale })
-    })
     .fetch_optional(db)
     .await
 }

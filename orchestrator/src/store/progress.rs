@@ -4,7 +4,7 @@ use muster_protocol::{AttemptId, JobId, Outcome, RoundNumber};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Db, Result, parse_optional};
+use super::{Db, Result};
 
 /// A round's jobs. Reruns add to them as it goes.
 #[derive(Serialize, JsonSchema)]
@@ -52,14 +52,11 @@ pub async fn of_job(db: &mut Db, job: JobId) -> Result<Option<JobProgress>> {
         job.0,
     );
     let Some(row) = row.fetch_optional(&mut *db).await? else { return Ok(None) };
-    let attempts = sqlx::query!(
-        "select id, scenario, outcome from attempts where job = $1 order by id",
+    let attempts = sqlx::query_as!(
+        Taken,
+        r#"select id, scenario, outcome as "outcome: _" from attempts where job = $1 order by id"#,
         job.0
-    )
-    .try_map(|row| {
-        let outcome = parse_optional(row.outcome)?;
-        Ok(Taken { id: row.id.into(), scenario: row.scenario, outcome })
-    });
+    );
     Ok(Some(JobProgress {
         job,
         round: row.round.into(),

@@ -6,7 +6,7 @@ use muster_protocol::{Commit, PullState, RoundNumber, Verdict};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Db, LockSpace, Result, Run, parse, parse_optional, storable};
+use super::{Db, LockSpace, Result, Run, storable};
 
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct PullRequest {
@@ -71,32 +71,16 @@ pub async fn open(db: &mut Db) -> Result<Vec<PullRequest>> {
 }
 
 async fn select(db: &mut Db, number: Option<i64>) -> Result<Vec<PullRequest>> {
-    sqlx::query!(
-        r#"select pull.number, title, author, head, base, pull.state, round, verdict as "verdict?", trouble,
-                  stamp, read_through, comment, hints, looks
+    sqlx::query_as!(
+        PullRequest,
+        r#"select pull.number, title, author, head as "head: _", base, pull.state as "state: _",
+                  round as "round: _", verdict as "verdict?: _", trouble as reason, stamp, read_through,
+                  comment, hints, looks
            from pull_requests pull left join rounds on rounds.number = pull.round
            where pull.number = $1 or $1 is null and pull.state <> 'closed'
            order by pull.number desc"#,
         number,
     )
-    .try_map(|row| {
-        Ok(PullRequest {
-            number: row.number,
-            title: row.title,
-            author: row.author,
-            head: parse_optional(row.head)?,
-            base: row.base,
-            state: parse(&row.state)?,
-            round: row.round.map(RoundNumber),
-            verdict: parse_optional(row.verdict)?,
-            reason: row.trouble,
-            stamp: row.stamp,
-            read_through: row.read_through,
-            comment: row.comment,
-            hints: row.hints,
-            looks: row.looks,
-        })
-    })
     .fetch_all(db)
     .await
 }

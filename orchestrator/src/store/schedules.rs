@@ -3,7 +3,7 @@
 use chrono::{DateTime, Utc};
 use muster_protocol::{RoundNumber, Verdict};
 
-use super::{Db, Result, Run, parse_optional, storable};
+use super::{Db, Result, Run, storable};
 
 pub struct Progress {
     pub now: DateTime<Utc>,
@@ -35,20 +35,19 @@ pub async fn keep_only(db: &mut Db, keys: &[String]) -> Result<()> {
 pub async fn progress(db: &mut Db, key: &str) -> Result<Option<Progress>> {
     sqlx::query!(
         r#"select now() as "now!", settled_until, trouble, tried_at, last_round, commit as "commit?",
-                  ended_at is null as "is_open!", verdict
+                  ended_at is null as "is_open!", verdict as "verdict: Verdict"
            from schedules left join rounds on number = last_round where key = $1"#,
         key,
     )
-    .try_map(|row| {
-        let verdict = parse_optional(row.verdict)?;
+    .map(|row| {
         let last_round = row.last_round.zip(row.commit).map(|(number, commit)| LastRound {
             number: number.into(),
             commit,
             is_open: row.is_open,
-            verdict,
+verdict: row.verdict,
         });
         let (now, settled_until) = (row.now, row.settled_until);
-        Ok(Progress { now, settled_until, last_round, trouble: row.trouble, tried_at: row.tried_at })
+        Progress { now, settled_until, last_round, trouble: row.trouble, tried_at: row.tried_at }
     })
     .fetch_optional(db)
     .await

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use muster_protocol::{RoundNumber, wire::Fault};
+use muster_protocol::{Digest, RoundNumber, wire::Fault};
 
-use super::{Db, Result, Run, parse_optional, seconds, storable};
+use super::{Db, Result, Run, seconds, storable};
 
 /// Notes a failed try, and gives how long the host has been sick since `round` was created.
 pub async fn insert(
@@ -45,11 +45,13 @@ pub struct SickHost {
 }
 
 pub async fn all(db: &mut Db) -> Result<Vec<SickHost>> {
-    sqlx::query!("select host, reason, output from sicknesses order by since")
-        .try_map(|row| {
-            let fault = Fault { reason: row.reason, output: parse_optional(row.output)? };
-            Ok(SickHost { host: row.host, fault })
-        })
-        .fetch_all(db)
-        .await
+    sqlx::query!(
+        r#"select host, reason, output as "output: Digest" from sicknesses order by since"#
+    )
+    .map(|row| {
+        let fault = Fault { reason: row.reason, output: row.output };
+        SickHost { host: row.host, fault }
+    })
+    .fetch_all(db)
+    .await
 }

@@ -5,7 +5,7 @@ use muster_transcript::test_report::TestReport;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{BATCH_ROWS, Db, Result, integer, parse};
+use super::{BATCH_ROWS, Db, Result, integer};
 use crate::model::test_results::{Tests, identity};
 
 /// `content` names the stored report. Storing it again changes nothing.
@@ -63,22 +63,14 @@ pub async fn some_cases(
     offset: i64,
     limit: i64,
 ) -> Result<Vec<Case>> {
-    sqlx::query!(
-        "select suite, name, outcome, message, seconds from test_cases where report = any($1)
-         order by outcome <> 'failed', report, position offset $2 limit $3",
+    sqlx::query_as!(
+        Case,
+        r#"select suite, name, outcome as "outcome: _", message, seconds from test_cases where report = any($1)
+           order by outcome <> 'failed', report, position offset $2 limit $3"#,
         &Vec::from_iter(reports.iter().map(Digest::to_string)),
         offset,
         limit,
     )
-    .try_map(|row| {
-        Ok(Case {
-            outcome: parse(&row.outcome)?,
-            suite: row.suite,
-            name: row.name,
-            message: row.message,
-            seconds: row.seconds,
-        })
-    })
     .fetch_all(db)
     .await
 }

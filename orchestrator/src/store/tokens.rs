@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 use muster_protocol::{Digest, Role};
 use serde::Serialize;
 
-use super::{Db, Result, Run, parse};
+use super::{Db, Result, Run};
 
 #[derive(Debug, Serialize)]
 pub struct Holder {
@@ -36,13 +36,11 @@ pub async fn delete(db: &mut Db, name: &str, of_host: bool) -> Result<bool> {
 }
 
 pub async fn holder(db: &mut Db, token: &str) -> Result<Option<Holder>> {
-    sqlx::query!(
-        "select name, role, created_at from tokens where digest = $1",
+    sqlx::query_as!(
+        Holder,
+        r#"select name, role as "role: _", created_at from tokens where digest = $1"#,
         Digest::of(token).to_string()
     )
-    .try_map(|row| {
-        Ok(Holder { role: parse(&row.role)?, name: row.name, created_at: row.created_at })
-    })
     .fetch_optional(db)
     .await
 }
@@ -54,17 +52,17 @@ pub async fn hosts(db: &mut Db, digests: &[Digest]) -> Result<HashMap<Digest, St
     }
     let digests = Vec::from_iter(digests.iter().map(Digest::to_string));
     let rows = sqlx::query!(
-        "select digest, name from tokens where digest = any($1) and role = 'host'",
+        r#"select digest as "digest: Digest", name from tokens where digest = any($1) and role = 'host'"#,
         &digests
     );
-    rows.fetch_all(db).await?.into_iter().map(|row| Ok((parse(&row.digest)?, row.name))).collect()
+    Ok(rows.fetch_all(db).await?.into_iter().map(|row| (row.digest, row.name)).collect())
 }
 
 pub async fn holders(db: &mut Db) -> Result<Vec<Holder>> {
-    sqlx::query!("select name, role, created_at from tokens order by role, name")
-        .try_map(|row| {
-            Ok(Holder { role: parse(&row.role)?, name: row.name, created_at: row.created_at })
-        })
-        .fetch_all(db)
-        .await
+    sqlx::query_as!(
+        Holder,
+        r#"select name, role as "role: _", created_at from tokens order by role, name"#,
+    )
+    .fetch_all(db)
+    .await
 }

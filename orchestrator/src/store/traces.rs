@@ -7,7 +7,7 @@ use muster_protocol::{JobId, Outcome, RoundNumber, evidence::Evidence};
 use sqlx::types::Json;
 use uuid::Uuid;
 
-use super::{Db, LockSpace, Result, Run, integer, parse_optional, seconds};
+use super::{Db, LockSpace, Result, Run, integer, seconds};
 use crate::model::grade::Grade;
 
 /// Gives the round a trace, unless it has one. It must not be able to end meanwhile.
@@ -128,7 +128,7 @@ pub struct Attempt {
 /// export finds the same.
 pub async fn attempts(db: &mut Db, job: JobId) -> Result<Vec<Attempt>> {
     sqlx::query!(
-        r#"select scenario, case when counted then outcome end as outcome, created_at, graded_at,
+        r#"select scenario, case when counted then outcome end as "outcome: Outcome", created_at, graded_at,
                   case when counted then grade end as "grade: Json<Grade>",
                   evidence as "evidence: Json<Evidence>"
            from attempts
@@ -139,16 +139,14 @@ pub async fn attempts(db: &mut Db, job: JobId) -> Result<Vec<Attempt>> {
            order by id"#,
         job.0,
     )
-    .try_map(|row| {
-        Ok(Attempt {
+    .map(|row| Attempt {
             scenario: row.scenario,
-            outcome: parse_optional(row.outcome)?,
+            outcome: row.outcome,
             grade: row.grade.map(|grade| grade.0).unwrap_or_default(),
             evidence: row.evidence.map(|evidence| evidence.0),
             received_at: row.created_at,
             graded_at: row.graded_at,
         })
-    })
     .fetch_all(db)
     .await
 }

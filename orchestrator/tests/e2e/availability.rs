@@ -19,7 +19,7 @@ fn a_sick_host_gets_no_work_until_it_recovers_and_loses_no_attempt_by_it() {
     );
     let running = project.start_round(&[]);
     running.wait_until_it_says(
-        "for here, which is sick: its health check exited with status 1; `health` is `",
+        "for here, which is sick: its health check exited with status 1. Its `health` is `echo",
     );
     // More tries than a lost job gets.
     project.wait_until_held("tries", 5);
@@ -31,6 +31,22 @@ fn a_sick_host_gets_no_work_until_it_recovers_and_loses_no_attempt_by_it() {
     round.assert(QUALIFIED, "unit@here passed");
     assert_eq!(round.attempts("unit@here"), ["passed"]);
     assert!(project.host("here")["sickness"].is_null());
+}
+
+#[test]
+fn the_api_tells_that_a_host_is_sick_but_not_its_command_line() {
+    let project = project(
+        "hosts.here = { local = true, max_wait = '10m', health = 'false admin:hunter2' }
+        scenarios = [{ name = 'unit', run = 'true' }]",
+    );
+    let server = project.serve();
+    let route = format!("/api/v1/rounds/{}/progress", server.queue(&json!({})));
+
+    let progress = eventually(|| {
+        Some(server.get(&route).text().to_owned()).filter(|it| it.contains("is sick"))
+    });
+
+    assert!(!progress.contains("hunter2"), "{progress}");
 }
 
 #[test]

@@ -86,6 +86,20 @@ fn ctrl_c_while_the_cluster_is_created_is_no_fault_and_does_no_harm() {
 }
 
 #[test]
+fn ctrl_c_while_the_tree_is_stored_makes_no_round() {
+    let project = project("hosts.here.local = true\nscenarios = [{ name = 'unit', run = 'true' }]");
+    project.hold_statements("insert on blobs");
+    let mut muster = project.start_round(&[]);
+    project.wait_until_a_statement_sleeps();
+
+    muster.press_ctrl_c();
+    project.release_statements();
+
+    assert_eq!(muster.wait(), Some(INCONCLUSIVE));
+    assert_eq!(project.sql("select state from rounds"), [""; 0]);
+}
+
+#[test]
 fn ctrl_c_stops_serve_and_all_that_it_started() {
     let project = project(
         "hosts.here.local = true

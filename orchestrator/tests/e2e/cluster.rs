@@ -1,6 +1,6 @@
 //! The private Postgres cluster as commands share it, and a database of the user's own.
 
-use std::os::unix::process::CommandExt;
+use std::{io::Read, os::unix::process::CommandExt, process::Stdio};
 
 use rustix::process::geteuid;
 
@@ -36,6 +36,21 @@ fn two_rounds_share_one_cluster_and_one_host_and_the_last_stops_the_cluster() {
     assert_eq!(second.assert(QUALIFIED, PASSES).attempts("unit@here"), ["passed"]);
     assert_eq!(project.postmaster(), None);
     postgres.assert_ended();
+}
+
+#[test]
+fn a_command_that_waits_for_its_pager_has_left_the_cluster() {
+    let project =
+        project("hosts.here.local = true\nscenarios = [{ name = 'unit', run = 'seq 99999' }]")
+            .with_private_cluster();
+    let round = project.round(&[]);
+    let mut command = project.muster(&["evidence", word(&round.attempt("unit@here")["output"])]);
+    let mut printing = command.stdout(Stdio::piped()).spawn().unwrap();
+
+    printing.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+
+    assert_eq!((printing.try_wait().unwrap(), project.postmaster()), (None, None));
+    assert!(printing.wait_with_output().unwrap().stdout.ends_with(b"99999\n"));
 }
 
 #[test]

@@ -44,7 +44,7 @@ fn the_demo_finds_one_regression_on_the_small_hosts() {
     the_history_is_stored(&project);
     the_bisection_found_the_policy_change(&project, &round);
     the_failures_were_ingested(&project, &round);
-    tour::two_clicks_lead_to_the_tripping_call_and_every_page_is_sound(&server);
+    tour::two_clicks_lead_to_the_tripping_call_and_every_page_is_sound(&server, &round);
 }
 
 fn each_round_has_its_line(printed: &str) {

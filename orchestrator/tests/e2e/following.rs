@@ -14,6 +14,7 @@ fn a_deployment_and_a_command_can_be_followed_while_they_run() {
     let shows = |text: &str| eventually(|| (follower.stdout() == text.as_bytes()).then_some(()));
 
     shows("installing\n");
+    project.config("half = [edited");
     project.release("deploy");
     shows("installing\ntesting\n");
     project.release("unit");

@@ -47,6 +47,8 @@ fn journeys_hold_no_transaction_and_keep_no_other_check_waiting() {
         server.queue(&json!({ "scenarios": ["journey"] }));
     }
     eventually(|| (asked.load(Ordering::SeqCst) == 4).then_some(()));
+    let sessions = document(&mut project.muster(&["session", "list"]), 0);
+    assert_eq!(sessions["sessions"][0]["source"]["host"], "here", "it is the attempt's already");
     let leases =
         || project.sql("select min(grading_until)::text from attempts where outcome is null");
     let first_leases = leases();

@@ -36,6 +36,44 @@ fn a_quick_host_has_its_reruns_and_its_control_and_shows_its_finding_while_a_slo
 }
 
 #[test]
+fn a_failure_on_an_idle_local_host_keeps_no_other_command_from_it() {
+    let project = project(
+        "hosts = { quick.local = true, slow.local = true }
+        [[scenarios]]
+        name = 'unit'
+        run = 'if test $MUSTER_HOST = slow; then sh hold.sh slow; else test $MUSTER_ATTEMPT != 1; fi'",
+    );
+    let first = project.start_round(&[]);
+    first.wait_until_it_says("passed    quick");
+
+    project.round(&["--host", "quick"]).assert(QUALIFIED, "unit@quick passed");
+
+    project.release("slow");
+    Round::printed_by(first).assert(QUALIFIED, "unit@quick passed, unit@slow passed");
+}
+
+#[test]
+fn no_rerun_overlaps_a_job_on_another_host_that_needs_it() {
+    let project = project(
+        "hosts = { a.local = true, b.local = true }
+        [[scenarios]]
+        name = 'setup'
+        hosts = ['a']
+        run = 'echo setup >>$TMPDIR/order; test $MUSTER_ATTEMPT != 1'
+        [[scenarios]]
+        name = 'client'
+        hosts = ['b']
+        needs = [{ scenario = 'setup', host = 'a' }]
+        run_after_failure = true
+        run = 'sleep 2; echo client >>$TMPDIR/order'",
+    );
+
+    project.round(&[]);
+
+    assert_eq!(project.notes("order")[..3], ["setup", "client", "setup"]);
+}
+
+#[test]
 fn a_round_that_mends_a_regression_does_not_announce_it() {
     let project = project(UNLIKE);
     project.release("slow");

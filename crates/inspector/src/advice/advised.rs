@@ -136,7 +136,7 @@ impl Advised {
 }
 
 /// A receipt with what to do next, as it is printed and stored.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct AdvisedReceipt {
     #[serde(flatten)]
     pub inspected: Inspected,
@@ -144,7 +144,7 @@ pub struct AdvisedReceipt {
     pub next: Option<Next>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(untagged, rename_all_fields = "camelCase")]
 pub enum Inspected {
     Receipt(Box<Receipt>),

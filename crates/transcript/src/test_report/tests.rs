@@ -29,9 +29,9 @@ fn is_green(report: &[u8]) -> bool {
 #[test]
 fn totals_are_counted_from_the_cases_and_add_up() {
     let mut totals = read(junit::SAMPLE.as_bytes()).unwrap().totals();
-    assert_eq!(totals, Totals { passed: 2, failed: 1, skipped: 1 });
+    assert_eq!(totals, Totals { total: 4, passed: 2, failed: 1, skipped: 1 });
     totals += read(tap::SAMPLE.as_bytes()).unwrap().totals();
-    assert_eq!((totals, totals.total()), (Totals { passed: 4, failed: 2, skipped: 2 }, 8));
+    assert_eq!(totals, Totals { total: 8, passed: 4, failed: 2, skipped: 2 });
 }
 
 #[test]
@@ -130,4 +130,13 @@ proptest! {
             prop_assert!(seen.insert((case.suite, case.name)));
         }
     }
+}
+
+#[test]
+fn neither_a_stale_declaration_nor_a_stray_byte_changes_a_name() {
+    let marked = "\u{feff}<?xml version='1.0' encoding='windows-1251'?>\
+                  <testsuite><testcase name='тест'/></testsuite>";
+    assert_eq!(read(marked.as_bytes()).unwrap().cases[0].name, "тест");
+    let stray = ["1..1\nok 1 - größe ".as_bytes(), b"\xff"].concat();
+    assert_eq!(read(&stray[..]).unwrap().cases[0].name, "größe ÿ");
 }

@@ -15,17 +15,17 @@ use muster_transcript::{
 const DIFFERENCES: [(&str, Totals, &str); 3] = [
     (
         "junit/multiresult.xml",
-        Totals { passed: 1, failed: 2, skipped: 1 },
+        Totals { total: 4, passed: 1, failed: 2, skipped: 1 },
         "the manifest has six results in four cases; a failure outranks a skip",
     ),
     (
         "junit/node-test.xml",
-        Totals { passed: 2, failed: 4, skipped: 2 },
+        Totals { total: 8, passed: 2, failed: 4, skipped: 2 },
         "the manifest counts a failing TODO as failed and as skipped; node does not fail it",
     ),
     (
         "junit/tst-disabled.xml",
-        Totals { passed: 6, failed: 20, skipped: 5 },
+        Totals { total: 31, passed: 6, failed: 20, skipped: 5 },
         "five cases say status='disabled'; they did not run, so they did not pass",
     ),
 ];
@@ -70,7 +70,7 @@ fn every_public_report_gives_its_counts() {
         };
         let totals = report.totals();
         assert_eq!(report.format.as_str(), entry["format"], "{file}");
-        assert_eq!(totals.total(), count("tests"), "{file}");
+        assert_eq!(totals.total, count("tests"), "{file}");
 
         let listed = (count("failures") + count("errors"), count("skipped"));
         match DIFFERENCES.iter().find(|(differing, ..)| *differing == file) {

@@ -117,6 +117,7 @@ impl Remote {
         }
     }
 
+    /// After Ctrl-C, when nobody wants to wait long.
     pub(super) async fn cancel_at<T: DeserializeOwned>(&self, route: &str) -> Result<T> {
         self.json(self.post(&format!("{route}/cancel")).timeout(MAX_POLL)).await
     }

@@ -46,7 +46,7 @@ impl Backend for Local<'_> {
         display: Display,
         foreground: &Foreground,
     ) -> Result<(RoundNumber, Option<Verdict>)> {
-        let project = &self.global.project()?;
+        let project = self.project()?;
         let pool = || self.pool(&project.state);
         let draft = match start {
             Start::Round(request) => Draft::round(project, request).await,
@@ -58,8 +58,8 @@ impl Backend for Local<'_> {
         foreground.unless_interrupted()?;
 
         let pool = pool().await?;
-        let number =
-            coordinate(draft.start(pool), pool, &project.state, display, foreground).await?;
+        let start = draft.start(pool, || foreground.unless_interrupted());
+        let number = coordinate(start, pool, &project.state, display, foreground).await?;
         let round = store::rounds::get(&mut *pool.acquire().await?, number).await?;
         Ok((number, round.and_then(|round| round.verdict)))
     }
@@ -69,7 +69,7 @@ impl Backend for Local<'_> {
         request: BisectionRequest,
         foreground: &Foreground,
     ) -> Result<Bisection> {
-        let project = self.global.project()?;
+        let project = self.project()?;
         let question = Question::new(project.snapshot().await?, request)?;
         preflight::secrets(&project.config(), &question.plan)?;
         preflight::browser(&project.config(), &question.plan, &foreground.inspector).await?;
@@ -77,6 +77,7 @@ impl Backend for Local<'_> {
         let pool = self.pool(&project.state).await?;
         let play = async |probe: &NewRound| {
             let start = async {
+                foreground.unless_interrupted()?;
                 let number = engine::submit(pool, probe).await?;
                 Ok((number, Remarks::on(pool, number, probe, &project.config()).await?))
             };
@@ -97,7 +98,7 @@ impl Backend for Local<'_> {
             Which::Number(number) => rounds::report(pool, number).await,
             Which::Latest => rounds::report(pool, rounds::latest(pool).await?).await,
             Which::LatestOfCommit(name) => {
-                let project = async { self.global.project()?.snapshot().await };
+                let project = async { self.project()?.snapshot().await };
                 rounds::report(pool, rounds::latest_of_commit(pool, name, project).await?).await
             }
             Which::Imported { campaign, round } => {
@@ -132,7 +133,7 @@ impl Backend for Local<'_> {
     }
 
     async fn fleet(&self) -> Result<Fleet> {
-        let project = self.global.project()?;
+        let project = self.project()?;
         let mut db = self.pool(&project.state).await?.acquire().await?;
         Ok(Fleet::load(&mut db, &project.config()).await?)
     }
@@ -156,7 +157,6 @@ async fn coordinate(
 ) -> Result<RoundNumber> {
     let Foreground { inspector, interrupted } = foreground;
     let listener = Listener::bind(Listener::ANY_LOOPBACK_PORT).await?;
-    foreground.unless_interrupted()?;
     let (number, remarks) = start.await?;
     display.start(&remarks);
 
@@ -188,7 +188,7 @@ async fn follow(coordinator: &Coordinator, round: RoundNumber, mut display: Disp
     let mut waiter = coordinator.waiter(None);
     loop {
         let started = Instant::now();
-        if let Ok(progress) = rounds::progress(coordinator.pool(), round).await {
+        if let Ok(progress) = rounds::progress(coordinator, round).await {
             display.show(&progress);
             if progress.state.is_over() {
                 return;

@@ -46,6 +46,14 @@ pub(super) trait Backend {
     /// For the commands that the API has no route for.
     fn local(&self) -> Result<&Local<'_>>;
 
+    /// For the time before a long output. A pager may hold that up until Ctrl-C ends the process,
+    /// which would leave the private cluster running.
+    async fn close(&self) {
+        if let Ok(local) = self.local() {
+            local.close_database().await;
+        }
+    }
+
     /// Sees the round to its end, which an interruption brings about early.
     async fn run_round(
         &self,
@@ -71,12 +79,14 @@ pub(super) trait Backend {
 
     async fn session(&self, prefix: &str) -> Result<ListedSession>;
 
+    /// It [closes](Self::close) the backend.
     async fn session_with_log(
         &self,
         prefix: &str,
     ) -> Result<(ListedSession, Box<dyn Read + Send>)> {
         let listed = self.session(prefix).await?;
         let log = self.evidence(&listed.summary.id.to_string()).await?;
+        self.close().await;
         Ok((listed, log))
     }
 

@@ -118,7 +118,7 @@ impl Backend for Remote {
     }
 
     async fn cancel(&self, round: RoundNumber) -> Result<RoundState> {
-        Ok(self.cancel_at::<Ended>(&format!("rounds/{round}")).await?.state)
+        Ok(self.json::<Ended>(self.post(&format!("rounds/{round}/cancel"))).await?.state)
     }
 
     async fn report(&self, round: Which<'_>, format: Format, sanitize: bool) -> Result<Vec<u8>> {
@@ -179,8 +179,7 @@ impl Backend for Remote {
     }
 
     async fn command_host(&self, host: &str, command: Command) -> Result<()> {
-        let route = format!("hosts/{}/{}", segment(host), command.as_str());
-        self.bytes(self.post(&route)).await.map(drop)
+        self.bytes(self.post(&format!("hosts/{}/{command}", segment(host)))).await.map(drop)
     }
 
     async fn job_output(&self, job: JobId) -> Result<LiveOutput> {

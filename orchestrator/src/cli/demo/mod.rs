@@ -8,7 +8,6 @@ mod tour;
 use std::{
     fs::{self, File},
     path::Path,
-    sync::Arc,
 };
 
 use clap::Args;
@@ -18,11 +17,11 @@ use sqlx::PgPool;
 
 use self::{history::Checkout, tour::Tour};
 use super::{
-    Foreground, Global,
+    Foreground,
     database::Local,
     exit::Exit,
     output::{self, note},
-    serve::{self, Server},
+    serve,
 };
 use crate::{
     model::{
@@ -30,7 +29,6 @@ use crate::{
         plan::{Plan, Selection},
     },
     ops::{Error, Project, Result, preflight},
-    report::Report,
     server::{
         listener::Listener,
         service::{Reach, Service},
@@ -75,12 +73,20 @@ impl Demo {
         let config = Config::load(&folder.join(config::FILE_NAME))?;
         let everything = Plan::new(&config, &Selection::default())?;
         preflight::browser(&config, &everything, &foreground.inspector).await?;
-        let project = Project::new(config, state.clone());
+        let project = &Project::new(config, state.clone());
         note(INTRODUCTION);
 
         let pool = local.pool(&state).await?;
         refuse_other_projects(pool).await?;
-        let reports = play(checkout, &project, pool, global, foreground).await?;
+        let listener = Listener::bind(Listener::ANY_LOOPBACK_PORT).await?;
+        let reach = Reach::Project { project, require_token: false };
+        let service =
+            Service { pool, state: &state, listener, inspector: &foreground.inspector, reach };
+        let played = service.run(async |coordinator| {
+            let tour = Tour { project, coordinator, foreground, prints_lines: !global.json };
+            tour.play_history(checkout).await
+        });
+        let reports = played.await?;
         if let Some(last) = reports.last() {
             let mut db = pool.acquire().await?;
             logs::export_and_ingest(&mut db, last, &folder.join(CAMPAIGN)).await?;
@@ -93,34 +99,15 @@ impl Demo {
         }
 
         note(format_args!("See it again with `muster report --state {}`.", state.display()));
-        if !self.no_serve {
-            let listener = match Listener::bind(serve::DEFAULT_ADDRESS).await {
-                Ok(listener) => listener,
-                Err(_taken) => Listener::bind(Listener::ANY_LOOPBACK_PORT).await?,
-            };
-            let server = Server { project, listener, require_token: false };
-            server.until_interrupted(pool, foreground).await?;
+        if self.no_serve {
+            return Ok(Exit::Success);
         }
-        Ok(Exit::Success)
+        let listener = match Listener::bind(serve::DEFAULT_ADDRESS).await {
+            Ok(listener) => listener,
+            Err(_taken) => Listener::bind(Listener::ANY_LOOPBACK_PORT).await?,
+        };
+        serve::until_interrupted(project, listener, false, pool, foreground).await
     }
-}
-
-async fn play(
-    checkout: Checkout,
-    project: &Arc<Project>,
-    pool: &PgPool,
-    global: &Global,
-    foreground: &Foreground,
-) -> Result<Vec<Report>> {
-    let state = &project.state;
-    let listener = Listener::bind(Listener::ANY_LOOPBACK_PORT).await?;
-    let reach = Reach::Project { project, require_token: false };
-    let service = Service { pool, state, listener, inspector: &foreground.inspector, reach };
-    let played = service.run(async |coordinator| {
-        let tour = Tour { project, coordinator, foreground, prints_lines: !global.json };
-        tour.play_history(checkout).await
-    });
-    played.await
 }
 
 async fn refuse_other_projects(pool: &PgPool) -> Result<()> {

@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 
 use muster_guard::{InvalidPolicy, Limit, Policy, Role, audit};
-use muster_protocol::{Digest, evidence::Log, prose};
+use muster_protocol::{AttemptId, evidence::Log, prose};
 use muster_runner::runtime::blocking;
 use muster_transcript::{Call, CallResult, Stop, Turn, is_context_overflow};
 use sqlx::PgPool;
@@ -11,13 +11,12 @@ use sqlx::PgPool;
 use super::{Checked, Objection};
 use crate::{
     model::signature::SignatureParts,
-    store::{self, blobs, sessions},
+    store::{self, attempts, blobs, sessions},
 };
 
 /// The turns that one prompt added to the log. There can be several, because agents prompt
 /// themselves to retry or to compact.
 pub(super) struct Turns {
-    pub session: Option<Digest>,
     pub incomplete: bool,
     pub damaged_lines: usize,
     /// Or why there are none to look at.
@@ -28,17 +27,12 @@ impl Turns {
     /// Parses the log of a job that has sent this many `prompts`, and stores its session.
     pub(super) async fn read(
         pool: &PgPool,
+        attempt: AttemptId,
         log: Option<&Log>,
         prompts: usize,
     ) -> store::Result<Self> {
-        let unread = |reason| {
-            Ok(Self {
-                session: None,
-                incomplete: log.is_some(),
-                damaged_lines: 0,
-                turns: Err(reason),
-            })
-        };
+        let unread =
+            |reason| Ok(Self { incomplete: log.is_some(), damaged_lines: 0, turns: Err(reason) });
         let (content, earlier) = match log {
             Some(Log::Collected { content, earlier_turns }) => (*content, *earlier_turns),
             Some(Log::Missing { reason }) => return unread(reason.clone()),
@@ -51,13 +45,13 @@ impl Turns {
         };
         let mut tx = store::begin(pool).await?;
         sessions::insert(&mut tx, content, &session).await?;
+        attempts::set_session(&mut tx, attempt, content).await?;
         tx.commit().await?;
 
         // With no earlier turn, the agent may simply keep a log for each.
         let lacks_earlier = earlier > 0 && session.turns.len() < prompts;
         let turns: Vec<Turn> = session.turns.into_iter().skip(earlier).collect();
         Ok(Self {
-            session: Some(content),
             incomplete: lacks_earlier || turns.is_empty(),
             damaged_lines: session.damaged_lines,
             turns: if turns.is_empty() {

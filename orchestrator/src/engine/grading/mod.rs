@@ -105,7 +105,8 @@ impl Grader<'_> {
     /// A deployment has no `scenario`, and is graded by its ending alone.
     pub async fn grade(self, scenario: Option<&Scenario>) -> store::Result<Graded> {
         let evidence = self.evidence;
-        let turns = Turns::read(self.pool, evidence.log.as_ref(), self.prompts).await?;
+        let turns =
+            Turns::read(self.pool, self.attempt, evidence.log.as_ref(), self.prompts).await?;
         let mut grade = Grade {
             log_incomplete: turns.incomplete,
             damaged_lines: turns.damaged_lines,
@@ -159,7 +160,7 @@ impl Grader<'_> {
                 self.diagnose(scenario, &turns, &mut grade).await?;
             }
         }
-        Ok(Graded { outcome, grade, session: turns.session })
+        Ok(Graded { outcome, grade })
     }
 
     /// A spent budget does not tell a broken page from a badly inspected one, so a requirement is

@@ -5,14 +5,7 @@ use std::fmt::Display;
 use muster_protocol::{Digest, prose};
 use opentelemetry_proto::tonic::{
     common::v1::{AnyValue, ArrayValue, KeyValue, any_value::Value as Any},
-    trace::{
-        v1 as otlp,
-        v1::{
-            Status,
-            span::{Event, SpanKind},
-            status::StatusCode,
-        },
-    },
+    trace::v1::{self as otlp, Status, span::Event, span::SpanKind, status::StatusCode},
 };
 use serde_json::Value;
 use uuid::Uuid;

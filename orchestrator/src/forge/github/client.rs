@@ -2,12 +2,13 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, PoisonError},
+    sync::Arc,
     time::{Duration, SystemTime},
 };
 
 use muster_chat::http;
 use muster_protocol::prose;
+use parking_lot::Mutex;
 use reqwest::{
     Method, RequestBuilder, StatusCode, Url,
     header::{ACCEPT, ETAG, HeaderMap, IF_NONE_MATCH, LINK, RETRY_AFTER, USER_AGENT},
@@ -101,7 +102,7 @@ impl Client {
     }
 
     async fn page(&self, url: String) -> Result<Arc<Page>> {
-        let cache = || self.cache.lock().unwrap_or_else(PoisonError::into_inner);
+        let cache = || self.cache.lock();
         let cached = cache().get(&url).cloned();
         let etag = cached.iter().filter_map(|page| page.headers.get(ETAG));
         let page = self

@@ -119,10 +119,13 @@ impl Plan {
         self.scenarios.get(scenario).map_or(scenario, Placed::name)
     }
 
-    /// Whether single cases were asked for, by their ids or by their names.
-    pub fn chooses_cases(&self) -> bool {
+    /// Whether only some cases of this one's set were asked for, by their ids or by their names.
+    pub fn is_narrowed(&self, case: &Placed) -> bool {
         let Selection { cases, scenarios, .. } = &self.selection;
-        !cases.is_empty() || scenarios.iter().any(|name| self.case_id(name).is_some())
+        let is_kin =
+            |other: &Placed| self.written_name(&other.chain) == self.written_name(&case.chain);
+        let mut named = scenarios.iter().filter_map(|name| self.scenarios.get(name));
+        !cases.is_empty() || named.any(is_kin) && !scenarios.iter().any(|name| name == case.name())
     }
 
     /// The id of the case that this scenario is, if it is one.

@@ -2,21 +2,32 @@
 
 use std::{collections::HashSet, num::NonZeroU32};
 
+use clap::{Args, builder::TypedValueParser, value_parser};
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
 use crate::model::config::{Config, Mistake, Placed, is_named, wildcards};
 
 /// What a round is asked to run. An empty list narrows nothing.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Args, Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Selection {
+    /// Run this suite [default: every scenario]
+    #[arg(long, value_name = "NAME")]
     pub suite: Option<String>,
+    /// Run only on this host; may be repeated
+    #[arg(long = "host", value_name = "NAME")]
     pub hosts: Vec<String>,
-    /// Written names, or that of one case, as `SET[ID]`.
+    /// Run only this scenario and its prerequisites; may be repeated
+    // Written names, or that of one case, as `SET[ID]`.
+    #[arg(long = "scenario", value_name = "NAME")]
     pub scenarios: Vec<String>,
-    /// Patterns for ids. With any, a scenario that is no set runs only if it is named or needed.
+    /// Run only the cases of task sets whose ids match, with `*` and `?`; may be repeated
+    // With any, a scenario that is no set runs only if it is named or needed.
+    #[arg(long = "case", value_name = "PATTERN", allow_hyphen_values = true)]
     pub cases: Vec<String>,
+    /// Run everything this many times, and show pass rates with their intervals
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=i64::from(Selection::MAX_REPEAT)).try_map(NonZeroU32::try_from))]
     pub repeat: Option<NonZeroU32>,
 }
 

@@ -49,6 +49,16 @@ fn each_case_is_a_chain_of_its_own() {
 }
 
 #[test]
+fn naming_one_case_narrows_no_other_set() {
+    let set = |name| format!("name = '{name}'\ncases = 'a.csv'\nrun = 'true'");
+    let config = load_beside(&[&set("some"), &set("all")], &[("a.csv", CASES.as_bytes())]).unwrap();
+    let scenarios = vec!["some[a1]".into(), "all".into()];
+    let plan = Plan::new(&config, &Selection { scenarios, ..Selection::default() }).unwrap();
+    let is_narrowed = |case| plan.is_narrowed(&plan.scenarios[case]);
+    assert_eq!(["some[a1]", "all[a1]"].map(is_narrowed), [true, false]);
+}
+
+#[test]
 fn a_round_is_narrowed_by_set_and_by_case() {
     assert_eq!(names(narrowed(&["ask"], &["a?"])), ["build", "ask[a1]", "ask[a2]"]);
     assert_eq!(names(narrowed(&[], &["*[1]"])), ["build", "ask[b[1]]", "check[b[1]]"]);

@@ -1,14 +1,12 @@
 //! What an ingest did.
 
 use muster_protocol::Digest;
+use muster_transcript::test_report::Totals;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    model::{
-        place::Place,
-        test_results::{Counts, Tests},
-    },
+    model::{place::Place, test_results::Tests},
     store::imported_files::{Kind, NewFile},
 };
 
@@ -20,7 +18,7 @@ pub struct Summary {
     pub results: usize,
     /// Files that held nothing new.
     pub duplicates: usize,
-    pub tests: Counts,
+    pub tests: Totals,
     pub damaged_lines: usize,
     /// Sidecars and unrelated files.
     pub passed_over: usize,
@@ -74,7 +72,7 @@ impl Summary {
             self.sessions += usize::from(stored.kind == Kind::Session);
             self.results += stored.results;
             self.damaged_lines += stored.damaged_lines;
-            self.tests.add(stored.tests.as_ref().map(|tests| tests.counts).unwrap_or_default());
+            self.tests += stored.tests.as_ref().map(|tests| tests.counts).unwrap_or_default();
         }
         self.files.push(stored);
     }

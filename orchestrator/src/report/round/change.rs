@@ -6,13 +6,13 @@ use muster_protocol::{
     prose::{count, list},
     replay::{Difference, Summary},
 };
+use muster_transcript::test_report::Totals;
 use muster_verdict::{Rates, Runs, Shift};
 
 use super::Report;
 use crate::model::{
     comparison::{BaseCell, Comparison, Names, Proof, ProofFailure, Replay, TestChanges},
     plan::change::Named,
-    test_results::Counts,
 };
 
 /// All of its text is plain, and some of it is an agent's.
@@ -106,7 +106,7 @@ fn rate_item(Rates { scenario, base, head, shift, .. }: &Rates) -> Item {
 
 /// Hosts that agree share an item.
 fn test_items(tests: &[TestChanges]) -> Vec<Item> {
-    let counts = |side, counts: Option<Counts>| match counts {
+    let counts = |side, counts: Option<Totals>| match counts {
         Some(counts) => format!("{side}: {counts}"),
         None => format!("{side}: no report"),
     };

@@ -121,9 +121,8 @@ impl SightedSignature {
 }
 
 impl From<attempts::Attempt> for Attempt {
-    fn from(
-        attempts::Attempt { id, counted, is_control, evidence, graded, .. }: attempts::Attempt,
-    ) -> Self {
+    fn from(attempt: attempts::Attempt) -> Self {
+        let attempts::Attempt { id, counted, is_control, evidence, session, graded, .. } = attempt;
         let evidence = evidence.as_ref();
         Self {
             id: Some(id),
@@ -131,7 +130,7 @@ impl From<attempts::Attempt> for Attempt {
             control: is_control,
             outcome: graded.as_ref().map(|graded| graded.outcome),
             seconds: evidence.map(|evidence| evidence.action.duration.as_millis() as f64 / 1000.0),
-            session: graded.as_ref().and_then(|graded| graded.session),
+            session,
             log: evidence.and_then(|evidence| evidence.log.as_ref()).and_then(Log::content),
             reply: evidence.and_then(|evidence| evidence.reply),
             output: evidence.and_then(|evidence| evidence.action.output),

@@ -49,7 +49,7 @@ pub async fn regrade(app: State<App>, Path(OfRound { round }): Path<OfRound>) ->
 }
 
 async fn start(app: &App, draft: Draft) -> Answer<Created> {
-    let (round, remarks) = draft.start(app.pool()).await?;
+    let (round, remarks) = draft.start(app.pool(), || Ok(())).await?;
     let report = rounds::report(app.pool(), round).await?;
     Ok((StatusCode::CREATED, Json(StartedRound { report, remarks })))
 }

@@ -108,7 +108,7 @@ pub async fn imported(
 }
 
 pub async fn progress(app: State<App>, Path(of): Path<OfRound>) -> Answer<Json<RoundProgress>> {
-    Ok(Json(rounds::progress(app.pool(), of.round).await?))
+    Ok(Json(rounds::progress(&app.coordinator, of.round).await?))
 }
 
 pub async fn differences(

@@ -5,10 +5,7 @@ use std::{io, sync::Arc};
 use axum::{
     Json, Router,
     body::Body,
-    extract::{
-        DefaultBodyLimit, Path, State,
-        rejection::{JsonRejection, PathRejection},
-    },
+    extract::{DefaultBodyLimit, State},
     http::{HeaderMap, StatusCode},
     response::{IntoResponse, Response},
     routing::{get, post, put},
@@ -26,8 +23,9 @@ use muster_protocol::{
 use muster_runner::runtime::blocking;
 
 use super::{
-    ApiError, App,
-    auth::bearer,
+    Answer, ApiError, App,
+    auth::{bearer, text},
+    extract::{Body as Sent, Path},
     receiving::{receive, too_large},
 };
 use crate::{
@@ -37,9 +35,6 @@ use crate::{
 };
 
 pub(super) const MAX_JSON_BYTES: usize = 8 << 20;
-
-type Answer<T> = Result<T, ApiError>;
-type Sent<T> = Result<Json<T>, JsonRejection>;
 
 pub(super) fn routes() -> Router<App> {
     Router::new()
@@ -62,11 +57,10 @@ async fn claim(
     State(app): State<App>,
     runner: Runner,
     headers: HeaderMap,
-    claim: Sent<Claim>,
+    Sent(claim): Sent<Claim>,
 ) -> Answer<Response> {
     let token = bearer(&headers).unwrap_or_default();
     let host = runner.host.clone();
-    let Json(claim) = claim?;
     let jobs = app.coordinator.claim(runner, token, claim).await?;
     let Some(job) = jobs.first() else { return Ok(StatusCode::NO_CONTENT.into_response()) };
     let is_case = job.first_step.variables.get(var::CASE_ID).is_some();
@@ -81,27 +75,23 @@ async fn claim(
 }
 
 fn has_feature(headers: &HeaderMap, feature: &str) -> bool {
-    let features = headers.get(wire::FEATURES_HEADER).and_then(|value| value.to_str().ok());
-    features.is_some_and(|features| features.split(',').any(|one| one.trim() == feature))
+    let features = text(headers, wire::FEATURES_HEADER).unwrap_or_default();
+    features.split(',').any(|one| one.trim() == feature)
 }
 
 async fn heartbeat(State(app): State<App>, credentials: Credentials) -> Answer<Json<Heartbeat>> {
     Ok(Json(app.coordinator.heartbeat(&credentials).await?))
 }
 
-async fn tree(
-    State(App { coordinator, .. }): State<App>,
-    credentials: Credentials,
-) -> Answer<Body> {
+async fn tree(app: State<App>, credentials: Credentials) -> Answer<Body> {
+    let coordinator = app.0.coordinator;
     let job = coordinator.job(&credentials).await?;
     let tree = coordinator.planned(&mut *coordinator.db().await?, job.source_round()).await?.tree;
     Ok(download(coordinator, tree))
 }
 
-async fn workspace(
-    State(App { coordinator, .. }): State<App>,
-    credentials: Credentials,
-) -> Answer<Body> {
+async fn workspace(app: State<App>, credentials: Credentials) -> Answer<Body> {
+    let coordinator = app.0.coordinator;
     let job = coordinator.job(&credentials).await?;
     let planned = coordinator.planned(&mut *coordinator.db().await?, job.round).await?;
     let archive = planned.plan.workspace_of(&job.chain);
@@ -122,10 +112,9 @@ fn download(coordinator: Arc<Coordinator>, blob: Digest) -> Body {
 async fn blob(
     State(app): State<App>,
     credentials: Credentials,
-    path: Result<Path<(JobId, Digest)>, PathRejection>,
+    Path((_, digest)): Path<(JobId, Digest)>,
     body: Body,
 ) -> Answer<StatusCode> {
-    let Path((_, digest)) = path?;
     app.coordinator.job(&credentials).await?;
 
     let mut packed = Packed::new();
@@ -149,9 +138,9 @@ async fn blob(
 async fn output(
     State(app): State<App>,
     credentials: Credentials,
-    output: Sent<LiveOutput>,
+    Sent(output): Sent<LiveOutput>,
 ) -> Answer<StatusCode> {
-    let (job, Json(output)) = (app.coordinator.job(&credentials).await?, output?);
+    let job = app.coordinator.job(&credentials).await?;
     if output.text.len() > LiveOutput::MAX_BYTES {
         let limit = LiveOutput::MAX_BYTES >> 10;
         return Err(ApiError::too_large(format!("live output may hold {limit} KiB")));
@@ -163,26 +152,26 @@ async fn output(
 async fn inspect(
     State(app): State<App>,
     credentials: Credentials,
-    inspect: Sent<Inspect>,
+    Sent(inspect): Sent<Inspect>,
 ) -> Answer<Json<Inspected>> {
-    Ok(Json(app.coordinator.inspect(&credentials, &inspect?.0).await?))
+    Ok(Json(app.coordinator.inspect(&credentials, &inspect).await?))
 }
 
 async fn attempt(
     State(app): State<App>,
     credentials: Credentials,
-    attempt: Sent<Attempt>,
+    Sent(attempt): Sent<Attempt>,
 ) -> Answer<Json<Next>> {
-    Ok(Json(app.coordinator.submit_attempt(&credentials, &attempt?.0).await?))
+    Ok(Json(app.coordinator.submit_attempt(&credentials, &attempt).await?))
 }
 
 async fn fault(
     State(app): State<App>,
     credentials: Credentials,
-    fault: Sent<Fault>,
+    Sent(fault): Sent<Fault>,
     trouble: HostTrouble,
 ) -> Answer<StatusCode> {
-    app.coordinator.submit_fault(&credentials, fault?.0, trouble).await?;
+    app.coordinator.submit_fault(&credentials, fault, trouble).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

@@ -36,7 +36,7 @@ pub(super) async fn follow(project: &Project, inspector: &Inspector) -> Infallib
                 for (path, stamp) in &mut read {
                     *stamp = seen.get(path).copied().unwrap_or(*stamp);
                 }
-                project.set_config(config);
+                project.configs.send_replace(config.into());
                 refusal.clear();
                 tracing::info!("the changed config is in force");
             }

@@ -60,7 +60,7 @@ pub(super) async fn fire_due(project: &Project, pool: &PgPool) -> Result<()> {
 /// Once for each config, so that a schedule which is put back has missed nothing. Any more often,
 /// and servers whose configs differ would keep each other's schedules from ever firing.
 pub(super) async fn forget_removed(project: &Project, pool: &PgPool) -> Result<()> {
-    let mut config = project.watch_config();
+    let mut config = project.configs.subscribe();
     let keys: Vec<String> =
         config.borrow_and_update().schedules.iter().map(Schedule::key).collect();
     schedules::keep_only(&mut *pool.acquire().await?, &keys).await?;

@@ -5,7 +5,7 @@ use muster_protocol::{Commit, RoundNumber, RoundState, Trigger, Verdict};
 
 use crate::{
     model::purpose::Purpose,
-    store::{Db, Result, parse, parse_optional, storable},
+    store::{Db, Result, storable},
 };
 
 #[derive(Clone, Debug)]
@@ -84,28 +84,27 @@ pub async fn get(db: &mut Db, number: RoundNumber) -> Result<Option<Round>> {
 
 async fn numbered(db: &mut Db, numbers: &[i64]) -> Result<Vec<Round>> {
     sqlx::query!(
-        "select number, project, commit, subject, suite, state, partial, purpose, regrade_of, verdict,
-                serves, trigger, depth, created_at, ended_at
-         from rounds where number = any($1) order by number desc",
+        r#"select number, project, commit as "commit: Commit", subject, suite, state as "state: RoundState",
+                  partial, purpose, regrade_of, verdict as "verdict: Verdict", serves,
+                  trigger as "trigger: Trigger", depth, created_at, ended_at
+           from rounds where number = any($1) order by number desc"#,
         numbers,
     )
-    .try_map(|row| {
-        Ok(Round {
+    .map(|row| Round {
             number: row.number.into(),
             project: row.project,
-            commit: parse(&row.commit)?,
+            commit: row.commit,
             subject: row.subject,
             suite: row.suite,
-            state: parse(&row.state)?,
+            state: row.state,
             partial: row.partial,
             purpose: Purpose::stored(&row.purpose, row.regrade_of, row.serves),
-            trigger: parse(&row.trigger)?,
+            trigger: row.trigger,
             depth: row.depth,
-            verdict: parse_optional(row.verdict)?,
+            verdict: row.verdict,
             created_at: row.created_at,
             ended_at: row.ended_at,
         })
-    })
     .fetch_all(db)
     .await
 }

@@ -2,10 +2,10 @@
 
 mod listing;
 
-use muster_protocol::{Commit, Digest, RoundNumber, RoundState, Verdict};
+use muster_protocol::{Commit, Digest, RoundNumber, RoundState, Trigger, Verdict};
 use sqlx::types::Json;
 
-use super::{Db, LockSpace, Result, Run, jsonb, parse, parse_optional, queue, storable};
+use super::{Db, LockSpace, Result, Run, jsonb, queue, storable};
 use crate::model::{
     config::runner_of,
     plan::Plan,
@@ -54,23 +54,21 @@ pub async fn insert(db: &mut Db, round: &NewRound) -> Result<RoundNumber> {
 
 pub async fn planned(db: &mut Db, number: RoundNumber) -> Result<Planned> {
     sqlx::query!(
-        r#"select commit, tree, plan as "plan: Json<Plan>", purpose, trigger, regrade_of, depth, feeds_history,
-                  at_tip, serves
+        r#"select commit as "commit: Commit", tree as "tree: Digest", plan as "plan: Json<Plan>", purpose,
+                  trigger as "trigger: Trigger", regrade_of, depth, feeds_history, at_tip, serves
            from rounds where number = $1"#,
         number.0,
     )
-    .try_map(|row| {
-        Ok(Planned {
-            commit: parse(&row.commit)?,
-            tree: parse(&row.tree)?,
+    .map(|row| Planned {
+            commit: row.commit,
+            tree: row.tree,
             plan: row.plan.0,
             purpose: Purpose::stored(&row.purpose, row.regrade_of, row.serves),
-            trigger: parse(&row.trigger)?,
+            trigger: row.trigger,
             depth: row.depth,
             feeds_history: row.feeds_history,
             at_tip: row.at_tip,
         })
-    })
     .fetch_one(db)
     .await
 }
@@ -104,30 +102,34 @@ pub async fn latest_whole(db: &mut Db, commit: &Commit) -> Result<Option<RoundNu
 
 /// The commits with rounds whose hashes start with `prefix`; at most two.
 pub async fn commits_starting_with(db: &mut Db, prefix: &str) -> Result<Vec<Commit>> {
-    let commits = sqlx::query_scalar!(
-        "select distinct commit from rounds where starts_with(commit, $1) limit 2",
+    sqlx::query_scalar!(
+        r#"select distinct commit as "commit: Commit" from rounds where starts_with(commit, $1) limit 2"#,
         prefix
-    );
-    commits.fetch_all(db).await?.iter().map(|commit| parse(commit)).collect()
+    )
+    .fetch_all(db)
+    .await
 }
 
 /// The commit's tree, if an earlier round stored it and it has not been pruned.
 pub async fn tree_of(db: &mut Db, commit: &Commit) -> Result<Option<Digest>> {
-    let tree = sqlx::query_scalar!(
-        "update blobs set used_at = now()
-         where digest = (select tree from rounds where commit = $1 limit 1) and pruned_at is null
-         returning digest",
+    sqlx::query_scalar!(
+        r#"update blobs set used_at = now()
+           where digest = (select tree from rounds where commit = $1 limit 1) and pruned_at is null
+           returning digest as "digest: Digest""#,
         commit.as_str(),
-    );
-    parse_optional(tree.fetch_optional(db).await?)
+    )
+    .fetch_optional(db)
+    .await
 }
 
 pub async fn open_before(db: &mut Db, number: RoundNumber) -> Result<Vec<RoundNumber>> {
-    let numbers = sqlx::query_scalar!(
-        "select number from rounds where ended_at is null and number < $1 order by number",
+    sqlx::query_scalar!(
+        r#"select number as "number: RoundNumber" from rounds
+           where ended_at is null and number < $1 order by number"#,
         number.0,
-    );
-    Ok(numbers.fetch_all(db).await?.into_iter().map(RoundNumber).collect())
+    )
+    .fetch_all(db)
+    .await
 }
 
 /// Locks the round until the transaction ends, and says whether it is still open.
@@ -172,5 +174,5 @@ pub async fn sub_rounds(db: &mut Db, round: RoundNumber) -> Result<Vec<(SubRound
         round.0
     );
     let rows = rows.fetch_all(db).await?.into_iter();
-    Ok(rows.filter_map(|row| Some((SubRound::stored(&row.purpose)?, row.number.into()))).collect())
+    Ok(rows.filter_map(|row| Some((row.purpose.parse().ok()?, row.number.into()))).collect())
 }

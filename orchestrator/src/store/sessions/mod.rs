@@ -6,7 +6,7 @@ use muster_protocol::{Digest, RoundNumber};
 use muster_transcript::{Call, CallResult, Session, Stop, Turn};
 
 pub use self::search::{Origin, Search, Summary, newest, number_of, origin, search};
-use super::{BATCH_ROWS, Db, Result, Run, integer, parse};
+use super::{BATCH_ROWS, Db, Result, Run, integer};
 
 /// `log` names the stored log, and so the session. False if it was there already.
 pub async fn insert(db: &mut Db, log: Digest, session: &Session) -> Result<bool> {
@@ -82,11 +82,13 @@ async fn insert_calls(db: &mut Db, session: &str, calls: &[(i32, i32, &Call)]) -
 
 /// At most two of the ids that start with `prefix`, which is enough to see an ambiguity.
 pub async fn starting_with(db: &mut Db, prefix: &str) -> Result<Vec<Digest>> {
-    let ids = sqlx::query_scalar!(
-        "select id from sessions where id >= $1 and id < $1 || 'g' and starts_with(id, $1) limit 2",
+    sqlx::query_scalar!(
+        r#"select id as "id: Digest" from sessions
+           where id >= $1 and id < $1 || 'g' and starts_with(id, $1) limit 2"#,
         prefix,
-    );
-    ids.fetch_all(db).await?.iter().map(|id| parse(id)).collect()
+    )
+    .fetch_all(db)
+    .await
 }
 
 /// Which stored sessions are wanted.
@@ -104,7 +106,7 @@ pub async fn select(db: &mut Db, selection: &Selection<'_>) -> Result<Vec<(Diges
         Selection::Ingested { campaign, round } => (Vec::new(), None, Some(campaign), round),
     };
     sqlx::query!(
-        r#"select id as "id!", min(origin collate "C") as "origin!" from (
+        r#"select id as "id!: Digest", min(origin collate "C") as "origin!" from (
                select session as id, format('round-%s/%s/%s', round, host, scenario) as origin
                from attempts where session = any($1) or round = $2
                union all
@@ -117,7 +119,7 @@ pub async fn select(db: &mut Db, selection: &Selection<'_>) -> Result<Vec<(Diges
         campaign,
         label,
     )
-    .try_map(|row| Ok((parse(&row.id)?, row.origin)))
+    .map(|row| (row.id, row.origin))
     .fetch_all(db)
     .await
 }

@@ -7,7 +7,7 @@ use muster_protocol::{AttemptId, Digest, RoundNumber};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::store::{Db, Result, parse, storable};
+use crate::store::{Db, Result, storable};
 
 /// What is empty narrows nothing.
 #[derive(Default)]
@@ -69,7 +69,7 @@ pub async fn search(
 ) -> Result<Vec<Summary>> {
     let Search { campaign, tool, error, hosts, stop } = search;
     sqlx::query!(
-        r#"select id, sessions.number, format, turns, calls, failed_calls, damaged_lines, created_at,
+        r#"select id as "id: Digest", sessions.number, format, turns, calls, failed_calls, damaged_lines, created_at,
                   found.turn as "turn?", found.number as "call?", found.tool as "tool?", found.reason
            from sessions left join lateral (
                select turn, number, tool, reason from tool_calls
@@ -96,10 +96,10 @@ pub async fn search(
         &Vec::from_iter(hosts.iter().map(|host| storable(host))),
         storable(stop),
     )
-    .try_map(|row| {
+    .map(|row| {
         let found = row.turn.zip(row.call).zip(row.tool);
-        Ok(Summary {
-            id: parse(&row.id)?,
+        Summary {
+            id: row.id,
             format: row.format,
             turns: row.turns,
             calls: row.calls,
@@ -108,7 +108,7 @@ pub async fn search(
             created_at: row.created_at,
             found: found.map(|((turn, call), tool)| FoundCall { turn, call, tool, reason: row.reason }),
             number: row.number,
-        })
+        }
     })
     .fetch_all(db)
     .await

@@ -8,7 +8,7 @@ const IS_IN_VIEW: &str = "(() => {
 })()";
 
 /// The test of the demo calls this, so that the demo is played only once.
-pub fn two_clicks_lead_to_the_tripping_call_and_every_page_is_sound(server: &Server) {
+pub fn two_clicks_lead_to_the_tripping_call_and_every_page_is_sound(server: &Server, last: &Round) {
     let browser = &mut server.browser();
 
     browser.open("/");
@@ -24,9 +24,10 @@ pub fn two_clicks_lead_to_the_tripping_call_and_every_page_is_sound(server: &Ser
     browser.sees(".matrix");
     assert_eq!([".tile.failed", ".tile.cascade.continues"].map(|css| browser.count(css)), [3, 6]);
     assert_says(&browser.text(".matrix thead"), &["laptop os wsl size small"]);
+    let passed = format!("0 of {} passed", last.attempts("website_create@laptop").len());
     assert_says(
         &browser.text("#finding-1"),
-        &["regression", "only on size small", "0 of ", "Signature"],
+        &["regression", "only on size small", &passed, "Signature"],
     );
     assert_says(&browser.text("#bisections"), &["The pass rate of website_create fell at"]);
     browser.audit("round");

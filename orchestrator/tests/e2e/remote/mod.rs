@@ -73,8 +73,14 @@ fn a_round_has_the_warnings_and_the_progress_that_it_has_at_home() {
         let said = &round.assert(QUALIFIED, "chat@here passed").stderr;
         assert_says(said, &["warning: no check of `chat`", "1 scenario", "✓ passed    here  chat"]);
     }
-    let for_a_receipt = afar.round(&["round", "--sanitize"]).stderr;
-    assert!(!for_a_receipt.contains("here"), "{for_a_receipt}");
+    for round in [afar.round(&["round", "--sanitize"]), afar.home.round(&["--sanitize"])] {
+        assert_says(&round.stderr, &["this round has warnings"]);
+        assert!(
+            !round.stderr.contains("here") && !round.stderr.contains("chat"),
+            "{}",
+            round.stderr
+        );
+    }
 }
 
 #[test]

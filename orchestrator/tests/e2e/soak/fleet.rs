@@ -10,16 +10,6 @@ use crate::harness::*;
 
 pub const HOSTS: [&str; 6] = ["h0", "h1", "h2", "h3", "h4", "h5"];
 
-/// Holds every grade back, inside its transaction, for as long as `grading_gate` has a row.
-const GRADING_GATE: &str = "
-    create table grading_gate ();
-    create function wait_at_gate() returns trigger language plpgsql as $$ begin
-        while exists (select from grading_gate) loop perform pg_sleep(0.05); end loop;
-        return new;
-    end $$;
-    create trigger gate before update of outcome on attempts for each row execute function wait_at_gate();
-";
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fault {
     KillRunner,
@@ -57,7 +47,8 @@ impl Fleet {
         let mut fleet =
             Self { runners: Vec::new(), coordinators: [None, None], network, runtime, project };
         (0..2).for_each(|side| fleet.start_coordinator(side));
-        fleet.project.sql(GRADING_GATE);
+        fleet.project.hold_statements("update of outcome on attempts");
+        fleet.project.release_statements();
         for (index, host) in HOSTS.iter().enumerate() {
             let link = Link::open(&fleet.runtime, &fleet.network, index % 2);
             fleet.runners.push(Runner { process: None, token: fleet.project.token(host), link });
@@ -88,7 +79,7 @@ impl Fleet {
             "select id::text from jobs where (round, host, step, state) = ({round}, '{name}', '{step}', 'leased')"
         );
         if phase == Phase::Grading {
-            self.sql("insert into grading_gate default values");
+            self.sql("insert into held default values");
             self.open_gate(round, step);
             at_work += " and exists (select from attempts where job = jobs.id and outcome is null)
                          and exists (select from pg_stat_activity where wait_event = 'PgSleep')";
@@ -137,7 +128,7 @@ impl Fleet {
                 eventually(|| (link.doubled.load(SeqCst) > before).then_some(()));
             }
         }
-        self.sql("delete from grading_gate");
+        self.sql("delete from held");
         self.open_gate(round, step);
     }
 
