@@ -58,31 +58,25 @@ pub fn events<'a>(
 /// Applies the budget alone: what routing refused is in the log already. For a log that was written
 /// under Muster's own guard, pass [`Policy::live`].
 pub fn audit(policy: &Policy, turn: &Turn) -> Audit {
-    audit_with(policy, turn, |_| {})
+    itemised_audit(policy, turn).0
 }
 
 /// As [`audit`], with what was spent after each call up to the stop.
 pub fn itemised_audit(policy: &Policy, turn: &Turn) -> (Audit, Vec<Spent>) {
     let mut spent = Vec::new();
-    (audit_with(policy, turn, |ledger| spent.push(ledger.spent())), spent)
-}
-
-fn audit_with(policy: &Policy, turn: &Turn, mut after_call: impl FnMut(&Ledger)) -> Audit {
     let mut ledger = Ledger::default();
-    let mut last = 0;
     let stop = events(turn.calls.iter(), turn.model_rounds).find_map(|event| {
         match event {
             Event::Round => ledger.begin_round(policy),
-            Event::Call { number, call } => {
-                last = number;
+            Event::Call { call, .. } => {
                 book(&mut ledger, policy, call);
-                after_call(&ledger);
+                spent.push(ledger.spent());
             }
         }
-        ledger.stop().map(|limit| Stop { call: last, limit })
+        ledger.stop().map(|limit| Stop { call: spent.len(), limit })
     });
     let failed = turn.calls.iter().filter(|call| call.failure().is_some()).count();
-    Audit { calls: turn.calls.len(), failed, stop }
+    (Audit { calls: turn.calls.len(), failed, stop }, spent)
 }
 
 fn book(ledger: &mut Ledger, policy: &Policy, call: &Call) {

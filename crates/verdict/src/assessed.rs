@@ -287,6 +287,11 @@ impl<'a> Assessed<'a> {
         is_available
     }
 
+    /// The same, but only if none was asked for before.
+    pub fn ask_for_first_control(&mut self) -> bool {
+        self.cell.control.asked == 0 && self.ask_for_control()
+    }
+
     /// The results that its class rests on, and what they were measured against.
     pub fn comparison(&self) -> (Tally, Tally) {
         match self.basis {

@@ -49,9 +49,7 @@ pub(crate) fn settle(cells: &mut [Assessed]) -> Vec<usize> {
             }
         } else {
             for index in probes {
-                if cells[index].cell.control.asked == 0 {
-                    cells[index].ask_for_control();
-                }
+                cells[index].ask_for_first_control();
             }
         }
     }

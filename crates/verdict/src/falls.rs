@@ -32,12 +32,7 @@ pub(crate) fn test_pool(pool: &mut Pool, cells: &mut [Assessed]) {
     for host in &hosts {
         share_last_good(host, cells);
     }
-    rule(pool, cells, |pool, cells| {
-        let depths = hosts.iter().map(|host| pool.depths(host.iter().map(|&it| &cells[it])));
-        let depths: Vec<_> = depths.collect();
-        let samples: Vec<_> = hosts.iter().map(|host| samples(host, cells)).collect();
-        pool.pooled_test(&samples, &depths)
-    });
+    rule(pool, cells, |pool, cells| pool.pooled_test_in_reach(&hosts, cells, |it| it.sample()));
     for cell in hosts.iter().flatten() {
         let cell = &mut cells[*cell];
         if !cell.is_pooled && !cell.wants_control {
@@ -77,10 +72,8 @@ pub(crate) fn hold_to_first_attempts(pool: &mut Pool, cells: &mut [Assessed]) {
         members.retain(|&it| {
             !cells[it].baseline().is_empty() && cells[it].class != Some(Class::Known)
         });
-        let first =
-            |&index: &usize| (index, Sample { seen: cells[index].first, ..cells[index].sample() });
-        let depths = pool.depths(members.iter().map(|&index| &cells[index]));
-        let test = pool.pooled_test(&[members.iter().map(first).collect()], &[depths]);
+        let first = |cell: &Assessed| Sample { seen: cell.first, ..cell.sample() };
+        let test = pool.pooled_test_in_reach(&[members], cells, first);
         if test.factor() >= test.bar * pool.hosts.len() as f64 && test.groups[0].lead() >= 0.0 {
             apply(&test, &[Ruling::Doubtful], Basis::Baseline, cells);
         }
@@ -106,8 +99,8 @@ fn ask_for_baselines(host: &[usize], cells: &mut [Assessed]) {
     for index in bare {
         let cell = &mut cells[index];
         let is_wanted = is_worth || cell.round.repeat > 1 || cell.is_case() && cell.has_failed();
-        if is_wanted && cell.cell.control.asked == 0 {
-            cell.ask_for_control();
+        if is_wanted {
+            cell.ask_for_first_control();
         }
     }
 }

@@ -76,7 +76,7 @@ fn shortfall(set: usize, host: &[usize], cells: &mut [Assessed]) -> Option<Short
 fn beside_base(host: &[usize], is_base_short: bool, cells: &mut [Assessed]) -> Class {
     let mut is_waiting = false;
     for &index in host {
-        is_waiting |= cells[index].cell.control.asked == 0 && cells[index].ask_for_control();
+        is_waiting |= cells[index].ask_for_first_control();
     }
     let members = || host.iter().map(|&index| &cells[index]);
     if is_waiting {

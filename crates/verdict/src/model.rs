@@ -14,7 +14,8 @@ pub(crate) const LEFT: [f64; 8] = [0.02, 0.15, 0.3, 0.45, 0.62, 0.8, 0.9, 0.95];
 /// Something for each of [`LEFT`].
 pub(crate) type ByFall<T = f64> = [T; LEFT.len()];
 
-static FALLEN: LazyLock<ByFall<LnRates>> = LazyLock::new(|| LEFT.map(LnRates::scaled));
+static FALLEN: LazyLock<ByFall<LnRates>> =
+    LazyLock::new(|| LEFT.map(|left| LnRates::of(RATES.map(|rate| rate * left))));
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Sample {

@@ -9,7 +9,7 @@ use crate::{
     model::{ByFall, LEFT, Model, Sample},
     odds::Group,
     prior::{normalised, relative},
-    sequential::{Ruling, best, can_rerun, candidates},
+    sequential::{Ruling, best, can_rerun, candidates, greatest},
 };
 
 /// How likely each depth is.
@@ -77,7 +77,7 @@ pub(crate) fn rule(
 fn tasks(group: &Group, model: &mut Model, cells: &[Assessed]) -> Vec<Task> {
     let task = |&(index, _): &(usize, _)| (index, model.rate_after(cells[index].history));
     let mut tasks: Vec<Task> = group.members.iter().map(task).collect();
-    let best = tasks.iter().map(|&(_, rate)| rate).fold(0.0, f64::max);
+    let best = greatest(&tasks);
     tasks.retain(|&(index, rate)| rate >= LEAST_RATE * best || cells[index].history.is_empty());
     let scattered = |index: usize| (index as u32).reverse_bits();
     tasks.sort_by(|a, b| b.1.total_cmp(&a.1).then(scattered(a.0).cmp(&scattered(b.0))));

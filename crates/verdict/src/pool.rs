@@ -131,6 +131,20 @@ impl Pool {
         }
     }
 
+    /// The same in what `sample` takes of each cell, at the depths that each host could show.
+    pub fn pooled_test_in_reach(
+        &mut self,
+        hosts: &[Vec<usize>],
+        cells: &[Assessed],
+        sample: impl Fn(&Assessed) -> Sample,
+    ) -> Test {
+        let depths = hosts.iter().map(|host| self.depths(host.iter().map(|&it| &cells[it])));
+        let depths: Vec<_> = depths.collect();
+        let samples = |host: &Vec<usize>| host.iter().map(|&it| (it, sample(&cells[it]))).collect();
+        let samples: Vec<Vec<_>> = hosts.iter().map(samples).collect();
+        self.pooled_test(&samples, &depths)
+    }
+
     /// How likely each depth of a pooled fall is, of those that these cells could show.
     pub fn depths<'a>(&mut self, cells: impl Iterator<Item = &'a Assessed<'a>>) -> ByFall {
         let mut reach = [0.0; LEFT.len()];

@@ -20,7 +20,7 @@ const FIT_STEPS: usize = 12;
 /// However alike a fleet is, any one host may differ.
 const MOST_ALIKE: f64 = 0.9;
 
-pub(crate) static LN_RATES: LazyLock<LnRates> = LazyLock::new(|| LnRates::scaled(1.0));
+pub(crate) static LN_RATES: LazyLock<LnRates> = LazyLock::new(|| LnRates::of(RATES));
 
 /// A weight for each rate. They sum to one.
 #[derive(Clone)]
@@ -111,16 +111,16 @@ impl Prior {
     }
 }
 
-/// The logarithms of passing and of failing, at each of [`RATES`] times some factor.
-pub(crate) struct LnRates([(f64, f64); RATES.len()]);
+/// The logarithms of passing and of failing, at each of some pass rates.
+pub(crate) struct LnRates<const N: usize = { RATES.len() }>([(f64, f64); N]);
 
-impl LnRates {
-    pub fn scaled(factor: f64) -> Self {
-        Self(RATES.map(|rate| ((rate * factor).ln(), (1.0 - rate * factor).ln())))
+impl<const N: usize> LnRates<N> {
+    pub fn of(rates: [f64; N]) -> Self {
+        Self(rates.map(|rate| (rate.ln(), (1.0 - rate).ln())))
     }
 
     /// At each rate, the log probability of one sequence of results with this tally.
-    pub fn ln_chances(&self, Tally { passes, failures }: Tally) -> Grid {
+    pub fn ln_chances(&self, Tally { passes, failures }: Tally) -> [f64; N] {
         self.0.map(|(pass, fail)| f64::from(passes) * pass + f64::from(failures) * fail)
     }
 }

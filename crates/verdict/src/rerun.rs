@@ -39,8 +39,8 @@ pub fn wanted(round: &Round) -> Wanted {
     // What a change ran after a failure is excused only if its base fails that too.
     for (cell, status) in cells.iter_mut().zip(&statuses).filter(|_| round.is_change) {
         let ran_anyway = status.outcome == Some(Outcome::Failed) && status.root.is_some();
-        if ran_anyway && !cell.is_case() && cell.cell.control.asked == 0 {
-            cell.ask_for_control();
+        if ran_anyway && !cell.is_case() {
+            cell.ask_for_first_control();
         }
     }
     let control =

@@ -186,7 +186,7 @@ impl Test {
     /// Asks for runs that should give the information `wanted`, and says whether there are any.
     fn pursue(&self, hosts: &[Blamed], wanted: f64, cells: &mut [Assessed]) -> bool {
         let (mut reruns, mut controls) = (Vec::new(), Vec::new());
-        let most = hosts.iter().map(|&(_, blame)| blame).fold(0.0, f64::max);
+        let most = greatest(hosts);
         for &(host, blame) in hosts {
             let (group, weight) = (&self.groups[host], blame / most);
             if self.has_runs_left(group, cells) {
@@ -213,7 +213,7 @@ fn share(
     rulings: &mut [Ruling],
     mut confirm: impl FnMut(usize) -> Ruling,
 ) -> Vec<Blamed> {
-    let most = failing.iter().map(|&(_, blame)| blame).fold(0.0, f64::max);
+    let most = greatest(failing);
     let mut unclear = Vec::new();
     for &(host, blame) in failing {
         if blame >= BLAMED.min(most) {
@@ -278,8 +278,9 @@ pub(crate) fn candidates(
         .collect()
 }
 
-fn greatest(runs: &[Candidate]) -> f64 {
-    runs.iter().map(|&(_, worth)| worth).fold(0.0, f64::max)
+/// The greatest blame, worth or pass rate among some hosts or cells. Zero if there are none.
+pub(crate) fn greatest(indexed: &[(usize, f64)]) -> f64 {
+    indexed.iter().map(|&(_, value)| value).fold(0.0, f64::max)
 }
 
 /// The runs that tell most, until they should give the information `wanted`.

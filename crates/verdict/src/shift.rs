@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     assessed::Assessed, finding::Finding, model::Sample, pool::Pool, rate::Tally, round::Round,
-    sequential::Test,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -89,7 +88,13 @@ impl Rates {
             true => Sample { history: cell.seen, seen: cell.control, ..Sample::default() },
             false => cell.sample(),
         };
-        let test = test(pool, hosts, cells, sample);
+        let test = if pool.set.is_some() && pool.is_pooled() {
+            pool.pooled_test_in_reach(hosts, cells, sample)
+        } else {
+            let samples = Vec::from_iter(members().map(|cell| (cell.index, sample(cell))));
+            let depths = pool.lone_depths;
+            pool.lone_test(&samples, &depths)
+        };
         let factor = test.factor();
         let shift = match (has_fallen, is_higher && factor >= test.bar) {
             (true, _) => Shift::Lowered,
@@ -98,23 +103,5 @@ impl Rates {
         };
         let p = (1.0 / factor).min(1.0);
         (head.runs > 0).then(|| Self { scenario: scenario.to_owned(), base, head, shift, p })
-    }
-}
-
-fn test(
-    pool: &mut Pool,
-    hosts: &[Vec<usize>],
-    cells: &[Assessed],
-    sample: impl Fn(&Assessed) -> Sample,
-) -> Test {
-    let samples = |host: &Vec<usize>| host.iter().map(|&it| (it, sample(&cells[it]))).collect();
-    let samples: Vec<Vec<_>> = hosts.iter().map(samples).collect();
-    if pool.set.is_some() && pool.is_pooled() {
-        let depths = hosts.iter().map(|host| pool.depths(host.iter().map(|&it| &cells[it])));
-        let depths: Vec<_> = depths.collect();
-        pool.pooled_test(&samples, &depths)
-    } else {
-        let depths = pool.lone_depths;
-        pool.lone_test(&samples.concat(), &depths)
     }
 }

@@ -8,7 +8,7 @@ mod tests;
 
 use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use regex::{Captures, Regex, regex};
 
 /// How much of a message is read, in characters.
 const MAX_READ: usize = 4_096;
@@ -70,11 +70,12 @@ const RULES: &[(&str, &str)] = &[
     ),
 ];
 
-static COMPILED: LazyLock<Vec<(Regex, &str)>> =
-    LazyLock::new(|| RULES.iter().map(|&(pattern, with)| (compile(pattern), with)).collect());
-
-/// The parts of names: an underscore or a hyphen ends one.
-static WORD: LazyLock<Regex> = LazyLock::new(|| compile(r"[\p{L}\p{N}]{7,}"));
+static COMPILED: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
+    let compile = |pattern| {
+        Regex::new(pattern).expect("the patterns are constants, and the tests compile them")
+    };
+    RULES.iter().map(|&(pattern, with)| (compile(pattern), with)).collect()
+});
 
 /// The message on one line, with a placeholder such as `<port>` for each part that differs between
 /// hosts or rounds. Words, small numbers and error codes stay.
@@ -83,7 +84,8 @@ pub fn mask(message: &str) -> String {
     for (pattern, with) in COMPILED.iter() {
         text = pattern.replace_all(&text, *with).into_owned();
     }
-    let text = WORD.replace_all(&text, |word: &Captures| {
+    // The parts of names: an underscore or a hyphen ends one.
+    let text = regex!(r"[\p{L}\p{N}]{7,}").replace_all(&text, |word: &Captures| {
         if is_hex_name(&word[0]) { "<hex>".to_owned() } else { word[0].to_owned() }
     });
     let text: String = text.trim_start().chars().take(MAX_LENGTH).collect();
@@ -95,8 +97,4 @@ pub fn mask(message: &str) -> String {
 fn is_hex_name(word: &str) -> bool {
     word.bytes().all(|byte| byte.is_ascii_hexdigit())
         && (word.len() >= 8 || word.bytes().any(|byte| byte.is_ascii_digit()))
-}
-
-fn compile(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the patterns are constants, and the tests compile them")
 }

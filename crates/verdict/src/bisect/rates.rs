@@ -2,7 +2,10 @@
 
 use std::{array, sync::LazyLock};
 
-use crate::{prior::relative, rate::Tally};
+use crate::{
+    prior::{LnRates, relative},
+    rate::Tally,
+};
 
 /// None is 0 or 1, so no result is ever impossible.
 pub(super) const RATES: [f64; 13] =
@@ -19,11 +22,8 @@ pub(super) struct Likelihood {
 
 impl Likelihood {
     pub(super) fn of(tally: Tally) -> Self {
-        static LOGS: LazyLock<[(f64, f64); RATES.len()]> =
-            LazyLock::new(|| RATES.map(|rate| (rate.ln(), (1.0 - rate).ln())));
-        let (passes, failures) = (f64::from(tally.passes), f64::from(tally.failures));
-        let logs = LOGS.map(|(ln_pass, ln_fail)| passes * ln_pass + failures * ln_fail);
-        let (ln_greatest, by_rate) = relative(logs);
+        static LOGS: LazyLock<LnRates<{ RATES.len() }>> = LazyLock::new(|| LnRates::of(RATES));
+        let (ln_greatest, by_rate) = relative(LOGS.ln_chances(tally));
         Self { ln_greatest, by_rate }
     }
 }
