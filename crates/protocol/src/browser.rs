@@ -149,32 +149,25 @@ impl Step {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Action {
-    AssertVisible,
-    AssertHidden,
-    Click,
-    AssertText,
-    AssertTitle,
-    Fill,
-    SelectOption,
-    Press,
-    Reload,
-    AssertNoOverflow,
+crate::words! {
+    Action {
+        AssertVisible = "assert-visible",
+        AssertHidden = "assert-hidden",
+        Click = "click",
+        AssertText = "assert-text",
+        AssertTitle = "assert-title",
+        Fill = "fill",
+        SelectOption = "select-option",
+        Press = "press",
+        Reload = "reload",
+        AssertNoOverflow = "assert-no-overflow",
+    }
 }
 
 impl Action {
     /// Whether it only looks at the page.
     pub fn is_assertion(self) -> bool {
         !matches!(self, Self::Click | Self::Fill | Self::SelectOption | Self::Press | Self::Reload)
-    }
-}
-
-/// As a plan spells it.
-impl fmt::Display for Action {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
     }
 }
 

@@ -4,7 +4,7 @@ mod shell;
 
 use std::{collections::BTreeMap, fmt};
 
-use regex::{Captures, regex};
+use regex::regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -113,9 +113,6 @@ impl Template {
     }
 
     fn pieces(&self) -> Vec<Piece<'_>> {
-        fn meaning<'a>(placeholder: &Captures<'a>) -> Piece<'a> {
-            placeholder.get(1).map_or(Piece::Text("{{"), |name| Piece::Variable(name.as_str()))
-        }
         // Most templates have no placeholder, and then need not pay for compiling the pattern.
         if !self.0.contains("{{") {
             return vec![Piece::Text(&self.0)];
@@ -126,7 +123,9 @@ impl Template {
         let (mut pieces, mut end) = (Vec::new(), 0);
         for placeholder in placeholders.captures_iter(&self.0) {
             let whole = placeholder.get_match();
-            pieces.extend([Piece::Text(&self.0[end..whole.start()]), meaning(&placeholder)]);
+            let name = placeholder.get(1).map(|name| name.as_str());
+            pieces.push(Piece::Text(&self.0[end..whole.start()]));
+            pieces.push(name.map_or(Piece::Text("{{"), Piece::Variable));
             end = whole.end();
         }
         pieces.push(Piece::Text(&self.0[end..]));

@@ -16,8 +16,7 @@ use crate::{
     outline::Outline,
 };
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
+#[derive(Deserialize)]
 struct Step<'a> {
     #[serde(borrow)]
     source: Json<'a>,
@@ -29,8 +28,7 @@ struct Step<'a> {
     extra: Json<'a>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
+#[derive(Deserialize)]
 struct ToolCall<'a> {
     #[serde(borrow)]
     tool_call_id: Json<'a>,
@@ -38,8 +36,7 @@ struct ToolCall<'a> {
     arguments: Json<'a>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
+#[derive(Deserialize)]
 struct ToolResult<'a> {
     #[serde(borrow)]
     source_call_id: Json<'a>,

@@ -31,8 +31,8 @@ const CANCELLATIONS: [&str; 3] = ["Sibling tool call errored", "Cancelled: ", IN
 const USAGE: [&str; 4] =
     ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"];
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Entry<'a> {
     #[serde(rename = "type", borrow)]
     kind: Json<'a>,
@@ -45,8 +45,7 @@ struct Entry<'a> {
     is_api_error_message: Json<'a>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
+#[derive(Deserialize)]
 struct Message<'a> {
     #[serde(borrow)]
     id: Json<'a>,
@@ -56,8 +55,7 @@ struct Message<'a> {
     usage: Json<'a>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
+#[derive(Deserialize)]
 struct Block<'a> {
     #[serde(rename = "type", borrow)]
     kind: Json<'a>,

@@ -28,8 +28,7 @@ const CONTEXT: [&str; 7] = [
 ];
 
 /// An envelope, an item or an event.
-#[derive(Default, Deserialize)]
-#[serde(default)]
+#[derive(Deserialize)]
 struct Entry<'a> {
     #[serde(rename = "type", borrow)]
     kind: Json<'a>,

@@ -31,9 +31,6 @@ impl Passages {
     }
 
     pub(crate) fn offer<T: AsRef<str>>(&mut self, part: Part, text: impl FnOnce() -> T) {
-        if self.0.is_empty() {
-            return;
-        }
         let Some(kept) = self.0.get_mut(&part) else { return };
         if kept.len() > Self::MAX_BYTES {
             return;

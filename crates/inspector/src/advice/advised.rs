@@ -6,6 +6,7 @@ use muster_protocol::{
     requirement::{Forecast, Requirement},
 };
 use serde::{Deserialize, Serialize, Serializer};
+use serde_json::json;
 
 use super::{
     Defect, Next,
@@ -13,7 +14,6 @@ use super::{
     rules::Offer,
 };
 use crate::{ElementState, ErrorCode, Inspection, Receipt, Screenshot, Status, StepErrorCode};
-use serde_json::json;
 
 /// Its JSON is that of its [`AdvisedReceipt`].
 #[derive(Clone, Debug)]
@@ -209,16 +209,13 @@ impl Ending {
 
     pub fn failed(receipt: &Receipt, failure: Option<&Failure>) -> Self {
         let (code, measured) = match failure {
-            Some(Failure::Page(trouble)) => (json!(Defect::from(trouble).code), String::new()),
-            Some(Failure::Step(step)) => (json!(step.code), measurements(receipt, step)),
+            Some(Failure::Page(trouble)) => (Defect::from(trouble).code, String::new()),
+            Some(Failure::Step(step)) => (step.code.as_str(), measurements(receipt, step)),
             None => Default::default(),
         };
-        let (code, clause) =
-            (code.as_str().unwrap_or_default(), receipt.failure().unwrap_or_default());
-        Self {
-            measured,
-            ..Self::new(Kind::Failed, code, clause, failure.is_some_and(Failure::is_correctable))
-        }
+        let clause = receipt.failure().unwrap_or_default();
+        let correctable = failure.is_some_and(Failure::is_correctable);
+        Self { measured, ..Self::new(Kind::Failed, code, clause, correctable) }
     }
 }
 

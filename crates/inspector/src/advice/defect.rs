@@ -58,7 +58,7 @@ impl Defect {
         let target = plan.steps.first()?.locator()?;
         let named = if found.comes_and_goes { item.clone() } else { format!("{item} ({target})") };
         let starts = requirement.starts.unwrap_or(found.starts);
-        let (first, then, reason) = (starts.as_str(), starts.opposite().as_str(), &step.reason);
+        let (first, then, reason) = (starts, starts.opposite(), &step.reason);
 
         Some(match (step.index, step.code) {
             (1, _) => unclickable(reason),
@@ -101,8 +101,8 @@ impl Defect {
         let starts = requirement.starts.filter(|&starts| starts != found.starts)?;
         Some(Self::new(
             wrong_at_load(starts),
-            format!("{item} becomes {} by itself, with no click", found.starts.as_str()),
-            format!("Keep it {} until {control} is clicked.", starts.as_str()),
+            format!("{item} becomes {} by itself, with no click", found.starts),
+            format!("Keep it {starts} until {control} is clicked."),
         ))
     }
 

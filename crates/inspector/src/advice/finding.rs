@@ -88,10 +88,9 @@ impl Finding {
             .starts
             .filter(|&it| self.item.as_ref().is_some_and(|item| item.starts != it))?;
         Some(format!(
-            "But {} starts {}, and the owner asked for it {}.",
+            "But {} starts {}, and the owner asked for it {asked}.",
             quote(&requirement.item),
-            asked.opposite().as_str(),
-            asked.as_str()
+            asked.opposite()
         ))
     }
 

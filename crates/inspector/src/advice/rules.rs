@@ -96,7 +96,8 @@ pub(super) fn options(case: &Case) -> Options {
             let stop = Stop::new(case, failed);
             match trial {
                 _ if stop.is_about_content() => {
-                    stop.repair(content_remedy(stop.step.action())).into()
+                    let remedy = content_remedy(stop.step.action());
+                    Offer::repair(case.plan, failed.index, remedy).into()
                 }
                 Some(trial) => guided::options(&stop, trial),
                 None => unguided::options(&stop),
@@ -185,10 +186,6 @@ impl<'a> Stop<'a> {
         (self.failed.code == StepErrorCode::VisibilityMismatch).then_some(locator)
     }
 
-    fn repair(&self, text: impl Into<String>) -> Offer {
-        Offer::repair(self.plan, self.failed.index, text)
-    }
-
     /// The same steps, with a lasting selector for the one element that the locator was meant for.
     fn with_stand_in(&self) -> Option<Offer> {
         let (failed, [element]) = (self.step.locator()?, &self.clues.lookalikes[..]) else {
@@ -217,7 +214,7 @@ impl<'a> Stop<'a> {
         let text = format!(
             "The click made it {}, where the plan expected no change. These are the same steps, \
              with step {} corrected.",
-            expected.opposite().as_str(),
+            expected.opposite(),
             self.number
         );
         clicked.then(|| Offer::call(edit::flip(self.plan, |at, _| at == self.failed.index), text))

@@ -41,22 +41,22 @@ impl StepReceipt {
     }
 }
 
-/// The first four are checked in this order, and before any other.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum StepErrorCode {
-    InvalidSelector,
-    NoMatch,
-    SelectorNotUnique,
-    Unstable,
-    ClickFailed,
-    VisibilityMismatch,
-    TextMismatch,
-    TitleMismatch,
-    FillFailed,
-    SelectFailed,
-    PressFailed,
-    HorizontalOverflow,
+muster_protocol::words! {
+    /// The first four are checked in this order, and before any other.
+    StepErrorCode {
+        InvalidSelector = "invalid_selector",
+        NoMatch = "no_match",
+        SelectorNotUnique = "selector_not_unique",
+        Unstable = "unstable",
+        ClickFailed = "click_failed",
+        VisibilityMismatch = "visibility_mismatch",
+        TextMismatch = "text_mismatch",
+        TitleMismatch = "title_mismatch",
+        FillFailed = "fill_failed",
+        SelectFailed = "select_failed",
+        PressFailed = "press_failed",
+        HorizontalOverflow = "horizontal_overflow",
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

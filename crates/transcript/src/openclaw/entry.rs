@@ -47,8 +47,7 @@ pub(super) struct Message<'a, Content = Json<'a>> {
 
 pub(super) type Blocks<'a> = Vec<Object<Block<'a>>>;
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
+#[derive(Deserialize)]
 pub(super) struct Block<'a> {
     #[serde(rename = "type", borrow)]
     pub kind: Json<'a>,

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use csv::ByteRecord;
+use muster_protocol::words;
 
 use super::{Error, MAX_HEADER_LINE, cell};
 use crate::encoding::decode;
@@ -12,37 +13,27 @@ const SEPARATORS: [u8; 3] = *b",;\t";
 /// A longer line is not looked at as a header.
 const MAX_HEADER_BYTES: usize = 64 << 10;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Column {
-    Round,
-    Commit,
-    Host,
-    Scenario,
-    Outcome,
-    StartedAt,
+words! {
+    Column {
+        Round = "round",
+        Commit = "commit",
+        Host = "host",
+        Scenario = "scenario",
+        Outcome = "outcome",
+        StartedAt = "started_at",
+    }
 }
 
 impl Column {
     const REQUIRED: [Self; 5] =
         [Self::Round, Self::Commit, Self::Host, Self::Scenario, Self::Outcome];
 
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Round => "round",
-            Self::Commit => "commit",
-            Self::Host => "host",
-            Self::Scenario => "scenario",
-            Self::Outcome => "outcome",
-            Self::StartedAt => "started_at",
-        }
-    }
-
     fn titled(title: &[u8]) -> Option<Self> {
         let mut title = cell::fold(&cell::clean(&decode(title)));
         title.retain(|c| !" _-.:#*()\"".contains(c));
         match title.as_str() {
             "startedat" | "startedatutc" | "started" => Some(Self::StartedAt),
-            title => Self::REQUIRED.into_iter().find(|column| column.name() == title),
+            title => Self::REQUIRED.into_iter().find(|column| column.as_str() == title),
         }
     }
 }
@@ -92,7 +83,7 @@ pub(super) fn find(text: &[u8]) -> Start {
 fn may_be_header(line: &[u8], separator: u8) -> bool {
     line.len() <= MAX_HEADER_BYTES && line.contains(&separator) && {
         let line = cell::fold(&decode(line));
-        Column::REQUIRED.iter().any(|column| line.contains(column.name()))
+        Column::REQUIRED.iter().any(|column| line.contains(column.as_str()))
     }
 }
 
@@ -118,9 +109,10 @@ fn titled(titles: &ByteRecord) -> Vec<Option<Column>> {
 
 fn missing(columns: &[Option<Column>]) -> Vec<&'static str> {
     let missing = Column::REQUIRED.into_iter().filter(|column| !columns.contains(&Some(*column)));
-    missing.map(Column::name).collect()
+    missing.map(Column::as_str).collect()
 }
 
+#[derive(Default)]
 pub(super) struct Header {
     columns: Vec<Option<Column>>,
     /// How many cells a row needs: trailing columns with no title do not count.
@@ -137,7 +129,7 @@ impl Header {
         let mut seen = Vec::new();
         for column in columns.iter().flatten() {
             if seen.contains(&column) {
-                return Err(Error::RepeatedColumn { line, column: column.name() });
+                return Err(Error::RepeatedColumn { line, column: column.as_str() });
             }
             seen.push(column);
         }

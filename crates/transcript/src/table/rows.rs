@@ -20,7 +20,7 @@ pub(super) fn read(text: &[u8], start: &Start) -> Result<Vec<Row>, Error> {
     let mut records = header::reader(text, start.separator).into_byte_records().flatten();
     let header = Header::parse(&records.next().unwrap_or_default(), start.lines_above + 1)?;
 
-    let mut table = Table::new(header, start.separator);
+    let mut table = Table { header, separator: start.separator, ..Table::default() };
     for raw in records {
         // The position of a record is that of the blank lines before it.
         let line = raw.position().map_or(0, |position| {
@@ -53,6 +53,7 @@ impl Record {
     }
 }
 
+#[derive(Default)]
 struct Table {
     header: Header,
     separator: u8,
@@ -65,17 +66,6 @@ struct Table {
 }
 
 impl Table {
-    fn new(header: Header, separator: u8) -> Self {
-        Self {
-            header,
-            separator,
-            rows: Vec::new(),
-            dates: Vec::new(),
-            order: DateOrder::default(),
-            spellings: HashMap::new(),
-        }
-    }
-
     fn add(&mut self, record: &Record) -> Result<(), Error> {
         let line = record.line;
         self.check_quotes(record)?;
@@ -187,5 +177,5 @@ impl Table {
 }
 
 fn refusal(line: u64, column: Column, value: &str, fault: Fault) -> Error {
-    Error::Cell { line, column: column.name(), value: excerpt(value), fault }
+    Error::Cell { line, column: column.as_str(), value: excerpt(value), fault }
 }

@@ -56,7 +56,7 @@ fn orders(trial: &Trial) -> String {
     let (None, Some(item)) = (trial.requirement.starts, &trial.finding.item) else {
         return String::new();
     };
-    let (first, other) = (item.starts.as_str(), item.starts.opposite().as_str());
+    let (first, other) = (item.starts, item.starts.opposite());
     format!(
         " Either order will do. The page starts with it {first}, hence assert-{first}, click, \
          assert-{other}; a page that starts with it {other} takes assert-{other}, click, \
@@ -74,10 +74,10 @@ fn repeated_click(stop: &Stop, trial: &Trial) -> Option<Offer> {
     trial.finding.tested_by(stop.earlier())?;
 
     let text = format!(
-        "The first click on {} works, but this one does not make it {}. Make the handler go both \
-         ways. If one way is enough, leave the page as it is, and send the first three steps alone.",
-        quote(&trial.requirement.control),
-        expected.as_str()
+        "The first click on {} works, but this one does not make it {expected}. Make the handler \
+         go both ways. If one way is enough, leave the page as it is, and send the first three \
+         steps alone.",
+        quote(&trial.requirement.control)
     );
     let mut plan = trial.plan.clone();
     let again = [plan.steps.get(1)?.clone(), plan.steps.first()?.clone()];
@@ -88,8 +88,7 @@ fn repeated_click(stop: &Stop, trial: &Trial) -> Option<Offer> {
 fn reversal(stop: &Stop, trial: &Trial) -> String {
     match trial.requirement.starts {
         Some(starts) if stop.precedes_every_action() && stop.mismatched().is_some() => format!(
-            "It starts {}, as the owner asked, and only the plan has it the wrong way round. ",
-            starts.as_str()
+            "It starts {starts}, as the owner asked, and only the plan has it the wrong way round. "
         ),
         _ => String::new(),
     }

@@ -59,7 +59,7 @@ fn observed_change(stop: &Stop) -> Option<Offer> {
     let text = format!(
         "What the click makes {} is {item}. These steps test that, and nothing else; if another \
          element should change, the page needs mending.",
-        starts.opposite().as_str()
+        starts.opposite()
     );
     Some(Offer::call(edit::change(stop.plan.viewport, item, control.clone(), starts), text))
 }
@@ -123,8 +123,8 @@ fn measured(stop: &Stop) -> Options {
     let remedy = match (edit::asserted(stop.step), stop.failed.code) {
         (_, StepErrorCode::Unstable) => "Let that element come to rest.".to_owned(),
         (Some((expected, _)), _) => format!(
-            "Make it {} at that point. If it is the page that is right, leave it, and correct step {}.",
-            expected.as_str(),
+            "Make it {expected} at that point. If it is the page that is right, leave it, and \
+             correct step {}.",
             stop.number
         ),
         (None, _) => "Make that element visible, enabled and uncovered at that point.".to_owned(),
@@ -151,7 +151,7 @@ fn other_order(stop: &Stop) -> Option<Offer> {
         return None;
     }
     let planned = transitions(&stop.plan.steps).find(|transition| transition.item == locator)?.from;
-    let (planned, found) = (planned.as_str(), planned.opposite().as_str());
+    let found = planned.opposite();
     let text = format!(
         "Either order proves a change. The page starts with it {found}, so these steps have its \
          assertions swapped. If it should start {planned}, mend the page instead, and keep your order."
