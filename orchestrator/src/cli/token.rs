@@ -63,8 +63,7 @@ pub(super) async fn issue_for_host(local: &Local<'_>, name: &str) -> Result<()> 
     let config = local.global.config()?;
     let runners = config.runners();
     let Some(host) = runners.get(name) else {
-        let names: Vec<String> = runners.into_keys().map(Into::into).collect();
-        return Err(Mistake::unknown("host", name, &names).into());
+        return Err(Mistake::unknown("host", name, runners.keys()).into());
     };
     if host.local {
         let local = config.place.key("hosts").key(name).key("local");

@@ -52,7 +52,10 @@ impl Purpose {
 
     /// The round whose controls this one runs.
     pub fn controls(self) -> Option<RoundNumber> {
-        self.serves().filter(|_| matches!(self, Self::Serving(_, kind) if kind.is_control()))
+        match self {
+            Self::Serving(round, kind) if kind.is_control() => Some(round),
+            _ => None,
+        }
     }
 
     pub fn stored(purpose: &str, regrade_of: Option<i64>, serves: Option<i64>) -> Self {

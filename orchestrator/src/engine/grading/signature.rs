@@ -59,13 +59,9 @@ impl Signature {
         if parts.is_empty() {
             parts.push(match grade.tests.as_ref().filter(|tests| tests.counts.failed > 0) {
                 Some(tests) => {
+                    let code = format!("{}_failed", tests.counts.failed);
                     let names = unordered(tests.failures.iter().map(|test| &*test.name).collect());
-                    (
-                        REPORT.into(),
-                        Some(format!("{}_failed", tests.counts.failed)),
-                        None,
-                        Vec::from_iter(names),
-                    )
+                    (REPORT.into(), Some(code), None, Vec::from_iter(names))
                 }
                 None => (action.into(), None, None, with_output(grade.reason.as_deref())),
             });
@@ -73,13 +69,8 @@ impl Signature {
 
         let id = format!("{:.12}", Digest::of(serde_json::to_string(&parts).ok()?));
         let (check, code, tool, lines) = parts.into_iter().next()?;
-        Some(Self {
-            id,
-            check,
-            code,
-            tool,
-            message: prose::excerpt(&lines.join(" | "), MAX_REASON_CHARS),
-        })
+        let message = prose::excerpt(&lines.join(" | "), MAX_REASON_CHARS);
+        Some(Self { id, check, code, tool, message })
     }
 }
 

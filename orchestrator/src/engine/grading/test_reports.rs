@@ -26,6 +26,11 @@ pub async fn stored_report(
 impl Grader<'_> {
     /// Fills `tests` from all that can be read, even when something else cannot.
     pub(super) async fn test_reports(&self, pattern: &Template, tests: &mut Tests) -> Checked {
+        if self.evidence.reports.is_empty() {
+            let reason = format!("no test report matching {pattern} was written");
+            return Err(Objection::Failed(reason));
+        }
+
         let mut trouble = None;
         for file in &self.evidence.reports {
             let Some(content) = file.content else {
@@ -43,19 +48,12 @@ impl Grader<'_> {
                     tests.add(content, &report);
                 }
                 Err(cause) => {
-                    trouble = Some(Objection::Failed(format!(
-                        "{} is no test report: {cause}",
-                        file.path
-                    )));
+                    let reason = format!("{} is no test report: {cause}", file.path);
+                    trouble = Some(Objection::Failed(reason));
                 }
             }
         }
 
-        if self.evidence.reports.is_empty() {
-            return Err(Objection::Failed(format!(
-                "no test report matching {pattern} was written"
-            )));
-        }
         match trouble.filter(|_| tests.counts.failed == 0) {
             Some(trouble) => Err(trouble),
             None => tests.objection().map_or(Ok(()), |reason| Err(Objection::Failed(reason))),

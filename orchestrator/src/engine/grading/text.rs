@@ -33,7 +33,7 @@ impl Expectations {
         Ok(Self {
             contains: render(contains)?,
             excludes: render(excludes)?,
-            matches: matches.map_err(|error| Objection::Error(error.to_string()))?,
+            matches: matches.map_err(Objection::error)?,
         })
     }
 

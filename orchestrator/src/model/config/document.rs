@@ -55,16 +55,10 @@ fn nest_under_kind(value: &mut Spanned<DeValue<'_>>) {
 
 /// serde tells what it found and what it expected only in its message.
 fn explain(message: &str) -> Mistake {
-    let unknown = |what: &str, name: &str, known: Vec<&str>| {
-        Mistake::new(format!("unknown {what} `{name}`"), choose_from(name, known.into_iter()))
-    };
     let lists = message.strip_prefix("unexpected keys in table: ");
     if let Some((found, known)) = lists.and_then(|lists| lists.rsplit_once(", available keys: ")) {
-        return unknown(
-            "key",
-            found.split(", ").next().unwrap_or(found),
-            known.split(", ").collect(),
-        );
+        let first = found.split(", ").next().unwrap_or(found);
+        return Mistake::unknown("key", first, known.split(", "));
     }
     if let Some((found, expected)) = wrong_type(message) {
         return mismatch(found, expected);
@@ -75,9 +69,9 @@ fn explain(message: &str) -> Mistake {
         ("unknown variant", Some("")) => {
             Mistake::new("this must be a table with a `kind`", choose_from("", quoted))
         }
-        ("unknown variant", Some(name)) => unknown("value", name, quoted.collect()),
-        ("unknown field", Some(name)) => unknown("key", name, quoted.collect()),
-        ("unknown role", Some(name)) => unknown("role", name, quoted.collect()),
+        ("unknown variant", Some(name)) => Mistake::unknown("value", name, quoted),
+        ("unknown field", Some(name)) => Mistake::unknown("key", name, quoted),
+        ("unknown role", Some(name)) => Mistake::unknown("role", name, quoted),
         ("missing field", Some(name)) => {
             Mistake::new(format!("`{name}` is missing"), format!("add `{name}` here"))
         }

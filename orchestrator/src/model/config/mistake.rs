@@ -20,13 +20,8 @@ impl Mistake {
     }
 
     /// For a `name` that is none of the `known` ones.
-    pub fn unknown<'a>(
-        what: &str,
-        name: &str,
-        known: impl IntoIterator<Item = &'a String>,
-    ) -> Self {
-        let remedy = choose_from(name, known.into_iter().map(String::as_str));
-        Self::new(format!("unknown {what} `{name}`"), remedy)
+    pub fn unknown(what: &str, name: &str, known: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        Self::new(format!("unknown {what} `{name}`"), choose_from(name, known))
     }
 
     pub(super) fn at(self, source: &Arc<Source>, span: Range<usize>) -> Self {
@@ -45,11 +40,12 @@ impl Mistake {
 }
 
 /// The remedy for a name that is none of `known`: the nearest, or else all of them.
-pub(super) fn choose_from<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> String {
+pub(super) fn choose_from(name: &str, known: impl IntoIterator<Item: AsRef<str>>) -> String {
     const MAX_LISTED: usize = 16;
     const NEAR: f64 = 0.85;
 
-    let known: Vec<&str> = known.collect();
+    let known = Vec::from_iter(known);
+    let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
     let likeness = |other: &str| strsim::jaro_winkler(&name.to_lowercase(), &other.to_lowercase());
     match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
         None => "the config has none to choose from; leave it out".to_owned(),

@@ -7,7 +7,7 @@ use chrono_tz::{TZ_VARIANTS, Tz};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Mistake, Mistakes, Place, keys::MainFile, mistake::choose_from, timetable::Timetable};
+use super::{Mistake, Mistakes, Place, keys::MainFile, timetable::Timetable};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -81,8 +81,8 @@ pub(super) fn read(main: &MainFile, file: &Place, mistakes: &mut Mistakes) -> Ve
         })?;
         let zone = timezone.as_deref().unwrap_or("UTC");
         let timezone = zone.parse().map_err(|_| {
-            let remedy = choose_from(zone, TZ_VARIANTS.iter().map(|known| known.name()));
-            place.key("timezone").mistake(format!("unknown time zone `{zone}`"), remedy)
+            let known = TZ_VARIANTS.iter().map(|known| known.name());
+            place.key("timezone").locate(Mistake::unknown("time zone", zone, known))
         })?;
         if let Some(name) = suite.as_ref().filter(|name| !main.suites.contains_key(*name)) {
             let unknown = Mistake::unknown("suite", name, main.suites.keys());

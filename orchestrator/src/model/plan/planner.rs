@@ -3,10 +3,9 @@
 use std::{
     collections::{BTreeMap, HashSet},
     num::NonZeroU32,
-    time::SystemTime,
 };
 
-use chrono::{DateTime, Utc};
+use chrono::Utc;
 use indexmap::{IndexMap, IndexSet};
 
 use super::{LeftOut, Plan, Selection, editions::definitions, selection::chosen_cells};
@@ -109,7 +108,7 @@ fn is_same_task(run: &Case, today: &Case) -> bool {
 }
 
 fn known_today(config: &Config) -> Vec<Known> {
-    let today = DateTime::<Utc>::from(SystemTime::now()).date_naive();
+    let today = Utc::now().date_naive();
     let holds = |known: &&Known| known.expires.is_none_or(|last| today <= last);
     config.known.iter().filter(holds).cloned().collect()
 }

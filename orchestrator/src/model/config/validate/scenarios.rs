@@ -41,7 +41,7 @@ pub(in crate::model::config) fn scenarios(
         mistakes.require(!suite.scenarios.is_empty(), &place, &message, "list names or patterns");
         for (index, pattern) in suite.scenarios.iter().enumerate() {
             if !by_name.keys().any(|scenario| name_matches(pattern, scenario)) {
-                let remedy = choose_from(pattern, by_name.keys().map(String::as_str));
+                let remedy = choose_from(pattern, by_name.keys());
                 let message = format!("`{pattern}` in the suite `{name}` matches no scenario");
                 mistakes.add_at(&place.index(index), message, remedy);
             }

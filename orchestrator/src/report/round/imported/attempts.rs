@@ -24,16 +24,11 @@ pub(super) async fn gather(
     results: &[ImportedResult],
     files: &[ImportedFile],
 ) -> store::Result<Attempts> {
-    let attempt = |outcome, grade| Attempt {
-        outcome: Some(outcome),
-        counted: true,
-        grade,
-        ..Attempt::default()
-    };
+    let attempt = |outcome| Attempt { outcome: Some(outcome), counted: true, ..Attempt::default() };
     let mut attempts = Attempts::new();
     for result in results {
         let cell = (result.scenario.clone(), fleet.host(Some(&result.host)));
-        attempts.entry(cell).or_default().push(attempt(result.outcome, Grade::default()));
+        attempts.entry(cell).or_default().push(attempt(result.outcome));
     }
 
     let cell_of = |ImportedFile { place, .. }: &ImportedFile| {
@@ -51,9 +46,7 @@ pub(super) async fn gather(
     for (cell, (tests, broken)) in reported {
         let reason = broken.or_else(|| tests.objection());
         let outcome = if reason.is_some() { Outcome::Failed } else { Outcome::Passed };
-        let first = &mut attempts
-            .entry(cell)
-            .or_insert_with(|| vec![attempt(outcome, Grade::default())])[0];
+        let first = &mut attempts.entry(cell).or_insert_with(|| vec![attempt(outcome)])[0];
         let reason = reason.filter(|_| first.outcome != Some(Outcome::Passed));
         first.grade = Grade { reason, tests: Some(tests), ..Grade::default() };
     }
