@@ -22,7 +22,4 @@ mod report;
 mod server;
 mod store;
 
-#[cfg(test)]
-mod layers;
-
 pub use self::cli::run;

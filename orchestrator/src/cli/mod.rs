@@ -42,7 +42,10 @@ use self::{
     foreground::Foreground,
     rendering::Rendering,
 };
-use crate::{model::config, ops::Result};
+use crate::{
+    model::config,
+    ops::{Result, bisect::BisectionRequest},
+};
 
 const EXIT_CODES: &str = "Exit codes: 0 qualified, 1 failed, 2 bad usage, config or input, \
                           3 inconclusive or cancelled, 4 Muster itself could not work.";
@@ -100,7 +103,7 @@ enum Command {
     /// Print the report of a stored round
     Report(report::Report),
     /// Find the commit at which a scenario's pass rate fell
-    Bisect(bisect::Bisect),
+    Bisect(BisectionRequest),
     /// Grade a round's stored evidence again, under today's checks
     Regrade(round::Numbered),
     /// Accept a scenario's lower pass rate, and start its baseline anew
@@ -189,7 +192,7 @@ impl Command {
             Self::Regrade(round) => round.regrade(global, backend).await,
             Self::Qualify(qualify) => qualify.run(global, backend).await,
             Self::Bisect(it) => {
-                Foreground::run(async |fore| it.run(global, backend, fore).await).await
+                Foreground::run(async |fore| bisect::run(it, global, backend, fore).await).await
             }
             Self::Ingest(it) => {
                 Foreground::run(async |fore| it.run(global, backend, fore).await).await

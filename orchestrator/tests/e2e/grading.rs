@@ -9,10 +9,10 @@ use std::{
 };
 
 use axum::Router;
+use reqwest::Method;
 use serde_json::json;
 
 use crate::harness::*;
-use reqwest::Method;
 
 #[test]
 fn journeys_hold_no_transaction_and_keep_no_other_check_waiting() {

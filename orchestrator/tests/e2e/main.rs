@@ -40,6 +40,7 @@ mod ingest;
 mod inspect;
 mod journeys;
 mod judging;
+mod layers;
 mod metrics;
 mod migrations;
 mod model_agent;

@@ -11,6 +11,7 @@ use clap::Args;
 use muster_guard::Policy;
 use muster_protocol::prose;
 use muster_replay::{Guard, GuardFile, Program, Tree};
+use muster_transcript::read_text;
 use tempfile::TempDir;
 
 use crate::{
@@ -19,7 +20,6 @@ use crate::{
     model::config::Mistake,
     ops::{Error, Result},
 };
-use muster_transcript::read_text;
 
 #[derive(Args)]
 pub(super) struct Guards {

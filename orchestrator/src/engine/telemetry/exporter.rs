@@ -5,6 +5,7 @@
 
 use std::{mem, time::Duration};
 
+use backon::{BackoffBuilder, ExponentialBuilder};
 use muster_protocol::prose;
 use opentelemetry_proto::tonic::trace::v1::Span;
 use prost::Message;
@@ -25,7 +26,6 @@ use crate::{
         traces::{self, Position, Unsent},
     },
 };
-use backon::{BackoffBuilder, ExponentialBuilder};
 
 const MAX_PAUSE: Duration = Duration::from_secs(30);
 const MAX_AGE: Duration = Duration::from_hours(24);

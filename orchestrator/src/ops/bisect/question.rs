@@ -1,5 +1,6 @@
 //! What a bisection is asked.
 
+use clap::Args;
 use muster_protocol::Commit;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -14,14 +15,19 @@ use crate::{
 };
 
 /// As the arguments of `muster bisect`.
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct BisectionRequest {
-    /// A scenario, a task set, or one case as `SET[ID]`.
+    /// The scenario whose pass rate fell, the task set whose score did, or one case as `SET[ID]`
     pub scenario: String,
+    /// A commit from before the fall
+    #[arg(long, value_name = "REF", allow_hyphen_values = true)]
     pub good: String,
+    /// A commit from after it
+    #[arg(long, value_name = "REF", allow_hyphen_values = true)]
     pub bad: String,
-    /// With none, those of the scenario's open regression, or else all.
+    /// Run on this host; may be repeated [default: those of its open regression, or else all]
+    #[arg(long = "host", value_name = "NAME")]
     #[serde(default)]
     pub hosts: Vec<String>,
 }

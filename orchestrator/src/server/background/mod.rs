@@ -8,6 +8,7 @@ mod schedules;
 
 use std::{convert::Infallible, time::Duration};
 
+use backon::{ExponentialBuilder, Retryable};
 use muster_inspector::Inspector;
 use tokio::time::sleep;
 
@@ -16,7 +17,6 @@ use crate::{
     forge,
     ops::{Project, Result, webhook},
 };
-use backon::{ExponentialBuilder, Retryable};
 
 const SECOND: Duration = Duration::from_secs(1);
 const LONGEST_RETRY_PAUSE: Duration = Duration::from_secs(30);

@@ -6,10 +6,10 @@
 use std::sync::Arc;
 
 use muster_protocol::prose;
+use muster_transcript::is_blank;
 
 use super::row::{ID, Origin, Row, field_name, without_point};
 use crate::model::config::{Mistake, source::Source};
-use muster_transcript::is_blank;
 
 const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
 /// No spreadsheet has more.

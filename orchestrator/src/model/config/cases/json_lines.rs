@@ -2,6 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
+use muster_transcript::is_blank;
 use serde::{
     Deserializer as _,
     de::{MapAccess, Visitor},
@@ -10,7 +11,6 @@ use serde_json::{Value, value::RawValue};
 
 use super::row::{ID, Origin, Row, field_name, without_point};
 use crate::model::config::{Mistake, source::Source};
-use muster_transcript::is_blank;
 
 pub(super) fn rows(source: &Arc<Source>) -> impl Iterator<Item = Result<Row, Mistake>> {
     let mut end = 0;

@@ -13,11 +13,11 @@ use std::{collections::HashMap, path::PathBuf, sync::Arc};
 
 use indexmap::IndexMap;
 use muster_protocol::{Digest, prose, template::Variables};
+use muster_transcript::TextError;
 use serde::{Deserialize, Serialize};
 
 use self::row::Row;
 use super::{Mistake, Mistakes, Place, Placed, Written, source::Source};
-use muster_transcript::TextError;
 
 pub(super) use self::uses::Uses;
 pub use self::workspace::archive as archive_workspace;

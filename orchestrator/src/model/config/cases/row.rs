@@ -8,9 +8,9 @@ use std::{
 };
 
 use muster_protocol::{Digest, prose};
+use muster_transcript::is_blank;
 
 use crate::model::config::{Mistake, Mistakes, Place, mistake::choose_from, source::Source};
-use muster_transcript::is_blank;
 
 pub(super) const ID: &str = "id";
 const MAX_ID_BYTES: usize = 200;

@@ -6,6 +6,7 @@ use std::collections::HashSet;
 
 use askama::Template;
 use axum::extract::State;
+use muster_inspector::advice::{Inspected, Next};
 use muster_protocol::{AttemptId, Digest, Outcome, browser::Locator};
 use serde::Deserialize;
 
@@ -24,7 +25,6 @@ use crate::{
     },
     store::{self, blobs},
 };
-use muster_inspector::advice::{Inspected, Next};
 
 /// Of a longer output, the page has the end.
 const SHOWN_BYTES: usize = 64 << 10;

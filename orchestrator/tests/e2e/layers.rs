@@ -1,4 +1,4 @@
-//! Tests that imports point down the layers that the crate's documentation lists.
+//! Imports point down the layers that the crate's documentation lists.
 
 use std::{fs, path::Path};
 
@@ -7,7 +7,8 @@ use walkdir::WalkDir;
 
 /// From the lowest.
 fn layers() -> Vec<&'static str> {
-    let rows = include_str!("lib.rs").lines().filter_map(|line| line.strip_prefix("//! | `"));
+    let rows =
+        include_str!("../../src/lib.rs").lines().filter_map(|line| line.strip_prefix("//! | `"));
     rows.filter_map(|row| Some(row.split_once('`')?.0)).collect()
 }
 
