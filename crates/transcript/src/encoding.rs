@@ -65,11 +65,10 @@ pub(crate) fn transcoded(raw: &[u8]) -> io::Result<Vec<u8>> {
     Ok(text)
 }
 
-/// A cell, a line or a node: UTF-8, with any other byte as Excel and Windows consoles mean it.
+/// A cell, a line or a node: UTF-8, or else Windows-1252, as Excel and Windows consoles write it.
 pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let legacy = |bytes| WINDOWS_1252.decode_without_bom_handling(bytes).0;
-    let parts = bytes.utf8_chunks().flat_map(|it| [it.valid().into(), legacy(it.invalid())]);
-    str::from_utf8(bytes).map_or_else(|_| Cow::Owned(parts.collect()), Cow::Borrowed)
+    let legacy = |_| WINDOWS_1252.decode_without_bom_handling(bytes).0;
+    str::from_utf8(bytes).map_or_else(legacy, Cow::Borrowed)
 }
 
 /// Drops a terminal's colour codes.

@@ -152,6 +152,8 @@ enum Command {
 }
 
 /// Runs the command that this process was started with.
+// The runtime starts here, or the binary would compile every future again.
+#[tokio::main]
 pub async fn run() -> ExitCode {
     let Cli { global, command } = Cli::parse();
     output::start_log(command.log_level());

@@ -73,7 +73,11 @@ impl Qualify {
         let request = request.selecting(selection);
         match play(Start::Qualification(request), rendering, global, backend).await {
             // Its refs and files are what a receipt leaves out.
-            Err(Error::Conflict(found)) if !rendering.sanitize => {
+            Err(Error::Conflict(_)) if rendering.sanitize => {
+                output::note("The change does not merge. Leave out --sanitize to see where.");
+                Ok(Exit::Failed)
+            }
+            Err(Error::Conflict(found)) => {
                 // Whatever the list holds, the change did not merge.
                 conflicts::conclude(&found, rendering.format(global)).map(|_| Exit::Failed)
             }

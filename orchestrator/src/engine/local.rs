@@ -1,11 +1,11 @@
 //! The runners of `local` hosts: the same code and protocol as any other, inside this process.
 
-use std::{mem, path::Path, pin::pin, time::Duration};
+use std::{mem, panic, path::Path, time::Duration};
 
 use muster_protocol::Digest;
 use sqlx::{Connection, PgConnection};
 use tokio::time::sleep;
-use tokio_util::sync::CancellationToken;
+use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
 use super::Coordinator;
 use crate::{
@@ -50,7 +50,9 @@ impl Coordinator {
                 ca_file: None,
                 state: state.into(),
             };
-            let mut runner = pin!(muster_runner::run(options, stop.clone()));
+            // In a task of its own, so that no work of the caller's holds up its claims.
+            let mut runner =
+                AbortOnDropHandle::new(tokio::spawn(muster_runner::run(options, stop.clone())));
             let ended = tokio::select! {
                 ended = &mut runner => ended,
                 () = host.hold(&mut lock) => {
@@ -58,6 +60,7 @@ impl Coordinator {
                     runner.await
                 }
             };
+            let ended = ended.unwrap_or_else(|error| panic::resume_unwind(error.into_panic()));
             ended.map_err(|source| LocalHostError { host: name.into(), source })?;
         }
         Ok(())

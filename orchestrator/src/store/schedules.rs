@@ -44,7 +44,7 @@ pub async fn progress(db: &mut Db, key: &str) -> Result<Option<Progress>> {
             number: number.into(),
             commit,
             is_open: row.is_open,
-verdict: row.verdict,
+            verdict: row.verdict,
         });
         let (now, settled_until) = (row.now, row.settled_until);
         Progress { now, settled_until, last_round, trouble: row.trouble, tried_at: row.tried_at }

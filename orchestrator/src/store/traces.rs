@@ -140,13 +140,13 @@ pub async fn attempts(db: &mut Db, job: JobId) -> Result<Vec<Attempt>> {
         job.0,
     )
     .map(|row| Attempt {
-            scenario: row.scenario,
-            outcome: row.outcome,
-            grade: row.grade.map(|grade| grade.0).unwrap_or_default(),
-            evidence: row.evidence.map(|evidence| evidence.0),
-            received_at: row.created_at,
-            graded_at: row.graded_at,
-        })
+        scenario: row.scenario,
+        outcome: row.outcome,
+        grade: row.grade.map(|grade| grade.0).unwrap_or_default(),
+        evidence: row.evidence.map(|evidence| evidence.0),
+        received_at: row.created_at,
+        graded_at: row.graded_at,
+    })
     .fetch_all(db)
     .await
 }

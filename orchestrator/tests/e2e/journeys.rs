@@ -15,7 +15,7 @@ const PAGE: &str = "<!doctype html><title>Runs</title>
 const GOAL: &str = "Start a new run";
 
 /// A tester that stops one click short, and a pilot that reads the page.
-fn crew(request: &Request) -> Move {
+fn models(request: &Request) -> Move {
     let told = request.last();
     if request.tools.is_empty() {
         let verdict = if told.contains("Run started") {
@@ -45,7 +45,7 @@ fn piloted(model: &Loopback, config: &str) -> Project {
 
 #[test]
 fn a_run_one_click_short_goes_on_and_its_plan_replays_with_no_model() {
-    let model = Loopback::model(crew);
+    let model = Loopback::model(models);
     let project = piloted(&model, "");
     let journey = |site| project.muster(&["journey", site, "--goal", GOAL]);
 
@@ -81,7 +81,7 @@ fn a_model_that_refuses_or_talks_nonsense_is_an_error() {
 
 #[test]
 fn the_check_passes_fails_or_proves_nothing_as_the_pilot_finds() {
-    let model = Loopback::model(crew);
+    let model = Loopback::model(models);
     let scenario = |name: &str, folder: &str, goal: &str| {
         format!(
             "{{ name = '{name}', run = 'cp {folder}/index.html {{{{ workspace }}}}', checks = [
@@ -124,7 +124,7 @@ fn a_url_must_be_allowed_and_the_secret_of_its_set_up_is_in_no_evidence() {
     let server = Loopback::site(PAGE);
     let model = Loopback::model(|request| {
         let has_leaked = request.messages.iter().any(|said| said.text().contains(SECRET));
-        if has_leaked { Move::refuse(400, "the secret reached the model") } else { crew(request) }
+        if has_leaked { Move::refuse(400, "the secret reached the model") } else { models(request) }
     });
     let project = piloted(
         &model,
@@ -155,7 +155,7 @@ fn a_url_must_be_allowed_and_the_secret_of_its_set_up_is_in_no_evidence() {
 #[test]
 fn a_plan_replays_after_the_same_set_up() {
     const SECRET: &str = "open-sesame-4711";
-    let model = Loopback::model(crew);
+    let model = Loopback::model(models);
     let project = piloted(&model, "");
     let locked = PAGE.replace("'ask.showModal()", "'key.value && ask.showModal()");
     project.write("locked/index.html", &locked);

@@ -13,7 +13,7 @@ use muster_protocol::{
 };
 use serde_json::{Value, json};
 
-use crate::{data, site};
+use crate::{data, shared::inspector, site};
 
 const MAX_CALLS: usize = 2;
 
@@ -98,7 +98,7 @@ fn only_the_first_prompt_of_the_chain_states_a_requirement() {
 
 #[tokio::test]
 async fn next_leads_to_a_proof_on_working_pages_and_to_a_sound_repair_on_broken_ones() {
-    let inspector = Inspector::new();
+    let inspector = inspector();
     let mut followed = 0;
 
     for case in read("inspections.json").as_array().unwrap() {
@@ -109,28 +109,27 @@ async fn next_leads_to_a_proof_on_working_pages_and_to_a_sound_repair_on_broken_
         let site_id = if available { arguments["siteId"].as_str().unwrap() } else { WORKING[0] };
         let snapshot = site(site_id);
 
-        let advised = advise(&inspector, &snapshot, arguments).await;
+        let advised = advise(inspector, &snapshot, arguments).await;
         // That recording missed a button which a style puts in upper case.
         let status = if id == "r108-b" { &json!("passed") } else { &recorded["status"] };
         let document = json!(advised);
         assert_eq!((&document["status"], &document["errorCode"]), (status, &recorded["errorCode"]));
 
-        let repair = follow(&inspector, &snapshot, advised).await;
+        let repair = follow(inspector, &snapshot, advised).await;
         let broken = BROKEN.iter().find(|broken| broken.site == site_id);
         assert_eq!(repair.is_some(), broken.is_some(), "{id}");
         if let Some((plan, broken)) = repair.zip(broken) {
-            let after = advise(&inspector, &broken.mended(), &json!(plan)).await;
+            let after = advise(inspector, &broken.mended(), &json!(plan)).await;
             assert!(after.proves(), "{id}: {}", after.text());
         }
         followed += usize::from(available);
     }
     assert_eq!(followed, 11);
-    inspector.close().await;
 }
 
 #[tokio::test]
 async fn with_no_request_the_calls_never_lead_a_broken_page_to_a_pass() {
-    let inspector = Inspector::new();
+    let inspector = inspector();
     let cases = read("inspections.json");
     let mut followed = 0;
 
@@ -154,12 +153,11 @@ async fn with_no_request_the_calls_never_lead_a_broken_page_to_a_pass() {
         followed += 1;
     }
     assert_eq!(followed, 6);
-    inspector.close().await;
 }
 
 #[tokio::test]
 async fn the_requirement_alone_tells_working_pages_from_broken_ones() {
-    let (inspector, requirement) = (Inspector::new(), requirement_of("website_create").unwrap());
+    let (inspector, requirement) = (inspector(), requirement_of("website_create").unwrap());
     let working = WORKING.map(site).into_iter().chain(BROKEN.iter().map(Broken::mended));
     let broken = BROKEN.iter().map(|broken| (site(broken.site), Some(broken.code)));
 
@@ -169,5 +167,4 @@ async fn the_requirement_alone_tells_working_pages_from_broken_ones() {
         let verified = verified.await.unwrap();
         assert_eq!(verified.code(), code, "{}", verified.text());
     }
-    inspector.close().await;
 }

@@ -2,16 +2,16 @@
 
 use std::fs;
 
-use muster_inspector::{Inspector, Site};
+use muster_inspector::Site;
 use muster_protocol::{Snapshot, browser::Viewport};
 
-use crate::data;
+use crate::{data, shared::inspector};
 
 const MIN_RIGHT_PERCENT: usize = 95;
 
 #[tokio::test]
 async fn nearly_every_expected_label_is_the_name_of_its_element() {
-    let inspector = Inspector::new();
+    let inspector = inspector();
     let (mut total, mut misses) = (0, Vec::new());
 
     for entry in fs::read_dir(data().with_file_name("public").join("aria")).unwrap() {
@@ -32,7 +32,6 @@ async fn nearly_every_expected_label_is_the_name_of_its_element() {
             }
         }
     }
-    inspector.close().await;
 
     misses.sort();
     let right = total - misses.len();

@@ -4,12 +4,16 @@
 
 mod advice;
 mod aria;
+#[path = "../support/shared.rs"]
+mod shared;
 
 use std::{env, fs, path::PathBuf};
 
-use muster_inspector::{Inspector, Site};
+use muster_inspector::Site;
 use muster_protocol::{Snapshot, browser::Request};
 use serde_json::{Value, json};
+
+use crate::shared::inspector;
 
 fn data() -> PathBuf {
     let data = env::var_os("MUSTER_TEST_DATA").expect("MUSTER_TEST_DATA names the data folder");
@@ -70,7 +74,7 @@ async fn every_recorded_inspection_gives_its_receipt() {
     let cases: Vec<Value> =
         serde_json::from_slice(&fs::read(data().join("inspections.json")).unwrap()).unwrap();
     assert!(!cases.is_empty());
-    let inspector = Inspector::new();
+    let inspector = inspector();
 
     for case in cases {
         let (id, args) = (case["id"].as_str().unwrap(), &case["args"]);
@@ -86,5 +90,4 @@ async fn every_recorded_inspection_gives_its_receipt() {
         };
         assert_agrees(&receipt, &expectation(&case), id);
     }
-    inspector.close().await;
 }

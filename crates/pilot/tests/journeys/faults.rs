@@ -17,10 +17,10 @@ fn judge() -> impl Script {
 #[tokio::test]
 async fn a_model_that_is_down_is_an_error() {
     let down = |_: &Request| Move::refuse(503, "loading");
-    let report = Crew::new(down, judge()).await.run(LAUNCH).await;
+    let report = Models::new(down, judge()).await.run(LAUNCH).await;
     assert_ends(&report, Outcome::Error, "the tester gave no answer");
 
-    let report = Crew::new(launcher(), down).await.run(LAUNCH).await;
+    let report = Models::new(launcher(), down).await.run(LAUNCH).await;
     assert_ends(&report, Outcome::Error, "the pilot gave no answer");
     let session = muster_transcript::read(&report.log[..]).unwrap();
     assert!(matches!(session.turns[1].stop, Some(Stop::Error { .. })));
@@ -29,9 +29,9 @@ async fn a_model_that_is_down_is_an_error() {
 #[tokio::test]
 async fn a_testers_nonsense_is_an_error_and_is_not_judged() {
     for nonsense in [Move::say("What a fine page."), Move::call("click", "{}"), click(99)] {
-        let crew = Crew::new(move |_: &Request| nonsense.clone(), judge()).await;
-        assert_ends(&crew.run(LAUNCH).await, Outcome::Error, "no call that can be carried out");
-        assert_eq!((crew.tester.requests().len(), crew.pilot.requests().len()), (3, 0));
+        let models = Models::new(move |_: &Request| nonsense.clone(), judge()).await;
+        assert_ends(&models.run(LAUNCH).await, Outcome::Error, "no call that can be carried out");
+        assert_eq!((models.tester.requests().len(), models.pilot.requests().len()), (3, 0));
     }
 }
 
@@ -40,9 +40,10 @@ async fn a_pilots_nonsense_is_an_error_after_one_chance() {
     for nonsense in
         ["", "fail", r#"{"decision": "maybe"}"#, r#"<think>{"decision": "fail", "reason": "x"}"#]
     {
-        let crew = Crew::new(|_: &Request| finish(), move |_: &Request| Move::say(nonsense)).await;
-        assert_ends(&crew.run(LAUNCH).await, Outcome::Error, "could not be read");
-        assert_eq!(crew.pilot.requests().len(), 2);
+        let models =
+            Models::new(|_: &Request| finish(), move |_: &Request| Move::say(nonsense)).await;
+        assert_ends(&models.run(LAUNCH).await, Outcome::Error, "could not be read");
+        assert_eq!(models.pilot.requests().len(), 2);
     }
 }
 
@@ -67,7 +68,7 @@ async fn an_answer_may_be_mended_fenced_or_a_call() {
                 Move::say("Looks good!")
             }
         };
-        assert_eq!(decisions(&Crew::new(writer, pilot).await.run(LAUNCH).await), [(Pass, true)]);
+        assert_eq!(decisions(&Models::new(writer, pilot).await.run(LAUNCH).await), [(Pass, true)]);
     }
 }
 
@@ -83,12 +84,12 @@ async fn a_bad_action_is_told_back_and_stays_out_of_the_plan() {
         }
         _ => sound(request),
     };
-    let crew = Crew::new(clumsy, judge()).await;
-    let report = crew.run(LAUNCH).await;
+    let models = Models::new(clumsy, judge()).await;
+    let report = models.run(LAUNCH).await;
 
     assert_ends(&report, Outcome::Passed, "Run in progress");
     assert_eq!((report.iterations, report.plan.unwrap().steps.len()), (7, 3));
-    let told: String = crew.tester.requests().iter().map(Request::last).collect();
+    let told: String = models.tester.requests().iter().map(Request::last).collect();
     assert!(told.contains("no control [99]") && told.contains("takes no value"));
 }
 
@@ -98,10 +99,10 @@ async fn a_second_call_is_not_run_once_its_number_means_another_control() {
         let first = json!({"control": 1});
         if has_called(request, "click") { finish() } else { Move::calls([("click", &first); 2]) }
     };
-    let crew = Crew::new(twice, |_: &Request| pass("Bread", "gone")).await;
-    assert_ends(&crew.run(LIST).await, Outcome::Passed, "Bread");
+    let models = Models::new(twice, |_: &Request| pass("Bread", "gone")).await;
+    assert_ends(&models.run(LIST).await, Outcome::Passed, "Bread");
 
-    let after = &crew.tester.requests()[1];
+    let after = &models.tester.requests()[1];
     assert!(after.last().starts_with("Not run") && page(after).contains("Milk"));
 }
 
@@ -109,15 +110,15 @@ async fn a_second_call_is_not_run_once_its_number_means_another_control() {
 async fn a_page_that_keeps_reloading_fails() {
     let page = "<script>if (sessionStorage.on) location.reload()</script>
         <button onclick='sessionStorage.on = 1; location.reload()'>Go</button>";
-    let report = Crew::new(stops_early("Go"), judge()).await.run(page).await;
+    let report = Models::new(stops_early("Go"), judge()).await.run(page).await;
     assert_ends(&report, Outcome::Failed, "keeps reloading");
 }
 
 #[tokio::test]
 async fn a_page_that_hangs_fails() {
     let url = hang::serve(format!(r#"<button onclick="{}">Go</button>"#, hang::SCRIPT)).await;
-    let crew = Crew::new(stops_early("Go"), judge()).await;
-    let report = crew.journey().run(inspector(), Site::url(&url)).await;
+    let models = Models::new(stops_early("Go"), judge()).await;
+    let report = models.journey().run(inspector(), Site::url(&url)).await;
     assert_ends(&report, Outcome::Failed, "stopped responding");
 }
 
@@ -129,8 +130,8 @@ async fn a_browser_that_goes_away_is_an_error() {
         _ = asked.send(());
         clicking(request)
     };
-    let crew = Crew::new(tester, judge()).await;
-    let (inspector, site, journey) = (Inspector::new(), site(LAUNCH), crew.journey());
+    let models = Models::new(tester, judge()).await;
+    let (inspector, site, journey) = (Inspector::new(), site(LAUNCH), models.journey());
     let close = async {
         was_asked.recv().await;
         inspector.close().await;
@@ -146,8 +147,8 @@ async fn a_journey_that_is_stopped_is_an_error_and_keeps_its_evidence() {
         _ = asked.send(());
         Move::Hang
     };
-    let (crew, site) = (Crew::new(stops_early("Launch"), silent).await, site(LAUNCH));
-    let (journey, site) = (crew.journey(), Site::snapshot(&site));
+    let (models, site) = (Models::new(stops_early("Launch"), silent).await, site(LAUNCH));
+    let (journey, site) = (models.journey(), Site::snapshot(&site));
     let stop = async {
         was_asked.recv().await;
         "time is up".to_owned()
@@ -166,11 +167,11 @@ async fn a_journey_that_is_stopped_is_an_error_and_keeps_its_evidence() {
 
 #[tokio::test]
 async fn a_goal_that_is_empty_or_too_long_asks_no_model() {
-    let crew = Crew::new(launcher(), judge()).await;
+    let models = Models::new(launcher(), judge()).await;
     for (goal, complaint) in [(" ".to_owned(), "is empty"), ("x".repeat(4001), "at most 4000")] {
-        let journey = Journey { goal: &goal, ..crew.journey() };
+        let journey = Journey { goal: &goal, ..models.journey() };
         let report = journey.run(inspector(), Site::snapshot(&site(LAUNCH))).await;
         assert_ends(&report, Outcome::Error, complaint);
     }
-    assert!(crew.tester.requests().is_empty());
+    assert!(models.tester.requests().is_empty());
 }

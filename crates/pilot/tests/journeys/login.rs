@@ -77,21 +77,21 @@ fn login(password: &str) -> Setup {
     SetupStep::resolve_with(&steps, |_| Some(password.to_owned())).unwrap()
 }
 
-async fn shopper() -> Crew {
-    Crew::new(clicks_until("Order as", "placed: 1"), fair_pilot("Orders placed: 1", &[])).await
+async fn shopper() -> Models {
+    Models::new(clicks_until("Order as", "placed: 1"), fair_pilot("Orders placed: 1", &[])).await
 }
 
 #[tokio::test]
 async fn a_login_comes_first_its_secret_stays_out_and_nothing_is_done_twice() {
-    let ((url, orders), crew) = (shop().await, shopper().await);
-    let report = crew.journey().run(inspector(), Site::url(&url).after(&login(SECRET))).await;
+    let ((url, orders), models) = (shop().await, shopper().await);
+    let report = models.journey().run(inspector(), Site::url(&url).after(&login(SECRET))).await;
 
     assert_ends(&report, Outcome::Passed, "Orders placed: 1");
     assert_eq!(orders.load(SeqCst), 1);
     assert_eq!(report.replay.as_ref().unwrap().outcome, Outcome::Skipped);
     assert_eq!(report.plan.as_ref().unwrap().steps.len(), 2);
 
-    let sent = format!("{:?}{:?}", crew.tester.requests(), crew.pilot.requests());
+    let sent = format!("{:?}{:?}", models.tester.requests(), models.pilot.requests());
     assert!(sent.contains("Your key is [redacted]"));
     for evidence in [sent, json!(report).to_string(), String::from_utf8(report.log).unwrap()] {
         assert!(!evidence.to_lowercase().contains("tanger"), "{evidence}");
@@ -108,12 +108,12 @@ async fn a_key_cannot_turn_a_secret_into_what_is_not_recognised() {
     let erase = json!({"key": "Backspace", "control": "Key"});
     let mut keys = [json!({"key": "Backspace"}), erase].into_iter();
     let tester = move |_: &Request| keys.next().map_or_else(finish, |key| Move::call("press", key));
-    let crew = Crew::new(tester, |_: &Request| fail()).await;
+    let models = Models::new(tester, |_: &Request| fail()).await;
     let fill = json!([{"action": "fill", "locator": {"selector": "input"}, "valueEnv": "KEY"}]);
     let steps: Vec<SetupStep> = serde_json::from_value(fill).unwrap();
     let setup = SetupStep::resolve_with(&steps, |_| Some(SECRET.to_owned())).unwrap();
     let page = site("<input aria-label=Key>");
-    let report = crew.journey().run(inspector(), Site::snapshot(&page).after(&setup)).await;
+    let report = models.journey().run(inspector(), Site::snapshot(&page).after(&setup)).await;
 
     let log = String::from_utf8(report.log).unwrap();
     assert!(log.matches("could edit a secret").count() == 2 && !log.contains("tanger"), "{log}");
@@ -121,14 +121,14 @@ async fn a_key_cannot_turn_a_secret_into_what_is_not_recognised() {
 
 #[tokio::test]
 async fn a_screenshot_is_the_same_whatever_the_secret() {
-    let crew = Crew::new(|_: &Request| finish(), |_: &Request| fail()).await;
+    let models = Models::new(|_: &Request| finish(), |_: &Request| fail()).await;
     let mut pictures = Vec::new();
     for (shown, secret) in
         [("aaaaaaaa", "aaaaaaaa"), ("xxxxxxxx", "xxxxxxxx"), ("xxxxxxxx", "other")]
     {
         let setup = Setup { steps: Vec::new(), secrets: vec![secret.into()] };
         let page = site(&format!("<pre>Key {shown} here"));
-        let report = crew.journey().run(inspector(), Site::snapshot(&page).after(&setup)).await;
+        let report = models.journey().run(inspector(), Site::snapshot(&page).after(&setup)).await;
         pictures.push(report.screenshots.iter().map(|shot| shot.sha256).collect::<Vec<_>>());
     }
     assert!(pictures[0] == pictures[1] && pictures[1] != pictures[2], "{pictures:?}");
@@ -136,12 +136,12 @@ async fn a_screenshot_is_the_same_whatever_the_secret() {
 
 #[tokio::test]
 async fn a_login_that_fails_is_reported_and_asks_no_model() {
-    let ((url, _), crew) = (shop().await, shopper().await);
+    let ((url, _), models) = (shop().await, shopper().await);
     let report =
-        crew.journey().run(inspector(), Site::url(&url).after(&login("mistaken-word"))).await;
+        models.journey().run(inspector(), Site::url(&url).after(&login("mistaken-word"))).await;
 
     assert_ends(&report, Outcome::Failed, "the set-up failed: its step 3");
-    assert!(crew.tester.requests().is_empty() && !report.reason.contains("mistaken"));
+    assert!(models.tester.requests().is_empty() && !report.reason.contains("mistaken"));
 }
 
 #[tokio::test]
@@ -160,8 +160,8 @@ async fn a_result_that_arrives_while_the_pilot_thinks_is_not_failed() {
         done.send_replace("Exported");
         fair(request)
     };
-    let crew = Crew::new(stops_early("Export"), slow).await;
-    let report = crew.journey().run(inspector(), Site::url(&url)).await;
+    let models = Models::new(stops_early("Export"), slow).await;
+    let report = models.journey().run(inspector(), Site::url(&url)).await;
 
     assert_eq!(decisions(&report), [(Decision::Fail, false), (Decision::Pass, true)]);
 }
@@ -171,9 +171,9 @@ async fn a_url_that_cannot_be_reached_is_an_error() {
     let (listener, url) = listen().await;
     // The port stays ours, and each connection to it is dropped.
     tokio::spawn(async move { while listener.accept().await.is_ok() {} });
-    let crew = shopper().await;
+    let models = shopper().await;
     assert_ends(
-        &crew.journey().run(inspector(), Site::url(&url)).await,
+        &models.journey().run(inspector(), Site::url(&url)).await,
         Outcome::Error,
         url.authority(),
     );

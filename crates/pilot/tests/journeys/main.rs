@@ -59,12 +59,12 @@ impl Scripted {
     }
 }
 
-struct Crew {
+struct Models {
     tester: Scripted,
     pilot: Scripted,
 }
 
-impl Crew {
+impl Models {
     async fn new(tester: impl Script, pilot: impl Script) -> Self {
         Self {
             tester: Scripted::start("tester", tester).await,

@@ -14,7 +14,7 @@ async fn a_false_claim_of_success_does_not_pass() {
             if request.messages.len() < 6 { clicking(request) } else { finish() }
         }
     };
-    let report = Crew::new(tester(), fair_pilot("Run in progress", &[])).await.run(&broken).await;
+    let report = Models::new(tester(), fair_pilot("Run in progress", &[])).await.run(&broken).await;
     assert_ends(&report, Outcome::Failed, "no way on");
 
     let credulous = |request: &Request| match request.last() {
@@ -22,7 +22,7 @@ async fn a_false_claim_of_success_does_not_pass() {
         told if told.contains("already held") => answer(json!({"decision": "pass"})),
         _ => pass("Run in progress", "shown"),
     };
-    let report = Crew::new(tester(), credulous).await.run(&broken).await;
+    let report = Models::new(tester(), credulous).await.run(&broken).await;
     assert_ends(&report, Outcome::Error, "needs a `proof`");
     assert_eq!(decisions(&report), [(Pass, false); 3]);
 }
@@ -34,7 +34,7 @@ async fn an_open_dialog_is_doubted_as_a_proof() {
         let is_first_look = request.messages.len() == 2 && page(request).contains("dialog");
         if is_first_look { pass("New manual run", "shown") } else { fair(request) }
     };
-    let report = Crew::new(stops_early("Launch"), eager).await.run(LAUNCH).await;
+    let report = Models::new(stops_early("Launch"), eager).await.run(LAUNCH).await;
     assert_eq!(decisions(&report), [(Pass, false), (Continue, true), (Pass, true)]);
 }
 
@@ -44,13 +44,13 @@ async fn what_the_tester_typed_is_no_proof() {
         Some(control) => Move::call("fill", json!({"control": control, "value": "Order placed"})),
         None => finish(),
     };
-    let crew = Crew::new(typist, |_: &Request| pass("Order placed", "shown")).await;
+    let models = Models::new(typist, |_: &Request| pass("Order placed", "shown")).await;
 
-    let report = crew.run("<textarea aria-label=Note></textarea>").await;
+    let report = models.run("<textarea aria-label=Note></textarea>").await;
     assert_ends(&report, Outcome::Error, "no verdict that the page bears out");
-    let report = crew.run("<input oninput='echo.textContent = value'><p id=echo>").await;
+    let report = models.run("<input oninput='echo.textContent = value'><p id=echo>").await;
     assert_ends(&report, Outcome::Error, "only repeats what the tester typed");
-    let report = crew.run("<div contenteditable></div>").await;
+    let report = models.run("<div contenteditable></div>").await;
     assert_ends(&report, Outcome::Error, "only repeats what the tester typed");
 }
 
@@ -65,24 +65,24 @@ async fn a_removal_is_proven_by_what_is_left() {
             let mut lines = page(request).lines().skip_while(|line| !line.contains(word));
             lines.nth(1).and_then(number).map_or_else(finish, click)
         };
-        let crew = Crew::new(remover, move |_: &Request| pass(word, "gone")).await;
-        let report = crew.run(LIST).await;
+        let models = Models::new(remover, move |_: &Request| pass(word, "gone")).await;
+        let report = models.run(LIST).await;
         assert_ends(&report, Outcome::Passed, "is gone");
 
         let plan = report.plan.unwrap();
         for removed in [&*format!("list.{wrong_row}"), "list", "new Text()"] {
             let broken = altered(LIST, r#"event.target.closest("li")"#, removed);
-            assert!(crew.replay(&plan, &broken).await.is_some(), "{word}: {removed}");
+            assert!(models.replay(&plan, &broken).await.is_some(), "{word}: {removed}");
         }
     }
 }
 
 #[tokio::test]
 async fn a_removal_is_proven_when_one_row_is_left_and_when_rows_have_ids() {
-    let crew = Crew::new(stops_early("Remove"), |_: &Request| pass("Bread", "gone")).await;
+    let models = Models::new(stops_early("Remove"), |_: &Request| pass("Bread", "gone")).await;
     let pair = altered(LIST, "<li>Eggs <button>Remove</button></li>", "");
     for page in [altered(&pair, "<li>Bread", "<li id=bread>Bread"), pair] {
-        let report = crew.run(&page).await;
+        let report = models.run(&page).await;
         assert_ends(&report, Outcome::Passed, "is gone");
         assert!(report.plan.is_some());
     }
@@ -101,11 +101,11 @@ async fn hiding_a_state_and_a_title_are_proofs_that_replay() {
                 r#"<p id=offer>Special offer</p><button role=switch aria-checked=false onclick="{effect}">Quiet</button>"#
             )
         };
-        let crew = Crew::new(stops_early("Quiet"), move |_: &Request| pass(text, expect)).await;
-        let report = crew.run(&page(effect)).await;
+        let models = Models::new(stops_early("Quiet"), move |_: &Request| pass(text, expect)).await;
+        let report = models.run(&page(effect)).await;
 
         assert_ends(&report, Outcome::Passed, text);
-        assert!(crew.replay(&report.plan.unwrap(), &page("")).await.is_some(), "{effect}");
+        assert!(models.replay(&report.plan.unwrap(), &page("")).await.is_some(), "{effect}");
     }
 }
 
@@ -115,14 +115,14 @@ async fn an_assertion_that_holds_on_a_fresh_load_is_no_proof() {
     let page = r#"<button onclick="lamp.ariaLabel = 'Lit'">Light</button>
         <div id=lamp role=img aria-label=Dark style="height: 9px"></div>"#;
     let report =
-        Crew::new(stops_early("Light"), |_: &Request| pass("Lit", "shown")).await.run(page).await;
+        Models::new(stops_early("Light"), |_: &Request| pass("Lit", "shown")).await.run(page).await;
     assert_ends(&report, Outcome::Error, "also holds on a fresh load");
 }
 
 #[tokio::test]
 async fn a_pass_whose_plan_does_not_replay_stands_and_gives_no_plan() {
     let page = r#"<button onclick="out.textContent = 'Ticket ' + crypto.randomUUID()">Book</button><p id=out>"#;
-    let report = Crew::new(stops_early("Book"), fair_pilot("Ticket", &[])).await.run(page).await;
+    let report = Models::new(stops_early("Book"), fair_pilot("Ticket", &[])).await.run(page).await;
 
     assert_ends(&report, Outcome::Passed, "Ticket");
     let replay = report.replay.unwrap();
@@ -144,7 +144,7 @@ async fn one_missing_check_goes_to_the_tester() {
             answer(check)
         }
     };
-    let report = Crew::new(tester, careful).await.run(LAUNCH).await;
+    let report = Models::new(tester, careful).await.run(LAUNCH).await;
     assert_eq!(decisions(&report), [(Continue, true), (Pass, true)]);
 }
 
@@ -155,9 +155,9 @@ async fn a_page_that_breaks_has_not_removed_anything() {
         r#"event.target.closest("li").remove()"#,
         "document.body.innerText = 'Error'",
     );
-    let crew = Crew::new(stops_early("Remove"), |_: &Request| pass("Bread", "gone")).await;
+    let models = Models::new(stops_early("Remove"), |_: &Request| pass("Bread", "gone")).await;
     assert_ends(
-        &crew.run(&broken).await,
+        &models.run(&broken).await,
         Outcome::Error,
         "all else that the page said is gone too",
     );
@@ -166,7 +166,9 @@ async fn a_page_that_breaks_has_not_removed_anything() {
 #[tokio::test]
 async fn the_reason_of_a_pass_has_the_whole_line_of_its_proof() {
     let page = r#"<button onclick="out.textContent = 'Not saved'">Save</button><p id=out>"#;
-    let report =
-        Crew::new(stops_early("Save"), |_: &Request| pass("saved", "shown")).await.run(page).await;
+    let report = Models::new(stops_early("Save"), |_: &Request| pass("saved", "shown"))
+        .await
+        .run(page)
+        .await;
     assert_eq!(report.reason, r#""saved" is shown, in "Not saved""#);
 }

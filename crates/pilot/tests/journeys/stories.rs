@@ -40,8 +40,8 @@ fn wizard_tester(request: &Request) -> Move {
 
 #[tokio::test]
 async fn a_run_one_click_short_is_sent_on_and_its_plan_replays() {
-    let crew = Crew::new(hasty_tester(), launch_pilot()).await;
-    let report = crew.run(LAUNCH).await;
+    let models = Models::new(hasty_tester(), launch_pilot()).await;
+    let report = models.run(LAUNCH).await;
 
     assert_ends(&report, Outcome::Passed, "Run in progress");
     assert_eq!(decisions(&report), [(Continue, true), (Pass, true)]);
@@ -63,15 +63,15 @@ async fn a_run_one_click_short_is_sent_on_and_its_plan_replays() {
     );
 
     let plan = report.plan.unwrap();
-    assert_eq!(crew.replay(&plan, LAUNCH).await, None);
+    assert_eq!(models.replay(&plan, LAUNCH).await, None);
     let broken = altered(LAUNCH, "'Run in progress'", "'Could not start'");
-    assert!(crew.replay(&plan, &broken).await.unwrap().contains("step 3"));
+    assert!(models.replay(&plan, &broken).await.unwrap().contains("step 3"));
 }
 
 #[tokio::test]
 async fn both_models_are_in_one_session_whose_results_name_their_screenshots() {
-    let crew = Crew::new(hasty_tester(), launch_pilot()).await;
-    let report = crew.run(LAUNCH).await;
+    let models = Models::new(hasty_tester(), launch_pilot()).await;
+    let report = models.run(LAUNCH).await;
 
     let session = muster_transcript::read(&report.log[..]).unwrap();
     let tools: Vec<Vec<&str>> = session
@@ -103,16 +103,16 @@ async fn both_models_are_in_one_session_whose_results_name_their_screenshots() {
 
 #[tokio::test]
 async fn the_tester_sees_one_outline_and_the_pilot_none_of_its_story() {
-    let crew = Crew::new(hasty_tester(), launch_pilot()).await;
-    let journey = Journey { pilot_prompt: Some("Be stern."), ..crew.journey() };
+    let models = Models::new(hasty_tester(), launch_pilot()).await;
+    let journey = Journey { pilot_prompt: Some("Be stern."), ..models.journey() };
     journey.run(inspector(), Site::snapshot(&site(LAUNCH))).await;
 
-    for request in crew.tester.requests() {
+    for request in models.tester.requests() {
         let outlines =
             request.messages.iter().filter(|message| message.text().contains("<page>\n"));
         assert_eq!(outlines.count(), 1);
     }
-    let review = &crew.pilot.requests()[0];
+    let review = &models.pilot.requests()[0];
     let [Message::System(instructions), Message::User(briefing)] = &review.messages[..] else {
         panic!()
     };
@@ -125,8 +125,8 @@ async fn the_tester_sees_one_outline_and_the_pilot_none_of_its_story() {
 
 #[tokio::test]
 async fn a_wizard_of_three_steps_passes() {
-    let crew = Crew::new(wizard_tester, fair_pilot("Created Otters on Pro", &[])).await;
-    let report = crew.run(WIZARD).await;
+    let models = Models::new(wizard_tester, fair_pilot("Created Otters on Pro", &[])).await;
+    let report = models.run(WIZARD).await;
 
     assert_ends(&report, Outcome::Passed, "Created Otters on Pro");
     let plan = report.plan.unwrap();
@@ -145,8 +145,8 @@ async fn a_wizards_next_button_is_a_new_step_on_each_of_its_pages() {
             request.last().starts_with("Done") && page(request).contains(r#"value="Free""#);
         if turned { finish() } else { wizard_tester(request) }
     };
-    let crew = Crew::new(lazy, fair_pilot("Created Otters", &["Next"])).await;
-    assert_eq!(decisions(&crew.run(WIZARD).await), [(Continue, true), (Pass, true)]);
+    let models = Models::new(lazy, fair_pilot("Created Otters", &["Next"])).await;
+    assert_eq!(decisions(&models.run(WIZARD).await), [(Continue, true), (Pass, true)]);
 }
 
 #[tokio::test]
@@ -155,12 +155,12 @@ async fn a_disabled_final_button_fails() {
     let hopeful = |request: &Request| {
         if request.last().contains("is disabled") { fail() } else { go_on("Create team") }
     };
-    let report = Crew::new(wizard_tester, hopeful).await.run(&stuck).await;
+    let report = Models::new(wizard_tester, hopeful).await.run(&stuck).await;
     assert_ends(&report, Outcome::Failed, "no way on");
     assert_eq!(decisions(&report), [(Continue, false), (Fail, true)]);
 
     let report =
-        Crew::new(wizard_tester, |_: &Request| go_on("Create team")).await.run(&stuck).await;
+        Models::new(wizard_tester, |_: &Request| go_on("Create team")).await.run(&stuck).await;
     assert_ends(&report, Outcome::Failed, r#"button "Create team" is disabled"#);
 }
 
@@ -171,11 +171,11 @@ async fn a_fail_in_front_of_an_untried_button_is_sent_back_once() {
         let is_first_look = request.messages.len() == 2 && page(request).contains("dialog");
         if is_first_look { fail() } else { fair(request) }
     };
-    let report = Crew::new(hasty_tester(), gloomy).await.run(LAUNCH).await;
+    let report = Models::new(hasty_tester(), gloomy).await.run(LAUNCH).await;
     assert_eq!(decisions(&report), [(Fail, false), (Continue, true), (Pass, true)]);
     assert!(rejection(&report, 0).contains(r#"button "Launch""#));
 
-    let report = Crew::new(hasty_tester(), |_: &Request| fail()).await.run(LAUNCH).await;
+    let report = Models::new(hasty_tester(), |_: &Request| fail()).await.run(LAUNCH).await;
     assert_ends(&report, Outcome::Failed, "no way on");
     assert_eq!(decisions(&report), [(Fail, false), (Fail, true)]);
 }
@@ -187,11 +187,11 @@ async fn a_continue_that_names_an_absent_control_never_reaches_the_tester() {
         let is_first_look = request.messages.len() == 2 && page(request).contains("dialog");
         if is_first_look { go_on("Lift off") } else { fair(request) }
     };
-    let crew = Crew::new(hasty_tester(), dreamy).await;
-    let report = crew.run(LAUNCH).await;
+    let models = Models::new(hasty_tester(), dreamy).await;
+    let report = models.run(LAUNCH).await;
 
     assert_eq!(decisions(&report), [(Continue, false), (Continue, true), (Pass, true)]);
-    assert!(!format!("{:?}", crew.tester.requests()).contains("Lift off"));
+    assert!(!format!("{:?}", models.tester.requests()).contains("Lift off"));
 }
 
 #[tokio::test]
@@ -200,21 +200,21 @@ async fn a_goal_is_skipped_only_if_nothing_was_tried_in_vain() {
         let skip = json!({"decision": "skipped", "reason": "It has no export"});
         if request.last().contains("the goal applies") { fail() } else { answer(skip) }
     };
-    let report = Crew::new(|_: &Request| finish(), skipping).await.run(LIST).await;
+    let report = Models::new(|_: &Request| finish(), skipping).await.run(LIST).await;
     assert_ends(&report, Outcome::Skipped, "It has no export");
 
     let report =
-        Crew::new(stops_early("Export"), skipping).await.run("<button>Export</button>").await;
+        Models::new(stops_early("Export"), skipping).await.run("<button>Export</button>").await;
     assert_eq!(decisions(&report), [(Skipped, false), (Fail, true)]);
 }
 
 #[tokio::test]
 async fn more_journeys_at_once_than_the_browser_has_tabs_all_end() {
-    let crew = Arc::new(Crew::new(clicks_until("Launch", "in progress"), launch_pilot()).await);
+    let models = Arc::new(Models::new(clicks_until("Launch", "in progress"), launch_pilot()).await);
     let mut journeys = tokio::task::JoinSet::new();
     for _ in 0..=Inspector::MAX_OPEN_PAGES {
-        let crew = Arc::clone(&crew);
-        journeys.spawn(async move { crew.run(LAUNCH).await });
+        let models = Arc::clone(&models);
+        journeys.spawn(async move { models.run(LAUNCH).await });
     }
     for report in journeys.join_all().await {
         assert_ends(&report, Outcome::Passed, "Run in progress");

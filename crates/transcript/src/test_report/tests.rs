@@ -133,10 +133,9 @@ proptest! {
 }
 
 #[test]
-fn neither_a_stale_declaration_nor_a_stray_byte_changes_a_name() {
+fn a_name_outlasts_a_stale_declaration_and_bytes_that_only_look_like_utf8() {
     let marked = "\u{feff}<?xml version='1.0' encoding='windows-1251'?>\
                   <testsuite><testcase name='тест'/></testsuite>";
     assert_eq!(read(marked.as_bytes()).unwrap().cases[0].name, "тест");
-    let stray = ["1..1\nok 1 - größe ".as_bytes(), b"\xff"].concat();
-    assert_eq!(read(&stray[..]).unwrap().cases[0].name, "größe ÿ");
+    assert_eq!(read(&b"1..1\nok 1 - \x84Gru\xdf\x93"[..]).unwrap().cases[0].name, "„Gruß“");
 }

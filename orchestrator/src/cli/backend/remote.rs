@@ -69,9 +69,9 @@ impl Backend for Remote {
             Start::Rerun(round) => self.post(&format!("rounds/{round}/rerun")),
             Start::Regrade(round) => self.post(&format!("rounds/{round}/regrade")),
         };
-        let Started { round, remarks } = foreground.interruptible(self.json(request)).await?;
+        let Started { round, mut remarks } = foreground.interruptible(self.json(request)).await?;
+        remarks.notes.push(format!("Round {round} is queued at {}", self.base));
         display.start(&remarks);
-        note(format_args!("Round {round} is queued at {}", self.base));
 
         let route = format!("rounds/{round}/progress");
         let ended = self.poll(&route, move |progress: &RoundProgress| {

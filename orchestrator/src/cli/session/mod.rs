@@ -57,8 +57,9 @@ impl Session {
     pub(super) async fn run(self, global: &Global, backend: &impl Backend) -> Result<Exit> {
         match self {
             Self::List { campaign, limit } => {
-                let campaign = campaign.unwrap_or_default();
-                list(global, backend.sessions(&campaign, limit).await?, limit)
+                let listed = backend.sessions(&campaign.unwrap_or_default(), limit).await?;
+                backend.close().await;
+                list(global, listed, limit)
             }
             Self::Show { id } => show(global, backend, &id).await,
             Self::Export { id } => evidence::write_plain(backend.session_with_log(&id).await?.1),

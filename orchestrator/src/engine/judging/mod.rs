@@ -198,7 +198,7 @@ impl<'a> Observations<'a> {
                 sets.push(verdict::Set {
                     name: case.set.clone(),
                     min_score: scenario.min_score,
-                    is_narrowed: plan.is_narrowed(placed) || purpose.serves().is_some(),
+                    is_narrowed: plan.is_narrowed(&case.set) || purpose.serves().is_some(),
                 });
                 sets.len() - 1
             });

@@ -9,7 +9,7 @@ mod steps;
 mod tests;
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     num::NonZeroU32,
     sync::OnceLock,
 };
@@ -119,13 +119,12 @@ impl Plan {
         self.scenarios.get(scenario).map_or(scenario, Placed::name)
     }
 
-    /// Whether only some cases of this one's set were asked for, by their ids or by their names.
-    pub fn is_narrowed(&self, case: &Placed) -> bool {
-        let Selection { cases, scenarios, .. } = &self.selection;
-        let is_kin =
-            |other: &Placed| self.written_name(&other.chain) == self.written_name(&case.chain);
-        let mut named = scenarios.iter().filter_map(|name| self.scenarios.get(name));
-        !cases.is_empty() || named.any(is_kin) && !scenarios.iter().any(|name| name == case.name())
+    /// Whether only some cases of the set were asked for, by their ids or by their names.
+    pub fn is_narrowed(&self, set: &str) -> bool {
+        let named = self.selection.scenarios.iter().filter_map(|name| self.scenarios.get(name));
+        let chains: HashSet<_> = named.map(|placed| &placed.chain).collect();
+        let mut cases = self.scenarios.values().filter(|placed| placed.name() == set);
+        !self.selection.cases.is_empty() || cases.all(|case| chains.contains(&case.chain))
     }
 
     /// The id of the case that this scenario is, if it is one.

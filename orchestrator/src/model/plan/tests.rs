@@ -54,8 +54,10 @@ fn naming_one_case_narrows_no_other_set() {
     let config = load_beside(&[&set("some"), &set("all")], &[("a.csv", CASES.as_bytes())]).unwrap();
     let scenarios = vec!["some[a1]".into(), "all".into()];
     let plan = Plan::new(&config, &Selection { scenarios, ..Selection::default() }).unwrap();
-    let is_narrowed = |case| plan.is_narrowed(&plan.scenarios[case]);
-    assert_eq!(["some[a1]", "all[a1]"].map(is_narrowed), [true, false]);
+    assert_eq!(["some", "all"].map(|set| plan.is_narrowed(set)), [true, false]);
+
+    assert!(narrowed(&["check[a1]"], &[]).unwrap().is_narrowed("ask"));
+    assert!(!narrowed(&["ask[a1]", "check"], &[]).unwrap().is_narrowed("ask"));
 }
 
 #[test]

@@ -26,7 +26,7 @@ pub struct BisectionRequest {
     /// A commit from after it
     #[arg(long, value_name = "REF", allow_hyphen_values = true)]
     pub bad: String,
-    /// Run on this host; may be repeated [default: those of its open regression, or else all]
+    /// The hosts to run on. With none, those of its open regression, or else all
     #[arg(long = "host", value_name = "NAME")]
     #[serde(default)]
     pub hosts: Vec<String>,

@@ -91,20 +91,20 @@ async fn numbered(db: &mut Db, numbers: &[i64]) -> Result<Vec<Round>> {
         numbers,
     )
     .map(|row| Round {
-            number: row.number.into(),
-            project: row.project,
-            commit: row.commit,
-            subject: row.subject,
-            suite: row.suite,
-            state: row.state,
-            partial: row.partial,
-            purpose: Purpose::stored(&row.purpose, row.regrade_of, row.serves),
-            trigger: row.trigger,
-            depth: row.depth,
-            verdict: row.verdict,
-            created_at: row.created_at,
-            ended_at: row.ended_at,
-        })
+        number: row.number.into(),
+        project: row.project,
+        commit: row.commit,
+        subject: row.subject,
+        suite: row.suite,
+        state: row.state,
+        partial: row.partial,
+        purpose: Purpose::stored(&row.purpose, row.regrade_of, row.serves),
+        trigger: row.trigger,
+        depth: row.depth,
+        verdict: row.verdict,
+        created_at: row.created_at,
+        ended_at: row.ended_at,
+    })
     .fetch_all(db)
     .await
 }

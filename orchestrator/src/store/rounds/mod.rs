@@ -60,15 +60,15 @@ pub async fn planned(db: &mut Db, number: RoundNumber) -> Result<Planned> {
         number.0,
     )
     .map(|row| Planned {
-            commit: row.commit,
-            tree: row.tree,
-            plan: row.plan.0,
-            purpose: Purpose::stored(&row.purpose, row.regrade_of, row.serves),
-            trigger: row.trigger,
-            depth: row.depth,
-            feeds_history: row.feeds_history,
-            at_tip: row.at_tip,
-        })
+        commit: row.commit,
+        tree: row.tree,
+        plan: row.plan.0,
+        purpose: Purpose::stored(&row.purpose, row.regrade_of, row.serves),
+        trigger: row.trigger,
+        depth: row.depth,
+        feeds_history: row.feeds_history,
+        at_tip: row.at_tip,
+    })
     .fetch_one(db)
     .await
 }

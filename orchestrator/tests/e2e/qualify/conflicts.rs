@@ -94,6 +94,14 @@ fn a_shallow_clone_merges_as_far_as_it_has_history() {
 }
 
 #[test]
+fn a_conflict_under_sanitize_names_no_branch_and_no_file() {
+    let project = tangled();
+    let mut qualify = Process::start(&mut project.muster(&["qualify", "stale", "--sanitize"]));
+    assert_eq!((qualify.wait(), qualify.stdout()), (Some(FAILED), Vec::new()));
+    assert_eq!(qualify.stderr(), "The change does not merge. Leave out --sanitize to see where.\n");
+}
+
+#[test]
 fn a_conflict_over_a_folder_names_a_path_that_the_repository_has() {
     let project = project(CONFIG);
     project.commit(&[("lib/a", "first"), ("lib/b", "second")]);
