@@ -29,6 +29,8 @@ use crate::{
 };
 
 const BRIEF_JOB: Duration = Duration::from_millis(50);
+/// Slots that come free within this time of a brief job's share its claim.
+const CLAIM_TOGETHER: Duration = Duration::from_millis(2);
 
 pub struct Host {
     pub client: Client,
@@ -105,8 +107,10 @@ impl Host {
                 }
                 // A brief job frees its slot sooner than the coordinator could say that there is none.
                 while running.next().now_or_never().flatten().is_some() {}
-                if running.len() >= slots as usize {
-                    timeout(BRIEF_JOB, running.next()).await.ok();
+                if running.len() >= slots as usize
+                    && timeout(BRIEF_JOB, running.next()).await.is_ok()
+                {
+                    timeout(CLAIM_TOGETHER, running.by_ref().count()).await.ok();
                 }
             }
         };

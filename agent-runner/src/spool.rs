@@ -116,10 +116,11 @@ impl Spool {
 
     pub fn create(&self) -> io::Result<()> {
         fs::create_dir_all(&self.folder)?;
-        files::write_json(&self.folder.join(LEASE), &self.lease)
+        fs::write(self.folder.join(LEASE), serde_json::to_vec(&self.lease)?)
     }
 
-    /// The jobs that an earlier runner left, each with what it had not sent.
+    /// The jobs that an earlier runner left, each with what it had not sent. A file that it wrote
+    /// only in part is not JSON, and so counts as missing.
     pub fn left_in(root: &Path) -> Vec<(Self, Option<Message>)> {
         let open = |folder: PathBuf| {
             let Ok(lease) = files::read_json(&folder.join(LEASE)) else {
@@ -179,8 +180,8 @@ impl Spool {
         for text in message.texts() {
             *text = self.redactor.text(text);
         }
-        let (path, copy) = (self.folder.join(UNSENT), message.clone());
-        if let Err(error) = blocking(move || files::write_json(&path, &copy)).await {
+        let (path, json) = (self.folder.join(UNSENT), serde_json::to_vec(&message));
+        if let Err(error) = blocking(move || fs::write(path, json?)).await {
             warn!("sending evidence that could not be spooled: {error}");
         }
         let blobs = message.uploads();

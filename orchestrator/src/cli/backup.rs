@@ -69,7 +69,7 @@ impl Backup {
         let global = local.global;
         let state = global.state(&global.project_name()?)?;
 
-        Local::with(global, async |local| {
+        Local::with(global, false, async |local| {
             let pool = local.pool(&state).await?;
             let mut db = pool.acquire().await?;
             if !backups::is_unused(&mut db).await? {

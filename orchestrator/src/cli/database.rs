@@ -18,6 +18,7 @@ use crate::{
 
 pub(super) struct Local<'a> {
     pub global: &'a Global,
+    connections: u32,
     database: SetOnce<Database>,
     project: OnceLock<Arc<Project>>,
 }
@@ -26,9 +27,13 @@ impl Local<'_> {
     /// If `work` opens the database, it stays open until that is done.
     pub async fn with<T>(
         global: &Global,
+        is_server: bool,
         work: impl AsyncFnOnce(&Local) -> Result<T>,
     ) -> Result<T> {
-        let local = Local { global, database: SetOnce::new(), project: OnceLock::new() };
+        // Each connection is a process that plans every query anew, which a brief command feels.
+        let connections = if is_server { 12 } else { 5 };
+        let local =
+            Local { global, connections, database: SetOnce::new(), project: OnceLock::new() };
         let result = tokio::select! {
             result = Box::pin(work(&local)) => result,
             never = async { local.database.wait().await.keep_alive().await } => match never {},
@@ -77,8 +82,8 @@ impl Local<'_> {
     async fn open(&self, state: impl FnOnce() -> Result<PathBuf>) -> Result<&PgPool> {
         if !self.database.initialized() {
             let database = match database_url() {
-                Some(url) => Database::at_url(&url).await?,
-                None => Database::private(&state()?).await?,
+                Some(url) => Database::at_url(&url, self.connections).await?,
+                None => Database::private(&state()?, self.connections).await?,
             };
             self.database.set(database).ok();
         }

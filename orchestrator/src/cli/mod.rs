@@ -157,9 +157,12 @@ enum Command {
 pub async fn run() -> ExitCode {
     let Cli { global, command } = Cli::parse();
     output::start_log(command.log_level());
+    let is_server = matches!(command, Command::Serve(_) | Command::Demo(_));
     let ended = match &global.url {
         Some(url) => async { command.run(&global, &Remote::new(url)?).await }.await,
-        None => Local::with(&global, async |local| command.run(&global, local).await).await,
+        None => {
+            Local::with(&global, is_server, async |local| command.run(&global, local).await).await
+        }
     };
     let exit = ended.unwrap_or_else(|error| {
         output::error(&error);

@@ -23,10 +23,7 @@ const MAX_CLAIMS: usize = 500;
 /// How often a waiting runner's presence is written down.
 const TOUCH_PERIOD: Duration = Duration::from_secs(4);
 
-pub(super) struct Request {
-    claimant: Claimant,
-    answer: oneshot::Sender<Offer>,
-}
+pub(super) type Request = (Claimant, oneshot::Sender<Offer>);
 
 /// Each claim has one request in it at most.
 pub(super) type Inbox = mpsc::UnboundedReceiver<Request>;
@@ -34,7 +31,7 @@ pub(super) type Inbox = mpsc::UnboundedReceiver<Request>;
 impl Coordinator {
     pub(super) async fn offer_to(&self, claimant: &Claimant) -> store::Result<Offer> {
         let (answer, answered) = oneshot::channel();
-        self.claims.send(Request { claimant: claimant.clone(), answer }).ok();
+        self.claims.send((claimant.clone(), answer)).ok();
         if let Ok(offer) = answered.await {
             return Ok(offer);
         }
@@ -46,11 +43,10 @@ impl Coordinator {
     pub(super) async fn answer_claims(&self, mut inbox: Inbox) {
         let (mut waiting, mut touched) = (Vec::new(), HashMap::new());
         while !waiting.is_empty() || inbox.recv_many(&mut waiting, MAX_CLAIMS).await > 0 {
-            waiting.retain(|request| request.claimant.is_waiting());
+            waiting.retain(|(claimant, _)| claimant.is_waiting());
             let mut hosts = HashSet::new();
             let (claimants, answers): (Vec<_>, Vec<_>) = waiting
-                .extract_if(.., |request| hosts.insert(request.claimant.runner.host.clone()))
-                .map(|request| (request.claimant, request.answer))
+                .extract_if(.., |(claimant, _)| hosts.insert(claimant.runner.host.clone()))
                 .unzip();
 
             let offers = async {

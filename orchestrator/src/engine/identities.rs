@@ -18,11 +18,8 @@ const MAX_TOKENS: usize = 500;
 /// Short, because heartbeats wait behind a connection that has gone silent.
 const PATIENCE: Duration = Duration::from_millis(250);
 
-pub(super) struct Request {
-    token: Digest,
-    host: oneshot::Sender<Option<String>>,
-}
-
+/// A token, and where the name of its host goes.
+pub(super) type Request = (Digest, oneshot::Sender<Option<String>>);
 pub(super) type Inbox = mpsc::UnboundedReceiver<Request>;
 
 impl Coordinator {
@@ -32,7 +29,7 @@ impl Coordinator {
             return Ok(Some(Runner { host: host.clone(), is_local: true }));
         }
         let (host, answered) = oneshot::channel();
-        self.identities.send(Request { token, host }).ok();
+        self.identities.send((token, host)).ok();
         let host = match answered.await {
             Ok(host) => host,
             // Its batch failed. Alone, it may wait longer, and learns the cause.
@@ -44,8 +41,7 @@ impl Coordinator {
     pub(super) async fn identify_runners(&self, mut inbox: Inbox) {
         let mut batch = Vec::new();
         while inbox.recv_many(&mut batch, MAX_TOKENS).await > 0 {
-            let (tokens, answers): (Vec<_>, Vec<_>) =
-                batch.drain(..).map(|request| (request.token, request.host)).unzip();
+            let (tokens, answers): (Vec<_>, Vec<_>) = batch.drain(..).unzip();
             if let Ok(Ok(hosts)) = timeout(PATIENCE, self.hosts_with(&tokens)).await {
                 for (token, answer) in tokens.iter().zip(answers) {
                     answer.send(hosts.get(token).cloned()).ok();

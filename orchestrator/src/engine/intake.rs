@@ -70,7 +70,7 @@ impl Coordinator {
         if let Some(text) = inline {
             blobs::insert_bytes(&mut tx, text.as_bytes()).await?;
         }
-        if !deploys && job.leased {
+        if job.is_host_sick && job.leased && !deploys {
             // It got past its health check.
             sick_hosts::delete(&mut tx, &job.host).await?;
         }

@@ -15,7 +15,6 @@ pub const URL_VARIABLE: &str = "MUSTER_DATABASE_URL";
 
 pub(super) static MIGRATOR: Migrator = sqlx::migrate!("../migrations");
 
-const MAX_CONNECTIONS: u32 = 12;
 const CONNECT_LIMIT: Duration = Duration::from_secs(15);
 const TRUSTED_IDLENESS: Duration = Duration::from_millis(50);
 const WATCH_PERIOD: Duration = Duration::from_secs(2);
@@ -49,18 +48,22 @@ pub struct Database {
 }
 
 impl Database {
-    pub async fn at_url(url: &str) -> Result<Self, OpenError> {
+    pub async fn at_url(url: &str, connections: u32) -> Result<Self, OpenError> {
         let is_postgres = url.starts_with("postgres://") || url.starts_with("postgresql://");
         let options = url.parse().ok().filter(|_| is_postgres).ok_or(OpenError::Url)?;
-        Self::open(options, None).await
+        Self::open(options, None, connections).await
     }
 
-    pub async fn private(state: &Path) -> Result<Self, OpenError> {
+    pub async fn private(state: &Path, connections: u32) -> Result<Self, OpenError> {
         let cluster = Cluster::join(state).await?;
-        Self::open(cluster.connect_options(), Some(cluster)).await
+        Self::open(cluster.connect_options(), Some(cluster), connections).await
     }
 
-    async fn open(options: PgConnectOptions, cluster: Option<Cluster>) -> Result<Self, OpenError> {
+    async fn open(
+        options: PgConnectOptions,
+        cluster: Option<Cluster>,
+        connections: u32,
+    ) -> Result<Self, OpenError> {
         // Not through the pool, which would retry and then report only that time ran out.
         let mut first = tokio::time::timeout(CONNECT_LIMIT, PgConnection::connect_with(&options))
             .await
@@ -73,7 +76,7 @@ impl Database {
         first.close().await.ok();
 
         let pool = PgPoolOptions::new()
-            .max_connections(MAX_CONNECTIONS)
+            .max_connections(connections)
             .acquire_timeout(CONNECT_LIMIT)
             .test_before_acquire(false)
             .before_acquire(|db, idle| {

@@ -31,6 +31,8 @@ pub struct Job {
     pub token: Option<Uuid>,
     pub leased: bool,
     pub expired: bool,
+    /// Whether the last try of a job on its host failed the health check.
+    pub is_host_sick: bool,
     /// The scenario whose evidence is awaited.
     pub step: Option<String>,
     /// That of its round, if it is traced.
@@ -43,6 +45,7 @@ macro_rules! select_jobs {
             Job,
             r#"select id, round, host, runner, chain, restarts, rerun_for, control_of, marker, session, token, step,
                       state = 'leased' as "leased!", coalesce(expires_at < now(), false) as "expired!",
+                      exists (select from sicknesses where host = jobs.host) as "is_host_sick!",
                       (select id from traces where round = jobs.round) as trace
                from jobs "# + $condition,
             $argument,

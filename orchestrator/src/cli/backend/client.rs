@@ -3,12 +3,12 @@
 use std::{env, mem, time::Duration};
 
 use muster_chat::http;
-use reqwest::{Client, Method, RequestBuilder};
+use muster_protocol::{prose::plain, wire::Refusal};
+use reqwest::{Client, Method, RequestBuilder, StatusCode};
 use serde::de::DeserializeOwned;
 use tokio::time::{Instant, sleep};
 use url::Url;
 
-use super::refused::Refused;
 use crate::{
     cli::{output::warn, progress},
     model::config::Mistake,
@@ -58,7 +58,8 @@ impl Remote {
     }
 
     pub(super) async fn bytes(&self, request: RequestBuilder) -> Result<Vec<u8>> {
-        self.send(request).await?.map_err(|refused| refused.into_error(&self.base))
+        let (status, body) = self.send(request).await?;
+        if status.is_success() { Ok(body) } else { Err(self.refusal(status, &body)) }
     }
 
     pub(super) async fn json<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {
@@ -70,21 +71,42 @@ impl Remote {
         &self,
         request: RequestBuilder,
     ) -> Result<Result<T, String>> {
-        match self.send(request).await? {
-            Ok(body) => self.parse(&body).map(Ok),
-            Err(refused) if refused.is_of_the_body() => Ok(Err(refused.message(&self.base))),
-            Err(refused) => Err(refused.into_error(&self.base)),
+        let (status, body) = self.send(request).await?;
+        match status {
+            _ if status.is_success() => self.parse(&body).map(Ok),
+            StatusCode::UNPROCESSABLE_ENTITY | StatusCode::PAYLOAD_TOO_LARGE => {
+                Ok(Err(self.reason(status, &body)))
+            }
+            _ => Err(self.refusal(status, &body)),
         }
     }
 
-    async fn send(&self, request: RequestBuilder) -> Result<Result<Vec<u8>, Refused>> {
+    /// The answer may be from a proxy before the coordinator.
+    fn reason(&self, status: StatusCode, body: &[u8]) -> String {
+        match serde_json::from_slice::<Refusal>(body) {
+            Ok(refusal) => plain(&refusal.error.message),
+            Err(_) => format!("{} answered {status}", self.base),
+        }
+    }
+
+    fn refusal(&self, status: StatusCode, body: &[u8]) -> Error {
+        let remedy = match (status, serde_json::from_slice(body)) {
+            (StatusCode::CONFLICT, Ok(conflicts)) => return Error::Conflict(conflicts),
+            (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, _) => {
+                "put the token in MUSTER_TOKEN"
+            }
+            _ if status.is_server_error() => return Error::Outside(self.reason(status, body)),
+            _ => "check the arguments, and --url",
+        };
+        Mistake::new(self.reason(status, body), remedy).into()
+    }
+
+    async fn send(&self, request: RequestBuilder) -> Result<(StatusCode, Vec<u8>)> {
         let unanswered = |error| {
             Error::Outside(format!("cannot reach {}: {}", self.base, http::why_unreachable(&error)))
         };
         let answer = request.send().await.map_err(unanswered)?;
-        let status = answer.status();
-        let body = http::body(answer, MAX_ANSWER_BYTES).await.map_err(unanswered)?;
-        Ok(if status.is_success() { Ok(body) } else { Err(Refused { status, body }) })
+        Ok((answer.status(), http::body(answer, MAX_ANSWER_BYTES).await.map_err(unanswered)?))
     }
 
     fn parse<T: DeserializeOwned>(&self, body: &[u8]) -> Result<T> {

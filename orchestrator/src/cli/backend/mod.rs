@@ -3,7 +3,6 @@
 
 mod client;
 mod local;
-mod refused;
 mod remote;
 
 use std::io::Read;
