@@ -7,6 +7,9 @@ THREADS ?= $(shell echo $$((3 * $$(getconf _NPROCESSORS_ONLN))))
 QUERIES_BUILD ?= cargo check --workspace
 OPENCLAW_VERSION ?= 2026.6.33
 OPENCLAW := $(CURDIR)/target/openclaw/$(OPENCLAW_VERSION)
+AGENTS := $(CURDIR)/target/agents
+AGENT_PACKAGES := @mariozechner/pi-coding-agent@0.73.1 @openai/codex@0.177.4 \
+	@anthropic-ai/claude-code@2.1.358
 GITHUB_SCHEMA := $(CURDIR)/target/github-schema
 GITHUB_SCHEMA_PACKAGES := @octokit/openapi@24.0.0 @octokit/openapi-webhooks@12.1.0 \
 	ajv@8.20.0 ajv-formats@3.0.1
@@ -30,8 +33,8 @@ endef
 SHELL_FILES := $(filter-out %.mjs,$(wildcard scripts/*)) $(wildcard crates/inspector/src/chromium/*.sh \
 	orchestrator/tests/e2e/scripts/*.sh configs/demo/agent/*/*.sh) .ci/run
 
-.PHONY: demo test test-openclaw test-github-schema test-namespaces test-alerts test-install test-model \
-	soak bench dist lint lint-macos lint-workflows queries reference prerequisites
+.PHONY: demo test test-openclaw test-agents test-github-schema test-namespaces test-alerts test-install \
+	test-model soak bench dist lint lint-macos lint-workflows queries reference prerequisites
 
 demo: prerequisites
 	cargo run --locked --quiet --bin muster -- demo --no-serve
@@ -42,8 +45,16 @@ test: $(NODE_TOOLS) prerequisites
 
 test-openclaw:
 	@scripts/install-prerequisites node
-	@scripts/install-openclaw $(OPENCLAW_VERSION) "$(OPENCLAW)"
+	@scripts/install-from-npm "$(OPENCLAW)" openclaw@$(OPENCLAW_VERSION)
 	MUSTER_TEST_OPENCLAW="$(OPENCLAW)" cargo test --locked --workspace --test openclaw
+
+# Needs root, for a network that is only loopback: the agents may call out.
+test-agents: prerequisites
+	@scripts/install-prerequisites node iproute2
+	@scripts/install-from-npm "$(AGENTS)" $(AGENT_PACKAGES)
+	cargo test --locked --workspace $(END_TO_END) --no-run
+	PATH="$(AGENTS)/node_modules/.bin:$$PATH" unshare --net sh -c 'ip link set lo up && \
+		cargo test --frozen --workspace $(END_TO_END) recipes:: -- --ignored'
 
 test-github-schema: $(GITHUB_RECORD)
 	@scripts/install-prerequisites node

@@ -12,9 +12,24 @@ mod server;
 
 use std::env;
 
-use muster_protocol::{job::Action, template::var};
+use muster_protocol::{
+    job::{Action, Job},
+    template::var,
+};
 
-use crate::{abort::Abort, scope::Scope};
+use crate::{abort::Abort, client::Client, scope::Scope};
+
+/// What the runner keeps of a job's conversation from one turn to the next.
+pub struct Agents<'a> {
+    pub command: command::Agent,
+    pub model: model::Agent<'a>,
+}
+
+impl<'a> Agents<'a> {
+    pub fn new(client: &'a Client, job: &Job) -> Self {
+        Self { command: command::Agent::new(job), model: model::Agent::new(client) }
+    }
+}
 
 /// Finds a missing secret before minutes are spent on a deployment.
 pub fn check_secrets(action: &Action) -> Result<(), Abort> {

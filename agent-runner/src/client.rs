@@ -101,7 +101,7 @@ impl Client {
         let ask = || async {
             let request = self
                 .request(Method::POST, route::CLAIM)
-                .header(wire::FEATURES_HEADER, wire::FEATURE_CASES);
+                .header(wire::FEATURES_HEADER, wire::FEATURES.join(","));
             let answer = send(request.json(&claim)).await?;
             match answer.status() {
                 StatusCode::NO_CONTENT => Ok(Value::Array(Vec::new())),
@@ -148,7 +148,7 @@ impl Client {
         let _ = request.timeout(OUTPUT_TIMEOUT).send().await;
     }
 
-    /// Fetches the archive at [`route::TREE`] or [`route::WORKSPACE`].
+    /// Fetches the archive at [`route::TREE`], [`route::WORKSPACE`] or [`route::CHECK_FILES`].
     pub async fn download(&self, lease: Lease, route: &str, to: &Path) -> Result<(), Refused> {
         let stalled = |_| Failure::Passing("the download of an archive stalled".to_owned());
         let unwritable = |error| Failure::local(format!("cannot write {}: {error}", to.display()));

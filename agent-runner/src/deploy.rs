@@ -4,6 +4,7 @@ use std::{
     fs::{self, File},
     io,
     path::Path,
+    sync::Arc,
 };
 
 use muster_protocol::{
@@ -25,6 +26,7 @@ use crate::{
     scope::Scope,
     state::State,
     teardown::{Teardown, joined},
+    trees::{HostTree, Layer},
 };
 
 const CANNOT_RECORD: &str = "the runner cannot record what is deployed";
@@ -36,6 +38,8 @@ pub struct Deployments {
     turn: Mutex<Option<RoundNumber>>,
     /// Shared by the jobs at work, and exclusive during a deployment.
     installation: RwLock<Installation>,
+    /// What the deployment that is in place changed in its tree, once that has been read.
+    changes: parking_lot::Mutex<Option<Arc<Layer>>>,
 }
 
 /// Changes with each deployment.
@@ -46,6 +50,8 @@ pub struct Installation(u64);
 pub struct DeployGuard<'a> {
     /// Present if `deploy.run` ran for this job.
     pub deployment: Option<Execution>,
+    /// What the deployment changed in its tree.
+    pub changes: Option<Arc<Layer>>,
     installation: RwLockReadGuard<'a, Installation>,
     /// After a failure, other jobs wait until the coordinator has heard of it.
     _turn: Option<MutexGuard<'a, Option<RoundNumber>>>,
@@ -63,19 +69,19 @@ impl Deployments {
         &self,
         host: &Host,
         job: &Job,
+        tree: &HostTree<'_>,
         scope: &Scope,
     ) -> Result<DeployGuard<'_>, Abort> {
         let mut failed_in = scope.unless_stopped(self.turn.lock()).await?;
 
         let wanted = job.deploy.as_ref().map(|deploy| (deploy, Record::of(job, deploy, scope)));
-        let (deploy, record) = match wanted {
-            Some((deploy, record)) if !is_in_place(&host.state, deploy, &record, scope).await? => {
-                (deploy, record)
-            }
-            _ => {
-                let installation = self.installation.read().await;
-                return Ok(DeployGuard { deployment: None, installation, _turn: None });
-            }
+        let changes = match &wanted {
+            Some((deploy, record)) => self.in_place(&host.state, deploy, record, scope).await?,
+            None => None,
+        };
+        let Some((deploy, record)) = wanted.filter(|_| changes.is_none()) else {
+            let installation = self.installation.read().await;
+            return Ok(DeployGuard { deployment: None, changes, installation, _turn: None });
         };
         // The coordinator ends the jobs of a round whose deployment failed. If it keeps this one,
         // that failure did not count, and to wait for the end would be to wait for ever.
@@ -87,13 +93,36 @@ impl Deployments {
 
         let mut drained = scope.unless_stopped(self.installation.write()).await?;
         drained.0 += 1;
-        let deployment = scope.record(install(&host.state, deploy, record, scope).await?).await?;
+        *self.changes.lock() = None;
+        let (finished, changes) = install(&host.state, deploy, record, tree, scope).await?;
+        self.changes.lock().clone_from(&changes);
+        let deployment = scope.record(finished).await?;
         *failed_in = (deployment.ending != Ending::Completed).then_some(job.round);
         Ok(DeployGuard {
             deployment: Some(deployment),
+            changes,
             installation: drained.downgrade(),
             _turn: failed_in.is_some().then_some(failed_in),
         })
+    }
+
+    /// What the wanted deployment changed in its tree, if the host has it.
+    async fn in_place(
+        &self,
+        state: &State,
+        deploy: &Deploy,
+        wanted: &Record,
+        scope: &Scope,
+    ) -> Result<Option<Arc<Layer>>, Abort> {
+        if !is_in_place(state, deploy, wanted, scope).await? {
+            return Ok(None);
+        }
+        if self.changes.lock().is_none() {
+            let path = state.deployed_layer();
+            let loaded = blocking(move || Layer::load(&path)).await;
+            *self.changes.lock() = loaded.ok().map(Arc::new);
+        }
+        Ok(self.changes.lock().clone())
     }
 }
 
@@ -103,6 +132,8 @@ pub struct Record {
     pub commit: Commit,
     line: String,
     round: RoundNumber,
+    #[serde(default)]
+    round_created: i64,
 }
 
 impl Record {
@@ -113,7 +144,12 @@ impl Record {
             values.with(name, value.unwrap_or(name))
         });
         let line = deploy.run.render(&values).expect("each of its variables has a value");
-        Self { commit: job.commit.clone(), line, round: job.round }
+        Self {
+            commit: job.commit.clone(),
+            line,
+            round: job.round,
+            round_created: job.round_created,
+        }
     }
 
     pub async fn load(state: &State) -> Option<Self> {
@@ -130,7 +166,8 @@ async fn is_in_place(
 ) -> Result<bool, Abort> {
     let is_recorded = Record::load(state).await.is_some_and(|held| {
         (held.commit == wanted.commit && held.line == wanted.line)
-            && (!deploy.again || held.round == wanted.round)
+            && (!deploy.again
+                || (held.round, held.round_created) == (wanted.round, wanted.round_created))
     });
     if !is_recorded {
         return Ok(false);
@@ -144,18 +181,21 @@ async fn is_in_place(
     }
 }
 
+/// If it succeeds, this gives what it changed in its tree too.
 async fn install(
     state: &State,
     deploy: &Deploy,
     record: Record,
+    tree: &HostTree<'_>,
     scope: &Scope,
-) -> Result<Finished, Abort> {
+) -> Result<(Finished, Option<Arc<Layer>>), Abort> {
     let path = state.deployed();
     blocking(move || forget(&path)).await.or_error(CANNOT_RECORD)?;
     let torn_down = match Teardown::owed(state).await {
         Some(teardown) => teardown.run(state, scope).await?,
         None => Vec::new(),
     };
+    tree.reset().await?;
     Teardown::promise(state, deploy, scope).await.or_error(CANNOT_RECORD)?;
 
     info!("deploying {}", record.commit.short());
@@ -170,11 +210,13 @@ async fn install(
         deployment.duration += verified.duration;
         deployment.output = joined(deployment.output, verified.output);
     }
-    if deployment.ending == Ending::Completed {
-        let path = state.deployed();
-        blocking(move || files::write_json(&path, &record)).await.or_error(CANNOT_RECORD)?;
+    if deployment.ending != Ending::Completed {
+        return Ok((deployment, None));
     }
-    Ok(deployment)
+    let changes = tree.changes(&tree.commit, Some(state.deployed_layer())).await;
+    let (changes, path) = (changes.or_error(CANNOT_RECORD)?, state.deployed());
+    blocking(move || files::write_json(&path, &record)).await.or_error(CANNOT_RECORD)?;
+    Ok((deployment, Some(changes)))
 }
 
 /// The record must stay gone even if the power fails halfway through the deployment.

@@ -3,13 +3,14 @@
 use std::{
     fs::{self, File, Permissions},
     io::{self, Read},
-    os::unix::fs::PermissionsExt,
+    os::unix::fs::{PermissionsExt, symlink},
     path::{Path, PathBuf},
 };
 
 use rustix::fs::{Mode, OFlags};
 use serde::{Serialize, de::DeserializeOwned};
 use tracing::warn;
+use walkdir::WalkDir;
 
 /// A reader of `path` finds the old value or the new one, never a part of either.
 pub fn write_json(path: &Path, value: &impl Serialize) -> io::Result<()> {
@@ -52,22 +53,71 @@ pub fn unless_missing(result: io::Result<()>) -> io::Result<()> {
         .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }
 
-/// Removes a folder, also one with read-only parts such as Go's module cache.
+/// Removes whatever is at `path`, also a folder with read-only parts such as Go's module cache.
+pub fn remove(path: &Path) -> io::Result<()> {
+    match fs::remove_dir_all(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotADirectory => fs::remove_file(path),
+        Err(error) if error.kind() != io::ErrorKind::NotFound => {
+            make_writable(path);
+            fs::remove_dir_all(path)
+        }
+        _ => Ok(()),
+    }
+}
+
+/// As [`remove`], where what stays only takes up room.
 pub fn remove_folder(folder: &Path) {
-    let removed = unless_missing(fs::remove_dir_all(folder)).or_else(|_| {
-        make_writable(folder);
-        fs::remove_dir_all(folder)
-    });
-    if let Err(error) = removed {
+    if let Err(error) = remove(folder) {
         warn!("cannot remove {}: {error}", folder.display());
     }
+}
+
+/// Lays `source` over `target`. What is in the way is replaced, and no link is written through.
+pub fn copy_folder(source: &Path, target: &Path) -> io::Result<()> {
+    // A named workspace may be the source itself, or lie inside it.
+    for entry in WalkDir::new(source).into_iter().filter_entry(|entry| entry.path() != target) {
+        let entry = entry?;
+        let path = entry.path().strip_prefix(source).map_err(io::Error::other)?;
+        let (copy, kind) = (target.join(path), entry.file_type());
+        if kind.is_dir() && copy.symlink_metadata().is_ok_and(|old| old.is_dir()) {
+            make_writable_folder(&copy)?;
+            continue;
+        }
+        remove(&copy)?;
+        if kind.is_dir() {
+            fs::create_dir(copy)?;
+        } else if kind.is_symlink() {
+            symlink(link_target(source, path)?, copy)?;
+        } else if kind.is_file() {
+            fs::copy(entry.path(), &copy)?;
+            File::open(copy)?.set_modified(entry.metadata()?.modified()?)?;
+        }
+    }
+    Ok(())
+}
+
+/// That of the link at `path` in `root`. One inside `root` is made relative, so that in a copy the
+/// link leads to the copy.
+pub fn link_target(root: &Path, path: &Path) -> io::Result<PathBuf> {
+    let target = fs::read_link(root.join(path))?;
+    let Ok(inside) = target.strip_prefix(root) else { return Ok(target) };
+    let up = path.iter().skip(1).map(|_| Path::new(".."));
+    Ok([Path::new(".")].into_iter().chain(up).chain([inside]).collect())
+}
+
+fn make_writable_folder(folder: &Path) -> io::Result<()> {
+    let mode = folder.metadata()?.permissions().mode();
+    if mode & 0o700 == 0o700 {
+        return Ok(());
+    }
+    fs::set_permissions(folder, Permissions::from_mode(mode | 0o700))
 }
 
 fn make_writable(root: &Path) {
     let mut paths = vec![root.to_owned()];
     while let Some(path) = paths.pop() {
         if path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir())
-            && fs::set_permissions(&path, Permissions::from_mode(0o700)).is_ok()
+            && make_writable_folder(&path).is_ok()
         {
             paths.extend(children(&path));
         }

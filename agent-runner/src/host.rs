@@ -18,6 +18,7 @@ use crate::{
     Error,
     client::{Client, POLL_INTERVAL},
     deploy::Deployments,
+    disk::Disk,
     job,
     lock_file::LockFile,
     process,
@@ -38,6 +39,7 @@ pub struct Host {
     /// By the names of the secrets. They are slow to build, and most jobs have the same.
     redactors: Mutex<HashMap<Vec<String>, Redactors>>,
     pub state: State,
+    pub disk: Disk,
     pub trees: Trees,
     pub deployments: Deployments,
     pub variants: Variants,
@@ -68,12 +70,13 @@ impl Host {
         state: State,
         shutdown: CancellationToken,
     ) -> Arc<Self> {
-        let (trees, deployments, variants, lock_file, slots, steps) = Default::default();
+        let (disk, trees, deployments, variants, lock_file, slots, steps) = Default::default();
         Arc::new(Self {
             client,
             token,
             redactors: Mutex::default(),
             state,
+            disk,
             trees,
             deployments,
             variants,

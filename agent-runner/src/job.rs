@@ -1,8 +1,9 @@
 //! One job, from its claim to its clean-up.
 
+mod steps;
+
 use std::{convert::Infallible, fs, path::PathBuf, sync::Arc, time::Duration};
 
-use futures_util::TryFutureExt;
 use muster_protocol::{
     DEPLOY,
     evidence::{Ending, Evidence},
@@ -15,17 +16,17 @@ use tracing::{Instrument, info, warn};
 
 use crate::{
     abort::{Abort, fault_in},
-    agents::{self, model},
+    agents,
     client::POLL_INTERVAL,
-    disk, files,
+    disk::{self, Share},
+    files,
     host::{Host, Redactors},
     live::Live,
     runtime::blocking,
     scope::Scope,
     spool::{Message, Spool},
-    step,
     suspend::{self, Suspended},
-    workspace::{Seed, Workspace},
+    trees::HostTree,
 };
 
 /// A job that is over by then costs no heartbeat.
@@ -40,7 +41,12 @@ pub async fn run(host: Arc<Host>, job: Job) {
     let work = Work {
         live: Live::new(by_line),
         spool: Spool::new(&host.state.spool(), job.lease, whole),
-        own_workspace: host.state.scratch().join(format!("job-{}", job.lease.job)),
+        // Agents find their sessions by this path, and after a restore a job's number comes again.
+        own_workspace: host.state.scratch().join(format!(
+            "job-{}-{:08x}",
+            job.lease.job,
+            fastrand::u32(..)
+        )),
         stop: host.shutdown.child_token(),
         host,
         job,
@@ -48,8 +54,10 @@ pub async fn run(host: Arc<Host>, job: Job) {
     // In a task of its own, so that nothing that the job does can hold a heartbeat up.
     let heartbeats = keep_lease(work.host.clone(), work.job.lease, work.stop.clone());
     let heartbeats = AbortOnDropHandle::new(tokio::spawn(heartbeats.in_current_span()));
+    let Work { host, job, .. } = &work;
+    let share = host.disk.share(job.lease.job, &host.state.folder, job.min_free_disk);
     tokio::select! {
-        () = work.carry_out() => drop(heartbeats),
+        () = work.carry_out(&share) => drop(heartbeats),
         never = work.live.relay(&work.host.client, work.job.lease) => match never {},
     }
     work.clean_up().await;
@@ -77,9 +85,9 @@ struct Work {
 }
 
 impl Work {
-    async fn carry_out(&self) {
+    async fn carry_out(&self, share: &Share<'_>) {
         let mut step = self.job.first_step.clone();
-        let Err(abort) = self.run_steps(&mut step).await;
+        let Err(abort) = self.set_up_and_run(&mut step, share).await;
         // A job that could not be set up has the same to say of every step that it is given.
         while let Some(message) = report(&step, abort.clone())
             && let Ok(next) = self.send(message).await
@@ -89,33 +97,30 @@ impl Work {
     }
 
     /// Ends with [`Abort::Stopped`] when the coordinator has no more steps.
-    async fn run_steps(&self, step: &mut Step) -> Result<Infallible, Abort> {
+    async fn set_up_and_run(
+        &self,
+        step: &mut Step,
+        share: &Share<'_>,
+    ) -> Result<Infallible, Abort> {
         let Self { host, job, .. } = self;
-        self.create_folders().await?;
+        let created = self.create_folders().await;
         agents::check_secrets(&step.action)?;
         let _slot = self.unless_stopped(host.slots.take(job.slots)).await?;
-        if self.check_disk().await.is_err() {
-            self.unless_stopped(host.trees.drop_spare(host)).await?;
-            self.check_disk().await?;
+        self.unless_stopped(self.make_room()).await??;
+        if created.is_err() {
+            // The disk may have been full until now.
+            self.create_folders().await?;
         }
-        let tree = self.unless_stopped(host.trees.get(host, job)).await??;
-        let mut scope = Scope {
-            variables: step.variables.clone(),
-            tree: tree.to_path_buf(),
-            workspace: self.own_workspace.clone(),
-            state: host.state.folder.clone(),
-            withheld: job.withheld.clone(),
-            spool: self.spool.clone(),
-            live: self.live.clone(),
-            steps: host.steps.clone(),
-            stop: self.stop.clone(),
-        };
-        if let Some(configured) = &job.workspace {
-            scope.workspace = scope.path(configured)?;
+        let host_tree = self.unless_stopped(HostTree::of(host, job)).await??;
+        let mut scope = self.scope(step, &host_tree)?;
+        let works_there = job.agent_is_server && scope.workspace.starts_with(&host_tree.path);
+        if job.deploy.is_some() || job.activate.is_some() || job.health.is_some() || works_there {
+            host_tree.unpack().await?;
         }
 
         let _lock = self.unless_stopped(host.lock_file.hold(job, &scope)).await??;
-        let (hold, slept) = self.detecting_suspend(host.deployments.hold(host, job, &scope)).await;
+        let deploying = host.deployments.hold(host, job, &host_tree, &scope);
+        let (hold, slept) = self.detecting_suspend(deploying).await;
         let mut hold = hold?;
         if let Some(mut action) = hold.deployment.take() {
             slept.excuse(&mut action.ending);
@@ -123,54 +128,60 @@ impl Work {
             *step = self.send(Message::attempt(DEPLOY, evidence)).await?;
             scope.variables = step.variables.clone();
         }
-        let _variant = host.variants.hold(&host.state, job, hold.installation(), &scope).await?;
+        let deployed = host_tree.commit.clone().with(hold.changes.clone());
+        let installation = hold.installation();
+        let variant = host
+            .variants
+            .hold(&host.state, job, installation, &host_tree, &deployed, &scope)
+            .await?;
         self.check_health(&scope).await?;
-        let seed = self.unless_stopped(Seed::fetch(host, job, &scope)).await??;
-        let workspace = Workspace::prepare(&scope, seed).await?;
-        let mut agent = model::Agent::new(&host.client);
 
-        loop {
-            info!("running {}", step.scenario);
-            let (ran, slept) =
-                self.detecting_suspend(step::run(&scope, &workspace, &mut agent, step)).await;
-            let message = match ran {
-                Ok(attempt) if self.was_interrupted(&attempt.evidence) => {
-                    // Under a lease that is over, the evidence is kept but does not count.
-                    self.with_shutdown_timeout(host.client.release(job.lease)).await;
-                    Message::Attempt(attempt.into())
-                }
-                Ok(mut attempt) => {
-                    let evidence = &mut attempt.evidence;
-                    for execution in evidence.commands.values_mut().chain([&mut evidence.action]) {
-                        slept.excuse(&mut execution.ending);
-                    }
-                    self.excuse_if_sick(&scope, &mut evidence.action.ending).await;
-                    Message::Attempt(attempt.into())
-                }
-                Err(abort) => report(step, abort).ok_or(Abort::Stopped)?,
-            };
-            *step = self.send(message).await?;
-            scope.variables = step.variables.clone();
+        let image = deployed.with(variant.as_ref().and_then(|it| it.as_ref()?.changes.clone()));
+        self.run_steps(step, scope, image, &host_tree, share).await
+    }
+
+    /// For the commands that set the host up.
+    fn scope(&self, step: &Step, tree: &HostTree) -> Result<Scope, Abort> {
+        let Self { host, job, .. } = self;
+        let mut scope = Scope {
+            variables: step.variables.clone(),
+            tree: tree.path.to_path_buf(),
+            host_tree: tree.path.to_path_buf(),
+            workspace: self.own_workspace.clone(),
+            scratch: self.scratch(),
+            state: host.state.folder.clone(),
+            withheld: job.withheld.clone(),
+            spool: self.spool.clone(),
+            live: self.live.clone(),
+            steps: host.steps.clone(),
+            stop: self.stop.clone(),
+        };
+        if let Some(named) = &job.workspace {
+            scope.workspace = scope.path(named)?;
         }
+        Ok(scope)
+    }
+
+    fn scratch(&self) -> PathBuf {
+        self.own_workspace.with_extension("scratch")
+    }
+
+    /// The host is sick only if the disk is short with no job at work, and nothing left to drop.
+    async fn make_room(&self) -> Result<(), Abort> {
+        let Self { host, job, .. } = self;
+        host.trees.drop_outdated(host, job).await;
+        while self.check_disk().is_err() && host.disk.wait_for_a_job().await {}
+        for with_caches in [false, true] {
+            if self.check_disk().is_err() {
+                host.trees.drop_spare(host, with_caches).await;
+            }
+        }
+        self.check_disk()
     }
 
     /// A runner that is held up for half of its lease is more than busy.
     async fn detecting_suspend<T>(&self, work: impl Future<Output = T>) -> (T, Suspended) {
         suspend::during(self.job.lease.period / 2, work).await
-    }
-
-    /// A full disk or a dead model server takes the step with it, through no fault of the commit.
-    async fn excuse_if_sick(&self, scope: &Scope, ending: &mut Ending) {
-        if let Ending::Failed { reason } = ending
-            && let Err(Abort::Sickness(fault)) =
-                self.check_disk().and_then(|()| self.check_health(scope)).await
-        {
-            *ending = Ending::Error { reason: format!("{reason}, and then {}", fault.reason) };
-        }
-    }
-
-    fn was_interrupted(&self, evidence: &Evidence) -> bool {
-        self.stop.is_cancelled() && matches!(evidence.action.ending, Ending::Error { .. })
     }
 
     async fn create_folders(&self) -> Result<(), Abort> {
@@ -182,12 +193,13 @@ impl Work {
         })
     }
 
-    async fn check_disk(&self) -> Result<(), Abort> {
-        disk::check(&self.host.state.folder, self.job.min_free_disk).await
+    fn check_disk(&self) -> Result<(), Abort> {
+        disk::check(&self.host.state.folder, self.job.min_free_disk)
     }
 
     async fn check_health(&self, scope: &Scope) -> Result<(), Abort> {
         let Some(line) = &self.job.health else { return Ok(()) };
+        let scope = scope.on_host();
         let command = scope.shell(line, &scope.tree);
         let health = scope.execute(Fault::HEALTH, command, HEALTH_TIMEOUT).await?;
         fault_in(health).map_err(Abort::Sickness)
@@ -222,9 +234,9 @@ impl Work {
         let release = self.with_shutdown_timeout(self.host.client.release(self.job.lease));
         // A release that does not get through is left for the next runner to send.
         let is_settled = !self.host.shutdown.is_cancelled() || release.await.is_some();
-        let (spool, own_workspace) = (self.spool.clone(), self.own_workspace.clone());
+        let (spool, folders) = (self.spool.clone(), [self.own_workspace.clone(), self.scratch()]);
         blocking(move || {
-            files::remove_folder(&own_workspace);
+            folders.iter().for_each(|folder| files::remove_folder(folder));
             if is_settled && !spool.has_unsent() {
                 spool.remove();
             }

@@ -5,6 +5,7 @@
 mod abort;
 mod agents;
 mod archive;
+mod checks;
 mod client;
 mod deploy;
 mod disk;

@@ -18,7 +18,7 @@ use crate::pattern::Pattern;
 const MAX_ENTRIES: usize = 500_000;
 
 /// The kernel stamps files from a clock that ticks more often than this, but not much more.
-const CLOCK_TICK: Duration = Duration::from_millis(20);
+pub const CLOCK_TICK: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Stamp {
@@ -34,6 +34,14 @@ impl From<Metadata> for Stamp {
         let seconds = file.ctime().try_into().unwrap_or_default();
         let changed = Duration::new(seconds, file.ctime_nsec().try_into().unwrap_or_default());
         Self { size: file.len(), changed, modified: file.modified().ok(), inode: file.ino() }
+    }
+}
+
+/// Waits until a write can no longer get one of these stamps.
+pub fn settle<'a>(stamps: impl Iterator<Item = &'a Stamp>) {
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    if let Some(latest) = stamps.map(|stamp| stamp.changed).max() {
+        thread::sleep(CLOCK_TICK.saturating_sub(now.saturating_sub(latest)));
     }
 }
 
@@ -76,12 +84,8 @@ impl Listing {
         Ok(Self(files))
     }
 
-    /// Waits until a write can no longer get the same stamp as a listed file has.
     pub fn settled(self) -> Self {
-        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-        if let Some(latest) = self.0.values().map(|stamp| stamp.changed).max() {
-            thread::sleep(CLOCK_TICK.saturating_sub(now.saturating_sub(latest)));
-        }
+        settle(self.0.values());
         self
     }
 

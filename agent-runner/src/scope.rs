@@ -41,8 +41,12 @@ const WITHHELD: [&str; 6] = [
 pub struct Scope {
     /// The current step's, as the coordinator sent them.
     pub variables: Variables,
+    /// The job's own, or for the commands that set the host up, the host's.
     pub tree: PathBuf,
+    pub host_tree: PathBuf,
     pub workspace: PathBuf,
+    /// The job's, for a command agent's own files. It is made when one is first run.
+    pub scratch: PathBuf,
     /// The host's state folder.
     pub state: PathBuf,
     /// Variables that commands do not get, beside the runner's own.
@@ -60,6 +64,11 @@ impl Scope {
         (self.variables.clone())
             .with(var::TREE, self.tree.display())
             .with(var::WORKSPACE, self.workspace.display())
+    }
+
+    /// For a command that may leave a service running, or the paths of such a service.
+    pub fn on_host(&self) -> Self {
+        Self { tree: self.host_tree.clone(), ..self.clone() }
     }
 
     pub fn render(&self, template: &Template) -> Result<String, Abort> {

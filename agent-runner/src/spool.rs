@@ -66,25 +66,39 @@ impl Message {
 
     /// The texts that came from the host, unlike the templates that the coordinator sent.
     fn texts(&mut self) -> Vec<&mut String> {
-        let Evidence { action, reply: _, log, sites, files, commands, reports, policy: _ } =
-            match self {
-                Self::Attempt(attempt) => &mut attempt.evidence,
-                Self::Fault(fault) | Self::Sickness(fault) => return vec![&mut fault.reason],
-            };
+        let Evidence {
+            action,
+            reply: _,
+            log,
+            sites,
+            files,
+            commands,
+            command_reports,
+            reports,
+            policy: _,
+        } = match self {
+            Self::Attempt(attempt) => &mut attempt.evidence,
+            Self::Fault(fault) | Self::Sickness(fault) => return vec![&mut fault.reason],
+        };
         let mut texts = Vec::new();
         for execution in commands.values_mut().chain([action]) {
             if let Ending::Failed { reason } | Ending::Error { reason } = &mut execution.ending {
                 texts.push(reason);
             }
         }
-        if let Some(Log::Missing { reason }) = log {
-            texts.push(reason);
+        match log {
+            Some(Log::Collected { subagents, .. }) => {
+                texts.extend(subagents.iter_mut().map(|subagent| &mut subagent.name));
+            }
+            Some(Log::Missing { reason }) => texts.push(reason),
+            None => {}
         }
         texts.extend(sites.values_mut().map(|site| match site {
             Site::Collected { folder, .. } => folder,
             Site::Missing { reason } => reason,
         }));
-        texts.extend(files.values_mut().flatten().chain(reports).map(|file| &mut file.path));
+        let files = files.values_mut().chain(command_reports.values_mut()).flatten();
+        texts.extend(files.chain(reports).map(|file| &mut file.path));
         texts
     }
 

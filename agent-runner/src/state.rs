@@ -43,9 +43,19 @@ impl State {
         self.folder.join("archives")
     }
 
-    /// The unpacked trees, in which commands run.
+    /// The host's own trees, in which it is deployed and set up.
     pub fn trees(&self) -> PathBuf {
         self.folder.join("trees")
+    }
+
+    /// The trees in which jobs run, each with its caches.
+    pub fn copies(&self) -> PathBuf {
+        self.folder.join("copies")
+    }
+
+    /// By round, what steps changed in their trees for the jobs that need them.
+    pub fn leftovers(&self) -> PathBuf {
+        self.folder.join("leftovers")
     }
 
     /// A folder for each job that the coordinator may still expect to hear of.
@@ -61,6 +71,11 @@ impl State {
     /// What the host holds, while that is known.
     pub fn deployed(&self) -> PathBuf {
         self.folder.join("deployed.json")
+    }
+
+    /// What that deployment changed in its tree.
+    pub fn deployed_layer(&self) -> PathBuf {
+        self.folder.join("deployed.layer")
     }
 
     /// How to undo the last deployment, until that is done.
@@ -80,7 +95,7 @@ impl State {
 
     fn lay_out(&self) -> io::Result<()> {
         files::remove_folder(&self.scratch());
-        [self.archives(), self.trees(), self.spool(), self.scratch()]
+        [self.archives(), self.trees(), self.copies(), self.spool(), self.scratch()]
             .iter()
             .try_for_each(fs::create_dir_all)
     }

@@ -12,13 +12,16 @@ use muster_protocol::{
 use crate::{
     abort::{Abort, OrError},
     agents::{
-        self, model,
+        self, Agents,
         reload::{self, Prepared},
     },
+    checks,
+    host::Host,
     process::Finished,
     replay, reports,
     runtime::blocking,
     scope::Scope,
+    trees::{Author, JobTree},
     watch::Watch,
     workspace::Workspace,
 };
@@ -26,12 +29,17 @@ use crate::{
 /// Longer output is worth compressing.
 const MAX_INLINE_BYTES: usize = 4 << 10;
 
-pub async fn run(
-    scope: &Scope,
-    workspace: &Workspace,
-    agent: &mut model::Agent<'_>,
-    step: &Step,
-) -> Result<Attempt, Abort> {
+/// What a job's steps share.
+pub struct Stage<'a> {
+    pub host: &'a Host,
+    pub tree: JobTree<'a>,
+    pub workspace: Workspace,
+    pub agents: Agents<'a>,
+}
+
+pub async fn run(scope: &Scope, stage: &mut Stage<'_>, step: &Step) -> Result<Attempt, Abort> {
+    let Stage { tree, workspace, agents, .. } = stage;
+    tree.hand_to(Author::of(&step.action)).await?;
     let _hold = match reload::prepare(scope, step).await? {
         Prepared::Ready(hold) => hold,
         Prepared::Unready(action) => {
@@ -51,13 +59,13 @@ pub async fn run(
             (action, inline) = record_or_inline(scope, finished).await?;
             Evidence { action, ..Evidence::default() }
         }
-        Action::Command(turn) => agents::command::drive(scope, turn, step.timeout).await?,
+        Action::Command(turn) => agents.command.drive(scope, turn, step.timeout).await?,
         Action::Openclaw(turn) => agents::openclaw::drive(scope, turn, step.timeout).await?,
         Action::OdsPortal(turn) => agents::portal::drive(scope, turn, step.timeout).await?,
-        Action::Model(turn) => agent.drive(scope, workspace, turn, step.timeout).await?,
+        Action::Model(turn) => agents.model.drive(scope, workspace, turn, step.timeout).await?,
         Action::Replay { guard } => replay::run(scope, guard, step.timeout).await?,
     };
-    match collect(scope, workspace, step, reports, &mut evidence).await {
+    match collect(scope, stage, step, reports, &mut evidence).await {
         // The action's evidence is still worth having, and a failure in it still stands.
         Err(Abort::Error(reason)) => {
             if evidence.action.ending == Ending::Completed {
@@ -85,17 +93,15 @@ async fn record_or_inline(
 
 /// The folder in which an action starts.
 fn start<'a>(scope: &'a Scope, action: &Action) -> &'a Path {
-    match action {
-        Action::Run { .. } | Action::Replay { .. } => &scope.tree,
-        Action::Command(_) | Action::Openclaw(_) | Action::OdsPortal(_) | Action::Model(_) => {
-            &scope.workspace
-        }
+    match Author::of(action) {
+        Author::Command => &scope.tree,
+        Author::Agent => &scope.workspace,
     }
 }
 
 async fn collect(
     scope: &Scope,
-    workspace: &Workspace,
+    stage: &mut Stage<'_>,
     step: &Step,
     reports: Option<Watch>,
     evidence: &mut Evidence,
@@ -105,20 +111,12 @@ async fn collect(
         let collected = blocking(move || reports::collect(&watch, &start, &scope)).await;
         evidence.reports = collected.or_error("a report could not be collected")?;
     }
-    (evidence.sites, evidence.files) = workspace.collect(scope, &step.collect).await?;
-    if evidence.action.ending == Ending::Completed {
-        for line in &step.collect.commands {
-            let execution = match scope.missing_workspace().await {
-                Some(reason) => {
-                    Execution { ending: Ending::Failed { reason }, ..Execution::default() }
-                }
-                None => {
-                    let command = scope.shell(line, &scope.workspace);
-                    scope.execute("the command", command, step.timeout).await?
-                }
-            };
-            evidence.commands.insert(line.clone(), execution);
-        }
+    if let Some(name) = step.leaves {
+        stage.tree.leave(name).await?;
+    }
+    (evidence.sites, evidence.files) = stage.workspace.collect(scope, &step.collect).await?;
+    if evidence.action.ending == Ending::Completed && !step.collect.commands.is_empty() {
+        checks::run(scope, stage, step, evidence).await?;
     }
     Ok(())
 }

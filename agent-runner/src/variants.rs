@@ -1,16 +1,17 @@
 //! Keeps the host in one variant at a time.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use muster_protocol::{RoundNumber, job::Job, template::var, wire::Fault};
 use tokio::sync::{RwLock, RwLockReadGuard};
 use tracing::info;
 
 use crate::{
-    abort::{Abort, fault_in},
+    abort::{Abort, OrError, fault_in},
     deploy::Installation,
     scope::Scope,
     state::State,
+    trees::{HostTree, Image, Layer},
 };
 
 /// Enough to fetch and load a model.
@@ -20,12 +21,18 @@ const TIMEOUT: Duration = Duration::from_mins(30);
 #[derive(Default)]
 pub struct Variants(RwLock<Option<Active>>);
 
+pub struct Active {
+    occasion: Occasion,
+    /// What the host's tree had beyond its deployment, after the activation.
+    pub changes: Option<Arc<Layer>>,
+}
+
 /// A deployment may undo an activation, and so may the host's owner between two rounds.
 #[derive(PartialEq)]
-pub struct Active {
+struct Occasion {
     variant: String,
     installation: Installation,
-    round: RoundNumber,
+    round: (RoundNumber, i64),
 }
 
 impl Variants {
@@ -35,30 +42,39 @@ impl Variants {
         state: &State,
         job: &Job,
         installation: Installation,
+        tree: &HostTree<'_>,
+        deployed: &Image,
         scope: &Scope,
     ) -> Result<Option<RwLockReadGuard<'_, Option<Active>>>, Abort> {
         let variant = scope.variables.get(var::VARIANT).unwrap_or_default().to_owned();
         if variant.is_empty() && job.activate.is_none() {
             return Ok(None);
         }
-        let wanted = Some(Active { variant, installation, round: job.round });
+        let occasion = Occasion { variant, installation, round: (job.round, job.round_created) };
+        let is_wanted =
+            |held: &Option<Active>| held.as_ref().is_some_and(|it| it.occasion == occasion);
         let shared = scope.unless_stopped(self.0.read()).await?;
-        if *shared == wanted {
+        if is_wanted(&shared) {
             return Ok(Some(shared));
         }
         drop(shared);
 
         let mut active = scope.unless_stopped(self.0.write()).await?;
         // Another job may have activated it while this one waited for the lock.
-        if let Some(line) = job.activate.as_ref().filter(|_| *active != wanted) {
-            info!("activating");
+        if !is_wanted(&active) {
+            let mut changes = None;
             *active = None;
-            let (command, process) =
-                (scope.shell(line, &scope.tree), scope.process(Fault::ACTIVATE, TIMEOUT));
-            let finished = process.run_leaving_services(command, state.activate_log()).await?;
-            fault_in(scope.record(finished).await?).map_err(Abort::Fault)?;
+            if let Some(line) = &job.activate {
+                info!("activating");
+                let (command, process) =
+                    (scope.shell(line, &scope.tree), scope.process(Fault::ACTIVATE, TIMEOUT));
+                let finished = process.run_leaving_services(command, state.activate_log()).await?;
+                fault_in(scope.record(finished).await?).map_err(Abort::Fault)?;
+                let found = tree.changes(deployed, None).await;
+                changes = Some(found.or_error("the runner cannot record what `activate` wrote")?);
+            }
+            *active = Some(Active { occasion, changes });
         }
-        *active = wanted;
         Ok(Some(active.downgrade()))
     }
 }

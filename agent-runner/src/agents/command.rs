@@ -1,74 +1,111 @@
 //! The `command` agent: any program that takes a prompt and prints a reply.
 
-use std::{
-    collections::HashMap,
-    io,
-    os::unix::fs::PermissionsExt,
-    path::{Path, PathBuf},
-    time::Duration,
-};
+mod logs;
+mod ownership;
+
+use std::{fs, io, os::unix::fs::PermissionsExt, path::PathBuf, time::Duration};
 
 use muster_protocol::{
-    evidence::{Evidence, Log},
-    job::CommandTurn,
+    evidence::Evidence,
+    job::{CommandTurn, Job},
     template::{Template, var},
 };
+use tokio::process::Command;
 
-use super::log::{self, LogBefore};
+use self::{logs::Logs, ownership::Signs};
 use crate::{
-    abort::Abort,
-    files,
-    listing::Listing,
+    abort::{Abort, OrError},
     runtime::blocking,
     scope::{self, Scope},
-    spool::Spool,
-    watch::Watch,
 };
 
-/// OpenClaw writes a file with this ending beside each log, and it is not one.
-const SIDECAR: &str = ".trajectory.jsonl";
+/// One for each job.
+pub struct Agent {
+    has_neighbours: bool,
+    /// That of its last turn.
+    log: Option<PathBuf>,
+}
 
-/// A pattern may match years of logs, so only the latest are read ahead of a turn.
-const LOGS_READ_AHEAD: usize = 4;
+impl Agent {
+    pub fn new(job: &Job) -> Self {
+        Self { has_neighbours: job.slots > 1, log: None }
+    }
 
-pub async fn drive(
+    pub async fn drive(
+        &mut self,
+        scope: &Scope,
+        turn: &CommandTurn,
+        timeout: Duration,
+    ) -> Result<Evidence, Abort> {
+        if let Some(reason) = scope.missing_workspace().await {
+            return Err(Abort::Failed(reason));
+        }
+        let variables = scope.variables.clone().with(var::SCRATCH, scope.scratch.display());
+        let scope = &Scope { variables, ..scope.clone() };
+        let prompt = scope.render(&turn.prompt)?;
+        fill_scratch(scope, turn).await?;
+        let (program, command) = command(scope, turn, &prompt).await?;
+        let is_argument =
+            turn.command.iter().flat_map(Template::variables).any(|v| v == var::PROMPT);
+
+        let logs = match &turn.logs {
+            Some(pattern) => Some(Logs::watch(scope, pattern).await?),
+            None => None,
+        };
+        let process = scope.process("the agent", timeout);
+        let asked = process.ask(command, (!is_argument).then_some(&prompt)).await;
+        let (reply, finished) = asked.map_err(|abort| match abort {
+            Abort::Error(reason) => {
+                Abort::Error(format!("{reason}; check that the runner's user can run {program}"))
+            }
+            other => other,
+        })?;
+
+        let mut log = None;
+        if let Some(logs) = logs {
+            let signs = Signs::new(scope, prompt, self.log.clone(), self.has_neighbours);
+            let spool = scope.spool.clone();
+            let (collected, path) = blocking(move || logs.collect(&signs, &spool)).await;
+            (log, self.log) = (Some(collected), path.or(self.log.take()));
+        }
+        let (action, reply) = (scope.record(finished).await?, scope.keep(reply).await?);
+        Ok(Evidence { action, reply, log, ..Evidence::default() })
+    }
+}
+
+async fn fill_scratch(scope: &Scope, turn: &CommandTurn) -> Result<(), Abort> {
+    let mut files = Vec::new();
+    for (name, text) in &turn.scratch {
+        files.push((scope.scratch.join(name), scope.render(text)?));
+    }
+    let folder = scope.scratch.clone();
+    let written = blocking(move || {
+        fs::create_dir_all(folder)?;
+        files.into_iter().try_for_each(|(path, text)| {
+            path.parent().map_or(Ok(()), fs::create_dir_all)?;
+            fs::write(path, text)
+        })
+    });
+    written.await.or_error("the agent's scratch folder could not be written")
+}
+
+/// With its program as the config names it.
+async fn command(
     scope: &Scope,
     turn: &CommandTurn,
-    timeout: Duration,
-) -> Result<Evidence, Abort> {
-    if let Some(reason) = scope.missing_workspace().await {
-        return Err(Abort::Failed(reason));
-    }
-    let prompt = scope.render(&turn.prompt)?;
-    let values = scope.values().with(var::PROMPT, &prompt);
+    prompt: &str,
+) -> Result<(String, Command), Abort> {
+    let values = scope.values().with(var::PROMPT, prompt);
     let words = turn.command.iter().map(|word| word.render(&values));
     let words = words.collect::<Result<Vec<_>, _>>()?;
     let (program, arguments) =
         words.split_first().ok_or(Abort::Error("the agent's command is empty".to_owned()))?;
     let mut command = scope.command(locate(scope, program).await?, &scope.workspace);
     command.args(arguments);
-    let is_argument = turn.command.iter().flat_map(Template::variables).any(|v| v == var::PROMPT);
-
-    let logs = match &turn.logs {
-        Some(pattern) => Some(Logs::watch(scope, pattern).await?),
-        None => None,
-    };
-    let process = scope.process("the agent", timeout);
-    let asked = process.ask(command, (!is_argument).then_some(&prompt)).await;
-    let (reply, finished) = asked.map_err(|abort| match abort {
-        Abort::Error(reason) => {
-            Abort::Error(format!("{reason}; check that the runner's user can run {program}"))
-        }
-        other => other,
-    })?;
-
-    let spool = scope.spool.clone();
-    Ok(Evidence {
-        action: scope.record(finished).await?,
-        reply: scope.keep(reply).await?,
-        log: blocking(move || logs.map(|logs| logs.collect(&spool))).await,
-        ..Evidence::default()
-    })
+    for (name, value) in &turn.env {
+        command.env(name, scope.render(value)?);
+    }
+    Ok((program.clone(), command))
 }
 
 /// A program that the commit should have brought is the commit's to answer for.
@@ -84,48 +121,4 @@ async fn locate(scope: &Scope, program: &str) -> Result<PathBuf, Abort> {
         _ => return Ok(path),
     };
     Err(Abort::Failed(format!("the agent's program {} {problem}", inside.display())))
-}
-
-/// The files that matched the agent's `logs` before the prompt.
-struct Logs {
-    watch: Watch,
-    read_ahead: HashMap<PathBuf, LogBefore>,
-}
-
-impl Logs {
-    async fn watch(scope: &Scope, pattern: &Template) -> Result<Self, Abort> {
-        let watch = Watch::start(scope, pattern, &scope.workspace).await?;
-        blocking(move || {
-            let read_ahead = (latest_first(&watch.before).take(LOGS_READ_AHEAD))
-                .filter_map(|(log, size)| Some((log.to_owned(), LogBefore::read(log, size)?)))
-                .collect();
-            Ok(Self { watch, read_ahead })
-        })
-        .await
-    }
-
-    fn collect(self, spool: &Spool) -> Log {
-        let Self { watch, mut read_ahead } = self;
-        let written = match watch.written() {
-            Ok(written) => written,
-            Err(error) => return Log::Missing { reason: error.to_string() },
-        };
-        let Some((log, _)) = latest_first(&written).next() else {
-            let reason = format!("no file matching {} was written during the turn", watch.pattern);
-            return Log::Missing { reason };
-        };
-        // An older log is taken to have been added to, so its start is what it held.
-        let earlier =
-            read_ahead.remove(log).or_else(|| LogBefore::read(log, watch.before.get(log)?.size));
-        let earlier_turns = earlier.map_or(0, |earlier| earlier.turns_kept_in(log));
-        log::collect(log.display(), files::open_plain(log), earlier_turns, spool)
-    }
-}
-
-/// The logs among `files`, with their sizes.
-fn latest_first(files: &Listing) -> impl Iterator<Item = (&Path, u64)> {
-    let mut logs: Vec<_> =
-        files.iter().filter(|(file, _)| !file.to_string_lossy().ends_with(SIDECAR)).collect();
-    logs.sort_by_key(|(_, stamp)| stamp.changed);
-    logs.into_iter().rev().map(|(log, stamp)| (log, stamp.size))
 }

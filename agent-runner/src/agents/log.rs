@@ -1,7 +1,6 @@
 //! Collects a session log, and works out how much of it came before this turn.
 
 use std::{
-    fmt::Display,
     fs::File,
     io::{self, Read},
     path::Path,
@@ -9,7 +8,7 @@ use std::{
 
 use muster_protocol::{
     blob::{self, Blob, MAX_EVIDENCE_BYTES},
-    evidence::Log,
+    evidence::{Log, SubagentLog},
 };
 use muster_transcript::{Kind, Session, Start, decompress};
 
@@ -63,16 +62,31 @@ fn measure(log: &Path, size: u64) -> io::Result<Blob> {
     blob::pack(files::open_plain(log)?.take(size), io::sink(), MAX_EVIDENCE_BYTES)
 }
 
-pub fn collect(
-    name: impl Display,
-    log: io::Result<File>,
-    earlier_turns: usize,
-    spool: &Spool,
-) -> Log {
-    match log.and_then(plain).and_then(|plain| spool.put(plain)) {
-        Ok(content) => Log::Collected { content, earlier_turns },
-        Err(error) => Log::Missing { reason: format!("{name} could not be collected: {error}") },
-    }
+/// A log to collect.
+pub struct Source {
+    pub name: String,
+    pub file: io::Result<File>,
+    pub earlier_turns: usize,
+}
+
+/// Without one of its subagents' logs, a turn's own would pass checks that it should not.
+pub fn collect(own: Source, subagents: impl Iterator<Item = Source>, spool: &Spool) -> Log {
+    let put = |Source { name, file, earlier_turns }| match file
+        .and_then(plain)
+        .and_then(|it| spool.put(it))
+    {
+        Ok(content) => Ok(SubagentLog { name, content, earlier_turns }),
+        Err(error) => Err(format!("{name} could not be collected: {error}")),
+    };
+    let collected = put(own).and_then(|SubagentLog { content, earlier_turns, .. }| {
+        let limit = SubagentLog::MAX_PER_TURN;
+        let subagents: Vec<_> = subagents.take(limit + 1).map(put).collect::<Result<_, _>>()?;
+        if subagents.len() > limit {
+            return Err(format!("the turn has more than the limit of {limit} subagents"));
+        }
+        Ok(Log::Collected { content, earlier_turns, subagents })
+    });
+    collected.unwrap_or_else(|reason| Log::Missing { reason })
 }
 
 /// Secrets can be found only in plain text.

@@ -3,6 +3,7 @@
 mod catalog;
 mod conversation;
 mod folder;
+mod instructions;
 mod settings;
 mod shorten;
 mod tools;
@@ -19,8 +20,12 @@ use muster_protocol::{
 };
 
 use self::{
-    catalog::Catalog, conversation::Conversation, folder::Folder, settings::Settings,
-    tools::Toolbox, turn::Turn,
+    catalog::Catalog,
+    conversation::Conversation,
+    folder::Folder,
+    settings::Settings,
+    tools::Toolbox,
+    turn::{Taken, Turn},
 };
 use crate::{
     abort::Abort,
@@ -53,13 +58,15 @@ impl<'a> Agent<'a> {
             return Err(Abort::Failed(reason));
         }
         let prompt = scope.render(&turn.prompt)?;
-        let model = connect(scope, turn).await?;
+        let model = connect(scope, turn).await?.with_max_loading(timeout);
         let Settings { instructions, policy } = Settings::read(scope, turn).await?;
 
         let conversation = self.conversation.get_or_insert_with(|| {
             let session = scope.variables.get(var::SESSION).and_then(|id| id.parse().ok());
             Conversation::new(session.unwrap_or_else(uuid::Uuid::new_v4), workspace.root())
         });
+        let is_built_in = instructions.is_none();
+        let instructions = instructions.unwrap_or_else(|| instructions::built_in(turn.wrapped));
         let earlier_turns = conversation.begin_turn(model.name(), instructions, &prompt);
         let mut guard = Guard::live(policy.clone()).remembering(conversation.routing.clone());
         guard.begin_turn(&prompt);
@@ -72,8 +79,9 @@ impl<'a> Agent<'a> {
         };
 
         let start = Instant::now();
-        let turn = Turn::new(&model, &toolbox, guard, &policy.budget, conversation, timeout);
-        let (ended, reply) = turn.take().await;
+        let mut turn = Turn::new(&model, &toolbox, guard, &policy.budget, conversation, timeout);
+        turn.takes_written_calls = is_built_in;
+        let Taken { ended, reply, notes } = turn.take().await;
         let ending = match ended {
             Ok(()) => Ending::Completed,
             Err(Abort::Failed(reason)) => Ending::Failed { reason },
@@ -83,11 +91,12 @@ impl<'a> Agent<'a> {
             }
             Err(Abort::Stopped) => Ending::Error { reason: "the turn was cancelled".to_owned() },
         };
-        let action = Execution { ending, duration: start.elapsed(), output: None };
+        let duration = start.elapsed();
+        let action = Execution { ending, duration, output: scope.keep(notes.into()).await? };
 
         let (spool, log) = (scope.spool.clone(), conversation.log.bytes().to_vec());
         let log = match blocking(move || spool.put(&log[..])).await {
-            Ok(content) => Log::Collected { content, earlier_turns },
+            Ok(content) => Log::Collected { content, earlier_turns, subagents: Vec::new() },
             Err(error) => Log::Missing { reason: format!("{CANNOT_SPOOL}: {error}") },
         };
         let reply = scope.keep(scope.spool.redactor.bytes(reply.as_bytes())).await?;
@@ -102,6 +111,7 @@ async fn connect(scope: &Scope, turn: &ModelTurn) -> Result<Model, Abort> {
     // Loading the system's certificates reads many files.
     let model = blocking(move || Model::new(&url, &name, token.as_deref())).await;
     let model = model.map_err(|error| Abort::Error(error.to_string()))?;
+    let model = model.with_settings(turn.request.clone());
     Ok(match turn.max_tokens {
         Some(max_tokens) => model.with_max_tokens(max_tokens),
         None => model,

@@ -30,7 +30,8 @@ pub async fn drive(
     timeout: Duration,
 ) -> Result<Evidence, Abort> {
     let prompt = scope.render(&turn.prompt)?;
-    let (state_dir, name) = (scope.path(&turn.state_dir)?, super::conversation_name(scope)?);
+    let (state_dir, name) =
+        (scope.on_host().path(&turn.state_dir)?, super::conversation_name(scope)?);
     let conversation = Conversation::new(&state_dir, &turn.agent_id, &name, scope.state.clone());
     let gateway = Server::at(scope, &turn.url, turn.token_env.as_deref()).await?;
     let key = conversation.key.clone();

@@ -36,7 +36,8 @@ const PARTING_PATIENCE: Duration = Duration::from_secs(5);
 pub async fn drive(scope: &Scope, turn: &PortalTurn, timeout: Duration) -> Result<Evidence, Abort> {
     let prompt = scope.render(&turn.prompt)?;
     check_length(&prompt)?;
-    let (state_dir, chat_id) = (scope.path(&turn.state_dir)?, super::conversation_name(scope)?);
+    let (state_dir, chat_id) =
+        (scope.on_host().path(&turn.state_dir)?, super::conversation_name(scope)?);
     let name = format!("openai-user:ods-{}", Digest::of(&chat_id));
     let conversation = Conversation::new(&state_dir, AGENT_ID, &name, scope.state.clone());
     let portal = Server::at(scope, &turn.url, turn.token_env.as_deref()).await?;

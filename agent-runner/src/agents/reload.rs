@@ -37,7 +37,7 @@ pub async fn prepare(scope: &Scope, step: &Step) -> Result<Prepared, Abort> {
     let restart = step.reload.as_ref().and_then(|Reload { restart }| restart.as_ref());
     let (reloaded, hold) = if let Some(line) = restart {
         let alone = scope.unless_stopped(steps.write_owned()).await?;
-        (restart_agent(scope, step, line).await?, alone.downgrade())
+        (restart_agent(&scope.on_host(), step, line).await?, alone.downgrade())
     } else {
         let hold = scope.unless_stopped(steps.read_owned()).await?;
         if step.reload.is_none() {

@@ -13,6 +13,7 @@ fn turn(prompt: &str, command: &[&str], logs: Option<&str>) -> Step {
         prompt: prompt.into(),
         command,
         logs: logs.map(Into::into),
+        ..CommandTurn::default()
     }))
 }
 
@@ -62,7 +63,7 @@ async fn the_log_is_the_one_that_the_turn_wrote() {
     let steps = scripts.map(|script| turn(prompt, &["sh", "-c", script], Some("logs/*.jsonl")));
 
     let describe = |log| match log {
-        Log::Collected { content, earlier_turns } => {
+        Log::Collected { content, earlier_turns, .. } => {
             format!("{earlier_turns} of {}", rig.text(Some(content)).matches("hi").count())
         }
         Log::Missing { reason } => reason,

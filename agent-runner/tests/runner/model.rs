@@ -52,6 +52,7 @@ impl Actor {
             exec: false,
             wrapped: false,
             max_tokens: None,
+            request: serde_json::Map::new(),
         };
         adjust(&mut turn);
         step(Action::Model(turn))

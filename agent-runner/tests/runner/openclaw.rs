@@ -166,7 +166,9 @@ async fn the_turns_of_a_job_share_a_conversation_and_no_other_job_does() {
         for (evidence, expected) in turns.into_iter().zip([0, 1, 0]) {
             assert_eq!(evidence.action.ending, Ending::Completed);
             assert_eq!(rig.text(evidence.reply), "Done.");
-            let Some(Log::Collected { content, earlier_turns }) = evidence.log else { panic!() };
+            let Some(Log::Collected { content, earlier_turns, .. }) = evidence.log else {
+                panic!()
+            };
             assert_eq!(earlier_turns, expected);
             assert_eq!(rig.text(Some(content)).lines().count(), 2 * (expected + 1));
         }

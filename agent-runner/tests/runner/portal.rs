@@ -92,7 +92,7 @@ async fn the_turns_of_a_job_share_a_chat_and_a_log_though_the_portal_adds_to_eac
         assert_eq!(evidence.action.ending, Ending::Completed);
         assert_eq!(stage.rig.text(evidence.reply), reply);
         assert_eq!(stage.rig.text(evidence.action.output), "pixel_outcome.status: passed\n");
-        let Some(Log::Collected { content, earlier_turns }) = evidence.log else { panic!() };
+        let Some(Log::Collected { content, earlier_turns, .. }) = evidence.log else { panic!() };
         assert_eq!(earlier_turns, earlier);
         assert_eq!(stage.rig.text(Some(content)).matches("[ODS Portal").count(), earlier + 1);
     }

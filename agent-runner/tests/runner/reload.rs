@@ -20,7 +20,7 @@ fn reloaded(step: Step, restart: Option<&str>) -> Step {
 
 fn program(script: &str) -> Step {
     let command = ["sh", "-c", script].map(Into::into).into();
-    step(Action::Command(CommandTurn { prompt: "Go.".into(), command, logs: None }))
+    step(Action::Command(CommandTurn { prompt: "Go.".into(), command, ..CommandTurn::default() }))
 }
 
 /// A turn for a gateway that is not ready while the file `down` exists, and takes no prompt.

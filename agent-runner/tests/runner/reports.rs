@@ -36,7 +36,7 @@ async fn a_pattern_starts_where_the_action_does_unless_it_names_the_workspace() 
     let line = "mkdir -p a/out b/out/deeper; touch a/out/1.xml b/out/2.xml b/out/deeper/3.xml \
                 {{ workspace }}/own.xml";
     let command = ["touch", "agent.tap"].map(Into::into).into();
-    let agent = step(Action::Command(CommandTurn { prompt: "".into(), command, logs: None }));
+    let agent = step(Action::Command(CommandTurn { command, ..CommandTurn::default() }));
 
     for (step, pattern, expected) in [
         (run(line), "*/out/*.xml", &["a/out/1.xml", "b/out/2.xml"][..]),

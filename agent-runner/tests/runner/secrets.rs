@@ -52,7 +52,7 @@ async fn every_kind_of_evidence_is_redacted() {
                   echo report $KEY >report.tap; echo file $KEY >$KEY.txt; \
                   mkdir site; echo page $KEY >site/index.html; echo >site/$KEY";
     let command = ["sh", "-c", script].map(Into::into).into();
-    let turn = CommandTurn { prompt: "".into(), command, logs: Some("log.gz".into()) };
+    let turn = CommandTurn { command, logs: Some("log.gz".into()), ..CommandTurn::default() };
     let collect = Collect {
         sites: vec!["site".into(), "absent".into()],
         files: vec!["*.txt".into()],

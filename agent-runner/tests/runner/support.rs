@@ -10,7 +10,7 @@ use axum::Router;
 use muster_protocol::{
     Digest, JobId, RoundNumber, blob,
     evidence::{Ending, Evidence},
-    job::{Action, Collect, Job, Lease, Step},
+    job::{Action, Collect, Job, Lease, Step, View},
     template::{Variables, var},
 };
 use muster_runner::{Error, Options};
@@ -85,6 +85,10 @@ impl Rig {
         let mut job = Job {
             lease: Lease { job: id, token: Uuid::new_v4(), period: Duration::from_secs(60) },
             round: RoundNumber(1),
+            round_created: 0,
+            oldest_open_round: None,
+            view: View::default(),
+            agent_is_server: false,
             commit: "a".repeat(40).parse().unwrap(),
             tree: blob::pack(&archive()[..], &mut packed, u64::MAX).unwrap().digest,
             slots: 1,
@@ -169,7 +173,16 @@ fn archive() -> Vec<u8> {
 
 pub fn step(action: Action) -> Step {
     let (variables, collect) = (Variables::default(), Collect::default());
-    Step { scenario: "try".to_owned(), variables, reload: None, action, timeout: PATIENCE, collect }
+    Step {
+        scenario: "try".to_owned(),
+        variables,
+        reload: None,
+        action,
+        timeout: PATIENCE,
+        collect,
+        leaves: None,
+        is_last: false,
+    }
 }
 
 pub fn run(line: &str) -> Step {

@@ -47,6 +47,16 @@ pub struct ToolCall {
 }
 
 impl ToolCall {
+    /// With a new id.
+    pub fn new(name: String, arguments: String) -> Self {
+        Self { id: Self::new_id(), name, arguments }
+    }
+
+    pub(crate) fn new_id() -> String {
+        // Mistral's chat template takes only nine letters and digits.
+        std::iter::repeat_with(fastrand::alphanumeric).take(9).collect()
+    }
+
     /// No arguments at all are an empty object.
     pub fn object(&self) -> serde_json::Result<Map<String, Value>> {
         match self.arguments.trim() {
@@ -76,11 +86,14 @@ pub struct Tool {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Reply {
-    /// Without the reasoning that a server sends apart from it.
+    /// Without the reasoning that a server sends apart from it, but with any that it leaves in.
     pub text: String,
     pub calls: Vec<ToolCall>,
     pub finish: Finish,
     pub tokens: Tokens,
+    /// What the server calls the model that answered, and itself.
+    pub model: Option<String>,
+    pub fingerprint: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -6,6 +6,7 @@ mod conversation;
 pub mod http;
 pub mod log;
 mod model;
+mod ollama;
 #[cfg(any(test, feature = "scripted"))]
 pub mod scripted;
 pub mod sse;
@@ -16,6 +17,7 @@ mod wire;
 
 pub use conversation::{Finish, Message, Reply, Tool, ToolCall};
 pub use model::Model;
+pub use ollama::CutDetector;
 
 /// Each is a clause with its cause and its remedy.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -23,9 +25,14 @@ pub enum Error {
     /// The address or the token could not be used at all.
     #[error("{0}")]
     Address(String),
-    /// The only one that is the conversation's fault, and not the server's or the config's.
+    /// This and the next two are the conversation's fault, and not the server's or the config's.
     #[error("the conversation no longer fits the model's context: {0}")]
     ContextOverflow(String),
+    /// In the server's words.
+    #[error("{} ({})", muster_transcript::Trouble::UnparsableCall.describe(), .0)]
+    UnparsableCall(String),
+    #[error("the model had not finished its reply in time")]
+    TimedOut,
     /// It stayed down or busy through every retry.
     #[error("the model server {0}; see that it is running, and look at its log")]
     Unavailable(String),

@@ -51,6 +51,9 @@ impl Log {
         });
         let tokens = reply.tokens;
         message["content"] = content.collect();
+        if let Some(answered) = reply.model.as_ref().filter(|name| **name != self.model) {
+            message["responseModel"] = answered.as_str().into();
+        }
         message["usage"] = json!({
             "input": tokens.input.saturating_sub(tokens.cached),
             "cacheRead": tokens.cached,

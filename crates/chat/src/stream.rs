@@ -41,6 +41,7 @@ struct Parts {
     indices: Vec<Option<u64>>,
     has_choice: bool,
     finish_reason: Option<String>,
+    was_last_delta_empty: bool,
 }
 
 impl Parts {
@@ -55,6 +56,7 @@ impl Parts {
         // Not every server sends `[DONE]`, but a reply with neither ending may be only a part.
         match self.finish_reason {
             Some(_) => Ok(()),
+            None if self.was_last_delta_empty => Err(Failure::Swallowed),
             None => Err(Failure::passing("ended its answer before it was complete")),
         }
     }
@@ -72,11 +74,17 @@ impl Parts {
                 output: usage.completion_tokens.unwrap_or(0),
             };
         }
+        let named = |name: &Value| name.as_str().filter(|it| !it.is_empty()).map(str::to_owned);
+        let Reply { model, fingerprint, .. } = &mut self.reply;
+        *model = model.take().or_else(|| named(&chunk.model));
+        *fingerprint = fingerprint.take().or_else(|| named(&chunk.system_fingerprint));
+
         let Some(choice) = chunk.choices.into_iter().flatten().next() else { return Ok(()) };
         self.has_choice = true;
         self.finish_reason = choice.finish_reason.or(self.finish_reason.take());
         let delta = choice.delta.or(choice.message).unwrap_or_default();
-        self.reply.text.extend(delta.content);
+        self.was_last_delta_empty = delta.is_empty();
+        self.reply.text += &delta.text();
         delta.tool_calls.into_iter().flatten().try_for_each(|fragment| self.add_to_call(fragment))
     }
 

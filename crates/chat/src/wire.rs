@@ -1,31 +1,33 @@
 //! The JSON of a chat completion, read as leniently as servers differ.
 
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::{Message, Tool};
 
 pub(crate) fn request(
     model: &str,
-    max_tokens: Option<u32>,
+    settings: &Map<String, Value>,
     messages: &[Message],
     tools: &[Tool],
 ) -> Value {
-    let mut request = json!({
-        "model": model,
-        "stream": true,
-        "stream_options": {"include_usage": true},
-        "messages": messages.iter().map(message).collect::<Value>(),
-    });
+    let mut request = Value::Object(settings.clone());
+    request["model"] = model.into();
+    request["stream"] = true.into();
+    request["stream_options"] = json!({"include_usage": true});
+    request["messages"] = messages.iter().map(message).collect();
     // Some servers refuse an empty list.
     if !tools.is_empty() {
         request["tools"] =
             tools.iter().map(|tool| json!({"type": "function", "function": tool})).collect();
     }
-    if let Some(max_tokens) = max_tokens {
-        request["max_tokens"] = max_tokens.into();
-    }
     request
+}
+
+/// The same request, for an answer in one piece.
+pub(crate) fn unstreamed(request: &mut Value) {
+    request["stream"] = false.into();
+    request.as_object_mut().map(|fields| fields.remove("stream_options"));
 }
 
 fn message(message: &Message) -> Value {
@@ -55,6 +57,10 @@ pub(crate) struct Chunk {
     pub choices: Option<Vec<Choice>>,
     pub usage: Option<Usage>,
     pub error: Option<Value>,
+    #[serde(default)]
+    pub model: Value,
+    #[serde(default)]
+    pub system_fingerprint: Value,
 }
 
 #[derive(Deserialize)]
@@ -66,8 +72,29 @@ pub(crate) struct Choice {
 
 #[derive(Default, Deserialize)]
 pub(crate) struct Delta {
-    pub content: Option<String>,
+    /// A text, or a list of parts of which some may be reasoning.
+    #[serde(default)]
+    content: Value,
+    #[serde(default)]
+    reasoning: Value,
+    #[serde(default)]
+    reasoning_content: Value,
     pub tool_calls: Option<Vec<Fragment>>,
+}
+
+impl Delta {
+    pub fn text(&self) -> String {
+        let Value::Array(parts) = &self.content else {
+            return self.content.as_str().unwrap_or_default().to_owned();
+        };
+        let said = parts.iter().filter(|part| part["type"] == "text");
+        said.filter_map(|part| part["text"].as_str()).collect()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        let texts = [&self.content, &self.reasoning, &self.reasoning_content];
+        self.tool_calls.is_none() && texts.iter().all(|text| text.is_null() || *text == "")
+    }
 }
 
 #[derive(Deserialize)]

@@ -1,5 +1,7 @@
 //! Runs a logged turn through the budget, to see where it would have been stopped.
 
+use std::collections::HashMap;
+
 use muster_transcript::{Call, CallResult, Turn};
 use regex::regex;
 
@@ -40,19 +42,25 @@ pub enum Event<'a> {
     },
 }
 
-/// A turn's calls, and the rounds in which they were made. Of the responses with no call only the
-/// last is a round: the others are retries, or pieces of one response that were logged apart.
+/// A turn's own calls, and the rounds in which they were made. Of the responses with no call only
+/// the last is a round: the others are retries, or pieces of one response that were logged apart.
 pub fn events<'a>(
     calls: impl DoubleEndedIterator<Item = &'a Call> + Clone,
     model_rounds: usize,
 ) -> impl Iterator<Item = Event<'a>> {
-    let goes_on = model_rounds > calls.clone().next_back().map_or(0, |call| call.model_round);
+    let last = goes_on(calls.clone(), model_rounds).then_some(Event::Round);
     let mut round = None;
-    let calls = (1..).zip(calls).flat_map(move |(number, call)| {
+    let own = (1..).zip(calls).filter(|(_, call)| call.subagent.is_none());
+    let calls = own.flat_map(move |(number, call)| {
         let is_new = round.replace(call.model_round) != Some(call.model_round);
         is_new.then_some(Event::Round).into_iter().chain([Event::Call { number, call }])
     });
-    calls.chain(goes_on.then_some(Event::Round))
+    calls.chain(last)
+}
+
+/// Whether the model responded again after its last call.
+fn goes_on<'a>(mut calls: impl DoubleEndedIterator<Item = &'a Call>, model_rounds: usize) -> bool {
+    model_rounds > calls.rfind(|call| call.subagent.is_none()).map_or(0, |call| call.model_round)
 }
 
 /// Applies the budget alone: what routing refused is in the log already. For a log that was written
@@ -63,20 +71,61 @@ pub fn audit(policy: &Policy, turn: &Turn) -> Audit {
 
 /// As [`audit`], with what was spent after each call up to the stop.
 pub fn itemised_audit(policy: &Policy, turn: &Turn) -> (Audit, Vec<Spent>) {
-    let mut spent = Vec::new();
-    let mut ledger = Ledger::default();
-    let stop = events(turn.calls.iter(), turn.model_rounds).find_map(|event| {
-        match event {
-            Event::Round => ledger.begin_round(policy),
-            Event::Call { call, .. } => {
-                book(&mut ledger, policy, call);
-                spent.push(ledger.spent());
-            }
-        }
-        ledger.stop().map(|limit| Stop { call: spent.len(), limit })
-    });
+    let mut accounts = Accounts { policy, ledgers: HashMap::new(), total: 0, spent: Vec::new() };
+    let limit = accounts.follow(turn).err();
+    let spent = accounts.spent;
+    let stop = limit.map(|limit| Stop { call: spent.len(), limit });
     let failed = turn.calls.iter().filter(|call| call.failure().is_some()).count();
     (Audit { calls: turn.calls.len(), failed, stop }, spent)
+}
+
+/// The agent and each of its subagents have streaks of their own, and share the total.
+struct Accounts<'a> {
+    policy: &'a Policy,
+    /// By subagent, each with the round of its last call.
+    ledgers: HashMap<Option<&'a str>, (Ledger, Option<usize>)>,
+    total: u32,
+    spent: Vec<Spent>,
+}
+
+impl<'a> Accounts<'a> {
+    fn follow(&mut self, turn: &'a Turn) -> Result<(), Limit> {
+        let policy = self.policy;
+        let mut failed_responses = turn.failed_responses.iter().peekable();
+        for done in 0..=turn.calls.len() {
+            while failed_responses.next_if(|failed| failed.after_calls <= done).is_some() {
+                self.enter(None, |ledger| ledger.fail_response(policy)).1?;
+            }
+            let Some(call) = turn.calls.get(done) else { break };
+            let agent = call.subagent.as_deref();
+            let (_, round) = self.ledgers.entry(agent).or_default();
+            if round.replace(call.model_round) != Some(call.model_round) {
+                self.enter(agent, |ledger| ledger.begin_round(policy)).1?;
+            }
+            let (spent, within) = self.enter(agent, |ledger| book(ledger, policy, call));
+            self.spent.push(spent);
+            within?;
+        }
+        if goes_on(turn.calls.iter(), turn.model_rounds) {
+            self.enter(None, |ledger| ledger.begin_round(policy)).1?;
+        }
+        Ok(())
+    }
+
+    /// Gives what the agent has spent after the entry, and the limit that this reaches.
+    fn enter(
+        &mut self,
+        agent: Option<&'a str>,
+        entry: impl FnOnce(&mut Ledger),
+    ) -> (Spent, Result<(), Limit>) {
+        let (ledger, _) = self.ledgers.entry(agent).or_default();
+        let others = self.total - ledger.spent().total;
+        entry(ledger);
+        self.total = others + ledger.spent().total;
+        let is_out_together = others > 0 && self.total >= self.policy.budget.total;
+        let limit = ledger.stop().or(is_out_together.then_some(Limit::Total));
+        (Spent { total: self.total, ..ledger.spent() }, limit.map_or(Ok(()), Err))
+    }
 }
 
 fn book(ledger: &mut Ledger, policy: &Policy, call: &Call) {

@@ -152,6 +152,11 @@ impl Ledger {
         }
     }
 
+    /// Books a response that could not be used, and so named no tool.
+    pub fn fail_response(&mut self, policy: &Policy) {
+        self.charge(policy, "", None);
+    }
+
     /// Books the refusal of a command that came before the project's first write.
     pub fn fail_before_write(&mut self, policy: &Policy, tool: &str) {
         let may_wait = policy.routing.late_write && !self.has_waited_for_write;

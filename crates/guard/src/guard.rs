@@ -181,6 +181,11 @@ impl Guard {
         }
     }
 
+    /// Books a response whose call the model's server could not parse.
+    pub fn fail_response(&mut self) {
+        self.turn.ledger.fail_response(&self.policy);
+    }
+
     /// Whether one more failure of this tool would stop the turn, leave its lane closed, or leave
     /// the next round over the limit. If so, its result should not offer another call.
     pub fn failure_ends(&self, tool: &str, correctable: bool) -> bool {

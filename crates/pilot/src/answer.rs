@@ -1,27 +1,17 @@
 //! Finds the JSON in what a model wrote.
 
+use muster_transcript::without_reasoning;
 use serde_json::{Deserializer, Map, Value};
 
 pub(crate) type Object = Map<String, Value>;
 
-const THINKING_ENDS: [&str; 3] = ["</think>", "</thinking>", "</reasoning>"];
-const THINKING_STARTS: [&str; 3] = ["<think>", "<thinking>", "<reasoning>"];
-
 /// Each is a parse of the rest of the text, so their number is bounded.
 const MAX_TRIES: usize = 64;
 
-/// The text without the model's thoughts, in which it may try out answers that it then drops.
-pub(crate) fn spoken(text: &str) -> &str {
-    // Some chat templates write the opening tag themselves.
-    let ends = THINKING_ENDS.iter().filter_map(|tag| Some(text.rfind(tag)? + tag.len()));
-    let rest = &text[ends.max().unwrap_or(0)..];
-    let unfinished = THINKING_STARTS.iter().filter_map(|tag| rest.find(tag)).min();
-    rest[..unfinished.unwrap_or(rest.len())].trim()
-}
-
 /// The last object that has this key, whatever prose, fences or tags are around it.
 pub(crate) fn object_with(key: &str, text: &str) -> Option<Object> {
-    let mut rest = spoken(text);
+    // In its reasoning, a model may try out answers that it then drops.
+    let mut rest = &*without_reasoning(text);
     let mut found = None;
     for _ in 0..MAX_TRIES {
         let Some(start) = rest.find('{') else { break };

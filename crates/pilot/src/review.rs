@@ -2,10 +2,10 @@
 
 use muster_chat::{Message, Reply};
 use muster_protocol::prose::excerpt;
+use muster_transcript::without_reasoning;
 
 use crate::{
     Decision, Journey, Review,
-    answer::spoken,
     brakes::{MAX_IDLE, MAX_ITERATIONS, ReviewCause},
     record::{Record, Status},
     report::Ending,
@@ -108,7 +108,8 @@ impl ReviewChat<'_> {
         }
 
         // It was offered no tool, so a call goes back as the text that it stood for.
-        let said = reply.calls.first().map_or(spoken(&reply.text), |call| &call.arguments);
+        let spoken = without_reasoning(&reply.text);
+        let said = reply.calls.first().map_or(&*spoken, |call| &call.arguments);
         self.messages
             .push(Message::Assistant { text: excerpt(said, MAX_ANSWER_CHARS), calls: Vec::new() });
         Ok(reply)

@@ -3,9 +3,9 @@
 use muster_chat::{Message, Model, Reply, ToolCall};
 use muster_inspector::outline::Outline;
 use muster_protocol::prose::excerpt;
+use muster_transcript::without_reasoning;
 
 use crate::{
-    answer::spoken,
     brakes::{Brakes, MAX_IDLE, ReviewCause},
     claim::Claim,
     record::{Record, Status, ToolReply},
@@ -173,6 +173,6 @@ fn abridged(reply: &Reply) -> Message {
         let arguments = if fits { call.arguments.clone() } else { String::new() };
         ToolCall { id: call.id.clone(), name: excerpt(&call.name, MAX_REMARK_CHARS), arguments }
     };
-    let text = excerpt(spoken(&reply.text), MAX_REMARK_CHARS);
+    let text = excerpt(&without_reasoning(&reply.text), MAX_REMARK_CHARS);
     Message::Assistant { text, calls: reply.calls.iter().map(call).collect() }
 }

@@ -45,6 +45,11 @@ pub fn reader(packed: impl Read) -> io::Result<impl Read> {
     zstd::Decoder::new(packed)
 }
 
+/// Names plain content.
+pub fn name(plain: impl Read) -> io::Result<Blob> {
+    copy(plain, io::sink(), u64::MAX)
+}
+
 fn copy(from: impl Read, to: impl Write, limit: u64) -> io::Result<Blob> {
     let mut to = Hashing { inner: to, hasher: Sha256::new() };
     let size = io::copy(&mut from.take(limit.saturating_add(1)), &mut to)?;

@@ -19,13 +19,16 @@ pub struct Evidence {
     pub reply: Option<Digest>,
     #[serde(default)]
     pub log: Option<Log>,
-    /// This and the next two are keyed by the entries of [`crate::job::Collect`], as they were sent.
+    /// This and the next three are keyed by the entries of [`crate::job::Collect`], as they were sent.
     #[serde(default)]
     pub sites: BTreeMap<Template, Site>,
     #[serde(default)]
     pub files: BTreeMap<Template, Vec<File>>,
     #[serde(default)]
     pub commands: BTreeMap<Template, Execution>,
+    /// The test reports of those commands that have a pattern for them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub command_reports: BTreeMap<Template, Vec<File>>,
     /// The test reports that the step wrote. With none, it wrote none.
     #[serde(default)]
     pub reports: Vec<File>,
@@ -38,12 +41,14 @@ impl Evidence {
     /// Every blob that must be stored before this evidence is.
     pub fn blobs(&self) -> BTreeSet<Digest> {
         let executions = self.commands.values().chain([&self.action]);
-        let files = self.files.values().flatten().chain(&self.reports);
+        let files = self.files.values().chain(self.command_reports.values()).flatten();
+        let subagents = self.log.iter().flat_map(Log::subagents);
         (executions.filter_map(|execution| execution.output))
             .chain(self.reply)
             .chain(self.log.as_ref().and_then(Log::content))
             .chain(self.sites.values().filter_map(Site::snapshot))
-            .chain(files.filter_map(|file| file.content))
+            .chain(subagents.map(|subagent| subagent.content))
+            .chain(files.chain(&self.reports).filter_map(|file| file.content))
             .collect()
     }
 }
@@ -80,6 +85,8 @@ pub enum Log {
         content: Digest,
         /// How many turns it held before this attempt's prompt.
         earlier_turns: usize,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        subagents: Vec<SubagentLog>,
     },
     Missing {
         reason: String,
@@ -93,6 +100,26 @@ impl Log {
             Self::Missing { .. } => None,
         }
     }
+
+    pub fn subagents(&self) -> &[SubagentLog] {
+        match self {
+            Self::Collected { subagents, .. } => subagents,
+            Self::Missing { .. } => &[],
+        }
+    }
+}
+
+/// The log of a subagent that was at work during the turn, where that is a file of its own.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct SubagentLog {
+    pub name: String,
+    pub content: Digest,
+    /// How many turns it held before this attempt's prompt.
+    pub earlier_turns: usize,
+}
+
+impl SubagentLog {
+    pub const MAX_PER_TURN: usize = 128;
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

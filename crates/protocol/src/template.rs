@@ -30,13 +30,17 @@ pub mod var {
     pub const TREE: &str = "tree";
     /// The folder that the job works in. Only the runner knows it.
     pub const WORKSPACE: &str = "workspace";
+    /// A folder of the job's beside its workspace, for a command agent's own files.
+    pub const SCRATCH: &str = "scratch";
     /// The rendered prompt, in the arguments of a command agent.
     pub const PROMPT: &str = "prompt";
     /// The attempt's span, in a round that is traced. No template may use it.
     pub const TRACEPARENT: &str = "traceparent";
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[schemars(inline)]
 pub struct Template(String);
 

@@ -25,6 +25,10 @@ pub const LEASE_HEADER: &str = "muster-lease";
 pub const FEATURES_HEADER: &str = "muster-features";
 /// It unpacks a case's workspace, and gives a case's fields only to the commands that name them.
 pub const FEATURE_CASES: &str = "cases";
+/// It gives each job a tree and a scratch folder of its own, runs checks that have files or reports,
+/// and passes on an agent's environment and a model's request settings.
+pub const FEATURE_ISOLATION: &str = "isolation";
+pub const FEATURES: [&str; 2] = [FEATURE_CASES, FEATURE_ISOLATION];
 
 /// The longest that the coordinator holds a claim, a heartbeat or evidence before it answers.
 pub const LONG_POLL: Duration = Duration::from_secs(20);
@@ -42,6 +46,8 @@ pub mod route {
     pub const TREE: &str = "/api/v1/runner/jobs/{job}/tree";
     /// `GET`: the packed blob of the job's `workspace_archive`.
     pub const WORKSPACE: &str = "/api/v1/runner/jobs/{job}/workspace";
+    /// `GET`: the packed blob of some `files` of a check of the job's current step.
+    pub const CHECK_FILES: &str = "/api/v1/runner/jobs/{job}/check-files/{digest}";
     /// `PUT` a packed blob: answers 204.
     pub const BLOB: &str = "/api/v1/runner/jobs/{job}/blobs/{digest}";
     /// `PUT` [`super::LiveOutput`]: answers 204. One that is lost is not worth repeating.

@@ -2,33 +2,58 @@
 
 use std::{
     borrow::Cow,
-    collections::BTreeSet,
-    hash::{BuildHasher, RandomState},
+    collections::{BTreeMap, BTreeSet, HashSet},
+    hash::{BuildHasher, Hash, RandomState},
+    mem,
 };
 
+use foldhash::quality::FixedState;
+
 use crate::{
-    Call, CallResult, Facts, Fingerprint, Part, Passages, ReadError, Session, Stop, Tokens, Turn,
-    WholeResult,
-    excerpt::{ExcerptBudget, excerpt},
+    Call, CallResult, Facts, FailedResponse, Fingerprint, Origin, Part, Passages, ReadError,
+    Session, Stop, Tokens, Trouble, Turn, WholeResult,
+    excerpt::{ExcerptBudget, excerpt, reason},
     json::Json,
+    terminal,
     whole::Texts,
+    without_reasoning,
 };
 
 #[derive(Default)]
 pub(crate) struct Builder {
     turns: Vec<Turn>,
     items: usize,
+    /// How many of the last turn's calls are not its subagents'.
+    own_calls: usize,
     /// Under a hash of the id, because a log may make its ids as long as it likes.
     unanswered: BTreeSet<(u64, Position)>,
     ids: RandomState,
+    /// Hashes of the entries so far.
+    seen: HashSet<u64, FixedState>,
+    /// Set while the entries are a subagent's, whose calls and tokens join the last turn.
+    subagent: Option<Box<str>>,
+    /// Those of the last turn.
+    subagents: BTreeMap<Box<str>, Progress>,
+    /// How many more prompts a subagent's log must show before what it says belongs to this turn.
+    prompts_to_skip: usize,
     allowance: ExcerptBudget,
+    origin: Origin,
+    keeps_prompts: bool,
     /// Only when the log is read whole.
     texts: Option<Texts>,
     passages: Passages,
 }
 
+/// How far a subagent has got.
+#[derive(Default)]
+struct Progress {
+    model_rounds: usize,
+    outage: Option<String>,
+}
+
 /// What was kept of a log beside its excerpts.
 pub(crate) struct Kept {
+    pub origin: Origin,
     pub texts: Texts,
     pub passages: Passages,
 }
@@ -68,20 +93,50 @@ impl Builder {
         Self { passages, ..Self::default() }
     }
 
-    /// The first id and working directory that a log gives are its session's.
+    pub fn keeping_prompts() -> Self {
+        Self { keeps_prompts: true, ..Self::default() }
+    }
+
     pub fn identify(&mut self, id: Json, cwd: Json) {
-        if let Some(texts) = &mut self.texts {
-            texts.identify(id, cwd);
-        }
+        self.origin.identify(id, cwd);
+    }
+
+    /// Says that the whole log is that of a subagent of this session.
+    pub fn belongs_to(&mut self, parent: Json) {
+        self.origin.parent = self.origin.parent.take().or_else(|| parent.text());
+    }
+
+    /// Agents write entries again when they resume, compact or fork a session.
+    pub fn is_repeat(&mut self, entry: impl Hash) -> bool {
+        !self.seen.insert(FixedState::default().hash_one(entry))
+    }
+
+    /// All that follows is the log of this subagent, which had so many turns before this one.
+    pub fn turn_to_subagent(&mut self, name: &str, earlier_turns: usize) {
+        self.subagent = Some(excerpt(name).into());
+        self.prompts_to_skip = if earlier_turns > 0 { earlier_turns + 1 } else { 0 };
+    }
+
+    /// For a subagent's entry that stands amid its parent's.
+    pub fn as_subagent<T>(&mut self, name: &str, add: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.subagent.replace(excerpt(name).into());
+        let added = add(self);
+        self.subagent = outer;
+        added
     }
 
     pub fn prompt(&mut self, text: &str) -> Result<(), ReadError> {
+        if self.subagent.is_some() {
+            self.prompts_to_skip = self.prompts_to_skip.saturating_sub(1);
+            return Ok(());
+        }
         self.count_item()?;
         self.close_turn();
         let mut prompt = excerpt(text);
         self.allowance.fit(&mut prompt);
         self.turns.push(Turn { prompt, ..Turn::default() });
         self.passages.offer(Part::Prompt(self.turns.len() - 1), || text);
+        self.origin.prompts.extend(self.keeps_prompts.then(|| text.to_owned()));
         if let Some(texts) = &mut self.texts {
             texts.prompt(self.turns.len() - 1, text);
         }
@@ -89,36 +144,72 @@ impl Builder {
     }
 
     pub fn model_round(&mut self) {
-        self.turn().model_rounds += 1;
+        *self.model_rounds() += 1;
     }
 
     pub fn model_has_responded(&self) -> bool {
         self.turns.last().is_some_and(|turn| turn.model_rounds > 0)
     }
 
+    /// `answered` is what the server calls the model, where the log has that too.
+    pub fn model(&mut self, asked: Json, answered: Json) {
+        let name = if answered.is_present() { answered } else { asked };
+        if self.subagent.is_some() || self.turn().model.as_ref().is_some_and(|it| name.is(it)) {
+            return;
+        }
+        let [asked, name] = [asked, name].map(|it| it.text().map(|name| excerpt(&name)));
+        if let Some(mut name) = name.filter(|name| !name.is_empty()) {
+            let mut asked = asked.filter(|asked| *asked != name);
+            asked.iter_mut().chain([&mut name]).for_each(|it| self.allowance.fit(it));
+            (self.turn().model, self.turn().asked_model) = (Some(name), asked);
+        }
+    }
+
     pub fn say(&mut self, text: &str) {
-        let answer = excerpt(text);
-        if !answer.is_empty() {
+        let answer = excerpt(&without_reasoning(text));
+        if !answer.is_empty() && self.subagent.is_none() {
             self.turn().answer = answer;
-            let calls = self.turn().calls.len();
-            self.passages.offer(Part::Said(self.turns.len() - 1, calls), || text);
+            self.passages.offer(Part::Said(self.turns.len() - 1, self.own_calls), || text);
         }
     }
 
     pub fn spend(&mut self, tokens: Tokens) {
-        if tokens != Tokens::default() {
+        if tokens != Tokens::default() && self.prompts_to_skip == 0 {
             let turn = self.turn();
             turn.tokens = turn.tokens + tokens;
         }
     }
 
     pub fn stop(&mut self, stop: Option<Stop>) {
-        self.turn().stop = stop;
+        match self.progress() {
+            Some(subagent) => subagent.outage = None,
+            None => self.turn().stop = stop,
+        }
+    }
+
+    /// The model's server, or the agent, ended a response with an error in these words.
+    pub fn fail(&mut self, words: &str) -> Result<(), ReadError> {
+        let mut message = excerpt(&terminal::shown(&reason(words, None)));
+        let trouble = Trouble::of(&message);
+        if let Some(subagent) = self.progress() {
+            subagent.outage = (trouble == Trouble::Server).then_some(message);
+            return Ok(());
+        }
+        self.stop(Some(Stop::Error { message: message.clone() }));
+        if trouble.is_failed_response() {
+            self.count_item()?;
+            self.allowance.fit(&mut message);
+            let Turn { calls, failed_responses, .. } = self.turn();
+            failed_responses.push(FailedResponse { after_calls: calls.len(), reason: message });
+        }
+        Ok(())
     }
 
     pub fn call(&mut self, id: &str, call: LoggedCall) -> Result<(), ReadError> {
-        let position = self.push(id, call)?;
-        self.unanswered.insert((self.ids.hash_one(id), position));
+        if self.prompts_to_skip == 0 {
+            let position = self.push(id, call)?;
+            self.unanswered.insert((self.ids.hash_one((&self.subagent, id)), position));
+        }
         Ok(())
     }
 
@@ -130,7 +221,10 @@ impl Builder {
         returned: LoggedResult,
         missing_call: impl FnOnce() -> LoggedCall<'a>,
     ) -> Result<(), ReadError> {
-        let hash = self.ids.hash_one(id);
+        if self.prompts_to_skip > 0 {
+            return Ok(());
+        }
+        let hash = self.ids.hash_one((&self.subagent, id));
         let mut waiting = self.unanswered.range((hash, (0, 0))..=(hash, (u32::MAX, u32::MAX)));
         let (turn, call) = match waiting.next_back().copied() {
             Some(waiting @ (_, position)) => {
@@ -154,11 +248,12 @@ impl Builder {
         | CallResult::Refused { reason }
         | CallResult::Cancelled { reason } = &mut result
         {
+            let raw = excerpt(reason);
+            *reason = excerpt(&terminal::shown(reason));
+            facts.raw_reason = (raw != *reason).then_some(raw);
             self.allowance.fit(reason);
         }
-        if let Some(code) = &mut facts.code {
-            self.allowance.fit(code);
-        }
+        facts.code.iter_mut().chain(&mut facts.raw_reason).for_each(|it| self.allowance.fit(it));
         let call = &mut self.turns[turn].calls[call];
         call.result = Some(result);
         call.facts = (facts != *Facts::NONE).then(|| Box::new(facts));
@@ -167,7 +262,8 @@ impl Builder {
 
     pub fn finish(mut self) -> (Vec<Turn>, Kept) {
         self.close_turn();
-        (self.turns, Kept { texts: self.texts.unwrap_or_default(), passages: self.passages })
+        let Self { turns, origin, texts, passages, .. } = self;
+        (turns, Kept { origin, texts: texts.unwrap_or_default(), passages })
     }
 
     fn push(&mut self, id: &str, made: LoggedCall) -> Result<Position, ReadError> {
@@ -179,11 +275,13 @@ impl Builder {
         self.allowance.fit(&mut call.tool);
         self.allowance.fit(&mut call.arguments);
 
-        let turn = self.turn();
         // A result proves a response, even one that the log left out.
-        turn.model_rounds = turn.model_rounds.max(1);
-        let index = turn.calls.len();
-        turn.calls.push(Call { model_round: turn.model_rounds, ..call });
+        let rounds = self.model_rounds();
+        *rounds = 1.max(*rounds);
+        (call.model_round, call.subagent) = (*rounds, self.subagent.clone());
+        self.own_calls += usize::from(call.subagent.is_none());
+        let index = self.turn().calls.len();
+        self.turn().calls.push(call);
         self.passages.offer(Part::Arguments(self.turns.len() - 1, index), || made.unwrapped());
         if let Some(texts) = &mut self.texts {
             texts.call(self.turns.len() - 1, id, made);
@@ -200,8 +298,23 @@ impl Builder {
         &mut self.turns[last]
     }
 
+    /// None unless the entries are a subagent's.
+    fn progress(&mut self) -> Option<&mut Progress> {
+        Some(self.subagents.entry(self.subagent.clone()?).or_default())
+    }
+
+    fn model_rounds(&mut self) -> &mut usize {
+        match self.subagent.clone() {
+            Some(name) => &mut self.subagents.entry(name).or_default().model_rounds,
+            None => &mut self.turn().model_rounds,
+        }
+    }
+
     fn close_turn(&mut self) {
+        let subagents = mem::take(&mut self.subagents);
+        self.own_calls = 0;
         if let Some(turn) = self.turns.last_mut() {
+            turn.subagent_outage = subagents.into_values().find_map(|subagent| subagent.outage);
             self.allowance.fit(&mut turn.answer);
             turn.calls.shrink_to_fit();
         }

@@ -1,6 +1,6 @@
 //! Reads Claude Code's JSONL.
 
-use std::mem;
+use std::{collections::HashMap, mem};
 
 use serde::Deserialize;
 
@@ -36,8 +36,13 @@ const USAGE: [&str; 4] =
 struct Entry<'a> {
     #[serde(rename = "type", borrow)]
     kind: Json<'a>,
+    uuid: Json<'a>,
     message: Json<'a>,
+    requested_model: Json<'a>,
+    subtype: Json<'a>,
+    error: Json<'a>,
     session_id: Json<'a>,
+    agent_id: Json<'a>,
     cwd: Json<'a>,
     is_meta: Json<'a>,
     is_compact_summary: Json<'a>,
@@ -75,39 +80,78 @@ pub(crate) fn recognises(line: &Outline) -> bool {
 
 #[derive(Default)]
 pub(crate) struct Reader {
+    own: Chain,
+    /// Older releases log a subagent amid its parent's entries.
+    subagents: HashMap<String, Chain>,
+    has_main_chain: bool,
+}
+
+/// One agent's entries.
+#[derive(Default)]
+struct Chain {
     /// One response is logged a block to a line, and each line has its usage so far.
     response_id: Option<String>,
     response_tokens: Tokens,
     /// A slash command is a prompt only if the model goes on to answer it.
     command: Option<String>,
-    has_main_chain: bool,
 }
 
 impl Reader {
     pub fn add(&mut self, line: &str, builder: &mut Builder) -> Result<Line, ReadError> {
         let Some(entry) = json::object::<Entry>(line) else { return Ok(Line::Damaged) };
-        let Some(role @ ("user" | "assistant")) = entry.kind.parse() else {
-            return Ok(Line::Sound);
+        let message = match entry.kind.parse() {
+            Some("user" | "assistant") => {
+                let message = entry.message.object().filter(|it: &Message| it.content.is_present());
+                let Some(message) = message else { return Ok(Line::Damaged) };
+                Some(message)
+            }
+            Some("system") if entry.subtype.is("api_error") => None,
+            Some("system" | "attachment" | "progress") => return Ok(Line::Sound),
+            _ if self.has_main_chain && !entry.message.is_present() => return Ok(Line::Sound),
+            _ => return Ok(Line::Unknown),
         };
-        let message = entry.message.object().filter(|found: &Message| found.content.is_present());
-        let Some(message) = message else { return Ok(Line::Damaged) };
-
-        // A subagent's lines are a session in a file of their own, but not amid their parent's.
-        self.has_main_chain |= !entry.is_sidechain.is_true();
-        if self.has_main_chain && entry.is_sidechain.is_true() {
+        let content = message.as_ref().map(|message| message.content.source());
+        if entry.uuid.is_present() && builder.is_repeat((entry.uuid.source(), content)) {
             return Ok(Line::Sound);
         }
 
         builder.identify(entry.session_id, entry.cwd);
-        if role == "assistant" {
-            self.respond(&entry, &message, builder)?;
+        let is_subagent = entry.is_sidechain.is_true();
+        self.has_main_chain |= !is_subagent;
+        if is_subagent && self.has_main_chain {
+            let name = entry.agent_id.text().unwrap_or_else(|| "subagent".to_owned());
+            let chain = self.subagents.entry(name.clone()).or_default();
+            builder.as_subagent(&name, |builder| chain.add(&entry, message, builder))?;
+        } else {
+            builder.belongs_to(if is_subagent { entry.session_id } else { Json::default() });
+            self.own.add(&entry, message, builder)?;
+        }
+        Ok(Line::Sound)
+    }
+}
+
+impl Chain {
+    /// With no message, the entry is of a request that failed and will be tried again.
+    fn add(
+        &mut self,
+        entry: &Entry,
+        message: Option<Message>,
+        builder: &mut Builder,
+    ) -> Result<(), ReadError> {
+        let Some(message) = message else {
+            let words = entry.error.fields(["formatted", "message"]).into_iter().flatten();
+            let words = words.filter_map(Json::text).next();
+            return builder.fail(words.as_deref().unwrap_or(entry.error.source()));
+        };
+        if entry.kind.is("assistant") {
+            self.respond(entry, &message, builder)?;
         } else if !add_results(&message, builder)?
             && !entry.is_meta.is_true()
             && !entry.is_compact_summary.is_true()
         {
             self.hear(&message.content.prose(), builder)?;
         }
-        Ok(Line::Sound)
+        Ok(())
     }
 
     fn hear(&mut self, text: &str, builder: &mut Builder) -> Result<(), ReadError> {
@@ -145,9 +189,9 @@ impl Reader {
         builder.spend(self.not_yet_counted(so_far));
 
         if is_error {
-            builder.stop(Some(Stop::Error { message: reason(&message.content.prose(), None) }));
-            return Ok(());
+            return builder.fail(&message.content.prose());
         }
+        builder.model(entry.requested_model, message.model);
         builder.stop(stop(message));
         builder.say(&message.content.prose());
         for block in message.content.objects().filter(|block: &Block| block.kind.is("tool_use")) {

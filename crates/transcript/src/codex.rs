@@ -2,8 +2,6 @@
 
 mod result;
 
-use std::collections::HashSet;
-
 use serde::Deserialize;
 use uuid::Uuid;
 
@@ -11,20 +9,28 @@ use crate::{
     ReadError, Stop, Tokens,
     builder::{Builder, LoggedCall, LoggedResult},
     damage::Line,
-    excerpt::reason,
     json::{self, Json},
     outline::Outline,
 };
 
 /// How the texts begin that Codex itself sends under the user's role.
-const CONTEXT: [&str; 7] = [
+const CONTEXT: [&str; 16] = [
     "# AGENTS.md instructions",
+    "<agent_message_board_notification>",
+    "<codex_internal_context",
     "<environment_context>",
+    "<external_",
+    "<goal_context>",
+    "<hook_prompt",
+    "<recommended_plugins>",
+    "<skill>",
+    "<subagent_notification>",
+    "<turn_aborted>",
     "<user_instructions>",
     "<user_shell_command>",
-    "<subagent_notification>",
-    "<skill>",
-    "<turn_aborted>",
+    "Warning: The maximum number of unified exec processes",
+    "Warning: Your account was flagged",
+    "Warning: apply_patch was requested via",
 ];
 
 /// An envelope, an item or an event.
@@ -47,6 +53,12 @@ struct Entry<'a> {
     message: Json<'a>,
     turn_id: Json<'a>,
     info: Json<'a>,
+    error: Json<'a>,
+    model: Json<'a>,
+    ordinal: Json<'a>,
+    timestamp: Json<'a>,
+    source: Json<'a>,
+    parent_thread_id: Json<'a>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -74,32 +86,46 @@ pub(crate) struct Reader {
     /// Nothing marks a response's bounds: it is a run of items that the model wrote.
     in_response: bool,
     total: Tokens,
-    /// A rewind copies the turns that it keeps, under their old ids.
-    turn_ids: HashSet<Uuid>,
+    /// A rewind or a fork copies the turns that it keeps, under their old ids.
     in_copy: bool,
+    /// As JSON. It is named ahead of the turn's prompt.
+    model: String,
 }
 
 impl Reader {
     pub fn add(&mut self, line: &str, builder: &mut Builder) -> Result<Line, ReadError> {
         let Some(entry) = json::object::<Entry>(line) else { return Ok(Line::Damaged) };
-        match (entry.kind.parse(), entry.payload.object()) {
-            (Some("response_item"), Some(item)) => self.item(&item, builder)?,
+        let payload: Option<Entry> = entry.payload.object();
+        // Any other line may come twice by chance.
+        let is_unique = entry.ordinal.is_present()
+            || entry.timestamp.is_present()
+                && payload.as_ref().is_some_and(|it| it.call_id.is_present() || it.id.is_present());
+        if is_unique && builder.is_repeat(line) {
+            return Ok(Line::Sound);
+        }
+        match (entry.kind.parse(), payload) {
+            (Some("response_item"), Some(item)) => return self.item(&item, builder),
             (Some("event_msg"), Some(event)) => self.event(&event, builder)?,
-            (Some("session_meta"), Some(meta)) => builder.identify(meta.id, meta.cwd),
+            (Some("session_meta"), Some(meta)) => {
+                builder.identify(meta.id, meta.cwd);
+                builder.belongs_to(parent(&meta));
+            }
+            (Some("turn_context"), Some(context)) => self.model = context.model.source().into(),
             (Some("response_item" | "event_msg"), None) => return Ok(Line::Damaged),
-            _ => self.item(&entry, builder)?,
+            (Some("world_state" | "compacted") | None, _) => {}
+            _ => return self.item(&entry, builder),
         }
         Ok(Line::Sound)
     }
 
-    fn item(&mut self, item: &Entry, builder: &mut Builder) -> Result<(), ReadError> {
+    fn item(&mut self, item: &Entry, builder: &mut Builder) -> Result<Line, ReadError> {
         let call_id = item.call_id.text().unwrap_or_default();
         match item.kind.parse().unwrap_or_default() {
             _ if self.in_copy => {}
             "message" if item.role.is("user") => {
                 let mut texts = item.content.texts();
                 let is_image = texts.is_empty();
-                texts.retain(|text| !CONTEXT.iter().any(|context| text.starts_with(context)));
+                texts.retain(|text| !CONTEXT.iter().any(|it| text.trim_start().starts_with(it)));
                 if is_image || !texts.is_empty() {
                     self.prompt(&texts.join(" "), Record::Item, builder)?;
                 }
@@ -126,16 +152,17 @@ impl Reader {
                 let returned = LoggedResult { facts, ..LoggedResult::plain(result, item.output) };
                 builder.result(&call_id, returned, LoggedCall::default)?;
             }
-            _ => {}
+            "message" => {}
+            _ => return Ok(Line::Unknown),
         }
-        Ok(())
+        Ok(Line::Sound)
     }
 
     fn event(&mut self, event: &Entry, builder: &mut Builder) -> Result<(), ReadError> {
         match event.kind.parse().unwrap_or_default() {
             "task_started" => {
                 // Ids that are mere counters start again when a session is resumed.
-                self.in_copy = event.turn_id.parse().is_some_and(|id| !self.turn_ids.insert(id));
+                self.in_copy = event.turn_id.parse().is_some_and(|id: Uuid| builder.is_repeat(id));
             }
             "task_complete" | "turn_aborted" if self.in_copy => self.in_copy = false,
             _ if self.in_copy => {}
@@ -151,8 +178,10 @@ impl Reader {
                 }
             }
             "turn_aborted" => builder.stop(Some(Stop::Aborted)),
-            "error" => {
-                builder.stop(Some(Stop::Error { message: reason(&event.message.prose(), None) }));
+            "error" | "stream_error" => builder.fail(&event.message.prose())?,
+            "task_complete" if event.error.is_present() => {
+                let [message] = event.error.fields(["message"]).unwrap_or([event.error]);
+                builder.fail(&message.prose())?;
             }
             _ => {}
         }
@@ -175,10 +204,19 @@ impl Reader {
     fn respond(&mut self, stop: Option<Stop>, builder: &mut Builder) {
         if !self.in_response {
             builder.model_round();
+            builder.model(Json::of(&self.model), Json::default());
         }
         (self.lone_prompt, self.in_response) = (None, true);
         builder.stop(stop);
     }
+}
+
+/// Earlier releases name it only in the session's `source`.
+fn parent<'a>(meta: &Entry<'a>) -> Json<'a> {
+    let inside = |json: Json<'a>, name| json.fields([name]).unwrap_or_default()[0];
+    let nested =
+        ["subagent", "thread_spawn", "parent_thread_id"].into_iter().fold(meta.source, inside);
+    if nested.is_present() { nested } else { meta.parent_thread_id }
 }
 
 fn tokens(usage: Json) -> Option<Tokens> {

@@ -10,6 +10,8 @@ use crate::{MAX_LINE_BYTES, MAX_LINES, ReadError, nesting};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Line {
     Sound,
+    /// Of a kind that the reader does not know. Agents add such kinds with most releases.
+    Unknown,
     Damaged,
 }
 
@@ -55,7 +57,7 @@ impl Damage {
             self.note();
         }
         let text = text.trim_ascii();
-        if text.is_empty() || parse(text)? == Line::Sound {
+        if text.is_empty() || parse(text)? != Line::Damaged {
             return Ok(());
         }
 

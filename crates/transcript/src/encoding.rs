@@ -41,6 +41,11 @@ pub fn read_text(file: impl Read, limit: u64) -> Result<String, TextError> {
     Ok(text.into_owned())
 }
 
+/// What a program wrote: UTF-8, or what its byte order mark says.
+pub fn text_of(bytes: &[u8]) -> Cow<'_, str> {
+    UTF_8.decode(bytes).0
+}
+
 /// Turns what a byte order mark or an XML declaration names into UTF-8, and drops the mark. Any
 /// other bytes pass unchanged, so that damage costs only what it touches.
 pub fn transcode(mut raw: impl Read) -> io::Result<impl Read> {

@@ -41,13 +41,13 @@ fn is_gap(c: char) -> bool {
     !matches!(c, ' '..='~') && (c.is_whitespace() || c.is_control())
 }
 
-/// Why something went wrong, in the log's words if it has any.
+/// Why something went wrong, in the log's words if it has any. The builder makes an excerpt of it.
 pub(crate) fn reason(words: &str, exit_code: Option<i64>) -> String {
-    match (exit_code, excerpt(words).as_str()) {
-        (Some(code), "") => format!("exit code {code}"),
-        (Some(code), words) => excerpt(&format!("exit code {code}: {words}")),
-        (None, "") => "no reason was logged".to_owned(),
-        (None, words) => words.to_owned(),
+    match (exit_code, words.chars().all(|c| c == ' ' || is_gap(c))) {
+        (Some(code), true) => format!("exit code {code}"),
+        (Some(code), false) => format!("exit code {code}: {words}"),
+        (None, true) => "no reason was logged".to_owned(),
+        (None, false) => words.to_owned(),
     }
 }
 

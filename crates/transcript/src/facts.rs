@@ -8,7 +8,7 @@ use crate::{excerpt::excerpt, json::Json};
 const PLAIN_STATUSES: [&str; 7] =
     ["completed", "succeeded", "passed", "ok", "failed", "error", "running"];
 
-/// Read from a result's `details`, never from its text.
+/// What decides anything is read from a result's `details`, never from its text.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Facts {
     /// Of a command that failed.
@@ -22,6 +22,9 @@ pub struct Facts {
     pub blocked_requests: bool,
     /// The result is the receipt of a process that has not ended.
     pub running: bool,
+    /// The start of the reason as it was logged, where a terminal shows it otherwise. Signatures
+    /// are made of this.
+    pub raw_reason: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -47,6 +50,7 @@ impl Facts {
         page_errors: false,
         blocked_requests: false,
         running: false,
+        raw_reason: None,
     };
 
     pub(crate) fn exited(code: i64) -> Self {
@@ -71,6 +75,7 @@ impl Details<'_> {
                 || self.page_errors.fields(["count"]).is_some_and(|[errors]| errors.count() > 0),
             blocked_requests: has_items(self.blocked_requests),
             running: self.status.is("running") && self.session_id.is_present(),
+            raw_reason: None,
         }
     }
 }

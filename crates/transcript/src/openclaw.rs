@@ -13,13 +13,25 @@ use crate::{
     ReadError, Stop, Tokens,
     builder::{Builder, Inner, LoggedCall},
     damage::Line,
-    excerpt::reason,
     json::{self, Json, Object},
     outline::Outline,
 };
 
 /// The tool through which a model reaches those that it is not shown directly.
 pub const WRAPPER: &str = "tool_call";
+
+/// The kinds of entry that say nothing of a turn.
+const HOUSEKEEPING: [&str; 9] = [
+    "branch_summary",
+    "compaction",
+    "custom",
+    "custom_message",
+    "label",
+    "leaf",
+    "model_change",
+    "session_info",
+    "thinking_level_change",
+];
 
 pub(crate) fn recognises(line: &Outline) -> bool {
     match line.kind() {
@@ -33,12 +45,15 @@ pub(crate) fn recognises(line: &Outline) -> bool {
 }
 
 pub(crate) fn add(line: &str, builder: &mut Builder) -> Result<Line, ReadError> {
-    if let Some(message) = usual_response(line) {
-        respond(&message, &message.content, String::new, builder)?;
+    if let Some((id, message)) = usual_response(line) {
+        if !(id.is_present() && builder.is_repeat(line)) {
+            respond(&message, &message.content, String::new, builder)?;
+        }
         return Ok(Line::Sound);
     }
     let Some(entry) = json::object::<Entry>(line) else { return Ok(Line::Damaged) };
     let message = match &*entry.kind {
+        "message" if entry.id.is_present() && builder.is_repeat(line) => return Ok(Line::Sound),
         "message" => entry.message,
         "session" => {
             builder.identify(entry.id, entry.cwd);
@@ -49,7 +64,10 @@ pub(crate) fn add(line: &str, builder: &mut Builder) -> Result<Line, ReadError> 
             builder.identify(entry.session_id, entry.workspace_dir);
             entry.data.object().map(|data: Exported| data.message)
         }
-        _ => return Ok(Line::Sound),
+        kind if HOUSEKEEPING.contains(&kind) || entry.source.is_present() => {
+            return Ok(Line::Sound);
+        }
+        _ => return Ok(Line::Unknown),
     };
     let Some(message) = message else { return Ok(Line::Damaged) };
 
@@ -64,19 +82,20 @@ pub(crate) fn add(line: &str, builder: &mut Builder) -> Result<Line, ReadError> 
             let inner = || Some((result::inner_tool(&message)?, Cow::Borrowed("")));
             builder.result(&id, result::read(&message), || call(message.tool_name, "", inner))?;
         }
+        Some("bashExecution") => {}
         // Among the rest is a second record of each wrapped call, which must not count twice.
-        Some(_) => {}
+        Some(_) => return Ok(Line::Unknown),
         None => return Ok(Line::Damaged),
     }
     Ok(Line::Sound)
 }
 
 /// Responses are most of a log, so one in the usual form is read with its blocks in one pass.
-fn usual_response(line: &str) -> Option<Message<'_, Blocks<'_>>> {
+fn usual_response(line: &str) -> Option<(Json<'_>, Message<'_, Blocks<'_>>)> {
     static ROLE: LazyLock<Finder> = LazyLock::new(|| Finder::new(r#""role":"assistant""#));
     ROLE.find(line.as_bytes())?;
     let entry = json::object::<Entry<Blocks>>(line).filter(|entry| entry.kind == "message")?;
-    entry.message.filter(|message| message.role.is("assistant"))
+    Some((entry.id, entry.message.filter(|message| message.role.is("assistant"))?))
 }
 
 /// The gateway logs what it delivered as one more response, with the first one's usage. Where a
@@ -98,7 +117,12 @@ fn respond<C>(
     builder.model_round();
     let usage = message.usage.fields(["input", "cacheWrite", "cacheRead", "output"]);
     builder.spend(Tokens::apart(usage.unwrap_or_default().map(Json::count)));
-    builder.stop(stop(message));
+    if message.stop_reason.is("error") {
+        builder.fail(&message.error_message.prose())?;
+    } else {
+        builder.model(message.model, message.response_model);
+        builder.stop(stop(message));
+    }
 
     let texts: Vec<_> = blocks.iter().filter_map(|Object(block)| block.text.text()).collect();
     builder.say(&if blocks.is_empty() { prose() } else { texts.join("\n") });
@@ -116,7 +140,6 @@ fn stop<C>(message: &Message<C>) -> Option<Stop> {
         "toolUse" => Stop::ToolUse,
         "length" => Stop::Length,
         "aborted" => Stop::Aborted,
-        "error" => Stop::Error { message: reason(&message.error_message.prose(), None) },
         _ => return None,
     })
 }

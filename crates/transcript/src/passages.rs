@@ -6,7 +6,7 @@ use std::collections::HashMap;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Part {
     Prompt(usize),
-    /// What the model said just before this call or, one past the last, at the end.
+    /// What the model said after so many calls of its own, which leaves out its subagents'.
     Said(usize, usize),
     /// For a wrapped call, the inner tool's.
     Arguments(usize, usize),

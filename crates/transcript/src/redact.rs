@@ -1,13 +1,14 @@
 //! Replaces secrets with [`REDACTED`], and leaves every other byte as it is.
 //!
 //! It works on bytes and knows no format. JSON, XML and CSV stay valid because no shape takes in
-//! a delimiter, or half of an escape.
+//! a delimiter, or half of an escape. UTF-16 stays UTF-16.
 
 mod pass;
 mod shapes;
 mod spellings;
 #[cfg(test)]
 mod tests;
+mod wide;
 
 use std::{
     collections::VecDeque,

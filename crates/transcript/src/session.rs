@@ -35,6 +35,7 @@ words! {
         OpenClaw = "openclaw",
         ClaudeCode = "claude-code",
         Codex = "codex",
+        QwenCode = "qwen-code",
         Atif = "atif",
     }
 }
@@ -47,15 +48,35 @@ words! {
 pub struct Turn {
     /// Empty when the log begins in the middle of a turn.
     pub prompt: String,
-    /// The last thing that the model said.
+    /// The last thing that the model said, without its reasoning.
     pub answer: String,
     /// How many times the model responded.
     pub model_rounds: usize,
-    /// In the order in which the model made them.
+    /// In the order in which they were logged, with those of its subagents.
     pub calls: Vec<Call>,
+    /// With those of its subagents.
     pub tokens: Tokens,
     /// How the turn's last model response ended, if the log says.
     pub stop: Option<Stop>,
+    /// The model that answered last, if the log says.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    /// The one that the agent asked for, if another answered.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub asked_model: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub failed_responses: Vec<FailedResponse>,
+    /// The error of a model server that was a subagent's end.
+    #[serde(skip)]
+    pub subagent_outage: Option<String>,
+}
+
+/// A response that passed the agent's output limit, or whose call the server could not parse.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct FailedResponse {
+    /// How many of the turn's calls came before it.
+    pub after_calls: usize,
+    pub reason: String,
 }
 
 /// Zero where the log does not say.
@@ -116,19 +137,6 @@ impl Stop {
     }
 }
 
-/// Whether a model server's error says that the prompt was too long, which is the agent's doing.
-pub fn is_context_overflow(message: &str) -> bool {
-    const PHRASES: [&str; 5] = [
-        "context overflow",
-        "context size",
-        "context length",
-        "context window",
-        "prompt is too long",
-    ];
-    let message = message.to_lowercase();
-    PHRASES.iter().any(|phrase| message.contains(phrase))
-}
-
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Call {
     /// For a wrapped call, the inner tool's bare name.
@@ -137,8 +145,11 @@ pub struct Call {
     pub wrapped: bool,
     /// As the model wrote them, usually JSON. Empty when the log has only the result.
     pub arguments: String,
-    /// The response that made the call, counted from 1 in the turn.
+    /// The response that made the call, counted from 1 among those of its agent in the turn.
     pub model_round: usize,
+    /// The subagent that made it, if one did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subagent: Option<Box<str>>,
     /// `None` when the log has no result for the call.
     pub result: Option<CallResult>,
     /// Of the whole arguments, unwrapped. A [`WholeCall`](crate::WholeCall) has those instead.

@@ -2,7 +2,7 @@
 
 use crate::{
     Format, atif, claude_code, codex, damage::Line, encoding, lines, openclaw, outline::Outline,
-    store, table, test_report,
+    qwen_code, store, table, test_report,
 };
 
 /// How much of a file [`sniff`] wants: enough to see past a torn line of a megabyte.
@@ -41,6 +41,8 @@ pub fn sniff(start: &[u8]) -> Option<Kind> {
 pub(crate) fn format_of(line: &Outline) -> Option<Format> {
     if openclaw::recognises(line) {
         Some(Format::OpenClaw)
+    } else if qwen_code::recognises(line) {
+        Some(Format::QwenCode)
     } else if claude_code::recognises(line) {
         Some(Format::ClaudeCode)
     } else {

@@ -1,13 +1,14 @@
 //! Reads the SQLite file in which OpenClaw keeps its sessions from 2026.8 on.
 
 mod access;
+mod cold;
 
 use std::{
     io::{self, Read, Write},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
-use rusqlite::{ErrorCode, OptionalExtension, Row, params};
+use rusqlite::{Connection, ErrorCode, OptionalExtension, Row, params};
 
 use self::access::Access;
 use crate::{MAX_LINE_BYTES, MAX_LOG_BYTES, decompress};
@@ -24,6 +25,11 @@ pub enum StoreError {
     TooLarge,
     #[error("the compression of {0} breaks off or is damaged; copy the file again")]
     Cut(&'static str),
+    #[error(
+        "the session is in OpenClaw's cold storage, and its archive {0} cannot be read; copy \
+         sessions/cold with the store, or open the session in OpenClaw to restore it"
+    )]
+    Cold(String),
     #[error("OpenClaw started writing to the store while it was being read; try again")]
     Changed,
     #[error("the store could not be read: {0}")]
@@ -37,12 +43,13 @@ pub type Result<T> = std::result::Result<T, StoreError>;
 /// The store as it was when it was opened, whatever OpenClaw writes afterwards.
 pub struct Store {
     access: Access,
+    path: PathBuf,
 }
 
 impl Store {
     /// The file may be compressed, and then so may the write-ahead log beside it.
     pub fn open(path: &Path) -> Result<Self> {
-        let store = Self { access: Access::open(path)? };
+        let store = Self { access: Access::open(path)?, path: path.to_owned() };
         // The first read fixes the snapshot.
         match store.has_table("transcript_events") {
             Ok(true) => Ok(store),
@@ -58,12 +65,29 @@ impl Store {
 
     /// The ids of the sessions that have entries, in order.
     pub fn sessions(&self) -> Result<Vec<String>> {
+        let cold =
+            if self.has_table(cold::ARCHIVES)? { cold::ARCHIVES } else { "transcript_events" };
         self.access.read(|db| {
-            let mut query = db.prepare(
-                "select distinct session_id from transcript_events
-                 where typeof(session_id) = 'text' order by session_id",
-            )?;
+            let mut query = db.prepare(&format!(
+                "select session_id from (
+                     select session_id from transcript_events union select session_id from {cold}
+                 ) where typeof(session_id) = 'text' order by session_id",
+            ))?;
             Ok(query.query_map([], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)
+        })
+    }
+
+    /// The keys of the sessions that the one with this key has started.
+    pub fn spawned_by(&self, key: &str) -> Result<Vec<String>> {
+        let has_column =
+            |db: &Connection| Ok(db.column_exists(None, "session_nodes", "spawned_by")?);
+        if !self.has_table("session_nodes")? || !self.access.read(has_column)? {
+            return Ok(Vec::new());
+        }
+        self.access.read(|db| {
+            let mut query =
+                db.prepare("select session_key from session_nodes where spawned_by = ?")?;
+            Ok(query.query_map([key], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)
         })
     }
 
@@ -80,6 +104,19 @@ impl Store {
 
     /// Writes a session as the JSONL that earlier versions kept.
     pub fn write_log(&self, session_id: &str, mut out: impl Write) -> Result<()> {
+        let mut written = 0;
+        let mut write = |mut entry: Vec<u8>| {
+            // In JSON a line end can only be white space.
+            entry.iter_mut().filter(|byte| matches!(byte, b'\n' | b'\r')).for_each(|it| *it = b' ');
+            entry.push(b'\n');
+            written += entry.len() as u64;
+            if written > MAX_LOG_BYTES {
+                Err(StoreError::TooLarge)
+            } else {
+                Ok(out.write_all(&entry)?)
+            }
+        };
+        self.for_each_cold(session_id, &mut write)?;
         self.access.read(|db| {
             // Stores from before rows were compressed lack the column.
             let has_zstd = db.column_exists(None, "transcript_events", "event_zstd")?;
@@ -90,21 +127,15 @@ impl Store {
                  from transcript_events where session_id = ?1 order by seq"
             ))?;
             let mut rows = query.query(params![session_id, MAX_LINE_BYTES as i64])?;
-
-            let mut written = 0;
             while let Some(row) = rows.next()? {
-                let line = line(row)?;
-                written += line.len() as u64;
-                if written > MAX_LOG_BYTES {
-                    return Err(StoreError::TooLarge);
-                }
-                out.write_all(&line)?;
+                write(entry(row)?)?;
             }
-            if written == 0 {
-                return Err(StoreError::NoSession(session_id.to_owned()));
-            }
-            Ok(out.flush()?)
-        })
+            Ok(())
+        })?;
+        if written == 0 {
+            return Err(StoreError::NoSession(session_id.to_owned()));
+        }
+        Ok(out.flush()?)
     }
 
     /// A view will not do, since it could compute without end.
@@ -117,7 +148,7 @@ impl Store {
 }
 
 /// A row that cannot be read whole still gives a line, which readers count as damaged.
-fn line(row: &Row) -> Result<Vec<u8>> {
+fn entry(row: &Row) -> Result<Vec<u8>> {
     let mut line = Vec::new();
     if let Ok(json) = row.get_ref("json")?.as_bytes() {
         line.extend_from_slice(json);
@@ -128,9 +159,5 @@ fn line(row: &Row) -> Result<Vec<u8>> {
         let limit = MAX_LINE_BYTES >> 20;
         write!(line, "(a row that is unreadable, or longer than the limit of {limit} MiB)")?;
     }
-
-    // In JSON a line end can only be white space.
-    line.iter_mut().filter(|byte| matches!(byte, b'\n' | b'\r')).for_each(|byte| *byte = b' ');
-    line.push(b'\n');
     Ok(line)
 }

@@ -1,7 +1,7 @@
 //! A session with its texts uncut, for replays and fixtures.
 
 use crate::{
-    Call, Format, Session, Stop,
+    Call, Format, Origin, Session, Stop,
     builder::{LoggedCall, LoggedResult},
     facts::Details,
     json::{self, Json},
@@ -86,17 +86,10 @@ impl WholeResult {
 /// What a session's excerpts leave out, at the same turns and calls.
 #[derive(Default)]
 pub(crate) struct Texts {
-    id: Option<String>,
-    cwd: Option<String>,
     turns: Vec<WholeTurn>,
 }
 
 impl Texts {
-    pub fn identify(&mut self, id: Json, cwd: Json) {
-        self.id = self.id.take().or_else(|| id.text());
-        self.cwd = self.cwd.take().or_else(|| cwd.text());
-    }
-
     pub fn prompt(&mut self, turn: usize, text: &str) {
         self.turn(turn).prompt = text.to_owned();
     }
@@ -116,7 +109,7 @@ impl Texts {
         self.turns[turn].calls[call].result = Some(result);
     }
 
-    pub fn join(mut self, session: Session) -> WholeSession {
+    pub fn join(mut self, session: Session, Origin { id, cwd, .. }: Origin) -> WholeSession {
         let Session { format, turns, damaged_lines } = session;
         for (index, turn) in turns.into_iter().enumerate() {
             let whole = self.turn(index);
@@ -125,7 +118,7 @@ impl Texts {
                 whole.call = call;
             }
         }
-        WholeSession { format, damaged_lines, id: self.id, cwd: self.cwd, turns: self.turns }
+        WholeSession { format, damaged_lines, id, cwd, turns: self.turns }
     }
 
     fn turn(&mut self, index: usize) -> &mut WholeTurn {

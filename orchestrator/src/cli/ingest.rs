@@ -120,6 +120,9 @@ fn file_line(file: &Stored) -> String {
         (Kind::Table, _) => prose::count(file.results, "new result"),
         _ => "a session".to_owned(),
     };
+    if let Some(shorter) = file.replaces {
+        held += &format!(" that has grown, in place of {shorter:.10}");
+    }
     if file.damaged_lines > 0 {
         held += &format!(", with {}", prose::count(file.damaged_lines, "damaged line"));
     }

@@ -84,7 +84,7 @@ enum Command {
     /// Play an agent's short history on a six-host fleet on this machine
     Demo(demo::Demo),
     /// Write a starter muster.toml for the repository in this folder
-    Init,
+    Init(init::Init),
     /// Check the config, repository, browser, database, hosts, agents and schedules
     Doctor,
     /// Run a round, and print its report
@@ -218,7 +218,7 @@ impl Command {
             }
             Self::Journey(it) => Foreground::run(async |fore| it.run(local()?, fore).await).await,
             Self::Serve(it) => Foreground::run(async |fore| it.run(local()?, fore).await).await,
-            Self::Init => init::run(local()?.global),
+            Self::Init(it) => init::run(&it, local()?.global),
             Self::Conflicts(conflicts) => conflicts.run(local()?.global).await,
             Self::Token(token) => token.run(local()?).await,
             Self::Prune(prune) => prune.run(local()?).await,

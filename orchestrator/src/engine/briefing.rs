@@ -1,19 +1,23 @@
 //! What a runner is told of a job that it has won.
 
 use muster_protocol::{
-    Digest,
+    Digest, RoundNumber,
     job::{self, Lease, Step},
 };
 use uuid::Uuid;
 
 use super::telemetry;
 use crate::{
-    model::{config::Deploy, plan::JobContext},
-    store::jobs::Job,
+    model::{
+        config::{Agent, Deploy},
+        plan::JobContext,
+    },
+    store::{jobs::Job, queue::Pick},
 };
 
 pub(super) fn brief(
     job: &Job,
+    pick: &Pick,
     token: Uuid,
     context: &JobContext,
     tree: Digest,
@@ -25,8 +29,11 @@ pub(super) fn brief(
     job::Job {
         lease: Lease { job: job.id, token, period: host.lease },
         round: job.source_round(),
+        round_created: pick.round_created.timestamp_micros(),
+        oldest_open_round: pick.oldest_open_round.map(RoundNumber),
         commit: context.commit.clone(),
         tree,
+        view: context.view(),
         slots: host.slots.get(),
         min_free_disk: host.min_free_disk.0,
         deploy: host.deploy.run.clone().map(|run| job::Deploy {
@@ -40,6 +47,7 @@ pub(super) fn brief(
         activate: host.activate.clone(),
         health: host.health.clone(),
         workspace: context.agent().and_then(|agent| agent.workspace()).cloned(),
+        agent_is_server: context.agent().is_some_and(Agent::is_server),
         workspace_from: root.and_then(|root| root.workspace_from.clone()),
         workspace_archive: plan.workspace_of(&job.chain),
         secrets: telemetry::with_secrets(&plan.secrets),

@@ -38,10 +38,11 @@ pub(super) async fn load_all<'a>(
     Ok(contexts.collect())
 }
 
-/// Those of the job's scenarios and of their prerequisites, each once.
+/// Those of the job's scenarios, of their prerequisites and of all that its tree needs, each once.
 fn cells<'a>(Planned { plan, .. }: &'a Planned, job: &'a Job) -> Vec<Cell<'a>> {
     let mut cells: Vec<Cell> = (plan.steps(job.work()))
         .flat_map(|placed| plan.prerequisites(placed, &job.host).chain([(placed, &*job.host)]))
+        .chain(plan.needed_here(job.work()))
         .map(|(placed, host)| Cell { round: job.round, scenario: &placed.scenario.name, host })
         .collect();
     cells.sort_unstable();

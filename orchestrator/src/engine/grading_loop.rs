@@ -133,7 +133,7 @@ impl Coordinator {
                 && context.agent().is_some_and(Agent::is_model),
             variables: context.variables(scenario),
         };
-        grader.grade(placed.map(|placed| &placed.scenario)).await
+        grader.grade(placed).await
     }
 }
 

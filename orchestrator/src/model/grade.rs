@@ -59,11 +59,23 @@ pub struct Grade {
     pub log_incomplete: bool,
     pub damaged_lines: usize,
     pub signature: Option<Signature>,
+    /// The model that answered, if the log says.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    /// The one that the agent asked for, if another answered.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub asked_model: Option<String>,
 }
 
 impl Grade {
     pub fn because(reason: &str) -> Self {
         Self { reason: Some(prose::excerpt(reason, MAX_REASON_CHARS)), ..Self::default() }
+    }
+
+    /// In words, if another model answered than the agent asked for.
+    pub fn other_model(&self) -> Option<String> {
+        let (model, asked) = self.model.as_ref().zip(self.asked_model.as_ref())?;
+        Some(format!("{model} answered, though the agent asked for {asked}"))
     }
 
     /// Whether this failure is `other`, or only a part of it: some of the same tests, and no more.
@@ -122,6 +134,9 @@ pub struct Attachments {
     pub session: Option<Digest>,
     #[serde(skip)]
     pub parts: SignatureParts,
+    /// What its own reports say. The grade has them with the others.
+    #[serde(skip)]
+    pub tests: Option<Tests>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

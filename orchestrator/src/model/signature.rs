@@ -15,6 +15,16 @@ pub struct Signature {
     pub tool: Option<String>,
     /// With whatever differs from run to run masked.
     pub message: String,
+    /// If it names a cause that the log shows, the id of the same failure from any cause.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub symptom: Option<String>,
+}
+
+impl Signature {
+    /// The ids by which `[[known]]` may list it.
+    pub fn ids(&self) -> impl Iterator<Item = &String> {
+        [&self.id].into_iter().chain(&self.symptom)
+    }
 }
 
 /// What stays the same of a check's failure, where its reason tells more than that.

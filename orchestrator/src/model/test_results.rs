@@ -70,6 +70,13 @@ impl Tests {
         self.failures.extend(failures.take(LISTED_FAILURES - self.failures.len()));
     }
 
+    pub fn merge(&mut self, other: &Self) {
+        self.counts += other.counts;
+        self.reports.extend(&other.reports);
+        self.failures
+            .extend(other.failures.iter().take(LISTED_FAILURES - self.failures.len()).cloned());
+    }
+
     /// False if some failures are not at hand, since those may be new.
     pub fn fail_within(&self, other: &Self) -> bool {
         let (ours, theirs) = (self.failed_by_identity(), other.failed_by_identity());

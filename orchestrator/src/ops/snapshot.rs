@@ -81,7 +81,7 @@ impl ProjectSnapshot {
         let Self { config, repository } = self;
         let mut db = pool.acquire().await?;
         let Source { commit, subject, tree } = trees::source(&mut db, repository, commit).await?;
-        trees::store_workspaces(&mut db, config, &plan).await?;
+        trees::store_folders(&mut db, config, &plan).await?;
         let lineage = repository.lineage(&commit, &config.project.branch)?;
         let feeds_history = lineage.is_on_branch && purpose == Purpose::Qualification;
         let at_tip = feeds_history && lineage.is_tip;

@@ -1,4 +1,4 @@
-//! Stores what hosts will fetch: a commit's tree, and the workspaces of cases.
+//! Stores what hosts will fetch: a commit's tree, the workspaces of cases, and checks' files.
 
 use muster_protocol::{Commit, blob::MAX_TREE_BYTES};
 use muster_runner::runtime::blocking;
@@ -7,7 +7,7 @@ use super::error::Result;
 use crate::{
     git::Repository,
     model::{
-        config::{Config, Mistake, archive_workspace},
+        config::{Config, Mistake, archive_folder},
         packed::Packed,
         plan::{Plan, change::Source},
     },
@@ -28,15 +28,14 @@ pub(super) async fn source(db: &mut Db, repository: &Repository, commit: Commit)
     Ok(Source { subject: repository.subject(&commit)?, commit, tree })
 }
 
-/// Stores what the plan's cases start with, where no earlier round has. `config` is the plan's.
-pub(super) async fn store_workspaces(db: &mut Db, config: &Config, plan: &Plan) -> Result<()> {
-    let wanted = plan.workspaces();
+/// Stores the plan's folders, where no earlier round has. `config` is the plan's.
+pub(super) async fn store_folders(db: &mut Db, config: &Config, plan: &Plan) -> Result<()> {
+    let wanted = plan.archives();
     let stored = blobs::keep(db, wanted.iter().copied()).await?;
     let missing = wanted.into_iter().filter(|digest| !stored.contains(digest));
-    for (digest, folder) in missing.filter_map(|it| Some((it, config.workspace(it)?))) {
+    for (digest, folder) in missing.filter_map(|it| Some((it, config.archived_folder(it)?))) {
         let to_pack = folder.clone();
-        let packing =
-            blocking(move || Packed::of(&archive_workspace(&to_pack)?[..], MAX_TREE_BYTES));
+        let packing = blocking(move || Packed::of(&archive_folder(&to_pack)?[..], MAX_TREE_BYTES));
         let cause = match packing.await {
             Ok((blob, packed)) if blob.digest == digest => {
                 blobs::insert(db, blob, packed).await?;

@@ -7,7 +7,7 @@ use super::{ProjectSnapshot, Result};
 use crate::{
     git::Repository,
     model::{
-        config::{Check, Config, Known, Placed},
+        config::{Config, Known, unproven},
         plan::Plan,
     },
     store::rounds,
@@ -22,13 +22,10 @@ pub(super) fn of(project: &ProjectSnapshot, plan: &Plan, commit: &Commit) -> Vec
     unchecked(plan).chain(expired(&project.config, plan)).chain(submodules).collect()
 }
 
+/// A config cannot have such a prompt, but `--scenario` can leave out the turn that checks it.
 fn unchecked(plan: &Plan) -> impl Iterator<Item = String> {
-    let unchecked = plan.written().filter(|Placed { scenario, .. }| {
-        let only_guarded = scenario.checks.iter().all(|check| matches!(check, Check::Guard { .. }));
-        scenario.prompt.is_some() && scenario.report.is_none() && only_guarded
-    });
-    unchecked.map(Placed::name).map(|name| {
-        format!("no check of `{name}` looks at the agent's work, so its pass proves little")
+    unproven(plan.scenarios.values()).into_iter().map(|name| {
+        format!("no check in this round looks at the work of `{name}`, so its pass proves little")
     })
 }
 

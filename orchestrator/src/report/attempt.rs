@@ -76,7 +76,10 @@ impl PlacedAttempt {
             host: stored.host.clone(),
             job: stored.job,
             scope: scope(&evidence, checks.unwrap_or_default()),
-            files: evidence.files.into_values().flatten().chain(evidence.reports).collect(),
+            files: (evidence.files.into_values().chain(evidence.command_reports.into_values()))
+                .flatten()
+                .chain(evidence.reports)
+                .collect(),
             attempt: stored.into(),
             cell_attempts: cell,
             passing,
@@ -94,7 +97,9 @@ impl PlacedAttempt {
 
 /// Its own turns, under the policies that it was held to.
 fn scope(evidence: &Evidence, checks: &[Check]) -> Option<Scope> {
-    let Some(Log::Collected { content, earlier_turns }) = evidence.log else { return None };
+    let Some(Log::Collected { content, earlier_turns, subagents }) = evidence.log.clone() else {
+        return None;
+    };
     let live = evidence.policy.clone().and_then(|policy| serde_json::from_value(policy).ok());
     let of_checks = checks.iter().filter_map(|check| match check {
         Check::Guard { consecutive, total, policy } => {
@@ -103,5 +108,5 @@ fn scope(evidence: &Evidence, checks: &[Check]) -> Option<Scope> {
         _ => None,
     });
     let policies = live.map(Policy::live).into_iter().chain(of_checks).collect();
-    Some(Scope { log: content, after: Some(earlier_turns), policies })
+    Some(Scope { log: content, subagents, after: Some(earlier_turns), policies })
 }

@@ -93,7 +93,8 @@ pub async fn tried(db: &mut Db, cells: &[Cell<'_>]) -> Result<Vec<Vec<Tried>>> {
     let (rounds, scenarios, hosts): (Vec<i64>, Vec<&str>, Vec<&str>) =
         cells.iter().map(|cell| (cell.round.0, cell.scenario, cell.host)).collect();
     let rows = sqlx::query!(
-        r#"select position as "position!", tried.scenario, tried.host, job, outcome as "outcome: Outcome"
+        r#"select position as "position!", tried.scenario, tried.host, job, outcome as "outcome: Outcome",
+                  (select session from jobs where id = job) as "session!"
            from unnest($1::bigint[], $2::text[], $3::text[]) with ordinality as cell (round, scenario, host, position)
            cross join lateral (
                select scenario, host, job, outcome from attempts
@@ -106,7 +107,8 @@ pub async fn tried(db: &mut Db, cells: &[Cell<'_>]) -> Result<Vec<Vec<Tried>>> {
     let mut by_cell = Vec::from_iter(cells.iter().map(|_| Vec::new()));
     for row in rows.fetch_all(db).await? {
         let (job, outcome) = (row.job.into(), row.outcome);
-        let tried = Tried { scenario: row.scenario, host: row.host, job, outcome };
+        let tried =
+            Tried { scenario: row.scenario, host: row.host, job, session: row.session, outcome };
         by_cell[row.position as usize - 1].push(tried);
     }
     Ok(by_cell)

@@ -1,9 +1,9 @@
 //! Ingested files, and where they belong.
 
 use chrono::{DateTime, Utc};
-use muster_protocol::{Digest, words};
+use muster_protocol::{Digest, blob::Blob, words};
 
-use super::{Db, LockSpace, Result};
+use super::{Db, LockSpace, Result, Run};
 use crate::model::place::Place;
 
 words! {
@@ -20,6 +20,8 @@ pub struct FileId(pub(super) i64);
 
 pub struct NewFile<'a> {
     pub digest: Digest,
+    /// For a log, that of its first line.
+    pub opening: Option<Digest>,
     pub kind: Kind,
     pub path: &'a str,
     /// Whether the same content at the same path is the same file, even if it is placed elsewhere.
@@ -69,8 +71,8 @@ pub async fn place_file(db: &mut Db, file: &NewFile<'_>) -> Result<FileId> {
                  and (path = $3 and $11 or (round, host, scenario, folder) is not distinct from ($6, $8, $9, $10))
                returning id
            ), added as (
-               insert into imported_files (digest, kind, path, cut, campaign, round, commit, host, scenario, folder)
-               select $1, $2, $3, $4, $5, $6, $7, $8, $9, $10 where not exists (select from amended)
+               insert into imported_files (digest, kind, path, cut, campaign, round, commit, host, scenario, folder, opening)
+               select $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $12 where not exists (select from amended)
                returning id
            )
            select id as "id!" from amended union all select id from added limit 1"#,
@@ -85,8 +87,55 @@ pub async fn place_file(db: &mut Db, file: &NewFile<'_>) -> Result<FileId> {
         scenario.as_deref(),
         folder,
         file.is_known_by_path,
+        file.opening.map(String::from),
     );
     id.fetch_one(db).await.map(FileId)
+}
+
+/// The latest few other logs that could be this one at another length: those of its campaign that
+/// open as it does or have its path, and that stand in its place.
+pub async fn logs_like(db: &mut Db, file: &NewFile<'_>) -> Result<Vec<Blob>> {
+    let Place { campaign, round, host, scenario, .. } = file.place;
+    sqlx::query!(
+        r#"select digest as "digest: Digest", size from blobs where pruned_at is null and digest in (
+               select digest from imported_files
+               where (opening = $2 or path = $3 and kind = 'session') and digest <> $1 and campaign = $5
+                 and (path = $3 and $4 or coalesce(round = $6, true) and coalesce(host = $7, true) and coalesce(scenario = $8, true))
+               order by path = $3 desc, id desc limit 8)"#,
+        file.digest.to_string(),
+        file.opening.map(String::from),
+        file.path,
+        file.is_known_by_path,
+        campaign,
+        round.as_deref(),
+        host.as_deref(),
+        scenario.as_deref(),
+    )
+    .map(|row| Blob { digest: row.digest, size: row.size.unsigned_abs() })
+    .fetch_all(db)
+    .await
+}
+
+/// Puts the file where [`logs_like`] found the `earlier` one, which keeps any other place that it has.
+pub async fn replace(db: &mut Db, earlier: Digest, file: &NewFile<'_>) -> Result<()> {
+    let Place { campaign, round, host, scenario, .. } = file.place;
+    sqlx::query!(
+        "update imported_files set digest = $2, opening = $3, path = $4, cut = $5
+         where digest = $1 and campaign = $7
+           and (path = $4 and $6 or coalesce(round = $8, true) and coalesce(host = $9, true) and coalesce(scenario = $10, true))",
+        earlier.to_string(),
+        file.digest.to_string(),
+        file.opening.map(String::from),
+        file.path,
+        file.cut,
+        file.is_known_by_path,
+        campaign,
+        round.as_deref(),
+        host.as_deref(),
+        scenario.as_deref(),
+    )
+    .run(db)
+    .await
 }
 
 pub struct ImportedFile {

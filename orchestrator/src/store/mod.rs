@@ -25,6 +25,7 @@ pub mod judging;
 pub mod leases;
 pub mod live_outputs;
 pub mod logins;
+pub mod logs;
 pub mod notices;
 pub mod outbox;
 pub mod progress;

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use chrono::{DateTime, Utc};
 use muster_protocol::{JobId, RoundNumber, Trigger, wire::Claim};
 use uuid::Uuid;
 
@@ -40,6 +41,8 @@ pub struct Pick {
     pub round: RoundNumber,
     /// Whether the round is still marked as queued.
     pub starts_round: bool,
+    pub round_created: DateTime<Utc>,
+    pub oldest_open_round: Option<i64>,
 }
 
 /// For each runner, the jobs that its claim already won, or else its next ones. Their hosts must be
@@ -74,13 +77,18 @@ pub async fn next_for(
                    select runner, id, round from jobs
                    where runner = name and state = 'leased' and claim = asked.claim offset 0
                ) won
+           ), oldest as (
+               select min(number) as oldest_open_round from rounds where ended_at is null
            )
            select runner as "runner!", id as "job!", round as "round!",
-                  (select state = 'queued' from rounds where number = won.round) as "starts_round!"
+                  (select state = 'queued' from rounds where number = won.round) as "starts_round!",
+                  (select created_at from rounds where number = won.round) as "round_created!",
+                  (select * from oldest) as oldest_open_round
            from won
            union all
-           select name, unnest(ids), number, starts_round from
+           select name, unnest(ids), number, starts_round, created_at, (select * from oldest) from
            (select distinct on (host.name) host.name, rounds.number, rounds.state = 'queued' as starts_round,
+                   rounds.created_at,
                    next.ids[:least(next.slots - host.jobs, cardinality(next.ids))] as ids
             from rounds
             cross join lateral (

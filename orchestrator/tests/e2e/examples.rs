@@ -39,10 +39,10 @@ fn the_published_schema_is_todays_and_fits_every_shipped_config() {
         "run `muster schema > configs/muster.schema.json`"
     );
 
-    let patterns = ["starter.toml", "*/muster.toml", "*/scenarios/*.toml"];
+    let patterns = ["starter.toml", "agents/*.toml", "*/muster.toml", "*/scenarios/*.toml"];
     let files = patterns.iter().flat_map(|it| glob::glob(&format!("{CONFIGS}/{it}")).unwrap());
     let documents: Vec<_> = files.map(|file| fs::read_to_string(file.unwrap()).unwrap()).collect();
-    assert_eq!((documents.len(), objections(&documents)), (8, String::new()));
+    assert_eq!((documents.len(), objections(&documents)), (11, String::new()));
 }
 
 #[test]

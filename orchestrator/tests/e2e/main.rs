@@ -49,6 +49,7 @@ mod portal;
 mod protocol;
 mod qualify;
 mod queue;
+mod recipes;
 mod remote;
 mod replay;
 mod reports;

@@ -19,7 +19,7 @@ use crate::support::process::poll;
 
 pub const TOKEN: &str = "the-gateways-token";
 
-/// Names the folder that `scripts/install-openclaw` filled.
+/// Names the folder that `scripts/install-from-npm` filled.
 const INSTALL_VARIABLE: &str = "MUSTER_TEST_OPENCLAW";
 const OFFLINE_SWITCHES: [&str; 9] = [
     "DO_NOT_TRACK",

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use muster_chat::{Message, Reply, ToolCall, log::Log};
+use muster_chat::{CutDetector, Message, Reply, ToolCall, log::Log};
 use muster_guard::Memory;
+use muster_transcript::without_reasoning;
 use uuid::Uuid;
 
 use super::tools::{Outcome, Sites};
@@ -17,6 +18,7 @@ pub struct Conversation {
     pub log: Log,
     pub routing: Memory,
     pub sites: Sites,
+    pub cuts: CutDetector,
     turns: usize,
 }
 
@@ -27,6 +29,7 @@ impl Conversation {
             log: Log::new(session, &workspace.to_string_lossy(), ""),
             routing: Memory::default(),
             sites: Sites::default(),
+            cuts: CutDetector::default(),
             turns: 0,
         }
     }
@@ -47,7 +50,8 @@ impl Conversation {
         self.log.reply(reply);
         if !reply.calls.is_empty() {
             let calls = reply.calls.iter().map(with_sound_name).collect();
-            self.messages.push(Message::Assistant { text: reply.text.clone(), calls });
+            self.messages
+                .push(Message::Assistant { text: without_reasoning(&reply.text).into(), calls });
         }
     }
 
@@ -56,9 +60,9 @@ impl Conversation {
         self.messages.push(call.result(&outcome.text));
     }
 
-    /// Adds to the last result, because some chat templates allow no message of another role there.
+    /// Adds to the last message, because some chat templates allow no message of another role there.
     pub fn instruct(&mut self, instruction: &str) {
-        if let Some(Message::Result { text, .. }) = self.messages.last_mut()
+        if let Some(Message::Result { text, .. } | Message::User(text)) = self.messages.last_mut()
             && !text.contains(instruction)
         {
             text.extend(["\n\n", instruction]);
@@ -67,7 +71,8 @@ impl Conversation {
 
     /// Strict servers want every turn to end in some words of the model's.
     pub fn end_turn(&mut self, answer: &str) {
-        let text = if answer.trim().is_empty() { CUT_SHORT } else { answer };
+        let answer = without_reasoning(answer);
+        let text = if answer.trim().is_empty() { CUT_SHORT } else { &answer };
         self.messages.push(Message::Assistant { text: text.to_owned(), calls: Vec::new() });
     }
 }

@@ -8,11 +8,10 @@ use muster_transcript::{TextError, read_text};
 
 use crate::{abort::Abort, files, runtime::blocking, scope::Scope};
 
-const INSTRUCTIONS: &str = include_str!("instructions.txt");
 const MAX_FILE_BYTES: u64 = 256 << 10;
 
 pub struct Settings {
-    pub instructions: String,
+    pub instructions: Option<String>,
     pub policy: Policy,
 }
 
@@ -29,7 +28,7 @@ impl Settings {
                     .map_err(|error| unfit(&path, "guard", &format!("is no policy: {error}")))
             });
             Ok(Self {
-                instructions: instructions.unwrap_or_else(|| Ok(INSTRUCTIONS.to_owned()))?,
+                instructions: instructions.transpose()?,
                 policy: policy.transpose()?.unwrap_or_default(),
             })
         })

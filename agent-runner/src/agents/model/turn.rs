@@ -7,10 +7,12 @@ use std::time::Duration;
 use muster_chat::{Error, Finish, Model, Reply, Tool, ToolCall};
 use muster_guard::{Budget, Guard};
 use muster_protocol::prose;
-use tokio::time::{Instant, timeout_at};
+use muster_transcript::without_reasoning;
+use tokio::time::Instant;
 
 use super::{
     conversation::Conversation,
+    instructions::written_calls,
     shorten::CUTS,
     tools::{Outcome, Request, Toolbox},
 };
@@ -23,7 +25,12 @@ const MAX_LOG_BYTES: usize = 64 << 20;
 /// An empty reply is often a matter of chance.
 const TRIES_FOR_WORDS: usize = 2;
 
+const AFTER_UNPARSABLE_CALL: &str =
+    "Your last tool call could not be parsed, and did not run. Send it again, as valid JSON.";
+
 pub struct Turn<'a> {
+    /// Whether the model has been shown calls as text, and so may write its own like that.
+    pub takes_written_calls: bool,
     model: &'a Model,
     toolbox: &'a Toolbox<'a>,
     guard: Guard,
@@ -36,6 +43,15 @@ pub struct Turn<'a> {
     /// The last of those calls that failed, as its tool and the start of its result.
     last_failure: Option<String>,
     answer: String,
+    notes: String,
+}
+
+pub struct Taken {
+    pub ended: Result<(), Abort>,
+    /// What the owner is told, with any reasoning that the server left in it.
+    pub reply: String,
+    /// A line for each thing that the reply and the log do not show.
+    pub notes: String,
 }
 
 /// Why the model gave no reply.
@@ -56,6 +72,7 @@ impl<'a> Turn<'a> {
         // Further off than this, a deadline could overflow.
         let deadline = Instant::now() + timeout.min(Duration::from_hours(24 * 365));
         Self {
+            takes_written_calls: false,
             model,
             toolbox,
             guard,
@@ -66,15 +83,15 @@ impl<'a> Turn<'a> {
             calls: 0,
             last_failure: None,
             answer: String::new(),
+            notes: String::new(),
         }
     }
 
-    /// How the turn ended, and what the owner is told.
-    pub async fn take(mut self) -> (Result<(), Abort>, String) {
+    pub async fn take(mut self) -> Taken {
         let ended = self.rounds().await;
         self.conversation.end_turn(&self.answer);
         self.conversation.routing = self.guard.memory().clone();
-        (ended, self.answer)
+        Taken { ended, reply: self.answer, notes: self.notes }
     }
 
     async fn rounds(&mut self) -> Result<(), Abort> {
@@ -91,7 +108,13 @@ impl<'a> Turn<'a> {
                 Ok(()) => self.ask(&tools).await,
                 Err(reason) => Err(NoReply::Interrupted(Abort::Failed(reason))),
             };
-            let reply = asked.map_err(|silence| self.log_silence(silence))?;
+            let reply = match asked {
+                Err(NoReply::Server(error @ Error::UnparsableCall(_))) => {
+                    self.charge(&error);
+                    continue;
+                }
+                asked => asked.map_err(|silence| self.log_silence(silence))?,
+            };
             if reply.calls.is_empty() {
                 return self.accept(reply);
             }
@@ -114,28 +137,48 @@ impl<'a> Turn<'a> {
         let (mut cuts, mut tries) = (CUTS.into_iter(), 0);
         loop {
             self.check_running().map_err(NoReply::Interrupted)?;
-            let messages = &mut self.conversation.messages;
-            let asking = timeout_at(self.deadline, self.model.complete(messages, tools));
-            match self.toolbox.scope.stop.run_until_cancelled(asking).await {
-                Some(Ok(Ok(reply))) => {
+            let stop = &self.toolbox.scope.stop;
+            match stop.run_until_cancelled(self.request(tools)).await {
+                Some(Ok(reply)) => {
                     self.conversation.reply(&reply);
                     tries += 1;
-                    let is_empty = reply.calls.is_empty() && reply.text.trim().is_empty();
+                    let is_empty = reply.calls.is_empty() && says_nothing(&reply);
                     if !is_empty || reply.finish == Finish::Length || tries == TRIES_FOR_WORDS {
                         return Ok(reply);
                     }
                 }
-                Some(Ok(Err(error))) => {
-                    let overflowed = matches!(error, Error::ContextOverflow(_));
-                    let may_fit_now = overflowed && cuts.any(|cut| cut.apply(messages));
-                    if !may_fit_now {
-                        return Err(NoReply::Server(error));
-                    }
+                Some(Err(Error::TimedOut)) => return Err(NoReply::Interrupted(self.timed_out())),
+                Some(Err(error @ Error::ContextOverflow(_)))
+                    if cuts.any(|cut| cut.apply(&mut self.conversation.messages)) =>
+                {
+                    let error = self.toolbox.scope.spool.redactor.text(&error.to_string());
+                    self.notes += &format!("muster: {error}. Earlier results were shortened.\n");
                 }
-                Some(Err(_)) => return Err(NoReply::Interrupted(self.timed_out())),
+                Some(Err(error)) => return Err(NoReply::Server(error)),
                 None => return Err(NoReply::Interrupted(Abort::Stopped)),
             }
         }
+    }
+
+    async fn request(&mut self, tools: &[Tool]) -> Result<Reply, Error> {
+        let Conversation { messages, cuts, .. } = self.conversation;
+        let mut reply = self.model.complete_by(messages, tools, &mut self.deadline).await?;
+        cuts.check(self.model, messages, tools, &reply).await?;
+        if self.takes_written_calls && reply.calls.is_empty() && reply.finish == Finish::Stop {
+            reply.calls = written_calls(&without_reasoning(&reply.text));
+            if !reply.calls.is_empty() {
+                (reply.text, reply.finish) = (String::new(), Finish::ToolCalls);
+            }
+        }
+        Ok(reply)
+    }
+
+    /// A call that the server could not parse costs what a failed call does.
+    fn charge(&mut self, error: &Error) {
+        self.conversation.log.failure(&error.to_string());
+        self.conversation.instruct(AFTER_UNPARSABLE_CALL);
+        self.guard.fail_response();
+        self.last_failure = Some(prose::excerpt(&error.to_string(), 200));
     }
 
     fn log_silence(&mut self, silence: NoReply) -> Abort {
@@ -161,7 +204,7 @@ impl<'a> Turn<'a> {
         self.answer = reply.text.trim().to_owned();
         let mut problem = match reply.finish {
             Finish::Length => "the model's answer was cut off at its token limit".to_owned(),
-            _ if self.answer.is_empty() => "the model's answer was empty, twice".to_owned(),
+            _ if says_nothing(&reply) => "the model's answer was empty, twice".to_owned(),
             _ => return Ok(()),
         };
         if self.calls == 0 {
@@ -217,4 +260,8 @@ impl<'a> Turn<'a> {
         let timeout = humantime::format_duration(self.timeout);
         Abort::Failed(format!("the turn timed out after {timeout}"))
     }
+}
+
+fn says_nothing(reply: &Reply) -> bool {
+    without_reasoning(&reply.text).trim().is_empty()
 }

@@ -1,12 +1,12 @@
 //! Settles how a turn ended, from its stream and the last of its log.
 
 use muster_protocol::evidence::Ending;
-use muster_transcript::is_context_overflow;
+use muster_transcript::Trouble;
 
 use super::{gateway::GatewayError, logged::LastAction};
 
 pub const NO_ANSWER: &str = "the turn ended with no answer";
-const OVERFLOW: &str = "the conversation overflowed the model's context";
+const OVERFLOW: &str = Trouble::Overflow.describe();
 const GAVE_UP: &str = "OpenClaw gave the turn up before the model answered";
 
 /// How the texts begin that the gateway sends in place of an answer, and what each means.
@@ -75,10 +75,10 @@ pub fn of_answer(streamed: &str, last: Option<&LastAction>) -> Ending {
 }
 
 pub fn model_failure(cause: &str) -> Ending {
-    let overflowed = is_context_overflow(cause);
+    let trouble = Trouble::of(cause);
     let cause: String = cause.chars().take(MAX_QUOTED_CHARS).collect();
-    if overflowed {
-        Ending::Failed { reason: format!("{OVERFLOW} ({cause})") }
+    if trouble != Trouble::Server {
+        Ending::Failed { reason: format!("{} ({cause})", trouble.describe()) }
     } else {
         let remedy = "check that the model server is up, and OpenClaw's settings for it";
         Ending::Error { reason: format!("OpenClaw's call to its model failed ({cause}); {remedy}") }

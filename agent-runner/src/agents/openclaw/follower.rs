@@ -21,6 +21,7 @@ const INTERVAL: Duration = Duration::from_millis(100);
 pub struct Follower {
     conversation: Conversation,
     mark: Mark,
+    subagents: Vec<Mark>,
 }
 
 impl Follower {
@@ -28,7 +29,8 @@ impl Follower {
     pub async fn start(conversation: Conversation) -> Self {
         blocking(move || {
             let mark = conversation.find().ok().and_then(Mark::of).unwrap_or_default();
-            Self { conversation, mark }
+            let subagents = conversation.subagents().filter_map(Mark::of).collect();
+            Self { conversation, mark, subagents }
         })
         .await
     }
@@ -44,7 +46,11 @@ impl Follower {
         match logged {
             Ok(mut logged) => {
                 let (last, spool) = (logged.last.take(), spool.clone());
-                (blocking(move || logged.collect(&spool)).await, last)
+                let collecting = blocking(move || {
+                    let at_work = |log| Mark::unless_idle(&self.subagents, log);
+                    logged.collect(self.conversation.subagents().filter_map(at_work), &spool)
+                });
+                (collecting.await, last)
             }
             Err(reason) => (Log::Missing { reason }, None),
         }

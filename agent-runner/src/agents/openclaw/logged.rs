@@ -10,7 +10,10 @@ use muster_transcript::{Stop, redact::Redactor};
 use serde_json::Value;
 
 use super::sessions::Found;
-use crate::{agents::log, spool::Spool};
+use crate::{
+    agents::log::{self, Source},
+    spool::Spool,
+};
 
 /// How far from the end of a log its answer is looked for.
 const TAIL_BYTES: u64 = 4 << 20;
@@ -49,6 +52,14 @@ impl Mark {
             damaged_lines: session.damaged_lines,
         })
     }
+
+    /// A subagent's log, unless it has had no turn since one of these marks was made of it.
+    pub fn unless_idle(marks: &[Self], log: Found) -> Option<Source> {
+        let Some(mark) = marks.iter().find(|mark| mark.name == log.name) else {
+            return Some(source(log, 0));
+        };
+        (log::session(&log.file)?.turns.len() > mark.turns).then(|| source(log, mark.turns))
+    }
 }
 
 impl Logged {
@@ -77,10 +88,13 @@ impl Logged {
         !matches!(self.last, None | Some(LastAction::CalledTool))
     }
 
-    pub fn collect(self, spool: &Spool) -> Log {
-        let Found { name, mut file } = self.log;
-        log::collect(name, file.rewind().map(|()| file), self.earlier_turns, spool)
+    pub fn collect(self, subagents: impl Iterator<Item = Source>, spool: &Spool) -> Log {
+        log::collect(source(self.log, self.earlier_turns), subagents, spool)
     }
+}
+
+fn source(Found { name, mut file }: Found, earlier_turns: usize) -> Source {
+    Source { name, file: file.rewind().map(|()| file), earlier_turns }
 }
 
 fn tail(mut log: &File) -> io::Result<Vec<u8>> {

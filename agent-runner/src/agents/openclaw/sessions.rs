@@ -40,6 +40,7 @@ pub struct Found {
 struct IndexEntry {
     session_id: Option<String>,
     session_file: Option<PathBuf>,
+    spawned_by: Option<String>,
 }
 
 impl Conversation {
@@ -79,14 +80,51 @@ impl Conversation {
         }
     }
 
-    fn in_store(&self) -> store::Result<Option<Found>> {
-        let store = match Store::open(&self.folder.join(STORE)) {
-            Err(StoreError::NotAStore) => return Ok(None),
-            Err(StoreError::Io(error)) if error.kind() == io::ErrorKind::NotFound => {
-                return Ok(None);
+    /// The logs of the sessions that it has started, and that those have, under any of the agents.
+    pub fn subagents(&self) -> impl Iterator<Item = Found> + use<> {
+        let agents = Vec::from_iter(files::children(&self.folder.with_file_name("")));
+        let (mut family, mut next) = (vec![self.clone()], 0);
+        while let Some(parent) = family.get(next).cloned() {
+            for folder in &agents {
+                let there = Self { folder: folder.clone(), ..parent.clone() };
+                for key in there.spawned() {
+                    if family.iter().all(|known| known.key != key) {
+                        family.push(Self { key, ..there.clone() });
+                    }
+                }
             }
-            opened => opened?,
-        };
+            next += 1;
+        }
+        // One that has only just been started has no log yet.
+        family.into_iter().skip(1).filter_map(|subagent| subagent.find().ok())
+    }
+
+    fn spawned(&self) -> Vec<String> {
+        let in_store = self.store().ok().flatten().and_then(|it| it.spawned_by(&self.key).ok());
+        let mut index = self.index().unwrap_or_default();
+        index.retain(|_, entry| entry.spawned_by.as_ref() == Some(&self.key));
+        let mut keys = Vec::from_iter(in_store.into_iter().flatten().chain(index.into_keys()));
+        keys.sort();
+        keys
+    }
+
+    fn store(&self) -> store::Result<Option<Store>> {
+        match Store::open(&self.folder.join(STORE)) {
+            Err(StoreError::NotAStore) => Ok(None),
+            Err(StoreError::Io(error)) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            opened => opened.map(Some),
+        }
+    }
+
+    fn index(&self) -> io::Result<HashMap<String, IndexEntry>> {
+        match File::open(self.folder.join(INDEX)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(HashMap::new()),
+            opened => Ok(serde_json::from_reader(BufReader::new(opened?.take(MAX_INDEX_BYTES)))?),
+        }
+    }
+
+    fn in_store(&self) -> store::Result<Option<Found>> {
+        let Some(store) = self.store()? else { return Ok(None) };
         let Some(name) = store.session_of(&self.key)? else { return Ok(None) };
         // It has no name on the disk, so nothing unredacted is left behind.
         let mut file = tempfile::tempfile_in(&self.scratch)?;
@@ -96,12 +134,7 @@ impl Conversation {
     }
 
     fn in_files(&self) -> io::Result<Option<Found>> {
-        let index = match File::open(self.folder.join(INDEX)) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-            opened => BufReader::new(opened?.take(MAX_INDEX_BYTES)),
-        };
-        let mut entries: HashMap<String, IndexEntry> = serde_json::from_reader(index)?;
-        let path = entries.remove(&self.key).and_then(|entry| {
+        let path = self.index()?.remove(&self.key).and_then(|entry| {
             entry.session_file.or(entry.session_id.map(|id| format!("{id}.jsonl").into()))
         });
         // Only the name counts: a gateway in a container knows the folder by another path.

@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use muster_protocol::{evidence::Ending, prose};
-use muster_transcript::{is_context_overflow, redact::Redactor};
+use muster_transcript::{Trouble, redact::Redactor};
 
 use super::{api::Refusal, exchange::End};
 use crate::{
@@ -68,7 +68,9 @@ pub fn settle(
     let failed = |reason: String| Ending::Failed { reason };
     match (words.as_deref(), last) {
         (_, Some(LastAction::Failed(cause))) if !cause.is_empty() => model_failure(cause),
-        (Some(words), _) if is_context_overflow(words) => model_failure(&redactor.text(words)),
+        (Some(words), _) if Trouble::of(words) != Trouble::Server => {
+            model_failure(&redactor.text(words))
+        }
         (Some(words), _) if words.contains(NO_ANSWER_WORDS) => failed(NO_ANSWER.to_owned()),
         (Some(_), _) if duration >= OWN_DEADLINE => {
             failed("the turn outlasted the Portal's own time limit".to_owned())

@@ -2,6 +2,7 @@
 
 use muster_chat::{Finish, Message, Reply};
 use muster_protocol::evidence::{Ending, Log};
+use muster_transcript::Trouble;
 
 use super::*;
 use crate::support::failure;
@@ -182,5 +183,5 @@ async fn a_conversation_that_cannot_be_made_to_fit_is_the_products_failure() {
     let Some(muster_transcript::Stop::Error { message }) = logged(&rig, &evidence).stop else {
         panic!("the log should end in the server's error")
     };
-    assert!(muster_transcript::is_context_overflow(&message));
+    assert_eq!(Trouble::of(&message), Trouble::Overflow);
 }

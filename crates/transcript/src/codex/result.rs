@@ -17,8 +17,14 @@ const EXIT_CODE_LABELS: [&str; 2] = ["Process exited with code ", "Exit code: "]
 const REFUSALS: [&str; 4] =
     ["exec command rejected", "patch rejected", "rejected by user", "approval policy is "];
 const CANCELLATIONS: [&str; 1] = ["aborted by user"];
-const FAILURES: [&str; 3] =
-    ["apply_patch verification failed", "failed to parse function arguments", "unsupported call"];
+const FAILURES: [&str; 6] = [
+    "apply_patch verification failed",
+    "exec_command failed",
+    "failed to parse function arguments",
+    "unsupported call",
+    "unsupported custom tool call",
+    "write_stdin failed",
+];
 
 /// The older form: JSON inside the output's string.
 #[derive(Deserialize)]

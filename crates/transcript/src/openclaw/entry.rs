@@ -35,6 +35,8 @@ pub(super) struct Message<'a, Content = Json<'a>> {
     pub role: Json<'a>,
     pub api: Json<'a>,
     pub provider: Json<'a>,
+    pub model: Json<'a>,
+    pub response_model: Json<'a>,
     pub content: Content,
     pub usage: Json<'a>,
     pub stop_reason: Json<'a>,

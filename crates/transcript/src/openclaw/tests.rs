@@ -62,6 +62,7 @@ fn each_prompt_starts_a_turn() {
         wrapped: false,
         arguments: r#"{"path":"index.html"}"#.into(),
         model_round: 1,
+        subagent: None,
         result: Some(CallResult::Succeeded),
         fingerprint: Fingerprint::of(r#"{"path":"index.html"}"#),
         facts: None,

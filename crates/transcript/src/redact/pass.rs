@@ -1,13 +1,14 @@
 //! Replaces the matches of one pattern in a text of any length, a window at a time.
 
 use std::{
+    iter,
     ops::Range,
     sync::{Arc, OnceLock},
 };
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use super::REDACTED;
+use super::wide::{self, Narrowed};
 
 /// How far a window moves. Windows depend on the text alone, and not on how it arrives.
 pub const STRIDE: usize = 256 << 10;
@@ -22,7 +23,24 @@ pub struct Finder {
 
 impl Finder {
     pub fn new(pattern: String, reach: usize) -> Self {
-        Self { pattern, reach, regex: OnceLock::new() }
+        // In UTF-16 it is twice as long.
+        Self { pattern, reach: 2 * reach, regex: OnceLock::new() }
+    }
+
+    /// In order, each match at or after `from` as where it starts, and the secret in it.
+    fn secrets(&self, text: &[u8], from: usize) -> Vec<(usize, Range<usize>)> {
+        let all = |text, from| {
+            iter::successors(self.find(text, from), move |(_, secret)| self.find(text, secret.end))
+        };
+        let mut secrets = Vec::from_iter(all(text, from).map(|(whole, it)| (whole.start, it)));
+        if let Some(narrowed) = &Narrowed::of(text) {
+            let found = all(&narrowed.text, narrowed.narrow(from));
+            secrets
+                .extend(found.map(|(whole, it)| (narrowed.widen(whole).start, narrowed.widen(it))));
+            // Stably, so that a secret that only stands beside a zero is replaced as it is.
+            secrets.sort_by_key(|(_, secret)| secret.start);
+        }
+        secrets
     }
 
     /// The first match at or after `from`, and the secret in it.
@@ -60,8 +78,8 @@ impl Pass {
         while self.held.len() - self.next >= window {
             self.scan(self.next + STRIDE, self.next + window, &mut redacted);
         }
-        // One byte stays, because a match depends on what it follows.
-        let done = self.next.saturating_sub(1);
+        // One character stays, because a match depends on what it follows.
+        let done = self.next.saturating_sub(2);
         self.held.drain(..done);
         self.next -= done;
         redacted
@@ -76,18 +94,17 @@ impl Pass {
     /// Gives out what begins before `until`, and looks as far as `horizon` to see it end.
     fn scan(&mut self, until: usize, horizon: usize, redacted: &mut Vec<u8>) {
         let text = &self.held[..horizon];
-        while self.next < until {
-            match self.finder.find(text, self.next) {
-                Some((whole, secret)) if whole.start < until => {
-                    redacted.extend_from_slice(&text[self.next..secret.start]);
-                    redacted.extend_from_slice(REDACTED.as_bytes());
-                    self.next = secret.end;
-                }
-                _ => {
-                    redacted.extend_from_slice(&text[self.next..until]);
-                    self.next = until;
-                }
+        if self.next >= until {
+            return;
+        }
+        for (start, secret) in self.finder.secrets(text, self.next) {
+            if start < until && secret.start >= self.next {
+                redacted.extend_from_slice(&text[self.next..secret.start]);
+                redacted.extend(wide::replacement(&text[secret.clone()]));
+                self.next = secret.end;
             }
         }
+        redacted.extend_from_slice(&text[self.next.min(until)..until]);
+        self.next = self.next.max(until);
     }
 }

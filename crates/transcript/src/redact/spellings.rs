@@ -1,8 +1,8 @@
-//! The ways in which a given value is written in plain text, JSON, URLs, XML and CSV.
+//! The ways in which a given value is written in plain text, JSON, URLs, XML, CSV and UTF-16.
 
 use std::cmp::Reverse;
 
-use super::{MAX_TOKEN_BYTES, MIN_SECRET_BYTES, REDACTED, pass::Finder};
+use super::{MAX_TOKEN_BYTES, MIN_SECRET_BYTES, REDACTED, pass::Finder, wide};
 
 /// The most bytes that one byte becomes: `"` as `\\\\u0022`, with room to spare.
 const MAX_GROWTH: usize = 12;
@@ -50,5 +50,6 @@ fn spellings(c: char) -> String {
         '\'' => "&apos;|",
         _ => "",
     };
-    format!("(?:{own}(?i:{url}|{json}|&#{code};|&#x{code:x};)|{plain})")
+    let wide = if c.is_ascii() { String::new() } else { format!("|{}", wide::spellings(c)) };
+    format!("(?:{own}(?i:{url}|{json}|&#{code};|&#x{code:x};)|{plain}{wide})")
 }

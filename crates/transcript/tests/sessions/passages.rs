@@ -1,14 +1,16 @@
 //! A few texts of a log, at length.
 
-use muster_transcript::{Part, Passages, read_passages, read_whole};
+use muster_transcript::{Part, Passages, Subagent, read_passages, read_whole};
 
 use crate::*;
+
+const NONE: [Subagent<&[u8]>; 0] = [];
 
 #[test]
 fn passages_are_what_the_whole_log_has_in_their_places() {
     for log in ALL {
         let (session, whole) = (session(log), read_whole(log.as_bytes()).unwrap());
-        let passage = |part| read_passages(log.as_bytes(), [part]).unwrap().take(part);
+        let passage = |part| read_passages(log.as_bytes(), NONE, [part]).unwrap().take(part);
 
         for (turn, texts) in whole.turns.iter().enumerate() {
             assert_eq!(passage(Part::Prompt(turn)), texts.prompt);
@@ -28,7 +30,7 @@ fn passages_are_what_the_whole_log_has_in_their_places() {
 fn only_what_was_asked_for_is_kept_and_that_is_cut_between_characters() {
     let log = prompt("first") + &prompt(&"€".repeat(Passages::MAX_BYTES));
 
-    let mut passages = read_passages(log.as_bytes(), [Part::Prompt(1)]).unwrap();
+    let mut passages = read_passages(log.as_bytes(), NONE, [Part::Prompt(1)]).unwrap();
 
     assert_eq!(passages.take(Part::Prompt(0)), "");
     assert_eq!(passages.take(Part::Prompt(1)), "€".repeat(Passages::MAX_BYTES / 3) + "…");

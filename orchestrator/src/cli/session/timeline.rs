@@ -51,7 +51,8 @@ pub(super) fn write(out: &mut dyn Write, shown: &Shown) -> io::Result<()> {
 fn turn(out: &mut impl Write, number: usize, turn: &Turn) -> io::Result<()> {
     let title = style(format!("Turn {number}:")).bold();
     writeln!(out, "\n{title} {}", excerpt(&turn.prompt, TEXT_CHARS))?;
-    for (number, Call { tool, wrapped, arguments, result, .. }) in (1..).zip(&turn.calls) {
+    for (number, Call { tool, wrapped, arguments, result, subagent, .. }) in (1..).zip(&turn.calls)
+    {
         let mark = match result {
             Some(CallResult::Succeeded) => style('✓').green(),
             Some(CallResult::Failed { .. } | CallResult::Refused { .. }) => style('✗').red(),
@@ -60,7 +61,13 @@ fn turn(out: &mut impl Write, number: usize, turn: &Turn) -> io::Result<()> {
         };
         let wrapped = if *wrapped { " (wrapped)" } else { "" };
         let arguments = style(excerpt(arguments, ARGUMENT_CHARS)).dim();
-        writeln!(out, "{number:5} {mark} {}{wrapped} {arguments}", plain(tool))?;
+        let by = subagent.as_ref().map(|name| format!(" (subagent {})", plain(name)));
+        writeln!(
+            out,
+            "{number:5} {mark} {}{wrapped}{} {arguments}",
+            plain(tool),
+            by.unwrap_or_default()
+        )?;
         match result.as_ref().map(|result| (result.as_str(), result.reason())) {
             Some((word, Some(reason))) => {
                 writeln!(out, "        {word}: {}", excerpt(reason, TEXT_CHARS))?;
@@ -70,6 +77,11 @@ fn turn(out: &mut impl Write, number: usize, turn: &Turn) -> io::Result<()> {
         }
     }
 
+    if let Some(model) = &turn.model {
+        let asked =
+            turn.asked_model.as_ref().map(|it| format!(", though the agent asked for {it}"));
+        writeln!(out, "      {}", plain(&format!("model: {model}{}", asked.unwrap_or_default())))?;
+    }
     let ending = match &turn.stop {
         Some(Stop::ToolUse) => "broke off at a tool call",
         Some(Stop::Length) => "ran out of tokens",

@@ -1,29 +1,32 @@
 //! Runs one check, whatever its kind.
 
-use muster_protocol::{Outcome, prose};
+use muster_protocol::{Outcome, job::CommandCheck, prose};
 
 use super::{
     Checked, Grader, Objection, completed,
     log::{Turns, guard_policy},
+    test_reports::with_reports,
     text::{self, Expectations},
 };
 use crate::{
     model::{
-        config::{Check, Scenario, Visit},
+        config::{Check, Placed, Visit},
         grade::{Attachments, CheckResult},
+        test_results::Tests,
     },
     store,
 };
 
 impl Grader<'_> {
+    /// The scenario's check at this position.
     pub(super) async fn check(
         &self,
-        check: &Check,
-        scenario: &Scenario,
+        placed: &Placed,
+        index: usize,
         turns: &Turns,
     ) -> store::Result<CheckResult> {
-        let mut attachments = Attachments::default();
-        let mut objection = self.objection(check, scenario, turns, &mut attachments).await.err();
+        let (check, mut attachments) = (&placed.scenario.checks[index], Attachments::default());
+        let mut objection = self.objection(placed, index, turns, &mut attachments).await.err();
 
         // Another agent may have ways to work that its log does not show.
         let wants_work = !matches!(check, Check::Reply { .. } | Check::Tools { .. });
@@ -43,13 +46,13 @@ impl Grader<'_> {
 
     async fn objection(
         &self,
-        check: &Check,
-        scenario: &Scenario,
+        placed: &Placed,
+        index: usize,
         turns: &Turns,
         attachments: &mut Attachments,
     ) -> Checked {
-        let evidence = self.evidence;
-        match check {
+        let (evidence, scenario) = (self.evidence, &placed.scenario);
+        match &scenario.checks[index] {
             Check::Guard { consecutive, total, policy } => {
                 let policy =
                     guard_policy(policy.as_deref(), *consecutive, *total, self.is_model_agent)
@@ -73,31 +76,46 @@ impl Grader<'_> {
             Check::Reply { contains, excludes, matches } => {
                 let expected =
                     Expectations::new(contains, excludes, matches.as_ref(), &self.variables)?;
-                let (subject, blob) = match scenario.run {
-                    Some(_) => ("the output", evidence.action.output),
-                    None => ("the reply", evidence.reply),
-                };
-                expected.met_by(subject, &self.bytes(blob).await?)
+                match scenario.run {
+                    Some(_) => expected.met_by_output(&self.bytes(evidence.action.output).await?),
+                    None => expected.met_by_reply(&self.bytes(evidence.reply).await?),
+                }
             }
             Check::File { path, contains, excludes, matches } => {
                 let expected =
                     Expectations::new(contains, excludes, matches.as_ref(), &self.variables)?;
                 self.files(path, &expected).await
             }
-            Check::Command { run } => {
-                let execution = evidence
-                    .commands
-                    .get(run)
-                    .ok_or_else(|| Objection::uncollected(run.as_str()))?;
-                attachments.output = execution.output;
-                completed(execution).map_err(|objection| match objection {
-                    Objection::Failed(reason) => {
-                        let line = prose::excerpt(run.as_str(), 80);
-                        Objection::Failed(format!("the check `{line}` did not hold ({reason})"))
-                    }
-                    other => other,
-                })
+            Check::Command { run, .. } => {
+                let check = placed.command_check(index);
+                self.command(
+                    &check.ok_or_else(|| Objection::uncollected(run.as_str()))?,
+                    attachments,
+                )
+                .await
             }
         }
+    }
+
+    async fn command(&self, check: &CommandCheck, attachments: &mut Attachments) -> Checked {
+        let (key, line) = (check.key(), check.line.as_str());
+        let execution =
+            self.evidence.commands.get(&key).ok_or_else(|| Objection::uncollected(line))?;
+        attachments.output = execution.output;
+
+        let (mut reported, mut tests) = (Ok(()), Tests::default());
+        if let Some(pattern) = &check.report {
+            let files = self.evidence.command_reports.get(&key).map_or(&[][..], Vec::as_slice);
+            reported = self.test_reports(pattern, files, &mut tests).await;
+        }
+        let held = with_reports(completed(execution), reported, &tests);
+        attachments.tests = (!tests.reports.is_empty()).then_some(tests);
+        held.map_err(|objection| match objection {
+            Objection::Failed(reason) => {
+                let line = prose::excerpt(line, 80);
+                Objection::Failed(format!("the check `{line}` did not hold ({reason})"))
+            }
+            other => other,
+        })
     }
 }

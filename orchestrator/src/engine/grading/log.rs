@@ -5,20 +5,21 @@ use std::num::NonZeroU32;
 use muster_guard::{InvalidPolicy, Limit, Policy, Role, audit};
 use muster_protocol::{AttemptId, evidence::Log, prose};
 use muster_runner::runtime::blocking;
-use muster_transcript::{Call, CallResult, Stop, Turn, is_context_overflow};
+use muster_transcript::{Call, CallResult, FailedResponse, Format, Stop, Turn};
 use sqlx::PgPool;
 
 use super::{Checked, Objection};
 use crate::{
-    model::signature::SignatureParts,
-    store::{self, attempts, blobs, sessions},
+    model::{grade::Grade, signature::SignatureParts},
+    store::{self, attempts, logs::Logs, sessions},
 };
 
 /// The turns that one prompt added to the log. There can be several, because agents prompt
 /// themselves to retry or to compact.
 pub(super) struct Turns {
-    pub incomplete: bool,
-    pub damaged_lines: usize,
+    pub format: Option<Format>,
+    incomplete: bool,
+    damaged_lines: usize,
     /// Or why there are none to look at.
     turns: Result<Vec<Turn>, String>,
 }
@@ -31,27 +32,41 @@ impl Turns {
         log: Option<&Log>,
         prompts: usize,
     ) -> store::Result<Self> {
-        let unread =
-            |reason| Ok(Self { incomplete: log.is_some(), damaged_lines: 0, turns: Err(reason) });
-        let (content, earlier) = match log {
-            Some(Log::Collected { content, earlier_turns }) => (*content, *earlier_turns),
+        let unread = |reason| {
+            Ok(Self {
+                format: None,
+                incomplete: log.is_some(),
+                damaged_lines: 0,
+                turns: Err(reason),
+            })
+        };
+        let (content, earlier, subagents) = match log {
+            Some(Log::Collected { content, earlier_turns, subagents }) => {
+                (*content, *earlier_turns, subagents)
+            }
             Some(Log::Missing { reason }) => return unread(reason.clone()),
             None => return unread("no session log was collected".into()),
         };
-        let mut packed = blobs::get(&mut *pool.acquire().await?, content).await?;
-        let session = match blocking(move || muster_transcript::read(packed.plain()?)).await {
-            Ok(session) => session,
+        let mut logs = Logs::get(&mut *pool.acquire().await?, content, subagents).await?;
+        let (alone, whole) = match blocking(move || logs.read_alone_and_whole()).await {
+            Ok(sessions) => sessions,
             Err(error) => return unread(error.to_string()),
         };
         let mut tx = store::begin(pool).await?;
-        sessions::insert(&mut tx, content, &session).await?;
+        sessions::insert(&mut tx, content, &alone).await?;
         attempts::set_session(&mut tx, attempt, content).await?;
         tx.commit().await?;
+        let session = match whole {
+            Some(Err(error)) => return unread(format!("of a subagent, {error}")),
+            Some(Ok(whole)) => whole,
+            None => alone,
+        };
 
         // With no earlier turn, the agent may simply keep a log for each.
         let lacks_earlier = earlier > 0 && session.turns.len() < prompts;
         let turns: Vec<Turn> = session.turns.into_iter().skip(earlier).collect();
         Ok(Self {
+            format: Some(session.format),
             incomplete: lacks_earlier || turns.is_empty(),
             damaged_lines: session.damaged_lines,
             turns: if turns.is_empty() {
@@ -62,14 +77,33 @@ impl Turns {
         })
     }
 
-    /// A model server that broke down is the host's fault, whatever the agent made of it.
-    pub(super) fn model_server_answered(&self) -> Checked {
-        match self.turns.iter().flatten().last().and_then(|turn| turn.stop.as_ref()) {
-            Some(Stop::Error { message }) if !is_context_overflow(message) => {
-                Err(Objection::Error(format!("the model server failed ({message})")))
-            }
-            _ => Ok(()),
+    /// What there is to say of an attempt before it is graded.
+    pub(super) fn grade(&self) -> Grade {
+        let answered = self.turns.iter().flatten().rfind(|turn| turn.model.is_some());
+        Grade {
+            log_incomplete: self.incomplete,
+            damaged_lines: self.damaged_lines,
+            model: answered.and_then(|turn| turn.model.clone()),
+            asked_model: answered.and_then(|turn| turn.asked_model.clone()),
+            ..Grade::default()
         }
+    }
+
+    /// The words of the error in which the last turn ended, if it did.
+    pub(super) fn last_error(&self) -> Option<&str> {
+        if let Stop::Error { message } = self.last_stop()? { Some(message) } else { None }
+    }
+
+    pub(super) fn was_cut_off(&self) -> bool {
+        self.last_stop() == Some(&Stop::Length)
+    }
+
+    pub(super) fn subagent_outage(&self) -> Option<&str> {
+        self.turns.iter().flatten().find_map(|turn| turn.subagent_outage.as_deref())
+    }
+
+    fn last_stop(&self) -> Option<&Stop> {
+        self.turns.as_ref().ok()?.last()?.stop.as_ref()
     }
 
     pub(super) fn made_no_calls(&self) -> bool {
@@ -103,19 +137,28 @@ impl Turns {
             Limit::Total => ("total", budget.total, "failure", "in all"),
             Limit::NoProgress => ("no_progress", budget.no_progress, "round", "without progress"),
         };
-        let call = &turn.calls[stop.call - 1];
+        let response = turn.failed_responses.iter().rfind(|it| it.after_calls == stop.call);
+        let call = turn.calls[..stop.call].last().filter(|_| response.is_none());
+        let failure = response.map(|it| &*it.reason).or(call.and_then(Call::failure));
         *parts = SignatureParts {
             code: Some(code.into()),
-            tool: Some(call.tool.clone()),
-            message: Some(call.failure().unwrap_or_default().into()),
+            tool: call.map(|call| call.tool.clone()),
+            message: Some(match call {
+                Some(call) => {
+                    call.facts().raw_reason.as_deref().or(failure).unwrap_or_default().into()
+                }
+                // A server quotes what the model wrote, which is new each time.
+                None => String::new(),
+            }),
         };
-        let failure = call.failure().map(|reason| prose::excerpt(reason, 100));
+        let failure =
+            failure.map(|text| prose::excerpt(text, 100).trim_end_matches('.').to_owned());
+        let last = Vec::from_iter(call.map(|call| call.tool.clone()).into_iter().chain(failure));
         Err(Objection::Failed(format!(
-            "the guard tripped at call {} after {} {manner} ({}{})",
-            stop.call,
+            "the guard tripped{} after {} {manner} ({})",
+            call.map(|call| format!(" at {}", place_of(stop.call, call))).unwrap_or_default(),
             prose::count(limit as usize, noun),
-            call.tool,
-            failure.map(|text| format!(": {}", text.trim_end_matches('.'))).unwrap_or_default(),
+            last.join(": "),
         )))
     }
 
@@ -132,7 +175,11 @@ impl Turns {
         let made = prose::count(calls.len(), "call");
         let (code, tool, reason) = if let Some(index) = never.iter().filter_map(position).min() {
             let tool = &calls[index].tool;
-            ("never", Some(tool), format!("call {} is to {tool}, which is not allowed", index + 1))
+            (
+                "never",
+                Some(tool),
+                format!("{} is to {tool}, which is not allowed", place_of(index + 1, calls[index])),
+            )
         } else if let Some(tool) = uses.iter().find(|tool| position(tool).is_none()) {
             ("uses", Some(tool), format!("the agent never called {tool}, in {made}"))
         } else if let Some(most) = max_calls.filter(|&most| calls.len() > most) {
@@ -152,9 +199,15 @@ impl Turns {
         self.turns.as_deref().map_err(|reason| Objection::Error(reason.clone()))
     }
 
-    fn calls(&self) -> Checked<impl Iterator<Item = &Call>> {
+    pub(super) fn calls(&self) -> Checked<impl Iterator<Item = &Call>> {
         Ok(self.turns()?.iter().flat_map(|turn| &turn.calls))
     }
+}
+
+/// Such as "call 3", or "call 3, of the subagent a1,".
+fn place_of(number: usize, call: &Call) -> String {
+    let by = call.subagent.as_ref().map(|name| format!(", of the subagent {name},"));
+    format!("call {number}{}", by.unwrap_or_default())
 }
 
 /// As one turn, since the budget is for all that one prompt sets off.
@@ -163,6 +216,11 @@ pub fn joined(turns: &[Turn]) -> Turn {
     for turn in turns {
         let earlier = joined.model_rounds;
         let shift = |call: Call| Call { model_round: earlier + call.model_round, ..call };
+        let moved = |it: &FailedResponse| FailedResponse {
+            after_calls: joined.calls.len() + it.after_calls,
+            reason: it.reason.clone(),
+        };
+        joined.failed_responses.extend(turn.failed_responses.iter().map(moved));
         joined.calls.extend(turn.calls.iter().cloned().map(shift));
         joined.model_rounds += turn.model_rounds;
     }

@@ -1,6 +1,7 @@
 //! Grades an attempt. A grade is a function of stored evidence and the scenario's checks.
 
 mod browser;
+mod cause;
 mod checks;
 mod destination;
 mod journey;
@@ -16,12 +17,13 @@ use muster_protocol::{
     prose,
     template::{UnknownVariable, Variables},
 };
+use muster_transcript::{terminal, text_of};
 use sqlx::PgPool;
 
-use self::log::Turns;
+use self::{cause::Cause, log::Turns, test_reports::with_reports};
 use crate::{
     model::{
-        config::{Check, Scenario},
+        config::{Check, Placed},
         grade::{Attachments, Grade, Graded, MAX_REASON_CHARS},
         plan::Plan,
         signature::Signature,
@@ -102,63 +104,57 @@ pub struct Grader<'a> {
 }
 
 impl Grader<'_> {
-    /// A deployment has no `scenario`, and is graded by its ending alone.
-    pub async fn grade(self, scenario: Option<&Scenario>) -> store::Result<Graded> {
-        let evidence = self.evidence;
+    /// A deployment is not `placed`, and is graded by its ending alone.
+    pub async fn grade(self, placed: Option<&Placed>) -> store::Result<Graded> {
+        let (evidence, scenario) = (self.evidence, placed.map(|placed| &placed.scenario));
         let turns =
             Turns::read(self.pool, self.attempt, evidence.log.as_ref(), self.prompts).await?;
-        let mut grade = Grade {
-            log_incomplete: turns.incomplete,
-            damaged_lines: turns.damaged_lines,
-            ..Grade::default()
-        };
+        let mut grade = turns.grade();
 
-        let mut reported = Ok(());
+        let (mut reported, mut tests) = (Ok(()), Tests::default());
         if let Some(pattern) = scenario.and_then(|scenario| scenario.report.as_ref()) {
-            let mut tests = Tests::default();
-            reported = self.test_reports(pattern, &mut tests).await;
-            grade.tests = (!tests.reports.is_empty()).then_some(tests);
+            reported = self.test_reports(pattern, &evidence.reports, &mut tests).await;
         }
-        let failures = grade.tests.as_ref().map_or(&[][..], |tests| &tests.failures);
-        grade.tail = failures
-            .iter()
-            .take(TAIL_LINES)
-            .map(|test| prose::excerpt(&test.to_string(), TAIL_LINE_CHARS))
-            .collect();
-
-        let ended = match (completed(&evidence.action), reported) {
-            (_, stored @ Err(Objection::Store(_))) => stored,
-            (error @ Err(Objection::Error(_)), _) => error,
-            // The tests that failed say more than the exit status that they led to.
-            (_, failed) if !failures.is_empty() => failed,
-            (ended, reported) => turns.model_server_answered().and(ended).and(reported),
+        let ended = match completed(&evidence.action) {
+            error @ Err(Objection::Error(_)) => error,
+            ended => self.server_answered(&turns).await.and(ended),
         };
-        let (outcome, output) = match ended {
-            Err(objection) => {
+        let (mut outcome, output) = match (with_reports(ended, reported, &tests), placed) {
+            (Err(objection), _) => {
                 let (outcome, reason) = objection.settle()?;
                 grade.reason = Some(reason);
                 (outcome, evidence.action.output.or(evidence.reply))
             }
-            Ok(()) => {
-                if let Some(scenario) = scenario {
-                    for check in &scenario.checks {
-                        grade.checks.push(self.check(check, scenario, &turns).await?);
-                    }
+            (Ok(()), Some(placed)) => {
+                for index in 0..placed.scenario.checks.len() {
+                    grade.checks.push(self.check(placed, index, &turns).await?);
                 }
                 grade.conclude()
             }
+            (Ok(()), None) => (Outcome::Passed, None),
         };
-        let output = self.text(output).await?;
-        if grade.tail.is_empty() {
-            grade.tail = tail(&output);
+        grade
+            .checks
+            .iter()
+            .flat_map(|check| &check.attachments.tests)
+            .for_each(|it| tests.merge(it));
+        let output = self.bytes(output).await?;
+        grade.tail = tail(&tests, &output);
+        grade.tests = (!tests.reports.is_empty()).then_some(tests);
+
+        let cause = Cause::in_log(&turns);
+        if let Some(cause) = &cause {
+            outcome = cause.weigh(outcome, &mut grade);
         }
         if outcome == Outcome::Failed {
             let action = scenario
                 .map_or(DEPLOY, |scenario| if scenario.run.is_some() { "run" } else { "turn" });
+            let output = String::from_utf8_lossy(&output);
             grade.signature = Signature::of(&grade, action, &output, &self.variables);
-            if let Some(scenario) = scenario {
-                self.diagnose(scenario, &turns, &mut grade).await?;
+            if let Some(placed) = placed {
+                self.diagnose(placed, &turns, &mut grade).await?;
             }
+            cause.inspect(|cause| cause.name_in(&mut grade));
         }
         Ok(Graded { outcome, grade })
     }
@@ -167,7 +163,7 @@ impl Grader<'_> {
     /// tested even after a turn that failed, and has its say in the reason.
     async fn diagnose(
         &self,
-        scenario: &Scenario,
+        placed: &Placed,
         turns: &Turns,
         grade: &mut Grade,
     ) -> store::Result<()> {
@@ -175,12 +171,10 @@ impl Grader<'_> {
             matches!(check, Check::Browser { requirement: Some(_), site: Some(site), .. }
                 if self.evidence.sites.get(site).is_some_and(|site| site.snapshot().is_some()))
         };
-        let Some(index) = scenario.checks.iter().position(has_site) else { return Ok(()) };
+        let Some(index) = placed.scenario.checks.iter().position(has_site) else { return Ok(()) };
         let result = match grade.checks.get(index) {
             Some(result) => result,
-            None => {
-                grade.checks.push_mut(self.check(&scenario.checks[index], scenario, turns).await?)
-            }
+            None => grade.checks.push_mut(self.check(placed, index, turns).await?),
         };
         if let (Outcome::Failed, Some(found), Some(reason)) =
             (result.outcome, &result.reason, &mut grade.reason)
@@ -197,17 +191,18 @@ impl Grader<'_> {
         let Some(blob) = blob else { return Ok(Vec::new()) };
         blobs::read(&mut *self.pool.acquire().await?, blob, MAX_TEXT_BYTES).await
     }
-
-    async fn text(&self, blob: Option<Digest>) -> store::Result<String> {
-        Ok(String::from_utf8_lossy(&self.bytes(blob).await?).into_owned())
-    }
 }
 
-fn tail(output: &str) -> Vec<String> {
-    let last = output.lines().rev().filter(|line| !line.trim().is_empty()).take(TAIL_LINES);
-    let mut lines: Vec<String> = last
-        .map(|line| prose::excerpt(&console::strip_ansi_codes(line), TAIL_LINE_CHARS))
-        .collect();
+/// The tests that failed, or else the last lines of the output.
+fn tail(tests: &Tests, output: &[u8]) -> Vec<String> {
+    let clipped = |line: &str| prose::excerpt(line, TAIL_LINE_CHARS);
+    if !tests.failures.is_empty() {
+        return tests.failures.iter().take(TAIL_LINES).map(|it| clipped(&it.to_string())).collect();
+    }
+    let output = text_of(output);
+    let shown = terminal::shown(&output);
+    let last = shown.lines().rev().filter(|line| !line.trim().is_empty()).take(TAIL_LINES);
+    let mut lines = Vec::from_iter(last.map(clipped));
     lines.reverse();
     lines
 }

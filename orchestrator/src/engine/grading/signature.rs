@@ -13,6 +13,7 @@ use muster_verdict::signature::mask;
 use crate::model::{
     grade::{CheckResult, Grade, MAX_REASON_CHARS},
     signature::{REPORT, Signature, SignatureParts},
+    test_results::Tests,
 };
 
 /// Output whose last line is the same for every failure usually has one of these in an earlier one.
@@ -46,31 +47,33 @@ impl Signature {
             reason.map(masked).into_iter().chain(unordered(telling(&output))).collect()
         };
 
-        let failed = grade.checks.iter().filter(|check| check.outcome == Outcome::Failed);
+        let of_tests = |check: &str, tests: Option<&Tests>| -> Option<Part> {
+            let tests = tests.filter(|tests| tests.counts.failed > 0)?;
+            let code = format!("{}_failed", tests.counts.failed);
+            let names = unordered(tests.failures.iter().map(|test| &*test.name).collect());
+            Some((check.into(), Some(code), None, Vec::from_iter(names)))
+        };
         let part = |check: &CheckResult| -> Part {
             let SignatureParts { code, tool, message } = check.attachments.parts.clone();
             let lines = match check.attachments.output {
                 Some(_) => with_output(check.reason.as_deref()),
                 None => Vec::from_iter(message.as_deref().or(check.reason.as_deref()).map(masked)),
             };
-            (check.kind.clone(), code, tool, lines)
+            let tests = of_tests(&check.kind, check.attachments.tests.as_ref());
+            tests.unwrap_or((check.kind.clone(), code, tool, lines))
         };
+
+        let failed = grade.checks.iter().filter(|check| check.outcome == Outcome::Failed);
         let mut parts: Vec<Part> = failed.map(part).collect();
         if parts.is_empty() {
-            parts.push(match grade.tests.as_ref().filter(|tests| tests.counts.failed > 0) {
-                Some(tests) => {
-                    let code = format!("{}_failed", tests.counts.failed);
-                    let names = unordered(tests.failures.iter().map(|test| &*test.name).collect());
-                    (REPORT.into(), Some(code), None, Vec::from_iter(names))
-                }
-                None => (action.into(), None, None, with_output(grade.reason.as_deref())),
-            });
+            let of_action = || (action.into(), None, None, with_output(grade.reason.as_deref()));
+            parts.push(of_tests(REPORT, grade.tests.as_ref()).unwrap_or_else(of_action));
         }
 
         let id = format!("{:.12}", Digest::of(serde_json::to_string(&parts).ok()?));
         let (check, code, tool, lines) = parts.into_iter().next()?;
         let message = prose::excerpt(&lines.join(" | "), MAX_REASON_CHARS);
-        Some(Self { id, check, code, tool, message })
+        Some(Self { id, check, code, tool, message, symptom: None })
     }
 }
 

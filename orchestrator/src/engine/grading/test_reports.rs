@@ -1,6 +1,6 @@
-//! A scenario's `report`: the JUnit or TAP that it wrote.
+//! A scenario's or a check's `report`: the JUnit or TAP that it wrote.
 
-use muster_protocol::{Digest, template::Template};
+use muster_protocol::{Digest, evidence::File, template::Template};
 use muster_runner::runtime::blocking;
 use muster_transcript::test_report::{self, TestReport};
 
@@ -23,16 +23,32 @@ pub async fn stored_report(
     Ok(blocking(read).await)
 }
 
+/// How a command or turn stands, given how it `ended` and what it `reported` of these tests.
+pub(super) fn with_reports(ended: Checked, reported: Checked, tests: &Tests) -> Checked {
+    match (ended, reported) {
+        (_, stored @ Err(Objection::Store(_))) => stored,
+        (error @ Err(Objection::Error(_)), _) => error,
+        // The tests that failed say more than the exit status that they led to.
+        (_, failed) if !tests.failures.is_empty() => failed,
+        (ended, reported) => ended.and(reported),
+    }
+}
+
 impl Grader<'_> {
     /// Fills `tests` from all that can be read, even when something else cannot.
-    pub(super) async fn test_reports(&self, pattern: &Template, tests: &mut Tests) -> Checked {
-        if self.evidence.reports.is_empty() {
+    pub(super) async fn test_reports(
+        &self,
+        pattern: &Template,
+        files: &[File],
+        tests: &mut Tests,
+    ) -> Checked {
+        if files.is_empty() {
             let reason = format!("no test report matching {pattern} was written");
             return Err(Objection::Failed(reason));
         }
 
         let mut trouble = None;
-        for file in &self.evidence.reports {
+        for file in files {
             let Some(content) = file.content else {
                 let reason =
                     format!("{} is too large to collect, or one of too many reports", file.path);

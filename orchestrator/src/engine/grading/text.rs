@@ -1,11 +1,14 @@
 //! The checks that read text: `reply` and `file`.
 
+use std::borrow::Cow;
+
 use muster_protocol::{
     prose,
     template::{Template, Variables},
 };
 use muster_runner::{MAX_OUTPUT_BYTES, lacks_its_middle};
-use regex::Regex;
+use muster_transcript::{terminal, text_of, without_reasoning};
+use regex::{Regex, regex};
 
 use super::{Checked, Grader, Objection};
 
@@ -15,6 +18,47 @@ pub(super) struct Expectations {
     contains: Vec<String>,
     excludes: Vec<String>,
     matches: Option<Regex>,
+}
+
+/// A text as it was written, and as a person would see it.
+struct Text<'a> {
+    raw: Cow<'a, str>,
+    shown: String,
+    /// A program may read a file as well, so what only its bytes have counts too.
+    is_file: bool,
+}
+
+impl<'a> Text<'a> {
+    fn printed(bytes: &'a [u8]) -> Self {
+        let shown = terminal::shown(&text_of(bytes)).into_owned();
+        Self { raw: String::from_utf8_lossy(bytes), shown, is_file: false }
+    }
+
+    fn without_reasoning(self) -> Self {
+        let [raw, shown] =
+            [&*self.raw, &self.shown].map(|text| without_reasoning(text).into_owned());
+        Self { raw: raw.into(), shown, ..self }
+    }
+
+    /// In a file, a carriage return ends a line and writes over nothing.
+    fn of_file(bytes: &'a [u8]) -> Self {
+        let lines = text_of(bytes).replace("\r\n", "\n").replace('\r', "\n");
+        let shown = terminal::shown(&lines).into_owned();
+        Self { raw: String::from_utf8_lossy(bytes), shown, is_file: true }
+    }
+
+    /// A check that names a control code is asking about the bytes.
+    fn contains(&self, wanted: &str) -> bool {
+        let is_raw = self.is_file || wanted.contains(|c| terminal::is_obeyed(c) || c == '\u{feff}');
+        self.shown.contains(wanted) || (is_raw && self.raw.contains(wanted))
+    }
+
+    fn matches(&self, pattern: &Regex) -> bool {
+        let names_a_code =
+            regex!(r"(?i)[\x00-\x08\r\x1b]|\\r|\\[xu]\{?0*(?:1b|d|8)\b|\\x1b|\\u001b");
+        let is_raw = self.is_file || names_a_code.is_match(pattern.as_str());
+        pattern.is_match(&self.shown) || (is_raw && pattern.is_match(&self.raw))
+    }
 }
 
 impl Expectations {
@@ -41,9 +85,16 @@ impl Expectations {
         !self.contains.is_empty() || self.matches.is_some()
     }
 
+    pub(super) fn met_by_output(&self, output: &[u8]) -> Checked {
+        self.met_by("the output", output, Text::printed(output))
+    }
+
+    pub(super) fn met_by_reply(&self, reply: &[u8]) -> Checked {
+        self.met_by("the reply", reply, Text::printed(reply).without_reasoning())
+    }
+
     /// What a runner left out of a long output could hold anything.
-    pub(super) fn met_by(&self, subject: &str, output: &[u8]) -> Checked {
-        let text = String::from_utf8_lossy(output);
+    fn met_by(&self, subject: &str, output: &[u8], text: Text) -> Checked {
         let (present, absent) = (self.present_in(subject, &text), self.absent_from(subject, &text));
         if !lacks_its_middle(output) {
             return present.and(absent);
@@ -58,26 +109,25 @@ impl Expectations {
         )))
     }
 
-    fn present_in(&self, subject: &str, text: &str) -> Checked {
-        let lack = if let Some(wanted) = self.contains.iter().find(|wanted| !text.contains(*wanted))
+    fn present_in(&self, subject: &str, text: &Text) -> Checked {
+        let lack = if let Some(wanted) = self.contains.iter().find(|wanted| !text.contains(wanted))
         {
             format!("lacks {wanted:?}")
-        } else if let Some(pattern) =
-            self.matches.as_ref().filter(|pattern| !pattern.is_match(text))
+        } else if let Some(pattern) = self.matches.as_ref().filter(|pattern| !text.matches(pattern))
         {
             format!("does not match `{pattern}`")
         } else {
             return Ok(());
         };
-        let found = match prose::excerpt(text, QUOTED_CHARS) {
+        let found = match prose::excerpt(&text.shown, QUOTED_CHARS) {
             start if start.is_empty() => "it is empty".to_owned(),
             start => format!("it reads \"{start}\""),
         };
         Err(Objection::Failed(format!("{subject} {lack} ({found})")))
     }
 
-    fn absent_from(&self, subject: &str, text: &str) -> Checked {
-        match self.excludes.iter().find(|unwanted| text.contains(*unwanted)) {
+    fn absent_from(&self, subject: &str, text: &Text) -> Checked {
+        match self.excludes.iter().find(|unwanted| text.contains(unwanted)) {
             Some(unwanted) => Err(Objection::Failed(format!("{subject} contains {unwanted:?}"))),
             None => Ok(()),
         }
@@ -105,7 +155,8 @@ impl Grader<'_> {
                 unseen = Some(&file.path);
                 continue;
             }
-            let text = self.text(file.content).await?;
+            let bytes = self.bytes(file.content).await?;
+            let text = Text::of_file(&bytes);
             expected.absent_from(&file.path, &text)?;
             found = found.or_else(|_| expected.present_in(&file.path, &text));
         }

@@ -20,6 +20,7 @@ use crate::{
         judged::Judged,
         plan::Plan,
         round::Planned,
+        signature::Signature,
     },
     store::{
         self, Db,
@@ -236,7 +237,11 @@ impl<'a> Observations<'a> {
         let mut passes: HashMap<(&str, &str), Vec<&Attempt>> = HashMap::new();
         for (attempt, graded) in self.graded() {
             let Attempt { scenario, host, .. } = attempt;
-            let signature = graded.grade.signature.as_ref().map(|signature| signature.id.clone());
+            let mut ids = graded.grade.signature.iter().flat_map(Signature::ids).peekable();
+            let own = ids.peek().copied();
+            // By the id that is listed, which is the one that earlier rounds know it by.
+            let (listed, known) =
+                ids.find_map(|id| Some((id, plan.excuse(scenario, host, id)?))).unzip();
             let key = (scenario.clone(), host.clone());
             let is_as_on_base = (self.earlier.controls.cells.get(&key))
                 .is_some_and(|control| control.has_failed_like(&graded.grade));
@@ -245,10 +250,8 @@ impl<'a> Observations<'a> {
                 outcome: graded.outcome,
                 reason: graded.grade.reason.clone(),
                 after_failure: ran_after_failure(plan, attempt, &passes),
-                known: signature
-                    .as_ref()
-                    .and_then(|signature| plan.excuse(scenario, host, signature)),
-                signature,
+                known,
+                signature: listed.or(own).cloned(),
             });
             if graded.outcome == Outcome::Passed {
                 passes.entry((scenario, host)).or_default().push(attempt);

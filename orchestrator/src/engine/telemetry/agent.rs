@@ -44,7 +44,7 @@ impl<'a> Invocation<'a> {
         let Some((agent, evidence)) = agent.zip(attempt.evidence.as_ref()) else { return Ok(None) };
 
         let mut conversation = None;
-        if let Some(Log::Collected { content, earlier_turns }) = evidence.log
+        if let Some(Log::Collected { content, earlier_turns, .. }) = evidence.log
             && let Some(log) = unless_pruned(blobs::get(db, content).await)?
         {
             conversation = blocking(move || Conversation::read(log, earlier_turns)).await;

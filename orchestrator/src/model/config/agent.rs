@@ -1,10 +1,11 @@
 //! The kinds of agent, and the keys of each.
 
-use std::{num::NonZeroU32, time::Duration};
+use std::{collections::BTreeMap, num::NonZeroU32, time::Duration};
 
-use muster_protocol::template::Template;
+use muster_protocol::template::{Template, var};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
 
 use super::keys::named_main;
 
@@ -37,11 +38,11 @@ pub enum Agent {
         state_dir: Template,
         /// Where the agent writes and checks look. Default: an empty folder for each job.
         ///
-        /// Jobs that share a workspace take turns in it.
+        /// Jobs that share a workspace take turns in it, and outside the tree it is never cleaned.
         workspace: Option<Template>,
         /// A shell line that restarts the agent for a `reload`.
         ///
-        /// It starts in the commit's tree, and must not exit while the old process still answers.
+        /// It starts in the host's tree, and must not exit while the old process still answers.
         /// Its background processes are left running, but the tree outlasts the round only on a
         /// host with a deployment. It has the scenario's `timeout`, and the wait for the agent has
         /// that again, up to 10 minutes. With several `slots`, it runs between the other jobs'
@@ -74,11 +75,11 @@ pub enum Agent {
         state_dir: Template,
         /// Where the agent writes and checks look. Default: an empty folder for each job.
         ///
-        /// Jobs that share a workspace take turns in it.
+        /// Jobs that share a workspace take turns in it, and outside the tree it is never cleaned.
         workspace: Option<Template>,
         /// A shell line that restarts the agent for a `reload`.
         ///
-        /// It starts in the commit's tree, and must not exit while the old process still answers.
+        /// It starts in the host's tree, and must not exit while the old process still answers.
         /// Its background processes are left running, but the tree outlasts the round only on a
         /// host with a deployment. It has the scenario's `timeout`, and the wait for the agent has
         /// that again, up to 10 minutes. With several `slots`, it runs between the other jobs'
@@ -93,15 +94,22 @@ pub enum Agent {
         resume: Option<Vec<Template>>,
         /// A pattern for the session log, relative to the workspace.
         ///
-        /// The newest match that changed during the turn is collected.
+        /// Of the matches that changed during the turn, the one that has the job's session, marker,
+        /// workspace or prompt is collected, with the logs of its subagents.
         logs: Option<Template>,
+        /// Environment variables to set.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        env: BTreeMap<String, Template>,
+        /// Files to write in `{{ scratch }}` before each turn, as names and texts.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        scratch: BTreeMap<String, Template>,
         /// Where the agent writes and checks look. Default: an empty folder for each job.
         ///
-        /// Jobs that share a workspace take turns in it.
+        /// Jobs that share a workspace take turns in it, and outside the tree it is never cleaned.
         workspace: Option<Template>,
         /// A shell line that restarts the agent for a `reload`.
         ///
-        /// It starts in the commit's tree, and must not exit while the old process still answers.
+        /// It starts in the host's tree, and must not exit while the old process still answers.
         /// Its background processes are left running, but the tree outlasts the round only on a
         /// host with a deployment. It has the scenario's `timeout`, and the wait for the agent has
         /// that again, up to 10 minutes. With several `slots`, it runs between the other jobs'
@@ -111,14 +119,15 @@ pub enum Agent {
     /// A bare OpenAI-compatible model server, to which the runner gives tools.
     ///
     /// A chain is one conversation, and the guard's budget starts again with each prompt. Calls
-    /// that are made together run in order. A malformed call or a failing tool is explained to the
-    /// model, and charged to the budget.
+    /// that are made together run in order. A failing tool, a malformed call or one that the
+    /// server cannot parse is explained to the model, and charged to the budget.
     ///
     /// A turn is `failed` if the guard stops it, the answer is empty twice or cut off at the token
     /// limit, the context overflows even after earlier results are shortened, or it times out.
-    /// Inspections do not count towards the timeout. It is an `error` if the server refuses the
-    /// token or the model, still answers 429 or 5xx or breaks off after 7 tries, or cannot be
-    /// reached in 3, and if the coordinator's browser fails or the disk is full.
+    /// Inspections, and the time that the server spends loading or failing, do not count towards
+    /// the timeout. It is an `error` if the server refuses the token or the model, is still loading
+    /// after the length of the timeout, still answers 429 or 5xx or breaks off after 7 tries, or
+    /// cannot be reached in 3, and if the coordinator's browser fails or the disk is full.
     Model {
         /// The address that precedes `/chat/completions`, as the host reaches it.
         url: Template,
@@ -146,13 +155,25 @@ pub enum Agent {
         wrapped: bool,
         /// The most tokens in one reply. Default: the server's.
         max_tokens: Option<NonZeroU32>,
+        /// Sent with each request. Default: the server's.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        temperature: Option<f64>,
+        /// Sent with each request. Default: the server's.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        top_p: Option<f64>,
+        /// Sent with each request. Default: none.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        seed: Option<i64>,
+        /// Any other fields for each request, such as `{ top_k = 20 }`.
+        #[serde(default, skip_serializing_if = "Map::is_empty")]
+        request: Map<String, Value>,
         /// Where the agent writes and checks look. Default: an empty folder for each job.
         ///
-        /// Jobs that share a workspace take turns in it.
+        /// Jobs that share a workspace take turns in it, and outside the tree it is never cleaned.
         workspace: Option<Template>,
         /// A shell line that restarts the agent for a `reload`.
         ///
-        /// It starts in the commit's tree, and must not exit while the old process still answers.
+        /// It starts in the host's tree, and must not exit while the old process still answers.
         /// Its background processes are left running, but the tree outlasts the round only on a
         /// host with a deployment. It has the scenario's `timeout`, and the wait for the agent has
         /// that again, up to 10 minutes. With several `slots`, it runs between the other jobs'
@@ -194,6 +215,30 @@ impl Agent {
 
     pub fn keeps_a_log(&self) -> bool {
         !matches!(self, Self::Command { logs: None, .. })
+    }
+
+    /// Whether it runs on its own, and outlives jobs.
+    pub fn is_server(&self) -> bool {
+        matches!(self, Self::Openclaw { .. } | Self::OdsPortal { .. })
+    }
+
+    /// What a bare model's requests get beside the conversation and `max_tokens`.
+    pub fn request_settings(&self) -> Map<String, Value> {
+        let Self::Model { temperature, top_p, seed, request, .. } = self else { return Map::new() };
+        let named =
+            [("temperature", json!(temperature)), ("top_p", json!(top_p)), ("seed", json!(seed))];
+        let named = named.into_iter().filter(|(_, value)| !value.is_null());
+        request.clone().into_iter().chain(named.map(|(key, value)| (key.into(), value))).collect()
+    }
+
+    /// Whether it has an environment, a scratch folder or request settings.
+    pub fn has_settings(&self) -> bool {
+        let Self::Command { command, resume, logs, env, scratch, .. } = self else {
+            return !self.request_settings().is_empty();
+        };
+        let mut names =
+            command.iter().chain(resume.iter().flatten()).chain(logs).flat_map(Template::variables);
+        !env.is_empty() || !scratch.is_empty() || names.any(|name| name == var::SCRATCH)
     }
 
     /// Whether it works under Muster's own guard, with Muster's own tools.

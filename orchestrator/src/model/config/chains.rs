@@ -1,14 +1,17 @@
 //! Joins scenarios into chains, and works out where and in which order each runs.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use indexmap::{IndexMap, IndexSet};
+use muster_protocol::{Digest, job::CommandCheck};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Case, Mistake, Mistakes, Scenario, Written, keys::MainFile, order::prerequisites_first,
+    Case, Check, Mistake, Mistakes, Scenario, Written, keys::MainFile, order::prerequisites_first,
 };
 
 /// A scenario with what follows from the rest of the config.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Placed {
     pub scenario: Scenario,
     /// The first scenario of its chain, which may be itself.
@@ -19,12 +22,27 @@ pub struct Placed {
     /// Set if it is one case of a task set. Its name, chain and parent then end in `[ID]`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub case: Option<Case>,
+    /// The blobs of the files of its `command` checks, by each check's position.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub check_files: BTreeMap<usize, Vec<Digest>>,
+    /// Those of their folders that are in the repository too.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub hidden: BTreeSet<String>,
 }
 
 impl Placed {
     /// The name as it was written: its set's, or its own.
     pub fn name(&self) -> &str {
         self.case.as_ref().map_or(&self.scenario.name, |case| &case.set)
+    }
+
+    /// What the runner is asked to do for the check at this position, if that is a `command`.
+    pub fn command_check(&self, index: usize) -> Option<CommandCheck> {
+        let Check::Command { run, report, .. } = self.scenario.checks.get(index)? else {
+            return None;
+        };
+        let files = self.check_files.get(&index).cloned().unwrap_or_default();
+        Some(CommandCheck { line: run.clone(), files, report: report.clone() })
     }
 
     pub fn runs_on(&self, host: &str) -> bool {
@@ -56,7 +74,7 @@ pub(super) fn place(
             chain: parent.map_or(&scenario.name, |parent| &parent.chain).clone(),
             agent,
             hosts: selected.map(|(name, _)| name.clone()).collect(),
-            case: None,
+            ..Placed::default()
         };
         if let Some(parent) =
             parent.filter(|parent| !parent.hosts.is_empty() && here.hosts.is_empty())

@@ -85,6 +85,11 @@ pub enum Check {
     },
     Command {
         run: Template,
+        /// A folder, relative to the scenario's file or its case's folder, that is laid over a copy
+        /// of the workspace for this check. It may hold `{{ case.id }}`.
+        files: Option<Template>,
+        /// A pattern for the JUnit or TAP files that it writes, relative to where it starts.
+        report: Option<Template>,
     },
 }
 

@@ -29,7 +29,7 @@ pub struct Host {
     pub local: bool,
     /// A shell line that switches to a variant.
     ///
-    /// It runs in the commit's tree while no job is running, for at most 30 minutes: once in each
+    /// It runs in the host's tree while no job is running, for at most 30 minutes: once in each
     /// round, and again after a deployment or another variant. Its background processes are left
     /// running. If it fails, the round gives up on that variant only.
     pub activate: Option<Template>,
@@ -40,6 +40,9 @@ pub struct Host {
     /// minute, and at once for a new round. Only a job runs it, so a host with no work stays `sick`
     /// until its next job.
     pub health: Option<Template>,
+    /// Folders of the tree that are kept from job to job, for every scenario.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cache: Vec<String>,
     /// A file that each job locks with `flock`.
     ///
     /// The path must start with `/` or `~/`. The lock is exclusive, and is held from before the
@@ -48,8 +51,9 @@ pub struct Host {
     pub lock_file: Option<Template>,
     /// The space that the runner's state folder needs.
     ///
-    /// It is checked before each job and after a failure. With less, the runner deletes cached
-    /// trees, and reports a host fault if that is not enough.
+    /// It is checked before each job and after a failure. With less, the runner waits for its other
+    /// jobs, deletes old trees and then caches, and reports a host fault if that is not enough. A job
+    /// that writes until only half of it or 100 MiB is left, whichever is less, is stopped.
     #[schemars(with = "Size")]
     pub min_free_disk: ByteSize,
     /// Values for templates.
@@ -104,6 +108,7 @@ impl Default for Host {
             local: false,
             activate: None,
             health: None,
+            cache: Vec::new(),
             lock_file: None,
             min_free_disk: ByteSize::mib(200),
             vars: BTreeMap::new(),
@@ -118,10 +123,10 @@ impl Default for Host {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Deploy {
-    /// A shell line that installs the commit, from its tree.
+    /// A shell line that installs the commit, from the host's tree.
     ///
     /// It runs when the host's commit, or this line, changes. Its background processes are left
-    /// running.
+    /// running, and each job gets a copy of the tree as it left it.
     pub run: Option<Template>,
     /// A shell line that prints the installed commit's hash.
     ///

@@ -85,7 +85,7 @@ pub struct Project {
 pub struct Scenario {
     /// Any name except `deploy`.
     pub name: String,
-    /// A line for `/bin/sh`, started in the commit's tree.
+    /// A line for `/bin/sh`, started in the job's tree.
     pub run: Option<Template>,
     /// The text of one turn.
     pub prompt: Option<Template>,
@@ -110,6 +110,8 @@ pub struct Scenario {
     pub min_score: Option<f64>,
     /// Scenarios that must pass first: names, or `{ scenario = "x", host = "y" }`.
     ///
+    /// The job's tree has what they changed in theirs, if they ran on the same machine.
+    ///
     /// A name alone means the same host. A job starts when everything that its chain needs has
     /// ended, so two chains cannot need each other. A needed scenario that does not apply on a host
     /// is not waited for there. A task set may need a plain scenario, but only its own chain may
@@ -121,11 +123,15 @@ pub struct Scenario {
     pub hosts: Option<Selector>,
     /// A folder in the commit that the workspace starts from.
     pub workspace_from: Option<Template>,
+    /// Folders of the tree that are kept from job to job, such as `"target"`.
+    ///
+    /// They serve its whole chain, and are shared with any other job that names them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cache: Vec<String>,
     /// A pattern for the JUnit or TAP files that it writes.
     ///
     /// The pattern is relative to where the command or agent starts, and matches only what this
-    /// step wrote. With several `slots`, give each scenario its own path, or write under
-    /// `{{ workspace }}`.
+    /// step wrote.
     pub report: Option<Template>,
     /// Default: `"10m"`, or `"40m"` for an `ods-portal` prompt.
     ///

@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 
 use super::{
     Config, FILE_NAME, Mistake, Mistakes, Place, Project, Scenario, Written, cases, chains,
-    document, github, included, is_same_file,
+    check_files, document, github, included, is_same_file,
     keys::{MainFile, ScenarioFile},
     patterns::paths_matching,
     replay, schedule,
@@ -57,9 +57,12 @@ impl Config {
         let placed = chains::place(&written, &main)?;
         validate::in_their_chains(&placed, &written, &main, &mut mistakes);
         validate::sets(&placed, &written, &mut mistakes);
+        validate::proof(&placed, &written, &main, &place, &mut mistakes);
         let uses = templates::check(&placed, &written, &main, &place, &mut mistakes);
         mistakes.none()?;
-        let (scenarios, case_files) = cases::expand(&placed, &written, &uses)?;
+        let (mut scenarios, mut case_files) = cases::expand(&placed, &written, &uses)?;
+        let repository = place.beside(&main.project.repo);
+        check_files::find(&mut scenarios, &written, &repository, &mut case_files)?;
 
         for host in main.hosts.values_mut() {
             host.deploy = host.deploy.or(&main.deploy);

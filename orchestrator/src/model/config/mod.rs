@@ -4,6 +4,7 @@ mod agent;
 mod cases;
 mod chains;
 mod check;
+mod check_files;
 mod document;
 mod github;
 mod host;
@@ -35,7 +36,7 @@ use muster_protocol::Digest;
 
 pub use self::{
     agent::Agent,
-    cases::{Case, archive_workspace},
+    cases::{Case, archive_folder},
     chains::Placed,
     check::{Check, Visit},
     github::GitHub,
@@ -50,7 +51,7 @@ pub use self::{
     schedule::Schedule,
     source::Place,
     templates::host_variables,
-    validate::is_name,
+    validate::{is_name, plain_path, unproven},
     variants::{is_named, runner_of, variant_of},
     verdict::{Allowance, Known},
     webhook::{Webhook, WebhookFormat},
@@ -125,9 +126,9 @@ impl Config {
         self.written(name).map(|written| &written.scenario)
     }
 
-    /// The case's folder that had this content when the config was read.
-    pub fn workspace(&self, digest: Digest) -> Option<&PathBuf> {
-        self.case_files.workspaces.get(&digest)
+    /// The case's or check's folder that had this content when the config was read.
+    pub fn archived_folder(&self, digest: Digest) -> Option<&PathBuf> {
+        self.case_files.archives.get(&digest)
     }
 
     /// Whether the scenario's failure fails a round. That of a deployment does.

@@ -20,7 +20,8 @@ const EVERYWHERE: [&str; 7] =
 type Extra = &'static [&'static str];
 const NO_FOLDERS: Extra = &[];
 const FOLDERS: Extra = &[var::TREE, var::WORKSPACE];
-const ARGUMENTS: Extra = &[var::TREE, var::WORKSPACE, var::PROMPT];
+const WITH_SCRATCH: Extra = &[var::TREE, var::WORKSPACE, var::SCRATCH];
+const ARGUMENTS: Extra = &[var::TREE, var::WORKSPACE, var::SCRATCH, var::PROMPT];
 
 pub fn host_variables(name: &str, host: &Host) -> Variables {
     let labels = host.labels.iter().map(|(name, value)| (format!("{}{name}", var::LABELS), value));
@@ -119,10 +120,12 @@ impl Scope<'_> {
 
     /// The only templates of an agent that may differ from case to case.
     fn command(&mut self, agent: &Agent, place: &Place) {
-        if let Agent::Command { command, resume, logs, .. } = agent {
+        if let Agent::Command { command, resume, logs, env, scratch, .. } = agent {
             self.each(command, ARGUMENTS, place, "command");
             self.each(resume.iter().flatten(), ARGUMENTS, place, "resume");
-            self.each(logs, FOLDERS, place, "logs");
+            self.each(logs, WITH_SCRATCH, place, "logs");
+            self.each(env.values(), WITH_SCRATCH, place, "env");
+            self.each(scratch.values(), WITH_SCRATCH, place, "scratch");
         }
     }
 
@@ -162,7 +165,10 @@ impl Scope<'_> {
                 self.each(excludes, NO_FOLDERS, place, "excludes");
                 self.each(matches, NO_FOLDERS, place, "matches");
             }
-            Check::Command { run } => self.each([run], FOLDERS, place, "run"),
+            Check::Command { run, report, .. } => {
+                self.each([run], FOLDERS, place, "run");
+                self.each(report, FOLDERS, place, "report");
+            }
             Check::Guard { .. } | Check::Tools { .. } => {}
         }
         if let Check::File { path, .. } = check {

@@ -100,9 +100,8 @@ impl Plan {
         let placed = Placed {
             scenario,
             chain: REPLAY_SCENARIO.into(),
-            agent: None,
             hosts: vec![name.clone()],
-            case: None,
+            ..Placed::default()
         };
         let scenarios = IndexMap::from([(REPLAY_SCENARIO.to_owned(), placed)]);
         Self {

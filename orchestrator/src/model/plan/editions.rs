@@ -21,7 +21,7 @@ impl Plan {
 
 pub(super) fn definitions(scenarios: &IndexMap<String, Placed>) -> HashMap<String, Digest> {
     let mut definitions: HashMap<String, Digest> = HashMap::new();
-    for (name, Placed { scenario, agent, case, .. }) in scenarios {
+    for (name, Placed { scenario, agent, case, check_files, .. }) in scenarios {
         let definition = json!({
             "continues": scenario.continues.as_ref().and_then(|parent| definitions.get(parent)),
             "run": scenario.run,
@@ -32,6 +32,7 @@ pub(super) fn definitions(scenarios: &IndexMap<String, Placed>) -> HashMap<Strin
             "timeout": scenario.timeout().as_secs_f64(),
             "reload": scenario.reload.then_some(true),
             "checks": scenario.checks,
+            "check_files": Vec::from_iter(check_files.values()),
             "case": case.as_ref().map(Case::variables),
             "case_workspace": case.as_ref().map(|case| case.workspace),
         });

@@ -7,6 +7,7 @@ mod selection;
 mod steps;
 #[cfg(test)]
 mod tests;
+mod view;
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap, HashSet},
@@ -15,7 +16,7 @@ use std::{
 };
 
 use indexmap::{IndexMap, map::serde_seq};
-use muster_protocol::{Digest, RoundNumber, prose};
+use muster_protocol::{Digest, RoundNumber, prose, wire};
 use muster_verdict::Labels;
 use serde::{Deserialize, Serialize};
 
@@ -81,6 +82,8 @@ struct Index {
     /// The same by the name as it was written.
     written: IndexMap<String, Vec<usize>>,
     needs_across_hosts: bool,
+    /// The cells whose changes to their trees another job gets, each as its position and its host.
+    needed: OnceLock<HashSet<(usize, String)>>,
 }
 
 /// A chain on a host: what a job is one run of.
@@ -137,9 +140,11 @@ impl Plan {
         self.scenarios.get(chain)?.case.as_ref()?.workspace
     }
 
-    /// The blobs that the cases' jobs start with.
-    pub fn workspaces(&self) -> BTreeSet<Digest> {
-        self.scenarios.values().filter_map(|placed| placed.case.as_ref()?.workspace).collect()
+    /// The blobs of its cases' workspaces and its checks' files.
+    pub fn archives(&self) -> BTreeSet<Digest> {
+        let workspaces = self.scenarios.values().filter_map(|it| it.case.as_ref()?.workspace);
+        let files = self.scenarios.values().flat_map(|it| it.check_files.values().flatten());
+        workspaces.chain(files.copied()).collect()
     }
 
     /// The scenarios of a job, in the order in which they run.
@@ -178,6 +183,21 @@ impl Plan {
                 && (known.hosts.is_empty() || known.hosts.iter().any(|name| is_named(host, name)))
         })?;
         Some(link.as_ref().map_or(reason.clone(), |link| format!("{reason} ({link})")))
+    }
+
+    /// What a runner must have beyond the protocol's first release to do `work` rightly, as the
+    /// feature's name and in words.
+    pub fn features_for(&self, work: Work) -> Vec<(&'static str, &'static str)> {
+        let is_case = self.steps(work).any(|placed| placed.case.is_some());
+        let has_new_keys = self.steps(work).any(|placed| {
+            let mut checks =
+                (0..placed.scenario.checks.len()).filter_map(|it| placed.command_check(it));
+            let agent = placed.agent.as_ref().and_then(|name| self.agents.get(name));
+            checks.any(|check| !check.is_plain()) || agent.is_some_and(Agent::has_settings)
+        });
+        let cases = is_case.then_some((wire::FEATURE_CASES, "task sets"));
+        let words = "a check's `files` or `report`, or for an agent's settings";
+        cases.into_iter().chain(has_new_keys.then_some((wire::FEATURE_ISOLATION, words))).collect()
     }
 
     /// The variants that take turns with `host`, itself included.

@@ -91,6 +91,7 @@ impl Plan {
                 case.withheld = today.variables();
             }
             placed.scenario.checks.clone_from(&today.scenario.checks);
+            placed.check_files.clone_from(&today.check_files);
         }
         self.secrets = config.secrets();
         self.origins = config.project.origins.clone();

@@ -18,6 +18,8 @@ pub struct Tried {
     pub scenario: String,
     pub host: String,
     pub job: JobId,
+    /// That job's.
+    pub session: Uuid,
     /// None until it is graded.
     pub outcome: Option<Outcome>,
 }
@@ -58,6 +60,7 @@ impl<'a> JobContext<'a> {
             scenario: scenario.into(),
             host: self.work.host.into(),
             job: self.job,
+            session: self.session,
             outcome: Some(outcome),
         });
     }
@@ -90,7 +93,7 @@ impl<'a> JobContext<'a> {
         wanted
     }
 
-    fn attempts_at(&self, placed: &Placed, host: &str) -> impl Iterator<Item = &Tried> {
+    pub(super) fn attempts_at(&self, placed: &Placed, host: &str) -> impl Iterator<Item = &Tried> {
         let is_cell =
             move |tried: &&Tried| tried.scenario == placed.scenario.name && tried.host == host;
         self.tried.iter().filter(is_cell)
@@ -157,6 +160,8 @@ impl<'a> JobContext<'a> {
             action: Action::Run { line: "true".into() },
             timeout: Deploy::DEFAULT_TIMEOUT,
             collect: Collect::default(),
+            leaves: None,
+            is_last: false,
         }
     }
 
@@ -171,11 +176,18 @@ impl<'a> JobContext<'a> {
                     None => continue,
                 },
                 Check::File { path, .. } => (&mut collect.files, path),
-                Check::Command { run } => (&mut collect.commands, run),
-                Check::Guard { .. } | Check::Reply { .. } | Check::Tools { .. } => continue,
+                Check::Command { .. }
+                | Check::Guard { .. }
+                | Check::Reply { .. }
+                | Check::Tools { .. } => continue,
             };
             if !list.contains(entry) {
                 list.push(entry.clone());
+            }
+        }
+        for check in (0..scenario.checks.len()).filter_map(|index| placed.command_check(index)) {
+            if !collect.commands.contains(&check) {
+                collect.commands.push(check);
             }
         }
         let restart = self.agent().and_then(Agent::restart).cloned();
@@ -186,6 +198,12 @@ impl<'a> JobContext<'a> {
             action: self.action(placed)?,
             timeout: scenario.timeout(),
             collect,
+            leaves: self.leaves(placed),
+            is_last: self
+                .plan
+                .steps(self.work)
+                .last()
+                .is_some_and(|it| it.scenario.name == scenario.name),
         })
     }
 
@@ -196,18 +214,19 @@ impl<'a> JobContext<'a> {
         let Some(prompt) = placed.scenario.prompt.clone() else {
             return Some(Action::Run { line: placed.scenario.run.clone()? });
         };
-        Some(match self.agent()?.clone() {
+        let agent = self.agent()?;
+        Some(match agent.clone() {
             Agent::Openclaw { url, token_env, agent_id, state_dir, .. } => {
                 Action::Openclaw(OpenclawTurn { prompt, url, token_env, agent_id, state_dir })
             }
             Agent::OdsPortal { url, token_env, state_dir, .. } => {
                 Action::OdsPortal(PortalTurn { prompt, url, token_env, state_dir })
             }
-            Agent::Command { command, resume, logs, .. } => {
+            Agent::Command { command, resume, logs, env, scratch, .. } => {
                 let under_way = (self.plan.steps(self.work))
                     .any(|other| other.scenario.prompt.is_some() && self.has_tried(other));
                 let command = resume.filter(|_| under_way).unwrap_or(command);
-                Action::Command(CommandTurn { prompt, command, logs })
+                Action::Command(CommandTurn { prompt, command, logs, env, scratch })
             }
             Agent::Model {
                 url,
@@ -229,6 +248,7 @@ impl<'a> JobContext<'a> {
                 exec,
                 wrapped,
                 max_tokens: max_tokens.map(u32::from),
+                request: agent.request_settings(),
             }),
         })
     }

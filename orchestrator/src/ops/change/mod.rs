@@ -103,7 +103,7 @@ impl Merge {
         let Self { refs, commit: merged, proof } = self;
         let mut db = pool.acquire().await?;
 
-        trees::store_workspaces(&mut db, config, &plan).await?;
+        trees::store_folders(&mut db, config, &plan).await?;
         let base = trees::source(&mut db, repository, refs.base.commit.clone()).await?;
         let mut change = Change { refs, base, proof: None, replay: None };
         if let Some(Graft { patterns, files, commit }) = proof {

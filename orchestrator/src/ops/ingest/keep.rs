@@ -8,6 +8,7 @@ use sqlx::Connection;
 use super::{
     Stored,
     document::{Content, Document},
+    grown::{self, Version},
 };
 use crate::{
     model::place::Place,
@@ -33,7 +34,7 @@ pub struct Arrival {
 pub async fn keep(
     db: &mut Db,
     path: &str,
-    Document { blob, packed, content, cut, place }: Document,
+    Document { blob, mut packed, content, cut, place }: Document,
     Arrival { is_campaign_chosen, is_sent }: Arrival,
 ) -> store::Result<Result<Stored, String>> {
     let kind = content.kind();
@@ -42,15 +43,40 @@ pub async fn keep(
         // Its rows say where they belong.
         Kind::Table => Place { campaign: place.campaign, ..Place::default() },
     };
-    let file =
-        NewFile { digest: blob.digest, kind, path, is_known_by_path: !is_sent, cut, place: &place };
+    let opening = (kind == Kind::Session).then(|| grown::opening(&mut packed)).transpose()?;
+    let file = NewFile {
+        digest: blob.digest,
+        opening,
+        kind,
+        path,
+        is_known_by_path: !is_sent,
+        cut,
+        place: &place,
+    };
     let mut stored = Stored::new(&file);
 
     let mut tx = db.begin().await?;
     imported_files::lock(&mut tx).await?;
     // Asked before the file is placed, or it would find itself.
     let has_like = kind == Kind::TestReport && imported_files::has_like(&mut tx, &file).await?;
+    let mut versions = Vec::new();
+    if let Content::Session(session) = &content {
+        (versions, packed) =
+            grown::other_versions(&mut tx, &file, session.format, blob, packed).await?;
+    }
+    for version in &versions {
+        if let Version::Longer(id) = *version {
+            return Ok(Ok(Stored { id, ..stored }));
+        }
+    }
     blobs::insert(&mut tx, blob, packed).await?;
+    for version in versions {
+        if let Version::Shorter(earlier) = version {
+            imported_files::replace(&mut tx, earlier, &file).await?;
+            sessions::delete_if_unused(&mut tx, earlier).await?;
+            stored.replaces = Some(earlier);
+        }
+    }
     let id = imported_files::place_file(&mut tx, &file).await?;
 
     stored.duplicate = match &content {

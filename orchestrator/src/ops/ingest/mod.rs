@@ -1,6 +1,7 @@
 //! Stores the logs, test reports and result tables that a fleet already has.
 
 mod document;
+mod grown;
 mod keep;
 mod place;
 mod read;

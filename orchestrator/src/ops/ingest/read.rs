@@ -7,7 +7,7 @@ use std::{
 };
 
 use indicatif::ProgressBar;
-use muster_protocol::blob::{self, Blob, MAX_EVIDENCE_BYTES};
+use muster_protocol::blob::MAX_EVIDENCE_BYTES;
 use muster_transcript as transcript;
 use muster_transcript::{
     Kind, Plain, Start,
@@ -173,25 +173,9 @@ impl Reader<'_> {
         plain: impl Read,
         parse: fn(&mut dyn Read) -> Result<Content, Refusal>,
     ) -> Result<Box<Document>, Refusal> {
-        let (mut blob, mut packed) = self.redacted(plain)?;
-
-        // The redactor cannot see into UTF-16, so such a file is kept as UTF-8 if it has a secret.
-        let mut start = Vec::new();
-        packed.plain()?.take(4).read_to_end(&mut start)?;
-        if start.contains(&0) {
-            let text = transcript::transcode(packed.plain()?)?;
-            let as_utf8 = blob::pack(text, io::sink(), MAX_EVIDENCE_BYTES)?;
-            let redacted = self.redacted(transcript::transcode(packed.plain()?)?)?;
-            if redacted.0 != as_utf8 {
-                (blob, packed) = redacted;
-            }
-        }
+        let (blob, mut packed) = Packed::of(self.redactor.reader(plain), MAX_EVIDENCE_BYTES)?;
         let content = parse(&mut packed.plain()?)?;
         Ok(Box::new(Document { blob, packed, content, cut: false, place: self.place.clone() }))
-    }
-
-    fn redacted(&self, plain: impl Read) -> io::Result<(Blob, Packed)> {
-        Packed::of(self.redactor.reader(plain), MAX_EVIDENCE_BYTES)
     }
 }
 

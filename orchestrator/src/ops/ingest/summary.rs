@@ -39,6 +39,9 @@ pub struct Stored {
     pub kind: Kind,
     pub id: Digest,
     pub duplicate: bool,
+    /// The session that this log was when it was last ingested, and shorter.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replaces: Option<Digest>,
     #[serde(flatten)]
     pub place: Place,
     pub cut: bool,
@@ -55,6 +58,7 @@ impl Stored {
             kind: file.kind,
             id: file.digest,
             duplicate: true,
+            replaces: None,
             place: file.place.clone(),
             cut: file.cut,
             damaged_lines: 0,

@@ -1,6 +1,6 @@
 //! A cell of the round document, and its attempts.
 
-use muster_protocol::{AttemptId, Digest, JobId, Outcome, prose};
+use muster_protocol::{AttemptId, Digest, JobId, Outcome, evidence::SubagentLog, prose};
 use muster_verdict::{Rate, rate};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -43,6 +43,8 @@ pub struct Attempt {
     pub seconds: Option<f64>,
     pub session: Option<Digest>,
     pub log: Option<Digest>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub subagents: Vec<SubagentLog>,
     pub reply: Option<Digest>,
     pub output: Option<Digest>,
     #[serde(flatten)]
@@ -122,6 +124,7 @@ impl Attempt {
             tests.as_ref().map(|tests| tests.counts.to_string()),
             log_incomplete.then(|| "its log is incomplete".to_owned()),
             (*damaged_lines > 0).then_some(damage),
+            self.grade.other_model(),
         ];
         remarks.into_iter().flatten().collect()
     }
@@ -138,6 +141,7 @@ impl Attempt {
         let own = [("reply", self.reply), ("output", self.output), ("log", self.log)];
         let reports = self.grade.tests.iter().flat_map(|tests| &tests.reports);
         own.into_iter()
+            .chain(self.subagents.iter().map(|it| ("subagent log", Some(it.content))))
             .chain(reports.map(|digest| ("report", Some(*digest))))
             .chain(of_checks)
             .filter_map(|(what, digest)| Some((what, digest?)))

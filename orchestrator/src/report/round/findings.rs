@@ -57,7 +57,11 @@ impl Report {
         &'a self,
         finding: &Finding,
     ) -> impl Iterator<Item = &'a SightedSignature> {
-        let sighted = |id: &String| self.signatures.iter().find(|it| it.signature.id == *id);
+        let sighted = |id: &String| {
+            self.signatures.iter().find(|it| it.signature.id == *id).or_else(|| {
+                self.signatures.iter().find(|it| it.signature.symptom.as_ref() == Some(id))
+            })
+        };
         finding.signatures.iter().filter_map(sighted)
     }
 

@@ -132,6 +132,12 @@ impl From<attempts::Attempt> for Attempt {
             seconds: evidence.map(|evidence| evidence.action.duration.as_millis() as f64 / 1000.0),
             session,
             log: evidence.and_then(|evidence| evidence.log.as_ref()).and_then(Log::content),
+            subagents: evidence
+                .iter()
+                .flat_map(|it| &it.log)
+                .flat_map(Log::subagents)
+                .cloned()
+                .collect(),
             reply: evidence.and_then(|evidence| evidence.reply),
             output: evidence.and_then(|evidence| evidence.action.output),
             grade: graded.map(|graded| graded.grade).unwrap_or_default(),

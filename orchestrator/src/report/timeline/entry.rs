@@ -26,6 +26,9 @@ pub enum Entry {
         model_rounds: usize,
         input_tokens: u64,
         output_tokens: u64,
+        /// The one that answered, if the log says.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        model: Option<String>,
     },
 }
 
@@ -34,6 +37,9 @@ pub struct CallEntry {
     pub turn: usize,
     /// From 1, within its turn or its attempt.
     pub call: usize,
+    /// The subagent that made it, if one did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subagent: Option<String>,
     /// What the model said just before it.
     pub said: String,
     /// For a wrapped call, this and `arguments` and `output` are the inner tool's.
@@ -55,12 +61,15 @@ impl Entry {
             Slot::Prompt { turn } => {
                 Self::Prompt { turn: turn + 1, text: passages.take(Part::Prompt(turn)) }
             }
-            Slot::Call { turn, index, number, spent, tripped } => {
+            Slot::Call { turn, index, after, number, spent, tripped } => {
                 let call = &session.turns[turn].calls[index];
                 Self::Call(CallEntry {
                     turn: turn + 1,
                     call: number,
-                    said: passages.take(Part::Said(turn, index)),
+                    subagent: call.subagent.as_deref().map(Into::into),
+                    said: after
+                        .map(|calls| passages.take(Part::Said(turn, calls)))
+                        .unwrap_or_default(),
                     tool: call.tool.clone(),
                     wrapped: call.wrapped,
                     arguments: passages.take(Part::Arguments(turn, index)),
@@ -84,6 +93,7 @@ impl Entry {
                     model_rounds: ended.model_rounds,
                     input_tokens: ended.tokens.input,
                     output_tokens: ended.tokens.output,
+                    model: ended.model.clone(),
                 }
             }
         }

@@ -6,7 +6,7 @@ mod outline;
 use std::io;
 
 use muster_guard::{Limit, Policy, Spent};
-use muster_protocol::Digest;
+use muster_protocol::{Digest, evidence::SubagentLog};
 use muster_runner::runtime::blocking;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -15,7 +15,7 @@ use tokio::sync::Semaphore;
 
 use self::outline::Outline;
 use super::Paging;
-use crate::store::{self, blobs};
+use crate::store::{self, logs::Logs};
 
 pub use self::entry::{CallEntry, Entry};
 
@@ -26,6 +26,7 @@ static READERS: Semaphore = Semaphore::const_new(2);
 #[derive(Clone)]
 pub struct Scope {
     pub log: Digest,
+    pub subagents: Vec<SubagentLog>,
     /// For an attempt, how many turns came before its own. Those share one budget.
     pub after: Option<usize>,
     /// With none, the default is drawn, which nothing enforced.
@@ -81,7 +82,7 @@ impl From<io::Error> for Error {
 
 impl Scope {
     pub fn whole(log: Digest) -> Self {
-        Self { log, after: None, policies: Vec::new() }
+        Self { log, subagents: Vec::new(), after: None, policies: Vec::new() }
     }
 }
 
@@ -93,14 +94,15 @@ impl Timeline {
         paging: Paging,
     ) -> Result<Self, Error> {
         let permit = READERS.acquire().await;
-        let mut packed = match blobs::get(&mut *pool.acquire().await?, scope.log).await {
-            Err(store::Error::RowNotFound) => return Err(Error::Pruned),
-            packed => packed?,
-        };
+        let mut logs =
+            match Logs::get(&mut *pool.acquire().await?, scope.log, &scope.subagents).await {
+                Err(store::Error::RowNotFound) => return Err(Error::Pruned),
+                logs => logs?,
+            };
         blocking(move || {
             // Held here, since the work goes on even if the client has left.
             let _permit = permit;
-            let session = muster_transcript::read(packed.plain()?)?;
+            let session = logs.read()?;
             let Outline { budget, slots } = Outline::of(&session, &scope);
             let trip = slots.iter().find_map(|slot| slot.trip());
 
@@ -119,7 +121,7 @@ impl Timeline {
 
             let shown = &slots[start..end];
             let parts = shown.iter().flat_map(|slot| slot.parts());
-            let mut passages = muster_transcript::read_passages(packed.plain()?, parts)?;
+            let mut passages = logs.passages(parts)?;
             let entries = shown.iter().map(|slot| Entry::new(slot, &session, &mut passages));
             Ok(Self {
                 session: scope.log,

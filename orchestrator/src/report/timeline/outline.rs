@@ -19,6 +19,8 @@ pub(super) enum Slot {
     Call {
         turn: usize,
         index: usize,
+        /// How many calls of the agent's own came before it. None for a subagent's.
+        after: Option<usize>,
         /// From 1, among the calls that share its budget.
         number: usize,
         spent: Option<Spent>,
@@ -26,6 +28,7 @@ pub(super) enum Slot {
     },
     Ending {
         turn: usize,
+        /// The agent's own.
         calls: usize,
     },
 }
@@ -44,14 +47,17 @@ impl Outline {
         for (group, first) in turns.chunks(sharing_a_budget).zip(first..) {
             let (audit, spending) = itemised_audit(policy, &joined(group));
             let mut number = 0;
-            for (turn, calls) in (first..).zip(group.iter().map(|turn| turn.calls.len())) {
+            for (turn, made) in (first..).zip(group.iter().map(|turn| &turn.calls)) {
                 slots.push(Slot::Prompt { turn });
-                for index in 0..calls {
+                let mut calls = 0;
+                for (index, call) in made.iter().enumerate() {
+                    let after = call.subagent.is_none().then_some(calls);
+                    calls += usize::from(after.is_some());
                     let spent = spending.get(number).copied();
                     number += 1;
                     let tripped =
                         audit.stop.filter(|stop| stop.call == number).map(|stop| stop.limit);
-                    slots.push(Slot::Call { turn, index, number, spent, tripped });
+                    slots.push(Slot::Call { turn, index, after, number, spent, tripped });
                 }
                 slots.push(Slot::Ending { turn, calls });
             }
@@ -75,12 +81,11 @@ impl Slot {
     pub fn parts(&self) -> Vec<Part> {
         match *self {
             Self::Prompt { turn } => vec![Part::Prompt(turn)],
-            Self::Call { turn, index, .. } => {
-                vec![
-                    Part::Said(turn, index),
-                    Part::Arguments(turn, index),
-                    Part::Output(turn, index),
-                ]
+            Self::Call { turn, index, after, .. } => {
+                let said = after.map(|calls| Part::Said(turn, calls));
+                said.into_iter()
+                    .chain([Part::Arguments(turn, index), Part::Output(turn, index)])
+                    .collect()
             }
             Self::Ending { turn, calls } => vec![Part::Said(turn, calls)],
         }

@@ -14,7 +14,7 @@ use futures_util::stream;
 use muster_protocol::{
     Digest, JobId,
     blob::MAX_EVIDENCE_BYTES,
-    template::var,
+    job::Job,
     wire::{
         self, Attempt, Claim, Fault, Heartbeat, Identity, Inspect, Inspected, LiveOutput, Next,
         route,
@@ -43,6 +43,7 @@ pub(super) fn routes() -> Router<App> {
         .route(route::HEARTBEAT, post(heartbeat))
         .route(route::TREE, get(tree))
         .route(route::WORKSPACE, get(workspace))
+        .route(route::CHECK_FILES, get(check_files))
         .route(route::BLOB, put(blob))
         .route(route::OUTPUT, put(output))
         .route(route::INSPECT, post(inspect))
@@ -62,21 +63,36 @@ async fn claim(
     let token = bearer(&headers).unwrap_or_default();
     let host = runner.host.clone();
     let jobs = app.coordinator.claim(runner, token, claim).await?;
+    let jobs = within_its_means(&app.coordinator, host, jobs, &headers).await?;
     let Some(job) = jobs.first() else { return Ok(StatusCode::NO_CONTENT.into_response()) };
-    let is_case = job.first_step.variables.get(var::CASE_ID).is_some();
-    if is_case && !has_feature(&headers, wire::FEATURE_CASES) {
-        let credentials = Credentials { host, job: job.lease.job, token: job.lease.token };
-        let reason = "its runner is too old for task sets; update muster-runner there".to_owned();
-        let fault = Fault { reason, output: None };
-        app.coordinator.submit_fault(&credentials, fault, HostTrouble::Fault).await?;
-        return Ok(StatusCode::NO_CONTENT.into_response());
-    }
     Ok(if claim.up_to.is_some() { Json(jobs).into_response() } else { Json(job).into_response() })
 }
 
-fn has_feature(headers: &HeaderMap, feature: &str) -> bool {
+/// A runner ignores what it does not know, so a job that it would get wrong is its host's fault.
+async fn within_its_means(
+    coordinator: &Coordinator,
+    host: String,
+    jobs: Vec<Job>,
+    headers: &HeaderMap,
+) -> Answer<Vec<Job>> {
     let features = text(headers, wire::FEATURES_HEADER).unwrap_or_default();
-    features.split(',').any(|one| one.trim() == feature)
+    let has = |feature: &str| features.split(',').any(|one| one.trim() == feature);
+    if wire::FEATURES.iter().all(|feature| has(feature)) {
+        return Ok(jobs);
+    }
+    for Job { lease, .. } in &jobs {
+        let credentials = Credentials { host: host.clone(), job: lease.job, token: lease.token };
+        let job = coordinator.job(&credentials).await?;
+        let planned = coordinator.planned(&mut *coordinator.db().await?, job.round).await?;
+        let mut wanted = planned.plan.features_for(job.work()).into_iter();
+        if let Some((_, what)) = wanted.find(|(feature, _)| !has(feature)) {
+            let reason = format!("its runner is too old for {what}; update muster-runner there");
+            let fault = Fault { reason, output: None };
+            coordinator.submit_fault(&credentials, fault, HostTrouble::Fault).await?;
+            return Ok(Vec::new());
+        }
+    }
+    Ok(jobs)
 }
 
 async fn heartbeat(State(app): State<App>, credentials: Credentials) -> Answer<Json<Heartbeat>> {
@@ -98,6 +114,21 @@ async fn workspace(app: State<App>, credentials: Credentials) -> Answer<Body> {
     let archive =
         archive.ok_or_else(|| ApiError::bad_request("this job has no workspace archive"))?;
     Ok(download(coordinator, archive))
+}
+
+async fn check_files(
+    app: State<App>,
+    credentials: Credentials,
+    Path((_, digest)): Path<(JobId, Digest)>,
+) -> Answer<Body> {
+    let coordinator = app.0.coordinator;
+    let job = coordinator.job(&credentials).await?;
+    let planned = coordinator.planned(&mut *coordinator.db().await?, job.round).await?;
+    let step = job.step.and_then(|step| planned.plan.scenarios.get(&step));
+    if !step.is_some_and(|step| step.check_files.values().flatten().any(|it| *it == digest)) {
+        return Err(ApiError::bad_request("no check of this job's step has these files"));
+    }
+    Ok(download(coordinator, digest))
 }
 
 /// With a connection for each chunk, so that a slow download holds none.

@@ -41,6 +41,19 @@ pub async fn insert(db: &mut Db, log: Digest, session: &Session) -> Result<bool>
     Ok(true)
 }
 
+/// Its log stays until it is pruned.
+pub async fn delete_if_unused(db: &mut Db, id: Digest) -> Result<()> {
+    sqlx::query!(
+        "delete from sessions where id = $1
+           and not exists (select from imported_files where digest = $1)
+           and not exists (select from attempts where session = $1)
+           and not exists (select from journeys where session = $1)",
+        id.to_string(),
+    )
+    .run(db)
+    .await
+}
+
 async fn insert_turns(db: &mut Db, session: &str, turns: &[(i32, &Turn)]) -> Result<()> {
     let big = |tokens: u64| i64::try_from(tokens).unwrap_or(i64::MAX);
     let stops = || turns.iter().map(|(_, turn)| turn.stop.as_ref());

@@ -2,6 +2,7 @@
 
 use muster_guard::{Budget, Limit, Round};
 use muster_protocol::prose::count;
+use muster_transcript::without_reasoning;
 
 use super::Turn;
 
@@ -17,7 +18,7 @@ impl Turn<'_> {
         };
         let answer = match reply {
             Some(reply) if self.carry_out(&reply).await.is_ok() => {
-                self.guard.answer(&reply.text, !reply.calls.is_empty(), &[])
+                self.guard.answer(&without_reasoning(&reply.text), !reply.calls.is_empty(), &[])
             }
             _ => {
                 self.conversation.log.aborted();
@@ -35,6 +36,7 @@ impl Turn<'_> {
             Limit::Total => format!("{} in all ({last})", count(total, "failure")),
             Limit::NoProgress => format!("{} without progress", count(no_progress, "round")),
         };
-        format!("the guard stopped the turn at call {} after {spent}", self.calls)
+        let place = if self.calls > 0 { format!(" at call {}", self.calls) } else { String::new() };
+        format!("the guard stopped the turn{place} after {spent}")
     }
 }

@@ -7,9 +7,9 @@ use std::{
 };
 
 use super::{
-    Files, MAX_TEXT_BYTES,
+    Files, MAX_TEXT_BYTES, archive,
     row::{ID, Origin, Row, field_name},
-    text_of, up_to_the_limit, workspace,
+    text_of, up_to_the_limit,
 };
 use crate::model::config::{Mistake, Place, patterns::paths_matching};
 
@@ -71,7 +71,7 @@ impl Reader<'_> {
         for entry in entries.into_iter().filter(|entry| !is_litter(&entry.file_name())) {
             let path = entry.path();
             if entry.file_name().eq_ignore_ascii_case(WORKSPACE) {
-                row.workspace = Some(workspace::add(path, self.files).map_err(|error| {
+                row.workspace = Some(archive::add(path, self.files).map_err(|error| {
                     let remedy =
                         "make it a folder of plain files, folders and links, in the limits";
                     row.mistake(format!("its `{WORKSPACE}/` cannot be used: {error}"), remedy)

@@ -1,5 +1,6 @@
 //! Task sets: a scenario with `cases` stands for one scenario for each of them.
 
+mod archive;
 mod csv;
 mod folders;
 mod json_lines;
@@ -7,7 +8,6 @@ mod row;
 #[cfg(test)]
 mod tests;
 mod uses;
-mod workspace;
 
 use std::{collections::HashMap, path::PathBuf, sync::Arc};
 
@@ -19,8 +19,8 @@ use serde::{Deserialize, Serialize};
 use self::row::Row;
 use super::{Mistake, Mistakes, Place, Placed, Written, source::Source};
 
-pub(super) use self::uses::Uses;
-pub use self::workspace::archive as archive_workspace;
+pub use self::archive::archive as archive_folder;
+pub(super) use self::{archive::add as add_archive, uses::Uses};
 
 const MAX_CASES: usize = 20_000;
 /// Of a case file, and of all the fields that are read from a set's folders.
@@ -40,6 +40,9 @@ pub struct Case {
     pub withheld: Variables,
     /// The blob of its folder's `workspace/`, on the first scenario of a chain.
     pub workspace: Option<Digest>,
+    /// If it is one. A round does not keep this.
+    #[serde(skip)]
+    pub(super) folder: Option<PathBuf>,
 }
 
 impl Case {
@@ -53,15 +56,15 @@ impl Case {
     }
 }
 
-/// What a config's cases were read from.
+/// What a config's cases and its checks' files were read from.
 #[derive(Debug, Default)]
 pub(super) struct Files {
     /// With the folders, whose times change when a file is added.
     read: Vec<PathBuf>,
     patterns: Vec<PathBuf>,
-    pub workspaces: HashMap<Digest, PathBuf>,
-    workspace_bytes: u64,
-    workspace_entries: usize,
+    pub archives: HashMap<Digest, PathBuf>,
+    archived_bytes: u64,
+    archived_entries: usize,
 }
 
 impl Files {

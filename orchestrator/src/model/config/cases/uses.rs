@@ -10,7 +10,7 @@ use muster_protocol::{
 
 use super::{
     Case,
-    row::{Row, field_name},
+    row::{Origin, Row, field_name},
 };
 use crate::model::config::{Agent, Mistake, Placed, validate::stays_inside};
 
@@ -51,7 +51,7 @@ impl Role {
         match key {
             "prompt" => Self::Prompt,
             "run" => Self::ShellLine,
-            "command" | "resume" => Self::Argument,
+            "command" | "resume" | "env" | "scratch" => Self::Argument,
             "path" | "site" | "report" | "logs" | "workspace_from" => Self::Path,
             "contains" | "excludes" | "matches" => Self::Expected,
             "goal" => Self::Goal,
@@ -103,6 +103,11 @@ impl Uses {
             sent: Variables::default().with(var::CASE_ID, &row.id),
             withheld: Variables::default(),
             workspace: row.workspace.filter(|_| set.scenario.continues.is_none()),
+            folder: if let Origin::Folder(folder, _) = &row.origin {
+                Some(folder.clone())
+            } else {
+                None
+            },
         };
         if row.workspace.is_some() && self.works_elsewhere && leaves_agent_untold(set) {
             let message = format!("the agent of `{}` would not find this `workspace/`", case.set);

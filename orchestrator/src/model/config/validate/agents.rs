@@ -2,8 +2,11 @@
 
 use muster_protocol::job::PortalTurn;
 
-use super::{filled, stays_inside};
+use super::{filled, plain_path, stays_inside};
 use crate::model::config::{Agent, Mistakes, Place, Scenario, keys::MainFile};
+
+/// Of a request to a model.
+const OWN_FIELDS: [&str; 5] = ["model", "messages", "tools", "stream", "stream_options"];
 
 pub(in crate::model::config) fn agents(main: &MainFile, file: &Place, mistakes: &mut Mistakes) {
     for (name, one) in &main.agents {
@@ -23,7 +26,23 @@ fn agent(agent: &Agent, place: &Place, mistakes: &mut Mistakes) {
     match agent {
         Agent::OdsPortal { .. } => {}
         Agent::Openclaw { agent_id, .. } => mistakes.require_name(agent_id, &place.key("agent_id")),
-        Agent::Command { command, resume, .. } => {
+        Agent::Command { command, resume, env, scratch, .. } => {
+            for name in env.keys() {
+                mistakes.require(
+                    !name.is_empty() && !name.contains(['=', '\0']),
+                    &place.key("env").key(name),
+                    "this is not the name of an environment variable",
+                    "use letters, digits and `_`",
+                );
+            }
+            for name in scratch.keys() {
+                mistakes.require(
+                    plain_path(name).is_some(),
+                    &place.key("scratch").key(name),
+                    "this is not a file inside the scratch folder",
+                    "give a relative path, with no `..`",
+                );
+            }
             for (key, arguments) in [("command", Some(command)), ("resume", resume.as_ref())] {
                 mistakes.require(
                     arguments.is_none_or(|arguments| !arguments.is_empty()),
@@ -33,7 +52,19 @@ fn agent(agent: &Agent, place: &Place, mistakes: &mut Mistakes) {
                 );
             }
         }
-        Agent::Model { instructions, guard, .. } => {
+        Agent::Model { instructions, guard, temperature, top_p, request, .. } => {
+            for (key, number, most) in [("temperature", temperature, 10.0), ("top_p", top_p, 1.0)] {
+                mistakes.require(
+                    number.is_none_or(|number| (0.0..=most).contains(&number)),
+                    &place.key(key),
+                    &format!("`{key}` is out of range"),
+                    &format!("give a number from 0 to {most}"),
+                );
+            }
+            for key in OWN_FIELDS.iter().filter(|key| request.contains_key(**key)) {
+                let message = format!("Muster sets `{key}` itself");
+                mistakes.add_at(&place.key("request").key(key), message, "remove it");
+            }
             for (key, file) in [("instructions", instructions), ("guard", guard)] {
                 mistakes.require(
                     file.as_ref().is_none_or(|file| stays_inside(file.as_str())),

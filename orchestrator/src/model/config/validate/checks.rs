@@ -22,7 +22,7 @@ pub(super) fn check(check: &Check, main: &MainFile, place: &Place, mistakes: &mu
             CANNOT_FAIL,
             "give it `max_calls`, `uses` or `never`",
         ),
-        Check::Command { run } => {
+        Check::Command { run, .. } => {
             let given = !run.as_str().trim().is_empty();
             mistakes.require(given, &place.key("run"), CANNOT_FAIL, "give it a command");
         }

@@ -20,6 +20,7 @@ pub(in crate::model::config) fn fleet(main: &MainFile, file: &Place, mistakes: &
         let place = file.key("hosts").key(name);
         mistakes.require_name(name, &place);
         mistakes.require_within(&LEASES, one.lease, &place.key("lease"));
+        mistakes.require_cache(&one.cache, &place);
         mistakes.require_within(&DURATIONS, one.max_wait(), &place.key("max_wait"));
         deploy(&one.deploy, &place.key("deploy"), mistakes);
         own_names(one, &mut names, &place, mistakes);

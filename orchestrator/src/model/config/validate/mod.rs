@@ -5,6 +5,7 @@ mod browsing;
 mod checks;
 mod fleet;
 mod known;
+mod proof;
 mod scenarios;
 mod sets;
 
@@ -19,9 +20,12 @@ pub(super) use self::{
     browsing::browsing,
     fleet::fleet,
     known::known,
+    proof::proof,
     scenarios::{in_their_chains, scenarios},
     sets::sets,
 };
+
+pub use self::proof::unproven;
 
 const MAX_NAME_BYTES: usize = 200;
 const DURATIONS: RangeInclusive<Duration> = Duration::from_millis(1)..=Duration::from_hours(24 * 7);
@@ -37,6 +41,12 @@ pub(super) fn stays_inside(path: &str) -> bool {
     !path.starts_with(['/', '~']) && path.split('/').all(|part| part != "..")
 }
 
+/// The path without `./` and spare slashes, if it names something inside its folder.
+pub fn plain_path(path: &str) -> Option<String> {
+    let parts = Vec::from_iter(path.split('/').filter(|part| !matches!(*part, "" | ".")));
+    (stays_inside(path) && !parts.is_empty() && !path.contains('\0')).then(|| parts.join("/"))
+}
+
 /// The text with `value` for every placeholder.
 fn filled(template: &Template, value: &str) -> String {
     let values = template.variables().fold(Variables::default(), |all, name| all.with(name, value));
@@ -47,6 +57,17 @@ impl Mistakes {
     pub(super) fn require(&mut self, holds: bool, place: &Place, message: &str, remedy: &str) {
         if !holds {
             self.add_at(place, message, remedy);
+        }
+    }
+
+    fn require_cache(&mut self, folders: &[String], table: &Place) {
+        for (index, folder) in folders.iter().enumerate() {
+            self.require(
+                plain_path(folder).is_some() && !folder.contains(['*', '?']) && !folder.contains("{{"),
+                &table.key("cache").index(index),
+                "this is not a folder inside the commit's tree",
+                "give a path relative to the top of the repository, with no wildcard or placeholder",
+            );
         }
     }
 

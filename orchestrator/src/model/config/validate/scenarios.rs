@@ -97,6 +97,7 @@ fn shape(scenario: &Scenario, place: &Place, mistakes: &mut Mistakes) {
         "this is not a folder inside the commit's tree",
         "give a path relative to the top of the repository",
     );
+    mistakes.require_cache(&scenario.cache, place);
     mistakes.require_within(&DURATIONS, scenario.timeout(), &place.key("timeout"));
 }
 

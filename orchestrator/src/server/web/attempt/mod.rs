@@ -132,7 +132,7 @@ impl Column {
         let own = self.placed.attempt.evidence().into_iter().filter(|(what, _)| *what != "report");
         let own = own.map(|(what, digest)| {
             let extension = match what {
-                "log" | "journey" => "jsonl",
+                "log" | "subagent log" | "journey" => "jsonl",
                 "screenshot" => "png",
                 _ => "txt",
             };

@@ -1,4 +1,4 @@
-//! A case's `workspace/`, as an archive whose bytes depend only on what the folder holds.
+//! A case's `workspace/` or a check's `files`, as an archive whose bytes depend only on what the folder holds.
 
 use std::{
     fs::{self, File},
@@ -15,26 +15,26 @@ use super::{Files, folders::is_litter};
 
 /// An archive is built in memory.
 const MAX_BYTES: u64 = 256 << 20;
-/// These two are for all the workspaces of a config, which are read whenever it is.
+/// These two are for all such folders of a config, which are read whenever it is.
 const MAX_TOTAL_BYTES: u64 = 2 << 30;
 const MAX_TOTAL_ENTRIES: usize = 200_000;
 
 /// Notes the folder and all that it holds in `files`, and gives the digest of its archive.
-pub(super) fn add(folder: PathBuf, files: &mut Files) -> io::Result<Digest> {
+pub(in crate::model::config) fn add(folder: PathBuf, files: &mut Files) -> io::Result<Digest> {
     let entries = entries(&folder)?;
     let archive = archive_of(&folder, &entries)?;
-    files.workspace_bytes += archive.len() as u64;
-    files.workspace_entries += entries.len();
-    if files.workspace_bytes > MAX_TOTAL_BYTES || files.workspace_entries > MAX_TOTAL_ENTRIES {
+    files.archived_bytes += archive.len() as u64;
+    files.archived_entries += entries.len();
+    if files.archived_bytes > MAX_TOTAL_BYTES || files.archived_entries > MAX_TOTAL_ENTRIES {
         return Err(io::Error::other(format!(
-            "all workspaces together may hold {} GiB, in {MAX_TOTAL_ENTRIES} entries",
+            "all workspaces and checks' files together may hold {} GiB, in {MAX_TOTAL_ENTRIES} entries",
             MAX_TOTAL_BYTES >> 30
         )));
     }
     files.read.extend(entries);
     files.read.push(folder.clone());
     let digest = Digest::of(archive);
-    files.workspaces.insert(digest, folder);
+    files.archives.insert(digest, folder);
     Ok(digest)
 }
 
@@ -79,7 +79,7 @@ fn append(archive: &mut tar::Builder<Vec<u8>>, path: &Path, name: &Path) -> io::
     } else if !found.is_file() {
         Err(io::Error::other("it is not a plain file"))
     } else if archive.get_ref().len() as u64 + found.len() > MAX_BYTES {
-        Err(io::Error::other(format!("a workspace may hold {} MiB", MAX_BYTES >> 20)))
+        Err(io::Error::other(format!("such a folder may hold {} MiB", MAX_BYTES >> 20)))
     } else {
         header.set_entry_type(EntryType::Regular);
         header.set_size(found.len());

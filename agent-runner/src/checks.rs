@@ -1,0 +1,92 @@
+//! A step's `command` checks, which run on what the agent could not alter.
+
+use std::time::Duration;
+
+use muster_protocol::{
+    evidence::{Ending, Evidence, Execution, File},
+    job::{CommandCheck, Step},
+    wire::route,
+};
+use tempfile::TempDir;
+
+use crate::{
+    abort::{Abort, OrError},
+    archive::Unpacked,
+    files, reports,
+    runtime::blocking,
+    scope::Scope,
+    step::Stage,
+    watch::Watch,
+};
+
+pub async fn run(
+    scope: &Scope,
+    stage: &mut Stage<'_>,
+    step: &Step,
+    evidence: &mut Evidence,
+) -> Result<(), Abort> {
+    let own_tree = stage.tree.for_checks().await?;
+    let tree = own_tree.as_ref().map_or(&scope.tree, |tree| &tree.path).clone();
+    let scope = Scope { tree, ..scope.clone() };
+
+    for check in &step.collect.commands {
+        let (execution, reports) = match scope.missing_workspace().await {
+            Some(reason) => (
+                Execution { ending: Ending::Failed { reason }, ..Execution::default() },
+                Vec::new(),
+            ),
+            None if check.files.is_empty() => execute(&scope, check, step.timeout).await?,
+            None => {
+                let copy = with_files(&scope, stage, check).await?;
+                let scope = Scope { workspace: copy.path().to_owned(), ..scope.clone() };
+                let executed = execute(&scope, check, step.timeout).await;
+                // Before the next turn, whatever the check has made of its rights.
+                blocking(move || files::remove_folder(copy.path())).await;
+                executed?
+            }
+        };
+        evidence.commands.insert(check.key(), execution);
+        evidence.command_reports.extend(check.report.as_ref().map(|_| (check.key(), reports)));
+    }
+    Ok(())
+}
+
+async fn execute(
+    scope: &Scope,
+    check: &CommandCheck,
+    timeout: Duration,
+) -> Result<(Execution, Vec<File>), Abort> {
+    let watch = match &check.report {
+        Some(pattern) => Some(Watch::start(scope, pattern, &scope.workspace).await?),
+        None => None,
+    };
+    let command = scope.shell(&check.line, &scope.workspace);
+    let execution = scope.execute("the command", command, timeout).await?;
+    let Some(watch) = watch else { return Ok((execution, Vec::new())) };
+    let scope = scope.clone();
+    let reports = blocking(move || reports::collect(&watch, &scope.workspace, &scope)).await;
+    Ok((execution, reports.or_error("a check's report could not be collected")?))
+}
+
+/// A copy of the workspace, with the check's files laid over it. They reach the host only now.
+async fn with_files(
+    scope: &Scope,
+    Stage { host, workspace, .. }: &Stage<'_>,
+    check: &CommandCheck,
+) -> Result<TempDir, Abort> {
+    let mut fetched = Vec::new();
+    for &digest in &check.files {
+        let route = route::CHECK_FILES.replace("{digest}", &digest.to_string());
+        let fetching = Unpacked::fetch(host, scope.spool.lease, &route, digest);
+        let files = scope.unless_stopped(fetching).await?;
+        fetched.push(files.or_error("a check's files could not be fetched")?);
+    }
+    let (scratch, workspace) = (host.state.scratch(), workspace.root().to_owned());
+    let copied = blocking(move || {
+        let copy = tempfile::Builder::new().prefix("check-").tempdir_in(scratch)?;
+        files::copy_folder(&workspace, copy.path())?;
+        let lay_over = |files: &Unpacked| files::copy_folder(&files.path(), copy.path());
+        fetched.iter().try_for_each(lay_over).map(|()| copy)
+    });
+    copied.await.or_error("the workspace could not be copied for a check")
+}

@@ -1,0 +1,107 @@
+//! Takes a model's reasoning out of its answer, where the server has left it in.
+
+use std::borrow::Cow;
+
+use regex::regex;
+
+/// The text without what stands between the tags of reasoning.
+///
+/// A chat template may supply the opening tag, so a closing one alone ends reasoning that began
+/// with the text. An opening tag that starts a line and is never closed begins reasoning that was
+/// cut off. A tag in backticks is being talked about, and stays.
+pub fn without_reasoning(text: &str) -> Cow<'_, str> {
+    if memchr::memchr3(b'<', b'[', "◁".as_bytes()[0], text.as_bytes()).is_none() {
+        return Cow::Borrowed(text);
+    }
+    let tags = regex!(
+        r"(?x) (?<opening> (?i-u: < (?: think | thinking | thought | reasoning | seed:think ) > )
+            | \[THINK\] | ◁think▷ | <\|channel>thought | (?: <\|start\|>assistant )? <\|channel\|>analysis )
+          | (?i-u: </ (?: think | thinking | thought | reasoning | seed:think ) > )
+          | \[/THINK\] | ◁/think▷ | <channel\|> | <\|channel\|>final<\|message\|>"
+    );
+    let (mut answer, mut kept_from) = (String::new(), 0);
+    let (mut opened, mut code) = (None, Code::default());
+    for found in tags.captures_iter(text) {
+        let (tag, is_opening) = (found.get_match(), found.name("opening").is_some());
+        let reasoning_from = match opened {
+            Some(start) if !is_opening => start,
+            Some(_) => continue,
+            None if code.covers(text, tag.range()) => continue,
+            None if is_opening => {
+                opened = Some(tag.start());
+                continue;
+            }
+            None if kept_from == 0 => 0,
+            // Some models close their reasoning twice.
+            None => tag.start(),
+        };
+        answer += &text[kept_from..reasoning_from];
+        kept_from = text.len() - text[tag.end()..].trim_start().len();
+        (opened, code) = (None, Code { read_to: kept_from, ..code });
+    }
+    let starts_a_line = |&start: &usize| {
+        start == kept_from
+            || text[..start].rsplit('\n').next().is_none_or(|it| it.trim().is_empty())
+    };
+    let rest = &text[kept_from..opened.filter(starts_a_line).unwrap_or(text.len())];
+    if answer.is_empty() { Cow::Borrowed(rest) } else { Cow::Owned(answer + rest) }
+}
+
+/// Follows Markdown's fences through a text.
+#[derive(Default)]
+struct Code {
+    read_to: usize,
+    is_fenced: bool,
+}
+
+impl Code {
+    /// Tags must come in order. A fence that is never closed may be the reasoning's own.
+    fn covers(&mut self, text: &str, tag: std::ops::Range<usize>) -> bool {
+        self.is_fenced ^= text[self.read_to..tag.start].matches("```").count() % 2 == 1;
+        self.read_to = tag.start;
+        let (before, after) = (&text[..tag.start], &text[tag.end..]);
+        let opens_span = before.ends_with('`') && !before.ends_with("```");
+        opens_span
+            || (after.starts_with('`') && !after.starts_with("```") && before.contains('`'))
+            || (self.is_fenced && after.contains("```"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reasoning_goes_however_it_is_marked() {
+        for text in [
+            "<think>It may be 42.</think>\n\n41",
+            "It may be 42.\n</think>\n\n41",
+            "It may be `42`</think>41",
+            "<THINKING>42, or ```43</THINKING>41",
+            "<think>42</think><think>43</think>41",
+            "<think>42 <think> 43</think></think>41",
+            "[THINK]42[/THINK]41",
+            "◁think▷42◁/think▷41",
+            "<|channel>thought\n42<channel|>41",
+            "<|channel|>analysis<|message|>42<|end|><|start|>assistant<|channel|>final<|message|>41",
+        ] {
+            assert_eq!(without_reasoning(text), "41", "{text}");
+        }
+        assert_eq!(without_reasoning("One.\n<think>42</think>\nTwo."), "One.\nTwo.");
+        assert_eq!(without_reasoning("<think>It may be 42, or"), "");
+        assert_eq!(without_reasoning("41\n<think>Or 42"), "41\n");
+    }
+
+    #[test]
+    fn an_answer_about_the_tags_stays_whole() {
+        for text in [
+            "Qwen opens its reasoning with <think>, as a rule.",
+            "It ends in `</think>`.",
+            "Write `<think>why</think>` first.",
+            "So:\n```\n<think>why</think>\n```\n",
+            "a < b, and [1]",
+        ] {
+            assert_eq!(without_reasoning(text), text);
+        }
+    }
+}

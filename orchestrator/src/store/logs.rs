@@ -1,0 +1,50 @@
+//! A turn's stored log, with its subagents'.
+
+use std::io::{self, Read};
+
+use muster_protocol::{Digest, evidence::SubagentLog};
+use muster_transcript::{Part, Passages, ReadError, Session, Subagent};
+
+use super::{Db, Result, blobs};
+use crate::model::packed::Packed;
+
+/// Reading them blocks.
+pub struct Logs {
+    own: Packed,
+    subagents: Vec<(SubagentLog, Packed)>,
+}
+
+type Reading<T> = std::result::Result<T, ReadError>;
+
+impl Logs {
+    pub async fn get(db: &mut Db, own: Digest, subagents: &[SubagentLog]) -> Result<Self> {
+        let mut logs = Self { own: blobs::get(db, own).await?, subagents: Vec::new() };
+        for subagent in subagents {
+            logs.subagents.push((subagent.clone(), blobs::get(db, subagent.content).await?));
+        }
+        Ok(logs)
+    }
+
+    /// With its subagents' calls in its last turn.
+    pub fn read(&mut self) -> Reading<Session> {
+        muster_transcript::read_with_subagents(self.own.plain()?, opened(&mut self.subagents)?)
+    }
+
+    /// The session of its own log, and if it has subagents, what [`Self::read`] gives too.
+    pub fn read_alone_and_whole(&mut self) -> Reading<(Session, Option<Reading<Session>>)> {
+        let alone = muster_transcript::read(self.own.plain()?)?;
+        Ok((alone, (!self.subagents.is_empty()).then(|| self.read())))
+    }
+
+    pub fn passages(&mut self, parts: impl IntoIterator<Item = Part>) -> Reading<Passages> {
+        muster_transcript::read_passages(self.own.plain()?, opened(&mut self.subagents)?, parts)
+    }
+}
+
+fn opened(logs: &mut [(SubagentLog, Packed)]) -> io::Result<Vec<Subagent<impl Read>>> {
+    let subagents = logs.iter_mut().map(|(log, packed)| {
+        let (name, earlier_turns) = (log.name.clone(), log.earlier_turns);
+        Ok(Subagent { name, plain: packed.plain()?, earlier_turns })
+    });
+    subagents.collect()
+}
