@@ -73,3 +73,20 @@ async fn the_log_is_the_one_that_the_turn_wrote() {
     let none = "no file matching logs/*.jsonl was written during the turn";
     assert_eq!(logs, ["0 of 1", "1 of 2", "0 of 0", "2 of 3", "0 of 1", none]);
 }
+
+#[tokio::test]
+async fn an_agent_gets_its_variables_and_a_scratch_folder_that_lasts_for_its_job() {
+    let rig = Rig::start().await;
+    let script = "cat $SETTINGS/conf/a.json; echo >>$SETTINGS/turns; wc -l <$SETTINGS/turns";
+    let turn = step(Action::Command(CommandTurn {
+        command: ["sh", "-c", script].map(Into::into).into(),
+        env: [("SETTINGS".into(), "{{ scratch }}".into())].into(),
+        scratch: [("conf/a.json".into(), "{{ marker }} ".into())].into(),
+        ..CommandTurn::default()
+    }));
+
+    for marker in ["m1", "m2"] {
+        let evidence = rig.job(vec![turn.clone(), turn.clone()], |_| {}).await;
+        assert_eq!(Vec::from_iter(rig.text(evidence[1].reply).split_whitespace()), [marker, "2"]);
+    }
+}

@@ -144,7 +144,7 @@ impl Model {
                 Err(Failure::Loading(_)) => sleep(LOADING_PAUSE).await,
                 // An answer in one piece has the error's words.
                 Err(Failure::Swallowed) if request["stream"] == true => {
-                    wire::unstreamed(&mut request)
+                    wire::unstreamed(&mut request);
                 }
                 Err(Failure::Swallowed) => {
                     let words = "it ended its answer with an empty chunk, twice";

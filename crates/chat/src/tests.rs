@@ -2,14 +2,17 @@
 
 use std::time::Duration;
 
-use axum::{Json, Router, routing::post};
+use axum::{
+    Json, Router,
+    routing::{get, post},
+};
 use muster_transcript::{CallResult, Format, Stop};
 use serde_json::{Value, json};
-use tokio::net::TcpListener;
+use tokio::{net::TcpListener, time::Instant};
 use uuid::Uuid;
 
 use crate::{
-    Error, Finish, Message, Model, Reply, ToolCall,
+    CutDetector, Error, Finish, Message, Model, Reply, ToolCall,
     log::Log,
     scripted::{Move, Request, ScriptedModel},
 };
@@ -94,6 +97,63 @@ async fn a_busy_server_and_a_broken_stream_are_tried_again() {
     let error = Move::Raw("data: {\"error\":\"slot lost\"}\n\n".into());
     let moves = [Move::refuse(429, "slow"), Move::refuse(503, ""), half, error, Move::say("Whole")];
     assert_eq!(play(moves).await.unwrap().text, "Whole");
+}
+
+#[tokio::test]
+async fn a_model_that_is_loading_is_waited_for_beyond_the_tries_and_the_deadline() {
+    let mut refusals = 0..8;
+    let script = move |_: &Request| match refusals.next() {
+        Some(_) => Move::refuse(503, "Loading model"),
+        None => Move::say("Ready."),
+    };
+    let server = ScriptedModel::start(script).await.unwrap();
+    let mut deadline = Instant::now() + Duration::from_secs(3);
+    let reply = model(server.url()).complete_by(&[], &[], &mut deadline).await;
+    assert_eq!(reply.unwrap().text, "Ready.");
+
+    let server = ScriptedModel::start(|_| Move::refuse(503, "Loading model")).await.unwrap();
+    let impatient = model(server.url()).with_max_loading(Duration::ZERO);
+    assert!(matches!(impatient.complete(&[], &[]).await, Err(Error::Unavailable(_))));
+}
+
+#[tokio::test]
+async fn a_full_shared_cache_is_no_overflow_and_a_garbled_call_is_no_outage() {
+    let full = Move::refuse(500, "Context size has been exceeded.");
+    assert_eq!(play([full.clone(), full, Move::say("Fine.")]).await.unwrap().text, "Fine.");
+
+    let garbled = Move::refuse(500, "error parsing tool call: raw='{]'");
+    let swallowed =
+        Move::Raw(format!("data: {}\n\n", json!({"choices": [{"delta": {"content": ""}}]})));
+    for moves in [vec![garbled.clone()], vec![swallowed, garbled]] {
+        assert!(matches!(play(moves).await, Err(Error::UnparsableCall(_))));
+    }
+}
+
+#[tokio::test]
+async fn a_prompt_that_ollama_has_cut_is_an_overflow() {
+    let loaded =
+        async || Json(json!({"models": [{"name": "small:latest", "context_length": 256}]}));
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let model = model(&format!("http://{}/v1", listener.local_addr().unwrap()));
+    tokio::spawn(axum::serve(listener, Router::new().route("/api/ps", get(loaded))).into_future());
+
+    // Each prompt of a conversation as its words, and the tokens that the server counted.
+    for (fingerprint, prompts, is_cut) in [
+        ("fp_ollama", &[(20, 100), (60, 160)][..], false),
+        ("fp_ollama", &[(200, 256)], true),
+        ("fp_ollama", &[(600, 28)], true),
+        ("fp_ollama", &[(20, 200), (90, 210)], true),
+        ("b1-3c585b3", &[(600, 28)], false),
+    ] {
+        let (mut detector, mut checked) = (CutDetector::default(), Ok(()));
+        for &(words, counted) in prompts {
+            let mut reply = Reply { fingerprint: Some(fingerprint.into()), ..Reply::default() };
+            reply.tokens.input = counted;
+            checked =
+                detector.check(&model, &[Message::User("word ".repeat(words))], &[], &reply).await;
+        }
+        assert_eq!(matches!(checked, Err(Error::ContextOverflow(_))), is_cut, "{prompts:?}");
+    }
 }
 
 #[tokio::test]

@@ -59,9 +59,9 @@ struct Event<'a> {
 }
 
 pub(crate) fn recognises(line: &Outline) -> bool {
-    line.has("parentUuid")
-        && line.has("sessionId")
-        && (line.has("systemPayload") || line.inside("message").has("parts"))
+    line.has("parentUuid") && line.has("systemPayload")
+        || matches!(line.kind(), "user" | "assistant" | "tool_result")
+            && line.inside("message").has("parts")
 }
 
 pub(crate) fn add(line: &str, builder: &mut Builder) -> Result<Line, ReadError> {

@@ -20,13 +20,13 @@ pub fn without_reasoning(text: &str) -> Cow<'_, str> {
           | \[/THINK\] | ◁/think▷ | <channel\|> | <\|channel\|>final<\|message\|>"
     );
     let (mut answer, mut kept_from) = (String::new(), 0);
-    let (mut opened, mut code) = (None, Code::default());
+    let (mut opened, mut code) = (None, Code { last_fence: text.rfind("```"), ..Code::default() });
     for found in tags.captures_iter(text) {
         let (tag, is_opening) = (found.get_match(), found.name("opening").is_some());
         let reasoning_from = match opened {
             Some(start) if !is_opening => start,
             Some(_) => continue,
-            None if code.covers(text, tag.range()) => continue,
+            None if code.covers(text, tag.start()) => continue,
             None if is_opening => {
                 opened = Some(tag.start());
                 continue;
@@ -47,23 +47,24 @@ pub fn without_reasoning(text: &str) -> Cow<'_, str> {
     if answer.is_empty() { Cow::Borrowed(rest) } else { Cow::Owned(answer + rest) }
 }
 
-/// Follows Markdown's fences through a text.
+/// Follows Markdown's fences and code spans through a text.
 #[derive(Default)]
 struct Code {
     read_to: usize,
+    last_fence: Option<usize>,
     is_fenced: bool,
+    is_in_span: bool,
 }
 
 impl Code {
     /// Tags must come in order. A fence that is never closed may be the reasoning's own.
-    fn covers(&mut self, text: &str, tag: std::ops::Range<usize>) -> bool {
-        self.is_fenced ^= text[self.read_to..tag.start].matches("```").count() % 2 == 1;
-        self.read_to = tag.start;
-        let (before, after) = (&text[..tag.start], &text[tag.end..]);
-        let opens_span = before.ends_with('`') && !before.ends_with("```");
-        opens_span
-            || (after.starts_with('`') && !after.starts_with("```") && before.contains('`'))
-            || (self.is_fenced && after.contains("```"))
+    fn covers(&mut self, text: &str, tag: usize) -> bool {
+        for mark in regex!("```|`|\n").find_iter(&text[self.read_to..tag]) {
+            self.is_fenced ^= mark.len() == 3;
+            self.is_in_span = mark.as_str() == "`" && !self.is_in_span;
+        }
+        self.read_to = tag;
+        self.is_in_span || (self.is_fenced && self.last_fence > Some(tag))
     }
 }
 

@@ -17,6 +17,7 @@ mod idle;
 mod ingest;
 mod overhead;
 mod scores;
+mod trees;
 mod unlike;
 
 use std::{env, process::ExitCode};
@@ -25,8 +26,9 @@ use crate::scores::Scores;
 
 type Benchmark = fn(&mut Scores);
 
-const BENCHMARKS: [(&str, Benchmark); 6] = [
+const BENCHMARKS: [(&str, Benchmark); 7] = [
     ("overhead", overhead::measure),
+    ("trees", trees::measure),
     ("unlike", unlike::measure),
     ("dispatch", dispatch::measure),
     ("history", history::measure),

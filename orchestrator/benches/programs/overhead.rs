@@ -48,12 +48,7 @@ impl Cases {
     }
 
     fn muster(&self) -> Duration {
-        let (time, printed) = timed(&mut self.project.muster(&["round", "--json"]));
-        let round: Value = serde_json::from_slice(&printed).unwrap();
-        let passed =
-            round["cells"].as_array().unwrap().iter().filter(|it| it["outcome"] == "passed");
-        assert_eq!(passed.count(), self.count);
-        time
+        round_of(&self.project, self.count)
     }
 
     fn inspect_ai(&self) -> Duration {
@@ -85,6 +80,15 @@ impl Cases {
         let line = format!("seq {} | xargs -P {SLOTS} -n 1 /bin/echo", self.count);
         timed(self.project.command("sh").args(["-c", &line])).0
     }
+}
+
+/// Times a round, in which so many scenarios must pass.
+pub fn round_of(project: &Project, scenarios: usize) -> Duration {
+    let (time, printed) = timed(&mut project.muster(&["round", "--json"]));
+    let round: Value = serde_json::from_slice(&printed).unwrap();
+    let passed = round["cells"].as_array().unwrap().iter().filter(|it| it["outcome"] == "passed");
+    assert_eq!(passed.count(), scenarios);
+    time
 }
 
 /// Gives its standard output too.

@@ -24,7 +24,7 @@ pub(super) fn of(project: &ProjectSnapshot, plan: &Plan, commit: &Commit) -> Vec
 
 /// A config cannot have such a prompt, but `--scenario` can leave out the turn that checks it.
 fn unchecked(plan: &Plan) -> impl Iterator<Item = String> {
-    unproven(plan.scenarios.values()).into_iter().map(|name| {
+    unproven(plan.scenarios.values(), |_| false).into_iter().map(|name| {
         format!("no check in this round looks at the work of `{name}`, so its pass proves little")
     })
 }

@@ -11,7 +11,7 @@ const FLEET: &str = "
     scenarios = [
         { name = 'unit', run = 'sh unit.sh | tee out.tap', report = 'out.tap' },
         { name = 'create', agent = 'actor', prompt = 'call write; site shop', needs = ['unit'], checks = [{ kind = 'browser', site = 'shop', steps = $REVEAL }] },
-        { name = 'edit', continues = 'create', prompt = 'call read failed; call read; call exec failed', checks = [{ kind = 'guard', total = 5 }] },
+        { name = 'edit', continues = 'create', prompt = 'call read failed; call read; call exec failed', checks = [{ kind = 'guard', total = 5 }, { kind = 'tools', uses = ['exec'] }] },
     ]
     $ACTOR
 ";
@@ -159,7 +159,7 @@ fn a_timeline_has_the_budget_of_the_commits_own_guard_until_its_log_is_pruned() 
         "hosts.here.local = true
         verdict.max_reruns = 0
         agents.bare = {{ kind = 'model', url = '{}', model = 'stuck', guard = 'guard.toml' }}
-        scenarios = [{{ name = 'read', agent = 'bare', prompt = 'Read it.', checks = [{{ kind = 'guard' }}] }}]",
+        scenarios = [{{ name = 'read', agent = 'bare', prompt = 'Read it.', checks = [{{ kind = 'guard' }}, {{ kind = 'reply', excludes = 'Sorry' }}] }}]",
         model.url
     ));
     project.commit(&[("guard.toml", "budget.consecutive = 2")]);

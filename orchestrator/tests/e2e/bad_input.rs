@@ -72,7 +72,7 @@ fn a_missing_secret_is_named() {
     let gateway = TcpListener::bind("127.0.0.1:0").unwrap();
     let project = unused_project(&format!(
         "hosts.laptop.local = true
-        scenarios = [{{ name = 'greet', agent = 'pixel', prompt = 'Hello' }}]
+        scenarios = [{{ name = 'greet', agent = 'pixel', prompt = 'Hello', gate = false }}]
         [agents.pixel]
         kind = 'openclaw'
         url = 'http://{}'

@@ -21,7 +21,7 @@ fn grade(check: &str, cases: &[(&str, &str, &str)]) -> (Project, Round) {
 #[test]
 fn the_guard_allows_three_failures_in_a_row_and_eleven_in_all() {
     let (_, round) = grade(
-        "{ kind = 'guard' }",
+        "{ kind = 'guard' }, { kind = 'reply', contains = 'Done' }",
         &[
             ("three", "for _ in 1 2 3; do call read failed; done", "passed"),
             ("four", "for _ in 1 2 3 4; do call read failed; done", "failed"),
@@ -38,8 +38,8 @@ fn the_guard_takes_its_policy_from_a_file_beside_the_config() {
     let project = project(
         "hosts.here.local = true
         scenarios = [
-            { name = 'excused', agent = 'actor', prompt = 'call grep failed; call grep failed', checks = [{ kind = 'guard', policy = 'guard.toml' }] },
-            { name = 'charged', agent = 'actor', prompt = 'call read failed; call read failed', checks = [{ kind = 'guard', policy = 'guard.toml' }] },
+            { name = 'excused', agent = 'actor', prompt = 'call grep failed; call grep failed', checks = [{ kind = 'guard', policy = 'guard.toml' }, { kind = 'reply', contains = 'Done' }] },
+            { name = 'charged', agent = 'actor', prompt = 'call read failed; call read failed', checks = [{ kind = 'guard', policy = 'guard.toml' }, { kind = 'reply', contains = 'Done' }] },
         ]
         $ACTOR",
     );
@@ -154,9 +154,9 @@ fn a_missing_log_or_agent_is_an_error_and_never_a_pass() {
         agents.silent = { kind = 'command', command = ['cat'], logs = '*.jsonl' }
         agents.absent = { kind = 'command', command = ['no-such-agent'] }
         scenarios = [
-            { name = 'guard', agent = 'silent', prompt = 'Hi', checks = [{ kind = 'guard' }] },
+            { name = 'guard', agent = 'silent', prompt = 'Hi', checks = [{ kind = 'guard' }, { kind = 'reply', contains = 'Hi' }] },
             { name = 'tools', agent = 'silent', prompt = 'Hi', checks = [{ kind = 'tools', max_calls = 1 }] },
-            { name = 'start', agent = 'absent', prompt = 'Hi' },
+            { name = 'start', agent = 'absent', prompt = 'Hi', checks = [{ kind = 'reply', contains = 'Hi' }] },
         ]",
     );
 

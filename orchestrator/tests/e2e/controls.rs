@@ -94,7 +94,7 @@ fn a_request_that_the_server_refuses_is_the_changes_failure_if_the_bases_is_serv
     let project = project(&format!(
         "hosts.here.local = true
         agents.bare = {{ kind = 'model', url = '{}', model = 'small', instructions = 'prompt.md' }}
-        scenarios = [{{ name = 'ask', agent = 'bare', prompt = 'Hello' }}]",
+        scenarios = [{{ name = 'ask', agent = 'bare', prompt = 'Hello', checks = [{{ kind = 'reply', excludes = 'Sorry' }}] }}]",
         model.url
     ));
     project.commit(&[("prompt.md", "Be brief.")]);

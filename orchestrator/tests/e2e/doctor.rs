@@ -67,10 +67,10 @@ fn an_agent_here_is_asked_and_one_elsewhere_is_known_by_its_last_turn() {
         agents.shell = {{ kind = 'command', command = ['sh'] }}
         agents.absent = {{ kind = 'command', command = ['no-such-agent'] }}
         scenarios = [
-            {{ name = 'up', agent = 'up', prompt = 'Hello', hosts = ['here'] }},
-            {{ name = 'down', agent = 'down', prompt = 'Hello', hosts = ['here'] }},
-            {{ name = 'shell', agent = 'shell', prompt = 'echo hello' }},
-            {{ name = 'absent', agent = 'absent', prompt = 'Hello' }},
+            {{ name = 'up', agent = 'up', prompt = 'Hello', gate = false, hosts = ['here'] }},
+            {{ name = 'down', agent = 'down', prompt = 'Hello', gate = false, hosts = ['here'] }},
+            {{ name = 'shell', agent = 'shell', prompt = 'echo hello', gate = false }},
+            {{ name = 'absent', agent = 'absent', prompt = 'Hello', gate = false }},
         ]",
         up.url, down.url
     ));

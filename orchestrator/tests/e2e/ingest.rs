@@ -219,7 +219,10 @@ fn secrets_are_redacted_at_ingest_and_on_the_host() {
         "muster.toml",
         "project = { name = 'shop', repo = 'repo', secrets = ['SHOP_KEY'] }
         hosts.here.local = true
-        scenarios = [{ name = 'leak', run = 'echo key=$SHOP_KEY' }]",
+        scenarios = [
+            { name = 'leak', run = 'echo key=$SHOP_KEY' },
+            { name = 'wide', run = 'cat wide.txt' },
+        ]",
     );
     let (named, shaped) = ("open-sesame-4711", format!("ghp_{}", "a1B2".repeat(9)));
     project.write("leaky.jsonl", &log(&format!("{named} and {shaped}")));
@@ -234,10 +237,18 @@ fn secrets_are_redacted_at_ingest_and_on_the_host() {
     fs::write(project.path("clean.jsonl"), utf16(log("nothing"))).unwrap();
 
     let ingested = run(&["ingest", "leaky.jsonl", "wide.jsonl", "clean.jsonl"]).document;
-    assert_eq!(project.text(&ingested["files"][1]["id"]), log("[REDACTED]"));
+    assert_eq!(project.evidence(&ingested["files"][1]["id"]), utf16(log("[REDACTED]")));
     assert_eq!(project.evidence(&ingested["files"][2]["id"]), utf16(log("nothing")));
     assert_eq!(project.text(&ingested["files"][0]["id"]), log("[REDACTED] and [REDACTED]"));
-    assert_eq!(project.text(&run(&["round"]).attempt("leak@here")["output"]), "key=[REDACTED]\n");
+
+    fs::write(project.path("repo/wide.txt"), utf16(format!("key={named}"))).unwrap();
+    project.commit(&[]);
+    let round = run(&["round"]);
+    assert_eq!(project.text(&round.attempt("leak@here")["output"]), "key=[REDACTED]\n");
+    assert_eq!(
+        project.evidence(&round.attempt("wide@here")["output"]),
+        utf16("key=[REDACTED]".into())
+    );
 }
 
 #[test]
@@ -271,4 +282,26 @@ fn rows_with_times_are_attempts_in_the_order_of_those_times() {
 
     assert_eq!(project.ingest(0, &["late.csv", "both.csv"])["results"], 2);
     assert_eq!(project.report(&["imported/1"]).attempts("unit@mini"), ["failed", "passed"]);
+}
+
+#[test]
+fn a_log_that_has_grown_replaces_its_earlier_ingest() {
+    let project = project(FLEET);
+    let first = log("no such file");
+    let longer = format!("{first}{}", log("denied").split_once('\n').unwrap().1);
+    let ingest = |name: &str, content: &str| {
+        project.write(name, content);
+        project.ingest(0, &[name])["files"][0].clone()
+    };
+
+    let short = ingest("a.jsonl", &first);
+    let long = ingest("copied/a.jsonl", &longer);
+    assert_eq!(long["replaces"], short["id"]);
+    let stale = ingest("old/a.jsonl", &first);
+    assert_eq!((&stale["duplicate"], &stale["id"]), (&json!(true), &long["id"]));
+    assert_eq!(project.sql("select count(*)::text from sessions"), ["1"]);
+
+    // Another session under the same name is no later state of this one.
+    assert_eq!(ingest("a.jsonl", &log("timed out")).get("replaces"), None);
+    assert_eq!(project.sql("select count(*)::text from sessions"), ["2"]);
 }

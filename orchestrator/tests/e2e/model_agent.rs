@@ -1,5 +1,6 @@
 //! A bare model in a round: the runner's tools, the live guard and the coordinator's browser.
 
+use axum::{Json, Router, routing::post};
 use muster_chat::scripted::{Move, Request};
 use serde_json::{Value, json};
 
@@ -61,4 +62,21 @@ fn a_failure_says_whether_the_page_or_its_inspection_was_at_fault() {
     round.assert_reason("create@talks", "the model made no tool calls");
     let log = project.text(&round.attempt("create@listens")["log"]);
     assert_says(&log, &["invalid_request", "\"proves\":true"]);
+}
+
+#[test]
+fn each_request_has_the_agents_settings() {
+    let echo = async |Json(mut request): Json<Value>| {
+        let settings = ["temperature", "seed", "top_k"].map(|key| request[key].take());
+        Json(json!({"choices": [{"message": {"content": json!(settings).to_string()}}]}))
+    };
+    let model = Loopback::serve(Router::new().route("/v1/chat/completions", post(echo)));
+    let project = project(&format!(
+        "hosts.here.local = true
+        agents.bare = {{ kind = 'model', url = '{}/v1', model = 'm', temperature = 0, seed = 7, request.top_k = 20 }}
+        scenarios = [{{ name = 'a', agent = 'bare', prompt = 'Go.', checks = [{{ kind = 'reply', contains = '[0.0,7,20]' }}] }}]",
+        model.url
+    ));
+
+    project.round(&[]).assert(QUALIFIED, "a@here passed");
 }

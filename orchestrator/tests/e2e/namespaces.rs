@@ -1,4 +1,4 @@
-//! A round across a real network: a coordinator and two hosts, each in a namespace of its own.
+//! Rounds in namespaces of their own: across a real network, and on a disk that can fill.
 
 use std::process::{self, Command};
 
@@ -95,4 +95,32 @@ fn a_round_outlasts_a_cable_that_is_pulled_for_longer_than_the_lease() {
     attempts.sort();
     assert_eq!(attempts, ["error", "passed", "passed (not counted)"]);
     assert_says(&project.text(&round.attempt("create@tower")["output"]), &["10.77.1.2"]);
+}
+
+#[test]
+#[ignore = "needs root; `make test-namespaces` runs it"]
+fn a_scenario_that_fills_the_disk_costs_only_its_own_attempt() {
+    let project = project(
+        "hosts.here = { local = true, slots = 2 }
+        verdict.max_reruns = 0
+        scenarios = [
+            { name = 'fills_workspace', run = 'cat /dev/zero >$MUSTER_WORKSPACE/big' },
+            { name = 'beside', run = 'sleep 1; head -c 5000000 /dev/zero >small' },
+            { name = 'fills_tree', run = 'cat /dev/zero >big' },
+            { name = 'after', run = 'head -c 5000000 /dev/zero >small' },
+        ]",
+    )
+    .with_private_cluster();
+    // The private cluster shares the small disk, as it does by default.
+    let script = "mkdir state && mount -t tmpfs -o size=600m,mode=700 none state && exec \"$0\" round --json";
+    let mut inside = project.command("unshare");
+    inside.args(["--mount", "sh", "-c", script, env!("CARGO_BIN_EXE_muster")]);
+
+    let round = Round::printed_by(Process::start(&mut inside));
+
+    round.assert(
+        INCONCLUSIVE,
+        "fills_workspace@here error, fills_tree@here error, beside@here passed, after@here passed",
+    );
+    round.assert_reason("fills_workspace@here", "it filled the disk");
 }

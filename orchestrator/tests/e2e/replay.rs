@@ -278,7 +278,7 @@ fn stored_sessions_are_chosen_by_id_campaign_or_round() {
     let project = project(
         "hosts.laptop = { local = true }
          agents.copier = { kind = 'command', command = ['cp', '{{ tree }}/log.jsonl', '.'], logs = 'log.jsonl' }
-         scenarios = [{ name = 'look', agent = 'copier', prompt = 'look', checks = [{ kind = 'guard' }] }]",
+         scenarios = [{ name = 'look', agent = 'copier', prompt = 'look', checks = [{ kind = 'guard' }, { kind = 'reply', excludes = 'Sorry' }] }]",
     );
     project.commit(&[("log.jsonl", &log("look", &[("read", json!({"path": "a"}), None)]))]);
     project.round(&[]);

@@ -143,7 +143,7 @@ fn text_that_looks_like_shell_or_sql_or_a_template_stays_text() {
         agents.input = { kind = 'command', command = ['cat'] }
         scenarios = [
             { name = 'shell', run = 'printf %s {{ host.vars.text }}' },
-            { name = 'argument', agent = 'argument', prompt = '{{ host.vars.text }}' },
+            { name = 'argument', agent = 'argument', prompt = '{{ host.vars.text }}', gate = false },
             { name = 'input', agent = 'input', prompt = '{{ host.vars.text }}', checks = [
                 { kind = 'reply', matches = '^{{ host.vars.text }}$' },
             ] },

@@ -109,7 +109,7 @@ fn what_a_model_was_told_and_wrote_is_sent_only_on_request() {
     let project = project(&format!(
         "hosts.here.local = true
         agents.bare = {{ kind = 'model', url = '{}', model = 'tiny' }}
-        scenarios = [{{ name = 'note', agent = 'bare', prompt = 'A private prompt.' }}]",
+        scenarios = [{{ name = 'note', agent = 'bare', prompt = 'A private prompt.', gate = false }}]",
         model.url
     ));
     let receiver = Receiver::start();
@@ -143,7 +143,7 @@ fn a_host_whose_clock_is_years_off_keeps_its_calls_inside_their_turn() {
     let project = project(
         "hosts.here.local = true
         agents.old = { kind = 'command', command = ['sh', '-c', 'sleep 0.2; cp $MUSTER_TREE/log .; echo Done'], logs = 'log' }
-        scenarios = [{ name = 'create', agent = 'old', prompt = 'Go' }]",
+        scenarios = [{ name = 'create', agent = 'old', prompt = 'Go', gate = false }]",
     );
     let usage = json!({"input": 70, "cacheRead": 30, "output": 5});
     let call = json!([{"type": "toolCall", "id": "c", "name": "read", "arguments": {}}]);

@@ -60,6 +60,7 @@ fn a_log_with_fewer_turns_than_were_driven_is_marked_incomplete() {
         [[scenarios]]
         name = 'three'
         continues = 'two'
+        checks = [{ kind = 'file', path = 'session.jsonl' }]
         prompt = '''echo '{"type":"message","message":{"role":"user","content":"3"}}' >>session.jsonl'''"#,
     );
 

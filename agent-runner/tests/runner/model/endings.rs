@@ -99,3 +99,32 @@ async fn a_model_that_makes_progress_for_ever_meets_the_cap_on_rounds() {
     assert_eq!(failure(&evidence), "the model had not answered at the limit of 100 rounds");
     assert_eq!(logged(&rig, &evidence).calls.len(), 100);
 }
+
+#[tokio::test]
+async fn a_call_that_the_server_cannot_parse_is_charged_to_the_guard() {
+    let rig = Rig::start().await;
+    let garbled = || Move::refuse(500, "error parsing tool call: raw='{]'");
+
+    let once = Actor::playing([garbled(), write("a.txt", "A")]).await;
+    assert_eq!(rig.attempt(once.plain_turn()).await.action.ending, Ending::Completed);
+    assert!(once.requests()[1].last().contains("could not be parsed"));
+
+    let always = Actor::new(move |_| garbled()).await;
+    let evidence = rig.attempt(always.plain_turn()).await;
+    assert!(failure(&evidence).starts_with("the guard stopped the turn after 4 failures in a row"));
+    assert!(logged(&rig, &evidence).failed_responses.len() >= 4);
+}
+
+#[tokio::test]
+async fn a_call_that_is_written_as_in_the_built_in_example_is_made() {
+    let rig = Rig::start().await;
+    let model = Actor::new(|request| match request.messages.len() {
+        2 => Move::say(request.messages[0].text().lines().last().unwrap()),
+        _ => done(),
+    })
+    .await;
+
+    let evidence = rig.attempt(model.plain_turn()).await;
+
+    assert_eq!(timeline(&logged(&rig, &evidence)), ["write succeeded"]);
+}

@@ -115,7 +115,7 @@ async fn the_commit_may_bring_the_system_prompt() {
 
     let [own, default] = &model.requests()[..] else { panic!("expected two requests") };
     assert_eq!(own.messages[0].text(), "Be brief.\n");
-    assert!(default.messages[0].text().starts_with("You are an agent"));
+    assert!(default.messages[0].text().starts_with("You do tasks"));
 }
 
 #[tokio::test]

@@ -16,7 +16,7 @@ fn judge() -> impl Script {
 
 #[tokio::test]
 async fn a_model_that_is_down_is_an_error() {
-    let down = |_: &Request| Move::refuse(503, "loading");
+    let down = |_: &Request| Move::refuse(503, "overloaded");
     let report = Models::new(down, judge()).await.run(LAUNCH).await;
     assert_ends(&report, Outcome::Error, "the tester gave no answer");
 

@@ -64,6 +64,19 @@ fn a_value_goes_however_it_is_encoded() {
 }
 
 #[test]
+fn a_secret_goes_from_utf_16_and_the_text_around_it_stays_readable() {
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        let wide = |text: &str| Vec::from_iter(text.encode_utf16().flat_map(order));
+        for (secret, lead) in secrets().iter().zip(["\u{feff}", ""].iter().cycle()) {
+            let mut redacted = Vec::new();
+            let printed = wide(&format!("{lead}Größe: {secret} and more"));
+            redactor().reader(&printed[..]).read_to_end(&mut redacted).unwrap();
+            assert_eq!(redacted, wide(&format!("{lead}Größe: {REDACTED} and more")), "{secret}");
+        }
+    }
+}
+
+#[test]
 fn only_the_secret_part_of_a_credential_goes() {
     let (redactor, token) = (redactor(), noise(40));
     for (plain, expected) in [

@@ -102,7 +102,9 @@ proptest! {
     #[test]
     fn what_follows_any_damage_is_still_read(edits in edits()) {
         for log in JSONL {
-            let damaged = [&edited(log.as_bytes(), edits.clone()), &b"\n"[..], log.as_bytes()];
+            // Under other ids, or what follows would be taken for a repeat.
+            let earlier = log.replace(r#"id":""#, r#"id":"old-"#);
+            let damaged = [&edited(earlier.as_bytes(), edits.clone()), &b"\n"[..], log.as_bytes()];
             prop_assert_eq!(session(damaged.concat()).turns.pop(), session(log).turns.pop());
         }
     }

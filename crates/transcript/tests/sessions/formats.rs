@@ -1,6 +1,6 @@
 //! What each format's reader makes of a sound log.
 
-use muster_transcript::{CallResult, Format, Stop, Tokens};
+use muster_transcript::{CallResult, Format, ReadError, Stop, Tokens};
 use serde_json::{Value, json};
 
 use crate::*;
@@ -17,7 +17,7 @@ fn results(session: &Session) -> Vec<Option<&str>> {
 #[test]
 fn every_format_tells_the_same_story() {
     use Format::*;
-    let formats = [OpenClaw, OpenClaw, OpenClaw, ClaudeCode, Codex, Codex, Atif];
+    let formats = [OpenClaw, OpenClaw, OpenClaw, ClaudeCode, Codex, Codex, QwenCode, Atif];
     for (log, format) in ALL.into_iter().zip(formats) {
         let session = session(log);
         assert_eq!((session.format, session.damaged_lines), (format, 0), "{log}");
@@ -120,6 +120,7 @@ fn the_turns_that_a_codex_rewind_copies_count_once() {
 fn only_codexs_own_words_decide_a_result() {
     for (output, kind) in [
         ("Exit code: 2\nOutput:\n", "failed"),
+        ("exec_command failed for `ls`: no such folder", "failed"),
         ("Process exited with code 0\nOutput:\nProcess exited with code 1", "succeeded"),
         ("Process running with session ID 7\nOutput:\nExit code: 1", "unknown"),
         ("Script failed\nOutput:\nScript error:\nx is not defined", "failed"),
@@ -131,5 +132,45 @@ fn only_codexs_own_words_decide_a_result() {
         let log =
             lines([json!({"type": "function_call_output", "call_id": "a", "output": output})]);
         assert_eq!(results(&session(log)), [Some(kind)], "{output}");
+    }
+}
+
+#[test]
+fn what_codex_says_under_the_users_role_is_no_prompt() {
+    let said = |text: &str| {
+        let message = json!({"type": "message", "role": "user", "content": [{"type": "input_text", "text": text}]});
+        json!({"type": "response_item", "payload": message})
+    };
+    let log = lines([said("<recommended_plugins>Figma</recommended_plugins>"), said("<b>Go</b>")]);
+    assert_eq!(prompts(&session(log)), ["<b>Go</b>"]);
+}
+
+#[test]
+fn entries_that_are_written_again_count_once() {
+    let with_id = |(id, line): (usize, &str)| format!("{{\"uuid\":\"{id}\",{}\n", &line[1..]);
+    let claude_code = String::from_iter(CLAUDE_CODE.lines().enumerate().map(with_id));
+    for log in [&claude_code, QWEN_CODE, OPENCLAW] {
+        assert_eq!(session(log.repeat(2)), session(log));
+    }
+}
+
+#[test]
+fn qwen_codes_failed_commands_and_requests_are_seen() {
+    let printed = r#""Command: ls\nOutput: no menu\nError: (none)\nExit Code: 2\nSignal: 0""#;
+    let event = json!({"event.name": "qwen-code.api_error", "error_message": "429 slow down"});
+    let error = lines([json!({"type": "system", "systemPayload": {"uiEvent": event}})]);
+    let session = session(QWEN_CODE.replace(r#""written""#, printed) + &error);
+
+    assert_eq!(session.turns[0].calls[1].failure(), Some("exit code 2: no menu"));
+    assert_eq!(session.turns[1].stop, Some(Stop::Error { message: "429 slow down".into() }));
+}
+
+#[test]
+fn a_log_that_only_shares_an_envelope_is_refused() {
+    let entry = |role: &str| json!({"uuid": role, "parentUuid": null, "sessionId": "s", "type": role, "message": {"role": role, "body": "Hi"}});
+    let header = json!({"type": "session", "version": 3, "cwd": "/shop"});
+    let turn = json!({"type": "utterance", "role": "assistant", "text": "Hi"});
+    for log in [lines(["user", "assistant"].map(entry)), lines([header, turn])] {
+        assert!(matches!(read(log.as_bytes()), Err(ReadError::UnknownFormat)), "{log}");
     }
 }

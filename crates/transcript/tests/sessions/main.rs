@@ -18,10 +18,11 @@ const EXPORT: &str = include_str!("fixtures/openclaw-export.jsonl");
 const CLAUDE_CODE: &str = include_str!("fixtures/claude-code.jsonl");
 const CODEX: &str = include_str!("fixtures/codex.jsonl");
 const CODEX_BARE: &str = include_str!("fixtures/codex-bare.jsonl");
+const QWEN_CODE: &str = include_str!("fixtures/qwen-code.jsonl");
 const ATIF: &str = include_str!("fixtures/atif.json");
 
-const JSONL: [&str; 6] = [OPENCLAW, PI, EXPORT, CLAUDE_CODE, CODEX, CODEX_BARE];
-const ALL: [&str; 7] = [OPENCLAW, PI, EXPORT, CLAUDE_CODE, CODEX, CODEX_BARE, ATIF];
+const JSONL: [&str; 7] = [OPENCLAW, PI, EXPORT, CLAUDE_CODE, CODEX, CODEX_BARE, QWEN_CODE];
+const ALL: [&str; 8] = [OPENCLAW, PI, EXPORT, CLAUDE_CODE, CODEX, CODEX_BARE, QWEN_CODE, ATIF];
 
 fn session(log: impl AsRef<[u8]>) -> Session {
     read(log.as_ref()).unwrap()

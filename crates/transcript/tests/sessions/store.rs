@@ -168,3 +168,25 @@ fn a_compressed_backup_does_not_take_the_wal_of_the_live_store_beside_it() {
 
     assert_eq!(Store::open(&backup).unwrap().sessions().unwrap(), ["s"]);
 }
+
+#[test]
+fn a_session_in_cold_storage_is_read_or_refused_with_the_remedy() {
+    let (_folder, path, db) = live();
+    let record = |line: &str| {
+        format!("{}\n", serde_json::json!({"kind": "event", "row": {"event_json": line}}))
+    };
+    let archive = zstd(String::from_iter(OPENCLAW.lines().map(record)).as_bytes());
+    db.execute_batch(
+        "delete from transcript_events;
+         create table session_transcript_cold_archives (session_id text, archive_name text, archive_blob);
+         insert into session_transcript_cold_archives values ('moved', 'moved.zst', null);",
+    )
+    .unwrap();
+    db.execute("insert into session_transcript_cold_archives values ('s', 's.zst', ?)", [archive])
+        .unwrap();
+
+    let store = Store::open(&path).unwrap();
+
+    assert_eq!(log(&store), OPENCLAW);
+    assert!(matches!(store.write_log("moved", &mut Vec::new()), Err(StoreError::Cold(_))));
+}

@@ -111,21 +111,23 @@ fn an_unknown_agent_and_an_empty_suite_are_refused() {
 
 #[test]
 fn a_reload_needs_a_conversation_or_a_restart() {
-    let first = "name = 'a'\nprompt = 'hi'\nreload = true\nagent =";
+    let first = "name = 'a'\ngate = false\nreload = true\nprompt = 'hi'\nagent =";
     let result = load(&[&format!("{first} 'helper'")]);
     assert_mistake(result, "muster.toml:16", ["none to reload", "add `continues`"]);
 
     let restarted = |line| load(&[&format!("{first} 'pixel'\n{PORTAL}\nrestart = '{line}'")]);
     assert!(restarted("ods restart {{ host.name }}").is_ok());
-    assert_mistake(restarted(" "), "muster.toml:21", ["`restart` is empty", "remove"]);
-    assert_mistake(restarted("{{ prompt }}"), "muster.toml:21", ["not a variable", "`restart`"]);
+    assert_mistake(restarted(" "), "muster.toml:22", ["`restart` is empty", "remove"]);
+    assert_mistake(restarted("{{ prompt }}"), "muster.toml:22", ["not a variable", "`restart`"]);
 }
 
 #[test]
 fn a_prompt_that_the_portal_could_never_take_is_refused() {
     let of_length = |length| {
         let prompt = "é".repeat(length) + "{{ marker }}";
-        load(&[&format!("name = 'a'\nagent = 'pixel'\nprompt = '{prompt}'\n{PORTAL}")])
+        load(&[&format!(
+            "name = 'a'\nagent = 'pixel'\nprompt = '{prompt}'\ngate = false\n{PORTAL}"
+        )])
     };
     assert!(of_length(16_384).is_ok());
     assert_mistake(of_length(16_385), "muster.toml:16", ["at most 16384", "shorten it"]);
@@ -138,7 +140,7 @@ fn only_a_prompt_to_the_portal_has_the_longer_default_timeout() {
         "name = 'follower'\nprompt = 'hi'\ncontinues = 'first'",
         "name = 'given'\nprompt = 'hi'\ncontinues = 'first'\ntimeout = '10m'",
         "name = 'command'\nrun = 'true'\ncontinues = 'first'",
-        &format!("name = 'other'\nprompt = 'hi'\nagent = 'helper'\n{PORTAL}"),
+        &format!("name = 'other'\nprompt = 'hi'\nagent = 'helper'\ngate = false\n{PORTAL}"),
     ])
     .unwrap();
 
@@ -170,7 +172,7 @@ fn chains_that_would_wait_for_each_other_are_refused() {
 #[test]
 fn a_follower_takes_its_chain_its_agent_and_its_hosts_from_its_parent() {
     let config = load(&[
-        "name = 'edit'\nprompt = 'more'\ncontinues = 'create'",
+        "name = 'edit'\nprompt = 'more'\ncontinues = 'create'\nreport = 'out.tap'",
         "name = 'create'\nprompt = 'make'\nagent = 'helper'\nhosts = { os = 'linux' }",
     ])
     .unwrap();

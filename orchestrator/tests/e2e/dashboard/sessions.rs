@@ -58,7 +58,7 @@ fn a_session_of_80_mb_opens_at_the_page_of_its_trip() {
 fn sessions_are_found_by_tool_error_host_and_stop_reason() {
     let project = project(
         "hosts.laptop = { local = true, aliases = ['old-laptop'] }
-        scenarios = [{ name = 'build', agent = 'actor', prompt = 'call write; call exec failed' }]
+        scenarios = [{ name = 'build', agent = 'actor', prompt = 'call write; call exec failed', gate = false }]
         $ACTOR",
     );
     project.round(&[]);

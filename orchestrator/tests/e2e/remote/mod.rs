@@ -66,12 +66,14 @@ fn a_round_is_run_rerun_and_read_as_it_is_at_home() {
 #[test]
 fn a_round_has_the_warnings_and_the_progress_that_it_has_at_home() {
     let afar = Afar::of(project(
-        "hosts.here.local = true\nscenarios = [{ name = 'chat', agent = 'actor', prompt = 'say hi' }]\n$ACTOR",
+        "hosts.here.local = true
+        known = [{ scenario = 'chat', signature = '0123456789ab', reason = 'Old', expires = 2020-01-01 }]
+        scenarios = [{ name = 'chat', run = 'true' }]",
     ));
 
     for round in [afar.round(&["round"]), afar.home.round(&[])] {
         let said = &round.assert(QUALIFIED, "chat@here passed").stderr;
-        assert_says(said, &["warning: no check of `chat`", "1 scenario", "✓ passed    here  chat"]);
+        assert_says(said, &["warning: the known failure", "1 scenario", "✓ passed    here  chat"]);
     }
     for round in [afar.round(&["round", "--sanitize"]), afar.home.round(&["--sanitize"])] {
         assert_says(&round.stderr, &["this round has warnings"]);

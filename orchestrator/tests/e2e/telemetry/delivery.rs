@@ -97,7 +97,7 @@ fn a_collector_that_is_down_or_hangs_fails_no_round_and_gets_the_traces_later() 
 fn a_big_trace_that_broke_off_goes_on_where_it_stopped() {
     let project = project(
         "hosts = { one.local = true, two.local = true }
-        scenarios = [{ name = 'busy', agent = 'actor', prompt = 'for n in $(seq 600); do call read; done' }]
+        scenarios = [{ name = 'busy', agent = 'actor', prompt = 'for n in $(seq 600); do call read; done', gate = false }]
         $ACTOR",
     );
     let receiver = Receiver::start();

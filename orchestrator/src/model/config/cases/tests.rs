@@ -162,7 +162,7 @@ fn a_bad_folder_is_named() {
         assert_mistake(load_folders(files), "muster.toml:18", phrases);
     }
 
-    let remote = "name = 'a'\ncases = 'tasks/*'\nprompt = 'Mend it'\nagent = 'claw'\n\
+    let remote = "name = 'a'\ncases = 'tasks/*'\nprompt = 'Mend it'\nagent = 'claw'\nreport = 'a'\n\
                   [agents.claw]\nkind = 'openclaw'\nurl = 'http://127.0.0.1:18789'";
     let unseen = load_beside(&[remote], &[("tasks/a/workspace/code.py", b"")]);
     assert_mistake(unseen, "muster.toml:15", ["would not find", "give the agent its `workspace`"]);

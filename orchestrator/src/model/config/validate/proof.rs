@@ -13,7 +13,9 @@ pub(in crate::model::config) fn proof(
     file: &Place,
     mistakes: &mut Mistakes,
 ) {
-    let everywhere = unproven(placed.values());
+    // A host that is not required makes no round green, so a check on any other host will do for it.
+    let is_required = |host: &str| main.hosts.get(host).is_some_and(|host| host.required);
+    let everywhere = unproven(placed.values(), is_required);
     for name in &everywhere {
         mistakes.add_at(
             &written[*name].place.key("prompt"),
@@ -29,7 +31,8 @@ pub(in crate::model::config) fn proof(
                 included.extend(scenario.prerequisites("").map(|(needed, _)| needed));
             }
         }
-        let in_suite = unproven(placed.values().filter(|it| included.contains(it.name())));
+        let in_suite =
+            unproven(placed.values().filter(|it| included.contains(it.name())), is_required);
         for name in in_suite.into_iter().filter(|name| !everywhere.contains(name)) {
             mistakes.add_at(
                 &file.key("suites").key(suite_name).key("scenarios"),
@@ -40,15 +43,22 @@ pub(in crate::model::config) fn proof(
     }
 }
 
-/// The gating prompts that, on some host, neither have a check nor come before a checked step of
-/// their chain. `scenarios` are in the order in which they run.
-pub fn unproven<'a>(scenarios: impl DoubleEndedIterator<Item = &'a Placed>) -> Vec<&'a str> {
+/// The gating prompts that neither have a check nor come before a checked step of their chain: on
+/// any of their hosts, or on one that `matters`. `scenarios` are in the order in which they run.
+pub fn unproven<'a>(
+    scenarios: impl DoubleEndedIterator<Item = &'a Placed>,
+    matters: impl Fn(&str) -> bool,
+) -> Vec<&'a str> {
     let (mut checked, mut unproven) = (HashSet::new(), Vec::new());
     for placed in scenarios.rev().filter(|placed| placed.scenario.gate) {
-        let mut jobs = placed.hosts.iter().map(|host| (&placed.chain, host));
+        let jobs = placed.hosts.iter().map(|host| (&placed.chain, host));
         if is_checked(&placed.scenario) {
             checked.extend(jobs);
-        } else if jobs.any(|job| !checked.contains(&job)) && !unproven.contains(&placed.name()) {
+            continue;
+        }
+        let (proven, open): (Vec<_>, Vec<_>) = jobs.partition(|job| checked.contains(job));
+        let is_unproven = open.iter().any(|(_, host)| proven.is_empty() || matters(host));
+        if is_unproven && !unproven.contains(&placed.name()) {
             unproven.push(placed.name());
         }
     }
