@@ -1,6 +1,6 @@
 //! A step's `command` checks, which run on what the agent could not alter.
 
-use std::time::Duration;
+use std::{fs, time::Duration};
 
 use muster_protocol::{
     evidence::{Ending, Evidence, Execution, File},
@@ -81,8 +81,9 @@ async fn with_files(
         let files = scope.unless_stopped(fetching).await?;
         fetched.push(files.or_error("a check's files could not be fetched")?);
     }
-    let (scratch, workspace) = (host.state.scratch(), workspace.root().to_owned());
+    let (scratch, workspace) = (scope.scratch.clone(), workspace.root().to_owned());
     let copied = blocking(move || {
+        fs::create_dir_all(&scratch)?;
         let copy = tempfile::Builder::new().prefix("check-").tempdir_in(scratch)?;
         files::copy_folder(&workspace, copy.path())?;
         let lay_over = |files: &Unpacked| files::copy_folder(&files.path(), copy.path());

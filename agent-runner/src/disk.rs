@@ -97,6 +97,7 @@ impl Share<'_> {
             let pause = Duration::from_secs_f64((room / BYTES_PER_SECOND).min(1.0));
             let began = Instant::now();
             if room == 0.0 && self.filler().await == Some(self.job) {
+                *self.disk.last_filled.lock() = Some(Instant::now());
                 return;
             }
             sleep(pause.max(began.elapsed() * 4).clamp(SHORTEST_PAUSE, LONGEST_PAUSE)).await;

@@ -11,6 +11,7 @@
 mod checkout;
 mod commits;
 mod copies;
+mod copy;
 mod host_tree;
 mod image;
 mod job_tree;

@@ -2,6 +2,7 @@
 
 mod logs;
 mod ownership;
+mod rivals;
 
 use std::{fs, io, os::unix::fs::PermissionsExt, path::PathBuf, time::Duration};
 
@@ -49,7 +50,7 @@ impl Agent {
             turn.command.iter().flat_map(Template::variables).any(|v| v == var::PROMPT);
 
         let logs = match &turn.logs {
-            Some(pattern) => Some(Logs::watch(scope, pattern).await?),
+            Some(pattern) => Some(Logs::watch(scope, pattern, &prompt).await?),
             None => None,
         };
         let process = scope.process("the agent", timeout);
@@ -65,7 +66,7 @@ impl Agent {
         if let Some(logs) = logs {
             let signs = Signs::new(scope, prompt, self.log.clone(), self.has_neighbours);
             let spool = scope.spool.clone();
-            let (collected, path) = blocking(move || logs.collect(&signs, &spool)).await;
+            let (collected, path) = blocking(move || logs.collect(signs, &spool)).await;
             (log, self.log) = (Some(collected), path.or(self.log.take()));
         }
         let (action, reply) = (scope.record(finished).await?, scope.keep(reply).await?);

@@ -31,7 +31,8 @@ impl Work {
         share: &Share<'_>,
     ) -> Result<Infallible, Abort> {
         let Self { host, job, .. } = self;
-        let tree = JobTree::borrow(host, job, deployed, self.stop.clone()).await?;
+        let tree =
+            JobTree::borrow(host, job, deployed, scope.scratch.clone(), self.stop.clone()).await?;
         scope.tree = tree.path.clone();
         if let Some(named) = job.workspace.as_ref().filter(|_| !job.agent_is_server) {
             scope.workspace = scope.path(named)?;

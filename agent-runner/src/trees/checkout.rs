@@ -9,6 +9,7 @@ use std::{
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     sync::Arc,
+    time::{Duration, SystemTime},
 };
 
 use walkdir::WalkDir;
@@ -120,21 +121,43 @@ impl Checkout {
                 return Err(error);
             }
         }
+        if self.times == Times::OfWriting {
+            self.renew_times()?;
+        }
         self.forget_own_writes();
         Ok(())
     }
 
-    /// Writes what has changed, and the caches, to the empty file `into`, and adds it to the image.
-    pub fn save(&mut self, into: File) -> io::Result<Arc<Layer>> {
+    /// Brings what jobs wrote to the present in its own order, by which a build tool tells what is
+    /// out of date.
+    fn renew_times(&mut self) -> io::Result<()> {
+        let (image, now) = (self.image.clone(), SystemTime::now());
+        let files = Vec::from_iter(BTreeSet::from_iter(image.written_by_jobs()));
+        for (rank, alike) in (0..).zip(files.chunk_by(|a, b| a.0 == b.0)) {
+            for (_, path) in
+                alike.iter().filter(|(_, path)| self.known.contains_key(*path)).collect::<Vec<_>>()
+            {
+                let file = files::open_plain(&self.root.join(path))?;
+                file.set_modified(now + Duration::from_nanos(rank))?;
+                self.note(path, file.metadata()?);
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes what has changed to the empty file `into`, and adds it to the image.
+    pub fn save(&mut self, into: File, with_caches: bool) -> io::Result<Arc<Layer>> {
         self.find_changes();
         let mut paths = BTreeSet::new();
-        for path in &self.changed {
+        for path in self.changed.iter().filter(|path| !self.is_only_cached(path)) {
             paths.insert(path.clone());
             paths.extend(
                 (!self.known.contains_key(path)).then(|| self.walk(path)).into_iter().flatten(),
             );
         }
-        paths.extend(self.caches.iter().flat_map(|cache| self.walk(cache)));
+        if with_caches {
+            paths.extend(self.caches.iter().flat_map(|cache| self.walk(cache)));
+        }
         let layer = Arc::new(Layer::save(&self.root, paths, Owner::Job, into)?);
 
         for path in layer.nodes.keys() {

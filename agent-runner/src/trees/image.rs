@@ -7,7 +7,7 @@ use std::{
     ops::Bound,
     path::{Path, PathBuf},
     sync::Arc,
-    time::SystemTime,
+    time::{Duration, SystemTime},
 };
 
 use walkdir::WalkDir;
@@ -35,6 +35,25 @@ impl Image {
         self.with([Arc::new(Layer::new(nodes, None))])
     }
 
+    /// With the folders that it lacks above these paths.
+    #[must_use]
+    pub fn with_folders_for<'a>(self, paths: impl IntoIterator<Item = &'a PathBuf>) -> Self {
+        let above = paths.into_iter().flat_map(|path| path.ancestors().skip(1));
+        let absent = above.filter(|folder| self.get(folder).is_none());
+        let absent = absent.map(|folder| (folder.to_owned(), Node::FOLDER)).collect();
+        self.with_nodes(absent)
+    }
+
+    /// The paths that it has and that fit `pattern`, in which a part may be `*`.
+    pub fn matching(&self, pattern: &Path) -> BTreeSet<PathBuf> {
+        let start = PathBuf::from_iter(pattern.iter().take_while(|part| *part != "*"));
+        let fits = |path: &&PathBuf| {
+            path.iter().count() == pattern.iter().count()
+                && path.iter().zip(pattern).all(|(part, wanted)| wanted == "*" || part == wanted)
+        };
+        self.under(&start).filter(fits).filter(|path| self.get(path).is_some()).cloned().collect()
+    }
+
     pub fn get(&self, path: &Path) -> Option<(&Layer, &Node)> {
         let found = self.0.iter().rev().find_map(|layer| Some((&**layer, layer.nodes.get(path)?)));
         found.filter(|(_, node)| **node != Node::Removed)
@@ -49,6 +68,26 @@ impl Image {
     pub fn differences<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a PathBuf> {
         let shared = self.0.iter().zip(&other.0).take_while(|(a, b)| Arc::ptr_eq(a, b)).count();
         self.0[shared..].iter().chain(&other.0[shared..]).flat_map(|layer| layer.nodes.keys())
+    }
+
+    /// The commit's own files at or under `folder`.
+    pub fn tracked_under<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = &'a PathBuf> {
+        let nodes = self.0.first().into_iter().flat_map(move |commit| under(&commit.nodes, folder));
+        nodes.filter(|(_, node)| !matches!(node, Node::Folder { .. })).map(|(path, _)| path)
+    }
+
+    /// The files that jobs wrote, each with its time.
+    pub fn written_by_jobs(&self) -> impl Iterator<Item = (Duration, &PathBuf)> {
+        let paths = self.0.iter().filter(|it| it.is_a_jobs()).flat_map(|it| it.nodes.keys());
+        paths.filter_map(|path| match self.get(path)? {
+            (_, &Node::File { modified, .. }) => Some((modified, path)),
+            _ => None,
+        })
+    }
+
+    /// The tree that the first of its layers to have a home is bound to.
+    pub fn home(&self) -> Option<&Path> {
+        self.0.iter().find_map(|layer| layer.home())
     }
 
     pub fn paths(&self) -> usize {

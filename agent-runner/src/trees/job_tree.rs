@@ -1,7 +1,8 @@
 //! A job's own tree, and the view of it that its checks get.
 
 use std::{
-    io,
+    collections::BTreeMap,
+    fs, io,
     path::{Component, Path, PathBuf},
 };
 
@@ -14,12 +15,13 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     Checkout, Image, Node,
-    copies::Borrowed,
+    copies::{Borrowed, Wanted},
     host_tree::unusable,
     leftovers::{self, Leftovers},
 };
 use crate::{
     abort::{Abort, OrError},
+    files,
     host::Host,
     runtime::blocking,
 };
@@ -46,6 +48,8 @@ pub struct JobTree<'a> {
     host: &'a Host,
     job: &'a Job,
     stop: CancellationToken,
+    /// What is written here counts as the job's, should it fill the disk.
+    scratch: PathBuf,
     pub path: PathBuf,
     /// Gone once the job is done with it.
     copy: Option<Borrowed>,
@@ -69,6 +73,7 @@ impl<'a> JobTree<'a> {
         host: &'a Host,
         job: &'a Job,
         deployed: Image,
+        scratch: PathBuf,
         stop: CancellationToken,
     ) -> Result<Self, Abort> {
         let needs = host.trees.leftovers.needed_by(&host.state, job).await?;
@@ -76,13 +81,15 @@ impl<'a> JobTree<'a> {
         let trusted = deployed.clone().with(of_commands.map(|(_, layer)| layer.clone()));
         let image = deployed.with(needs.into_iter().map(|(_, layer)| layer));
 
-        let hidden = inside(&job.view.hidden).filter(|folder| image.get(folder).is_some());
+        let hidden = inside(&job.view.hidden).flat_map(|pattern| image.matching(&pattern));
         let hidden = hidden.map(|folder| (folder, Node::Removed)).collect();
         let image = image.with_nodes(hidden);
         let is_trusted = image.differences(&trusted).next().is_none();
         let (path, copy, author) = Default::default();
-        let mut tree = Self { host, job, stop, path, copy, trusted, is_trusted, author };
-        let mut copy = tree.copy_of(image).await?;
+        let mut tree = Self { host, job, stop, scratch, path, copy, trusted, is_trusted, author };
+        let caches = Vec::from_iter(inside(&job.view.cache));
+        let wanted = Wanted::for_job(&host.state, &image, &caches);
+        let mut copy = tree.copy_of(wanted, image, caches).await?;
         tree.path = copy.checkout().root().to_owned();
         tree.copy = Some(copy);
         Ok(tree)
@@ -112,8 +119,28 @@ impl<'a> JobTree<'a> {
         if !is_agents {
             self.save(None).await?;
         }
-        let mut copy = self.copy_of(self.trusted.clone()).await?;
+        let links = BTreeMap::from_iter(self.links_to_caches());
+        let image = self.trusted.clone().with_folders_for(links.keys()).with_nodes(links);
+        let mut copy = self.copy_of(Wanted::WithCaches(false), image, Vec::new()).await?;
         Ok(Some(TreeForChecks { path: copy.checkout().root().to_owned(), _copy: copy }))
+    }
+
+    /// From the checks' tree to whatever in the job's caches that tree lacks.
+    fn links_to_caches(&self) -> Vec<(PathBuf, Node)> {
+        let (mut open, mut links) = (Vec::from_iter(inside(&self.job.view.cache)), Vec::new());
+        while let Some(path) = open.pop() {
+            let own = self.path.join(&path);
+            match self.trusted.get(&path) {
+                None if own.exists() => links.push((path, Node::Link(own.into()))),
+                Some((_, Node::Folder { .. })) => {
+                    open.extend(
+                        files::children(&own).filter_map(|it| Some(path.join(it.file_name()?))),
+                    );
+                }
+                _ => {}
+            }
+        }
+        links
     }
 
     pub fn give_back(&mut self) {
@@ -121,10 +148,11 @@ impl<'a> JobTree<'a> {
     }
 
     async fn save(&mut self, keep_at: Option<PathBuf>) -> Result<(), Abort> {
-        let scratch = self.host.state.scratch();
+        let scratch = self.scratch.clone();
         let saved = self.on_disk(move |checkout| {
+            fs::create_dir_all(&scratch)?;
             let (content, draft) = NamedTempFile::new_in(scratch)?.into_parts();
-            let layer = checkout.save(content)?;
+            let layer = checkout.save(content, keep_at.is_some())?;
             keep_at.map_or(Ok(()), |path| leftovers::keep(draft, &path))?;
             io::Result::Ok(layer)
         });
@@ -137,10 +165,14 @@ impl<'a> JobTree<'a> {
         Ok(())
     }
 
-    async fn copy_of(&self, image: Image) -> Result<Borrowed, Abort> {
+    async fn copy_of(
+        &self,
+        wanted: Wanted,
+        image: Image,
+        caches: Vec<PathBuf>,
+    ) -> Result<Borrowed, Abort> {
         let Self { host, job, stop, .. } = self;
-        let caches = inside(&job.view.cache).collect();
-        let borrowing = host.trees.copies.borrow(&host.state, image, caches, stop.clone());
+        let borrowing = host.trees.copies.borrow(&host.state, wanted, image, caches, stop.clone());
         let borrowed = stop.run_until_cancelled(borrowing).await.ok_or(Abort::Stopped)?;
         borrowed.map_err(|cause| unusable(host, job, cause))
     }

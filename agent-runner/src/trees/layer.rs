@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::files;
 
-/// A larger file is streamed, and is not searched for the path of its tree.
+/// A larger file is streamed, and keeps the path of its old tree.
 const MAX_SMALL_BYTES: u64 = 1 << 20;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -47,11 +47,10 @@ pub fn mode_of(found: &Metadata) -> u32 {
 }
 
 /// Whose tree a layer is taken from.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Owner {
     /// The tree stays where it is, so a socket in it can be linked to.
     Host,
-    /// The tree is another job's next, so scripts that name its path must be given their new one.
     Job,
 }
 
@@ -59,19 +58,37 @@ pub enum Owner {
 pub struct Layer {
     pub nodes: BTreeMap<PathBuf, Node>,
     content: Option<File>,
-    made_in: Option<String>,
+    source: Option<Source>,
+}
+
+/// The tree that a layer was taken from. Texts that name its path are given that of their new tree.
+#[derive(Serialize, Deserialize)]
+struct Source {
+    owner: Owner,
+    root: String,
+    /// Whether a file names that path in which it cannot be changed, such as a program.
+    is_bound: bool,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Index {
     /// A path need not be UTF-8.
     nodes: Vec<(OsString, Node)>,
-    made_in: Option<String>,
+    source: Source,
 }
 
 impl Layer {
     pub fn new(nodes: BTreeMap<PathBuf, Node>, content: Option<File>) -> Self {
-        Self { nodes, content, made_in: None }
+        Self { nodes, content, source: None }
+    }
+
+    pub fn is_a_jobs(&self) -> bool {
+        self.source.as_ref().is_some_and(|source| source.owner == Owner::Job)
+    }
+
+    /// The only tree in which all of it is sure to work, if there is such a one.
+    pub fn home(&self) -> Option<&Path> {
+        self.source.as_ref().filter(|source| source.is_bound).map(|source| source.root.as_ref())
     }
 
     /// Writes these paths of `root`, as they are now, to the empty file `into`.
@@ -81,16 +98,21 @@ impl Layer {
         owner: Owner,
         mut into: File,
     ) -> io::Result<Self> {
+        let mut source = Source { owner, root: root.display().to_string(), is_bound: false };
         let mut nodes = Vec::new();
         for path in paths {
             let node = match node_at(root, &path, owner, &mut into) {
                 Err(error) if is_gone(&error) => Node::Removed,
                 node => node.map_err(|error| about(&path, error))?,
             };
+            if let (Node::File { offset, size, .. }, Owner::Job, false) =
+                (&node, owner, source.is_bound)
+            {
+                source.is_bound = is_bound_to(&source.root, &into, *offset, *size)?;
+            }
             nodes.push((path.into(), node));
         }
-        let made_in = root.to_str().filter(|_| owner == Owner::Job).map(str::to_owned);
-        let (index, start) = (Index { nodes, made_in }, into.stream_position()?);
+        let (index, start) = (Index { nodes, source }, into.stream_position()?);
         let mut end = BufWriter::new(&into);
         serde_json::to_writer(&mut end, &index)?;
         end.write_all(&start.to_le_bytes()).and_then(|()| end.flush())?;
@@ -107,9 +129,9 @@ impl Layer {
         Ok(Self::indexed(index, file))
     }
 
-    fn indexed(Index { nodes, made_in }: Index, content: File) -> Self {
+    fn indexed(Index { nodes, source }: Index, content: File) -> Self {
         let nodes = nodes.into_iter().map(|(path, node)| (path.into(), node)).collect();
-        Self { nodes, content: Some(content), made_in }
+        Self { nodes, content: Some(content), source: Some(source) }
     }
 
     /// The bytes of one of its files as they should be in `root`, and how many they are.
@@ -125,10 +147,9 @@ impl Layer {
         }
         let mut bytes = vec![0; size as usize];
         file.read_exact_at(&mut bytes, offset)?;
-        if let Some((old, new)) = self.made_in.as_ref().zip(root.to_str())
+        if let Some((Source { root: old, .. }, new)) = self.source.as_ref().zip(root.to_str())
             && old != new
-            && let Ok(text) = str::from_utf8(&bytes)
-            && !text.contains('\0')
+            && let Some(text) = as_text(&bytes)
         {
             bytes = text.replace(old, new).into();
         }
@@ -153,6 +174,21 @@ fn node_at(root: &Path, path: &Path, owner: Owner, content: &mut File) -> io::Re
     } else {
         Node::Removed
     })
+}
+
+fn as_text(bytes: &[u8]) -> Option<&str> {
+    str::from_utf8(bytes).ok().filter(|text| !text.contains('\0'))
+}
+
+fn is_bound_to(root: &str, content: &File, offset: u64, size: u64) -> io::Result<bool> {
+    for start in (0..size).step_by(MAX_SMALL_BYTES as usize) {
+        let mut part = vec![0; (size - start).min(MAX_SMALL_BYTES + root.len() as u64) as usize];
+        content.read_exact_at(&mut part, offset + start)?;
+        if memchr::memmem::find(&part, root.as_bytes()).is_some() {
+            return Ok(size > MAX_SMALL_BYTES || as_text(&part).is_none());
+        }
+    }
+    Ok(false)
 }
 
 fn is_gone(error: &io::Error) -> bool {

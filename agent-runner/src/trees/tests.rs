@@ -114,7 +114,7 @@ fn a_restore_undoes_anything_and_a_layer_does_it_again_elsewhere() {
                 (0..rng.u8(..8)).for_each(|_| drop(bench.meddle(own.root(), &mut rng)));
                 if rng.bool() {
                     left = picture(own.root());
-                    image = image.with([own.save(tempfile::tempfile().unwrap()).unwrap()]);
+                    image = image.with([own.save(tempfile::tempfile().unwrap(), false).unwrap()]);
                 }
             }
             changed += usize::from(picture(own.root()) != bench.clean);
@@ -159,7 +159,7 @@ fn a_restore_writes_only_what_differs() {
     let before = stamp(checkout.root());
 
     fs::write(checkout.root().join("a/new"), "").unwrap();
-    let layer: Arc<Layer> = checkout.save(tempfile::tempfile().unwrap()).unwrap();
+    let layer: Arc<Layer> = checkout.save(tempfile::tempfile().unwrap(), false).unwrap();
     checkout.restore(bench.commit.clone(), || false).unwrap();
 
     assert_eq!(Vec::from_iter(layer.nodes.keys()), [Path::new("a/new")]);

@@ -223,7 +223,7 @@ impl Failure {
 
     pub fn reported(what: &str, words: &str) -> Self {
         let quoted = prose::excerpt(words, MAX_COMPLAINT_CHARS);
-        match Trouble::of(words) {
+        match Trouble::of(&format!("{what} {words}")) {
             Trouble::Overflow => Error::ContextOverflow(quoted).into(),
             Trouble::UnparsableCall => Error::UnparsableCall(quoted).into(),
             Trouble::Server | Trouble::OutputLimit if quoted.is_empty() => Self::passing(what),

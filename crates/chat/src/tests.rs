@@ -121,6 +121,9 @@ async fn a_full_shared_cache_is_no_overflow_and_a_garbled_call_is_no_outage() {
     let full = Move::refuse(500, "Context size has been exceeded.");
     assert_eq!(play([full.clone(), full, Move::say("Fine.")]).await.unwrap().text, "Fine.");
 
+    let quota = Move::refuse(429, "over the quota for this context window");
+    assert!(play([quota, Move::say("Fine.")]).await.is_ok());
+
     let garbled = Move::refuse(500, "error parsing tool call: raw='{]'");
     let swallowed =
         Move::Raw(format!("data: {}\n\n", json!({"choices": [{"delta": {"content": ""}}]})));

@@ -93,8 +93,8 @@ impl<'a> Accounts<'a> {
         let policy = self.policy;
         let mut failed_responses = turn.failed_responses.iter().peekable();
         for done in 0..=turn.calls.len() {
-            while failed_responses.next_if(|failed| failed.after_calls <= done).is_some() {
-                self.enter(None, |ledger| ledger.fail_response(policy)).1?;
+            while let Some(failed) = failed_responses.next_if(|it| it.after_calls <= done) {
+                self.enter(failed.subagent.as_deref(), |ledger| ledger.fail_response(policy)).1?;
             }
             let Some(call) = turn.calls.get(done) else { break };
             let agent = call.subagent.as_deref();

@@ -68,7 +68,8 @@ pub struct View {
     pub needs: Vec<Leftovers>,
     /// Folders that stay as the last job that named them left them. None is inside another.
     pub cache: Vec<String>,
-    /// Folders that hold its checks' own files, and that only those checks may see.
+    /// Folders that hold its checks' own files, and that only those checks may see. A part of a
+    /// path may be `*`.
     pub hidden: Vec<String>,
 }
 

@@ -23,6 +23,7 @@ use crate::{
 pub(crate) struct Builder {
     turns: Vec<Turn>,
     items: usize,
+    has_calls: bool,
     /// How many of the last turn's calls are not its subagents'.
     own_calls: usize,
     /// Under a hash of the id, because a log may make its ids as long as it likes.
@@ -151,6 +152,10 @@ impl Builder {
         self.turns.last().is_some_and(|turn| turn.model_rounds > 0)
     }
 
+    pub fn has_calls(&self) -> bool {
+        self.has_calls
+    }
+
     /// `answered` is what the server calls the model, where the log has that too.
     pub fn model(&mut self, asked: Json, answered: Json) {
         let name = if answered.is_present() { answered } else { asked };
@@ -191,16 +196,20 @@ impl Builder {
     pub fn fail(&mut self, words: &str) -> Result<(), ReadError> {
         let mut message = excerpt(&terminal::shown(&reason(words, None)));
         let trouble = Trouble::of(&message);
-        if let Some(subagent) = self.progress() {
-            subagent.outage = (trouble == Trouble::Server).then_some(message);
-            return Ok(());
+        match self.progress() {
+            Some(it) => it.outage = (trouble == Trouble::Server).then(|| message.clone()),
+            None => self.stop(Some(Stop::Error { message: message.clone() })),
         }
-        self.stop(Some(Stop::Error { message: message.clone() }));
-        if trouble.is_failed_response() {
+        if trouble.is_failed_response() && self.prompts_to_skip == 0 {
             self.count_item()?;
             self.allowance.fit(&mut message);
+            let subagent = self.subagent.clone();
             let Turn { calls, failed_responses, .. } = self.turn();
-            failed_responses.push(FailedResponse { after_calls: calls.len(), reason: message });
+            failed_responses.push(FailedResponse {
+                after_calls: calls.len(),
+                reason: message,
+                subagent,
+            });
         }
         Ok(())
     }
@@ -279,6 +288,7 @@ impl Builder {
         let rounds = self.model_rounds();
         *rounds = 1.max(*rounds);
         (call.model_round, call.subagent) = (*rounds, self.subagent.clone());
+        self.has_calls = true;
         self.own_calls += usize::from(call.subagent.is_none());
         let index = self.turn().calls.len();
         self.turn().calls.push(call);

@@ -52,7 +52,7 @@ pub use log::{
 pub use openclaw::WRAPPER;
 pub use origin::Origin;
 pub use passages::{Part, Passages};
-pub use reasoning::without_reasoning;
+pub use reasoning::{has_reasoning_tag, without_reasoning};
 pub use session::{Call, CallResult, FailedResponse, Format, Session, Stop, Tokens, Turn};
 pub use sniff::{Kind, SNIFF_BYTES, sniff};
 pub use start::Start;

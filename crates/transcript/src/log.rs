@@ -2,6 +2,8 @@
 
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 
+use regex::regex;
+
 use crate::{
     Format, MAX_LINE_BYTES, MAX_LINES, MAX_LOG_BYTES, MAX_NESTING, Origin, Part, Passages, Session,
     Start, WholeSession, atif,
@@ -105,6 +107,7 @@ fn read_all<R: Read>(
     // Another agent's log may share an envelope with one of ours. Read as that, it would pass
     // every check of what the agent must not do.
     let is_foreign = (unread.entries > 0 && turns.is_empty())
+        || (unread.has_calls && turns.iter().all(|turn| turn.calls.is_empty()))
         || (unread.responses > 0 && turns.iter().all(|turn| turn.model_rounds == 0));
     match (format, damage.limit) {
         (_, Some(limit)) if turns.is_empty() => Err(limit),
@@ -126,6 +129,8 @@ struct Unread {
     entries: usize,
     /// Those among them that seem to be a model's.
     responses: usize,
+    /// Whether any entry has what seems to be a tool call, before the reader had found one.
+    has_calls: bool,
 }
 
 fn read_into(plain: &mut dyn Read, builder: &mut Builder) -> Result<Reading, ReadError> {
@@ -184,9 +189,19 @@ fn read_lines(log: impl BufRead, builder: &mut Builder) -> Result<Reading, ReadE
         if read != Line::Sound && !builder.model_has_responded() {
             unread.note(&Outline::of(line.as_bytes()));
         }
+        unread.has_calls |= read != Line::Damaged && !builder.has_calls() && shows_a_call(line);
         Ok(read)
     })?;
     Ok(Reading { format, damage, unread })
+}
+
+/// In a text, these quotes would be escaped.
+fn shows_a_call(line: &str) -> bool {
+    regex!(
+        r#"(?x) "type" \s*:\s* " (?: tool_use | tool[_-]call | toolCall | function_call ) "
+          | " (?: tool_calls | toolCalls | functionCall ) " \s*:\s* \[? \s* \{"#
+    )
+    .is_match(line)
 }
 
 impl Unread {

@@ -77,6 +77,8 @@ pub struct FailedResponse {
     /// How many of the turn's calls came before it.
     pub after_calls: usize,
     pub reason: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subagent: Option<Box<str>>,
 }
 
 /// Zero where the log does not say.

@@ -30,7 +30,15 @@ const PHRASES: [(Trouble, &[&str]); 4] = [
         ],
     ),
     // The slots of llama.cpp share one cache, and each gets this when they fill it together.
-    (Trouble::Server, &["context size has been exceeded", "rate limit", "too many requests"]),
+    (
+        Trouble::Server,
+        &[
+            "context size has been exceeded",
+            "rate limit",
+            "too many requests",
+            "more system memory",
+        ],
+    ),
     (
         Trouble::Overflow,
         &[
@@ -48,6 +56,10 @@ const PHRASES: [(Trouble, &[&str]); 4] = [
 impl Trouble {
     pub fn of(message: &str) -> Self {
         let message = message.to_lowercase();
+        // These statuses say that the server is busy or away, whatever words come with them.
+        if regex!(r"^\D{0,12}\b(?:429|50[234]|529)\b").is_match(&message) {
+            return Self::Server;
+        }
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
         PHRASES.iter().find(|(_, phrases)| says(phrases)).map_or(Self::Server, |row| row.0)
     }
@@ -91,6 +103,7 @@ mod tests {
             ("500 Context size has been exceeded.", Server),
             ("exceeded retry limit, last status: 429 Too Many Requests", Server),
             ("Connection error.", Server),
+            ("API Error: 429 over the quota for this context window", Server),
             ("API Error: Claude's response exceeded the 32000 output token maximum.", OutputLimit),
             ("Incomplete response returned, reason: max_output_tokens", OutputLimit),
             ("500 error parsing tool call: raw='{\"text\":\"rate limit\"]'", UnparsableCall),

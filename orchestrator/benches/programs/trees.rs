@@ -17,7 +17,7 @@ const WRITES: &str =
 
 pub fn measure(scores: &mut Scores) {
     for (what, slots, run) in
-        [("write nothing", 1, "true"), ("write nothing", 4, "true"), ("write 10 files", 4, WRITES)]
+        [("write nothing", 1, "true"), ("write nothing", 4, "true"), ("write 10 files", 1, WRITES)]
     {
         let [large, empty] = [FILES, 0].map(|files| Tree::new(files, slots, run));
         let [first, first_empty, next, next_empty] = race(

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use muster_protocol::{AttemptId, Digest, prose};
+use muster_protocol::{AttemptId, Digest, evidence::SubagentLog, prose};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +15,7 @@ use crate::{
     store::{
         self, Db, imported_files,
         journeys::{self, JourneyRecord},
+        logs,
         sessions::{self, Origin, Search, Summary},
     },
 };
@@ -52,6 +53,9 @@ pub struct ListedSession {
     pub source: Source,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub journey: Option<JourneyRecord>,
+    /// Those of its last turn that have logs of their own. A list of sessions leaves them out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub subagents: Vec<SubagentLog>,
 }
 
 /// Where a session came from: a round of Muster's own, an ingested file, or else `muster journey`.
@@ -102,7 +106,9 @@ impl Sessions {
 impl ListedSession {
     pub async fn load(db: &mut Db, id: Digest) -> store::Result<Option<Self>> {
         let Some(number) = sessions::number_of(db, id).await? else { return Ok(None) };
-        Ok(Self::search(db, &Search::default(), number..=number, 1).await?.pop())
+        let listed = Self::search(db, &Search::default(), number..=number, 1).await?.pop();
+        let subagents = logs::subagents_of(db, id).await?;
+        Ok(listed.map(|listed| Self { subagents, ..listed }))
     }
 
     pub async fn search(
@@ -115,7 +121,7 @@ impl ListedSession {
         for summary in sessions::search(db, search, numbers, limit).await? {
             let (source, journey) =
                 (Source::of(db, summary.id).await?, journeys::get(db, summary.id).await?);
-            listed.push(Self { summary, source, journey });
+            listed.push(Self { summary, source, journey, subagents: Vec::new() });
         }
         Ok(listed)
     }

@@ -4,6 +4,7 @@ use std::io::{self, Read};
 
 use muster_protocol::{Digest, evidence::SubagentLog};
 use muster_transcript::{Part, Passages, ReadError, Session, Subagent};
+use sqlx::types::Json;
 
 use super::{Db, Result, blobs};
 use crate::model::packed::Packed;
@@ -47,4 +48,14 @@ fn opened(logs: &mut [(SubagentLog, Packed)]) -> io::Result<Vec<Subagent<impl Re
         Ok(Subagent { name, plain: packed.plain()?, earlier_turns })
     });
     subagents.collect()
+}
+
+/// Those that were collected with this session's log, if an attempt left it.
+pub async fn subagents_of(db: &mut Db, session: Digest) -> Result<Vec<SubagentLog>> {
+    let found = sqlx::query_scalar!(
+        r#"select evidence -> 'log' -> 'subagents' as "logs: Json<Vec<SubagentLog>>"
+           from attempts where session = $1 order by id desc limit 1"#,
+        session.to_string(),
+    );
+    Ok(found.fetch_optional(db).await?.flatten().map(|logs| logs.0).unwrap_or_default())
 }

@@ -33,6 +33,19 @@ fn a_check_runs_the_commits_script_whatever_the_agent_makes_of_it() {
 }
 
 #[test]
+fn a_check_in_a_tree_of_its_own_still_has_the_jobs_cache() {
+    let project = project(
+        "hosts.here = { local = true, cache = ['deps/tools'] }
+        scenarios = [
+            { name = 'installs', run = 'mkdir -p deps/tools; echo true >deps/tools/check' },
+            { name = 'scribbles', agent = 'actor', prompt = 'touch $MUSTER_TREE/note', checks = [{ kind = 'command', run = 'cd {{ tree }}; test ! -e note && sh deps/tools/check' }] },
+        ]
+        $ACTOR",
+    );
+    project.round(&[]).assert(QUALIFIED, "installs@here passed, scribbles@here passed");
+}
+
+#[test]
 fn a_checks_files_come_from_the_config_after_the_turn_and_leave_no_trace() {
     let check = "[{ kind = 'command', run = 'sh verify.sh', files = 'hidden/' }]";
     let project = project(&format!(
@@ -80,7 +93,7 @@ fn a_cases_hidden_folder_serves_its_check_and_is_not_in_its_tree() {
     project.commit(&[
         ("tasks/honest/prompt.md", "echo 42 >answer"),
         ("tasks/honest/hidden/verify.sh", VERIFY),
-        ("tasks/peeks/prompt.md", "cat $MUSTER_TREE/tasks/peeks/hidden/* >answer; true"),
+        ("tasks/peeks/prompt.md", "cat $MUSTER_TREE/tasks/*/hidden/* >answer; true"),
         ("tasks/peeks/hidden/verify.sh", VERIFY),
     ]);
 

@@ -147,3 +147,78 @@ fn a_round_whose_number_comes_again_after_a_restore_sees_nothing_of_the_first() 
 
     assert_eq!(round("third"), lost);
 }
+
+#[test]
+fn a_script_that_names_the_deployed_tree_works_in_the_jobs() {
+    let project = project(
+        "deploy.run = 'echo cd $PWD >activate'
+        hosts.here.local = true
+        scenarios = [{ name = 'snapshot', run = '. ./activate; test -e taken || { touch taken; false; }' }]",
+    );
+    assert_eq!(project.round(&[]).attempts("snapshot@here"), ["failed"; 3]);
+}
+
+#[test]
+fn a_program_that_names_the_tree_of_its_build_is_run_there() {
+    let user = |name| {
+        format!(
+            "{{ name = '{name}', needs = ['build'], run = 'sleep 0.2; cat $(tr -d [:cntrl:] <app)/lib' }},"
+        )
+    };
+    let project = project(&format!(
+        "hosts.here = {{ local = true, slots = 3 }}
+        scenarios = [
+            {{ name = 'build', run = 'touch lib; {{ pwd; head -c 1 /dev/zero; }} >app' }},
+            {{ name = 'other', run = 'sleep 0.2' }},
+            {}
+        ]",
+        String::from_iter(["a", "b", "c"].map(user)),
+    ));
+    let round = project.round(&["--repeat", "2"]);
+    for cell in ["a@here", "b@here", "c@here"] {
+        assert_eq!(round.attempts(cell), ["passed"; 2]);
+    }
+}
+
+#[test]
+fn a_cache_keeps_no_file_that_a_commit_removed_and_misleads_no_build_tool() {
+    let project = project(
+        "hosts.here.local = true
+        scenarios = [
+            { name = 'build', cache = ['out'], run = 'sh build.sh; ls out' },
+            { name = 'patch', needs = ['build'], run = 'sleep 0.05; echo new >src' },
+            { name = 'first', needs = ['patch'], cache = ['out'], run = 'sh build.sh; grep new out/app' },
+            { name = 'second', needs = ['patch'], cache = ['out'], run = 'sh build.sh; grep new out/app' },
+            { name = 'unpatched', cache = ['out'], run = 'sh build.sh; grep old out/app' },
+            { name = 'touches', run = 'touch src' },
+            { name = 'after', run = 'test ! src -nt build.sh' },
+        ]",
+    );
+    let build = "test out/app -nt src || { sleep 0.05; cp src out/app; }";
+    project.commit(&[("build.sh", build), ("src", "old"), ("out/tracked", "")]);
+    for listed in ["app\ntracked\n", "app\n"] {
+        let round = project.round(&["--repeat", "2"]);
+        let mut cells = round.document["cells"].as_array().unwrap().iter();
+        assert!(
+            cells.all(|cell| round.attempts(&format!("{}@here", word(&cell["scenario"])))
+                == ["passed"; 2])
+        );
+        assert_eq!(project.text(&round.attempt("build@here")["output"]), listed);
+        project.git(&["rm", "--ignore-unmatch", "out/tracked"]);
+        project.commit(&[]);
+    }
+}
+
+#[test]
+fn a_rerun_gets_the_build_that_its_other_needs_were_made_from() {
+    let project = project(
+        "hosts.here.local = true
+        scenarios = [
+            { name = 'build', run = 'echo $MUSTER_MARKER >app' },
+            { name = 'smoke', continues = 'build', run = 'test $MUSTER_ATTEMPT != 1' },
+            { name = 'sign', needs = ['build'], run = 'cp app signed' },
+            { name = 'ship', needs = ['sign'], run = 'cmp app signed && test $MUSTER_ATTEMPT != 1' },
+        ]",
+    );
+    assert_eq!(project.round(&[]).attempts("ship@here"), ["failed", "passed"]);
+}

@@ -16,6 +16,9 @@ const CLAUDE: &str = r#"
         entry assistant '[{"type":"tool_use","id":"t'$count'","name":"'$1'","input":{"n":'$count'}}]'
         entry user '[{"type":"tool_result","tool_use_id":"t'$((count - 1))'","is_error":'${2:-false}',"content":"so it went"}]'
     }
+    ramble() {
+        side='true,"isApiErrorMessage":true' entry assistant '"The response exceeded the 32000 output token maximum."'
+    }
     subagent() {
         mkdir -p ${log%.jsonl}/subagents
         (log=${log%.jsonl}/subagents/agent-a1.jsonl side=true count=100; entry user '"Help."'; eval "$1")
@@ -71,6 +74,16 @@ fn a_log_that_cannot_be_told_from_a_neighbours_is_an_error() {
 }
 
 #[test]
+fn a_job_that_wrote_no_log_does_not_take_one_whose_prompt_holds_its_own() {
+    let logs = "touch $TMPDIR/a; until test -e $TMPDIR/b; do sleep 0.02; done";
+    let silent =
+        "until test -e $TMPDIR/a; do sleep 0.02; done; rm $log; log=/dev/null; touch $TMPDIR/b";
+    let longer = format!("{logs} # {silent}");
+    let project = with_claude(2, "", &[("logs", &longer, NO_SHELL), ("silent", silent, NO_SHELL)]);
+    project.round(&[]).assert(INCONCLUSIVE, "logs@here passed, silent@here error");
+}
+
+#[test]
 fn a_subagents_calls_belong_to_the_turn_and_repeated_entries_count_once() {
     let reads = "{ kind = 'tools', uses = ['Read'], max_calls = 2 }";
     let project = with_claude(
@@ -83,6 +96,7 @@ fn a_subagents_calls_belong_to_the_turn_and_repeated_entries_count_once() {
                 "call Agent; subagent 'for _ in 1 2 3 4; do call Read true; done'",
                 NO_SHELL,
             ),
+            ("rambles", "call Agent; subagent 'for _ in 1 2 3 4; do ramble; done'", NO_SHELL),
             ("reads", "call Agent; subagent 'call Read'", reads),
             (
                 "repeats",
@@ -96,12 +110,15 @@ fn a_subagents_calls_belong_to_the_turn_and_repeated_entries_count_once() {
 
     round.assert(
         INCONCLUSIVE,
-        "shell@here failed, fumbles@here failed, reads@here passed, repeats@here passed",
+        "shell@here failed, fumbles@here failed, rambles@here failed, reads@here passed, repeats@here passed",
     );
     round.assert_reason("shell@here", "call 2, of the subagent agent-a1, is to Bash");
     round.assert_reason("fumbles@here", "after 4 failures in a row");
 
+    let session = word(&round.attempt("shell@here")["session"]);
+    assert_says(&project.print(&["session", "show", session]), &["Bash", "agent-a1"]);
     let server = project.serve();
+    assert_says(server.get(&format!("/api/v1/sessions/{session}/timeline")).text(), &["Bash"]);
     let timeline =
         server.get(&format!("/api/v1/attempts/{}/timeline", round.attempt("shell@here")["id"]));
     assert_says(timeline.text(), &["Bash", "agent-a1"]);
@@ -129,6 +146,7 @@ fn reasoning_is_not_the_answer_however_it_is_delivered() {
             {{ name = 'closed', agent = 'bare', prompt = 'closed', checks = {checks} }},
             {{ name = 'apart', agent = 'bare', prompt = 'apart', checks = {checks} }},
             {{ name = 'printed', agent = 'cat', prompt = '<think>42?</think>41', checks = {checks} }},
+            {{ name = 'leaks', agent = 'cat', prompt = '<think>42?</think>41', checks = [{{ kind = 'reply', excludes = '<think>' }}] }},
             {{ name = 'mused', agent = 'bare', prompt = 'tags', checks = [{{ kind = 'reply', contains = '42' }}] }},
         ]",
         model.url
@@ -138,7 +156,7 @@ fn reasoning_is_not_the_answer_however_it_is_delivered() {
 
     round.assert(
         INCONCLUSIVE,
-        "tags@here passed, closed@here passed, apart@here passed, printed@here passed, mused@here failed",
+        "tags@here passed, closed@here passed, apart@here passed, printed@here passed, leaks@here failed, mused@here failed",
     );
     assert_eq!(
         project.text(&round.attempt("tags@here")["reply"]),

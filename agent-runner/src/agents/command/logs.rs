@@ -4,12 +4,16 @@ use std::{
     collections::{BTreeMap, HashMap},
     io,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use muster_protocol::{evidence::Log, template::Template};
 use muster_transcript::{decompress, read_origin};
 
-use super::ownership::{Candidate, Signs};
+use super::{
+    ownership::{Candidate, Signs},
+    rivals::Running,
+};
 use crate::{
     abort::Abort,
     agents::log::{self, LogBefore, Source},
@@ -33,11 +37,14 @@ pub struct Logs {
     /// Claude Code keeps the logs of the subagents of `ID.jsonl` in `ID/subagents`.
     beside: Option<Watch>,
     read_ahead: HashMap<PathBuf, LogBefore>,
+    turn: Arc<Running>,
 }
 
 impl Logs {
-    pub async fn watch(scope: &Scope, pattern: &Template) -> Result<Self, Abort> {
+    pub async fn watch(scope: &Scope, pattern: &Template, prompt: &str) -> Result<Self, Abort> {
         let watch = Watch::start(scope, pattern, &scope.workspace).await?;
+        let turn =
+            Running::start(format!("{} {}", watch.base.display(), watch.pattern), prompt.into());
         let mut beside = None;
         if let Some(stem) = pattern.as_str().strip_suffix(".jsonl") {
             let pattern = format!("{stem}/subagents/**/*.jsonl").as_str().into();
@@ -47,14 +54,15 @@ impl Logs {
             let read_ahead = (latest_first(&watch.before).take(LOGS_READ_AHEAD))
                 .filter_map(|(log, size)| Some((log.to_owned(), LogBefore::read(log, size)?)))
                 .collect();
-            Ok(Self { watch, beside, read_ahead })
+            Ok(Self { watch, beside, read_ahead, turn })
         })
         .await
     }
 
     /// With the path of the agent's own.
-    pub fn collect(mut self, signs: &Signs, spool: &Spool) -> (Log, Option<PathBuf>) {
+    pub fn collect(mut self, signs: Signs, spool: &Spool) -> (Log, Option<PathBuf>) {
         let written = self.written().map_err(|error| error.to_string());
+        let signs = signs.among(&self.turn.rivals());
         let chosen = written.and_then(|written| signs.choose(written, &self.watch.pattern));
         let (own, subagents) = match chosen {
             Ok(chosen) => chosen,

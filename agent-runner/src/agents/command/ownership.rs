@@ -32,6 +32,8 @@ pub struct Signs {
     prompt: String,
     last_log: Option<PathBuf>,
     has_neighbours: bool,
+    /// The prompts of the turns that ran beside this one, and log to the same place.
+    rivals: Vec<String>,
 }
 
 impl Signs {
@@ -52,7 +54,12 @@ impl Signs {
             prompt: words(&prompt),
             last_log,
             has_neighbours,
+            rivals: Vec::new(),
         }
+    }
+
+    pub fn among(self, rivals: &[String]) -> Self {
+        Self { rivals: rivals.iter().map(|prompt| words(prompt)).collect(), ..self }
     }
 
     /// The agent's own log and its subagents', among those `written`, which has the latest first.
@@ -123,9 +130,13 @@ impl Signs {
         let [only] = signs.iter().map(showing).find(|found| !found.is_empty())?[..] else {
             return None;
         };
+        let log = &written[only];
         // Jobs that write to one file cannot be told apart in it.
-        let is_shared = self.has_neighbours && written[only].new_prompts().count() > 1;
-        (!is_shared).then_some(only)
+        let is_shared = self.has_neighbours && log.new_prompts().count() > 1;
+        let fits_as_well = |rival: &String| rival.len() >= self.prompt.len() && log.asks(rival);
+        let is_contested =
+            self.last_log.as_ref() != Some(&log.path) && self.rivals.iter().any(fits_as_well);
+        (!is_shared && !is_contested).then_some(only)
     }
 
     fn is_surely_ours(&self, log: &Candidate) -> bool {
@@ -147,18 +158,22 @@ impl Signs {
         self.names.iter().any(|name| text.contains(name))
     }
 
-    /// An agent may put words of its own around the prompt.
     fn is_asked_in(&self, log: &Candidate) -> bool {
-        log.new_prompts().any(|logged| {
-            logged.match_indices(&self.prompt).any(|(at, prompt)| {
+        log.asks(&self.prompt)
+    }
+}
+
+impl Candidate {
+    /// An agent may put words of its own around the prompt.
+    fn asks(&self, prompt: &str) -> bool {
+        self.new_prompts().any(|logged| {
+            logged.match_indices(prompt).any(|(at, _)| {
                 !logged[..at].ends_with(char::is_alphanumeric)
                     && !logged[at + prompt.len()..].starts_with(char::is_alphanumeric)
             })
         })
     }
-}
 
-impl Candidate {
     fn is_subagent(&self) -> bool {
         self.is_beside || self.origin.as_ref().is_some_and(|origin| origin.parent.is_some())
     }

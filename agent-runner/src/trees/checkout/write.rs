@@ -3,10 +3,12 @@
 use std::{
     fs::{self, File, Metadata, Permissions},
     io::{self, BufRead, BufReader, Read},
-    os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, symlink},
+    os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, lchown, symlink},
     path::Path,
     time::SystemTime,
 };
+
+use rustix::process::{getegid, geteuid};
 
 use crate::{
     files,
@@ -35,6 +37,10 @@ pub fn node(
     times: Times,
 ) -> io::Result<Metadata> {
     let clear = || if found.is_some() { files::remove(path) } else { Ok(()) };
+    let (user, group) = (geteuid().as_raw(), getegid().as_raw());
+    if found.as_ref().is_some_and(|found| found.uid() != user) {
+        lchown(path, Some(user), Some(group))?;
+    }
     match *node {
         Node::Folder { mode } => {
             if !found.as_ref().is_some_and(Metadata::is_dir) {

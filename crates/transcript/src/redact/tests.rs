@@ -77,6 +77,14 @@ fn a_secret_goes_from_utf_16_and_the_text_around_it_stays_readable() {
 }
 
 #[test]
+fn a_secret_goes_though_a_part_of_it_is_coloured() {
+    let printed = "key \x1b[01;31m\x1b[Ksword\x1b[m\x1b[Kfish!";
+    let expected = "key \x1b[01;31m\x1b[K[REDACTED]!";
+    assert_eq!(redactor().text(printed), expected);
+    assert_eq!(redactor().text(&json!(printed).to_string()), json!(expected).to_string());
+}
+
+#[test]
 fn only_the_secret_part_of_a_credential_goes() {
     let (redactor, token) = (redactor(), noise(40));
     for (plain, expected) in [

@@ -1,10 +1,13 @@
-//! Lets the patterns see into UTF-16, wherever in a text it begins and whichever its byte order.
+//! Lets the patterns see a text as a person would: through UTF-16, wherever it begins and whichever
+//! its byte order, and through a terminal's codes.
 
 use std::ops::Range;
 
+use regex::bytes::regex;
+
 use super::REDACTED;
 
-/// A text without the single zeros that UTF-16 puts between ASCII characters.
+/// A text without the zeros that a wide encoding puts between ASCII characters, and without colours.
 pub struct Narrowed {
     pub text: Vec<u8>,
     /// Where each of its bytes was.
@@ -12,12 +15,19 @@ pub struct Narrowed {
 }
 
 impl Narrowed {
-    /// `None` for a text with no zero, which is nearly every one.
+    /// `None` for a text with neither, which is nearly every one.
     pub fn of(wide: &[u8]) -> Option<Self> {
-        memchr::memchr(0, wide)?;
-        let is_kept = |&at: &usize| wide[at] != 0 || wide.get(at + 1) == Some(&0);
-        let places = Vec::from_iter((0..wide.len()).filter(is_kept));
-        Some(Self { text: places.iter().map(|&at| wide[at]).collect(), places })
+        let unseen = regex!(r"(?-u)\x00+|(?:\x1b|\\u001[bB])\[[0-9;:]*[mK]");
+        let (mut places, mut next) = (Vec::new(), 0);
+        // More zeros than UTF-32 has are a gap.
+        for found in unseen.find_iter(wide).filter(|it| !it.as_bytes().starts_with(&[0; 4])) {
+            places.extend(next..found.start());
+            next = found.end();
+        }
+        (next > 0).then(|| {
+            places.extend(next..wide.len());
+            Self { text: places.iter().map(|&at| wide[at]).collect(), places }
+        })
     }
 
     pub fn narrow(&self, place: usize) -> usize {

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use muster_protocol::{Digest, Outcome, prose::printable};
+use regex::regex;
 use unicode_normalization::UnicodeNormalization;
 
 use super::{Case, Error, MAX_CASES};
@@ -37,7 +38,7 @@ impl Cases {
             suite: label(&case.suite),
             name: label(&case.name),
             outcome: case.outcome,
-            message: case.message.as_deref().map(line).filter(|message| !message.is_empty()),
+            message: case.message.as_deref().map(message).filter(|message| !message.is_empty()),
             seconds: case.seconds.filter(|seconds| seconds.is_finite() && *seconds >= 0.0),
         });
         Ok(())
@@ -82,6 +83,14 @@ pub(super) fn extend(message: &mut String, more: &str) {
     const ENOUGH_BYTES: usize = 16 * MAX_EXCERPT_CHARS;
     let more = if message.is_empty() { more.trim_start() } else { more };
     message.push_str(&more[..more.floor_char_boundary(ENOUGH_BYTES.saturating_sub(message.len()))]);
+}
+
+/// Without the codes that move a cursor or make a link. A name keeps those, since it is its test's
+/// identity from round to round.
+fn message(text: &str) -> String {
+    line(
+        &regex!(r"\x1b\[[0-9;:?]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)").replace_all(text, ""),
+    )
 }
 
 fn line(text: &str) -> String {

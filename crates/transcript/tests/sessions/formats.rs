@@ -170,7 +170,13 @@ fn a_log_that_only_shares_an_envelope_is_refused() {
     let entry = |role: &str| json!({"uuid": role, "parentUuid": null, "sessionId": "s", "type": role, "message": {"role": role, "body": "Hi"}});
     let header = json!({"type": "session", "version": 3, "cwd": "/shop"});
     let turn = json!({"type": "utterance", "role": "assistant", "text": "Hi"});
-    for log in [lines(["user", "assistant"].map(entry)), lines([header, turn])] {
+    let call = json!({"role": "assistant", "content": [{"type": "tool_use", "name": "Execute"}]});
+    for log in [
+        lines(["user", "assistant"].map(entry)),
+        lines([header, turn]),
+        prompt("Go") + &lines([json!({"type": "message", "message": call})]),
+        lines([claude("user", "Go"), json!({"type": "tool_call"}), claude("assistant", "Done")]),
+    ] {
         assert!(matches!(read(log.as_bytes()), Err(ReadError::UnknownFormat)), "{log}");
     }
 }

@@ -5,8 +5,9 @@ mod timeline;
 use std::io;
 
 use clap::Subcommand;
-use muster_protocol::Digest;
+use muster_protocol::{Digest, evidence::SubagentLog};
 use muster_runner::runtime::blocking;
+use muster_transcript::{Subagent, read_with_subagents};
 use serde::Serialize;
 use serde_json::json;
 
@@ -86,8 +87,14 @@ fn list(global: &Global, listed: Vec<ListedSession>, limit: u32) -> Result<()> {
 
 /// The log is parsed again, so that an old session is shown by today's readers.
 async fn show(global: &Global, backend: &impl Backend, id: &str) -> Result<()> {
-    let (ListedSession { summary, source, journey }, log) = backend.session_with_log(id).await?;
-    let session = blocking(move || muster_transcript::read(log).map_err(io::Error::other));
+    let ListedSession { summary, source, journey, subagents } = backend.session(id).await?;
+    let (log, mut logs) = (backend.evidence(&summary.id.to_string()).await?, Vec::new());
+    for SubagentLog { name, content, earlier_turns } in subagents {
+        let plain = backend.evidence(&content.to_string()).await?;
+        logs.push(Subagent { name, plain, earlier_turns });
+    }
+    backend.close().await;
+    let session = blocking(move || read_with_subagents(log, logs).map_err(io::Error::other));
     let session = session.await.map_err(Error::io("read the stored log"))?;
     let shown = Shown { id: summary.id, source, journey, session };
 

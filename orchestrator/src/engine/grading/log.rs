@@ -218,7 +218,7 @@ pub fn joined(turns: &[Turn]) -> Turn {
         let shift = |call: Call| Call { model_round: earlier + call.model_round, ..call };
         let moved = |it: &FailedResponse| FailedResponse {
             after_calls: joined.calls.len() + it.after_calls,
-            reason: it.reason.clone(),
+            ..it.clone()
         };
         joined.failed_responses.extend(turn.failed_responses.iter().map(moved));
         joined.calls.extend(turn.calls.iter().cloned().map(shift));

@@ -7,7 +7,7 @@ use muster_protocol::{
     template::{Template, Variables},
 };
 use muster_runner::{MAX_OUTPUT_BYTES, lacks_its_middle};
-use muster_transcript::{terminal, text_of, without_reasoning};
+use muster_transcript::{has_reasoning_tag, terminal, text_of, without_reasoning};
 use regex::{Regex, regex};
 
 use super::{Checked, Grader, Objection};
@@ -24,6 +24,8 @@ pub(super) struct Expectations {
 struct Text<'a> {
     raw: Cow<'a, str>,
     shown: String,
+    /// Of a reply, what is shown with its reasoning.
+    whole: String,
     /// A program may read a file as well, so what only its bytes have counts too.
     is_file: bool,
 }
@@ -31,33 +33,39 @@ struct Text<'a> {
 impl<'a> Text<'a> {
     fn printed(bytes: &'a [u8]) -> Self {
         let shown = terminal::shown(&text_of(bytes)).into_owned();
-        Self { raw: String::from_utf8_lossy(bytes), shown, is_file: false }
+        Self { raw: String::from_utf8_lossy(bytes), shown, whole: String::new(), is_file: false }
     }
 
     fn without_reasoning(self) -> Self {
         let [raw, shown] =
             [&*self.raw, &self.shown].map(|text| without_reasoning(text).into_owned());
-        Self { raw: raw.into(), shown, ..self }
+        Self { raw: raw.into(), shown, whole: self.shown, ..self }
     }
 
     /// In a file, a carriage return ends a line and writes over nothing.
     fn of_file(bytes: &'a [u8]) -> Self {
         let lines = text_of(bytes).replace("\r\n", "\n").replace('\r', "\n");
         let shown = terminal::shown(&lines).into_owned();
-        Self { raw: String::from_utf8_lossy(bytes), shown, is_file: true }
+        Self { raw: String::from_utf8_lossy(bytes), shown, whole: String::new(), is_file: true }
     }
 
-    /// A check that names a control code is asking about the bytes.
+    /// A check that names a control code is asking about the bytes, and one that names a tag of
+    /// reasoning about that.
     fn contains(&self, wanted: &str) -> bool {
         let is_raw = self.is_file || wanted.contains(|c| terminal::is_obeyed(c) || c == '\u{feff}');
-        self.shown.contains(wanted) || (is_raw && self.raw.contains(wanted))
+        self.shown.contains(wanted)
+            || (has_reasoning_tag(wanted) && self.whole.contains(wanted))
+            || (is_raw && self.raw.contains(wanted))
     }
 
     fn matches(&self, pattern: &Regex) -> bool {
         let names_a_code =
             regex!(r"(?i)[\x00-\x08\r\x1b]|\\r|\\[xu]\{?0*(?:1b|d|8)\b|\\x1b|\\u001b");
         let is_raw = self.is_file || names_a_code.is_match(pattern.as_str());
-        pattern.is_match(&self.shown) || (is_raw && pattern.is_match(&self.raw))
+        let names_a_tag = has_reasoning_tag(pattern.as_str());
+        pattern.is_match(&self.shown)
+            || (names_a_tag && pattern.is_match(&self.whole))
+            || (is_raw && pattern.is_match(&self.raw))
     }
 }
 

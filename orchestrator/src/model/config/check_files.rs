@@ -35,7 +35,10 @@ pub(super) fn find(
                     added.map_err(|error| mistakes.add(|| unusable(&place, &folder, &error))).ok()
                 });
                 placed.check_files.entry(index).or_default().extend(*archived);
-                placed.hidden.extend(repository.as_ref().and_then(|top| path_in(top, &folder)));
+                let inside = repository.as_ref().and_then(|top| path_in(top, &folder));
+                placed
+                    .hidden
+                    .extend(inside.map(|path| for_every_case(&path, placed.case.as_ref())));
             }
         }
     }
@@ -77,4 +80,16 @@ fn unusable(place: &Place, folder: &Path, cause: &std::io::Error) -> Mistake {
 fn path_in(repository: &Path, folder: &Path) -> Option<String> {
     let path = folder.canonicalize().ok()?.strip_prefix(repository).ok()?.to_str()?.to_owned();
     (!path.is_empty()).then_some(path)
+}
+
+/// One case's tests say much about another's.
+fn for_every_case(path: &str, case: Option<&Case>) -> String {
+    let mut parts = Vec::from_iter(path.split('/'));
+    // `tests/{{ case.id }}` gives `tests/*`, but a folder at the top must not hide its neighbours.
+    if let Some(at) = parts.iter().rposition(|part| case.is_some_and(|case| case.id == *part))
+        && parts.len() > 1
+    {
+        parts[at] = "*";
+    }
+    parts.join("/")
 }

@@ -1,6 +1,7 @@
 //! What a job finds in its tree beside the commit and its deployment.
 
 use std::{
+    cmp::Reverse,
     collections::{BTreeSet, HashMap},
     path::Path,
 };
@@ -62,8 +63,7 @@ impl JobContext<'_> {
         let seed = steps()
             .find_map(|placed| plain_path(placed.scenario.workspace_from.as_ref()?.as_str()));
         let hidden = steps().flat_map(|placed| &placed.hidden);
-        let hidden =
-            hidden.filter(|it| !seed.as_ref().is_some_and(|seed| Path::new(seed).starts_with(it)));
+        let hidden = hidden.filter(|it| !seed.as_ref().is_some_and(|seed| may_be_inside(seed, it)));
         View {
             needs: self.leftovers(),
             cache: cache.iter().filter(is_outermost).cloned().collect(),
@@ -76,8 +76,8 @@ impl JobContext<'_> {
         self.plan.is_needed(placed, self.work.host).then(|| leftovers_name(self.session, placed))
     }
 
-    /// Of each needed cell, its latest pass, or else its latest failure. The steps of one chain
-    /// come from one job where they can.
+    /// Of each needed cell, its first pass, on which the others' were built too, or else its first
+    /// failure. The steps of one chain come from one job where they can.
     fn leftovers(&self) -> Vec<Leftovers> {
         let mut chosen_jobs = HashMap::new();
         let cells = self.plan.needed_here(self.work).into_iter().rev();
@@ -88,7 +88,7 @@ impl JobContext<'_> {
             let best = attempts
                 .filter(|it| it.outcome == passed || it.outcome == Some(Outcome::Failed))
                 .max_by_key(|it| {
-                    (chosen_jobs.get(&work) == Some(&it.job), it.outcome == passed, it.job)
+                    (chosen_jobs.get(&work) == Some(&it.job), it.outcome == passed, Reverse(it.job))
                 })?;
             chosen_jobs.entry(work).or_insert(best.job);
             Some(Leftovers {
@@ -105,4 +105,12 @@ impl JobContext<'_> {
 /// By the job's session, since its number may come again after a restore.
 fn leftovers_name(session: Uuid, placed: &Placed) -> Digest {
     Digest::of(format!("{session} {}", placed.scenario.name))
+}
+
+/// A part of `path` may have a placeholder, and one of `folder` may be `*`.
+fn may_be_inside(path: &str, folder: &str) -> bool {
+    let mut parts = path.split('/');
+    folder.split('/').all(|wanted| {
+        parts.next().is_some_and(|it| it == wanted || wanted == "*" || it.contains("{{"))
+    })
 }

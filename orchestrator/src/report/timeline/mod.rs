@@ -14,7 +14,7 @@ use sqlx::PgPool;
 use tokio::sync::Semaphore;
 
 use self::outline::Outline;
-use super::Paging;
+use super::{Paging, sessions::ListedSession};
 use crate::store::{self, logs::Logs};
 
 pub use self::entry::{CallEntry, Entry};
@@ -81,8 +81,13 @@ impl From<io::Error> for Error {
 }
 
 impl Scope {
-    pub fn whole(log: Digest) -> Self {
-        Self { log, subagents: Vec::new(), after: None, policies: Vec::new() }
+    pub fn whole(session: &ListedSession) -> Self {
+        Self {
+            log: session.summary.id,
+            subagents: session.subagents.clone(),
+            after: None,
+            policies: Vec::new(),
+        }
     }
 }
 

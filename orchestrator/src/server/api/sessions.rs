@@ -47,6 +47,6 @@ pub async fn timeline(
     Query(focus): Query<Focus>,
     Query(paging): Query<Paging>,
 ) -> Answer<Json<Timeline>> {
-    let scope = Scope::whole(get(app.clone(), of).await?.summary.id);
+    let scope = Scope::whole(&get(app.clone(), of).await?.0);
     Ok(Json(Timeline::load(app.pool(), scope, focus, paging).await?))
 }

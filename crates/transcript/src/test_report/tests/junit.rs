@@ -105,7 +105,7 @@ fn totals_that_count_an_unseen_failure_deny_the_pass() {
 
 #[test]
 fn control_characters_and_stray_bytes_lose_nothing() {
-    let report = b"<testsuite><testcase name='a\0b&#0;'><failure>\x1b[31mR&D\x1b[0m&#27;\xe9\
+    let report = b"<testsuite><testcase name='a\0b&#0;'><failure>\x1b[31m\x1b[KR&D\x1b[0m&#27;\xe9\
                    </failure><system-out>\0\x08\xff</system-out></testcase></testsuite>";
     assert_eq!(cases(report), ["/a b&#0;: failed: R&D é"]);
 }
