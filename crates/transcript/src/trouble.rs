@@ -48,6 +48,7 @@ const PHRASES: [(Trouble, &[&str]); 4] = [
             "context_length_exceeded",
             "context window",
             "prompt is too long",
+            "no longer fits the model's context",
         ],
     ),
     (Trouble::OutputLimit, &["output token maximum", "reason: max_output_tokens"]),
