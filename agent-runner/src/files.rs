@@ -10,6 +10,7 @@ use std::{
 use rustix::fs::{Mode, OFlags};
 use serde::{Serialize, de::DeserializeOwned};
 use tracing::warn;
+use uuid::Uuid;
 use walkdir::WalkDir;
 
 /// A reader of `path` finds the old value or the new one, never a part of either.
@@ -70,6 +71,12 @@ pub fn remove_folder(folder: &Path) {
     if let Err(error) = remove(folder) {
         warn!("cannot remove {}: {error}", folder.display());
     }
+}
+
+/// As [`remove_folder`], but it first moves to `scratch`, so that no part of it stays in its place.
+pub fn discard(folder: &Path, scratch: &Path) -> io::Result<()> {
+    let doomed = scratch.join(Uuid::new_v4().to_string());
+    fs::rename(folder, &doomed).map(|()| remove_folder(&doomed))
 }
 
 /// Lays `source` over `target`. What is in the way is replaced, and no link is written through.

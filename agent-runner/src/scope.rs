@@ -45,7 +45,7 @@ pub struct Scope {
     pub tree: PathBuf,
     pub host_tree: PathBuf,
     pub workspace: PathBuf,
-    /// The job's, for a command agent's own files. It is made when one is first run.
+    /// The job's, for a command agent's own files and for copies. It is made when first needed.
     pub scratch: PathBuf,
     /// The host's state folder.
     pub state: PathBuf,

@@ -6,7 +6,7 @@
 //! what has been written in it.
 //!
 //! The host has a tree of its own beside these, for the commands that set it up. What they leave
-//! running is not disturbed there, and no job writes to it.
+//! running is not disturbed there, since no job works in it.
 
 mod checkout;
 mod commits;

@@ -59,7 +59,7 @@ fn prompts(log: &Path, size: u64) -> Vec<String> {
 }
 
 fn measure(log: &Path, size: u64) -> io::Result<Blob> {
-    blob::pack(files::open_plain(log)?.take(size), io::sink(), MAX_EVIDENCE_BYTES)
+    blob::name(files::open_plain(log)?.take(size), MAX_EVIDENCE_BYTES)
 }
 
 /// A log to collect.

@@ -132,11 +132,10 @@ impl Checkout {
     /// out of date.
     fn renew_times(&mut self) -> io::Result<()> {
         let (image, now) = (self.image.clone(), SystemTime::now());
-        let files = Vec::from_iter(BTreeSet::from_iter(image.written_by_jobs()));
+        let present = image.written_by_jobs().filter(|(_, path)| self.known.contains_key(*path));
+        let files = Vec::from_iter(BTreeSet::from_iter(present));
         for (rank, alike) in (0..).zip(files.chunk_by(|a, b| a.0 == b.0)) {
-            for (_, path) in
-                alike.iter().filter(|(_, path)| self.known.contains_key(*path)).collect::<Vec<_>>()
-            {
+            for (_, path) in alike {
                 let file = files::open_plain(&self.root.join(path))?;
                 file.set_modified(now + Duration::from_nanos(rank))?;
                 self.note(path, file.metadata()?);

@@ -8,7 +8,6 @@ use std::{
 
 use muster_protocol::Digest;
 use tokio_util::sync::CancellationToken;
-use uuid::Uuid;
 
 use super::{
     checkout::{Checkout, Times},
@@ -56,10 +55,8 @@ impl Copy {
     }
 
     pub fn empty(&mut self, scratch: &Path) -> io::Result<()> {
-        let doomed = scratch.join(Uuid::new_v4().to_string());
-        files::unless_missing(fs::rename(&self.folder, &doomed))?;
+        files::unless_missing(files::discard(&self.folder, scratch))?;
         *self = Self::open(&self.folder.with_file_name(""), self.number);
-        files::remove_folder(&doomed);
         Ok(())
     }
 

@@ -9,7 +9,6 @@ use std::{
 use muster_protocol::job::Job;
 use parking_lot::Mutex;
 use tempfile::NamedTempFile;
-use uuid::Uuid;
 
 use super::{Checkout, Image, Layer, commits::aged, layer::Owner};
 use crate::{
@@ -112,10 +111,8 @@ impl HostTrees {
         let (trees, scratch) = (state.trees(), state.scratch());
         blocking(move || {
             for tree in choose(&trees).filter(|tree| !needed.contains(tree)) {
-                let doomed = scratch.join(Uuid::new_v4().to_string());
-                if fs::rename(tree, &doomed).is_ok() {
-                    files::remove_folder(&doomed);
-                }
+                // What stays only takes up room.
+                let _ = files::discard(&tree, &scratch);
             }
         })
         .await;

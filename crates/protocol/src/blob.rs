@@ -46,8 +46,8 @@ pub fn reader(packed: impl Read) -> io::Result<impl Read> {
 }
 
 /// Names plain content.
-pub fn name(plain: impl Read) -> io::Result<Blob> {
-    copy(plain, io::sink(), u64::MAX)
+pub fn name(plain: impl Read, limit: u64) -> io::Result<Blob> {
+    copy(plain, io::sink(), limit)
 }
 
 fn copy(from: impl Read, to: impl Write, limit: u64) -> io::Result<Blob> {

@@ -78,8 +78,7 @@ fn respond(step: &Step, builder: &mut Builder) -> Result<(), ReadError> {
     // A copied step was paid for in the trajectory that this one continues.
     if !step.is_copied_context.is_true() {
         let counts = step.metrics.fields(["prompt_tokens", "cached_tokens", "completion_tokens"]);
-        let [input, cached, output] = counts.unwrap_or_default().map(Json::count);
-        builder.spend(Tokens { input, cached, output });
+        builder.spend(Tokens::together(counts.unwrap_or_default().map(Json::count)));
     }
     step.tool_calls.objects().try_for_each(|made: ToolCall| {
         let call = LoggedCall::direct(made.function_name.text(), made.arguments.source());

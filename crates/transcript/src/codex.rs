@@ -221,6 +221,5 @@ fn parent<'a>(meta: &Entry<'a>) -> Json<'a> {
 
 fn tokens(usage: Json) -> Option<Tokens> {
     let counts = usage.fields(["input_tokens", "cached_input_tokens", "output_tokens"])?;
-    let [input, cached, output] = counts.map(Json::count);
-    Some(Tokens { input, cached, output })
+    Some(Tokens::together(counts.map(Json::count)))
 }

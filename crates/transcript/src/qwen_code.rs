@@ -101,7 +101,8 @@ fn respond(entry: &Entry, parts: Json, builder: &mut Builder) -> Result<(), Read
     builder.model_round();
     builder.model(entry.model, Json::default());
     let usage = ["promptTokenCount", "cachedContentTokenCount", "candidatesTokenCount"];
-    builder.spend(tokens(entry.usage_metadata.fields(usage).unwrap_or_default()));
+    let counts = entry.usage_metadata.fields(usage).unwrap_or_default();
+    builder.spend(Tokens::together(counts.map(Json::count)));
     builder.say(&prose(parts));
     builder.stop(Some(Stop::Answered));
 
@@ -172,9 +173,9 @@ fn of_subagent(event: &Event, builder: &mut Builder) -> Result<(), ReadError> {
     if event.name.is("qwen-code.api_response") {
         builder.model_round();
         builder.stop(None);
-        let Event { input_token_count, cached_content_token_count, output_token_count, .. } =
-            *event;
-        builder.spend(tokens([input_token_count, cached_content_token_count, output_token_count]));
+        let counts =
+            [event.input_token_count, event.cached_content_token_count, event.output_token_count];
+        builder.spend(Tokens::together(counts.map(Json::count)));
     } else if event.name.is("qwen-code.tool_call") {
         let result = match event.status.parse() {
             Some("success") => CallResult::Succeeded,
@@ -192,9 +193,4 @@ fn failed_request(event: &Event, builder: &mut Builder) -> Result<(), ReadError>
         builder.fail(&event.error_message.prose())?;
     }
     Ok(())
-}
-
-fn tokens(counts: [Json; 3]) -> Tokens {
-    let [input, cached, output] = counts.map(Json::count);
-    Tokens { input, cached, output }
 }

@@ -92,6 +92,11 @@ pub struct Tokens {
 }
 
 impl Tokens {
+    /// From a log whose count of input includes what was cached.
+    pub(crate) fn together([input, cached, output]: [u64; 3]) -> Self {
+        Self { input, cached, output }
+    }
+
     /// From a log that counts what was read from or written to a cache apart from other input.
     pub(crate) fn apart([fresh, written, cached, output]: [u64; 4]) -> Self {
         Self { input: fresh.saturating_add(written).saturating_add(cached), cached, output }

@@ -37,9 +37,8 @@ pub fn node(
     times: Times,
 ) -> io::Result<Metadata> {
     let clear = || if found.is_some() { files::remove(path) } else { Ok(()) };
-    let (user, group) = (geteuid().as_raw(), getegid().as_raw());
-    if found.as_ref().is_some_and(|found| found.uid() != user) {
-        lchown(path, Some(user), Some(group))?;
+    if found.as_ref().is_some_and(|found| found.uid() != geteuid().as_raw()) {
+        lchown(path, Some(geteuid().as_raw()), Some(getegid().as_raw()))?;
     }
     match *node {
         Node::Folder { mode } => {

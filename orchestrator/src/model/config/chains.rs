@@ -45,6 +45,10 @@ impl Placed {
         Some(CommandCheck { line: run.clone(), files, report: report.clone() })
     }
 
+    pub fn command_checks(&self) -> impl Iterator<Item = CommandCheck> {
+        (0..self.scenario.checks.len()).filter_map(|index| self.command_check(index))
+    }
+
     pub fn runs_on(&self, host: &str) -> bool {
         self.hosts.iter().any(|name| name == host)
     }

@@ -190,10 +190,9 @@ impl Plan {
     pub fn features_for(&self, work: Work) -> Vec<(&'static str, &'static str)> {
         let is_case = self.steps(work).any(|placed| placed.case.is_some());
         let has_new_keys = self.steps(work).any(|placed| {
-            let mut checks =
-                (0..placed.scenario.checks.len()).filter_map(|it| placed.command_check(it));
             let agent = placed.agent.as_ref().and_then(|name| self.agents.get(name));
-            checks.any(|check| !check.is_plain()) || agent.is_some_and(Agent::has_settings)
+            placed.command_checks().any(|check| !check.is_plain())
+                || agent.is_some_and(Agent::has_settings)
         });
         let cases = is_case.then_some((wire::FEATURE_CASES, "task sets"));
         let words = "a check's `files` or `report`, or for an agent's settings";

@@ -185,7 +185,7 @@ impl<'a> JobContext<'a> {
                 list.push(entry.clone());
             }
         }
-        for check in (0..scenario.checks.len()).filter_map(|index| placed.command_check(index)) {
+        for check in placed.command_checks() {
             if !collect.commands.contains(&check) {
                 collect.commands.push(check);
             }

@@ -66,7 +66,7 @@ fn goes_on_from(
     format: Format,
 ) -> io::Result<bool> {
     if format != Format::Atif {
-        return Ok(blob::name(longer.plain()?.take(start.size))? == start);
+        return Ok(blob::name(longer.plain()?.take(start.size), start.size)? == start);
     }
     // It is one document, which is written anew with each step.
     let (longer, shorter) = (read_origin(longer.plain()?), read_origin(shorter.plain()?));
