@@ -29,7 +29,9 @@ pub struct Plan {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Viewport {
+    #[serde(deserialize_with = "fields::pixels")]
     pub width: u32,
+    #[serde(deserialize_with = "fields::pixels")]
     pub height: u32,
 }
 

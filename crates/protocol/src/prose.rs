@@ -33,6 +33,11 @@ pub fn excerpt(text: &str, limit: usize) -> String {
     clip(words.flat_map(str::chars).map(printable), limit)
 }
 
+/// A value that was refused, in quotes. A stray space stays, and what cannot be seen is escaped.
+pub fn verbatim(text: &str, limit: usize) -> String {
+    format!("{:?}", clip(text.chars(), limit))
+}
+
 /// At most `limit` characters, of which the last is an ellipsis if there were more.
 pub fn clip(mut chars: impl Iterator<Item = char>, limit: usize) -> String {
     let mut line: String = chars.by_ref().take(limit).collect();

@@ -7,7 +7,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{
     Deserialize, Deserializer, Serialize,
-    de::{Error as _, MapAccess, Visitor, value::MapAccessDeserializer},
+    de::{self, Error as _, MapAccess, Unexpected, Visitor, value::MapAccessDeserializer},
 };
 
 use super::{Action, InvalidPlan, Locator, Step};
@@ -20,7 +20,7 @@ pub(super) struct StepFields {
     expected_text: Option<String>,
     value: Option<String>,
     key: Option<String>,
-    width: Option<u32>,
+    width: Option<Pixels>,
 }
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -82,7 +82,9 @@ impl TryFrom<StepFields> for Step {
                 key: key.take().ok_or_else(|| missing("key"))?,
             },
             Action::Reload => Self::Reload,
-            Action::AssertNoOverflow => Self::AssertNoOverflow { width: width.take() },
+            Action::AssertNoOverflow => {
+                Self::AssertNoOverflow { width: width.take().map(|Pixels(it)| it) }
+            }
         };
 
         let left_over = [
@@ -140,4 +142,35 @@ fn known_role<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Strin
         }
         role => Ok(role),
     }
+}
+
+#[derive(Deserialize)]
+#[serde(transparent)]
+struct Pixels(#[serde(deserialize_with = "pixels")] u32);
+
+/// JSON has one kind of number, and many programs write 375 as `375.0`.
+pub(super) fn pixels<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
+    struct WholeNumber;
+
+    impl Visitor<'_> for WholeNumber {
+        type Value = u32;
+
+        fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+            f.write_str("a whole number")
+        }
+
+        fn visit_f64<E: de::Error>(self, number: f64) -> Result<u32, E> {
+            let whole = Some(number as u32).filter(|&whole| f64::from(whole) == number);
+            whole.ok_or_else(|| E::invalid_value(Unexpected::Float(number), &self))
+        }
+
+        fn visit_i64<E: de::Error>(self, number: i64) -> Result<u32, E> {
+            number.try_into().map_err(|_| E::invalid_value(Unexpected::Signed(number), &self))
+        }
+
+        fn visit_u64<E: de::Error>(self, number: u64) -> Result<u32, E> {
+            number.try_into().map_err(|_| E::invalid_value(Unexpected::Unsigned(number), &self))
+        }
+    }
+    deserializer.deserialize_any(WholeNumber)
 }

@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use super::InvalidPlan;
-use crate::prose::excerpt;
+use crate::prose::verbatim;
 
 /// Each key's `KeyboardEvent.key` and `keyCode`.
 const NAMED: [(&str, u8); 26] = [
@@ -79,9 +79,9 @@ impl FromStr for Chord {
 
         let key = Key::named(rest).ok_or_else(|| {
             let reason = format!(
-                "is {:?}, and must be one character or a name such as Enter, Escape, Tab, Space or \
+                "is {}, and must be one character or a name such as Enter, Escape, Tab, Space or \
                  ArrowDown, after any of Alt+, Control+, Meta+ and Shift+",
-                excerpt(text, 40)
+                verbatim(text, 40)
             );
             InvalidPlan::at("key", reason)
         })?;

@@ -4,7 +4,10 @@ use serde::{Deserialize, Serialize};
 use serde_path_to_error::Segment;
 
 use super::{InvalidPlan, Length, Plan, Step, Viewport, fields::StepFields};
-use crate::{Digest, Snapshot, prose::excerpt};
+use crate::{
+    Digest, Snapshot,
+    prose::{clip, excerpt, printable, verbatim},
+};
 
 /// A plan, and perhaps the snapshot that it is meant for.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -63,7 +66,10 @@ impl Request {
         ] {
             let reason = match (given, actual) {
                 (Some(given), Some(actual)) if given != actual => {
-                    format!("names another snapshot; this site's is {actual}")
+                    format!(
+                        "is {}, which names another snapshot; this site's is {actual}",
+                        verbatim(&given, 80)
+                    )
                 }
                 (Some(_), None) => "names a snapshot, and a URL has none; remove it".to_owned(),
                 _ => continue,
@@ -121,17 +127,20 @@ fn explain(error: &serde_path_to_error::Error<serde_json::Error>) -> InvalidPlan
         }
         "unknown field" => format!("is not a known key; use {expected}"),
         "unknown variant" | "unknown role" => {
-            format!("is {:?}, and must be {expected}", excerpt(quoted, 40))
+            format!("is {}, and must be {expected}", verbatim(quoted, 40))
         }
         _ => match expected {
             "" => format!("is not valid: {}", excerpt(message, 200)),
-            "u32" => "must be a whole number".to_owned(),
             "a sequence" => "must be a list".to_owned(),
             _ if expected.starts_with("struct ") => "must be an object".to_owned(),
             _ => format!("must be {expected}"),
         },
     };
-    InvalidPlan { step, key: (!keys.is_empty()).then(|| excerpt(&keys.join("."), 60)), reason }
+    InvalidPlan {
+        step,
+        key: (!keys.is_empty()).then(|| clip(keys.join(".").chars().map(printable), 60)),
+        reason,
+    }
 }
 
 fn is_flattened(keys: &[&str]) -> bool {

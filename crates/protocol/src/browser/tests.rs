@@ -47,9 +47,24 @@ fn every_action_is_written_back_as_it_was_read() {
 }
 
 #[test]
+fn a_whole_number_may_be_written_with_a_point_or_an_exponent() {
+    let plain = request(r#"{"action": "assert-no-overflow", "width": 320}"#);
+    let pointed = plain.replace("375", "375.0").replace("667", "6.67e2").replace("320", "320.00");
+
+    assert_eq!(Request::parse(&pointed).unwrap(), Request::parse(&plain).unwrap());
+    for side in ["375.5", "-375", "1e99", "\"375\""] {
+        assert_eq!(refusal(&plain.replace("375", side)), "`viewport.width` must be a whole number");
+    }
+}
+
+#[test]
 fn a_wrong_step_is_refused_by_number_key_and_reason() {
     for (step, start) in [
         (r#"{"action": "hover"}"#, r#"`action` is "hover", and must be one of `assert-visible`"#),
+        (r#"{"action": "click "}"#, r#"`action` is "click ", and must be"#),
+        (r#"{"action": "click\u00a0"}"#, r#"`action` is "click\u{a0}", and must be"#),
+        (r#"{"action": "press", "key": " Enter"}"#, r#"`key` is " Enter", and must be"#),
+        (r#"{"action": "press", "key ": "a"}"#, "`key ` is not a known key"),
         (r#"{"action": 1}"#, "`action` "),
         (r#"{"key": "a"}"#, "`action` is missing"),
         (r#"{"action": "click"}"#, "`locator` is missing, and click needs it"),
@@ -77,6 +92,7 @@ fn a_wrong_locator_is_refused_by_number_key_and_reason() {
         (json!({"role": "tab", "name": "Go"}), "`locator.exact` is missing"),
         (json!({"role": "tab", "name": "Go", "exact": false}), "`locator.exact` is false"),
         (json!({"role": "banner"}), r#"`locator.role` is "banner", and must be one of `button`"#),
+        (json!({"role": "button "}), r#"`locator.role` is "button ", and must be one of"#),
         (json!({"text": "Go"}), "`locator.text` is not a known key"),
         (json!({"selector": "a >> b"}), "`locator.selector` has `>>`"),
         (json!({"selector": " text=Go"}), "`locator.selector` starts with a prefix"),
