@@ -7,8 +7,12 @@ const MAX_CONTROL_CHARS = 120;
 
 async function arrive() {
   await loaded();
-  const hidden = [...document.querySelectorAll("[hidden]")].map(stateOf);
-  const controls = [...document.querySelectorAll("*")].filter((e) => ["button", "link"].includes(roleOf(e) ?? ""));
+  // A person's scrolling would load these, and a locator cannot scroll to what is not yet there.
+  for (const frame of allElements()) {
+    if (frame.matches("iframe[loading=lazy]") && isRendered(frame)) frame.setAttribute("loading", "eager");
+  }
+  const hidden = allElements().filter((element) => element.hasAttribute("hidden")).map(stateOf);
+  const controls = allElements().filter((element) => ["button", "link"].includes(roleOf(element) ?? ""));
   return {
     diagnostics: {
       renderedHiddenAttributeCount: hidden.filter((s) => s.visible && !s.hiddenUntilFound).length,
@@ -20,7 +24,7 @@ async function arrive() {
 
 /** @param {Element} element */
 function controlEntry(element) {
-  const [name, text] = [nameOf(element), collapse(element.textContent ?? "")];
+  const [name, text] = [nameOf(element), collapse(textIn(element))];
   const source = nameSource(element, name);
   return {
     role: roleOf(element),
@@ -40,7 +44,7 @@ function nameSource(element, name) {
   if (labellersOf(element).length > 0) return "aria-labelledby";
   const gives = (/** @type {string} */ attribute) => collapse(element.getAttribute(attribute) ?? "") === name;
   if (gives("aria-label")) return "aria-label";
-  if ((element instanceof HTMLButtonElement || element instanceof HTMLInputElement) && element.labels?.length) return "label";
-  if (collapse(element.textContent ?? "") === name) return "content";
+  if ((isA(element, HTMLButtonElement) || isA(element, HTMLInputElement)) && element.labels?.length) return "label";
+  if (collapse(textIn(element)) === name) return "content";
   return ["value", "alt", "title"].find(gives) ?? "content";
 }

@@ -31,7 +31,7 @@ function judgeFill(element, value) {
   const reason = whyUnfillable(element, value);
   if (reason) return { problem: problem("fill_failed", reason) };
   const outcome = aim(element, "fill_failed");
-  return element instanceof HTMLInputElement && PICKED_INPUTS[element.type] ? { problem: outcome.problem } : outcome;
+  return isA(element, HTMLInputElement) && PICKED_INPUTS[element.type] ? { problem: outcome.problem } : outcome;
 }
 
 /**
@@ -39,14 +39,14 @@ function judgeFill(element, value) {
  * @param {string} value It may be a password, and is never quoted.
  */
 function whyUnfillable(element, value) {
-  if (element instanceof HTMLElement && element.isContentEditable) return null;
-  if (element instanceof HTMLSelectElement) return "it is a select, which needs select-option";
-  if (!(element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement)) {
+  if (isA(element, HTMLElement) && element.isContentEditable) return null;
+  if (isA(element, HTMLSelectElement)) return "it is a select, which needs select-option";
+  if (!(isA(element, HTMLInputElement) || isA(element, HTMLTextAreaElement))) {
     return `${describe(element)} is not editable`;
   }
   if (element.readOnly) return "it is read-only";
 
-  if (element instanceof HTMLInputElement) {
+  if (isA(element, HTMLInputElement)) {
     const { type } = element;
     const form = type === "number" ? "a number" : PICKED_INPUTS[type];
     if (form) return keeps(element, value) ? null : `a ${type} input takes ${form}`;
@@ -73,18 +73,18 @@ function keeps(input, value) {
 /** Selects all of the clicked field, so that typing replaces it. */
 function beginTyping() {
   const field = currentTarget;
-  if (!(field instanceof HTMLElement && field.isConnected)) return problem("fill_failed", "it went away when clicked");
+  if (!(isA(field, HTMLElement) && field.isConnected)) return problem("fill_failed", "it went away when clicked");
   field.focus();
-  if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) field.select();
-  else getSelection()?.selectAllChildren(field);
+  if (isA(field, HTMLInputElement) || isA(field, HTMLTextAreaElement)) field.select();
+  else field.ownerDocument.getSelection()?.selectAllChildren(field);
   // Within an editable region, it is the region that has the focus.
-  const focused = document.activeElement;
-  if (focused !== field && !(focused instanceof HTMLElement && focused.isContentEditable && focused.contains(field))) {
+  const focused = focusedBeside(field);
+  if (focused !== field && !(isA(focused, HTMLElement) && focused.isContentEditable && focused.contains(field))) {
     return problem("fill_failed", "it does not keep the focus");
   }
 
   typing = { before: shownText(field), arrived: false };
-  addEventListener("input", () => (typing.arrived = true), { capture: true, once: true });
+  field.ownerDocument.defaultView?.addEventListener("input", () => (typing.arrived = true), { capture: true, once: true });
   return null;
 }
 
@@ -101,7 +101,7 @@ function checkTyping(value) {
 /** @param {string} value */
 function pickValue(value) {
   const input = currentTarget;
-  if (!(input instanceof HTMLInputElement && input.isConnected)) return problem("fill_failed", "it went away");
+  if (!(isA(input, HTMLInputElement) && input.isConnected)) return problem("fill_failed", "it went away");
   input.focus();
   // A framework's own setter is in the page's world, so it sees this as a person's change.
   input.value = value;
@@ -113,7 +113,7 @@ function pickValue(value) {
  * @param {string} value
  */
 function judgeSelect(element, value) {
-  if (!(element instanceof HTMLSelectElement)) return problem("select_failed", `${describe(element)} is not a select`);
+  if (!isA(element, HTMLSelectElement)) return problem("select_failed", `${describe(element)} is not a select`);
   const unreachable = aim(element, "select_failed").problem;
   if (unreachable) return unreachable;
 
@@ -134,7 +134,7 @@ function optionFor(select, value) {
 
 /** @param {HTMLSelectElement} select */
 function listedOptions(select) {
-  return [...select.options].filter((option) => !option.hidden && getComputedStyle(option).display !== "none");
+  return [...select.options].filter((option) => !option.hidden && styleOf(option).display !== "none");
 }
 
 /**
@@ -143,7 +143,7 @@ function listedOptions(select) {
  */
 function pickOption(value) {
   const select = currentTarget;
-  const option = select instanceof HTMLSelectElement && select.isConnected && optionFor(select, value);
+  const option = isA(select, HTMLSelectElement) && select.isConnected && optionFor(select, value);
   if (!option) return problem("select_failed", "it went away");
   select.focus();
   select.selectedIndex = option.index;
@@ -159,7 +159,15 @@ function announceChange(field) {
 
 function focusTarget() {
   const element = currentTarget;
-  if (element instanceof HTMLElement || element instanceof SVGElement) element.focus();
+  if (isA(element, HTMLElement) || isA(element, SVGElement)) element.focus();
   // A dialog takes the keys of whatever has the focus inside it.
-  return element?.contains(document.activeElement) ? null : problem("press_failed", "it cannot take the focus");
+  return element && holds(element, focusedBeside(element)) ? null : problem("press_failed", "it cannot take the focus");
+}
+
+/**
+ * What has the focus, as the element's own shadow root or frame sees it.
+ * @param {Element} element
+ */
+function focusedBeside(element) {
+  return /** @type {Document | ShadowRoot} */ (element.getRootNode()).activeElement;
 }

@@ -12,7 +12,7 @@ async function mask(secrets) {
   const squeezed = secrets.map((secret) => secret.replace(/\s/g, "").toLowerCase());
   const layer = maskBox("inset: 0; pointer-events: none");
   const inside = layer.attachShadow({ mode: "closed" });
-  for (const { left, top, width, height } of secretRects(document, squeezed)) {
+  for (const { left, top, width, height } of secretRects(squeezed)) {
     const place = `left: ${left - 2}px; top: ${top - 2}px; width: ${width + 4}px; height: ${height + 4}px`;
     inside.append(maskBox(`${place}; background: black`));
   }
@@ -39,23 +39,22 @@ function maskBox(style) {
 }
 
 /**
- * @param {Document | ShadowRoot} root
  * @param {string[]} secrets In lower case, and without white space.
  * @returns {Generator<DOMRect>}
  */
-function* secretRects(root, secrets) {
+function* secretRects(secrets) {
   const squeeze = (/** @type {string} */ text) => text.replace(/\s/g, "").toLowerCase();
   const holdsSecret = (/** @type {string} */ text) => secrets.some((secret) => squeeze(text).includes(secret));
-  for (const element of root.querySelectorAll("*")) {
-    if (element.shadowRoot) yield* secretRects(element.shadowRoot, secrets);
+  const isUnframed = (/** @type {Node} */ node) => node.ownerDocument === document;
+  for (const element of allElements().filter(isUnframed)) {
     const isField = element.matches("input, textarea, select");
     const shown = isField ? `${shownText(element)} ${element.getAttribute("placeholder") ?? ""}` : "";
-    // What a frame shows is not looked into.
-    if (holdsSecret(shown) || element.matches("iframe, frame")) yield* element.getClientRects();
+    // A frame is covered whole, since not every one can be looked into.
+    if (holdsSecret(shown) || element.matches("iframe, frame, object, embed")) yield* element.getClientRects();
   }
 
   // A secret may be spread over several nodes, and each of those is covered whole.
-  const nodes = textNodesOf(root);
+  const nodes = textNodesOf(document.documentElement).filter(isUnframed);
   const texts = nodes.map((node) => squeeze(node.data));
   const whole = texts.join("");
   const secretAt = new Uint8Array(whole.length);

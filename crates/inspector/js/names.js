@@ -35,13 +35,23 @@ function nameOf(element) {
     return collapse(marked.replace(NAME_MARKS, ""));
   };
   // Hidden text is no part of a name, unless there is no other.
-  return name(false) || name(true) || collapse(element.getAttribute("placeholder") ?? "");
+  return name(false) || name(true) || collapse(element.getAttribute("placeholder") ?? shadowTextOf(element));
+}
+
+/**
+ * The library follows slots, but does not enter a shadow root.
+ * @param {Element} element
+ */
+function shadowTextOf(element) {
+  const isNamedByContent = /^(button|link|heading|tab|checkbox|radio|switch)$/.test(roleOf(element) ?? "");
+  return isNamedByContent && [element, ...descendantsOf(element)].some((each) => each.shadowRoot) ? textIn(element) : "";
 }
 
 /** @param {Element} element */
 function labellersOf(element) {
   const ids = element.getAttribute("aria-labelledby")?.split(/\s+/) ?? [];
-  return ids.flatMap((id) => document.getElementById(id) ?? []);
+  const tree = /** @type {Document | ShadowRoot} */ (element.getRootNode());
+  return ids.flatMap((id) => tree.getElementById(id) ?? []);
 }
 
 /** @param {string} attribute */

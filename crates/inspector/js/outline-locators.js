@@ -14,7 +14,7 @@ function nameCounter() {
   return (/** @type {Element} */ element, /** @type {string} */ role, /** @type {string} */ name) => {
     const byName = byRole.get(role) ?? namesOf(withRole(role));
     byRole.set(role, byName);
-    const namesakes = byName.get(name)?.filter(isExposed) ?? [];
+    const namesakes = outermost(byName.get(name) ?? []).filter(isExposed);
     return namesakes.length === 1 && namesakes[0] === element;
   };
 }
@@ -25,50 +25,42 @@ function nameCounter() {
  */
 function selectorOf(element) {
   const parts = [];
-  for (const each of lineage(element)) {
+  for (const each of ancestry(element)) {
     const anchor = anchorOf(each);
     parts.unshift(anchor ?? positionOf(each));
     if (anchor) break;
   }
-  while (parts.join(" > ").length > MAX_SELECTOR_CHARS && isUnique(parts.slice(1).join(" > "))) parts.shift();
+  while (parts.join(" > ").length > MAX_SELECTOR_CHARS && findsOnly(parts.slice(1).join(" > "), element)) parts.shift();
   return parts.join(" > ");
 }
 
 /** @param {Element} element */
 function anchorOf(element) {
-  if (element.matches("body, :root")) return element.matches("body") ? "body" : ":root";
+  if (element.ownerDocument === document && element.matches("body, :root")) return element.matches("body") ? "body" : ":root";
   // An id with a long number or punctuation in it was probably generated, and will not last.
   const lasting = (/** @type {string} */ attribute) =>
     /^(?!.*\d{3})[a-z][\w-]{0,60}$/i.exec(element.getAttribute(attribute) ?? "")?.[0];
   const [id, testId] = [lasting("id"), lasting("data-testid")];
-  return [id && `#${id}`, testId && `[data-testid="${testId}"]`].find((each) => each && isUnique(each));
+  return [id && `#${id}`, testId && `[data-testid="${testId}"]`].find((each) => each && findsOnly(each, element));
 }
 
 /** @param {Element} element */
 function positionOf(element) {
   const tag = element.localName;
   const siblings = siblingsOf(element).filter((each) => each.localName === tag);
-  return CSS.escape(tag) + (siblings.length > 1 ? `:nth-of-type(${siblings.indexOf(element) + 1})` : "");
+  return CSS.escape(tag) + (siblings.length > 1 ? `:nth-of-type(${siblings.indexOf(element) + 1})` : "") + stepInside(element);
 }
 
 /** @param {Element} element */
 function pathOf(element) {
   const placeOf = (/** @type {Element} */ each) => siblingsOf(each).indexOf(each) + 1;
-  return lineage(element).slice(0, -1).reverse().map(placeOf);
+  return ancestry(element).slice(0, -1).reverse().map(placeOf);
 }
 
-/** @param {string} selector */
-function isUnique(selector) {
-  return selector !== "" && document.querySelectorAll(selector).length === 1;
-}
-
-/** @type {Map<Element, Element[]>} The rows of a long table would each list all the others. */
-const families = new Map();
+/** @type {(parent: Node) => Element[]} The rows of a long table would each list all the others. */
+const elementsIn = perGlance((parent) => [...Reflect.get(Node.prototype, "childNodes", parent)].filter(isElement));
 
 /** @param {Element} element It is among them. */
 function siblingsOf(element) {
-  const parent = lineage(element)[1];
-  const siblings = families.get(parent) ?? childrenOf(parent).filter((node) => node instanceof Element);
-  families.set(parent, siblings);
-  return siblings;
+  return elementsIn(Reflect.get(Node.prototype, "parentNode", element) ?? element);
 }

@@ -5,16 +5,16 @@
 /** A fixed layer that fills the viewport and lies over other controls, as a home-made modal does. */
 function findBackdrop() {
   const fillsViewport = (/** @type {Element} */ element) => {
-    const { width, height } = element.getBoundingClientRect();
-    const fixed = getComputedStyle(element).position === "fixed";
+    const { width, height } = sizeOf(rectOf(element));
+    const fixed = styleOf(element).position === "fixed";
     return fixed && width >= 0.9 * innerWidth && height >= 0.9 * innerHeight;
   };
-  const corner = document.elementFromPoint(1, innerHeight / 2);
+  const corner = elementAt({ x: 1, y: innerHeight / 2 });
   const layer = corner && lineage(corner).find(fillsViewport);
   if (!layer) return undefined;
   const liesUnder = (/** @type {Element} */ each) =>
-    !layer.contains(each) && isVisible(each) && layer.contains(topAt(each));
-  return [...document.querySelectorAll(CONTROLS)].some(liesUnder) ? layer : undefined;
+    !holds(layer, each) && isVisible(each) && holds(layer, topAt(each));
+  return allElements().some((each) => each.matches(CONTROLS) && liesUnder(each)) ? layer : undefined;
 }
 
 /**
@@ -28,12 +28,12 @@ function coverage(found, backdrop) {
   const modals = dialogs.filter((each) => backdrop || each.matches(':modal, [aria-modal="true"]'));
   const front = modals.findLast(isOnTop) ?? modals.at(-1) ?? backdrop;
   // A dialog's menus are often drawn from outside it.
-  return (element) => !!front && !front.contains(element) && !isOnTop(element);
+  return (element) => !!front && !holds(front, element) && !isOnTop(element);
 }
 
 /** @param {Element} element */
 function isOnTop(element) {
-  return element.contains(topAt(element));
+  return holds(element, topAt(element));
 }
 
 /**
@@ -41,6 +41,5 @@ function isOnTop(element) {
  * @param {Element} element
  */
 function topAt(element) {
-  const { x, y, width, height } = element.getBoundingClientRect();
-  return document.elementFromPoint(x + width / 2, y + height / 2);
+  return elementAt(pointsIn(rectOf(element), [0.5])[0]);
 }

@@ -1,5 +1,5 @@
 // Lists what a page shows and what can be done on it. This runs in an isolated world, where what
-// elements.js defines is in scope.
+// the probe defines is in scope.
 
 /* exported outline */
 
@@ -22,10 +22,12 @@ const CLICKABLE_ROLES = new Set([
 const DIALOGS = 'dialog, [role="dialog"], [role="alertdialog"]';
 const ANNOUNCEMENTS = 'output, [role="status"], [role="alert"], [aria-live]';
 const CONTROLS = "a[href], button, input, select, textarea, summary, [role], [onclick]";
-const OPAQUE = "script, style, template, noscript, iframe, datalist";
+/** How many things that fade in are scrolled to before one outline. */
+const MAX_APPROACHES = 20;
 
 /** @param {string[]} roles Those that a locator may have. */
-function outline(roles) {
+async function outline(roles) {
+  await scrollThrough();
   const backdrop = findBackdrop();
   const found = listItems(backdrop);
   const isCovered = coverage(found, backdrop);
@@ -50,6 +52,24 @@ function outline(roles) {
   };
 }
 
+/** Lets the page fade in what it shows only once a person has scrolled to it, and scrolls back. */
+async function scrollThrough() {
+  const isFaded = (/** @type {Element} */ each) => hidingEffect(each)?.by === each && hasArea(each) && !approachedOnce.has(each);
+  const faded = allElements().filter(isFaded).slice(0, MAX_APPROACHES);
+  const scrollers = new Set(faded.flatMap(clipsOn).flatMap(({ scroller }) => scroller ?? []));
+  const starts = [...scrollers].map((scroller) => ({ scroller, left: scroller.scrollLeft, top: scroller.scrollTop }));
+  const approached = [];
+  for (const element of faded) {
+    approachedOnce.add(element);
+    if (await approach(element)) approached.push(element);
+  }
+  for (const start = performance.now(); approached.some(isAnimating) && performance.now() - start < PATIENCE_MS; ) {
+    await nextFrame();
+  }
+  for (const { scroller, left, top } of starts) scroller.scrollTo({ left, top, behavior: "instant" });
+  forgetMeasurements();
+}
+
 /** @param {Kind} kind */
 function isControl(kind) {
   return kind !== "content" && kind !== "dialog" && kind !== "form";
@@ -71,7 +91,7 @@ function listItems(backdrop) {
    * @param {() => string} name
    */
   const add = (element, kind, within, name) => {
-    const urgent = kind === "dialog" || isInDialog(within) || element.closest(ANNOUNCEMENTS);
+    const urgent = kind === "dialog" || isInDialog(within) || closest(element, ANNOUNCEMENTS);
     if (found.length >= (urgent ? 2 * MAX_ITEMS : MAX_ITEMS)) return null;
     return found.push({ element, kind, role: wordFor(element, kind), name: name(), within }) - 1;
   };
@@ -96,11 +116,11 @@ function listItems(backdrop) {
     /** @param {Element} parent */
     const read = (parent) => {
       for (const child of childrenOf(parent)) {
-        if (child instanceof Text && isShown(child, parent)) run.push(child);
-        if (!(child instanceof Element) || !isRendered(child)) continue;
+        if (isText(child) && isListed(child, parent)) run.push(child);
+        if (!isElement(child) || !isRendered(child) || (hidingEffect(child) && !boxOf(child))) continue;
 
         const kind = kindOf(child, backdrop);
-        if (!kind && isInline(child)) {
+        if (!kind && isInline(child) && !isA(innerTreeOf(child), Document)) {
           read(child);
           continue;
         }
@@ -112,7 +132,7 @@ function listItems(backdrop) {
         } else {
           add(child, kind, within, () => labelOf(child, kind));
           // A tree item holds its branch, and a card that is a link may hold a button.
-          if (kind === "clickable" && child.querySelector(CONTROLS)) visit(child, within);
+          if (kind === "clickable" && hasInside(child, CONTROLS)) visit(child, within);
         }
       }
     };
@@ -130,19 +150,19 @@ function listItems(backdrop) {
  * @returns {Kind | null} Null for an element that matters only for what it holds.
  */
 function kindOf(element, backdrop) {
-  if (element.matches('form, [role="form"]')) return "form";
+  if (element.matches('form, [role="form"]')) return isVisible(element) ? "form" : null;
   if (element.matches(DIALOGS)) return isVisible(element) ? "dialog" : null;
-  if (element === backdrop && element.querySelector(CONTROLS) && !element.querySelector(DIALOGS)) {
+  if (element === backdrop && hasInside(element, CONTROLS) && !hasInside(element, DIALOGS)) {
     return "dialog";
   }
 
-  if (boxOf(element)) return hasArea(element) ? "box" : null;
+  if (boxOf(element)) return canBeTicked(element) ? "box" : null;
   if (!isVisible(element)) return null;
-  if (element instanceof HTMLSelectElement) return "select";
+  if (isA(element, HTMLSelectElement)) return "select";
   const role = roleOf(element) ?? "";
-  if (element instanceof HTMLInputElement) return role === "button" ? "clickable" : "field";
-  if (element instanceof HTMLTextAreaElement) return "field";
-  if (element instanceof HTMLElement && element.isContentEditable) return "field";
+  if (isA(element, HTMLInputElement)) return role === "button" ? "clickable" : "field";
+  if (isA(element, HTMLTextAreaElement)) return "field";
+  if (isA(element, HTMLElement) && element.isContentEditable) return "field";
   if (CLICKABLE_ROLES.has(role) || looksClickable(element)) return "clickable";
   return (role === "img" || role === "progressbar") && nameOf(element) ? "content" : null;
 }
@@ -152,8 +172,26 @@ function kindOf(element, backdrop) {
  * @param {Element} element
  */
 function looksClickable(element) {
-  const advertised = element.hasAttribute("onclick") || getComputedStyle(element).cursor === "pointer";
-  return advertised && !element.querySelector(CONTROLS) && !element.closest("label") && !inControl(element);
+  const advertised = element.hasAttribute("onclick") || styleOf(element).cursor === "pointer";
+  return advertised && !hasInside(element, CONTROLS) && !closest(element, "label") && !inControl(element);
+}
+
+/**
+ * @param {Element} element
+ * @param {string} selector
+ */
+function hasInside(element, selector) {
+  return descendantsOf(element).some((each) => each.matches(selector));
+}
+
+/**
+ * A page often shows a picture or a label in place of the browser's own box.
+ * @param {Element} element A checkbox or a radio button, or its label.
+ */
+function canBeTicked(element) {
+  if (!isA(element, HTMLInputElement)) return isVisible(element);
+  const isOverPicture = isStyledInput(element) && !obstacleToBox(element);
+  return hasArea(element) && (isVisible(element) || isOverPicture || [...(element.labels ?? [])].some(isVisible));
 }
 
 /** @param {Element} element */
@@ -166,8 +204,8 @@ function inControl(element) {
  * @param {Element} element
  */
 function boxOf(element) {
-  const input = element instanceof HTMLLabelElement ? element.control : element;
-  if (!(input instanceof HTMLInputElement) || !["checkbox", "radio"].includes(input.type)) return null;
+  const input = isA(element, HTMLLabelElement) ? element.control : element;
+  if (!isA(input, HTMLInputElement) || !["checkbox", "radio"].includes(input.type)) return null;
   return input === element || !hasArea(input) ? input : null;
 }
 
@@ -197,8 +235,8 @@ function labelOf(element, kind) {
 
 /** @param {Element} element */
 function contentRole(element) {
-  if (element.closest(ANNOUNCEMENTS)) return "status";
-  return element.closest('h1, h2, h3, h4, h5, h6, [role="heading"]') ? "heading" : "text";
+  if (closest(element, ANNOUNCEMENTS)) return "status";
+  return closest(element, 'h1, h2, h3, h4, h5, h6, [role="heading"]') ? "heading" : "text";
 }
 
 /**
@@ -210,7 +248,7 @@ function controlState(element, kind) {
   const aria = (name) => ({ true: true, false: false })[element.getAttribute(`aria-${name}`) ?? ""];
   const details = element.matches("details > summary") ? lineage(element)[1] : null;
   return {
-    disabled: element.matches(":disabled") || !!element.closest('[aria-disabled="true"], [inert]'),
+    disabled: element.matches(":disabled") || !!closest(element, '[aria-disabled="true"], [inert]'),
     checked: kind === "box" ? element.matches(":checked") : (aria("checked") ?? aria("pressed")),
     expanded: details ? details.hasAttribute("open") : aria("expanded"),
     selected: aria("selected") ?? false,
@@ -221,7 +259,7 @@ function controlState(element, kind) {
 
 /** @param {Element} element */
 function contentsOf(element) {
-  if (element instanceof HTMLSelectElement) {
+  if (isA(element, HTMLSelectElement)) {
     const options = [...element.options].filter((option) => !option.matches(":disabled"));
     return {
       value: tidy([...element.selectedOptions].map((option) => option.label).join(", ")),
@@ -231,7 +269,7 @@ function contentsOf(element) {
       })),
     };
   }
-  if (element instanceof HTMLInputElement && element.type === "password") {
+  if (isA(element, HTMLInputElement) && element.type === "password") {
     return { value: element.value && "(concealed)" };
   }
   return { value: tidy(shownText(element)) };
@@ -242,28 +280,8 @@ function contentsOf(element) {
  * @param {Text[]} texts
  */
 function holderOf(texts) {
-  const [first, last] = [texts[0]?.parentElement, texts.at(-1) ?? null];
-  return first && lineage(first).find((each) => each.contains(last));
-}
-
-/**
- * A form's fields shadow its properties.
- * @param {Element} element
- * @returns {Node[]}
- */
-function childrenOf(element) {
-  return [...Reflect.get(Node.prototype, "childNodes", element)];
-}
-
-/** @param {Element} element */
-function isRendered(element) {
-  if (element.matches(OPAQUE)) return false;
-  return element.checkVisibility({ opacityProperty: !boxOf(element) }) || getComputedStyle(element).display === "contents";
-}
-
-/** @param {Element} element */
-function isInline(element) {
-  return /^(inline|contents)/.test(getComputedStyle(element).display) && element.localName !== "br";
+  const [first, last] = [texts.at(0), texts.at(-1)].map((text) => text && parentOf(text));
+  return first && lineage(first).find((each) => holds(each, last));
 }
 
 /**
@@ -271,15 +289,11 @@ function isInline(element) {
  * @param {Text} text
  * @param {Element} parent
  */
-function isShown(text, parent) {
+function isListed(text, parent) {
   if (!text.data.trim()) return true;
-  const control = parent.closest("label")?.control;
-  if (control && hasArea(control) && nameOf(control).includes(collapse(text.data))) return false;
-  const range = document.createRange();
-  range.selectNode(text);
-  const { width, height } = range.getBoundingClientRect();
-  const folded = parent.matches("details:not([open])");
-  return width > 0 && height > 0 && !folded && getComputedStyle(parent).visibility === "visible";
+  const label = closest(parent, "label");
+  const control = isA(label, HTMLLabelElement) && label.control;
+  return !(control && hasArea(control) && nameOf(control).includes(collapse(text.data))) && isLegible(text);
 }
 
 /** @param {string} text */

@@ -7,7 +7,7 @@ function findOverflow() {
   if (scrollWidth <= clientWidth) return undefined;
 
   // A page that cannot be scrolled sideways may hide ornaments and drawers there, but not content.
-  const clipped = ["hidden", "clip"].includes(getComputedStyle(viewportSource()).overflowX);
+  const clipped = ["hidden", "clip"].includes(styleOf(overflowSource(document)).overflowX);
   const rightToLeft = getComputedStyle(document.body ?? document.documentElement).direction === "rtl";
   let widest = { excess: 0, element: document.documentElement, isText: false };
   for (const { element, rect, isText } of boxesOfPage()) {
@@ -27,21 +27,16 @@ function findOverflow() {
   return problem("horizontal_overflow", `${culprit} ${fate} ${widest.excess} px`);
 }
 
-/** The element whose `overflow` applies to the viewport. */
-function viewportSource() {
-  const root = document.documentElement;
-  return getComputedStyle(root).overflowX === "visible" ? (document.body ?? root) : root;
-}
-
 /** Elements come first, so that of a box and its text it is the box that is named. */
 function* boxesOfPage() {
-  for (const element of document.querySelectorAll("*")) {
+  for (const element of allElements()) {
     yield { element, rect: element.getBoundingClientRect(), isText: false };
   }
   const range = new Range();
-  for (const node of textNodesOf(document)) {
+  for (const node of textNodesOf(document.documentElement)) {
+    const element = parentOf(node);
     range.selectNode(node);
-    if (node.parentElement) yield { element: node.parentElement, rect: range.getBoundingClientRect(), isText: true };
+    if (element) yield { element, rect: range.getBoundingClientRect(), isText: true };
   }
 }
 
@@ -53,7 +48,7 @@ function* boxesOfPage() {
 function isContained(element, isText) {
   return lineage(element).some((each) => {
     const { position, overflowX } = getComputedStyle(each);
-    const isAround = (isText || each !== element) && each !== viewportSource();
+    const isAround = (isText || each !== element) && each !== overflowSource(document);
     return position === "fixed" || (isAround && overflowX !== "visible");
   });
 }

@@ -36,37 +36,56 @@ function quotation(text) {
 
 /** @param {Element} element */
 function whyVisible(element) {
-  if (element.hasAttribute("hidden")) return `display: ${getComputedStyle(element).display} overrides its hidden attribute`;
-  const { left, right } = element.getBoundingClientRect();
-  const isAside = right <= 0 || left >= innerWidth;
-  return isAside ? "it is only moved off the screen, and needs visibility: hidden too" : "it is visible";
+  const hasText = /\S/.test(textIn(element));
+  if (hasText && !showsText(element)) return "its text is hidden, and a border, background or picture of it still shows";
+  if (element.hasAttribute("hidden")) return `display: ${styleOf(element).display} overrides its hidden attribute`;
+  const { left, right } = rectOf(element);
+  const isAside = hasArea(element) && clipsOn(element).some(({ box }) => right <= box.left || left >= box.right);
+  return isAside ? "it is only moved aside, where a person can scroll to it" : "it is visible";
 }
 
 /** @param {Element} element */
 function whyHidden(element) {
-  // From the outside in, since `visibility` is inherited.
-  for (const each of lineage(element).reverse()) {
-    const cause = hidingCause(each, element);
-    if (cause) return each === element ? `it ${cause}` : `it is inside ${describe(each)}, which ${cause}`;
-  }
-  return hasArea(element) ? "it is not rendered" : "it has no width or no height";
+  const { by, clip, cause = clip && whyClipped(clip, element) } = obstacleTo(element);
+  if (!by || by === element) return `it ${cause}`;
+  return `${holds(by, element) ? "it" : "its content"} is inside ${describe(by)}, which ${cause}`;
 }
 
 /**
- * @param {Element} each The element, or one around it.
+ * @param {Clip} clip
  * @param {Element} element
  */
-function hidingCause(each, element) {
-  const { display, visibility, opacity, contentVisibility } = getComputedStyle(each);
-  if (display === "none" || contentVisibility === "hidden") {
-    if (each.hasAttribute("hidden")) return "has the hidden attribute";
-    return display === "none" ? "has display: none" : "has content-visibility: hidden";
+function whyClipped({ by, rule, box, scroller }, element) {
+  if (!by) {
+    const isLocked = /hidden|clip/.test(rule) && !lineage(element).some((each) => styleOf(each).position === "fixed");
+    return `is off the screen, where no scrolling reaches${isLocked ? ` since the page has ${rule}` : ""}${movedBy(element, by)}`;
   }
-  if (visibility !== "visible" && getComputedStyle(element).visibility === visibility) {
-    return `has visibility: ${visibility}`;
+  if (!scroller) return `has ${rule}`;
+  const { width, height } = sizeOf(box);
+  if (height > TEXT_SLIVER_PX && width > TEXT_SLIVER_PX) return `has ${rule} and cuts it off${movedBy(element, by)}`;
+  const side = height > TEXT_SLIVER_PX ? "width" : "height";
+  const isCapped = styleOf(by).getPropertyValue(`max-${side}`) === "0px";
+  return `has ${isCapped ? `max-${side}: 0` : `no ${side}`} and ${rule}`;
+}
+
+/**
+ * Names what has moved the element, if something within `limit` has.
+ * @param {Element} element
+ * @param {Element | null} limit
+ */
+function movedBy(element, limit) {
+  const around = lineage(element);
+  const within = limit ? around.slice(0, Math.max(around.indexOf(limit), 0)) : around;
+  const isMoved = (/** @type {Element} */ each, /** @type {string} */ property) => {
+    const [value, { position }] = [styleOf(each).getPropertyValue(property), styleOf(each)];
+    if (property.startsWith("trans")) return !["none", "0px", "matrix(1, 0, 0, 1, 0, 0)"].includes(value);
+    return valuesOf(value).some((length) => parseFloat(length) < 0) && (property === "margin" || position !== "static");
+  };
+  for (const property of ["transform", "translate", "margin", "inset"]) {
+    const mover = within.find((each) => isMoved(each, property));
+    if (mover) return ` (see the ${property === "inset" ? "offsets" : property} of ${describe(mover)})`;
   }
-  if (opacity === "0") return "has opacity: 0";
-  return each.matches("details:not([open])") && !element.closest("summary") ? "is closed" : null;
+  return "";
 }
 
 /** @param {Element} element */

@@ -1,9 +1,12 @@
 // Tells whether the page is still on its way to another state.
 
-/* exported approach, hasLateTimer, hasShortTimer, isAnimating, loaded */
+/* exported approach, approachedOnce, hasLateTimer, hasShortTimer, isAnimating, loaded */
 
 /** Stands in for a frame when the browser draws none. */
 const MAX_FRAME_MS = 250;
+
+/** @type {WeakSet<Element>} What an outline has scrolled to. It outlasts the outline's own script. */
+const approachedOnce = new WeakSet();
 
 async function loaded() {
   // A page can swallow its load event, but not its state.
@@ -18,14 +21,15 @@ function nextFrame() {
 }
 
 /**
- * Whether an animation that will end is running on the element or on something around it.
+ * Whether an animation that will end is running on the element, on something around it, or on
+ * something inside it that may yet make it visible.
  * @param {Element} element
  */
 function isAnimating(element) {
-  return lineage(element)
-    .flatMap((each) => each.getAnimations())
-    .filter(({ playState, timeline }) => playState === "running" && timeline === document.timeline)
-    .some(({ effect }) => effect?.getComputedTiming().endTime !== Infinity);
+  const inside = isVisible(element) ? [] : descendantsOf(element);
+  return [...lineage(element), ...inside]
+    .flatMap((each) => each.getAnimations().filter(({ timeline }) => timeline === each.ownerDocument.timeline))
+    .some(({ playState, effect }) => playState === "running" && effect?.getComputedTiming().endTime !== Infinity);
 }
 
 /**
@@ -34,15 +38,13 @@ function isAnimating(element) {
  * @param {Element} element
  */
 async function approach(element) {
-  if (isVisible(element) || !hasArea(element)) return false;
-  const { top, bottom } = element.getBoundingClientRect();
-  const isPinned = lineage(element).some((each) => ["fixed", "sticky"].includes(getComputedStyle(each).position));
-  if (isPinned || (top >= 0 && bottom <= innerHeight)) return false;
-
-  scrollBy({ top: top - Math.max(0, innerHeight - (bottom - top)) / 2, behavior: "instant" });
+  if (!isRendered(element) || isVisible(element)) return false;
+  const { by } = obstacleTo(element);
+  const faded = by && holds(element, by) && isRendered(by) ? by : element;
+  if (!scrollToward(faded)) return false;
   // Observers are told in the order in which they were made, so the page's own have heard by then.
   await new Promise((resolve) => {
-    new IntersectionObserver((_, observer) => resolve(observer.disconnect())).observe(element);
+    new IntersectionObserver((_, observer) => resolve(observer.disconnect())).observe(faded);
     setTimeout(resolve, MIN_FRAMES * MAX_FRAME_MS);
   });
   await nextFrame();
@@ -59,5 +61,6 @@ function hasLateTimer() {
 
 /** @param {string} question An event that timers.js vetoes for a yes. */
 function askTimers(question) {
-  return !window.dispatchEvent(new Event(question, { cancelable: true }));
+  const windows = allTrees().flatMap((tree) => (isA(tree, Document) && tree.defaultView) || []);
+  return windows.some((each) => !each.dispatchEvent(new Event(question, { cancelable: true })));
 }

@@ -1,6 +1,6 @@
 // Finds the elements that an owner may mean by an item's name, hidden or not.
 
-/* exported levelsOf, placesOf, wordsOf */
+/* exported bodyElements, levelsOf, placesOf, wordsOf */
 
 /**
  * @typedef {typeof EVIDENCE[number]} Evidence
@@ -36,7 +36,7 @@ function placesOf(item, controls) {
   const name = wordsOf(item);
   if (name.length === 0 || !document.body) return [];
   const core = withoutSorts(name);
-  const holdsControl = (/** @type {Element} */ element) => controls.some((control) => element.contains(control));
+  const holdsControl = (/** @type {Element} */ element) => controls.some((control) => holds(element, control));
 
   const places = [
     ...textPlaces(name, true),
@@ -47,51 +47,30 @@ function placesOf(item, controls) {
       .map((anchor) => /** @type {Place} */ ({ anchor, evidence: "label" })),
   ];
   return places
-    .filter(({ anchor }) => !controls.some((control) => control.contains(anchor)))
+    .filter(({ anchor }) => !controls.some((control) => holds(control, anchor)))
     .filter(({ anchor }) => !holdsControl(anchor) || hasOwnText(anchor))
     .sort((a, b) => EVIDENCE.indexOf(a.evidence) - EVIDENCE.indexOf(b.evidence))
     .slice(0, MAX_PLACES);
 }
 
 /**
- * The anchor, and the elements around it that belong to no other item, from the inside out. Then come
- * those further out that could fold it away.
+ * The anchor, and the elements around it that belong to no other item, from the inside out.
  * @param {Element} anchor
  * @param {Element[]} controls
  */
 function levelsOf(anchor, controls) {
   const levels = [anchor];
   for (const parent of lineage(anchor).slice(1)) {
-    const foreign = controls.some((control) => parent.contains(control)) || hasOtherHeading(parent, anchor);
-    const beyondCard = levels.some(isCard) && letters(parent.textContent) !== letters(levels.at(-1)?.textContent);
+    const foreign = controls.some((control) => holds(parent, control)) || hasOtherHeading(parent, anchor);
+    const beyondCard = levels.some(isCard) && lettersIn(parent) !== lettersIn(levels[levels.length - 1]);
     if (foreign || beyondCard || parent.matches("html, body, main")) break;
     levels.push(parent);
   }
   // A card whose heading alone is hidden is not hidden.
   const card = levels.findIndex((level) => isCard(level) && !level.matches("section"));
-  const showing = card > 0 && anchor.matches(ANY_HEADING) && !isVisible(anchor) && showsText(levels[card]);
-  const own = levels.slice(showing ? card : 0).filter((element, index) => index === 0 || !isHollow(element));
-  const folds = lineage(anchor)
-    .slice(levels.length)
-    .filter((element) => clips(element) && !controls.some((control) => element.contains(control)));
-  return [
-    ...own.map((element) => ({ element, card: isCard(element) })),
-    ...folds.map((element) => ({ element, card: false })),
-  ];
-}
-
-/**
- * Whether it has no size and yet hides nothing, as a wrapper of a dialog or of floats does.
- * @param {Element} element
- */
-function isHollow(element) {
-  if (getComputedStyle(element).display === "contents") return true;
-  return element.checkVisibility() && !hasArea(element) && !clips(element);
-}
-
-/** @param {Element} element */
-function clips(element) {
-  return !element.matches("html, body") && getComputedStyle(element).overflow !== "visible";
+  const body = levels.find((level) => lettersIn(level) !== lettersIn(anchor));
+  const showing = card > 0 && anchor.matches(ANY_HEADING) && !isVisible(anchor) && body && showsText(body);
+  return levels.slice(showing ? card : 0).map((element) => ({ element, card: isCard(element) }));
 }
 
 /**
@@ -100,14 +79,14 @@ function clips(element) {
  * @returns {Place[]}
  */
 function textPlaces(name, whole) {
-  const holders = [...document.body.querySelectorAll("*")].filter((element) => says(element, name));
-  const innermost = holders.filter((element, index) => !element.contains(holders[index + 1] ?? null));
+  const holders = new Set(bodyElements().filter((element) => says(element, name)));
+  const innermost = [...holders].filter((element) => !childrenOf(element).some((child) => isElement(child) && holders.has(child)));
   return innermost.flatMap((element) => {
-    const heading = element.closest(ANY_HEADING);
-    if (!heading && element.closest(NOT_CONTENT)) return [];
+    const heading = closest(element, ANY_HEADING);
+    if (!heading && closest(element, NOT_CONTENT)) return [];
     const evidence = heading ? headingEvidence(heading, name, whole) : textEvidence(element, name, whole);
     // "Late set is now shown" reports on the item, and is not it.
-    const reports = evidence !== "heading" && element.closest("[role=status], [aria-live]:not(:has(*))");
+    const reports = evidence !== "heading" && closest(element, "[role=status], [aria-live]:not(:has(*))");
     return reports ? [] : [{ anchor: heading ?? element, evidence }];
   });
 }
@@ -142,8 +121,8 @@ function textEvidence(element, name, whole) {
 function labelled(name) {
   const core = withoutSorts(name).join("");
   const byTag = name.length === 1 && ELEMENTS_CALLED.get(name[0]);
-  return [...document.body.querySelectorAll("*")].filter((element) => {
-    if (element.closest("button, a, [role=button], script, style")) return false;
+  return bodyElements().filter((element) => {
+    if (closest(element, "button, a, [role=button], script, style")) return false;
     const attributes = element.getAttributeNames().filter((key) => /^(id|aria-label|alt|data-.*)$/.test(key));
     const labels = [...element.classList, ...attributes.map((key) => element.getAttribute(key) ?? "")];
     const named = labels
@@ -160,8 +139,9 @@ function labelled(name) {
  * @returns {Element[]}
  */
 function partsBeside(element, holdsControl) {
-  const parts = [...element.querySelectorAll(":scope > *")]
-    .filter((child) => !child.matches(NOT_CONTENT) && letters(child.textContent) !== "")
+  const parts = childrenOf(element)
+    .filter(isElement)
+    .filter((child) => !child.matches(NOT_CONTENT) && lettersIn(child) !== "")
     .flatMap((child) => (holdsControl(child) ? partsBeside(child, holdsControl) : [child]));
   return parts.length === 0 && hasOwnText(element) ? [element] : parts;
 }
@@ -172,8 +152,8 @@ function partsBeside(element, holdsControl) {
  * @param {Element} anchor
  */
 function hasOtherHeading(parent, anchor) {
-  const headings = [...parent.querySelectorAll(ANY_HEADING)];
-  const others = headings.filter((heading) => !anchor.contains(heading));
+  const headings = descendantsOf(parent).filter((each) => each.matches(ANY_HEADING));
+  const others = headings.filter((heading) => !holds(anchor, heading));
   const leads = headings[0] === anchor && isCard(parent) && !parent.matches("section");
   return others.some((heading) => !leads || heading.localName <= anchor.localName);
 }
@@ -185,14 +165,14 @@ function isCard(element) {
   return called || element.matches("article, section, aside, dialog, li, tr");
 }
 
-/** @param {Element} element */
-function showsText(element) {
-  return [element, ...element.querySelectorAll("*")].some((each) => hasOwnText(each) && isVisible(each));
+/** Those of the page's body, and of its frames'. */
+function bodyElements() {
+  return allElements().filter((element) => !element.matches("html, head, head *, body"));
 }
 
 /** @param {Element} element */
 function hasOwnText(element) {
-  return [...element.childNodes].some((node) => node instanceof Text && letters(node.data) !== "");
+  return childrenOf(element).some((node) => isText(node) && letters(node.data) !== "");
 }
 
 /**
@@ -201,7 +181,7 @@ function hasOwnText(element) {
  */
 function says(element, name) {
   // The first test is the quick one.
-  if (!letters(element.textContent).includes(name[0])) return false;
+  if (!lettersIn(element).includes(name[0])) return false;
   return saysOnly(element, name) || ` ${wordsIn(element).join(" ")} `.includes(` ${name.join(" ")} `);
 }
 
@@ -210,7 +190,7 @@ function says(element, name) {
  * @param {string[]} name
  */
 function saysOnly(element, name) {
-  return [wordsIn(element), wordsOf(element.textContent ?? "")].some((words) => words.join("") === name.join(""));
+  return [wordsIn(element), wordsOf(textIn(element))].some((words) => words.join("") === name.join(""));
 }
 
 /** @param {Element} element */
@@ -227,9 +207,14 @@ function wordsOf(text) {
   return words.map((word) => word.replace(/(?<=...)s$/, ""));
 }
 
-/** @param {string | null | undefined} text */
+/** @param {Element} element */
+function lettersIn(element) {
+  return letters(textIn(element));
+}
+
+/** @param {string} text */
 function letters(text) {
-  return (text ?? "").normalize("NFKC").toLowerCase().replace(/[^\p{L}\p{N}\p{M}]/gu, "");
+  return text.normalize("NFKC").toLowerCase().replace(/[^\p{L}\p{N}\p{M}]/gu, "");
 }
 
 /** @param {string[]} words */

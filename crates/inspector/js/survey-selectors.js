@@ -17,7 +17,7 @@ let knownHidingClasses;
  * @param {boolean} [counted] Whether a position holds only among this many siblings.
  */
 function lastingSelectors(element, counted) {
-  const around = lineage(element).slice(1);
+  const around = ancestry(element).slice(1);
   const landmark = around.find((each) => ownSelectors(each).length > 0);
   const nearby = landmark ? [`${ownSelectors(landmark)[0]} > ${pathTo(element, landmark, counted)}`] : [];
   const selectors = [...ownSelectors(element), ...nearby, pathTo(element, null, counted)];
@@ -49,13 +49,13 @@ function ownSelectors(element) {
  * @param {boolean} [counted]
  */
 function pathTo(element, from, counted) {
-  const upwards = lineage(element);
+  const upwards = ancestry(element);
   return upwards
     .slice(0, from ? upwards.indexOf(from) : undefined)
     .map((each) => {
       if (each.matches("html, body")) return each.localName;
       const fromEnd = counted ? `:nth-last-of-type(${placeOf(each, "nextElementSibling")})` : "";
-      return `${CSS.escape(each.localName)}:nth-of-type(${placeOf(each, "previousElementSibling")})${fromEnd}`;
+      return `${CSS.escape(each.localName)}:nth-of-type(${placeOf(each, "previousElementSibling")})${fromEnd}${stepInside(each)}`;
     })
     .reverse()
     .join(" > ");
@@ -67,7 +67,7 @@ function pathTo(element, from, counted) {
  * @param {"previousElementSibling" | "nextElementSibling"} side
  */
 function placeOf(element, side) {
-  // As in `lineage`, a form's field could shadow the property.
+  // As in `ownerOf`, a form's field could shadow the property.
   const beside = (/** @type {Element} */ each) => Reflect.get(Element.prototype, side, each);
   let place = 1;
   for (let other = beside(element); other; other = beside(other)) {
@@ -81,9 +81,7 @@ function placeOf(element, side) {
  * @param {Element} element
  */
 function matchesOnly(selector, element) {
-  if (selector.length > MAX_SELECTOR_LENGTH || !selector.isWellFormed() || !isValidSelector(selector)) return false;
-  const matches = document.querySelectorAll(selector);
-  return matches.length === 1 && matches[0] === element;
+  return selector.length <= MAX_SELECTOR_LENGTH && selector.isWellFormed() && findsOnly(selector, element);
 }
 
 /**
@@ -99,7 +97,8 @@ function withoutState(selector) {
 /** The classes by which the page's styles hide things, whatever they are called. */
 function hidingClasses() {
   knownHidingClasses ??= new Set(
-    [...document.styleSheets]
+    allTrees()
+      .flatMap((tree) => [...tree.styleSheets, ...tree.adoptedStyleSheets])
       .flatMap(styleRules)
       .filter(({ style }) => Object.entries(HIDING_STYLES).some(([key, value]) => style.getPropertyValue(key) === value))
       .flatMap(({ selectorText }) => selectorText.split(","))
@@ -119,9 +118,9 @@ function hidingClasses() {
  * @returns {CSSStyleRule[]}
  */
 function styleRules(parent) {
-  if (parent instanceof CSSStyleRule) return [parent];
+  if (isA(parent, CSSStyleRule)) return [parent];
   try {
-    const holdsRules = parent instanceof CSSStyleSheet || parent instanceof CSSGroupingRule;
+    const holdsRules = isA(parent, CSSStyleSheet) || isA(parent, CSSGroupingRule);
     return holdsRules ? [...parent.cssRules].flatMap(styleRules) : [];
   } catch {
     // A sheet from another origin does not show its rules.

@@ -1,5 +1,5 @@
 // Looks over a live page for what a plan should have named. This runs in an isolated world, as one
-// script with survey-items.js, survey-selectors.js and elements.js.
+// script with survey-items.js and survey-selectors.js, where what the probe defines is in scope.
 
 /* exported changeSince, lookalikes, pictureOfPage, survey */
 
@@ -61,13 +61,13 @@ async function survey({ item, control, locators, since }) {
         visible: isVisible(element),
         selectors: lastingSelectors(element),
         counted: lastingSelectors(element, true)[0],
-        aliases: locatorsOf((other) => element.contains(other) || other.contains(element)),
+        aliases: locatorsOf((other) => holds(element, other) || holds(other, element)),
       })),
     })),
     control: chosen && {
       ...portray(chosen),
       called: controls.includes(chosen),
-      aliases: locatorsOf((other) => chosen.contains(other) || other.closest("label")?.control === chosen),
+      aliases: locatorsOf((other) => holds(chosen, other) || other.closest("label")?.control === chosen),
     },
   };
 }
@@ -84,7 +84,7 @@ function lookalikes(locator) {
     );
     const matches = [locator.selector, byClass, withoutState(byClass)]
       .filter(isValidSelector)
-      .map((selector) => [...document.querySelectorAll(selector)])
+      .map(select)
       .find((elements) => elements.length > 0);
     return (matches ?? []).slice(0, MAX_LOOKALIKES).map(portray);
   }
@@ -106,17 +106,16 @@ async function changeSince(before, control) {
   const look = () => {
     const clicked = onlyMatch(control);
     const changed = (/** @type {Element} */ element) => before[pathTo(element, null)] === !isVisible(element);
-    return { elements: picturedElements().filter((element) => !element.contains(clicked) && changed(element)) };
+    return { elements: picturedElements().filter((element) => !holds(element, clicked) && changed(element)) };
   };
   const { elements } = await afterChange(look, (seen) => seen.elements.length > 0);
-  const size = (/** @type {Element} */ element) => element.textContent?.length ?? 0;
+  const size = (/** @type {Element} */ element) => textIn(element).length;
   const [largest] = elements.sort((a, b) => size(b) - size(a));
   return largest ? portray(largest) : null;
 }
 
 function picturedElements() {
-  const elements = [...document.querySelectorAll("body :not(button, button *, svg *, script, style)")];
-  return elements.slice(0, MAX_PICTURED);
+  return bodyElements().filter((element) => !element.matches("button, button *, svg *, script, style")).slice(0, MAX_PICTURED);
 }
 
 /**
@@ -152,11 +151,11 @@ function controlsCalled(name) {
 function clickables() {
   const byHand = (/** @type {Element} */ element) =>
     element.matches("summary, [onclick], [tabindex]") ||
-    (element instanceof HTMLLabelElement && element.control?.matches("[type=checkbox], [type=radio]")) ||
-    (element.childElementCount === 0 && getComputedStyle(element).cursor === "pointer");
-  const elements = [...document.querySelectorAll("body *")];
+    (isA(element, HTMLLabelElement) && element.control?.matches("[type=checkbox], [type=radio]")) ||
+    (element.childElementCount === 0 && styleOf(element).cursor === "pointer");
+  const elements = bodyElements();
   const controls = elements.filter(hasControlRole);
-  const others = elements.filter((element) => byHand(element) && !controls.some((each) => each.contains(element)));
+  const others = elements.filter((element) => byHand(element) && !controls.some((each) => holds(each, element)));
   return [...controls, ...others];
 }
 
@@ -167,7 +166,7 @@ function hasControlRole(element) {
 
 /** @param {Element} element */
 function captionOf(element) {
-  return nameOf(element) || collapse(element.textContent ?? "");
+  return nameOf(element) || collapse(textIn(element));
 }
 
 /**
@@ -178,7 +177,7 @@ function captionOf(element) {
  */
 function closestTo(anchor, controls) {
   const around = anchor ? lineage(anchor) : [];
-  return around.flatMap((each) => controls.filter((control) => each.contains(control)))[0] ?? controls[0];
+  return around.flatMap((each) => controls.filter((control) => holds(each, control)))[0] ?? controls[0];
 }
 
 /**
@@ -193,7 +192,7 @@ function mostLike(name) {
     return [...words].filter((word) => wanted.has(word)).length / (words.size + wanted.size || 1);
   };
   const scored = clickables().map((element) => {
-    const likeness = Math.max(overlap(captionOf(element)), overlap(element.textContent ?? ""));
+    const likeness = Math.max(overlap(captionOf(element)), overlap(textIn(element)));
     const usable = isVisible(element) && !element.matches(":disabled");
     return { element, score: likeness + (usable ? 0.2 : 0) + (element.matches("button") ? 0.01 : 0) };
   });

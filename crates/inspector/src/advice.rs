@@ -151,8 +151,8 @@ impl Inspector {
         let finding = self.survey(site, requirement, viewport, Vec::new()).await?;
         let (trial, inspection) = self.trial(site, requirement, viewport, finding, None).await?;
         let Some(defect) = trial.defect else { return Ok(Advised::pass(inspection, true, None)) };
-        let (ending, offer) =
-            (Ending::defective(&defect), Offer::repair(&trial.plan, 0, &defect.remedy));
+        let ending = Ending::defective(&defect, &inspection.receipt);
+        let offer = Offer::mending(&defect, &trial.plan, "", "");
         Ok(Advised::not_passed(Some(inspection), ending, offer, Some(defect), Forecast::default()))
     }
 
@@ -171,7 +171,13 @@ impl Inspector {
             let finding = self.survey(site, requirement, salvage.viewport, locators).await?;
             trial = Some(self.trial(site, requirement, salvage.viewport, finding, None).await?.0);
         }
-        let offer = self.rehearse(site, rules::for_refusal(&salvage, trial.as_ref())).await?;
+        let mut offer = self.rehearse(site, rules::for_refusal(&salvage, trial.as_ref())).await?;
+        if !salvage.kept_viewport {
+            let Viewport { width, height } = salvage.viewport;
+            offer.text += &format!(
+                " The viewport is set to {width} by {height}; change it if you meant another."
+            );
+        }
         let defect = trial.and_then(|trial| trial.defect);
         Ok(Advised::not_passed(None, Ending::refused(&invalid), offer, defect, caller.failure_ends))
     }

@@ -6,6 +6,7 @@
 
 pub(crate) mod browser;
 mod command;
+pub(crate) mod dom;
 pub(crate) mod emulation;
 mod event;
 pub(crate) mod fetch;

@@ -5,7 +5,7 @@ use muster_protocol::{
     prose::{clip, printable},
 };
 
-use crate::{Receipt, StepReceipt};
+use crate::{ErrorCode, Receipt, StepReceipt};
 
 /// The most characters kept of any text that a page or the browser supplies.
 const MAX_EXCERPT_CHARS: usize = 200;
@@ -13,7 +13,12 @@ const MAX_EXCERPT_CHARS: usize = 200;
 impl Receipt {
     /// `None` for a pass. Otherwise a clause that a person can act on, starting in lower case.
     pub fn failure(&self) -> Option<String> {
-        self.reason.clone().or_else(|| self.failed_step()).or_else(|| self.blocked())
+        let failure = match self.error_code {
+            Some(ErrorCode::InvalidRequest | ErrorCode::Unreachable) => return self.reason.clone(),
+            _ => self.reason.clone().or_else(|| self.failed_step()),
+        };
+        let explained = failure.map(|failure| self.requests.explaining(failure));
+        explained.or_else(|| self.blocked().filter(|_| self.self_contained))
     }
 
     fn failed_step(&self) -> Option<String> {
@@ -24,7 +29,8 @@ impl Receipt {
             _ => " after the clicks",
         };
         let mut clause = step.failure_when(when)?;
-        if let Some(cause) = self.thrown().or_else(|| self.blocked()) {
+        let blocked = || self.blocked().filter(|_| !self.requests.lacks_code());
+        if let Some(cause) = self.thrown().or_else(blocked) {
             clause += &format!(" ({cause})");
         }
         Some(clause)
@@ -35,13 +41,17 @@ impl Receipt {
     }
 
     fn blocked(&self) -> Option<String> {
-        let (first, others) = self.blocked_requests.split_first()?;
+        let (first, others) = self.requests.blocked_requests.split_first()?;
         let more = match others.len() {
             0 => String::new(),
             count => format!(" and {count} more"),
         };
-        let own = if self.url.is_some() { "origin" } else { "files" };
-        Some(format!("the page may use only its own {own}, and was refused {first}{more}"))
+        let rule = match (self.self_contained, &self.url) {
+            (false, _) => "",
+            (true, Some(_)) => "may use only its own origin, and ",
+            (true, None) => "may use only its own files, and ",
+        };
+        Some(format!("the page {rule}was refused {first}{more}"))
     }
 }
 
@@ -53,7 +63,12 @@ impl StepReceipt {
 
     fn failure_when(&self, when: &str) -> Option<String> {
         let (number, reason) = (self.index + 1, self.reason.as_ref()?);
-        Some(format!("step {number} expected {}{when}, but {reason}", expectation(&self.step)))
+        let doubt =
+            self.blind_spot.as_ref().map(|spot| format!(", and {spot}")).unwrap_or_default();
+        Some(format!(
+            "step {number} expected {}{when}, but {reason}{doubt}",
+            expectation(&self.step)
+        ))
     }
 }
 

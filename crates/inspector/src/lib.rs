@@ -13,6 +13,7 @@ mod devtools;
 mod explain;
 mod fault;
 mod inspector;
+mod local_copy;
 pub mod outline;
 mod page;
 mod receipt;
@@ -26,12 +27,13 @@ use std::path::PathBuf;
 pub use chromium::find_chromium;
 pub use fault::{Fault, Interruption};
 pub use inspector::Inspector;
+pub use local_copy::{AddressPattern, LocalCopy};
 pub use page::{Inspection, Moment, Page, Screenshot};
 pub use receipt::{
-    Control, Controls, Diagnostics, ElementState, ErrorCode, Measurement, PageErrors, Receipt,
-    Status, StepErrorCode, StepReceipt,
+    BlindSpot, BlindSpotKind, Control, Controls, Diagnostics, Dialog, ElementState, ErrorCode,
+    Measurement, PageErrors, Receipt, Requests, Status, StepErrorCode, StepReceipt,
 };
-pub use site::{Setup, Site};
+pub use site::{Outside, Setup, Site};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -1,5 +1,6 @@
 //! A loaded page, to be driven a step at a time.
 
+mod blind_spots;
 mod document;
 mod follow;
 mod probe;
@@ -17,7 +18,8 @@ use tokio::{
 
 pub use self::follow::{Inspection, Moment, Screenshot};
 use crate::{
-    Controls, Diagnostics, Error, Fault, Interruption, PageErrors, Site, StepReceipt,
+    Controls, Diagnostics, Dialog, Error, Fault, Interruption, PageErrors, Requests, Site,
+    StepReceipt,
     devtools::{self, DevTools, page::navigate},
     site::Origin,
     tab::Tab,
@@ -28,7 +30,7 @@ use crate::{
 /// hangs comes near it, so it leaves room for a very busy machine.
 pub(crate) const PAGE_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// Its requests are served and its dialogs dismissed until it is dropped, also while it is idle.
+/// Its requests are served and its dialogs answered until it is dropped, also while it is idle.
 ///
 /// After its first [`Fault`], every method that needs the page returns that fault.
 pub struct Page {
@@ -109,8 +111,12 @@ impl Page {
         self.notes.borrow().errors.clone()
     }
 
-    pub fn blocked_requests(&self) -> Vec<String> {
-        self.notes.borrow().blocked.clone()
+    pub fn requests(&self) -> Requests {
+        self.notes.borrow().requests.clone()
+    }
+
+    pub fn dialogs(&self) -> Vec<Dialog> {
+        self.notes.borrow().dialogs.seen.clone()
     }
 
     async fn arrive(&self, setup: &[Step]) -> Result<Arrival, Interruption> {
@@ -126,6 +132,7 @@ impl Page {
             }
         }
         if !setup.is_empty() {
+            self.notes.send_modify(|notes| notes.dialogs.end_setup());
             arrival = self.guard(Fault::NeverLoaded, self.read("arrive()")).await?;
         }
 
@@ -141,7 +148,7 @@ impl Page {
         let navigated = self.tab.session.ask(navigate(entry)).await?;
         let Some(error) = navigated.error_text else { return Ok(()) };
         let notes = self.notes.borrow();
-        let cause = match notes.blocked.first() {
+        let cause = match notes.requests.blocked_requests.first() {
             _ if navigated.is_download => "it is a download, not a page".to_owned(),
             Some(elsewhere) => format!("it redirects to another origin, {elsewhere}"),
             None => notes.load_error.clone().unwrap_or(error),

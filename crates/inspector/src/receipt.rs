@@ -1,6 +1,7 @@
 //! The record of an inspection. Its JSON is that of an ODS preview inspection, plus `reason`.
 
 mod page;
+mod requests;
 mod step;
 
 use muster_protocol::{
@@ -11,12 +12,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 pub use self::{
-    page::{Control, Controls, Diagnostics, PageErrors},
-    step::{ElementState, Measurement, StepErrorCode, StepReceipt},
+    page::{Control, Controls, Diagnostics, Dialog, PageErrors},
+    requests::Requests,
+    step::{BlindSpot, BlindSpotKind, ElementState, Measurement, StepErrorCode, StepReceipt},
 };
 use crate::{
     Fault,
-    site::{Origin, SiteSource},
+    site::{Origin, Outside, SiteSource},
 };
 
 const SCHEMA_VERSION: u32 = 1;
@@ -27,7 +29,7 @@ const KIND: &str = "ods-pixel-preview-inspection";
 pub struct Receipt {
     schema_version: u32,
     kind: String,
-    /// A pass needs every step passed and nothing blocked.
+    /// A pass needs every step passed, and if the page must be self-contained, nothing blocked.
     pub status: Status,
     /// Set when the inspection as a whole went wrong, rather than one of its steps.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -47,8 +49,14 @@ pub struct Receipt {
     /// Up to and including the first that failed.
     pub steps: Vec<StepReceipt>,
     pub diagnostics: Diagnostics,
-    /// The addresses outside its site that the page asked for, and its popups and downloads.
-    pub blocked_requests: Vec<String>,
+    /// Whether the page had to do without anything outside its site. Once, every page had to.
+    #[serde(default = "was_always_so")]
+    pub self_contained: bool,
+    #[serde(flatten)]
+    pub requests: Requests,
+    /// In the order in which they opened.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub dialogs: Vec<Dialog>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub page_errors: Option<PageErrors>,
     /// Absent if the page never loaded.
@@ -79,10 +87,16 @@ pub enum ErrorCode {
     Unavailable,
     /// Its server gave no page, which says nothing of the page itself.
     Unreachable,
+    /// Only in an [`AdvisedReceipt`](crate::advice::AdvisedReceipt): what was sought may be in a
+    /// [`BlindSpot`], so nothing is known of the page.
+    CannotLook,
+}
+
+fn was_always_so() -> bool {
+    true
 }
 
 impl Receipt {
-    pub(crate) const MAX_BLOCKED_REQUESTS: usize = 32;
     /// As compact JSON.
     pub const MAX_BYTES: usize = 32 << 10;
 
@@ -120,7 +134,9 @@ impl Receipt {
             viewport: plan.viewport,
             steps: Vec::new(),
             diagnostics: Diagnostics::default(),
-            blocked_requests: Vec::new(),
+            self_contained: matches!(origin.outside, Outside::Forbidden),
+            requests: Requests::default(),
+            dialogs: Vec::new(),
             page_errors: None,
             controls: None,
             truncated: false,
@@ -132,6 +148,8 @@ impl Receipt {
         self.error_code = fault.map(Fault::code);
         self.reason = fault.map(Fault::to_string);
         self.status = if self.failure().is_some() { Status::Failed } else { Status::Passed };
+        self.truncated = self.dialogs.len() > Dialog::MAX_LISTED;
+        self.dialogs.truncate(Dialog::MAX_LISTED);
         while self.size() > Self::MAX_BYTES && self.shed() {
             self.truncated = true;
         }
@@ -147,8 +165,8 @@ impl Receipt {
         if self.controls.as_mut().and_then(|controls| controls.items.pop()).is_some() {
             return true;
         }
-        if self.blocked_requests.len() > 1 {
-            return self.blocked_requests.pop().is_some();
+        if self.requests.shed() || self.dialogs.pop().is_some() {
+            return true;
         }
         let mut passed = self.steps.iter_mut().filter(|step| step.passed());
         passed.any(|step| step.after.take().or_else(|| step.before.take()).is_some())

@@ -7,13 +7,25 @@ use muster_protocol::{Snapshot, browser::Step};
 use percent_encoding::percent_decode_str;
 use url::Url;
 
-use crate::{Fault, explain::excerpt, secrets::Secrets};
+use crate::{Fault, LocalCopy, explain::excerpt, secrets::Secrets};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Site<'a> {
     source: Source<'a>,
     setup: Option<&'a Setup>,
+    outside: &'a Outside,
 }
+
+/// What comes of a request for something outside the site. None ever reaches the network.
+#[derive(Clone, Debug)]
+pub enum Outside {
+    /// It gets the first copy that matches, or else is blocked and listed.
+    Tolerated(Vec<LocalCopy>),
+    /// It is blocked, and fails the inspection: the page must be self-contained.
+    Forbidden,
+}
+
+static NO_COPIES: Outside = Outside::Tolerated(Vec::new());
 
 #[derive(Clone, Copy, Debug)]
 enum Source<'a> {
@@ -32,16 +44,20 @@ pub struct Setup {
 impl<'a> Site<'a> {
     /// Served under an origin of its own, with no server and no network.
     pub fn snapshot(snapshot: &'a Snapshot) -> Self {
-        Self { source: Source::Snapshot(snapshot), setup: None }
+        Self { source: Source::Snapshot(snapshot), setup: None, outside: &NO_COPIES }
     }
 
     /// The page may reach this URL's origin, and nothing else.
     pub fn url(url: &'a Url) -> Self {
-        Self { source: Source::Url(url), setup: None }
+        Self { source: Source::Url(url), setup: None, outside: &NO_COPIES }
     }
 
     pub fn after(self, setup: &'a Setup) -> Self {
         Self { setup: Some(setup), ..self }
+    }
+
+    pub fn with_outside(self, outside: &'a Outside) -> Self {
+        Self { outside, ..self }
     }
 
     pub fn as_snapshot(self) -> Option<&'a Snapshot> {
@@ -61,7 +77,7 @@ impl<'a> Site<'a> {
             Source::Snapshot(snapshot) => SiteSource::Snapshot(snapshot.clone()),
             Source::Url(url) => SiteSource::Server(url.clone()),
         };
-        Origin { home, secrets }
+        Origin { home, outside: self.outside.clone(), secrets }
     }
 
     /// What can be told without a browser.
@@ -92,6 +108,7 @@ impl fmt::Debug for Setup {
 /// All that a page may reach, owned so that it can be served while its caller is busy.
 pub(crate) struct Origin {
     pub home: SiteSource,
+    pub outside: Outside,
     pub secrets: Secrets,
 }
 
@@ -103,6 +120,14 @@ pub(crate) enum SiteSource {
 pub(crate) struct File<'a> {
     pub content_type: String,
     pub content: &'a [u8],
+}
+
+impl<'a> File<'a> {
+    fn new(name: &str, content: &'a [u8]) -> Self {
+        let media_type = mime_guess::from_path(name).first_or_octet_stream();
+        let charset = if media_type.type_() == mime::TEXT { "; charset=utf-8" } else { "" };
+        Self { content_type: format!("{media_type}{charset}"), content }
+    }
 }
 
 impl Origin {
@@ -136,10 +161,23 @@ impl Origin {
             path.push_str(Snapshot::ENTRY);
         }
 
-        let media_type = mime_guess::from_path(&path).first_or_octet_stream();
-        let charset = if media_type.type_() == mime::TEXT { "; charset=utf-8" } else { "" };
-        let content = snapshot.file(&path)?;
-        Some(File { content_type: format!("{media_type}{charset}"), content })
+        Some(File::new(&path, snapshot.file(&path)?))
+    }
+
+    /// `kind` is a resource type, as DevTools names it. A document is never copied: it would have
+    /// an origin of its own, whose requests the tab might not see.
+    pub fn local_copy(&self, address: &str, kind: &str) -> Option<File<'_>> {
+        let Outside::Tolerated(copies) = &self.outside else { return None };
+        let address =
+            Url::parse(address).ok().filter(|_| !matches!(kind, "Document" | "Socket"))?;
+        let copy = copies.iter().find(|copy| copy.address.matches(&address))?;
+        // A browser ignores these unless they have the right type, whatever the file is called.
+        let name = match kind {
+            "Script" => "copy.js",
+            "Stylesheet" => "copy.css",
+            _ => &copy.file_name,
+        };
+        Some(File::new(name, &copy.content))
     }
 
     /// A text of the page's, made fit to keep.

@@ -1,5 +1,6 @@
 //! Notes what a page does for as long as it is open, whether or not anyone is waiting on it.
 
+mod dialogs;
 mod serve;
 mod traffic;
 
@@ -10,14 +11,15 @@ use tokio::{
     time::Instant,
 };
 
-pub(crate) use self::traffic::Traffic;
+use self::{dialogs::Dialogs, traffic::Traffic};
 use crate::{
-    Fault, PageErrors, Receipt,
+    Fault, PageErrors, Requests,
     devtools::{
         Error, Event,
         fetch::PausedRequest,
         network::SentRequest,
         page::{FrameId, close_dialog},
+        runtime::World,
     },
     explain::excerpt,
     site::Origin,
@@ -30,6 +32,13 @@ pub(crate) const LOOP_WINDOW: Duration = Duration::from_secs(30);
 
 const NETWORK_SCHEMES: [&str; 4] = ["http:", "https:", "ws:", "wss:"];
 
+/// What a promise is rejected with when its beacon, font or image is blocked. That is Muster's doing.
+const ERRORS_OF_BLOCKING: [&str; 3] = [
+    "TypeError: Failed to fetch",
+    "NetworkError: A network error occurred.",
+    "EncodingError: The source image cannot be decoded.",
+];
+
 /// All that is known of a page. It is never behind a reply from the browser.
 #[derive(Default)]
 pub(crate) struct Notes {
@@ -38,9 +47,10 @@ pub(crate) struct Notes {
     pub disconnected: bool,
     /// How many documents the main frame has had.
     pub documents: u64,
-    /// The unique id of the current document's isolated world.
-    pub world: Option<String>,
-    pub blocked: Vec<String>,
+    /// The current document's isolated world.
+    pub world: Option<World>,
+    pub requests: Requests,
+    pub dialogs: Dialogs,
     pub errors: Option<PageErrors>,
     pub traffic: Traffic,
     /// When each recent load began, since the last step did.
@@ -79,7 +89,7 @@ impl Watch {
             // Leaving them unanswered is what ends a reload loop.
             Event::Paused(_) if notes.fault.is_some() => {}
             Event::Paused(paused) => {
-                self.note_if_outside(&paused.request.url, notes);
+                self.note_if_outside(&paused.request.url, &paused.resource_type, notes);
                 self.requests.send(paused).ok();
             }
             Event::Sent(sent) => self.note_request(sent, notes),
@@ -94,32 +104,39 @@ impl Watch {
                     notes.load_error = ended.error_text;
                 }
             }
-            Event::Socket(socket) => self.note_if_outside(&socket.url, notes),
+            Event::Socket(socket) => self.note_if_outside(&socket.url, "Socket", notes),
             Event::Popup(popup) => {
-                notes.block(format!("popup {}", self.origin.quote_address(&popup.url)));
+                let address = self.origin.quote_address(&popup.url);
+                notes.requests.block(&format!("popup {address}"), "Document");
             }
             Event::Download(download) => {
-                notes
-                    .block(format!("download {}", self.origin.quote(&download.suggested_filename)));
+                let name = self.origin.quote(&download.suggested_filename);
+                notes.requests.block(&format!("download {name}"), "Other");
             }
             Event::Navigated(frame) if frame.id == self.frame => {
                 notes.documents += 1;
                 notes.traffic = Traffic::default();
+                notes.dialogs.leave_document();
                 if let Some(url) = frame.unreachable_url {
                     let cause = notes.load_error.as_deref().unwrap_or("it did not load");
                     notes.fail(self.origin.unreachable(&url, cause));
                 }
             }
             Event::World(world) if world.name == WORLD && world.aux_data.frame_id == self.frame => {
-                notes.world = Some(world.unique_id);
+                notes.world = Some(world);
             }
             Event::Navigated(_) | Event::World(_) | Event::Attached(_) => {}
-            // A page that asks before it is left is left, or no reload could pass.
-            Event::Dialog { before_unload } => self.session.tell(close_dialog(before_unload)),
+            Event::Dialog(dialog) => {
+                let message = self.origin.quote(&dialog.message());
+                self.session.tell(close_dialog(notes.dialogs.answer(dialog.kind, message)));
+            }
             Event::Exception(text) => {
                 let text = self.origin.secrets.redact(text.as_deref().unwrap_or("an exception"));
                 let message = excerpt(text.lines().next().unwrap_or_default());
-                notes.errors.get_or_insert_default().add(&message);
+                let was_blocked = !notes.requests.blocked_requests.is_empty();
+                if !(was_blocked && ERRORS_OF_BLOCKING.contains(&&*message)) {
+                    notes.errors.get_or_insert_default().add(&message);
+                }
             }
             Event::Crashed => notes.fail(Fault::Crashed),
             Event::Detached => notes.fail(Fault::Closed),
@@ -127,8 +144,10 @@ impl Watch {
     }
 
     fn note_request(&self, sent: SentRequest, notes: &mut Notes) {
-        if !self.origin.owns(&sent.request.url) {
-            return self.note_if_outside(&sent.request.url, notes);
+        let url = &sent.request.url;
+        self.note_if_outside(url, &sent.kind, notes);
+        if !self.origin.owns(url) && self.origin.local_copy(url, &sent.kind).is_none() {
+            return;
         }
         if sent.kind == "Document" && sent.frame_id.as_ref() == Some(&self.frame) {
             notes.traffic.navigation = Some(sent.request_id.clone());
@@ -144,9 +163,14 @@ impl Watch {
         }
     }
 
-    fn note_if_outside(&self, url: &str, notes: &mut Notes) {
-        if !self.origin.owns(url) && NETWORK_SCHEMES.iter().any(|scheme| url.starts_with(scheme)) {
-            notes.block(self.origin.quote_address(url));
+    fn note_if_outside(&self, url: &str, kind: &str, notes: &mut Notes) {
+        if self.origin.owns(url) || !NETWORK_SCHEMES.iter().any(|scheme| url.starts_with(scheme)) {
+            return;
+        }
+        let address = self.origin.quote_address(url);
+        match self.origin.local_copy(url, kind) {
+            Some(_) => notes.requests.copy(&address),
+            None => notes.requests.block(&address, kind),
         }
     }
 }
@@ -160,11 +184,5 @@ impl Drop for Watch {
 impl Notes {
     pub fn fail(&mut self, fault: Fault) {
         self.fault.get_or_insert(fault);
-    }
-
-    fn block(&mut self, what: String) {
-        if self.blocked.len() < Receipt::MAX_BLOCKED_REQUESTS && !self.blocked.contains(&what) {
-            self.blocked.push(what);
-        }
     }
 }

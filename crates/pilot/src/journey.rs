@@ -118,27 +118,38 @@ impl Journey<'_> {
         brakes: &mut Brakes,
         record: &mut Record,
     ) -> Result<Pass, Ending> {
-        let mut prompt = self.opening();
         let mut stage = self.begin(inspector, site).await.inspect_err(|ending| {
-            record.ensure_turn(&prompt);
+            record.ensure_turn(&self.opening());
             record.log.failure(&ending.reason);
         })?;
         if let Some(png) = stage.screenshot().await {
             record.keep(png);
         }
+        match self.reach_goal(&mut stage, brakes, record).await {
+            Ok(reason) => {
+                let (plan, replay) = stage.replay().await;
+                Ok(Pass { reason, plan, replay })
+            }
+            Err(ending) => Err(stage.explained(ending).await),
+        }
+    }
 
-        let mut tester = Tester::new(self.tester);
+    /// Gives what proves it.
+    async fn reach_goal(
+        &self,
+        stage: &mut JourneyPage<'_>,
+        brakes: &mut Brakes,
+        record: &mut Record,
+    ) -> Result<String, Ending> {
+        let (mut tester, mut prompt) = (Tester::new(self.tester), self.opening());
         loop {
-            let halt = tester.work(prompt, &mut stage, brakes, record).await?;
-            let (ruling, reason) = review(self, halt, &mut stage, record).await?;
+            let halt = tester.work(prompt, stage, brakes, record).await?;
+            let (ruling, reason) = review(self, halt, stage, record).await?;
             let guidance = match ruling {
                 Ruling::Continue(guidance) => guidance,
                 Ruling::Fail => return Err(Ending::failed(reason)),
                 Ruling::Skipped => return Err(Ending { outcome: Outcome::Skipped, reason }),
-                Ruling::Pass(proof) => {
-                    let (plan, replay) = stage.replay().await;
-                    return Ok(Pass { reason: proof.finding(), plan, replay });
-                }
+                Ruling::Pass(proof) => return Ok(proof.finding()),
             };
             brakes.resume().map_err(|limit| {
                 Ending::failed(format!(

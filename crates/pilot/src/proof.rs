@@ -162,7 +162,11 @@ impl Proof {
             State::Enabled => format!(":not({DISABLED})"),
             State::Disabled => format!(":is({DISABLED})"),
         };
-        let assertions = vec![visible(format!("{}{condition}", control.selector))];
+        let css = format!("{}{condition}", control.selector);
+        // A page may show a picture in place of the box itself.
+        let unseen = Step::AssertHidden { locator: Locator::Css(css.clone()) };
+        let unseen = (control.kind == Kind::Box).then_some(unseen);
+        let assertions = [visible(css)].into_iter().chain(unseen).collect();
         Ok(Self { assertions, subject: Some(control.clone()), ..self })
     }
 }

@@ -25,6 +25,8 @@ use crate::{
 const MORE_LOOKS: usize = 4;
 const PAUSE: Duration = Duration::from_millis(500);
 
+const MAX_DIALOGS: usize = 5;
+
 pub(crate) struct JourneyPage<'a> {
     inspector: &'a Inspector,
     site: Site<'a>,
@@ -76,14 +78,30 @@ impl<'a> JourneyPage<'a> {
         self.page.screenshot().await.ok()?
     }
 
-    /// A line for each error that the page threw, and for the first request that it was refused.
+    /// A line for each error that the page threw, for its last dialogs, and for the first request
+    /// that it was refused.
     pub fn troubles(&self) -> String {
         let errors = self.page.page_errors().map(|errors| errors.messages).unwrap_or_default();
         let thrown = errors.iter().map(|error| format!("the page threw {}\n", view::quote(error)));
-        let blocked = self.page.blocked_requests();
+        let dialogs = self.page.dialogs();
+        let answered = dialogs[dialogs.len().saturating_sub(MAX_DIALOGS)..].iter();
+        let blocked = self.page.requests().blocked_requests;
         let refused =
             blocked.first().map(|url| format!("the page was refused {}\n", view::quote(url)));
-        thrown.chain(refused).collect()
+        thrown.chain(answered.map(|dialog| format!("{dialog}\n"))).chain(refused).collect()
+    }
+
+    /// A failure with what may be behind it. One on a page with a blind spot says nothing of the page.
+    pub async fn explained(&mut self, ending: Ending) -> Ending {
+        if ending.outcome != Outcome::Failed {
+            return ending;
+        }
+        let reason = self.page.requests().explaining(ending.reason);
+        // A page that has hung or crashed has failed, wherever it could not be looked into.
+        match self.page.blind_spot().await.ok().flatten() {
+            Some(spot) => Ending::error(format!("{spot}, so the page may work although {reason}")),
+            None => Ending::failed(reason),
+        }
     }
 
     /// Runs a proof in the browser, and keeps the steps of it that held.

@@ -18,7 +18,7 @@ pub struct Facts {
     pub code: Option<String>,
     /// An inspected page threw exceptions.
     pub page_errors: bool,
-    /// An inspected page reached for something that it may not have.
+    /// An inspected page that had to be self-contained reached for something outside its site.
     pub blocked_requests: bool,
     /// The result is the receipt of a process that has not ended.
     pub running: bool,
@@ -40,6 +40,7 @@ pub(crate) struct Details<'a> {
     steps: Json<'a>,
     page_errors: Json<'a>,
     blocked_requests: Json<'a>,
+    self_contained: Json<'a>,
     session_id: Json<'a>,
 }
 
@@ -73,7 +74,8 @@ impl Details<'_> {
             code: code.map(excerpt),
             page_errors: has_items(self.page_errors)
                 || self.page_errors.fields(["count"]).is_some_and(|[errors]| errors.count() > 0),
-            blocked_requests: has_items(self.blocked_requests),
+            blocked_requests: has_items(self.blocked_requests)
+                && self.self_contained.parse() != Some(false),
             running: self.status.is("running") && self.session_id.is_present(),
             raw_reason: None,
         }
@@ -99,6 +101,7 @@ mod tests {
             (json!({"pageErrors": {"count": 0}}), Facts::default()),
             (json!({"pageErrors": {"count": 1}}), Facts { page_errors: true, ..Facts::default() }),
             (json!({"blockedRequests": [1]}), Facts { blocked_requests: true, ..Facts::default() }),
+            (json!({"blockedRequests": [1], "selfContained": false}), Facts::default()),
             (json!({"status": "running"}), Facts::default()),
             (
                 json!({"status": "running", "sessionId": "calm-reef"}),

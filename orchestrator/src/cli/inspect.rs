@@ -4,7 +4,10 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use console::style;
-use muster_inspector::advice::{Advised, Caller};
+use muster_inspector::{
+    Outside,
+    advice::{Advised, Caller},
+};
 use muster_protocol::{
     browser::{Length, Viewport},
     prose::plain,
@@ -18,7 +21,7 @@ use super::{
     output,
     page::{Page, describe, read_text},
 };
-use crate::{engine::browsing::is_undecided, model::config::Mistake, ops::Result};
+use crate::{model::config::Mistake, ops::Result};
 
 #[derive(Args)]
 pub(super) struct Inspect {
@@ -45,6 +48,9 @@ pub(super) struct Inspect {
     /// Allow a plan of up to 64 steps, as a journey may save
     #[arg(long, requires = "plan")]
     long: bool,
+    /// Fail if the page asks for anything outside its site
+    #[arg(long)]
+    self_contained: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -57,7 +63,7 @@ impl Inspect {
     pub(super) async fn run(self, global: &Global, foreground: &Foreground) -> Result<Exit> {
         let plan = self.plan.as_deref().map(|path| read_text(path, "--plan")).transpose()?;
         let requirement = self.requirement()?;
-        let (destination, _) = self.page.destination()?;
+        let (destination, _) = self.page.destination(self.outside(global)?)?;
         let (inspector, site) = (&foreground.inspector, destination.site());
 
         let inspection = async {
@@ -87,9 +93,26 @@ impl Inspect {
         Ok(match advised {
             _ if advised.passed() => Exit::Success,
             _ if advised.refused() => Exit::BadInput,
-            _ if is_undecided(&advised) => Exit::Inconclusive,
+            _ if advised.is_undecided() => Exit::Inconclusive,
             _ => Exit::Failed,
         })
+    }
+
+    fn outside(&self, global: &Global) -> Result<Outside> {
+        if self.self_contained {
+            return Ok(Outside::Forbidden);
+        }
+        let config = match global.config_if_any() {
+            // This command needs no config, so one that merely lies above it does not stop it.
+            Err(_) if global.config.is_none() => {
+                output::warn(
+                    "muster.toml has mistakes, so its `local_copies` are not used; see `muster doctor`",
+                );
+                None
+            }
+            config => config?,
+        };
+        Ok(Outside::Tolerated(config.map(|config| config.local_copies).unwrap_or_default()))
     }
 
     fn requirement(&self) -> Result<Option<Requirement>, Mistake> {
@@ -118,6 +141,12 @@ fn text(advised: &Advised) -> String {
     for taken in advised.receipt.iter().flat_map(|receipt| &receipt.steps) {
         let mark = if taken.passed() { style('✓').green() } else { style('✗').red() };
         text += &format!("{:2} {mark} {}\n", taken.index + 1, describe(&taken.step));
+    }
+    for dialog in advised.receipt.iter().flat_map(|receipt| &receipt.dialogs) {
+        text += &format!("     {}\n", plain(&dialog.to_string()));
+    }
+    for address in advised.receipt.iter().flat_map(|receipt| &receipt.requests.blocked_requests) {
+        text += &format!("     blocked: {}\n", plain(address));
     }
     if !text.is_empty() {
         text.push('\n');

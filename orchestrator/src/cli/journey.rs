@@ -5,6 +5,7 @@ use std::{fs, path::PathBuf};
 use clap::Args;
 use console::style;
 use muster_chat::http::is_loopback;
+use muster_inspector::Outside;
 use muster_pilot::{Report, SetupStep};
 use muster_protocol::{
     Digest, Outcome,
@@ -55,7 +56,8 @@ impl Journey {
         self.check_plan_path()?;
         let config = global.config()?;
         let models = preflight::models(&config)?;
-        let (destination, setup) = self.page.destination()?;
+        let (destination, setup) =
+            self.page.destination(Outside::Tolerated(config.local_copies.clone()))?;
         if let Address::Url(url) = &destination.address
             && !is_loopback(url)
             && let Err((cause, remedy)) = config.project.origins.admit(url.as_str())

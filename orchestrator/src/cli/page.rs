@@ -7,6 +7,7 @@ use std::{
 };
 
 use clap::Args;
+use muster_inspector::Outside;
 use muster_pilot::SetupStep;
 use muster_protocol::{Snapshot, browser::Step, prose::plain};
 
@@ -34,7 +35,7 @@ pub(super) struct Page {
 
 impl Page {
     /// Also gives the set-up as it was written.
-    pub(super) fn destination(&self) -> Result<(Destination, Vec<SetupStep>)> {
+    pub(super) fn destination(&self, outside: Outside) -> Result<(Destination, Vec<SetupStep>)> {
         let steps = self.setup.as_deref().map(read_setup).transpose()?.unwrap_or_default();
         let setup = SetupStep::resolve(&steps)
             .map_err(|invalid| Mistake::new(invalid.to_string(), "check the --setup file"))?;
@@ -46,7 +47,7 @@ impl Page {
                 Mistake::new(message, "give another folder to --screenshots")
             })?;
         }
-        Ok((Destination { address, setup }, steps))
+        Ok((Destination { address, setup, outside }, steps))
     }
 
     /// Writes `NAME.png`, if screenshots were asked for.

@@ -1,7 +1,7 @@
 //! What checks and commands share when they take the browser somewhere.
 
 use muster_chat::Model;
-use muster_inspector::{ErrorCode, Setup, Site, advice::Advised};
+use muster_inspector::{LocalCopy, Outside, Setup, Site};
 use muster_pilot::{Journey, Report};
 use muster_protocol::{AttemptId, Digest, Snapshot, browser::Viewport};
 use muster_transcript::redact::Redactor;
@@ -9,9 +9,12 @@ use sqlx::PgPool;
 use url::Url;
 
 use crate::{
-    model::config::{Endpoint, Pilot},
+    model::{
+        config::{Endpoint, MAX_COPY_BYTES, Pilot, StoredCopy},
+        plan::Plan,
+    },
     store::{
-        self, blobs,
+        self, Db, blobs,
         journeys::{self, JourneyRecord},
         sessions,
     },
@@ -20,6 +23,7 @@ use crate::{
 pub struct Destination {
     pub address: Address,
     pub setup: Setup,
+    pub outside: Outside,
 }
 
 pub enum Address {
@@ -33,16 +37,29 @@ impl Destination {
             Address::Snapshot(snapshot) => Site::snapshot(snapshot),
             Address::Url(url) => Site::url(url),
         };
-        site.after(&self.setup)
+        site.after(&self.setup).with_outside(&self.outside)
     }
 }
 
-/// Whether a failed inspection says nothing of the product: its plan was refused, or its server
-/// is not there.
-pub fn is_undecided(advised: &Advised) -> bool {
-    advised.receipt.as_ref().is_none_or(|receipt| {
-        matches!(receipt.error_code, Some(ErrorCode::InvalidRequest | ErrorCode::Unreachable))
-    })
+/// What a round's page gets when it asks for something outside its site. The inner error is a cause
+/// and a remedy.
+pub async fn outside(
+    db: &mut Db,
+    plan: &Plan,
+    self_contained: bool,
+) -> store::Result<Result<Outside, String>> {
+    if self_contained {
+        return Ok(Ok(Outside::Forbidden));
+    }
+    if blobs::missing(db, plan.local_copies.iter().map(|copy| copy.digest)).await?.is_some() {
+        return Ok(Err("the round's `local_copies` have been pruned; start a new round".into()));
+    }
+    let mut copies = Vec::new();
+    for StoredCopy { address, file_name, digest } in plan.local_copies.iter().cloned() {
+        let content = blobs::read(db, digest, MAX_COPY_BYTES).await?.into();
+        copies.push(LocalCopy { address, file_name, content });
+    }
+    Ok(Ok(Outside::Tolerated(copies)))
 }
 
 /// The two models of a journey.

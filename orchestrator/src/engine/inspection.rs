@@ -4,8 +4,11 @@ use muster_inspector::{Site, advice::Caller};
 use muster_protocol::wire::{Inspect, Inspected};
 use serde_json::json;
 
-use super::{Coordinator, Credentials, Error};
-use crate::store::blobs;
+use super::{Coordinator, Credentials, Error, browsing::outside};
+use crate::{
+    model::{config::Check, plan::Work},
+    store::blobs,
+};
 
 impl Coordinator {
     pub async fn inspect(
@@ -13,19 +16,27 @@ impl Coordinator {
         credentials: &Credentials,
         Inspect { snapshot, arguments, requirement, proven, failure_ends }: &Inspect,
     ) -> Result<Inspected, Error> {
-        if !self.job(credentials).await?.leased {
+        let job = self.job(credentials).await?;
+        if !job.leased {
             return Err(Error::NotYours);
         }
         if let Some(requirement) = requirement {
             requirement.validate().map_err(|invalid| Error::Invalid(invalid.to_string()))?;
         }
-        let snapshot = {
+        let (snapshot, outside) = {
             let mut db = self.db().await?;
             if let Some(digest) = blobs::missing(&mut db, [*snapshot]).await? {
                 return Err(Error::MissingBlob(digest));
             }
             let decoded = blobs::snapshot(&mut db, *snapshot).await?;
-            decoded.map_err(|invalid| Error::Invalid(invalid.to_string()))?
+            // The agent is held to what its checks will ask.
+            let plan = &self.planned(&mut db, job.round).await?.plan;
+            let mut checks = plan
+                .steps(Work { chain: &job.chain, host: &job.host })
+                .flat_map(|placed| &placed.scenario.checks);
+            let outside = outside(&mut db, plan, checks.any(Check::is_self_contained)).await?;
+            let snapshot = decoded.map_err(|invalid| Error::Invalid(invalid.to_string()))?;
+            (snapshot, outside.map_err(Error::Invalid)?)
         };
 
         let caller = Caller {
@@ -33,7 +44,8 @@ impl Coordinator {
             proven: *proven,
             failure_ends: *failure_ends,
         };
-        let advised = self.inspector.advise(Site::snapshot(&snapshot), arguments, caller).await?;
+        let site = Site::snapshot(&snapshot).with_outside(&outside);
+        let advised = self.inspector.advise(site, arguments, caller).await?;
         Ok(Inspected {
             passed: advised.passed(),
             correctable: advised.correctable(),

@@ -35,5 +35,6 @@ pub(super) async fn round(db: &mut Db, config: &Config, number: RoundNumber) -> 
         ..rounds::planned(db, number).await?
     };
     planned.plan.adopt_checks(config);
+    super::trees::store_local_copies(db, config).await?;
     Ok(NewRound { project: old.project, subject: old.subject, planned })
 }

@@ -1,6 +1,7 @@
-//! Stores what hosts will fetch: a commit's tree, the workspaces of cases, and checks' files.
+//! Stores the files that a round needs: a commit's tree, the workspaces of cases, checks' files,
+//! and the local copies that pages get.
 
-use muster_protocol::{Commit, blob::MAX_TREE_BYTES};
+use muster_protocol::{Commit, Digest, blob::MAX_TREE_BYTES};
 use muster_runner::runtime::blocking;
 
 use super::error::Result;
@@ -32,6 +33,7 @@ pub(super) async fn source(db: &mut Db, repository: &Repository, commit: Commit)
 
 /// Stores the plan's folders, where no earlier round has. `config` is the plan's.
 pub(super) async fn store_folders(db: &mut Db, config: &Config, plan: &Plan) -> Result<()> {
+    store_local_copies(db, config).await?;
     let wanted = plan.archives();
     let stored = blobs::keep(db, wanted.iter().copied()).await?;
     let missing = wanted.into_iter().filter(|digest| !stored.contains(digest));
@@ -48,6 +50,15 @@ pub(super) async fn store_folders(db: &mut Db, config: &Config, plan: &Plan) -> 
         };
         let message = format!("{} {cause}", folder.display());
         return Err(Mistake::new(message, "try again once the config has been read anew").into());
+    }
+    Ok(())
+}
+
+pub(super) async fn store_local_copies(db: &mut Db, config: &Config) -> Result<()> {
+    for copy in &config.local_copies {
+        if blobs::keep(db, [Digest::of(&copy.content)]).await?.is_empty() {
+            blobs::insert_bytes(db, &copy.content).await?;
+        }
     }
     Ok(())
 }

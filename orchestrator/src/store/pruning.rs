@@ -137,6 +137,9 @@ async fn unwanted(db: &mut Db, ended: DateTime<Utc>, used: DateTime<Utc>) -> Res
                select jsonb_path_query(plan, '$.scenarios[*][1].check_files.*[*]') #>> '{}'
                from rounds where ended_at is null
                union all
+               select jsonb_path_query(plan, '$.local_copies[*].digest') #>> '{}'
+               from rounds where ended_at is null
+               union all
                select digest from imported_files
            )
            select digest as "digest!" from (

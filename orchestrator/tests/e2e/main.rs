@@ -49,6 +49,7 @@ mod metrics;
 mod migrations;
 mod model_agent;
 mod namespaces;
+mod outside_requests;
 mod own_evidence;
 mod pooler;
 mod portal;

@@ -17,7 +17,7 @@ use tokio::{
     time::sleep,
 };
 
-const MAX_RATIO: f64 = 0.9;
+const MAX_RATIO: f64 = 0.75;
 const WARM_UP_TURNS: usize = 3;
 const TURNS: usize = 31;
 /// Before the click, after it, and at the end. The baseline takes the same.

@@ -10,8 +10,9 @@ use serde_json::json;
 
 use super::{
     Defect, Next,
+    defect::CANNOT_LOOK,
     failure::{FailedStep, Failure, quote},
-    rules::Offer,
+    rules::{Offer, OfferKind},
 };
 use crate::{ElementState, ErrorCode, Inspection, Receipt, Screenshot, Status, StepErrorCode};
 
@@ -46,6 +47,8 @@ enum Kind {
     Refused,
     Failed,
     Incomplete,
+    /// The page may work where Muster cannot look.
+    Undecided,
 }
 
 impl Advised {
@@ -57,19 +60,28 @@ impl Advised {
 
     pub(super) fn not_passed(
         inspection: Option<Inspection>,
-        ending: Ending,
+        mut ending: Ending,
         offer: Offer,
         defect: Option<Defect>,
         forecast: Forecast,
     ) -> Self {
-        let opening = if ending.kind == Kind::Incomplete { "Incomplete" } else { "Failed" };
+        if offer.kind == (OfferKind::Leave { is_undecided: true }) && ending.kind != Kind::Refused {
+            ending = Ending::new(Kind::Undecided, CANNOT_LOOK, ending.clause, false);
+        }
+        let opening = match ending.kind {
+            Kind::Refused | Kind::Failed => "Failed",
+            Kind::Incomplete => "Incomplete",
+            Kind::Undecided => "Not verified",
+        };
         let account = format!("{opening}: {}.{}", ending.clause, ending.measured);
         // A budget that would wait for one corrected call does not wait for a repair.
-        let next = if forecast.ends(ending.correctable) || (offer.is_repair && forecast.other) {
+        let is_repair = offer.kind == OfferKind::Repair;
+        let next = if forecast.ends(ending.correctable) || (is_repair && forecast.other) {
             let found = defect.as_ref().map(|it| format!(" Tested directly, {}.", it.clause));
             Next::answer(&(account + &found.unwrap_or_default()))
         } else {
-            Next::offering(&account, offer)
+            let lacks_code = inspection.as_ref().is_some_and(|it| it.receipt.requests.lacks_code());
+            Next::offering(&account, offer, lacks_code)
         };
         let (receipt, screenshots) = inspection.map(|it| (it.receipt, it.screenshots)).unzip();
         Self {
@@ -90,6 +102,15 @@ impl Advised {
     /// Whether the request was not valid, so that none of its steps ran.
     pub fn refused(&self) -> bool {
         self.ending.as_ref().is_some_and(|ending| ending.kind == Kind::Refused)
+    }
+
+    /// Whether it says nothing of the page: its plan was refused, its server is not there, or what
+    /// it sought may be where Muster cannot look.
+    pub fn is_undecided(&self) -> bool {
+        let is_blind = self.ending.as_ref().is_some_and(|ending| ending.kind == Kind::Undecided);
+        let code =
+            self.receipt.as_ref().map_or(Some(ErrorCode::InvalidRequest), |it| it.error_code);
+        is_blind || matches!(code, Some(ErrorCode::InvalidRequest | ErrorCode::Unreachable))
     }
 
     /// Whether it is the sort of failure that other arguments may mend.
@@ -131,6 +152,18 @@ impl Advised {
             _ => {}
         }
         sentences.extend(self.caveat.clone());
+        let blocked = self.receipt.iter().flat_map(|receipt| &receipt.requests.blocked_requests);
+        if let [first, others @ ..] = &Vec::from_iter(blocked)[..] {
+            let more = if others.is_empty() {
+                String::new()
+            } else {
+                format!(" and {} more", others.len())
+            };
+            sentences.push(format!(
+                "It did without {}{more}, which pages cannot reach here.",
+                quote(first)
+            ));
+        }
         sentences.join(" ")
     }
 }
@@ -163,8 +196,11 @@ impl From<&Advised> for AdvisedReceipt {
             Some(mut receipt) => {
                 if let Some(Ending { kind, .. }) = ending {
                     // A receipt that failed by itself already says why.
-                    if receipt.status != Status::Failed {
+                    if receipt.status != Status::Failed || *kind == Kind::Undecided {
                         receipt.reason = reason;
+                    }
+                    if *kind == Kind::Undecided {
+                        receipt.error_code = Some(ErrorCode::CannotLook);
                     }
                     receipt.status =
                         if *kind == Kind::Incomplete { Status::Incomplete } else { Status::Failed };
@@ -192,8 +228,11 @@ impl Ending {
         Self::new(Kind::Refused, "invalid_request", clause, true)
     }
 
-    pub fn defective(defect: &Defect) -> Self {
-        Self::new(Kind::Failed, defect.code, defect.clause.clone(), false)
+    pub fn defective(defect: &Defect, receipt: &Receipt) -> Self {
+        let clause = defect.clause.clone();
+        let is_its_cause = defect.code == "blocked_request";
+        let clause = if is_its_cause { clause } else { receipt.requests.explaining(clause) };
+        Self::new(Kind::Failed, defect.code, clause, false)
     }
 
     /// Every step passed, so a `failure` can only be an error that the page threw.

@@ -1,6 +1,7 @@
 //! Recovers the plan that was meant from arguments that were refused.
 
 use muster_protocol::browser::{Length, Plan, Step, Viewport};
+use regex::regex;
 use serde_json::{Map, Value, json};
 
 use super::edit;
@@ -25,6 +26,8 @@ pub(super) struct Salvage {
     pub plan: Option<Plan>,
     /// Whether the plan says everything that the steps did.
     pub lossless: bool,
+    /// Whether `viewport` is just the one that was written.
+    pub kept_viewport: bool,
 }
 
 pub(super) fn salvage(arguments: &str) -> Salvage {
@@ -40,35 +43,49 @@ pub(super) fn salvage(arguments: &str) -> Salvage {
     };
     // A step cannot be left out of the middle, since those after it may depend on it.
     let (steps, whole): (Vec<_>, Vec<_>) = written.iter().map_while(step).unzip();
-    let given = viewport(&document);
-    let viewport = given.map_or_else(Viewport::default, clamped);
+    let (viewport, kept_viewport) = viewport(arguments, &document);
     let plan = edit::fit(&Plan { viewport, steps }, 0);
 
     let kept = plan.as_ref().map_or(0, |plan| plan.steps.len());
-    let lossless =
-        kept == written.len() && !whole.contains(&false) && given.is_none_or(|it| it == viewport);
-    Salvage { viewport, plan, lossless }
+    let lossless = kept == written.len() && !whole.contains(&false);
+    Salvage { viewport, plan, lossless, kept_viewport }
 }
 
 /// Models often write JSON inside a string, and sometimes twice over.
 fn decoded(value: &Value) -> Value {
     let inner = value.as_str().and_then(|text| serde_json::from_str(text).ok());
-    inner.map_or_else(|| value.clone(), |inner| decoded(&inner))
+    match (inner, value) {
+        (Some(inner), _) => decoded(&inner),
+        (None, Value::Object(fields)) => {
+            fields.iter().map(|(key, value)| (key.trim().to_owned(), value.clone())).collect()
+        }
+        (None, _) => value.clone(),
+    }
 }
 
-fn viewport(document: &Value) -> Option<Viewport> {
-    let viewport = decoded(document.get("viewport").unwrap_or(document));
-    let sides = match viewport.as_str().and_then(|text| text.split_once(['x', '×'])) {
-        Some((width, height)) => [json!(width), json!(height)],
-        None => [viewport["width"].clone(), viewport["height"].clone()],
-    };
-    let [width, height] = sides.map(|side| u32::try_from(decoded(&side).as_u64()?).ok());
-    Some(Viewport { width: width?, height: height.unwrap_or(Viewport::default().height) })
-}
+/// The nearest that is allowed, and whether it is just what was written. It is read from the text,
+/// so that it outlasts a mistake anywhere else, even one that leaves no JSON.
+fn viewport(arguments: &str, document: &Value) -> (Viewport, bool) {
+    let given = regex!(r#"(?i)viewport[\\"'\s]*[:=][\\"'\s]*(\{[^}]*|\[[^\]]*|[^,"'}]*)"#);
+    let flattened = json!({"width": document["width"], "height": document["height"]}).to_string();
+    let text = given.captures(arguments).and_then(|found| found.get(1));
+    let text = text.map_or(&*flattened, |text| text.as_str());
 
-fn clamped(Viewport { width, height }: Viewport) -> Viewport {
+    let sides = regex!(r"(?i)(?:\b([wh])[a-z]*[^\w,-]*)?(-?\d+(?:\.\d+)?(?:e\+?\d+)?)");
+    let mut written = [None; 2];
+    for (position, found) in sides.captures_iter(text).take(2).enumerate() {
+        let named = found.get(1).map(|side| usize::from(side.as_str().eq_ignore_ascii_case("h")));
+        written[named.unwrap_or(position)] = found[2].parse::<f64>().ok();
+    }
+
     let (least, most) = Viewport::SIDES.into_inner();
-    Viewport { width: width.clamp(least, most), height: height.clamp(least, most) }
+    let nearest = |side: f64| (side.round() as u32).clamp(least, most);
+    let usual = Viewport::default();
+    let viewport = Viewport {
+        width: written[0].map_or(usual.width, nearest),
+        height: written[1].map_or(usual.height, nearest),
+    };
+    (viewport, written == [viewport.width, viewport.height].map(|side| Some(side.into())))
 }
 
 /// The step, and whether it has every key that was written.
@@ -96,13 +113,19 @@ fn step(written: &Value) -> Option<(Step, bool)> {
     if let Some(width) = step.get_mut("width") {
         *width = decoded(width);
     }
+    // A space is a key too.
+    if let Some(Value::String(key)) = step.get_mut("key")
+        && !key.trim().is_empty()
+    {
+        *key = key.trim().to_owned();
+    }
 
     let mut locator = take(&mut loose, &LOCATOR_KEYS);
     let was_loose = loose.remove("exact").is_some_and(|exact| decoded(&exact) != true);
     if let Some(Value::String(selector)) = locator.get_mut("selector") {
         *selector = selector.trim_start_matches("css=").to_owned();
     } else if let Some(Value::String(role)) = locator.get_mut("role") {
-        role.make_ascii_lowercase();
+        *role = role.trim().to_ascii_lowercase();
         locator.insert("exact".into(), json!(true));
     }
     if !locator.is_empty() {
@@ -159,6 +182,10 @@ mod tests {
             ]}),
             json!({"viewport": viewport.to_string(), "steps": steps.to_string()}),
             json!({"width": "375", "height": 667, "steps": [steps[0].to_string(), steps[1]]}),
+            json!({"viewport ": viewport, " steps": [
+                {"action ": " assert-hidden", "locator": {" selector": "#card"}},
+                {"action": "click", "locator": {"role": "button ", "name": "Show", "exact": true}},
+            ]}),
             json!({"id": "inspect", "args": meant()}),
             json!(meant().to_string()),
         ] {
@@ -175,13 +202,37 @@ mod tests {
             (json!([reload, {"action": "click", "selector": "a", "locator": "b"}]), 1),
             (json!([{"action": "click", "selector": "a", "timeout": 5}]), 1),
             (json!([{"action": "click", "role": "link", "name": "a", "exact": false}]), 1),
-            (json!({"viewport": {"width": 9000, "height": 1}, "steps": [reload]}), 1),
             (json!(vec![&reload; 13]), 12),
         ] {
             let salvage = salvage(&arguments.to_string());
             let plan = salvage.plan.unwrap();
             assert_eq!((plan.steps.len(), salvage.lossless), (kept, false), "{arguments}");
             plan.validate(Length::Short).unwrap();
+        }
+    }
+
+    #[test]
+    fn the_viewport_is_kept_however_it_is_written_and_whatever_else_is_wrong() {
+        for (arguments, width, height, kept) in [
+            (r#"{"viewport": {"width": 375.0, "height": 6.67e2}, "steps": 1}"#, 375, 667, true),
+            (r#"{"viewport": {"height": "667px", "width": "375 px"}}"#, 375, 667, true),
+            (r#"{"Viewport": {"w": 375, "h": 667, "deviceScaleFactor": 2}}"#, 375, 667, true),
+            (r#"{"viewport": [375, 667]}"#, 375, 667, true),
+            (r#"{"viewport": "375 × 667", "steps": [{"width": 320}]}"#, 375, 667, true),
+            (r#"{"viewport": {"width": 375, "height": 667,}, "steps": ["#, 375, 667, true),
+            ("{'viewport': {'width': 375, 'height': 667}}", 375, 667, true),
+            (r#"{"viewport": {"width": 374.6, "height": 667}}"#, 375, 667, false),
+            (r#"{"viewport": {"width": null, "height": 667}}"#, 1280, 667, false),
+            (r#"{"viewport": {"width": 9e99, "height": -1}}"#, 1920, 240, false),
+            (r#"{"viewport": "phone", "steps": [{"width": 320}]}"#, 1280, 720, false),
+            ("[]", 1280, 720, false),
+        ] {
+            let Salvage { viewport, kept_viewport, .. } = salvage(arguments);
+            assert_eq!(
+                (viewport, kept_viewport),
+                (Viewport { width, height }, kept),
+                "{arguments}"
+            );
         }
     }
 

@@ -6,10 +6,13 @@ use muster_protocol::{
 };
 
 use super::{
-    failure::{Failure, PageFailure, quote},
+    failure::{FailedStep, Failure, PageFailure, quote},
     finding::Finding,
 };
-use crate::StepErrorCode;
+use crate::{BlindSpot, StepErrorCode};
+
+/// The code of what is no defect, but a doubt: the page may work where Muster cannot look.
+pub(super) const CANNOT_LOOK: &str = "cannot_look";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Defect {
@@ -47,6 +50,9 @@ impl Defect {
             )
         };
 
+        if let Some(doubt) = Self::doubt(requirement, finding, step) {
+            return Some(doubt);
+        }
         if finding.owners_control().is_none() {
             return Some(Self::no_control(&control, finding));
         }
@@ -85,6 +91,25 @@ impl Defect {
             ),
             _ => Self::unsteady(&named, reason),
         })
+    }
+
+    /// Where what is missing, or seems not to change, may be in a blind spot.
+    fn doubt(requirement: &Requirement, finding: &Finding, step: &FailedStep) -> Option<Self> {
+        let (item, control) = (quote(&requirement.item), quote(&requirement.control));
+        let is_unfound = finding.item.as_ref().is_none_or(|found| found.is_only_mentioned);
+        let (spot, lack): (&BlindSpot, _) = match (&finding.blind_spot, &step.blind_spot) {
+            (Some(spot), _) if finding.owners_control().is_none() => {
+                (spot, format!("no control named {control} was found"))
+            }
+            (Some(spot), _) if is_unfound && finding.obstacle.is_none() => {
+                (spot, format!("{item} was not found"))
+            }
+            (_, Some(spot)) if !step.is_about_locator() => {
+                (spot, format!("{item} was not seen to change"))
+            }
+            _ => return None,
+        };
+        Some(Self::new(CANNOT_LOOK, format!("{lack}, but {spot}"), ""))
     }
 
     /// Where the plan passes, but the survey saw that the change is not the control's work.
@@ -150,7 +175,6 @@ fn why(reason: &str) -> String {
 
 impl From<&PageFailure> for Defect {
     fn from(trouble: &PageFailure) -> Self {
-        const OWN_FILES: &str = "A page may load only what is part of its site";
         match trouble {
             PageFailure::Unreachable(reason) => Self::new(
                 "unreachable",
@@ -165,24 +189,16 @@ impl From<&PageFailure> for Defect {
             PageFailure::Setup(reason) => {
                 Self::new("setup_failed", reason, "Mend the set-up, or the page that it acts on.")
             }
-            PageFailure::Threw { message, refused } => Self::new(
+            PageFailure::Threw(message) => Self::new(
                 "page_error",
                 format!("the page threw {message}"),
-                match refused {
-                    Some(address) => format!(
-                        "Mend that error first. {OWN_FILES}, so the script may be missing {address}."
-                    ),
-                    None => {
-                        "Mend that error first: nothing is proven on a page that throws.".into()
-                    }
-                },
+                "Mend that error first: nothing is proven on a page that throws.",
             ),
             PageFailure::Refused(address) => Self::new(
                 "blocked_request",
                 format!("the page asked for {address}, which is outside its site"),
-                format!(
-                    "{OWN_FILES}: do without whatever is in `blockedRequests`, or copy it into the site."
-                ),
+                "This page may load only what is part of its site: do without whatever is in \
+                 `blockedRequests`, or copy it into the site.",
             ),
         }
     }

@@ -2,7 +2,7 @@
 
 use muster_protocol::prose::excerpt;
 
-use crate::{ElementState, ErrorCode, Receipt, Status, StepErrorCode};
+use crate::{BlindSpot, ElementState, ErrorCode, Receipt, Status, StepErrorCode};
 
 const MAX_QUOTED_CHARS: usize = 120;
 
@@ -20,10 +20,8 @@ pub(super) enum PageFailure {
     /// It hung, or crashed.
     Unresponsive(String),
     Setup(String),
-    Threw {
-        message: String,
-        refused: Option<String>,
-    },
+    Threw(String),
+    /// It had to be self-contained, and asked for this.
     Refused(String),
 }
 
@@ -34,17 +32,18 @@ pub(super) struct FailedStep {
     pub state: Option<ElementState>,
     /// What was found instead.
     pub reason: String,
+    pub blind_spot: Option<BlindSpot>,
 }
 
 impl Failure {
     /// Page errors count even where every step passed, since they void a proof.
     pub fn of(receipt: &Receipt) -> Option<Self> {
-        let refused = receipt.blocked_requests.first().map(|address| quote(address));
+        let refused = receipt.requests.blocked_requests.first().filter(|_| receipt.self_contained);
         let thrown = receipt.page_errors.as_ref().and_then(|errors| errors.messages.first());
         let trouble = match (&receipt.reason, thrown) {
             (Some(reason), _) => Some(PageFailure::of_fault(receipt.error_code?, reason.clone())),
-            (None, Some(message)) => Some(PageFailure::Threw { message: quote(message), refused }),
-            (None, None) => refused.map(PageFailure::Refused),
+            (None, Some(message)) => Some(PageFailure::Threw(quote(message))),
+            (None, None) => refused.map(|address| PageFailure::Refused(quote(address))),
         };
         trouble.map(Self::Page).or_else(|| FailedStep::of(receipt).map(Self::Step))
     }
@@ -59,7 +58,9 @@ impl PageFailure {
     pub fn of_fault(code: ErrorCode, reason: String) -> Self {
         match code {
             ErrorCode::InvalidRequest | ErrorCode::SetupFailed => Self::Setup(reason),
-            ErrorCode::Timeout | ErrorCode::Unavailable => Self::Unresponsive(reason),
+            ErrorCode::Timeout | ErrorCode::Unavailable | ErrorCode::CannotLook => {
+                Self::Unresponsive(reason)
+            }
             ErrorCode::Unreachable => Self::Unreachable(reason),
         }
     }
@@ -73,6 +74,7 @@ impl FailedStep {
             code: step.error_code?,
             state: step.before.as_ref().and_then(|before| before.element.clone()),
             reason: step.reason.clone().unwrap_or_default(),
+            blind_spot: step.blind_spot.clone(),
         })
     }
 

@@ -11,6 +11,7 @@ use super::{
     proof::{Transition, transitions},
     survey::{Control, Evidence, Level, Place, Survey},
 };
+use crate::BlindSpot;
 
 /// What a page has of a requirement.
 #[derive(Debug, Default)]
@@ -22,6 +23,8 @@ pub(super) struct Finding {
     pub obstacle: Option<String>,
     /// The page that the click leads to, if the item goes only because its own page does.
     pub leaves_for: Option<String>,
+    /// Sought only if the item was not seen to change.
+    pub blind_spot: Option<BlindSpot>,
     /// What cut the survey short.
     pub trouble: Option<PageFailure>,
 }
@@ -36,6 +39,8 @@ pub(super) struct Item {
     pub changes: bool,
     /// Whether the click creates or removes it.
     pub comes_and_goes: bool,
+    /// Whether it is merely a text that is always there, and has the item's name in it.
+    pub is_only_mentioned: bool,
 }
 
 impl Finding {
@@ -53,7 +58,7 @@ impl Finding {
         {
             control.aliases.extend_from_slice(&later.aliases);
         }
-        Self { item, control, obstacle, leaves_for, trouble: None }
+        Self { item, control, obstacle, leaves_for, blind_spot: None, trouble: None }
     }
 
     pub fn owners_control(&self) -> Option<&Control> {
@@ -156,7 +161,7 @@ fn choose(candidates: Vec<Candidate>) -> Option<Item> {
     left.min_by_key(|it| (it.evidence, !it.item.changes, fixed(it))).map(|it| it.item)
 }
 
-/// An item is hidden while any of its levels is: a card of no height hides a heading that has some.
+/// The level that stands for it is the outermost that is hidden or shown along with its name.
 fn lasting(before: &Place, after: &Place) -> Option<Item> {
     let (was, is) = (before.is_visible(), after.is_visible());
     let pairs = before.levels.iter().filter_map(|old| {
@@ -175,6 +180,7 @@ fn lasting(before: &Place, after: &Place) -> Option<Item> {
         starts: if was { Starts::Visible } else { Starts::Hidden },
         changes: was != is,
         comes_and_goes: false,
+        is_only_mentioned: was && is && before.evidence > Evidence::Title,
     })
 }
 
@@ -193,6 +199,7 @@ fn fleeting(place: &Place, starts: Starts) -> Option<Item> {
         starts: if changes { starts } else { Starts::Hidden },
         changes,
         comes_and_goes: true,
+        is_only_mentioned: false,
     })
 }
 

@@ -3,7 +3,13 @@
 use muster_protocol::browser::Plan;
 use serde::{Deserialize, Serialize};
 
-use super::rules::Offer;
+use super::rules::{Offer, OfferKind};
+
+const LACKS_CODE: &str = "Pages get nothing from the network here. If this one needs what was \
+    blocked, copy that into the site or do without it, and change nothing else. If it does not, read on.";
+
+const MAY_WORK: &str = "So the page may work as it is: do not change it for this. When you answer, \
+    say that this could not be verified.";
 
 /// Each `text` stands alone: what happened, why, and what to do.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -13,19 +19,35 @@ pub enum Next {
     Call { plan: Plan, text: String },
     /// Make one repair, and then send this plan for the new snapshot.
     Repair { plan: Plan, text: String },
-    /// The budget is spent.
+    /// The budget is spent, or no inspection could tell more.
     Answer { text: String },
 }
 
 impl Next {
-    pub(super) fn offering(account: &str, Offer { is_repair, plan, text }: Offer) -> Self {
-        let text = format!("{account} {}", text.trim());
-        if is_repair {
-            let text = text
-                + " After the repair, publish the site again, and inspect it with these steps.";
-            Self::Repair { plan, text }
-        } else {
-            Self::Call { plan, text: text + " Send exactly this plan, for the site as it is." }
+    /// With `lacks_code`, a script or a style sheet was blocked.
+    pub(super) fn offering(
+        account: &str,
+        Offer { kind, plan, text }: Offer,
+        lacks_code: bool,
+    ) -> Self {
+        let sentences = |parts: &[&str]| {
+            let parts = parts.iter().map(|part| part.trim()).filter(|part| !part.is_empty());
+            parts.collect::<Vec<_>>().join(" ")
+        };
+        match kind {
+            OfferKind::Call => {
+                let send = "Send exactly this plan, for the site as it is.";
+                Self::Call { plan, text: sentences(&[account, &text, send]) }
+            }
+            OfferKind::Repair => {
+                let first = if lacks_code { LACKS_CODE } else { "" };
+                let send =
+                    "After the repair, publish the site again, and inspect it with these steps.";
+                Self::Repair { plan, text: sentences(&[account, first, &text, send]) }
+            }
+            OfferKind::Leave { .. } => {
+                Self::Answer { text: sentences(&[account, &text, MAY_WORK]) }
+            }
         }
     }
 

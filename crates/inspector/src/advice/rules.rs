@@ -12,12 +12,13 @@ pub(super) use self::refused::for_refusal;
 use super::{
     Defect,
     clues::Clues,
+    defect::CANNOT_LOOK,
     edit,
     failure::{FailedStep, Failure, quote},
     proof::last_assertion,
     trial::Trial,
 };
-use crate::StepErrorCode;
+use crate::{BlindSpotKind, StepErrorCode};
 
 /// Everything that is known of an inspection that did not pass.
 pub(super) struct Case<'a> {
@@ -38,9 +39,20 @@ pub(super) struct Options {
 
 #[derive(Clone, Debug)]
 pub(super) struct Offer {
-    pub is_repair: bool,
+    pub kind: OfferKind,
     pub plan: Plan,
     pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum OfferKind {
+    Call,
+    Repair,
+    /// Leave the page as it is, since it may work where Muster cannot look.
+    Leave {
+        /// Whether the step could have passed on what is there.
+        is_undecided: bool,
+    },
 }
 
 /// What a call must do to be worth offering. Either way, following calls cannot go round in circles.
@@ -66,7 +78,7 @@ impl Threshold {
 
 impl Offer {
     fn call(plan: Plan, text: impl Into<String>) -> Self {
-        Self { is_repair: false, plan, text: text.into() }
+        Self { kind: OfferKind::Call, plan, text: text.into() }
     }
 
     /// `plan` is for the repaired site, and `focus` is the step in it that must not be cut.
@@ -76,7 +88,19 @@ impl Offer {
         if fitted != *plan {
             text += " The steps are cut to the limits of one request.";
         }
-        Self { is_repair: true, plan: fitted, text }
+        Self { kind: OfferKind::Repair, plan: fitted, text }
+    }
+
+    /// `text` leads up to the defect's remedy, and `more` follows it.
+    pub fn mending(defect: &Defect, plan: &Plan, text: &str, more: &str) -> Self {
+        if defect.code == CANNOT_LOOK {
+            return Self::leave(plan, text, true);
+        }
+        Self::repair(plan, 0, format!("{text} {}{more}", defect.remedy))
+    }
+
+    fn leave(plan: &Plan, text: &str, is_undecided: bool) -> Self {
+        Self { kind: OfferKind::Leave { is_undecided }, plan: plan.clone(), text: text.into() }
     }
 }
 
@@ -97,10 +121,10 @@ pub(super) fn options(case: &Case) -> Options {
             match trial {
                 _ if stop.is_about_content() => {
                     let remedy = content_remedy(stop.step.action());
-                    Offer::repair(case.plan, failed.index, remedy).into()
+                    stop.unless_blind(Offer::repair(case.plan, failed.index, remedy).into())
                 }
                 Some(trial) => guided::options(&stop, trial),
-                None => unguided::options(&stop),
+                None => stop.unless_blind(unguided::options(&stop)),
             }
         }
         (None, Some(trial)) => guided::verdict(trial, "").into(),
@@ -163,6 +187,18 @@ impl<'a> Stop<'a> {
     fn new(case: &Case<'a>, failed: &'a FailedStep) -> Self {
         let (step, number) = (&case.plan.steps[failed.index], failed.index + 1);
         Self { plan: case.plan, failed, step, clues: case.clues, number }
+    }
+
+    /// A page is not to be mended for what may be in a blind spot.
+    fn unless_blind(&self, mut options: Options) -> Options {
+        let Some(spot) = &self.failed.blind_spot else { return options };
+        // A selector is about elements, and whatever a canvas shows, it has none.
+        let is_decided = spot.kind == BlindSpotKind::Canvas
+            && matches!(self.step.locator(), Some(Locator::Css(_)))
+            && !self.is_about_content();
+        // A call that would only fail further on is no better than saying so now.
+        options.hopes.retain(|&(_, bar)| is_decided || bar == Threshold::Pass);
+        Options { fallback: Offer::leave(self.plan, "", !is_decided), ..options }
     }
 
     fn earlier(&self) -> &'a [Step] {

@@ -82,7 +82,7 @@ pub(super) struct Element {
 
 impl Place {
     pub fn is_visible(&self) -> bool {
-        self.levels.iter().all(|level| level.visible)
+        self.levels.first().is_some_and(|level| level.visible)
     }
 }
 
@@ -123,7 +123,7 @@ impl Inspector {
         let Requirement { item, control, .. } = requirement;
         let query = json!({"item": item, "control": control, "locators": locators});
         self.twice(|| async {
-            match around_the_click(&mut self.visit(site, viewport).await?, query.clone()).await {
+            match find(&mut self.visit(site, viewport).await?, query.clone()).await {
                 Ok(finding) => Ok(finding),
                 Err(Interruption::Page(fault)) => {
                     let trouble = Some(PageFailure::of_fault(fault.code(), fault.to_string()));
@@ -134,6 +134,14 @@ impl Inspector {
         })
         .await
     }
+}
+
+async fn find(page: &mut Page, query: Value) -> Result<Finding, Interruption> {
+    let mut finding = around_the_click(page, query).await?;
+    if !finding.item.as_ref().is_some_and(|item| item.changes) {
+        finding.blind_spot = page.blind_spot().await?;
+    }
+    Ok(finding)
 }
 
 async fn around_the_click(page: &mut Page, mut query: Value) -> Result<Finding, Interruption> {

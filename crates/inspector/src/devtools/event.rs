@@ -23,9 +23,7 @@ pub(crate) enum Event {
     Download(Download),
     Navigated(Frame),
     World(World),
-    Dialog {
-        before_unload: bool,
-    },
+    Dialog(Dialog),
     Exception(Option<String>),
     /// A new tab is waiting to be let go.
     Attached(NewTab),
@@ -46,9 +44,7 @@ impl Event {
             "Page.windowOpen" => Self::Popup(parse(params)?),
             "Page.downloadWillBegin" => Self::Download(parse(params)?),
             "Page.frameNavigated" => Self::Navigated(parse::<Navigated>(params)?.frame),
-            "Page.javascriptDialogOpening" => Self::Dialog {
-                before_unload: parse(params).is_some_and(|Dialog { kind }| kind == "beforeunload"),
-            },
+            "Page.javascriptDialogOpening" => Self::Dialog(parse(params)?),
             "Runtime.executionContextCreated" => Self::World(parse::<Created>(params)?.context),
             "Runtime.exceptionThrown" => Self::Exception(parse(params).and_then(Thrown::text)),
             "Target.attachedToTarget" => Self::Attached(parse(params)?),

@@ -40,4 +40,5 @@ pub(crate) fn fulfil(
 pub(crate) struct PausedRequest {
     pub request_id: RequestId,
     pub request: Address,
+    pub resource_type: String,
 }

@@ -1,7 +1,7 @@
 //! The `Page` domain: a tab's documents, dialogs and pictures.
 
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{json, value::RawValue};
 
 use super::Command;
 
@@ -48,9 +48,17 @@ pub(crate) fn close_dialog(accept: bool) -> Command {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Dialog {
+pub(crate) struct Dialog {
     #[serde(rename = "type")]
     pub kind: String,
+    /// Unparsed, since it may hold half a surrogate pair, and the dialog must be answered all the same.
+    message: Box<RawValue>,
+}
+
+impl Dialog {
+    pub fn message(&self) -> String {
+        serde_json::from_str(self.message.get()).unwrap_or_else(|_| self.message.get().to_owned())
+    }
 }
 
 #[derive(Deserialize)]

@@ -16,6 +16,16 @@ pub(crate) fn evaluate(expression: &str, world: &str) -> Command<Evaluation> {
     Command::new("Runtime.evaluate", params)
 }
 
+/// With `object` as the function's one argument.
+pub(crate) fn call_with(function: &str, object: &str, world: &str) -> Command {
+    let params = json!({
+        "functionDeclaration": function,
+        "arguments": [{"objectId": object}],
+        "uniqueContextId": world,
+    });
+    Command::new("Runtime.callFunctionOn", params)
+}
+
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Evaluation {
@@ -56,15 +66,17 @@ pub(super) struct Created {
 }
 
 /// A JavaScript context.
-#[derive(Deserialize)]
+#[derive(Clone, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct World {
+    /// Another process may use it again.
+    pub id: u64,
     pub unique_id: String,
     pub name: String,
     pub aux_data: WorldPlace,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct WorldPlace {
     pub frame_id: FrameId,

@@ -50,7 +50,8 @@ impl Page {
             receipt.diagnostics = arrival.diagnostics;
             receipt.controls = Some(arrival.controls.clone());
         }
-        receipt.blocked_requests = self.blocked_requests();
+        receipt.requests = self.requests();
+        receipt.dialogs = self.dialogs();
         receipt.page_errors = self.page_errors();
         receipt.conclude(fault.as_ref());
         Ok(inspection)

@@ -10,7 +10,10 @@ use tokio::time::{Instant, timeout_at};
 use super::Page;
 use crate::{
     Fault, Interruption, Measurement, StepErrorCode,
-    devtools::{Error, runtime},
+    devtools::{
+        Error,
+        runtime::{self, World},
+    },
     tab::Point,
 };
 
@@ -39,9 +42,8 @@ pub(super) struct Problem {
 
 impl Page {
     /// Once the page is at rest, runs `script` and then the expression `call`, whose value (or
-    /// promise of one) comes back through JSON with the secrets redacted. What `js/elements.js`,
-    /// `js/names.js` and `js/reasons.js` define is in scope. A text that is cut short must end in
-    /// `…`, so that a part of a secret is recognised.
+    /// promise of one) comes back through JSON with the secrets redacted. What the probe defines
+    /// is in scope. A text that is cut short must end in `…`, so that a part of a secret is recognised.
     pub(crate) async fn evaluate<T: DeserializeOwned>(
         &mut self,
         script: &'static str,
@@ -94,11 +96,19 @@ impl Page {
         }
     }
 
+    pub(super) async fn world(&self) -> World {
+        loop {
+            if let Some(world) = self.notes.borrow().world.clone() {
+                return world;
+            }
+            self.wait_for(|notes| notes.world.is_some()).await;
+        }
+    }
+
     /// Starts again in the new document whenever the page navigates.
     pub(super) async fn call<T: DeserializeOwned>(&self, call: &str) -> Result<T, Interruption> {
         let evaluate = || async {
-            self.wait_for(|notes| notes.world.is_some()).await;
-            let world = self.notes.borrow().world.clone().unwrap_or_default();
+            let world = self.world().await.unique_id;
             self.tab.session.ask(runtime::evaluate(&format!("asJson({call})"), &world)).await
         };
         let returned = self.in_any_document(evaluate).await?;

@@ -31,10 +31,12 @@ impl Page {
 
         let mut after = None;
         if seen.problem.is_none() && !step.action().is_assertion() {
+            self.notes.send_modify(|notes| notes.dialogs.begin_input(index));
             seen.problem = self.guard(hung(), self.act(step, &seen)).await?;
             let clicked = if let Step::Click { locator } = step { Some(locator) } else { None };
             let at_rest = json!({ "locator": clicked });
             after = self.guard(hung(), self.observe(&at_rest)).await?.measurement;
+            self.notes.send_modify(|notes| notes.dialogs.end_input());
             if let Some(screenshots) = screenshots {
                 let png = self.guard(hung(), self.photograph()).await?;
                 screenshots.extend(Screenshot::of(png, Some(index), Moment::After));
@@ -42,6 +44,10 @@ impl Page {
         }
 
         let Observation { measurement: before, stable, problem, .. } = seen;
+        let blind_spot = match &problem {
+            Some(problem) => self.guard(hung(), self.blind_spot_for(step, problem.code)).await?,
+            None => None,
+        };
         Ok(StepReceipt {
             index,
             step: step.clone(),
@@ -51,6 +57,7 @@ impl Page {
             status: if problem.is_some() { Status::Failed } else { Status::Passed },
             error_code: problem.as_ref().map(|problem| problem.code),
             reason: problem.map(|problem| self.origin.quote(&problem.reason)),
+            blind_spot,
         })
     }
 

@@ -1,5 +1,8 @@
 //! What a receipt says of the page as a whole.
 
+use std::fmt;
+
+use muster_protocol::browser::Length;
 use serde::{Deserialize, Serialize};
 
 /// Counted when the page has loaded.
@@ -49,4 +52,30 @@ pub struct Control {
     /// Its own text, where that is not its name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
+}
+
+/// An `alert`, a `confirm`, a `prompt` or a `beforeunload`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Dialog {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub message: String,
+    /// Otherwise it was dismissed.
+    pub accepted: bool,
+    /// The index of the step whose input raised it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub step: Option<usize>,
+}
+
+impl Dialog {
+    /// One for each step of the longest plan.
+    pub(crate) const MAX_LISTED: usize = Length::Long.max_steps();
+}
+
+/// Such as `the confirm dialog "Sure?" was accepted`.
+impl fmt::Display for Dialog {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let answer = if self.accepted { "accepted" } else { "dismissed" };
+        write!(f, "the {} dialog {:?} was {answer}", self.kind, self.message)
+    }
 }

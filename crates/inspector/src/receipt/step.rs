@@ -1,5 +1,7 @@
 //! What one step found.
 
+use std::fmt;
+
 use muster_protocol::browser::{Action, Locator, Step};
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +27,9 @@ pub struct StepReceipt {
     /// What was found instead, such as "it has display: none".
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// Where what a failed step sought may yet be.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub blind_spot: Option<BlindSpot>,
 }
 
 impl StepReceipt {
@@ -71,7 +76,7 @@ pub struct Measurement {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ElementState {
-    /// Rendered, not transparent, and with some area. It may still be covered or off screen.
+    /// Whether a person could see any of it, after scrolling as a person can.
     pub visible: bool,
     pub display: String,
     pub visibility: String,
@@ -79,4 +84,41 @@ pub struct ElementState {
     pub hidden: bool,
     pub hidden_until_found: bool,
     pub rect_count: usize,
+}
+
+/// A part of a page that a person can use, and Muster cannot.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BlindSpot {
+    pub kind: BlindSpotKind,
+    /// Its element, such as `` `canvas#game` ``, or a prompt's message.
+    pub name: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum BlindSpotKind {
+    ClosedShadowRoot,
+    /// One that is sandboxed, or of another origin.
+    Frame,
+    Canvas,
+    Prompt,
+}
+
+impl fmt::Display for BlindSpot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = &self.name;
+        match self.kind {
+            BlindSpotKind::ClosedShadowRoot => {
+                write!(f, "Muster cannot look into the closed shadow root of {name}")
+            }
+            BlindSpotKind::Frame => {
+                write!(
+                    f,
+                    "Muster cannot look into the frame {name}, which has an origin of its own"
+                )
+            }
+            BlindSpotKind::Canvas => write!(f, "Muster cannot look into the canvas {name}"),
+            BlindSpotKind::Prompt => write!(f, "Muster cannot answer the prompt {name:?}"),
+        }
+    }
 }

@@ -1,4 +1,4 @@
-//! Answers a page's requests: from its snapshot, by its own server, or not at all.
+//! Answers a page's requests: from its snapshot, by its own server, with a local copy, or not at all.
 
 use std::sync::Arc;
 
@@ -32,10 +32,15 @@ pub(super) async fn serve(
 }
 
 async fn answer(session: &Session, origin: &Origin, paused: PausedRequest) -> Result<(), Error> {
-    let PausedRequest { request_id, request } = paused;
+    let PausedRequest { request_id, request, resource_type } = paused;
     if !origin.owns(&request.url) {
-        session.tell(fetch::abort(request_id));
-        return Ok(());
+        let Some(copy) = origin.local_copy(&request.url, &resource_type) else {
+            session.tell(fetch::abort(request_id));
+            return Ok(());
+        };
+        // As from a CDN, since fonts and modules are not used across origins without it.
+        let headers = [("Content-Type", &*copy.content_type), ("Access-Control-Allow-Origin", "*")];
+        return session.ask(fetch::fulfil(request_id, 200, &headers, copy.content)).await.map(drop);
     }
     if let SiteSource::Server(_) = origin.home {
         session.tell(fetch::pass_on(request_id));

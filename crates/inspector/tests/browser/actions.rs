@@ -40,11 +40,13 @@ async fn assert_each_fails(cases: &[(&str, Step, StepErrorCode, &str)]) {
 async fn a_text_is_read_whole_as_written_or_as_shown() {
     let html = r#"<title> Night
         Garden</title><h1 style="text-transform: uppercase">Große <b>Nacht</b><i hidden>!</i></h1>
+        <h2 style="text-transform: capitalize">late s<b>et</b><i style="opacity: 0"> off</i></h2>
         <p>one<br>two</p><input value="typed"><select><option>A<option selected>B</select>"#;
     let steps = [
         title("Night Garden"),
         reads("h1", "Große Nacht"),
         reads("h1", "GROSSE NACHT"),
+        reads("h2", "Late Set"),
         reads("p", "one\ntwo"),
         reads("input", "typed"),
         reads("select", "B"),

@@ -5,7 +5,7 @@ use std::{
     net::{TcpListener, UdpSocket},
 };
 
-use muster_inspector::Status;
+use muster_inspector::{Outside, Status};
 
 use crate::*;
 
@@ -35,12 +35,13 @@ async fn outside_requests_are_listed_and_never_arrive() {
     ));
     let plan = plan([click(css("button")), click(css("a")), visible(css("button"))]);
 
-    let mut receipt = receipt(&page, &plan).await;
+    let mut receipt =
+        receipt_at(Site::snapshot(&page).with_outside(&Outside::Forbidden), &plan).await;
 
-    receipt.blocked_requests.sort();
+    receipt.requests.blocked_requests.sort();
     let http = ["away", "fetch", "frame", "image"].map(|to| format!("http://{tcp}/{to}"));
     assert_eq!(
-        receipt.blocked_requests,
+        receipt.requests.blocked_requests,
         [&http[..], &[format!("popup http://{tcp}/popup"), format!("ws://{tcp}/socket")]].concat()
     );
     assert_eq!(receipt.status, Status::Failed);
@@ -69,10 +70,13 @@ async fn downloads_new_tabs_and_the_requests_of_workers_are_listed() {
 
     let mut receipt = receipt(&site, &plan).await;
 
-    receipt.blocked_requests.sort();
+    receipt.requests.blocked_requests.sort();
     let popup = format!("popup http://{}.localhost/", site.site_id());
-    assert_eq!(receipt.blocked_requests, ["download menu.zip", "http://a.invalid/worker", &popup]);
-    assert_eq!((receipt.status, receipt.steps.len()), (Status::Failed, 3));
+    assert_eq!(
+        receipt.requests.blocked_requests,
+        ["download menu.zip", "http://a.invalid/worker", &popup]
+    );
+    assert_eq!((receipt.status, receipt.steps.len()), (Status::Passed, 3));
 }
 
 #[tokio::test]

@@ -4,10 +4,14 @@
 
 mod actions;
 mod advice;
+mod blind_spots;
+mod dialogs;
+mod inner_trees;
 mod isolation;
 mod lifecycle;
 mod misbehaviour;
 mod navigation;
+mod outside;
 mod pages;
 mod receipts;
 mod server;
@@ -16,14 +20,19 @@ mod steps;
 #[path = "../support/mod.rs"]
 mod support;
 mod urls;
+mod visibility;
 
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use muster_inspector::{Inspector, Receipt, Site};
+use muster_inspector::{
+    Inspector, Receipt, Site,
+    advice::{Advised, Caller},
+};
 use muster_protocol::{
     Snapshot,
     browser::{Locator, Plan, Step, Viewport},
+    requirement::{Requirement, Starts},
 };
 use serde_json::json;
 use tokio::time::sleep;
@@ -99,8 +108,28 @@ async fn receipt(site: &Snapshot, plan: &Plan) -> Receipt {
     receipt_from(inspector(), site, plan).await
 }
 
+async fn receipt_at(site: Site<'_>, plan: &Plan) -> Receipt {
+    inspector().inspect(site, plan).await.unwrap().receipt
+}
+
 async fn receipt_from(inspector: &Inspector, site: &Snapshot, plan: &Plan) -> Receipt {
     inspector.inspect(Site::snapshot(site), plan).await.unwrap().receipt
+}
+
+/// What [`reveals_the_card`] tests.
+fn encore() -> Requirement {
+    Requirement {
+        item: "Late set".into(),
+        control: "Show encore".into(),
+        starts: Some(Starts::Hidden),
+    }
+}
+
+/// The plan's answer, and the requirement's.
+async fn by_plan_and_by_requirement(site: Site<'_>, plan: &Plan) -> [Advised; 2] {
+    let requirement = encore();
+    let by_plan = inspector().advise_on(site, plan, Caller::default());
+    tokio::try_join!(by_plan, inspector().verify(site, &requirement, plan.viewport)).unwrap().into()
 }
 
 async fn eventually(condition: impl Fn() -> bool) {

@@ -43,14 +43,6 @@ async fn a_reload_loop_or_a_crash_fails_its_own_check() {
 }
 
 #[tokio::test]
-async fn dialogs_are_dismissed() {
-    let page =
-        card_page(&format!("confirm('Stay hidden?') || ({REVEAL})"), "<script>alert()</script>");
-
-    assert_eq!(receipt(&page, &reveals_the_card()).await.failure(), None);
-}
-
-#[tokio::test]
 async fn errors_are_kept_short_and_printable_and_do_not_fail_a_check() {
     let page = page(
         r#"<h1>Hi</h1><script>throw Error("a\0b\x1b" + "c".repeat(9999))</script>

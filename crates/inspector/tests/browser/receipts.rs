@@ -44,7 +44,7 @@ async fn a_receipt_sheds_details_to_keep_within_its_limit() {
         (Status::Failed, true, 64)
     );
     assert_eq!(receipt.controls.as_ref().unwrap().count, 99);
-    assert!(!receipt.blocked_requests.is_empty() && receipt.steps[63].before.is_some());
+    assert!(!receipt.requests.blocked_requests.is_empty() && receipt.steps[63].before.is_some());
 }
 
 #[tokio::test]

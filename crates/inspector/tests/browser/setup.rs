@@ -43,7 +43,7 @@ async fn a_secret_is_in_no_text_and_no_screenshot() {
     let receipt = &first.receipt;
     assert_eq!(receipt.steps.iter().map(|step| step.index).collect::<Vec<_>>(), [0, 1]);
     assert_eq!(receipt.steps[1].reason.as_deref(), Some(r#"it reads "[redacted]""#));
-    assert_eq!(receipt.blocked_requests, ["http://tracker.invalid/?p=[redacted]"]);
+    assert_eq!(receipt.requests.blocked_requests, ["http://tracker.invalid/?p=[redacted]"]);
     assert_eq!(receipt.page_errors.as_ref().unwrap().messages, ["Error: bad [redacted]"]);
     assert_eq!(receipt.controls.as_ref().unwrap().items[0].name, "[redacted]");
     assert!(second.receipt.failure().unwrap().contains("x[redacted]…"));

@@ -50,7 +50,7 @@ async fn a_receipt_records_each_step_and_comes_with_a_screenshot() {
 async fn a_failed_step_has_a_code_and_a_reason_and_ends_the_plan() {
     let page = page(
         r#"<h1>Tonight</h1><h2 style="display: none">Encore</h2>
-        <p id="clear" style="opacity: 0">a</p><p id="flat" style="height: 0">b</p>
+        <p id="clear" style="opacity: 0">a</p><p id="flat"></p>
         <p id="forced" hidden style="display: flex">c</p>
         <details><summary>More</summary><a href="more.html">d</a></details>
         <button disabled>Full</button>

@@ -8,13 +8,13 @@ use axum::{
     response::{Html, Redirect},
     routing::get,
 };
-use muster_inspector::ErrorCode;
+use muster_inspector::{ErrorCode, Outside};
 use url::Url;
 
 use crate::{server::Server, *};
 
 async fn at(url: &Url, plan: &Plan) -> Receipt {
-    inspector().inspect(Site::url(url), plan).await.unwrap().receipt
+    receipt_at(Site::url(url).with_outside(&Outside::Forbidden), plan).await
 }
 
 #[tokio::test]
@@ -74,9 +74,9 @@ async fn other_origins_popups_and_downloads_are_listed_and_never_reached() {
     let own = &server.url;
     let failure = receipt.failure().unwrap();
     assert!(failure.starts_with("the page may use only its own origin"), "{failure}");
-    receipt.blocked_requests.sort();
+    receipt.requests.blocked_requests.sort();
     assert_eq!(
-        receipt.blocked_requests,
+        receipt.requests.blocked_requests,
         [
             "download notes.txt".to_owned(),
             format!("http://{other}/image"),

@@ -26,6 +26,7 @@ fn names(outline: &Outline, wanted: impl Fn(&Item) -> bool) -> Vec<&str> {
 const EVERYTHING: &str = r#"
     <h1>Pre<em>fer</em>ences</h1><p>One <b>run</b> of text, <a href="/more">a link</a> and its tail
     <p hidden>Hidden<p style="opacity: 0">Clear<p style="visibility: hidden">Invisible
+    <div style="height: 0; overflow: hidden">Clipped <button>Clipped</button><form><input type=checkbox></form></div>
     <details><summary>More</summary>Folded</details>
     <form aria-label="Profile">
       <label>Name <input name=children value=Ada></label><input name=parentElement placeholder=City>
@@ -37,7 +38,11 @@ const EVERYTHING: &str = r#"
     <button aria-disabled=true>By ARIA</button><div inert><button>Inert</button></div>
     <button role=tab aria-selected=true>Tab</button><div style="cursor: pointer"><span>Card</span></div>
     <table><tr><td>Row<td><button>Same</button><tr><td id="row-20417">Row<td><button>Same</button></table>
-    <img alt="Logo" width=9 height=9><svg height=30><text y=20>Drawn</text></svg>"#;
+    <img alt="Logo" width=9 height=9><svg height=30><text y=20>Drawn</text></svg>
+    <x-box><template shadowrootmode=open><p>Shadowed <slot></slot></p><button>Same</button></template><b>and slotted</b></x-box>
+    <iframe srcdoc="<p>Framed</p><button>Same</button><button>In frame</button>"></iframe>
+    <p id=far style="margin-top: 2000px; opacity: 0">Fades in</p>
+    <script>new IntersectionObserver(([it]) => it.isIntersecting && (far.style.opacity = 1)).observe(far)</script>"#;
 
 #[tokio::test]
 async fn it_has_the_visible_text_and_each_control_with_its_state() {
@@ -45,8 +50,20 @@ async fn it_has_the_visible_text_and_each_control_with_its_state() {
 
     assert_eq!(
         names(&outline, |item| item.kind == Kind::Content),
-        ["Preferences", "One run of text,", "and its tail", "Row", "Row", "Logo", "Drawn"]
+        [
+            "Preferences",
+            "One run of text,",
+            "and its tail",
+            "Row",
+            "Row",
+            "Logo",
+            "Drawn",
+            "Shadowed and slotted",
+            "Framed",
+            "Fades in"
+        ]
     );
+    assert!(outline.text.contains("Framed") && !format!("{outline:?}").contains("Clipped"));
     assert_eq!(names(&outline, |item| item.disabled), ["In fieldset", "By ARIA", "Inert"]);
     assert_eq!(
         names(&outline, |item| item.within.is_some()),
@@ -102,7 +119,7 @@ async fn a_modal_of_any_make_covers_the_page() {
     let skip = "<a href=#main style='position: absolute; left: -999px'>Skip</a>";
     let shell = format!("{skip}<main style='{layer}'><button>Top</button></main>");
     let (_, outline) = open(&shell).await;
-    assert!(outline.items.iter().all(|item| item.is_usable() && item.within.is_none()));
+    assert_eq!(names(&outline, |item| item.is_usable() && item.within.is_none()), ["Top"]);
 }
 
 #[tokio::test]

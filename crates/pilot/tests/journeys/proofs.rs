@@ -172,3 +172,34 @@ async fn the_reason_of_a_pass_has_the_whole_line_of_its_proof() {
         .await;
     assert_eq!(report.reason, r#""saved" is shown, in "Not saved""#);
 }
+
+#[tokio::test]
+async fn only_what_a_person_could_see_proves_a_goal() {
+    let page = |opened: &str| {
+        format!(
+            r#"<h1>Runs</h1><x-runs><template shadowrootmode=open>
+            <button onclick="if (confirm('Sure?')) nextElementSibling.innerHTML = '<p>Run started</p>'">Launch</button>
+            <div style="overflow: hidden; height: {opened}"></div></template></x-runs>"#
+        )
+    };
+    let models =
+        Models::new(stops_early("Launch"), |_: &Request| pass("Run started", "shown")).await;
+
+    let report = models.run(&page("auto")).await;
+    assert_ends(&report, Outcome::Passed, "is shown");
+    assert!(
+        models.pilot.requests()[0].last().contains(r#"the confirm dialog "Sure?" was accepted"#)
+    );
+    assert!(models.replay(&report.plan.unwrap(), &page("0")).await.is_some());
+    assert_ends(&models.run(&page("0")).await, Outcome::Error, "does not hold");
+}
+
+#[tokio::test]
+async fn a_failure_says_first_what_the_page_lacked_or_where_muster_could_not_look() {
+    let models = Models::new(|_: &Request| finish(), |_: &Request| fail()).await;
+
+    let report = models.run("<script src='https://cdn.invalid/ui.js'></script>").await;
+    assert_ends(&report, Outcome::Failed, "ui.js was blocked, which may be why");
+    let report = models.run("<canvas></canvas>").await;
+    assert_ends(&report, Outcome::Error, "cannot look into the canvas");
+}

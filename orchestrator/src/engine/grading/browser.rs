@@ -8,7 +8,6 @@ use muster_protocol::{
 
 use super::{Attachments, Checked, Grader, Objection, log::Turns};
 use crate::{
-    engine::browsing::is_undecided,
     model::{config::Visit, grade::Screenshot, stored::Stored},
     store::blobs,
 };
@@ -49,7 +48,10 @@ impl Grader<'_> {
 
         attachments.parts.message = Some(String::new());
         if let Some(defect) = advised.failure() {
-            return Err(Objection::Failed(format!("the page is broken: {defect}")));
+            // A page that was kept from its scripts or styles may be sound.
+            let lacks_code = advised.receipt.is_some_and(|receipt| receipt.requests.lacks_code());
+            let verdict = if lacks_code { "" } else { "the page is broken: " };
+            return Err(Objection::Failed(format!("{verdict}{defect}")));
         }
         let Some(blunders) = turns.failed_inspections() else { return Ok(()) };
         attachments.parts.code = Some("inspected_badly".into());
@@ -67,7 +69,7 @@ impl Grader<'_> {
         attachments.receipt = Stored::new(&advised.into());
         attachments.parts.code = advised.code().map(Into::into);
         match advised.failure() {
-            Some(reason) if is_undecided(advised) => Err(Objection::Error(reason)),
+            Some(reason) if advised.is_undecided() => Err(Objection::Error(reason)),
             _ => Ok(()),
         }
     }

@@ -62,15 +62,21 @@ impl Grader<'_> {
             Check::Tools { max_calls, uses, never } => {
                 turns.use_tools(*max_calls, uses, never, &mut attachments.parts)
             }
-            Check::Browser { site, url, setup, steps, requirement, viewport } => {
-                let visit = Visit { site, url, setup, viewport: *viewport };
+            Check::Browser { site, url, setup, steps, requirement, viewport, self_contained } => {
+                let visit = Visit {
+                    site,
+                    url,
+                    setup,
+                    viewport: *viewport,
+                    self_contained: *self_contained,
+                };
                 match requirement {
                     Some(asked) => self.requirement(visit, asked, turns, attachments).await,
                     None => self.steps(visit, steps, attachments).await,
                 }
             }
             Check::Journey { goal, site, url, setup, viewport } => {
-                let visit = Visit { site, url, setup, viewport: *viewport };
+                let visit = Visit { site, url, setup, viewport: *viewport, self_contained: false };
                 self.journey(visit, goal, scenario.timeout(), attachments).await
             }
             Check::Reply { contains, excludes, matches } => {

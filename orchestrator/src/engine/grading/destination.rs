@@ -8,7 +8,7 @@ use muster_protocol::{
 
 use super::{Checked, Grader, Objection};
 use crate::{
-    engine::browsing::{Address, Destination},
+    engine::browsing::{Address, Destination, outside},
     model::config::Visit,
     store::blobs,
 };
@@ -23,7 +23,9 @@ impl Grader<'_> {
         let mut steps = visit.setup.to_vec();
         self.render(steps.iter_mut().flat_map(SetupStep::texts_mut))?;
         let setup = SetupStep::resolve(&steps).map_err(Objection::error)?;
-        Ok(Destination { address, setup })
+        let outside =
+            outside(&mut *self.pool.acquire().await?, self.plan, visit.self_contained).await?;
+        Ok(Destination { address, setup, outside: outside.map_err(Objection::Error)? })
     }
 
     /// For templates that are held as plain strings.

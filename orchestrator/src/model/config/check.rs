@@ -47,6 +47,9 @@ pub enum Check {
         requirement: Option<Requirement>,
         #[serde(default)]
         viewport: Viewport,
+        /// Fail if the page asks for anything outside its site.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        self_contained: bool,
     },
     Journey {
         goal: Template,
@@ -100,6 +103,7 @@ pub struct Visit<'a> {
     pub url: &'a Option<Template>,
     pub setup: &'a [SetupStep],
     pub viewport: Viewport,
+    pub self_contained: bool,
 }
 
 impl Check {
@@ -109,7 +113,18 @@ impl Check {
         else {
             return None;
         };
-        Some(Visit { site, url, setup, viewport: *viewport })
+        Some(Visit {
+            site,
+            url,
+            setup,
+            viewport: *viewport,
+            self_contained: self.is_self_contained(),
+        })
+    }
+
+    /// Whether its page must do without anything outside its site.
+    pub fn is_self_contained(&self) -> bool {
+        matches!(self, Self::Browser { self_contained: true, .. })
     }
 
     /// The environment variables that its set-up reads.

@@ -98,7 +98,7 @@ fn mismatch(found: &str, expected: &str) -> Mistake {
             ("a duration", "give a number and a unit in quotes, such as \"90s\" or \"10m\"")
         }
         "parsable string" | "an integer or string" => ("a size", "give one such as \"5 GB\""),
-        "usize" | "u32" => ("a whole number", "write one, without quotes"),
+        "usize" | "u32" | "a whole number" => ("a whole number", "write one, without quotes"),
         "a nonzero u32" => ("a whole number from 1", "write one, without quotes"),
         "a map" => TABLE,
         _ if expected.starts_with("struct ") => TABLE,

@@ -70,6 +70,9 @@ pub struct Project {
     /// The servers that a check's `url` may be on, such as `"http://127.0.0.1:3000"`.
     #[serde(default)]
     pub origins: Origins,
+    /// Outside URLs, each with the file that pages get in its place, relative to this file.
+    #[serde(default)]
+    pub local_copies: IndexMap<String, String>,
     /// The address of `muster serve`, for links in reports, webhooks and traces.
     pub dashboard_url: Option<String>,
     /// `muster serve` prunes evidence older than this. Default: never.

@@ -8,6 +8,7 @@ use super::{
     Config, FILE_NAME, Mistake, Mistakes, Place, Project, Scenario, Written, cases, chains,
     check_files, document, github, included, is_same_file,
     keys::{MainFile, ScenarioFile},
+    local_copies,
     patterns::paths_matching,
     replay, schedule,
     source::Source,
@@ -39,8 +40,10 @@ impl Config {
                 written.extend(written_in(scenarios, &source.root()));
             }
         }
-        let included =
+        let mut included =
             included::read(main.pilot.as_mut(), written.iter_mut(), &place, &mut mistakes);
+        let local_copies =
+            local_copies::read(&main.project.local_copies, &place, &mut included, &mut mistakes);
         mistakes.none()?;
 
         validate::browsing(&main, &place, &mut mistakes);
@@ -77,6 +80,7 @@ impl Config {
             allowance: main.verdict,
             known: main.known,
             pilot: main.pilot,
+            local_copies,
             schedules,
             webhook: main.webhook,
             github: main.github,

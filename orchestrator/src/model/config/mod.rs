@@ -12,6 +12,7 @@ mod included;
 mod json_schema;
 mod keys;
 mod load;
+mod local_copies;
 mod mistake;
 mod order;
 mod origins;
@@ -32,6 +33,7 @@ mod webhook;
 use std::{collections::BTreeMap, path::PathBuf};
 
 use indexmap::{IndexMap, IndexSet};
+use muster_inspector::LocalCopy;
 use muster_protocol::Digest;
 
 pub use self::{
@@ -43,6 +45,7 @@ pub use self::{
     host::{Deploy, Host},
     json_schema::json_schema,
     keys::{Project, Scenario, Suite},
+    local_copies::{MAX_BYTES as MAX_COPY_BYTES, StoredCopy},
     mistake::{Mistake, Mistakes},
     origins::Origins,
     patterns::{file_pattern, is_same_file, web_url, wildcards},
@@ -75,6 +78,8 @@ pub struct Config {
     pub allowance: Allowance,
     pub known: Vec<Known>,
     pub pilot: Option<Pilot>,
+    /// What `project.local_copies` names.
+    pub local_copies: Vec<LocalCopy>,
     pub schedules: Vec<Schedule>,
     pub webhook: Option<Webhook>,
     pub github: Option<GitHub>,

@@ -21,7 +21,8 @@ use muster_verdict::Labels;
 use serde::{Deserialize, Serialize};
 
 use super::config::{
-    Agent, Allowance, Check, Host, Known, Origins, Pilot, Placed, Webhook, is_named, runner_of,
+    Agent, Allowance, Check, Host, Known, Origins, Pilot, Placed, StoredCopy, Webhook, is_named,
+    runner_of,
 };
 
 pub use self::{
@@ -45,6 +46,8 @@ pub struct Plan {
     /// Variables of the coordinator's that the jobs of local hosts must not inherit.
     pub withheld: Vec<String>,
     pub origins: Origins,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub local_copies: Vec<StoredCopy>,
     pub pilot: Option<Pilot>,
     pub webhook: Option<Webhook>,
     pub dashboard_url: Option<String>,

@@ -52,6 +52,7 @@ impl Plan {
             secrets: config.secrets(),
             withheld: config.own_secrets().map(Into::into).collect(),
             origins: config.project.origins.clone(),
+            local_copies: config.local_copies.iter().map(Into::into).collect(),
             pilot: config.pilot.clone(),
             webhook: config.webhook.clone(),
             dashboard_url: config.project.dashboard_url.clone(),
@@ -96,6 +97,7 @@ impl Plan {
         }
         self.secrets = config.secrets();
         self.origins = config.project.origins.clone();
+        self.local_copies = config.local_copies.iter().map(Into::into).collect();
         self.pilot = config.pilot.clone().or(self.pilot.take());
         self.known = known_today(config);
         self.allowance.max_reruns = 0;

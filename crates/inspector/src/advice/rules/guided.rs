@@ -36,8 +36,8 @@ pub(super) fn options(stop: &Stop, trial: &Trial) -> Options {
 /// The requirement's own plan: to be sent now if the page works, or else after its repair.
 pub(super) fn verdict(trial: &Trial, aside: &str) -> Offer {
     if let Some(defect) = &trial.defect {
-        let text = format!("Tested directly, {}. {}", defect.clause, defect.remedy);
-        return Offer::repair(&trial.plan, 0, text + &orders(trial));
+        let text = format!("Tested directly, {}.", defect.clause);
+        return Offer::mending(defect, &trial.plan, &text, &orders(trial));
     }
     let mut text = format!(
         "{aside}The site needs no change for this: these steps test {} and {}, and pass.",

@@ -35,6 +35,7 @@ fn trial(works: bool, starts: Option<Starts>, shunned: Option<&Locator>) -> Tria
         starts: Starts::Hidden,
         changes: works,
         comes_and_goes: false,
+        is_only_mentioned: false,
     };
     let control =
         Control { element: element(["#show", "body > button"]), called: true, aliases: vec![] };
@@ -46,7 +47,7 @@ fn trial(works: bool, starts: Option<Starts>, shunned: Option<&Locator>) -> Tria
 }
 
 fn stopped(index: usize, code: StepErrorCode) -> Failure {
-    Failure::Step(FailedStep { index, code, state: None, reason: String::new() })
+    Failure::Step(FailedStep { index, code, state: None, reason: String::new(), blind_spot: None })
 }
 
 /// What is on offer, first to last, when the last of these steps finds the wrong visibility.
@@ -55,7 +56,7 @@ fn after_mismatch(steps: &str, works: bool) -> Vec<(bool, Plan)> {
     let failure = stopped(plan.steps.len() - 1, StepErrorCode::VisibilityMismatch);
     let (trial, clues) = (trial(works, Some(Starts::Hidden), None), &Clues::default());
     let case = Case { plan, failure: Some(&failure), trial: Some(&trial), proven: false, clues };
-    offers(options(&case)).map(|offer| (offer.is_repair, offer.plan)).collect()
+    offers(options(&case)).map(|offer| (offer.kind == OfferKind::Repair, offer.plan)).collect()
 }
 
 fn offers(options: Options) -> impl Iterator<Item = Offer> {
@@ -172,7 +173,7 @@ proptest! {
         for offer in offers(options(&case)) {
             prop_assert_eq!(offer.plan.validate(Length::Short), Ok(()));
             prop_assert!((stated && trial.is_some()) || !offer.text.contains("owner"), "{}", offer.text);
-            if offer.is_repair {
+            if offer.kind == OfferKind::Repair {
                 continue;
             }
             prop_assert!(failed.is_none_or(|it| !edit::uses(&offer.plan, it)), "{offer:?}");
@@ -195,7 +196,7 @@ proptest! {
         prop_assert_eq!(salvage.lossless, plan.validate(Length::Short).is_ok());
         prop_assert_eq!(salvage.lossless, salvage.plan.as_ref() == Some(&plan));
         for offer in offers(for_refusal(&salvage, works.map(|it| trial(it, None, None)).as_ref())) {
-            prop_assert_eq!((offer.is_repair, offer.plan.validate(Length::Short)), (false, Ok(())));
+            prop_assert_eq!((offer.kind == OfferKind::Repair, offer.plan.validate(Length::Short)), (false, Ok(())));
         }
     }
 }

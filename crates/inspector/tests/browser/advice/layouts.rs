@@ -96,10 +96,3 @@ async fn leaving_the_page_does_not_hide_its_item() {
 
     repair(&advised, "only leaves the page, for \"/absent.html\"");
 }
-
-#[tokio::test]
-async fn an_item_that_is_only_moved_aside_is_told_how_to_hide() {
-    let site = page("<aside style='position: fixed; translate: -200%'>Links</aside>");
-    let advised = Session::new(None).send(&site, [hidden(css("aside"))]).await;
-    repair(&advised, "needs visibility: hidden too");
-}

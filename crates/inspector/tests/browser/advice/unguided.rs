@@ -111,12 +111,6 @@ async fn what_no_other_plan_would_mend_is_a_repair() {
     let heading = || visible(css("h1"));
 
     let cases = [
-        (
-            "<img src='http://elsewhere.localhost/a.png'>",
-            heading(),
-            "blocked_request",
-            "copy it into the site",
-        ),
         ("<script>location.reload()</script>", heading(), "unresponsive", "keep responding"),
         (
             "",

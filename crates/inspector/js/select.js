@@ -1,0 +1,76 @@
+// Matches CSS selectors across open shadow roots and frames, as if their content were the children
+// of the element that holds it.
+
+/* exported findsOnly, stepInside */
+
+/** A child or a descendant combinator. Siblings are always in one tree, and are left to the browser. */
+const DOWNWARD = /(\s*>\s*|(?<![+~\s])\s+(?![+~\s]))/;
+/** How a plan says that the page has, or no longer has, an element. */
+const PAGE_HAS = /^(?:html|:root)(?::not\(:has\((?<lacks>.*)\)\)|:has\((?<has>.*)\))$/;
+
+/**
+ * @param {string} selector It must be valid.
+ * @returns {Element[]}
+ */
+function select(selector) {
+  if (allTrees().length === 1) return [...document.querySelectorAll(selector)];
+  const alternatives = splitCss(selector, /(,)/).filter((_, index) => index % 2 === 0);
+  return outermost([...new Set(alternatives.flatMap((each) => selectAcrossTrees(each.trim())))]);
+}
+
+/** @param {string} selector */
+function isValidSelector(selector) {
+  try {
+    document.querySelector(selector);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** @param {string} selector With no commas at its top level. */
+function selectAcrossTrees(selector) {
+  const [first, ...rest] = splitCss(selector, DOWNWARD);
+  // A comment can pass for a combinator.
+  if (![first, ...rest].every((piece, index) => index % 2 === 1 || isValidSelector(piece))) {
+    return isValidSelector(selector) ? [...document.querySelectorAll(selector)] : [];
+  }
+  let found = inAnyTree(first);
+  for (let index = 0; index < rest.length; index += 2) {
+    const outer = new Set(found);
+    const above = rest[index].includes(">") ? (/** @type {Element} */ each) => [ownerOf(each)] : ancestorsOf;
+    found = inAnyTree(rest[index + 1]).filter((element) => above(element).some((each) => each && outer.has(each)));
+  }
+  return found;
+}
+
+/** @param {Element} element */
+function ancestorsOf(element) {
+  return ancestry(element).slice(1);
+}
+
+/** @type {(selector: string) => Element[]} */
+const inAnyTree = perGlance((selector) => {
+  const { has, lacks } = PAGE_HAS.exec(selector)?.groups ?? {};
+  const sought = has ?? lacks;
+  if (sought && isValidSelector(sought)) return select(sought).length > 0 === !!has ? [document.documentElement] : [];
+  return allTrees().flatMap((tree) => [...tree.querySelectorAll(selector)]);
+});
+
+/**
+ * What sets the top of a shadow root apart from its host's own children, in a path to it.
+ * @param {Element} element
+ */
+function stepInside(element) {
+  const tree = Reflect.get(Node.prototype, "parentNode", element);
+  return isA(tree, ShadowRoot) && tree.host.childElementCount > 0 ? ":not(* > *)" : "";
+}
+
+/**
+ * @param {string} selector
+ * @param {Element} element
+ */
+function findsOnly(selector, element) {
+  const found = isValidSelector(selector) ? select(selector) : [];
+  return found.length === 1 && found[0] === element;
+}

@@ -1,0 +1,144 @@
+//! The ways in which pages hide and show a card, each in a working and a broken form.
+
+use std::collections::BTreeMap;
+
+use futures_util::{StreamExt, stream};
+use muster_inspector::Page;
+use serde::Deserialize;
+
+use crate::*;
+
+const VIEWPORT: Viewport = Viewport { width: 480, height: 400 };
+const BUTTON: &str =
+    r#"<button id=show onclick="document.body.classList.toggle('on')">Show encore</button>"#;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Way {
+    html: String,
+    mistake: (String, String),
+    shows: Option<String>,
+    stays: Option<String>,
+}
+
+struct Form {
+    name: String,
+    html: String,
+    /// The failure's code, the index of its step in a plan, and some words of its reason.
+    defect: Option<(&'static str, usize, String)>,
+}
+
+fn forms() -> Vec<Form> {
+    let ways: BTreeMap<String, Way> =
+        toml::from_str(include_str!("visibility/pages.toml")).unwrap();
+    assert!(ways.len() >= 40);
+    let whole = |html: &str| {
+        let button = if html.contains("Show encore") { "" } else { BUTTON };
+        format!("<h1>Quay concerts</h1>{button}{html}")
+            .replace("CARD", "<article id=late>TEXT</article>")
+            .replace("TEXT", "<h2>Late set</h2><p>Doors at eleven.</p>")
+    };
+    let both = ways.into_iter().flat_map(|(name, Way { html, mistake, shows, stays })| {
+        assert_eq!(html.matches(&mistake.0).count(), 1, "{name}");
+        let defect = shows.map(|words| ("visible_at_load", 0, words));
+        let defect = defect.xor(stays.map(|words| ("no_change", 2, words)));
+        let broken = whole(&html.replace(&mistake.0, &mistake.1));
+        [
+            Form { name: format!("{name}, broken"), html: broken, defect: Some(defect.unwrap()) },
+            Form { name, html: whole(&html), defect: None },
+        ]
+    });
+    both.collect()
+}
+
+/// `judge` says what is wrong with Muster's answer for a form, if anything is.
+async fn assert_each(judge: impl AsyncFn(&Inspector, &Form) -> Option<String>) {
+    // Most of the time goes in waiting for what stays hidden, so more pages are open than one allows.
+    let (forms, other) = (forms(), Inspector::new());
+    let judge = &judge;
+    let judged = forms.iter().zip([inspector(), &other].into_iter().cycle()).map(
+        |(form, inspector)| async move {
+            judge(inspector, form).await.map(|wrong| format!("{}: {wrong}", form.name))
+        },
+    );
+    let in_turn = stream::iter(judged).buffer_unordered(2 * Inspector::MAX_CONCURRENT_CHECKS);
+    let wrong = Vec::from_iter(in_turn.collect::<Vec<_>>().await.into_iter().flatten());
+    other.close().await;
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[tokio::test]
+async fn a_plan_proves_each_working_page_and_says_what_is_wrong_with_each_broken_one() {
+    let steps = vec![hidden(css("#late")), click(css("#show")), visible(css("#late"))];
+    let plan = Plan { viewport: VIEWPORT, steps };
+    assert_each(async |inspector, Form { html, defect, .. }| {
+        let site = page(html);
+        let Some((_, index, words)) = defect else {
+            let advised = inspector.advise_on(Site::snapshot(&site), &plan, Caller::default());
+            return Some(advised.await.unwrap()).filter(|it| !it.proves()).map(|it| it.text());
+        };
+        let receipt = receipt_from(inspector, &site, &plan).await;
+        let failure = receipt.failure().unwrap_or_else(|| "it passed".into());
+        (receipt.steps.len() != index + 1 || !failure.contains(words)).then_some(failure)
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn the_requirement_alone_tells_each_working_page_from_its_broken_form() {
+    let requirement = encore();
+    assert_each(async |inspector, Form { html, defect, .. }| {
+        let site = page(html);
+        let verified =
+            inspector.verify(Site::snapshot(&site), &requirement, VIEWPORT).await.unwrap();
+        (verified.code() != defect.as_ref().map(|it| it.0)).then(|| verified.text())
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn an_element_is_hidden_just_when_taking_its_paint_away_changes_no_screenshot() {
+    assert_each(async |inspector, Form { html, defect, .. }| {
+        let site = page(&format!("<script>{}</script>{html}", include_str!("visibility/paint.js")));
+        let mut page = inspector.open(Site::snapshot(&site), VIEWPORT).await.unwrap();
+        let (before, after) = match defect {
+            None => (Some(false), Some(true)),
+            Some((_, 0, _)) => (Some(true), None),
+            Some(_) => (None, Some(false)),
+        };
+        for (is_clicked, is_visible) in [(false, before), (true, after)] {
+            let Some(is_visible) = is_visible else { continue };
+            let assertion = if is_visible { visible } else { hidden }(css("#late"));
+            for step in is_clicked.then(|| click(css("#show"))).into_iter().chain([assertion]) {
+                if let Some(failure) = page.take(&step).await.unwrap().failure() {
+                    return Some(failure);
+                }
+            }
+            if has_paint(&mut page).await != is_visible {
+                return Some(format!("visible is {is_visible}, and the pixels say otherwise"));
+            }
+        }
+        None
+    })
+    .await;
+}
+
+/// Whether the card's paint is in a screenshot at any place that a person can scroll to.
+async fn has_paint(page: &mut Page) -> bool {
+    let press = async |page: &mut Page, key: &str| {
+        assert!(page.take(&Step::Press { locator: None, key: key.into() }).await.unwrap().passed());
+    };
+    loop {
+        press(page, "F3").await;
+        let is_last = page.outline().await.unwrap().title == "end";
+        let with = page.screenshot().await.unwrap().unwrap();
+        press(page, "F2").await;
+        if page.screenshot().await.unwrap().unwrap() != with {
+            return true;
+        }
+        press(page, "F2").await;
+        if is_last {
+            return false;
+        }
+    }
+}
