@@ -1,6 +1,6 @@
 // Finds where the mouse reaches an element.
 
-/* exported aim */
+/* exported aim, takesTheMouse */
 
 /** Where on an element a click is tried, as fractions of its width and height. */
 const CLICK_SPOTS = [0.5, 0.2, 0.8];
@@ -15,10 +15,10 @@ function aim(element, code) {
   /** @param {string} reason */
   const refuse = (reason) => ({ problem: problem(code, reason) });
   if (hidingStyle(element) && !isStyledInput(element)) return refuse(whyHidden(element));
-  if (element.matches(":disabled")) return refuse("it is disabled");
+  if (matches(element, ":disabled")) return refuse("it is disabled");
 
   // A checkbox that is kept for screen readers is ticked by its label.
-  const labels = isA(element, HTMLInputElement) && element.matches("[type=checkbox], [type=radio]") ? element.labels : null;
+  const labels = isA(element, HTMLInputElement) && matches(element, "[type=checkbox], [type=radio]") ? element.labels : null;
   let cover = null;
   for (const target of [element, ...[...(labels ?? [])].filter(isVisible)]) {
     for (const always of [false, true]) {
@@ -34,6 +34,15 @@ function aim(element, code) {
   if (!isVisible(element)) return refuse(whyHidden(element));
   if (styleOf(element).pointerEvents === "none") return refuse("it has pointer-events: none");
   return refuse(cover ? `it is covered by ${describe(cover)}` : "it is off the screen");
+}
+
+/**
+ * Whether the browser would tell if the mouse were on it.
+ * @param {Element} element
+ */
+function takesTheMouse(element) {
+  const modal = element.ownerDocument.querySelector(":modal");
+  return styleOf(element).pointerEvents !== "none" && !closest(element, "[inert]") && (!modal || holds(modal, element));
 }
 
 /**

@@ -9,7 +9,7 @@ async function arrive() {
   await loaded();
   // A person's scrolling would load these, and a locator cannot scroll to what is not yet there.
   for (const frame of allElements()) {
-    if (frame.matches("iframe[loading=lazy]") && isRendered(frame)) frame.setAttribute("loading", "eager");
+    if (matches(frame, "iframe[loading=lazy]") && isRendered(frame)) frame.setAttribute("loading", "eager");
   }
   const hidden = allElements().filter((element) => element.hasAttribute("hidden")).map(stateOf);
   const controls = allElements().filter((element) => ["button", "link"].includes(roleOf(element) ?? ""));

@@ -13,7 +13,9 @@ const closedHosts = new WeakSet();
  * @returns {BlindSpot | null}
  */
 function blindSpotFor(step) {
-  const spots = (step?.locator ? suspectsFor(step.action, step.locator) : allElements()).flatMap(asBlindSpot);
+  const suspects = step?.locator ? suspectsFor(step.action, step.locator) : allElements();
+  // What is sought hidden may be in one that is hidden too.
+  const spots = suspects.flatMap((element) => asBlindSpot(element).filter(() => step?.action === "assert-hidden" || mayShow(element)));
   // A canvas is the least likely, since it holds no elements.
   return spots.find(({ kind }) => kind !== "canvas") ?? spots[0] ?? null;
 }
@@ -25,13 +27,19 @@ function blindSpotFor(step) {
 function suspectsFor(action, locator) {
   const [element] = locate(locator, true);
   if (!element) return allElements();
-  // What was found hidden is hidden, whatever else the page holds.
-  if (!isVisible(element)) return [];
-  const inside = [element, ...descendantsOf(element)];
-  if (action === "assert-text") return inside;
-  // A closed shadow root may also clip what is slotted into it.
-  const around = lineage(element).filter((each) => closedHosts.has(each));
-  return action === "assert-hidden" ? [...around, ...(showsText(element) ? [] : inside)] : [];
+  if (!isVisible(element)) {
+    // Any other that was found hidden is hidden, whatever else the page holds.
+    const { by, isUnread } = obstacleTo(element);
+    return by && isUnread ? [by] : [];
+  }
+  const isAboutInside = action === "assert-text" || (action === "assert-hidden" && !showsText(element));
+  return isAboutInside ? [element, ...descendantsOf(element)] : [];
+}
+
+/** @param {Element} element */
+function mayShow(element) {
+  // What a closed shadow root holds need not lie in its host's box.
+  return closedHosts.has(element) ? isRendered(element) && !hidingEffect(element) : isVisible(element);
 }
 
 /**
@@ -40,7 +48,7 @@ function suspectsFor(action, locator) {
  */
 function asBlindSpot(element) {
   if (closedHosts.has(element)) return [{ kind: "closed_shadow_root", name: describe(element) }];
-  if (element.matches("iframe, frame, embed") && !innerTreeOf(element)) return [{ kind: "frame", name: describe(element) }];
+  if (matches(element, "iframe, frame, embed") && !innerTreeOf(element)) return [{ kind: "frame", name: describe(element) }];
   return element.localName === "canvas" && !isOrnament(element) ? [{ kind: "canvas", name: describe(element) }] : [];
 }
 
@@ -49,7 +57,9 @@ function asBlindSpot(element) {
  * @param {Element} canvas
  */
 function isOrnament(canvas) {
-  const { position, pointerEvents, zIndex } = styleOf(canvas);
-  const isLayer = ["fixed", "absolute"].includes(position) && (pointerEvents === "none" || Number(zIndex) < 0);
-  return isLayer || canvas.matches('[aria-hidden="true"], [role=presentation], [role=none]');
+  const style = styleOf(canvas);
+  const centre = { x: innerWidth / 2, y: innerHeight / 2 };
+  const isBackdrop = encloses(rectOf(canvas), grown(viewportOf(document).box, -1)) && elementAt(centre) !== canvas;
+  const isLayer = isLifted(style) && (style.pointerEvents === "none" || Number(style.zIndex) < 0 || isBackdrop);
+  return isLayer || matches(canvas, '[aria-hidden="true"], [role=presentation], [role=none]');
 }

@@ -8,7 +8,7 @@
  * @property {string} rule The style that makes it clip.
  * @property {Rect} box
  * @property {(region: Rect) => boolean} [meets] For a shape that does not fill its box.
- * @property {Element} [scroller]
+ * @property {Element | Window} [scroller]
  * @property {Margins} [slack] How far a person can scroll towards each side from here.
  * @property {boolean} [isLazy] What it holds gets its place only once it is in view.
  */
@@ -27,7 +27,7 @@ function blockingClip(rect, clips, least) {
   let region = rect;
   return clips.find(({ box, slack, meets, isLazy }) => {
     if (isLazy) {
-      region = grown(box, { left: 2, top: 2, right: 2, bottom: 2 });
+      region = grown(box, 2);
       return false;
     }
     if (slack) {
@@ -67,7 +67,7 @@ function clipsAbove(element, position) {
 
 /** @param {Element} element */
 function isInTopLayer(element) {
-  return element.matches(":modal, :popover-open");
+  return matches(element, ":modal, :popover-open");
 }
 
 /**
@@ -92,16 +92,22 @@ function isContainingBlock(element, position) {
  * @returns {Clip[]}
  */
 function overflowOf(element) {
-  const { display, overflow, overflowX, overflowY, contain, contentVisibility } = styleOf(element);
+  const { display, overflow, overflowX, overflowY, overflowClipMargin, contain, contentVisibility } = styleOf(element);
   const isContained = /paint|content|strict/.test(contain) || contentVisibility === "auto";
   if (overflow === "visible" && !isContained) return [];
   const hasNoBox = /^(inline|contents|table-(row|.*-group))$/.test(display) && element.localName !== "svg";
   if (hasNoBox || (element === overflowSource(element.ownerDocument) && !isContained)) return [];
 
-  const box = boxWithin(element, "padding");
+  const margin = overflow === "clip" ? parseFloat(overflowClipMargin) || 0 : 0;
+  const box = grown(boxWithin(element, "padding"), margin);
+  // A box that is turned has a rectangle around it even if it is flat.
+  if (margin === 0 && isA(element, HTMLElement)) {
+    if (element.clientWidth === 0) box.right = box.left;
+    if (element.clientHeight === 0) box.bottom = box.top;
+  }
   if (overflowX === "visible" && !isContained) [box.left, box.right] = [-Infinity, Infinity];
   if (overflowY === "visible" && !isContained) [box.top, box.bottom] = [-Infinity, Infinity];
-  const slack = slackOf(element, element, SCROLLING.includes(overflowX), SCROLLING.includes(overflowY));
+  const slack = slackOf(element, SCROLLING.includes(overflowX), SCROLLING.includes(overflowY));
   const isSkipped = (/** @type {Element} */ child) =>
     child.checkVisibility() && !child.checkVisibility({ contentVisibilityAuto: true });
   const isLazy = contentVisibility === "auto" && childrenOf(element).filter(isElement).some(isSkipped);
@@ -119,33 +125,36 @@ function overflowSource({ documentElement: root, body }) {
 
 /** @type {(framed: Document) => Clip} */
 const viewportOf = perGlance((framed) => {
-  const [by, scroller] = [frameOf(framed), framed.scrollingElement ?? framed.documentElement];
+  const [by, scroller] = [frameOf(framed), framed.defaultView ?? window];
   const box = by ? boxWithin(by, "content") : { left: 0, top: 0, right: innerWidth, bottom: innerHeight };
   const { overflow, overflowX, overflowY } = styleOf(overflowSource(framed));
   const isLocked = /^(no|off|noscroll)$/i.test(by?.getAttribute("scrolling") ?? "");
   const scrolls = (/** @type {string} */ value) => !isLocked && value !== "hidden" && value !== "clip";
-  const slack = slackOf(scroller, null, scrolls(overflowX), scrolls(overflowY));
+  const slack = slackOf(scroller, scrolls(overflowX), scrolls(overflowY));
   return { by, rule: isLocked ? 'scrolling="no"' : `overflow: ${overflow}`, box, scroller, slack };
 });
 
 /**
- * @param {Element} scroller
- * @param {Element | null} box Null for a viewport.
+ * @param {Element | Window} scroller
  * @param {boolean} sideways Whether a person can scroll it that way.
  * @param {boolean} down
  * @returns {Margins}
  */
-function slackOf(scroller, box, sideways, down) {
-  const { direction, writingMode, display, flexDirection } = styleOf(box ?? scroller.ownerDocument.body ?? scroller);
-  const flex = box && display.includes("flex") ? flexDirection : "";
-  const startsRight = writingMode.endsWith("-rl") || (direction === "rtl") !== (flex === "row-reverse");
-  const scale = box ? scaleOf(box) : { x: 1, y: 1 };
+function slackOf(scroller, sideways, down) {
+  const isViewport = isA(scroller, Window);
+  const box = isViewport ? (scroller.document.body ?? scroller.document.documentElement) : scroller;
+  const { direction, writingMode, display, flexDirection, flexWrap } = styleOf(box);
+  const isFlex = !isViewport && display.includes("flex");
+  const [along, across] = [isFlex && flexDirection.endsWith("reverse"), isFlex && flexWrap.endsWith("reverse")];
+  const [flipsRows, flipsColumns] = flexDirection.startsWith("row") ? [along, across] : [across, along];
+  const startsRight = writingMode.endsWith("-rl") || (direction === "rtl") !== flipsRows;
   /** @type {(offset: number, range: number, fromEnd: boolean) => number[]} */
   const bothWays = (offset, range, fromEnd) =>
     offset < 0 || (offset === 0 && fromEnd) ? [range + offset, -offset] : [offset, range - offset];
 
-  const { scrollLeft, scrollTop, scrollWidth, scrollHeight, clientWidth, clientHeight } = scroller;
-  const [left, right] = sideways ? bothWays(scrollLeft, scrollWidth - clientWidth, startsRight) : [0, 0];
-  const [top, bottom] = down ? bothWays(scrollTop, scrollHeight - clientHeight, flex === "column-reverse") : [0, 0];
+  const [offset, range] = [scrollOffsetOf(scroller), scrollRangeOf(scroller)];
+  const [left, right] = sideways ? bothWays(offset.left, range.x, startsRight) : [0, 0];
+  const [top, bottom] = down ? bothWays(offset.top, range.y, flipsColumns) : [0, 0];
+  const scale = isViewport ? { x: 1, y: 1 } : scaleOf(box);
   return { left: left * scale.x, top: top * scale.y, right: right * scale.x, bottom: bottom * scale.y };
 }

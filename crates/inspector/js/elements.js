@@ -9,8 +9,9 @@
 function locate(locator, includeHidden) {
   if ("selector" in locator) return select(locator.selector);
   const name = collapse(locator.name);
-  const named = outermost(withRole(locator.role).filter((element) => nameOf(element) === name));
-  return includeHidden ? named : named.filter(isExposed);
+  const named = withRole(locator.role).filter((element) => nameOf(element) === name);
+  const exposed = named.filter(isExposed);
+  return outermost(includeHidden ? named : exposed, exposed);
 }
 
 /** @param {string} role */

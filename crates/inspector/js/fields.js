@@ -118,7 +118,7 @@ function judgeSelect(element, value) {
   if (unreachable) return unreachable;
 
   const option = optionFor(element, value);
-  if (option) return option.matches(":disabled") ? problem("select_failed", "that option is disabled") : undefined;
+  if (option) return matches(option, ":disabled") ? problem("select_failed", "that option is disabled") : undefined;
   const labels = listedOptions(element).map(({ label }) => collapse(label));
   return problem("select_failed", labels.length > 0 ? `it has no such option, only ${someOf(labels)}` : "it has no options");
 }

@@ -4,21 +4,29 @@
 
 /** No eye can make out what is fainter. */
 const FAINTEST = 0.01;
+/** What these hold is laid out, but drawn only where something refers to it. */
+const SVG_TEMPLATES = "defs, symbol, clipPath, mask, pattern, marker";
 
 /** @type {(element: Element) => boolean} Whether it takes part in the layout. */
 const isRendered = perGlance((element) => {
   const frame = frameOf(element.ownerDocument);
-  if (element.checkVisibility()) return !frame || isRendered(frame);
+  if (element.checkVisibility()) return !svgTemplateOf(element) && (!frame || isRendered(frame));
   const parent = parentOf(element);
   return styleOf(element).display === "contents" && !!parent && isRendered(parent) && !skipsContent(parent);
 });
+
+/** @param {Element} element */
+function svgTemplateOf(element) {
+  return "ownerSVGElement" in element ? closest(element, SVG_TEMPLATES) : undefined;
+}
 
 /**
  * Whether it keeps its children out of the layout, a summary aside.
  * @param {Element} element
  */
 function skipsContent(element) {
-  return styleOf(element).contentVisibility === "hidden" || element.matches("details:not([open])");
+  const fold = element.localName === "details" ? getComputedStyle(element, "::details-content") : undefined;
+  return [styleOf(element), fold].some((style) => style?.contentVisibility === "hidden");
 }
 
 /**
@@ -45,6 +53,8 @@ function whyNotRendered(element) {
     (each) => styleOf(each).display === "none" || (each !== element && skipsContent(each) && !isOwnSummary(each, element)),
   );
   if (by) return { by, cause: whyClosed(by) };
+  const template = svgTemplateOf(element);
+  if (template) return { by: template, cause: "is never drawn in place" };
   const unslotted = [element, ...around].find((each) => !each.assignedSlot && each.parentElement?.shadowRoot);
   return unslotted ? { by: unslotted, cause: "is in no slot of its parent's shadow root" } : { cause: "is not rendered" };
 }
@@ -60,7 +70,7 @@ function isOwnSummary(details, element) {
 /** @param {Element} element It is not rendered, or its content is not. */
 function whyClosed(element) {
   if (element.hasAttribute("hidden")) return "has the hidden attribute";
-  if (element.matches(":is(details, dialog):not([open]), [popover]:not(:popover-open)")) return "is closed";
+  if (matches(element, ":is(details, dialog):not([open]), [popover]:not(:popover-open)")) return "is closed";
   return styleOf(element).display === "none" ? "has display: none" : "has content-visibility: hidden";
 }
 
@@ -70,7 +80,7 @@ const hidingEffect = perGlance((element) => {
   const parent = isInTopLayer(element) ? frame : parentOf(element);
   const outer = parent && (parent === frame ? hidingStyle(parent) : hidingEffect(parent));
   const cause = outer ? undefined : ownEffect(element);
-  return outer ?? (cause ? { by: element, cause } : undefined);
+  return outer ?? (cause ? { by: element, cause } : unreadFade(element));
 });
 
 /** @param {Element} element */

@@ -47,10 +47,10 @@ function* secretRects(secrets) {
   const holdsSecret = (/** @type {string} */ text) => secrets.some((secret) => squeeze(text).includes(secret));
   const isUnframed = (/** @type {Node} */ node) => node.ownerDocument === document;
   for (const element of allElements().filter(isUnframed)) {
-    const isField = element.matches("input, textarea, select");
+    const isField = matches(element, "input, textarea, select");
     const shown = isField ? `${shownText(element)} ${element.getAttribute("placeholder") ?? ""}` : "";
     // A frame is covered whole, since not every one can be looked into.
-    if (holdsSecret(shown) || element.matches("iframe, frame, object, embed")) yield* element.getClientRects();
+    if (holdsSecret(shown) || matches(element, "iframe, frame, object, embed")) yield* element.getClientRects();
   }
 
   // A secret may be spread over several nodes, and each of those is covered whole.

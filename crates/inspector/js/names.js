@@ -13,7 +13,7 @@ const NAME_MARKS = /\ufdd0 ?| ?\ufdd1|\ufdd2/g;
 /** @param {Element} element */
 function roleOf(element) {
   // ARIA gives a password field no role, but every browser presents it as a text box.
-  return domAccessibility.getRole(element) ?? (element.matches("input[type=password]") ? "textbox" : null);
+  return domAccessibility.getRole(element) ?? (matches(element, "input[type=password]") ? "textbox" : null);
 }
 
 /**

@@ -14,7 +14,7 @@ function nameCounter() {
   return (/** @type {Element} */ element, /** @type {string} */ role, /** @type {string} */ name) => {
     const byName = byRole.get(role) ?? namesOf(withRole(role));
     byRole.set(role, byName);
-    const namesakes = outermost(byName.get(name) ?? []).filter(isExposed);
+    const namesakes = outermost((byName.get(name) ?? []).filter(isExposed));
     return namesakes.length === 1 && namesakes[0] === element;
   };
 }
@@ -36,7 +36,7 @@ function selectorOf(element) {
 
 /** @param {Element} element */
 function anchorOf(element) {
-  if (element.ownerDocument === document && element.matches("body, :root")) return element.matches("body") ? "body" : ":root";
+  if (element.ownerDocument === document && matches(element, "body, :root")) return matches(element, "body") ? "body" : ":root";
   // An id with a long number or punctuation in it was probably generated, and will not last.
   const lasting = (/** @type {string} */ attribute) =>
     /^(?!.*\d{3})[a-z][\w-]{0,60}$/i.exec(element.getAttribute(attribute) ?? "")?.[0];

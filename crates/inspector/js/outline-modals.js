@@ -14,7 +14,7 @@ function findBackdrop() {
   if (!layer) return undefined;
   const liesUnder = (/** @type {Element} */ each) =>
     !holds(layer, each) && isVisible(each) && holds(layer, topAt(each));
-  return allElements().some((each) => each.matches(CONTROLS) && liesUnder(each)) ? layer : undefined;
+  return allElements().some((each) => matches(each, CONTROLS) && liesUnder(each)) ? layer : undefined;
 }
 
 /**
@@ -25,7 +25,7 @@ function findBackdrop() {
  */
 function coverage(found, backdrop) {
   const dialogs = found.filter(({ kind }) => kind === "dialog").map(({ element }) => element);
-  const modals = dialogs.filter((each) => backdrop || each.matches(':modal, [aria-modal="true"]'));
+  const modals = dialogs.filter((each) => backdrop || matches(each, ':modal, [aria-modal="true"]'));
   const front = modals.findLast(isOnTop) ?? modals.at(-1) ?? backdrop;
   // A dialog's menus are often drawn from outside it.
   return (element) => !!front && !holds(front, element) && !isOnTop(element);

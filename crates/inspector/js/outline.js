@@ -57,13 +57,13 @@ async function scrollThrough() {
   const isFaded = (/** @type {Element} */ each) => hidingEffect(each)?.by === each && hasArea(each) && !approachedOnce.has(each);
   const faded = allElements().filter(isFaded).slice(0, MAX_APPROACHES);
   const scrollers = new Set(faded.flatMap(clipsOn).flatMap(({ scroller }) => scroller ?? []));
-  const starts = [...scrollers].map((scroller) => ({ scroller, left: scroller.scrollLeft, top: scroller.scrollTop }));
+  const starts = [...scrollers].map((scroller) => ({ scroller, ...scrollOffsetOf(scroller) }));
   const approached = [];
   for (const element of faded) {
     approachedOnce.add(element);
     if (await approach(element)) approached.push(element);
   }
-  for (const start = performance.now(); approached.some(isAnimating) && performance.now() - start < PATIENCE_MS; ) {
+  for (const start = performance.now(); approached.some((element) => isAnimating(element)) && performance.now() - start < PATIENCE_MS; ) {
     await nextFrame();
   }
   for (const { scroller, left, top } of starts) scroller.scrollTo({ left, top, behavior: "instant" });
@@ -150,8 +150,8 @@ function listItems(backdrop) {
  * @returns {Kind | null} Null for an element that matters only for what it holds.
  */
 function kindOf(element, backdrop) {
-  if (element.matches('form, [role="form"]')) return isVisible(element) ? "form" : null;
-  if (element.matches(DIALOGS)) return isVisible(element) ? "dialog" : null;
+  if (matches(element, 'form, [role="form"]')) return isVisible(element) ? "form" : null;
+  if (matches(element, DIALOGS)) return isVisible(element) ? "dialog" : null;
   if (element === backdrop && hasInside(element, CONTROLS) && !hasInside(element, DIALOGS)) {
     return "dialog";
   }
@@ -181,7 +181,7 @@ function looksClickable(element) {
  * @param {string} selector
  */
 function hasInside(element, selector) {
-  return descendantsOf(element).some((each) => each.matches(selector));
+  return descendantsOf(element).some((each) => matches(each, selector));
 }
 
 /**
@@ -246,13 +246,13 @@ function contentRole(element) {
 function controlState(element, kind) {
   /** @param {string} name */
   const aria = (name) => ({ true: true, false: false })[element.getAttribute(`aria-${name}`) ?? ""];
-  const details = element.matches("details > summary") ? lineage(element)[1] : null;
+  const details = matches(element, "details > summary") ? lineage(element)[1] : null;
   return {
-    disabled: element.matches(":disabled") || !!closest(element, '[aria-disabled="true"], [inert]'),
-    checked: kind === "box" ? element.matches(":checked") : (aria("checked") ?? aria("pressed")),
+    disabled: matches(element, ":disabled") || !!closest(element, '[aria-disabled="true"], [inert]'),
+    checked: kind === "box" ? matches(element, ":checked") : (aria("checked") ?? aria("pressed")),
     expanded: details ? details.hasAttribute("open") : aria("expanded"),
     selected: aria("selected") ?? false,
-    invalid: element.matches(':user-invalid, [aria-invalid="true"]'),
+    invalid: matches(element, ':user-invalid, [aria-invalid="true"]'),
     ...(kind === "field" || kind === "select" ? contentsOf(element) : {}),
   };
 }
@@ -260,7 +260,7 @@ function controlState(element, kind) {
 /** @param {Element} element */
 function contentsOf(element) {
   if (isA(element, HTMLSelectElement)) {
-    const options = [...element.options].filter((option) => !option.matches(":disabled"));
+    const options = [...element.options].filter((option) => !matches(option, ":disabled"));
     return {
       value: tidy([...element.selectedOptions].map((option) => option.label).join(", ")),
       options: options.slice(0, MAX_OPTIONS).map(({ label, value }) => ({

@@ -14,7 +14,7 @@ function findOverflow() {
     const [left, right] = [rect.left + scrollX, rect.right + scrollX];
     const excess = Math.round(rightToLeft ? -left : right - clientWidth);
     if (excess <= widest.excess || isContained(element, isText)) continue;
-    const isContent = isText || element.matches("a, button, input, select, textarea");
+    const isContent = isText || matches(element, "a, button, input, select, textarea");
     if (clipped && !(isContent && excess < rect.width - 1 && isVisible(element))) continue;
     widest = { excess, element: /** @type {HTMLElement} */ (element), isText };
   }

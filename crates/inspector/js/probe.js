@@ -15,7 +15,7 @@
  * @typedef {{x: number, y: number}} Point
  * @typedef {{problem?: Problem, point?: Point}} Outcome
  * @typedef {{count: number} & Partial<ReturnType<typeof stateOf>>} Measurement
- * @typedef {{measurement?: Measurement, stable: boolean} & Outcome} Observation
+ * @typedef {{measurement?: Measurement, stable: boolean, hasLateTimer?: boolean} & Outcome} Observation
  */
 
 /** How long a step waits for a page that shows no sign of changing. */
@@ -24,6 +24,8 @@ const PATIENCE_MS = 2000;
 const ANIMATION_PATIENCE_MS = 6000;
 /** On a stalled machine time passes while the page stands still, so patience needs frames too. */
 const MIN_FRAMES = 10;
+/** Each costs a few frames. */
+const MAX_PARTS_APPROACHED = 24;
 
 /**
  * The element of the last step that was observed, which input is about to go to.
@@ -45,10 +47,10 @@ async function observe(step) {
 
   const start = performance.now();
   let previous = "";
-  let mayApproach = step.action?.startsWith("assert-");
+  let mayApproach = !!step.action;
   for (let frames = 1; ; frames += 1) {
     const elements = elementsOf(step);
-    if (mayApproach && elements.length === 1 && (await approach(elements[0]))) {
+    if (mayApproach && elements.length === 1 && (await approachFor(step, elements[0]))) {
       mayApproach = false;
       continue;
     }
@@ -58,16 +60,30 @@ async function observe(step) {
     const stable = current === previous;
     const outcome = judge(step, elements, stable);
 
-    const animating = elements.length === 1 && isAnimating(elements[0]);
+    const animating = elements.length === 1 && isAnimating(elements[0], !!outcome.problem);
     const resized = (step.width ?? innerWidth) === innerWidth;
     const ready = stable && resized && !outcome.problem && !animating && !hasShortTimer();
     const patience = animating ? ANIMATION_PATIENCE_MS : PATIENCE_MS;
     if (ready || (frames >= MIN_FRAMES && performance.now() - start >= patience)) {
-      return { measurement, stable, ...outcome };
+      return { measurement, stable, hasLateTimer: hasLateTimer(), ...outcome };
     }
     previous = current;
     await nextFrame();
   }
+}
+
+/**
+ * Scrolls to whatever the step needs to see, and does not yet. Gives whether it did.
+ * @param {Step} step
+ * @param {Element} element
+ */
+async function approachFor({ action, expectedText = "" }, element) {
+  const lacksText = action === "assert-text" && !readsAs(element, collapse(expectedText));
+  const unread = lacksText ? textNodesOf(element).filter((text) => /\S/.test(text.data) && !isLegible(text)) : [];
+  const parts = [...new Set(unread.flatMap((text) => parentOf(text) ?? []))].filter(isRendered);
+  let hasScrolled = false;
+  for (const part of [element, ...parts.slice(0, MAX_PARTS_APPROACHED)]) hasScrolled = (await approach(part)) || hasScrolled;
+  return hasScrolled;
 }
 
 /**
@@ -79,7 +95,7 @@ function observeAgain(step) {
   const elements = elementsOf(step);
   const outcome = elements[0] === currentTarget ? judge(step, elements, true) : undefined;
   if (!outcome || outcome.problem) return observe(step);
-  return { measurement: measure(elements), stable: true, ...outcome };
+  return { measurement: measure(elements), stable: true, hasLateTimer: hasLateTimer(), ...outcome };
 }
 
 /** @param {Step} step */

@@ -20,7 +20,7 @@ function whyMissing(locator) {
 function whatItReads(element) {
   const text = shownText(element);
   if (!text) return "it is empty";
-  return element.matches("input[type=password]") ? "it holds something else" : `it reads ${quotation(text)}`;
+  return matches(element, "input[type=password]") ? "it holds something else" : `it reads ${quotation(text)}`;
 }
 
 /** @param {string[]} names */
@@ -45,8 +45,8 @@ function whyVisible(element) {
 }
 
 /** @param {Element} element */
-function whyHidden(element) {
-  const { by, clip, cause = clip && whyClipped(clip, element) } = obstacleTo(element);
+function whyHidden(element, obstacle = obstacleTo(element)) {
+  const { by, clip, cause = clip && whyClipped(clip, element) } = obstacle;
   if (!by || by === element) return `it ${cause}`;
   return `${holds(by, element) ? "it" : "its content"} is inside ${describe(by)}, which ${cause}`;
 }
@@ -62,7 +62,11 @@ function whyClipped({ by, rule, box, scroller }, element) {
   }
   if (!scroller) return `has ${rule}`;
   const { width, height } = sizeOf(box);
-  if (height > TEXT_SLIVER_PX && width > TEXT_SLIVER_PX) return `has ${rule} and cuts it off${movedBy(element, by)}`;
+  if (height > TEXT_SLIVER_PX && width > TEXT_SLIVER_PX) {
+    const { maxHeight } = styleOf(by);
+    const cap = maxHeight === "none" ? "" : `max-height: ${maxHeight} and `;
+    return `has ${cap}${rule} and cuts ${by === element ? "its content" : "it"} off${movedBy(element, by)}`;
+  }
   const side = height > TEXT_SLIVER_PX ? "width" : "height";
   const isCapped = styleOf(by).getPropertyValue(`max-${side}`) === "0px";
   return `has ${isCapped ? `max-${side}: 0` : `no ${side}`} and ${rule}`;

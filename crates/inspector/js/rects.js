@@ -1,6 +1,6 @@
 // Rectangles, always in the pixels of the page's own viewport, whichever frame they are in.
 
-/* exported boxWithin, elementAt, grown, hasArea, intersection, pointsIn, rectsOfText */
+/* exported boxWithin, elementAt, encloses, hasArea, intersection, pointsIn, rectsOfText, speckAt */
 
 /**
  * @typedef {{left: number, top: number, right: number, bottom: number}} Rect
@@ -31,12 +31,21 @@ function intersection(one, other) {
 }
 
 /**
+ * @param {Rect} outer
+ * @param {Rect} inner
+ */
+function encloses(outer, inner) {
+  return outer.left <= inner.left && outer.top <= inner.top && outer.right >= inner.right && outer.bottom >= inner.bottom;
+}
+
+/**
  * @param {Rect} rect
- * @param {Margins} by
+ * @param {Margins | number} by
  * @returns {Rect}
  */
 function grown({ left, top, right, bottom }, by) {
-  return { left: left - by.left, top: top - by.top, right: right + by.right, bottom: bottom + by.bottom };
+  const sides = typeof by === "number" ? { left: by, top: by, right: by, bottom: by } : by;
+  return { left: left - sides.left, top: top - sides.top, right: right + sides.right, bottom: bottom + sides.bottom };
 }
 
 /**
@@ -47,6 +56,11 @@ function grown({ left, top, right, bottom }, by) {
 function pointsIn(rect, fractions) {
   const { width, height } = sizeOf(rect);
   return fractions.flatMap((y) => fractions.map((x) => ({ x: rect.left + x * width, y: rect.top + y * height })));
+}
+
+/** @param {Point} point */
+function speckAt({ x, y }) {
+  return grown({ left: x, top: y, right: x, bottom: y }, 1);
 }
 
 /**
@@ -69,7 +83,12 @@ const rectOf = perGlance((element) => onPage(element.getBoundingClientRect(), el
  * @param {Element} element
  */
 function rectsOf(element) {
-  return [...element.getClientRects()].map((rect) => onPage(rect, element.ownerDocument)).filter((rect) => exceeds(rect));
+  // A level line is all stroke, which its rectangle leaves out.
+  const isStroked = "getTotalLength" in element && styleOf(element).stroke !== "none";
+  const half = isStroked ? parseFloat(styleOf(element).strokeWidth) / 2 : 0;
+  return [...element.getClientRects()]
+    .map((rect) => grown(onPage(rect, element.ownerDocument), half))
+    .filter((rect) => exceeds(rect));
 }
 
 /** A document updates every range of its own at each change, so one serves for all texts. */

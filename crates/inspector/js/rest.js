@@ -22,11 +22,11 @@ function nextFrame() {
 
 /**
  * Whether an animation that will end is running on the element, on something around it, or on
- * something inside it that may yet make it visible.
+ * something inside it that may yet make it what it should be.
  * @param {Element} element
  */
-function isAnimating(element) {
-  const inside = isVisible(element) ? [] : descendantsOf(element);
+function isAnimating(element, isWanting = false) {
+  const inside = isWanting || !isVisible(element) ? descendantsOf(element) : [];
   return [...lineage(element), ...inside]
     .flatMap((each) => each.getAnimations().filter(({ timeline }) => timeline === each.ownerDocument.timeline))
     .some(({ playState, effect }) => playState === "running" && effect?.getComputedTiming().endTime !== Infinity);

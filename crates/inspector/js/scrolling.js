@@ -1,8 +1,40 @@
 // Scrolls as a person can. `scrollIntoView` would also move boxes that have `overflow: hidden`.
 
-/* exported scrollToward, whileScrolledTo */
+/* exported scrollRangeOf, scrollToward, stackAt */
 
-/** @typedef {{scroller: Element, left: number, top: number}} Scroll */
+/** @typedef {{scroller: Element | Window, left: number, top: number}} Scroll */
+
+/** @type {WeakMap<EventTarget, string>} Where each scroller was at its last event. */
+const lastScrolledTo = new WeakMap();
+
+// `stackAt` scrolls there and back, which must not close a menu that closes on scrolling.
+addEventListener(
+  "scroll",
+  (event) => {
+    const scroller = isA(event.target, Element) ? event.target : window;
+    const place = Object.values(scrollOffsetOf(scroller)).join();
+    if (event.isTrusted && place === (lastScrolledTo.get(scroller) ?? "0,0")) event.stopImmediatePropagation();
+    lastScrolledTo.set(scroller, place);
+  },
+  { capture: true },
+);
+
+/** @param {Element | Window} scroller */
+function scrollOffsetOf(scroller) {
+  return isA(scroller, Window) ? { left: scroller.scrollX, top: scroller.scrollY } : { left: scroller.scrollLeft, top: scroller.scrollTop };
+}
+
+/**
+ * @param {Element | Window} scroller
+ * @returns {Point}
+ */
+function scrollRangeOf(scroller) {
+  if (!isA(scroller, Window)) return { x: scroller.scrollWidth - scroller.clientWidth, y: scroller.scrollHeight - scroller.clientHeight };
+  // With no doctype, there may be no element that stands for the viewport.
+  const { scrollingElement, documentElement: root } = scroller.document;
+  if (scrollingElement) return scrollRangeOf(scrollingElement);
+  return { x: Math.max(root.scrollWidth - scroller.innerWidth, 0), y: Math.max(root.scrollHeight - scroller.innerHeight, 0) };
+}
 
 /**
  * Brings as much of the element into view as can be. Gives whether that moved anything.
@@ -17,21 +49,23 @@ function scrollToward(element, always) {
 }
 
 /**
- * Scrolls back before the page has drawn a frame, or any of its scripts has run.
- * @template T
+ * What the mouse would find at a point of an element, the topmost first, once that is scrolled to.
+ * It scrolls back before the page has drawn a frame.
  * @param {Point} point
+ * @param {Element} boxed It must have a box.
  * @param {Clip[]} clips
- * @param {() => T} look It must not use `perGlance`, which remembers the page as it was.
  */
-function whileScrolledTo({ x, y }, clips, look) {
-  const starts = scrollsFor({ left: x - 1, top: y - 1, right: x + 1, bottom: y + 1 }, clips).map(({ scroller, left, top }) => {
-    const start = { scroller, left: scroller.scrollLeft, top: scroller.scrollTop };
+function stackAt(point, boxed, clips) {
+  const [before, tree] = [rectOf(boxed), /** @type {Document | ShadowRoot} */ (boxed.getRootNode())];
+  const starts = scrollsFor(speckAt(point), clips).map(({ scroller, left, top }) => {
+    const start = { scroller, ...scrollOffsetOf(scroller) };
     scroller.scrollBy({ left, top, behavior: "instant" });
     return start;
   });
-  const seen = look();
+  const now = boxed.getBoundingClientRect();
+  const stack = tree.elementsFromPoint(now.left + point.x - before.left, now.top + point.y - before.top);
   for (const { scroller, left, top } of starts) scroller.scrollTo({ left, top, behavior: "instant" });
-  return seen;
+  return stack;
 }
 
 /**

@@ -6,7 +6,8 @@
 /** A child or a descendant combinator. Siblings are always in one tree, and are left to the browser. */
 const DOWNWARD = /(\s*>\s*|(?<![+~\s])\s+(?![+~\s]))/;
 /** How a plan says that the page has, or no longer has, an element. */
-const PAGE_HAS = /^(?:html|:root)(?::not\(:has\((?<lacks>.*)\)\)|:has\((?<has>.*)\))$/;
+const PAGE_HAS = /^(html|:root|body)\b.*:has\(/;
+const HAS_OR_LACKS = /^(?::not\(:has\((?<lacks>.*)\)\)|:has\((?<has>.*)\))$/;
 
 /**
  * @param {string} selector It must be valid.
@@ -38,24 +39,30 @@ function selectAcrossTrees(selector) {
   let found = inAnyTree(first);
   for (let index = 0; index < rest.length; index += 2) {
     const outer = new Set(found);
-    const above = rest[index].includes(">") ? (/** @type {Element} */ each) => [ownerOf(each)] : ancestorsOf;
+    const above = (/** @type {Element} */ each) => (rest[index].includes(">") ? [ownerOf(each)] : ancestry(each).slice(1));
     found = inAnyTree(rest[index + 1]).filter((element) => above(element).some((each) => each && outer.has(each)));
   }
   return found;
 }
 
-/** @param {Element} element */
-function ancestorsOf(element) {
-  return ancestry(element).slice(1);
-}
+/** @type {(compound: string) => Element[]} */
+const inAnyTree = perGlance((compound) =>
+  PAGE_HAS.test(compound) ? pageMatching(compound) : allTrees().flatMap((tree) => [...tree.querySelectorAll(compound)]),
+);
 
-/** @type {(selector: string) => Element[]} */
-const inAnyTree = perGlance((selector) => {
-  const { has, lacks } = PAGE_HAS.exec(selector)?.groups ?? {};
-  const sought = has ?? lacks;
-  if (sought && isValidSelector(sought)) return select(sought).length > 0 === !!has ? [document.documentElement] : [];
-  return allTrees().flatMap((tree) => [...tree.querySelectorAll(selector)]);
-});
+/**
+ * The browser's own `:has` stops at a shadow root or a frame.
+ * @param {string} compound
+ */
+function pageMatching(compound) {
+  const [subject, ...conditions] = splitCss(compound, /(:(?:has|not)_+\))/).filter(Boolean);
+  const meets = (/** @type {Element} */ element, /** @type {string} */ condition) => {
+    const { has, lacks } = HAS_OR_LACKS.exec(condition)?.groups ?? {};
+    const sought = has ?? lacks;
+    return sought && isValidSelector(sought) ? select(sought).length > 0 === !!has : matches(element, condition);
+  };
+  return [...document.querySelectorAll(subject)].filter((element) => conditions.every((each) => meets(element, each)));
+}
 
 /**
  * What sets the top of a shadow root apart from its host's own children, in a path to it.

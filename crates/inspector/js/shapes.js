@@ -1,4 +1,4 @@
-// Turns an element's `clip` and `clip-path` into clips. One that cannot be read removes nothing.
+// Turns an element's `clip` and `clip-path` into clips. The rest are for unread-boxes.js.
 
 /* exported shapesOf */
 
@@ -6,8 +6,6 @@
 
 /** Where a region is tried against a shape, as fractions of each side. */
 const SHAPE_SAMPLES = Array.from({ length: 15 }, (_, index) => (index + 0.4) / 15);
-/** @type {Shape} */
-const NO_SHAPE = { bounds: { left: 0, top: 0, right: 0, bottom: 0 } };
 const EVERYWHERE = { left: -Infinity, top: -Infinity, right: Infinity, bottom: Infinity };
 
 /** @type {OffscreenCanvasRenderingContext2D | null | undefined} */
@@ -32,7 +30,7 @@ function clipOfShape(element, property, value) {
   if (!kind) return undefined;
   const reference = edge === "padding" || edge === "content" ? boxWithin(element, edge) : rectOf(element);
   const [{ x, y }, { width, height }] = [scaleOf(element), sizeOf(reference)];
-  const shape = kind === "url" ? referencedShape(element, parameters) : shapeOf(kind, valuesOf(parameters), width / x, height / y);
+  const shape = shapeOf(kind, valuesOf(parameters), width / x, height / y);
   if (!shape || Object.values(shape.bounds).some(Number.isNaN)) return undefined;
 
   const { bounds, path } = shape;
@@ -102,17 +100,4 @@ function ellipseOf(kind, radii, [across = "50%", down = "50%"], width, height) {
   const path = new Path2D();
   path.ellipse(x, y, Math.max(rx, 0), Math.max(ry, 0), 0, 0, 2 * Math.PI);
   return { bounds: { left: x - rx, top: y - ry, right: x + rx, bottom: y + ry }, path };
-}
-
-/**
- * Of an SVG `clipPath`, only whether it is empty is read.
- * @param {Element} element
- * @param {string} address In quotes.
- */
-function referencedShape(element, address) {
-  const tree = /** @type {Document | ShadowRoot} */ (element.getRootNode());
-  const clipPath = tree.getElementById(address.slice('"#'.length, -1));
-  if (!isA(clipPath, SVGClipPathElement) || !clipPath.ownerSVGElement?.checkVisibility()) return undefined;
-  const isEmpty = (/** @type {Element} */ part) => !isA(part, SVGGraphicsElement) || !part.getBBox().width || !part.getBBox().height;
-  return [...clipPath.children].every(isEmpty) ? NO_SHAPE : undefined;
 }

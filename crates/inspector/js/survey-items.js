@@ -63,13 +63,13 @@ function levelsOf(anchor, controls) {
   for (const parent of lineage(anchor).slice(1)) {
     const foreign = controls.some((control) => holds(parent, control)) || hasOtherHeading(parent, anchor);
     const beyondCard = levels.some(isCard) && lettersIn(parent) !== lettersIn(levels[levels.length - 1]);
-    if (foreign || beyondCard || parent.matches("html, body, main")) break;
+    if (foreign || beyondCard || matches(parent, "html, body, main")) break;
     levels.push(parent);
   }
   // A card whose heading alone is hidden is not hidden.
-  const card = levels.findIndex((level) => isCard(level) && !level.matches("section"));
+  const card = levels.findIndex((level) => isCard(level) && !matches(level, "section"));
   const body = levels.find((level) => lettersIn(level) !== lettersIn(anchor));
-  const showing = card > 0 && anchor.matches(ANY_HEADING) && !isVisible(anchor) && body && showsText(body);
+  const showing = card > 0 && matches(anchor, ANY_HEADING) && !isVisible(anchor) && body && showsText(body);
   return levels.slice(showing ? card : 0).map((element) => ({ element, card: isCard(element) }));
 }
 
@@ -99,7 +99,7 @@ function textPlaces(name, whole) {
  */
 function headingEvidence(heading, name, whole) {
   if (saysOnly(heading, name)) return whole ? "heading" : "label";
-  return whole && !heading.matches("h1") ? "title" : "mention";
+  return whole && !matches(heading, "h1") ? "title" : "mention";
 }
 
 /**
@@ -109,7 +109,7 @@ function headingEvidence(heading, name, whole) {
  * @returns {Evidence}
  */
 function textEvidence(element, name, whole) {
-  const block = lineage(element).find((each) => !each.matches(PHRASING) || !hasOwnText(lineage(each)[1])) ?? element;
+  const block = lineage(element).find((each) => !matches(each, PHRASING) || !hasOwnText(lineage(each)[1])) ?? element;
   if (!`${wordsIn(block).join(" ")} `.startsWith(`${name.join(" ")} `)) return "mention";
   return whole && saysOnly(element, name) ? "title" : "opening";
 }
@@ -128,7 +128,7 @@ function labelled(name) {
     const named = labels
       .map((label) => wordsOf(label.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2")))
       .some((words) => words.join("") === name.join("") || (core !== "" && withoutSorts(words).join("") === core));
-    return named || (byTag && element.matches(byTag));
+    return named || (byTag && matches(element, byTag));
   });
 }
 
@@ -141,7 +141,7 @@ function labelled(name) {
 function partsBeside(element, holdsControl) {
   const parts = childrenOf(element)
     .filter(isElement)
-    .filter((child) => !child.matches(NOT_CONTENT) && lettersIn(child) !== "")
+    .filter((child) => !matches(child, NOT_CONTENT) && lettersIn(child) !== "")
     .flatMap((child) => (holdsControl(child) ? partsBeside(child, holdsControl) : [child]));
   return parts.length === 0 && hasOwnText(element) ? [element] : parts;
 }
@@ -152,9 +152,9 @@ function partsBeside(element, holdsControl) {
  * @param {Element} anchor
  */
 function hasOtherHeading(parent, anchor) {
-  const headings = descendantsOf(parent).filter((each) => each.matches(ANY_HEADING));
+  const headings = descendantsOf(parent).filter((each) => matches(each, ANY_HEADING));
   const others = headings.filter((heading) => !holds(anchor, heading));
-  const leads = headings[0] === anchor && isCard(parent) && !parent.matches("section");
+  const leads = headings[0] === anchor && isCard(parent) && !matches(parent, "section");
   return others.some((heading) => !leads || heading.localName <= anchor.localName);
 }
 
@@ -162,12 +162,12 @@ function hasOtherHeading(parent, anchor) {
 function isCard(element) {
   const names = [...element.classList, element.getAttribute("id") ?? ""];
   const called = names.some((name) => /(card|item|event|panel|banner)$/i.test(name));
-  return called || element.matches("article, section, aside, dialog, li, tr");
+  return called || matches(element, "article, section, aside, dialog, li, tr");
 }
 
 /** Those of the page's body, and of its frames'. */
 function bodyElements() {
-  return allElements().filter((element) => !element.matches("html, head, head *, body"));
+  return allElements().filter((element) => !matches(element, "html, head, head *, body"));
 }
 
 /** @param {Element} element */

@@ -37,7 +37,7 @@ function ownSelectors(element) {
     .filter((name) => !STATE_WORD.test(name) && !hidingClasses().has(name))
     .slice(0, MAX_CLASSES)
     .map((name) => `.${CSS.escape(name)}`);
-  const tag = element.matches("body, main, header, footer, nav, aside, dialog, h1") ? [element.localName] : [];
+  const tag = matches(element, "body, main, header, footer, nav, aside, dialog, h1") ? [element.localName] : [];
   const selectors = [id ? `#${CSS.escape(id)}` : "", ...data.slice(0, 1), classes.join(""), ...classes, ...tag];
   return selectors.filter((selector) => matchesOnly(selector, element));
 }
@@ -53,7 +53,7 @@ function pathTo(element, from, counted) {
   return upwards
     .slice(0, from ? upwards.indexOf(from) : undefined)
     .map((each) => {
-      if (each.matches("html, body")) return each.localName;
+      if (matches(each, "html, body")) return each.localName;
       const fromEnd = counted ? `:nth-last-of-type(${placeOf(each, "nextElementSibling")})` : "";
       return `${CSS.escape(each.localName)}:nth-of-type(${placeOf(each, "previousElementSibling")})${fromEnd}${stepInside(each)}`;
     })

@@ -54,8 +54,9 @@ async function survey({ item, control, locators, since }) {
   return {
     summary,
     path: new URL(performance.getEntriesByType("navigation")[0].name).pathname.replace(/index\.html$/, ""),
-    places: places.map(({ evidence, levels }) => ({
+    places: places.map(({ anchor, evidence, levels }) => ({
       evidence,
+      blank: whyBlank(anchor),
       levels: levels.map(({ element, card }) => ({
         card,
         visible: isVisible(element),
@@ -72,6 +73,12 @@ async function survey({ item, control, locators, since }) {
   };
 }
 
+/** @param {Element} element */
+function whyBlank(element) {
+  const obstacle = obstacleToContent(element);
+  return obstacle && whyHidden(element, obstacle);
+}
+
 /**
  * The elements that a failed locator may have been meant for.
  * @param {Locator} locator
@@ -82,11 +89,11 @@ function lookalikes(locator) {
     const byClass = locator.selector.replace(/\[class[*^$~]?="([\w .-]+)"\]/g, (_, names) =>
       names.replace(/^\.?|[ .]+/g, "."),
     );
-    const matches = [locator.selector, byClass, withoutState(byClass)]
+    const found = [locator.selector, byClass, withoutState(byClass)]
       .filter(isValidSelector)
       .map(select)
       .find((elements) => elements.length > 0);
-    return (matches ?? []).slice(0, MAX_LOOKALIKES).map(portray);
+    return (found ?? []).slice(0, MAX_LOOKALIKES).map(portray);
   }
   const named = withRole(locator.role).filter((element) => sameButForCase(nameOf(element), locator.name));
   return named.slice(0, MAX_LOOKALIKES).map(portray);
@@ -115,7 +122,7 @@ async function changeSince(before, control) {
 }
 
 function picturedElements() {
-  return bodyElements().filter((element) => !element.matches("button, button *, svg *, script, style")).slice(0, MAX_PICTURED);
+  return bodyElements().filter((element) => !matches(element, "button, button *, svg *, script, style")).slice(0, MAX_PICTURED);
 }
 
 /**
@@ -128,7 +135,7 @@ async function afterChange(look, hasChanged, patience = CHANGE_WAIT_MS) {
   const start = performance.now();
   for (let looks = 1; ; looks += 1) {
     const seen = await look();
-    const moving = seen.elements.some(isAnimating);
+    const moving = seen.elements.some((element) => isAnimating(element));
     const waited = performance.now() - start;
     if (hasChanged(seen) && !moving) return seen;
     if (waited > ANIMATION_WAIT_MS || (!moving && looks >= MIN_LOOKS && waited > patience)) return seen;
@@ -150,7 +157,7 @@ function controlsCalled(name) {
 
 function clickables() {
   const byHand = (/** @type {Element} */ element) =>
-    element.matches("summary, [onclick], [tabindex]") ||
+    matches(element, "summary, [onclick], [tabindex]") ||
     (isA(element, HTMLLabelElement) && element.control?.matches("[type=checkbox], [type=radio]")) ||
     (element.childElementCount === 0 && styleOf(element).cursor === "pointer");
   const elements = bodyElements();
@@ -193,8 +200,8 @@ function mostLike(name) {
   };
   const scored = clickables().map((element) => {
     const likeness = Math.max(overlap(captionOf(element)), overlap(textIn(element)));
-    const usable = isVisible(element) && !element.matches(":disabled");
-    return { element, score: likeness + (usable ? 0.2 : 0) + (element.matches("button") ? 0.01 : 0) };
+    const usable = isVisible(element) && !matches(element, ":disabled");
+    return { element, score: likeness + (usable ? 0.2 : 0) + (matches(element, "button") ? 0.01 : 0) };
   });
   return scored.sort((a, b) => b.score - a.score)[0]?.element ?? null;
 }

@@ -9,6 +9,7 @@
  */
 function shownText(element, styled = true) {
   if (isA(element, HTMLInputElement) || isA(element, HTMLTextAreaElement)) return collapse(element.value);
+  if (isA(element, HTMLOptionElement)) return collapse(element.label);
   if (isA(element, HTMLSelectElement)) {
     return collapse([...element.selectedOptions].map((option) => option.label).join(" "));
   }

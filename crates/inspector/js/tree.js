@@ -3,7 +3,7 @@
 // `parentOf` and `childrenOf` follow what is drawn, where a slot holds what was assigned to it.
 // `ownerOf` follows what was written, as a selector does.
 
-/* exported allElements, allTrees, ancestry, closest, descendantsOf, holds, isA, outermost, styleOf, textIn */
+/* exported allElements, allTrees, ancestry, boxedOf, closest, descendantsOf, holds, isA, outermost, styleOf, textIn */
 
 const NEVER_TEXT = "script, style, noscript, head";
 
@@ -37,6 +37,15 @@ function isElement(node) {
  */
 function isText(node) {
   return node.nodeType === Node.TEXT_NODE;
+}
+
+/**
+ * A form's field can shadow the method of this name.
+ * @param {Element} element
+ * @param {string} selector
+ */
+function matches(element, selector) {
+  return Element.prototype.matches.call(element, selector);
 }
 
 /**
@@ -103,7 +112,7 @@ function ancestry(element) {
  * @param {string} selector
  */
 function closest(element, selector) {
-  return lineage(element).find((each) => each.matches(selector));
+  return lineage(element).find((each) => matches(each, selector));
 }
 
 /**
@@ -114,6 +123,14 @@ function holds(outer, inner) {
   return !!inner && lineage(inner).includes(outer);
 }
 
+/**
+ * The element, or else the nearest around it that has a box.
+ * @param {Element} element
+ */
+function boxedOf(element) {
+  return lineage(element).find((each) => styleOf(each).display !== "contents");
+}
+
 /** @type {(element: Element) => Element[]} */
 const descendantsOf = perGlance((element) =>
   childrenOf(element).flatMap((child) => (isElement(child) ? [child, ...descendantsOf(child)] : [])),
@@ -121,7 +138,7 @@ const descendantsOf = perGlance((element) =>
 
 /** @type {(element: Element) => Text[]} Hidden ones too. */
 const textNodesOf = perGlance((element) =>
-  element.matches(NEVER_TEXT) ? [] : childrenOf(element).flatMap((child) => (isText(child) ? child : textNodesOf(child))),
+  matches(element, NEVER_TEXT) ? [] : childrenOf(element).flatMap((child) => (isText(child) ? child : textNodesOf(child))),
 );
 
 /** @param {Element} element */
@@ -148,11 +165,11 @@ const allTrees = perGlance(() => [document, ...allElements().flatMap((element) =
  * Those that are inside the fewest shadow roots and frames. So `body` is always the page's own,
  * and a component's parts never make a locator for the page ambiguous.
  * @param {Element[]} elements
+ * @param {Element[]} preferred If there are any, they set the depth.
  */
-function outermost(elements) {
-  const depths = elements.map(depthOf);
-  const least = depths.reduce((a, b) => Math.min(a, b), Infinity);
-  return elements.filter((_, index) => depths[index] === least);
+function outermost(elements, preferred = []) {
+  const least = (preferred.length > 0 ? preferred : elements).reduce((depth, each) => Math.min(depth, depthOf(each)), Infinity);
+  return elements.filter((element) => depthOf(element) === least);
 }
 
 /**

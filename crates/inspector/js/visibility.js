@@ -1,13 +1,14 @@
 // The one rule for what a person could see, after scrolling as a person can: an element is visible
 // if some of what it or its descendants paint can be brought onto the screen.
 
-/* exported isLegible, isVisible, obstacleTo */
+/* exported isLegible, isVisible, obstacleTo, obstacleToContent */
 
 /**
  * @typedef {object} Obstacle What keeps something from being seen.
  * @property {Element | null} [by]
  * @property {string} [cause] A predicate, of `by` if there is one.
  * @property {Clip} [clip]
+ * @property {boolean} [isUnread] Whether its styles are out of Muster's sight, so that it may yet scroll.
  */
 
 /** A sliver of a box that is no wider is an error of rounding. */
@@ -15,7 +16,7 @@ const SLIVER_PX = 0.4;
 /** Text for screen readers is often left a box of one pixel. */
 const TEXT_SLIVER_PX = 1;
 /** These are painted by the browser, whatever their styles and children. */
-const SELF_PAINTING = "img, svg, svg :not(g, a), canvas, video, audio, iframe, embed, object, input, select, textarea, progress, meter";
+const SELF_PAINTING = "img, svg, image, use, canvas, video, audio, iframe, embed, object, input, select, option, textarea, progress, meter";
 
 /** @param {Element} element */
 function isVisible(element) {
@@ -28,6 +29,16 @@ function isLegible(text) {
   return /\S/.test(text.data) && !obstacleToText(text);
 }
 
+/**
+ * What hides its text, if no more shows of it than a border or a background.
+ * @param {Element} element
+ */
+function obstacleToContent(element) {
+  const text = textNodesOf(element).find((node) => /\S/.test(node.data));
+  const showsPicture = () => [element, ...descendantsOf(element)].some((each) => matches(each, SELF_PAINTING) && isVisible(each));
+  return text && isVisible(element) && !showsText(element) && !showsPicture() ? obstacleToText(text) : undefined;
+}
+
 /** @type {(element: Element) => boolean} */
 const showsPaint = perGlance((element) => {
   if (!isRendered(element) || hidingEffect(element)) return false;
@@ -37,12 +48,13 @@ const showsPaint = perGlance((element) => {
 
 /** @param {Element} element */
 function hasNoPaint(element) {
-  return element.matches("html, body") || !(/\S/.test(textIn(element)) || descendantsOf(element).some(paintsBox));
+  return matches(element, "html, body") || !(/\S/.test(textIn(element)) || descendantsOf(element).some(paintsBox));
 }
 
 /** @param {Element} element */
 function paintsBox(element) {
-  if (element.matches(SELF_PAINTING) || isDecorated(styleOf(element))) return true;
+  if (matches(element, SELF_PAINTING) || isDecorated(styleOf(element))) return true;
+  if ("getTotalLength" in element) return isFilledOrStroked(element);
   return ["::before", "::after"].some((pseudo) => {
     const style = getComputedStyle(element, pseudo);
     const isThere = !["none", "normal"].includes(style.content) && style.display !== "none" && style.opacity !== "0";
@@ -57,8 +69,12 @@ function paintsBox(element) {
 function isDecorated(style) {
   const hasBorder = (/** @type {string} */ side) =>
     parseFloat(style.getPropertyValue(`border-${side}-width`)) > 0 && alphaOf(style.getPropertyValue(`border-${side}-color`)) > 0;
-  const hasBackground = alphaOf(style.backgroundColor) > 0 || style.backgroundImage !== "none";
-  return (hasBackground && style.backgroundClip !== "text") || ["top", "right", "bottom", "left"].some(hasBorder);
+  return (hasBackground(style) && style.backgroundClip !== "text") || ["top", "right", "bottom", "left"].some(hasBorder);
+}
+
+/** @param {CSSStyleDeclaration} style */
+function hasBackground({ backgroundColor, backgroundImage }) {
+  return alphaOf(backgroundColor) > 0 || backgroundImage !== "none";
 }
 
 /** @param {Element} element */
@@ -79,9 +95,16 @@ const obstacleToText = perGlance((text) => {
 
 /** @param {Element} element */
 function hasInk(element) {
+  if ("getComputedTextLength" in element) return isFilledOrStroked(element);
   const { webkitTextFillColor, webkitTextStrokeWidth, textShadow } = styleOf(element);
   const isPlain = alphaOf(webkitTextFillColor) > 0 || parseFloat(webkitTextStrokeWidth) > 0 || textShadow !== "none";
-  return isPlain || lineage(element).some((each) => each.localName === "svg" || styleOf(each).backgroundClip.includes("text"));
+  return isPlain || lineage(element).map(styleOf).some((style) => style.backgroundClip.includes("text") && hasBackground(style));
+}
+
+/** @param {Element} element A shape or a text of an SVG. */
+function isFilledOrStroked(element) {
+  const { fill, fillOpacity, stroke, strokeOpacity } = styleOf(element);
+  return [[fill, fillOpacity], [stroke, strokeOpacity]].some(([paint, opacity]) => paint !== "none" && alphaOf(paint) * Number(opacity) > 0);
 }
 
 /**
@@ -97,9 +120,9 @@ function obstacleToRects(rects, owner, clips, sliver) {
   let first;
   for (const rect of rects.filter((each) => exceeds(each, sliver))) {
     const clip = blockingClip(rect, clips, sliver);
-    const cover = clip ? undefined : coverOf(rect, owner, clips);
-    if (!clip && !cover) return undefined;
-    first ??= cover ? { cause: `is covered by ${describe(cover)}` } : { by: clip?.by, clip };
+    const obstacle = clip ? { by: clip.by, clip } : (coverOf(rect, owner, clips) ?? unreadClip(rect, owner, clips));
+    if (!obstacle) return undefined;
+    first ??= obstacle;
   }
   return first ?? whyFlat(owner);
 }

@@ -1,8 +1,8 @@
 //! A DevTools connection over a pair of pipes, on which each message is JSON followed by a NUL.
 //!
 //! Each of the protocol's domains has a module, with only the commands and fields that are in use.
-//! What comes from the browser is never parsed into an enum: a value that a newer Chromium has
-//! added would lose a whole event, and a request that is never answered hangs its page.
+//! An enum that comes from the browser must take any value: one that a newer Chromium has added
+//! would otherwise lose a whole event, and a request that is never answered hangs its page.
 
 pub(crate) mod browser;
 mod command;
@@ -11,6 +11,7 @@ pub(crate) mod emulation;
 mod event;
 pub(crate) mod fetch;
 pub(crate) mod input;
+mod log;
 pub(crate) mod network;
 pub(crate) mod page;
 pub(crate) mod runtime;

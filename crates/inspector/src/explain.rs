@@ -18,7 +18,7 @@ impl Receipt {
             _ => self.reason.clone().or_else(|| self.failed_step()),
         };
         let explained = failure.map(|failure| self.requests.explaining(failure));
-        explained.or_else(|| self.blocked().filter(|_| self.self_contained))
+        explained.or_else(|| self.blocked().filter(|_| self.self_contained)).or_else(|| self.left())
     }
 
     fn failed_step(&self) -> Option<String> {
@@ -29,8 +29,8 @@ impl Receipt {
             _ => " after the clicks",
         };
         let mut clause = step.failure_when(when)?;
-        let blocked = || self.blocked().filter(|_| !self.requests.lacks_code());
-        if let Some(cause) = self.thrown().or_else(blocked) {
+        let blocked = || self.blocked().filter(|_| !self.requests.may_be_at_fault());
+        if let Some(cause) = self.thrown().or_else(|| self.left()).or_else(blocked) {
             clause += &format!(" ({cause})");
         }
         Some(clause)
@@ -40,18 +40,19 @@ impl Receipt {
         Some(format!("the page threw {}", self.page_errors.as_ref()?.messages.first()?))
     }
 
+    fn left(&self) -> Option<String> {
+        let address = self.requests.left_for.as_ref()?;
+        Some(format!("the page tried to leave for {address}, which is outside its site"))
+    }
+
     fn blocked(&self) -> Option<String> {
         let (first, others) = self.requests.blocked_requests.split_first()?;
-        let more = match others.len() {
-            0 => String::new(),
-            count => format!(" and {count} more"),
-        };
         let rule = match (self.self_contained, &self.url) {
             (false, _) => "",
             (true, Some(_)) => "may use only its own origin, and ",
             (true, None) => "may use only its own files, and ",
         };
-        Some(format!("the page {rule}was refused {first}{more}"))
+        Some(format!("the page {rule}was refused {}", and_more(first, others.len())))
     }
 }
 
@@ -94,6 +95,10 @@ fn expectation(step: &Step) -> String {
         Step::AssertNoOverflow { width: Some(width) } => format!("the page to fit in {width} px"),
         Step::AssertNoOverflow { width: None } => "the page to fit its viewport's width".to_owned(),
     }
+}
+
+pub(crate) fn and_more(first: &str, others: usize) -> String {
+    if others == 0 { first.to_owned() } else { format!("{first} and {others} more") }
 }
 
 /// The start of `text`, without the control characters that a terminal would obey. Unlike

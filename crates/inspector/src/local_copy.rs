@@ -13,7 +13,8 @@ pub struct LocalCopy {
     pub content: Arc<[u8]>,
 }
 
-/// An address in which `*` stands for any run of characters. With no query, it matches any.
+/// An address in which `*` stands for any run of characters. With no query, it matches any, and
+/// it matches either scheme.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct AddressPattern(Url);
@@ -23,7 +24,12 @@ impl TryFrom<String> for AddressPattern {
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
         let url = Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        url.map(Self).ok_or("not an HTTP URL")
+        let mut url = url.ok_or("not an HTTP URL")?;
+        // The slash that parsing adds would keep a last `*` from reaching past the host.
+        if text.trim_end().ends_with('*') && url[Position::BeforePath..] == *"/" {
+            url.set_path("*");
+        }
+        Ok(Self(url))
     }
 }
 
@@ -36,7 +42,8 @@ impl From<AddressPattern> for String {
 impl AddressPattern {
     pub fn matches(&self, address: &Url) -> bool {
         let end = if self.0.query().is_some() { Position::AfterQuery } else { Position::AfterPath };
-        let (pattern, address) = (&self.0[..end], &address[..end]);
+        let (pattern, address) =
+            (&self.0[Position::BeforeHost..end], &address[Position::BeforeHost..end]);
         let Some((first, others)) = pattern.split_once('*') else { return pattern == address };
         let (middle, last) = others.rsplit_once('*').unwrap_or(("", others));
         let between = address.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
@@ -64,7 +71,8 @@ mod tests {
         for (pattern, address, matches) in [
             ("https://CDN.example", "https://cdn.example:443/?plugins=forms#top", true),
             ("https://cdn.example", "https://cdn.example/3.4", false),
-            ("https://cdn.example", "http://cdn.example/", false),
+            ("https://cdn.example", "http://cdn.example/", true),
+            ("https://cdn.example*", "https://cdn.example/3.4", true),
             ("https://cdn.example/*", "https://cdn.example/", true),
             ("https://cdn.example/*", "https://cdn.example.other.example/", false),
             ("https://*.example/ui@*/ui.*.js", "https://a.example/ui@18.2/ui.min.js", true),

@@ -29,7 +29,8 @@ const KIND: &str = "ods-pixel-preview-inspection";
 pub struct Receipt {
     schema_version: u32,
     kind: String,
-    /// A pass needs every step passed, and if the page must be self-contained, nothing blocked.
+    /// A pass needs every step passed, the page still at its site, and if it must be
+    /// self-contained, nothing blocked.
     pub status: Status,
     /// Set when the inspection as a whole went wrong, rather than one of its steps.
     #[serde(skip_serializing_if = "Option::is_none")]

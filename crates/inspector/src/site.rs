@@ -7,7 +7,7 @@ use muster_protocol::{Snapshot, browser::Step};
 use percent_encoding::percent_decode_str;
 use url::Url;
 
-use crate::{Fault, LocalCopy, explain::excerpt, secrets::Secrets};
+use crate::{Fault, LocalCopy, devtools::network::Resource, explain::excerpt, secrets::Secrets};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Site<'a> {
@@ -164,17 +164,18 @@ impl Origin {
         Some(File::new(&path, snapshot.file(&path)?))
     }
 
-    /// `kind` is a resource type, as DevTools names it. A document is never copied: it would have
-    /// an origin of its own, whose requests the tab might not see.
-    pub fn local_copy(&self, address: &str, kind: &str) -> Option<File<'_>> {
+    /// A document is never copied: it would have an origin of its own, whose requests the tab might
+    /// not see.
+    pub fn local_copy(&self, address: &str, kind: Resource) -> Option<File<'_>> {
         let Outside::Tolerated(copies) = &self.outside else { return None };
-        let address =
-            Url::parse(address).ok().filter(|_| !matches!(kind, "Document" | "Socket"))?;
+        let address = Url::parse(address)
+            .ok()
+            .filter(|_| !matches!(kind, Resource::Document | Resource::WebSocket))?;
         let copy = copies.iter().find(|copy| copy.address.matches(&address))?;
         // A browser ignores these unless they have the right type, whatever the file is called.
         let name = match kind {
-            "Script" => "copy.js",
-            "Stylesheet" => "copy.css",
+            Resource::Script => "copy.js",
+            Resource::Stylesheet => "copy.css",
             _ => &copy.file_name,
         };
         Some(File::new(name, &copy.content))

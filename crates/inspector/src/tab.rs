@@ -37,6 +37,7 @@ const PROBE: &str = concat!(
     include_str!("../js/hiding-styles.js"),
     include_str!("../js/scrolling.js"),
     include_str!("../js/covers.js"),
+    include_str!("../js/unread-boxes.js"),
     include_str!("../js/visibility.js"),
     include_str!("../js/text.js"),
     include_str!("../js/names.js"),
@@ -98,6 +99,7 @@ impl Tab {
             tokio::try_join!(
                 session.ask(enable("Fetch")),
                 session.ask(enable("Inspector")),
+                session.ask(enable("Log")),
                 session.ask(enable("Network")),
                 session.ask(enable("Page")),
                 session.ask(enable("Runtime")),

@@ -4,7 +4,11 @@ mod dialogs;
 mod serve;
 mod traffic;
 
-use std::{collections::VecDeque, sync::Arc, time::Duration};
+use std::{
+    collections::{HashSet, VecDeque},
+    sync::Arc,
+    time::Duration,
+};
 
 use tokio::{
     sync::{mpsc, watch},
@@ -17,7 +21,7 @@ use crate::{
     devtools::{
         Error, Event,
         fetch::PausedRequest,
-        network::SentRequest,
+        network::{Resource, SentRequest},
         page::{FrameId, close_dialog},
         runtime::World,
     },
@@ -32,11 +36,11 @@ pub(crate) const LOOP_WINDOW: Duration = Duration::from_secs(30);
 
 const NETWORK_SCHEMES: [&str; 4] = ["http:", "https:", "ws:", "wss:"];
 
-/// What a promise is rejected with when its beacon, font or image is blocked. That is Muster's doing.
-const ERRORS_OF_BLOCKING: [&str; 3] = [
-    "TypeError: Failed to fetch",
-    "NetworkError: A network error occurred.",
-    "EncodingError: The source image cannot be decoded.",
+/// What a promise is rejected with when its request is blocked. That is Muster's doing.
+const ERRORS_OF_BLOCKING: [(Resource, &str); 3] = [
+    (Resource::Fetch, "TypeError: Failed to fetch"),
+    (Resource::Font, "NetworkError: A network error occurred."),
+    (Resource::Image, "EncodingError: The source image cannot be decoded."),
 ];
 
 /// All that is known of a page. It is never behind a reply from the browser.
@@ -50,6 +54,7 @@ pub(crate) struct Notes {
     /// The current document's isolated world.
     pub world: Option<World>,
     pub requests: Requests,
+    blocked_kinds: HashSet<Resource>,
     pub dialogs: Dialogs,
     pub errors: Option<PageErrors>,
     pub traffic: Traffic,
@@ -89,29 +94,38 @@ impl Watch {
             // Leaving them unanswered is what ends a reload loop.
             Event::Paused(_) if notes.fault.is_some() => {}
             Event::Paused(paused) => {
-                self.note_if_outside(&paused.request.url, &paused.resource_type, notes);
+                self.note_if_outside(&paused.request.url, paused.resource_type, notes);
                 self.requests.send(paused).ok();
             }
             Event::Sent(sent) => self.note_request(sent, notes),
             Event::Answered(answered) => {
-                if answered.kind == "Document" && answered.response.status >= 400 {
+                if answered.kind == Resource::Document && answered.response.status >= 400 {
                     notes.load_error = Some(format!("it answered {}", answered.response.status));
                 }
             }
             Event::Ended(ended) => {
                 notes.traffic.end(&ended.request_id);
-                if ended.kind == "Document" && notes.load_error.is_none() {
+                if ended.kind == Resource::Document && notes.load_error.is_none() {
                     notes.load_error = ended.error_text;
                 }
             }
-            Event::Socket(socket) => self.note_if_outside(&socket.url, "Socket", notes),
+            Event::Socket(socket) => self.note_if_outside(&socket.url, Resource::WebSocket, notes),
+            Event::FailedIntegrity(url) if !self.origin.owns(&url) => {
+                let address = self.origin.quote_address(&url);
+                let kind =
+                    if url.contains(".css") { Resource::Stylesheet } else { Resource::Script };
+                notes.requests.block(
+                    &format!("{address} (its local copy fails the page's `integrity`)"),
+                    kind,
+                );
+            }
             Event::Popup(popup) => {
                 let address = self.origin.quote_address(&popup.url);
-                notes.requests.block(&format!("popup {address}"), "Document");
+                notes.requests.block(&format!("popup {address}"), Resource::Document);
             }
             Event::Download(download) => {
                 let name = self.origin.quote(&download.suggested_filename);
-                notes.requests.block(&format!("download {name}"), "Other");
+                notes.requests.block(&format!("download {name}"), Resource::Other);
             }
             Event::Navigated(frame) if frame.id == self.frame => {
                 notes.documents += 1;
@@ -125,7 +139,10 @@ impl Watch {
             Event::World(world) if world.name == WORLD && world.aux_data.frame_id == self.frame => {
                 notes.world = Some(world);
             }
-            Event::Navigated(_) | Event::World(_) | Event::Attached(_) => {}
+            Event::Navigated(_)
+            | Event::World(_)
+            | Event::Attached(_)
+            | Event::FailedIntegrity(_) => {}
             Event::Dialog(dialog) => {
                 let message = self.origin.quote(&dialog.message());
                 self.session.tell(close_dialog(notes.dialogs.answer(dialog.kind, message)));
@@ -133,8 +150,9 @@ impl Watch {
             Event::Exception(text) => {
                 let text = self.origin.secrets.redact(text.as_deref().unwrap_or("an exception"));
                 let message = excerpt(text.lines().next().unwrap_or_default());
-                let was_blocked = !notes.requests.blocked_requests.is_empty();
-                if !(was_blocked && ERRORS_OF_BLOCKING.contains(&&*message)) {
+                let is_ours =
+                    |&(kind, error)| message == error && notes.blocked_kinds.contains(&kind);
+                if !ERRORS_OF_BLOCKING.iter().any(is_ours) {
                     notes.errors.get_or_insert_default().add(&message);
                 }
             }
@@ -145,11 +163,16 @@ impl Watch {
 
     fn note_request(&self, sent: SentRequest, notes: &mut Notes) {
         let url = &sent.request.url;
-        self.note_if_outside(url, &sent.kind, notes);
-        if !self.origin.owns(url) && self.origin.local_copy(url, &sent.kind).is_none() {
+        self.note_if_outside(url, sent.kind, notes);
+        let is_navigation =
+            sent.kind == Resource::Document && sent.frame_id.as_ref() == Some(&self.frame);
+        if is_navigation && self.is_outside(url) {
+            notes.requests.left_for.get_or_insert_with(|| self.origin.quote_address(url));
+        }
+        if !self.origin.owns(url) && self.origin.local_copy(url, sent.kind).is_none() {
             return;
         }
-        if sent.kind == "Document" && sent.frame_id.as_ref() == Some(&self.frame) {
+        if is_navigation {
             notes.traffic.navigation = Some(sent.request_id.clone());
             notes.load_error = None;
             notes.loads.retain(|began| began.elapsed() < LOOP_WINDOW);
@@ -158,19 +181,25 @@ impl Watch {
                 notes.fail(Fault::ReloadLoop);
             }
         }
-        if matches!(&*sent.kind, "Document" | "Fetch" | "Script" | "XHR") {
+        if matches!(sent.kind, Resource::Document | Resource::Fetch | Resource::Script) {
             notes.traffic.begin(sent.request_id);
         }
     }
 
-    fn note_if_outside(&self, url: &str, kind: &str, notes: &mut Notes) {
-        if self.origin.owns(url) || !NETWORK_SCHEMES.iter().any(|scheme| url.starts_with(scheme)) {
+    fn is_outside(&self, url: &str) -> bool {
+        !self.origin.owns(url) && NETWORK_SCHEMES.iter().any(|scheme| url.starts_with(scheme))
+    }
+
+    fn note_if_outside(&self, url: &str, kind: Resource, notes: &mut Notes) {
+        if !self.is_outside(url) {
             return;
         }
         let address = self.origin.quote_address(url);
-        match self.origin.local_copy(url, kind) {
-            Some(_) => notes.requests.copy(&address),
-            None => notes.requests.block(&address, kind),
+        if self.origin.local_copy(url, kind).is_some() {
+            notes.requests.copy(&address);
+        } else {
+            notes.requests.block(&address, kind);
+            notes.blocked_kinds.insert(kind);
         }
     }
 }

@@ -14,7 +14,10 @@ use super::{
     failure::{FailedStep, Failure, quote},
     rules::{Offer, OfferKind},
 };
-use crate::{ElementState, ErrorCode, Inspection, Receipt, Screenshot, Status, StepErrorCode};
+use crate::{
+    ElementState, ErrorCode, Inspection, Receipt, Screenshot, Status, StepErrorCode,
+    explain::and_more,
+};
 
 /// Its JSON is that of its [`AdvisedReceipt`].
 #[derive(Clone, Debug)]
@@ -80,8 +83,13 @@ impl Advised {
             let found = defect.as_ref().map(|it| format!(" Tested directly, {}.", it.clause));
             Next::answer(&(account + &found.unwrap_or_default()))
         } else {
-            let lacks_code = inspection.as_ref().is_some_and(|it| it.receipt.requests.lacks_code());
-            Next::offering(&account, offer, lacks_code)
+            // A page that must be self-contained is told so by its repair.
+            let was_deprived = |it: &Receipt| it.requests.may_be_at_fault() && !it.self_contained;
+            Next::offering(
+                &account,
+                offer,
+                inspection.as_ref().is_some_and(|it| was_deprived(&it.receipt)),
+            )
         };
         let (receipt, screenshots) = inspection.map(|it| (it.receipt, it.screenshots)).unzip();
         Self {
@@ -154,15 +162,8 @@ impl Advised {
         sentences.extend(self.caveat.clone());
         let blocked = self.receipt.iter().flat_map(|receipt| &receipt.requests.blocked_requests);
         if let [first, others @ ..] = &Vec::from_iter(blocked)[..] {
-            let more = if others.is_empty() {
-                String::new()
-            } else {
-                format!(" and {} more", others.len())
-            };
-            sentences.push(format!(
-                "It did without {}{more}, which pages cannot reach here.",
-                quote(first)
-            ));
+            let lacked = and_more(&quote(first), others.len());
+            sentences.push(format!("It did without {lacked}, which pages cannot reach here."));
         }
         sentences.join(" ")
     }

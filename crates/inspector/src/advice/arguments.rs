@@ -63,19 +63,19 @@ fn decoded(value: &Value) -> Value {
     }
 }
 
-/// The nearest that is allowed, and whether it is just what was written. It is read from the text,
-/// so that it outlasts a mistake anywhere else, even one that leaves no JSON.
+/// The nearest that is allowed, and whether it is just what was written.
 fn viewport(arguments: &str, document: &Value) -> (Viewport, bool) {
-    let given = regex!(r#"(?i)viewport[\\"'\s]*[:=][\\"'\s]*(\{[^}]*|\[[^\]]*|[^,"'}]*)"#);
-    let flattened = json!({"width": document["width"], "height": document["height"]}).to_string();
-    let text = given.captures(arguments).and_then(|found| found.get(1));
-    let text = text.map_or(&*flattened, |text| text.as_str());
-
-    let sides = regex!(r"(?i)(?:\b([wh])[a-z]*[^\w,-]*)?(-?\d+(?:\.\d+)?(?:e\+?\d+)?)");
+    let text = written_viewport(arguments, document);
+    let sides = regex!(r"(?i)(?:\b([a-z]+)[^\w,-]*)?(-?\d+(?:\.\d+)?(?:e\+?\d+)?)");
     let mut written = [None; 2];
-    for (position, found) in sides.captures_iter(text).take(2).enumerate() {
-        let named = found.get(1).map(|side| usize::from(side.as_str().eq_ignore_ascii_case("h")));
-        written[named.unwrap_or(position)] = found[2].parse::<f64>().ok();
+    for (position, found) in sides.captures_iter(&text).enumerate() {
+        let side = match found.get(1).map(|name| name.as_str().to_lowercase()).as_deref() {
+            Some("w" | "width") => 0,
+            Some("h" | "height") => 1,
+            Some("px" | "x" | "by") | None if position < 2 => position,
+            _ => continue,
+        };
+        written[side] = found[2].parse::<f64>().ok();
     }
 
     let (least, most) = Viewport::SIDES.into_inner();
@@ -86,6 +86,17 @@ fn viewport(arguments: &str, document: &Value) -> (Viewport, bool) {
         height: written[1].map_or(usual.height, nearest),
     };
     (viewport, written == [viewport.width, viewport.height].map(|side| Some(side.into())))
+}
+
+/// Where a mistake has left no JSON, it is sought in the text.
+fn written_viewport(arguments: &str, document: &Value) -> String {
+    let Some(fields) = document.as_object() else {
+        let given = regex!(r#"(?i)viewport[\\"'\s]*[:=][\\"'\s]*(\{[^}]*|\[[^\]]*|[^,"'}]*)"#);
+        return given.captures(arguments).map_or_else(String::new, |found| found[1].to_owned());
+    };
+    let given = fields.iter().find(|(key, _)| key.eq_ignore_ascii_case("viewport"));
+    let flattened = json!({"width": document["width"], "height": document["height"]});
+    given.map_or(flattened, |(_, value)| decoded(value)).to_string()
 }
 
 /// The step, and whether it has every key that was written.
@@ -217,6 +228,8 @@ mod tests {
             (r#"{"viewport": {"width": 375.0, "height": 6.67e2}, "steps": 1}"#, 375, 667, true),
             (r#"{"viewport": {"height": "667px", "width": "375 px"}}"#, 375, 667, true),
             (r#"{"Viewport": {"w": 375, "h": 667, "deviceScaleFactor": 2}}"#, 375, 667, true),
+            (r#"{"viewport": {"dpr": 2, "width": 375, "height": 667}}"#, 375, 667, true),
+            (r#"{"note": "viewport: 9x9", "viewport": "375px by 667px"}"#, 375, 667, true),
             (r#"{"viewport": [375, 667]}"#, 375, 667, true),
             (r#"{"viewport": "375 × 667", "steps": [{"width": 320}]}"#, 375, 667, true),
             (r#"{"viewport": {"width": 375, "height": 667,}, "steps": ["#, 375, 667, true),

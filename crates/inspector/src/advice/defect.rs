@@ -122,6 +122,13 @@ impl Defect {
                 format!("Make {control} hide {item}, and stay on the page."),
             ));
         }
+        if let Some(reason) = finding.item.as_ref().and_then(|found| found.blank.as_ref()) {
+            return Some(Self::new(
+                "no_change",
+                format!("only the box of {item} ever shows, and none of its text ({reason})"),
+                "Let its text be seen too, whenever it is shown.",
+            ));
+        }
         let found = finding.item.as_ref().filter(|found| !found.changes)?;
         let starts = requirement.starts.filter(|&starts| starts != found.starts)?;
         Some(Self::new(
@@ -199,6 +206,12 @@ impl From<&PageFailure> for Defect {
                 format!("the page asked for {address}, which is outside its site"),
                 "This page may load only what is part of its site: do without whatever is in \
                  `blockedRequests`, or copy it into the site.",
+            ),
+            PageFailure::Left(address) => Self::new(
+                "blocked_request",
+                format!("the page tried to leave for {address}, which is outside its site"),
+                "Keep the page where it is. If a link or a form is meant to lead there, leave the \
+                 page as it is, and do not follow that in a plan.",
             ),
         }
     }

@@ -2,7 +2,9 @@
 
 use muster_protocol::prose::excerpt;
 
-use crate::{BlindSpot, ElementState, ErrorCode, Receipt, Status, StepErrorCode};
+use crate::{
+    BlindSpot, BlindSpotKind, ElementState, ErrorCode, PageErrors, Receipt, Status, StepErrorCode,
+};
 
 const MAX_QUOTED_CHARS: usize = 120;
 
@@ -23,6 +25,8 @@ pub(super) enum PageFailure {
     Threw(String),
     /// It had to be self-contained, and asked for this.
     Refused(String),
+    /// It tried to go to this address, outside its site.
+    Left(String),
 }
 
 #[derive(Clone, Debug)]
@@ -38,14 +42,17 @@ pub(super) struct FailedStep {
 impl Failure {
     /// Page errors count even where every step passed, since they void a proof.
     pub fn of(receipt: &Receipt) -> Option<Self> {
-        let refused = receipt.requests.blocked_requests.first().filter(|_| receipt.self_contained);
-        let thrown = receipt.page_errors.as_ref().and_then(|errors| errors.messages.first());
-        let trouble = match (&receipt.reason, thrown) {
-            (Some(reason), _) => Some(PageFailure::of_fault(receipt.error_code?, reason.clone())),
-            (None, Some(message)) => Some(PageFailure::Threw(quote(message))),
-            (None, None) => refused.map(|address| PageFailure::Refused(quote(address))),
+        let step = FailedStep::of(receipt);
+        let requests = &receipt.requests;
+        let refused = requests.blocked_requests.first().filter(|_| receipt.self_contained);
+        let spot = step.as_ref().and_then(|step| step.blind_spot.as_ref());
+        let trouble = match &receipt.reason {
+            Some(reason) => Some(PageFailure::of_fault(receipt.error_code?, reason.clone())),
+            None => PageFailure::thrown(receipt.page_errors.as_ref(), spot)
+                .or_else(|| refused.map(|address| PageFailure::Refused(quote(address))))
+                .or_else(|| Some(PageFailure::Left(quote(requests.left_for.as_ref()?)))),
         };
-        trouble.map(Self::Page).or_else(|| FailedStep::of(receipt).map(Self::Step))
+        trouble.map(Self::Page).or(step.map(Self::Step))
     }
 
     /// Whether the plan was at fault, as far as the receipt alone can tell.
@@ -55,6 +62,12 @@ impl Failure {
 }
 
 impl PageFailure {
+    /// A page may throw only because its prompt got no answer.
+    pub fn thrown(errors: Option<&PageErrors>, spot: Option<&BlindSpot>) -> Option<Self> {
+        let is_excused = spot.is_some_and(|spot| spot.kind == BlindSpotKind::Prompt);
+        errors?.messages.first().filter(|_| !is_excused).map(|message| Self::Threw(quote(message)))
+    }
+
     pub fn of_fault(code: ErrorCode, reason: String) -> Self {
         match code {
             ErrorCode::InvalidRequest | ErrorCode::SetupFailed => Self::Setup(reason),

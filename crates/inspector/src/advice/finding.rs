@@ -41,6 +41,8 @@ pub(super) struct Item {
     pub comes_and_goes: bool,
     /// Whether it is merely a text that is always there, and has the item's name in it.
     pub is_only_mentioned: bool,
+    /// Why its text is hidden, if all that changes is an empty box.
+    pub blank: Option<String>,
 }
 
 impl Finding {
@@ -82,8 +84,8 @@ impl Finding {
     /// Whether these steps, if they pass, prove the requirement. The survey's own click has the
     /// last word, unless it could not be made: the steps may first clear the way to the control.
     pub fn proven_by(&self, steps: &[Step]) -> bool {
-        let changes =
-            self.item.as_ref().is_some_and(|item| item.changes) && self.leaves_for.is_none();
+        let changes = self.item.as_ref().is_some_and(|item| item.changes && item.blank.is_none())
+            && self.leaves_for.is_none();
         (changes || self.obstacle.is_some()) && self.tested_by(steps).is_some()
     }
 
@@ -181,6 +183,7 @@ fn lasting(before: &Place, after: &Place) -> Option<Item> {
         changes: was != is,
         comes_and_goes: false,
         is_only_mentioned: was && is && before.evidence > Evidence::Title,
+        blank: if was { before } else { after }.blank.clone().filter(|_| was != is),
     })
 }
 
@@ -200,6 +203,7 @@ fn fleeting(place: &Place, starts: Starts) -> Option<Item> {
         changes,
         comes_and_goes: true,
         is_only_mentioned: false,
+        blank: place.blank.clone(),
     })
 }
 

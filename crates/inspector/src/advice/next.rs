@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::rules::{Offer, OfferKind};
 
-const LACKS_CODE: &str = "Pages get nothing from the network here. If this one needs what was \
+const NO_NETWORK: &str = "Pages get nothing from the network here. If this one needs what was \
     blocked, copy that into the site or do without it, and change nothing else. If it does not, read on.";
 
 const MAY_WORK: &str = "So the page may work as it is: do not change it for this. When you answer, \
@@ -24,11 +24,11 @@ pub enum Next {
 }
 
 impl Next {
-    /// With `lacks_code`, a script or a style sheet was blocked.
+    /// With `was_deprived`, something was blocked that the page may need.
     pub(super) fn offering(
         account: &str,
         Offer { kind, plan, text }: Offer,
-        lacks_code: bool,
+        was_deprived: bool,
     ) -> Self {
         let sentences = |parts: &[&str]| {
             let parts = parts.iter().map(|part| part.trim()).filter(|part| !part.is_empty());
@@ -40,7 +40,7 @@ impl Next {
                 Self::Call { plan, text: sentences(&[account, &text, send]) }
             }
             OfferKind::Repair => {
-                let first = if lacks_code { LACKS_CODE } else { "" };
+                let first = if was_deprived { NO_NETWORK } else { "" };
                 let send =
                     "After the repair, publish the site again, and inspect it with these steps.";
                 Self::Repair { plan, text: sentences(&[account, first, &text, send]) }

@@ -94,13 +94,13 @@ impl Offer {
     /// `text` leads up to the defect's remedy, and `more` follows it.
     pub fn mending(defect: &Defect, plan: &Plan, text: &str, more: &str) -> Self {
         if defect.code == CANNOT_LOOK {
-            return Self::leave(plan, text, true);
+            return Self {
+                kind: OfferKind::Leave { is_undecided: true },
+                plan: plan.clone(),
+                text: text.into(),
+            };
         }
         Self::repair(plan, 0, format!("{text} {}{more}", defect.remedy))
-    }
-
-    fn leave(plan: &Plan, text: &str, is_undecided: bool) -> Self {
-        Self { kind: OfferKind::Leave { is_undecided }, plan: plan.clone(), text: text.into() }
     }
 }
 
@@ -198,7 +198,9 @@ impl<'a> Stop<'a> {
             && !self.is_about_content();
         // A call that would only fail further on is no better than saying so now.
         options.hopes.retain(|&(_, bar)| is_decided || bar == Threshold::Pass);
-        Options { fallback: Offer::leave(self.plan, "", !is_decided), ..options }
+        options.fallback.kind = OfferKind::Leave { is_undecided: !is_decided };
+        options.fallback.text.clear();
+        options
     }
 
     fn earlier(&self) -> &'a [Step] {

@@ -30,6 +30,8 @@ pub(super) struct Survey {
 #[derive(Debug, Deserialize)]
 pub(super) struct Place {
     pub evidence: Evidence,
+    /// Why its text is hidden, if a border or a background of it shows.
+    pub blank: Option<String>,
     /// From the element with the name out to the last that belongs to no other item.
     pub levels: Vec<Level>,
 }
@@ -137,9 +139,13 @@ impl Inspector {
 }
 
 async fn find(page: &mut Page, query: Value) -> Result<Finding, Interruption> {
+    let at_load = page.blind_spot().await?;
     let mut finding = around_the_click(page, query).await?;
     if !finding.item.as_ref().is_some_and(|item| item.changes) {
-        finding.blind_spot = page.blind_spot().await?;
+        finding.blind_spot = page.blind_spot().await?.or(at_load);
+    }
+    if let Some(spot) = &finding.blind_spot {
+        finding.trouble = PageFailure::thrown(page.page_errors().as_ref(), Some(spot));
     }
     Ok(finding)
 }

@@ -5,6 +5,7 @@ use serde_json::value::RawValue;
 
 use super::{
     fetch::PausedRequest,
+    log::Added,
     network::{Address, AnsweredRequest, EndedRequest, SentRequest},
     page::{Dialog, Download, Frame, Navigated},
     runtime::{Created, Thrown, World},
@@ -19,6 +20,8 @@ pub(crate) enum Event {
     Ended(EndedRequest),
     /// A WebSocket or a WebTransport, which is never paused.
     Socket(Address),
+    /// The address of a file that is not what its `integrity` attribute asks for.
+    FailedIntegrity(String),
     Popup(Address),
     Download(Download),
     Navigated(Frame),
@@ -41,6 +44,7 @@ impl Event {
             "Network.webSocketCreated" | "Network.webTransportCreated" => {
                 Self::Socket(parse(params)?)
             }
+            "Log.entryAdded" => Self::FailedIntegrity(parse::<Added>(params)?.failed_integrity()?),
             "Page.windowOpen" => Self::Popup(parse(params)?),
             "Page.downloadWillBegin" => Self::Download(parse(params)?),
             "Page.frameNavigated" => Self::Navigated(parse::<Navigated>(params)?.frame),

@@ -1,10 +1,12 @@
 //! The `Fetch` domain: requests that are held until they are answered.
 
+use std::collections::HashMap;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Command, network::Address};
+use super::{Command, network::Resource};
 
 /// Not the id that the `Network` domain has for the same request.
 #[derive(Serialize, Deserialize)]
@@ -39,6 +41,18 @@ pub(crate) fn fulfil(
 #[serde(rename_all = "camelCase")]
 pub(crate) struct PausedRequest {
     pub request_id: RequestId,
-    pub request: Address,
-    pub resource_type: String,
+    pub request: Request,
+    pub resource_type: Resource,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Request {
+    pub url: String,
+    headers: HashMap<String, String>,
+}
+
+impl Request {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, it)| &**it)
+    }
 }

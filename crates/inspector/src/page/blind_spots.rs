@@ -15,7 +15,10 @@ const MAX_CLOSED_HOSTS: usize = 64;
 impl Page {
     /// Any that the page has.
     pub async fn blind_spot(&mut self) -> Result<Option<BlindSpot>, Interruption> {
-        self.guard(Fault::Hung { step: None }, self.find_blind_spot(None)).await
+        match self.prompt() {
+            None => self.guard(Fault::Hung { step: None }, self.find_blind_spot(None)).await,
+            prompt => Ok(prompt),
+        }
     }
 
     /// One that could explain why the step failed in this way.
@@ -24,23 +27,25 @@ impl Page {
         step: &Step,
         code: StepErrorCode,
     ) -> Result<Option<BlindSpot>, Interruption> {
-        use StepErrorCode::{NoMatch, TextMismatch, VisibilityMismatch};
-        match code {
-            NoMatch | TextMismatch | VisibilityMismatch => self.find_blind_spot(Some(step)).await,
-            _ => Ok(None),
+        use StepErrorCode::{InvalidSelector, NoMatch, TextMismatch, VisibilityMismatch};
+        match (code, self.prompt()) {
+            (InvalidSelector, _) => Ok(None),
+            (NoMatch | TextMismatch | VisibilityMismatch, None) => {
+                self.find_blind_spot(Some(step)).await
+            }
+            (_, prompt) => Ok(prompt),
         }
+    }
+
+    fn prompt(&self) -> Option<BlindSpot> {
+        let name = self.notes.borrow().dialogs.unanswered_prompt()?.message.clone();
+        Some(BlindSpot { kind: BlindSpotKind::Prompt, name })
     }
 
     async fn find_blind_spot(
         &self,
         step: Option<&Step>,
     ) -> Result<Option<BlindSpot>, Interruption> {
-        if let Some(prompt) = self.notes.borrow().dialogs.unanswered_prompt() {
-            return Ok(Some(BlindSpot {
-                kind: BlindSpotKind::Prompt,
-                name: prompt.message.clone(),
-            }));
-        }
         self.in_any_document(|| self.mark_closed_hosts()).await?;
         let spot: Option<BlindSpot> = self.read(&format!("blindSpotFor({})", json!(step))).await?;
         Ok(spot.map(|spot| BlindSpot { name: self.origin.quote(&spot.name), ..spot }))

@@ -26,9 +26,13 @@ const RENDER_TIME: Duration = Duration::from_millis(500);
 
 /// What the page was like once it was ready for a step, or once the probe had waited long enough.
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct Observation {
     pub measurement: Option<Measurement>,
     pub stable: bool,
+    /// Whether the page is to do something by itself in the next few seconds.
+    #[serde(default)]
+    pub has_late_timer: bool,
     pub problem: Option<Problem>,
     /// Where to click, if the step calls for that and there is no problem.
     pub point: Option<Point>,

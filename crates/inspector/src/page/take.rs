@@ -36,7 +36,7 @@ impl Page {
             let clicked = if let Step::Click { locator } = step { Some(locator) } else { None };
             let at_rest = json!({ "locator": clicked });
             after = self.guard(hung(), self.observe(&at_rest)).await?.measurement;
-            self.notes.send_modify(|notes| notes.dialogs.end_input());
+            self.notes.send_modify(|notes| notes.dialogs.end_input(seen.has_late_timer));
             if let Some(screenshots) = screenshots {
                 let png = self.guard(hung(), self.photograph()).await?;
                 screenshots.extend(Screenshot::of(png, Some(index), Moment::After));

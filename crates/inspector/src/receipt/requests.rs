@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::{devtools::network::Resource, explain::and_more};
+
 /// Each list has the first few, in the order in which they were asked for.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -13,6 +15,12 @@ pub struct Requests {
     pub blocked_scripts: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub blocked_style_sheets: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub blocked_fetches: Vec<String>,
+    /// The first that would have taken the page's place. Whatever the steps found after that, a
+    /// person would not have.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub left_for: Option<String>,
     /// The addresses that were answered with a [`LocalCopy`](crate::LocalCopy).
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub local_copies: Vec<String>,
@@ -21,11 +29,11 @@ pub struct Requests {
 impl Requests {
     const MAX_LISTED: usize = 32;
 
-    /// `kind` is a resource type, as DevTools names it.
-    pub(crate) fn block(&mut self, what: &str, kind: &str) {
+    pub(crate) fn block(&mut self, what: &str, kind: Resource) {
         match kind {
-            "Script" => add(&mut self.blocked_scripts, what),
-            "Stylesheet" => add(&mut self.blocked_style_sheets, what),
+            Resource::Script => add(&mut self.blocked_scripts, what),
+            Resource::Stylesheet => add(&mut self.blocked_style_sheets, what),
+            Resource::Fetch => add(&mut self.blocked_fetches, what),
             _ => {}
         }
         add(&mut self.blocked_requests, what);
@@ -35,30 +43,39 @@ impl Requests {
         add(&mut self.local_copies, address);
     }
 
-    /// Whether a script or a style sheet was blocked.
-    pub fn lacks_code(&self) -> bool {
-        !(self.blocked_scripts.is_empty() && self.blocked_style_sheets.is_empty())
+    /// Whether something was blocked without which a sound page may not work.
+    pub fn may_be_at_fault(&self) -> bool {
+        self.essentials().next().is_some()
     }
 
-    /// The clause of a failure, after any blocked script or style sheet, which may be its cause.
+    /// The clause of a failure, after what was blocked if that may be its cause.
     pub fn explaining(&self, failure: String) -> String {
-        let (kind, first) = match (self.blocked_scripts.first(), self.blocked_style_sheets.first())
-        {
-            (Some(script), _) => ("script", script),
-            (None, Some(sheet)) => ("style sheet", sheet),
-            (None, None) => return failure,
-        };
-        let (more, were) = match self.blocked_scripts.len() + self.blocked_style_sheets.len() - 1 {
-            0 => (String::new(), "was"),
-            others => (format!(" and {others} more"), "were"),
-        };
-        format!("the {kind} {first}{more} {were} blocked, which may be why {failure}")
+        let mut essentials = self.essentials();
+        let Some((kind, first)) = essentials.next() else { return failure };
+        let others = essentials.count();
+        let were = if others == 0 { "was" } else { "were" };
+        format!("the {kind} {} {were} blocked, which may be why {failure}", and_more(first, others))
+    }
+
+    /// The likeliest cause of a failure comes first.
+    fn essentials(&self) -> impl Iterator<Item = (&str, &String)> {
+        let lists = [
+            ("script", &self.blocked_scripts),
+            ("style sheet", &self.blocked_style_sheets),
+            ("request for", &self.blocked_fetches),
+        ];
+        lists.into_iter().flat_map(|(kind, list)| list.iter().map(move |address| (kind, address)))
     }
 
     /// Drops the last of the longest list, unless that is all that it has.
     pub(super) fn shed(&mut self) -> bool {
-        let Self { blocked_requests, blocked_scripts, blocked_style_sheets, local_copies } = self;
-        let lists = [blocked_requests, blocked_scripts, blocked_style_sheets, local_copies];
+        let lists = [
+            &mut self.blocked_requests,
+            &mut self.blocked_scripts,
+            &mut self.blocked_style_sheets,
+            &mut self.blocked_fetches,
+            &mut self.local_copies,
+        ];
         let longest = lists.into_iter().max_by_key(|list| list.len());
         longest.filter(|list| list.len() > 1).and_then(Vec::pop).is_some()
     }

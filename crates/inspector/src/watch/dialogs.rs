@@ -16,21 +16,28 @@ pub(crate) struct Dialogs {
     pub seen: Vec<Dialog>,
     /// The index of the last step that gave input to this document.
     step: Option<usize>,
-    step_ended: Option<Instant>,
+    /// When a dialog stops being that step's doing, once it has ended.
+    aftermath_ends: Option<Instant>,
+    /// The prompt that the last input raised, or this document by itself.
+    prompt: Option<Dialog>,
 }
 
 impl Dialogs {
     pub fn begin_input(&mut self, step: usize) {
-        (self.step, self.step_ended) = (Some(step), None);
+        (self.step, self.aftermath_ends) = (Some(step), None);
+        self.prompt.take_if(|prompt| prompt.step.is_some());
     }
 
-    pub fn end_input(&mut self) {
-        self.step_ended = Some(Instant::now());
+    /// With `had_timer`, the page was about to do something of its own before the input.
+    pub fn end_input(&mut self, had_timer: bool) {
+        let aftermath = if had_timer { Duration::ZERO } else { AFTERMATH };
+        self.aftermath_ends = Some(Instant::now() + aftermath);
     }
 
     /// What a new document asks by itself, no step has asked for.
     pub(super) fn leave_document(&mut self) {
         self.step = None;
+        self.prompt.take_if(|prompt| prompt.step.is_none());
     }
 
     /// A set-up's steps are in no receipt, so their numbers would mislead.
@@ -41,7 +48,7 @@ impl Dialogs {
 
     /// Gives whether to accept it.
     pub(super) fn answer(&mut self, kind: String, message: String) -> bool {
-        let is_recent = self.step_ended.is_none_or(|ended| ended.elapsed() < AFTERMATH);
+        let is_recent = self.aftermath_ends.is_none_or(|end| Instant::now() < end);
         let step = self.step.filter(|_| is_recent);
         let accepted = match &*kind {
             "confirm" => step.is_some(),
@@ -49,14 +56,34 @@ impl Dialogs {
             "alert" | "beforeunload" => true,
             _ => false,
         };
+        let dialog = Dialog { kind, message, accepted, step };
+        if dialog.kind == "prompt" {
+            self.prompt = Some(dialog.clone());
+        }
         if self.seen.len() <= Dialog::MAX_LISTED {
-            self.seen.push(Dialog { kind, message, accepted, step });
+            self.seen.push(dialog);
         }
         accepted
     }
 
-    /// The first prompt that a step raised. What a person would have typed there is not known.
+    /// What a person would have typed there is not known.
     pub fn unanswered_prompt(&self) -> Option<&Dialog> {
-        self.seen.iter().find(|dialog| dialog.kind == "prompt" && dialog.step.is_some())
+        self.prompt.as_ref()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_confirm_after_a_step_is_not_its_doing_if_the_page_had_a_timer_running() {
+        for had_timer in [false, true] {
+            let mut dialogs = Dialogs::default();
+            dialogs.begin_input(0);
+            assert!(dialogs.answer("confirm".into(), "Sure?".into()));
+            dialogs.end_input(had_timer);
+            assert_eq!(dialogs.answer("confirm".into(), "Stay?".into()), !had_timer);
+        }
     }
 }

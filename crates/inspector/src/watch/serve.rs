@@ -34,12 +34,19 @@ pub(super) async fn serve(
 async fn answer(session: &Session, origin: &Origin, paused: PausedRequest) -> Result<(), Error> {
     let PausedRequest { request_id, request, resource_type } = paused;
     if !origin.owns(&request.url) {
-        let Some(copy) = origin.local_copy(&request.url, &resource_type) else {
+        let Some(copy) = origin.local_copy(&request.url, resource_type) else {
             session.tell(fetch::abort(request_id));
             return Ok(());
         };
-        // As from a CDN, since fonts and modules are not used across origins without it.
-        let headers = [("Content-Type", &*copy.content_type), ("Access-Control-Allow-Origin", "*")];
+        // As from a CDN, it allows whatever is asked: fonts, modules and fetches need that.
+        let asked = |name| request.header(name).unwrap_or("*");
+        let headers = [
+            ("Content-Type", &*copy.content_type),
+            ("Access-Control-Allow-Origin", asked("Origin")),
+            ("Access-Control-Allow-Headers", asked("Access-Control-Request-Headers")),
+            ("Access-Control-Allow-Methods", asked("Access-Control-Request-Method")),
+            ("Access-Control-Allow-Credentials", "true"),
+        ];
         return session.ask(fetch::fulfil(request_id, 200, &headers, copy.content)).await.map(drop);
     }
     if let SiteSource::Server(_) = origin.home {

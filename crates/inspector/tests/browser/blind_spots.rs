@@ -20,7 +20,7 @@ async fn a_page_that_may_work_out_of_sight_is_undecided() {
         ),
         (
             "<button onclick='fold.className = `on`'>Show encore</button><x-encore id=fold><template shadowrootmode=closed>
-            <style>:host(:not(.on)) div { height: 0; overflow: hidden }</style><div><slot></slot></div></template>
+            <style>div { height: 0; overflow: hidden } :host(.on) div { height: 2em; overflow: auto }</style><div><p style='height: 9em'></p><slot></slot></div></template>
             <h2>Late set</h2></x-encore>".to_owned(),
             "closed shadow root of `x-encore#fold`",
         ),
@@ -29,7 +29,8 @@ async fn a_page_that_may_work_out_of_sight_is_undecided() {
             "<button onclick='stage.getContext(`2d`).fillText(`Late set`, 9, 9)'>Show encore</button><canvas id=stage></canvas>".to_owned(),
             "into the canvas `canvas#stage`",
         ),
-        (WORKING.replace("onclick='", "onclick='if (prompt(`Name?`)) "), "cannot answer the prompt \"Name?\""),
+        (WORKING.replace("onclick='", "onclick='prompt(`Name?`).trim(); "), "cannot answer the prompt \"Name?\""),
+        (format!("<script>if (prompt(`Name?`)) document.write(`{WORKING}`)</script>"), "cannot answer the prompt"),
     ];
     join_all(cases.map(async |(html, doubt)| {
         for advised in
@@ -67,11 +68,20 @@ async fn a_blind_spot_excuses_no_defect_that_is_in_plain_sight() {
             page(&format!("<button>Show encore</button><input><video controls></video>{confetti}")),
             "no_item",
         ),
+        (
+            page(
+                "<canvas style='position: fixed; inset: 0; width: 100%; height: 100%'></canvas>
+                <main style='position: relative; height: 99vh'><button>Show encore</button></main>",
+            ),
+            "no_item",
+        ),
+        (page("<button onclick='draw()'>Show encore</button><canvas></canvas>"), "page_error"),
     ];
     join_all(cases.map(async |(site, code)| {
         let both = by_plan_and_by_requirement(Site::snapshot(&site), &reveals_the_card()).await;
         assert_eq!(both[1].code(), Some(code));
-        for advised in both {
+        // A plan that stops before the click has not seen the error.
+        for advised in both.into_iter().skip(usize::from(code == "page_error")) {
             assert!(
                 !advised.is_undecided() && !advised.text().contains("Muster cannot"),
                 "{}",
@@ -90,4 +100,25 @@ async fn a_selector_can_match_nothing_on_a_canvas_so_its_step_has_failed() {
 
     assert_eq!((advised.code(), advised.is_undecided()), (Some("no_match"), false));
     assert!(matches!(advised.next, Some(Next::Answer { text }) if text.contains("the canvas")));
+}
+
+#[tokio::test]
+async fn what_is_slotted_into_a_closed_shadow_root_is_seen_to_change() {
+    join_all(["height: 0; overflow: hidden", "opacity: 0"].map(async |hiding| {
+        let page = page(&format!(
+            "<button onclick='fold.className = `on`'>Show encore</button><x-encore id=fold><template shadowrootmode=closed>
+            <style>:host(:not(.on)) div {{ {hiding} }}</style><div><slot></slot></div></template><h2>Late set</h2></x-encore>"
+        ));
+        for advised in by_plan_and_by_requirement(Site::snapshot(&page), &reveals_the_card()).await {
+            assert!(advised.proves(), "{hiding}: {}", advised.text());
+        }
+    }))
+    .await;
+}
+
+#[tokio::test]
+async fn a_canvas_that_is_hidden_shows_nothing() {
+    let (page, plan) =
+        (page("<canvas hidden></canvas>"), plan([visible(role("heading", "Late set"))]));
+    assert_eq!(receipt(&page, &plan).await.steps[0].blind_spot, None);
 }

@@ -49,11 +49,15 @@ async fn a_selector_goes_through_a_host_and_prefers_the_page_to_what_is_inside()
         reads("body #one p:first-child:not(* > *)", "First"),
         visible(css(":root:has(#two slot)")),
         hidden(css("#two slot b, html:not(:has(#two slot b)) > head")),
-        visible(css(":root:not(:has(#two slot))")),
+        visible(css("body:has(slot)")),
+        visible(css("html:not(:has(#two slot)):not(:has(ol))")),
     ]);
 
     let failure = receipt(&page, &plan).await.failure().unwrap();
-    assert!(failure.starts_with("step 9 ") && failure.ends_with("nothing matches it"), "{failure}");
+    assert!(
+        failure.starts_with("step 10 ") && failure.ends_with("nothing matches it"),
+        "{failure}"
+    );
 }
 
 #[tokio::test]
@@ -72,4 +76,15 @@ async fn the_right_one_of_several_like_components_is_proven() {
         inspector().verify(Site::snapshot(&page), &encore(), Viewport::default()).await.unwrap();
 
     assert!(verified.proves(), "{}", verified.text());
+}
+
+#[tokio::test]
+async fn a_hidden_namesake_in_the_page_does_not_stand_in_for_what_a_component_shows() {
+    let page = page(
+        "<h2 hidden>Late set</h2><x-card><template shadowrootmode=open><h2>Late set</h2></template></x-card>",
+    );
+    let plan = plan([visible(role("heading", "Late set")), hidden(role("heading", "Late set"))]);
+
+    let failure = receipt(&page, &plan).await.failure().unwrap();
+    assert!(failure.starts_with("step 2 ") && failure.ends_with("it is visible"), "{failure}");
 }

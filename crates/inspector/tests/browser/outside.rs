@@ -45,7 +45,7 @@ const ON_A_CDN: &str = r#"<link rel=stylesheet href="https://cdn.invalid/look?v=
     <script crossorigin src="https://cdn.invalid/ui@18.2/ui.js"></script>
     <script type=module>
       import { words } from "https://cdn.invalid/words.mjs";
-      draw(words, await (await fetch("https://cdn.invalid/bill.json")).json());
+      draw(words, await (await fetch("https://cdn.invalid/bill.json", { credentials: "include", headers: { Key: 1 } })).json());
     </script>"#;
 
 fn copy(address: &str, file_name: &str, content: &str) -> LocalCopy {
@@ -82,13 +82,55 @@ async fn a_page_on_a_cdn_blames_its_blocked_script_first_and_works_with_local_co
 }
 
 #[tokio::test]
-async fn a_local_copy_never_becomes_a_document() {
-    let page = page("<h1>Home</h1><a href='https://cdn.invalid/away'>Away</a>");
+async fn a_copy_that_the_page_refuses_for_its_hash_is_named_as_the_cause() {
+    let hash = "A".repeat(43);
+    let page = page(&format!(
+        "<script crossorigin integrity='sha256-{hash}=' src='https://cdn.invalid/ui.js'></script>"
+    ));
+    let copies = Outside::Tolerated(vec![copy(
+        "https://cdn.invalid/*",
+        "ui.js",
+        "document.write('<h1>Hi</h1>')",
+    )]);
+
+    let receipt = receipt_at(Site::snapshot(&page).with_outside(&copies), &sees("h1")).await;
+
+    let failure = receipt.failure().unwrap();
+    assert!(
+        failure.starts_with("the script https://cdn.invalid/ui.js (its local copy fails"),
+        "{failure}"
+    );
+}
+
+#[tokio::test]
+async fn blocked_data_is_named_first_and_excuses_only_the_error_that_it_causes() {
+    let page = page("<script>fetch('https://api.invalid/bill'); new Image().decode()</script>");
+    let receipt = receipt(&page, &sees("h1")).await;
+
+    assert!(
+        receipt
+            .failure()
+            .unwrap()
+            .starts_with("the request for https://api.invalid/bill was blocked")
+    );
+    assert_eq!(
+        receipt.page_errors.unwrap().messages,
+        ["EncodingError: The source image cannot be decoded."]
+    );
+}
+
+#[tokio::test]
+async fn a_click_that_leads_away_proves_nothing_and_gets_no_local_copy() {
+    let page = card_page(&format!("{REVEAL}; location = 'https://cdn.invalid/away'"), "");
     let copies = Outside::Tolerated(vec![copy("https://cdn.invalid/*", "a.html", "<h1>Away</h1>")]);
-    let plan = plan([click(css("a")), reads("h1", "Home")]);
+    let site = Site::snapshot(&page).with_outside(&copies);
 
-    let receipt = receipt_at(Site::snapshot(&page).with_outside(&copies), &plan).await;
-
-    assert_eq!(receipt.failure(), None);
-    assert_eq!(receipt.requests.blocked_requests, ["https://cdn.invalid/away"]);
+    for advised in by_plan_and_by_requirement(site, &reveals_the_card()).await {
+        assert_eq!(advised.code(), Some("blocked_request"));
+        assert!(advised.failure().unwrap().starts_with("the page tried to leave for"));
+        assert_eq!(
+            advised.receipt.unwrap().requests.blocked_requests,
+            ["https://cdn.invalid/away"]
+        );
+    }
 }

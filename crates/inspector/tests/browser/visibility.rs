@@ -142,3 +142,57 @@ async fn has_paint(page: &mut Page) -> bool {
         }
     }
 }
+
+#[tokio::test]
+async fn a_box_that_opens_on_none_of_its_text_proves_no_requirement() {
+    let page = page(&format!(
+        "<style>#late {{ display: none; max-height: 0; padding-top: 1em; overflow: hidden; background: wheat }}
+        .on #late {{ display: block }}</style>{BUTTON}<div id=late>Late set</div>"
+    ));
+    let verified = inspector().verify(Site::snapshot(&page), &encore(), VIEWPORT).await.unwrap();
+    let failure = verified.failure().unwrap();
+    assert!(failure.contains("none of its text (it has max-height: 0px and"), "{failure}");
+}
+
+#[tokio::test]
+async fn rarer_parts_of_a_page_are_seen_as_a_person_sees_them() {
+    let filler = "<p style='height: 200vh'></p>";
+    let fades_in = "<script>for (const it of document.querySelectorAll('[style*=opacity]'))
+        new IntersectionObserver(([{ isIntersecting }]) => isIntersecting && (it.style.opacity = 1)).observe(it)</script>";
+    let cases = [
+        ("<select size=2><option>Tea<option id=a>Coffee</select>".to_owned(), vec![reads("#a", "Coffee")]),
+        (
+            "<svg><defs><text id=a y=9>Draft</text></defs><line id=b x2=90 y1=9 y2=9 stroke=navy /></svg>".into(),
+            vec![hidden(css("#a")), visible(css("#b"))],
+        ),
+        ("<p id=a style='color: transparent; background-clip: text'>Ink</p>".into(), vec![hidden(css("#a"))]),
+        (
+            "<div style='height: 0; overflow: clip; overflow-clip-margin: 5em'><p id=a>Spilt</p></div>".into(),
+            vec![visible(css("#a"))],
+        ),
+        (
+            "<div style='display: flex; flex-wrap: wrap-reverse; height: 2em; overflow: auto'>
+            <p style='width: 100%; height: 9em'>First</p><p id=a>Second</p></div>".into(),
+            vec![visible(css("#a"))],
+        ),
+        (
+            format!("<div id=a>Doors{filler}<p style='opacity: 0'>at eleven</p></div>{filler}<button style='opacity: 0'>Book</button>{fades_in}"),
+            vec![reads("#a", "Doors at eleven"), click(css("button"))],
+        ),
+        (
+            format!("<div onclick='onscroll = () => a.remove()'>Menu</div>{filler}<div style='display: grid'>
+            <p style='grid-area: 1 / 1; background: wheat'>Under</p><p id=a style='grid-area: 1 / 1'>Over</p></div>"),
+            vec![click(css("[onclick]")), visible(css("#a")), visible(css("#a"))],
+        ),
+    ];
+    join_all(cases.map(async |(html, steps)| {
+        assert_eq!(receipt(&page(&html), &plan(steps)).await.failure(), None, "{html}");
+    }))
+    .await;
+
+    let no_doctype =
+        format!("<style>html, body {{ overflow-x: hidden }}</style>{filler}<button>Book</button>");
+    let clicked =
+        receipt(&site(&[("index.html", &no_doctype)]), &plan([click(css("button"))])).await;
+    assert_eq!(clicked.failure(), None);
+}

@@ -48,9 +48,10 @@ impl Grader<'_> {
 
         attachments.parts.message = Some(String::new());
         if let Some(defect) = advised.failure() {
-            // A page that was kept from its scripts or styles may be sound.
-            let lacks_code = advised.receipt.is_some_and(|receipt| receipt.requests.lacks_code());
-            let verdict = if lacks_code { "" } else { "the page is broken: " };
+            // A page that was kept from its scripts, styles or data may be sound.
+            let was_deprived =
+                advised.receipt.is_some_and(|receipt| receipt.requests.may_be_at_fault());
+            let verdict = if was_deprived { "" } else { "the page is broken: " };
             return Err(Objection::Failed(format!("{verdict}{defect}")));
         }
         let Some(blunders) = turns.failed_inspections() else { return Ok(()) };

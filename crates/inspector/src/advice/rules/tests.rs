@@ -36,6 +36,7 @@ fn trial(works: bool, starts: Option<Starts>, shunned: Option<&Locator>) -> Tria
         changes: works,
         comes_and_goes: false,
         is_only_mentioned: false,
+        blank: None,
     };
     let control =
         Control { element: element(["#show", "body > button"]), called: true, aliases: vec![] };
