@@ -68,23 +68,6 @@ async fn assert_each(judge: impl AsyncFn(&Inspector, &Form) -> Option<String>) {
 }
 
 #[tokio::test]
-async fn a_plan_proves_each_working_page_and_says_what_is_wrong_with_each_broken_one() {
-    let steps = vec![hidden(css("#late")), click(css("#show")), visible(css("#late"))];
-    let plan = Plan { viewport: VIEWPORT, steps };
-    assert_each(async |inspector, Form { html, defect, .. }| {
-        let site = page(html);
-        let Some((_, index, words)) = defect else {
-            let advised = inspector.advise_on(Site::snapshot(&site), &plan, Caller::default());
-            return Some(advised.await.unwrap()).filter(|it| !it.proves()).map(|it| it.text());
-        };
-        let receipt = receipt_from(inspector, &site, &plan).await;
-        let failure = receipt.failure().unwrap_or_else(|| "it passed".into());
-        (receipt.steps.len() != index + 1 || !failure.contains(words)).then_some(failure)
-    })
-    .await;
-}
-
-#[tokio::test]
 async fn the_requirement_alone_tells_each_working_page_from_its_broken_form() {
     let requirement = encore();
     assert_each(async |inspector, Form { html, defect, .. }| {
@@ -96,26 +79,29 @@ async fn the_requirement_alone_tells_each_working_page_from_its_broken_form() {
     .await;
 }
 
+/// One test for both, since most of its time goes in loading the pages.
 #[tokio::test]
-async fn an_element_is_hidden_just_when_taking_its_paint_away_changes_no_screenshot() {
+async fn a_plan_is_right_about_each_page_and_hidden_means_that_no_screenshot_shows_its_paint() {
+    let steps = [hidden(css("#late")), click(css("#show")), visible(css("#late"))];
     assert_each(async |inspector, Form { html, defect, .. }| {
         let site = page(&format!("<script>{}</script>{html}", include_str!("visibility/paint.js")));
         let mut page = inspector.open(Site::snapshot(&site), VIEWPORT).await.unwrap();
-        let (before, after) = match defect {
-            None => (Some(false), Some(true)),
-            Some((_, 0, _)) => (Some(true), None),
-            Some(_) => (None, Some(false)),
-        };
-        for (is_clicked, is_visible) in [(false, before), (true, after)] {
-            let Some(is_visible) = is_visible else { continue };
-            let assertion = if is_visible { visible } else { hidden }(css("#late"));
-            for step in is_clicked.then(|| click(css("#show"))).into_iter().chain([assertion]) {
-                if let Some(failure) = page.take(&step).await.unwrap().failure() {
-                    return Some(failure);
-                }
+        for (index, step) in steps.iter().enumerate() {
+            let taken = page.take(step).await.unwrap();
+            let failure = taken.failure().map(|failure| page.requests().explaining(failure));
+            let expected = defect.as_ref().filter(|defect| defect.1 == index);
+            match (&failure, expected) {
+                (None, None) => {}
+                (Some(failure), Some((.., words))) if failure.contains(words) => {}
+                _ => return failure.or(Some(format!("step {} passed", index + 1))),
             }
-            if has_paint(&mut page).await != is_visible {
+
+            let is_visible = taken.before.unwrap().element.unwrap().visible;
+            if step.action().is_assertion() && has_paint(&mut page).await != is_visible {
                 return Some(format!("visible is {is_visible}, and the pixels say otherwise"));
+            }
+            if failure.is_some() {
+                break;
             }
         }
         None
