@@ -1,6 +1,6 @@
 // Finds where the mouse reaches an element.
 
-/* exported aim, takesTheMouse */
+/* exported aim */
 
 /** Where on an element a click is tried, as fractions of its width and height. */
 const CLICK_SPOTS = [0.5, 0.2, 0.8];
@@ -34,15 +34,6 @@ function aim(element, code) {
   if (!isVisible(element)) return refuse(whyHidden(element));
   if (styleOf(element).pointerEvents === "none") return refuse("it has pointer-events: none");
   return refuse(cover ? `it is covered by ${describe(cover)}` : "it is off the screen");
-}
-
-/**
- * Whether the browser would tell if the mouse were on it.
- * @param {Element} element
- */
-function takesTheMouse(element) {
-  const modal = element.ownerDocument.querySelector(":modal");
-  return styleOf(element).pointerEvents !== "none" && !closest(element, "[inert]") && (!modal || holds(modal, element));
 }
 
 /**

@@ -1,12 +1,8 @@
 // Finds out whether something opaque lies over all of a rectangle, wherever a person scrolls.
 
-/* exported coverOf, isLifted */
+/* exported coverOf */
 
-/** These float over the page for a while, and what lies beneath them has not gone. */
-const FLOATING = "dialog, [popover], [role=dialog], [role=alertdialog], [role=menu], [role=listbox], [role=tooltip]";
 const COVER_SAMPLES = [0.5, 0.03, 0.97];
-/** Each text is held against each of these boxes. */
-const MAX_OPAQUE_BOXES = 2000;
 
 /**
  * @param {Rect} rect
@@ -23,86 +19,67 @@ function coverOf(rect, owner, clips) {
   const boxed = suspects.length + veiled.length > 0 && boxedOf(owner);
   if (!boxed) return undefined;
 
-  let cover;
-  for (const point of pointsIn(rect, COVER_SAMPLES).filter((each) => !blockingClip(speckAt(each), clips, 1))) {
-    const stack = stackAt(point, boxed, clips);
-    // Such as a corner that is rounded off.
-    if (!stack.includes(boxed) && takesTheMouse(boxed)) continue;
-    cover = foundOver(suspects, veiled, boxed, stack) ?? suspects.find((suspect) => isPlainlyOver(suspect, boxed, point));
-    if (!cover) return undefined;
-  }
+  const points = pointsIn(rect, COVER_SAMPLES).filter((point) => !blockingClip(speckAt(point), clips, 1));
+  const cover =
+    suspects.find((suspect) => isPlainlyOver(suspect, boxed) && spans(suspect, boxed, points)) ??
+    foundOver(suspects, veiled, boxed, points, clips);
   return cover && { cause: `is covered by ${veiled.includes(cover) ? "a pseudo-element of " : ""}${describe(cover)}` };
+}
+
+/**
+ * Only the browser knows the whole order of painting. But asking it is slow, and it tells only of
+ * what takes the mouse. So this knows the commonest case: a positioned box that is higher, or later.
+ * @param {Element} cover
+ * @param {Element} boxed
+ */
+function isPlainlyOver(cover, boxed) {
+  const common = lineage(cover).find((each) => holds(each, boxed));
+  const [upper, lower] = [cover, boxed].map((element) => lineage(element)).map((all) => all.slice(0, common ? all.indexOf(common) : 0));
+  const [top, rival] = [upper.at(-1), lower.at(-1)];
+  if (!common || !top || !rival || styleOf(top).position === "static" || keepsDepth(common) || lower.some(isInTopLayer)) return false;
+  if (hidingStyle(cover) || upper.some((each) => styleOf(each).clipPath !== "none" || mayWrapChildren(each))) return false;
+
+  const levelOf = (/** @type {Element} */ each) => Number(styleOf(each).zIndex) || 0;
+  const lead = Math.min(...upper.map(levelOf)) - Math.max(0, ...lower.map(levelOf));
+  const siblings = childrenOf(common);
+  return lead > 0 || (lead === 0 && styleOf(top).order === styleOf(rival).order && siblings.indexOf(top) > siblings.indexOf(rival));
+}
+
+/**
+ * Whether the cover's box surely has all these points of the other's.
+ * @param {Element} cover
+ * @param {Element} boxed
+ * @param {Point[]} points
+ */
+function spans(cover, boxed, points) {
+  const radiusOf = (/** @type {Element} */ each) =>
+    Math.max(...valuesOf(styleOf(each).borderRadius.replace("/", "")).map((radius) => pixels(radius, sizeOf(rectOf(each)).width)));
+  // A rounded corner takes no more than this share of its radius from each side.
+  const box = grown(rectOf(cover), 1 - 0.3 * Math.max(radiusOf(cover) - radiusOf(boxed), 0));
+  const isUpright = Object.values(scaleOf(cover)).every((scale) => scale === 1);
+  const has = (/** @type {Rect} */ speck) => encloses(box, speck) && !blockingClip(speck, clipsOn(cover), 1);
+  return isUpright && points.length > 0 && points.map(speckAt).every(has);
 }
 
 /**
  * @param {Element[]} suspects
  * @param {Element[]} veiled
  * @param {Element} boxed
- * @param {Element[]} stack An element is in it for its pseudo-elements too, and last for its own background.
+ * @param {Point[]} points
+ * @param {Clip[]} clips
  */
-function foundOver(suspects, veiled, boxed, stack) {
-  const over = stack.slice(0, Math.max(stack.indexOf(boxed), 0));
-  return over.find((each) => (stack.lastIndexOf(each) < over.length ? suspects : veiled).includes(each));
+function foundOver(suspects, veiled, boxed, points, clips) {
+  let cover;
+  for (const point of points) {
+    const stack = stackAt(point, boxed, clips);
+    const depth = stack.indexOf(boxed);
+    if (depth < 0) continue;
+    // An element is listed for its pseudo-elements too, and last for its own background.
+    cover = stack.slice(0, depth).find((each) => (stack.lastIndexOf(each) < depth ? suspects : veiled).includes(each));
+    if (!cover) break;
+  }
+  return cover;
 }
-
-/**
- * Only the browser knows the whole order of painting, and it tells only of what takes the mouse.
- * For the rest, this knows the commonest case: a positioned box that comes later, or higher.
- * @param {Element} cover
- * @param {Element} boxed
- * @param {Point} point
- */
-function isPlainlyOver(cover, boxed, point) {
-  if (takesTheMouse(cover) && takesTheMouse(boxed)) return false;
-  const [upper, lower] = [[cover, boxed], [boxed, cover]].map(([one, other]) => lineage(one).filter((each) => !holds(each, other)));
-  const [top, rival] = [upper.at(-1), lower.at(-1)];
-  if (!top || !rival || styleOf(top).position === "static" || lower.some(isInTopLayer)) return false;
-  const levelOf = (/** @type {Element} */ each) => Number(styleOf(each).zIndex) || 0;
-  const lead = Math.min(...upper.map(levelOf)) - Math.max(...lower.map(levelOf));
-  const isLater = !!(rival.compareDocumentPosition(top) & Node.DOCUMENT_POSITION_FOLLOWING);
-  const isThere = encloses(grown(rectOf(cover), 1), speckAt(point)) && !blockingClip(speckAt(point), clipsOn(cover), 1);
-  return (lead > 0 || (lead === 0 && isLater)) && isThere && !hidingStyle(cover);
-}
-
-/** @type {(framed: Document) => {element: Element, box: Rect, fillsViewport: boolean}[]} */
-const opaqueBoxesOf = perGlance((framed) => {
-  const opaque = allElements().filter((element) => element.ownerDocument === framed && isOpaque(styleOf(element)) && isSolid(element));
-  const isInFlow = (/** @type {Element} */ element) => Number(!isLifted(styleOf(element)));
-  const likeliest = opaque.sort((a, b) => isInFlow(a) - isInFlow(b)).slice(0, MAX_OPAQUE_BOXES);
-  return likeliest.map((element) => {
-    const box = rectOf(element);
-    return { element, box, fillsViewport: styleOf(element).position === "fixed" && encloses(box, viewportOf(framed).box) };
-  });
-});
-
-/** @type {(element: Element) => boolean} Whether it has pseudo-elements that are lifted, and all opaque. */
-const hasVeil = perGlance((element) => {
-  const pseudos = ["::before", "::after"].map((pseudo) => getComputedStyle(element, pseudo));
-  const lifted = pseudos.filter((style) => style.content !== "none" && style.position === "absolute");
-  return lifted.length > 0 && lifted.every((style) => isOpaque(style) && !letsLightThrough(style)) && isSolid(element);
-});
-
-/** @param {CSSStyleDeclaration} style */
-function isLifted({ position }) {
-  return position === "absolute" || position === "fixed";
-}
-
-/** @param {CSSStyleDeclaration} style */
-function isOpaque({ backgroundColor, backgroundImage, backgroundSize, backgroundClip }) {
-  const isSolidGradient = /^[a-z-]+-gradient\((?!.*(rgba|\/))/.test(backgroundImage) && backgroundSize === "auto";
-  return (alphaOf(backgroundColor) === 1 || isSolidGradient) && backgroundClip === "border-box";
-}
-
-/** @param {CSSStyleDeclaration} style */
-function letsLightThrough({ opacity, filter, maskImage, mixBlendMode }) {
-  return opacity !== "1" || filter !== "none" || maskImage !== "none" || mixBlendMode !== "normal";
-}
-
-/** @type {(element: Element) => boolean} Whether what it paints opaque hides what is beneath. */
-const isSolid = perGlance((element) => {
-  const parent = parentOf(element);
-  return !matches(element, FLOATING) && !letsLightThrough(styleOf(element)) && (!parent || isSolid(parent));
-});
 
 /**
  * Rules out, without asking the browser, the many backgrounds that can only lie beneath.

@@ -44,3 +44,12 @@ function unreadClip(rect, owner, clips) {
 function hasUnreadShape(element) {
   return styleOf(element).clipPath !== "none" && shapesOf(element).length === 0;
 }
+
+/**
+ * Whether the browser would tell if the mouse were on it.
+ * @param {Element} element
+ */
+function takesTheMouse(element) {
+  const modal = element.ownerDocument.querySelector(":modal");
+  return styleOf(element).pointerEvents !== "none" && !closest(element, "[inert]") && (!modal || holds(modal, element));
+}

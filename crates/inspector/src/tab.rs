@@ -36,6 +36,7 @@ const PROBE: &str = concat!(
     include_str!("../js/shapes.js"),
     include_str!("../js/hiding-styles.js"),
     include_str!("../js/scrolling.js"),
+    include_str!("../js/opaque.js"),
     include_str!("../js/covers.js"),
     include_str!("../js/unread-boxes.js"),
     include_str!("../js/visibility.js"),
