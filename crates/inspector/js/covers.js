@@ -15,20 +15,21 @@ function coverOf(rect, owner, clips) {
     .filter(({ box, fillsViewport }) => fillsViewport || exceeds(intersection(box, rect)))
     .filter(({ element, fillsViewport }) => mayLieOver(element, owner) && (fillsViewport || staysOver(element, owner, rect)))
     .map(({ element }) => element);
-  const veiled = lineage(owner).slice(1).filter(hasVeil);
+  const { width, height } = sizeOf(rect);
+  const veiled = lineage(owner).slice(1).filter((each) => veilOf(each).width > width - 1 && veilOf(each).height > height - 1);
   const boxed = suspects.length + veiled.length > 0 && boxedOf(owner);
   if (!boxed) return undefined;
 
   const points = pointsIn(rect, COVER_SAMPLES).filter((point) => !blockingClip(speckAt(point), clips, 1));
   const cover =
     suspects.find((suspect) => isPlainlyOver(suspect, boxed) && spans(suspect, boxed, points)) ??
-    foundOver(suspects, veiled, boxed, points, clips);
+    whileAllTakeTheMouse([boxed, ...suspects], veiled, () => foundOver(suspects, veiled, boxed, points, clips));
   return cover && { cause: `is covered by ${veiled.includes(cover) ? "a pseudo-element of " : ""}${describe(cover)}` };
 }
 
 /**
- * Only the browser knows the whole order of painting. But asking it is slow, and it tells only of
- * what takes the mouse. So this knows the commonest case: a positioned box that is higher, or later.
+ * Only the browser knows the whole order of painting. But asking it is slow, and it tells nothing
+ * of what is inert. So this knows the commonest case: a positioned box that is higher, or later.
  * @param {Element} cover
  * @param {Element} boxed
  */
@@ -79,6 +80,25 @@ function foundOver(suspects, veiled, boxed, points, clips) {
     if (!cover) break;
   }
   return cover;
+}
+
+/**
+ * The browser lists only what takes the mouse. No script of the page runs in between.
+ * @template T
+ * @param {Element[]} elements
+ * @param {Element[]} veiled
+ * @param {() => T} look
+ */
+function whileAllTakeTheMouse(elements, veiled, look) {
+  const styles = [...elements.map(styleOf), ...veiled.flatMap((each) => PSEUDOS.map((pseudo) => getComputedStyle(each, pseudo)))];
+  const [tree, view] = [/** @type {Document | ShadowRoot} */ (elements[0].getRootNode()), elements[0].ownerDocument.defaultView];
+  if (!view || styles.every(({ pointerEvents }) => pointerEvents !== "none")) return look();
+  const sheet = new view.CSSStyleSheet();
+  sheet.replaceSync("*, ::before, ::after { pointer-events: auto !important }");
+  tree.adoptedStyleSheets.push(sheet);
+  const seen = look();
+  tree.adoptedStyleSheets.pop();
+  return seen;
 }
 
 /**

@@ -1,7 +1,8 @@
 // Reads selectors and computed values.
 
-/* exported alphaOf, pixels, splitCss, valuesOf */
+/* exported PSEUDOS, alphaOf, pixels, splitCss, valuesOf */
 
+const PSEUDOS = ["::before", "::after"];
 const CSS_TOKEN = /\\[0-9a-f]{1,6}\s?|\\.|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|./gis;
 
 /**

@@ -4,20 +4,23 @@
 
 /** No eye can make out what is fainter. */
 const FAINTEST = 0.01;
-/** What these hold is laid out, but drawn only where something refers to it. */
+/** What these hold is drawn only where something refers to it. */
 const SVG_TEMPLATES = "defs, symbol, clipPath, mask, pattern, marker";
 
 /** @type {(element: Element) => boolean} Whether it takes part in the layout. */
 const isRendered = perGlance((element) => {
   const frame = frameOf(element.ownerDocument);
-  if (element.checkVisibility()) return !svgTemplateOf(element) && (!frame || isRendered(frame));
+  if (element.checkVisibility()) return !isUndrawnSvg(element) && (!frame || isRendered(frame));
   const parent = parentOf(element);
   return styleOf(element).display === "contents" && !!parent && isRendered(parent) && !skipsContent(parent);
 });
 
-/** @param {Element} element */
-function svgTemplateOf(element) {
-  return "ownerSVGElement" in element ? closest(element, SVG_TEMPLATES) : undefined;
+/**
+ * The browser lays these out all the same.
+ * @param {Element} element
+ */
+function isUndrawnSvg(element) {
+  return "ownerSVGElement" in element && lineage(element).some((each) => matches(each, SVG_TEMPLATES) || styleOf(each).display === "none");
 }
 
 /**
@@ -53,7 +56,7 @@ function whyNotRendered(element) {
     (each) => styleOf(each).display === "none" || (each !== element && skipsContent(each) && !isOwnSummary(each, element)),
   );
   if (by) return { by, cause: whyClosed(by) };
-  const template = svgTemplateOf(element);
+  const template = closest(element, SVG_TEMPLATES);
   if (template) return { by: template, cause: "is never drawn in place" };
   const unslotted = [element, ...around].find((each) => !each.assignedSlot && each.parentElement?.shadowRoot);
   return unslotted ? { by: unslotted, cause: "is in no slot of its parent's shadow root" } : { cause: "is not rendered" };

@@ -1,6 +1,6 @@
 // Finds the boxes that hide whatever is painted beneath them.
 
-/* exported hasVeil, opaqueBoxesOf */
+/* exported opaqueBoxesOf, veilOf */
 
 /** These float over the page for a while, and what lies beneath them has not gone. */
 const FLOATING = "dialog, [popover], [role=dialog], [role=alertdialog], [role=menu], [role=listbox], [role=tooltip]";
@@ -18,11 +18,13 @@ const opaqueBoxesOf = perGlance((framed) => {
   });
 });
 
-/** @type {(element: Element) => boolean} Whether it has pseudo-elements that are lifted, and all opaque. */
-const hasVeil = perGlance((element) => {
-  const pseudos = ["::before", "::after"].map((pseudo) => getComputedStyle(element, pseudo));
-  const lifted = pseudos.filter((style) => style.content !== "none" && style.position === "absolute");
-  return lifted.length > 0 && lifted.every((style) => isOpaque(style) && !letsLightThrough(style)) && isSolid(element);
+/** @type {(element: Element) => {width: number, height: number}} The size of its lifted pseudo-elements together, if all are opaque. */
+const veilOf = perGlance((element) => {
+  const pseudos = PSEUDOS.map((pseudo) => getComputedStyle(element, pseudo));
+  const lifted = pseudos.filter((style) => style.content !== "none" && isLifted(style));
+  const veils = lifted.every((style) => isOpaque(style) && !letsLightThrough(style)) && isSolid(element) ? lifted : [];
+  const total = (/** @type {"width" | "height"} */ side) => veils.reduce((sum, style) => sum + parseFloat(style[side]), 0);
+  return { width: total("width"), height: total("height") };
 });
 
 /** @param {CSSStyleDeclaration} style */

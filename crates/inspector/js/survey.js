@@ -148,7 +148,10 @@ async function afterChange(look, hasChanged, patience = CHANGE_WAIT_MS) {
  * @param {string} name
  */
 function controlsCalled(name) {
-  const called = clickables().filter((element) => sameButForCase(captionOf(element), name));
+  // A style may add an arrow or a plus sign to its name.
+  const isAdorned = (/** @type {Element} */ element) =>
+    sameButForCase(textIn(element), name) && letters(captionOf(element)) === letters(name) && !element.hasAttribute("aria-label");
+  const called = clickables().filter((element) => sameButForCase(captionOf(element), name) || isAdorned(element));
   const merit = (/** @type {Element} */ element) =>
     Number(isVisible(element)) * 4 + Number(captionOf(element) === collapse(name)) * 2 + Number(hasControlRole(element));
   const best = Math.max(...called.map(merit));

@@ -55,7 +55,7 @@ function hasNoPaint(element) {
 function paintsBox(element) {
   if (matches(element, SELF_PAINTING) || isDecorated(styleOf(element))) return true;
   if ("getTotalLength" in element) return isFilledOrStroked(element);
-  return ["::before", "::after"].some((pseudo) => {
+  return PSEUDOS.some((pseudo) => {
     const style = getComputedStyle(element, pseudo);
     const isThere = !["none", "normal"].includes(style.content) && style.display !== "none" && style.opacity !== "0";
     return isThere && (!/^" ?"$/.test(style.content) || isDecorated(style));
