@@ -4,6 +4,9 @@
 
 /** @typedef {{kind: "closed_shadow_root" | "frame" | "canvas", name: string}} BlindSpot */
 
+/** A game has a few labels before its canvas. What says more than this is a page in its own right. */
+const MAX_OVERLAY_LENGTH = 100;
+
 /** @type {WeakSet<Element>} No script can tell these, so the browser is asked, and they are put here. */
 const closedHosts = new WeakSet();
 
@@ -14,8 +17,9 @@ const closedHosts = new WeakSet();
  */
 function blindSpotFor(step) {
   const suspects = step?.locator ? suspectsFor(step.action, step.locator) : allElements();
-  // What is sought hidden may be in one that is hidden too.
-  const spots = suspects.flatMap((element) => asBlindSpot(element).filter(() => step?.action === "assert-hidden" || mayShow(element)));
+  // An element that is sought hidden may be in one that is hidden too.
+  const mayHoldHidden = (/** @type {BlindSpot} */ { kind }) => step?.action === "assert-hidden" && kind !== "canvas";
+  const spots = suspects.flatMap((element) => asBlindSpot(element).filter((spot) => mayHoldHidden(spot) || mayShow(element)));
   // A canvas is the least likely, since it holds no elements.
   return spots.find(({ kind }) => kind !== "canvas") ?? spots[0] ?? null;
 }
@@ -59,7 +63,8 @@ function asBlindSpot(element) {
 function isOrnament(canvas) {
   const style = styleOf(canvas);
   const centre = { x: innerWidth / 2, y: innerHeight / 2 };
-  const isBackdrop = encloses(rectOf(canvas), grown(viewportOf(document).box, -1)) && elementAt(centre) !== canvas;
+  const isBehind = encloses(rectOf(canvas), grown(viewportOf(document).box, -1)) && elementAt(centre) !== canvas;
+  const isBackdrop = isBehind && collapse(document.body?.innerText ?? "").length > MAX_OVERLAY_LENGTH;
   const isLayer = isLifted(style) && (style.pointerEvents === "none" || Number(style.zIndex) < 0 || isBackdrop);
   return isLayer || matches(canvas, '[aria-hidden="true"], [role=presentation], [role=none]');
 }

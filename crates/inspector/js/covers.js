@@ -57,9 +57,9 @@ function spans(cover, boxed, points) {
     Math.max(...valuesOf(styleOf(each).borderRadius.replace("/", "")).map((radius) => pixels(radius, sizeOf(rectOf(each)).width)));
   // A rounded corner takes no more than this share of its radius from each side.
   const box = grown(rectOf(cover), 1 - 0.3 * Math.max(radiusOf(cover) - radiusOf(boxed), 0));
-  const isUpright = Object.values(scaleOf(cover)).every((scale) => scale === 1);
+  const isOneUprightBox = rectsOf(cover).length === 1 && Object.values(scaleOf(cover)).every((scale) => scale === 1);
   const has = (/** @type {Rect} */ speck) => encloses(box, speck) && !blockingClip(speck, clipsOn(cover), 1);
-  return isUpright && points.length > 0 && points.map(speckAt).every(has);
+  return isOneUprightBox && points.length > 0 && points.map(speckAt).every(has);
 }
 
 /**
@@ -121,9 +121,11 @@ function staysOver(cover, owner, rect) {
   const pinOf = (/** @type {Element} */ element) => lineage(element).find((each) => ["fixed", "sticky"].includes(styleOf(each).position));
   const scrolling = (/** @type {Clip[]} */ clips) => clips.filter(({ slack }) => slack && Object.values(slack).some((pixels) => pixels >= 1));
   const [moving, [ownersClip]] = [scrolling(clipsOn(cover)), scrolling(clipsIn(owner))];
-  // A pinned bar is as much a passing visitor as a dialog is.
-  if (pinOf(cover) === pinOf(owner) && moving[0]?.scroller === ownersClip?.scroller) return true;
-  if (pinOf(cover) || ownersClip) return false;
+  const [pin, ownersPin] = [pinOf(cover), pinOf(owner)];
+  if (pin === ownersPin && moving[0]?.scroller === ownersClip?.scroller) return true;
+  if (ownersClip) return false;
+  // To what is not pinned too, a pinned bar is as much a passing visitor as a dialog is.
+  if (pin) return !!ownersPin && (moving.length === 0 || Math.abs(rectOf(pin).top - parseFloat(styleOf(pin).top)) < 1);
   const swept = moving.reduce((region, { slack }) => grown(region, slack ?? 0), rect);
   return moving.length === 0 || encloses(grown(rectOf(cover), 1), swept);
 }

@@ -36,14 +36,16 @@ async function survey({ item, control, locators, since }) {
     const places = placesOf(item, controls).map((place) => ({ ...place, levels: levelsOf(place.anchor, controls) }));
     // The surest comes last, and so stays in view.
     for (const { anchor } of places.toReversed()) {
-      if (!approached.has(anchor) && (await approach(anchor))) approached.add(anchor);
+      const missing = missingTextOf(anchor);
+      const awaited = (missing && parentOf(missing)) ?? anchor;
+      if (!approached.has(awaited) && (await approach(awaited))) approached.add(awaited);
     }
     const elements = places.flatMap(({ levels }) => levels.map(({ element }) => element));
     return { controls, places, elements, summary: elements.map(isVisible).join() };
   };
   // What the page is about to do by itself must not pass for the work of the click.
   const { controls, places, summary } = await (since
-    ? afterChange(look, (seen) => seen.summary !== since.summary)
+    ? afterChange(look, (seen) => seen.summary !== since.summary && !seen.places.some(({ anchor }) => missingTextOf(anchor)))
     : afterChange(look, () => !hasLateTimer(), TIMER_WAIT_MS));
 
   const located = locators.map((locator) => ({ locator, element: onlyMatch(locator) }));
@@ -75,7 +77,8 @@ async function survey({ item, control, locators, since }) {
 
 /** @param {Element} element */
 function whyBlank(element) {
-  const obstacle = obstacleToContent(element);
+  const text = missingTextOf(element);
+  const obstacle = text && obstacleToText(text);
   return obstacle && whyHidden(element, obstacle);
 }
 
@@ -135,7 +138,7 @@ async function afterChange(look, hasChanged, patience = CHANGE_WAIT_MS) {
   const start = performance.now();
   for (let looks = 1; ; looks += 1) {
     const seen = await look();
-    const moving = seen.elements.some((element) => isAnimating(element));
+    const moving = seen.elements.some((element) => isAnimating(element, !!missingTextOf(element)));
     const waited = performance.now() - start;
     if (hasChanged(seen) && !moving) return seen;
     if (waited > ANIMATION_WAIT_MS || (!moving && looks >= MIN_LOOKS && waited > patience)) return seen;

@@ -1,7 +1,7 @@
 // The one rule for what a person could see, after scrolling as a person can: an element is visible
 // if some of what it or its descendants paint can be brought onto the screen.
 
-/* exported isLegible, isVisible, obstacleTo, obstacleToContent */
+/* exported isLegible, isVisible, missingTextOf, obstacleTo */
 
 /**
  * @typedef {object} Obstacle What keeps something from being seen.
@@ -30,13 +30,19 @@ function isLegible(text) {
 }
 
 /**
- * What hides its text, if no more shows of it than a border or a background.
+ * Its first text, if no more shows of it than a border or a background.
  * @param {Element} element
  */
-function obstacleToContent(element) {
-  const text = textNodesOf(element).find((node) => /\S/.test(node.data));
-  const showsPicture = () => [element, ...descendantsOf(element)].some((each) => matches(each, SELF_PAINTING) && isVisible(each));
-  return text && isVisible(element) && !showsText(element) && !showsPicture() ? obstacleToText(text) : undefined;
+function missingTextOf(element) {
+  const isPicture = (/** @type {Element} */ each) => matches(each, SELF_PAINTING) || styleOf(each).backgroundImage.includes("url(");
+  const isBlank = isVisible(element) && !showsText(element) && ![element, ...descendantsOf(element)].some((each) => isPicture(each) && isVisible(each));
+  return isBlank ? textNodesOf(element).find((text) => /\S/.test(text.data) && !isForScreenReaders(text)) : undefined;
+}
+
+/** @param {Text} text */
+function isForScreenReaders(text) {
+  const parent = parentOf(text);
+  return !!parent && lineage(parent).map(styleOf).some(({ width, height }) => width === "1px" && height === "1px");
 }
 
 /** @type {(element: Element) => boolean} */

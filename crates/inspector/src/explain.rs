@@ -18,7 +18,9 @@ impl Receipt {
             _ => self.reason.clone().or_else(|| self.failed_step()),
         };
         let explained = failure.map(|failure| self.requests.explaining(failure));
-        explained.or_else(|| self.blocked().filter(|_| self.self_contained)).or_else(|| self.left())
+        explained
+            .or_else(|| self.blocked().filter(|_| self.self_contained))
+            .or_else(|| self.requests.departure())
     }
 
     fn failed_step(&self) -> Option<String> {
@@ -30,7 +32,7 @@ impl Receipt {
         };
         let mut clause = step.failure_when(when)?;
         let blocked = || self.blocked().filter(|_| !self.requests.may_be_at_fault());
-        if let Some(cause) = self.thrown().or_else(|| self.left()).or_else(blocked) {
+        if let Some(cause) = self.thrown().or_else(|| self.requests.departure()).or_else(blocked) {
             clause += &format!(" ({cause})");
         }
         Some(clause)
@@ -38,11 +40,6 @@ impl Receipt {
 
     fn thrown(&self) -> Option<String> {
         Some(format!("the page threw {}", self.page_errors.as_ref()?.messages.first()?))
-    }
-
-    fn left(&self) -> Option<String> {
-        let address = self.requests.left_for.as_ref()?;
-        Some(format!("the page tried to leave for {address}, which is outside its site"))
     }
 
     fn blocked(&self) -> Option<String> {

@@ -115,6 +115,13 @@ impl Page {
         self.notes.borrow().requests.clone()
     }
 
+    /// Forgets that the page tried to leave, as a person goes back. Gives what was forgotten.
+    pub fn come_back(&self) -> Option<String> {
+        let departure = self.requests().departure();
+        self.notes.send_modify(|notes| notes.requests.left_for = None);
+        departure
+    }
+
     pub fn dialogs(&self) -> Vec<Dialog> {
         self.notes.borrow().dialogs.seen.clone()
     }

@@ -34,6 +34,8 @@ pub(crate) struct JourneyPage<'a> {
     pub trail: Trail,
     /// The steps with which the browser confirmed a proof.
     assertions: Vec<Step>,
+    /// Where the last action led out of the site. A person would not see what it left behind.
+    detour: Option<String>,
 }
 
 impl<'a> JourneyPage<'a> {
@@ -44,7 +46,7 @@ impl<'a> JourneyPage<'a> {
     ) -> Result<Self, Ending> {
         let mut page = inspector.open(site, viewport).await?;
         let trail = Trail::new(page.outline().await?);
-        Ok(Self { inspector, site, page, trail, assertions: Vec::new() })
+        Ok(Self { inspector, site, page, trail, assertions: Vec::new(), detour: None })
     }
 
     pub async fn look(&mut self) -> Result<(), Ending> {
@@ -55,9 +57,11 @@ impl<'a> JourneyPage<'a> {
     pub async fn act(&mut self, step: Step, control: Option<Item>) -> Result<Effect, Ending> {
         // What the page did while the model thought is not this step's doing.
         self.look().await?;
+        let left_by_itself = self.page.requests().left_for.is_some();
         let failure = self.page.take(&step).await?.reason;
         let after = self.page.outline().await?;
-        Ok(self.trail.did(step, control, failure, after))
+        self.detour = if left_by_itself { None } else { self.page.come_back() };
+        Ok(self.trail.did(step, control, failure.or_else(|| self.detour.clone()), after))
     }
 
     /// Whether the page meets the condition, or soon does.
@@ -108,6 +112,9 @@ impl<'a> JourneyPage<'a> {
     ///
     /// A server remembers what the journey did to it, so only a snapshot is also loaded afresh.
     pub async fn prove(&mut self, proof: &Proof) -> Result<Result<(), ClaimError>, Ending> {
+        if let Some(departure) = self.page.requests().departure().or_else(|| self.detour.clone()) {
+            return Ok(Err(ClaimError::Refuted(view::quote(&departure))));
+        }
         let mut steps = match self.first_to_hold(&proof.assertions).await? {
             Ok(step) => vec![step],
             Err(reason) => return Ok(Err(ClaimError::Refuted(reason))),

@@ -211,7 +211,7 @@ impl From<&PageFailure> for Defect {
                 "blocked_request",
                 format!("the page tried to leave for {address}, which is outside its site"),
                 "Keep the page where it is. If a link or a form is meant to lead there, leave the \
-                 page as it is, and do not follow that in a plan.",
+                 page as it is, and drop the step that follows it.",
             ),
         }
     }

@@ -27,10 +27,12 @@ impl Page {
         step: &Step,
         code: StepErrorCode,
     ) -> Result<Option<BlindSpot>, Interruption> {
-        use StepErrorCode::{InvalidSelector, NoMatch, TextMismatch, VisibilityMismatch};
+        use StepErrorCode as Code;
         match (code, self.prompt()) {
-            (InvalidSelector, _) => Ok(None),
-            (NoMatch | TextMismatch | VisibilityMismatch, None) => {
+            (Code::InvalidSelector | Code::SelectorNotUnique | Code::HorizontalOverflow, _) => {
+                Ok(None)
+            }
+            (Code::NoMatch | Code::TextMismatch | Code::VisibilityMismatch, None) => {
                 self.find_blind_spot(Some(step)).await
             }
             (_, prompt) => Ok(prompt),

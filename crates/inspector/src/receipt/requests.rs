@@ -43,6 +43,12 @@ impl Requests {
         add(&mut self.local_copies, address);
     }
 
+    /// A clause, if the page tried to leave its site.
+    pub fn departure(&self) -> Option<String> {
+        let address = self.left_for.as_ref()?;
+        Some(format!("the page tried to leave for {address}, which is outside its site"))
+    }
+
     /// Whether something was blocked without which a sound page may not work.
     pub fn may_be_at_fault(&self) -> bool {
         self.essentials().next().is_some()

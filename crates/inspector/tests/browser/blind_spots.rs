@@ -29,6 +29,11 @@ async fn a_page_that_may_work_out_of_sight_is_undecided() {
             "<button onclick='stage.getContext(`2d`).fillText(`Late set`, 9, 9)'>Show encore</button><canvas id=stage></canvas>".to_owned(),
             "into the canvas `canvas#stage`",
         ),
+        (
+            "<canvas style='position: fixed; inset: 0; width: 100%; height: 100%'></canvas>
+            <div style='position: absolute; inset: 0'><button>Show encore</button></div>".to_owned(),
+            "into the canvas",
+        ),
         (WORKING.replace("onclick='", "onclick='prompt(`Name?`).trim(); "), "cannot answer the prompt \"Name?\""),
         (format!("<script>if (prompt(`Name?`)) document.write(`{WORKING}`)</script>"), "cannot answer the prompt"),
     ];
@@ -69,10 +74,11 @@ async fn a_blind_spot_excuses_no_defect_that_is_in_plain_sight() {
             "no_item",
         ),
         (
-            page(
+            page(&format!(
                 "<canvas style='position: fixed; inset: 0; width: 100%; height: 100%'></canvas>
-                <main style='position: relative; height: 99vh'><button>Show encore</button></main>",
-            ),
+                <main style='position: relative; height: 99vh'>{}<button>Show encore</button></main>",
+                "<p>Concerts on the quay, all summer.</p>".repeat(4),
+            )),
             "no_item",
         ),
         (page("<button onclick='draw()'>Show encore</button><canvas></canvas>"), "page_error"),
@@ -117,8 +123,15 @@ async fn what_is_slotted_into_a_closed_shadow_root_is_seen_to_change() {
 }
 
 #[tokio::test]
-async fn a_canvas_that_is_hidden_shows_nothing() {
-    let (page, plan) =
-        (page("<canvas hidden></canvas>"), plan([visible(role("heading", "Late set"))]));
-    assert_eq!(receipt(&page, &plan).await.steps[0].blind_spot, None);
+async fn what_could_not_have_changed_a_step_is_not_its_blind_spot() {
+    let cases = [
+        ("<canvas hidden></canvas>", visible(role("heading", "Late set"))),
+        ("<canvas hidden></canvas>", hidden(role("heading", "Late set"))),
+        ("<script>prompt(`Name?`)</script><p>One<p>Two", visible(css("p"))),
+    ];
+    join_all(cases.map(async |(html, step)| {
+        let step = receipt(&page(html), &plan([step])).await.steps.remove(0);
+        assert_eq!((step.passed(), step.blind_spot), (false, None), "{html}");
+    }))
+    .await;
 }

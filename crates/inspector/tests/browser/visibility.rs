@@ -141,6 +141,23 @@ async fn a_box_that_opens_on_none_of_its_text_proves_no_requirement() {
 }
 
 #[tokio::test]
+async fn a_box_whose_text_comes_late_or_is_for_screen_readers_proves_its_requirement() {
+    let contents = [
+        "<p style='animation: fade .3s .9s both'>Doors at eleven</p>",
+        "<p style='position: absolute; width: 1px; height: 1px; overflow: hidden'>Loading</p>",
+    ];
+    join_all(contents.map(async |content| {
+        let page = page(&format!(
+            "<style>@keyframes fade {{ from {{ opacity: 0 }} }} body:not(.on) div {{ display: none }}</style>
+            {BUTTON}<div id=late-set style='padding: 1em; background: wheat'>{content}</div>"
+        ));
+        let verified = inspector().verify(Site::snapshot(&page), &encore(), VIEWPORT).await.unwrap();
+        assert_eq!(verified.failure(), None, "{content}");
+    }))
+    .await;
+}
+
+#[tokio::test]
 async fn rarer_parts_of_a_page_are_seen_as_a_person_sees_them() {
     let filler = "<p style='height: 200vh'></p>";
     let fades_in = "<script>for (const it of document.querySelectorAll('[style*=opacity]'))
@@ -150,6 +167,10 @@ async fn rarer_parts_of_a_page_are_seen_as_a_person_sees_them() {
         (
             "<svg><defs><text id=a y=9>Draft</text></defs><line id=b x2=90 y1=9 y2=9 stroke=navy /></svg>".into(),
             vec![hidden(css("#a")), visible(css("#b"))],
+        ),
+        (
+            "<p style='width: 9em; line-height: 1'><b id=a>Note:</b> <mark style='position: relative; padding: 4px 0'>doors open at eleven on the quay</mark>".into(),
+            vec![visible(css("#a"))],
         ),
         ("<p id=a style='color: transparent; background-clip: text'>Ink</p>".into(), vec![hidden(css("#a"))]),
         (

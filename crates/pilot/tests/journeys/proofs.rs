@@ -203,3 +203,12 @@ async fn a_failure_says_first_what_the_page_lacked_or_where_muster_could_not_loo
     let report = models.run("<canvas></canvas>").await;
     assert_ends(&report, Outcome::Error, "cannot look into the canvas");
 }
+
+#[tokio::test]
+async fn nothing_is_proven_on_a_page_that_a_person_would_have_left() {
+    let page = r#"<button onclick="out.textContent = 'Saved'; location = 'https://away.invalid/'">Save</button><p id=out>"#;
+    let models = Models::new(stops_early("Save"), |_: &Request| pass("Saved", "shown")).await;
+
+    assert_ne!(models.run(page).await.outcome, Outcome::Passed);
+    assert!(models.pilot.requests()[0].last().contains("tried to leave for https://away.invalid/"));
+}
