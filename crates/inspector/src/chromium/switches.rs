@@ -43,6 +43,8 @@ const SWITCHES: &[&str] = &[
     "--disable-background-timer-throttling",
     "--disable-backgrounding-occluded-windows",
     "--disable-renderer-backgrounding",
+    // Without it, each screenshot waits for a frame or two more.
+    "--enable-features=CDPScreenshotNewSurface",
     // A page that allocates without end loses its tab before the machine runs out of memory.
     "--js-flags=--max-old-space-size=512",
 ];
