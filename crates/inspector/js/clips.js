@@ -1,6 +1,6 @@
 // Finds the boxes through which an element is seen, and how far a person can scroll each of them.
 
-/* exported blockingClip, clipsIn, isInTopLayer, overflowSource */
+/* exported clipsIn, isInTopLayer, isReachable, overflowSource */
 
 /**
  * @typedef {object} Clip
@@ -41,6 +41,15 @@ function blockingClip(rect, clips, least) {
   });
 }
 
+/**
+ * Whether scrolling can bring the point into view.
+ * @param {Point} point
+ * @param {Clip[]} clips
+ */
+function isReachable(point, clips) {
+  return !blockingClip(speckAt(point), clips, 1);
+}
+
 /** @type {(element: Element) => Clip[]} Those of its own box. */
 const clipsOn = perGlance((element) => {
   const { display, position } = styleOf(element);
@@ -76,7 +85,7 @@ function isInTopLayer(element) {
  */
 function isContainingBlock(element, position) {
   const style = styleOf(element);
-  if (position !== "absolute" && position !== "fixed") return true;
+  if (!isLifted({ position })) return true;
   if (style.display === "contents") return false;
   return (
     (position === "absolute" && style.position !== "static") ||

@@ -20,7 +20,7 @@ function coverOf(rect, owner, clips) {
   const boxed = suspects.length + veiled.length > 0 && boxedOf(owner);
   if (!boxed) return undefined;
 
-  const points = pointsIn(rect, COVER_SAMPLES).filter((point) => !blockingClip(speckAt(point), clips, 1));
+  const points = pointsIn(rect, COVER_SAMPLES).filter((point) => isReachable(point, clips));
   const cover =
     suspects.find((suspect) => isPlainlyOver(suspect, boxed) && spans(suspect, boxed, points)) ??
     whileAllTakeTheMouse([boxed, ...suspects], veiled, () => foundOver(suspects, veiled, boxed, points, clips));
@@ -58,8 +58,8 @@ function spans(cover, boxed, points) {
   // A rounded corner takes no more than this share of its radius from each side.
   const box = grown(rectOf(cover), 1 - 0.3 * Math.max(radiusOf(cover) - radiusOf(boxed), 0));
   const isOneUprightBox = rectsOf(cover).length === 1 && Object.values(scaleOf(cover)).every((scale) => scale === 1);
-  const has = (/** @type {Rect} */ speck) => encloses(box, speck) && !blockingClip(speck, clipsOn(cover), 1);
-  return isOneUprightBox && points.length > 0 && points.map(speckAt).every(has);
+  const has = (/** @type {Point} */ point) => encloses(box, speckAt(point)) && isReachable(point, clipsOn(cover));
+  return isOneUprightBox && points.length > 0 && points.every(has);
 }
 
 /**
@@ -91,7 +91,7 @@ function foundOver(suspects, veiled, boxed, points, clips) {
  */
 function whileAllTakeTheMouse(elements, veiled, look) {
   const styles = [...elements.map(styleOf), ...veiled.flatMap((each) => PSEUDOS.map((pseudo) => getComputedStyle(each, pseudo)))];
-  const [tree, view] = [/** @type {Document | ShadowRoot} */ (elements[0].getRootNode()), elements[0].ownerDocument.defaultView];
+  const [tree, view] = [treeOf(elements[0]), elements[0].ownerDocument.defaultView];
   if (!view || styles.every(({ pointerEvents }) => pointerEvents !== "none")) return look();
   const sheet = new view.CSSStyleSheet();
   sheet.replaceSync("*, ::before, ::after { pointer-events: auto !important }");

@@ -1,6 +1,6 @@
 // Reads selectors and computed values.
 
-/* exported PSEUDOS, alphaOf, pixels, splitCss, valuesOf */
+/* exported PSEUDOS, alphaOf, isLifted, pixels, splitCss, valuesOf */
 
 const PSEUDOS = ["::before", "::after"];
 const CSS_TOKEN = /\\[0-9a-f]{1,6}\s?|\\.|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|./gis;
@@ -39,6 +39,11 @@ function pixels(length, whole) {
   } catch {
     return NaN;
   }
+}
+
+/** @param {{position: string}} style */
+function isLifted({ position }) {
+  return position === "absolute" || position === "fixed";
 }
 
 /** @param {string} colour As it is computed. */

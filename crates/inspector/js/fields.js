@@ -78,7 +78,7 @@ function beginTyping() {
   if (isA(field, HTMLInputElement) || isA(field, HTMLTextAreaElement)) field.select();
   else field.ownerDocument.getSelection()?.selectAllChildren(field);
   // Within an editable region, it is the region that has the focus.
-  const focused = focusedBeside(field);
+  const focused = treeOf(field).activeElement;
   if (focused !== field && !(isA(focused, HTMLElement) && focused.isContentEditable && focused.contains(field))) {
     return problem("fill_failed", "it does not keep the focus");
   }
@@ -161,13 +161,5 @@ function focusTarget() {
   const element = currentTarget;
   if (isA(element, HTMLElement) || isA(element, SVGElement)) element.focus();
   // A dialog takes the keys of whatever has the focus inside it.
-  return element && holds(element, focusedBeside(element)) ? null : problem("press_failed", "it cannot take the focus");
-}
-
-/**
- * What has the focus, as the element's own shadow root or frame sees it.
- * @param {Element} element
- */
-function focusedBeside(element) {
-  return /** @type {Document | ShadowRoot} */ (element.getRootNode()).activeElement;
+  return element && holds(element, treeOf(element).activeElement) ? null : problem("press_failed", "it cannot take the focus");
 }

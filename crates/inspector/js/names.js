@@ -50,8 +50,7 @@ function shadowTextOf(element) {
 /** @param {Element} element */
 function labellersOf(element) {
   const ids = element.getAttribute("aria-labelledby")?.split(/\s+/) ?? [];
-  const tree = /** @type {Document | ShadowRoot} */ (element.getRootNode());
-  return ids.flatMap((id) => tree.getElementById(id) ?? []);
+  return ids.flatMap((id) => treeOf(element).getElementById(id) ?? []);
 }
 
 /** @param {string} attribute */

@@ -28,11 +28,6 @@ const veilOf = perGlance((element) => {
 });
 
 /** @param {CSSStyleDeclaration} style */
-function isLifted({ position }) {
-  return position === "absolute" || position === "fixed";
-}
-
-/** @param {CSSStyleDeclaration} style */
 function isOpaque({ backgroundColor, backgroundImage, backgroundSize, backgroundClip }) {
   const isSolidGradient = /^[a-z-]+-gradient\((?!.*(rgba|\/))/.test(backgroundImage) && backgroundSize === "auto";
   return (alphaOf(backgroundColor) === 1 || isSolidGradient) && backgroundClip === "border-box";

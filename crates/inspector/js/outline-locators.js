@@ -62,5 +62,5 @@ const elementsIn = perGlance((parent) => [...Reflect.get(Node.prototype, "childN
 
 /** @param {Element} element It is among them. */
 function siblingsOf(element) {
-  return elementsIn(Reflect.get(Node.prototype, "parentNode", element) ?? element);
+  return elementsIn(parentNodeOf(element) ?? element);
 }

@@ -57,7 +57,7 @@ async function scrollThrough() {
   const isFaded = (/** @type {Element} */ each) => hidingEffect(each)?.by === each && hasArea(each) && !approachedOnce.has(each);
   const faded = allElements().filter(isFaded).slice(0, MAX_APPROACHES);
   const scrollers = new Set(faded.flatMap(clipsOn).flatMap(({ scroller }) => scroller ?? []));
-  const starts = [...scrollers].map((scroller) => ({ scroller, ...scrollOffsetOf(scroller) }));
+  const scrollBack = wayBack([...scrollers]);
   const approached = [];
   for (const element of faded) {
     approachedOnce.add(element);
@@ -66,7 +66,7 @@ async function scrollThrough() {
   for (const start = performance.now(); approached.some((element) => isAnimating(element)) && performance.now() - start < PATIENCE_MS; ) {
     await nextFrame();
   }
-  for (const { scroller, left, top } of starts) scroller.scrollTo({ left, top, behavior: "instant" });
+  scrollBack();
   forgetMeasurements();
 }
 

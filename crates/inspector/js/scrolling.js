@@ -43,7 +43,7 @@ function scrollRangeOf(scroller) {
  */
 function scrollToward(element, always) {
   const scrolls = scrollsFor(rectOf(element), clipsOn(element), always);
-  for (const { scroller, left, top } of scrolls) scroller.scrollBy({ left, top, behavior: "instant" });
+  applyScrolls(scrolls);
   forgetMeasurements();
   return scrolls.length > 0;
 }
@@ -56,16 +56,27 @@ function scrollToward(element, always) {
  * @param {Clip[]} clips
  */
 function stackAt(point, boxed, clips) {
-  const [before, tree] = [rectOf(boxed), /** @type {Document | ShadowRoot} */ (boxed.getRootNode())];
-  const starts = scrollsFor(speckAt(point), clips).map(({ scroller, left, top }) => {
-    const start = { scroller, ...scrollOffsetOf(scroller) };
-    scroller.scrollBy({ left, top, behavior: "instant" });
-    return start;
-  });
+  const [before, scrolls] = [rectOf(boxed), scrollsFor(speckAt(point), clips)];
+  const scrollBack = wayBack(scrolls.map(({ scroller }) => scroller));
+  applyScrolls(scrolls);
   const now = boxed.getBoundingClientRect();
-  const stack = tree.elementsFromPoint(now.left + point.x - before.left, now.top + point.y - before.top);
-  for (const { scroller, left, top } of starts) scroller.scrollTo({ left, top, behavior: "instant" });
+  const stack = treeOf(boxed).elementsFromPoint(now.left + point.x - before.left, now.top + point.y - before.top);
+  scrollBack();
   return stack;
+}
+
+/** @param {Scroll[]} scrolls */
+function applyScrolls(scrolls) {
+  for (const { scroller, left, top } of scrolls) scroller.scrollBy({ left, top, behavior: "instant" });
+}
+
+/**
+ * Gives what puts each of them back where it is now.
+ * @param {(Element | Window)[]} scrollers
+ */
+function wayBack(scrollers) {
+  const starts = scrollers.map((scroller) => ({ scroller, ...scrollOffsetOf(scroller) }));
+  return () => starts.forEach(({ scroller, left, top }) => scroller.scrollTo({ left, top, behavior: "instant" }));
 }
 
 /**

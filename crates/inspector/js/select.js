@@ -69,7 +69,7 @@ function pageMatching(compound) {
  * @param {Element} element
  */
 function stepInside(element) {
-  const tree = Reflect.get(Node.prototype, "parentNode", element);
+  const tree = parentNodeOf(element);
   return isA(tree, ShadowRoot) && tree.host.childElementCount > 0 ? ":not(* > *)" : "";
 }
 

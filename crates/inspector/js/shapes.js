@@ -15,7 +15,7 @@ let pathTester;
 const shapesOf = perGlance((element) => {
   const style = styleOf(element);
   if (style.display === "contents") return [];
-  const properties = ["clip-path", ...(["absolute", "fixed"].includes(style.position) ? ["clip"] : [])];
+  const properties = ["clip-path", ...(isLifted(style) ? ["clip"] : [])];
   return properties.flatMap((property) => clipOfShape(element, property, style.getPropertyValue(property)) ?? []);
 });
 

@@ -67,7 +67,7 @@ function pathTo(element, from, counted) {
  * @param {"previousElementSibling" | "nextElementSibling"} side
  */
 function placeOf(element, side) {
-  // As in `ownerOf`, a form's field could shadow the property.
+  // As in `parentNodeOf`, a form's field could shadow the property.
   const beside = (/** @type {Element} */ each) => Reflect.get(Element.prototype, side, each);
   let place = 1;
   for (let other = beside(element); other; other = beside(other)) {

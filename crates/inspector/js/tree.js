@@ -62,13 +62,25 @@ function frameOf(framed) {
   return framed.defaultView?.frameElement ?? null;
 }
 
+/** @param {Element} element */
+function treeOf(element) {
+  return /** @type {Document | ShadowRoot} */ (element.getRootNode());
+}
+
+/**
+ * A form's fields shadow its properties, so `parentNode` could lead round in a circle.
+ * @param {Node} node
+ */
+function parentNodeOf(node) {
+  return Reflect.get(Node.prototype, "parentNode", node);
+}
+
 /**
  * @param {Node} node
  * @returns {Element | null}
  */
 function ownerOf(node) {
-  // A form's fields shadow its properties, so `parentNode` could lead round in a circle.
-  const parent = Reflect.get(Node.prototype, "parentNode", node);
+  const parent = parentNodeOf(node);
   if (!parent || isElement(parent)) return parent;
   if (isA(parent, ShadowRoot)) return parent.host;
   return isA(parent, Document) ? frameOf(parent) : null;
@@ -177,7 +189,7 @@ function outermost(elements, preferred = []) {
  * @returns {number}
  */
 function depthOf(element) {
-  const tree = element.getRootNode();
+  const tree = treeOf(element);
   const owner = isA(tree, ShadowRoot) ? tree.host : frameOf(element.ownerDocument);
   return owner ? depthOf(owner) + 1 : 0;
 }

@@ -33,7 +33,7 @@ function unreadClip(rect, owner, clips) {
   const boxed = by && boxedOf(owner);
   if (!boxed || !takesTheMouse(boxed)) return undefined;
 
-  const points = pointsIn(rect, UNREAD_SAMPLES).filter((point) => !blockingClip(speckAt(point), clips, 1));
+  const points = pointsIn(rect, UNREAD_SAMPLES).filter((point) => isReachable(point, clips));
   const lacks = (/** @type {Element[]} */ stack) => stack.length > 0 && !stack.includes(boxed);
   if (points.length === 0 || !points.every((point) => lacks(stackAt(point, boxed, clips)))) return undefined;
   if (hasUnreadShape(by)) return { by, cause: `has clip-path: ${shortened(styleOf(by).clipPath, 60)}` };

@@ -94,6 +94,10 @@ fn expectation(step: &Step) -> String {
     }
 }
 
+pub(crate) fn leaving_for(address: &str) -> String {
+    format!("the page tried to leave for {address}, which is outside its site")
+}
+
 pub(crate) fn and_more(first: &str, others: usize) -> String {
     if others == 0 { first.to_owned() } else { format!("{first} and {others} more") }
 }

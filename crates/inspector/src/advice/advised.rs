@@ -160,8 +160,9 @@ impl Advised {
             _ => {}
         }
         sentences.extend(self.caveat.clone());
-        let blocked = self.receipt.iter().flat_map(|receipt| &receipt.requests.blocked_requests);
-        if let [first, others @ ..] = &Vec::from_iter(blocked)[..] {
+        if let Some(receipt) = &self.receipt
+            && let [first, others @ ..] = &receipt.requests.blocked_requests[..]
+        {
             let lacked = and_more(&quote(first), others.len());
             sentences.push(format!("It did without {lacked}, which pages cannot reach here."));
         }

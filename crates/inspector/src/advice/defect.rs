@@ -9,7 +9,7 @@ use super::{
     failure::{FailedStep, Failure, PageFailure, quote},
     finding::Finding,
 };
-use crate::{BlindSpot, StepErrorCode};
+use crate::{BlindSpot, StepErrorCode, explain::leaving_for};
 
 /// The code of what is no defect, but a doubt: the page may work where Muster cannot look.
 pub(super) const CANNOT_LOOK: &str = "cannot_look";
@@ -209,7 +209,7 @@ impl From<&PageFailure> for Defect {
             ),
             PageFailure::Left(address) => Self::new(
                 "blocked_request",
-                format!("the page tried to leave for {address}, which is outside its site"),
+                leaving_for(address),
                 "Keep the page where it is. If a link or a form is meant to lead there, leave the \
                  page as it is, and drop the step that follows it.",
             ),

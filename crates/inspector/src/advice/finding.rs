@@ -23,7 +23,7 @@ pub(super) struct Finding {
     pub obstacle: Option<String>,
     /// The page that the click leads to, if the item goes only because its own page does.
     pub leaves_for: Option<String>,
-    /// Sought only if the item was not seen to change.
+    /// Kept only if the item was not seen to change.
     pub blind_spot: Option<BlindSpot>,
     /// What cut the survey short.
     pub trouble: Option<PageFailure>,

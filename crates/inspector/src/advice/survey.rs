@@ -139,6 +139,7 @@ impl Inspector {
 }
 
 async fn find(page: &mut Page, query: Value) -> Result<Finding, Interruption> {
+    // The click may take it away.
     let at_load = page.blind_spot().await?;
     let mut finding = around_the_click(page, query).await?;
     if !finding.item.as_ref().is_some_and(|item| item.changes) {

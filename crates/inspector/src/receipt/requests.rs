@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{devtools::network::Resource, explain::and_more};
+use crate::{
+    devtools::network::Resource,
+    explain::{and_more, leaving_for},
+};
 
 /// Each list has the first few, in the order in which they were asked for.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,8 +48,7 @@ impl Requests {
 
     /// A clause, if the page tried to leave its site.
     pub fn departure(&self) -> Option<String> {
-        let address = self.left_for.as_ref()?;
-        Some(format!("the page tried to leave for {address}, which is outside its site"))
+        self.left_for.as_deref().map(leaving_for)
     }
 
     /// Whether something was blocked without which a sound page may not work.

@@ -197,7 +197,7 @@ proptest! {
         prop_assert_eq!(salvage.lossless, plan.validate(Length::Short).is_ok());
         prop_assert_eq!(salvage.lossless, salvage.plan.as_ref() == Some(&plan));
         for offer in offers(for_refusal(&salvage, works.map(|it| trial(it, None, None)).as_ref())) {
-            prop_assert_eq!((offer.kind == OfferKind::Repair, offer.plan.validate(Length::Short)), (false, Ok(())));
+            prop_assert_eq!((offer.kind, offer.plan.validate(Length::Short)), (OfferKind::Call, Ok(())));
         }
     }
 }
