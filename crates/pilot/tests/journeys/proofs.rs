@@ -212,3 +212,14 @@ async fn nothing_is_proven_on_a_page_that_a_person_would_have_left() {
     assert_ne!(models.run(page).await.outcome, Outcome::Passed);
     assert!(models.pilot.requests()[0].last().contains("tried to leave for https://away.invalid/"));
 }
+
+#[tokio::test]
+async fn nothing_is_proven_on_a_page_that_leaves_by_itself() {
+    let page = r#"<button onclick="out.textContent = 'Saved'">Save</button><p id=out>"#;
+    let leaves = "<script>onload = () => location = 'https://away.invalid/'</script>";
+    let models = Models::new(stops_early("Save"), |_: &Request| pass("Saved", "shown")).await;
+
+    assert_ends(&models.run(page).await, Outcome::Passed, "is shown");
+    let report = models.run(&format!("{page}</p>{leaves}")).await;
+    assert_ends(&report, Outcome::Error, "tried to leave for https://away.invalid/");
+}
