@@ -1,6 +1,6 @@
 //! Leases the attempts that have no grade yet, grades them, and moves their jobs on.
 
-use std::{convert::Infallible, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use muster_protocol::{DEPLOY, Outcome, wire::Fault};
 use tokio::{
@@ -32,31 +32,46 @@ use crate::{
 const GRADERS: usize = 4;
 const MAX_TRIES: i32 = 3;
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
+/// How long a statement about a lease may hold up a stop.
+const STOP_PATIENCE: Duration = Duration::from_secs(5);
 
 impl Coordinator {
-    pub(super) async fn grade_forever(self: &Arc<Self>) -> Infallible {
+    pub(super) async fn grade_until_stopped(self: Arc<Self>) {
         let graders = GradingKind::ALL.map(|_| Arc::new(Semaphore::new(GRADERS)));
         let mut trouble = LastTrouble::default();
-        loop {
-            // The sweeper says why.
-            while self.storage.check_files().is_err() {
-                sleep(POLL_PERIOD).await;
-            }
+        while !self.stopping.is_cancelled() {
             let mut kinds = Vec::from(GradingKind::ALL);
             kinds.retain(|&kind| graders[kind as usize].available_permits() > 0);
-            let leased = async { grading::lease(&mut *self.db().await?, &kinds).await }.await;
+            let leased = self.lease_attempt(&kinds).await;
             trouble.warn("attempts cannot be graded", leased.as_ref().err());
             let Ok(Some(lease)) = leased else {
-                timeout(POLL_PERIOD, self.to_grade.notified()).await.ok();
+                let pause = timeout(POLL_PERIOD, self.to_grade.notified());
+                self.stopping.run_until_cancelled(pause).await;
                 continue;
             };
             let grader = Arc::clone(&graders[lease.kind as usize]).acquire_owned().await;
-            let this = Arc::clone(self);
+            let this = Arc::clone(&self);
             self.tasks.spawn(async move {
                 this.work_under(&lease).await;
                 drop(grader);
                 this.to_grade.notify_one();
             });
+        }
+    }
+
+    /// A stop waits for the answer: Postgres would still grant a request that was dropped, and
+    /// nobody would give that lease back.
+    async fn lease_attempt(&self, kinds: &[GradingKind]) -> store::Result<Option<Leased>> {
+        // The sweeper says why.
+        if self.storage.check_files().is_err() {
+            return Ok(None);
+        }
+        let Some(mut db) = self.stopping.run_until_cancelled(self.db()).await.transpose()? else {
+            return Ok(None);
+        };
+        tokio::select! {
+            leased = grading::lease(&mut db, kinds) => leased,
+            () = async { self.stopping().await; sleep(STOP_PATIENCE).await } => Ok(None),
         }
     }
 
@@ -83,12 +98,13 @@ impl Coordinator {
             }
         };
         tokio::select! {
+            biased;
+            () = self.stopping() => {}
             () = Box::pin(work) => return,
             () = keep_leased => {}
-            () = self.stopping() => {}
         }
         let give_back = async { grading::give_back(&mut *self.db().await?, lease).await };
-        timeout(LEASE / 2, give_back).await.ok();
+        timeout(STOP_PATIENCE, give_back).await.ok();
     }
 
     async fn grade_and_store(&self, lease: &Leased) -> store::Result<()> {

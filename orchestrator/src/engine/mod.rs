@@ -152,7 +152,7 @@ impl Coordinator {
         coordinator
             .spawn(async |this| tokio::join!(this.wakes.relay(this.pool()), this.sweep_forever()));
         coordinator.spawn(async |this| this.follow_clock().await);
-        coordinator.spawn(async |this| this.grade_forever().await);
+        coordinator.tasks.spawn(Arc::clone(&coordinator).grade_until_stopped());
         coordinator.spawn(async |this| this.judge_forever().await);
         coordinator.spawn(async |this| this.answer_claims(claims_inbox).await);
         coordinator.spawn(async |this| this.identify_runners(identities_inbox).await);

@@ -2,6 +2,7 @@
 
 use std::{
     future,
+    net::TcpStream,
     sync::{
         Arc,
         atomic::{AtomicUsize, Ordering},
@@ -67,6 +68,28 @@ fn journeys_hold_no_transaction_and_keep_no_other_check_waiting() {
     server.process.press_ctrl_c();
     server.process.wait();
     assert_eq!(project.sql(tries), ["0"; 4]);
+}
+
+#[test]
+fn a_lease_that_is_granted_while_the_coordinator_stops_is_given_back() {
+    let project = project(
+        "hosts.here.local = true
+        scenarios = [{ name = 'unit', run = 'echo fine', checks = [{ kind = 'reply', contains = ['fine'] }] }]",
+    );
+    let mut server = project.serve();
+    project.hold_statements("update of grading_tries on attempts");
+    server.queue(&json!({}));
+    project.wait_until_a_statement_sleeps();
+
+    server.process.press_ctrl_c();
+    // It stops listening only after it has told its loops to stop.
+    eventually(|| TcpStream::connect(server.url.trim_start_matches("http://")).err());
+    project.release_statements();
+    server.process.wait();
+
+    // The lock waits for a statement that was left running.
+    let lease = "select concat(grading_tries, grading_until) from attempts for update";
+    assert_eq!(project.sql(lease), ["0"]);
 }
 
 #[test]
