@@ -34,7 +34,10 @@ fn pushes_in_any_order_of_delivery_end_with_a_status_on_the_head() {
     Delivery { id: Uuid::new_v4(), ..opened.clone() }.send(&server);
     eventually(|| (shop.github.count("GET /pulls/2") > looks).then_some(()));
 
-    let (to_b, to_c) = (push(&b), push(&c));
+    // Only a delivery tells of `b`: as the head, a look still under way could rightly run it.
+    let to_c = push(&c);
+    let to_b = Delivery { id: Uuid::new_v4(), body: to_c.body.replace(&c, &b), ..to_c.clone() }
+        .signed_with(SECRET);
     for delivery in [to_c, to_b, opened] {
         delivery.send(&server);
     }
