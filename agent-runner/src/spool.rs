@@ -75,7 +75,7 @@ impl Message {
             commands,
             command_reports,
             reports,
-            policy: _,
+            ..
         } = match self {
             Self::Attempt(attempt) => &mut attempt.evidence,
             Self::Fault(fault) | Self::Sickness(fault) => return vec![&mut fault.reason],

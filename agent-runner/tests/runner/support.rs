@@ -89,6 +89,7 @@ impl Rig {
             oldest_open_round: None,
             view: View::default(),
             agent_is_server: false,
+            tap: None,
             commit: "a".repeat(40).parse().unwrap(),
             tree: blob::pack(&archive()[..], &mut packed, u64::MAX).unwrap().digest,
             slots: 1,

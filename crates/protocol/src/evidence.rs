@@ -2,13 +2,14 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    fmt,
     time::Duration,
 };
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, template::Template};
+use crate::{Digest, environment::Environment, measure::Measures, template::Template};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Evidence {
@@ -35,6 +36,14 @@ pub struct Evidence {
     /// The policy of the live guard, if the turn ran under Muster's own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub policy: Option<serde_json::Value>,
+    /// Those that its commands wrote down.
+    #[serde(default, skip_serializing_if = "Measures::is_empty")]
+    pub measures: Measures,
+    /// Present if the action asked a model through the tap, or tried to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tapped: Option<Tapped>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub environment: Option<Environment>,
 }
 
 impl Evidence {
@@ -74,6 +83,38 @@ pub enum Ending {
     Failed { reason: String },
     /// The host's fault: a program that cannot start, a gateway or model server that is down.
     Error { reason: String },
+}
+
+/// What the tap saw during an action. If the server failed it, its [`Ending`] is an error already.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Tapped {
+    /// Only those that it could tell.
+    pub measures: Measures,
+    /// The place at which most was lost to the server's cache.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub divergence: Option<Divergence>,
+    /// The server's words, if it refused the last request for what that held.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refusal: Option<String>,
+}
+
+/// Where a request first parts from the one before it, other than by adding to it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Divergence {
+    /// Such as "the system prompt", "the list of tools" or "message 3".
+    pub part: String,
+    /// Counted from 1 in that part.
+    pub character: usize,
+    /// One short line of the request around there.
+    pub excerpt: String,
+}
+
+impl fmt::Display for Divergence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { part, character, excerpt } = self;
+        write!(f, "{part} differs from character {character}: `{excerpt}`")
+    }
 }
 
 /// The session log of an agent that keeps one.

@@ -45,6 +45,8 @@ pub struct Job {
     /// Whether that agent outlives jobs, so that `tree` in its paths is the host's and not a job's.
     #[serde(default)]
     pub agent_is_server: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tap: Option<Tap>,
     /// A folder of the tree whose content the workspace starts with.
     pub workspace_from: Option<Template>,
     /// The blob of a tar archive whose content the workspace starts with, over that of the folder.
@@ -80,6 +82,14 @@ pub struct Leftovers {
     pub name: Digest,
     /// A step that did not pass may have ended before it left anything.
     pub has_passed: bool,
+}
+
+/// The runner's pass-through between the job's agent and its model server.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Tap {
+    pub upstream: Template,
+    /// A loopback address and port, for an agent that outlives jobs. With none, any free port.
+    pub address: Option<Template>,
 }
 
 /// The right to work on a job. It lapses unless heartbeats renew it.

@@ -32,6 +32,8 @@ pub mod var {
     pub const WORKSPACE: &str = "workspace";
     /// A folder of the job's beside its workspace, for a command agent's own files.
     pub const SCRATCH: &str = "scratch";
+    /// The agent's `upstream`, with the tap's host and port. Only the runner knows it.
+    pub const MODEL_URL: &str = "model_url";
     /// The rendered prompt, in the arguments of a command agent.
     pub const PROMPT: &str = "prompt";
     /// The attempt's span, in a round that is traced. No template may use it.

@@ -28,7 +28,9 @@ pub const FEATURE_CASES: &str = "cases";
 /// It gives each job a tree and a scratch folder of its own, runs checks that have files or reports,
 /// and passes on an agent's environment and a model's request settings.
 pub const FEATURE_ISOLATION: &str = "isolation";
-pub const FEATURES: [&str; 2] = [FEATURE_CASES, FEATURE_ISOLATION];
+/// It runs the tap, and collects the measures that commands write down.
+pub const FEATURE_MEASURES: &str = "measures";
+pub const FEATURES: [&str; 3] = [FEATURE_CASES, FEATURE_ISOLATION, FEATURE_MEASURES];
 
 /// The longest that the coordinator holds a claim, a heartbeat or evidence before it answers.
 pub const LONG_POLL: Duration = Duration::from_secs(20);
