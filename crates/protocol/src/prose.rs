@@ -26,6 +26,18 @@ pub fn percent(share: f64) -> String {
     format!("{:.0}%", share * 100.0)
 }
 
+/// With three significant digits, or all the whole ones: "0.0123", "2.5", "12,345".
+pub fn number(value: f64) -> String {
+    let magnitude = if value == 0.0 { 0.0 } else { value.abs().log10().floor() };
+    let text = format!("{:.*}", (2.0 - magnitude).clamp(0.0, 9.0) as usize, value.abs());
+    let (whole, fraction) = text.split_once('.').unwrap_or((&text, ""));
+    let groups = whole.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
+    let (whole, fraction) = (Vec::from_iter(groups).join(","), fraction.trim_end_matches('0'));
+    let (sign, point) =
+        (if value < 0.0 { "-" } else { "" }, if fraction.is_empty() { "" } else { "." });
+    format!("{sign}{whole}{point}{fraction}")
+}
+
 /// Someone else's text as one line of at most `limit` characters, with nothing in it that a
 /// terminal would obey.
 pub fn excerpt(text: &str, limit: usize) -> String {
@@ -78,6 +90,12 @@ mod tests {
         assert_eq!(list(["a"]), "a");
         assert_eq!(list(["a", "b"]), "a and b");
         assert_eq!(list(["a", "b", "c"]), "a, b and c");
+    }
+
+    #[test]
+    fn a_number_keeps_three_digits_and_all_whole_ones() {
+        let written = [0.0, 0.012_345, 2.5, 99.97, 100.0, -1234.5678, 1_234_567.0].map(number);
+        assert_eq!(written, ["0", "0.0123", "2.5", "100", "100", "-1,235", "1,234,567"]);
     }
 
     #[test]

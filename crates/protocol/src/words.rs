@@ -144,6 +144,10 @@ words! {
         Host = "host",
         /// The last good commit now fails there too, so the host changed.
         Drift = "drift",
+        /// A measure got worse, and the last good commit or the base is as it was.
+        Costlier = "costlier",
+        /// A measure got better.
+        Cheaper = "cheaper",
     }
 }
 

@@ -151,9 +151,15 @@ impl<'a> Assessed<'a> {
 
     /// Whether each passed, oldest first.
     pub fn evidence(&self) -> impl Iterator<Item = bool> {
+        self.results().map(|(passed, _)| passed)
+    }
+
+    /// The same, with the attempts.
+    pub fn results(&self) -> impl Iterator<Item = (bool, &'a Attempt)> {
         self.cell.attempts.iter().filter_map(|attempt| {
             let passed = attempt.outcome == Outcome::Passed;
-            (passed || self.is_own_failure(attempt) && attempt.known.is_none()).then_some(passed)
+            (passed || self.is_own_failure(attempt) && attempt.known.is_none())
+                .then_some((passed, attempt))
         })
     }
 

@@ -3,14 +3,17 @@
 //! Every later release must read these: add fields with defaults.
 
 mod gather;
-mod wording;
+pub(crate) mod wording;
 
 use muster_protocol::Class;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::gather::{findings, mends};
-use crate::round::{Labels, LastPass};
+pub(crate) use self::gather::{findings, mends, sort};
+use crate::{
+    cost::Cost,
+    round::{Labels, LastPass},
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
@@ -51,7 +54,26 @@ pub struct Finding {
     pub reason: Option<String>,
     /// Those of its failures, the most frequent first.
     pub signatures: Vec<String>,
+    /// Set if it is about a measure, and not about outcomes.
+    #[serde(flatten)]
+    pub cost: Option<Cost>,
+    /// In the environments of its hosts, since the last good round.
+    #[serde(default)]
+    pub changes: Vec<Change>,
     pub summary: String,
+}
+
+/// One thing that differs in a host's environment.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "EnvironmentChange")]
+pub struct Change {
+    #[serde(flatten, with = "muster_protocol::host")]
+    #[schemars(with = "muster_protocol::host::Fields")]
+    pub host: String,
+    /// Such as "system" or "context_size".
+    pub what: String,
+    pub from: String,
+    pub to: String,
 }
 
 /// What a finding's class rests on.
@@ -105,7 +127,8 @@ impl Finding {
         self.scenario.iter().chain(&self.scenarios).map(String::as_str)
     }
 
+    /// Whether it is about the outcomes of this scenario or set.
     pub fn names(&self, scenario: &str) -> bool {
-        self.subjects().any(|subject| subject == scenario)
+        self.cost.is_none() && self.subjects().any(|subject| subject == scenario)
     }
 }

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     assessed::Assessed,
+    cost::{Costs, Tracks},
     floor::Shortfall,
     rate::{Tally, chance_of_lead},
     round::{Cell, LastPass, Round},
@@ -22,7 +23,7 @@ const REFERENCE: usize = 30;
 /// A streak of passes is a rise if chance would give it less often than this.
 const RISE: f64 = 0.001;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct History {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -31,7 +32,7 @@ pub struct History {
     ignores_imported: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 struct Record {
     edition: String,
@@ -49,6 +50,8 @@ struct Record {
     last_pass: Option<LastPass>,
     #[serde(skip_serializing_if = "Option::is_none")]
     open: Option<Open>,
+    #[serde(skip_serializing_if = "Tracks::is_empty")]
+    measures: Tracks,
 }
 
 /// A regression that is not yet mended. It holds all that it needs to outlive its baseline.
@@ -82,6 +85,16 @@ impl History {
         Self { hosts: BTreeMap::new(), ignores_imported: true }
     }
 
+    /// After a person accepts what it costs today. False if nothing was known of that measure.
+    pub fn forget(&mut self, measure: &str) -> bool {
+        self.hosts.values_mut().fold(false, |any, record| record.measures.forget(measure) | any)
+    }
+
+    /// The rounds whose measures it holds.
+    pub fn measured_rounds(&self) -> impl Iterator<Item = RoundNumber> {
+        self.hosts.values().flat_map(|record| record.measures.rounds())
+    }
+
     /// The hosts on which a regression is open.
     pub fn open_on(&self) -> Vec<String> {
         let open = self.hosts.iter().filter(|(_, record)| record.open.is_some());
@@ -106,6 +119,7 @@ impl History {
             reference_pass: current.and_then(|record| record.reference_pass.as_ref()),
             last_pass: cell.last_pass.as_ref().or(current.and_then(|of| of.last_pass.as_ref())),
             open: record.and_then(|record| record.open.as_ref()),
+            tracks: current.map(|record| &record.measures),
         }
     }
 }
@@ -118,6 +132,7 @@ pub(crate) struct CellHistory<'a> {
     reference_pass: Option<&'a LastPass>,
     last_pass: Option<&'a LastPass>,
     pub open: Option<&'a Open>,
+    pub tracks: Option<&'a Tracks>,
 }
 
 impl<'a> CellHistory<'a> {
@@ -152,7 +167,12 @@ impl<'a> CellHistory<'a> {
 }
 
 /// What to remember of each scenario after a finished round.
-pub(crate) fn after(round: &Round, cells: &[Assessed], shortfalls: &[Shortfall]) -> Vec<History> {
+pub(crate) fn after(
+    round: &Round,
+    cells: &[Assessed],
+    shortfalls: &[Shortfall],
+    costs: &Costs,
+) -> Vec<History> {
     // A set that passes nothing is broken, and that says nothing of its cases.
     let broken: BTreeSet<usize> = (shortfalls.iter().filter(|short| short.score.passes == 0))
         .flat_map(|short| short.cells.iter().copied())
@@ -170,6 +190,7 @@ pub(crate) fn after(round: &Round, cells: &[Assessed], shortfalls: &[Shortfall])
         if record.edition != *edition {
             *record = Record { ignores_imported: true, open: record.open.take(), ..new() };
         }
+        costs.teach(cell, &mut record.measures);
         match cell.class {
             // Nothing could rerun a final scenario to mend it, so each round speaks for itself.
             Some(Class::Regression) if cell.scenario.is_final => {}

@@ -7,6 +7,7 @@
 mod assessed;
 pub mod bisect;
 mod cascade;
+mod cost;
 mod decay;
 mod drift;
 mod errors;
@@ -36,10 +37,10 @@ mod tests;
 
 use muster_protocol::{RoundState, Verdict};
 
-use crate::settle::Settled;
 pub use crate::{
     cascade::CellStatus,
-    finding::{Basis, Count, Finding, Mend},
+    cost::{Better, Cost, Rule, Rules, centre},
+    finding::{Basis, Change, Count, Finding, Mend},
     history::History,
     rate::{Rate, rate},
     rerun::{Wanted, wanted},
@@ -47,6 +48,7 @@ pub use crate::{
     score::Score,
     shift::{Rates, Runs, Shift},
 };
+use crate::{cost::Costs, settle::Settled};
 
 #[derive(Debug)]
 pub struct Judgement {
@@ -66,16 +68,23 @@ pub struct Judgement {
 
 pub fn judge(round: &Round) -> Judgement {
     let Settled { mut pools, cells, statuses, shortfalls, .. } = Settled::of(round);
-    let findings = finding::findings(round, &cells, &statuses, &shortfalls);
     let is_finished = round.state == RoundState::Finished;
+    // A shift is a finding only once nothing more will be run for it.
+    let mut costs = if is_finished { Costs::of(round, &pools, &cells) } else { Costs::default() };
+    let mut findings = finding::findings(round, &cells, &statuses, &shortfalls);
+    let rates = shift::rates(round, &mut pools, &cells, &findings);
+    let verdict = is_finished.then(|| proof::verdict(&pools, &cells, &statuses, &shortfalls));
+    let verdict = verdict.map(|verdict| proof::with_costs(verdict, &costs.findings));
+    findings.append(&mut costs.findings);
+    finding::sort(&mut findings);
     Judgement {
         mends: finding::mends(&cells),
         scores: score::scores(round, &mut pools, &cells),
-        rates: shift::rates(round, &mut pools, &cells, &findings),
+        rates,
         findings,
-        verdict: is_finished.then(|| proof::verdict(&pools, &cells, &statuses, &shortfalls)),
+        verdict,
         histories: if is_finished {
-            history::after(round, &cells, &shortfalls)
+            history::after(round, &cells, &shortfalls, &costs)
         } else {
             Vec::new()
         },

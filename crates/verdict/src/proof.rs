@@ -2,7 +2,9 @@
 
 use muster_protocol::{Class, DEPLOY, Outcome, Verdict};
 
-use crate::{assessed::Assessed, cascade::CellStatus, floor::Shortfall, pool::Pool};
+use crate::{
+    assessed::Assessed, cascade::CellStatus, finding::Finding, floor::Shortfall, pool::Pool,
+};
 
 pub(crate) fn verdict(
     pools: &[Pool],
@@ -38,8 +40,18 @@ pub(crate) fn verdict(
     if all_proven && anything_ran { Verdict::Qualified } else { Verdict::Inconclusive }
 }
 
+/// The verdict of the outcomes, with what the gated measures add.
+pub(crate) fn with_costs(verdict: Verdict, costs: &[Finding]) -> Verdict {
+    let gating = || costs.iter().filter(|finding| finding.gate == Some(true));
+    match verdict {
+        _ if gating().any(|finding| fails_verdict(finding.class)) => Verdict::Failed,
+        Verdict::Qualified if gating().next().is_some() => Verdict::Inconclusive,
+        verdict => verdict,
+    }
+}
+
 pub(crate) fn fails_verdict(class: Class) -> bool {
-    matches!(class, Class::Regression | Class::Failing)
+    matches!(class, Class::Regression | Class::Failing | Class::Costlier)
 }
 
 fn is_proven(cell: &Assessed, cells: &[Assessed], statuses: &[CellStatus]) -> bool {

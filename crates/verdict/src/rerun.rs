@@ -7,6 +7,7 @@ use muster_protocol::Outcome;
 use crate::{
     assessed::{Assessed, RerunReason},
     cascade::CellStatus,
+    cost::Costs,
     round::{LastPass, Round},
     settle::Settled,
     straight::failures_needed,
@@ -47,7 +48,29 @@ pub fn wanted(round: &Round) -> Wanted {
         |cell: &Assessed| (cell.index, cell.last_good.filter(|_| !round.is_change).cloned());
     let controls = cells.iter().filter(|cell| cell.wants_control && !cell.host.is_busy);
     retries.retain(|&host| !round.hosts[host].is_busy);
-    Wanted { reruns, controls: controls.map(control).collect(), retries }
+    let wanted = Wanted { reruns, controls: controls.map(control).collect(), retries };
+
+    // Costs come last, since outcomes have first call on the allowance.
+    let is_idle =
+        wanted.reruns.is_empty() && wanted.controls.is_empty() && wanted.retries.is_empty();
+    if is_idle && round.hosts.iter().all(|host| !host.is_busy) {
+        return for_costs(round, Costs::of(round, &pools, &cells));
+    }
+    wanted
+}
+
+fn for_costs(round: &Round, Costs { reruns, controls, .. }: Costs) -> Wanted {
+    let mut left = Vec::from_iter(round.scenarios.iter().map(|scenario| scenario.reruns_left));
+    let mut is_allowed = |&cell: &usize| {
+        let left = &mut left[round.cells[cell].scenario];
+        left.checked_sub(1).map(|rest| *left = rest).is_some()
+    };
+    let pass = |at| Some(LastPass { round: at, commit: round.commits.get(&at)?.clone() });
+    Wanted {
+        reruns: reruns.into_iter().filter(&mut is_allowed).collect(),
+        controls: controls.into_iter().map(|(cell, good)| (cell, good.and_then(pass))).collect(),
+        retries: Vec::new(),
+    }
 }
 
 /// Spends one scenario's allowance on the reruns that are wanted most.

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use muster_protocol::{Outcome, RoundNumber, RoundState};
+use muster_protocol::{Outcome, RoundNumber, RoundState, evidence::Divergence, measure::Measures};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::history::History;
+use crate::{cost::Rules, history::History};
 
 pub type Labels = BTreeMap<String, String>;
 
@@ -22,6 +22,12 @@ pub struct Round {
     pub repeat: u32,
     /// The earlier rounds whose commits can no longer be run as controls.
     pub pruned: Vec<RoundNumber>,
+    /// None if its costs are not judged.
+    pub measures: Option<Rules>,
+    /// Whether it has all of the config's scenarios and hosts.
+    pub is_whole: bool,
+    /// Those of [`History::measured_rounds`], as a sentence should name them.
+    pub commits: BTreeMap<RoundNumber, String>,
     pub hosts: Vec<Host>,
     pub sets: Vec<Set>,
     /// Each case of a set is one of these.
@@ -40,6 +46,9 @@ impl Round {
             is_change: false,
             repeat: 1,
             pruned: Vec::new(),
+            measures: None,
+            is_whole: false,
+            commits: BTreeMap::new(),
             hosts: Vec::new(),
             sets: Vec::new(),
             scenarios: Vec::new(),
@@ -150,6 +159,12 @@ pub struct Attempt {
     pub known: Option<String>,
     /// Whether the cell's control has failed in this same way.
     pub is_as_on_base: bool,
+    pub measures: Measures,
+    pub divergence: Option<Divergence>,
+    /// What it ran, as a sentence should name it.
+    pub commit: String,
+    /// Whether a control of its cell came before it.
+    pub follows_control: bool,
 }
 
 impl From<Outcome> for Attempt {
@@ -161,6 +176,10 @@ impl From<Outcome> for Attempt {
             signature: None,
             known: None,
             is_as_on_base: false,
+            measures: Measures::new(),
+            divergence: None,
+            commit: String::new(),
+            follows_control: false,
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Small rounds, judged whole.
 
 mod controls;
+mod costs;
 mod noise;
 mod play;
 mod sets;
@@ -94,6 +95,8 @@ fn a_chain_is_one_finding_under_its_root() {
             reason: Some("it broke".into()),
             has_baseline: true,
             signatures: Vec::new(),
+            cost: None,
+            changes: Vec::new(),
             summary: "create fails on laptop (size = small) after passing at abababa in round 6, \
                       with 0 of 1 run passing, and takes edit and reload with it: it broke."
                 .into(),

@@ -1,5 +1,6 @@
 //! The command line: the commands, and the pieces that they share.
 
+mod accept;
 mod adopt;
 mod backend;
 mod backup;
@@ -109,11 +110,8 @@ enum Command {
     Bisect(BisectionRequest),
     /// Grade a round's stored evidence again, under today's checks
     Regrade(round::Numbered),
-    /// Accept a scenario's lower pass rate, and start its baseline anew
-    Accept {
-        /// The scenario or set whose pass rate may stay as it is now, with any that fell together with it
-        scenario: String,
-    },
+    /// Accept a lower pass rate or a higher cost, and start its baseline anew
+    Accept(accept::Accept),
     /// Write a piece of evidence to standard output
     Evidence {
         /// Its digest from a report, or the start of it
@@ -211,7 +209,7 @@ impl Command {
                 Foreground::run(async |fore| it.run(global, backend, fore).await).await
             }
             Self::Report(report) => report.run(global, backend).await,
-            Self::Accept { scenario } => round::accept(&scenario, global, backend).await,
+            Self::Accept(accept) => accept.run(global, backend).await,
             Self::Cancel(round) => round.cancel(global, backend).await,
             Self::Evidence { digest } => evidence::print(backend, &digest).await,
             Self::Session(session) => session.run(global, backend).await,

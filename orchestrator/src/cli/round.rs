@@ -2,7 +2,6 @@
 
 use clap::Args;
 use muster_protocol::RoundNumber;
-use serde_json::json;
 
 use super::{
     Foreground, Global,
@@ -101,16 +100,6 @@ impl Numbered {
         }
         Ok(Exit::Success)
     }
-}
-
-pub(super) async fn accept(
-    scenario: &str,
-    global: &Global,
-    backend: &impl Backend,
-) -> Result<Exit> {
-    backend.accept(scenario).await?;
-    let text = format!("The baseline of {scenario} starts anew with the next round.\n");
-    global.print(&json!({ "accepted": scenario }), &text).map(|()| Exit::Success)
 }
 
 /// Prints the report, and gives the exit code of its verdict.

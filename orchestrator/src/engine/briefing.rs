@@ -48,7 +48,7 @@ pub(super) fn brief(
         health: host.health.clone(),
         workspace: context.agent().and_then(|agent| agent.workspace()).cloned(),
         agent_is_server: context.agent().is_some_and(Agent::is_server),
-        tap: None,
+        tap: context.agent().and_then(Agent::tap),
         workspace_from: root.and_then(|root| root.workspace_from.clone()),
         workspace_archive: plan.workspace_of(&job.chain),
         secrets: telemetry::with_secrets(&plan.secrets),

@@ -1,6 +1,9 @@
 //! What a round should do next: run more, have other rounds run for it, or end.
 
-use muster_protocol::{RoundNumber, RoundState, Verdict};
+use std::collections::{HashMap, hash_map::Entry};
+
+use muster_protocol::{Class, RoundNumber, RoundState, Verdict};
+use muster_verdict::Finding;
 
 use super::{
     Coordinator,
@@ -11,10 +14,12 @@ use super::{
 use crate::{
     model::{
         comparison::Comparison,
+        environment::Environments,
         judged::Judged,
+        measures::Totals,
         round::{NewRound, Planned},
     },
-    store::{self, Db, histories, judging::OpenRound},
+    store::{self, Db, histories, judging::OpenRound, totals},
 };
 
 pub(super) enum Action {
@@ -33,6 +38,8 @@ pub(super) enum Action {
 pub(super) struct End {
     pub judged: Judged,
     pub comparison: Option<Comparison>,
+    pub totals: Totals,
+    pub environments: Environments,
     /// Of the histories that it was judged by.
     pub histories_version: Option<i64>,
 }
@@ -111,5 +118,38 @@ async fn next_action(
             judged.verdict = Some(Verdict::Inconclusive);
         }
     }
-    Ok(Some(Action::Finish(Box::new(End { judged, comparison, histories_version }))))
+    let (totals, environments) = (observations.totals(), observations.environments());
+    let original = planned.purpose.regrade_of().unwrap_or(round);
+    note_changes(db, original, &environments, &mut judged.findings).await?;
+    Ok(Some(Action::Finish(Box::new(End {
+        judged,
+        comparison,
+        totals,
+        environments,
+        histories_version,
+    }))))
+}
+
+/// Tells each finding that may need explaining what has changed on its hosts.
+async fn note_changes(
+    db: &mut Db,
+    round: RoundNumber,
+    environments: &Environments,
+    findings: &mut [Finding],
+) -> store::Result<()> {
+    let mut known = HashMap::new();
+    let is_explained = |class| matches!(class, Class::Flaky | Class::Known | Class::Inherited);
+    for finding in findings.iter_mut().filter(|finding| !is_explained(finding.class)) {
+        let good = finding.last_good.as_ref().map(|good| good.round);
+        for (host, now) in finding.hosts.iter().filter_map(|it| environments.get_key_value(it)) {
+            let earlier = match known.entry((host, good)) {
+                Entry::Occupied(earlier) => earlier.into_mut(),
+                Entry::Vacant(unknown) => {
+                    unknown.insert(totals::good_environment(db, host, good, round).await?)
+                }
+            };
+            finding.changes.extend(earlier.iter().flat_map(|it| now.changes_since(it, host)));
+        }
+    }
+    Ok(())
 }

@@ -16,6 +16,7 @@ use crate::{
     model::{
         config::Scenario,
         grade::{Grade, Graded, GradingKind},
+        measures,
     },
     store::{self, attempts, blobs, jobs, sick_hosts},
 };
@@ -119,6 +120,10 @@ impl Coordinator {
 /// A command that succeeded and has no checks leaves nothing to grade.
 fn bare_pass(scenario: &Scenario, evidence: &Evidence) -> Option<Graded> {
     let is_bare = scenario.run.is_some() && scenario.report.is_none() && scenario.checks.is_empty();
-    (is_bare && evidence.log.is_none() && evidence.action.ending == Ending::Completed)
-        .then(|| Graded { outcome: Outcome::Passed, grade: Grade::default() })
+    (is_bare && evidence.log.is_none() && evidence.action.ending == Ending::Completed).then(|| {
+        Graded {
+            outcome: Outcome::Passed,
+            grade: Grade { measures: measures::of_attempt(evidence, &[]), ..Grade::default() },
+        }
+    })
 }

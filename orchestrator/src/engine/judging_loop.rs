@@ -19,7 +19,7 @@ use crate::{
     store::{
         self, comparisons, histories, judgements,
         judging::{self, OpenRound},
-        notices, reruns, rounds,
+        notices, reruns, rounds, totals,
         wakes::{self, Wake},
     },
 };
@@ -125,7 +125,7 @@ impl Coordinator {
                 }
             }
             Action::Finish(end) => {
-                let End { judged, comparison, histories_version } = &**end;
+                let End { judged, comparison, totals, environments, histories_version } = &**end;
                 if planned.feeds_history {
                     if !histories::lock_at(&mut tx, *histories_version).await? {
                         return Ok(false);
@@ -136,6 +136,7 @@ impl Coordinator {
                     comparisons::insert(&mut tx, round, comparison).await?;
                 }
                 judgements::insert(&mut tx, round, judged).await?;
+                totals::set(&mut tx, round, totals, environments).await?;
                 rounds::end(&mut tx, round, RoundState::Finished, judged.verdict).await?;
                 if planned.plan.webhook.is_some() {
                     notices::insert_if_changed(&mut tx, round).await?;

@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Bisection {
     pub scenario: String,
+    /// Set if the search was for where this got worse, and not for a fall of the pass rate.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub measure: Option<String>,
     /// How many it has, if it is a task set.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cases: Option<usize>,
@@ -40,22 +43,30 @@ impl Bisection {
 
     pub fn sentence(&self) -> String {
         let scenario = &self.scenario;
-        let what = if self.cases.is_some() { "score" } else { "pass rate" };
+        let (what, [fall, fell, fallen]) = match (&self.measure, self.cases) {
+            (Some(measure), _) => (&**measure, ["worsening", "got worse", "got worse"]),
+            (None, Some(_)) => ("score", ["fall", "fell", "fallen"]),
+            (None, None) => ("pass rate", ["fall", "fell", "fallen"]),
+        };
         let runs = format!("{} and {} stored", prose::count(self.runs, "run"), self.reused);
         let sure = format!("{}% sure", percent(self.probability));
         match (&self.culprit, self.candidates.len()) {
             (Some(culprit), _) => {
-                format!("The {what} of {scenario} fell at {}, after {runs}.", culprit.short())
+                format!("The {what} of {scenario} {fell} at {}, after {runs}.", culprit.short())
             }
             (None, _) if self.cut_short => {
                 format!("No host could go on running {scenario}, after {runs}.")
             }
             (None, 0) => {
-                format!("No fall in the {what} of {scenario} was found ({sure}), after {runs}.")
+                format!("No {fall} in the {what} of {scenario} was found ({sure}), after {runs}.")
             }
             (None, number) => format!(
                 "The {what} of {scenario} {} within {} ({sure}), after {runs}.",
-                if self.probability < SURE { "may have fallen" } else { "fell" },
+                if self.probability < SURE {
+                    format!("may have {fallen}")
+                } else {
+                    fell.to_owned()
+                },
                 prose::count(number, "commit")
             ),
         }

@@ -1,7 +1,7 @@
 //! A grade, as it is stored and as the round document shows it.
 
 use muster_inspector::{Moment, advice::AdvisedReceipt};
-use muster_protocol::{Digest, Outcome, prose, words};
+use muster_protocol::{Digest, Outcome, evidence::Divergence, measure::Measures, prose, words};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -65,6 +65,10 @@ pub struct Grade {
     /// The one that the agent asked for, if another answered.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub asked_model: Option<String>,
+    pub measures: Measures,
+    /// Where its requests stopped repeating those before them, if they went through the tap.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub divergence: Option<Divergence>,
 }
 
 impl Grade {

@@ -94,3 +94,13 @@ pub async fn accept(pool: &PgPool, scenario: &str) -> Result<()> {
     let message = format!("`{scenario}` has no history on the branch");
     Err(Error::missing(message, "check its name in `muster report`"))
 }
+
+/// Starts the measure's baselines anew, in one scenario or in all.
+pub async fn accept_measure(pool: &PgPool, measure: &str, scenario: Option<&str>) -> Result<()> {
+    if histories::accept_measure(pool, measure, scenario).await? {
+        return Ok(());
+    }
+    let of = scenario.map(|scenario| format!(" of `{scenario}`")).unwrap_or_default();
+    let message = format!("the measure `{measure}`{of} has no history on the branch");
+    Err(Error::missing(message, "check its name in `muster report --json`"))
+}

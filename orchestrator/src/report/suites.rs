@@ -108,9 +108,12 @@ fn remainder(
 ) -> Option<(Verdict, String)> {
     let weighed = findings.iter().filter_map(|TracedFinding { finding, .. }| {
         let weight = match finding.class {
-            Class::Regression | Class::Failing => Verdict::Failed,
+            _ if finding.cost.is_some() && finding.gate != Some(true) => return None,
+            Class::Regression | Class::Failing | Class::Costlier => Verdict::Failed,
             Class::Undecided | Class::Drift => Verdict::Inconclusive,
-            Class::Flaky | Class::Inherited | Class::Known | Class::Host => return None,
+            Class::Flaky | Class::Inherited | Class::Known | Class::Host | Class::Cheaper => {
+                return None;
+            }
         };
         let holds = config.gates(finding.subjects().next()?) && gravity(weight) <= gravity(verdict);
         holds.then(|| (weight, finding.summary.clone()))

@@ -15,6 +15,7 @@ pub struct BisectionOrder {
     pub good: Commit,
     pub bad: Commit,
     pub hosts: Vec<String>,
+    pub measure: Option<String>,
     pub state: BisectionState,
     /// The round of its latest probe.
     pub probe: Option<RoundNumber>,
@@ -35,13 +36,15 @@ pub async fn insert(
     scenario: &str,
     [good, bad]: [&Commit; 2],
     hosts: &[String],
+    measure: Option<&str>,
 ) -> Result<i64> {
     sqlx::query_scalar!(
-        "insert into bisection_orders (scenario, good, bad, hosts) values ($1, $2, $3, $4) returning id",
+        "insert into bisection_orders (scenario, good, bad, hosts, measure) values ($1, $2, $3, $4, $5) returning id",
         scenario,
         good.as_str(),
         bad.as_str(),
         hosts,
+        measure,
     )
     .fetch_one(db)
     .await
@@ -50,7 +53,7 @@ pub async fn insert(
 /// Newest first.
 pub async fn up_to(db: &mut Db, highest: i64, limit: i64) -> Result<Vec<BisectionOrder>> {
     sqlx::query!(
-        r#"select id, scenario, good as "good: Commit", bad as "bad: Commit", hosts,
+        r#"select id, scenario, good as "good: Commit", bad as "bad: Commit", hosts, measure,
                   state as "state: BisectionState", probe, reason,
                   (select found from bisections where id = bisection) as "found: Json<Bisection>"
            from bisection_orders where id <= $1 order by id desc limit $2"#,
@@ -63,6 +66,7 @@ pub async fn up_to(db: &mut Db, highest: i64, limit: i64) -> Result<Vec<Bisectio
         good: row.good,
         bad: row.bad,
         hosts: row.hosts,
+        measure: row.measure,
         state: row.state,
         probe: row.probe.map(RoundNumber),
         found: row.found.map(|found| found.0),

@@ -42,7 +42,7 @@ pub async fn spreads(db: &mut Db, rounds: &[Round], optional: &[&str]) -> Result
                select round, name, host, case
                    when exists (select from findings where findings.round = sets.round
                                 and finding ->> 'scenario' = name and finding -> 'hosts' ? host
-                                and finding ->> 'class' not in ('known', 'inherited')) then 'failed'
+                                and finding ->> 'class' not in ('known', 'inherited') and not finding ? 'measure') then 'failed'
                    when 'error' = any(outcomes) then 'error'
                    when outcomes && '{passed,failed}' then 'passed'
                    else outcomes[1]

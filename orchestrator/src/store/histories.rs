@@ -93,6 +93,35 @@ pub async fn accept(pool: &PgPool, scenario: &str) -> Result<bool> {
     tx.commit().await.map(|()| accepted > 0)
 }
 
+/// Starts anew the baselines of a measure: in a scenario or set, or else in all. False if there is none.
+pub async fn accept_measure(pool: &PgPool, measure: &str, scenario: Option<&str>) -> Result<bool> {
+    let mut tx = begin(pool).await?;
+    LockSpace::Histories.lock(&mut tx).await?;
+    let latest = sqlx::query!(
+        r#"select distinct on (scenario) id, memory as "memory: Json<History>" from memories
+           where $1::text is null or scenario = $1 or starts_with(scenario, $1 || '[')
+           order by scenario, depth desc, id desc"#,
+        scenario.map(storable),
+    );
+    let (mut ids, mut histories) = (Vec::new(), Vec::new());
+    for mut row in latest.fetch_all(&mut *tx).await? {
+        if row.memory.forget(measure) {
+            ids.push(row.id);
+            histories.push(jsonb(&row.memory.0)?);
+        }
+    }
+    sqlx::query!(
+        "insert into memories (scenario, depth, round, memory)
+         select scenario, depth, round, accepted from unnest($1::bigint[], $2::jsonb[]) as new (id, accepted)
+         join memories using (id)",
+        &ids,
+        &histories,
+    )
+    .run(&mut tx)
+    .await?;
+    tx.commit().await.map(|()| !ids.is_empty())
+}
+
 /// Starts anew each baseline that was last fed before schema 13, when trees had neither submodules nor
 /// Git LFS files. Against it, a commit would be blamed for their arrival.
 pub async fn drop_those_of_partial_trees(db: &mut Db) -> Result<()> {

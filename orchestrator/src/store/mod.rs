@@ -47,6 +47,7 @@ pub mod side_rounds;
 mod storage;
 pub mod test_reports;
 pub mod tokens;
+pub mod totals;
 pub mod traces;
 pub mod trees;
 pub mod wakes;

@@ -10,7 +10,7 @@ use muster_verdict::{
 };
 
 /// The default of `verdict.max_reruns`.
-const MAX_RERUNS: u32 = 40;
+pub const MAX_RERUNS: u32 = 40;
 /// The coordinator allows more rounds of controls, but may need several for one deployment.
 const MAX_CONTROL_ROUNDS: u32 = 8;
 

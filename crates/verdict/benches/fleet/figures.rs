@@ -84,8 +84,12 @@ impl Targets {
     pub fn clean(&mut self, name: &str, rounds: &Rounds, [failed, inconclusive, runs]: [f64; 3]) {
         self.at_most(&format!("{name}, failed"), rounds.failed, failed);
         self.at_most(&format!("{name}, inconclusive"), rounds.inconclusive, inconclusive);
-        if rounds.runs() > runs * if self.is_short { 1.05 } else { 1.0 } {
-            self.missed.push(format!("{name}: {:.2} runs, and not at most {runs}", rounds.runs()));
+        self.runs(name, rounds.runs(), runs);
+    }
+
+    pub fn runs(&mut self, name: &str, runs: f64, most: f64) {
+        if runs > most * if self.is_short { 1.05 } else { 1.0 } {
+            self.missed.push(format!("{name}: {runs:.2} runs, and not at most {most}"));
         }
     }
 

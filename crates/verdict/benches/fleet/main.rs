@@ -5,15 +5,21 @@
 //! `MUSTER_BENCH_TUNING`, the real rates are those that constants may be chosen on.
 
 mod branch;
+mod costs;
 mod figures;
 mod invented;
+mod measured;
 mod real;
 mod recorded;
 mod rivals;
 #[path = "../support/trials.rs"]
 mod trials;
 
-use std::{env, error::Error, path::PathBuf};
+use std::{
+    env,
+    error::Error,
+    path::{Path, PathBuf},
+};
 
 use fastrand::Rng;
 
@@ -30,6 +36,7 @@ pub struct Run {
 }
 
 type RealPart = fn(&mut Run, &Trials);
+type MeasuredPart = fn(&mut Run, &Path, bool) -> Result<(), Box<dyn Error>>;
 type InventedPart = fn(&mut Run);
 
 const REAL: [(&str, RealPart); 5] = [
@@ -39,6 +46,8 @@ const REAL: [(&str, RealPart); 5] = [
     ("nights", real::nights),
     ("hosts", real::fleet),
 ];
+const MEASURED: [(&str, MeasuredPart); 3] =
+    [("costs", costs::report), ("early", costs::early), ("creep", costs::creep)];
 const INVENTED: [(&str, InventedPart); 5] = [
     ("invented", invented::falls),
     ("harder", invented::harder),
@@ -62,10 +71,15 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("Seed {seed}, {trials} trials a row");
 
     if let Some(data) = env::var_os("MUSTER_TEST_DATA").map(PathBuf::from) {
-        let real = Trials::read(&data, env::var_os("MUSTER_BENCH_TUNING").is_some())?;
+        let is_tuning = env::var_os("MUSTER_BENCH_TUNING").is_some();
+        let real = Trials::read(&data, is_tuning)?;
         for (_, part) in REAL.into_iter().filter(|(name, _)| is_chosen(name)) {
             start(&mut run);
             part(&mut run, &real);
+        }
+        for (_, part) in MEASURED.into_iter().filter(|(name, _)| is_chosen(name)) {
+            start(&mut run);
+            part(&mut run, &data, is_tuning)?;
         }
         if is_chosen("recorded") {
             start(&mut run);

@@ -6,7 +6,7 @@ use std::{collections::BTreeMap, error::Error, fs, path::Path};
 use fastrand::Rng;
 
 /// Constants were chosen on these set-ups, so no figure is measured on them.
-const TUNED_ON: [&str; 3] = ["cursor-cli_claude-4-sonnet", "ob1", "openhands_claude-4-sonnet"];
+pub const TUNED_ON: [&str; 3] = ["cursor-cli_claude-4-sonnet", "ob1", "openhands_claude-4-sonnet"];
 
 /// A set-up's passes and runs, by task.
 type Results = BTreeMap<String, (i32, i32)>;

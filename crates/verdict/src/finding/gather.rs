@@ -61,13 +61,16 @@ pub(crate) fn findings(
     let mut errors = grouped(errors, |it| it.cell.host);
     errors.sort_keys();
     findings.extend(errors.values().map(|errors| judged.of_host(errors)));
+    findings
+}
 
+/// Those that fail the verdict first, then those that hold it up.
+pub(crate) fn sort(findings: &mut [Finding]) {
     findings.sort_by_key(|Finding { class, gate, .. }| {
         let counts = *gate == Some(true);
         let holds = matches!(class, Class::Undecided | Class::Host | Class::Drift);
         Reverse((counts && fails_verdict(*class), counts && holds, *class != Class::Flaky))
     });
-    findings
 }
 
 pub(crate) fn mends(cells: &[Assessed]) -> Vec<Mend> {
@@ -244,7 +247,7 @@ impl<'a> Judged<'a> {
 }
 
 impl Finding {
-    fn new(class: Class, gate: bool) -> Self {
+    pub(crate) fn new(class: Class, gate: bool) -> Self {
         Self {
             scenario: None,
             scenarios: Vec::new(),
@@ -262,6 +265,8 @@ impl Finding {
             min_score: None,
             reason: None,
             signatures: Vec::new(),
+            cost: None,
+            changes: Vec::new(),
             summary: String::new(),
         }
     }

@@ -4,7 +4,7 @@
 use muster_protocol::{Class, prose};
 
 use super::{Basis, Count, Finding};
-use crate::{rate::Tally, round::Host};
+use crate::{cost, rate::Tally, round::Host};
 
 /// A sentence names this many scenarios or cases, and counts them past that.
 const MAX_NAMED: usize = 4;
@@ -20,6 +20,9 @@ pub(super) struct Context<'a> {
 impl Finding {
     /// Such as "create fails on laptop and strixy". It holds no text that a host or an agent wrote.
     pub fn headline(&self) -> String {
+        if let Some(cost) = &self.cost {
+            return cost::wording::headline(self, cost);
+        }
         let hosts = named(&self.hosts, "host");
         if self.class == Class::Host {
             return format!("{hosts} gave no result for {}", named(&self.cascades, "scenario"));
@@ -165,7 +168,7 @@ fn share(seen: Tally, noun: &str) -> String {
     format!("{} of {}", seen.passes, prose::count(seen.runs(), noun))
 }
 
-fn named(names: &[String], noun: &str) -> String {
+pub(crate) fn named(names: &[String], noun: &str) -> String {
     if names.len() > MAX_NAMED { prose::count(names.len(), noun) } else { prose::list(names) }
 }
 

@@ -111,6 +111,10 @@ impl Backend for Local<'_> {
         rounds::accept(self.stored().await?, scenario).await
     }
 
+    async fn accept_measure(&self, measure: &str, scenario: Option<&str>) -> Result<()> {
+        rounds::accept_measure(self.stored().await?, measure, scenario).await
+    }
+
     async fn evidence(&self, prefix: &str) -> Result<Box<dyn Read + Send>> {
         let packed = evidence::find(&mut *self.db().await?, prefix).await?;
         Ok(Box::new(packed.into_plain().map_err(Error::io("unpack the evidence"))?))

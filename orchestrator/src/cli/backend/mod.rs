@@ -70,6 +70,8 @@ pub(super) trait Backend {
 
     async fn accept(&self, scenario: &str) -> Result<()>;
 
+    async fn accept_measure(&self, measure: &str, scenario: Option<&str>) -> Result<()>;
+
     /// By the start of its digest. Reading it blocks.
     async fn evidence(&self, prefix: &str) -> Result<Box<dyn Read + Send>>;
 

@@ -137,6 +137,11 @@ impl Backend for Remote {
         self.bytes(self.post(&format!("scenarios/{}/accept", segment(scenario)))).await.map(drop)
     }
 
+    async fn accept_measure(&self, measure: &str, scenario: Option<&str>) -> Result<()> {
+        let request = self.post(&format!("measures/{}/accept", segment(measure)));
+        self.bytes(request.query(&[("scenario", scenario)])).await.map(drop)
+    }
+
     async fn evidence(&self, prefix: &str) -> Result<Box<dyn Read + Send>> {
         let content = self.bytes(self.get(&format!("evidence/{}", segment(prefix)))).await?;
         Ok(Box::new(Cursor::new(content)))

@@ -61,7 +61,17 @@ impl Post<'_> {
         let variables = host_variables(self.host, &config.hosts[self.host]);
         let render = |template: &Template| template.render(&variables).ok();
         let agent = &config.agents[self.agent];
+        let upstream = agent.tap().and_then(|tap| render(&tap.upstream));
+        if let Some(upstream) = upstream.clone()
+            && let Err(cause) = ServerKind::Model.probe_at(upstream, None).await
+        {
+            let cause = excerpt(&cause, QUOTED_CHARS);
+            return Some(Err(format!(
+                "its model server is not ready ({cause}); start it, or correct `upstream`"
+            )));
+        }
         let (kind, url) = match agent {
+            Agent::Model { .. } if upstream.is_some() => return Some(Ok("it answers".to_owned())),
             Agent::Openclaw { url, .. } => (ServerKind::Openclaw, url),
             Agent::OdsPortal { url, .. } => (ServerKind::Portal, url),
             Agent::Model { url, .. } => (ServerKind::Model, url),

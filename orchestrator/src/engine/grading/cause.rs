@@ -1,7 +1,11 @@
-//! What a turn's log shows of why it went wrong, which says more than the check that it fails.
+//! What the tap or a turn's log shows of why it went wrong, which says more than the check that it fails.
 
 use muster_guard::Role;
-use muster_protocol::{Digest, Outcome, evidence::Ending, prose};
+use muster_protocol::{
+    Digest, Outcome,
+    evidence::{Ending, Evidence},
+    prose,
+};
 use muster_transcript::{CallResult, Format, Trouble, is_missing_tool, terminal, text_of};
 use muster_verdict::signature::mask;
 
@@ -16,7 +20,7 @@ const RECONNECTING: &str = "Reconnecting... waiting for network";
 
 pub(super) struct Cause {
     kind: Kind,
-    /// The log's.
+    /// The server's, or the log's.
     words: String,
 }
 
@@ -25,6 +29,8 @@ enum Kind {
     Trouble(Trouble),
     /// A subagent's server failed it.
     SubagentOutage,
+    /// The server would not take the last request.
+    InvalidRequest,
     CutOff,
     MissingTool(String),
 }
@@ -32,6 +38,10 @@ enum Kind {
 impl Grader<'_> {
     /// A model server that broke down is the host's fault, whatever the agent made of it.
     pub(super) async fn server_answered(&self, turns: &Turns) -> Checked {
+        if self.evidence.tapped.is_some() {
+            // The runner has seen for itself, so no agent's wording counts.
+            return Ok(());
+        }
         let failed =
             |words: &str| Objection::Error(format!("{} ({words})", Trouble::Server.describe()));
         if let Some(words) = turns.last_error().filter(|it| Trouble::of(it) == Trouble::Server) {
@@ -50,8 +60,14 @@ impl Grader<'_> {
 }
 
 impl Cause {
-    pub fn in_log(turns: &Turns) -> Option<Self> {
+    pub fn in_evidence(evidence: &Evidence, turns: &Turns) -> Option<Self> {
         let cause = |kind, words: &str| Some(Self { kind, words: words.to_owned() });
+        if let Some(words) = evidence.tapped.as_ref().and_then(|tapped| tapped.refusal.as_ref()) {
+            return match Trouble::of(words) {
+                Trouble::Server => cause(Kind::InvalidRequest, words),
+                trouble => cause(Kind::Trouble(trouble), words),
+            };
+        }
         if let Some(words) = turns.last_error() {
             return cause(Kind::Trouble(Trouble::of(words)), words);
         }
@@ -93,6 +109,7 @@ impl Cause {
             Kind::Trouble(Trouble::Overflow) => ("context_overflow", None),
             Kind::Trouble(Trouble::OutputLimit) | Kind::CutOff => ("output_limit", None),
             Kind::Trouble(Trouble::UnparsableCall) => ("unparsable_call", None),
+            Kind::InvalidRequest => ("invalid_request", None),
             Kind::MissingTool(tool) => ("missing_tool", Some(tool.clone())),
             Kind::Trouble(Trouble::Server) | Kind::SubagentOutage => return,
         };
@@ -121,6 +138,7 @@ impl Cause {
         match &self.kind {
             Kind::Trouble(trouble) => trouble.describe().to_owned(),
             Kind::SubagentOutage => "the model server failed a subagent".to_owned(),
+            Kind::InvalidRequest => "the model server refused a request as invalid".to_owned(),
             Kind::CutOff => "the model's response was cut off at its limit of tokens".to_owned(),
             Kind::MissingTool(tool) => {
                 format!("the agent has no tool {tool}, which the model called")

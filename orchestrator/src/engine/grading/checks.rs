@@ -5,6 +5,7 @@ use muster_protocol::{Outcome, job::CommandCheck, prose};
 use super::{
     Checked, Grader, Objection, completed,
     log::{Turns, guard_policy},
+    measure,
     test_reports::with_reports,
     text::{self, Expectations},
 };
@@ -12,6 +13,7 @@ use crate::{
     model::{
         config::{Check, Placed, Visit},
         grade::{Attachments, CheckResult},
+        measures,
         test_results::Tests,
     },
     store,
@@ -29,7 +31,8 @@ impl Grader<'_> {
         let mut objection = self.objection(placed, index, turns, &mut attachments).await.err();
 
         // Another agent may have ways to work that its log does not show.
-        let wants_work = !matches!(check, Check::Reply { .. } | Check::Tools { .. });
+        let wants_work =
+            !matches!(check, Check::Reply { .. } | Check::Tools { .. } | Check::Measure { .. });
         if let Some(Objection::Failed(reason)) = &mut objection
             && (wants_work && self.is_model_agent && turns.made_no_calls())
         {
@@ -91,6 +94,10 @@ impl Grader<'_> {
                 let expected =
                     Expectations::new(contains, excludes, matches.as_ref(), &self.variables)?;
                 self.files(path, &expected).await
+            }
+            Check::Measure { name, min, max } => {
+                let measures = measures::of_attempt(evidence, turns.all());
+                measure::within(&measures, name, [*min, *max], &mut attachments.parts)
             }
             Check::Command { run, .. } => {
                 let check = placed.command_check(index);

@@ -3,14 +3,18 @@
 use std::num::NonZeroU32;
 
 use muster_guard::{InvalidPolicy, Limit, Policy, Role, audit};
-use muster_protocol::{AttemptId, evidence::Log, prose};
+use muster_protocol::{
+    AttemptId,
+    evidence::{Evidence, Log},
+    prose,
+};
 use muster_runner::runtime::blocking;
 use muster_transcript::{Call, CallResult, FailedResponse, Format, Stop, Turn};
 use sqlx::PgPool;
 
 use super::{Checked, Objection};
 use crate::{
-    model::{grade::Grade, signature::SignatureParts},
+    model::{grade::Grade, measures, signature::SignatureParts},
     store::{self, attempts, logs::Logs, sessions},
 };
 
@@ -78,13 +82,15 @@ impl Turns {
     }
 
     /// What there is to say of an attempt before it is graded.
-    pub(super) fn grade(&self) -> Grade {
+    pub(super) fn grade(&self, evidence: &Evidence) -> Grade {
         let answered = self.turns.iter().flatten().rfind(|turn| turn.model.is_some());
         Grade {
             log_incomplete: self.incomplete,
             damaged_lines: self.damaged_lines,
             model: answered.and_then(|turn| turn.model.clone()),
             asked_model: answered.and_then(|turn| turn.asked_model.clone()),
+            measures: measures::of_attempt(evidence, self.all()),
+            divergence: evidence.tapped.as_ref().and_then(|tapped| tapped.divergence.clone()),
             ..Grade::default()
         }
     }
@@ -193,6 +199,11 @@ impl Turns {
             message: Some(String::new()),
         };
         Err(Objection::Failed(reason))
+    }
+
+    /// They are none if there is no log.
+    pub(super) fn all(&self) -> &[Turn] {
+        self.turns.as_deref().unwrap_or_default()
     }
 
     fn turns(&self) -> Checked<&[Turn]> {

@@ -6,6 +6,7 @@ mod checks;
 mod destination;
 mod journey;
 mod log;
+mod measure;
 mod signature;
 mod test_reports;
 mod text;
@@ -109,7 +110,7 @@ impl Grader<'_> {
         let (evidence, scenario) = (self.evidence, placed.map(|placed| &placed.scenario));
         let turns =
             Turns::read(self.pool, self.attempt, evidence.log.as_ref(), self.prompts).await?;
-        let mut grade = turns.grade();
+        let mut grade = turns.grade(evidence);
 
         let (mut reported, mut tests) = (Ok(()), Tests::default());
         if let Some(pattern) = scenario.and_then(|scenario| scenario.report.as_ref()) {
@@ -142,7 +143,7 @@ impl Grader<'_> {
         grade.tail = tail(&tests, &output);
         grade.tests = (!tests.reports.is_empty()).then_some(tests);
 
-        let cause = Cause::in_log(&turns);
+        let cause = Cause::in_evidence(evidence, &turns);
         if let Some(cause) = &cause {
             outcome = cause.weigh(outcome, &mut grade);
         }

@@ -107,7 +107,11 @@ impl Control {
         verdict::Control {
             asked: self.asked,
             attempts: self.attempts.clone(),
-            is_followed: self.job.is_some() && latest > self.job,
+            is_followed: latest.is_some_and(|latest| self.came_before(latest)),
         }
+    }
+
+    pub fn came_before(&self, job: JobId) -> bool {
+        self.job.is_some_and(|own| own < job)
     }
 }

@@ -5,10 +5,15 @@ mod deployments;
 mod judged;
 pub mod results;
 mod seeds;
+mod totals;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use muster_protocol::{Class, DEPLOY, JobId, Outcome, RoundNumber, RoundState, wire::Fault};
+use muster_protocol::{
+    Class, DEPLOY, JobId, Outcome, RoundNumber, RoundState,
+    measure::{Measures, SECONDS},
+    wire::Fault,
+};
 use muster_verdict as verdict;
 use muster_verdict::{Finding, History, LastPass};
 
@@ -16,9 +21,10 @@ use self::controls::Controls;
 use crate::{
     model::{
         config::{Placed, runner_of},
-        grade::Graded,
+        grade::{Grade, Graded},
         judged::Judged,
         plan::Plan,
+        purpose::Purpose,
         round::Planned,
         signature::Signature,
     },
@@ -27,6 +33,7 @@ use crate::{
         attempts::{self, Attempt},
         histories, hosts, imported_results, jobs, judgements,
         reruns::{self, Spent},
+        rounds,
     },
 };
 
@@ -49,6 +56,8 @@ pub struct Observations<'a> {
 #[derive(Default)]
 struct Earlier {
     histories: HashMap<String, History>,
+    /// Of the rounds whose measures those hold.
+    commits: BTreeMap<RoundNumber, String>,
     imported: ByCell<Vec<bool>>,
     last_passes: ByCell<LastPass>,
     spent: Spent,
@@ -93,14 +102,19 @@ impl<'a> Observations<'a> {
             Some(original) => judgements::findings(db, original).await?,
             None => Vec::new(),
         };
-        findings.retain(|finding| matches!(finding.class, Class::Undecided | Class::Drift));
+        findings.retain(|finding| {
+            finding.cost.is_none() && matches!(finding.class, Class::Undecided | Class::Drift)
+        });
         if plan.change.is_some() {
             self.load_failures(db).await?;
         }
         let is_retried = plan.change.is_some() && !self.faults.is_empty();
+        let histories = histories::get(db, &scenarios, *depth, before).await?;
+        let measured = BTreeSet::from_iter(histories.values().flat_map(History::measured_rounds));
         self.earlier = Earlier {
             unblamed: findings.iter().flat_map(Finding::subjects).map(Into::into).collect(),
-            histories: histories::get(db, &scenarios, *depth, before).await?,
+            histories,
+            commits: rounds::short_commits(db, measured).await?,
             imported: seeds::first_attempts(
                 plan,
                 &imported_results::history(db, &scenarios).await?,
@@ -141,11 +155,15 @@ impl<'a> Observations<'a> {
     }
 
     fn round(&self, state: RoundState) -> verdict::Round {
-        let Planned { plan, commit, .. } = self.planned;
+        let Planned { plan, commit, purpose, .. } = self.planned;
+        let has_verdict = matches!(purpose, Purpose::Qualification | Purpose::Regrade(_));
         let mut round = verdict::Round {
             is_change: plan.change.is_some(),
             repeat: plan.repeat.get(),
             pruned: self.earlier.pruned.clone(),
+            measures: has_verdict.then(|| plan.measures.clone()),
+            is_whole: plan.is_whole(),
+            commits: self.earlier.commits.clone(),
             ..verdict::Round::new(state, self.number, commit.short())
         };
         let mut evidence = self.evidence();
@@ -243,10 +261,13 @@ impl<'a> Observations<'a> {
             let (listed, known) =
                 ids.find_map(|id| Some((id, plan.excuse(scenario, host, id)?))).unzip();
             let key = (scenario.clone(), host.clone());
-            let is_as_on_base = (self.earlier.controls.cells.get(&key))
-                .is_some_and(|control| control.has_failed_like(&graded.grade));
+            let control = self.earlier.controls.cells.get(&key);
             by_cell.entry(key).or_default().push(verdict::Attempt {
-                is_as_on_base,
+                is_as_on_base: control.is_some_and(|it| it.has_failed_like(&graded.grade)),
+                follows_control: control.is_some_and(|it| it.came_before(attempt.job)),
+                commit: self.planned.commit.short().into(),
+                measures: judged_measures(plan, scenario, &graded.grade),
+                divergence: graded.grade.divergence.clone(),
                 outcome: graded.outcome,
                 reason: graded.grade.reason.clone(),
                 after_failure: ran_after_failure(plan, attempt, &passes),
@@ -263,6 +284,14 @@ impl<'a> Observations<'a> {
 
 pub fn is_among(host: &str, runners: &[String]) -> bool {
     runners.iter().any(|runner| runner == runner_of(host))
+}
+
+/// The time of an attempt that timed out tells only its limit.
+fn judged_measures(plan: &Plan, scenario: &str, grade: &Grade) -> Measures {
+    let limit = plan.scenarios.get(scenario).map(|it| it.scenario.timeout().as_secs_f64());
+    let mut measures = grade.measures.clone();
+    measures.retain(|name, value| name != SECONDS || limit.is_none_or(|limit| *value < limit));
+    measures
 }
 
 /// Within a chain, only a pass in the same job is something to build on.

@@ -2,7 +2,10 @@
 
 use std::{collections::BTreeMap, num::NonZeroU32, time::Duration};
 
-use muster_protocol::template::{Template, var};
+use muster_protocol::{
+    job::Tap,
+    template::{Template, var},
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -36,6 +39,14 @@ pub enum Agent {
         /// folder is `INSTALL/data/pixel-native/home/.openclaw`.
         #[serde(default = "openclaw_state_dir")]
         state_dir: Template,
+        /// The model server. The agent then reaches it through the tap, at `{{ model_url }}`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        upstream: Option<Template>,
+        /// A fixed loopback address for the tap, such as `"127.0.0.1:18080"`.
+        ///
+        /// It is for an agent that outlives jobs. Jobs that share it take turns.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        tap: Option<Template>,
         /// Where the agent writes and checks look. Default: an empty folder for each job.
         ///
         /// Jobs that share a workspace take turns in it, and outside the tree it is never cleaned.
@@ -73,6 +84,14 @@ pub enum Agent {
         /// folder is `INSTALL/data/pixel-native/home/.openclaw`.
         #[serde(default = "openclaw_state_dir")]
         state_dir: Template,
+        /// The model server. The agent then reaches it through the tap, at `{{ model_url }}`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        upstream: Option<Template>,
+        /// A fixed loopback address for the tap, such as `"127.0.0.1:18080"`.
+        ///
+        /// It is for an agent that outlives jobs. Jobs that share it take turns.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        tap: Option<Template>,
         /// Where the agent writes and checks look. Default: an empty folder for each job.
         ///
         /// Jobs that share a workspace take turns in it, and outside the tree it is never cleaned.
@@ -103,6 +122,14 @@ pub enum Agent {
         /// Files to write in `{{ scratch }}` before each turn, as names and texts.
         #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
         scratch: BTreeMap<String, Template>,
+        /// The model server. The agent then reaches it through the tap, at `{{ model_url }}`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        upstream: Option<Template>,
+        /// A fixed loopback address for the tap, such as `"127.0.0.1:18080"`.
+        ///
+        /// It is for an agent that outlives jobs. Jobs that share it take turns.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        tap: Option<Template>,
         /// Where the agent writes and checks look. Default: an empty folder for each job.
         ///
         /// Jobs that share a workspace take turns in it, and outside the tree it is never cleaned.
@@ -130,6 +157,7 @@ pub enum Agent {
     /// cannot be reached in 3, and if the coordinator's browser fails or the disk is full.
     Model {
         /// The address that precedes `/chat/completions`, as the host reaches it.
+        #[serde(default = "model_url")]
         url: Template,
         /// The model's name on the server.
         model: Template,
@@ -167,6 +195,14 @@ pub enum Agent {
         /// Any other fields for each request, such as `{ top_k = 20 }`.
         #[serde(default, skip_serializing_if = "Map::is_empty")]
         request: Map<String, Value>,
+        /// The model server. The agent then reaches it through the tap, at `{{ model_url }}`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        upstream: Option<Template>,
+        /// A fixed loopback address for the tap, such as `"127.0.0.1:18080"`.
+        ///
+        /// It is for an agent that outlives jobs. Jobs that share it take turns.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        tap: Option<Template>,
         /// Where the agent writes and checks look. Default: an empty folder for each job.
         ///
         /// Jobs that share a workspace take turns in it, and outside the tree it is never cleaned.
@@ -199,6 +235,20 @@ impl Agent {
         restart.as_ref()
     }
 
+    pub fn tap(&self) -> Option<Tap> {
+        let (upstream, address) = self.tap_keys();
+        Some(Tap { upstream: upstream?.clone(), address: address.cloned() })
+    }
+
+    /// Its `upstream` and its `tap`.
+    pub(super) fn tap_keys(&self) -> (Option<&Template>, Option<&Template>) {
+        let (Self::Openclaw { upstream, tap, .. }
+        | Self::OdsPortal { upstream, tap, .. }
+        | Self::Command { upstream, tap, .. }
+        | Self::Model { upstream, tap, .. }) = self;
+        (upstream.as_ref(), tap.as_ref())
+    }
+
     /// For a kind whose turns may outlast the usual timeout. The Portal allows 34 minutes.
     pub fn default_timeout(&self) -> Option<Duration> {
         matches!(self, Self::OdsPortal { .. }).then_some(Duration::from_mins(40))
@@ -213,8 +263,9 @@ impl Agent {
         }
     }
 
+    /// The tap keeps one for an agent that does not.
     pub fn keeps_a_log(&self) -> bool {
-        !matches!(self, Self::Command { logs: None, .. })
+        !matches!(self, Self::Command { logs: None, upstream: None, .. })
     }
 
     /// Whether it runs on its own, and outlives jobs.
@@ -249,4 +300,8 @@ impl Agent {
 
 fn openclaw_state_dir() -> Template {
     "~/.openclaw".into()
+}
+
+fn model_url() -> Template {
+    "{{ model_url }}".into()
 }

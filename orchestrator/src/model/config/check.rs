@@ -94,6 +94,12 @@ pub enum Check {
         /// A pattern for the JUnit or TAP files that it writes, relative to where it starts.
         report: Option<Template>,
     },
+    Measure {
+        /// One of Muster's own measures, or one that a command writes to `MUSTER_MEASURES`.
+        name: String,
+        min: Option<f64>,
+        max: Option<f64>,
+    },
 }
 
 /// Where a check takes the browser: to exactly one of `site` and `url`.
@@ -141,6 +147,7 @@ impl Check {
             Self::Tools { .. } => "tools",
             Self::File { .. } => "file",
             Self::Command { .. } => "command",
+            Self::Measure { .. } => "measure",
         }
     }
 }

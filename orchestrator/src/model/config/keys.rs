@@ -6,7 +6,7 @@ use std::{collections::BTreeMap, time::Duration};
 
 use indexmap::IndexMap;
 use muster_protocol::template::Template;
-use muster_verdict::Labels;
+use muster_verdict::{Labels, Rules};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_untagged::UntaggedEnumVisitor;
@@ -32,6 +32,8 @@ pub(super) struct MainFile {
     pub suites: BTreeMap<String, Suite>,
     #[serde(default)]
     pub verdict: Allowance,
+    #[serde(default)]
+    pub measures: Rules,
     #[serde(default)]
     pub known: Vec<Known>,
     pub pilot: Option<Pilot>,

@@ -49,6 +49,7 @@ impl Config {
         validate::browsing(&main, &place, &mut mistakes);
         validate::fleet(&main, &place, &mut mistakes);
         validate::agents(&main, &place, &mut mistakes);
+        validate::measures(&main, &place, &mut mistakes);
         webhook::validate(&main, &place, &mut mistakes);
         github::validate(&main, &place, &mut mistakes);
         let schedules = schedule::read(&main, &place, &mut mistakes);
@@ -78,6 +79,7 @@ impl Config {
             scenarios,
             suites: main.suites,
             allowance: main.verdict,
+            measures: main.measures,
             known: main.known,
             pilot: main.pilot,
             local_copies,

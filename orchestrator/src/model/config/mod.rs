@@ -35,6 +35,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 use indexmap::{IndexMap, IndexSet};
 use muster_inspector::LocalCopy;
 use muster_protocol::Digest;
+use muster_verdict::Rules;
 
 pub use self::{
     agent::Agent,
@@ -76,6 +77,7 @@ pub struct Config {
     pub scenarios: IndexMap<String, Placed>,
     pub suites: BTreeMap<String, Suite>,
     pub allowance: Allowance,
+    pub measures: Rules,
     pub known: Vec<Known>,
     pub pilot: Option<Pilot>,
     /// What `project.local_copies` names.

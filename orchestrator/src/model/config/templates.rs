@@ -1,8 +1,12 @@
 //! Makes sure that every placeholder will have a value, on every host where it is used.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    net::SocketAddr,
+};
 
 use indexmap::IndexMap;
+use muster_chat::http;
 use muster_protocol::{
     requirement::Requirement,
     template::{Template, Variables, var},
@@ -20,8 +24,9 @@ const EVERYWHERE: [&str; 7] =
 type Extra = &'static [&'static str];
 const NO_FOLDERS: Extra = &[];
 const FOLDERS: Extra = &[var::TREE, var::WORKSPACE];
-const WITH_SCRATCH: Extra = &[var::TREE, var::WORKSPACE, var::SCRATCH];
-const ARGUMENTS: Extra = &[var::TREE, var::WORKSPACE, var::SCRATCH, var::PROMPT];
+const ON_RUNNER: Extra = &[var::TREE, var::WORKSPACE, var::MODEL_URL];
+const WITH_SCRATCH: Extra = &[var::TREE, var::WORKSPACE, var::MODEL_URL, var::SCRATCH];
+const ARGUMENTS: Extra = &[var::TREE, var::WORKSPACE, var::MODEL_URL, var::SCRATCH, var::PROMPT];
 
 pub fn host_variables(name: &str, host: &Host) -> Variables {
     let labels = host.labels.iter().map(|(name, value)| (format!("{}{name}", var::LABELS), value));
@@ -43,16 +48,26 @@ pub(super) fn check<'a>(
     let sets = placed.iter().filter(|(_, one)| one.scenario.cases.is_some());
     let mut uses: HashMap<_, _> =
         sets.map(|(name, one)| (&**name, Uses::new(agent_of(one)))).collect();
+    let tapped = placed.values().filter(|one| agent_of(one).and_then(Agent::tap).is_some());
+    let tapped: HashSet<&String> = tapped.map(|one| &one.chain).collect();
     let mut reported = HashSet::new();
     for (name, host) in &main.hosts {
         let values = host_variables(name, host);
         let origins = &main.project.origins;
-        let mut scope =
-            Scope { host: name, values, origins, uses: None, reported: &mut reported, mistakes };
+        let mut scope = Scope {
+            host: name,
+            values,
+            origins,
+            has_tap: false,
+            uses: None,
+            reported: &mut reported,
+            mistakes,
+        };
         scope.host(host, main, file);
         for (scenario, one) in placed.iter().filter(|(_, one)| one.runs_on(name)) {
             let agent =
                 one.agent.as_ref().map(|name| (&main.agents[name], file.key("agents").key(name)));
+            scope.has_tap = tapped.contains(&one.chain);
             scope.uses = uses.remove(&**scenario);
             scope.scenario(&one.scenario, &written[scenario].place);
             if let Some((agent, place)) = &agent {
@@ -72,6 +87,8 @@ struct Scope<'a> {
     host: &'a str,
     values: Variables,
     origins: &'a Origins,
+    /// Whether the templates are those of a chain whose agent has an `upstream`.
+    has_tap: bool,
     /// Set while the templates are those of a task set.
     uses: Option<Uses>,
     /// So that a mistake is not repeated for each host and scenario.
@@ -98,7 +115,8 @@ impl Scope<'_> {
 
     fn agent(&mut self, agent: &Agent, place: &Place) {
         self.each(agent.workspace(), &[var::TREE], place, "workspace");
-        self.each(agent.restart(), FOLDERS, place, "restart");
+        self.each(agent.restart(), ON_RUNNER, place, "restart");
+        self.tap(agent, place);
         match agent {
             Agent::Openclaw { url, state_dir, .. } => {
                 self.url(url, place, "give the gateway's address, such as http://127.0.0.1:18789");
@@ -129,8 +147,35 @@ impl Scope<'_> {
         }
     }
 
+    fn tap(&mut self, agent: &Agent, place: &Place) {
+        let (upstream, address) = agent.tap_keys();
+        self.each(upstream, NO_FOLDERS, place, "upstream");
+        self.each(address, NO_FOLDERS, place, "tap");
+        let [upstream, address] = [upstream, address].map(|it| it?.render(&self.values).ok());
+        let problem = match upstream.as_deref().map(http::base_url) {
+            Some(Ok(url)) if url.authority().contains('@') => {
+                Some("it has a user or a password".into())
+            }
+            parsed => parsed.and_then(Result::err),
+        };
+        if let Some(problem) = problem {
+            let remedy = "give the model server's address, such as http://127.0.0.1:8080/v1";
+            self.report(
+                place,
+                "upstream",
+                format!("this cannot be an `upstream`: {problem}"),
+                remedy.into(),
+            );
+        }
+        let is_fit = |at: SocketAddr| at.ip().is_loopback() && at.port() != 0;
+        if let Some(address) = address.filter(|address| !address.parse().is_ok_and(is_fit)) {
+            let message = format!("`{address}` is not a loopback address with a port");
+            self.report(place, "tap", message, "give one such as 127.0.0.1:18080".into());
+        }
+    }
+
     fn url(&mut self, url: &Template, table: &Place, remedy: &str) {
-        self.each([url], NO_FOLDERS, table, "url");
+        self.each([url], &[var::MODEL_URL], table, "url");
         if let Ok(url) = url.render(&self.values)
             && !["http://", "https://"].iter().any(|scheme| url.starts_with(scheme))
         {
@@ -139,8 +184,8 @@ impl Scope<'_> {
     }
 
     fn scenario(&mut self, scenario: &Scenario, place: &Place) {
-        self.each(&scenario.run, FOLDERS, place, "run");
-        self.each(&scenario.prompt, FOLDERS, place, "prompt");
+        self.each(&scenario.run, ON_RUNNER, place, "run");
+        self.each(&scenario.prompt, ON_RUNNER, place, "prompt");
         self.each(&scenario.report, FOLDERS, place, "report");
         self.each(&scenario.workspace_from, NO_FOLDERS, place, "workspace_from");
         for (index, check) in scenario.checks.iter().enumerate() {
@@ -166,10 +211,10 @@ impl Scope<'_> {
                 self.each(matches, NO_FOLDERS, place, "matches");
             }
             Check::Command { run, report, .. } => {
-                self.each([run], FOLDERS, place, "run");
+                self.each([run], ON_RUNNER, place, "run");
                 self.each(report, FOLDERS, place, "report");
             }
-            Check::Guard { .. } | Check::Tools { .. } => {}
+            Check::Guard { .. } | Check::Tools { .. } | Check::Measure { .. } => {}
         }
         if let Check::File { path, .. } = check {
             self.each([path], NO_FOLDERS, place, "path");
@@ -220,7 +265,9 @@ impl Scope<'_> {
         }
         let names = templates.into_iter().flat_map(Template::variables);
         for name in names.filter(|name| !name.starts_with(var::CASE)) {
+            let has_tap = self.has_tap;
             let known = EVERYWHERE.iter().chain(extra).copied();
+            let known = known.filter(|&name| has_tap || name != var::MODEL_URL);
             if self.values.get(name).is_some() || known.clone().any(|known| known == name) {
                 continue;
             }
@@ -232,6 +279,15 @@ impl Scope<'_> {
                 Some((table, entry)) => (
                     format!("`{{{{ {name} }}}}` has no value on `{host}`"),
                     format!("add `{entry}` to `hosts.{}.{table}`", host.replace('/', ".variants.")),
+                ),
+                None if name == var::MODEL_URL && extra.contains(&name) => (
+                    format!("`{key}` needs a model server, and no `upstream` names one"),
+                    if key == "url" {
+                        "give the agent a `url` or an `upstream`"
+                    } else {
+                        "give the agent of its chain an `upstream`"
+                    }
+                    .into(),
                 ),
                 None => (
                     format!("`{{{{ {name} }}}}` is not a variable of `{key}`"),

@@ -17,7 +17,7 @@ use std::{
 
 use indexmap::{IndexMap, map::serde_seq};
 use muster_protocol::{Digest, RoundNumber, prose, wire};
-use muster_verdict::Labels;
+use muster_verdict::{Labels, Rules};
 use serde::{Deserialize, Serialize};
 
 use super::config::{
@@ -64,6 +64,8 @@ pub struct Plan {
     /// How many times each chain runs before any rerun.
     pub repeat: NonZeroU32,
     pub allowance: Allowance,
+    #[serde(default, skip_serializing_if = "Rules::is_empty")]
+    pub measures: Rules,
     /// Those that had not expired when the round was planned.
     pub known: Vec<Known>,
     /// Of each scenario as it was run, which a regrade leaves alone so that it keeps its baseline.
@@ -136,6 +138,13 @@ impl Plan {
         !self.selection.cases.is_empty() || cases.all(|case| chains.contains(&case.chain))
     }
 
+    /// Whether nothing of the config was left out.
+    pub fn is_whole(&self) -> bool {
+        self.left_out.scenarios.is_empty()
+            && self.left_out.hosts.is_empty()
+            && self.selection.cases.is_empty()
+    }
+
     /// The id of the case that this scenario is, if it is one.
     pub fn case_id(&self, scenario: &str) -> Option<&str> {
         Some(&self.scenarios.get(scenario)?.case.as_ref()?.id)
@@ -200,9 +209,22 @@ impl Plan {
             placed.command_checks().any(|check| !check.is_plain())
                 || agent.is_some_and(Agent::has_settings)
         });
-        let cases = is_case.then_some((wire::FEATURE_CASES, "task sets"));
-        let words = "a check's `files` or `report`, or for an agent's settings";
-        cases.into_iter().chain(has_new_keys.then_some((wire::FEATURE_ISOLATION, words))).collect()
+        let has_tap = self.agent_of(work).and_then(Agent::tap).is_some();
+        let features = [
+            (is_case, wire::FEATURE_CASES, "task sets"),
+            (
+                has_new_keys,
+                wire::FEATURE_ISOLATION,
+                "a check's `files` or `report`, or for an agent's settings",
+            ),
+            (has_tap, wire::FEATURE_MEASURES, "the tap"),
+        ];
+        features.into_iter().filter(|it| it.0).map(|(_, feature, words)| (feature, words)).collect()
+    }
+
+    /// The agent that the prompts of `work` go to.
+    pub fn agent_of(&self, work: Work) -> Option<&Agent> {
+        self.agents.get(self.steps(work).find_map(|placed| placed.agent.as_deref())?)
     }
 
     /// Whether the host may not run this round's commit.

@@ -69,6 +69,7 @@ impl Plan {
                     .and_then(|suite| suite.max_rerun_time)
                     .unwrap_or(max_rerun_time),
             },
+            measures: config.measures.clone(),
             known: known_today(config),
             index: Default::default(),
         })
@@ -99,6 +100,7 @@ impl Plan {
         self.origins = config.project.origins.clone();
         self.local_copies = config.local_copies.iter().map(Into::into).collect();
         self.pilot = config.pilot.clone().or(self.pilot.take());
+        self.measures.clone_from(&config.measures);
         self.known = known_today(config);
         self.allowance.max_reruns = 0;
     }

@@ -147,8 +147,7 @@ impl<'a> JobContext<'a> {
 
     /// The agent that the job's prompts go to.
     pub fn agent(&self) -> Option<&'a Agent> {
-        let name = self.plan.steps(self.work).find_map(|placed| placed.agent.as_ref())?;
-        self.plan.agents.get(name)
+        self.plan.agent_of(self.work)
     }
 
     /// A control is over once it has deployed, so its step only carries the variables.
@@ -178,6 +177,7 @@ impl<'a> JobContext<'a> {
                 Check::File { path, .. } => (&mut collect.files, path),
                 Check::Command { .. }
                 | Check::Guard { .. }
+                | Check::Measure { .. }
                 | Check::Reply { .. }
                 | Check::Tools { .. } => continue,
             };

@@ -1,18 +1,24 @@
 //! Plays a round for each probe that the search asks for, and steps round what gives no result.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    num::NonZeroU32,
+};
 
 use muster_protocol::{Commit, DEPLOY, Outcome, RoundNumber, RoundState, Trigger};
 use muster_verdict::bisect::{Conclusion, Probe, Search, Subject};
 use sqlx::PgPool;
 
 use super::{
-    Question, question,
+    Question,
+    limits::{Limits, RUNS_FOR_A_LEVEL},
+    question,
     scope::{Run, Scope},
 };
 use crate::{
     model::{
         bisection::{Bisection, Candidate},
+        config::Mistake,
         purpose::Purpose,
         round::NewRound,
     },
@@ -34,6 +40,8 @@ struct Bisector<'a, Play> {
     play: Play,
     scope: Scope,
     search: Search,
+    /// Set if it is a measure that is searched for.
+    limits: Option<Limits>,
     /// The hosts and the commits that have given a result in this search.
     working_hosts: HashSet<usize>,
     working_commits: HashSet<usize>,
@@ -65,24 +73,64 @@ impl Question {
         let scope = Scope::of(&self, &mut db).await?;
         let (search, reused) = scope.search(&self, &mut db).await?;
         drop(db);
-        let bisector = Bisector {
+        let mut bisector = Bisector {
             question: self,
             pool,
             trigger,
             play,
             scope,
             search,
+            limits: None,
             working_hosts: HashSet::new(),
             working_commits: HashSet::new(),
             case_misses: HashMap::new(),
             runs: 0,
             reused,
         };
+        if let Some(measure) = bisector.question.measure.clone() {
+            bisector.limits = Some(bisector.find_limits(&measure).await?);
+        }
         bisector.run().await
     }
 }
 
 impl<Play: AsyncFn(&NewRound) -> Result<RoundNumber>> Bisector<'_, Play> {
+    /// Runs both ends, to learn what the measure is there now.
+    async fn find_limits(&mut self, measure: &str) -> Result<Limits> {
+        let mut limits = Limits::new(measure, &self.question.plan.measures);
+        let ([good, bad], mut db) = (self.question.ends(), self.pool.acquire().await?);
+        let stored = [
+            self.scope.stored_runs(good, &mut db).await?,
+            self.scope.stored_runs(bad, &mut db).await?,
+        ];
+        drop(db);
+        for host in 0..self.scope.hosts.len() {
+            let cases = limits.telling_cases(host, self.scope.cases.len(), &stored);
+            let mut ends = [Vec::new(), Vec::new()];
+            for (runs, commit) in ends.iter_mut().zip([0, self.question.commits.len() - 1]) {
+                let probe = Probe { commit, host, cases: cases.clone() };
+                if let ProbeResult::Runs(made) =
+                    self.play(&probe, limits.warm_up, RUNS_FOR_A_LEVEL).await?
+                {
+                    self.runs += made.len();
+                    *runs = made;
+                }
+            }
+            limits.learn(&ends);
+            let unmeasured = (0..self.scope.cases.len()).filter(|&case| !limits.has(host, case));
+            unmeasured.for_each(|case| self.search.retire_case(host, case));
+        }
+        if limits.is_empty() {
+            let (scenario, good) = (&self.question.scenario, good.short());
+            let message =
+                format!("no run of `{scenario}` at {good} passed and gave the measure `{measure}`");
+            let remedy =
+                "check the name in `muster report --json`, or give --good a commit that passes";
+            return Err(Mistake::new(message, remedy).into());
+        }
+        Ok(limits)
+    }
+
     async fn run(mut self) -> Result<Bisection> {
         let (mut blocked, mut errors) =
             (vec![0; self.question.commits.len()], vec![0; self.scope.hosts.len()]);
@@ -111,7 +159,7 @@ impl<Play: AsyncFn(&NewRound) -> Result<RoundNumber>> Bisector<'_, Play> {
         }
 
         let [good, bad] = self.question.ends().map(Commit::clone);
-        let Question { project, scenario, commits, .. } = self.question;
+        let Question { project, scenario, measure, commits, .. } = self.question;
         let Conclusion { culprit, probability, candidates } = self.search.conclusion();
         let candidates = candidates.into_iter().map(|(index, probability)| {
             let commit = commits[index].clone();
@@ -120,6 +168,7 @@ impl<Play: AsyncFn(&NewRound) -> Result<RoundNumber>> Bisector<'_, Play> {
         });
         Ok(Bisection {
             scenario,
+            measure,
             cases: if let Subject::Set(cases) = self.scope.subject { Some(cases) } else { None },
             good,
             bad,
@@ -176,12 +225,32 @@ impl<Play: AsyncFn(&NewRound) -> Result<RoundNumber>> Bisector<'_, Play> {
         Ok(seen)
     }
 
-    async fn probe(&self, Probe { commit, host, cases }: &Probe) -> Result<ProbeResult> {
+    async fn probe(&self, probe: &Probe) -> Result<ProbeResult> {
+        let Some(limits) = &self.limits else { return self.play(probe, 0, 1).await };
+        Ok(match self.play(probe, limits.warm_up, 1).await? {
+            ProbeResult::Runs(runs) => {
+                match Vec::from_iter(runs.iter().filter_map(|it| limits.apply(it))) {
+                    runs if runs.is_empty() => ProbeResult::Blocked,
+                    runs => ProbeResult::Runs(runs),
+                }
+            }
+            none => none,
+        })
+    }
+
+    /// Runs each case so many `times`, after some more to `warm_up`.
+    async fn play(
+        &self,
+        Probe { commit, host, cases }: &Probe,
+        warm_up: u32,
+        times: u32,
+    ) -> Result<ProbeResult> {
         let Question { project, commits, .. } = &self.question;
         let name = &self.scope.hosts[*host];
         let cases = cases.iter().map(|&case| self.scope.cases[case].clone()).collect();
         let mut plan = question::plan(&project.config, cases, vec![name.clone()])?;
         plan.allowance.max_reruns = 0;
+        plan.repeat = NonZeroU32::new(warm_up + times).unwrap_or(plan.repeat);
         // With no result to give, running anyway would only waste the host's time.
         plan.scenarios.values_mut().for_each(|placed| placed.scenario.run_after_failure = false);
 
@@ -194,7 +263,9 @@ impl<Play: AsyncFn(&NewRound) -> Result<RoundNumber>> Bisector<'_, Play> {
         }
 
         let (_, runs) = self.scope.runs_in(round, &mut *self.pool.acquire().await?).await?;
-        let runs = Vec::from_iter(runs.into_iter().filter(|run| run.host == *host));
+        let runs = Vec::from_iter(
+            runs.into_iter().filter(|run| run.host == *host && run.earlier >= warm_up),
+        );
         let deployment = || {
             let cell = report.cells.iter().find(|it| it.scenario == DEPLOY && it.host == *name)?;
             cell.attempts.iter().rfind(|attempt| attempt.counted)?.outcome

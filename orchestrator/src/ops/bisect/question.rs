@@ -1,7 +1,7 @@
 //! What a bisection is asked.
 
 use clap::Args;
-use muster_protocol::Commit;
+use muster_protocol::{Commit, measure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -30,6 +30,10 @@ pub struct BisectionRequest {
     #[arg(long = "host", value_name = "NAME")]
     #[serde(default)]
     pub hosts: Vec<String>,
+    /// Find where this measure of the scenario got worse, and not where its pass rate fell
+    #[arg(long, value_name = "NAME")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub measure: Option<String>,
 }
 
 /// A request that has no mistake.
@@ -37,6 +41,7 @@ pub struct Question {
     pub project: ProjectSnapshot,
     pub scenario: String,
     pub hosts: Vec<String>,
+    pub measure: Option<String>,
     /// Of all that it may run.
     pub plan: Plan,
     /// From the good one to the bad one.
@@ -45,14 +50,17 @@ pub struct Question {
 
 impl Question {
     pub fn new(project: ProjectSnapshot, request: BisectionRequest) -> Result<Self> {
-        let BisectionRequest { scenario, good, bad, hosts } = request;
+        let BisectionRequest { scenario, good, bad, hosts, measure } = request;
+        if let Some(name) = measure.as_ref().filter(|name| !measure::is_name(name)) {
+            return Err(Mistake::unknown("measure", name, measure::BUILT_IN).into());
+        }
         let [first, last] = [&good, &bad].map(|name| project.commit(Some(name)));
         let commits = project.repository.line(&first?, &last?)?.ok_or_else(|| {
             let message = format!("`{good}` does not come before `{bad}`");
             Mistake::new(message, "give --good an earlier commit on the same branch")
         })?;
         let plan = plan(&project.config, vec![scenario.clone()], hosts.clone())?;
-        Ok(Self { project, scenario, hosts, plan, commits })
+        Ok(Self { project, scenario, hosts, measure, plan, commits })
     }
 
     pub fn about(
@@ -62,7 +70,7 @@ impl Question {
     ) -> Result<Self> {
         let Regression { scenario, good, bad, .. } = regression;
         let (good, bad) = (good.to_string(), bad.to_string());
-        Self::new(project, BisectionRequest { scenario, good, bad, hosts })
+        Self::new(project, BisectionRequest { scenario, good, bad, hosts, measure: None })
     }
 
     /// The good commit and the bad one.

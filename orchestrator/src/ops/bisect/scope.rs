@@ -26,13 +26,19 @@ pub(super) struct Scope {
     /// The hosts and cases that have an open regression.
     open: Vec<(usize, usize)>,
     plan: Plan,
+    measure: Option<String>,
 }
 
 /// An attempt that passed or failed.
+#[derive(Clone, Copy)]
 pub(super) struct Run {
     pub host: usize,
     pub case: usize,
     pub passed: bool,
+    /// How many of its cell's came before it in its round.
+    pub earlier: u32,
+    /// Of the measure that is searched for, if it passed.
+    pub value: Option<f64>,
 }
 
 impl Scope {
@@ -41,7 +47,11 @@ impl Scope {
         let mut placed = Vec::from_iter(plan.cases_of(&question.scenario));
         let subject = if placed.is_empty() {
             placed.push(&plan.scenarios[&question.scenario]);
-            if placed[0].scenario.is_noisy() { Subject::Noisy } else { Subject::Steady }
+            if placed[0].scenario.is_noisy() || question.measure.is_some() {
+                Subject::Noisy
+            } else {
+                Subject::Steady
+            }
         } else {
             Subject::Set(placed.len())
         };
@@ -56,6 +66,7 @@ impl Scope {
                 }
             }
         }
+        open.retain(|_, _| question.measure.is_none());
         let takes_all = open.is_empty() || !question.hosts.is_empty();
         let hosts: IndexSet<String> = (placed[0].hosts.iter())
             .filter(|host| takes_all || open.contains_key(host))
@@ -67,7 +78,14 @@ impl Scope {
             })
             .collect();
         let cases = names.into_iter().map(Into::into).collect();
-        Ok(Self { hosts, cases, subject, open, plan: plan.clone() })
+        Ok(Self {
+            hosts,
+            cases,
+            subject,
+            open,
+            plan: plan.clone(),
+            measure: question.measure.clone(),
+        })
     }
 
     /// A search that has taken in the stored attempts, and how many those were.
@@ -77,6 +95,10 @@ impl Scope {
         db: &mut Db,
     ) -> Result<(Search, usize)> {
         let mut search = Search::new(commits.len(), self.hosts.len(), self.subject);
+        if self.measure.is_some() {
+            // Stored values were taken while the hosts may have been otherwise.
+            return Ok((search, 0));
+        }
         self.open.iter().for_each(|&(host, case)| search.prefer(host, case));
 
         let ancestors = project.repository.first_parents(&commits[0], None, GOOD_ANCESTORS)?;
@@ -87,11 +109,20 @@ impl Scope {
         for round in rounds::that_ran(db, positions.keys().copied(), &cases).await? {
             let (commit, runs) = self.runs_in(round, db).await?;
             reused += runs.len();
-            for Run { host, case, passed } in runs {
+            for Run { host, case, passed, .. } in runs {
                 search.observe(positions[&commit], host, case, passed);
             }
         }
         Ok((search, reused))
+    }
+
+    /// All that are stored of one commit.
+    pub(super) async fn stored_runs(&self, commit: &Commit, db: &mut Db) -> Result<Vec<Run>> {
+        let (cases, mut runs) = (Vec::from_iter(self.cases.iter().map(String::as_str)), Vec::new());
+        for round in rounds::that_ran(db, [commit].into_iter(), &cases).await? {
+            runs.extend(self.runs_in(round, db).await?.1);
+        }
+        Ok(runs)
     }
 
     /// A round's commit, and its runs of these cells as they are defined today.
@@ -113,12 +144,14 @@ impl Scope {
             if edition(&planned.plan) != edition(&self.plan) {
                 continue;
             }
-            let outcomes = attempts.iter().filter(|it| !it.after_failure).map(|it| it.outcome);
-            runs.extend(
-                outcomes
-                    .filter(|outcome| matches!(outcome, Outcome::Passed | Outcome::Failed))
-                    .map(|outcome| Run { host, case, passed: outcome == Outcome::Passed }),
-            );
+            let results = attempts.iter().filter(|it| {
+                !it.after_failure && matches!(it.outcome, Outcome::Passed | Outcome::Failed)
+            });
+            runs.extend(results.zip(0..).map(|(attempt, earlier)| {
+                let passed = attempt.outcome == Outcome::Passed;
+                let value = self.measure.as_ref().and_then(|name| attempt.measures.get(name));
+                Run { host, case, passed, earlier, value: value.copied().filter(|_| passed) }
+            }));
         }
         Ok((planned.commit, runs))
     }

@@ -65,7 +65,7 @@ impl Report {
     fn base_items(&self, base: &[BaseCell]) -> Vec<Item> {
         let mut hosts: IndexMap<(&str, String), Vec<&str>> = IndexMap::new();
         for finding in self.unfolded().filter(|_| self.comparison.is_some()) {
-            let is_of_one = !finding.pooled && finding.cases.is_empty();
+            let is_of_one = !finding.pooled && finding.cases.is_empty() && finding.cost.is_none();
             let Some(scenario) = finding.scenario.as_ref().filter(|_| is_of_one) else { continue };
             let is_own = matches!(finding.class, Class::Regression | Class::Failing);
             let is_by_history = finding.class == Class::Inherited && finding.gate.is_some();

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexSet;
 use muster_protocol::{Class, Outcome, prose};
-use muster_verdict::{Basis, Count, Finding};
+use muster_verdict::{Basis, Change, Cost, Count, Finding};
 
 use super::{Cell, Report, SightedSignature};
 
@@ -26,6 +26,8 @@ impl Report {
     /// The cells in which a finding's trouble started.
     pub fn roots<'a>(&'a self, finding: &'a Finding) -> impl Iterator<Item = &'a Cell> {
         let mut positions: Vec<usize> = match finding.class {
+            // Its cells have the outcomes that they should.
+            _ if finding.cost.is_some() => Vec::new(),
             Class::Host => (0..self.cells.len()).collect(),
             _ => finding.subjects().flat_map(|name| self.positions_of(name)).copied().collect(),
         };
@@ -100,6 +102,9 @@ impl Report {
     }
 
     pub fn account<'a>(&'a self, finding: &'a Finding) -> Account<'a> {
+        if let Some(cost) = &finding.cost {
+            return self.account_of_cost(finding, cost);
+        }
         let Finding { counts, class, basis, .. } = finding;
         let examples = self.examples(finding);
         let runs = match basis {
@@ -107,9 +112,8 @@ impl Report {
             _ if finding.pooled => "first attempts",
             _ => "runs",
         };
-        let control = if self.change.is_some() { "the base" } else { "the last good commit" };
+        let control = self.control_in_words();
         let controls = share(counts, |it| (it.control_passes, it.control_runs));
-        let last_good = finding.last_good.as_ref();
         let is_chosen = finding.pooled && finding.counts.iter().any(|it| it.baseline_runs > 0);
         let chosen = if is_chosen { ", of the most solid tasks" } else { "" };
         let split = finding.split.iter().flatten().map(|(name, value)| format!("{name} = {value}"));
@@ -125,7 +129,8 @@ impl Report {
             ("min_score", finding.min_score.map(prose::percent)),
             ("baseline", baseline(finding)),
             ("control", controls.map(|it| format!("{it} on {control}{chosen}"))),
-            ("last good", last_good.map(|it| format!("{}, in round {}", it.commit, it.round))),
+            ("last good", last_good(finding)),
+            ("changed", changes(finding)),
             ("takes down", (*class != Class::Host).then(|| some_of(&finding.cascades))),
             ("meaning", meaning(finding).map(Into::into)),
             ("reason", reason.filter(|_| has_one_reason && !finding.pooled).cloned()),
@@ -139,6 +144,55 @@ impl Report {
             examples,
         }
     }
+
+    fn account_of_cost<'a>(&self, finding: &'a Finding, cost: &Cost) -> Account<'a> {
+        let typical = cost.typical.map(|levels| levels.map(prose::number));
+        let controls =
+            format!("{} of {}", prose::count(cost.controls, "run"), self.control_in_words());
+        let lines = [
+            ("ratio", cost.ratio_in_words()),
+            ("typically", typical.map(|[before, now]| format!("{before} before, and {now} now"))),
+            ("cases", Some(some_of(&finding.cases))),
+            ("scenarios", Some(some_of(&finding.scenarios))),
+            ("requests", cost.divergence.as_ref().map(ToString::to_string)),
+            ("control", (cost.controls > 0).then_some(controls)),
+            ("last good", last_good(finding)),
+            ("changed", changes(finding)),
+            ("meaning", self.meaning_of_cost(finding, cost)),
+        ];
+        let lines = lines.into_iter().filter_map(|(label, text)| Some((label, text?)));
+        let lines = lines.filter(|(_, text)| !text.is_empty()).collect();
+        Account { finding, headline: finding.headline(), lines, examples: Vec::new() }
+    }
+
+    fn meaning_of_cost(
+        &self,
+        finding: &Finding,
+        Cost { measure, ratio, .. }: &Cost,
+    ) -> Option<String> {
+        let accept = format!("`muster accept --measure {measure}` takes it as it is now");
+        Some(match (finding.class, finding.gate == Some(true)) {
+            _ if ratio.is_none() => "a gated measure that is not given proves nothing".to_owned(),
+            (Class::Drift, _) if self.change.is_some() => {
+                "the base has moved as far, so it is not the change's doing".to_owned()
+            }
+            (Class::Drift, is_gated) => {
+                let cause =
+                    "the last good commit has moved as far, so the host is busy or has changed";
+                if is_gated { format!("{cause}; {accept}") } else { cause.to_owned() }
+            }
+            (Class::Cheaper, _) => return None,
+            (_, false) => "it does not gate the verdict".to_owned(),
+            (Class::Costlier, true) if self.change.is_none() => {
+                format!("it gates the verdict; {accept}")
+            }
+            (_, true) => "it gates the verdict".to_owned(),
+        })
+    }
+
+    fn control_in_words(&self) -> &'static str {
+        if self.change.is_some() { "the base" } else { "the last good commit" }
+    }
 }
 
 impl Account<'_> {
@@ -149,6 +203,18 @@ impl Account<'_> {
         let is_one_of_many = example.case.is_some() || self.finding.scenario.is_none();
         Some(if is_one_of_many { format!("{}: {reason}", example.name()) } else { reason.clone() })
     }
+}
+
+fn last_good(finding: &Finding) -> Option<String> {
+    finding.last_good.as_ref().map(|good| format!("{}, in round {}", good.commit, good.round))
+}
+
+/// What differs on its hosts since the last good round.
+pub fn changes(finding: &Finding) -> Option<String> {
+    let words =
+        |Change { host, what, from, to }: &Change| format!("{what} on {host}, from {from} to {to}");
+    (!finding.changes.is_empty())
+        .then(|| Vec::from_iter(finding.changes.iter().map(words)).join("; "))
 }
 
 fn baseline(finding: &Finding) -> Option<String> {

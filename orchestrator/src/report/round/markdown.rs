@@ -43,6 +43,10 @@ impl Report {
         let mends = self.mends.iter().map(|mend| format!("**mended**: {}", line(&mend.summary)));
         blocks.push(bullets("", findings.chain(folded).chain(mends).collect(), cap));
         blocks.push(self.matrix_table(cap));
+        blocks.extend(self.cost_table().map(|(titles, rows)| {
+            let escaped = |row: &Vec<String>| row.iter().map(|field| escape(field)).collect();
+            table(escaped(&titles), rows.iter().map(escaped).collect(), cap)
+        }));
         blocks.extend(self.sections().into_iter().map(|section| self::section(section, cap)));
 
         let mut footer = vec![self.tally()];

@@ -14,20 +14,21 @@ mod sentence;
 mod stored;
 mod tally;
 mod text;
+mod totals;
 
 pub use self::{
     cell::{Attempt, Cell, mark},
-    findings::Account,
+    findings::{Account, changes},
     heading::Heading,
     matrix::{Entry, Row},
     receipt::NotRun,
 };
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeMap, HashMap, HashSet},
     sync::OnceLock,
 };
 
-use muster_protocol::{Digest, RoundNumber, wire::Fault};
+use muster_protocol::{Digest, RoundNumber, measure::Measures, wire::Fault};
 use muster_verdict::{Finding, Labels, Mend, Score};
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
@@ -36,6 +37,7 @@ use crate::model::{
     bisection::Bisection,
     comparison::Comparison,
     config::{runner_of, variant_of},
+    environment::HostEnvironment,
     plan::{LeftOut, change::Refs},
     signature::Signature,
 };
@@ -52,6 +54,12 @@ pub struct Report {
     pub hosts: Vec<Host>,
     /// From first attempts: of each set on each host, and of its plain noisy scenarios together.
     pub scores: Vec<Score>,
+    /// Of the measures of all its attempts: sums, but for a rate, a share or a wait, the mean.
+    pub totals: Measures,
+    /// The same by scenario or set.
+    pub scenario_totals: BTreeMap<String, Measures>,
+    /// The same of the controls, proofs and replays that ran for it, which `totals` leaves out.
+    pub sub_round_totals: Measures,
     pub cells: Vec<Cell>,
     pub findings: Vec<Finding>,
     pub mends: Vec<Mend>,
@@ -89,7 +97,7 @@ pub struct SightedSignature {
     pub last_round: RoundNumber,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Default, Serialize, JsonSchema)]
 pub struct Host {
     #[serde(flatten, serialize_with = "name_and_variant")]
     #[schemars(with = "NameAndVariant")]
@@ -100,6 +108,9 @@ pub struct Host {
     pub fault: Option<Fault>,
     /// What its latest deployment in the round printed.
     pub deploy_output: Option<Digest>,
+    /// Null if it made no attempt.
+    pub environment: Option<HostEnvironment>,
+    pub totals: Measures,
     /// The ingested logs of an imported round, which need not belong to any cell.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub sessions: Vec<Digest>,

@@ -1,5 +1,6 @@
 //! The one sentence that explains a round's verdict.
 
+use indexmap::IndexSet;
 use muster_protocol::{Class, Outcome, Verdict, prose};
 use muster_verdict::{Basis, Finding};
 
@@ -9,16 +10,19 @@ use crate::model::comparison::Comparison;
 impl Report {
     pub fn sentence(&self) -> String {
         let of_class = |classes: &[Class]| {
-            let mut findings = self.findings.iter();
+            let mut findings =
+                self.findings.iter().filter(|it| it.cost.is_none() || it.gate == Some(true));
             findings.find(|it| classes.contains(&it.class)).map(|finding| finding.summary.clone())
         };
         let telling = match self.round.verdict {
-            Some(Verdict::Failed) => of_class(&[Class::Regression, Class::Failing]),
+            Some(Verdict::Failed) => {
+                of_class(&[Class::Regression, Class::Failing, Class::Costlier])
+            }
             Some(Verdict::Inconclusive) => (self.comparison.as_ref().and_then(Comparison::doubt))
                 .or_else(|| self.unsettled())
                 .or_else(|| self.blocked_by_the_base())
                 .or_else(|| of_class(&[Class::Host])),
-            Some(Verdict::Qualified) => Some(self.passed()),
+            Some(Verdict::Qualified) => Some(self.passed() + &self.costlier()),
             None => None,
         };
         telling.unwrap_or_else(|| format!("{}.", self.tally()))
@@ -29,7 +33,10 @@ impl Report {
             cell.case.is_none() && cell.is_clean() || cell.outcome == Some(Outcome::Skipped)
         };
         let own = [Class::Regression, Class::Failing, Class::Undecided];
-        let breaks_some = self.findings.iter().any(|finding| own.contains(&finding.class));
+        let breaks_some = self
+            .findings
+            .iter()
+            .any(|finding| finding.cost.is_none() && own.contains(&finding.class));
         let (inherited, hosts) = (self.inherited(), prose::count(self.machines(), "host"));
         if self.cells.iter().all(is_clean) {
             format!("{} passed on {hosts}.", prose::count(self.rows().len(), "scenario"))
@@ -47,11 +54,24 @@ impl Report {
         }
     }
 
+    /// A rise that holds no verdict must not go unseen by those who read no further.
+    fn costlier(&self) -> String {
+        let risen = self.findings.iter().filter(|finding| finding.class == Class::Costlier);
+        let measures: IndexSet<_> =
+            risen.filter_map(|it| Some(&it.cost.as_ref()?.measure)).collect();
+        if measures.is_empty() {
+            String::new()
+        } else {
+            format!(" It is costlier in {}.", prose::list(measures))
+        }
+    }
+
     /// The findings that hold the verdict come before those that do not.
     fn unsettled(&self) -> Option<String> {
         let is_required =
             |name: &String| self.hosts.iter().any(|host| host.name == *name && host.required);
         let finding = self.findings.iter().find(|finding| match finding.class {
+            _ if finding.cost.is_some() => finding.gate == Some(true),
             Class::Host | Class::Drift => finding.hosts.iter().any(is_required),
             Class::Inherited => finding.basis == Basis::Score,
             class => class == Class::Undecided,

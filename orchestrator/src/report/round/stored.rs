@@ -8,8 +8,10 @@ use muster_protocol::{DEPLOY, RoundNumber, RoundState, evidence::Log};
 use super::{Attempt, Cell, Host, Report, SightedSignature};
 use crate::{
     engine::judging::Observations,
-    model::{round::Planned, signature::Signature},
-    store::{self, Db, attempts, bisections, comparisons, jobs, judgements, regrades, rounds},
+    model::{measures, round::Planned, signature::Signature},
+    store::{
+        self, Db, attempts, bisections, comparisons, jobs, judgements, regrades, rounds, totals,
+    },
 };
 
 impl Report {
@@ -34,6 +36,8 @@ impl Report {
             (judged.cells, judged.findings, judged.mends, judged.scores)
         };
 
+        let (mut totals, mut environments) = (observations.totals(), observations.environments());
+        let sub_rounds = totals::of_sub_rounds(db, number).await?;
         let hosts = planned.plan.hosts.iter().map(|(name, host)| Host {
             name: name.clone(),
             labels: host.labels.clone(),
@@ -44,6 +48,8 @@ impl Report {
                     attempt.scenario == DEPLOY && attempt.host == *name && !attempt.is_control
                 })
                 .and_then(|attempt| attempt.evidence.as_ref()?.action.output),
+            environment: environments.remove(name),
+            totals: totals.hosts.remove(name).unwrap_or_default(),
             sessions: Vec::new(),
         });
         let hosts = hosts.collect();
@@ -88,6 +94,12 @@ impl Report {
             regraded_as,
             hosts,
             scores,
+            totals: totals.round,
+            scenario_totals: totals.scenarios,
+            sub_round_totals: measures::total(
+                sub_rounds.iter().map(|it| &it.round),
+                &plan.measures,
+            ),
             cells: cells.collect(),
             findings,
             mends,

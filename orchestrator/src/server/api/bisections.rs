@@ -35,8 +35,11 @@ pub async fn create(
     Body(request): Body<BisectionRequest>,
 ) -> Answer<(StatusCode, Json<BisectionOrder>)> {
     let question = Question::new(app.project()?.snapshot().await?, request)?;
-    let (Question { scenario, hosts, .. }, mut db) = (&question, app.coordinator.db().await?);
-    let id = bisection_orders::insert(&mut db, scenario, question.ends(), hosts).await?;
+    let (Question { scenario, hosts, measure, .. }, mut db) =
+        (&question, app.coordinator.db().await?);
+    let id =
+        bisection_orders::insert(&mut db, scenario, question.ends(), hosts, measure.as_deref())
+            .await?;
     Ok((StatusCode::CREATED, Json(order(&mut db, id).await?)))
 }
 

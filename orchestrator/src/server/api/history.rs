@@ -18,6 +18,18 @@ pub struct OfScenario {
     scenario: String,
 }
 
+#[derive(Deserialize, JsonSchema)]
+pub struct OfMeasure {
+    measure: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Within {
+    /// Only in this scenario or set.
+    scenario: Option<String>,
+}
+
 pub async fn branch(app: State<App>, Query(paging): Query<Paging>) -> Answer<Json<Branch>> {
     Ok(Json(Branch::load(&mut *app.coordinator.db().await?, &*app.config()?, paging).await?))
 }
@@ -36,5 +48,14 @@ pub async fn scenario(
 
 pub async fn accept(app: State<App>, Path(of): Path<OfScenario>) -> Answer<NoContent> {
     rounds::accept(app.pool(), &of.scenario).await?;
+    Ok(NoContent)
+}
+
+pub async fn accept_measure(
+    app: State<App>,
+    Path(of): Path<OfMeasure>,
+    Query(within): Query<Within>,
+) -> Answer<NoContent> {
+    rounds::accept_measure(app.pool(), &of.measure, within.scenario.as_deref()).await?;
     Ok(NoContent)
 }

@@ -13,9 +13,12 @@ use prometheus_client::{
 
 use super::{Answer, App};
 use crate::{
-    model::config::Schedule,
+    model::{config::Schedule, measures::Totals},
     report::fleet::{Fleet, HostState},
-    store::gauges::{self, Backlog, LatestRound, OpenJobs},
+    store::{
+        gauges::{self, Backlog, LatestRound, OpenJobs},
+        totals,
+    },
 };
 
 const CONTENT_TYPE: &str = "text/plain; version=0.0.4; charset=utf-8";
@@ -31,7 +34,13 @@ pub async fn scrape(app: State<App>) -> Answer<impl IntoResponse> {
     metrics.add_hosts(&fleet);
     metrics.add_jobs(&fleet, &gauges::open_jobs(&mut db).await?);
     metrics.add_backlog(&gauges::backlog(&mut db, &schedules).await?);
-    metrics.add_branch(&gauges::latest_rounds(&mut db, &suites).await?);
+    let latest_rounds = gauges::latest_rounds(&mut db, &suites).await?;
+    metrics.add_branch(&latest_rounds);
+    let mut costs = Vec::new();
+    for latest in &latest_rounds {
+        costs.push((&*latest.suite, totals::get(&mut db, latest.round).await?));
+    }
+    metrics.add_costs(&costs);
 
     let mut text = String::new();
     prometheus_text::encode(&mut text, &metrics.0).expect("a string takes any text");
@@ -95,7 +104,7 @@ impl Metrics {
     }
 
     fn add_branch(&mut self, latest_rounds: &[LatestRound]) {
-        use Class::{Drift, Failing, Flaky, Host, Known, Regression, Undecided};
+        use Class::{Cheaper, Costlier, Drift, Failing, Flaky, Host, Known, Regression, Undecided};
         let rounds = self.family("branch_round", "The suite's latest round at the branch's tip");
         let durations = self.family("branch_round_duration_seconds", "How long that round took");
         let verdicts = self.family("branch_verdict", "1 for the verdict of that round");
@@ -111,10 +120,29 @@ impl Metrics {
                 verdicts.set(&labels, (standing.verdict == verdict).into());
             }
             for class in
-                [Regression, Failing, Drift, Flaky, Known, Undecided, Host].map(Class::as_str)
+                [Regression, Failing, Drift, Flaky, Known, Undecided, Host, Costlier, Cheaper]
+                    .map(Class::as_str)
             {
                 let count = standing.classes.iter().filter(|found| *found == class).count();
                 findings.set(&[suite, ("class", class)], count as f64);
+            }
+        }
+    }
+
+    /// Each with its suite.
+    fn add_costs(&mut self, rounds: &[(&str, Totals)]) {
+        let by_host =
+            self.family("branch_host_measure", "That round's total of a measure on a host");
+        let by_scenario = self.family("branch_scenario_measure", "The same in a scenario or set");
+        for (suite, Totals { hosts, scenarios, .. }) in rounds {
+            for (gauges, label, parts) in
+                [(&by_host, "host", hosts), (&by_scenario, "scenario", scenarios)]
+            {
+                for (name, totals) in parts {
+                    for (measure, &value) in totals {
+                        gauges.set(&[("suite", suite), (label, name), ("measure", measure)], value);
+                    }
+                }
             }
         }
     }

@@ -89,6 +89,8 @@ fn operations() -> Vec<ApiRouter<App>> {
             .named("get_scenario", "A scenario's results across commits"),
         Route("/scenarios/{scenario}/accept", post(history::accept))
             .named("accept_scenario", "Start its baseline anew"),
+        Route("/measures/{measure}/accept", post(history::accept_measure))
+            .named("accept_measure", "Start its baselines anew"),
         Route("/rounds", get(rounds::list)).named("list_rounds", "Rounds, newest first"),
         Route("/rounds/latest", get_with(rounds::latest, gives_a_report))
             .named("get_latest_round", "The latest round"),

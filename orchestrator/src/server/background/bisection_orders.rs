@@ -55,7 +55,7 @@ pub(super) async fn serve_next(project: &Project, coordinator: &Coordinator) -> 
 async fn search(
     project: &Project,
     coordinator: &Coordinator,
-    BisectionOrder { id, scenario, good, bad, hosts, .. }: &BisectionOrder,
+    BisectionOrder { id, scenario, good, bad, hosts, measure, .. }: &BisectionOrder,
     latest_probe: &Cell<Option<RoundNumber>>,
 ) -> Result<Bisection> {
     // A probe that a stopped server left behind gives its result before the next is chosen.
@@ -65,8 +65,13 @@ async fn search(
         return Err(Error::Interrupted);
     }
     let (scenario, hosts, pool) = (scenario.clone(), hosts.clone(), coordinator.pool());
-    let request =
-        BisectionRequest { scenario, good: good.to_string(), bad: bad.to_string(), hosts };
+    let request = BisectionRequest {
+        scenario,
+        good: good.to_string(),
+        bad: bad.to_string(),
+        hosts,
+        measure: measure.clone(),
+    };
     let question = Question::new(project.snapshot().await?, request)?;
 
     let play = async |probe: &NewRound| {

@@ -76,6 +76,7 @@ impl HomePage<'_> {
         let verb = match class {
             _ if standing.stands != Verdict::Failed => return None,
             Class::Regression => "broke",
+            Class::Costlier => "costs more",
             _ => "keeps failing",
         };
         let hosts = if hosts.len() > NAMED_HOSTS { show::hosts(hosts) } else { prose::list(hosts) };

@@ -10,11 +10,12 @@ pub use muster_protocol::prose::count;
 /// The shape, and so the colour, that stands for a word of Muster's vocabulary.
 pub fn sign(word: &str) -> &'static str {
     match word {
-        "passed" | "scored" | "qualified" | "succeeded" | "idle" | "mended" | "pass" => "passed",
+        "passed" | "scored" | "qualified" | "succeeded" | "idle" | "mended" | "cheaper"
+        | "pass" => "passed",
         "failed" | "regression" | "failing" | "refused" | "conflicting" | "fail" => "failed",
         "blocked" | "cascade" => "cascade",
         "error" | "host" | "sick" => "error",
-        "inconclusive" | "undecided" | "drift" | "held" => "doubt",
+        "inconclusive" | "undecided" | "drift" | "costlier" | "held" => "doubt",
         "flaky" | "mixed" => "flaky",
         "known" | "inherited" => "excused",
         "running" | "busy" | "draining" | "grading" => "running",

@@ -2,6 +2,8 @@
 
 mod listing;
 
+use std::collections::BTreeMap;
+
 use muster_protocol::{Commit, Digest, RoundNumber, RoundState, Trigger, Verdict};
 use sqlx::types::Json;
 
@@ -88,6 +90,17 @@ pub async fn that_ran<'a>(
         scenarios as &[&str],
     );
     Ok(numbers.fetch_all(db).await?.into_iter().map(RoundNumber).collect())
+}
+
+/// As a sentence should name them.
+pub async fn short_commits(
+    db: &mut Db,
+    rounds: impl IntoIterator<Item = RoundNumber>,
+) -> Result<BTreeMap<RoundNumber, String>> {
+    let numbers = Vec::from_iter(rounds.into_iter().map(|round| round.0));
+    let rows = sqlx::query!("select number, commit from rounds where number = any($1)", &numbers);
+    let rows = rows.map(|row| (row.number.into(), Commit::abbreviate(&row.commit).into()));
+    Ok(rows.fetch_all(db).await?.into_iter().collect())
 }
 
 /// The latest round of the commit that was not narrowed, a finished one if there is any.

@@ -1,6 +1,6 @@
 //! Mistakes in `[agents]`, and in what a scenario asks of its agent.
 
-use muster_protocol::job::PortalTurn;
+use muster_protocol::{job::PortalTurn, template::var};
 
 use super::{filled, plain_path, stays_inside};
 use crate::model::config::{Agent, Mistakes, Place, Scenario, keys::MainFile};
@@ -23,6 +23,7 @@ fn agent(agent: &Agent, place: &Place, mistakes: &mut Mistakes) {
         "`restart` is empty",
         "give the command that restarts the agent, or remove `restart`",
     );
+    tap(agent, place, mistakes);
     match agent {
         Agent::OdsPortal { .. } => {}
         Agent::Openclaw { agent_id, .. } => mistakes.require_name(agent_id, &place.key("agent_id")),
@@ -74,6 +75,28 @@ fn agent(agent: &Agent, place: &Place, mistakes: &mut Mistakes) {
                 );
             }
         }
+    }
+}
+
+fn tap(agent: &Agent, place: &Place, mistakes: &mut Mistakes) {
+    match (agent.tap_keys(), agent) {
+        ((None, Some(_)), _) => mistakes.add_at(
+            &place.key("tap"),
+            "the tap has no model server to pass requests to",
+            "give the server's address as `upstream`",
+        ),
+        ((Some(_), None), _) if agent.is_server() => mistakes.add_at(
+            &place.key("upstream"),
+            "this agent outlives jobs, so it could not find a tap that moves",
+            "set `tap` to an address such as \"127.0.0.1:18080\", and point the agent at it",
+        ),
+        ((Some(_), None), Agent::Model { url, .. }) => mistakes.require(
+            url.variables().any(|name| name == var::MODEL_URL),
+            &place.key("url"),
+            "requests to this `url` would not pass through the tap",
+            "remove `url`, since `upstream` names the server",
+        ),
+        _ => {}
     }
 }
 

@@ -5,6 +5,7 @@ mod browsing;
 mod checks;
 mod fleet;
 mod known;
+mod measures;
 mod proof;
 mod scenarios;
 mod sets;
@@ -20,6 +21,7 @@ pub(super) use self::{
     browsing::browsing,
     fleet::fleet,
     known::known,
+    measures::measures,
     proof::proof,
     scenarios::{in_their_chains, scenarios},
     sets::sets,

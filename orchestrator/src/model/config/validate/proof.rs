@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use indexmap::IndexMap;
+use muster_protocol::measure;
 
 use crate::model::config::{Check, Mistakes, Place, Placed, Scenario, Written, keys::MainFile};
 
@@ -67,5 +68,10 @@ pub fn unproven<'a>(
 }
 
 fn is_checked(Scenario { run, report, checks, .. }: &Scenario) -> bool {
-    run.is_some() || report.is_some() || checks.iter().any(|it| !matches!(it, Check::Guard { .. }))
+    // An agent that does nothing trips no guard, and passes no limit.
+    let is_silent = |check: &Check| match check {
+        Check::Measure { name, min, .. } => min.is_none() && measure::BUILT_IN.contains(&&**name),
+        check => matches!(check, Check::Guard { .. }),
+    };
+    run.is_some() || report.is_some() || checks.iter().any(|it| !is_silent(it))
 }

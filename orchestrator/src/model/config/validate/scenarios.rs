@@ -180,7 +180,7 @@ pub(in crate::model::config) fn in_their_chains(
                 has_log || !matches!(check, Check::Guard { .. } | Check::Tools { .. }),
                 &place.key("checks").index(index),
                 &format!("a `{}` check reads a session log, and `{name}` has none", check.kind()),
-                "use it on a prompt, and give a command agent its `logs` pattern",
+                "use it on a prompt, and give a command agent its `logs` pattern or an `upstream`",
             );
         }
         for (index, need) in scenario.needs.iter().enumerate() {

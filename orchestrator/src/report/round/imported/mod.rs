@@ -57,7 +57,7 @@ impl Report {
                     file.is_session && fleet.host(file.place.host.as_ref()) == name
                 };
                 let sessions = files.iter().filter(is_here).map(|file| file.digest).collect();
-                Host { name, labels, required, fault: None, deploy_output: None, sessions }
+                Host { name, labels, required, sessions, ..Host::default() }
             });
         // Hosts may have been on different commits, and then none of them may stand for all.
         let mut commits: Vec<&str> = (results.iter().map(|result| &*result.commit))
@@ -90,6 +90,9 @@ impl Report {
             round,
             hosts: hosts.collect(),
             scores,
+            totals: Default::default(),
+            scenario_totals: Default::default(),
+            sub_round_totals: Default::default(),
             cells: cells.collect(),
             findings,
             mends: Vec::new(),

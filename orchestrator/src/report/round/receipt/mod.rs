@@ -13,7 +13,7 @@ use muster_protocol::{
     replay::{Difference, Summary},
     wire::Fault,
 };
-use muster_verdict::{Count, Finding, Mend, Score};
+use muster_verdict::{Cost, Count, Finding, Mend, Score};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -62,6 +62,9 @@ impl Report {
             regraded_as: self.regraded_as,
             hosts: self.hosts.into_iter().map(|host| mask.host(host)).collect(),
             scores: self.scores.into_iter().map(|score| mask.score(score)).collect(),
+            totals: self.totals,
+            scenario_totals: self.scenario_totals,
+            sub_round_totals: self.sub_round_totals,
             cells: self.cells.into_iter().map(|cell| mask.cell(cell)).collect(),
             findings: self.findings.into_iter().map(|finding| mask.finding(finding)).collect(),
             mends: self.mends.into_iter().map(|mend| mask.mend(mend)).collect(),
@@ -121,6 +124,8 @@ fn summary(finding: &Finding) -> String {
     let mut text = finding.headline();
     let passed = share(&finding.counts, |count| (count.passes, count.runs));
     text.extend(passed.map(|passed| format!(", with {passed} passing")));
+    let ratio = finding.cost.as_ref().and_then(Cost::ratio_in_words);
+    text.extend(ratio.map(|ratio| format!(", to {ratio}")));
     if finding.class != Class::Host && !finding.cascades.is_empty() {
         text += &format!(", and takes {} with it", prose::list(&finding.cascades));
     }
@@ -138,10 +143,10 @@ fn nameless(Refs { head, base, with, pull_request }: Refs) -> Refs {
 }
 
 impl Mask {
-    fn host(&self, Host { name, labels, required, fault, .. }: Host) -> Host {
+    fn host(&self, Host { name, labels, required, fault, totals, .. }: Host) -> Host {
         let fault = fault.map(|_| Fault { reason: "the round gave up on it".into(), output: None });
         let (name, labels) = (self.name(&name), self.labels(&labels));
-        Host { name, labels, required, fault, deploy_output: None, sessions: Vec::new() }
+        Host { name, labels, required, fault, totals, ..Host::default() }
     }
 
     fn score(&self, score: Score) -> Score {
@@ -157,7 +162,7 @@ impl Mask {
     ) -> Cell {
         let attempt = |Attempt { outcome, counted, control, seconds, grade, .. }| {
             let tests = grade.tests.map(|tests| Tests { counts: tests.counts, ..Tests::default() });
-            let grade = Grade { tests, ..Grade::default() };
+            let grade = Grade { tests, measures: grade.measures, ..Grade::default() };
             Attempt { outcome, counted, control, seconds, grade, ..Attempt::default() }
         };
         let (host, attempts) = (self.name(&host), attempts.into_iter().map(attempt).collect());
@@ -185,6 +190,8 @@ impl Mask {
             counts: counts.collect(),
             has_baseline: finding.has_baseline,
             signatures: Vec::new(),
+            cost: finding.cost.map(|cost| Cost { divergence: None, ..cost }),
+            changes: Vec::new(),
             summary: String::new(),
         };
         Finding { summary: summary(&masked), ..masked }

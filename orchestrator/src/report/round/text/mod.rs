@@ -19,7 +19,7 @@ const MAX_REMARKED_CASES: usize = 10;
 impl Report {
     pub fn to_text(&self) -> String {
         let title = once(self.heading()).chain(self.merge().as_deref().map(plain)).collect();
-        let mut blocks = vec![title, self.scores(), self.matrix(), self.remarks()];
+        let mut blocks = vec![title, self.scores(), self.matrix(), self.remarks(), self.costs()];
         blocks.extend(self.accounts().map(|account| finding::lines(self, &account)));
         let labelled = |label: &str, text: &str| format!("{}: {}", bold(label), plain(text));
         blocks.push(self.folded().iter().map(|(class, it)| labelled(class.as_str(), it)).collect());
@@ -63,6 +63,12 @@ impl Report {
         let mut lines = aligned(once(Vec::from_iter(titles.into_iter().map(bold))).chain(rows));
         lines.extend(notes.iter().map(|note| plain(note)));
         lines
+    }
+
+    fn costs(&self) -> Vec<String> {
+        let Some((titles, rows)) = self.cost_table() else { return Vec::new() };
+        let rows = rows.iter().map(|row| row.iter().map(|field| plain(field)).collect());
+        aligned(once(Vec::from_iter(titles.into_iter().map(bold))).chain(rows))
     }
 
     fn matrix(&self) -> Vec<String> {

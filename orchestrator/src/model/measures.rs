@@ -1,0 +1,82 @@
+//! An attempt's measures, and a round's totals of them.
+
+use std::collections::BTreeMap;
+
+use muster_protocol::{
+    evidence::Evidence,
+    measure::{self, BUILT_IN, Measures},
+};
+use muster_transcript::{Tokens, Turn};
+use muster_verdict::{Better, Rule, Rules};
+use serde::{Deserialize, Serialize};
+
+/// `turns` are the attempt's own share of its log. Where two sources have the same name, the one
+/// that is further from the agent's reach wins.
+pub fn of_attempt(evidence: &Evidence, turns: &[Turn]) -> Measures {
+    let mut measures = evidence.measures.clone();
+    let mut add = |name: &str, value: f64| measures.insert(name.to_owned(), value);
+    if !turns.is_empty() {
+        let calls = || turns.iter().flat_map(|turn| &turn.calls);
+        add(measure::MODEL_CALLS, turns.iter().map(|turn| turn.model_rounds).sum::<usize>() as f64);
+        add(measure::TOOL_CALLS, calls().count() as f64);
+        add(measure::FAILED_CALLS, calls().filter(|call| call.failure().is_some()).count() as f64);
+    }
+    let tokens = turns.iter().fold(Tokens::default(), |sum, turn| sum + turn.tokens);
+    if tokens != Tokens::default() {
+        add(measure::TOKENS_IN, tokens.input as f64);
+        add(measure::TOKENS_CACHED, tokens.cached as f64);
+        add(measure::TOKENS_OUT, tokens.output as f64);
+    }
+    if !evidence.action.duration.is_zero() {
+        add(measure::SECONDS, evidence.action.duration.as_millis() as f64 / 1000.0);
+    }
+    measures.extend(evidence.tapped.iter().flat_map(|tapped| tapped.measures.clone()));
+    measures.retain(|name, value| measure::is_name(name) && value.abs() <= measure::MAX_VALUE);
+    measures
+}
+
+/// This is a stored format: add fields with defaults.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Totals {
+    pub round: Measures,
+    pub hosts: BTreeMap<String, Measures>,
+    /// A set's cases count together.
+    pub scenarios: BTreeMap<String, Measures>,
+}
+
+impl Totals {
+    /// Each attempt comes as its scenario or set, its host and its measures.
+    pub fn of<'a>(
+        attempts: impl Iterator<Item = (&'a str, &'a str, &'a Measures)>,
+        rules: &Rules,
+    ) -> Self {
+        let (mut all, mut hosts, mut scenarios) = (Vec::new(), BTreeMap::new(), BTreeMap::new());
+        for (scenario, host, measures) in attempts {
+            all.push(measures);
+            hosts.entry(host).or_insert_with(Vec::new).push(measures);
+            scenarios.entry(scenario).or_insert_with(Vec::new).push(measures);
+        }
+        let each = |groups: BTreeMap<&str, Vec<_>>| {
+            groups.into_iter().map(|(name, parts)| (name.into(), total(parts, rules))).collect()
+        };
+        Self { round: total(all, rules), hosts: each(hosts), scenarios: each(scenarios) }
+    }
+}
+
+/// Sums, but for a rate, a share or a wait, the mean.
+pub fn total<'a>(parts: impl IntoIterator<Item = &'a Measures>, rules: &Rules) -> Measures {
+    let mut sums: BTreeMap<&str, (f64, f64)> = BTreeMap::new();
+    for (name, value) in parts.into_iter().flatten() {
+        let (sum, count) = sums.entry(name).or_default();
+        (*sum, *count) = (*sum + value, *count + 1.0);
+    }
+    let is_averaged = |name| match name {
+        measure::FIRST_TOKEN_SECONDS | measure::TOKENS_PER_SECOND | measure::PREFIX_REUSED => true,
+        _ => !BUILT_IN.contains(&name) && Rule::of(name, rules).better_for(name) == Better::Higher,
+    };
+    let totals = sums.into_iter().map(|(name, (sum, count))| {
+        (name.to_owned(), if is_averaged(name) { sum / count } else { sum })
+    });
+    totals.collect()
+}
