@@ -232,10 +232,11 @@ fn failing_early_is_not_cheaper_and_failing_late_is_costlier_only_than_other_fai
         scenario.case = Some(Case { set: 0, id: scenario.name.clone() });
     }
     let mut night = |failed: f64, failing: usize| {
-        let judgement = branch.play_outcomes(|run| match run.cell == 0 && failing > 0 {
-            true => (Failed, if run.control.is_some() { 5000.0 } else { failed }),
-            false => (Passed, 500.0),
-        });
+        let judgement =
+            branch.play_outcomes(|run| match run.cell == 0 && run.earlier % 2 < failing {
+                true => (Failed, if run.control.is_some() { 5000.0 } else { failed }),
+                false => (Passed, 500.0),
+            });
         Vec::from_iter(
             judgement.findings.iter().filter(|it| it.cost.is_some()).map(Finding::headline),
         )

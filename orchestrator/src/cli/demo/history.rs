@@ -40,6 +40,9 @@ struct History {
 pub(super) struct Step {
     subject: String,
     pub branch: Option<String>,
+    /// The files of the change that must fail on its base.
+    #[serde(default)]
+    pub prove: Vec<String>,
     #[serde(default)]
     pub suites: Vec<String>,
     #[serde(default)]

@@ -44,9 +44,9 @@ const CAMPAIGN: &str = "exported";
 const INTRODUCTION: &str = "\
 Six hosts on this machine stand in for a fleet. Only the models' replies are scripted: the tools,
 the tests, the guard, the inspector's advice and Chromium are real. Ten commits land in turn. One
-breaks a unit test, which a qualified change mends, and one is flaky. The small models make
-mistakes and are helped out of them, until a commit changes one line of the guard's policy. A
-bisection finds that commit.
+breaks a unit test, which a qualified change mends, and one is flaky. Another change passes but
+costs twice the tokens, and is turned down. The small models make mistakes and are helped out of
+them, until a commit changes one line of the guard's policy. A bisection finds that commit.
 ";
 
 const CONFIG: &str = include_str!("../../../../configs/demo/muster.toml");

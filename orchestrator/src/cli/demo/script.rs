@@ -50,6 +50,7 @@ pub(super) fn reply(request: &Request) -> Move {
     match prompt.text().split(' ').next() {
         _ if request.tools.is_empty() => Move::say(GAVE_UP),
         Some("Build") => build(part, quoted, &done),
+        Some("What") => Move::say("I can build a website for you."),
         Some("Add") if done.is_empty() => {
             edit("</html>", &format!("<footer>{quoted}</footer>\n</html>"))
         }

@@ -1,9 +1,10 @@
-//! Plays the demo's history: its rounds, its one change, and the search for what broke last.
+//! Plays the demo's history: its rounds, its changes, and the search for what broke last.
 
 use std::time::Duration;
 
 use indicatif::ProgressBar;
-use muster_protocol::{Class, Outcome, RoundNumber, RoundState, Trigger};
+use muster_protocol::{Class, Outcome, RoundNumber, RoundState, Trigger, Verdict};
+use muster_verdict::{Cost, Finding};
 
 use super::history::{self, Checkout};
 use crate::{
@@ -25,9 +26,8 @@ use crate::{
     store::{bisections, rounds},
 };
 
-/// What a change must pass, and the files of it that must fail on its base.
+/// What a change must pass.
 const CHANGE_SUITE: &str = "quick";
-const CHANGE_TESTS: &str = "tests/**";
 
 const SPINNER_TICK: Duration = Duration::from_millis(120);
 
@@ -46,7 +46,11 @@ impl Tour<'_> {
         for step in history::steps() {
             if let Some(branch) = &step.branch {
                 checkout.propose(&step, branch)?;
-                numbers.push(self.play(&self.change(branch).await?).await?);
+                let number = self.play(&self.change(branch, step.prove.clone()).await?).await?;
+                numbers.push(number);
+                if self.report(number).await?.round.verdict != Some(Verdict::Qualified) {
+                    continue;
+                }
             }
             checkout.commit(&step)?;
             for suite in &step.suites {
@@ -71,11 +75,11 @@ impl Tour<'_> {
         Draft::of_commit(project, plan, tip).store(self.coordinator.pool(), Trigger::Manual).await
     }
 
-    async fn change(&self, branch: &str) -> Result<NewRound> {
+    async fn change(&self, branch: &str, prove: Vec<String>) -> Result<NewRound> {
         let request = QualificationRequest {
             head: branch.into(),
             suite: Some(CHANGE_SUITE.into()),
-            prove: vec![CHANGE_TESTS.into()],
+            prove,
             ..QualificationRequest::default()
         };
         let draft = Draft::qualification(self.project, request).await?;
@@ -155,9 +159,14 @@ fn outcome(report: &Report) -> String {
     if report.round.serves.is_some() {
         return report.tally();
     }
-    let classes = report.findings.iter().map(|finding| finding.class);
-    let found = classes.filter(|&class| class != Class::Flaky).map(Class::as_str);
-    let news: Vec<&str> = found.chain(report.mends.iter().map(|_| "mended")).collect();
+    let found = report.findings.iter().filter(|finding| finding.class != Class::Flaky);
+    let found = found.map(|Finding { class, cost, .. }| match cost {
+        Some(Cost { measure, ratio: Some(ratio), .. }) => {
+            format!("{class}: {ratio:.1} times the {measure}")
+        }
+        _ => class.to_string(),
+    });
+    let news = Vec::from_iter(found.chain(report.mends.iter().map(|_| "mended".to_owned())));
     let news = if news.is_empty() { String::new() } else { format!(" ({})", news.join(", ")) };
     format!("{}: {}{news}", report.round.status().to_uppercase(), report.tally())
 }

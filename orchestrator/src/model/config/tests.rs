@@ -71,6 +71,17 @@ fn each_mistake_in_a_scenario_has_its_line_and_a_remedy() {
         ("needs = [{ scenario = 'a', hots = 'x' }]", ["unknown key `hots`", "`host`"]),
         ("continues = 'a'", ["cycle: a -> a", "remove one"]),
         ("checks = [{ kind = 'reply' }]", ["could never fail", "`contains`"]),
+        ("checks = [{ kind = 'measure', name = 'a' }]", ["could never fail", "`max`"]),
+        ("checks = [{ kind = 'measure', name = 'a', min = 2, max = 1 }]", ["never pass", "`min`"]),
+        ("checks = [{ kind = 'measure', name = 'a', max = inf }]", ["not a finite", "correct"]),
+        (
+            "checks = [{ kind = 'measure', name = 'a b', max = 1 }]",
+            ["name of a measure", "letters"],
+        ),
+        (
+            "checks = [{ kind = 'command', run = '{{ model_url }}' }]",
+            ["model server", "`upstream`"],
+        ),
         ("checks = [{ kind = 'guard' }]", ["reads a session log", "`logs`"]),
         ("checks = [{ kind = 'brwser' }]", ["unknown value `brwser`", "`browser`?"]),
         ("checks = [{ kind = 'file', path = '../x' }]", ["inside the workspace", "relative"]),
@@ -213,4 +224,41 @@ fn a_mistake_in_a_scenario_file_names_that_file() {
 
     let result = load_files(&[(FILE_NAME, main.as_bytes()), ("more.toml", more)]);
     assert_mistake(result, "more.toml:4", ["unknown scenario `b`", "`a`"]);
+}
+
+#[test]
+fn each_mistake_in_a_tap_or_a_measure_has_its_line_and_a_remedy() {
+    let (command, model) = ("kind = 'command', command = ['x']", "kind = 'model', model = 'm'");
+    let server = "upstream = 'http://127.0.0.1:8080/v1'";
+    for (keys, phrases) in [
+        (format!("{command}, upstream = '127.0.0.1:8080'"), ["cannot be an `upstream`", "http://"]),
+        (format!("{command}, upstream = 'http://me:pw@tower'"), ["a password", "http://"]),
+        (format!("{command}, tap = '127.0.0.1:1'"), ["no model server", "`upstream`"]),
+        (format!("{command}, {server}, tap = '0.0.0.0:1'"), ["not a loopback", "127.0.0.1:"]),
+        (format!("{command}, {server}, tap = '127.0.0.1'"), ["with a port", "127.0.0.1:"]),
+        (format!("kind = 'openclaw', url = 'http://a', {server}"), ["outlives jobs", "set `tap`"]),
+        (
+            format!("{model}, url = 'http://a', {server}"),
+            ["not pass through the tap", "remove `url`"],
+        ),
+        (model.to_owned(), ["needs a model server", "a `url` or an `upstream`"]),
+    ] {
+        let config = format!(
+            "name = 'a'\nprompt = 'Hi'\nagent = 'other'\ngate = false\n[agents]\nother = {{ {keys} }}"
+        );
+        assert_mistake(load(&[&config]), "muster.toml:19", phrases);
+    }
+    for (line, phrases) in [
+        ("seconds.tolerance = 25", ["out of range", "0.1 for 10%"]),
+        ("seconds.tolerance = nan", ["out of range", "0.1 for 10%"]),
+        ("seconds.better = 'low'", ["unknown value `low`", "`lower`"]),
+        ("seconds.gated = true", ["unknown key `gated`", "`gate`"]),
+        ("'tokens out'.gate = true", ["name of a measure", "letters"]),
+    ] {
+        assert_mistake(
+            load(&[&format!("name = 'a'\nrun = 'x'\n[measures]\n{line}")]),
+            "muster.toml:17",
+            phrases,
+        );
+    }
 }

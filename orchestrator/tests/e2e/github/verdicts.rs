@@ -1,6 +1,7 @@
 //! What a pull request's status and comment say of its round.
 
 use super::shop::*;
+use crate::costs::{GATE, PRICED};
 
 const CHAIN: &str = "
     scenarios = [
@@ -42,6 +43,18 @@ fn a_good_change_is_green_and_a_bad_one_red_in_one_comment_that_is_edited() {
     );
     assert_eq!((second.id, shop.github.posted(number).len()), (first.id, 1));
     shop.expect_statuses(&good, "pending success");
+}
+
+#[test]
+fn a_change_that_passes_but_costs_more_of_a_gated_measure_is_red_with_the_ratio() {
+    let shop = Shop::new(&format!("{GATE}\n{PRICED}"), POLLING);
+    let _server = shop.serve();
+    let dearer = shop.commit(&[("price", "200")]);
+    let number = shop.github.open(Pull::of(&dearer));
+
+    let status = shop.expect_statuses(&dearer, "pending failure");
+    assert_says(&status.description.unwrap(), &["joules of unit rose"]);
+    shop.expect_comment(number, &["**costlier**", "2 times its earlier level (95% interval 1."]);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The recipes of `muster init --agent`, on the real programs behind a scripted model.
 
+mod costs;
 mod model;
 
 use std::fs;
@@ -18,23 +19,44 @@ fn initialised(recipe: &str, url: &str, habit: &str) -> Project {
     project
 }
 
-fn round(recipe: &str, habit: &str) -> (Project, Round) {
-    let interfaces = fs::read_to_string("/proc/net/route").unwrap();
-    assert_eq!(
-        interfaces.lines().skip(1).count(),
-        0,
-        "the agents may call out: run `make test-agents`"
-    );
+/// A recipe's project, with its model.
+struct Tried {
+    project: Project,
+    meter: model::Meter,
+    _model: Loopback,
+}
 
-    let model = Loopback::serve(model::routes());
-    let project = initialised(recipe, &format!("{}/v1", model.url), habit);
-    let config = fs::read_to_string(project.path("repo/muster.toml")).unwrap();
-    project.write("repo/muster.toml", &format!("{config}\n[verdict]\nmax_reruns = 0\n"));
-    project.write("home/.keep", "");
+impl Tried {
+    fn new(recipe: &str, habit: &str, edit: impl FnOnce(String) -> String) -> Self {
+        let interfaces = fs::read_to_string("/proc/net/route").unwrap();
+        assert_eq!(
+            interfaces.lines().skip(1).count(),
+            0,
+            "the agents may call out: run `make test-agents`"
+        );
 
-    let mut muster = project.muster(&["round", "--json", "--config", "repo/muster.toml"]);
-    let round = Round::printed_by(Process::start(muster.env("HOME", project.path("home"))));
-    (project, round)
+        let meter = model::Meter::default();
+        let model = Loopback::serve(model::routes(meter.clone()));
+        let project = initialised(recipe, &format!("{}/v1", model.url), habit);
+        let config = fs::read_to_string(project.path("repo/muster.toml")).unwrap();
+        project.write("repo/muster.toml", &edit(config));
+        project.write("home/.keep", "");
+        Self { project, meter, _model: model }
+    }
+
+    fn run(&self, args: &[&str]) -> Round {
+        let mut muster = self.project.muster(args);
+        muster
+            .args(["--json", "--config", "repo/muster.toml"])
+            .env("HOME", self.project.path("home"));
+        Round::printed_by(Process::start(&mut muster))
+    }
+}
+
+fn round(recipe: &str, habit: &str) -> (Tried, Round) {
+    let tried = Tried::new(recipe, habit, |config| config + "\n[verdict]\nmax_reruns = 0\n");
+    let round = tried.run(&["round"]);
+    (tried, round)
 }
 
 #[test]
@@ -53,12 +75,18 @@ fn each_recipe_loads_with_the_server_and_model_that_were_named() {
 #[ignore = "needs the agent programs and root: make test-agents"]
 fn two_turns_with_tool_calls_qualify() {
     for recipe in RECIPES {
-        let (project, round) = round(recipe, "careful");
+        let (Tried { project, meter, .. }, round) = round(recipe, "careful");
         round.assert(QUALIFIED, "note_write@here passed, note_copy@here passed");
 
         let session = word(&round.attempt("note_copy@here")["session"]);
         let timeline = project.print(&["session", "show", session]);
         assert_says(&timeline, &["note.txt", "copy.txt", "careful", model::DONE]);
+
+        let totals =
+            ["tokens_in", "tokens_out"].map(|name| round.document["totals"][name].as_f64());
+        assert_eq!(totals, meter.lock().unwrap().map(|counted| Some(counted as f64)), "{recipe}");
+        let reused = &round.attempt("note_copy@here")["measures"]["prefix_reused"];
+        assert!(reused.as_f64() > Some(0.8), "{recipe}: {}", round.attempt("note_copy@here"));
     }
 }
 
@@ -83,9 +111,14 @@ fn a_real_subagents_failures_trip_the_guard() {
 
 #[test]
 #[ignore = "needs the agent programs and root: make test-agents"]
-fn a_429_is_an_error() {
-    for recipe in RECIPES {
-        let (_, round) = round(recipe, "limited");
+fn a_429_is_an_error_through_the_tap_and_by_the_log_alone() {
+    for (recipe, has_tap) in RECIPES.into_iter().flat_map(|it| [(it, true), (it, false)]) {
+        let edit = |config: String| {
+            let direct =
+                config.replace("{{ model_url }}", "{{ host.vars.url }}").replace("upstream =", "#");
+            (if has_tap { config } else { direct }) + "\n[verdict]\nmax_reruns = 0\n"
+        };
+        let round = Tried::new(recipe, "limited", edit).run(&["round"]);
         round.assert(INCONCLUSIVE, "note_write@here error, note_copy@here blocked<note_write");
         round.assert_reason("note_write@here", "429");
     }

@@ -40,6 +40,24 @@ impl Afar {
 }
 
 #[test]
+fn a_measure_is_bisected_and_accepted() {
+    let afar =
+        Afar::new(r#"test -e broken && n=90 || n=30; echo "{\"joules\": $n}" >$MUSTER_MEASURES"#);
+    let culprit = afar.break_on_the_way();
+
+    let found =
+        Round::printed_by(Process::start(afar.muster(&BISECT).args(["--measure", "joules"])));
+
+    assert_eq!((found.exit, word(&found.document["culprit"])), (FAILED, &*culprit));
+    assert_eq!(afar.api(Method::GET, "bisections/1")["measure"], "joules");
+
+    let accept = || afar.muster(&["accept", "unit", "--measure", "joules"]);
+    succeed(&mut afar.muster(&["round"]));
+    assert_says(&succeed(&mut accept()), &["joules in unit starts anew"]);
+    assert_refused(&mut accept(), BAD_INPUT, &["has no history"]);
+}
+
+#[test]
 fn the_culprit_is_found_and_its_runs_are_kept() {
     let afar = Afar::new("test ! -e broken");
     let culprit = afar.break_on_the_way();
