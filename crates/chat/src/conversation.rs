@@ -52,7 +52,7 @@ impl ToolCall {
         Self { id: Self::new_id(), name, arguments }
     }
 
-    pub(crate) fn new_id() -> String {
+    pub fn new_id() -> String {
         // Mistral's chat template takes only nine letters and digits.
         std::iter::repeat_with(fastrand::alphanumeric).take(9).collect()
     }

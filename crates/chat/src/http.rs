@@ -37,7 +37,8 @@ pub fn crypto() -> Arc<CryptoProvider> {
     CryptoProvider::get_default().cloned().expect("one is installed")
 }
 
-pub(crate) fn builder(base: &Url) -> ClientBuilder {
+/// As [`client`], for those with more to set.
+pub fn builder(base: &Url) -> ClientBuilder {
     // reqwest takes the process's provider.
     crypto();
     let mut builder = Client::builder().redirect(Policy::none()).connect_timeout(CONNECT_TIMEOUT);

@@ -3,6 +3,7 @@
 //! This library is internal to Muster: its Rust API may change in any release.
 
 mod conversation;
+mod draft;
 pub mod http;
 pub mod log;
 mod model;
@@ -14,11 +15,12 @@ mod stream;
 #[cfg(test)]
 mod tests;
 pub mod trust;
-mod wire;
+pub mod wire;
 
 pub use conversation::{Finish, Message, Reply, Tool, ToolCall};
+pub use draft::Draft;
 pub use model::Model;
-pub use ollama::CutDetector;
+pub use ollama::{CutDetector, OLLAMA_FINGERPRINT, loaded_in_ollama};
 
 /// Each is a clause with its cause and its remedy.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -2,6 +2,7 @@
 
 use std::time::SystemTime;
 
+use muster_transcript::UNTOLD_STATUS;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
@@ -84,6 +85,11 @@ impl Log {
             "details": details,
             "isError": is_error,
         }));
+    }
+
+    /// A result of which nobody said whether it is a failure.
+    pub fn untold_result(&mut self, call: &ToolCall, text: &str) {
+        self.result(call, text, false, &json!({"status": UNTOLD_STATUS}));
     }
 
     pub fn bytes(&self) -> &[u8] {

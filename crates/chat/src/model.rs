@@ -197,8 +197,7 @@ impl Model {
             .and_then(|seconds| seconds.to_str().ok()?.parse().ok())
             .map(Duration::from_secs);
         let body = http::body(response, MAX_COMPLAINT_BYTES).await.unwrap_or_default();
-        let words = serde_json::from_slice(&body)
-            .map_or_else(|_| String::from_utf8_lossy(&body).into(), |json| wire::complaint(&json));
+        let words = wire::complaint_in(&body);
         let is_loading =
             status == StatusCode::SERVICE_UNAVAILABLE && words.to_lowercase().contains("loading");
 

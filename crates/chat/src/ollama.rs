@@ -3,9 +3,11 @@
 
 use std::mem::{Discriminant, discriminant};
 
+use serde_json::Value;
+
 use crate::{Error, Message, Model, Reply, Tool};
 
-const FINGERPRINT: &str = "fp_ollama";
+pub const OLLAMA_FINGERPRINT: &str = "fp_ollama";
 /// Few texts have more tokens than one for so many bytes.
 const BYTES_PER_TOKEN: u64 = 3;
 
@@ -36,7 +38,7 @@ impl CutDetector {
         reply: &Reply,
     ) -> Result<(), Error> {
         let counted = reply.tokens.input;
-        if reply.fingerprint.as_deref() != Some(FINGERPRINT) || counted == 0 {
+        if reply.fingerprint.as_deref() != Some(OLLAMA_FINGERPRINT) || counted == 0 {
             return Ok(());
         }
         let prompt = Prompt::new(messages, tools, counted);
@@ -84,8 +86,11 @@ impl Prompt {
 /// That with which the model is loaded now.
 async fn context_length(model: &Model) -> Option<u64> {
     let loaded = model.get_beside("/api/ps").await?;
-    let is_named =
-        |name: &str| name == model.name() || name.strip_suffix(":latest") == Some(model.name());
-    let mut models = loaded["models"].as_array()?.iter();
-    models.find(|it| it["name"].as_str().is_some_and(is_named))?["context_length"].as_u64()
+    loaded_in_ollama(&loaded, model.name())?["context_length"].as_u64()
+}
+
+/// The entry for `model` in the answer to `/api/ps`.
+pub fn loaded_in_ollama<'a>(loaded: &'a Value, model: &str) -> Option<&'a Value> {
+    let is_named = |name: &str| name == model || name.strip_suffix(":latest") == Some(model);
+    loaded["models"].as_array()?.iter().find(|it| it["name"].as_str().is_some_and(is_named))
 }

@@ -1,4 +1,4 @@
-//! Puts a reply together from the fragments in which it is streamed.
+//! Reads a chat completion, streamed or in one piece.
 
 use std::pin::pin;
 
@@ -8,13 +8,11 @@ use reqwest::{Response, header::CONTENT_TYPE};
 use serde_json::Value;
 
 use crate::{
-    Error, Finish, Reply, ToolCall, http,
+    Draft, Error, Finish, Reply, http,
     model::Failure,
     sse,
-    wire::{self, Chunk, Fragment},
+    wire::{self, Chunk},
 };
-
-const MAX_CALLS: usize = 128;
 
 pub(crate) async fn read(response: Response) -> Result<Reply, Failure> {
     let content_type = response.headers().get(CONTENT_TYPE);
@@ -36,9 +34,7 @@ fn broke(cause: String) -> Failure {
 
 #[derive(Default)]
 struct Parts {
-    reply: Reply,
-    /// The index under which each of the reply's calls is streamed.
-    indices: Vec<Option<u64>>,
+    draft: Draft,
     has_choice: bool,
     finish_reason: Option<String>,
     was_last_delta_empty: bool,
@@ -68,14 +64,14 @@ impl Parts {
             return Err(Failure::reported("reported an error", &wire::complaint(&error)));
         }
         if let Some(usage) = chunk.usage {
-            self.reply.tokens = Tokens {
+            self.draft.reply.tokens = Tokens {
                 input: usage.prompt_tokens.unwrap_or(0),
                 cached: usage.prompt_tokens_details.and_then(|d| d.cached_tokens).unwrap_or(0),
                 output: usage.completion_tokens.unwrap_or(0),
             };
         }
         let named = |name: &Value| name.as_str().filter(|it| !it.is_empty()).map(str::to_owned);
-        let Reply { model, fingerprint, .. } = &mut self.reply;
+        let Reply { model, fingerprint, .. } = &mut self.draft.reply;
         *model = model.take().or_else(|| named(&chunk.model));
         *fingerprint = fingerprint.take().or_else(|| named(&chunk.system_fingerprint));
 
@@ -84,49 +80,7 @@ impl Parts {
         self.finish_reason = choice.finish_reason.or(self.finish_reason.take());
         let delta = choice.delta.or(choice.message).unwrap_or_default();
         self.was_last_delta_empty = delta.is_empty();
-        self.reply.text += &delta.text();
-        delta.tool_calls.into_iter().flatten().try_for_each(|fragment| self.add_to_call(fragment))
-    }
-
-    fn add_to_call(&mut self, fragment: Fragment) -> Result<(), Failure> {
-        let id = fragment.id.unwrap_or_default();
-        let function = fragment.function.unwrap_or_default();
-        let name = function.name.unwrap_or_default();
-
-        // Some servers give every call the same index, or none: there a new id begins a new call,
-        // and so does a name that follows whole arguments.
-        let open = self.indices.iter().rposition(|&index| index == fragment.index).filter(|&at| {
-            let call = &self.reply.calls[at];
-            let is_other_id = !id.is_empty() && !call.id.is_empty() && call.id != id;
-            let begins_anew = !name.is_empty()
-                && fragment.index.is_none()
-                && serde_json::from_str::<Value>(&call.arguments).is_ok();
-            !is_other_id && !begins_anew
-        });
-        let call = match open {
-            Some(at) => &mut self.reply.calls[at],
-            None if self.indices.len() == MAX_CALLS => {
-                return Err(Error::Garbled(format!("it has over {MAX_CALLS} tool calls")).into());
-            }
-            None => {
-                self.indices.push(fragment.index);
-                self.reply.calls.push_mut(ToolCall::default())
-            }
-        };
-
-        if call.id.is_empty() {
-            call.id = id;
-        }
-        // A name comes in pieces from some servers, and again with each fragment from others.
-        if call.name != name {
-            call.name += &name;
-        }
-        match function.arguments {
-            None => {}
-            Some(Value::String(piece)) => call.arguments += &piece,
-            Some(whole) => call.arguments = whole.to_string(),
-        }
-        Ok(())
+        Ok(self.draft.add(delta)?)
     }
 
     fn finish(self) -> Result<Reply, Failure> {
@@ -135,9 +89,9 @@ impl Parts {
         }
         let finish = match self.finish_reason.as_deref() {
             Some("length") => Finish::Length,
-            _ if self.reply.calls.is_empty() => Finish::Stop,
+            _ if self.draft.reply.calls.is_empty() => Finish::Stop,
             _ => Finish::ToolCalls,
         };
-        Ok(Reply { finish, ..self.reply })
+        Ok(Reply { finish, ..self.draft.reply })
     }
 }

@@ -71,7 +71,7 @@ pub(crate) struct Choice {
 }
 
 #[derive(Default, Deserialize)]
-pub(crate) struct Delta {
+pub struct Delta {
     /// A text, or a list of parts of which some may be reasoning.
     #[serde(default)]
     content: Value,
@@ -98,14 +98,14 @@ impl Delta {
 }
 
 #[derive(Deserialize)]
-pub(crate) struct Fragment {
+pub struct Fragment {
     pub index: Option<u64>,
     pub id: Option<String>,
     pub function: Option<Function>,
 }
 
 #[derive(Default, Deserialize)]
-pub(crate) struct Function {
+pub struct Function {
     pub name: Option<String>,
     /// A piece of text, or from some servers the whole object.
     pub arguments: Option<Value>,
@@ -124,8 +124,14 @@ pub(crate) struct PromptTokens {
 }
 
 /// The words of an error, which is a string or an object with a `message`.
-pub(crate) fn complaint(error: &Value) -> String {
+pub fn complaint(error: &Value) -> String {
     let error = error.get("error").unwrap_or(error);
     let words = error.get("message").unwrap_or(error);
     words.as_str().map_or_else(|| words.to_string(), str::to_owned)
+}
+
+/// As [`complaint`], for the body of an answer, which need not be JSON.
+pub fn complaint_in(body: &[u8]) -> String {
+    serde_json::from_slice(body)
+        .map_or_else(|_| String::from_utf8_lossy(body).into(), |json| complaint(&json))
 }

@@ -4,9 +4,12 @@ use serde::Deserialize;
 
 use crate::{excerpt::excerpt, json::Json};
 
+/// The status that Muster logs for a result that it saw only as text.
+pub const UNTOLD_STATUS: &str = "untold";
+
 /// Statuses that say no more than [`CallResult`](crate::CallResult) does.
-const PLAIN_STATUSES: [&str; 7] =
-    ["completed", "succeeded", "passed", "ok", "failed", "error", "running"];
+const PLAIN_STATUSES: [&str; 8] =
+    ["completed", "succeeded", "passed", "ok", "failed", "error", "running", UNTOLD_STATUS];
 
 /// What decides anything is read from a result's `details`, never from its text.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -42,7 +42,7 @@ mod whole;
 pub use compression::{Plain, decompress};
 pub use encoding::{TextError, is_blank, read_text, text_of, transcode};
 pub use excerpt::{MAX_EXCERPT_CHARS, excerpt};
-pub use facts::Facts;
+pub use facts::{Facts, UNTOLD_STATUS};
 pub use fingerprint::Fingerprint;
 pub use json::without_lone_surrogates;
 pub use limits::{MAX_LINE_BYTES, MAX_LINES, MAX_LOG_BYTES, MAX_NESTING};

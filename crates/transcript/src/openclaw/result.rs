@@ -7,7 +7,7 @@
 use std::iter;
 
 use super::entry::Message;
-use crate::{CallResult, builder::LoggedResult, excerpt::reason, facts::Details};
+use crate::{CallResult, UNTOLD_STATUS, builder::LoggedResult, excerpt::reason, facts::Details};
 
 /// How far wrapping is followed, counting the outer result.
 const MAX_LEVELS: usize = 3;
@@ -40,8 +40,10 @@ pub(super) fn read<'a>(message: &Message<'a>) -> LoggedResult<'a> {
         }
     });
     let failure = telling.as_ref().filter(|level| level.failed()).map(Level::failure);
+    let is_untold = telling.as_ref().is_some_and(|level| level.has_status(&[UNTOLD_STATUS]));
+    let otherwise = if is_untold { CallResult::Unknown } else { CallResult::Succeeded };
     LoggedResult {
-        result: failure.unwrap_or(CallResult::Succeeded),
+        result: failure.unwrap_or(otherwise),
         facts: telling.map(|level| level.details.facts()).unwrap_or_default(),
         content: message.content,
         details: message.details,
