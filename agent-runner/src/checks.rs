@@ -12,7 +12,9 @@ use tempfile::TempDir;
 use crate::{
     abort::{Abort, OrError},
     archive::Unpacked,
-    files, reports,
+    files,
+    measures::MeasuresFile,
+    reports,
     runtime::blocking,
     scope::Scope,
     step::Stage,
@@ -30,7 +32,8 @@ pub async fn run(
     let scope = Scope { tree, ..scope.clone() };
 
     for check in &step.collect.commands {
-        let (execution, reports) = match scope.missing_workspace().await {
+        let (measures_file, scope) = MeasuresFile::offer(&scope);
+        let (mut execution, reports) = match scope.missing_workspace().await {
             Some(reason) => (
                 Execution { ending: Ending::Failed { reason }, ..Execution::default() },
                 Vec::new(),
@@ -45,6 +48,7 @@ pub async fn run(
                 executed?
             }
         };
+        measures_file.collect(&mut evidence.measures, &mut execution.ending).await;
         evidence.commands.insert(check.key(), execution);
         evidence.command_reports.extend(check.report.as_ref().map(|_| (check.key(), reports)));
     }

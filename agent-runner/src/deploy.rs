@@ -9,8 +9,9 @@ use std::{
 
 use muster_protocol::{
     Commit, RoundNumber,
-    evidence::{Ending, Execution},
+    evidence::{Ending, Evidence},
     job::{Deploy, Job},
+    measure::Measures,
     template::Variables,
 };
 use serde::{Deserialize, Serialize};
@@ -19,8 +20,9 @@ use tracing::{info, warn};
 
 use crate::{
     abort::{Abort, OrError},
-    files,
+    environment, files,
     host::Host,
+    measures::MeasuresFile,
     process::Finished,
     runtime::blocking,
     scope::Scope,
@@ -49,7 +51,7 @@ pub struct Installation(u64);
 /// Keeps other commits off the host.
 pub struct DeployGuard<'a> {
     /// Present if `deploy.run` ran for this job.
-    pub deployment: Option<Execution>,
+    pub deployment: Option<Evidence>,
     /// What the deployment changed in its tree.
     pub changes: Option<Arc<Layer>>,
     installation: RwLockReadGuard<'a, Installation>,
@@ -94,12 +96,15 @@ impl Deployments {
         let mut drained = scope.unless_stopped(self.installation.write()).await?;
         drained.0 += 1;
         *self.changes.lock() = None;
-        let (finished, changes) = install(&host.state, deploy, record, tree, scope).await?;
+        let mut measures = Measures::new();
+        let (finished, changes) =
+            install(&host.state, deploy, record, tree, scope, &mut measures).await?;
         self.changes.lock().clone_from(&changes);
-        let deployment = scope.record(finished).await?;
-        *failed_in = (deployment.ending != Ending::Completed).then_some(job.round);
+        let action = scope.record(finished).await?;
+        *failed_in = (action.ending != Ending::Completed).then_some(job.round);
+        let environment = Some(environment::with_server(None));
         Ok(DeployGuard {
-            deployment: Some(deployment),
+            deployment: Some(Evidence { action, measures, environment, ..Evidence::default() }),
             changes,
             installation: drained.downgrade(),
             _turn: failed_in.is_some().then_some(failed_in),
@@ -188,6 +193,7 @@ async fn install(
     record: Record,
     tree: &HostTree<'_>,
     scope: &Scope,
+    measures: &mut Measures,
 ) -> Result<(Finished, Option<Arc<Layer>>), Abort> {
     let path = state.deployed();
     blocking(move || forget(&path)).await.or_error(CANNOT_RECORD)?;
@@ -199,7 +205,8 @@ async fn install(
     Teardown::promise(state, deploy, scope).await.or_error(CANNOT_RECORD)?;
 
     info!("deploying {}", record.commit.short());
-    let command = scope.shell(&deploy.run, &scope.tree);
+    let (measures_file, measured) = MeasuresFile::offer(scope);
+    let command = measured.shell(&deploy.run, &scope.tree);
     let process = scope.process("deploy.run", deploy.timeout);
     let mut deployment = process.run_leaving_services(command, state.deploy_log()).await?;
     deployment.output = joined(torn_down, deployment.output);
@@ -210,6 +217,7 @@ async fn install(
         deployment.duration += verified.duration;
         deployment.output = joined(deployment.output, verified.output);
     }
+    measures_file.collect(measures, &mut deployment.ending).await;
     if deployment.ending != Ending::Completed {
         return Ok((deployment, None));
     }

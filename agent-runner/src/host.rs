@@ -3,6 +3,7 @@
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use futures_util::{FutureExt, StreamExt, stream::FuturesUnordered};
+use muster_tap::LastPrompts;
 use muster_transcript::redact::{self, Redactor};
 use parking_lot::Mutex;
 use tokio::{
@@ -14,8 +15,8 @@ use tracing::{Instrument, info, info_span, warn};
 
 use crate::{
     Error, claims::Claims, client::Client, deploy::Deployments, disk::Disk, job,
-    lock_file::LockFile, process, runtime::blocking, spool::Spool, state::State, trees::Trees,
-    variants::Variants,
+    lock_file::LockFile, process, runtime::blocking, spool::Spool, state::State, tap::FixedTaps,
+    trees::Trees, variants::Variants,
 };
 
 const WATCH_PERIOD: Duration = Duration::from_secs(1);
@@ -34,6 +35,8 @@ pub struct Host {
     pub deployments: Deployments,
     pub variants: Variants,
     pub lock_file: LockFile,
+    pub taps: FixedTaps,
+    pub last_prompts: Arc<LastPrompts>,
     pub slots: Slots,
     pub steps: Arc<RwLock<()>>,
     pub shutdown: CancellationToken,
@@ -65,6 +68,8 @@ impl Host {
             client,
             token,
             redactors: Mutex::default(),
+            taps: FixedTaps::default(),
+            last_prompts: LastPrompts::new(state.prompts()).into(),
             state,
             disk,
             trees,

@@ -6,7 +6,7 @@ use std::{convert::Infallible, fs, path::PathBuf, sync::Arc, time::Duration};
 
 use muster_protocol::{
     DEPLOY,
-    evidence::{Ending, Evidence},
+    evidence::Ending,
     job::{Job, Lease, Step},
     wire::{Fault, Next},
 };
@@ -26,6 +26,7 @@ use crate::{
     scope::Scope,
     spool::{Message, Spool},
     suspend::{self, Suspended},
+    tap::JobTap,
     trees::HostTree,
 };
 
@@ -118,13 +119,15 @@ impl Work {
             host_tree.unpack().await?;
         }
 
+        // Before any other hold on the host, so that the job keeps nothing while it waits its turn.
+        let tap = JobTap::open(host, job, &scope).await?;
+        scope.model_url = tap.as_ref().map(JobTap::url);
         let _lock = self.unless_stopped(host.lock_file.hold(job, &scope)).await??;
         let deploying = host.deployments.hold(host, job, &host_tree, &scope);
         let (hold, slept) = self.detecting_suspend(deploying).await;
         let mut hold = hold?;
-        if let Some(mut action) = hold.deployment.take() {
-            slept.excuse(&mut action.ending);
-            let evidence = Evidence { action, ..Evidence::default() };
+        if let Some(mut evidence) = hold.deployment.take() {
+            slept.excuse(&mut evidence.action.ending);
             *step = self.send(Message::attempt(DEPLOY, evidence)).await?;
             scope.variables = step.variables.clone();
         }
@@ -137,7 +140,7 @@ impl Work {
         self.check_health(&scope).await?;
 
         let image = deployed.with(variant.as_ref().and_then(|it| it.as_ref()?.changes.clone()));
-        self.run_steps(step, scope, image, &host_tree, share).await
+        self.run_steps(step, scope, image, &host_tree, tap, share).await
     }
 
     /// For the commands that set the host up.
@@ -151,6 +154,8 @@ impl Work {
             scratch: self.scratch(),
             state: host.state.folder.clone(),
             withheld: job.withheld.clone(),
+            model_url: None,
+            measures_file: None,
             spool: self.spool.clone(),
             live: self.live.clone(),
             steps: host.steps.clone(),

@@ -11,6 +11,7 @@ use std::{
 use muster_protocol::{
     Digest,
     evidence::Execution,
+    measure,
     template::{Template, Variables, var},
 };
 use tokio::{process::Command, sync::RwLock};
@@ -51,6 +52,10 @@ pub struct Scope {
     pub state: PathBuf,
     /// Variables that commands do not get, beside the runner's own.
     pub withheld: Vec<String>,
+    /// The tap's, if the job has one.
+    pub model_url: Option<String>,
+    /// Where commands may write their measures. With none, what they write is dropped.
+    pub measures_file: Option<PathBuf>,
     pub spool: Spool,
     pub live: Live,
     /// Shared by the host's steps at work, and exclusive during a restart of an agent.
@@ -59,11 +64,21 @@ pub struct Scope {
 }
 
 impl Scope {
-    /// The step's variables, and the two that only the runner knows.
+    /// The step's variables, and those that only the runner knows.
     pub fn values(&self) -> Variables {
-        (self.variables.clone())
+        let values = (self.variables.clone())
             .with(var::TREE, self.tree.display())
-            .with(var::WORKSPACE, self.workspace.display())
+            .with(var::WORKSPACE, self.workspace.display());
+        match &self.model_url {
+            Some(url) => values.with(var::MODEL_URL, url),
+            None => values,
+        }
+    }
+
+    /// Only such an agent is told of the scratch folder.
+    pub fn for_command_agent(&self) -> Self {
+        let variables = self.variables.clone().with(var::SCRATCH, self.scratch.display());
+        Self { variables, ..self.clone() }
     }
 
     /// For a command that may leave a service running, or the paths of such a service.
@@ -94,6 +109,8 @@ impl Scope {
     pub fn command(&self, program: impl AsRef<OsStr>, folder: &Path) -> Command {
         let mut command = Command::new(program);
         command.current_dir(folder).env("PWD", folder).envs(self.values().environment());
+        let measures_file = self.measures_file.as_deref().unwrap_or(Path::new("/dev/null"));
+        command.env(measure::FILE_VARIABLE, measures_file);
         // The state folder may well be inside a checkout of another commit.
         command.env("GIT_CEILING_DIRECTORIES", &self.state);
         for name in WITHHELD.into_iter().chain(self.withheld.iter().map(String::as_str)) {

@@ -15,7 +15,8 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use muster_protocol::{
     Digest,
     blob::{self, MAX_EVIDENCE_BYTES},
-    evidence::{Ending, Evidence, Execution, Log, Site},
+    environment::{Environment, ModelServer},
+    evidence::{Ending, Evidence, Execution, Log, Site, Tapped},
     job::Lease,
     wire::{Attempt, Fault, Next, route},
 };
@@ -75,7 +76,11 @@ impl Message {
             commands,
             command_reports,
             reports,
-            ..
+            policy: _,
+            // Their file was redacted before it was read.
+            measures: _,
+            tapped,
+            environment,
         } = match self {
             Self::Attempt(attempt) => &mut attempt.evidence,
             Self::Fault(fault) | Self::Sickness(fault) => return vec![&mut fault.reason],
@@ -99,6 +104,15 @@ impl Message {
         }));
         let files = files.values_mut().chain(command_reports.values_mut()).flatten();
         texts.extend(files.chain(reports).map(|file| &mut file.path));
+        if let Some(Tapped { measures: _, divergence, refusal }) = tapped {
+            texts.extend(divergence.iter_mut().map(|at| &mut at.excerpt).chain(refusal));
+        }
+        // The system and the runner are the runner's own words.
+        if let Some(Environment { system: _, runner: _, server: Some(server) }) = environment {
+            let ModelServer { build, model, digest, quantisation, template, context_size: _ } =
+                server;
+            texts.extend([build, model, digest, quantisation, template].into_iter().flatten());
+        }
         texts
     }
 

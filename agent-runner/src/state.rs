@@ -89,6 +89,11 @@ impl State {
         self.folder.join("scratch")
     }
 
+    /// The last prompt that each scenario sent through a tap.
+    pub fn prompts(&self) -> PathBuf {
+        self.folder.join("prompts")
+    }
+
     /// What the host holds, while that is known.
     pub fn deployed(&self) -> PathBuf {
         self.folder.join("deployed.json")

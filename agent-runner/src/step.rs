@@ -4,6 +4,7 @@ use std::path::Path;
 
 use muster_protocol::{
     Digest,
+    environment::ModelServer,
     evidence::{Ending, Evidence, Execution},
     job::{Action, Step},
     wire::Attempt,
@@ -15,12 +16,14 @@ use crate::{
         self, Agents,
         reload::{self, Prepared},
     },
-    checks,
+    checks, environment,
     host::Host,
+    measures::MeasuresFile,
     process::Finished,
     replay, reports,
     runtime::blocking,
     scope::Scope,
+    tap::JobTap,
     trees::{Author, JobTree},
     watch::Watch,
     workspace::Workspace,
@@ -35,11 +38,13 @@ pub struct Stage<'a> {
     pub tree: JobTree<'a>,
     pub workspace: Workspace,
     pub agents: Agents<'a>,
+    pub tap: Option<JobTap>,
+    /// What the model server told of itself. It is asked once.
+    pub server: Option<ModelServer>,
 }
 
 pub async fn run(scope: &Scope, stage: &mut Stage<'_>, step: &Step) -> Result<Attempt, Abort> {
-    let Stage { tree, workspace, agents, .. } = stage;
-    tree.hand_to(Author::of(&step.action)).await?;
+    stage.tree.hand_to(Author::of(&step.action)).await?;
     let _hold = match reload::prepare(scope, step).await? {
         Prepared::Ready(hold) => hold,
         Prepared::Unready(action) => {
@@ -50,21 +55,27 @@ pub async fn run(scope: &Scope, stage: &mut Stage<'_>, step: &Step) -> Result<At
         Some(pattern) => Some(Watch::start(scope, pattern, start(scope, &step.action)).await?),
         None => None,
     };
-    let mut inline = None;
-    let mut evidence = match &step.action {
-        Action::Run { line } => {
-            let command = scope.shell(line, &scope.tree);
-            let finished = scope.process("the command", step.timeout).run(command).await?;
-            let action;
-            (action, inline) = record_or_inline(scope, finished).await?;
-            Evidence { action, ..Evidence::default() }
-        }
-        Action::Command(turn) => agents.command.drive(scope, turn, step.timeout).await?,
-        Action::Openclaw(turn) => agents::openclaw::drive(scope, turn, step.timeout).await?,
-        Action::OdsPortal(turn) => agents::portal::drive(scope, turn, step.timeout).await?,
-        Action::Model(turn) => agents.model.drive(scope, workspace, turn, step.timeout).await?,
-        Action::Replay { guard } => replay::run(scope, guard, step.timeout).await?,
+    let (measures_file, measured) = MeasuresFile::offer(scope);
+    let listening = match &mut stage.tap {
+        Some(tap) => Some(tap.listen(stage.host, scope, step).await?),
+        None => None,
     };
+    let (mut evidence, inline) = act(&measured, stage, step).await?;
+    let probe = match stage.tap.as_mut().zip(listening) {
+        Some((tap, listening)) => tap.report(stage.host, scope, listening, &mut evidence).await?,
+        None if stage.server.is_none() => stage.agents.model.probe(scope, &step.action).await,
+        None => None,
+    };
+    // A server that has just failed would only keep the step waiting.
+    if stage.server.is_none()
+        && !matches!(evidence.action.ending, Ending::Error { .. })
+        && let Some(probe) = probe
+    {
+        stage.server = scope.stop.run_until_cancelled(probe.ask()).await;
+    }
+    evidence.environment = Some(environment::with_server(stage.server.clone()));
+    measures_file.collect(&mut evidence.measures, &mut evidence.action.ending).await;
+
     match collect(scope, stage, step, reports, &mut evidence).await {
         // The action's evidence is still worth having, and a failure in it still stands.
         Err(Abort::Error(reason)) => {
@@ -75,6 +86,28 @@ pub async fn run(scope: &Scope, stage: &mut Stage<'_>, step: &Step) -> Result<At
         collected => collected?,
     }
     Ok(Attempt { inline, ..Attempt::new(&step.scenario, evidence) })
+}
+
+/// With a command's output, if that goes with the attempt.
+async fn act(
+    scope: &Scope,
+    Stage { workspace, agents, .. }: &mut Stage<'_>,
+    step: &Step,
+) -> Result<(Evidence, Option<String>), Abort> {
+    let evidence = match &step.action {
+        Action::Run { line } => {
+            let command = scope.shell(line, &scope.tree);
+            let finished = scope.process("the command", step.timeout).run(command).await?;
+            let (action, inline) = record_or_inline(scope, finished).await?;
+            return Ok((Evidence { action, ..Evidence::default() }, inline));
+        }
+        Action::Command(turn) => agents.command.drive(scope, turn, step.timeout).await?,
+        Action::Openclaw(turn) => agents::openclaw::drive(scope, turn, step.timeout).await?,
+        Action::OdsPortal(turn) => agents::portal::drive(scope, turn, step.timeout).await?,
+        Action::Model(turn) => agents.model.drive(scope, workspace, turn, step.timeout).await?,
+        Action::Replay { guard } => replay::run(scope, guard, step.timeout).await?,
+    };
+    Ok((evidence, None))
 }
 
 /// Gives output that is a short text to go with the attempt, and spools any other.

@@ -41,8 +41,7 @@ impl Agent {
         if let Some(reason) = scope.missing_workspace().await {
             return Err(Abort::Failed(reason));
         }
-        let variables = scope.variables.clone().with(var::SCRATCH, scope.scratch.display());
-        let scope = &Scope { variables, ..scope.clone() };
+        let scope = &scope.for_command_agent();
         let prompt = scope.render(&turn.prompt)?;
         fill_scratch(scope, turn).await?;
         let (program, command) = command(scope, turn, &prompt).await?;

@@ -15,9 +15,10 @@ use muster_chat::Model;
 use muster_guard::Guard;
 use muster_protocol::{
     evidence::{Ending, Evidence, Execution, Log},
-    job::ModelTurn,
+    job::{Action, ModelTurn},
     template::var,
 };
+use muster_tap::{Probe, Upstream};
 
 use self::{
     catalog::Catalog,
@@ -102,6 +103,16 @@ impl<'a> Agent<'a> {
         let reply = scope.keep(scope.spool.redactor.bytes(reply.as_bytes())).await?;
         let policy = serde_json::to_value(policy).ok();
         Ok(Evidence { action, reply, log: Some(log), policy, ..Evidence::default() })
+    }
+
+    /// For the server of `action`, once a model there has answered.
+    pub async fn probe(&self, scope: &Scope, action: &Action) -> Option<Probe> {
+        let Action::Model(turn) = action else { return None };
+        let model = self.conversation.as_ref()?.answered_by.clone()?;
+        let (url, token) =
+            (scope.render(&turn.url).ok()?, super::token(turn.token_env.as_deref()).ok()?);
+        let upstream = blocking(move || Upstream::new(&url)).await.ok()?;
+        Some(Probe::new(upstream, model, token.as_deref(), scope.spool.redactor.clone()))
     }
 }
 

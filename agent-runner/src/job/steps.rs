@@ -16,6 +16,7 @@ use crate::{
     scope::Scope,
     spool::Message,
     step::{self, Stage},
+    tap::JobTap,
     trees::{HostTree, Image, JobTree},
     workspace::{Seed, Workspace},
 };
@@ -28,6 +29,7 @@ impl Work {
         mut scope: Scope,
         deployed: Image,
         host_tree: &HostTree<'_>,
+        tap: Option<JobTap>,
         share: &Share<'_>,
     ) -> Result<Infallible, Abort> {
         let Self { host, job, .. } = self;
@@ -40,7 +42,8 @@ impl Work {
         let seed = self.unless_stopped(Seed::fetch(host, job, &scope)).await??;
         let workspace = Workspace::prepare(&scope, seed).await?;
         share.use_folders(vec![workspace.root().into(), scope.tree.clone(), scope.scratch.clone()]);
-        let mut stage = Stage { host, tree, workspace, agents: Agents::new(&host.client, job) };
+        let agents = Agents::new(&host.client, job);
+        let mut stage = Stage { host, tree, workspace, agents, tap, server: None };
 
         loop {
             if step.reload.as_ref().is_some_and(|reload| reload.restart.is_some()) {

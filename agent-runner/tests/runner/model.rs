@@ -41,6 +41,10 @@ impl Actor {
         Self { server: server.await.unwrap(), requests }
     }
 
+    pub fn url(&self) -> &str {
+        self.server.url()
+    }
+
     pub fn turn(&self, prompt: &str, adjust: impl FnOnce(&mut ModelTurn)) -> Step {
         let mut turn = ModelTurn {
             prompt: prompt.into(),

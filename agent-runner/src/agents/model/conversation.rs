@@ -19,6 +19,8 @@ pub struct Conversation {
     pub routing: Memory,
     pub sites: Sites,
     pub cuts: CutDetector,
+    /// The model that answered last.
+    pub answered_by: Option<String>,
     turns: usize,
 }
 
@@ -30,6 +32,7 @@ impl Conversation {
             routing: Memory::default(),
             sites: Sites::default(),
             cuts: CutDetector::default(),
+            answered_by: None,
             turns: 0,
         }
     }

@@ -141,6 +141,8 @@ impl<'a> Turn<'a> {
             match stop.run_until_cancelled(self.request(tools)).await {
                 Some(Ok(reply)) => {
                     self.conversation.reply(&reply);
+                    let name = reply.model.as_deref().unwrap_or(self.model.name());
+                    self.conversation.answered_by = Some(name.to_owned());
                     tries += 1;
                     let is_empty = reply.calls.is_empty() && says_nothing(&reply);
                     if !is_empty || reply.finish == Finish::Length || tries == TRIES_FOR_WORDS {
