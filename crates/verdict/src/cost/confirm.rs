@@ -13,13 +13,16 @@ use super::{
 use crate::{finding::Basis, round::Round};
 
 /// With no shift, the evidence ever reaches this with a chance of at most its inverse.
-const ESTABLISHED: f64 = 300.0;
+const ESTABLISHED: f64 = 500.0;
 /// A gate is held up by a shift that has come this near when the runs are spent.
-const DOUBTFUL: f64 = 100.0;
+const DOUBTFUL: f64 = 200.0;
 /// Reruns alone must favour the shift by the first of these, and clear it at the second.
 const REPEATED: (f64, f64) = (3.0, 0.03);
 /// Or by this, for a thin baseline to be helped out with controls.
 const PROMISING: f64 = 20.0;
+/// An agent may have two ways to do a task, so a few runs that agree prove little, however closely.
+const MIN_RUNS: usize = 4;
+const BY_ORDER: f64 = 2.0;
 /// Controls settle whose fault it is at the first of these odds, or at the second if they are spent.
 const BLAMING: (f64, f64) = (50.0, 3.0);
 /// A round of the baseline that had gone this share of the way is no last good one.
@@ -33,7 +36,7 @@ pub(super) struct Budget {
     runs: usize,
 }
 
-const UNGATED: Budget = Budget { cells: 8, runs: 4 };
+const UNGATED: Budget = Budget { cells: 8, runs: 5 };
 pub(super) const GATED: Budget = Budget { cells: 24, runs: 12 };
 
 pub(super) enum Step<'a> {
@@ -55,6 +58,7 @@ pub(super) struct Conclusion<'a> {
 
 impl<'a> Suspect<'a> {
     pub fn next_step(self) -> Step<'a> {
+        let Some(least) = self.least_runs() else { return Step::Clear };
         let again =
             self.gaps(|it| it.series.gap(&values(it.earlier), &it.series.own[it.series.first..]));
         let repeated = self.factor(&again);
@@ -64,14 +68,16 @@ impl<'a> Suspect<'a> {
         let is_established = self.ln_evidence >= ESTABLISHED.ln();
         // No number of reruns makes up for a thin baseline, but controls do.
         if is_established && repeated >= REPEATED.0 || self.is_thin && repeated >= PROMISING {
-            return self.blame(is_established);
+            let fresh = self.members.iter().map(|it| it.series.own.len() - it.series.first);
+            let more = (fresh.sum::<usize>() < least).then(|| self.rerun(0)).flatten();
+            return more.unwrap_or_else(|| self.blame(is_established, least));
         }
         if let Some(step) = self.even_out().or_else(|| self.rerun(0)) {
             return step;
         }
         // With no rerun to be had, a cost that comes only once cannot be told from one that stays.
         if is_established && again.is_empty() && !self.measure.warms {
-            return self.blame(is_established);
+            return self.blame(is_established, least);
         }
         let is_doubtful = self.ln_evidence >= DOUBTFUL.ln() && repeated >= 1.0;
         match is_doubtful && self.direction > 0.0 && (self.is_gated || is_established) {
@@ -81,7 +87,7 @@ impl<'a> Suspect<'a> {
     }
 
     /// A shift that is not established against the baseline must be against the controls.
-    fn blame(mut self, is_established: bool) -> Step<'a> {
+    fn blame(mut self, is_established: bool, least: usize) -> Step<'a> {
         let round = self.round();
         let last_good = if round.is_change { None } else { self.last_good() };
         let commit = last_good.and_then(|good| round.commits.get(&good));
@@ -105,7 +111,8 @@ impl<'a> Suspect<'a> {
 
         let is_commits = |odds: f64| is_established && like_before >= odds || apart >= ESTABLISHED;
         let is_hosts = |odds: f64| like_before <= odds.recip() && apart < 1.0;
-        if !(is_commits(BLAMING.0) || is_hosts(BLAMING.0))
+        let made: usize = self.members.iter().map(|it| controls(it.series).len()).sum();
+        if !(made >= least && (is_commits(BLAMING.0) || is_hosts(BLAMING.0)))
             && (round.is_change || last_good.is_some())
             && let Some(cells) = self.control()
         {
@@ -147,6 +154,22 @@ impl<'a> Suspect<'a> {
         }
         let class = if self.direction > 0.0 { Class::Costlier } else { Class::Cheaper };
         self.conclude(class, last_good)
+    }
+
+    /// How many reruns, and controls, it takes for the order of the values alone to stand out among
+    /// all the groups that were looked at. None if that is beyond the budget.
+    fn least_runs(&self) -> Option<usize> {
+        let ln_orders = |earlier: usize, later: usize| -> f64 {
+            (1..=later).map(|at| ((earlier + at) as f64 / at as f64).ln()).sum()
+        };
+        (MIN_RUNS..=self.budget().runs).find(|&runs| {
+            let each = self.members.iter().map(|it| ln_orders(it.earlier.len() + runs, runs + 1));
+            each.sum::<f64>() + self.ln_share >= BY_ORDER.ln()
+        })
+    }
+
+    fn budget(&self) -> Budget {
+        if self.is_gated { GATED } else { UNGATED }
     }
 
     fn conclude(self, class: Class, last_good: Option<RoundNumber>) -> Step<'a> {
@@ -214,7 +237,7 @@ impl<'a> Suspect<'a> {
         extra: usize,
         can_run: impl Fn(&Series<'a>) -> bool,
     ) -> Option<Vec<usize>> {
-        let Budget { cells, runs } = if self.is_gated { GATED } else { UNGATED };
+        let Budget { cells, runs } = self.budget();
         let runs = runs + extra;
         let mut members = self.members.clone();
         let worth = |Member { series, gap, earlier }: &Member| {

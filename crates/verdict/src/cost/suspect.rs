@@ -41,6 +41,8 @@ pub(super) struct Suspect<'a> {
     pub estimate: Estimate,
     /// The log Bayes factor, less what sharing the false alarms costs.
     pub ln_evidence: f64,
+    /// Its part of the false alarms, as a logarithm.
+    pub ln_share: f64,
     /// Whether its baselines have only a run or two.
     pub is_thin: bool,
     /// Whether it may spend what a gate may.
@@ -114,6 +116,7 @@ impl<'a> Suspect<'a> {
             members,
             estimate,
             ln_evidence,
+            ln_share: ln_share + share.ln(),
             is_thin,
             is_gated,
         })

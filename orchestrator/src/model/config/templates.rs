@@ -1,9 +1,6 @@
 //! Makes sure that every placeholder will have a value, on every host where it is used.
 
-use std::{
-    collections::{HashMap, HashSet},
-    net::SocketAddr,
-};
+use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 use muster_chat::http;
@@ -167,8 +164,7 @@ impl Scope<'_> {
                 remedy.into(),
             );
         }
-        let is_fit = |at: SocketAddr| at.ip().is_loopback() && at.port() != 0;
-        if let Some(address) = address.filter(|address| !address.parse().is_ok_and(is_fit)) {
+        if let Some(address) = address.filter(|it| muster_tap::loopback_address(it).is_err()) {
             let message = format!("`{address}` is not a loopback address with a port");
             self.report(place, "tap", message, "give one such as 127.0.0.1:18080".into());
         }
