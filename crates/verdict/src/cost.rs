@@ -12,7 +12,7 @@ mod track;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use muster_protocol::{Class, DEPLOY, RoundNumber};
+use muster_protocol::{Class, DEPLOY, RoundNumber, measure::PREFIX_REUSED};
 
 use self::{
     confirm::{Conclusion, Step},
@@ -125,6 +125,10 @@ impl Costs {
         for (name, &value) in first.measures.iter().filter(|_| cell.scenario.name != DEPLOY) {
             if Measure::named(name, rules).is_some() {
                 let lesson = self.lessons.get(&(cell.index, name.clone())).copied();
+                // After an edit of the prompt, only a rerun shows what the commit reuses.
+                let reruns = cell.results().filter(|it| name == PREFIX_REUSED && it.0 == passed);
+                let value =
+                    reruns.filter_map(|it| it.1.measures.get(name).copied()).fold(value, f64::max);
                 tracks.learn(name, cell.round.number, passed, value, lesson);
             }
         }

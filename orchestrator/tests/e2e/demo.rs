@@ -52,22 +52,24 @@ fn each_round_has_its_line(printed: &str) {
     let without_hashes = |line: &str| {
         line.split_whitespace().filter(|word| !is_hash(word)).collect::<Vec<_>>().join(" ")
     };
-    let lines: Vec<String> = printed.lines().take(13).map(without_hashes).collect();
+    let lines: Vec<String> = printed.lines().take(15).map(without_hashes).collect();
     assert_eq!(
         lines.join("\n"),
-        "1 quick Give each new project a folder QUALIFIED: 18 passed\n\
+        "1 quick Give each new project a folder QUALIFIED: 24 passed\n\
          2 website Give each new project a folder QUALIFIED: 18 passed\n\
-         3 quick Teach the agent to inspect its pages QUALIFIED: 18 passed\n\
-         4 quick Simplify the naming of folders FAILED: 12 passed, 6 root failures, 1 finding (regression)\n\
+         3 quick Teach the agent to inspect its pages QUALIFIED: 24 passed\n\
+         4 quick Simplify the naming of folders FAILED: 18 passed, 6 root failures, 1 finding (regression)\n\
          5 control Teach the agent to inspect its pages 6 passed\n\
-         6 change Squeeze the hyphens in folder names QUALIFIED: 18 passed (mended)\n\
+         6 change Squeeze the hyphens in folder names QUALIFIED: 24 passed (mended)\n\
          7 proof The tests of on 12 passed, 6 root failures, 1 finding\n\
-         8 quick Squeeze the hyphens in folder names QUALIFIED: 18 passed (mended)\n\
-         9 quick Cache the prompt on macOS QUALIFIED: 17 passed, 1 flaky\n\
-         10 quick Print the prompt while filling its cache QUALIFIED: 18 passed\n\
+         8 quick Squeeze the hyphens in folder names QUALIFIED: 24 passed (mended)\n\
+         9 quick Cache the prompt on macOS QUALIFIED: 23 passed, 1 flaky\n\
+         10 quick Print the prompt while filling its cache QUALIFIED: 24 passed\n\
          11 website Print the prompt while filling its cache QUALIFIED: 18 passed\n\
-         12 quick Say how to run the tests QUALIFIED: 18 passed\n\
-         13 website Say how to run the tests FAILED: 9 passed, 3 root failures, 6 cascades, 1 finding (regression)"
+         12 change Spell out the house style FAILED: 24 passed, 1 finding (costlier: 2.0 times the tokens_in)\n\
+         13 base Print the prompt while filling its cache 6 passed\n\
+         14 quick Say how to run the tests QUALIFIED: 24 passed\n\
+         15 website Say how to run the tests FAILED: 9 passed, 3 root failures, 6 cascades, 1 finding (regression)"
     );
 }
 

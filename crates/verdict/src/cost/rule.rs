@@ -74,23 +74,25 @@ pub(super) struct Measure<'a> {
 impl<'a> Measure<'a> {
     /// None if it is not judged.
     pub fn named(name: &'a str, rules: &Rules) -> Option<Self> {
-        let (rule, is_configured) = (Rule::of(name, rules), rules.contains_key(name));
+        // It falls when a prompt gets shorter, and `prefix_reused` has the rest of its story.
+        if name == TOKENS_CACHED && !rules.contains_key(name) {
+            return None;
+        }
+        let rule = Rule::of(name, rules);
         let least = match name {
-            _ if is_configured => 0.0,
-            // It falls when a prompt gets shorter, and `prefix_reused` has the rest of its story.
-            TOKENS_CACHED => return None,
             SECONDS => 0.5,
             FIRST_TOKEN_SECONDS => 0.25,
             PREFIX_REUSED => 0.05,
             _ => 0.0,
         };
+        let is_watched = rule.gate || rule.tolerance < Rule::default().tolerance;
         let is_counted = [TOKENS_IN, TOKENS_OUT, MODEL_CALLS, TOOL_CALLS, FAILED_CALLS];
         Some(Self {
             name,
             rule,
             sign: if rule.better_for(name) == Better::Lower { 1.0 } else { -1.0 },
             tolerance: rule.tolerance.ln_1p(),
-            least,
+            least: if is_watched { least / 10.0 } else { least },
             warms: Rule::warms(name),
             is_timed: !is_counted.contains(&name) && !matches!(name, TOKENS_CACHED | PREFIX_REUSED),
         })

@@ -96,6 +96,10 @@ impl<'a> Suspect<'a> {
             series.is_gated(measure) && (direction > 0.0 || !series.open.is_empty())
         });
         let is_thin = members.iter().all(|it| it.earlier.len() < THIN.0);
+        // A first run is often a cold one, so it is no news that the next do better.
+        if is_thin && measure.warms && direction < 0.0 && !is_gated {
+            return None;
+        }
         let is_telling = ln_evidence >= WORTH_CONFIRMING.ln()
             || is_gated && ln_factor + ln_share >= WORTH_RUNS.ln();
         if !(is_telling || is_thin && !measure.is_timed && ln_factor > 0.0) {

@@ -213,8 +213,10 @@ fn a_host_that_was_busy_until_the_controls_began_blames_no_commit() {
 fn an_edit_of_the_prompt_costs_once_and_a_timestamp_every_time() {
     let cold = |run: Run| if run.earlier == 0 { 0.01 } else { 0.97 };
     let mut branch = Branch::at(PREFIX_REUSED, 0.97).gated();
-    branch.play(cold).assert(Verdict::Qualified, &[]);
-    assert_eq!(branch.round.controls(), [0, 0, 0]);
+    for _ in 0..25 {
+        branch.play(cold).assert(Verdict::Qualified, &[]);
+        assert_eq!(branch.round.controls(), [0, 0, 0]);
+    }
 
     let stamped = branch.play(|run| if run.control.is_some() { cold(run) } else { 0.01 });
     stamped.assert(
@@ -324,11 +326,11 @@ fn zeros_negative_values_and_higher_is_better_go_the_right_way() {
 }
 
 #[test]
-fn the_noise_of_a_quick_command_is_left_alone_unless_its_time_is_asked_about() {
+fn the_noise_of_a_quick_command_is_left_alone_unless_its_time_is_gated() {
     let mut branch = Branch::at(SECONDS, 0.02);
     branch.step(0.4, 0.02).assert(Verdict::Qualified, &[]);
     assert_eq!(branch.extra_runs(), 0);
-    assert_eq!(Branch::at(SECONDS, 0.02).with(Rule::default()).step(0.4, 0.02).ratio(), 20.0);
+    assert_eq!(Branch::at(SECONDS, 0.02).gated().step(0.4, 0.02).ratio(), 20.0);
 }
 
 #[test]
@@ -346,4 +348,12 @@ fn long_tails_raise_no_alarm_and_only_a_gate_spends_runs_on_doubt() {
         (0..100).map(night).sum::<usize>()
     });
     assert!(spent[0] * 2 < spent[1], "{spent:?}");
+}
+
+#[test]
+fn a_cold_first_round_is_no_reason_to_run_the_second_again() {
+    let mut branch = Branch::new(SECONDS);
+    branch.play(|_| 300.0);
+    branch.step(10.0, 10.0).assert(Verdict::Qualified, &[]);
+    assert_eq!(branch.extra_runs(), 0);
 }

@@ -20,8 +20,9 @@ macro_rules! with_content {
     };
 }
 
-const FIRST_FILES: [(&str, &str); 6] = with_content![
+const FIRST_FILES: [(&str, &str); 7] = with_content![
     "guard.toml",
+    "instructions.md",
     "bin/folder-name.sh",
     "bin/prompt.sh",
     "skills/building.md",

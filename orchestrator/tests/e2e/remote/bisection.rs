@@ -52,7 +52,7 @@ fn a_measure_is_bisected_and_accepted() {
     assert_eq!(afar.api(Method::GET, "bisections/1")["measure"], "joules");
 
     let accept = || afar.muster(&["accept", "unit", "--measure", "joules"]);
-    succeed(&mut afar.muster(&["round"]));
+    succeed(&mut afar.muster(&["round", "--scenario", "unit"]));
     assert_says(&succeed(&mut accept()), &["joules in unit starts anew"]);
     assert_refused(&mut accept(), BAD_INPUT, &["has no history"]);
 }
