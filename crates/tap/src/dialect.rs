@@ -6,6 +6,7 @@ mod responses;
 
 use hyper::Method;
 use serde_json::Value;
+use sse_stream::Sse;
 
 use crate::{
     answer::{Answer, Progress},
@@ -58,15 +59,16 @@ impl Dialect {
         Some(answer)
     }
 
-    /// For the data of one event of a stream.
-    pub fn read_event(self, data: &str, answer: &mut Answer) -> Progress {
+    pub fn read_event(self, event: &Sse, answer: &mut Answer) -> Progress {
+        let data = event.data.as_deref().unwrap_or_default().trim();
+        let is_error = event.event.as_deref() == Some("error");
         if data == "[DONE]" {
             answer.is_complete = true;
             return Progress::OVER;
         }
-        let Ok(event) = serde_json::from_str::<Value>(data) else { return Progress::default() };
-        if !event["error"].is_null() || event["type"] == "error" {
-            answer.fail(event.get("error").unwrap_or(&event));
+        let event: Value = serde_json::from_str(data).unwrap_or_else(|_| data.into());
+        if is_error || !event["error"].is_null() || event["type"] == "error" {
+            answer.fail(event.get("error").filter(|error| !error.is_null()).unwrap_or(&event));
             return Progress::OVER;
         }
         match self {

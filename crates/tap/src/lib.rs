@@ -23,6 +23,8 @@ mod response;
 mod secrets;
 mod server;
 mod session;
+#[cfg(test)]
+mod tests;
 mod upstream;
 
 use std::{io, net::SocketAddr};

@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// For one event, or for a body that can only be read whole.
-pub(crate) const MAX_HELD_BYTES: usize = 4 << 20;
+const MAX_HELD_BYTES: usize = 4 << 20;
 
 pub(crate) struct Reader {
     dialect: Dialect,
@@ -131,8 +131,7 @@ impl Stream {
             && let Some(event) = self.events.next().now_or_never()
         {
             self.held_bytes = 0;
-            let data = event?.ok()?.data.unwrap_or_default();
-            let next = self.dialect.read_event(data.trim(), &mut self.answer);
+            let next = self.dialect.read_event(&event?.ok()?, &mut self.answer);
             progress = Progress { has_tokens: progress.has_tokens || next.has_tokens, ..next };
         }
         (self.held_bytes <= MAX_HELD_BYTES).then_some(progress)

@@ -88,13 +88,13 @@ impl Session {
             (Outcome::Answered, None) => {
                 self.gap = Some("the tap could not read one of the model's answers".to_owned());
             }
+            (Outcome::Dropped, _) => {}
             // The turn goes on without it.
             _ if is_aside => {}
             (Outcome::Refused(words), _) => self.log.failure(words),
             (Outcome::Failed { what, .. }, _) => {
                 self.log.failure(&format!("the model server {what}"))
             }
-            (Outcome::Dropped, _) => {}
         }
     }
 
