@@ -44,7 +44,7 @@ const UPSTREAM_VARIABLE: &str = "TAP_BENCH_UPSTREAM";
 
 const REQUEST_BYTES: usize = 100_000;
 const CALLS: usize = 500;
-/// An agent runs a tool between two calls.
+/// Between two calls, while an agent runs a tool, and between a first token and the rest.
 const PAUSE: Duration = Duration::from_millis(10);
 const MOST_ADDED_MS: f64 = 2.0;
 
@@ -158,11 +158,17 @@ fn chunks(shape: &str) -> impl Iterator<Item = Bytes> + use<> {
     iter::once(start.into()).chain(iter::repeat_n(piece.into(), count)).chain([END.into()])
 }
 
-/// A model that takes no time. The first part of a path says how it answers.
+/// A model whose first token takes no time. The first part of a path says how it answers.
 async fn serve() -> Result<String> {
     let answer = async |Path(manner): Path<String>, _request: Bytes| {
         let connection = if manner == "close" { "close" } else { "keep-alive" };
-        let body = Body::from_stream(stream::iter(chunks(&manner)).map(io::Result::Ok));
+        let paced = stream::iter(chunks(&manner)).enumerate().then(async |(index, chunk)| {
+            if index == 1 {
+                sleep(PAUSE).await;
+            }
+            io::Result::Ok(chunk)
+        });
+        let body = Body::from_stream(paced);
         ([(CONTENT_TYPE, "text/event-stream"), (CONNECTION, connection)], body)
     };
     let listener = TcpListener::bind("127.0.0.1:0").await?;

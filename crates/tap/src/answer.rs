@@ -13,7 +13,7 @@ use serde_json::Value;
 use crate::exchange::{End, Outcome};
 
 /// Of its text and its calls together. A longer answer is still timed and counted.
-pub(crate) const MAX_REPLY_BYTES: usize = 2 << 20;
+pub(crate) const MAX_REPLY_BYTES: usize = 1 << 20;
 
 #[derive(Debug, Default)]
 pub(crate) struct Answer {

@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// For one event, or for a body that can only be read whole.
-const MAX_HELD_BYTES: usize = 4 << 20;
+const MAX_HELD_BYTES: usize = 2 << 20;
 
 pub(crate) struct Reader {
     dialect: Dialect,
