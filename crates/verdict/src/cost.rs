@@ -126,9 +126,10 @@ impl Costs {
             if Measure::named(name, rules).is_some() {
                 let lesson = self.lessons.get(&(cell.index, name.clone())).copied();
                 // After an edit of the prompt, only a rerun shows what the commit reuses.
-                let reruns = cell.results().filter(|it| name == PREFIX_REUSED && it.0 == passed);
-                let value =
-                    reruns.filter_map(|it| it.1.measures.get(name).copied()).fold(value, f64::max);
+                let warm = cell.results().filter(|(has_passed, attempt)| {
+                    name == PREFIX_REUSED && *has_passed == passed && !attempt.follows_control
+                });
+                let value = *warm.filter_map(|it| it.1.measures.get(name)).last().unwrap_or(&value);
                 tracks.learn(name, cell.round.number, passed, value, lesson);
             }
         }

@@ -28,7 +28,7 @@ impl Round {
     pub fn finding_on(&self, measure: &str) -> &Value {
         let findings = self.document["findings"].as_array().unwrap();
         let found = Vec::from_iter(findings.iter().filter(|it| it["measure"] == measure));
-        assert_eq!(found.len(), 1, "{measure}: {findings:#?}");
+        assert_eq!(found.len(), 1, "{measure}: {:#}", self.document);
         found[0]
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
-use muster_protocol::{Class, RoundNumber};
+use muster_protocol::{Class, RoundNumber, measure::PREFIX_REUSED};
 
 use super::{
     gap::{Gap, centre},
@@ -91,7 +91,9 @@ impl<'a> Suspect<'a> {
         let round = self.round();
         let last_good = if round.is_change { None } else { self.last_good() };
         let commit = last_good.and_then(|good| round.commits.get(&good));
-        let otherwise = |this: Self, class| match is_established {
+        // A host's very first request has none before it, which flatters the first round's reuse.
+        let is_sound = is_established && !(self.is_thin && self.measure.name == PREFIX_REUSED);
+        let otherwise = |this: Self, class| match is_sound {
             true => this.conclude(class, last_good),
             false => Step::Clear,
         };

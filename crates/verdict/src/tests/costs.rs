@@ -143,7 +143,7 @@ fn a_rise_is_reported_with_its_ratio_and_lapses_once_it_is_the_baseline() {
     assert_eq!(
         judgement.findings[0].summary,
         "tokens_out of create, edit and recall rose on laptop, to 2 times its earlier level \
-         (95% interval 1.95 to 2.06), since c10 in round 10."
+         (95% interval 1.95 to 2.05), since c10 in round 10."
     );
 
     for _ in 0..8 {
@@ -351,7 +351,11 @@ fn long_tails_raise_no_alarm_and_only_a_gate_spends_runs_on_doubt() {
 }
 
 #[test]
-fn a_cold_first_round_is_no_reason_to_run_the_second_again() {
+fn a_cold_first_round_is_no_reason_to_doubt_the_second() {
+    let mut flattered = Branch::new(PREFIX_REUSED).gated();
+    flattered.play(|_| 0.99);
+    flattered.step(0.2, 0.2).assert(Verdict::Qualified, &[]);
+
     let mut branch = Branch::new(SECONDS);
     branch.play(|_| 300.0);
     branch.step(10.0, 10.0).assert(Verdict::Qualified, &[]);
