@@ -96,9 +96,10 @@ impl Cost {
 
     fn of(measure: &Measure, Estimate { size, margin }: Estimate, members: &[Member]) -> Self {
         let [low, ratio, high] =
-            [-margin, 0.0, margin].map(|off| (measure.sign * size + off).exp());
+            [-margin, 0.0, margin].map(|off| rounded((measure.sign * size + off).exp()));
         let levels = Vec::from_iter(members.iter().filter_map(Member::levels));
-        let typical = |side: usize| centre(&Vec::from_iter(levels.iter().map(|it| it[side])));
+        let typical =
+            |side: usize| centre(&Vec::from_iter(levels.iter().map(|it| it[side]))).map(rounded);
         // An attempt that follows one of the same commit shows no edit, and no control's prompt.
         let divergence = |member: &Member| {
             let attempts = &member.series.cell.cell.attempts;
@@ -116,4 +117,9 @@ impl Cost {
             ..Self::unknown(measure)
         }
     }
+}
+
+/// To five digits, so that twice as much is 2 after its way through logarithms.
+fn rounded(value: f64) -> f64 {
+    format!("{value:.4e}").parse().unwrap_or(value)
 }

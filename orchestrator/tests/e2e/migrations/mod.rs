@@ -91,6 +91,20 @@ fn a_stored_round_goes_on_and_a_new_one_is_judged_by_the_stored_history() {
 }
 
 #[test]
+fn a_stored_history_of_measures_can_be_accepted() {
+    let (database, project) = (Database::sampled(), project(ONLOOKER));
+
+    succeed(database.open_in(&mut project.muster(&["accept", "--measure", "joules"])));
+
+    let latest =
+        "select memory #>> '{hosts,tower,measures}' from memories order by id desc limit 1";
+    assert_eq!(
+        database.sql(latest),
+        [r#"{"seconds": {"window": "1:0.003 2:0.002 3:0.003 4:0.003"}}"#]
+    );
+}
+
+#[test]
 fn a_stored_receipt_is_still_drawn() {
     let (database, project) = (Database::sampled(), project(ONLOOKER));
 
