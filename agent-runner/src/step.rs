@@ -55,6 +55,25 @@ pub async fn run(scope: &Scope, stage: &mut Stage<'_>, step: &Step) -> Result<At
         Some(pattern) => Some(Watch::start(scope, pattern, start(scope, &step.action)).await?),
         None => None,
     };
+    let (mut evidence, inline) = act_and_measure(scope, stage, step).await?;
+    match collect(scope, stage, step, reports, &mut evidence).await {
+        // The action's evidence is still worth having, and a failure in it still stands.
+        Err(Abort::Error(reason)) => {
+            if evidence.action.ending == Ending::Completed {
+                evidence.action.ending = Ending::Error { reason };
+            }
+        }
+        collected => collected?,
+    }
+    Ok(Attempt { inline, ..Attempt::new(&step.scenario, evidence) })
+}
+
+/// As [`act`], with what the tap, the model server and the measures file tell of it.
+async fn act_and_measure(
+    scope: &Scope,
+    stage: &mut Stage<'_>,
+    step: &Step,
+) -> Result<(Evidence, Option<String>), Abort> {
     let (measures_file, measured) = MeasuresFile::offer(scope);
     let listening = match &mut stage.tap {
         Some(tap) => Some(tap.listen(stage.host, scope, step).await?),
@@ -75,17 +94,7 @@ pub async fn run(scope: &Scope, stage: &mut Stage<'_>, step: &Step) -> Result<At
     }
     evidence.environment = Some(environment::with_server(stage.server.clone()));
     measures_file.collect(&mut evidence.measures, &mut evidence.action.ending).await;
-
-    match collect(scope, stage, step, reports, &mut evidence).await {
-        // The action's evidence is still worth having, and a failure in it still stands.
-        Err(Abort::Error(reason)) => {
-            if evidence.action.ending == Ending::Completed {
-                evidence.action.ending = Ending::Error { reason };
-            }
-        }
-        collected => collected?,
-    }
-    Ok(Attempt { inline, ..Attempt::new(&step.scenario, evidence) })
+    Ok((evidence, inline))
 }
 
 /// With a command's output, if that goes with the attempt.

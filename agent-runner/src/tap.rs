@@ -20,6 +20,7 @@ use crate::{
     host::Host,
     runtime::blocking,
     scope::{CANNOT_SPOOL, Scope},
+    spool::Spool,
 };
 
 const UNUSED: &str = "the agent called no model through the tap; point it at {{ model_url }}";
@@ -82,7 +83,7 @@ impl JobTap {
         Ok(Listening { recording: self.tap.record(observer), prompt_key, earlier_turns })
     }
 
-    /// Adds what the tap saw, and settles the blame. Gives a probe if the server is fit to be asked.
+    /// Adds what the tap saw, and settles the blame. Gives a probe if the model answered.
     pub async fn report(
         &mut self,
         host: &Host,
@@ -115,23 +116,23 @@ impl JobTap {
             {
                 warn!("the next job's first prompt will have none to be compared with: {error}");
             }
+            let session = observer.session.as_ref().zip(earlier_turns);
             let log =
-                observer.session.as_ref().zip(earlier_turns).map(|(session, earlier_turns)| {
-                    let put =
-                        |log| spool.put(log).map_err(|error| format!("{CANNOT_SPOOL}: {error}"));
-                    match session.bytes().and_then(put) {
-                        Ok(content) => {
-                            Log::Collected { content, earlier_turns, subagents: Vec::new() }
-                        }
-                        Err(reason) => Log::Missing { reason },
-                    }
-                });
+                session.map(|(session, earlier_turns)| collect(session, earlier_turns, &spool));
             (observer, log)
         })
         .await;
         self.observer = Some(observer);
         evidence.log = log.or(evidence.log.take());
         Ok(probe)
+    }
+}
+
+fn collect(session: &Session, earlier_turns: usize, spool: &Spool) -> Log {
+    let put = |log| spool.put(log).map_err(|error| format!("{CANNOT_SPOOL}: {error}"));
+    match session.bytes().and_then(put) {
+        Ok(content) => Log::Collected { content, earlier_turns, subagents: Vec::new() },
+        Err(reason) => Log::Missing { reason },
     }
 }
 

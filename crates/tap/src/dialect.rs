@@ -50,7 +50,7 @@ impl Dialect {
             _ if !body["error"].is_null() => answer.fail(&body["error"]),
             Self::Chat if body["choices"].is_array() => _ = chat::read_chunk(body, &mut answer),
             Self::Responses if body["output"].is_array() => {
-                responses::read_whole(body, &mut answer)
+                responses::read_whole(body, &mut answer);
             }
             Self::Messages if body["content"].is_array() => messages::read_whole(body, &mut answer),
             _ => return None,

@@ -93,7 +93,7 @@ impl Session {
             _ if is_aside => {}
             (Outcome::Refused(words), _) => self.log.failure(words),
             (Outcome::Failed { what, .. }, _) => {
-                self.log.failure(&format!("the model server {what}"))
+                self.log.failure(&format!("the model server {what}"));
             }
         }
     }

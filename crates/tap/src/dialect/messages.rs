@@ -1,6 +1,6 @@
 //! Anthropic's Messages.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{items, text};
 use crate::{
@@ -45,8 +45,9 @@ pub(super) fn read_event(event: &Value, answer: &mut Answer) -> Progress {
             let block = &event["content_block"];
             let is_call = block["type"] == "tool_use";
             if is_call {
-                // Its `input` is an empty stand-in for what the deltas bring.
-                answer.add_to_call(index, &block["id"], &block["name"], &Value::Null);
+                // An empty `input` stands in for what the deltas bring.
+                let input = block.get("input").filter(|input| **input != json!({}));
+                answer.add_to_call(index, &block["id"], &block["name"], input.unwrap_or_default());
             }
             answer.say(text(&block["text"]));
             return Progress::tokens_if(is_call || !text(&block["text"]).is_empty());
