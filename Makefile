@@ -35,7 +35,7 @@ SHELL_FILES := $(filter-out %.mjs,$(wildcard scripts/*)) $(wildcard crates/inspe
 	orchestrator/tests/e2e/scripts/*.sh configs/demo/agent/*/*.sh) .ci/run
 
 .PHONY: demo test test-openclaw test-agents test-github-schema test-namespaces test-alerts test-install \
-	test-model soak bench dist lint lint-macos lint-workflows queries reference prerequisites
+	test-model test-cache soak bench dist lint lint-macos lint-workflows queries reference prerequisites
 
 demo: prerequisites
 	cargo run --locked --quiet --bin muster -- demo --no-serve
@@ -83,6 +83,12 @@ test-install:
 test-model: prerequisites
 	cargo build --locked --bin muster
 	scripts/test-model target/debug/muster "$(URL)" "$(MODEL)"
+
+test-cache: prerequisites
+	@scripts/install-prerequisites node
+	@scripts/install-from-npm "$(AGENTS)" $(AGENT_PACKAGES)
+	cargo build --locked --bin muster
+	PATH="$(AGENTS)/node_modules/.bin:$$PATH" scripts/test-cache target/debug/muster "$(URL)" "$(MODEL)"
 
 # Needs root, to mount a disk that can fill.
 soak:

@@ -2,10 +2,10 @@
 
 mod fixed;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use muster_protocol::{
-    evidence::{Evidence, Log},
+    evidence::{Ending, Evidence, Execution, Log},
     job::{Action, CommandTurn, Job, Step},
     template::var,
 };
@@ -38,6 +38,8 @@ pub struct Listening {
     prompt_key: Option<String>,
     /// Present if the tap writes the agent's log.
     earlier_turns: Option<usize>,
+    /// Set for the runner's own agent. What fails it before this time is no fault of the server.
+    own_timeout: Option<Duration>,
 }
 
 impl JobTap {
@@ -80,7 +82,13 @@ impl JobTap {
             earlier_turns =
                 Some(session.begin_turn(&scope.for_command_agent().render(&turn.prompt)?));
         }
-        Ok(Listening { recording: self.tap.record(observer), prompt_key, earlier_turns })
+        let own_timeout = matches!(step.action, Action::Model(_)).then_some(step.timeout);
+        Ok(Listening {
+            recording: self.tap.record(observer),
+            prompt_key,
+            earlier_turns,
+            own_timeout,
+        })
     }
 
     /// Adds what the tap saw, and settles the blame. Gives a probe if the model answered.
@@ -88,7 +96,7 @@ impl JobTap {
         &mut self,
         host: &Host,
         scope: &Scope,
-        Listening { recording, prompt_key, earlier_turns }: Listening,
+        Listening { recording, prompt_key, earlier_turns, own_timeout }: Listening,
         evidence: &mut Evidence,
     ) -> Result<Option<Probe>, Abort> {
         let (mut observer, observed) = recording.finish().await?;
@@ -105,7 +113,14 @@ impl JobTap {
         };
         // An action that was cut short says nothing of the server or of the agent.
         if !scope.stop.is_cancelled() {
+            let Execution { ending, duration, .. } = evidence.action.clone();
             tapped.refusal = blame.settle(&mut evidence.action);
+            // The guard's stop stands, even if the server then fails to give a last answer.
+            if matches!(ending, Ending::Failed { .. })
+                && own_timeout.is_some_and(|it| duration < it)
+            {
+                evidence.action.ending = ending;
+            }
         }
         evidence.tapped = Some(tapped);
 

@@ -6,7 +6,7 @@ use muster_protocol::{
     evidence::Evidence,
     measure::{self, BUILT_IN, Measures},
 };
-use muster_transcript::{Tokens, Turn};
+use muster_transcript::{Call, CallResult, Tokens, Turn};
 use muster_verdict::{Better, Rule, Rules};
 use serde::{Deserialize, Serialize};
 
@@ -19,7 +19,14 @@ pub fn of_attempt(evidence: &Evidence, turns: &[Turn]) -> Measures {
         let calls = || turns.iter().flat_map(|turn| &turn.calls);
         add(measure::MODEL_CALLS, turns.iter().map(|turn| turn.model_rounds).sum::<usize>() as f64);
         add(measure::TOOL_CALLS, calls().count() as f64);
-        add(measure::FAILED_CALLS, calls().filter(|call| call.failure().is_some()).count() as f64);
+        // Not every log says how a call went.
+        let is_told = |call: &Call| call.result != Some(CallResult::Unknown);
+        if calls().next().is_none() || calls().any(is_told) {
+            add(
+                measure::FAILED_CALLS,
+                calls().filter(|call| call.failure().is_some()).count() as f64,
+            );
+        }
     }
     let tokens = turns.iter().fold(Tokens::default(), |sum, turn| sum + turn.tokens);
     if tokens != Tokens::default() {

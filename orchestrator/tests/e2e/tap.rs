@@ -99,6 +99,26 @@ fn the_server_is_blamed_for_its_own_trouble_and_the_agent_for_what_it_sent() {
 }
 
 #[test]
+fn a_turn_that_the_guard_stopped_has_failed_whatever_the_server_does_next() {
+    let model = Loopback::model(|request| match request.tools.is_empty() {
+        true => Move::refuse(404, "the model was unloaded"),
+        false => Move::call("read", json!({"path": format!("absent-{}", request.messages.len())})),
+    });
+    let project = project(&format!(
+        "hosts.here.local = true
+        verdict.max_reruns = 0
+        agents.bare = {{ kind = 'model', upstream = '{}', model = 'any' }}
+        scenarios = [{{ name = 'note', agent = 'bare', prompt = 'Hi', checks = [{{ kind = 'reply', contains = 'Done' }}] }}]",
+        model.url
+    ));
+
+    project
+        .round(&[])
+        .assert(INCONCLUSIVE, "note@here failed")
+        .assert_reason("note@here", "the guard stopped");
+}
+
+#[test]
 fn a_server_that_is_down_is_an_error_and_the_doctor_says_so() {
     let unused = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
     let project = tapped(&format!("http://{unused}/v1"), "", &["note"]);

@@ -142,7 +142,7 @@ fn version(modules: &Path) -> String {
     package["version"].as_str().expect("a version").to_owned()
 }
 
-fn free_port() -> u16 {
+pub fn free_port() -> u16 {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0));
     listener.and_then(|listener| listener.local_addr()).expect("a free port").port()
 }

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
 use self::{
-    gateway::{Gateway, TOKEN},
+    gateway::{Gateway, TOKEN, free_port},
     model::{BREAKDOWN, ScriptedModel},
     script::{CLAIM, Habit},
     support::{Process, Project, Round, process::poll},
@@ -39,7 +39,11 @@ fn rounds_on_the_real_openclaw_tell_good_work_from_bad_and_both_from_a_fault() {
     four_failed_calls_in_a_row_trip_the_guard_though_the_page_works(&fleet);
     a_model_that_falls_silent_fails_whatever_the_gateway_says_for_it(&fleet);
     model.play(Habit::Careful);
-    a_conversation_survives_a_restart_of_the_gateway(&project, &mut gateway);
+    a_conversation_survives_a_restart_of_the_gateway_behind_a_tap(
+        &project,
+        &mut gateway,
+        &model.url,
+    );
 }
 
 fn three_turns_of_one_conversation_qualify(fleet: &Fleet) {
@@ -113,19 +117,32 @@ fn a_wrong_token_is_an_error_with_a_remedy(fleet: &Fleet) {
 }
 
 /// The gateway is the test's own child, so `restart` asks the test to do it.
-fn a_conversation_survives_a_restart_of_the_gateway(project: &Project, gateway: &mut Gateway) {
-    let config = fs::read_to_string(project.path("muster.toml")).expect("a config");
-    project.write("muster.toml", &config.replace("reload = false", "reload = true"));
+fn a_conversation_survives_a_restart_of_the_gateway_behind_a_tap(
+    project: &Project,
+    gateway: &mut Gateway,
+    model: &str,
+) {
+    let tap = format!("127.0.0.1:{}", free_port());
+    let edit = |file: &str, old: &str, new: &str| {
+        let text = fs::read_to_string(project.path(file)).expect("a config");
+        project.write(file, &text.replace(old, new));
+    };
+    edit("muster.toml", "reload = false", "reload = true");
+    edit("muster.toml", "token_env", &format!("upstream = '{model}'\ntap = '{tap}'\ntoken_env"));
     project.commit(&[]);
     let muster = Process::start(project.muster(&["round", "--json"]).env("GATEWAY_TOKEN", TOKEN));
 
     let request = project.path("tmp/restart");
     poll(|| request.exists().then_some(())).expect("a request to restart");
+    edit("openclaw/openclaw.json", model, &format!("http://{tap}/v1"));
     gateway.restart();
     fs::remove_file(request).expect("a file of the test's own");
 
     let round = Round::printed_by(muster);
     round.assert(0, "create@laptop passed, edit@laptop passed, recall@laptop passed");
+    let is_tapped =
+        |scenario| attempt(&round, scenario)["measures"]["first_token_seconds"].is_f64();
+    assert_eq!(["edit", "recall"].map(is_tapped), [false, true]);
 }
 
 /// One local host, whose agent is the gateway.
