@@ -67,7 +67,7 @@ fn each_round_has_its_line(printed: &str) {
          10 quick Print the prompt while filling its cache QUALIFIED: 24 passed\n\
          11 website Print the prompt while filling its cache QUALIFIED: 18 passed\n\
          12 change Spell out the house style FAILED: 24 passed, 1 finding (costlier: 2.0 times the tokens_in)\n\
-         13 base Print the prompt while filling its cache 6 passed\n\
+         13 base Print the prompt while filling its cache 12 passed\n\
          14 quick Say how to run the tests QUALIFIED: 24 passed\n\
          15 website Say how to run the tests FAILED: 9 passed, 3 root failures, 6 cascades, 1 finding (regression)"
     );

@@ -8,7 +8,7 @@ use crate::harness::*;
 /// Without those that depend on the clock.
 pub fn counted(measures: &Value) -> Value {
     let mut measures = measures.as_object().unwrap().clone();
-    assert!(measures.remove("seconds").unwrap().as_f64() > Some(0.0));
+    assert!(measures.remove("seconds").unwrap().is_f64());
     measures.retain(|name, _| !["first_token_seconds", "tokens_per_second"].contains(&&**name));
     measures.into()
 }

@@ -72,9 +72,15 @@ impl Project {
         fs::write(path, content).expect("a writable file");
     }
 
-    /// Writes `muster.toml`: this text, and after it a `[project]` table.
+    /// Writes `muster.toml`: this text, and after it a `[project]` table. Tests share the machine, so
+    /// their times are not judged.
     pub fn config(&self, toml: &str) {
-        self.write("muster.toml", &format!("{toml}\n[project]\nname = 'shop'\nrepo = 'repo'\n"));
+        let timed = ["seconds", "first_token_seconds", "tokens_per_second"];
+        let untimed = timed.map(|name| format!("[measures.{name}]\nbetter = 'neither'\n")).concat();
+        self.write(
+            "muster.toml",
+            &format!("{toml}\n{untimed}[project]\nname = 'shop'\nrepo = 'repo'\n"),
+        );
     }
 
     /// Commits these files, each a path and its content, and gives the commit's hash.

@@ -17,7 +17,7 @@ pub type Rules = BTreeMap<String, Rule>;
 #[serde(default, deny_unknown_fields)]
 #[schemars(rename = "MeasureRule")]
 pub struct Rule {
-    /// `"lower"` or `"higher"`. Default: lower, unless it is Muster's own and a rate or a share.
+    /// `"lower"`, `"higher"`, or `"neither"` if it is not to be judged. Default for your own: lower.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub better: Option<Better>,
     /// A smaller shift is never a finding.
@@ -39,6 +39,18 @@ impl Default for Rule {
 pub enum Better {
     Lower,
     Higher,
+    Neither,
+}
+
+impl Better {
+    /// 1 if a higher value is worse, and -1 if a lower one is.
+    pub fn sign(self) -> Option<f64> {
+        match self {
+            Self::Lower => Some(1.0),
+            Self::Higher => Some(-1.0),
+            Self::Neither => None,
+        }
+    }
 }
 
 impl Rule {
@@ -47,8 +59,12 @@ impl Rule {
     }
 
     pub fn better_for(self, name: &str) -> Better {
-        let is_higher = matches!(name, TOKENS_CACHED | TOKENS_PER_SECOND | PREFIX_REUSED);
-        self.better.unwrap_or(if is_higher { Better::Higher } else { Better::Lower })
+        self.better.unwrap_or(match name {
+            TOKENS_PER_SECOND | PREFIX_REUSED => Better::Higher,
+            // It falls when a prompt gets shorter, and `prefix_reused` has the rest of its story.
+            TOKENS_CACHED => Better::Neither,
+            _ => Better::Lower,
+        })
     }
 
     /// Whether the first run after another commit's pays for the server's cache, or for loading.
@@ -74,11 +90,8 @@ pub(super) struct Measure<'a> {
 impl<'a> Measure<'a> {
     /// None if it is not judged.
     pub fn named(name: &'a str, rules: &Rules) -> Option<Self> {
-        // It falls when a prompt gets shorter, and `prefix_reused` has the rest of its story.
-        if name == TOKENS_CACHED && !rules.contains_key(name) {
-            return None;
-        }
         let rule = Rule::of(name, rules);
+        let sign = rule.better_for(name).sign()?;
         let least = match name {
             SECONDS => 0.5,
             FIRST_TOKEN_SECONDS => 0.25,
@@ -90,7 +103,7 @@ impl<'a> Measure<'a> {
         Some(Self {
             name,
             rule,
-            sign: if rule.better_for(name) == Better::Lower { 1.0 } else { -1.0 },
+            sign,
             tolerance: rule.tolerance.ln_1p(),
             least: if is_watched { least / 10.0 } else { least },
             warms: Rule::warms(name),

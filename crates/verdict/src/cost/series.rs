@@ -1,6 +1,6 @@
 //! One cell's values of one measure, from the attempts that had one outcome.
 
-use muster_protocol::{Class, DEPLOY, Outcome, RoundNumber};
+use muster_protocol::{Class, DEPLOY, Outcome, RoundNumber, measure::PREFIX_REUSED};
 
 use super::{
     gap::{Gap, Scatter, centre},
@@ -21,6 +21,8 @@ const BORROWED: f64 = 2.0;
 const LEAST_NOISE: (f64, f64) = (0.25, 0.001);
 /// And a count by this much, since the step from 1 to 2 may be chance too.
 const COUNTING_NOISE: f64 = 0.35;
+/// The share of a whole, or of its least other value, that stands for a zero which is no count.
+const NEXT_TO_NOTHING: f64 = 0.01;
 /// Creep is looked for once this many rounds have followed the reference.
 const MIN_RECENT: usize = 4;
 
@@ -187,12 +189,15 @@ fn learn_noise(measure: &Measure, pool: &mut [Series]) {
 impl Scale {
     fn of(measure: &Measure, values: &[f64]) -> Self {
         let sizes = Vec::from_iter(values.iter().map(|it| it.abs()).filter(|&size| size > 0.0));
-        Self {
-            sign: measure.sign,
-            zero: sizes.iter().copied().fold(1.0, f64::min) / 2.0,
-            unit: values.iter().any(|&value| value < 0.0).then(|| centre(&sizes)).flatten(),
-            is_whole: values.iter().all(|value| value.fract() == 0.0),
-        }
+        let is_share = measure.name == PREFIX_REUSED;
+        let is_whole = !is_share && values.iter().all(|value| value.fract() == 0.0);
+        let zero = match is_whole {
+            true => 0.5,
+            false if is_share => NEXT_TO_NOTHING,
+            false => NEXT_TO_NOTHING * sizes.iter().copied().fold(f64::MAX, f64::min),
+        };
+        let unit = values.iter().any(|&value| value < 0.0).then(|| centre(&sizes)).flatten();
+        Self { sign: measure.sign, zero, unit, is_whole }
     }
 
     fn to(self, value: f64) -> f64 {

@@ -317,12 +317,16 @@ fn zeros_negative_values_and_higher_is_better_go_the_right_way() {
         (Rule::default(), 40.0, 0.0, Class::Cheaper),
         (Rule::default(), -40.5, -20.5, Class::Costlier),
         (higher, -40.5, -20.5, Class::Cheaper),
+        (higher, 0.9, 0.0, Class::Costlier),
         (higher, 0.9, 0.5, Class::Costlier),
         (higher, 1e-30, 1e30, Class::Cheaper),
     ] {
         let judgement = Branch::at("own", before).with(rule).step(after, before);
         assert_eq!(judgement.classes(), [class], "{before} to {after}");
     }
+    assert_eq!(Branch::at(PREFIX_REUSED, 1.0).step(0.0, 1.0).ratio(), 0.01);
+    let neither = Rule { better: Some(Better::Neither), ..Rule::default() };
+    assert_eq!(Branch::at("own", 5.0).with(neither).step(500.0, 5.0).classes(), []);
 }
 
 #[test]

@@ -252,6 +252,7 @@ fn each_mistake_in_a_tap_or_a_measure_has_its_line_and_a_remedy() {
         ("seconds.tolerance = 25", ["out of range", "0.1 for 10%"]),
         ("seconds.tolerance = nan", ["out of range", "0.1 for 10%"]),
         ("seconds.better = 'low'", ["unknown value `low`", "`lower`"]),
+        ("tokens_cached.gate = true", ["could never fail", "`better`"]),
         ("seconds.gated = true", ["unknown key `gated`", "`gate`"]),
         ("'tokens out'.gate = true", ["name of a measure", "letters"]),
     ] {

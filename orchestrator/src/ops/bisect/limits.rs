@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use muster_verdict::{Better, Rule, Rules, centre};
+use muster_verdict::{Rule, Rules, centre};
 
 use super::scope::Run;
 
@@ -28,7 +28,7 @@ impl Limits {
     pub fn new(measure: &str, rules: &Rules) -> Self {
         let rule = Rule::of(measure, rules);
         Self {
-            sign: if rule.better_for(measure) == Better::Lower { 1.0 } else { -1.0 },
+            sign: rule.better_for(measure).sign().unwrap_or(1.0),
             tolerance: rule.tolerance,
             warm_up: Rule::warms(measure).into(),
             limits: HashMap::new(),

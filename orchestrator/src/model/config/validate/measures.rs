@@ -11,6 +11,12 @@ pub(in crate::model::config) fn measures(main: &MainFile, file: &Place, mistakes
         let place = file.key("measures").key(name);
         require_name(name, &place, mistakes);
         mistakes.require(
+            !rule.gate || rule.better_for(name).sign().is_some(),
+            &place.key("gate"),
+            &format!("`{name}` is not judged, so this gate could never fail"),
+            "set `better` to \"lower\" or \"higher\"",
+        );
+        mistakes.require(
             (0.0..=MAX_TOLERANCE).contains(&rule.tolerance),
             &place.key("tolerance"),
             "`tolerance` is out of range",

@@ -3,7 +3,7 @@
 -- round is made up, and so is the order.
 
 insert into rounds (number, project, commit, subject, partial, tree, plan, hosts, local_hosts, purpose, trigger, depth, feeds_history, at_tip, state, verdict, created_at, due_at, started_at, ended_at, totals, environments)
-select 9, project, commit, subject, partial, tree, plan, hosts, local_hosts, 'qualification', trigger, depth, false, false, state, verdict, created_at, due_at, started_at, ended_at,
+select 9, project, commit, subject, partial, tree, plan, hosts, local_hosts, 'bisection', trigger, depth, false, false, state, verdict, created_at, due_at, started_at, ended_at,
 '{"hosts": {"tower": {"joules": 1200.0, "seconds": 0.016}}, "round": {"joules": 1200.0, "seconds": 0.016}, "scenarios": {"metered": {"joules": 1200.0, "seconds": 0.016}}}',
 '{"tower": {"runner": "muster-runner 0.1.0", "system": "Linux 6.1.0 x86_64, 2 cores", "servers": {}}}'
 from rounds where number = 8;
