@@ -64,7 +64,7 @@ fn an_unknown_commit_is_refused_even_if_it_looks_like_an_option() {
     let project = unused_project(CONFIG);
 
     for name in ["no-such-branch", "--all", "--help", "HEAD:hold.sh", "^HEAD", "HEAD~..HEAD", ""] {
-        let said = [&format!("unknown commit `{name}`"), "muster.toml:7:", "give a branch"];
+        let said = [&format!("unknown commit `{name}`"), "muster.toml:13:", "give a branch"];
         let mut round = project.muster(&["round", "--commit", name]);
         assert_no_round(&project, &mut round, BAD_INPUT, &said);
     }
@@ -84,7 +84,7 @@ fn a_missing_secret_is_named() {
         gateway.local_addr().unwrap(),
     ));
 
-    let said = ["muster.toml:7:", "SHOP_GATEWAY_TOKEN is not set", "export SHOP_GATEWAY_TOKEN"];
+    let said = ["muster.toml:13:", "SHOP_GATEWAY_TOKEN is not set", "export SHOP_GATEWAY_TOKEN"];
     assert_no_round(&project, &mut project.muster(&["round"]), BAD_INPUT, &said);
 }
 

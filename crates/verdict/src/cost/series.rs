@@ -22,7 +22,7 @@ const LEAST_NOISE: (f64, f64) = (0.25, 0.001);
 /// And a count by this much, since the step from 1 to 2 may be chance too.
 const COUNTING_NOISE: f64 = 0.35;
 /// The share of a whole, or of its least other value, that stands for a zero which is no count.
-const NEXT_TO_NOTHING: f64 = 0.01;
+const NEXT_TO_NOTHING: f64 = 0.001;
 /// Creep is looked for once this many rounds have followed the reference.
 const MIN_RECENT: usize = 4;
 
@@ -101,6 +101,10 @@ impl<'a> Series<'a> {
         let [mut baseline, reference, open] = track
             .map(|it| [&it.window.0, it.reference(), &it.open.0].map(like))
             .unwrap_or_default();
+        // A host's first run is often a cold one, and a few others cannot yet outvote it.
+        if measure.warms && (3..5).contains(&baseline.len()) {
+            baseline.remove(0);
+        }
         if baseline.is_empty() && cell.round.is_change {
             baseline.extend(controls.iter().map(|&(_, value)| (cell.round.number, value)));
         }

@@ -324,7 +324,7 @@ fn zeros_negative_values_and_higher_is_better_go_the_right_way() {
         let judgement = Branch::at("own", before).with(rule).step(after, before);
         assert_eq!(judgement.classes(), [class], "{before} to {after}");
     }
-    assert_eq!(Branch::at(PREFIX_REUSED, 1.0).step(0.0, 1.0).ratio(), 0.01);
+    assert_eq!(Branch::at(PREFIX_REUSED, 1.0).step(0.0, 1.0).ratio(), 0.0);
     let neither = Rule { better: Some(Better::Neither), ..Rule::default() };
     assert_eq!(Branch::at("own", 5.0).with(neither).step(500.0, 5.0).classes(), []);
 }
@@ -355,7 +355,7 @@ fn long_tails_raise_no_alarm_and_only_a_gate_spends_runs_on_doubt() {
 }
 
 #[test]
-fn a_cold_first_round_is_no_reason_to_doubt_the_second() {
+fn a_cold_first_round_neither_casts_doubt_on_the_second_nor_hides_a_later_rise() {
     let mut flattered = Branch::new(PREFIX_REUSED).gated();
     flattered.play(|_| 0.99);
     flattered.step(0.2, 0.2).assert(Verdict::Qualified, &[]);
@@ -364,4 +364,7 @@ fn a_cold_first_round_is_no_reason_to_doubt_the_second() {
     branch.play(|_| 300.0);
     branch.step(10.0, 10.0).assert(Verdict::Qualified, &[]);
     assert_eq!(branch.extra_runs(), 0);
+
+    branch.step(10.5, 10.0);
+    assert_eq!(branch.step(21.0, 10.5).classes(), [Class::Costlier]);
 }

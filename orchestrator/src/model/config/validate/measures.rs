@@ -38,7 +38,7 @@ pub(super) fn check(
     }
     match (min, max) {
         (None, None) => {
-            mistakes.add_at(place, "this check could never fail", "give it `max` or `min`")
+            mistakes.add_at(place, "this check could never fail", "give it `max` or `min`");
         }
         (Some(min), Some(max)) if min > max => {
             mistakes.add_at(place, "this check could never pass", "make `min` at most `max`");
