@@ -1,5 +1,7 @@
 //! Plays a round for each probe that the search asks for, and steps round what gives no result.
 
+mod ends;
+
 use std::{
     collections::{HashMap, HashSet},
     num::NonZeroU32,
@@ -11,14 +13,13 @@ use sqlx::PgPool;
 
 use super::{
     Question,
-    limits::{Limits, RUNS_FOR_A_LEVEL},
+    limits::Limits,
     question,
     scope::{Run, Scope},
 };
 use crate::{
     model::{
         bisection::{Bisection, Candidate},
-        config::Mistake,
         purpose::Purpose,
         round::NewRound,
     },
@@ -95,42 +96,6 @@ impl Question {
 }
 
 impl<Play: AsyncFn(&NewRound) -> Result<RoundNumber>> Bisector<'_, Play> {
-    /// Runs both ends, to learn what the measure is there now.
-    async fn find_limits(&mut self, measure: &str) -> Result<Limits> {
-        let mut limits = Limits::new(measure, &self.question.plan.measures);
-        let ([good, bad], mut db) = (self.question.ends(), self.pool.acquire().await?);
-        let stored = [
-            self.scope.stored_runs(good, &mut db).await?,
-            self.scope.stored_runs(bad, &mut db).await?,
-        ];
-        drop(db);
-        for host in 0..self.scope.hosts.len() {
-            let cases = limits.telling_cases(host, self.scope.cases.len(), &stored);
-            let mut ends = [Vec::new(), Vec::new()];
-            for (runs, commit) in ends.iter_mut().zip([0, self.question.commits.len() - 1]) {
-                let probe = Probe { commit, host, cases: cases.clone() };
-                if let ProbeResult::Runs(made) =
-                    self.play(&probe, limits.warm_up, RUNS_FOR_A_LEVEL).await?
-                {
-                    self.runs += made.len();
-                    *runs = made;
-                }
-            }
-            limits.learn(&ends);
-            let unmeasured = (0..self.scope.cases.len()).filter(|&case| !limits.has(host, case));
-            unmeasured.for_each(|case| self.search.retire_case(host, case));
-        }
-        if limits.is_empty() {
-            let (scenario, good) = (&self.question.scenario, good.short());
-            let message =
-                format!("no run of `{scenario}` at {good} passed and gave the measure `{measure}`");
-            let remedy =
-                "check the name in `muster report --json`, or give --good a commit that passes";
-            return Err(Mistake::new(message, remedy).into());
-        }
-        Ok(limits)
-    }
-
     async fn run(mut self) -> Result<Bisection> {
         let (mut blocked, mut errors) =
             (vec![0; self.question.commits.len()], vec![0; self.scope.hosts.len()]);

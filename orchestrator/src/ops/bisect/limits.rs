@@ -9,8 +9,6 @@ use muster_verdict::{Rule, Rules, centre};
 
 use super::scope::Run;
 
-/// How many runs of each end give its level.
-pub(super) const RUNS_FOR_A_LEVEL: u32 = 4;
 /// Of a set, the search takes this many cases.
 const MAX_CASES: usize = 16;
 

@@ -2,6 +2,7 @@
 
 mod cell;
 mod change;
+mod cost_findings;
 mod findings;
 mod heading;
 mod imported;
