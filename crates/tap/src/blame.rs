@@ -57,6 +57,10 @@ impl Blame {
         is_aside
     }
 
+    pub(crate) fn has_tools(&self) -> bool {
+        self.has_tools
+    }
+
     /// Makes the ending an error if the server failed the action, and a failure if it is an error
     /// that came of a refusal. Gives the refusal, if the last request met one.
     pub fn settle(&self, action: &mut Execution) -> Option<String> {

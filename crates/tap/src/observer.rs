@@ -19,6 +19,9 @@ const MAX_QUOTED_CHARS: usize = 300;
 pub struct Observer {
     /// The last that the server took up, redacted. The next is compared with it.
     pub last_prompt: Option<Prompt>,
+    /// The last that offered no tools, while `last_prompt` offers some. A request for a title is no
+    /// measure of how the conversation is reused.
+    last_aside: Option<Prompt>,
     /// With one, the exchanges are written down.
     pub session: Option<Session>,
     secrets: Secrets,
@@ -35,7 +38,7 @@ pub struct Observed {
 
 impl Observer {
     pub fn new(redactor: Redactor) -> Self {
-        Self { last_prompt: None, session: None, secrets: Secrets::new(redactor) }
+        Self { last_prompt: None, last_aside: None, session: None, secrets: Secrets::new(redactor) }
     }
 
     pub(crate) fn observe(
@@ -71,17 +74,25 @@ impl Observer {
                 self.compare(request, &mut meter);
             }
         }
+        if !blame.has_tools() && self.last_aside.is_some() {
+            // The agent no longer offers any, so those were its conversation.
+            self.last_prompt = self.last_aside.take();
+        }
         let probe = model.map(|model| Probe { upstream, model, secrets: self.secrets.clone() });
         Some(Observed { tapped: meter.read(), blame, probe })
     }
 
     fn compare(&mut self, request: Option<Request>, meter: &mut Meter) {
-        let earlier = self.last_prompt.take();
-        let Some(Request { mut prompt, is_partial: false, .. }) = request else { return };
+        let Some(Request { mut prompt, is_partial: false, .. }) = request else {
+            return self.last_prompt = None;
+        };
         prompt.redact(|text| self.secrets.redact(text));
-        if let Some(earlier) = earlier {
-            meter.add_reuse(prompt.after(&earlier));
+        let is_aside =
+            !prompt.offers_tools() && self.last_prompt.as_ref().is_some_and(Prompt::offers_tools);
+        let last = if is_aside { &mut self.last_aside } else { &mut self.last_prompt };
+        if let Some(earlier) = last {
+            meter.add_reuse(prompt.after(earlier));
         }
-        self.last_prompt = Some(prompt);
+        *last = Some(prompt);
     }
 }

@@ -105,8 +105,10 @@ impl Costs {
         self.controls.extend(unasked.map(|series| (series.cell.index, None)));
 
         let is_unheard_of = series.iter().all(|series| series.own.is_empty());
+        let is_first_request =
+            |cell: &Assessed| measure.name == PREFIX_REUSED && cell.past.tracks.is_none();
         let has_vanished = |cell: &&Assessed| {
-            let is_expected = is_unheard_of && cell.round.is_whole
+            let is_expected = is_unheard_of && cell.round.is_whole && !is_first_request(cell)
                 || cell.past.tracks.is_some_and(|tracks| tracks.always_gave(measure.name));
             let mut attempts = cell.cell.attempts.iter();
             (cell.scenario.gate && cell.seen.passes > 0 && is_expected)

@@ -86,8 +86,8 @@ impl History {
     }
 
     /// After a person accepts what it costs today. False if nothing was known of that measure.
-    pub fn forget(&mut self, measure: &str) -> bool {
-        self.hosts.values_mut().fold(false, |any, record| record.measures.forget(measure) | any)
+    pub fn accept(&mut self, measure: &str) -> bool {
+        self.hosts.values_mut().fold(false, |any, record| record.measures.accept(measure) | any)
     }
 
     /// The rounds whose measures it holds.

@@ -19,16 +19,17 @@ pub(super) struct Accept {
 impl Accept {
     pub(super) async fn run(self, global: &Global, backend: &impl Backend) -> Result<Exit> {
         let Self { scenario, measure } = self;
-        match &measure {
-            Some(measure) => backend.accept_measure(measure, scenario.as_deref()).await?,
-            None => backend.accept(scenario.as_deref().unwrap_or_default()).await?,
-        }
-        let subject = Vec::from_iter(measure.iter().chain(&scenario).cloned()).join(" in ");
-        let text = format!("The baseline of {subject} starts anew with the next round.\n");
         let mut document = json!({ "accepted": scenario });
-        if let Some(measure) = measure {
-            document["measure"] = measure.into();
-        }
+        let text = if let Some(measure) = measure {
+            backend.accept_measure(&measure, scenario.as_deref()).await?;
+            let within = scenario.map(|scenario| format!(" in {scenario}")).unwrap_or_default();
+            document["measure"] = measure.as_str().into();
+            format!("The latest level of {measure}{within} is now its baseline.\n")
+        } else {
+            let scenario = scenario.unwrap_or_default();
+            backend.accept(&scenario).await?;
+            format!("The baseline of {scenario} starts anew with the next round.\n")
+        };
         global.print(&document, &text).map(|()| Exit::Success)
     }
 }

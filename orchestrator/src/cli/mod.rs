@@ -110,7 +110,7 @@ enum Command {
     Bisect(BisectionRequest),
     /// Grade a round's stored evidence again, under today's checks
     Regrade(round::Numbered),
-    /// Accept a lower pass rate or a higher cost, and start its baseline anew
+    /// Accept a lower pass rate or a higher cost as the new baseline
     Accept(accept::Accept),
     /// Write a piece of evidence to standard output
     Evidence {

@@ -37,7 +37,13 @@ pub fn of_attempt(evidence: &Evidence, turns: &[Turn]) -> Measures {
     if !evidence.action.duration.is_zero() {
         add(measure::SECONDS, evidence.action.duration.as_millis() as f64 / 1000.0);
     }
-    measures.extend(evidence.tapped.iter().flat_map(|tapped| tapped.measures.clone()));
+    if let Some(tapped) = &evidence.tapped {
+        if tapped.measures.contains_key(measure::TOKENS_IN) {
+            // A log has a zero where the server said nothing.
+            measures.remove(measure::TOKENS_CACHED);
+        }
+        measures.extend(tapped.measures.clone());
+    }
     measures.retain(|name, value| measure::is_name(name) && value.abs() <= measure::MAX_VALUE);
     measures
 }

@@ -95,7 +95,7 @@ pub async fn accept(pool: &PgPool, scenario: &str) -> Result<()> {
     Err(Error::missing(message, "check its name in `muster report`"))
 }
 
-/// Starts the measure's baselines anew, in one scenario or in all.
+/// Takes the measure's latest level as its baseline, in one scenario or in all.
 pub async fn accept_measure(pool: &PgPool, measure: &str, scenario: Option<&str>) -> Result<()> {
     if histories::accept_measure(pool, measure, scenario).await? {
         return Ok(());

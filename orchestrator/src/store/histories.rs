@@ -93,7 +93,7 @@ pub async fn accept(pool: &PgPool, scenario: &str) -> Result<bool> {
     tx.commit().await.map(|()| accepted > 0)
 }
 
-/// Starts anew the baselines of a measure: in a scenario or set, or else in all. False if there is none.
+/// Takes a measure's latest level as its baseline: in a scenario or set, or else in all. False if there is none.
 pub async fn accept_measure(pool: &PgPool, measure: &str, scenario: Option<&str>) -> Result<bool> {
     let mut tx = begin(pool).await?;
     LockSpace::Histories.lock(&mut tx).await?;
@@ -105,7 +105,7 @@ pub async fn accept_measure(pool: &PgPool, measure: &str, scenario: Option<&str>
     );
     let (mut ids, mut histories) = (Vec::new(), Vec::new());
     for mut row in latest.fetch_all(&mut *tx).await? {
-        if row.memory.forget(measure) {
+        if row.memory.accept(measure) {
             ids.push(row.id);
             histories.push(jsonb(&row.memory.0)?);
         }

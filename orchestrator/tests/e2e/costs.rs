@@ -102,6 +102,8 @@ fn a_gated_rise_fails_the_branch_until_it_is_accepted() {
     );
     project.print(&["accept", "--measure", "joules"]);
     assert_eq!(project.round(&[]).assert(QUALIFIED, "unit@here passed").findings(), [""; 0]);
+    project.commit(&[("price", "260")]);
+    assert_ratio(project.round(&[]).finding_on("joules"), "costlier", 2.0);
 }
 
 #[test]

@@ -100,6 +100,22 @@ async fn an_action_is_measured_by_the_requests_that_were_taken_up_and_shows_its_
 }
 
 #[tokio::test]
+async fn a_request_for_a_title_does_not_come_between_those_of_the_conversation() {
+    let call = |system: &str, has_tools: bool| {
+        let mut request = chat(system, &["Go."]);
+        request["tools"] = Vec::from_iter(has_tools.then(|| json!({"name": "ls"}))).into();
+        (request.to_string(), events([json!("[DONE]")]))
+    };
+    let job = || [call("Be brief.", true), call("Name this chat.", false)];
+    let (first, _) = play(observer(), CHAT, job()).await;
+    let (second, observed) = play(first, CHAT, job()).await;
+    assert_eq!(observed.unwrap().tapped.measures[PREFIX_REUSED], 1.0);
+
+    let (toolless, _) = play(second, CHAT, [call("Be kind.", false)]).await;
+    assert!(!toolless.last_prompt.unwrap().offers_tools());
+}
+
+#[tokio::test]
 async fn a_conversation_that_the_server_keeps_is_not_measured() {
     let call = |id: &str| {
         (json!({"previous_response_id": id, "input": id}).to_string(), events([json!("[DONE]")]))

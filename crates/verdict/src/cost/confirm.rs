@@ -10,14 +10,15 @@ pub(super) use self::budget::GATED;
 use super::{
     gap::Gap,
     series::values,
-    suspect::{Member, Suspect, ln_factor},
+    suspect::{Member, Suspect, THIN, ln_factor},
 };
 use crate::{finding::Basis, round::Round};
 
 /// With no shift, the evidence ever reaches this with a chance of at most its inverse.
 const ESTABLISHED: f64 = 500.0;
-/// A gate is held up by a shift that has come this near when the runs are spent.
-const DOUBTFUL: f64 = 200.0;
+/// A gate is held up by a shift that has come this near when its budget is spent, or this near
+/// when the round allows no more reruns.
+const DOUBTFUL: (f64, f64) = (200.0, 5.0);
 /// Reruns alone must favour the shift by the first of these, and clear it at the second.
 const REPEATED: (f64, f64) = (3.0, 0.03);
 /// Or by this, for a thin baseline to be helped out with controls.
@@ -63,10 +64,22 @@ impl<'a> Suspect<'a> {
         if is_established && again.is_empty() && !self.measure.warms {
             return self.blame(is_established, least);
         }
-        let is_doubtful = self.ln_evidence >= DOUBTFUL.ln() && repeated >= 1.0;
-        match is_doubtful && self.direction > 0.0 && (self.is_gated || is_established) {
-            true => self.conclude(Class::Undecided, None),
-            false => Step::Clear,
+        let is_cut_short = !self.members.iter().any(|member| member.series.cell.can_rerun());
+        let is_large = self.is_thin && self.estimate.size >= THIN.1;
+        let is_doubtful = repeated >= 1.0
+            && match is_cut_short {
+                true => self.ln_evidence >= DOUBTFUL.1.ln() || is_large,
+                false => self.ln_evidence >= DOUBTFUL.0.ln(),
+            };
+        // Before a gate gives up, the controls may show what its baseline cannot.
+        let is_worth_controls = self.is_gated && repeated >= REPEATED.0;
+        match if is_worth_controls { self.clone().blame(false, least) } else { Step::Clear } {
+            Step::Clear
+                if is_doubtful && self.direction > 0.0 && (self.is_gated || is_established) =>
+            {
+                self.conclude(Class::Undecided, None)
+            }
+            step => step,
         }
     }
 

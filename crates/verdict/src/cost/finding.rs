@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     confirm::Conclusion,
-    gap::{Estimate, centre},
+    gap::{Estimate, centre, rounded},
     rule::Measure,
     suspect::{Member, groups_by},
 };
@@ -117,9 +117,4 @@ impl Cost {
             ..Self::unknown(measure)
         }
     }
-}
-
-/// To five digits, so that twice as much is 2 after its way through logarithms.
-fn rounded(value: f64) -> f64 {
-    format!("{value:.4e}").parse().unwrap_or(value)
 }

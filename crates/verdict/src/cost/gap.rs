@@ -38,6 +38,11 @@ impl Gap {
         -0.5 * (variance.ln() + (self.tail + 1.0) * (distance / self.tail).ln_1p())
     }
 
+    /// With any saving taken as none.
+    pub fn at_least_zero(self) -> Self {
+        Self { size: self.size.max(0.0), ..self }
+    }
+
     /// The likelihood ratio of that shift against none.
     pub fn odds(self, shift: f64) -> f64 {
         (self.ln_chance(shift) - self.ln_chance(0.0)).exp()
@@ -68,7 +73,9 @@ impl Estimate {
                 let weight = weight * (gap.tail + 1.0);
                 total += weight;
                 sum += weight * gap.size;
-                variance += (weight * gap.error).powi(2);
+                // Cells that plainly disagree widen the interval.
+                let excess = ((gap.size - size).powi(2) - (3.0 * gap.error).powi(2)).max(0.0);
+                variance += weight.powi(2) * (gap.error.powi(2) + excess);
             }
             (size, margin) = (sum / total, INTERVAL * variance.sqrt() / total);
         }
@@ -94,7 +101,7 @@ pub(super) struct Scatter {
 }
 
 impl Scatter {
-    pub fn of(samples: [&[f64]; 3]) -> Self {
+    pub fn of(samples: [&[f64]; 4]) -> Self {
         let mut scatter = Self::default();
         for (sample, centre) in samples.into_iter().filter_map(|it| Some((it, centre(it)?))) {
             let n = sample.len() as f64;
@@ -112,4 +119,9 @@ impl Scatter {
     pub fn deviation(self) -> Option<f64> {
         (self.freedom > 0.0).then(|| self.sum / self.freedom)
     }
+}
+
+/// To five digits, so that twice as much is 2 after its way through logarithms.
+pub(super) fn rounded(value: f64) -> f64 {
+    format!("{value:.4e}").parse().unwrap_or(value)
 }

@@ -96,7 +96,7 @@ impl<'a> Series<'a> {
         let track = cell.past.tracks.and_then(|tracks| tracks.get(measure.name));
         let like = |points: &[Point]| {
             let like = points.iter().filter(|point| point.passed == passed);
-            Vec::from_iter(like.map(|point| (point.round, f64::from(point.value))))
+            Vec::from_iter(like.map(|point| (point.round, point.value)))
         };
         let [mut baseline, reference, open] = track
             .map(|it| [&it.window.0, it.reference(), &it.open.0].map(like))
@@ -163,7 +163,7 @@ impl<'a> Series<'a> {
     fn scatter(&self) -> Scatter {
         let is_apart = self.baseline.first().is_some_and(|it| it.0 != self.cell.round.number);
         let controls = Vec::from_iter(self.controls.iter().map(|it| it.1).filter(|_| is_apart));
-        Scatter::of([&values(&self.baseline), &self.own, &controls])
+        Scatter::of([&values(&self.baseline), &values(&self.open), &self.own, &controls])
     }
 }
 

@@ -28,10 +28,11 @@ const WORTH_CONFIRMING: f64 = 1.0;
 /// At this, whatever its share, a gated one is worth more runs.
 const WORTH_RUNS: f64 = 0.15;
 /// With fewer runs in its baselines, a count that moved by half or more is worth confirming too.
-const THIN: (usize, f64) = (3, 0.4);
+pub(super) const THIN: (usize, f64) = (3, 0.4);
 const MAX_SUSPECTS: usize = 16;
 
 /// Some cells in which a measure seems to have shifted.
+#[derive(Clone)]
 pub(super) struct Suspect<'a> {
     pub measure: &'a Measure<'a>,
     pub basis: Basis,
@@ -109,7 +110,10 @@ impl<'a> Suspect<'a> {
         let shifts = shifts(measure).map(|(shift, _)| direction * shift);
         let ln_fit = |&shift: &f64| ln_odds(&gaps, shift, REACH[1].0);
         let likeliest = shifts.max_by(|a, b| ln_fit(a).total_cmp(&ln_fit(b)))?;
-        members.retain(|member| member.gap.odds(likeliest) > 1.0 - REACH[0].0);
+        // Long tails would keep a cell that has plainly gone the other way.
+        members.retain(|Member { gap, .. }| {
+            gap.odds(likeliest) > 1.0 - REACH[0].0 && direction * gap.size > -3.0 * gap.error
+        });
         let estimate = Estimate::of(&Vec::from_iter(members.iter().map(|member| member.gap)))?;
         let least = if is_telling { measure.tolerance } else { measure.tolerance.max(THIN.1) };
         let moved = Vec::from_iter(members.iter().filter_map(Member::moved));

@@ -7,6 +7,8 @@ use std::{collections::BTreeMap, fmt::Write, mem};
 use muster_protocol::{RoundNumber, measure::Measures};
 use serde::{Deserialize, Serialize};
 
+use super::gap::rounded;
+
 /// A baseline is this many of the latest first attempts.
 const WINDOW: usize = 20;
 /// A reference is this many of the earliest.
@@ -27,9 +29,9 @@ pub(super) struct Track {
     /// The baseline from before a rise that is not yet mended.
     #[serde(skip_serializing_if = "Points::is_empty")]
     pub open: Points,
-    /// Whether its host was not itself in the latest round.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    has_drifted: bool,
+    /// The values of the latest rounds in a row that were kept out of the window.
+    #[serde(skip_serializing_if = "Points::is_empty")]
+    withheld: Points,
 }
 
 /// Oldest first. Every round stores them again, so they are one short text: `7:1.25 8!40`.
@@ -41,7 +43,7 @@ pub(super) struct Points(pub Vec<Point>);
 pub(super) struct Point {
     pub round: RoundNumber,
     pub passed: bool,
-    pub value: f32,
+    pub value: f64,
 }
 
 /// What a round has shown of a measure.
@@ -52,10 +54,10 @@ pub(super) enum Lesson {
     Drifted,
     /// Its value must not join the baseline.
     Withheld,
-    /// An open rise is over.
+    /// An open rise no longer shows in the window, or is no longer news.
     Closed,
-    /// Both at once.
-    FellAndClosed,
+    /// An open rise has been undone.
+    Mended,
 }
 
 impl Tracks {
@@ -63,9 +65,14 @@ impl Tracks {
         self.0.is_empty()
     }
 
-    /// False if there was nothing to forget.
-    pub fn forget(&mut self, measure: &str) -> bool {
-        self.0.remove(measure).is_some()
+    /// Takes its latest level as right. False if it is unknown.
+    pub fn accept(&mut self, measure: &str) -> bool {
+        let Some(Track { window, withheld, .. }) = self.0.remove(measure) else { return false };
+        let mut window = if withheld.is_empty() { window } else { withheld };
+        // So that these are its reference too.
+        window.0.drain(..window.0.len().saturating_sub(REFERENCE));
+        self.0.insert(measure.to_owned(), Track { window, ..Track::default() });
+        true
     }
 
     /// The rounds that a control may have to go back to.
@@ -99,12 +106,19 @@ impl Tracks {
         lesson: Option<Lesson>,
     ) {
         let track = self.0.entry(measure.to_owned()).or_default();
-        let had_drifted = mem::take(&mut track.has_drifted);
+        let (point, mut withheld) =
+            (Point { round, passed, value: rounded(value) }, mem::take(&mut track.withheld));
         match lesson {
-            Some(Lesson::Withheld) => return,
             // A busy night is left out. A second in a row is a changed host.
-            Some(Lesson::Drifted) if !had_drifted => return track.has_drifted = true,
-            Some(Lesson::Drifted | Lesson::FellAndClosed) => *track = Track::default(),
+            Some(Lesson::Drifted) if !withheld.is_empty() => {
+                *track = Track { window: withheld, ..Track::default() }
+            }
+            Some(Lesson::Drifted | Lesson::Withheld) => {
+                withheld.0.drain(..withheld.0.len().saturating_sub(REFERENCE - 1));
+                withheld.0.push(point);
+                return track.withheld = withheld;
+            }
+            Some(Lesson::Mended) => *track = Track::default(),
             Some(Lesson::Rose) if track.open.is_empty() => track.open = track.start_anew(),
             Some(Lesson::Rose | Lesson::Fell) => _ = track.start_anew(),
             Some(Lesson::Closed) => track.open = Points::default(),
@@ -114,7 +128,7 @@ impl Tracks {
             track.reference = Points(track.reference().to_vec());
             track.window.0.remove(0);
         }
-        track.window.0.push(Point { round, passed, value: value as f32 });
+        track.window.0.push(point);
     }
 
     pub(super) fn keep_within_bounds(&mut self, latest: &Measures) {

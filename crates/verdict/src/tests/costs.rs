@@ -368,3 +368,78 @@ fn a_cold_first_round_neither_casts_doubt_on_the_second_nor_hides_a_later_rise()
     branch.step(10.5, 10.0);
     assert_eq!(branch.step(21.0, 10.5).classes(), [Class::Costlier]);
 }
+
+#[test]
+fn a_revert_opens_the_gate_at_once_and_only_for_the_scenarios_that_it_mends() {
+    for level in [130.0, 200.0] {
+        let mut branch = Branch::at(TOKENS_OUT, 100.0).gated();
+        branch.step(level, 100.0).assert(Verdict::Failed, &[ROSE]);
+
+        for _ in 0..3 {
+            let partly = branch
+                .play(|run| if run.cell == 0 || run.control == Some(11) { level } else { 100.0 });
+            assert_eq!((partly.verdict, partly.ratio()), (Some(Verdict::Failed), level / 100.0));
+            assert_eq!(partly.findings[0].headline(), "tokens_out of create is still up on laptop");
+        }
+        let reverted =
+            branch.play(|run| if run.cell == 0 && run.control.is_some() { level } else { 100.0 });
+        assert_eq!(reverted.verdict, Some(Verdict::Qualified));
+    }
+
+    let mut timed = Branch::at(SECONDS, 10.0);
+    timed.step(40.0, 10.0);
+    assert!(!timed.step(10.0, 40.0).classes().contains(&Class::Costlier));
+}
+
+#[test]
+fn cells_that_move_apart_share_neither_a_finding_nor_a_narrow_interval() {
+    let change = |levels: [f64; 3]| {
+        Branch::at(TOKENS_OUT, 100.0)
+            .play(|run| if run.control.is_some() { 100.0 } else { levels[run.cell] })
+    };
+    let (rose, fell) = (
+        "costlier: tokens_out of create rose on laptop",
+        "cheaper: tokens_out of edit fell on laptop",
+    );
+    let mut opposed = change([300.0, 50.0, 100.0]).said().1;
+    opposed.sort();
+    assert_eq!(opposed, [fell, rose]);
+
+    let cost = change([130.0, 1000.0, 100.0]).findings.remove(0).cost.unwrap();
+    assert!(cost.low <= Some(1.3) && cost.high >= Some(10.0), "{cost:?}");
+}
+
+#[test]
+fn what_is_accepted_is_the_latest_level_and_not_the_next_commits() {
+    for others in [100.0, 200.0] {
+        let mut branch = Branch::at(TOKENS_OUT, 100.0).gated();
+        assert_ne!(branch.step(200.0, others).verdict, Some(Verdict::Qualified));
+        for scenario in &mut branch.round.scenarios {
+            assert!(scenario.history.accept(TOKENS_OUT));
+        }
+        assert_eq!(branch.step(2000.0, 200.0).ratio(), 10.0);
+    }
+}
+
+#[test]
+fn a_gate_does_not_open_on_a_large_rise_for_want_of_reruns() {
+    for rounds in [0, 1, 3, 10] {
+        let mut branch = Branch::new(TOKENS_OUT).gated();
+        branch.round.cells.truncate(1);
+        (0..rounds).for_each(|_| _ = branch.play(|_| 100.0));
+        (branch.round.is_change, branch.round.hosts[0].can_rerun) = (true, false);
+        assert_ne!(branch.step(300.0, 100.0).verdict, Some(Verdict::Qualified), "{rounds}");
+        branch.step(100.0, 100.0).assert(Verdict::Qualified, &[]);
+    }
+}
+
+#[test]
+fn a_gated_count_that_leaves_zero_fails_and_a_tiny_value_keeps_its_size() {
+    for rounds in [1, 3, 10] {
+        let mut branch = Branch::new("failed_calls").gated();
+        branch.round.cells.truncate(1);
+        (0..rounds).for_each(|_| _ = branch.play(|_| 0.0));
+        assert_eq!(branch.step(1.0, 0.0).verdict, Some(Verdict::Failed), "{rounds}");
+    }
+    Branch::at("own", 1e-60).step(1e-60, 1e-60).assert(Verdict::Qualified, &[]);
+}

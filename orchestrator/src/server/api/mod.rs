@@ -90,7 +90,7 @@ fn operations() -> Vec<ApiRouter<App>> {
         Route("/scenarios/{scenario}/accept", post(history::accept))
             .named("accept_scenario", "Start its baseline anew"),
         Route("/measures/{measure}/accept", post(history::accept_measure))
-            .named("accept_measure", "Start its baselines anew"),
+            .named("accept_measure", "Take its latest level as its baseline"),
         Route("/rounds", get(rounds::list)).named("list_rounds", "Rounds, newest first"),
         Route("/rounds/latest", get_with(rounds::latest, gives_a_report))
             .named("get_latest_round", "The latest round"),

@@ -97,11 +97,8 @@ fn a_stored_history_of_measures_can_be_accepted() {
     succeed(database.open_in(&mut project.muster(&["accept", "--measure", "joules"])));
 
     let latest =
-        "select memory #>> '{hosts,tower,measures}' from memories order by id desc limit 1";
-    assert_eq!(
-        database.sql(latest),
-        [r#"{"seconds": {"window": "1:0.003 2:0.002 3:0.003 4:0.003"}}"#]
-    );
+        "select memory #>> '{hosts,tower,measures,joules}' from memories order by id desc limit 1";
+    assert_eq!(database.sql(latest), [r#"{"window": "4:200"}"#]);
 }
 
 #[test]

@@ -51,10 +51,10 @@ fn a_measure_is_bisected_and_accepted() {
     assert_eq!((found.exit, word(&found.document["culprit"])), (FAILED, &*culprit));
     assert_eq!(afar.api(Method::GET, "bisections/1")["measure"], "joules");
 
-    let accept = || afar.muster(&["accept", "unit", "--measure", "joules"]);
+    let accept = |scenario| afar.muster(&["accept", scenario, "--measure", "joules"]);
     succeed(&mut afar.muster(&["round", "--scenario", "unit"]));
-    assert_says(&succeed(&mut accept()), &["joules in unit starts anew"]);
-    assert_refused(&mut accept(), BAD_INPUT, &["has no history"]);
+    assert_says(&succeed(&mut accept("unit")), &["joules in unit is now its baseline"]);
+    assert_refused(&mut accept("other"), BAD_INPUT, &["has no history"]);
 }
 
 #[test]
