@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, fmt, path::PathBuf};
 
 use muster_protocol::{
     evidence::Ending,
-    measure::{FILE_VARIABLE, MAX_NAME_BYTES, MAX_VALUE, MAX_WRITTEN, Measures, is_name},
+    measure::{FILE_VARIABLE, MAX_NAME_BYTES, MAX_VALUE, MAX_WRITTEN, Measures, is_name, range},
     prose,
 };
 use muster_transcript::{TextError, read_text, redact::Redactor};
@@ -94,7 +94,12 @@ fn merged(mut measures: Measures, text: &str) -> Result<Measures, String> {
         let unfit =
             |problem: &str| format!("gives {quoted} the value {written}, which is {problem}");
         match value.get().parse::<f64>() {
-            Ok(number) if number.abs() <= MAX_VALUE => measures.insert(name, number),
+            Ok(number) if range(&name).contains(&number) => measures.insert(name, number),
+            Ok(number) if number.abs() <= MAX_VALUE => {
+                return Err(unfit(
+                    "impossible for Muster's measure of that name; use another name",
+                ));
+            }
             Ok(number) if number.is_finite() => {
                 return Err(unfit(&format!("past the limit of {MAX_VALUE:e}; use a larger unit")));
             }

@@ -65,6 +65,8 @@ async fn an_unfit_measures_file_is_an_error_that_says_why() {
         (write(r#"{"b": 1, "a": -inf}"#), "has the number -inf, which is not finite"),
         (write(r#"{"a": 1e999}"#), r#"gives "a" the value 1e999, which is not finite"#),
         (write(r#"{"a": -2e30}"#), r#"gives "a" the value -2e30, which is past the limit of 1e30"#),
+        (write(r#"{"seconds": -1}"#), r#"gives "seconds" the value -1, which is impossible"#),
+        (write(r#"{"prefix_reused": 80}"#), r#"gives "prefix_reused" the value 80, which is imp"#),
         (write(r#"{"a b": 1}"#), r#"has the name "a b"; start a name with a letter"#),
         (write(r#"{"a": 1, "a": 2}"#), r#"has the name "a" twice"#),
         (write(&format!("{{{many}}}")), "has too many names: 33 in this attempt"),

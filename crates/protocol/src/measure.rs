@@ -1,6 +1,6 @@
 //! The numbers that an attempt gives, by name.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::RangeInclusive};
 
 /// Every value is finite.
 pub type Measures = BTreeMap<String, f64>;
@@ -38,6 +38,15 @@ pub const MAX_WRITTEN: usize = 32;
 /// No sum of such values can overflow.
 pub const MAX_VALUE: f64 = 1e30;
 pub const MAX_NAME_BYTES: usize = 64;
+
+/// What a built-in measure can be, when a command gives it in Muster's place.
+pub fn range(name: &str) -> RangeInclusive<f64> {
+    match name {
+        PREFIX_REUSED => 0.0..=1.0,
+        _ if BUILT_IN.contains(&name) => 0.0..=MAX_VALUE,
+        _ => -MAX_VALUE..=MAX_VALUE,
+    }
+}
 
 /// Names end up in tables, headers and the labels of metrics.
 pub fn is_name(text: &str) -> bool {
