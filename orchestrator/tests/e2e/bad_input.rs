@@ -84,7 +84,7 @@ fn a_missing_secret_is_named() {
         gateway.local_addr().unwrap(),
     ));
 
-    let said = ["muster.toml:13:", "SHOP_GATEWAY_TOKEN is not set", "export SHOP_GATEWAY_TOKEN"];
+    let said = ["muster.toml:7:", "SHOP_GATEWAY_TOKEN is not set", "export SHOP_GATEWAY_TOKEN"];
     assert_no_round(&project, &mut project.muster(&["round"]), BAD_INPUT, &said);
 }
 

@@ -50,8 +50,13 @@ fn the_private_cluster_is_backed_up_first_or_else_left_as_it_is() {
     let project = project(ONLOOKER).with_private_cluster();
     // It keeps the cluster running, and is no coordinator.
     let keeper = Process::start(&mut project.muster(&["host", "follow", "away"]));
-    eventually(|| project.try_sql("select 'up' from merge_groups").ok());
+    eventually(|| project.try_sql("select 'up' from _sqlx_migrations").ok());
     let _frozen = keeper.freeze();
+    // It would keep for ever whatever lock it held as it froze.
+    project.sql(
+        "select pg_terminate_backend(pid)::text from pg_stat_activity
+         where backend_type = 'client backend' and pid <> pg_backend_pid()",
+    );
     project.sql("drop schema public cascade; create schema public");
     connected(&project.database_url(), async |db| Ok(MIGRATOR.run_to(RELEASED, db).await?))
         .unwrap();
