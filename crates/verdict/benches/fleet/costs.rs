@@ -23,7 +23,7 @@ const CREEP: (f64, usize) = (1.02, 20);
 
 const SOURCES: [(&str, &str); 2] =
     [("Terminal-Bench", "terminal-bench.csv"), ("Local models", "local-models.csv")];
-/// The cells, and the least that must be caught of a gated rise.
+/// The cells, and the least that must be caught of a rise.
 const SIZES: [(usize, f64); 2] = [(20, 97.0), (6, 85.0)];
 const MOST_FALSE: f64 = 1.0;
 const MOST_RUNS: f64 = 1.3;
@@ -72,12 +72,14 @@ pub fn report(run: &mut Run, data: &Path, is_tuning: bool) -> Result<(), Box<dyn
                 alarms[0], alarms[1], runs[0], runs[1], caught[0], caught[1],
             );
             let name = format!("{source}, {measure}, {cells} cells");
-            alarms
-                .iter()
-                .for_each(|&it| run.targets.at_most(&format!("{name}, false"), it, MOST_FALSE));
-            run.targets.at_least(&format!("{name}, caught"), caught[1], least);
             run.targets.at_least(&format!("{name}, interval"), covered, 95.0);
-            run.targets.runs(&name, runs[1], MOST_RUNS);
+            for (at, name) in
+                [format!("{name}, no gate"), format!("{name}, gated")].iter().enumerate()
+            {
+                run.targets.at_most(&format!("{name}, false"), alarms[at], MOST_FALSE);
+                run.targets.at_least(&format!("{name}, caught"), caught[at], least);
+                run.targets.runs(name, runs[at], MOST_RUNS);
+            }
         }
     }
     Ok(())

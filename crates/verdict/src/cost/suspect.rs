@@ -23,8 +23,9 @@ const REACH: [(f64, f64); 2] = [(0.95, 0.85), (0.5, 0.15)];
 /// The shifts that are looked for are this factor apart, from just past the tolerance up to the largest.
 const SHIFTS: (f64, f64) = (1.5, 6.0);
 
-/// At this evidence, counting the measure's share, a shift is worth confirming.
-const WORTH_CONFIRMING: f64 = 1.0;
+/// At this evidence a shift is worth confirming. Only the root of the measure's share counts here,
+/// since an attempt's measures move together and the same reruns serve them all.
+const WORTH_CONFIRMING: f64 = 0.8;
 /// At this, whatever its share, a gated one is worth more runs.
 const WORTH_RUNS: f64 = 0.15;
 /// With fewer runs in its baselines, a count that moved by half or more is worth confirming too.
@@ -101,7 +102,7 @@ impl<'a> Suspect<'a> {
         if is_thin && measure.warms && direction < 0.0 && !is_gated {
             return None;
         }
-        let is_telling = ln_evidence >= WORTH_CONFIRMING.ln()
+        let is_telling = ln_factor + ln_share + share.sqrt().ln() >= WORTH_CONFIRMING.ln()
             || is_gated && ln_factor + ln_share >= WORTH_RUNS.ln();
         if !(is_telling || is_thin && !measure.is_timed && ln_factor > 0.0) {
             return None;

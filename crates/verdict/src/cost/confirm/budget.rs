@@ -17,10 +17,12 @@ const BY_ORDER: f64 = 2.0;
 pub(in crate::cost) struct Budget {
     pub cells: usize,
     runs: usize,
+    /// It gets none if it would need more even at best, as one cell of many with little history does.
+    most_needed: usize,
 }
 
-const UNGATED: Budget = Budget { cells: 8, runs: 5 };
-pub(in crate::cost) const GATED: Budget = Budget { cells: 24, runs: 12 };
+const UNGATED: Budget = Budget { cells: 6, runs: 8, most_needed: 5 };
+pub(in crate::cost) const GATED: Budget = Budget { cells: 24, runs: 12, most_needed: 12 };
 
 impl<'a> Suspect<'a> {
     /// How many reruns, and controls, it takes for the order of the values alone to stand out among
@@ -29,7 +31,7 @@ impl<'a> Suspect<'a> {
         let ln_orders = |earlier: usize, later: usize| -> f64 {
             (1..=later).map(|at| ((earlier + at) as f64 / at as f64).ln()).sum()
         };
-        (MIN_RUNS..=self.budget().runs).find(|&runs| {
+        (MIN_RUNS..=self.budget().most_needed).find(|&runs| {
             let each = self.members.iter().map(|it| ln_orders(it.earlier.len() + runs, runs + 1));
             each.sum::<f64>() + self.ln_share >= BY_ORDER.ln()
         })
@@ -66,7 +68,7 @@ impl<'a> Suspect<'a> {
         extra: usize,
         can_run: impl Fn(&Series<'a>) -> bool,
     ) -> Option<Vec<usize>> {
-        let Budget { cells, runs } = self.budget();
+        let Budget { cells, runs, .. } = self.budget();
         let runs = runs + extra;
         let mut members = self.members.clone();
         let worth = |Member { series, gap, earlier }: &Member| {
