@@ -24,7 +24,7 @@ const SYSTEM: &str = "You keep notes for one person. Each note is a plain file, 
                       Never change a note that you were not asked about, and answer in one sentence.";
 
 /// Each prompt is a scenario of that name.
-fn tapped(upstream: &str, keys: &str, prompts: &[&str]) -> Project {
+pub fn tapped(upstream: &str, keys: &str, prompts: &[&str]) -> Project {
     let scenarios = prompts.iter().map(|prompt| {
         format!(
             "[[scenarios]]\nname = '{prompt}'\nagent = 'plain'\nprompt = '{prompt}'\n{keys}
@@ -44,7 +44,7 @@ fn tapped(upstream: &str, keys: &str, prompts: &[&str]) -> Project {
     project
 }
 
-fn done() -> Move {
+pub fn done() -> Move {
     costing(&json!({"content": "Done"}), [50, 20, 5])
 }
 

@@ -1,5 +1,5 @@
-//! A coordinator with a certificate of the user's, and one behind a proxy. Muster's own certificate
-//! is for other addresses than loopback, and so is tested in namespaces.
+//! A coordinator with a certificate of the user's, and a coordinator or a model behind a proxy.
+//! Muster's own certificate is for other addresses than loopback, and so is tested in namespaces.
 
 use std::{net, sync::Arc};
 
@@ -15,7 +15,10 @@ use tokio::{
 };
 use tokio_rustls::TlsAcceptor;
 
-use crate::harness::*;
+use crate::{
+    harness::*,
+    tap::{done, tapped},
+};
 
 type Authority = CertifiedIssuer<'static, KeyPair>;
 
@@ -32,8 +35,8 @@ fn issue(authority: &Authority) -> (Certificate, KeyPair) {
     (params.signed_by(&key, authority).unwrap(), key)
 }
 
-/// Gives its address.
-fn proxy(runtime: &Runtime, authority: &Authority, server: &Server) -> String {
+/// Gives the URL of what is `behind` it.
+fn proxy(runtime: &Runtime, authority: &Authority, behind: &str) -> String {
     let (certificate, key) = issue(authority);
     let chain = vec![certificate.into()];
     let key = PrivatePkcs8KeyDer::from(key.serialize_der()).into();
@@ -42,11 +45,12 @@ fn proxy(runtime: &Runtime, authority: &Authority, server: &Server) -> String {
     let acceptor = TlsAcceptor::from(Arc::new(config.unwrap()));
 
     let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
-    let url = format!("https://{}", listener.local_addr().unwrap());
-    let behind = server.url.trim_start_matches("http://").to_owned();
+    let address = behind.split('/').nth(2).unwrap().to_owned();
+    let front = format!("https://{}", listener.local_addr().unwrap());
+    let url = behind.replace(&format!("http://{address}"), &front);
     runtime.spawn(async move {
         while let Ok((near, _)) = listener.accept().await {
-            let (near, far) = (acceptor.accept(near), TcpStream::connect(behind.clone()));
+            let (near, far) = (acceptor.accept(near), TcpStream::connect(address.clone()));
             tokio::spawn(async { copy_bidirectional(&mut near.await?, &mut far.await?).await });
         }
     });
@@ -58,7 +62,7 @@ fn a_runner_and_a_remote_command_trust_the_ca_that_they_are_given_and_no_other()
     let project = project("hosts.tower = {}\nscenarios = [{ name = 'unit', run = 'echo ok' }]");
     let server = Server::start(project.serving("127.0.0.1:0").arg("--require-token"));
     let (runtime, ours) = (Runtime::new().unwrap(), authority("Ours"));
-    let url = proxy(&runtime, &ours, &server);
+    let url = proxy(&runtime, &ours, &server.url);
     project.write("ours.pem", &ours.pem());
     project.write("other.pem", &authority("Other").pem());
     let (host_token, token) =
@@ -75,6 +79,25 @@ fn a_runner_and_a_remote_command_trust_the_ca_that_they_are_given_and_no_other()
     let _runner = runner("ours.pem");
     let round = Round::printed_by(Process::start(round.env("MUSTER_CA_FILE", "ours.pem")));
     round.assert(QUALIFIED, "unit@tower passed");
+}
+
+#[test]
+fn the_tap_reaches_a_model_over_tls_only_if_the_system_trusts_it() {
+    let (model, runtime, ours) =
+        (Loopback::model(|_| done()), Runtime::new().unwrap(), authority("Ours"));
+    let project = tapped(&proxy(&runtime, &ours, &model.url), "", &["note"]);
+    let round_trusting = |authority: &Authority| {
+        project.write("system.pem", &authority.pem());
+        let mut round = project.muster(&["round", "--json"]);
+        Round::printed_by(Process::start(round.env("SSL_CERT_FILE", project.path("system.pem"))))
+    };
+
+    let refused = round_trusting(&authority("Other"));
+    refused.assert(INCONCLUSIVE, "note@here error").assert_reason("note@here", "UnknownIssuer");
+
+    let trusted = round_trusting(&ours);
+    let attempt = trusted.assert(QUALIFIED, "note@here passed").attempt("note@here");
+    assert_eq!(attempt["measures"]["tokens_out"], 5.0);
 }
 
 const TOWER: &str = "hosts.tower = {}\nscenarios = [{ name = 'unit', run = 'echo ok' }]";
