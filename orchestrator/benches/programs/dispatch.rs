@@ -57,7 +57,7 @@ impl Fleet {
         let hosts = Vec::from_iter((0..size).map(|number| format!("host-{number}")));
         let config: String = hosts.iter().map(|host| format!("hosts.{host} = {{}}\n")).collect();
         let project = Project::new().with_private_cluster();
-        project.config(&(config + "scenarios = [{ name = 'nothing', run = 'true' }]"));
+        project.timed_config(&(config + "scenarios = [{ name = 'nothing', run = 'true' }]"));
         let servers = [project.serve(), project.serve()];
         let runners = Simulated::start(&project, &hosts, &servers, JOB_TIME);
         eventually(|| (project.sql("select name from hosts").len() == size).then_some(()));

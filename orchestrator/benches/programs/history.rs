@@ -120,7 +120,8 @@ fn config() -> String {
         let calls = "call read; call write failed; call edit-{{ marker }}";
         let ending = if number == 0 { "; test -e {{ tree }}/broken && exit 1" } else { "" };
         format!(
-            "[[scenarios]]\nname = 'prompt_{number}'\nagent = 'actor'\nprompt = '{calls}{ending}'\n"
+            "[[scenarios]]\nname = 'prompt_{number}'\nagent = 'actor'\nprompt = '{calls}{ending}'
+            checks = [{{ kind = 'reply', contains = 'Done' }}]\n"
         )
     });
     hosts.chain(commands).chain(prompts).chain(["$ACTOR".into()]).collect()

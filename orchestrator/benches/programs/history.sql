@@ -10,9 +10,10 @@ create function pg_temp.digest(original text, round bigint) returns text
 language sql immutable as $$ select encode(sha256((original || round)::bytea), 'hex') $$;
 
 insert into rounds (number, project, commit, subject, partial, tree, plan, hosts, local_hosts, purpose, trigger,
-                    depth, feeds_history, at_tip, state, verdict, created_at, due_at, started_at, ended_at)
+                    depth, feeds_history, at_tip, state, verdict, scores, totals, environments,
+                    created_at, due_at, started_at, ended_at)
 select copies.number, project, left(pg_temp.digest(commit, copies.number), 40), subject, partial, tree, plan,
-       hosts, local_hosts, purpose, trigger, depth, feeds_history, at_tip, state, verdict,
+       hosts, local_hosts, purpose, trigger, depth, feeds_history, at_tip, state, verdict, scores, totals, environments,
        created_at + time_offset, due_at + time_offset, started_at + time_offset, ended_at + time_offset
 from copies join rounds on rounds.number = original order by 1;
 

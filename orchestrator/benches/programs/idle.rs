@@ -21,7 +21,9 @@ pub fn measure(scores: &mut Scores) {
         "hosts.laptop.slots = 4
         scenarios = [
             { name = 'print', run = 'seq 500000' },
-            { name = 'act', agent = 'actor', prompt = 'call read; call write' },
+            { name = 'act', agent = 'actor', prompt = 'call read; call write', checks = [
+                { kind = 'reply', contains = 'Done' },
+            ] },
         ]
         $ACTOR",
     )

@@ -41,7 +41,9 @@ impl Cases {
             |number| format!("[[scenarios]]\nname = 'case_{number}'\nrun = '/bin/echo ok'\n");
         let scenarios: String = (0..count).map(scenario).collect();
         let project = Project::new().with_private_cluster();
-        project.config(&format!("hosts.here = {{ local = true, slots = {SLOTS} }}\n{scenarios}"));
+        project.timed_config(&format!(
+            "hosts.here = {{ local = true, slots = {SLOTS} }}\n{scenarios}"
+        ));
         project.write("cases.py", include_str!("inspect_cases.py"));
         document(&mut project.muster(&["round", "--scenario", "case_0"]), 0);
         Self { count, project }

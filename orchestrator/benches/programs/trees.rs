@@ -42,7 +42,9 @@ impl Tree {
         let scenario = |number| format!("[[scenarios]]\nname = 'case_{number}'\nrun = '{run}'\n");
         let scenarios = String::from_iter((0..SCENARIOS).map(scenario));
         let project = Project::new().with_private_cluster();
-        project.config(&format!("hosts.here = {{ local = true, slots = {slots} }}\n{scenarios}"));
+        project.timed_config(&format!(
+            "hosts.here = {{ local = true, slots = {slots} }}\n{scenarios}"
+        ));
         for file in 0..files {
             let text = format!("line of file {file}\n").repeat(50);
             project.write(&format!("repo/src/{}/{}", file / 100, file % 100), &text);

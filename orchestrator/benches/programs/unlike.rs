@@ -14,7 +14,7 @@ const WORK: &str = "if [ $MUSTER_HOST = slow ]; then sleep 12; else sleep 1.375;
 pub fn measure(scores: &mut Scores) {
     let round = || {
         let project = Project::new();
-        project.config(&format!(
+        project.timed_config(&format!(
             "hosts = {{ quick.local = true, slow.local = true }}
             scenarios = [{{ name = 'task', run = '{WORK}', noisy = true }}]"
         ));

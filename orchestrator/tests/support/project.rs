@@ -72,15 +72,16 @@ impl Project {
         fs::write(path, content).expect("a writable file");
     }
 
-    /// Writes `muster.toml`: this text, and after it a `[project]` table. Tests share the machine, so
-    /// their times are not judged.
+    /// Writes `muster.toml`: this text, and after it a `[project]` table.
+    pub fn timed_config(&self, toml: &str) {
+        self.write("muster.toml", &format!("{toml}\n[project]\nname = 'shop'\nrepo = 'repo'\n"));
+    }
+
+    /// The same, but times are not judged, since tests share the machine.
     pub fn config(&self, toml: &str) {
         let timed = ["seconds", "first_token_seconds", "tokens_per_second"];
-        let untimed = timed.map(|name| format!("[measures.{name}]\nbetter = 'neither'\n")).concat();
-        self.write(
-            "muster.toml",
-            &format!("{toml}\n{untimed}[project]\nname = 'shop'\nrepo = 'repo'\n"),
-        );
+        let untimed = timed.map(|name| format!("\n[measures.{name}]\nbetter = 'neither'")).concat();
+        self.timed_config(&format!("{toml}{untimed}"));
     }
 
     /// Commits these files, each a path and its content, and gives the commit's hash.
