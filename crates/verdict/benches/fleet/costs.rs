@@ -12,7 +12,7 @@ use muster_verdict::{Attempt, Control, Finding, Round, Rule, Rules, Wanted, judg
 use crate::{
     Run,
     branch::{Branch, MAX_RERUNS},
-    figures::Share,
+    figures::{Mean, Share},
     measured::{Measured, Task},
 };
 
@@ -45,7 +45,7 @@ struct Night {
 #[derive(Default)]
 struct Figures {
     alarms: [Share; 2],
-    runs: [f64; 2],
+    runs: [Mean; 2],
     caught: [Share; 2],
     covered: Share,
     blamed_for_host: Share,
@@ -65,11 +65,15 @@ pub fn report(run: &mut Run, data: &Path, is_tuning: bool) -> Result<(), Box<dyn
         {
             let Some(figures) = step(run, &measured, measure, cells) else { continue };
             let Figures { alarms, runs, caught, covered, blamed_for_host, called_drift } = figures;
-            let runs = runs.map(|runs| runs / run.trials as f64);
             println!(
                 "| {source} | `{measure}` | {cells} | {} / {} | {:.2} / {:.2} | {} / {} | {covered} \
                  | {blamed_for_host}, {called_drift} |",
-                alarms[0], alarms[1], runs[0], runs[1], caught[0], caught[1],
+                alarms[0],
+                alarms[1],
+                runs[0].value(),
+                runs[1].value(),
+                caught[0],
+                caught[1],
             );
             let name = format!("{source}, {measure}, {cells} cells");
             run.targets.at_least(&format!("{name}, interval"), covered, 95.0);
@@ -97,7 +101,7 @@ fn step(
         for (at, gate) in [false, true].into_iter().enumerate() {
             let unchanged = nights.play(gate, false, |_| 1.0, random);
             figures.alarms[at].add(!unchanged.findings.is_empty());
-            figures.runs[at] += unchanged.runs;
+            figures.runs[at].add(unchanged.runs);
 
             let risen = nights.play(gate, false, |control| control.map_or(RISE, |_| 1.0), random);
             let found = risen.of(Class::Costlier, measure).and_then(|it| it.cost.as_ref());
@@ -122,17 +126,17 @@ pub fn early(run: &mut Run, data: &Path, is_tuning: bool) -> Result<(), Box<dyn 
     println!("|---|---|---|---|---|");
     let (measured, random) = (Measured::read(data, SOURCES[1].1, is_tuning)?, &mut run.random);
     for (history, cells) in [(1, 2), (1, 20), (3, 2), (3, 20)] {
-        let ([mut alarms, mut caught], mut runs) = ([Share::default(); 2], 0.0);
+        let ([mut alarms, mut caught], mut runs) = ([Share::default(); 2], Mean::default());
         for _ in 0..run.trials {
             let nights = Nights::with_history(&measured, TOKENS_OUT, [cells, history], random);
             let mut nights = nights.ok_or("the local models have no tokens")?;
             let unchanged = nights.play(false, false, |_| 1.0, random);
             alarms.add(!unchanged.findings.is_empty());
-            runs += unchanged.runs / run.trials as f64;
+            runs.add(unchanged.runs);
             let doubled = nights.play(false, false, |control| control.map_or(2.0, |_| 1.0), random);
             caught.add(doubled.of(Class::Costlier, TOKENS_OUT).is_some());
         }
-        println!("| {history} | {cells} | {alarms} | {runs:.2} | {caught} |");
+        println!("| {history} | {cells} | {alarms} | {:.2} | {caught} |", runs.value());
     }
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! Shares of trials, and the targets that they must meet.
+//! Shares and means of trials, and the targets that they must meet.
 
 use std::fmt;
 
@@ -29,13 +29,36 @@ impl fmt::Display for Share {
     }
 }
 
+#[derive(Clone, Copy, Default)]
+pub struct Mean {
+    sum: f64,
+    squares: f64,
+    trials: f64,
+}
+
+impl Mean {
+    pub fn add(&mut self, value: f64) {
+        self.sum += value;
+        self.squares += value * value;
+        self.trials += 1.0;
+    }
+
+    pub fn value(self) -> f64 {
+        self.sum / self.trials
+    }
+
+    fn error(self) -> f64 {
+        ((self.squares / self.trials - self.value().powi(2)).max(0.0) / self.trials).sqrt()
+    }
+}
+
 /// How some rounds ended, and what they cost.
 #[derive(Default)]
 pub struct Rounds {
     pub failed: Share,
     pub inconclusive: Share,
     pub controlled: Share,
-    runs: f64,
+    runs: Mean,
 }
 
 impl Rounds {
@@ -47,11 +70,11 @@ impl Rounds {
     pub fn add_verdict(&mut self, verdict: Option<Verdict>, runs: f64) {
         self.failed.add(verdict == Some(Verdict::Failed));
         self.inconclusive.add(verdict == Some(Verdict::Inconclusive));
-        self.runs += runs;
+        self.runs.add(runs);
     }
 
     pub fn runs(&self) -> f64 {
-        self.runs / f64::from(self.failed.trials)
+        self.runs.value()
     }
 }
 
@@ -84,11 +107,12 @@ impl Targets {
     pub fn clean(&mut self, name: &str, rounds: &Rounds, [failed, inconclusive, runs]: [f64; 3]) {
         self.at_most(&format!("{name}, failed"), rounds.failed, failed);
         self.at_most(&format!("{name}, inconclusive"), rounds.inconclusive, inconclusive);
-        self.runs(name, rounds.runs(), runs);
+        self.runs(name, rounds.runs, runs);
     }
 
-    pub fn runs(&mut self, name: &str, runs: f64, most: f64) {
-        if runs > most * if self.is_short { 1.05 } else { 1.0 } {
+    pub fn runs(&mut self, name: &str, runs: Mean, most: f64) {
+        let (runs, error) = (runs.value(), runs.error());
+        if runs > most + if self.is_short { 2.0 * error } else { 0.0 } {
             self.missed.push(format!("{name}: {runs:.2} runs, and not at most {most}"));
         }
     }
