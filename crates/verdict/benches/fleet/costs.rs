@@ -66,23 +66,17 @@ pub fn report(run: &mut Run, data: &Path, is_tuning: bool) -> Result<(), Box<dyn
             let Some(figures) = step(run, &measured, measure, cells) else { continue };
             let Figures { alarms, runs, caught, covered, blamed_for_host, called_drift } = figures;
             println!(
-                "| {source} | `{measure}` | {cells} | {} / {} | {:.2} / {:.2} | {} / {} | {covered} \
+                "| {source} | `{measure}` | {cells} | {} / {} | {} / {} | {} / {} | {covered} \
                  | {blamed_for_host}, {called_drift} |",
-                alarms[0],
-                alarms[1],
-                runs[0].value(),
-                runs[1].value(),
-                caught[0],
-                caught[1],
+                alarms[0], alarms[1], runs[0], runs[1], caught[0], caught[1],
             );
             let name = format!("{source}, {measure}, {cells} cells");
             run.targets.at_least(&format!("{name}, interval"), covered, 95.0);
-            for (at, name) in
-                [format!("{name}, no gate"), format!("{name}, gated")].iter().enumerate()
-            {
+            for (at, gate) in ["no gate", "gated"].into_iter().enumerate() {
+                let name = format!("{name}, {gate}");
                 run.targets.at_most(&format!("{name}, false"), alarms[at], MOST_FALSE);
                 run.targets.at_least(&format!("{name}, caught"), caught[at], least);
-                run.targets.runs(name, runs[at], MOST_RUNS);
+                run.targets.runs(&name, runs[at], MOST_RUNS);
             }
         }
     }
@@ -136,7 +130,7 @@ pub fn early(run: &mut Run, data: &Path, is_tuning: bool) -> Result<(), Box<dyn 
             let doubled = nights.play(false, false, |control| control.map_or(2.0, |_| 1.0), random);
             caught.add(doubled.of(Class::Costlier, TOKENS_OUT).is_some());
         }
-        println!("| {history} | {cells} | {alarms} | {:.2} | {caught} |", runs.value());
+        println!("| {history} | {cells} | {alarms} | {runs} | {caught} |");
     }
     Ok(())
 }

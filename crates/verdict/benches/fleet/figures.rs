@@ -21,6 +21,11 @@ impl Share {
     fn percent(self) -> f64 {
         100.0 * f64::from(self.hits) / f64::from(self.trials)
     }
+
+    /// Its standard error, if the truth is this percentage.
+    fn error(self, percent: f64) -> f64 {
+        (percent * (100.0 - percent) / f64::from(self.trials)).sqrt()
+    }
 }
 
 impl fmt::Display for Share {
@@ -43,12 +48,18 @@ impl Mean {
         self.trials += 1.0;
     }
 
-    pub fn value(self) -> f64 {
+    fn value(self) -> f64 {
         self.sum / self.trials
     }
 
     fn error(self) -> f64 {
         ((self.squares / self.trials - self.value().powi(2)).max(0.0) / self.trials).sqrt()
+    }
+}
+
+impl fmt::Display for Mean {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:.2}", self.value())
     }
 }
 
@@ -72,15 +83,11 @@ impl Rounds {
         self.inconclusive.add(verdict == Some(Verdict::Inconclusive));
         self.runs.add(runs);
     }
-
-    pub fn runs(&self) -> f64 {
-        self.runs.value()
-    }
 }
 
 impl fmt::Display for Rounds {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} / {} / {:.2}", self.failed, self.inconclusive, self.runs())
+        write!(f, "{} / {} / {}", self.failed, self.inconclusive, self.runs)
     }
 }
 
@@ -92,13 +99,13 @@ pub struct Targets {
 
 impl Targets {
     pub fn at_most(&mut self, name: &str, share: Share, percent: f64) {
-        if share.percent() > percent + self.slack(share, percent) {
+        if share.percent() > percent + self.slack(share.error(percent)) {
             self.missed.push(format!("{name}: {share}, and not at most {percent}%"));
         }
     }
 
     pub fn at_least(&mut self, name: &str, share: Share, percent: f64) {
-        if share.percent() < percent - self.slack(share, percent) {
+        if share.percent() < percent - self.slack(share.error(percent)) {
             self.missed.push(format!("{name}: {share}, and not at least {percent}%"));
         }
     }
@@ -111,15 +118,13 @@ impl Targets {
     }
 
     pub fn runs(&mut self, name: &str, runs: Mean, most: f64) {
-        let (runs, error) = (runs.value(), runs.error());
-        if runs > most + if self.is_short { 2.0 * error } else { 0.0 } {
-            self.missed.push(format!("{name}: {runs:.2} runs, and not at most {most}"));
+        if runs.value() > most + self.slack(runs.error()) {
+            self.missed.push(format!("{name}: {runs} runs, and not at most {most}"));
         }
     }
 
     /// Two standard errors.
-    fn slack(&self, share: Share, percent: f64) -> f64 {
-        let error = (percent * (100.0 - percent) / f64::from(share.trials)).sqrt();
+    fn slack(&self, error: f64) -> f64 {
         if self.is_short { 2.0 * error } else { 0.0 }
     }
 }
