@@ -32,7 +32,8 @@ mv "$(GITHUB_RECORD).new" "$(GITHUB_RECORD)"
 endef
 
 SHELL_FILES := $(filter-out %.mjs,$(wildcard scripts/*)) $(wildcard crates/inspector/src/chromium/*.sh \
-	orchestrator/tests/e2e/scripts/*.sh configs/demo/agent/*/*.sh) .ci/run
+	orchestrator/tests/e2e/scripts/*.sh configs/demo/agent/*/*.sh \
+	configs/solo/tasks/*/*/*.sh configs/fleet/scenarios/tasks/*/*/*.sh) .ci/run
 
 .PHONY: demo test test-openclaw test-agents test-github-schema test-namespaces test-alerts test-install \
 	test-model test-cache soak bench dist lint lint-macos lint-workflows queries reference prerequisites

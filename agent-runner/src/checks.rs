@@ -1,13 +1,14 @@
 //! A step's `command` checks, which run on what the agent could not alter.
 
-use std::{fs, time::Duration};
+use std::{fs, io::Write, path::Path, time::Duration};
 
 use muster_protocol::{
     evidence::{Ending, Evidence, Execution, File},
-    job::{CommandCheck, Step},
+    job::{Action, CommandCheck, Step},
     wire::route,
 };
-use tempfile::TempDir;
+use muster_transcript::{terminal, text_of, without_reasoning};
+use tempfile::{NamedTempFile, TempDir, TempPath};
 
 use crate::{
     abort::{Abort, OrError},
@@ -18,13 +19,41 @@ use crate::{
     runtime::blocking,
     scope::Scope,
     step::Stage,
+    trees::Author,
     watch::Watch,
 };
+
+/// A file with what a `reply` check would read: the agent's answer without its reasoning, or a
+/// command's output. `inline` is that output, if it was not spooled.
+pub async fn reply(
+    scope: &Scope,
+    action: &Action,
+    evidence: &Evidence,
+    inline: Option<&str>,
+) -> Result<TempPath, Abort> {
+    let is_agents = Author::of(action) == Author::Agent;
+    let spooled = if is_agents { evidence.reply } else { evidence.action.output };
+    let (scope, inline) = (scope.clone(), inline.map(Vec::from));
+    let written = blocking(move || {
+        let printed = match (inline, spooled) {
+            (None, Some(digest)) => scope.spool.read(digest)?,
+            (inline, _) => inline.unwrap_or_default(),
+        };
+        let printed = text_of(&printed);
+        let shown = terminal::shown(&printed);
+        let reply = if is_agents { without_reasoning(&shown) } else { (&*shown).into() };
+        fs::create_dir_all(&scope.scratch)?;
+        let mut file = NamedTempFile::with_prefix_in("reply-", &scope.scratch)?;
+        file.write_all(reply.as_bytes()).map(|()| file.into_temp_path())
+    });
+    written.await.or_error("the reply could not be written for its checks")
+}
 
 pub async fn run(
     scope: &Scope,
     stage: &mut Stage<'_>,
     step: &Step,
+    reply: &Path,
     evidence: &mut Evidence,
 ) -> Result<(), Abort> {
     let own_tree = stage.tree.for_checks().await?;
@@ -38,11 +67,11 @@ pub async fn run(
                 Execution { ending: Ending::Failed { reason }, ..Execution::default() },
                 Vec::new(),
             ),
-            None if check.files.is_empty() => execute(&scope, check, step.timeout).await?,
+            None if check.files.is_empty() => execute(&scope, check, reply, step.timeout).await?,
             None => {
                 let copy = with_files(&scope, stage, check).await?;
                 let scope = Scope { workspace: copy.path().to_owned(), ..scope.clone() };
-                let executed = execute(&scope, check, step.timeout).await;
+                let executed = execute(&scope, check, reply, step.timeout).await;
                 // Before the next turn, whatever the check has made of its rights.
                 blocking(move || files::remove_folder(copy.path())).await;
                 executed?
@@ -58,13 +87,15 @@ pub async fn run(
 async fn execute(
     scope: &Scope,
     check: &CommandCheck,
+    reply: &Path,
     timeout: Duration,
 ) -> Result<(Execution, Vec<File>), Abort> {
     let watch = match &check.report {
         Some(pattern) => Some(Watch::start(scope, pattern, &scope.workspace).await?),
         None => None,
     };
-    let command = scope.shell(&check.line, &scope.workspace);
+    let mut command = scope.shell(&check.line, &scope.workspace);
+    command.env(CommandCheck::REPLY_VARIABLE, reply);
     let execution = scope.execute("the command", command, timeout).await?;
     let Some(watch) = watch else { return Ok((execution, Vec::new())) };
     let scope = scope.clone();

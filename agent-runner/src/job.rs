@@ -222,7 +222,7 @@ impl Work {
             warn!("giving the job up: {refused}");
             Abort::Stopped
         };
-        self.with_shutdown_timeout(self.live.catch_up(client, self.job.lease)).await;
+        self.with_shutdown_timeout(self.live.catch_up(client, &self.job)).await;
         let delivery = self.with_shutdown_timeout(self.spool.deliver(client, message)).await;
         let (message, mut next) = delivery.ok_or(Abort::Stopped)?.map_err(refused)?;
         loop {

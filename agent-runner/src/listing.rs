@@ -15,7 +15,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::pattern::Pattern;
 
-const MAX_ENTRIES: usize = 500_000;
+pub const MAX_ENTRIES: usize = 500_000;
 
 /// The kernel stamps files from a clock that ticks more often than this, but not much more.
 pub const CLOCK_TICK: Duration = Duration::from_millis(20);

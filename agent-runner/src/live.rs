@@ -4,7 +4,10 @@
 
 use std::{convert::Infallible, mem, sync::Arc, time::Duration};
 
-use muster_protocol::{job::Lease, wire::LiveOutput};
+use muster_protocol::{
+    job::{Job, Lease},
+    wire::LiveOutput,
+};
 use muster_transcript::redact::{REDACTED, Redactor};
 use parking_lot::Mutex;
 use tokio::{sync::Notify, time::sleep};
@@ -51,11 +54,12 @@ impl Live {
         }
     }
 
-    /// Gives a follower the last lines of a step, if it has had any before them.
-    pub async fn catch_up(&self, client: &Client, lease: Lease) {
-        let is_followed = !self.0.tail.lock().seen.text.is_empty();
+    /// Gives a follower the last lines of a step. Unless the job says that it has one, it may have
+    /// only if it has sent lines before them.
+    pub async fn catch_up(&self, client: &Client, job: &Job) {
+        let is_followed = job.is_followed || !self.0.tail.lock().seen.text.is_empty();
         if is_followed && let Some(output) = self.unsent_output() {
-            client.output(lease, &output).await;
+            client.output(job.lease, &output).await;
         }
     }
 

@@ -19,7 +19,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use muster_protocol::evidence::Ending;
+use muster_protocol::{
+    Digest,
+    evidence::{Ending, Execution},
+};
 use tokio::{io::AsyncWriteExt, process::Command, time::sleep};
 use tokio_util::sync::CancellationToken;
 
@@ -53,6 +56,14 @@ pub struct Finished {
     pub duration: Duration,
     /// Redacted, and within [`output::MAX_OUTPUT_BYTES`].
     pub output: Vec<u8>,
+}
+
+impl Finished {
+    /// `output` names the blob of what it printed.
+    pub fn into_execution(self, output: Option<Digest>) -> Execution {
+        let Self { ending, exit_code, duration, .. } = self;
+        Execution { ending, status: exit_code.filter(|&code| code != 0), duration, output }
+    }
 }
 
 enum Exit {

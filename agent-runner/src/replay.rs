@@ -60,7 +60,7 @@ pub async fn run(scope: &Scope, guard: &str, limit: Duration) -> Result<Evidence
             (Ending::Completed, scope.keep(json).await?)
         }
     };
-    let action = Execution { ending, duration: start.elapsed(), output: None };
+    let action = Execution { ending, duration: start.elapsed(), ..Execution::default() };
     Ok(Evidence { action, reply, ..Evidence::default() })
 }
 

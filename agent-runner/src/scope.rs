@@ -3,6 +3,7 @@
 use std::{
     env,
     ffi::OsStr,
+    mem,
     path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
@@ -140,9 +141,9 @@ impl Scope {
         self.record(self.process(name, timeout).run(command).await?).await
     }
 
-    pub async fn record(&self, finished: Finished) -> Result<Execution, Abort> {
-        let Finished { ending, duration, output, .. } = finished;
-        Ok(Execution { ending, duration, output: self.keep(output).await? })
+    pub async fn record(&self, mut finished: Finished) -> Result<Execution, Abort> {
+        let output = self.keep(mem::take(&mut finished.output)).await?;
+        Ok(finished.into_execution(output))
     }
 
     /// Spools `content`, which is redacted already, unless it is empty.

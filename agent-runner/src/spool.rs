@@ -15,6 +15,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use muster_protocol::{
     Digest,
     blob::{self, MAX_EVIDENCE_BYTES},
+    changes::Changes,
     environment::{Environment, ModelServer},
     evidence::{Ending, Evidence, Execution, Log, Site, Tapped},
     job::Lease,
@@ -76,6 +77,7 @@ impl Message {
             commands,
             command_reports,
             reports,
+            changes,
             policy: _,
             // Their file was redacted before it was read.
             measures: _,
@@ -104,6 +106,9 @@ impl Message {
         }));
         let files = files.values_mut().chain(command_reports.values_mut()).flatten();
         texts.extend(files.chain(reports).map(|file| &mut file.path));
+        if let Some(Changes { files, unlisted: _, diff: _, start: _ }) = changes {
+            texts.extend(files.iter_mut().flat_map(|it| it.link.iter_mut().chain([&mut it.path])));
+        }
         if let Some(Tapped { measures: _, divergence, refusal }) = tapped {
             texts.extend(divergence.iter_mut().map(|at| &mut at.excerpt).chain(refusal));
         }
@@ -187,6 +192,13 @@ impl Spool {
         let (digest, packed) = pack(&self.folder, content)?;
         packed.persist(self.blob(digest))?;
         Ok(digest)
+    }
+
+    /// A blob that has been put, and not yet sent.
+    pub fn read(&self, digest: Digest) -> io::Result<Vec<u8>> {
+        let mut content = Vec::new();
+        blob::unpack(fs::File::open(self.blob(digest))?, &mut content, MAX_EVIDENCE_BYTES)?;
+        Ok(content)
     }
 
     /// Sends redacted content at once, apart from any message.

@@ -5,7 +5,7 @@ use std::path::Path;
 use muster_protocol::{
     Digest,
     environment::ModelServer,
-    evidence::{Ending, Evidence, Execution},
+    evidence::{Ending, Evidence, Execution, Log},
     job::{Action, Step},
     wire::Attempt,
 };
@@ -56,7 +56,7 @@ pub async fn run(scope: &Scope, stage: &mut Stage<'_>, step: &Step) -> Result<At
         None => None,
     };
     let (mut evidence, inline) = act_and_measure(scope, stage, step).await?;
-    match collect(scope, stage, step, reports, &mut evidence).await {
+    match collect(scope, stage, step, reports, inline.as_deref(), &mut evidence).await {
         // The action's evidence is still worth having, and a failure in it still stands.
         Err(Abort::Error(reason)) => {
             if evidence.action.ending == Ending::Completed {
@@ -126,8 +126,8 @@ async fn record_or_inline(
 ) -> Result<(Execution, Option<String>), Abort> {
     match str::from_utf8(&finished.output) {
         Ok(text) if (1..=MAX_INLINE_BYTES).contains(&text.len()) => {
-            let Finished { ending, duration, .. } = finished;
-            Ok((Execution { ending, duration, output: Some(Digest::of(text)) }, Some(text.into())))
+            let text = text.to_owned();
+            Ok((finished.into_execution(Some(Digest::of(&text))), Some(text)))
         }
         _ => Ok((scope.record(finished).await?, None)),
     }
@@ -146,8 +146,11 @@ async fn collect(
     stage: &mut Stage<'_>,
     step: &Step,
     reports: Option<Watch>,
+    inline: Option<&str>,
     evidence: &mut Evidence,
 ) -> Result<(), Abort> {
+    let log = evidence.log.as_ref().and_then(Log::content);
+    evidence.changes = stage.workspace.changes(scope, log).await?;
     if let Some(watch) = reports {
         let (start, scope) = (start(scope, &step.action).to_owned(), scope.clone());
         let collected = blocking(move || reports::collect(&watch, &start, &scope)).await;
@@ -158,7 +161,8 @@ async fn collect(
     }
     (evidence.sites, evidence.files) = stage.workspace.collect(scope, &step.collect).await?;
     if evidence.action.ending == Ending::Completed && !step.collect.commands.is_empty() {
-        checks::run(scope, stage, step, evidence).await?;
+        let reply = checks::reply(scope, &step.action, evidence, inline).await?;
+        checks::run(scope, stage, step, &reply, evidence).await?;
     }
     Ok(())
 }

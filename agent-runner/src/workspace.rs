@@ -1,5 +1,6 @@
 //! A job's workspace, and what the job has changed in it.
 
+mod changes;
 mod seed;
 mod site;
 
@@ -13,14 +14,16 @@ use std::{
 };
 
 use muster_protocol::{
-    Snapshot,
+    Digest, Snapshot,
+    changes::Changes,
     evidence::{File, Site},
-    job::Collect,
+    job::{Collect, Job},
     template::Template,
 };
 use muster_transcript::redact::Redactor;
 use tokio::time::sleep;
 
+use self::changes::Start;
 pub use self::seed::Seed;
 use crate::{
     abort::{Abort, OrError},
@@ -28,7 +31,7 @@ use crate::{
     listing::Listing,
     pattern::Pattern,
     runtime::blocking,
-    scope::Scope,
+    scope::{CANNOT_SPOOL, Scope},
     spool::Spool,
 };
 
@@ -40,6 +43,8 @@ pub struct Workspace {
     /// With its links resolved once, before the job could plant any.
     root: PathBuf,
     at_start: Arc<Listing>,
+    /// Set if the job keeps its changes.
+    start: Option<Arc<Start>>,
     _turn: Arc<fs::File>,
 }
 
@@ -47,11 +52,11 @@ type Collected = (BTreeMap<Template, Site>, BTreeMap<Template, Vec<File>>);
 
 impl Workspace {
     /// Creates the workspace if need be, fills it from `seed`, and lists it.
-    pub async fn prepare(scope: &Scope, seed: Seed) -> Result<Self, Abort> {
-        let seed = Arc::new(seed);
+    pub async fn prepare(scope: &Scope, job: &Job, seed: Seed) -> Result<Self, Abort> {
+        let (seed, keeps_changes) = (Arc::new(seed), job.keeps_changes);
         loop {
-            let (tree, folder, seed) = (scope.tree.clone(), scope.workspace.clone(), seed.clone());
-            match blocking(move || Self::try_prepare(&folder, &tree, &seed)).await? {
+            let (own_scope, seed) = (scope.clone(), seed.clone());
+            match blocking(move || Self::try_prepare(&own_scope, &seed, keeps_changes)).await? {
                 Some(workspace) => return Ok(workspace),
                 None => scope.unless_stopped(sleep(TURN_RETRY)).await?,
             }
@@ -60,7 +65,8 @@ impl Workspace {
 
     /// None while it is another job's turn. In a workspace that they shared, one job could pass on
     /// another's files.
-    fn try_prepare(folder: &Path, tree: &Path, seed: &Seed) -> Result<Option<Self>, Abort> {
+    fn try_prepare(scope: &Scope, seed: &Seed, keeps_changes: bool) -> Result<Option<Self>, Abort> {
+        let folder = &scope.workspace;
         let (turn, root) = fs::create_dir_all(folder)
             .and_then(|()| Ok((fs::File::open(folder)?, folder.canonicalize()?)))
             .or_error(format_args!("the workspace {} cannot be made", folder.display()))?;
@@ -68,8 +74,12 @@ impl Workspace {
         if let Err(TryLockError::WouldBlock) = turn.try_lock() {
             return Ok(None);
         }
-        seed.copy(tree, &root)?;
-        Ok(Some(Self { at_start: Arc::new(list(&root)?.settled()), root, _turn: Arc::new(turn) }))
+        let folders = seed.copy(scope, &root)?;
+        let at_start = Arc::new(list(&root)?.settled());
+        let start = keeps_changes.then(|| Start::of(&root, folders, &scope.state)).transpose();
+        let start =
+            start.or_error("the workspace's files could not be copied aside")?.map(Arc::new);
+        Ok(Some(Self { root, at_start, start, _turn: Arc::new(turn) }))
     }
 
     pub fn root(&self) -> &Path {
@@ -81,6 +91,17 @@ impl Workspace {
         let all = Listing::of(folder).map_err(|error| error.to_string())?;
         let view = View { root: &self.root, named: &self.root, all, changed: Listing::default() };
         view.snapshot(folder, redactor)
+    }
+
+    /// Spools them, if the job keeps them. `log` is the agent's session log.
+    pub async fn changes(
+        &self,
+        scope: &Scope,
+        log: Option<Digest>,
+    ) -> Result<Option<Changes>, Abort> {
+        let Some(start) = self.start.clone() else { return Ok(None) };
+        let (root, spool) = (self.root.clone(), scope.spool.clone());
+        blocking(move || start.changes(&root, log, &spool)).await.map(Some).or_error(CANNOT_SPOOL)
     }
 
     /// Spools the sites and files that `collect` asks for.

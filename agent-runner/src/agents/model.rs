@@ -93,7 +93,8 @@ impl<'a> Agent<'a> {
             Err(Abort::Stopped) => Ending::Error { reason: "the turn was cancelled".to_owned() },
         };
         let duration = start.elapsed();
-        let action = Execution { ending, duration, output: scope.keep(notes.into()).await? };
+        let action =
+            Execution { ending, status: None, duration, output: scope.keep(notes.into()).await? };
 
         let (spool, log) = (scope.spool.clone(), conversation.log.bytes().to_vec());
         let log = match blocking(move || spool.put(&log[..])).await {

@@ -55,7 +55,9 @@ pub async fn drive(
         Ok(result) => ending::settle(result, &streamed, last),
         Err(_) => process::timed_out("the turn", timeout),
     };
-    let reply = scope.keep(ending::reply(&streamed, last).into()).await?;
-    let action = Execution { ending, duration, output: None };
+    let reply = Vec::from(ending::reply(&streamed, last));
+    scope.live.feed().finish(&reply);
+    let reply = scope.keep(reply).await?;
+    let action = Execution { ending, duration, ..Execution::default() };
     Ok(Evidence { action, reply, log: Some(log), ..Evidence::default() })
 }

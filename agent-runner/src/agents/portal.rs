@@ -59,7 +59,9 @@ pub async fn drive(scope: &Scope, turn: &PortalTurn, timeout: Duration) -> Resul
     // The checks judge an answer, since the Portal's own verdict can be wrong either way.
     let outcome = completion.outcome.map(|status| format!("pixel_outcome.status: {status}\n"));
     let output = scope.keep(redactor.text(&outcome.unwrap_or_default()).into()).await?;
-    let (action, reply) = (Execution { ending, duration, output }, scope.keep(reply.into()).await?);
+    let action = Execution { ending, status: None, duration, output };
+    scope.live.feed().finish(reply.as_bytes());
+    let reply = scope.keep(reply.into()).await?;
     Ok(Evidence { action, reply, log: Some(log), ..Evidence::default() })
 }
 

@@ -57,7 +57,7 @@ async fn reconnect(scope: &Scope, step: &Step) -> Result<Execution, Abort> {
             Ending::Error { reason: format!("{absence}; start it, or correct the agent's url") }
         }
     };
-    Ok(Execution { ending, duration: start.elapsed(), output: None })
+    Ok(Execution { ending, duration: start.elapsed(), ..Execution::default() })
 }
 
 async fn restart_agent(scope: &Scope, step: &Step, line: &Template) -> Result<Execution, Abort> {
@@ -81,7 +81,7 @@ async fn restart_agent(scope: &Scope, step: &Step, line: &Template) -> Result<Ex
         Ending::Failed { reason } if !is_on_trial => Ending::Error { reason },
         ending => ending,
     };
-    Ok(Execution { ending, duration: start.elapsed(), output: restarted.output })
+    Ok(Execution { ending, duration: start.elapsed(), ..restarted })
 }
 
 enum Agent {

@@ -40,7 +40,7 @@ impl Work {
             scope.workspace = scope.path(named)?;
         }
         let seed = self.unless_stopped(Seed::fetch(host, job, &scope)).await??;
-        let workspace = Workspace::prepare(&scope, seed).await?;
+        let workspace = Workspace::prepare(&scope, job, seed).await?;
         share.use_folders(vec![workspace.root().into(), scope.tree.clone(), scope.scratch.clone()]);
         let agents = Agents::new(&host.client, job);
         let mut stage = Stage { host, tree, workspace, agents, tap, server: None };

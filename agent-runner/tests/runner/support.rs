@@ -101,6 +101,8 @@ impl Rig {
             workspace: None,
             workspace_from: None,
             workspace_archive: None,
+            keeps_changes: false,
+            is_followed: false,
             secrets: Vec::new(),
             withheld: Vec::new(),
             first_step: steps[0].clone(),

@@ -2,6 +2,7 @@
 //!
 //! This library is internal to Muster: its Rust API may change in any release.
 
+pub mod answer;
 mod conversation;
 mod draft;
 pub mod http;

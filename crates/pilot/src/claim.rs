@@ -2,12 +2,10 @@
 
 use std::fmt;
 
+use muster_chat::answer::{Object, text_of};
 use muster_inspector::outline::{Item, Outline};
 
-use crate::{
-    answer::{Object, text_of},
-    view::{MAX_TEXT_CHARS, quote},
-};
+use crate::view::{MAX_TEXT_CHARS, quote};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Claim {

@@ -6,7 +6,6 @@
 //!
 //! This library is internal to Muster: its Rust API may change in any release.
 
-mod answer;
 mod brakes;
 mod claim;
 mod control;

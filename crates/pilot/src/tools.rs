@@ -1,12 +1,14 @@
 //! The tester's tools: how they are offered, and what a call of one asks for.
 
-use muster_chat::{Tool, ToolCall};
+use muster_chat::{
+    Tool, ToolCall,
+    answer::{Object, object_with, text_of},
+};
 use muster_inspector::outline::{Item, Kind, Outline};
 use muster_protocol::browser::Step;
 use serde_json::{Value, json};
 
 use crate::{
-    answer::{Object, object_with, text_of},
     claim::{Claim, Expect, fold},
     control, view,
 };

@@ -1,12 +1,14 @@
 //! Reads the pilot's answer.
 
-use muster_chat::Reply;
+use muster_chat::{
+    Reply,
+    answer::{Object, object_with, text_of},
+};
 use muster_protocol::prose::excerpt;
 use serde_json::Value;
 
 use crate::{
     Decision,
-    answer::{Object, object_with, text_of},
     claim::{Claim, fold},
 };
 

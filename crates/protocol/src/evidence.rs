@@ -9,7 +9,9 @@ use std::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, environment::Environment, measure::Measures, template::Template};
+use crate::{
+    Digest, changes::Changes, environment::Environment, measure::Measures, template::Template,
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Evidence {
@@ -33,6 +35,9 @@ pub struct Evidence {
     /// The test reports that the step wrote. With none, it wrote none.
     #[serde(default)]
     pub reports: Vec<File>,
+    /// Of the whole job so far, if it was asked to keep them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Changes>,
     /// The policy of the live guard, if the turn ran under Muster's own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub policy: Option<serde_json::Value>,
@@ -56,6 +61,7 @@ impl Evidence {
             .chain(self.reply)
             .chain(self.log.as_ref().and_then(Log::content))
             .chain(self.sites.values().filter_map(Site::snapshot))
+            .chain(self.changes.iter().flat_map(Changes::blobs))
             .chain(subagents.map(|subagent| subagent.content))
             .chain(files.chain(&self.reports).filter_map(|file| file.content))
             .collect()
@@ -66,6 +72,9 @@ impl Evidence {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Execution {
     pub ending: Ending,
+    /// That of a command which exited with another than 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub status: Option<i32>,
     #[serde(with = "humantime_serde")]
     pub duration: Duration,
     /// What it printed, unless that was nothing. For a command agent, its standard error.

@@ -52,6 +52,12 @@ pub struct Job {
     /// The blob of a tar archive whose content the workspace starts with, over that of the folder.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub workspace_archive: Option<Digest>,
+    /// Whether each step's evidence has what the job has changed in the workspace.
+    #[serde(default)]
+    pub keeps_changes: bool,
+    /// Whether someone is following its output, who should get all of it however brief the job.
+    #[serde(default)]
+    pub is_followed: bool,
     /// Variables, in the runner's environment, whose values are redacted from all evidence.
     #[serde(default)]
     pub secrets: Vec<String>,
@@ -261,6 +267,9 @@ pub struct CommandCheck {
 }
 
 impl CommandCheck {
+    /// The environment variable that names a file with the reply.
+    pub const REPLY_VARIABLE: &str = "MUSTER_REPLY";
+
     pub fn is_plain(&self) -> bool {
         self.files.is_empty() && self.report.is_none()
     }

@@ -4,6 +4,7 @@
 
 pub mod blob;
 pub mod browser;
+pub mod changes;
 mod commit;
 mod digest;
 pub mod environment;

@@ -30,7 +30,10 @@ pub const FEATURE_CASES: &str = "cases";
 pub const FEATURE_ISOLATION: &str = "isolation";
 /// It runs the tap, and collects the measures that commands write down.
 pub const FEATURE_MEASURES: &str = "measures";
-pub const FEATURES: [&str; 3] = [FEATURE_CASES, FEATURE_ISOLATION, FEATURE_MEASURES];
+/// It keeps a workspace's changes, gives `command` checks the reply, and tells their exit status.
+pub const FEATURE_CHANGES: &str = "changes";
+pub const FEATURES: [&str; 4] =
+    [FEATURE_CASES, FEATURE_ISOLATION, FEATURE_MEASURES, FEATURE_CHANGES];
 
 /// The longest that the coordinator holds a claim, a heartbeat or evidence before it answers.
 pub const LONG_POLL: Duration = Duration::from_secs(20);

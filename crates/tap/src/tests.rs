@@ -85,7 +85,8 @@ fn failed() -> Ending {
 
 /// In a word or a line, what becomes of an action of so many seconds.
 fn verdict(blame: &crate::Blame, ending: Ending, seconds: u64) -> String {
-    let mut action = Execution { ending, duration: Duration::from_secs(seconds), output: None };
+    let mut action =
+        Execution { ending, duration: Duration::from_secs(seconds), ..Execution::default() };
     match (blame.settle(&mut action), action.ending) {
         (_, Ending::Error { reason }) => {
             format!("error: {}", reason.splitn(6, ' ').last().unwrap())

@@ -7,6 +7,7 @@
 mod assessed;
 pub mod bisect;
 mod cascade;
+pub mod compare;
 mod cost;
 mod decay;
 mod drift;

@@ -22,12 +22,18 @@ pub struct Rate {
 
 pub fn rate(passes: u32, runs: u32) -> Rate {
     let tally = Tally { passes, failures: runs.saturating_sub(passes) };
-    let n = f64::from(tally.runs());
-    let centre = f64::from(passes) + Z * Z / 2.0;
-    let reach = Z * (tally.mean() * f64::from(tally.failures) + Z * Z / 4.0).sqrt();
-    let low = if passes == 0 { 0.0 } else { (centre - reach) / (n + Z * Z) };
-    let high = if tally.failures == 0 { 1.0 } else { (centre + reach) / (n + Z * Z) };
+    let (low, high) = wilson(passes.into(), tally.failures.into(), Z);
     Rate { passes, runs, low, high }
+}
+
+/// The counts need not be whole.
+pub(crate) fn wilson(passes: f64, failures: f64, z: f64) -> (f64, f64) {
+    let n = passes + failures;
+    let centre = passes + z * z / 2.0;
+    let reach = z * (passes / n.max(1.0) * failures + z * z / 4.0).sqrt();
+    let low = if passes == 0.0 { 0.0 } else { (centre - reach) / (n + z * z) };
+    let high = if failures == 0.0 { 1.0 } else { (centre + reach) / (n + z * z) };
+    (low, high)
 }
 
 /// Fisher's exact test, one-sided: if both had the same true rate, the probability that `leader`

@@ -57,14 +57,14 @@ pub fn measure(scores: &mut Scores) {
 }
 
 /// In the order in which they must stop.
-struct History {
-    server: Server,
-    project: Project,
+pub struct History {
+    pub server: Server,
+    pub project: Project,
 }
 
 impl History {
     /// A real round that qualifies, one in which `prompt_0` regresses, and copies of the two.
-    fn with(attempts: usize) -> Self {
+    pub fn with(attempts: usize) -> Self {
         let project = project(&config()).with_private_cluster();
         let server = project.serve();
         assert_eq!(server.ended(server.queue(&json!({})))["verdict"], "qualified");

@@ -12,6 +12,7 @@ mod harness;
 mod support;
 
 mod dispatch;
+mod export;
 mod history;
 mod idle;
 mod ingest;
@@ -28,12 +29,13 @@ use crate::scores::Scores;
 
 type Benchmark = fn(&mut Scores);
 
-const BENCHMARKS: [(&str, Benchmark); 8] = [
+const BENCHMARKS: [(&str, Benchmark); 9] = [
     ("overhead", overhead::measure),
     ("trees", trees::measure),
     ("unlike", unlike::measure),
     ("dispatch", dispatch::measure),
     ("history", history::measure),
+    ("export", export::measure),
     ("idle", idle::measure),
     ("memory", memory::measure),
     ("ingest", ingest::measure),

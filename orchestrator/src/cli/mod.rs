@@ -5,12 +5,15 @@ mod adopt;
 mod backend;
 mod backup;
 mod bisect;
+mod compare;
 mod conflicts;
+mod coordinate;
 mod database;
 mod demo;
 mod doctor;
 mod evidence;
 mod exit;
+mod export;
 mod fixture;
 mod foreground;
 mod host;
@@ -18,6 +21,7 @@ mod ingest;
 mod init;
 mod inspect;
 mod journey;
+mod live_output;
 mod local_runner;
 mod output;
 mod page;
@@ -31,6 +35,8 @@ mod serve;
 mod session;
 mod setting;
 mod token;
+mod try_out;
+mod workspace;
 
 use std::{env, path::PathBuf, process::ExitCode};
 
@@ -48,7 +54,7 @@ use self::{
 use crate::{
     engine::local,
     model::config,
-    ops::{Result, bisect::BisectionRequest},
+    ops::{Result, bisect::BisectionRequest, export::ExportRequest, try_out::TryRequest},
 };
 
 const EXIT_CODES: &str = "Exit codes: 0 qualified, 1 failed, 2 bad usage, config or input, \
@@ -74,8 +80,8 @@ struct Global {
     #[arg(long, global = true, value_name = "DIR", env = "MUSTER_STATE")]
     state: Option<PathBuf>,
     /// Go through the coordinator at this address, with the token in MUSTER_TOKEN. For round,
-    /// qualify, rerun, regrade, bisect, cancel, accept, report, evidence, ingest, session and
-    /// fixture, and for host apart from its tokens
+    /// qualify, compare, rerun, regrade, bisect, cancel, accept, report, evidence, workspace, export,
+    /// ingest, session and fixture, and for host apart from its tokens
     #[arg(long, global = true, value_name = "URL")]
     url: Option<String>,
     /// Print one JSON document
@@ -95,6 +101,10 @@ enum Command {
     Round(round::Round),
     /// Run a round on a change merged with its base, and judge it against the base
     Qualify(round::Qualify),
+    /// Run hosts or variants side by side until it is clear which is better
+    Compare(compare::Compare),
+    /// Run one scenario or case on the working tree, with live output
+    Try(TryRequest),
     /// Show which branches conflict with the base or with each other
     Conflicts(conflicts::Conflicts),
     /// Run an earlier round's commit and selection again, as a new round
@@ -117,6 +127,10 @@ enum Command {
         /// Its digest from a report, or the start of it
         digest: String,
     },
+    /// Write out the files that an agent's attempt left
+    Workspace(workspace::Workspace),
+    /// Print a flat row for each attempt
+    Export(ExportRequest),
     /// Store existing session logs, test reports and result tables
     Ingest(ingest::Ingest),
     /// Look at stored sessions
@@ -205,6 +219,14 @@ impl Command {
             Self::Bisect(it) => {
                 Foreground::run(async |fore| bisect::run(it, global, backend, fore).await).await
             }
+            Self::Compare(it) => {
+                Foreground::run(async |fore| it.run(global, backend, fore).await).await
+            }
+            Self::Export(it) => {
+                Foreground::run(async |fore| fore.interruptible(export::run(it, backend)).await)
+                    .await
+            }
+            Self::Workspace(workspace) => workspace.run(global, backend).await,
             Self::Ingest(it) => {
                 Foreground::run(async |fore| it.run(global, backend, fore).await).await
             }
@@ -218,6 +240,9 @@ impl Command {
 
             Self::Demo(it) => Foreground::run(async |fore| it.run(local()?, fore).await).await,
             Self::Doctor => Foreground::run(async |fore| doctor::run(local()?, fore).await).await,
+            Self::Try(it) => {
+                Foreground::run(async |fore| try_out::run(it, local()?, fore).await).await
+            }
             Self::Replay(it) => Foreground::run(async |fore| it.run(local()?, fore).await).await,
             Self::Inspect(it) => {
                 Foreground::run(async |fore| it.run(local()?.global, fore).await).await

@@ -27,12 +27,17 @@ pub(super) fn live(bar: ProgressBar, template: &str) -> ProgressBar {
 
 /// A reader that stops early, as `head` does, is no error.
 pub fn write(produce: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    offer(produce).map(drop)
+}
+
+/// The same, and says whether the reader is still there.
+pub fn offer(produce: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<bool> {
     let mut stdout = io::stdout().lock();
     match produce(&mut stdout).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Error::io("write the output")(error))
         }
-        _ => Ok(()),
+        written => Ok(written.is_ok()),
     }
 }
 

@@ -1,12 +1,19 @@
 //! Shows a round as it runs: a line for each attempt, and on a terminal a live line for each host.
 
-use std::{collections::HashSet, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    time::Duration,
+};
 
 use console::style;
 use indicatif::ProgressBar;
-use muster_protocol::{AttemptId, Outcome, prose::plain};
+use muster_protocol::{AttemptId, JobId, Outcome, prose::plain, wire::LiveOutput};
+use muster_transcript::terminal;
 
-use super::output::{LIVE, live, note, warn};
+use super::{
+    live_output::Shown,
+    output::{LIVE, live, note, warn},
+};
 use crate::{
     ops::start::Remarks,
     report::{
@@ -27,6 +34,8 @@ pub(super) struct Display {
     attempts: HashSet<AttemptId>,
     outages: HashSet<(String, HostState)>,
     news: HashSet<String>,
+    /// Set if it shows what the jobs print.
+    outputs: Option<HashMap<JobId, Shown>>,
 }
 
 /// How long to wait for the next update, after one that `took` this long.
@@ -39,6 +48,27 @@ impl Display {
         let mut display = Self::default();
         display.is_hidden = is_hidden;
         display
+    }
+
+    pub fn with_output() -> Self {
+        let mut display = Self::default();
+        display.outputs = Some(HashMap::new());
+        display
+    }
+
+    pub fn wants_output(&self) -> bool {
+        self.outputs.is_some()
+    }
+
+    pub fn show_output(&mut self, job: JobId, output: &LiveOutput) {
+        let Some(outputs) = &mut self.outputs else { return };
+        let (skipped, text) = outputs.entry(job).or_default().advance(output, false);
+        if skipped > 0 {
+            note(format_args!("  │ [{skipped} bytes are left out here]"));
+        }
+        for line in terminal::shown(text).lines() {
+            note(format_args!("  │ {}", plain(&line.replace('\t', "    "))));
+        }
     }
 
     pub fn start(&self, Remarks { notes, warnings }: &Remarks) {
@@ -87,13 +117,14 @@ fn bar(width: usize) -> ProgressBar {
 }
 
 fn line(
-    GradedAttempt { scenario, host, outcome, seconds, .. }: &GradedAttempt,
+    GradedAttempt { id, scenario, host, outcome, seconds }: &GradedAttempt,
     width: usize,
 ) -> String {
     let result = style(format!("{} {outcome:9}", mark(Some(*outcome)))).for_stderr();
     let result = if *outcome == Outcome::Passed { result.green() } else { result.red() };
     let time = seconds.map(|seconds| format!(" ({seconds:.1} s)")).unwrap_or_default();
-    format!("  {result} {:width$}  {}{time}", plain(host), plain(scenario))
+    let id = if *outcome == Outcome::Passed { String::new() } else { format!(", attempt {id}") };
+    format!("  {result} {:width$}  {}{time}{id}", plain(host), plain(scenario))
 }
 
 impl Drop for Display {

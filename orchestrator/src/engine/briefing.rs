@@ -1,7 +1,7 @@
 //! What a runner is told of a job that it has won.
 
 use muster_protocol::{
-    Digest, RoundNumber,
+    RoundNumber,
     job::{self, Lease, Step},
 };
 use uuid::Uuid;
@@ -11,6 +11,8 @@ use crate::{
     model::{
         config::{Agent, Deploy},
         plan::JobContext,
+        purpose::Purpose,
+        round::Planned,
     },
     store::{jobs::Job, queue::Pick},
 };
@@ -20,7 +22,7 @@ pub(super) fn brief(
     pick: &Pick,
     token: Uuid,
     context: &JobContext,
-    tree: Digest,
+    &Planned { tree, purpose, .. }: &Planned,
     first_step: Step,
 ) -> job::Job {
     let plan = context.plan;
@@ -51,6 +53,8 @@ pub(super) fn brief(
         tap: context.agent().and_then(Agent::tap),
         workspace_from: root.and_then(|root| root.workspace_from.clone()),
         workspace_archive: plan.workspace_of(&job.chain),
+        keeps_changes: purpose == Purpose::Try || plan.keeps_changes(job.work()),
+        is_followed: purpose == Purpose::Try,
         secrets: telemetry::with_secrets(&plan.secrets),
         withheld: telemetry::with_secrets(if host.local { &plan.withheld } else { &[] }),
         first_step,

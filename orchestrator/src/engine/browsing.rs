@@ -94,10 +94,8 @@ pub async fn keep_journey(
     redactor: &Redactor,
 ) -> store::Result<Digest> {
     let log = redactor.bytes(&report.log);
-    let session = muster_transcript::read(&log[..]).map_err(std::io::Error::other)?;
     let mut tx = store::begin(pool).await?;
-    let id = blobs::insert_bytes(&mut tx, &log).await?;
-    sessions::insert(&mut tx, id, &session).await?;
+    let id = sessions::insert_log(&mut tx, &log).await?;
 
     let mut screenshots = Vec::new();
     for screenshot in &report.screenshots {

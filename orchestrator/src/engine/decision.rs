@@ -2,12 +2,13 @@
 
 use std::collections::{HashMap, hash_map::Entry};
 
-use muster_protocol::{Class, RoundNumber, RoundState, Verdict};
+use muster_protocol::{Class, Outcome, RoundNumber, RoundState, Verdict};
 use muster_verdict::Finding;
 
 use super::{
     Coordinator,
     comparison::Candidate,
+    contenders::Results,
     judging::{CellKey, Observations, Wanted, results},
     sub_rounds::SubRounds,
 };
@@ -17,6 +18,7 @@ use crate::{
         environment::Environments,
         judged::Judged,
         measures::Totals,
+        purpose::Purpose,
         round::{NewRound, Planned},
     },
     store::{self, Db, histories, judging::OpenRound, totals},
@@ -30,6 +32,8 @@ pub(super) enum Action {
         retries: Vec<String>,
         reruns: Vec<CellKey>,
     },
+    /// Queue a comparison's next runs, each a chain and a host.
+    Wave(Vec<(String, String)>),
     /// Queue these sub-rounds.
     Serve(Vec<NewRound>),
     Finish(Box<End>),
@@ -56,6 +60,12 @@ impl Coordinator {
         if !open.busy.is_empty() && planned.plan.needs_across_hosts() {
             return Ok(None);
         }
+        if planned.stands_alone() {
+            return match open.busy.is_empty() {
+                true => wave_or_end(db, open.number, planned).await.map(Some),
+                false => Ok(None),
+            };
+        }
         let reruns = self.more_controls(db, open, planned).await?;
         if reruns.is_empty() {
             return next_action(db, open, planned).await;
@@ -81,6 +91,31 @@ impl Coordinator {
         });
         Ok(controls.into_iter().map(|(cell, _)| cell).collect())
     }
+}
+
+/// For a comparison or a try whose hosts are all done.
+async fn wave_or_end(db: &mut Db, round: RoundNumber, planned: &Planned) -> store::Result<Action> {
+    let Planned { plan, purpose, .. } = planned;
+    let observations = Observations::load(db, round, planned).await?;
+    if let (Purpose::Compare, Some(terms)) = (purpose, &plan.compare) {
+        let wave = Results::load(db, round, plan, &observations).await?.next_wave(terms);
+        if !wave.is_empty() {
+            return Ok(Action::Wave(wave));
+        }
+    }
+    let mut judged = observations.judge(RoundState::Finished);
+    if *purpose == Purpose::Try {
+        // It asks whether these very attempts pass, so no failure is excused as noise.
+        let outcomes = || judged.cells.iter().map(|cell| cell.outcome);
+        judged.verdict = Some(match () {
+            () if outcomes().any(|it| it == Some(Outcome::Failed)) => Verdict::Failed,
+            () if outcomes().all(|it| it == Some(Outcome::Passed)) => Verdict::Qualified,
+            () => Verdict::Inconclusive,
+        });
+    }
+    let (totals, environments) = (observations.totals(), observations.environments());
+    let end = End { judged, comparison: None, totals, environments, histories_version: None };
+    Ok(Action::Finish(Box::new(end)))
 }
 
 async fn next_action(

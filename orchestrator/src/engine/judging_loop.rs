@@ -15,9 +15,9 @@ use super::{
     trouble::LastTrouble,
 };
 use crate::{
-    model::round::Planned,
+    model::{plan::Work, round::Planned},
     store::{
-        self, comparisons, histories, judgements,
+        self, comparisons, histories, jobs, judgements,
         judging::{self, OpenRound},
         notices, reruns, rounds, totals,
         wakes::{self, Wake},
@@ -118,6 +118,10 @@ impl Coordinator {
                     reruns::retry_host(&mut tx, round, host).await?;
                 }
                 reruns::insert(&mut tx, round, &planned.plan, reruns).await?;
+            }
+            Action::Wave(runs) => {
+                let work = runs.iter().map(|(chain, host)| Work { chain, host });
+                jobs::insert(&mut tx, round, &planned.plan, work).await?;
             }
             Action::Serve(sub_rounds) => {
                 for sub_round in sub_rounds {

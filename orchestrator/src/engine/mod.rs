@@ -8,6 +8,7 @@ mod batches;
 mod briefing;
 pub mod browsing;
 mod comparison;
+pub mod contenders;
 mod context;
 mod decision;
 mod dispatch;

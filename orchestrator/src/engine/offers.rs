@@ -146,7 +146,7 @@ impl Coordinator {
         let picks: HashMap<_, _> = picks.iter().map(|pick| (pick.job, pick)).collect();
         let mut won: HashMap<String, Vec<job::Job>> = HashMap::new();
         for (Candidate { job, source, .. }, context, step) in starts {
-            let briefing = brief(job, picks[&job.id], tokens[&job.id], &context, source.tree, step);
+            let briefing = brief(job, picks[&job.id], tokens[&job.id], &context, source, step);
             won.entry(job.runner.clone()).or_default().push(briefing);
         }
         offers.extend(won.into_iter().map(|(runner, jobs)| (runner, Offer::Jobs(jobs))));

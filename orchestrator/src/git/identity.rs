@@ -33,6 +33,14 @@ impl Repository {
         Ok(Marks { origin, all: [&places[..], &telling].concat(), telling })
     }
 
+    /// Whether any of its remotes is at `url`, however that is reached.
+    pub fn is_clone_of(&self, url: &str) -> bool {
+        let remotes = output(self.history().args(["config", "--get-regexp", r"^remote\..*\.url$"]));
+        let is_there =
+            |line: &str| line.split_once(' ').is_some_and(|it| place_mark(it.1) == place_mark(url));
+        remotes.is_ok_and(|remotes| remotes.lines().any(is_there))
+    }
+
     /// Whether it is the one that the config names so.
     pub fn is(&self, repo: &str) -> bool {
         self.origin == repo

@@ -16,6 +16,7 @@ mod remote;
 mod submodules;
 mod tree;
 mod watchdog;
+mod working_tree;
 
 use std::{
     collections::HashSet,
@@ -210,12 +211,17 @@ impl Repository {
         let mut git = git(&self.own);
         git.env("GIT_DIR", &self.own).args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));
         if let Some(Local { objects, shallow, .. }) = &self.local {
-            // In quotes, since a colon would otherwise end the path.
-            let quoted = format!("\"{}\"", objects.replace('\\', r"\\").replace('"', "\\\""));
-            git.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted).env("GIT_SHALLOW_FILE", shallow);
+            git.envs([alternate_objects(objects)]).env("GIT_SHALLOW_FILE", shallow);
         }
         git
     }
+}
+
+/// The variable that lets git read another repository's objects.
+fn alternate_objects(folder: &str) -> (&'static str, String) {
+    // In quotes, since a colon would otherwise end the path.
+    let quoted = format!("\"{}\"", folder.replace('\\', r"\\").replace('"', "\\\""));
+    ("GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted)
 }
 
 /// Keeps other processes from fetching into Muster's repository meanwhile.

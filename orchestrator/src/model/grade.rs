@@ -21,17 +21,19 @@ words! {
     GradingKind {
         Plain = "plain",
         Browser = "browser",
+        Rubric = "rubric",
         Journey = "journey",
     }
 }
 
 impl GradingKind {
-    pub const ALL: [Self; 3] = [Self::Plain, Self::Browser, Self::Journey];
+    pub const ALL: [Self; 4] = [Self::Plain, Self::Browser, Self::Rubric, Self::Journey];
 
     pub fn of(plan: &Plan, scenario: &str) -> Self {
         let checks = plan.scenarios.get(scenario).into_iter().flat_map(|it| &it.scenario.checks);
         let kinds = checks.map(|check| match check {
             Check::Journey { .. } => Self::Journey,
+            Check::Rubric { .. } => Self::Rubric,
             Check::Browser { .. } => Self::Browser,
             _ => Self::Plain,
         });
@@ -133,7 +135,10 @@ pub struct Attachments {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<serde_json::Value>")]
     pub journey: Option<Stored<muster_pilot::Report>>,
-    /// The exchanges of a journey's tester and pilot.
+    /// A rubric's, in the order of its criteria.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub answers: Vec<Answer>,
+    /// The exchanges of a journey's tester and pilot, or of a rubric's grader.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub session: Option<Digest>,
     #[serde(skip)]
@@ -141,6 +146,17 @@ pub struct Attachments {
     /// What its own reports say. The grade has them with the others.
     #[serde(skip)]
     pub tests: Option<Tests>,
+}
+
+/// The grader's, to one criterion of a rubric.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "RubricAnswer")]
+pub struct Answer {
+    pub criterion: String,
+    pub met: bool,
+    /// From the reply or the changed files. It is empty only if what was asked for is missing.
+    pub quote: String,
+    pub reason: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -7,6 +7,10 @@ pub enum Purpose {
     Qualification,
     /// One probe of `muster bisect`.
     Bisection,
+    /// The runs of `muster compare`.
+    Compare,
+    /// `muster try`, on someone's working tree.
+    Try,
     /// This earlier round's evidence under later checks.
     Regrade(RoundNumber),
     /// Something that this round needs to know.
@@ -37,6 +41,8 @@ impl Purpose {
         match self {
             Self::Qualification => "qualification",
             Self::Bisection => "bisection",
+            Self::Compare => "compare",
+            Self::Try => "try",
             Self::Regrade(_) => "regrade",
             Self::Serving(_, kind) => kind.as_str(),
         }
@@ -62,8 +68,9 @@ impl Purpose {
         match (regrade_of, serves.zip(purpose.parse().ok())) {
             (Some(round), _) => Self::Regrade(round.into()),
             (_, Some((round, kind))) => Self::Serving(round.into(), kind),
-            _ if purpose == Self::Bisection.as_str() => Self::Bisection,
-            _ => Self::Qualification,
+            _ => ([Self::Bisection, Self::Compare, Self::Try].into_iter())
+                .find(|it| it.as_str() == purpose)
+                .unwrap_or(Self::Qualification),
         }
     }
 }

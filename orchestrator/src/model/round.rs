@@ -19,6 +19,13 @@ pub struct Planned {
     pub at_tip: bool,
 }
 
+impl Planned {
+    /// Whether it only tells what its own runs did, with no history, rerun or control.
+    pub fn stands_alone(&self) -> bool {
+        self.purpose == Purpose::Try || self.plan.compare.is_some()
+    }
+}
+
 pub struct NewRound {
     pub project: String,
     pub subject: String,

@@ -2,8 +2,10 @@
 
 pub mod bisect;
 pub mod change;
+pub mod compare;
 mod error;
 pub mod evidence;
+pub mod export;
 mod forks;
 pub mod ingest;
 pub mod ownership;
@@ -14,8 +16,10 @@ pub mod rounds;
 mod snapshot;
 pub mod start;
 mod trees;
+pub mod try_out;
 mod warnings;
 pub mod webhook;
+pub mod workspace;
 
 pub use self::{
     error::{Error, Result},

@@ -85,6 +85,20 @@ pub async fn browser(config: &Config, plan: &Plan, inspector: &Inspector) -> Res
     Ok(())
 }
 
+/// If the plan has a rubric, looks for the grader's secret.
+pub fn grader(config: &Config, plan: &Plan) -> Result<(), Mistake> {
+    let rubric = plan.checks().find(|(.., check)| matches!(check, Check::Rubric { .. }));
+    let Some(((scenario, index, _), grader)) = rubric.zip(plan.grader.as_ref()) else {
+        return Ok(());
+    };
+    let place = config.place_of(scenario).key("checks").index(index);
+    grader
+        .endpoint()
+        .client()
+        .map(drop)
+        .map_err(|cause| place.mistake("its grader cannot be used", cause))
+}
+
 pub fn models(config: &Config) -> Result<JourneyModels<'_>, Mistake> {
     let pilot = config.pilot.as_ref().ok_or_else(|| {
         config.place.mistake(
@@ -102,5 +116,6 @@ pub async fn for_serving(config: &Config, inspector: &Inspector) -> Result<()> {
     secrets(config, &everything)?;
     webhook(config)?;
     github(config)?;
+    grader(config, &everything)?;
     browser(config, &everything, inspector).await
 }

@@ -85,7 +85,9 @@ impl ProjectSnapshot {
         let Source { commit, subject, tree } = trees::source(&mut db, repository, commit).await?;
         trees::store_folders(&mut db, config, &plan).await?;
         repository_marks::insert(&mut db, &marks).await?;
-        let lineage = repository.lineage(&commit, &config.project.branch)?;
+        // The user's repository does not have the commit of its working tree.
+        let known = if purpose == Purpose::Try { &self.commit(None)? } else { &commit };
+        let lineage = repository.lineage(known, &config.project.branch)?;
         let feeds_history = lineage.is_on_branch && purpose == Purpose::Qualification;
         let at_tip = feeds_history && lineage.is_tip;
         if at_tip {

@@ -12,7 +12,10 @@ use sqlx::PgPool;
 use super::{
     Error, Project, ProjectSnapshot, Result,
     change::{self, Merge},
-    preflight, regrade, warnings,
+    compare::CompareRequest,
+    preflight, regrade,
+    try_out::{self, TryRequest},
+    warnings,
 };
 use crate::{
     engine,
@@ -21,6 +24,7 @@ use crate::{
         plan::{
             Plan, Selection,
             change::{Change, Refs},
+            compare::CompareTerms,
         },
         purpose::Purpose,
         round::{NewRound, Planned},
@@ -79,7 +83,7 @@ pub struct Draft {
 
 #[expect(clippy::large_enum_variant, reason = "there is one for each request")]
 enum Target {
-    Commit(ProjectSnapshot, Plan, Commit),
+    Commit(ProjectSnapshot, Plan, Commit, Purpose),
     Merge(ProjectSnapshot, Plan, Merge),
     Regrade(NewRound),
 }
@@ -107,6 +111,9 @@ impl Remarks {
             let branch = &config.project.branch;
             notes.push(format!("This commit is not on {branch}, so its results join no baseline."));
         }
+        if *purpose == Purpose::Compare {
+            notes.push(format!("`muster compare --round {number}` shows how it stands."));
+        }
         let earlier = rounds::open_before(&mut *pool.acquire().await?, number).await?;
         notes.extend(earlier.into_iter().map(|it| {
             format!("Round {it} is unfinished and may go first; `muster cancel {it}` ends it.")
@@ -120,7 +127,34 @@ impl Draft {
         let RoundRequest { commit: name, suite, hosts, scenarios, cases, repeat } = request;
         let config = project.config();
         let plan = Plan::new(&config, &Selection { suite, hosts, scenarios, cases, repeat })?;
-        let project = ProjectSnapshot::open(config, &project.state).await?;
+        Self::of_named(ProjectSnapshot::open(config, &project.state).await?, plan, name).await
+    }
+
+    pub async fn compare(project: &Project, request: CompareRequest) -> Result<Self> {
+        let (config, name) = (project.config(), request.commit.clone());
+        let plan = request.plan(&config)?;
+        Self::of_named(ProjectSnapshot::open(config, &project.state).await?, plan, name).await
+    }
+
+    pub async fn working_tree(project: &Project, request: TryRequest) -> Result<Self> {
+        let config = project.config();
+        let plan = request.plan(&config)?;
+        let project = try_out::checkout(project, config.clone()).await?;
+        blocking(move || {
+            let commit = project.repository.working_tree(&project.commit(None)?)?;
+            project.repository.check_entries(&commit)?;
+            let warnings = warnings::of(&config, &plan);
+            Ok(Self {
+                config,
+                warnings,
+                target: Target::Commit(project, plan, commit, Purpose::Try),
+            })
+        })
+        .await
+    }
+
+    /// On the commit that `name` means, or else the repository's default.
+    async fn of_named(project: ProjectSnapshot, plan: Plan, name: Option<String>) -> Result<Self> {
         blocking(move || {
             let commit = project.commit(name.as_deref())?;
             project.repository.check_entries(&commit)?;
@@ -167,11 +201,31 @@ impl Draft {
     /// The same commits and selection, wherever their names have moved to. It is under today's
     /// config, since a change to that is a common reason to try again.
     pub async fn rerun(project: &Project, pool: &PgPool, round: RoundNumber) -> Result<Self> {
-        let Planned { commit, plan, .. } =
+        let Planned { commit, plan, purpose, .. } =
             match rounds::planned(&mut *pool.acquire().await?, round).await {
                 Err(store::Error::RowNotFound) => return Err(Error::no_round(round)),
                 planned => planned?,
             };
+        if purpose == Purpose::Try {
+            let message = format!("round {round} was on a working tree");
+            return Err(Mistake::new(message, "run `muster try` again").into());
+        }
+        if let Some(CompareTerms { contenders, margin, max_runs }) = plan.compare {
+            let Selection { suite, scenarios, cases, repeat, .. } = plan.selection;
+            let (commit, margin, max_runs) =
+                (Some(commit.to_string()), Some(margin), NonZeroU32::new(max_runs));
+            let request = CompareRequest {
+                contenders,
+                commit,
+                suite,
+                scenarios,
+                cases,
+                repeat,
+                margin,
+                max_runs,
+            };
+            return Self::compare(project, request).await;
+        }
         let Some(Change { refs, proof, .. }) = plan.change else {
             let Selection { suite, hosts, scenarios, cases, repeat } = plan.selection;
             let commit = Some(commit.to_string());
@@ -200,7 +254,9 @@ impl Draft {
 
     pub fn of_commit(project: ProjectSnapshot, plan: Plan, commit: Commit) -> Self {
         let (config, warnings) = (project.config.clone(), warnings::of(&project.config, &plan));
-        Self { config, warnings, target: Target::Commit(project, plan, commit) }
+        let purpose =
+            if plan.compare.is_some() { Purpose::Compare } else { Purpose::Qualification };
+        Self { config, warnings, target: Target::Commit(project, plan, commit, purpose) }
     }
 
     pub fn of_merge(project: ProjectSnapshot, plan: Plan, merge: Merge) -> Self {
@@ -220,11 +276,12 @@ impl Draft {
     /// Whether this machine has what it takes to coordinate the round.
     pub async fn preflight(&self, inspector: &Inspector) -> Result<()> {
         let plan = match &self.target {
-            Target::Commit(_, plan, _) | Target::Merge(_, plan, _) => {
+            Target::Commit(_, plan, ..) | Target::Merge(_, plan, _) => {
                 preflight::secrets(&self.config, plan).map(|()| plan)?
             }
             Target::Regrade(round) => &round.planned.plan,
         };
+        preflight::grader(&self.config, plan)?;
         preflight::browser(&self.config, plan, inspector).await
     }
 
@@ -247,8 +304,8 @@ impl Draft {
     pub async fn store(self, pool: &PgPool, trigger: Trigger) -> Result<NewRound> {
         self.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
         match self.target {
-            Target::Commit(project, plan, commit) => {
-                project.new_round(pool, commit, plan, Purpose::Qualification, trigger).await
+            Target::Commit(project, plan, commit, purpose) => {
+                project.new_round(pool, commit, plan, purpose, trigger).await
             }
             Target::Merge(project, plan, merge) => {
                 merge.into_round(&project, pool, plan, trigger).await

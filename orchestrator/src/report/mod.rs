@@ -3,8 +3,10 @@
 
 pub mod attempt;
 pub mod branch;
+pub mod compare;
 mod conflicts;
 pub mod differences;
+pub mod export;
 pub mod fleet;
 mod format;
 mod paging;

@@ -99,6 +99,7 @@ impl RoundProgress {
         let is_idle = |host: &String| open.as_ref().is_some_and(|open| !is_among(host, &open.busy));
         let settled = report.findings.iter().filter(|finding| {
             matches!(finding.class, Class::Regression | Class::Failing | Class::Drift)
+                && !planned.stands_alone()
                 && finding.basis != Basis::Open
                 && !finding.names(DEPLOY)
                 && finding.hosts.iter().any(is_idle)

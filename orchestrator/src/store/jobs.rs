@@ -74,10 +74,14 @@ words! {
     }
 }
 
-/// Queues every chain on every host, as many times as the plan repeats.
-pub async fn insert_all(db: &mut Db, round: RoundNumber, plan: &Plan) -> Result<()> {
-    let (hosts, chains, slots, leases): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) = (0..plan.repeat.get())
-        .flat_map(|_| plan.work())
+/// Queues a job for each of `work`, in that order.
+pub async fn insert<'a>(
+    db: &mut Db,
+    round: RoundNumber,
+    plan: &Plan,
+    work: impl Iterator<Item = Work<'a>>,
+) -> Result<()> {
+    let (hosts, chains, slots, leases): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) = work
         .map(|Work { chain, host }| {
             let settings = &plan.hosts[host];
             (host, chain, i64::from(settings.slots.get()), settings.lease.as_secs_f64())
@@ -94,7 +98,13 @@ pub async fn insert_all(db: &mut Db, round: RoundNumber, plan: &Plan) -> Result<
         &leases,
     )
     .run(db)
-    .await?;
+    .await
+}
+
+/// Queues every chain on every host, as many times as the plan repeats.
+pub async fn insert_all(db: &mut Db, round: RoundNumber, plan: &Plan) -> Result<()> {
+    let work = Vec::from_iter(plan.work()).repeat(plan.repeat.get() as usize);
+    insert(db, round, plan, work.into_iter()).await?;
 
     let (hosts, chains, awaited_hosts, awaited_chains): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) = (plan
         .work())
@@ -124,6 +134,20 @@ pub async fn restart(db: &mut Db, ended: JobId) -> Result<()> {
     )
     .run(db)
     .await
+}
+
+/// How many jobs of each chain and host have ended, other than by being taken back.
+pub async fn ended_by_chain(
+    db: &mut Db,
+    round: RoundNumber,
+) -> Result<HashMap<(String, String), u32>> {
+    let rows = sqlx::query!(
+        r#"select chain, host, count(*)::integer as "jobs!" from jobs
+           where round = $1 and ended_at is not null and state <> 'returned' group by chain, host"#,
+        round.0,
+    );
+    let rows = rows.map(|row| ((row.chain, row.host), row.jobs.cast_unsigned()));
+    Ok(rows.fetch_all(db).await?.into_iter().collect())
 }
 
 /// The job as it is now, locked until the transaction ends.

@@ -1,6 +1,6 @@
 //! What running jobs have printed.
 
-use muster_protocol::{JobId, wire::LiveOutput};
+use muster_protocol::{JobId, RoundNumber, wire::LiveOutput};
 
 use super::{Db, Result, Run};
 
@@ -25,4 +25,15 @@ pub async fn get(db: &mut Db, job: JobId) -> Result<LiveOutput> {
     let output = sqlx::query!("select start, text from live_outputs where job = $1", job.0)
         .map(|row| LiveOutput { start: row.start.cast_unsigned(), text: row.text });
     Ok(output.fetch_optional(db).await?.unwrap_or_default())
+}
+
+/// Of the round's jobs that have sent any, oldest first.
+pub async fn of_round(db: &mut Db, round: RoundNumber) -> Result<Vec<(JobId, LiveOutput)>> {
+    sqlx::query!(
+        "select job, start, text from live_outputs join jobs on id = job where round = $1 order by job",
+        round.0
+    )
+    .map(|row| (row.job.into(), LiveOutput { start: row.start.cast_unsigned(), text: row.text }))
+    .fetch_all(db)
+    .await
 }

@@ -13,6 +13,7 @@ pub mod clock;
 pub mod cluster;
 pub mod comparisons;
 mod database;
+pub mod export;
 pub mod gauges;
 pub mod grading;
 pub mod histories;

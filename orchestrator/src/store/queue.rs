@@ -29,6 +29,8 @@ pub struct Runner {
 pub(super) fn handicap(purpose: Purpose, trigger: Trigger) -> Duration {
     Duration::from_mins(match (purpose, trigger) {
         (Purpose::Bisection, _) => 120,
+        // Someone is watching it, and it is brief.
+        (Purpose::Try, _) => 0,
         (_, Trigger::Schedule) => 60,
         (_, Trigger::Manual) => 15,
         (_, Trigger::PullRequest) => 0,

@@ -179,3 +179,29 @@ fn a_gating_prompt_that_nothing_checks_is_refused() {
         &["no check in this round looks at the work of `a`"],
     );
 }
+
+#[test]
+fn a_check_reads_the_reply_and_can_say_that_it_could_not_tell() {
+    let project = project(
+        r#"hosts.here.local = true
+        verdict.max_reruns = 0
+        agents.sh = { kind = 'command', command = ['sh'] }
+        scenarios = [
+            { name = 'answers', agent = 'sh', prompt = 'echo "<think>41</think>42"', checks = [{ kind = 'command', run = 'test $(cat $MUSTER_REPLY) = 42' }] },
+            { name = 'silent', agent = 'sh', prompt = 'true', checks = [{ kind = 'command', run = 'test -f $MUSTER_REPLY -a ! -s $MUSTER_REPLY' }] },
+            { name = 'prints', run = 'echo 42', checks = [{ kind = 'command', run = 'grep -x 42 $MUSTER_REPLY' }] },
+            { name = 'floods', run = 'seq 9000', checks = [{ kind = 'command', run = 'grep -x 9000 $MUSTER_REPLY' }] },
+            { name = 'unsure', run = 'true', checks = [{ kind = 'command', run = 'exit 75', error_status = 75 }] },
+            { name = 'sure', run = 'true', checks = [{ kind = 'command', run = 'exit 1', error_status = 75 }] },
+        ]"#,
+    );
+
+    let round = project.round(&[]);
+
+    round.assert(
+        INCONCLUSIVE,
+        "answers@here passed, silent@here passed, prints@here passed, floods@here passed,
+         unsure@here error, sure@here failed",
+    );
+    round.assert_reason("unsure@here", "could not tell (it exited with 75");
+}

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use muster_chat::scripted::{Move, Request};
 use serde_json::json;
 
 use crate::harness::*;
@@ -77,4 +78,53 @@ fn bash_completes_commands_and_flags() {
         succeed(project.command("bash").args(["-c", script])),
         "qualify\n--suite\n--token-file\n"
     );
+}
+
+#[test]
+fn the_guides_first_screen_gives_a_score_and_then_a_comparison() {
+    let guide = include_str!("../../../docs/getting-started/README.md");
+    let block = |language: &str| {
+        let (_, rest) = guide.split_once(&format!("```{language}\n")).unwrap();
+        rest.split_once("```").unwrap().0
+    };
+    let prompts = block("csv");
+    let model = Loopback::model(move |request: &Request| {
+        let row = prompts.lines().find(|row| row.contains(request.last())).unwrap();
+        Move::say(if request.model.ends_with("4b") {
+            row.rsplit(',').next().unwrap()
+        } else {
+            "Hmm."
+        })
+    });
+    let project = Project::new();
+    project.write("repo/prompts.csv", prompts);
+    project
+        .write("repo/muster.toml", &block("toml").replace("http://127.0.0.1:11434/v1", &model.url));
+    project.commit(&[]);
+    let run = |args: &[&str]| succeed(project.muster(args).current_dir(project.path("repo")));
+
+    assert_says(&run(&["round", "--host", "laptop/large"]), &["100%"]);
+    assert_says(
+        &run(&["compare", "laptop/large", "laptop/small"]),
+        &["tokens/s", "Ship laptop/large"],
+    );
+}
+
+#[test]
+fn the_worked_tasks_fail_until_they_are_done() {
+    for (task, solution) in [
+        ("solo/tasks/greeting", "sed -i s/Helo/Hello/ greet.sh"),
+        ("solo/tasks/last-line", "echo 'grep -c \"\" \"$1\"' >count.sh"),
+        ("fleet/scenarios/tasks/sum", "echo 'awk \"{ s += \\$1 } END { print s + 0 }\"' >sum.sh"),
+        (
+            "fleet/scenarios/tasks/top-word",
+            "echo 'tr -cs A-Za-z \"\\n\" | tr A-Z a-z | sort | uniq -c | sort -n | tail -n 1 | tr -cd a-z' >top.sh",
+        ),
+    ] {
+        let project = Project::new();
+        let check = format!("sh {CONFIGS}/{task}/hidden/check.sh");
+        let script =
+            format!("cp {CONFIGS}/{task}/workspace/* .; ! {check} && {{ {solution}; }} && {check}");
+        succeed(project.command("sh").args(["-c", &script]));
+    }
 }

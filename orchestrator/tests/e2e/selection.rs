@@ -60,3 +60,18 @@ fn a_narrowed_round_has_its_own_verdict_but_never_speaks_for_its_commit() {
     assert_eq!(project.report(&["--commit", "HEAD"]).document, whole.document);
     assert_eq!(project.report(&[]).document, by_scenario.document);
 }
+
+#[test]
+fn a_pattern_means_the_scenarios_that_the_suite_and_the_hosts_leave() {
+    let project = project(CONFIG);
+
+    let round =
+        project.round(&["--scenario", "*i*", "--scenario", "site_e?it", "--host", "laptop"]);
+
+    round.assert(QUALIFIED, "site_create@laptop passed, site_edit@laptop passed");
+    let mut none = project.muster(&["round", "--scenario", "tr*", "--suite", "site"]);
+    assert_refused(&mut none, BAD_INPUT, &["`tr*` matches no scenario"]);
+    let bisect = |pattern| project.muster(&["bisect", pattern, "--good", "HEAD~", "--bad", "HEAD"]);
+    assert_refused(&mut bisect("site_*"), BAD_INPUT, &["follows one scenario", "site_edit"]);
+    assert_eq!(document(&mut bisect("*create"), QUALIFIED)["scenario"], "site_create");
+}

@@ -21,6 +21,7 @@ use crate::abort::Abort;
 /// The guard stops a model that fails or repeats itself. This stops one that only keeps working.
 const MAX_ROUNDS: usize = 100;
 const MAX_LOG_BYTES: usize = 64 << 20;
+const MAX_SHOWN_CHARS: usize = 200;
 
 /// An empty reply is often a matter of chance.
 const TRIES_FOR_WORDS: usize = 2;
@@ -204,6 +205,7 @@ impl<'a> Turn<'a> {
 
     fn accept(&mut self, reply: Reply) -> Result<(), Abort> {
         self.answer = reply.text.trim().to_owned();
+        self.show(&self.answer);
         let mut problem = match reply.finish {
             Finish::Length => "the model's answer was cut off at its token limit".to_owned(),
             _ if says_nothing(&reply) => "the model's answer was empty, twice".to_owned(),
@@ -237,6 +239,12 @@ impl<'a> Turn<'a> {
         let request = Request::read(call, may_be_cut, self.toolbox.catalog);
         let (guard, sites) = (&mut self.guard, &mut self.conversation.sites);
         let outcome = self.toolbox.serve(&request, guard, sites, &mut self.deadline).await?;
+        // Half of a secret cannot be recognised, so they are redacted before they are cut.
+        let [asked, got] =
+            [&format!("{} {}", call.name, call.arguments), &outcome.text].map(|text| {
+                prose::excerpt(&self.toolbox.scope.spool.redactor.text(text), MAX_SHOWN_CHARS)
+            });
+        self.show(&format!("> {asked}\n  {got}"));
         if counts {
             self.calls += 1;
             if outcome.is_error() {
@@ -246,6 +254,11 @@ impl<'a> Turn<'a> {
         }
         self.conversation.result(call, &request.wrap(outcome));
         Ok(())
+    }
+
+    /// To whoever follows the job.
+    fn show(&self, text: &str) {
+        self.toolbox.scope.live.feed().finish(text.as_bytes());
     }
 
     fn check_running(&self) -> Result<(), Abort> {

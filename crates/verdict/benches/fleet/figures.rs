@@ -18,7 +18,7 @@ impl Share {
         self.trials += 1;
     }
 
-    fn percent(self) -> f64 {
+    pub fn percent(self) -> f64 {
         100.0 * f64::from(self.hits) / f64::from(self.trials)
     }
 
@@ -59,7 +59,7 @@ impl Mean {
 
 impl fmt::Display for Mean {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:.2}", self.value())
+        write!(f, "{:.*}", f.precision().unwrap_or(2), self.value())
     }
 }
 

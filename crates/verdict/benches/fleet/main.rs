@@ -5,6 +5,7 @@
 //! `MUSTER_BENCH_TUNING`, the real rates are those that constants may be chosen on.
 
 mod branch;
+mod compare;
 mod costs;
 mod figures;
 mod invented;
@@ -39,12 +40,13 @@ type RealPart = fn(&mut Run, &Trials);
 type MeasuredPart = fn(&mut Run, &Path, bool) -> Result<(), Box<dyn Error>>;
 type InventedPart = fn(&mut Run);
 
-const REAL: [(&str, RealPart); 5] = [
+const REAL: [(&str, RealPart); 6] = [
     ("real", real::falls),
     ("promises", real::promises),
     ("pairs", real::pairs),
     ("nights", real::nights),
     ("hosts", real::fleet),
+    ("compare", compare::report),
 ];
 const MEASURED: [(&str, MeasuredPart); 3] =
     [("costs", costs::report), ("early", costs::early), ("creep", costs::creep)];

@@ -2,6 +2,7 @@
 
 use std::{env, mem, time::Duration};
 
+use futures_util::{Stream, TryStreamExt};
 use muster_chat::{
     http,
     trust::{self, Fingerprint, Trust},
@@ -20,6 +21,7 @@ use crate::{
 
 /// Starting a round may take a fetch of the repository.
 const TIMEOUT: Duration = Duration::from_mins(10);
+const STREAM_TIMEOUT: Duration = Duration::from_hours(24);
 const POLL: Duration = Duration::from_secs(1);
 const MAX_POLL: Duration = Duration::from_secs(10);
 const MAX_ANSWER_BYTES: usize = 1 << 30;
@@ -70,6 +72,22 @@ impl Remote {
         self.parse(&self.bytes(request).await?)
     }
 
+    /// For an answer of any size, which its reader may be slow to take.
+    pub(super) async fn stream(
+        &self,
+        request: RequestBuilder,
+    ) -> Result<impl Stream<Item = Result<Vec<u8>>> + use<>> {
+        let base = self.base.clone();
+        let unanswered = move |error| unanswered(&base, &error);
+        let answer = request.timeout(STREAM_TIMEOUT).send().await.map_err(&unanswered)?;
+        let status = answer.status();
+        if !status.is_success() {
+            let body = http::body(answer, MAX_ANSWER_BYTES).await.map_err(unanswered)?;
+            return Err(self.refusal(status, &body));
+        }
+        Ok(answer.bytes_stream().map_ok(Vec::from).map_err(unanswered))
+    }
+
     /// The inner error is why this request's body is refused, though another's might be taken.
     pub(super) async fn json_or_reason<T: DeserializeOwned>(
         &self,
@@ -106,13 +124,7 @@ impl Remote {
     }
 
     async fn send(&self, request: RequestBuilder) -> Result<(StatusCode, Vec<u8>)> {
-        let unanswered = |error| {
-            Error::Outside(format!(
-                "cannot reach {}: {}",
-                self.base,
-                trust::why_unreachable(&error)
-            ))
-        };
+        let unanswered = |error| unanswered(&self.base, &error);
         let answer = request.send().await.map_err(unanswered)?;
         Ok((answer.status(), http::body(answer, MAX_ANSWER_BYTES).await.map_err(unanswered)?))
     }
@@ -151,4 +163,8 @@ impl Remote {
     pub(super) async fn cancel_at<T: DeserializeOwned>(&self, route: &str) -> Result<T> {
         self.json(self.post(&format!("{route}/cancel")).timeout(MAX_POLL)).await
     }
+}
+
+fn unanswered(base: &Url, error: &reqwest::Error) -> Error {
+    Error::Outside(format!("cannot reach {base}: {}", trust::why_unreachable(error)))
 }

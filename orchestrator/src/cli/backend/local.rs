@@ -1,35 +1,30 @@
-//! Carries commands out in this process, with a coordinator of its own for as long as a round takes.
+//! Carries commands out in this process.
 
-use std::{io::Read, time::Duration};
+use std::io::{BufReader, Read};
 
-use muster_protocol::{JobId, RoundNumber, RoundState, Trigger, Verdict, wire::LiveOutput};
-use tokio::time::Instant;
+use futures_util::Stream;
+use muster_protocol::{
+    AttemptId, JobId, RoundNumber, RoundState, Trigger, Verdict, changes::Changes, wire::LiveOutput,
+};
 
 use super::{Backend, Start, Which};
 use crate::{
-    cli::{
-        Foreground,
-        database::Local,
-        output::{note, warn},
-        progress::{self, Display},
-    },
-    engine::{self, Command, Coordinator},
+    cli::{Foreground, coordinate::coordinate, database::Local, progress::Display},
+    engine::{self, Command},
     model::{bisection::Bisection, round::NewRound},
     ops::{
         Error, Result,
         bisect::{BisectionRequest, Question},
-        evidence,
+        compare, evidence,
+        export::{self, ExportRequest},
         ingest::{Ingest, Summary},
         preflight, rounds,
         start::{Draft, Remarks},
-        webhook,
+        workspace,
     },
-    report::{Format, fleet::Fleet, sessions::ListedSession},
-    server::service::{Reach, Service},
-    store::{self, Storage, bisections, live_outputs, sessions::Search},
+    report::{Format, compare::HostComparison, fleet::Fleet, sessions::ListedSession},
+    store::{bisections, live_outputs, sessions::Search},
 };
-
-const REFRESH: Duration = Duration::from_millis(200);
 
 impl Backend for Local<'_> {
     fn local(&self) -> Result<&Local<'_>> {
@@ -47,18 +42,11 @@ impl Backend for Local<'_> {
         let draft = match start {
             Start::Round(request) => Draft::round(project, request).await,
             Start::Qualification(request) => Draft::qualification(project, request).await,
+            Start::Compare(request) => Draft::compare(project, request).await,
             Start::Rerun(round) => Draft::rerun(project, pool().await?, round).await,
             Start::Regrade(round) => Draft::regrade(project, pool().await?, round).await,
-        }?;
-        draft.preflight(&foreground.inspector).await?;
-        foreground.unless_interrupted()?;
-
-        let storage = &self.storage(&project.state).await?;
-        let pool = &storage.pool;
-        let start = draft.start(pool, || foreground.unless_interrupted());
-        let number = coordinate(start, storage, display, foreground).await?;
-        let round = store::rounds::get(&mut *pool.acquire().await?, number).await?;
-        Ok((number, round.and_then(|round| round.verdict)))
+        };
+        self.play(draft?, display, foreground).await
     }
 
     async fn bisect(
@@ -69,6 +57,7 @@ impl Backend for Local<'_> {
         let project = self.project()?;
         let question = Question::new(project.snapshot().await?, request)?;
         preflight::secrets(&project.config(), &question.plan)?;
+        preflight::grader(&project.config(), &question.plan)?;
         preflight::browser(&project.config(), &question.plan, &foreground.inspector).await?;
 
         let storage = &self.storage(&project.state).await?;
@@ -107,6 +96,15 @@ impl Backend for Local<'_> {
         Ok(report.render(format).map_err(Error::io("write the report"))?.into())
     }
 
+    async fn comparison(
+        &self,
+        round: RoundNumber,
+        contenders: &[String],
+        margin: Option<f64>,
+    ) -> Result<HostComparison> {
+        compare::of_round(self.stored().await?, round, contenders, margin).await
+    }
+
     async fn accept(&self, scenario: &str) -> Result<()> {
         rounds::accept(self.stored().await?, scenario).await
     }
@@ -118,6 +116,17 @@ impl Backend for Local<'_> {
     async fn evidence(&self, prefix: &str) -> Result<Box<dyn Read + Send>> {
         let packed = evidence::find(&mut *self.db().await?, prefix).await?;
         Ok(Box::new(packed.into_plain().map_err(Error::io("unpack the evidence"))?))
+    }
+
+    async fn workspace(&self, attempt: AttemptId) -> Result<(Changes, Box<dyn Read + Send>)> {
+        let mut db = self.db().await?;
+        let changes = workspace::changes(&mut db, attempt).await?;
+        let archive = BufReader::new(workspace::archive(&mut db, &changes).await?);
+        Ok((changes, Box::new(archive)))
+    }
+
+    async fn export(&self, request: ExportRequest) -> Result<impl Stream<Item = Result<Vec<u8>>>> {
+        export::rows(self.stored().await?.clone(), request).await
     }
 
     async fn sessions(&self, campaign: &str, limit: u32) -> Result<Vec<ListedSession>> {
@@ -146,63 +155,5 @@ impl Backend for Local<'_> {
 
     async fn job_output(&self, job: JobId) -> Result<LiveOutput> {
         Ok(live_outputs::get(&mut *self.db().await?, job).await?)
-    }
-}
-
-/// Has `start` queue a round, and runs its local hosts until it is over.
-async fn coordinate(
-    start: impl Future<Output = Result<(RoundNumber, Remarks)>>,
-    storage: &Storage,
-    display: Display,
-    foreground: &Foreground,
-) -> Result<RoundNumber> {
-    let Foreground { inspector, interrupted } = foreground;
-    let pool = &storage.pool;
-    storage.check_files()?;
-    let (number, remarks) = start.await?;
-    display.start(&remarks);
-
-    let plan = store::rounds::planned(&mut *pool.acquire().await?, number).await?.plan;
-    let reach = Reach::Round { number, hosts: &plan.all_hosts() };
-    let service = Service { storage: storage.clone(), inspector, reach, entrance: None };
-    let ended = service.run(async |coordinator| {
-        match interrupted.run_until_cancelled(follow(coordinator, number, display)).await {
-            Some(followed) => followed,
-            None => {
-                // Before the runners stop, so that their jobs end as cancelled and not as lost.
-                note(format_args!("Cancelling round {number}."));
-                Ok(engine::cancel(pool, number).await.map(drop)?)
-            }
-        }
-    });
-    if let Err(error) = ended.await {
-        if storage.check_cluster().is_ok() {
-            engine::cancel(pool, number).await.ok();
-        }
-        return Err(error);
-    }
-
-    if plan.webhook.is_some()
-        && let Some(Err(error)) = interrupted.run_until_cancelled(webhook::deliver(pool)).await
-    {
-        warn(format_args!("the webhook is left for `muster serve` to tell: {}", error.brief()));
-    }
-    Ok(number)
-}
-
-/// Returns when the round is over. A database that is away for a while only pauses the display,
-/// while the coordinator logs why.
-async fn follow(coordinator: &Coordinator, round: RoundNumber, mut display: Display) -> Result<()> {
-    let mut waiter = coordinator.waiter(None);
-    loop {
-        let started = Instant::now();
-        coordinator.storage().check_cluster()?;
-        if let Ok(progress) = rounds::progress(coordinator, round).await {
-            display.show(&progress);
-            if progress.state.is_over() {
-                return Ok(());
-            }
-        }
-        waiter.wait(Instant::now() + progress::rest(REFRESH, started.elapsed())).await;
     }
 }

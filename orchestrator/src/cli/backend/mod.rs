@@ -7,7 +7,10 @@ mod remote;
 
 use std::io::Read;
 
-use muster_protocol::{JobId, RoundNumber, RoundState, Verdict, wire::LiveOutput};
+use futures_util::Stream;
+use muster_protocol::{
+    AttemptId, JobId, RoundNumber, RoundState, Verdict, changes::Changes, wire::LiveOutput,
+};
 
 use super::{Foreground, database::Local, progress::Display};
 use crate::{
@@ -16,10 +19,12 @@ use crate::{
     ops::{
         Result,
         bisect::BisectionRequest,
+        compare::CompareRequest,
+        export::ExportRequest,
         ingest::{Ingest, Summary},
         start::{QualificationRequest, RoundRequest},
     },
-    report::{Format, fleet::Fleet, sessions::ListedSession},
+    report::{Format, compare::HostComparison, fleet::Fleet, sessions::ListedSession},
 };
 
 pub(super) use self::client::Remote;
@@ -28,6 +33,7 @@ pub(super) use self::client::Remote;
 pub(super) enum Start {
     Round(RoundRequest),
     Qualification(QualificationRequest),
+    Compare(CompareRequest),
     Rerun(RoundNumber),
     Regrade(RoundNumber),
 }
@@ -68,12 +74,25 @@ pub(super) trait Backend {
 
     async fn report(&self, round: Which<'_>, format: Format, sanitize: bool) -> Result<Vec<u8>>;
 
+    /// With no `contenders` or no `margin`, those of the round.
+    async fn comparison(
+        &self,
+        round: RoundNumber,
+        contenders: &[String],
+        margin: Option<f64>,
+    ) -> Result<HostComparison>;
+
     async fn accept(&self, scenario: &str) -> Result<()>;
 
     async fn accept_measure(&self, measure: &str, scenario: Option<&str>) -> Result<()>;
 
     /// By the start of its digest. Reading it blocks.
     async fn evidence(&self, prefix: &str) -> Result<Box<dyn Read + Send>>;
+
+    /// With a tar archive of it all. Reading that blocks.
+    async fn workspace(&self, attempt: AttemptId) -> Result<(Changes, Box<dyn Read + Send>)>;
+
+    async fn export(&self, request: ExportRequest) -> Result<impl Stream<Item = Result<Vec<u8>>>>;
 
     /// Newest first. An empty `campaign` narrows nothing.
     async fn sessions(&self, campaign: &str, limit: u32) -> Result<Vec<ListedSession>>;

@@ -1,17 +1,19 @@
 //! Carries commands out through the API of a coordinator elsewhere.
 
 use std::{
-    io::{Cursor, Read},
+    io::{self, Cursor, Read},
     time::Duration,
 };
 
-use futures_util::stream;
+use futures_util::{Stream, TryStreamExt, stream};
 use muster_protocol::{
-    BisectionState, JobId, RoundNumber, RoundState, Verdict, prose::plain, wire::LiveOutput,
+    AttemptId, BisectionState, JobId, RoundNumber, RoundState, Verdict, changes::Changes,
+    prose::plain, wire::LiveOutput,
 };
 use percent_encoding::{NON_ALPHANUMERIC, PercentEncode, utf8_percent_encode};
 use reqwest::Body;
 use serde::Deserialize;
+use tokio_util::io::{StreamReader, SyncIoBridge};
 
 use super::{Backend, Remote, Start, Which};
 use crate::{
@@ -21,11 +23,13 @@ use crate::{
     ops::{
         Error, Result,
         bisect::BisectionRequest,
+        export::ExportRequest,
         ingest::{Ingest, Summary, Upload},
         start::Remarks,
     },
     report::{
         Format, MAX_LIMIT,
+        compare::HostComparison,
         fleet::Fleet,
         progress::RoundProgress,
         sessions::{ListedSession, Sessions},
@@ -66,6 +70,7 @@ impl Backend for Remote {
         let request = match start {
             Start::Round(request) => self.post("rounds").json(&request),
             Start::Qualification(request) => self.post("qualifications").json(&request),
+            Start::Compare(request) => self.post("comparisons").json(&request),
             Start::Rerun(round) => self.post(&format!("rounds/{round}/rerun")),
             Start::Regrade(round) => self.post(&format!("rounds/{round}/regrade")),
         };
@@ -133,6 +138,19 @@ impl Backend for Remote {
         self.bytes(request.query(&[("format", format)]).query(&[("sanitize", sanitize)])).await
     }
 
+    async fn comparison(
+        &self,
+        round: RoundNumber,
+        contenders: &[String],
+        margin: Option<f64>,
+    ) -> Result<HostComparison> {
+        let request = self.get(&format!("rounds/{round}/comparison"));
+        self.json(
+            request.query(&[("contenders", contenders.join(","))]).query(&[("margin", margin)]),
+        )
+        .await
+    }
+
     async fn accept(&self, scenario: &str) -> Result<()> {
         self.bytes(self.post(&format!("scenarios/{}/accept", segment(scenario)))).await.map(drop)
     }
@@ -145,6 +163,18 @@ impl Backend for Remote {
     async fn evidence(&self, prefix: &str) -> Result<Box<dyn Read + Send>> {
         let content = self.bytes(self.get(&format!("evidence/{}", segment(prefix)))).await?;
         Ok(Box::new(Cursor::new(content)))
+    }
+
+    async fn workspace(&self, attempt: AttemptId) -> Result<(Changes, Box<dyn Read + Send>)> {
+        let changes = self.json(self.get(&format!("attempts/{attempt}/changes"))).await?;
+        let pieces = self.stream(self.get(&format!("attempts/{attempt}/workspace"))).await?;
+        let pieces =
+            Box::pin(pieces.map_ok(Cursor::new).map_err(|error| io::Error::other(error.brief())));
+        Ok((changes, Box::new(SyncIoBridge::new(StreamReader::new(pieces)))))
+    }
+
+    async fn export(&self, request: ExportRequest) -> Result<impl Stream<Item = Result<Vec<u8>>>> {
+        self.stream(self.get("export").query(&request)).await
     }
 
     async fn sessions(&self, campaign: &str, limit: u32) -> Result<Vec<ListedSession>> {

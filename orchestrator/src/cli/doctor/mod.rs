@@ -108,6 +108,7 @@ fn secrets(config: &Config, plan: &Plan) -> Result<String> {
     preflight::secrets(config, plan)?;
     preflight::webhook(config)?;
     preflight::github(config)?;
+    preflight::grader(config, plan)?;
     let variables = count(plan.secrets.len(), "variable");
     Ok(format!("{variables} named, and those that this machine needs are set"))
 }

@@ -1,5 +1,7 @@
 //! Runs one check, whatever its kind.
 
+use std::num::NonZeroU8;
+
 use muster_protocol::{Outcome, job::CommandCheck, prose};
 
 use super::{
@@ -31,8 +33,13 @@ impl Grader<'_> {
         let mut objection = self.objection(placed, index, turns, &mut attachments).await.err();
 
         // Another agent may have ways to work that its log does not show.
-        let wants_work =
-            !matches!(check, Check::Reply { .. } | Check::Tools { .. } | Check::Measure { .. });
+        let wants_work = !matches!(
+            check,
+            Check::Reply { .. }
+                | Check::Rubric { .. }
+                | Check::Tools { .. }
+                | Check::Measure { .. }
+        );
         if let Some(Objection::Failed(reason)) = &mut objection
             && (wants_work && self.is_model_agent && turns.made_no_calls())
         {
@@ -99,22 +106,34 @@ impl Grader<'_> {
                 let measures = measures::of_attempt(evidence, turns.all());
                 measure::within(&measures, name, [*min, *max], &mut attachments.parts)
             }
-            Check::Command { run, .. } => {
+            Check::Rubric { criteria, min } => {
+                self.rubric(scenario, criteria, min.unwrap_or(1.0), attachments).await
+            }
+            Check::Command { run, error_status, .. } => {
                 let check = placed.command_check(index);
-                self.command(
-                    &check.ok_or_else(|| Objection::uncollected(run.as_str()))?,
-                    attachments,
-                )
-                .await
+                let check = check.ok_or_else(|| Objection::uncollected(run.as_str()))?;
+                self.command(&check, *error_status, attachments).await
             }
         }
     }
 
-    async fn command(&self, check: &CommandCheck, attachments: &mut Attachments) -> Checked {
+    async fn command(
+        &self,
+        check: &CommandCheck,
+        error_status: Option<NonZeroU8>,
+        attachments: &mut Attachments,
+    ) -> Checked {
         let (key, line) = (check.key(), check.line.as_str());
         let execution =
             self.evidence.commands.get(&key).ok_or_else(|| Objection::uncollected(line))?;
         attachments.output = execution.output;
+        let line = prose::excerpt(line, 80);
+        if let Some(status) = error_status.filter(|it| execution.status == Some(it.get().into())) {
+            let reason = format!(
+                "the check `{line}` could not tell (it exited with {status}, its `error_status`)"
+            );
+            return Err(Objection::Error(reason));
+        }
 
         let (mut reported, mut tests) = (Ok(()), Tests::default());
         if let Some(pattern) = &check.report {
@@ -125,7 +144,6 @@ impl Grader<'_> {
         attachments.tests = (!tests.reports.is_empty()).then_some(tests);
         held.map_err(|objection| match objection {
             Objection::Failed(reason) => {
-                let line = prose::excerpt(line, 80);
                 Objection::Failed(format!("the check `{line}` did not hold ({reason})"))
             }
             other => other,

@@ -7,6 +7,7 @@ mod destination;
 mod journey;
 mod log;
 mod measure;
+mod rubric;
 mod signature;
 mod test_reports;
 mod text;

@@ -93,6 +93,9 @@ impl<'a> Observations<'a> {
     }
 
     pub async fn with_history(mut self, db: &mut Db) -> store::Result<Self> {
+        if self.planned.stands_alone() {
+            return Ok(self);
+        }
         let Planned { plan, depth, purpose, .. } = self.planned;
         let scenarios: Vec<&str> = plan.scenarios.keys().map(String::as_str).collect();
         // A round that is graded again is judged by what was known when it ran.
@@ -156,7 +159,8 @@ impl<'a> Observations<'a> {
 
     fn round(&self, state: RoundState) -> verdict::Round {
         let Planned { plan, commit, purpose, .. } = self.planned;
-        let has_verdict = matches!(purpose, Purpose::Qualification | Purpose::Regrade(_));
+        let has_verdict = matches!(purpose, Purpose::Qualification | Purpose::Regrade(_))
+            && !self.planned.stands_alone();
         let mut round = verdict::Round {
             is_change: plan.change.is_some(),
             repeat: plan.repeat.get(),
@@ -243,7 +247,7 @@ impl<'a> Observations<'a> {
     }
 
     /// The graded attempts at its own commit that count, oldest first.
-    fn graded(&self) -> impl Iterator<Item = (&Attempt, &Graded)> {
+    pub fn graded(&self) -> impl Iterator<Item = (&Attempt, &Graded)> {
         let own = self.attempts.iter().filter(|attempt| attempt.counted && !attempt.is_control);
         own.filter_map(|attempt| Some((attempt, attempt.graded.as_ref()?)))
     }

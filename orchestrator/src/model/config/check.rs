@@ -1,6 +1,6 @@
 //! The checks that a scenario may list.
 
-use std::num::NonZeroU32;
+use std::num::{NonZeroU8, NonZeroU32};
 
 use muster_pilot::SetupStep;
 use muster_protocol::{
@@ -93,6 +93,16 @@ pub enum Check {
         files: Option<Template>,
         /// A pattern for the JUnit or TAP files that it writes, relative to where it starts.
         report: Option<Template>,
+        /// The exit status by which it says that it could not tell, which gives `error`.
+        error_status: Option<NonZeroU8>,
+    },
+    Rubric {
+        /// Statements about the reply and the changed files, which the grader finds true or false.
+        #[serde(deserialize_with = "one_or_many")]
+        #[schemars(with = "OneOrMany")]
+        criteria: Vec<Template>,
+        /// The share of them that must be met. Default: 1.
+        min: Option<f64>,
     },
     Measure {
         /// One of Muster's own measures, or one that a command writes to `MUSTER_MEASURES`.
@@ -147,6 +157,7 @@ impl Check {
             Self::Tools { .. } => "tools",
             Self::File { .. } => "file",
             Self::Command { .. } => "command",
+            Self::Rubric { .. } => "rubric",
             Self::Measure { .. } => "measure",
         }
     }

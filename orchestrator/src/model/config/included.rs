@@ -6,13 +6,14 @@ use muster_guard::Policy;
 use muster_pilot::Journey;
 
 use super::{
-    Check, Mistake, Mistakes, Pilot, Place, Written, document,
+    Check, Mistake, Mistakes, Place, Written, document,
+    keys::MainFile,
     source::{MAX_BYTES, Source},
 };
 
 /// Gives the files that it read.
 pub(super) fn read<'a>(
-    pilot: Option<&mut Pilot>,
+    main: &mut MainFile,
     scenarios: impl Iterator<Item = &'a mut Written>,
     file: &Place,
     mistakes: &mut Mistakes,
@@ -29,8 +30,11 @@ pub(super) fn read<'a>(
         }
     };
 
-    if let Some(path) = pilot.and_then(|pilot| pilot.instructions.as_mut()) {
+    if let Some(path) = main.pilot.as_mut().and_then(|pilot| pilot.instructions.as_mut()) {
         include(path, file.key("pilot").key("instructions"), instructions);
+    }
+    if let Some(path) = main.grader.as_mut().and_then(|grader| grader.instructions.as_mut()) {
+        include(path, file.key("grader").key("instructions"), instructions);
     }
     for Written { scenario, place } in scenarios {
         for (index, check) in scenario.checks.iter_mut().enumerate() {

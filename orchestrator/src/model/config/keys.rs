@@ -12,7 +12,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_untagged::UntaggedEnumVisitor;
 
 use super::{
-    Agent, Allowance, Check, Deploy, GitHub, Host, Known, Origins, Pilot, Replay, Webhook,
+    Agent, Allowance, Check, Deploy, GitHub, Grader, Host, Known, Origins, Pilot, Replay, Webhook,
     json_schema::WrittenNeed, patterns::name_matches, schedule, variants::is_named,
 };
 
@@ -37,6 +37,7 @@ pub(super) struct MainFile {
     #[serde(default)]
     pub known: Vec<Known>,
     pub pilot: Option<Pilot>,
+    pub grader: Option<Grader>,
     #[serde(default)]
     pub schedules: Vec<schedule::Written>,
     pub webhook: Option<Webhook>,

@@ -40,8 +40,7 @@ impl Config {
                 written.extend(written_in(scenarios, &source.root()));
             }
         }
-        let mut included =
-            included::read(main.pilot.as_mut(), written.iter_mut(), &place, &mut mistakes);
+        let mut included = included::read(&mut main, written.iter_mut(), &place, &mut mistakes);
         let local_copies =
             local_copies::read(&main.project.local_copies, &place, &mut included, &mut mistakes);
         mistakes.none()?;
@@ -81,6 +80,7 @@ impl Config {
             allowance: main.verdict,
             measures: main.measures,
             known: main.known,
+            grader: main.grader.or(main.pilot.as_ref().map(Into::into)),
             pilot: main.pilot,
             local_copies,
             schedules,

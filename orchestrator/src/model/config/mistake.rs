@@ -48,7 +48,7 @@ impl Mistake {
 }
 
 /// The remedy for a name that is none of `known`: the nearest, or else all of them.
-pub(super) fn choose_from(name: &str, known: impl IntoIterator<Item: AsRef<str>>) -> String {
+pub fn choose_from(name: &str, known: impl IntoIterator<Item: AsRef<str>>) -> String {
     const MAX_LISTED: usize = 16;
     const NEAR: f64 = 0.85;
 

@@ -7,6 +7,7 @@ mod check;
 mod check_files;
 mod document;
 mod github;
+mod grader;
 mod host;
 mod included;
 mod json_schema;
@@ -43,11 +44,12 @@ pub use self::{
     chains::Placed,
     check::{Check, Visit},
     github::GitHub,
+    grader::Grader,
     host::{Deploy, Host},
     json_schema::json_schema,
     keys::{Project, Scenario, Suite},
     local_copies::{MAX_BYTES as MAX_COPY_BYTES, StoredCopy},
-    mistake::{Mistake, Mistakes},
+    mistake::{Mistake, Mistakes, choose_from},
     origins::Origins,
     patterns::{file_pattern, is_same_file, web_url, wildcards},
     pilot::{Endpoint, Pilot},
@@ -80,6 +82,8 @@ pub struct Config {
     pub measures: Rules,
     pub known: Vec<Known>,
     pub pilot: Option<Pilot>,
+    /// The pilot's model, if the config names no other.
+    pub grader: Option<Grader>,
     /// What `project.local_copies` names.
     pub local_copies: Vec<LocalCopy>,
     pub schedules: Vec<Schedule>,
@@ -107,6 +111,7 @@ impl Config {
         let mut all: IndexSet<&str> = self.project.secrets.iter().map(String::as_str).collect();
         all.extend(self.agents.values().filter_map(Agent::token_env).map(String::as_str));
         all.extend(self.pilot.iter().flat_map(Pilot::secrets));
+        all.extend(self.grader.iter().filter_map(|grader| grader.token_env.as_deref()));
         all.extend(self.own_secrets());
         all.extend(checks.flat_map(Check::secrets));
         all.into_iter().map(Into::into).collect()

@@ -142,6 +142,7 @@ impl Scope<'_> {
                 self.each([run], ON_RUNNER, place, "run");
                 self.each(report, FOLDERS, place, "report");
             }
+            Check::Rubric { criteria, .. } => self.each(criteria, NO_FOLDERS, place, "criteria"),
             Check::Guard { .. } | Check::Tools { .. } | Check::Measure { .. } => {}
         }
         if let Check::File { path, .. } = check {

@@ -1,6 +1,7 @@
 //! A round's plan: the part of the config that it runs, frozen when the round is created.
 
 pub mod change;
+pub mod compare;
 mod editions;
 mod planner;
 mod selection;
@@ -16,13 +17,13 @@ use std::{
 };
 
 use indexmap::{IndexMap, map::serde_seq};
-use muster_protocol::{Digest, RoundNumber, prose, wire};
+use muster_protocol::{Digest, RoundNumber, job::CommandCheck, prose, wire};
 use muster_verdict::{Labels, Rules};
 use serde::{Deserialize, Serialize};
 
 use super::config::{
-    Agent, Allowance, Check, Host, Known, Origins, Pilot, Placed, StoredCopy, Webhook, is_named,
-    runner_of,
+    Agent, Allowance, Check, Grader, Host, Known, Origins, Pilot, Placed, StoredCopy, Webhook,
+    is_named, runner_of,
 };
 
 pub use self::{
@@ -49,6 +50,8 @@ pub struct Plan {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub local_copies: Vec<StoredCopy>,
     pub pilot: Option<Pilot>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub grader: Option<Grader>,
     pub webhook: Option<Webhook>,
     pub dashboard_url: Option<String>,
     pub redeploy: bool,
@@ -56,6 +59,9 @@ pub struct Plan {
     pub left_out: LeftOut,
     /// Set if the commit is a change merged with its base.
     pub change: Option<change::Change>,
+    /// Set if the round compares hosts or variants.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub compare: Option<compare::CompareTerms>,
     /// Whether the commit has code from a fork.
     #[serde(default)]
     pub from_fork: bool,
@@ -210,6 +216,13 @@ impl Plan {
                 || agent.is_some_and(Agent::has_settings)
         });
         let has_tap = self.agent_of(work).and_then(Agent::tap).is_some();
+        let mut checks = self.steps(work).flat_map(|placed| &placed.scenario.checks);
+        let reads_changes = checks.any(|check| match check {
+            Check::Command { run, error_status, .. } => {
+                error_status.is_some() || run.as_str().contains(CommandCheck::REPLY_VARIABLE)
+            }
+            check => matches!(check, Check::Rubric { .. }),
+        });
         let features = [
             (is_case, wire::FEATURE_CASES, "task sets"),
             (
@@ -218,8 +231,17 @@ impl Plan {
                 "a check's `files` or `report`, or for an agent's settings",
             ),
             (has_tap, wire::FEATURE_MEASURES, "the tap"),
+            (reads_changes, wire::FEATURE_CHANGES, "a rubric, `error_status` or `MUSTER_REPLY`"),
         ];
         features.into_iter().filter(|it| it.0).map(|(_, feature, words)| (feature, words)).collect()
+    }
+
+    /// Whether anyone could want what `work` changes in its workspace. Plain commands are spared that.
+    pub fn keeps_changes(&self, work: Work) -> bool {
+        self.steps(work).any(|Placed { scenario, .. }| {
+            scenario.prompt.is_some()
+                || scenario.checks.iter().any(|check| matches!(check, Check::Rubric { .. }))
+        })
     }
 
     /// The agent that the prompts of `work` go to.

@@ -8,7 +8,7 @@ use std::{
 use chrono::Utc;
 use indexmap::{IndexMap, IndexSet};
 
-use super::{LeftOut, Plan, Selection, editions::definitions, selection::chosen_cells};
+use super::{LeftOut, Plan, Selection, editions::definitions};
 use crate::model::config::{Allowance, Case, Config, Host, Known, Mistake, Placed};
 
 impl Plan {
@@ -17,7 +17,8 @@ impl Plan {
             let message = format!("`repeat` is at most {}", Selection::MAX_REPEAT);
             return Err(Mistake::new(message, "ask for fewer"));
         }
-        let cells = chosen_cells(config, selection)?;
+        let selection = &selection.spelled_out(config)?;
+        let cells = selection.cells(config)?;
         let (scenarios, hosts) = needed_for(cells, &config.scenarios, &config.hosts);
 
         let mut skipped: BTreeMap<String, Vec<String>> = BTreeMap::new();
@@ -54,12 +55,14 @@ impl Plan {
             origins: config.project.origins.clone(),
             local_copies: config.local_copies.iter().map(Into::into).collect(),
             pilot: config.pilot.clone(),
+            grader: config.grader.clone(),
             webhook: config.webhook.clone(),
             dashboard_url: config.project.dashboard_url.clone(),
             redeploy: suite.is_some_and(|suite| suite.redeploy),
             allow_blocked: suite.is_some_and(|suite| suite.allow_blocked),
             left_out,
             change: None,
+            compare: None,
             from_fork: false,
             replayed_guard: None,
             repeat: selection.repeat.unwrap_or(NonZeroU32::MIN),
@@ -100,6 +103,7 @@ impl Plan {
         self.origins = config.project.origins.clone();
         self.local_copies = config.local_copies.iter().map(Into::into).collect();
         self.pilot = config.pilot.clone().or(self.pilot.take());
+        self.grader = config.grader.clone().or(self.grader.take());
         self.measures.clone_from(&config.measures);
         self.known = known_today(config);
         self.allowance.max_reruns = 0;

@@ -6,7 +6,7 @@ use clap::{Args, builder::TypedValueParser, value_parser};
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
-use crate::model::config::{Config, Mistake, Placed, is_named, wildcards};
+use crate::model::config::{Config, Mistake, Placed, choose_from, is_named, wildcards};
 
 /// What a round is asked to run. An empty list narrows nothing.
 #[derive(Args, Clone, Debug, Default, Serialize, Deserialize)]
@@ -18,9 +18,9 @@ pub struct Selection {
     /// Run only on this host; may be repeated
     #[arg(long = "host", value_name = "NAME")]
     pub hosts: Vec<String>,
-    /// Run only this scenario and its prerequisites; may be repeated
+    /// Run only the scenarios that match, with `*` and `?`, and their prerequisites; may be repeated
     // Written names, or that of one case, as `SET[ID]`.
-    #[arg(long = "scenario", value_name = "NAME")]
+    #[arg(long = "scenario", value_name = "PATTERN")]
     pub scenarios: Vec<String>,
     /// Run only the cases of task sets whose ids match, with `*` and `?`; may be repeated
     // With any, a scenario that is no set runs only if it is named or needed.
@@ -38,13 +38,45 @@ impl Selection {
         !self.hosts.is_empty() || !self.scenarios.is_empty() || !self.cases.is_empty()
     }
 
+    /// Each as its scenario and its host, without their prerequisites.
+    pub fn cells<'a>(&self, config: &'a Config) -> Result<Vec<(&'a str, &'a str)>, Mistake> {
+        chosen_cells(config, &self.spelled_out(config)?)
+    }
+
+    /// With names in place of the patterns for scenarios. A pattern means only those that the suite
+    /// and the hosts leave, and means single cases only if it has a bracket.
+    pub(super) fn spelled_out(&self, config: &Config) -> Result<Self, Mistake> {
+        let suite = self.suite.as_ref().and_then(|name| config.suites.get(name));
+        let mut names = IndexSet::new();
+        for text in &self.scenarios {
+            let Some(pattern) = wildcards(text).filter(|_| !config.scenarios.contains_key(text))
+            else {
+                names.insert(text.as_str());
+                continue;
+            };
+            let left = config.scenarios.values().filter(|placed| {
+                suite.is_none_or(|suite| suite.includes(placed.name()))
+                    && placed.hosts.iter().any(|host| self.includes_host(host))
+            });
+            let left =
+                left.map(|it| if text.contains('[') { &it.scenario.name } else { it.name() });
+            let matching = Vec::from_iter(left.filter(|name| pattern.is_match(name)));
+            if matching.is_empty() {
+                let message = format!("`{text}` matches no scenario of the chosen suite and hosts");
+                return Err(Mistake::new(message, choose_from(text, config.names())));
+            }
+            names.extend(matching);
+        }
+        Ok(Self { scenarios: names.into_iter().map(Into::into).collect(), ..self.clone() })
+    }
+
     fn includes_host(&self, host: &str) -> bool {
         self.hosts.is_empty() || self.hosts.iter().any(|name| is_named(host, name))
     }
 }
 
-/// Each as its scenario and its host, without their prerequisites.
-pub(super) fn chosen_cells<'a>(
+/// The `selection` must be spelled out.
+fn chosen_cells<'a>(
     config: &'a Config,
     selection: &Selection,
 ) -> Result<Vec<(&'a str, &'a str)>, Mistake> {

@@ -179,6 +179,7 @@ impl<'a> JobContext<'a> {
                 | Check::Guard { .. }
                 | Check::Measure { .. }
                 | Check::Reply { .. }
+                | Check::Rubric { .. }
                 | Check::Tools { .. } => continue,
             };
             if !list.contains(entry) {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     model::{
-        config::{Config, Mistake},
+        config::{Config, Mistake, choose_from},
         plan::{Plan, Selection},
     },
     ops::{ProjectSnapshot, error::Result},
@@ -60,6 +60,11 @@ impl Question {
             Mistake::new(message, "give --good an earlier commit on the same branch")
         })?;
         let plan = plan(&project.config, vec![scenario.clone()], hosts.clone())?;
+        let [scenario] = <[_; 1]>::try_from(plan.selection.scenarios.clone()).map_err(|names| {
+            let message =
+                format!("a bisection follows one scenario, and `{scenario}` matches more");
+            Mistake::new(message, choose_from(&scenario, names))
+        })?;
         Ok(Self { project, scenario, hosts, measure, plan, commits })
     }
 

@@ -1,11 +1,15 @@
 //! A cell of the round document, and its attempts.
 
-use muster_protocol::{AttemptId, Digest, JobId, Outcome, evidence::SubagentLog, prose};
+use muster_protocol::{
+    AttemptId, Digest, JobId, Outcome, changes::Changes, evidence::SubagentLog, prose,
+};
 use muster_verdict::{Rate, rate};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::model::{config::Case, grade::Grade, judged::JudgedCell};
+
+const MAX_NAMED_FILES: usize = 8;
 
 #[derive(Serialize, JsonSchema)]
 pub struct Cell {
@@ -47,6 +51,9 @@ pub struct Attempt {
     pub subagents: Vec<SubagentLog>,
     pub reply: Option<Digest>,
     pub output: Option<Digest>,
+    /// What its job had changed in the workspace by its end. Only an agent's attempt has this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Changes>,
     #[serde(flatten)]
     pub grade: Grade,
 }
@@ -129,16 +136,32 @@ impl Attempt {
         remarks.into_iter().flatten().collect()
     }
 
+    /// What it changed, and how to get at that.
+    pub fn files(&self) -> Option<String> {
+        let (id, changes) = self.id.zip(self.changes.as_ref())?;
+        let files = changes.describe(MAX_NAMED_FILES);
+        Some(if changes.files.is_empty() {
+            files
+        } else {
+            format!("{files}; see `muster workspace {id} DIR`")
+        })
+    }
+
     /// Its stored evidence, each piece with a word for what it is.
     pub fn evidence(&self) -> Vec<(&'static str, Digest)> {
         let of_checks = self.grade.checks.iter().flat_map(|check| {
             [
                 ("check output", check.attachments.output),
                 ("screenshot", check.attachments.screenshots.last().map(|last| last.digest)),
-                ("journey", check.attachments.session),
+                (
+                    if check.kind == "rubric" { "grader" } else { "journey" },
+                    check.attachments.session,
+                ),
             ]
         });
-        let own = [("reply", self.reply), ("output", self.output), ("log", self.log)];
+        let diff = self.changes.as_ref().and_then(|changes| changes.diff);
+        let own =
+            [("reply", self.reply), ("output", self.output), ("log", self.log), ("diff", diff)];
         let reports = self.grade.tests.iter().flat_map(|tests| &tests.reports);
         own.into_iter()
             .chain(self.subagents.iter().map(|it| ("subagent log", Some(it.content))))

@@ -69,6 +69,7 @@ impl Report {
 
         let mut attempts = examples.iter().flat_map(|cell| &cell.attempts);
         let attempt = attempts.find(|it| it.counted && it.grade.reason.is_some());
+        items.extend(attempt.and_then(|it| it.files()).map(|it| line(&format!("files: {it}"))));
         let evidence = attempt.into_iter().flat_map(|attempt| attempt.evidence());
         let links = String::from_iter(evidence.filter_map(|(what, digest)| {
             Some(format!(" [{what}]({})", self.link(&format!("api/v1/evidence/{digest}"))?))

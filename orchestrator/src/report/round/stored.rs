@@ -152,6 +152,7 @@ impl From<attempts::Attempt> for Attempt {
                 .collect(),
             reply: evidence.and_then(|evidence| evidence.reply),
             output: evidence.and_then(|evidence| evidence.action.output),
+            changes: evidence.and_then(|evidence| evidence.changes.clone()),
             grade: graded.map(|graded| graded.grade).unwrap_or_default(),
         }
     }

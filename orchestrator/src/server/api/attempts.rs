@@ -1,19 +1,33 @@
 //! The routes that read an attempt.
 
-use axum::{Json, extract::State};
-use muster_protocol::AttemptId;
+use aide::transform::TransformOperation;
+use axum::{
+    Json,
+    body::Body,
+    extract::State,
+    http::header,
+    response::{IntoResponse, Response},
+};
+use muster_protocol::{AttemptId, changes::Changes};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use tokio_util::io::ReaderStream;
 
 use super::{
     Answer, ApiError, App,
     extract::{Path, Query},
+    openapi,
 };
-use crate::report::{
-    Paging,
-    attempt::{PlacedAttempt, TestCases},
-    timeline::{Focus, Timeline},
+use crate::{
+    ops::workspace,
+    report::{
+        Paging,
+        attempt::{PlacedAttempt, TestCases},
+        timeline::{Focus, Timeline},
+    },
 };
+
+const TAR: &str = "application/x-tar";
 
 #[derive(Deserialize, JsonSchema)]
 pub struct OfAttempt {
@@ -47,4 +61,19 @@ pub async fn tests(
 ) -> Answer<Json<TestCases>> {
     let attempt = attempt(&app, of.attempt).await?;
     Ok(Json(attempt.tests(&mut *app.coordinator.db().await?, paging).await?))
+}
+
+pub async fn changes(app: State<App>, Path(of): Path<OfAttempt>) -> Answer<Json<Changes>> {
+    Ok(Json(workspace::changes(&mut *app.coordinator.db().await?, of.attempt).await?))
+}
+
+pub fn gives_a_tar(operation: TransformOperation) -> TransformOperation {
+    openapi::gives(operation, &[TAR])
+}
+
+pub async fn workspace(app: State<App>, Path(of): Path<OfAttempt>) -> Answer<Response> {
+    let mut db = app.coordinator.db().await?;
+    let changes = workspace::changes(&mut db, of.attempt).await?;
+    let file = tokio::fs::File::from_std(workspace::archive(&mut db, &changes).await?);
+    Ok(([(header::CONTENT_TYPE, TAR)], Body::from_stream(ReaderStream::new(file))).into_response())
 }

@@ -3,8 +3,10 @@
 pub mod attempts;
 mod auth;
 mod bisections;
+mod compare;
 mod error;
 mod evidence;
+mod export;
 pub mod extract;
 mod github;
 pub mod history;
@@ -102,6 +104,12 @@ fn operations() -> Vec<ApiRouter<App>> {
             .named("get_round_progress", "How far a round has come on each host"),
         Route("/rounds/{round}/differences", get(rounds::differences))
             .named("compare_rounds", "The cells in which two rounds differ"),
+        Route("/rounds/{round}/comparison", get(compare::get))
+            .named("get_comparison", "A round's hosts or variants, side by side"),
+        Route("/comparisons", post_with(orders::compare, creates::<StartedRound>)).named(
+            "start_comparison",
+            "Queue a round that runs until hosts or variants are told apart",
+        ),
         Route("/rounds", post_with(orders::create, creates::<StartedRound>))
             .named("start_round", "Queue a round"),
         Route("/qualifications", post_with(orders::qualify, creates::<StartedRound>))
@@ -127,6 +135,15 @@ fn operations() -> Vec<ApiRouter<App>> {
             .named("get_attempt_timeline", "The turns that its prompt set off"),
         Route("/attempts/{attempt}/tests", get(attempts::tests))
             .named("list_test_cases", "The cases in its test reports"),
+        Route("/attempts/{attempt}/changes", get(attempts::changes))
+            .named("get_changes", "What it changed in its workspace"),
+        Route(
+            "/attempts/{attempt}/workspace",
+            get_with(attempts::workspace, attempts::gives_a_tar),
+        )
+        .named("get_workspace", "Its starting files with those changes, as a tar archive"),
+        Route("/export", get_with(export::get, export::gives_rows))
+            .named("export_attempts", "A flat row for each attempt"),
         Route("/sessions", get(sessions::list))
             .named("list_sessions", "Search the sessions, ingested ones too"),
         Route("/sessions/{session}", get(sessions::get)).named("get_session", "A session"),

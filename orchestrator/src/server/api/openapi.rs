@@ -66,3 +66,15 @@ impl Route {
 pub(super) fn creates<T: JsonSchema>(operation: TransformOperation) -> TransformOperation {
     operation.response::<201, Json<T>>()
 }
+
+/// For an answer that is not JSON.
+pub(super) fn gives<'a>(
+    operation: TransformOperation<'a>,
+    media_types: &[&str],
+) -> TransformOperation<'a> {
+    operation.response_with::<200, String, _>(|mut response| {
+        let content = media_types.iter().map(|&kind| (kind.to_owned(), Default::default()));
+        response.inner().content = content.collect();
+        response
+    })
+}

@@ -11,6 +11,7 @@ use super::{
 };
 use crate::{
     ops::{
+        compare::CompareRequest,
         rounds,
         start::{Draft, QualificationRequest, Remarks, RoundRequest},
     },
@@ -38,6 +39,10 @@ pub async fn qualify(
     Body(request): Body<QualificationRequest>,
 ) -> Answer<Created> {
     start(&app, Draft::qualification(app.project()?, request).await?).await
+}
+
+pub async fn compare(app: State<App>, Body(request): Body<CompareRequest>) -> Answer<Created> {
+    start(&app, Draft::compare(app.project()?, request).await?).await
 }
 
 pub async fn rerun(app: State<App>, Path(OfRound { round }): Path<OfRound>) -> Answer<Created> {

@@ -50,7 +50,7 @@ pub async fn list(db: &mut Db, listing: Listing<'_>, from: i64, limit: i64) -> R
     // A query each, so that each is planned with its own index.
     let numbers = match listing {
         Listing::Own => numbers!(
-            "select number from rounds where number <= $1 and purpose <> 'bisection' and serves is null
+            "select number from rounds where number <= $1 and purpose not in ('bisection', 'try') and serves is null
              order by number desc limit $2"
         ),
         Listing::Open => numbers!(

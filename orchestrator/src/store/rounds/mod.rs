@@ -83,7 +83,7 @@ pub async fn that_ran<'a>(
 ) -> Result<Vec<RoundNumber>> {
     let commits: Vec<&str> = commits.map(Commit::as_str).collect();
     let numbers = sqlx::query_scalar!(
-        "select number from rounds where commit = any($1) and regrade_of is null
+        "select number from rounds where commit = any($1) and regrade_of is null and purpose <> 'try'
            and exists (select from attempts where round = number and scenario = any($2))
          order by number",
         &commits as &[&str],

@@ -8,6 +8,13 @@ use muster_transcript::{Call, CallResult, Session, Stop, Turn};
 pub use self::search::{Origin, Search, Summary, newest, number_of, origin, search};
 use super::{BATCH_ROWS, Db, Result, Run, integer};
 
+/// Stores a log that Muster wrote itself, with its session.
+pub async fn insert_log(db: &mut Db, log: &[u8]) -> Result<Digest> {
+    let session = muster_transcript::read(log).map_err(std::io::Error::other)?;
+    let id = super::blobs::insert_bytes(db, log).await?;
+    insert(db, id, &session).await.map(|_| id)
+}
+
 /// `log` names the stored log, and so the session. False if it was there already.
 pub async fn insert(db: &mut Db, log: Digest, session: &Session) -> Result<bool> {
     let id = log.to_string();

@@ -2,6 +2,7 @@
 
 mod bisection;
 mod ingest;
+mod results;
 
 use std::process::Command;
 

@@ -51,6 +51,12 @@ impl Case {
         format!("{set}[{id}]")
     }
 
+    /// The reverse: a set and an id, or a plain scenario's name. A written name has no bracket.
+    pub fn split_name(scenario: &str) -> (&str, Option<&str>) {
+        let parts = scenario.strip_suffix(']').and_then(|start| start.split_once('['));
+        parts.map_or((scenario, None), |(set, id)| (set, Some(id)))
+    }
+
     pub fn variables(&self) -> Variables {
         self.sent.clone().and(&self.withheld)
     }

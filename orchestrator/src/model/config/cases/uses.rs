@@ -40,7 +40,7 @@ enum Role {
     ShellLine,
     Argument,
     Path,
-    /// What a reply or a file is searched for.
+    /// What a reply or a file is searched for, or judged by.
     Expected,
     Goal,
     Browsing,
@@ -53,7 +53,7 @@ impl Role {
             "run" => Self::ShellLine,
             "command" | "resume" | "env" | "scratch" => Self::Argument,
             "path" | "site" | "report" | "logs" | "workspace_from" => Self::Path,
-            "contains" | "excludes" | "matches" => Self::Expected,
+            "contains" | "excludes" | "matches" | "criteria" => Self::Expected,
             "goal" => Self::Goal,
             _ => Self::Browsing,
         }

@@ -1,4 +1,4 @@
-//! Mistakes in what takes the browser somewhere: checks, origins and the pilot.
+//! Mistakes in what takes the browser somewhere, and in the models that judge: the pilot and the grader.
 
 use muster_chat::http::base_url;
 use muster_pilot::{Journey, SetupStep};
@@ -22,6 +22,9 @@ pub(in crate::model::config) fn browsing(main: &MainFile, file: &Place, mistakes
         if let Some(tester) = &pilot.tester {
             endpoint(tester, &place.key("tester"), mistakes);
         }
+    }
+    if let Some(grader) = &main.grader {
+        endpoint(&grader.endpoint(), &file.key("grader"), mistakes);
     }
 }
 

@@ -1,6 +1,6 @@
 //! Mistakes in a scenario's checks.
 
-use super::{browsing, filled, measures, stays_inside};
+use super::{browsing, filled, measures, rubrics, stays_inside};
 use crate::model::config::{Check, Mistakes, Place, keys::MainFile};
 
 pub(super) fn check(check: &Check, main: &MainFile, place: &Place, mistakes: &mut Mistakes) {
@@ -26,6 +26,7 @@ pub(super) fn check(check: &Check, main: &MainFile, place: &Place, mistakes: &mu
             let given = !run.as_str().trim().is_empty();
             mistakes.require(given, &place.key("run"), CANNOT_FAIL, "give it a command");
         }
+        Check::Rubric { criteria, min } => rubrics::check(criteria, *min, main, place, mistakes),
         Check::Measure { name, min, max } => measures::check(name, [*min, *max], place, mistakes),
         Check::Guard { .. } | Check::File { .. } => {}
     }

@@ -7,6 +7,7 @@ mod fleet;
 mod known;
 mod measures;
 mod proof;
+mod rubrics;
 mod scenarios;
 mod sets;
 

@@ -29,6 +29,7 @@ pub(super) fn lines(report: &Report, account: &Account) -> Vec<String> {
             details.extend(tail.iter().map(|line| dim(format!("│ {line}"))));
         }
         details.extend(attempt.and_then(|it| it.grade.other_model()).as_deref().map(plain));
+        details.extend(attempt.and_then(Attempt::files).map(|it| plain(&format!("files: {it}"))));
         details.extend(evidence(report, cell, attempt));
         let mut host = Some(plain(&cell.host));
         labelled.extend(details.into_iter().map(|it| (host.take().unwrap_or_default(), it)));

@@ -3,16 +3,21 @@
 use muster_transcript::without_reasoning;
 use serde_json::{Deserializer, Map, Value};
 
-pub(crate) type Object = Map<String, Value>;
+pub type Object = Map<String, Value>;
 
 /// Each is a parse of the rest of the text, so their number is bounded.
 const MAX_TRIES: usize = 64;
 
 /// The last object that has this key, whatever prose, fences or tags are around it.
-pub(crate) fn object_with(key: &str, text: &str) -> Option<Object> {
+pub fn object_with(key: &str, text: &str) -> Option<Object> {
+    objects_with(key, text).pop().map(|(object, _)| object)
+}
+
+/// All such objects, each with its text.
+pub fn objects_with(key: &str, text: &str) -> Vec<(Object, String)> {
     // In its reasoning, a model may try out answers that it then drops.
     let mut rest = &*without_reasoning(text);
-    let mut found = None;
+    let mut found = Vec::new();
     for _ in 0..MAX_TRIES {
         let Some(start) = rest.find('{') else { break };
         let mut objects = Deserializer::from_str(&rest[start..]).into_iter::<Object>();
@@ -21,7 +26,7 @@ pub(crate) fn object_with(key: &str, text: &str) -> Option<Object> {
             && object.contains_key(key)
         {
             length = objects.byte_offset();
-            found = Some(object);
+            found.push((object, rest[start..start + length].to_owned()));
         }
         rest = &rest[start + length..];
     }
@@ -29,7 +34,7 @@ pub(crate) fn object_with(key: &str, text: &str) -> Option<Object> {
 }
 
 /// Models write a number where a text is asked for, and the other way round.
-pub(crate) fn text_of(object: &Object, key: &str) -> Option<String> {
+pub fn text_of(object: &Object, key: &str) -> Option<String> {
     match object.get(key)? {
         Value::String(text) => Some(text.clone()),
         Value::Number(number) => Some(number.to_string()),

@@ -1,0 +1,2 @@
+#!/bin/sh
+test "$(sh greet.sh Ada)" = "Hello, Ada!"
