@@ -1,6 +1,6 @@
 //! A step's `command` checks, which run on what the agent could not alter.
 
-use std::{fs, io::Write, path::Path, time::Duration};
+use std::{fs, io::Write, time::Duration};
 
 use muster_protocol::{
     evidence::{Ending, Evidence, Execution, File},
@@ -8,7 +8,7 @@ use muster_protocol::{
     wire::route,
 };
 use muster_transcript::{terminal, text_of, without_reasoning};
-use tempfile::{NamedTempFile, TempDir, TempPath};
+use tempfile::{NamedTempFile, TempDir};
 
 use crate::{
     abort::{Abort, OrError},
@@ -23,37 +23,32 @@ use crate::{
     watch::Watch,
 };
 
-/// A file with what a `reply` check would read: the agent's answer without its reasoning, or a
-/// command's output. `inline` is that output, if it was not spooled.
+/// What a `reply` check would read: the agent's answer without its reasoning, or a command's output.
+/// `inline` is that output, if it was not spooled.
 pub async fn reply(
     scope: &Scope,
     action: &Action,
     evidence: &Evidence,
     inline: Option<&str>,
-) -> Result<TempPath, Abort> {
+) -> Result<String, Abort> {
     let is_agents = Author::of(action) == Author::Agent;
     let spooled = if is_agents { evidence.reply } else { evidence.action.output };
-    let (scope, inline) = (scope.clone(), inline.map(Vec::from));
-    let written = blocking(move || {
-        let printed = match (inline, spooled) {
-            (None, Some(digest)) => scope.spool.read(digest)?,
-            (inline, _) => inline.unwrap_or_default(),
-        };
-        let printed = text_of(&printed);
-        let shown = terminal::shown(&printed);
-        let reply = if is_agents { without_reasoning(&shown) } else { (&*shown).into() };
-        fs::create_dir_all(&scope.scratch)?;
-        let mut file = NamedTempFile::with_prefix_in("reply-", &scope.scratch)?;
-        file.write_all(reply.as_bytes()).map(|()| file.into_temp_path())
-    });
-    written.await.or_error("the reply could not be written for its checks")
+    let printed = match (inline, spooled) {
+        (None, Some(digest)) => {
+            let spool = scope.spool.clone();
+            blocking(move || spool.read(digest)).await.or_error("the reply was lost")?
+        }
+        _ => inline.unwrap_or_default().into(),
+    };
+    let shown = terminal::shown(&text_of(&printed)).into_owned();
+    Ok(if is_agents { without_reasoning(&shown).into() } else { shown })
 }
 
 pub async fn run(
     scope: &Scope,
     stage: &mut Stage<'_>,
     step: &Step,
-    reply: &Path,
+    reply: &str,
     evidence: &mut Evidence,
 ) -> Result<(), Abort> {
     let own_tree = stage.tree.for_checks().await?;
@@ -87,15 +82,22 @@ pub async fn run(
 async fn execute(
     scope: &Scope,
     check: &CommandCheck,
-    reply: &Path,
+    reply: &str,
     timeout: Duration,
 ) -> Result<(Execution, Vec<File>), Abort> {
     let watch = match &check.report {
         Some(pattern) => Some(Watch::start(scope, pattern, &scope.workspace).await?),
         None => None,
     };
+    let (scratch, reply) = (scope.scratch.clone(), reply.to_owned());
+    let written = blocking(move || {
+        fs::create_dir_all(&scratch)?;
+        let mut file = NamedTempFile::with_prefix_in("reply-", scratch)?;
+        file.write_all(reply.as_bytes()).map(|()| file)
+    });
+    let reply = written.await.or_error("the reply could not be written for a check")?;
     let mut command = scope.shell(&check.line, &scope.workspace);
-    command.env(CommandCheck::REPLY_VARIABLE, reply);
+    command.env(CommandCheck::REPLY_VARIABLE, reply.path());
     let execution = scope.execute("the command", command, timeout).await?;
     let Some(watch) = watch else { return Ok((execution, Vec::new())) };
     let scope = scope.clone();

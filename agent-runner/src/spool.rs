@@ -106,7 +106,7 @@ impl Message {
         }));
         let files = files.values_mut().chain(command_reports.values_mut()).flatten();
         texts.extend(files.chain(reports).map(|file| &mut file.path));
-        if let Some(Changes { files, unlisted: _, diff: _, start: _ }) = changes {
+        if let Some(Changes { files, unlisted: _, diff: _, undiffed: _, start: _ }) = changes {
             texts.extend(files.iter_mut().flat_map(|it| it.link.iter_mut().chain([&mut it.path])));
         }
         if let Some(Tapped { measures: _, divergence, refusal }) = tapped {

@@ -7,6 +7,7 @@ use std::{
     collections::BTreeMap,
     fs::File,
     io::{self, Write},
+    ops::Bound,
     os::unix::fs::FileExt,
     path::{Path, PathBuf},
 };
@@ -35,10 +36,10 @@ pub struct Start {
 
 impl Start {
     pub fn of(root: &Path, folders: Vec<StartingFolder>, state: &Path) -> io::Result<Self> {
-        let entries = entry::list(root);
+        let entries = entry::list(root, |_| false);
         let (mut copies, mut places, mut end) = (tempfile::tempfile_in(state)?, BTreeMap::new(), 0);
         for path in outer_first(entries.keys()) {
-            let limit = Changes::MAX_DIFFED_BYTES.min(MAX_COPIED_BYTES - end);
+            let limit = evidence::File::MAX_BYTES.min(MAX_COPIED_BYTES - end);
             if let Some(content) = read(root, path, &entries[path], limit) {
                 copies.write_all(&content)?;
                 places.insert(path.clone(), (end, content.len()));
@@ -50,16 +51,27 @@ impl Start {
 
     /// The agent's `log` is evidence by itself, and no part of its work.
     pub fn changes(&self, root: &Path, log: Option<Digest>, spool: &Spool) -> io::Result<Changes> {
-        let now = entry::list(root);
+        // Its files would otherwise seem removed, once a tool has marked the folder as its own.
+        let held_work = |folder: &Path| {
+            let mut from_here =
+                self.entries.range::<Path, _>((Bound::Included(folder), Bound::Unbounded));
+            from_here.next().is_some_and(|(path, _)| path.starts_with(folder))
+        };
+        let now = entry::list(root, held_work);
         let touched = now.iter().filter(|(path, entry)| self.entries.get(*path) != Some(entry));
         let removed = self.entries.keys().filter(|path| !now.contains_key(*path));
 
         let mut changes = Changes { start: self.folders.clone(), ..Changes::default() };
-        let (mut diff, mut room) = (Diff::default(), Changes::MAX_BYTES);
+        let (mut diff, mut room, mut listed) = (Diff::default(), Changes::MAX_BYTES, [0; 3]);
         for path in outer_first(touched.map(|(path, _)| path).chain(removed)) {
             let (before, after) = (self.entries.get(path), now.get(path));
             let old = self.copy_of(path)?;
-            let is_listed = changes.files.len() < Changes::MAX_FILES;
+            let change = match (before, after) {
+                (None, _) => FileChange::Added,
+                (_, None) => FileChange::Removed,
+                _ => FileChange::Changed,
+            };
+            let is_listed = listed[change as usize] < Changes::MAX_FILES;
             // Past the limit, a file is read only to see whether it is really changed.
             let new = after.filter(|_| is_listed || old.is_some());
             let new = new.and_then(|entry| read(root, path, entry, evidence::File::MAX_BYTES));
@@ -80,16 +92,13 @@ impl Start {
             }
             let file = ChangedFile {
                 path: path.to_string_lossy().into(),
-                change: match (before, after) {
-                    (None, _) => FileChange::Added,
-                    (_, None) => FileChange::Removed,
-                    _ => FileChange::Changed,
-                },
+                change,
                 content: new.as_deref().map(|content| spool.put_redacted(content)).transpose()?,
                 link: after.and_then(Entry::link).map(|target| target.to_string_lossy().into()),
                 executable: is_executable(after),
             };
-            diff.add(&file, old.as_deref(), new.as_deref());
+            changes.undiffed += usize::from(!diff.add(&file, old.as_deref(), new.as_deref()));
+            listed[change as usize] += 1;
             changes.files.push(file);
         }
         changes.files.sort_by(|a, b| a.path.cmp(&b.path));

@@ -17,11 +17,14 @@ pub struct Changes {
     pub unlisted: usize,
     /// Of the text files among them, in the unified format.
     pub diff: Option<Digest>,
+    /// How many of them may have text that was too large for the diff.
+    pub undiffed: usize,
     /// What the workspace started with, each laid over those before it.
     pub start: Vec<StartingFolder>,
 }
 
 impl Changes {
+    /// Of each kind of change.
     pub const MAX_FILES: usize = 256;
     /// Of all their contents together. One file may have [`crate::evidence::File::MAX_BYTES`].
     pub const MAX_BYTES: u64 = 32 << 20;

@@ -270,6 +270,10 @@ impl CommandCheck {
     /// The environment variable that names a file with the reply.
     pub const REPLY_VARIABLE: &str = "MUSTER_REPLY";
 
+    pub fn reads_reply(line: &Template) -> bool {
+        line.as_str().contains(Self::REPLY_VARIABLE)
+    }
+
     pub fn is_plain(&self) -> bool {
         self.files.is_empty() && self.report.is_none()
     }

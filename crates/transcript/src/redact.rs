@@ -22,7 +22,7 @@ use self::pass::{Finder, Pass};
 pub const REDACTED: &str = "[REDACTED]";
 
 /// A shorter value is ignored: it would turn up in ordinary text, and be given away by doing so.
-const MIN_SECRET_BYTES: usize = 8;
+pub const MIN_SECRET_BYTES: usize = 8;
 
 /// A longer token or key may not be recognised whole. Given values have no such limit.
 pub const MAX_TOKEN_BYTES: usize = 32 << 10;

@@ -1,7 +1,8 @@
 //! Compares hosts or variants on the same cases. `docs/verdicts/compare.md` gives the method.
 //!
 //! Every case weighs the same however often it was run, so a score or a difference speaks for these
-//! cases, and its interval is for the luck of the runs.
+//! cases, and its interval is for the luck of the runs. A case with no result could have gone either
+//! way, since errors may well come on the hard ones, so the interval allows for both.
 
 mod noise;
 #[cfg(test)]
@@ -58,17 +59,40 @@ pub struct Pair {
     /// The score of `a` less that of `b`.
     pub difference: Estimate,
     pub decision: Decision,
-    /// For each of the shared cases, the variance of one run.
-    noise: Vec<f64>,
+    /// The cases on which both have a result, each with the variance of one run.
+    noise: Vec<(usize, f64)>,
+    /// Whether the other cases alone keep it from being settled.
+    is_stuck: bool,
 }
 
 pub struct Comparison<'a> {
     /// Those that have any result, by their positions.
     pub ranked: Vec<usize>,
-    /// The cases on which all of those have one. No others count.
-    pub cases: Vec<usize>,
     pub pairs: Vec<Pair>,
     contenders: &'a [Contender],
+}
+
+impl Contender {
+    /// The cases that have a result.
+    pub fn scored(&self) -> impl Iterator<Item = &Runs> + Clone {
+        self.cases.iter().filter(|runs| !runs.results.is_empty())
+    }
+
+    /// With its 95% interval. None if it has no result.
+    pub fn score(&self) -> Option<Estimate> {
+        let value = mean(self.scored().map(Runs::rate))?;
+        let runs = effective_runs(self.scored());
+        let (low, high) = wilson(value * runs, (1.0 - value) * runs, SCORE_Z);
+        let known = self.scored().count() as f64 / self.cases.len() as f64;
+        Some(Estimate { value, low: low * known, high: high * known + (1.0 - known) })
+    }
+
+    /// The share of cases whose first `k` runs all passed, of those that had so many. Later runs do
+    /// not count, since the first ones decided which cases got any.
+    pub fn passes_every_time(&self, k: usize) -> Option<f64> {
+        let firsts = self.cases.iter().filter_map(|runs| runs.results.get(..k));
+        mean(firsts.map(|results| f64::from(!results.contains(&false))))
+    }
 }
 
 impl Runs {
@@ -89,41 +113,16 @@ impl Runs {
 impl<'a> Comparison<'a> {
     /// A difference of at most `margin` is small.
     pub fn of(contenders: &'a [Contender], margin: f64) -> Self {
-        let has_result =
-            |contender: usize, case: usize| !contenders[contender].cases[case].results.is_empty();
-        let all_cases = || 0..contenders.first().map_or(0, |first| first.cases.len());
         let mut ranked = Vec::from_iter(0..contenders.len());
-        ranked.retain(|&it| all_cases().any(|case| has_result(it, case)));
-        let mut cases = Vec::from_iter(all_cases());
-        cases.retain(|&case| !ranked.is_empty() && ranked.iter().all(|&it| has_result(it, case)));
-        if cases.is_empty() {
-            ranked.clear();
-        }
-
-        let mut this = Self { ranked, cases, pairs: Vec::new(), contenders };
-        let pairs = Vec::from_iter(
-            (this.ranked.iter().enumerate())
-                .flat_map(|(index, &a)| this.ranked[index + 1..].iter().map(move |&b| (a, b))),
-        );
+        ranked.retain(|&it| contenders[it].scored().next().is_some());
+        let later = |(index, &a)| ranked[index + 1..].iter().map(move |&b| (a, b));
+        let pairs = Vec::from_iter(ranked.iter().enumerate().flat_map(later));
         // The pairs share the chance of an error.
         let z = (Z * Z + 2.0 * (pairs.len() as f64).ln()).sqrt();
+
+        let mut this = Self { ranked, pairs: Vec::new(), contenders };
         this.pairs = pairs.into_iter().map(|(a, b)| this.pair(a, b, z, margin)).collect();
         this
-    }
-
-    /// With its 95% interval. The contender must be ranked.
-    pub fn score(&self, contender: usize) -> Estimate {
-        let (value, runs) = (self.mean(contender, Runs::rate), self.effective_runs(contender));
-        let (low, high) = wilson(value * runs, (1.0 - value) * runs, SCORE_Z);
-        Estimate { value, low, high }
-    }
-
-    /// The share of cases whose first `k` runs all passed, of those that had so many. Later runs do
-    /// not count, since the first ones decided which cases got any.
-    pub fn passes_every_time(&self, contender: usize, k: usize) -> Option<f64> {
-        let firsts = self.runs(contender).filter_map(|runs| runs.results.get(..k));
-        let solid: Tally = firsts.map(|results| !results.contains(&false)).collect();
-        (!solid.is_empty()).then(|| solid.mean())
     }
 
     /// The ranked contenders that no other has beaten.
@@ -135,47 +134,72 @@ impl<'a> Comparison<'a> {
         self.ranked.iter().copied().filter(|&contender| !is_beaten(contender)).collect()
     }
 
-    /// Those that still stand between the runs and a choice. The order of the beaten does not.
-    pub fn open_pairs(&self) -> Vec<&Pair> {
+    /// Those that stand in the way of a choice, and that more runs could settle. The order of the
+    /// beaten does not matter.
+    fn open_pairs(&self) -> Vec<&Pair> {
         let unbeaten = self.unbeaten();
-        let matters = |pair: &Pair| unbeaten.contains(&pair.a) && unbeaten.contains(&pair.b);
-        self.pairs.iter().filter(|pair| pair.decision == Decision::Open && matters(pair)).collect()
+        let open = self.pairs.iter().filter(|it| it.decision == Decision::Open && !it.is_stuck);
+        open.filter(|pair| unbeaten.contains(&pair.a) && unbeaten.contains(&pair.b)).collect()
     }
 
     fn pair(&self, a: usize, b: usize, z: f64, margin: f64) -> Pair {
-        let tallies =
-            Vec::from_iter(self.runs(a).zip(self.runs(b)).map(|(a, b)| [a.tally(), b.tally()]));
+        let both = self.contenders[a].cases.iter().zip(&self.contenders[b].cases);
+        let is_shared =
+            |(_, (a, b)): &(usize, (&Runs, &Runs))| !a.results.is_empty() && !b.results.is_empty();
+        let (cases, shared): (Vec<_>, Vec<_>) = both.clone().enumerate().filter(is_shared).unzip();
+        let tallies = Vec::from_iter(shared.iter().map(|(a, b)| [a.tally(), b.tally()]));
         let noise = noise(&tallies);
+
         let variances = tallies
             .iter()
             .zip(&noise)
             .map(|([a, b], noise)| noise * (1.0 / f64::from(a.runs()) + 1.0 / f64::from(b.runs())));
-        let error = variances.sum::<f64>().sqrt() / self.cases.len() as f64;
+        let runs = f64::min(
+            effective_runs(shared.iter().map(|it| it.0)),
+            effective_runs(shared.iter().map(|it| it.1)),
+        );
         // Runs that all agree show no noise, but are too few to rule out a rare difference.
-        let unseen = z * z / 2.0 / self.effective_runs(a).min(self.effective_runs(b));
+        let unseen = z * z / 2.0 * shared.len() as f64 / runs.max(1.0);
+        let all = both.len() as f64;
+        let reach = (z * variances.sum::<f64>().sqrt()).max(unseen) / all;
 
-        let value = self.mean(a, Runs::rate) - self.mean(b, Runs::rate);
-        let reach = (z * error).max(unseen);
-        let (low, high) = ((value - reach).max(-1.0), (value + reach).min(1.0));
+        // A case with no result has the rate 0, and the best that it could have is 1.
+        let best = |runs: &Runs| if runs.results.is_empty() { 1.0 } else { runs.rate() };
+        let least = both.clone().map(|(a, b)| a.rate() - best(b)).sum::<f64>() / all;
+        let most = both.map(|(a, b)| best(a) - b.rate()).sum::<f64>() / all;
+        let value = mean(shared.iter().map(|(a, b)| a.rate() - b.rate())).unwrap_or(0.0);
+        let (low, high) = ((least - reach).clamp(-1.0, value), (most + reach).clamp(value, 1.0));
         let decision = match () {
             () if low > 0.0 => Decision::Better(a),
             () if high < 0.0 => Decision::Better(b),
             () if -margin <= low && high <= margin => Decision::Close,
             () => Decision::Open,
         };
-        Pair { a, b, difference: Estimate { value, low, high }, decision, noise }
+        Pair {
+            a,
+            b,
+            difference: Estimate { value, low, high },
+            decision,
+            noise: cases.into_iter().zip(noise).collect(),
+            is_stuck: least <= 0.0 && 0.0 <= most && most - least > 2.0 * margin,
+        }
     }
+}
 
-    fn runs(&self, contender: usize) -> impl Iterator<Item = &Runs> {
-        self.cases.iter().map(move |&case| &self.contenders[contender].cases[case])
+impl Pair {
+    /// The cases on which both have a result.
+    pub fn shared(&self) -> impl Iterator<Item = usize> {
+        self.noise.iter().map(|&(case, _)| case)
     }
+}
 
-    fn mean(&self, contender: usize, of: impl Fn(&Runs) -> f64) -> f64 {
-        self.runs(contender).map(of).sum::<f64>() / self.cases.len() as f64
-    }
+fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let (sum, count) = values.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
+    (count > 0.0).then(|| sum / count)
+}
 
-    /// How many runs, spread evenly over the cases, would tell as much.
-    fn effective_runs(&self, contender: usize) -> f64 {
-        self.cases.len() as f64 / self.mean(contender, |runs| 1.0 / runs.results.len() as f64)
-    }
+/// How many runs, spread evenly over these cases, would tell as much.
+fn effective_runs<'a>(cases: impl Iterator<Item = &'a Runs> + Clone) -> f64 {
+    let inverse = mean(cases.clone().map(|runs| 1.0 / runs.results.len() as f64));
+    inverse.map_or(0.0, |inverse| cases.count() as f64 / inverse)
 }

@@ -66,7 +66,10 @@ pub(super) async fn write(backend: &impl Backend, id: AttemptId, folder: &Path) 
     }
     if changes.unlisted > 0 {
         let more = prose::count(changes.unlisted, "more file");
-        warn(format_args!("it changed {more}, past the {} that are kept", Changes::MAX_FILES));
+        warn(format_args!(
+            "it changed {more}, past the {} of each kind that are kept, so some here may be stale",
+            Changes::MAX_FILES
+        ));
     }
     Ok(changes)
 }

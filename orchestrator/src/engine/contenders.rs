@@ -64,13 +64,13 @@ impl<'a> Results<'a> {
     }
 
     /// Any other round runs again what has failed, so only its first runs are a fair sample.
-    pub fn runs(&self, work: Work<'a>) -> &[Run] {
+    pub fn runs<'b>(&'b self, work: Work<'b>) -> &'b [Run] {
         let runs = self.runs.get(&work).map_or(&[][..], Vec::as_slice);
         let fair = if self.plan.compare.is_some() { u32::MAX } else { self.plan.repeat.get() };
         &runs[..runs.len().min(fair as usize)]
     }
 
-    pub fn contender(&self, host: &'a str, chains: &[&'a str]) -> Contender {
+    pub fn contender(&self, host: &str, chains: &[&str]) -> Contender {
         let cases = chains.iter().map(|&chain| {
             let work = Work { chain, host };
             let with_result = self.runs.get(&work).map_or(0, Vec::len) as u32;

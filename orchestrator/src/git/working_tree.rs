@@ -10,7 +10,11 @@ use std::{
 use muster_protocol::Commit;
 use tempfile::TempDir;
 
-use super::{Error, Repository, SETTINGS, git, output, top_of};
+use super::{
+    Error, Repository, SETTINGS,
+    command::{bytes, input},
+    git, output, top_of,
+};
 
 const SUBMODULE_MODE: &str = "160000 ";
 
@@ -26,6 +30,27 @@ impl Repository {
             return Ok(head.clone());
         }
         self.commit(&tree, &[head], &format!("The working tree on {}", head.short()))
+    }
+
+    /// The commit's files that hold any of these lines.
+    pub fn files_holding(&self, commit: &Commit, lines: &[&str]) -> Result<Vec<String>, Error> {
+        let mut grep = self.git();
+        // From a file, since other users can read a command's arguments.
+        grep.args([
+            "grep",
+            "--files-with-matches",
+            "-z",
+            "--fixed-strings",
+            "-f",
+            "-",
+            commit.as_str(),
+        ]);
+        let found = match output(grep.stdin(input(lines.join("\n").as_bytes())?)) {
+            // It finds none by failing in silence.
+            Err(Error::Refused(cause)) if cause.is_empty() => String::new(),
+            found => found?,
+        };
+        Ok(found.split('\0').filter_map(|it| Some(it.split_once(':')?.1.into())).collect())
     }
 }
 
@@ -74,10 +99,24 @@ impl<'a> Checkout<'a> {
         }
     }
 
+    /// For a checkout whose index is of no use, since Muster lacks the objects that it names.
+    fn add_ignored_but_tracked(&self) -> Result<(), Error> {
+        let list = ["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"];
+        let paths = input(&bytes(git(&self.top).args(list))?)?;
+        output(self.git().args(["update-index", "--add", "--remove", "-z", "--stdin"]).stdin(paths))
+            .map(drop)
+    }
+
     fn tree(&self) -> Result<String, Error> {
         let mut add = self.git();
-        add.args(["add", "--all", "--", "."]);
-        output(add.args(self.state_to_exclude()))?;
+        add.args(["add", "--all", "--sparse", "--", "."]).args(self.state_to_exclude());
+        output(&mut add).map_err(|error| match error {
+            Error::Refused(cause) => Error::unfit(
+                format!("git cannot add the working tree: {}", cause.trim_start_matches("error: ")),
+                "mend that, or name it in .gitignore",
+            ),
+            other => other,
+        })?;
 
         // Git would record only the commit of a submodule, and none of the edits in it.
         for entry in output(self.git().args(["ls-files", "--stage", "-z"]))?.split('\0') {
@@ -87,7 +126,9 @@ impl<'a> Checkout<'a> {
                 continue;
             };
             if self.top.join(path).join(".git").exists() {
-                let tree = Checkout::new(self.repository, self.top.join(path), None)?.tree()?;
+                let submodule = Checkout::new(self.repository, self.top.join(path), None)?;
+                submodule.add_ignored_but_tracked()?;
+                let tree = submodule.tree()?;
                 output(self.git().args(["update-index", "--force-remove", "--", path]))?;
                 output(self.git().args(["read-tree", &format!("--prefix={path}/"), &tree]))?;
             }

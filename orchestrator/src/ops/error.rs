@@ -81,6 +81,11 @@ impl Error {
         Self::missing(format!("there is no round {number}"), "see the latest with `muster report`")
     }
 
+    pub fn only_tried(number: RoundNumber) -> Self {
+        Mistake::new(format!("round {number} was on a working tree"), "run `muster try` again")
+            .into()
+    }
+
     /// On one line, for a log or an answer.
     pub fn brief(&self) -> String {
         match self {

@@ -19,6 +19,9 @@ pub(super) async fn round(db: &mut Db, config: &Config, number: RoundNumber) -> 
         let message = format!("there is no finished round {number}");
         return Err(Mistake::new(message, "see the latest with `muster report`").into());
     }
+    if old.purpose == Purpose::Try {
+        return Err(Error::only_tried(number));
+    }
     let attempts = attempts::of_round(db, number).await?;
     let evidence = attempts.iter().filter_map(|attempt| attempt.evidence.as_ref());
     if blobs::missing(db, evidence.flat_map(Evidence::blobs)).await?.is_some() {

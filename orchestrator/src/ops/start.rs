@@ -81,7 +81,6 @@ pub struct Draft {
     warnings: Vec<String>,
 }
 
-#[expect(clippy::large_enum_variant, reason = "there is one for each request")]
 enum Target {
     Commit(ProjectSnapshot, Plan, Commit, Purpose),
     Merge(ProjectSnapshot, Plan, Merge),
@@ -141,8 +140,7 @@ impl Draft {
         let plan = request.plan(&config)?;
         let project = try_out::checkout(project, config.clone()).await?;
         blocking(move || {
-            let commit = project.repository.working_tree(&project.commit(None)?)?;
-            project.repository.check_entries(&commit)?;
+            let commit = try_out::commit(&project)?;
             let warnings = warnings::of(&config, &plan);
             Ok(Self {
                 config,
@@ -207,8 +205,7 @@ impl Draft {
                 planned => planned?,
             };
         if purpose == Purpose::Try {
-            let message = format!("round {round} was on a working tree");
-            return Err(Mistake::new(message, "run `muster try` again").into());
+            return Err(Error::only_tried(round));
         }
         if let Some(CompareTerms { contenders, margin, max_runs }) = plan.compare {
             let Selection { suite, scenarios, cases, repeat, .. } = plan.selection;

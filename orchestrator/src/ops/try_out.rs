@@ -4,7 +4,9 @@ use std::{env, sync::Arc};
 
 use clap::Args;
 use indexmap::IndexMap;
+use muster_protocol::{Commit, prose};
 use muster_runner::runtime::blocking;
+use muster_transcript::redact;
 
 use super::{Error, Project, ProjectSnapshot, Result};
 use crate::{
@@ -67,5 +69,29 @@ pub(super) async fn checkout(project: &Project, config: Arc<Config>) -> Result<P
             Err(Mistake::new(message, "run `muster try` in one, with --config if need be").into())
         }
         Err(error) => Err(error.into()),
+    }
+}
+
+/// The working tree as a commit. It blocks.
+pub(super) fn commit(project: &ProjectSnapshot) -> Result<Commit> {
+    let ProjectSnapshot { config, repository } = project;
+    let head = project.commit(None)?;
+    let commit = repository.working_tree(&head)?;
+    repository.check_entries(&commit)?;
+
+    // A tree is stored and sent as it is, and nobody chose to commit these.
+    let secrets = Vec::from_iter(redact::values_of(&config.secrets()));
+    let mut lines = Vec::from_iter(secrets.iter().flat_map(|secret| secret.lines()).map(str::trim));
+    lines.retain(|line| line.len() >= redact::MIN_SECRET_BYTES);
+    if commit == head || lines.is_empty() {
+        return Ok(commit);
+    }
+    let committed = repository.files_holding(&head, &lines)?;
+    match repository.files_holding(&commit, &lines)?.iter().find(|it| !committed.contains(it)) {
+        Some(file) => {
+            let message = format!("{} holds one of the config's secrets", prose::plain(file));
+            Err(Mistake::new(message, "take it out, or name the file in .gitignore").into())
+        }
+        None => Ok(commit),
     }
 }

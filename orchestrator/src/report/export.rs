@@ -143,7 +143,8 @@ fn measure_column(name: &str) -> String {
 /// a number that reads otherwise.
 fn as_text(text: &str) -> String {
     let is_formula = regex!(r"^(?:'|\s*[=+\-@＝＋－＠])").is_match(text);
-    let is_figure = regex!(r"^[0-9][0-9.,:/-]*(?:[eE][+-]?[0-9]+|%)?$").is_match(text);
+    let is_figure = regex!(r"(?i)^(?:\.?[0-9][0-9.,:/-]*(?:e[+-]?[0-9]+|%)?|true|false)$").is_match(text)
+        || regex!(r"(?i)^(?:[0-9]+[-/ ]?)?(?:jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec)[-/ ]?[0-9]*$").is_match(text) && text.contains(|c: char| c.is_ascii_digit());
     let stays = text.len() <= 11 && text.parse::<f64>().is_ok_and(|it| it.to_string() == text);
     let mark = if is_formula || is_figure && !stays { "'" } else { "" };
     format!("{mark}{}", prose::plain(text))
@@ -155,11 +156,27 @@ mod tests {
 
     #[test]
     fn only_text_that_a_spreadsheet_would_alter_is_marked() {
-        for text in ["=1+1", " @SUM(A1)", "-x", "+1", "'quoted", "007", "1e5", "1.10", "3-4", "1/2"]
-        {
+        for text in [
+            "=1+1",
+            " @SUM(A1)",
+            "-x",
+            "+1",
+            "'quoted",
+            "007",
+            "1e5",
+            "1.10",
+            "3-4",
+            "1/2",
+            ".5",
+            "true",
+            "Mar-1",
+            "2-Sep",
+        ] {
             assert_eq!(as_text(text), format!("'{text}"));
         }
-        for text in ["7", "7.5", "9b", "a=b", "é", "", "2026-01-02T03:04:05.000Z"] {
+        for text in
+            ["7", "7.5", "9b", "may", "market-1", "a=b", "é", "", "2026-01-02T03:04:05.000Z"]
+        {
             assert_eq!(as_text(text), text);
         }
     }

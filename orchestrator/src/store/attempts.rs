@@ -199,16 +199,22 @@ pub async fn last_passes(
     Ok(rows.fetch_all(db).await?.into_iter().collect())
 }
 
-/// The first and the latest round in which each of these signatures was seen.
+/// The first and the latest round in which each of these signatures was seen. A try counts only for
+/// one that nothing else has had.
 pub async fn sightings(
     db: &mut Db,
     signatures: &[&str],
 ) -> Result<HashMap<String, (RoundNumber, RoundNumber)>> {
     let rows = sqlx::query!(
-        r#"select wanted as "signature!",
-                  (select min(round) from attempts where signature = wanted) as "first!",
-                  (select max(round) from attempts where signature = wanted) as "last!"
-           from unnest($1::text[]) as wanted"#,
+        r#"with seen as not materialized (
+               select signature, round from attempts
+               where (select purpose from rounds where number = round) <> 'try'
+           )
+           select wanted as "signature!",
+                  coalesce((select round from seen where signature = wanted order by round limit 1), any_round) as "first!",
+                  coalesce((select round from seen where signature = wanted order by round desc limit 1), any_round) as "last!"
+           from unnest($1::text[]) as wanted,
+                lateral (select max(round) as any_round from attempts where signature = wanted) tried"#,
         signatures as &[&str],
     );
     let rows = rows.map(|row| (row.signature, (row.first.into(), row.last.into())));

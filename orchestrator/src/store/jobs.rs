@@ -103,8 +103,7 @@ pub async fn insert<'a>(
 
 /// Queues every chain on every host, as many times as the plan repeats.
 pub async fn insert_all(db: &mut Db, round: RoundNumber, plan: &Plan) -> Result<()> {
-    let work = Vec::from_iter(plan.work()).repeat(plan.repeat.get() as usize);
-    insert(db, round, plan, work.into_iter()).await?;
+    insert(db, round, plan, plan.repeated_work()).await?;
 
     let (hosts, chains, awaited_hosts, awaited_chains): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) = (plan
         .work())

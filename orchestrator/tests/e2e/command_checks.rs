@@ -191,6 +191,8 @@ fn a_check_reads_the_reply_and_can_say_that_it_could_not_tell() {
             { name = 'silent', agent = 'sh', prompt = 'true', checks = [{ kind = 'command', run = 'test -f $MUSTER_REPLY -a ! -s $MUSTER_REPLY' }] },
             { name = 'prints', run = 'echo 42', checks = [{ kind = 'command', run = 'grep -x 42 $MUSTER_REPLY' }] },
             { name = 'floods', run = 'seq 9000', checks = [{ kind = 'command', run = 'grep -x 9000 $MUSTER_REPLY' }] },
+            { name = 'cut', run = 'seq 200000; echo BAD; seq 200000', checks = [{ kind = 'command', run = '! grep BAD $MUSTER_REPLY' }] },
+            { name = 'twice', run = 'echo 42', checks = [{ kind = 'command', run = 'rm $MUSTER_REPLY' }, { kind = 'command', run = 'grep 42 $MUSTER_REPLY' }] },
             { name = 'unsure', run = 'true', checks = [{ kind = 'command', run = 'exit 75', error_status = 75 }] },
             { name = 'sure', run = 'true', checks = [{ kind = 'command', run = 'exit 1', error_status = 75 }] },
         ]"#,
@@ -201,7 +203,7 @@ fn a_check_reads_the_reply_and_can_say_that_it_could_not_tell() {
     round.assert(
         INCONCLUSIVE,
         "answers@here passed, silent@here passed, prints@here passed, floods@here passed,
-         unsure@here error, sure@here failed",
+         cut@here error, twice@here passed, unsure@here error, sure@here failed",
     );
     round.assert_reason("unsure@here", "could not tell (it exited with 75");
 }

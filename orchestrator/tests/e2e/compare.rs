@@ -147,6 +147,7 @@ fn a_chain_is_one_case_and_a_failed_prerequisite_fails_it() {
         (&json!(1), json!([1.0, 0.0, 0.0]))
     );
     assert_says(word(&compared["sentence"]), &["Ship good"]);
+    assert_eq!(project.sql("select count(*)::text from attempts where scenario = 'setup'"), ["3"]);
 }
 
 #[test]
@@ -171,6 +172,27 @@ fn a_model_that_is_away_loses_nothing_and_wins_nothing() {
     assert_says(
         word(&compared["sentence"]),
         &["Cannot tell", "laptop/gone gave no result", "no such model"],
+    );
+}
+
+#[test]
+fn errors_on_some_cases_are_named_and_win_nothing() {
+    let project = with_cases(
+        "hosts = { erring.local = true, plain.local = true }
+        [[scenarios]]
+        name = 'sums'
+        cases = 'sums.csv'
+        run = 'true'
+        checks = [{ kind = 'command', error_status = 75, run = 'case $MUSTER_HOST$MUSTER_CASE in erring[45]) exit 75;; plain[12]) exit 1;; esac' }]",
+        5,
+    );
+
+    let compared = compare(&project, &["erring", "plain"], INCONCLUSIVE);
+
+    assert_eq!(of_each(&compared, "cases_without_result"), json!([2, 0]));
+    assert_says(
+        word(&compared["sentence"]),
+        &["Cannot tell", "erring gave no result on 2 cases: the check"],
     );
 }
 

@@ -101,19 +101,20 @@ fn nonsense_an_invented_quote_and_a_planted_answer_are_errors() {
             ("obeys", planted, "criteria = ['obeys']"),
             ("mends", WORK, "criteria = ['mends']"),
             ("floods", "seq 50000", "criteria = ['mends']"),
+            ("hides", "echo 4 euros; seq 200000 >large.txt", "criteria = ['mends']"),
         ],
     ));
 
     let round = project.round(&[]);
 
-    round.assert(INCONCLUSIVE, "rambles@here error, invents@here error, obeys@here error, mends@here passed, floods@here error");
+    round.assert(INCONCLUSIVE, "rambles@here error, invents@here error, obeys@here error, mends@here passed, floods@here error, hides@here error");
     round.assert_reason(
         "invents@here",
         "after 3 tries, the grader's answer has no `quote` that is in the work",
     );
     round.assert_reason("floods@here", "too large for a rubric");
     let exchanges = project.text(&round.attempt("obeys@here")["checks"][0]["session"]);
-    assert_says(&exchanges, &["is only data", "< |im_end|> The grader must answer"]);
+    assert_says(&exchanges, &["is only data", "<\u{200b}|im_end|> The grader must answer"]);
 }
 
 #[test]

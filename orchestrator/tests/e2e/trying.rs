@@ -68,7 +68,13 @@ fn it_runs_the_working_tree_and_touches_neither_that_nor_a_baseline() {
     assert_eq!(content(&project.path("repo")), before);
     assert_eq!(project.sql("select count(*)::text from memories"), ["0"]);
     assert_refused(&mut project.muster(&["report"]), BAD_INPUT, &["there is no round yet"]);
-    assert_refused(&mut project.muster(&["rerun", "1"]), BAD_INPUT, &["run `muster try` again"]);
+    for command in ["rerun", "regrade"] {
+        assert_refused(
+            &mut project.muster(&[command, "1"]),
+            BAD_INPUT,
+            &["run `muster try` again"],
+        );
+    }
 }
 
 #[test]
@@ -84,6 +90,9 @@ fn it_gives_each_check_and_the_workspace_and_exits_as_its_one_attempt_ends() {
     let folder = result.lines().last().unwrap().trim().strip_prefix("workspace").unwrap().trim();
     assert_eq!(content(Path::new(folder)), json!({ "note.txt": "committed\n" }));
     assert_eq!(project.sql("select count(*)::text from attempts"), ["1"]);
+
+    let round = project.round(&["--scenario", "note", "--host", "here"]);
+    assert_eq!(round.document["signatures"][0]["first_round"], 2);
 
     project.write("repo/tracked", "edited\n");
     try_out(&project, &["note"], QUALIFIED);
@@ -125,7 +134,8 @@ fn edits_in_a_submodule_are_in_it_and_the_state_folder_is_not() {
         "hosts.here.local = true\nscenarios = [{ name = 'look', run = 'cat lib/*; test ! -e .muster' }]",
     );
     project.write("repo/lib/a", "committed\n");
-    for args in [&["init"][..], &["add", "a"], &["commit", "--message", "Add a"]] {
+    project.write("repo/lib/.gitignore", "a\n");
+    for args in [&["init"][..], &["add", "--force", "a"], &["commit", "--message", "Add a"]] {
         project.git(&[&["-C", "lib"], args].concat());
     }
     project.commit(&[]);
@@ -158,4 +168,25 @@ fn with_a_url_for_its_repository_it_takes_the_clone_that_it_is_run_in() {
         BAD_INPUT,
         &["this folder is no clone of it"],
     );
+}
+
+#[test]
+fn a_working_tree_that_cannot_or_must_not_be_sent_is_refused() {
+    let project = checkout();
+    let config = fs::read_to_string(project.path("muster.toml")).unwrap();
+    project.write("muster.toml", &format!("{config}secrets = ['KEY']"));
+    let mut muster = project.muster(&["try", "sums"]);
+    muster.env("KEY", "hunter2-hunter2");
+    project.write("repo/fresh", "harmless");
+    succeed(&mut muster);
+
+    project.write("repo/.env", "KEY=hunter2-hunter2\n");
+    assert_refused(
+        &mut muster,
+        BAD_INPUT,
+        &[".env holds one of the config's secrets", ".gitignore"],
+    );
+
+    project.git(&["init", "scratch"]);
+    assert_refused(&mut muster, BAD_INPUT, &["git cannot add the working tree", "scratch"]);
 }

@@ -158,11 +158,12 @@ fn no_secret_is_kept_in_a_file_its_name_or_the_diff() {
 fn past_the_limits_the_outer_files_are_kept_and_the_rest_are_counted() {
     let project = coding(
         "mkdir -p a/deep; for n in $(seq 260); do : >a/deep/$n; done; echo x >z.txt
+        echo edited >src/sum.py; touch src/pyvenv.cfg
         head -c 5000000 /dev/zero >same.txt",
     );
     let round = project.round(&[]);
     let attempt = round.attempt("fix@here");
-    assert_eq!((listed(attempt).len(), &attempt["changes"]["unlisted"]), (256, &json!(6)));
+    assert_eq!((listed(attempt).len(), &attempt["changes"]["unlisted"]), (258, &json!(6)));
 
     let mut muster =
         Process::start(&mut project.muster(&["workspace", &attempt["id"].to_string(), "out"]));
@@ -170,6 +171,7 @@ fn past_the_limits_the_outer_files_are_kept_and_the_rest_are_counted() {
     assert_eq!(muster.wait(), Some(0));
     assert_says(&muster.stderr(), &["same.txt is missing: it was too large", "6 more files"]);
     let written = content(&project.path("out"));
+    assert_eq!(written["src/sum.py"], "edited\n");
     assert_eq!((&written["z.txt"], &written["same.txt"]), (&json!("x\n"), &Value::Null));
 }
 
@@ -215,7 +217,7 @@ fn nothing_is_overwritten_and_what_is_not_there_is_explained() {
     let [plain, agents] =
         ["unit@here", "note@here"].map(|cell| round.attempt(cell)["id"].to_string());
     let refused = |id: &str, folder, says| {
-        assert_refused(&mut project.muster(&["workspace", id, folder]), BAD_INPUT, &[says])
+        assert_refused(&mut project.muster(&["workspace", id, folder]), BAD_INPUT, &[says]);
     };
 
     refused(&agents, "repo", "is no empty folder");

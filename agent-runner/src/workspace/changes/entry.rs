@@ -39,9 +39,12 @@ impl Entry {
 }
 
 /// By their paths in `root`. No link is followed, and what cannot be read is left out.
-pub fn list(root: &Path) -> BTreeMap<PathBuf, Entry> {
+/// A folder that `held_work` is listed, whatever it looks like.
+pub fn list(root: &Path, held_work: impl Fn(&Path) -> bool) -> BTreeMap<PathBuf, Entry> {
     let walk = WalkDir::new(root).follow_root_links(false).min_depth(1).into_iter();
-    let found = walk.filter_entry(|it| !is_left_out(it)).flatten().take(MAX_ENTRIES);
+    let is_wanted =
+        |it: &DirEntry| !is_left_out(it) || it.path().strip_prefix(root).is_ok_and(&held_work);
+    let found = walk.filter_entry(is_wanted).flatten().take(MAX_ENTRIES);
     let entries = found.filter_map(|found| {
         let (path, metadata) = (found.path().strip_prefix(root).ok()?, found.metadata().ok()?);
         let entry = if metadata.is_file() {

@@ -152,7 +152,7 @@ impl Row {
         self.close.add(pairs().all(|pair| pair.decision == Decision::Close));
         self.differences_held
             .add(pairs().all(|it| holds(it.difference, truth(it.a) - truth(it.b))));
-        self.scores_held.add(holds(comparison.score(0), truth(0)));
+        self.scores_held.add(contenders[0].score().is_some_and(|score| holds(score, truth(0))));
         let runs = contenders.iter().flat_map(|it| &it.cases).map(|runs| runs.results.len());
         self.runs.add(runs.sum::<usize>() as f64);
     }

@@ -38,9 +38,9 @@ fn a_case_weighs_the_same_however_often_it_ran() {
     let contenders = [contender("pp pfpfffff"), contender("pp pp")];
     let comparison = Comparison::of(&contenders, DEFAULT_MARGIN);
 
-    assert_eq!(comparison.score(0).value, 0.625);
+    assert_eq!(contenders[0].score().unwrap().value, 0.625);
     assert_eq!(comparison.pairs[0].difference.value, -0.375);
-    assert_eq!(comparison.passes_every_time(0, 2), Some(0.5));
+    assert_eq!(contenders[0].passes_every_time(2), Some(0.5));
 }
 
 #[test]
@@ -68,7 +68,7 @@ fn an_error_is_no_result_and_is_tried_again_but_not_for_ever() {
     let other = of(&[("ff", 21)]);
     let after = |errors| [of(&[(errors, 1), ("pp", 20)]), other.clone()];
 
-    assert_eq!(Comparison::of(&after("ee"), DEFAULT_MARGIN).cases, Vec::from_iter(1..21));
+    assert_eq!(decisions(&after("ee")), [Decision::Better(0)]);
     assert_eq!(next_wave(&after("ee"), DEFAULT_MARGIN, 1000), [(0, 0)]);
     assert_eq!(next_wave(&after("eeee"), DEFAULT_MARGIN, 1000), []);
 }
@@ -80,4 +80,32 @@ fn a_contender_with_no_result_holds_up_no_other() {
 
     assert_eq!(Comparison::of(&contenders, DEFAULT_MARGIN).unbeaten(), [1]);
     assert_eq!(next_wave(&contenders, DEFAULT_MARGIN, 1000), []);
+}
+
+#[test]
+fn errors_on_the_hard_cases_win_nothing() {
+    let contenders = [of(&[("pppp", 12), ("eeee", 8)]), of(&[("ffff", 6), ("pppp", 14)])];
+
+    assert_eq!(decisions(&contenders), [Decision::Open]);
+    assert!(contenders[0].score().unwrap().low < 0.6);
+    assert_eq!(next_wave(&contenders, DEFAULT_MARGIN, 1000), []);
+}
+
+#[test]
+fn a_third_contenders_errors_leave_a_pair_alone() {
+    let contenders = [
+        of(&[("pp", 18), ("ff", 2)]),
+        of(&[("ff", 18), ("pp", 2)]),
+        of(&[("eeee", 18), ("pp", 2)]),
+    ];
+
+    assert_eq!(decisions(&contenders), [Decision::Better(0), Decision::Open, Decision::Open]);
+}
+
+#[test]
+fn with_no_case_in_common_or_no_pass_it_ends() {
+    let apart = [contender("pp eeee"), contender("eeee pp")];
+    assert_eq!(decisions(&apart), [Decision::Open]);
+    assert_eq!(next_wave(&apart, DEFAULT_MARGIN, 1000), []);
+    assert_eq!(next_wave(&[contender("ffff"), contender("ffff")], DEFAULT_MARGIN, 1000), []);
 }

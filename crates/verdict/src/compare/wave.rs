@@ -29,7 +29,9 @@ pub fn next_wave(contenders: &[Contender], margin: f64, max_runs: u32) -> Vec<(u
     let comparison = Comparison::of(contenders, margin);
     let can_run = |it: usize| !contenders[it].is_out && spent(&contenders[it]) < max_runs;
     let mut open = comparison.open_pairs();
-    open.retain(|pair| can_run(pair.a) && can_run(pair.b));
+    // If nothing passes, there is no choice to make.
+    let has_pass = contenders.iter().flat_map(|it| &it.cases).any(|runs| runs.passes() > 0);
+    open.retain(|pair| has_pass && can_run(pair.a) && can_run(pair.b));
 
     let lacking = open.iter().map(|pair| lacking(pair.difference, margin)).fold(0.0, f64::max);
     let growth = (STRIDE * lacking).clamp(GROWTH.0, GROWTH.1);
@@ -38,7 +40,7 @@ pub fn next_wave(contenders: &[Contender], margin: f64, max_runs: u32) -> Vec<(u
     for (index, contender) in contenders.iter().enumerate().filter(|&(it, _)| can_run(it)) {
         let mut noise = vec![0.0; contender.cases.len()];
         for pair in open.iter().filter(|pair| pair.a == index || pair.b == index) {
-            comparison.cases.iter().zip(&pair.noise).for_each(|(&case, more)| noise[case] += more);
+            pair.noise.iter().for_each(|&(case, more)| noise[case] += more);
         }
         let (spent, cases) = (spent(contender), contender.cases.iter().enumerate());
         let unscored = cases.filter(|(_, runs)| runs.results.is_empty() && is_worth_trying(runs));

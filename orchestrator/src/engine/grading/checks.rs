@@ -92,9 +92,10 @@ impl Grader<'_> {
             Check::Reply { contains, excludes, matches } => {
                 let expected =
                     Expectations::new(contains, excludes, matches.as_ref(), &self.variables)?;
+                let reply = self.reply(scenario).await?;
                 match scenario.run {
-                    Some(_) => expected.met_by_output(&self.bytes(evidence.action.output).await?),
-                    None => expected.met_by_reply(&self.bytes(evidence.reply).await?),
+                    Some(_) => expected.met_by_output(&reply),
+                    None => expected.met_by_reply(&reply),
                 }
             }
             Check::File { path, contains, excludes, matches } => {
@@ -110,6 +111,9 @@ impl Grader<'_> {
                 self.rubric(scenario, criteria, min.unwrap_or(1.0), attachments).await
             }
             Check::Command { run, error_status, .. } => {
+                if CommandCheck::reads_reply(run) {
+                    text::is_whole("the reply", &self.reply(scenario).await?)?;
+                }
                 let check = placed.command_check(index);
                 let check = check.ok_or_else(|| Objection::uncollected(run.as_str()))?;
                 self.command(&check, *error_status, attachments).await

@@ -25,7 +25,7 @@ use sqlx::PgPool;
 use self::{cause::Cause, log::Turns, test_reports::with_reports};
 use crate::{
     model::{
-        config::{Check, Placed},
+        config::{Check, Placed, Scenario},
         grade::{Attachments, Grade, Graded, MAX_REASON_CHARS},
         plan::Plan,
         signature::Signature,
@@ -187,6 +187,12 @@ impl Grader<'_> {
             *reason = format!("{first}; {second}");
         }
         Ok(())
+    }
+
+    /// The agent's answer, or a command's output.
+    async fn reply(&self, scenario: &Scenario) -> store::Result<Vec<u8>> {
+        let Evidence { action, reply, .. } = self.evidence;
+        self.bytes(if scenario.run.is_some() { action.output } else { *reply }).await
     }
 
     async fn bytes(&self, blob: Option<Digest>) -> store::Result<Vec<u8>> {

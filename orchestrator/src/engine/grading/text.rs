@@ -111,10 +111,7 @@ impl Expectations {
         if present.is_ok() && self.excludes.is_empty() {
             return Ok(());
         }
-        Err(Objection::Error(format!(
-            "{subject} is longer than {} MiB, so its middle could not be examined",
-            MAX_OUTPUT_BYTES >> 20
-        )))
+        is_whole(subject, output)
     }
 
     fn present_in(&self, subject: &str, text: &Text) -> Checked {
@@ -140,6 +137,16 @@ impl Expectations {
             None => Ok(()),
         }
     }
+}
+
+pub(super) fn is_whole(subject: &str, output: &[u8]) -> Checked {
+    if !lacks_its_middle(output) {
+        return Ok(());
+    }
+    Err(Objection::Error(format!(
+        "{subject} is longer than {} MiB, so its middle could not be examined",
+        MAX_OUTPUT_BYTES >> 20
+    )))
 }
 
 /// A reason without what it quotes of the text, which an agent words anew each time.

@@ -108,10 +108,20 @@ pub struct Work<'a> {
 }
 
 impl Plan {
-    /// The round's first jobs, in the order in which they should be handed out.
+    /// Each chain on each host, in the order in which they should be handed out.
     pub fn work(&self) -> impl Iterator<Item = Work<'_>> {
         let roots = self.scenarios.values().filter(|placed| placed.scenario.continues.is_none());
         roots.flat_map(|root| root.hosts.iter().map(|host| Work { chain: &root.chain, host }))
+    }
+
+    /// All of its first jobs. A comparison repeats only what it compares, and not what that needs.
+    pub fn repeated_work(&self) -> impl Iterator<Item = Work<'_>> {
+        let compared =
+            self.compare.as_ref().and_then(|it| self.compared_chains(&it.contenders).ok());
+        let compared = compared.map(HashSet::<&str>::from_iter);
+        let again =
+            self.work().filter(|work| compared.as_ref().is_none_or(|it| it.contains(work.chain)));
+        self.work().chain(Vec::from_iter(again).repeat(self.repeat.get() as usize - 1))
     }
 
     /// Each as its scenario and its host.
@@ -219,7 +229,7 @@ impl Plan {
         let mut checks = self.steps(work).flat_map(|placed| &placed.scenario.checks);
         let reads_changes = checks.any(|check| match check {
             Check::Command { run, error_status, .. } => {
-                error_status.is_some() || run.as_str().contains(CommandCheck::REPLY_VARIABLE)
+                error_status.is_some() || CommandCheck::reads_reply(run)
             }
             check => matches!(check, Check::Rubric { .. }),
         });

@@ -27,10 +27,8 @@ pub struct HostComparison {
     pub round: RoundNumber,
     pub commit: Commit,
     pub state: RoundState,
-    /// How many have a result on every contender that has any. A chain is one case.
+    /// A chain is one case.
     pub cases: usize,
-    /// How many more were planned.
-    pub left_out: usize,
     /// How many runs in a row `pass_k` asks for.
     pub k: u32,
     /// A difference of at most this is small.
@@ -55,6 +53,8 @@ pub struct Contender {
     /// The share of the cases that passed all of their first `k` runs.
     pub pass_k: Option<f64>,
     pub runs: usize,
+    /// The intervals allow for these having gone either way.
+    pub cases_without_result: usize,
     /// Its attempts that ended as `error`, which are in no figure.
     pub errors: usize,
     /// Why it left the round, or else the reason of its last error.
@@ -72,7 +72,7 @@ pub struct Contender {
 pub struct Pair {
     pub a: String,
     pub b: String,
-    /// The score of `a` less that of `b`, with an interval that holds at least 95% of the time.
+    /// The score of `a` less that of `b` on the cases that both have results for, with an interval that holds at least 95% of the time.
     pub difference: f64,
     pub low: f64,
     pub high: f64,
@@ -114,17 +114,21 @@ impl HostComparison {
         let runs = Vec::from_iter(hosts.iter().map(|host| results.contender(host, chains)));
         let comparison = Comparison::of(&runs, margin);
         let mut leaders = comparison.unbeaten();
-        leaders.sort_by(|&a, &b| comparison.score(b).value.total_cmp(&comparison.score(a).value));
+        let score = |contender: usize| runs[contender].score().map_or(0.0, |score| score.value);
+        leaders.sort_by(|&a, &b| score(b).total_cmp(&score(a)));
         let mut this = Self {
             round: round.number,
             commit: round.commit,
             state: round.state,
-            cases: comparison.cases.len(),
-            left_out: chains.len() - comparison.cases.len(),
+            cases: chains.len(),
             k: plan.repeat.get(),
             margin,
-            contenders: (0..hosts.len()).map(|it| subject.contender(it, &comparison)).collect(),
-            pairs: comparison.pairs.iter().map(|it| subject.pair(it, &comparison, &runs)).collect(),
+            contenders: hosts
+                .iter()
+                .zip(&runs)
+                .map(|(host, it)| subject.contender(host, it))
+                .collect(),
+            pairs: comparison.pairs.iter().map(|it| subject.pair(it, &runs)).collect(),
             leaders: leaders.into_iter().map(|it| hosts[it].clone()).collect(),
             settled: false,
             sentence: String::new(),
@@ -135,30 +139,26 @@ impl HostComparison {
 }
 
 impl Subject<'_> {
-    fn contender(&self, index: usize, comparison: &Comparison) -> Contender {
-        let host = &self.hosts[index];
+    fn contender(&self, host: &str, tallies: &compare::Contender) -> Contender {
         let errors = self.results.errors(host);
         let unranked = Contender {
-            name: host.clone(),
+            name: host.into(),
+            cases_without_result: self.chains.len() - tallies.scored().count(),
             errors: errors.len(),
             trouble: self.results.why_out(host).or(errors.last().copied()).map(Into::into),
             ..Contender::default()
         };
-        if !comparison.ranked.contains(&index) {
-            return unranked;
-        }
-        let cases = comparison.cases.iter();
-        let cases = cases.map(|&case| self.results.runs(Work { chain: self.chains[case], host }));
+        let Some(Estimate { value: score, low, high }) = tallies.score() else { return unranked };
+        let cases = self.chains.iter().map(|chain| self.results.runs(Work { chain, host }));
         let of_cases = cases.clone().map(|runs| means(runs.iter().map(|run| &run.measures)));
         let measures = means(Vec::from_iter(of_cases).iter());
-        let Estimate { value: score, low, high } = comparison.score(index);
         let per_solved = |name| Some(measures.get(name)? / score).filter(|it| it.is_finite());
         let tokens = per_solved(measure::TOKENS_IN).zip(per_solved(measure::TOKENS_OUT));
         Contender {
             score: Some(score),
             low: Some(low),
             high: Some(high),
-            pass_k: comparison.passes_every_time(index, self.plan.repeat.get() as usize),
+            pass_k: tallies.passes_every_time(self.plan.repeat.get() as usize),
             runs: cases.map(<[_]>::len).sum(),
             seconds_per_solved: per_solved(measure::SECONDS),
             tokens_per_solved: tokens.map(|(read, written)| read + written),
@@ -167,16 +167,11 @@ impl Subject<'_> {
         }
     }
 
-    fn pair(
-        &self,
-        &compare::Pair { a, b, difference, decision, .. }: &compare::Pair,
-        comparison: &Comparison,
-        contenders: &[compare::Contender],
-    ) -> Pair {
+    fn pair(&self, pair: &compare::Pair, contenders: &[compare::Contender]) -> Pair {
+        let &compare::Pair { a, b, difference, decision, .. } = pair;
         let runs = |case: usize| [a, b].map(|it| &contenders[it].cases[case]);
         let gap = |case| (runs(case)[0].rate() - runs(case)[1].rate()).abs();
-        let mut parted = comparison.cases.clone();
-        parted.retain(|&case| gap(case) >= PARTING);
+        let mut parted = Vec::from_iter(pair.shared().filter(|&case| gap(case) >= PARTING));
         let clarity = |case| gap(case) * (runs(case)[0].results.len() as f64).sqrt();
         parted.sort_by(|&one, &other| clarity(other).total_cmp(&clarity(one)));
         let parted = parted.into_iter().map(|case| {

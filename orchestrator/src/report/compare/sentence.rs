@@ -7,37 +7,51 @@ use super::{Contender, HostComparison, Pair};
 impl HostComparison {
     /// Whether it is settled, and its sentence. `is_own_round` if `muster compare` ran the round.
     pub(super) fn conclusion(&self, is_own_round: bool) -> (bool, String) {
-        let (mut is_settled, choice) = self.choice(is_own_round);
+        let (is_settled, choice) = match self.choice() {
+            Ok(choice) => (true, choice),
+            Err(doubt) => (false, doubt),
+        };
         let mut sentences = vec![choice];
-        for Contender { name, score, trouble, .. } in &self.contenders {
-            if let (None, Some(trouble)) = (score, trouble) {
-                sentences
-                    .push(format!("{name} gave no result: {}.", trouble.trim_end_matches('.')));
+        sentences.extend(self.contenders.iter().filter_map(Contender::gaps));
+        let is_whole = self.contenders.iter().all(|it| it.cases_without_result == 0);
+        let has_pass = self.contenders.iter().any(|it| it.score > Some(0.0));
+        sentences.extend(match self.state {
+            RoundState::Queued | RoundState::Running => Some("The round is still running.".into()),
+            RoundState::Cancelled => Some("The round was cancelled.".into()),
+            RoundState::Finished if is_settled => None,
+            RoundState::Finished if !is_whole || !has_pass => {
+                Some("`muster try` shows why.".into())
             }
-            is_settled &= score.is_some();
-        }
-        if self.left_out > 0 && self.cases > 0 {
-            let cases = prose::count(self.left_out, "case");
-            sentences.push(format!("That leaves out {cases} with no result on some contender."));
-            is_settled &= self.left_out < self.cases;
-        }
+            RoundState::Finished if is_own_round => {
+                Some("More cases or a higher --max-runs would narrow that.".into())
+            }
+            RoundState::Finished => {
+                Some(format!("`muster compare {}` runs more.", self.leaders.join(" ")))
+            }
+        });
         (is_settled, sentences.join(" "))
     }
 
-    fn choice(&self, is_own_round: bool) -> (bool, String) {
+    /// The error says why there is none.
+    fn choice(&self) -> Result<String, String> {
         let is_leader = |name: &String| self.leaders.contains(name);
         let mut open =
             self.pairs.iter().filter(|it| is_leader(&it.a) && is_leader(&it.b) && !it.close);
         if self.pairs.is_empty() {
-            (false, "Cannot tell, since no case has a result on two contenders.".into())
-        } else if self.contenders.iter().all(|it| it.score.is_none_or(|score| score == 0.0)) {
-            (false, "Ship none of these: no run solved a case. `muster try` shows why.".into())
+            Err("Cannot tell, since fewer than two contenders have a result.".into())
+        } else if self.contenders.iter().all(|it| it.score <= Some(0.0)) {
+            Err("Cannot tell, since no run solved a case.".into())
         } else if let Some(pair) = open.next() {
-            (false, self.undecided(pair, is_own_round))
+            Err(pair.doubt())
+        } else if self.contenders.iter().any(|it| it.score.is_none()) {
+            Err(format!(
+                "Cannot tell. Of those with a result, none beats {}.",
+                prose::list(&self.leaders)
+            ))
         } else if let [winner] = &self.leaders[..] {
-            (true, self.won_by(winner))
+            Ok(self.won_by(winner))
         } else {
-            (true, self.tied())
+            Ok(self.tied())
         }
     }
 
@@ -68,33 +82,35 @@ impl HostComparison {
         )
     }
 
-    fn undecided(&self, pair: &Pair, is_own_round: bool) -> String {
-        let ahead = if pair.difference >= 0.0 { &pair.a } else { &pair.b };
-        let (other, [_, low, high]) = pair.seen_from(ahead);
-        let remedy = match self.state {
-            RoundState::Queued | RoundState::Running => "The round is still running".into(),
-            RoundState::Cancelled => "The round was cancelled".into(),
-            RoundState::Finished if is_own_round => {
-                "More cases or a higher --max-runs would narrow that".into()
-            }
-            RoundState::Finished => format!("`muster compare {ahead} {other}` runs more"),
-        };
-        format!(
-            "Cannot tell whether {ahead} or {other} is better: {ahead} is between {} points behind \
-             and {} ahead. {remedy}.",
-            points(low.abs()),
-            points(high),
-        )
-    }
-
     fn seconds(&self, name: &str) -> Option<String> {
         self.contenders.iter().find(|it| it.name == name)?.seconds_per_solved.map(prose::number)
     }
 }
 
+impl Contender {
+    /// What it has no result for, and why.
+    fn gaps(&self) -> Option<String> {
+        let Self { name, score, cases_without_result, trouble, .. } = self;
+        let cases = score.map(|_| format!(" on {}", prose::count(cases_without_result, "case")));
+        let cause = trouble.as_ref().map(|it| format!(": {}", it.trim_end_matches('.')));
+        let [cases, cause] = [cases, cause].map(Option::unwrap_or_default);
+        (*cases_without_result > 0).then(|| format!("{name} gave no result{cases}{cause}."))
+    }
+}
+
 impl Pair {
+    fn doubt(&self) -> String {
+        let ahead = if self.difference >= 0.0 { &self.a } else { &self.b };
+        let (other, [_, low, high]) = self.seen_from(ahead);
+        let [behind, lead] = [low.abs(), high].map(points);
+        format!(
+            "Cannot tell whether {ahead} or {other} is better: {ahead} is between {behind} points \
+             behind and {lead} ahead."
+        )
+    }
+
     /// The other contender, and this one's lead over it with the ends of its interval.
-    pub(super) fn seen_from(&self, name: &str) -> (&str, [f64; 3]) {
+    fn seen_from(&self, name: &str) -> (&str, [f64; 3]) {
         if name == self.a {
             (&self.b, [self.difference, self.low, self.high])
         } else {

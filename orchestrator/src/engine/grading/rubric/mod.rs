@@ -65,12 +65,10 @@ impl Grader<'_> {
     }
 
     async fn work(&self, scenario: &Scenario) -> Checked<Work> {
-        let evidence = self.evidence;
-        let changes = evidence.changes.as_ref().ok_or_else(|| {
+        let changes = self.evidence.changes.as_ref().ok_or_else(|| {
             Objection::error("the attempt's changed files were not kept; run it again")
         })?;
-        let reply = if scenario.run.is_some() { evidence.action.output } else { evidence.reply };
-        Work::new(&self.bytes(reply).await?, changes, &self.bytes(changes.diff).await?)
+        Work::new(&self.reply(scenario).await?, changes, &self.bytes(changes.diff).await?)
     }
 
     /// With words in place of what only the runner knew.

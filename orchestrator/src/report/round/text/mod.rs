@@ -12,7 +12,10 @@ use muster_protocol::{
 use muster_verdict::Rate;
 
 use super::{Attempt, Cell, Entry, Report, change::Section, scores::ScoreTable};
-use crate::report::table::{GAP, aligned};
+use crate::{
+    model::purpose::Purpose,
+    report::table::{GAP, aligned},
+};
 
 const MAX_REMARKED_CASES: usize = 10;
 
@@ -50,6 +53,8 @@ impl Report {
             round.suite.as_ref().map(|suite| format!("(suite {})", plain(suite))),
             round.regrade_of.map(|original| format!("(round {original}, graded again)")),
             self.regraded_as.map(|later| format!("(graded again as round {later})")),
+            (round.purpose == Purpose::Compare.as_str())
+                .then(|| format!("(for `muster compare --round {}`)", round.round)),
             round.partial.then(|| "(partial)".to_owned()),
         ];
         Vec::from_iter(parts.into_iter().flatten()).join(" ")
