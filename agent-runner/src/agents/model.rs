@@ -66,13 +66,18 @@ impl<'a> Agent<'a> {
             let session = scope.variables.get(var::SESSION).and_then(|id| id.parse().ok());
             Conversation::new(session.unwrap_or_else(uuid::Uuid::new_v4), workspace.root())
         });
-        let is_built_in = instructions.is_none();
-        let instructions = instructions.unwrap_or_else(|| instructions::built_in(turn.wrapped));
+        let is_built_in = instructions.is_none() && !turn.only_answers;
+        let built_in = is_built_in.then(|| instructions::built_in(turn.wrapped));
+        let instructions = instructions.or(built_in).unwrap_or_default();
         let earlier_turns = conversation.begin_turn(model.name(), instructions, &prompt);
         let mut guard = Guard::live(policy.clone()).remembering(conversation.routing.clone());
         guard.begin_turn(&prompt);
         let toolbox = Toolbox {
-            catalog: Catalog { exec: turn.exec, wrapped: turn.wrapped },
+            catalog: Catalog {
+                exec: turn.exec,
+                wrapped: turn.wrapped,
+                is_empty: turn.only_answers,
+            },
             folder: Folder::new(workspace.root(), &scope.workspace),
             client: self.client,
             scope,

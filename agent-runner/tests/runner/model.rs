@@ -55,6 +55,7 @@ impl Actor {
             guard: None,
             exec: false,
             wrapped: false,
+            only_answers: false,
             max_tokens: None,
             request: serde_json::Map::new(),
         };

@@ -15,7 +15,9 @@ pub(crate) fn request(
     request["model"] = model.into();
     request["stream"] = true.into();
     request["stream_options"] = json!({"include_usage": true});
-    request["messages"] = messages.iter().map(message).collect();
+    // An empty one would only take the place of the model's own.
+    let is_blank = |message: &Message| matches!(message, Message::System(text) if text.is_empty());
+    request["messages"] = messages.iter().filter(|it| !is_blank(it)).map(message).collect();
     // Some servers refuse an empty list.
     if !tools.is_empty() {
         request["tools"] =

@@ -231,6 +231,9 @@ pub struct ModelTurn {
     pub exec: bool,
     /// Whether the model reaches its tools through `tool_call`.
     pub wrapped: bool,
+    /// Whether the model gets no tools at all.
+    #[serde(default)]
+    pub only_answers: bool,
     /// The most tokens in one reply. With none, the server decides.
     pub max_tokens: Option<u32>,
     /// More fields for each request, such as `temperature`.

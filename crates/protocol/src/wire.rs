@@ -32,8 +32,10 @@ pub const FEATURE_ISOLATION: &str = "isolation";
 pub const FEATURE_MEASURES: &str = "measures";
 /// It keeps a workspace's changes, gives `command` checks the reply, and tells their exit status.
 pub const FEATURE_CHANGES: &str = "changes";
-pub const FEATURES: [&str; 4] =
-    [FEATURE_CASES, FEATURE_ISOLATION, FEATURE_MEASURES, FEATURE_CHANGES];
+/// It offers a model no tools, if told so.
+pub const FEATURE_ANSWERS: &str = "answers";
+pub const FEATURES: [&str; 5] =
+    [FEATURE_CASES, FEATURE_ISOLATION, FEATURE_MEASURES, FEATURE_CHANGES, FEATURE_ANSWERS];
 
 /// The longest that the coordinator holds a claim, a heartbeat or evidence before it answers.
 pub const LONG_POLL: Duration = Duration::from_secs(20);

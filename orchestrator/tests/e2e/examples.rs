@@ -89,6 +89,7 @@ fn the_guides_first_screen_gives_a_score_and_then_a_comparison() {
     };
     let prompts = block("csv");
     let model = Loopback::model(move |request: &Request| {
+        assert_eq!((request.messages.len(), request.tools.len()), (1, 0));
         let row = prompts.lines().find(|row| row.contains(request.last())).unwrap();
         Move::say(if request.model.ends_with("4b") {
             row.rsplit(',').next().unwrap()

@@ -25,13 +25,14 @@ pub enum Kind {
 pub struct Catalog {
     pub exec: bool,
     pub wrapped: bool,
+    pub is_empty: bool,
 }
 
 impl Catalog {
     /// The ones that do work, as against finding out about tools.
     pub fn working(self) -> impl Iterator<Item = Kind> {
         let always = [Kind::Write, Kind::Read, Kind::Edit, Kind::Preview, Kind::Inspect];
-        always.into_iter().chain(self.exec.then_some(Kind::Exec))
+        always.into_iter().chain(self.exec.then_some(Kind::Exec)).filter(move |_| !self.is_empty)
     }
 
     /// An id may have prefixes, as in `openclaw:core:write`.

@@ -181,6 +181,9 @@ pub enum Agent {
         /// prefix such as `openclaw:core:`, and the arguments may stand beside it.
         #[serde(default)]
         wrapped: bool,
+        /// Whether the model gets any tools. Without them, it only answers, and has no built-in instructions.
+        #[serde(default = "super::keys::yes")]
+        tools: bool,
         /// The most tokens in one reply. Default: the server's.
         max_tokens: Option<NonZeroU32>,
         /// Sent with each request. Default: the server's.
@@ -290,6 +293,10 @@ impl Agent {
         let mut names =
             command.iter().chain(resume.iter().flatten()).chain(logs).flat_map(Template::variables);
         !env.is_empty() || !scratch.is_empty() || names.any(|name| name == var::SCRATCH)
+    }
+
+    pub fn only_answers(&self) -> bool {
+        matches!(self, Self::Model { tools: false, .. })
     }
 
     /// Whether it works under Muster's own guard, with Muster's own tools.

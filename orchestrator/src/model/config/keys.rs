@@ -270,6 +270,6 @@ pub(super) fn named_main() -> String {
     "main".to_owned()
 }
 
-fn yes() -> bool {
+pub(super) fn yes() -> bool {
     true
 }

@@ -233,6 +233,7 @@ impl Plan {
             }
             check => matches!(check, Check::Rubric { .. }),
         });
+        let only_answers = self.agent_of(work).is_some_and(Agent::only_answers);
         let features = [
             (is_case, wire::FEATURE_CASES, "task sets"),
             (
@@ -242,6 +243,7 @@ impl Plan {
             ),
             (has_tap, wire::FEATURE_MEASURES, "the tap"),
             (reads_changes, wire::FEATURE_CHANGES, "a rubric, `error_status` or `MUSTER_REPLY`"),
+            (only_answers, wire::FEATURE_ANSWERS, "`tools = false`"),
         ];
         features.into_iter().filter(|it| it.0).map(|(_, feature, words)| (feature, words)).collect()
     }

@@ -237,6 +237,7 @@ impl<'a> JobContext<'a> {
                 guard,
                 exec,
                 wrapped,
+                tools,
                 max_tokens,
                 ..
             } => Action::Model(ModelTurn {
@@ -248,6 +249,7 @@ impl<'a> JobContext<'a> {
                 guard,
                 exec,
                 wrapped,
+                only_answers: !tools,
                 max_tokens: max_tokens.map(u32::from),
                 request: agent.request_settings(),
             }),

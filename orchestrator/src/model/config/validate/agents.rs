@@ -53,7 +53,23 @@ fn agent(agent: &Agent, place: &Place, mistakes: &mut Mistakes) {
                 );
             }
         }
-        Agent::Model { instructions, guard, temperature, top_p, request, .. } => {
+        Agent::Model {
+            instructions,
+            guard,
+            temperature,
+            top_p,
+            request,
+            tools,
+            exec,
+            wrapped,
+            ..
+        } => {
+            mistakes.require(
+                *tools || !(*exec || *wrapped),
+                &place.key("tools"),
+                "`exec` and `wrapped` are about tools, and this agent has none",
+                "remove them, or `tools = false`",
+            );
             for (key, number, most) in [("temperature", temperature, 10.0), ("top_p", top_p, 1.0)] {
                 mistakes.require(
                     number.is_none_or(|number| (0.0..=most).contains(&number)),
