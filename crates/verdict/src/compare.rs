@@ -67,7 +67,7 @@ pub struct Pair {
 
 pub struct Comparison<'a> {
     /// Those that have any result, by their positions.
-    pub ranked: Vec<usize>,
+    ranked: Vec<usize>,
     pub pairs: Vec<Pair>,
     contenders: &'a [Contender],
 }

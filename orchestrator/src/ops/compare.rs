@@ -2,6 +2,7 @@
 
 use std::num::NonZeroU32;
 
+use clap::Args;
 use muster_protocol::RoundNumber;
 use muster_verdict::compare::DEFAULT_MARGIN;
 use schemars::JsonSchema;
@@ -20,16 +21,32 @@ use crate::{
 };
 
 /// As the arguments of `muster compare`.
-#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Args, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct CompareRequest {
+    /// Hosts, or variants such as laptop/q4. A host's name stands for all of its variants
+    #[arg(value_name = "HOST")]
     pub contenders: Vec<String>,
+    /// The commit to run [default: HEAD of a local repository, or else the tip of `branch`]
+    #[arg(long, value_name = "REF", allow_hyphen_values = true)]
     pub commit: Option<String>,
+    /// Run this suite [default: every scenario]
+    #[arg(long, value_name = "NAME")]
     pub suite: Option<String>,
+    /// Run only the scenarios that match, with `*` and `?`; may be repeated
+    #[arg(long = "scenario", value_name = "PATTERN")]
     pub scenarios: Vec<String>,
+    /// Run only the cases whose ids match; may be repeated
+    #[arg(long = "case", value_name = "PATTERN", allow_hyphen_values = true)]
     pub cases: Vec<String>,
+    /// Begin with this many runs of every case, which is the k of pass^k [default: 2, or more for few cases]
+    #[arg(long, value_name = "K")]
     pub repeat: Option<NonZeroU32>,
+    /// A difference of scores that is too small to matter [default: 0.05]
+    #[arg(long, value_name = "SHARE")]
     pub margin: Option<f64>,
+    /// Give up after this many runs of each contender [default: 8 for each case, and at least 100]
+    #[arg(long, value_name = "N")]
     pub max_runs: Option<NonZeroU32>,
 }
 

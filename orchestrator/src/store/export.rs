@@ -7,7 +7,7 @@ use muster_protocol::{Outcome, measure::Measures};
 use muster_verdict::Labels;
 use sqlx::types::Json;
 
-use super::{Db, Result};
+use super::{Db, Result, leases};
 
 /// The attempts that were graded in this time. It ends when the export begins, so that no row can
 /// bring a column that the header lacks.
@@ -38,7 +38,7 @@ pub struct Row {
 
 impl Span {
     pub async fn until_now(db: &mut Db, age: Option<Duration>) -> Result<Self> {
-        let to = sqlx::query_scalar!(r#"select clock_timestamp() as "now!""#).fetch_one(db).await?;
+        let to = leases::now(db).await?;
         let from = age.and_then(|age| to.checked_sub_signed(chrono::Duration::from_std(age).ok()?));
         Ok(Self { from: from.unwrap_or_default().max(DateTime::UNIX_EPOCH), to })
     }

@@ -8,7 +8,7 @@ use std::{
 use chrono::Utc;
 use indexmap::{IndexMap, IndexSet};
 
-use super::{LeftOut, Plan, Selection, editions::definitions};
+use super::{LeftOut, Plan, Selection, editions::definitions, selection::chosen_cells};
 use crate::model::config::{Allowance, Case, Config, Host, Known, Mistake, Placed};
 
 impl Plan {
@@ -18,7 +18,7 @@ impl Plan {
             return Err(Mistake::new(message, "ask for fewer"));
         }
         let selection = &selection.spelled_out(config)?;
-        let cells = selection.cells(config)?;
+        let cells = chosen_cells(config, selection)?;
         let (scenarios, hosts) = needed_for(cells, &config.scenarios, &config.hosts);
 
         let mut skipped: BTreeMap<String, Vec<String>> = BTreeMap::new();

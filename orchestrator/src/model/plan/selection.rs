@@ -76,7 +76,7 @@ impl Selection {
 }
 
 /// The `selection` must be spelled out.
-fn chosen_cells<'a>(
+pub(super) fn chosen_cells<'a>(
     config: &'a Config,
     selection: &Selection,
 ) -> Result<Vec<(&'a str, &'a str)>, Mistake> {
