@@ -32,6 +32,8 @@ struct Tail {
     unseen: String,
     /// The bytes of those that were not.
     skipped: u64,
+    /// The line that has not ended, if it has changed since it was last read.
+    unfinished: Option<Vec<u8>>,
     seen: LiveOutput,
 }
 
@@ -57,16 +59,20 @@ impl Live {
     /// Gives a follower the last lines of a step. Unless the job says that it has one, it may have
     /// only if it has sent lines before them.
     pub async fn catch_up(&self, client: &Client, job: &Job) {
-        let is_followed = job.is_followed || !self.0.tail.lock().seen.text.is_empty();
+        let is_followed = job.is_followed || self.0.tail.lock().seen != LiveOutput::default();
         if is_followed && let Some(output) = self.unsent_output() {
             client.output(job.lease, &output).await;
         }
     }
 
     fn unsent_output(&self) -> Option<LiveOutput> {
-        let Tail { unseen, skipped, seen } = &mut *self.0.tail.lock();
-        if unseen.is_empty() {
+        let Tail { unseen, skipped, unfinished, seen } = &mut *self.0.tail.lock();
+        if unseen.is_empty() && unfinished.is_none() {
             return None;
+        }
+        if let Some(line) = unfinished.take() {
+            seen.unfinished = self.0.redactor.unfinished_line(&String::from_utf8_lossy(&line));
+            seen.unfinished.truncate(seen.unfinished.floor_char_boundary(LiveOutput::MAX_BYTES));
         }
         if *skipped > 0 {
             seen.start += mem::take(&mut seen.text).len() as u64 + mem::take(skipped);
@@ -80,6 +86,11 @@ impl Live {
         let Tail { unseen, skipped, .. } = &mut *self.0.tail.lock();
         unseen.push_str(lines);
         *skipped += drop_first_lines(unseen);
+        self.0.grown.notify_one();
+    }
+
+    fn set_unfinished(&self, line: &[u8]) {
+        self.0.tail.lock().unfinished = Some(line.into());
         self.0.grown.notify_one();
     }
 }
@@ -113,6 +124,7 @@ impl Feed {
             let Some(end) = bytes.iter().position(ends_line) else { return };
             (self.is_overlong, bytes) = (false, &bytes[end..]);
         }
+        let was_unfinished = !self.unfinished.is_empty();
         let whole = bytes.iter().rposition(ends_line).map_or(0, |end| end + 1);
         if whole > 0 {
             let lines = [&mem::take(&mut self.unfinished), &bytes[..whole]].concat();
@@ -121,6 +133,10 @@ impl Feed {
         self.unfinished.extend(&bytes[whole..]);
         if self.unfinished.len() > LiveOutput::MAX_BYTES {
             (self.is_overlong, self.unfinished) = (true, b"[a line too long to follow]".into());
+        }
+        if !bytes.is_empty() && (was_unfinished || !self.unfinished.is_empty()) {
+            let may_be_key = self.is_in_key || self.unfinished.windows(5).any(|it| it == b"BEGIN");
+            self.live.set_unfinished(if may_be_key { &[] } else { &self.unfinished });
         }
     }
 
@@ -161,6 +177,8 @@ mod tests {
         for byte in printed.bytes() {
             feed.push(&[byte]);
             last = live.unsent_output().unwrap_or(last);
+            let parts = ["first", "second", "MHc"];
+            assert!(!parts.iter().any(|part| last.unfinished.contains(part)), "{last:?}");
         }
         feed.finish(&[]);
         live.unsent_output().unwrap_or(last).text
@@ -173,6 +191,18 @@ mod tests {
         let printed = format!("é first-half\nsecond-half!\n{}\nlast", key.concat());
 
         assert_eq!(followed(&secrets, &printed), "é [REDACTED]\n[REDACTED]!\n[REDACTED]\nlast\n");
+    }
+
+    #[test]
+    fn a_line_is_shown_before_it_ends_and_only_once_afterwards() {
+        let live = Live::new(Redactor::default());
+        let mut feed = live.feed();
+        let mut after = |printed: &str| {
+            feed.push(printed.as_bytes());
+            live.unsent_output().map(|output| [output.text, output.unfinished])
+        };
+        assert_eq!(after("one\nLoading.."), Some(["one\n".into(), "Loading..".into()]));
+        assert_eq!(after(". done\n"), Some(["one\nLoading... done\n".into(), String::new()]));
     }
 
     #[test]
@@ -189,7 +219,7 @@ mod tests {
         live.unsent_output();
         (0..30_000).for_each(|number| feed.push(format!("{number:05}\n").as_bytes()));
 
-        let LiveOutput { start, text } = live.unsent_output().unwrap();
+        let LiveOutput { start, text, .. } = live.unsent_output().unwrap();
         assert_eq!(start + text.len() as u64, 6 * 30_001);
         assert!(text.len() <= LiveOutput::MAX_BYTES && text.len().is_multiple_of(6));
         assert!(text.ends_with("29998\n29999\n"));

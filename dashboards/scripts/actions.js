@@ -1,8 +1,5 @@
 // Buttons that call the API: `data-post` acts, and `data-copy` copies what it gives.
 
-/** @type {WeakSet<Element>} */
-const busyButtons = new WeakSet();
-
 /**
  * @param {string} address
  * @param {RequestInit} [options]
@@ -17,6 +14,8 @@ async function callApi(address, options) {
 }
 
 /**
+ * If it opens another page, it settles only on a return to this one, so its button stays busy.
+ *
  * @param {string} address
  * @param {DOMStringMap} settings
  */
@@ -29,6 +28,7 @@ async function act(address, { confirm: question, commit, opensRound }) {
   });
   if (opensRound === undefined) return refresh();
   location.assign(`/rounds/${(await response.json()).round}`);
+  await new Promise((resolve) => addEventListener("pageshow", resolve, { once: true }));
 }
 
 /** @param {string} address */
@@ -36,8 +36,7 @@ async function copy(address) {
   const text = await (await callApi(address)).text();
   try {
     await navigator.clipboard.writeText(text);
-    notify("Copied.");
-    setTimeout(withdraw, 3000, "Copied.");
+    notifyBriefly("Copied.");
   } catch {
     // Over plain HTTP a page has no clipboard, so the person copies the text themselves.
     location.assign(URL.createObjectURL(new Blob([text], { type: "text/plain;charset=utf-8" })));
@@ -45,25 +44,20 @@ async function copy(address) {
 }
 
 addEventListener("click", async ({ target }) => {
-  if (!(target instanceof Element)) return;
-  if (target.id === "notice") notify("");
-  const button = target.closest("[data-post], [data-copy]");
-  if (!(button instanceof HTMLElement) || busyButtons.has(button)) return;
+  const button = target instanceof Element && target.closest("[data-post], [data-copy]");
+  if (!(button instanceof HTMLElement) || button.ariaBusy) return;
 
-  busyButtons.add(button);
   button.ariaBusy = "true";
-  notify("");
+  notify("action", "");
   try {
     const { post, copy: source = "" } = button.dataset;
     await (post ? act(post, button.dataset) : copy(source));
   } catch (error) {
-    notify(`That did not work: ${error instanceof Error ? error.message : error}.`);
+    const cause = error instanceof Error ? error.message : error;
+    notify("action", `“${button.textContent}” did not work: ${cause}.`);
   } finally {
-    busyButtons.delete(button);
     button.ariaBusy = null;
     // A button that did its job may have gone, and the keyboard should not start over.
-    if (!button.isConnected) document.getElementById(button.dataset.then ?? "")?.focus();
+    if (!button.isConnected) document.getElementById(button.dataset.then ?? "")?.focus({ preventScroll: true });
   }
 });
-
-addEventListener("keydown", ({ key }) => key === "Escape" && notify(""));

@@ -6,17 +6,6 @@ const OUT_OF_TOUCH = "This page is out of date: Muster does not answer. Trying a
 let refreshTimer = 0;
 let latestRefresh = 0;
 
-/** @param {string} text */
-function notify(text) {
-  const notice = document.getElementById("notice");
-  if (notice) notice.textContent = text;
-}
-
-/** @param {string} text */
-function withdraw(text) {
-  if (document.getElementById("notice")?.textContent === text) notify("");
-}
-
 /** @param {number} least In milliseconds. */
 function scheduleRefresh(least = 0) {
   clearTimeout(refreshTimer);
@@ -38,9 +27,9 @@ async function refresh() {
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     if (turn !== latestRefresh) return;
     show(page);
-    withdraw(OUT_OF_TOUCH);
+    notify("connection", "");
   } catch {
-    notify(OUT_OF_TOUCH);
+    notify("connection", OUT_OF_TOUCH);
   }
   // A page that is costly to draw must not keep the coordinator busy.
   scheduleRefresh(3 * (performance.now() - start));
@@ -50,15 +39,17 @@ async function refresh() {
 function show(page) {
   const [shown, fresh] = [document, page].map((each) => each.querySelector("main"));
   if (!shown || !fresh) return;
-  const isReadingBack = (/** @type {Element} */ box) =>
-    box.scrollTop + box.clientHeight < box.scrollHeight - 8;
-  const held = new Set([...shown.querySelectorAll("[data-end]")].filter(isReadingBack));
+  // Output loses its start as it grows, which would move the lines that someone is reading.
+  for (const box of shown.querySelectorAll("[data-end]")) box.toggleAttribute("data-held", isScrolledBack(box));
 
   patch(shown, fresh);
   document.title = page.title;
-  for (const box of shown.querySelectorAll("[data-end]")) {
-    if (!held.has(box)) box.scrollTop = box.scrollHeight;
-  }
+  for (const box of shown.querySelectorAll("[data-end]:not([data-held])")) box.scrollTop = box.scrollHeight;
+}
+
+/** @param {Element} box */
+function isScrolledBack(box) {
+  return box.scrollTop + box.clientHeight < box.scrollHeight - 8;
 }
 
 /**
@@ -69,14 +60,15 @@ function show(page) {
  * @param {Node} fresh
  */
 function patch(shown, fresh) {
-  if (shown.isEqualNode(fresh)) return;
+  if (shown.isEqualNode(fresh) || (shown instanceof Element && shown.hasAttribute("data-held"))) return;
   if (shown instanceof Text && fresh instanceof Text) {
-    const kept = fresh.data.startsWith(shown.data) ? shown.length : 0;
+    let kept = 0;
+    while (kept < shown.length && shown.data[kept] === fresh.data[kept]) kept += 1;
     shown.replaceData(kept, shown.length - kept, fresh.data.slice(kept));
   }
   if (!(shown instanceof Element && fresh instanceof Element)) return;
   for (const name of shown.getAttributeNames()) {
-    if (name !== "open" && !fresh.hasAttribute(name)) shown.removeAttribute(name);
+    if (!["open", "aria-busy"].includes(name) && !fresh.hasAttribute(name)) shown.removeAttribute(name);
   }
   for (const { name, value } of fresh.attributes) {
     if (shown.getAttribute(name) !== value) shown.setAttribute(name, value);
@@ -111,6 +103,12 @@ function patch(shown, fresh) {
 }
 
 addEventListener("DOMContentLoaded", () => scheduleRefresh());
+addEventListener("scroll", ({ target }) => {
+  if (target instanceof Element && target.hasAttribute("data-held") && !isScrolledBack(target)) {
+    target.removeAttribute("data-held");
+    refresh();
+  }
+}, { capture: true });
 document.addEventListener("visibilitychange", () => {
   if (!document.hidden && document.querySelector("main")?.dataset.refresh) refresh();
 });

@@ -5,9 +5,14 @@ import axe from "axe-core";
 const screenshots = process.env.MUSTER_TEST_SCREENSHOTS;
 
 const DESKTOP = { width: 1280, height: 800, colorScheme: /** @type {const} */ ("light") };
+const PHONE = { width: 375, height: 667 };
+// Only colours differ between the themes, so the second look at each width checks only those.
 const LOOKS = /** @type {const} */ ([
-  { width: 375, height: 667, colorScheme: "dark" },
+  { ...PHONE, colorScheme: "dark" },
+  { ...PHONE, colorScheme: "light", only: ["color-contrast"] },
   { width: 900, height: 800, colorScheme: "light" },
+  { width: 900, height: 800, colorScheme: "dark", only: ["color-contrast"] },
+  { ...DESKTOP, colorScheme: "dark", only: ["color-contrast"] },
   DESKTOP,
 ]);
 
@@ -17,7 +22,9 @@ const LOOKS = /** @type {const} */ ([
  */
 export async function openPage(browser, baseURL) {
   const permissions = ["clipboard-read", "clipboard-write"];
-  const context = await browser.newContext({ baseURL, permissions, viewport: DESKTOP, reducedMotion: "reduce" });
+  // The tests' certificates are their own.
+  const settings = { baseURL, permissions, viewport: DESKTOP, ignoreHTTPSErrors: true };
+  const context = await browser.newContext({ ...settings, reducedMotion: "reduce" });
   // As long as the harness waits for anything: only a hang takes that.
   context.setDefaultTimeout(300_000);
   const page = await context.newPage();
@@ -44,20 +51,20 @@ export async function openPage(browser, baseURL) {
     await page.waitForLoadState();
     await page.evaluate(axe.source);
     const problems = [];
-    for (const { width, height, colorScheme } of LOOKS) {
+    for (const { width, height, colorScheme, ...rules } of LOOKS) {
       await page.setViewportSize({ width, height });
       await page.emulateMedia({ colorScheme });
       const look = `${width} px, ${colorScheme}`;
       const excess = await page.evaluate("document.documentElement.scrollWidth - innerWidth");
       if (Number(excess) > 0) problems.push(`${look}: overflows by ${excess} px`);
-      if (width === 900) continue;
 
+      const options = { preload: false, resultTypes: ["violations"], runOnly: "only" in rules ? rules.only : undefined };
       /** @type {import("axe-core").AxeResults} */
-      const { violations } = await page.evaluate("axe.run({ preload: false, resultTypes: ['violations'] })");
+      const { violations } = await page.evaluate(`axe.run(${JSON.stringify(options)})`);
       for (const { id, impact, nodes } of violations) {
         problems.push(`${look}: ${impact} ${id} at ${nodes[0].target}: ${nodes[0].failureSummary}`);
       }
-      if (screenshots) await page.screenshot({ path: `${screenshots}/${name}-${width}.png`, fullPage: true });
+      if (screenshots) await page.screenshot({ path: `${screenshots}/${name}-${width}-${colorScheme}.png`, fullPage: true });
     }
     return [...problems, ...complaints.splice(0)];
   }
@@ -70,7 +77,12 @@ export async function openPage(browser, baseURL) {
     audit,
     open: async (address) => (await page.goto(address))?.status(),
     setCookie: (name, value) => context.addCookies([{ name, value, url: baseURL }]),
+    usePhone: () => page.setViewportSize(PHONE),
     click: (selector) => first(selector).click(),
+    // The pointer stays where it is, over whatever is there now.
+    clickAgain: () => page.mouse.down().then(() => page.mouse.up()),
+    disconnect: () => context.setOffline(true),
+    reconnect: () => context.setOffline(false),
     fill: (selector, text) => first(selector).fill(text),
     choose: (selector, option) => first(selector).selectOption(option),
     press: (key) => page.keyboard.press(key),

@@ -1,6 +1,6 @@
 //! A model server on loopback whose replies come from a script. All else about it is real.
 
-use std::{io, net::Ipv4Addr, sync::Arc};
+use std::{io, net::Ipv4Addr, sync::Arc, time::Duration};
 
 use axum::{
     Json, Router,
@@ -40,6 +40,8 @@ impl Request {
 pub enum Move {
     /// Streamed in fragments.
     Reply(Reply),
+    /// The same, once so long has passed.
+    Late(Duration, Reply),
     /// An HTTP error.
     Refuse { status: u16, message: String },
     /// The whole body of the event stream.
@@ -114,6 +116,10 @@ async fn complete(
     };
     let events = match made {
         Move::Reply(reply) => events(&reply, body.to_string().len()),
+        Move::Late(pause, reply) => {
+            tokio::time::sleep(pause).await;
+            events(&reply, body.to_string().len())
+        }
         Move::Raw(events) => events,
         Move::Refuse { status, message } => {
             let status = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);

@@ -113,9 +113,13 @@ pub struct LiveOutput {
     /// How many bytes of text came before these.
     pub start: u64,
     pub text: String,
+    /// What follows `text` on a line that has not ended. The next may have it otherwise.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub unfinished: String,
 }
 
 impl LiveOutput {
+    /// Of `text`, and of `unfinished`.
     pub const MAX_BYTES: usize = 64 << 10;
 }
 

@@ -7,12 +7,14 @@ use std::{
     mem,
 };
 
+use chrono::{DateTime, Utc};
 use foldhash::quality::FixedState;
 
 use crate::{
-    Call, CallResult, Facts, FailedResponse, Fingerprint, Origin, Part, Passages, ReadError,
-    Session, Stop, Tokens, Trouble, Turn, WholeResult,
+    Call, CallResult, Facts, FailedResponse, Fingerprint, LongFailures, Origin, Part, Passages,
+    ReadError, Session, Stop, Tokens, Trouble, Turn, WholeResult,
     excerpt::{ExcerptBudget, excerpt, reason},
+    indexed::first_time,
     json::Json,
     terminal,
     whole::Texts,
@@ -43,6 +45,9 @@ pub(crate) struct Builder {
     /// Only when the log is read whole.
     texts: Option<Texts>,
     passages: Passages,
+    /// These two only when the log is indexed.
+    long_failures: Option<LongFailures>,
+    started_at: Option<DateTime<Utc>>,
 }
 
 /// How far a subagent has got.
@@ -57,6 +62,8 @@ pub(crate) struct Kept {
     pub origin: Origin,
     pub texts: Texts,
     pub passages: Passages,
+    pub long_failures: LongFailures,
+    pub started_at: Option<DateTime<Utc>>,
 }
 
 /// A call, as the log has it.
@@ -80,6 +87,8 @@ pub(crate) struct LoggedResult<'a> {
     pub content: Json<'a>,
     pub details: Json<'a>,
     pub is_error: bool,
+    /// What the tool printed, where `content` has that inside JSON of its own.
+    pub printed: Option<Json<'a>>,
 }
 
 /// The indices of a turn and of a call in it.
@@ -98,8 +107,16 @@ impl Builder {
         Self { keeps_prompts: true, ..Self::default() }
     }
 
+    pub fn indexing() -> Self {
+        Self { long_failures: Some(LongFailures::default()), ..Self::default() }
+    }
+
     pub fn identify(&mut self, id: Json, cwd: Json) {
         self.origin.identify(id, cwd);
+    }
+
+    pub fn date(&mut self, start_of_log: &[u8]) {
+        self.started_at = self.long_failures.as_ref().and_then(|_| first_time(start_of_log));
     }
 
     /// Says that the whole log is that of a subagent of this session.
@@ -188,17 +205,26 @@ impl Builder {
     pub fn stop(&mut self, stop: Option<Stop>) {
         match self.progress() {
             Some(subagent) => subagent.outage = None,
-            None => self.turn().stop = stop,
+            None => {
+                self.turn().stop = stop;
+                self.long_failures.iter_mut().for_each(|it| it.forget(self.turns.len() - 1, None));
+            }
         }
     }
 
     /// The model's server, or the agent, ended a response with an error in these words.
     pub fn fail(&mut self, words: &str) -> Result<(), ReadError> {
-        let mut message = excerpt(&terminal::shown(&reason(words, None)));
+        let words = reason(words, None);
+        let whole = terminal::shown(&words);
+        let mut message = excerpt(&whole);
         let trouble = Trouble::of(&message);
         match self.progress() {
             Some(it) => it.outage = (trouble == Trouble::Server).then(|| message.clone()),
-            None => self.stop(Some(Stop::Error { message: message.clone() })),
+            None => {
+                self.stop(Some(Stop::Error { message: message.clone() }));
+                let turn = self.turns.len() - 1;
+                self.long_failures.iter_mut().for_each(|it| it.note(turn, None, &whole, &message));
+            }
         }
         if trouble.is_failed_response() && self.prompts_to_skip == 0 {
             self.count_item()?;
@@ -247,9 +273,8 @@ impl Builder {
             texts.result(turn, call, &returned);
         }
         self.passages.offer(Part::Output(turn, call), || {
-            WholeResult::new(returned.content, returned.details, returned.is_error)
-                .unwrapped()
-                .text()
+            let content = returned.printed.unwrap_or(returned.content);
+            WholeResult::new(content, returned.details, returned.is_error).unwrapped().text()
         });
 
         let LoggedResult { mut result, mut facts, .. } = returned;
@@ -257,10 +282,12 @@ impl Builder {
         | CallResult::Refused { reason }
         | CallResult::Cancelled { reason } = &mut result
         {
-            let raw = excerpt(reason);
-            *reason = excerpt(&terminal::shown(reason));
+            let logged = mem::take(reason);
+            let (raw, whole) = (excerpt(&logged), terminal::shown(&logged));
+            *reason = excerpt(&whole);
             facts.raw_reason = (raw != *reason).then_some(raw);
             self.allowance.fit(reason);
+            self.long_failures.iter_mut().for_each(|it| it.note(turn, Some(call), &whole, reason));
         }
         facts.code.iter_mut().chain(&mut facts.raw_reason).for_each(|it| self.allowance.fit(it));
         let call = &mut self.turns[turn].calls[call];
@@ -271,8 +298,9 @@ impl Builder {
 
     pub fn finish(mut self) -> (Vec<Turn>, Kept) {
         self.close_turn();
-        let Self { turns, origin, texts, passages, .. } = self;
-        (turns, Kept { origin, texts: texts.unwrap_or_default(), passages })
+        let Self { turns, origin, texts, passages, long_failures, started_at, .. } = self;
+        let (texts, long_failures) = (texts.unwrap_or_default(), long_failures.unwrap_or_default());
+        (turns, Kept { origin, texts, passages, long_failures, started_at })
     }
 
     fn push(&mut self, id: &str, made: LoggedCall) -> Result<Position, ReadError> {
@@ -363,6 +391,7 @@ impl<'a> LoggedResult<'a> {
     /// In a format whose results have no details.
     pub fn plain(result: CallResult, content: Json<'a>) -> Self {
         let is_error = result.reason().is_some();
-        Self { result, facts: Facts::default(), content, details: Json::default(), is_error }
+        let (facts, details, printed) = Default::default();
+        Self { result, facts, content, details, is_error, printed }
     }
 }

@@ -148,8 +148,10 @@ impl Reader {
             }
             "function_call_output" | "custom_tool_call_output" => {
                 self.in_response = false;
-                let (result, facts) = result::classify(&item.output.prose());
-                let returned = LoggedResult { facts, ..LoggedResult::plain(result, item.output) };
+                let text = item.output.prose();
+                let ((result, facts), printed) = (result::classify(&text), result::printed(&text));
+                let returned =
+                    LoggedResult { facts, printed, ..LoggedResult::plain(result, item.output) };
                 builder.result(&call_id, returned, LoggedCall::default)?;
             }
             "message" => {}

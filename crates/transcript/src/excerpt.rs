@@ -30,6 +30,12 @@ pub fn excerpt(text: &str) -> String {
     kept
 }
 
+/// The whole of `text`, as an excerpt would have it.
+pub fn one_line(text: &str) -> String {
+    let words = text.split(|c| c == ' ' || is_gap(c)).filter(|word| !word.is_empty());
+    words.flat_map(|word| [" ", word]).skip(1).collect()
+}
+
 /// Most texts begin with printable ASCII and single spaces, which can be copied as they stand.
 fn split_plain(text: &str) -> (&str, &str) {
     let pairs = text.as_bytes().windows(2).take(MAX_EXCERPT_CHARS);

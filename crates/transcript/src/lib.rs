@@ -16,6 +16,7 @@ mod encoding;
 mod excerpt;
 mod facts;
 mod fingerprint;
+mod indexed;
 mod json;
 mod limits;
 mod lines;
@@ -41,13 +42,15 @@ mod whole;
 
 pub use compression::{Plain, decompress};
 pub use encoding::{TextError, is_blank, read_text, text_of, transcode};
-pub use excerpt::{MAX_EXCERPT_CHARS, excerpt};
+pub use excerpt::{MAX_EXCERPT_CHARS, excerpt, one_line};
 pub use facts::{Facts, UNTOLD_STATUS};
 pub use fingerprint::Fingerprint;
+pub use indexed::{IndexedSession, LongFailures};
 pub use json::without_lone_surrogates;
 pub use limits::{MAX_LINE_BYTES, MAX_LINES, MAX_LOG_BYTES, MAX_NESTING};
 pub use log::{
-    ReadError, Subagent, measure, read, read_origin, read_passages, read_whole, read_with_subagents,
+    ReadError, Subagent, measure, read, read_indexed, read_origin, read_passages, read_whole,
+    read_with_subagents,
 };
 pub use openclaw::WRAPPER;
 pub use origin::Origin;

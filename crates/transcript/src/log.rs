@@ -5,8 +5,8 @@ use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use regex::regex;
 
 use crate::{
-    Format, MAX_LINE_BYTES, MAX_LINES, MAX_LOG_BYTES, MAX_NESTING, Origin, Part, Passages, Session,
-    Start, WholeSession, atif,
+    Format, IndexedSession, MAX_LINE_BYTES, MAX_LINES, MAX_LOG_BYTES, MAX_NESTING, Origin, Part,
+    Passages, Session, Start, WholeSession, atif,
     builder::{Builder, Kept},
     claude_code, codex,
     damage::{Damage, Line},
@@ -56,6 +56,12 @@ pub struct Subagent<R> {
 /// Reads a plain, uncompressed log in any format. It is buffered here.
 pub fn read(plain: impl Read) -> Result<Session, ReadError> {
     Ok(read_alone(plain, Builder::default())?.0)
+}
+
+/// As [`read`], with what a store of sessions needs too.
+pub fn read_indexed(plain: impl Read) -> Result<IndexedSession, ReadError> {
+    let (session, kept) = read_alone(plain, Builder::indexing())?;
+    Ok(IndexedSession { session, started_at: kept.started_at, long_failures: kept.long_failures })
 }
 
 /// As [`read`], with the calls and tokens of these subagents in its last turn.
@@ -137,6 +143,7 @@ fn read_into(plain: &mut dyn Read, builder: &mut Builder) -> Result<Reading, Rea
     let mut bounded = plain.take(MAX_LOG_BYTES + 1);
     let mut text = encoding::transcode(&mut bounded)?;
     let start = Start::read(&mut text)?;
+    builder.date(start.bytes());
     let is_atif = atif::recognises(start.bytes());
     if is_atif {
         atif::identify(start.bytes(), builder);

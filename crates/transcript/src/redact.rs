@@ -8,6 +8,7 @@ mod shapes;
 mod spellings;
 #[cfg(test)]
 mod tests;
+mod unfinished;
 mod wide;
 
 use std::{
@@ -33,12 +34,18 @@ const READ_BYTES: usize = 64 << 10;
 #[derive(Clone, Default)]
 pub struct Redactor {
     values: Option<Arc<Finder>>,
+    /// What every spelling of each value begins with.
+    beginnings: Arc<[String]>,
 }
 
 impl Redactor {
     /// Redacts these values, and the common shapes of token.
     pub fn new(secret_values: impl IntoIterator<Item = String>) -> Self {
-        Self { values: spellings::finder(secret_values).map(Arc::new) }
+        let values = spellings::worth_finding(secret_values);
+        Self {
+            beginnings: values.iter().map(|value| spellings::beginning(value).into()).collect(),
+            values: spellings::finder(&values).map(Arc::new),
+        }
     }
 
     /// As [`Self::new`], with the values of these variables.

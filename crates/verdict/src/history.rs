@@ -12,7 +12,7 @@ use crate::{
     assessed::Assessed,
     cost::{Costs, Tracks},
     floor::Shortfall,
-    rate::{Tally, chance_of_lead},
+    rate::{Rate, Tally, chance_of_lead},
     round::{Cell, LastPass, Round},
 };
 
@@ -105,6 +105,17 @@ impl History {
     pub fn last_good(&self) -> Option<RoundNumber> {
         let open = self.hosts.values().filter_map(|record| record.open.as_ref());
         open.filter_map(|open| Some(open.last_pass.as_ref()?.round)).min()
+    }
+
+    /// The host's baseline, without what was imported. None if it has no result.
+    pub fn pass_rate(&self, host: &str) -> Option<Rate> {
+        let cell = Cell { edition: self.hosts.get(host)?.edition.clone(), ..Cell::default() };
+        Some(self.past(host, &cell).baseline()).filter(|it| !it.is_empty()).map(Tally::rate)
+    }
+
+    /// Of each measure, the values that are the host's baseline.
+    pub fn measures(&self, host: &str) -> impl Iterator<Item = (&str, Vec<f64>)> {
+        self.hosts.get(host).into_iter().flat_map(|record| record.measures.baselines())
     }
 
     pub(crate) fn past<'a>(&'a self, host: &str, cell: &'a Cell) -> CellHistory<'a> {

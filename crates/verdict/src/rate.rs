@@ -20,6 +20,13 @@ pub struct Rate {
     pub high: f64,
 }
 
+impl Rate {
+    /// Zero when there are no runs.
+    pub fn share(self) -> f64 {
+        f64::from(self.passes) / f64::from(self.runs.max(1))
+    }
+}
+
 pub fn rate(passes: u32, runs: u32) -> Rate {
     let tally = Tally { passes, failures: runs.saturating_sub(passes) };
     let (low, high) = wilson(passes.into(), tally.failures.into(), Z);

@@ -20,7 +20,7 @@ const MOST: f64 = 2.0;
 
 /// In braces are parts of the latest round. The searches for `nothing` are those that must look the
 /// furthest.
-const PAGES: [&str; 21] = [
+const PAGES: [&str; 22] = [
     "/",
     "/rounds",
     "/rounds?cursor=500",
@@ -31,6 +31,7 @@ const PAGES: [&str; 21] = [
     "/scenarios/prompt_0",
     "/scenarios/command_0",
     "/hosts",
+    "/hosts/host-0",
     "/jobs/1",
     "/pull-requests",
     "/sessions",

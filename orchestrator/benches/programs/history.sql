@@ -1,5 +1,5 @@
 -- Copies the two real rounds until there are $ROUNDS. Every tenth copy is of round 2, which failed.
--- Each has a commit of its own, and each of its agents' attempts a session of its own.
+-- Each has a commit of its own, before the real ones, and each of its agents' attempts a session of its own.
 -- Round 3 is the control of round 2, and is not copied.
 create temporary table copies as
 select number, case when number % 10 = 0 then 2 else 1 end as original,
@@ -13,7 +13,7 @@ insert into rounds (number, project, commit, subject, partial, tree, plan, hosts
                     depth, feeds_history, at_tip, state, verdict, scores, totals, environments,
                     created_at, due_at, started_at, ended_at)
 select copies.number, project, left(pg_temp.digest(commit, copies.number), 40), subject, partial, tree, plan,
-       hosts, local_hosts, purpose, trigger, depth, feeds_history, at_tip, state, verdict, scores, totals, environments,
+       hosts, local_hosts, purpose, trigger, copies.number - $ROUNDS, feeds_history, at_tip, state, verdict, scores, totals, environments,
        created_at + time_offset, due_at + time_offset, started_at + time_offset, ended_at + time_offset
 from copies join rounds on rounds.number = original order by 1;
 

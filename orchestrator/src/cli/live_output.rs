@@ -10,7 +10,7 @@ impl Shown {
     /// How many bytes went by unseen, and the new lines. An unfinished line waits, unless `is_last`.
     pub fn advance<'a>(
         &mut self,
-        LiveOutput { start, text }: &'a LiveOutput,
+        LiveOutput { start, text, .. }: &'a LiveOutput,
         is_last: bool,
     ) -> (u64, &'a str) {
         let skipped = start.saturating_sub(self.0);
@@ -38,7 +38,8 @@ mod tests {
             (20, "nine\nten", true, (12, "nine\nten")),
             (0, "", true, (0, "")),
         ] {
-            assert_eq!(shown.advance(&LiveOutput { start, text: text.into() }, is_last), expected);
+            let output = LiveOutput { start, text: text.into(), ..LiveOutput::default() };
+            assert_eq!(shown.advance(&output, is_last), expected);
         }
     }
 }

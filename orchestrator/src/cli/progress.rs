@@ -18,7 +18,8 @@ use crate::{
     ops::start::Remarks,
     report::{
         fleet::HostState,
-        progress::{GradedAttempt, HostProgress, Outage, RoundProgress},
+        outage::Outage,
+        progress::{GradedAttempt, HostProgress, RoundProgress},
         round::mark,
     },
 };

@@ -113,7 +113,7 @@ async fn wave_or_end(db: &mut Db, round: RoundNumber, planned: &Planned) -> stor
             () => Verdict::Inconclusive,
         });
     }
-    let (totals, environments) = (observations.totals(), observations.environments());
+    let (totals, environments) = (observations.final_totals(), observations.environments());
     let end = End { judged, comparison: None, totals, environments, histories_version: None };
     Ok(Action::Finish(Box::new(end)))
 }
@@ -153,7 +153,7 @@ async fn next_action(
             judged.verdict = Some(Verdict::Inconclusive);
         }
     }
-    let (totals, environments) = (observations.totals(), observations.environments());
+    let (totals, environments) = (observations.final_totals(), observations.environments());
     let original = planned.purpose.regrade_of().unwrap_or(round);
     note_changes(db, original, &environments, &mut judged.findings).await?;
     Ok(Some(Action::Finish(Box::new(End {

@@ -1,6 +1,6 @@
 //! What should happen to a pull request's head, given how it stood and how it stands.
 
-use muster_protocol::PullState;
+use muster_protocol::{PullState, RoundNumber};
 
 use super::{commands::Instruction, pull::Pull};
 use crate::{model::config::GitHub, store::pull_requests::PullRequest};
@@ -13,13 +13,18 @@ pub(super) enum Step<'a> {
         suite: Option<&'a String>,
         is_ordered: bool,
     },
+    /// Let this rerun of its round take that one's place.
+    Follow(RoundNumber),
     /// Tell how its round ended.
     Conclude,
     Cancel {
         because: &'static str,
     },
-    /// Leave it in this state, and say nothing.
-    Rest(PullState),
+    /// These two say nothing on GitHub.
+    Ignore {
+        because: String,
+    },
+    Close,
 }
 
 /// `has_ended` says whether the round that it was waiting for is over.
@@ -40,14 +45,20 @@ pub(super) fn decide<'a>(
         return match (has_ended, is_same && is_pending) {
             (true, _) => Step::Conclude,
             (_, true) => Step::Cancel { because: "The pull request was closed" },
-            _ => Step::Rest(PullState::Closed),
+            _ => Step::Close,
         };
     }
     match instruction {
         Some(Instruction::Run { suite }) => Step::Start { suite: suite.as_ref(), is_ordered: true },
+        None if !is_fresh
+            && known.round.is_some()
+            && let Some(rerun) = known.rerun =>
+        {
+            Step::Follow(rerun)
+        }
         _ if has_ended => Step::Conclude,
-        _ if is_fresh && !settings.admits(pull.is_draft, &pull.labels) => {
-            Step::Rest(PullState::Ignored)
+        _ if is_fresh && let Some(because) = settings.objection(pull.is_draft, &pull.labels) => {
+            Step::Ignore { because }
         }
         Some(Instruction::Cancel) if is_fresh || is_pending => {
             Step::Cancel { because: "Cancelled by a maintainer" }

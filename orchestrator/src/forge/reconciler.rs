@@ -15,7 +15,7 @@ use crate::{
     engine::trouble::LastTrouble,
     model::config::{Config, GitHub},
     ops::Project,
-    store::{outbox, pull_requests, side_rounds},
+    store::{github_polls, outbox, pull_requests, side_rounds},
 };
 
 const TICK: Duration = Duration::from_millis(200);
@@ -119,6 +119,7 @@ impl Reconciler {
         }
         if Instant::now() >= self.next_poll {
             let polled = poll::for_news(client, db).await;
+            github_polls::note(db, polled.as_ref().err().map(Error::to_string).as_deref()).await?;
             let has_failed = mem::replace(&mut self.has_poll_failed, polled.is_err());
             let longest = if polled.is_ok() { Duration::MAX } else { retry_pause(has_failed) };
             self.next_poll = Instant::now() + settings.poll.min(longest);

@@ -11,7 +11,31 @@ pub struct Lineage {
     pub depth: i64,
 }
 
+#[derive(Clone)]
+pub struct Tip {
+    pub commit: Commit,
+    pub subject: String,
+    pub depth: i64,
+}
+
 impl Repository {
+    /// Of the branch's own tip and the remote's, the one that is further on.
+    pub fn furthest_tip(&self, branch: &str) -> Result<Option<Tip>, Error> {
+        let mut tips = Vec::new();
+        for commit in self.tips(branch)?.into_iter().rev() {
+            let (subject, depth) =
+                (self.subject(&commit)?, self.count_first_parents(&commit, None)?);
+            tips.push(Tip { commit, subject, depth });
+        }
+        Ok(tips.into_iter().max_by_key(|tip| tip.depth))
+    }
+
+    fn count_first_parents(&self, from: &Commit, without: Option<&Commit>) -> Result<i64, Error> {
+        let mut git = self.history();
+        git.args(["rev-list", "--first-parent", "--count", from.as_str()]);
+        Ok(output(git.args(without.map(|commit| format!("^{commit}"))))?.parse().unwrap_or(0))
+    }
+
     /// The branch's own tip and then the remote's, of which a clone may have only one.
     pub fn tips(&self, branch: &str) -> Result<Vec<Commit>, Error> {
         let names = [format!("refs/heads/{branch}"), format!("refs/remotes/origin/{branch}")];
@@ -25,17 +49,13 @@ impl Repository {
         if tips.is_empty() {
             tips.extend(self.resolve("HEAD")?);
         }
-        let count = |from: &Commit, without: Option<&Commit>| -> Result<i64, Error> {
-            let mut git = self.history();
-            git.args(["rev-list", "--first-parent", "--count", from.as_str()]);
-            Ok(output(git.args(without.map(|commit| format!("^{commit}"))))?.parse().unwrap_or(0))
-        };
 
         // Only first parents are the branch: a commit that was merged into it lacks what came between.
         let (mut lineage, mut deepest) =
             (Lineage { is_on_branch: false, is_tip: false, depth: 0 }, 0);
         for tip in &tips {
-            let (length, ahead) = (count(tip, None)?, count(tip, Some(commit))?);
+            let length = self.count_first_parents(tip, None)?;
+            let ahead = self.count_first_parents(tip, Some(commit))?;
             lineage.is_on_branch |=
                 self.resolve(&format!("{tip}~{ahead}"))?.as_ref() == Some(commit);
             lineage.depth = lineage.depth.max(length - ahead);

@@ -33,6 +33,7 @@ use self::local::Local;
 pub use self::{
     command::{git, output, top_of},
     identity::{Marks, place_mark},
+    lineage::Tip,
     merge::Merge,
     remote::{Login, QUEUE_BRANCHES, is_url, queued_pull_request},
 };
@@ -112,7 +113,7 @@ impl Repository {
         Ok(repository)
     }
 
-    fn unfetched(
+    pub fn unfetched(
         login: Option<Login>,
         repo: &str,
         base: &Path,

@@ -5,7 +5,7 @@ use muster_verdict::bisect::SURE;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Bisection {
     pub scenario: String,
     /// Set if the search was for where this got worse, and not for a fall of the pass rate.
@@ -26,13 +26,20 @@ pub struct Bisection {
     pub cut_short: bool,
 }
 
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Candidate {
     pub commit: Commit,
     pub subject: String,
     pub probability: f64,
     /// False if it would not deploy, or the scenario's prerequisites fail on it.
     pub testable: bool,
+}
+
+impl Candidate {
+    /// Its short hash and its subject.
+    pub fn describe(&self) -> String {
+        format!("{} {}", self.commit.short(), prose::excerpt(&self.subject, 72))
+    }
 }
 
 impl Bisection {
@@ -74,14 +81,10 @@ impl Bisection {
 
     pub fn to_text(&self) -> String {
         let mut text = self.sentence() + "\n";
-        for Candidate { commit, subject, probability, testable } in &self.candidates {
-            let untested = if *testable { "" } else { " (cannot be tested)" };
-            text += &format!(
-                "  {:3}%  {} {}{untested}\n",
-                percent(*probability),
-                commit.short(),
-                prose::excerpt(subject, 72)
-            );
+        for candidate in &self.candidates {
+            let untested = if candidate.testable { "" } else { " (cannot be tested)" };
+            let (sure, commit) = (percent(candidate.probability), candidate.describe());
+            text += &format!("  {sure:3}%  {commit}{untested}\n");
         }
         text
     }

@@ -43,13 +43,28 @@ impl HostEnvironment {
     /// What is known of both, and differs.
     pub fn changes_since(&self, earlier: &Self, host: &str) -> Vec<Change> {
         let earlier = BTreeMap::from_iter(earlier.facts());
-        let changes = self.facts().filter_map(|(key @ (agent, what), to)| {
+        let changes = self.facts().filter_map(|(key, to)| {
             let from = earlier.get(&key).filter(|from| **from != to)?.clone();
-            let of_agent = agent.filter(|_| self.servers.len() > 1);
-            let what = of_agent.map_or_else(|| what.to_owned(), |agent| format!("{agent}.{what}"));
-            Some(Change { host: host.to_owned(), what, from, to })
+            Some(Change { host: host.to_owned(), what: self.name_of(key), from, to })
         });
         changes.collect()
+    }
+
+    /// Keeps what `later` says nothing of, as of an agent that its round did not run.
+    pub fn advance_to(&mut self, later: Self) {
+        self.system = later.system.or(self.system.take());
+        self.runner = later.runner.or(self.runner.take());
+        self.servers.extend(later.servers);
+    }
+
+    /// All that is known, each by its name.
+    pub fn named_facts(&self) -> Vec<(String, String)> {
+        self.facts().map(|(key, value)| (self.name_of(key), value)).collect()
+    }
+
+    fn name_of(&self, (agent, what): (Option<&String>, &str)) -> String {
+        let agent = agent.filter(|_| self.servers.len() > 1);
+        agent.map_or_else(|| what.to_owned(), |agent| format!("{agent}.{what}"))
     }
 
     /// Each by its agent, if it has one, and its name.

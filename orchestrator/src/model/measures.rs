@@ -56,6 +56,18 @@ pub struct Totals {
     pub hosts: BTreeMap<String, Measures>,
     /// A set's cases count together.
     pub scenarios: BTreeMap<String, Measures>,
+    /// By set and host.
+    pub sets: BTreeMap<String, BTreeMap<String, SetMeasures>>,
+}
+
+/// The means over a set's cases on one host. This is a stored format: add fields with defaults.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SetMeasures {
+    /// Of their first attempts.
+    pub now: Measures,
+    /// Of the baselines that those were judged by.
+    pub baseline: Measures,
 }
 
 impl Totals {
@@ -73,7 +85,12 @@ impl Totals {
         let each = |groups: BTreeMap<&str, Vec<_>>| {
             groups.into_iter().map(|(name, parts)| (name.into(), total(parts, rules))).collect()
         };
-        Self { round: total(all, rules), hosts: each(hosts), scenarios: each(scenarios) }
+        Self {
+            round: total(all, rules),
+            hosts: each(hosts),
+            scenarios: each(scenarios),
+            sets: BTreeMap::new(),
+        }
     }
 }
 
@@ -92,4 +109,46 @@ pub fn total<'a>(parts: impl IntoIterator<Item = &'a Measures>, rules: &Rules) -
         (name.to_owned(), if is_averaged(name) { sum / count } else { sum })
     });
     totals.collect()
+}
+
+/// Each over the parts that have it.
+pub fn means<'a>(parts: impl IntoIterator<Item = &'a Measures>) -> Measures {
+    each_by(parts, mean)
+}
+
+/// Each over the parts that have it.
+pub fn medians<'a>(parts: impl IntoIterator<Item = &'a Measures>) -> Measures {
+    each_by(parts, median)
+}
+
+fn each_by<'a>(
+    parts: impl IntoIterator<Item = &'a Measures>,
+    summary: fn(Vec<f64>) -> Option<f64>,
+) -> Measures {
+    let mut values: BTreeMap<&String, Vec<f64>> = BTreeMap::new();
+    parts
+        .into_iter()
+        .flatten()
+        .for_each(|(name, value)| values.entry(name).or_default().push(*value));
+    values.into_iter().filter_map(|(name, values)| Some((name.clone(), summary(values)?))).collect()
+}
+
+pub fn mean(values: Vec<f64>) -> Option<f64> {
+    (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
+}
+
+pub fn median(mut values: Vec<f64>) -> Option<f64> {
+    values.sort_by(f64::total_cmp);
+    let upper = *values.get(values.len() / 2)?;
+    Some(upper.midpoint(values[(values.len() - 1) / 2]))
+}
+
+/// The built-in ones in their own order, and then the others by name.
+pub fn in_order<'a>(names: impl IntoIterator<Item = &'a String>) -> Vec<&'a str> {
+    let mut names = Vec::from_iter(names.into_iter().map(String::as_str));
+    names.sort_by_key(|name| {
+        (BUILT_IN.iter().position(|it| it == name).unwrap_or(usize::MAX), *name)
+    });
+    names.dedup();
+    names
 }

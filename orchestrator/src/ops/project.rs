@@ -7,7 +7,7 @@ use std::{
 
 use tokio::sync::watch;
 
-use super::{ProjectSnapshot, Result};
+use super::{ProjectSnapshot, Result, tip::Lookout};
 use crate::model::config::Config;
 
 pub struct Project {
@@ -16,12 +16,14 @@ pub struct Project {
     /// The config's files as they were at the start.
     pub first_stamps: Stamps,
     pub state: PathBuf,
+    pub(super) lookout: Lookout,
 }
 
 impl Project {
     pub fn new(config: Config, state: PathBuf) -> Arc<Self> {
         let first_stamps = stamps(&config);
-        Arc::new(Self { first_stamps, configs: watch::Sender::new(Arc::new(config)), state })
+        let configs = watch::Sender::new(Arc::new(config));
+        Arc::new(Self { first_stamps, configs, state, lookout: Lookout::default() })
     }
 
     pub fn config(&self) -> Arc<Config> {

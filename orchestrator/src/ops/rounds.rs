@@ -8,7 +8,7 @@ use crate::{
     engine::{self, Coordinator},
     model::config::Config,
     report::{Report, progress::RoundProgress},
-    store::{histories, imported_files, rounds},
+    store::{self, bisections, histories, imported_files, rounds},
 };
 
 pub async fn report(pool: &PgPool, round: RoundNumber) -> Result<Report> {
@@ -34,6 +34,17 @@ pub async fn progress(coordinator: &Coordinator, number: RoundNumber) -> Result<
 /// Ends the round early, unless it has ended.
 pub async fn cancel(pool: &PgPool, round: RoundNumber) -> Result<Report> {
     engine::cancel(pool, round).await?;
+    report(pool, round).await
+}
+
+/// Drops the request to bisect the round's regressions, and cancels the probe that is running.
+pub async fn stop_bisecting(pool: &PgPool, round: RoundNumber) -> Result<Report> {
+    let mut tx = store::begin(pool).await?;
+    bisections::close_request(&mut tx, round).await?;
+    for probe in bisections::open_probes(&mut tx, round).await? {
+        engine::cancel_in(&mut tx, probe).await?;
+    }
+    tx.commit().await?;
     report(pool, round).await
 }
 

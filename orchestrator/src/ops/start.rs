@@ -3,14 +3,14 @@
 use std::{mem, num::NonZeroU32, sync::Arc};
 
 use muster_inspector::Inspector;
-use muster_protocol::{Commit, RoundNumber, Trigger};
+use muster_protocol::{Commit, RoundNumber, Trigger, prose};
 use muster_runner::runtime::blocking;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sqlx::PgPool;
 
 use super::{
-    Error, Project, ProjectSnapshot, Result,
+    Project, ProjectSnapshot, Result,
     change::{self, Merge},
     compare::CompareRequest,
     preflight, regrade,
@@ -21,15 +21,11 @@ use crate::{
     engine,
     model::{
         config::{Config, Mistake},
-        plan::{
-            Plan, Selection,
-            change::{Change, Refs},
-            compare::CompareTerms,
-        },
+        plan::{Plan, Selection, change::Refs},
         purpose::Purpose,
         round::{NewRound, Planned},
     },
-    store::{self, rounds},
+    store::{self, pull_requests, rounds},
 };
 
 /// As the flags of `muster round`.
@@ -66,6 +62,12 @@ pub struct QualificationRequest {
 }
 
 impl QualificationRequest {
+    /// Of the change and of its base, as they were asked for.
+    pub fn names(&self, config: &Config) -> [String; 2] {
+        let base = self.base.as_ref().unwrap_or(&config.project.branch);
+        [prose::list([&self.head].into_iter().chain(&self.with)), base.clone()]
+    }
+
     pub fn selecting(
         self,
         Selection { suite, hosts, scenarios, cases, repeat }: Selection,
@@ -77,11 +79,13 @@ impl QualificationRequest {
 /// A round whose request has no mistake and no conflict. Finding those takes no database.
 pub struct Draft {
     pub config: Arc<Config>,
-    target: Target,
+    pub(super) target: Target,
     warnings: Vec<String>,
+    /// The round of a pull request that this one runs again.
+    pub(super) pull_request_round: Option<RoundNumber>,
 }
 
-enum Target {
+pub(super) enum Target {
     Commit(ProjectSnapshot, Plan, Commit, Purpose),
     Merge(ProjectSnapshot, Plan, Merge),
     Regrade(NewRound),
@@ -122,6 +126,10 @@ impl Remarks {
 }
 
 impl Draft {
+    fn new(config: Arc<Config>, target: Target, warnings: Vec<String>) -> Self {
+        Self { config, target, warnings, pull_request_round: None }
+    }
+
     pub async fn round(project: &Project, request: RoundRequest) -> Result<Self> {
         let RoundRequest { commit: name, suite, hosts, scenarios, cases, repeat } = request;
         let config = project.config();
@@ -142,11 +150,7 @@ impl Draft {
         blocking(move || {
             let commit = try_out::commit(&project)?;
             let warnings = warnings::of(&config, &plan);
-            Ok(Self {
-                config,
-                warnings,
-                target: Target::Commit(project, plan, commit, Purpose::Try),
-            })
+            Ok(Self::new(config, Target::Commit(project, plan, commit, Purpose::Try), warnings))
         })
         .await
     }
@@ -165,6 +169,15 @@ impl Draft {
     }
 
     pub async fn qualification(project: &Project, request: QualificationRequest) -> Result<Self> {
+        Self::of_change(project, project.snapshot(), request).await
+    }
+
+    /// The `snapshot` may take a fetch, so it is opened only for a request that has no mistake.
+    pub(super) async fn of_change(
+        project: &Project,
+        snapshot: impl Future<Output = Result<ProjectSnapshot>>,
+        request: QualificationRequest,
+    ) -> Result<Self> {
         let QualificationRequest { suite, hosts, scenarios, cases, repeat, .. } = request;
         let QualificationRequest { head, base, with, prove, .. } = request;
         let config = project.config();
@@ -174,7 +187,7 @@ impl Draft {
                 "--prove runs the `run` scenarios that are not sets, and this round has none";
             return Err(Mistake::new(message, "choose a suite that runs the tests").into());
         }
-        let project = ProjectSnapshot::open(config, &project.state).await?;
+        let project = ProjectSnapshot { config, ..snapshot.await? };
         blocking(move || {
             let ProjectSnapshot { config, repository: git } = &project;
             let refs = Refs {
@@ -196,64 +209,17 @@ impl Draft {
         .await
     }
 
-    /// The same commits and selection, wherever their names have moved to. It is under today's
-    /// config, since a change to that is a common reason to try again.
-    pub async fn rerun(project: &Project, pool: &PgPool, round: RoundNumber) -> Result<Self> {
-        let Planned { commit, plan, purpose, .. } =
-            match rounds::planned(&mut *pool.acquire().await?, round).await {
-                Err(store::Error::RowNotFound) => return Err(Error::no_round(round)),
-                planned => planned?,
-            };
-        if purpose == Purpose::Try {
-            return Err(Error::only_tried(round));
-        }
-        if let Some(CompareTerms { contenders, margin, max_runs }) = plan.compare {
-            let Selection { suite, scenarios, cases, repeat, .. } = plan.selection;
-            let (commit, margin, max_runs) =
-                (Some(commit.to_string()), Some(margin), NonZeroU32::new(max_runs));
-            let request = CompareRequest {
-                contenders,
-                commit,
-                suite,
-                scenarios,
-                cases,
-                repeat,
-                margin,
-                max_runs,
-            };
-            return Self::compare(project, request).await;
-        }
-        let Some(Change { refs, proof, .. }) = plan.change else {
-            let Selection { suite, hosts, scenarios, cases, repeat } = plan.selection;
-            let commit = Some(commit.to_string());
-            let request = RoundRequest { commit, suite, hosts, scenarios, cases, repeat };
-            return Self::round(project, request).await;
-        };
-        let request = QualificationRequest {
-            head: refs.head.commit.to_string(),
-            base: Some(refs.base.commit.to_string()),
-            with: refs.with.iter().map(|named| named.commit.to_string()).collect(),
-            prove: proof.map(|proof| proof.patterns).unwrap_or_default(),
-            ..Default::default()
-        };
-        let mut draft = Self::qualification(project, request.selecting(plan.selection)).await?;
-        if let Target::Merge(_, again, _) = &mut draft.target {
-            again.from_fork = plan.from_fork;
-        }
-        Ok(draft)
-    }
-
     pub async fn regrade(project: &Project, pool: &PgPool, round: RoundNumber) -> Result<Self> {
         let config = project.config();
         let round = regrade::round(&mut *pool.acquire().await?, &config, round).await?;
-        Ok(Self { config, target: Target::Regrade(round), warnings: Vec::new() })
+        Ok(Self::new(config, Target::Regrade(round), Vec::new()))
     }
 
     pub fn of_commit(project: ProjectSnapshot, plan: Plan, commit: Commit) -> Self {
         let (config, warnings) = (project.config.clone(), warnings::of(&project.config, &plan));
         let purpose =
             if plan.compare.is_some() { Purpose::Compare } else { Purpose::Qualification };
-        Self { config, warnings, target: Target::Commit(project, plan, commit, purpose) }
+        Self::new(config, Target::Commit(project, plan, commit, purpose), warnings)
     }
 
     pub fn of_merge(project: ProjectSnapshot, plan: Plan, merge: Merge) -> Self {
@@ -263,11 +229,7 @@ impl Draft {
                 "the base has all of this change already, so it is compared with itself".into(),
             );
         }
-        Self {
-            config: project.config.clone(),
-            warnings,
-            target: Target::Merge(project, plan, merge),
-        }
+        Self::new(project.config.clone(), Target::Merge(project, plan, merge), warnings)
     }
 
     /// Whether this machine has what it takes to coordinate the round.
@@ -290,9 +252,15 @@ impl Draft {
         still_wanted: impl FnOnce() -> Result<()>,
     ) -> Result<(RoundNumber, Remarks)> {
         let (config, warnings) = (self.config.clone(), mem::take(&mut self.warnings));
+        let original = self.pull_request_round;
         let round = self.store(pool, Trigger::Manual).await?;
         still_wanted()?;
-        let number = engine::submit(pool, &round).await?;
+        let mut tx = store::begin(pool).await?;
+        let number = engine::submit_in(&mut tx, &round).await?;
+        if let Some(original) = original {
+            pull_requests::offer_rerun(&mut tx, original, number).await?;
+        }
+        tx.commit().await?;
         Ok((number, Remarks { warnings, ..Remarks::on(pool, number, &round, &config).await? }))
     }
 

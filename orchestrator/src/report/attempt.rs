@@ -36,7 +36,7 @@ pub struct PlacedAttempt {
     pub files: Vec<File>,
     /// The attempts that count in its cell, in order.
     pub cell_attempts: Vec<Peer>,
-    /// Passes to compare it with: the same host's in the last good round, then one from each host
+    /// Passes to compare it with: the same host's on the last good commit, then one from each host
     /// of this round.
     pub passing: Vec<Peer>,
     #[serde(skip)]
@@ -58,7 +58,7 @@ impl PlacedAttempt {
         let evidence = stored.evidence.clone().unwrap_or_default();
 
         let (mut cell, mut passing) = (Vec::new(), Vec::<Peer>::new());
-        for peer in branch::peers(db, &stored).await? {
+        for peer in branch::peers(db, &stored, planned.depth).await? {
             let is_new = !passing.iter().any(|it| (it.round, &it.host) == (peer.round, &peer.host));
             if peer.outcome == Some(Outcome::Passed) && peer.id != id && is_new {
                 passing.push(peer.clone());
@@ -67,7 +67,9 @@ impl PlacedAttempt {
                 cell.push(peer);
             }
         }
-        passing.sort_by_key(|peer| (peer.round, planned.plan.hosts.get_index_of(&peer.host)));
+        passing.sort_by_key(|peer| {
+            (peer.round == stored.round, planned.plan.hosts.get_index_of(&peer.host))
+        });
         Ok(Some(Self {
             round: stored.round,
             commit: planned.commit.clone(),

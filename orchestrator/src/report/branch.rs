@@ -2,21 +2,23 @@
 
 use std::{cmp::Reverse, collections::HashSet};
 
-use muster_protocol::{Class, Commit, RoundNumber, Verdict};
+use indexmap::IndexSet;
+use muster_protocol::{Class, Commit, DEPLOY, RoundNumber, Verdict};
 use muster_verdict::Finding;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    Paging, by_commit,
-    suites::{SuiteStatus, gravity},
+    Paging, by_commit, cut_by_depth,
+    suites::{SuiteStatus, gravity, remainder},
 };
 use crate::{
+    git::Tip,
     model::config::Config,
     store::{
         self, Db,
         branch::{self, Spread},
-        rounds::{self, Listing, Round},
+        rounds::{self, Round, on_branch},
     },
 };
 
@@ -24,20 +26,44 @@ use crate::{
 pub struct Branch {
     pub project: String,
     pub branch: String,
-    /// Null until a whole round has run at its tip.
+    /// That of the newest commit that a whole round has run on as its tip. Null until one has.
     pub verdict: Option<Verdict>,
+    /// Whether that commit is still its tip. Null if the repository has not told.
+    pub tip_is_tested: Option<bool>,
+    /// Set if it is not.
+    pub untested_tip: Option<UntestedTip>,
     /// The first is the one that gives the verdict.
     pub standings: Vec<SuiteStatus>,
-    /// Newest first. It is their rounds that `limit` counts.
+    /// Those that `commits` have, in the config's order.
+    pub scenarios: Vec<String>,
+    /// Newest first.
     pub commits: Vec<TestedCommit>,
     pub next: Option<i64>,
+}
+
+/// What a look at the repository has shown.
+#[derive(Clone, Default)]
+pub enum Sighting {
+    #[default]
+    Unreadable,
+    /// As in a checkout that was made for CI.
+    NoBranch,
+    Tip(Tip),
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct UntestedTip {
+    pub commit: Commit,
+    pub subject: String,
+    /// How many commits it is past the one that has the verdict. Null if the branch was rewritten.
+    pub ahead: Option<i64>,
 }
 
 #[derive(Serialize, JsonSchema)]
 pub struct TestedCommit {
     pub commit: Commit,
     pub subject: String,
-    /// The worst among the latest rounds of its suites, and the round that gave it.
+    /// The worst that its rounds leave of each scenario's latest results, and the round that gave it.
     pub verdict: Option<Verdict>,
     pub round: RoundNumber,
     /// Each from the latest round that has it.
@@ -55,62 +81,131 @@ pub struct Tile {
 }
 
 impl Branch {
-    pub async fn load(db: &mut Db, config: &Config, paging: Paging) -> store::Result<Self> {
+    pub async fn load(
+        db: &mut Db,
+        config: &Config,
+        tip: Sighting,
+        paging: Paging,
+    ) -> store::Result<Self> {
         let mut rounds =
-            rounds::list(db, Listing::Branch, paging.highest(), paging.to_fetch()).await?;
-        let next = paging.cut(&mut rounds, |round| round.number.0);
-        let optional =
-            config.hosts.iter().filter(|(_, host)| !host.required).map(|(name, _)| &**name);
-        let optional = Vec::from_iter(optional);
+            on_branch::latest_of_suites(db, paging.highest(), paging.to_fetch()).await?;
+        let next = cut_by_depth(&mut rounds, paging);
+        let optional = config.hosts.iter().filter(|(_, host)| !host.required);
+        let optional = Vec::from_iter(optional.map(|(name, _)| &**name));
         let mut spreads = branch::spreads(db, &rounds, &optional).await?;
-        let findings = branch::findings(db, &rounds).await?;
+        let findings = branch::findings(db, &rounds, None).await?;
+        let scenarios = in_order(&spreads, config);
+        spreads.sort_by_key(|it| (Reverse(it.round), scenarios.get_index_of(&it.scenario)));
 
-        let commits = by_commit(&rounds).into_iter().map(|rounds| {
-            let is_ours = |spread: &mut Spread| rounds.iter().any(|it| it.number == spread.round);
-            TestedCommit::new(&rounds, spreads.extract_if(.., is_ours), &findings, config)
-        });
         let standings = SuiteStatus::all(db, config).await?;
+        let mut commits = Vec::new();
+        for rounds in by_commit(&rounds) {
+            let is_ours = |spread: &mut Spread| rounds.iter().any(|it| it.number == spread.round);
+            let tiles = Tile::all_of(spreads.extract_if(.., is_ours), &findings, config);
+            commits.push(TestedCommit::load(db, &rounds, tiles, &findings, config).await?);
+        }
+        // The standings also allow for what has left the config, and the two must not disagree.
+        let leading = standings.iter().filter(|it| it.current).max_by_key(|it| gravity(it.stands));
+        if let Some(SuiteStatus { heading, stands, .. }) = leading {
+            let own = commits
+                .iter_mut()
+                .filter(|it| heading.commit.as_deref() == Some(it.commit.as_str()));
+            own.for_each(|commit| commit.verdict = Some(*stands));
+        }
+        let (tip_is_tested, untested_tip) = match (tip, newest_tested(db, &standings).await?) {
+            (Sighting::Tip(tip), Some(tested)) if tip.commit != tested.commit => {
+                let ahead = Some(tip.depth - tested.depth).filter(|&ahead| ahead > 0);
+                (Some(false), Some(UntestedTip { commit: tip.commit, subject: tip.subject, ahead }))
+            }
+            (Sighting::Unreadable, _) => (None, None),
+            (_, tested) => (Some(tested.is_some()), None),
+        };
         Ok(Self {
             verdict: standings.first().and_then(SuiteStatus::of_the_branch),
             project: config.project.name.clone(),
             branch: config.project.branch.clone(),
-            commits: commits.collect(),
+            tip_is_tested,
+            untested_tip,
+            scenarios: scenarios.into_iter().collect(),
+            commits,
             standings,
             next,
         })
     }
 }
 
-impl TestedCommit {
-    /// The `rounds` and the `spreads` come newest first.
-    fn new(
-        rounds: &[&Round],
+async fn newest_tested(db: &mut Db, standings: &[SuiteStatus]) -> store::Result<Option<Round>> {
+    match standings.iter().find(|it| it.current).and_then(|it| it.heading.number()) {
+        Some(number) => rounds::get(db, number).await,
+        None => Ok(None),
+    }
+}
+
+/// Those that the config no longer has come last, by name.
+fn in_order(spreads: &[Spread], config: &Config) -> IndexSet<String> {
+    let known =
+        IndexSet::<&str>::from_iter([DEPLOY].into_iter().chain(config.names().map(|it| &**it)));
+    let mut names: IndexSet<String> = spreads.iter().map(|it| it.scenario.clone()).collect();
+    names.sort_by_cached_key(|name| {
+        (known.get_index_of(&**name).unwrap_or(usize::MAX), name.clone())
+    });
+    names
+}
+
+impl Tile {
+    /// The `spreads` come newest first.
+    fn all_of(
         spreads: impl Iterator<Item = Spread>,
         findings: &[(RoundNumber, Finding)],
         config: &Config,
-    ) -> Self {
-        let mut suites = HashSet::new();
-        let latest = rounds.iter().copied().filter(|round| suites.insert(&round.suite));
-        let worst =
-            latest.min_by_key(|round| Reverse(round.verdict.map(gravity))).unwrap_or(rounds[0]);
-
+    ) -> Vec<Self> {
         let mut scenarios = HashSet::new();
         let tiles = spreads.filter(|it| scenarios.insert(it.scenario.clone())).map(|spread| {
             let own = findings
                 .iter()
                 .find(|(round, finding)| *round == spread.round && finding.names(&spread.scenario));
-            Tile {
+            Self {
                 class: own.map(|(_, finding)| finding.class),
                 gate: config.gates(&spread.scenario),
                 spread,
             }
         });
-        Self {
-            commit: worst.commit.clone(),
-            subject: worst.subject.clone(),
-            verdict: worst.verdict,
-            round: worst.number,
-            scenarios: tiles.collect(),
+        tiles.collect()
+    }
+}
+
+impl TestedCommit {
+    /// The `rounds` come newest first. As for the branch, each speaks for what no later one has run.
+    async fn load(
+        db: &mut Db,
+        rounds: &[&Round],
+        mut tiles: Vec<Tile>,
+        findings: &[(RoundNumber, Finding)],
+        config: &Config,
+    ) -> store::Result<Self> {
+        let newest = rounds[0];
+        // A deployment has a cell only when it goes wrong, so any later round shows it mended.
+        tiles.retain(|it| it.spread.scenario != DEPLOY || it.spread.round == newest.number);
+        let mut worst = (Verdict::Qualified, newest.number);
+        for round in rounds {
+            let Some(verdict) = round.verdict.filter(|it| *it != Verdict::Qualified) else {
+                continue;
+            };
+            let own = tiles.iter().map(|tile| &tile.spread).filter(|it| it.round == round.number);
+            let mut spoken: HashSet<&str> = own.map(|spread| &*spread.scenario).collect();
+            spoken.extend((round.number == newest.number).then_some(DEPLOY));
+            if spoken.is_empty() {
+                continue;
+            }
+            let found = findings.iter().filter(|(at, _)| *at == round.number);
+            let found = Vec::from_iter(found.map(|(_, finding)| finding));
+            let left = remainder(db, round.number, verdict, &found, &spoken, config).await?;
+            let stands = left.map_or(verdict, |(left, _)| left);
+            if gravity(stands) > gravity(worst.0) {
+                worst = (stands, round.number);
+            }
         }
+        let (commit, subject) = (newest.commit.clone(), newest.subject.clone());
+        Ok(Self { commit, subject, verdict: Some(worst.0), round: worst.1, scenarios: tiles })
     }
 }

@@ -1,7 +1,7 @@
 //! Two rounds, cell by cell.
 
 use indexmap::IndexMap;
-use muster_protocol::{AttemptId, Outcome};
+use muster_protocol::{AttemptId, Outcome, RoundNumber};
 use muster_verdict::Rate;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -9,13 +9,20 @@ use serde::Serialize;
 use super::{
     Report,
     round::{Cell, Heading},
+    rounds::ListedRound,
 };
+use crate::store::{
+    self, Db, judgements,
+    rounds::{self, Listing, on_branch},
+};
+
+const OFFERED_ROUNDS: i64 = 20;
 
 #[derive(Serialize, JsonSchema)]
 pub struct Differences {
     pub ours: Heading,
     pub theirs: Heading,
-    /// Those whose outcomes differ, or that only one of the rounds has.
+    /// Those whose outcomes differ, that passed in both but also failed in one, or that only one has.
     pub cells: Vec<Difference>,
     /// How many cells ended alike.
     pub alike: usize,
@@ -35,6 +42,8 @@ pub struct Difference {
 #[derive(Serialize, JsonSchema)]
 pub struct Side {
     pub outcome: Option<Outcome>,
+    /// Whether it passed, though some of its attempts failed.
+    pub flaky: bool,
     pub cascade_of: Option<String>,
     pub reason: Option<String>,
     pub rate: Option<Rate>,
@@ -51,7 +60,8 @@ impl Differences {
             }
         }
         let all = pairs.len();
-        pairs.retain(|_, [ours, theirs]| ours.map(|it| it.outcome) != theirs.map(|it| it.outcome));
+        let ending = |cell: &Cell| (cell.outcome, cell.is_mixed());
+        pairs.retain(|_, [ours, theirs]| ours.map(ending) != theirs.map(ending));
         // What both rounds ran says more than what only one did.
         pairs.sort_by_cached_key(|_, sides| sides.iter().any(Option::is_none));
 
@@ -67,14 +77,41 @@ impl Differences {
     }
 }
 
+/// The rounds worth setting against one.
+#[derive(Default)]
+pub struct Counterparts {
+    /// The last good one first, and then the latest of its own suite.
+    pub rounds: Vec<ListedRound>,
+    pub last_good: Option<RoundNumber>,
+}
+
+impl Counterparts {
+    pub async fn of(db: &mut Db, round: RoundNumber) -> store::Result<Self> {
+        let Some(own) = rounds::get(db, round).await? else { return Ok(Self::default()) };
+        let findings = judgements::findings(db, round).await?;
+        let good = match findings.iter().find_map(|finding| finding.last_good.as_ref()) {
+            Some(good) => rounds::get(db, good.round).await?,
+            None => on_branch::last_good(db, &own).await?,
+        };
+        let last_good = good.as_ref().map(|good| good.number);
+        let mut others = rounds::list(db, Listing::Own, round.0 - 1, OFFERED_ROUNDS).await?;
+        others.retain(|other| Some(other.number) != last_good);
+        others.sort_by_key(|other| other.suite != own.suite);
+        Ok(Self { rounds: good.into_iter().chain(others).map(Into::into).collect(), last_good })
+    }
+}
+
 impl Side {
     fn of(cell: &Cell) -> Self {
+        let attempt =
+            if cell.is_mixed() { cell.troubled_attempt() } else { cell.telling_attempt() };
         Self {
             outcome: cell.outcome,
+            flaky: cell.is_mixed(),
             cascade_of: cell.cascade_of.clone(),
-            reason: cell.reason.clone(),
+            reason: cell.reason.clone().or_else(|| attempt?.grade.reason.clone()),
             rate: cell.rate,
-            attempt: cell.telling_attempt().and_then(|attempt| attempt.id),
+            attempt: attempt.and_then(|attempt| attempt.id),
         }
     }
 }

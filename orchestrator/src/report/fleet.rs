@@ -1,5 +1,7 @@
 //! The hosts as they are now, outside of any round.
 
+use std::time::Duration;
+
 use chrono::{DateTime, Utc};
 use muster_protocol::{JobId, RoundNumber, wire::Fault, words};
 use muster_verdict::Labels;
@@ -22,6 +24,9 @@ pub struct HostStatus {
     pub state: HostState,
     pub local: bool,
     pub required: bool,
+    /// How long a round waits for it while it is paused. None if that ends with the required hosts.
+    #[serde(skip)]
+    pub awaited_for: Option<Duration>,
     /// Those that all of its variants share.
     pub labels: Labels,
     pub seen_at: Option<DateTime<Utc>>,
@@ -81,6 +86,7 @@ impl Fleet {
         let under_way = jobs::under_way(db).await?;
         let names = Vec::from_iter(config.runners().into_keys());
         let mut deployed = hosts::deployed(db, &names).await?;
+        let has_required = config.hosts.values().any(|host| host.required);
         let unseen = hosts::Presence::default();
 
         let hosts = config.runners().into_iter().map(|(name, host)| {
@@ -111,6 +117,7 @@ impl Fleet {
             }
             HostStatus {
                 required: host.required,
+                awaited_for: (host.required || !has_required).then(|| host.max_wait()),
                 labels,
                 deployed: deployed.remove(name),
                 name: name.into(),

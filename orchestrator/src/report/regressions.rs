@@ -2,11 +2,15 @@
 
 use indexmap::IndexSet;
 use muster_protocol::{Class, Commit, RoundNumber};
-use muster_verdict::History;
+use muster_verdict::{Finding, History};
 
+use super::Report;
 use crate::{
-    model::bisection::Bisection,
-    store::{self, Db, bisections, histories, judgements, rounds},
+    model::{
+        bisection::{Bisection, Candidate},
+        round::Planned,
+    },
+    store::{self, Db, bisections, histories, rounds},
 };
 
 pub struct Regression {
@@ -20,16 +24,16 @@ pub struct Regression {
 
 impl Regression {
     /// One whose own commit had passed before is left out, since no commit can be at fault.
-    pub async fn all_of(db: &mut Db, round: RoundNumber) -> store::Result<Vec<Self>> {
-        let findings = judgements::findings(db, round).await?;
+    pub(super) async fn all_of(
+        db: &mut Db,
+        round: RoundNumber,
+        planned: &Planned,
+        findings: &[Finding],
+    ) -> store::Result<Vec<Self>> {
         let regressed = findings.iter().filter(|finding| finding.class == Class::Regression);
         // Of scenarios that fell together, the one that fell furthest stands for all.
         let scenarios: IndexSet<&str> = regressed.filter_map(|one| one.subjects().next()).collect();
         let mut regressions = Vec::new();
-        if scenarios.is_empty() {
-            return Ok(regressions);
-        }
-        let planned = rounds::planned(db, round).await?;
         if !planned.feeds_history {
             return Ok(regressions);
         }
@@ -44,11 +48,33 @@ impl Regression {
             };
             let good = rounds::get(db, last_good).await?.ok_or(store::Error::RowNotFound)?.commit;
             if good != planned.commit {
-                let found = bisections::after(db, scenario, &good).await?;
+                let found = bisections::after(db, scenario, [&good, &planned.commit]).await?;
                 let (scenario, bad) = (scenario.to_owned(), planned.commit.clone());
                 regressions.push(Self { scenario, good, bad, found });
             }
         }
         Ok(regressions)
+    }
+}
+
+impl Report {
+    pub fn bisection_of(&self, finding: &Finding) -> Option<&Bisection> {
+        let scenario = finding.subjects().next().filter(|_| finding.class == Class::Regression)?;
+        self.regressions.iter().find(|it| it.scenario == scenario)?.found.as_ref()
+    }
+
+    pub fn culprit_of(&self, finding: &Finding) -> Option<&Candidate> {
+        self.bisection_of(finding)?.at_fault()
+    }
+
+    pub fn awaits_bisection(&self) -> bool {
+        self.regressions.iter().any(|regression| regression.found.is_none())
+    }
+
+    /// Its summary, and the commit at fault if that is known.
+    pub fn summary_of(&self, finding: &Finding) -> String {
+        let culprit =
+            self.culprit_of(finding).map(|it| format!(" Bisected to {}.", it.commit.short()));
+        finding.summary.clone() + &culprit.unwrap_or_default()
     }
 }

@@ -1,23 +1,17 @@
 //! A list of rounds.
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::{Paging, round::Heading};
-use crate::store::{
-    self, Db,
-    progress::{self, Progress},
-    rounds::{self, Listing},
+use super::{Paging, Report, round::Heading};
+use crate::{
+    model::{config::Config, plan::change::Refs},
+    store::{
+        self, Db, imported_files,
+        progress::{self, Progress},
+        rounds::{self, Listing, Round},
+    },
 };
-
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Only {
-    /// Those that are queued or running, with the rounds that serve them.
-    Open,
-    /// Those of changes, and of other commits that the branch does not have.
-    OffBranch,
-}
 
 /// Newest first.
 #[derive(Serialize, JsonSchema)]
@@ -30,17 +24,14 @@ pub struct Rounds {
 pub struct ListedRound {
     #[serde(flatten)]
     pub heading: Heading,
+    /// Set if the commit is a change merged with its base.
+    pub change: Option<Refs>,
     /// Null once the round has ended.
     pub jobs: Option<Progress>,
 }
 
 impl Rounds {
-    pub async fn load(db: &mut Db, only: Option<Only>, paging: Paging) -> store::Result<Self> {
-        let listing = match only {
-            None => Listing::Own,
-            Some(Only::Open) => Listing::Open,
-            Some(Only::OffBranch) => Listing::OffBranch,
-        };
+    pub async fn load(db: &mut Db, listing: Listing, paging: Paging) -> store::Result<Self> {
         let mut found = rounds::list(db, listing, paging.highest(), paging.to_fetch()).await?;
         let next = paging.cut(&mut found, |round| round.number.0);
 
@@ -50,8 +41,30 @@ impl Rounds {
                 true => None,
                 false => Some(progress::of_round(db, round.number).await?),
             };
-            rounds.push(ListedRound { heading: round.into(), jobs });
+            rounds.push(ListedRound { jobs, ..round.into() });
         }
         Ok(Self { rounds, next })
+    }
+
+    /// Each is judged anew, by today's config.
+    pub async fn imported(db: &mut Db, config: &Config, paging: Paging) -> store::Result<Self> {
+        let mut names = imported_files::rounds(db, paging.offset(), paging.to_fetch()).await?;
+        let next = paging.cut(&mut names, |_| paging.offset() + paging.limit() as i64);
+        let mut rounds = Vec::new();
+        for (campaign, round) in names {
+            let report = Report::imported(db, Some(config), &campaign, &round).await?;
+            rounds.extend(report.map(|it| ListedRound {
+                heading: it.round,
+                change: None,
+                jobs: None,
+            }));
+        }
+        Ok(Self { rounds, next })
+    }
+}
+
+impl From<Round> for ListedRound {
+    fn from(mut round: Round) -> Self {
+        Self { change: round.change.take(), heading: round.into(), jobs: None }
     }
 }

@@ -87,9 +87,13 @@ impl Sessions {
         filter: &Filter,
         paging: Paging,
     ) -> store::Result<Self> {
-        let [tool, error, host, stop] =
-            [&filter.tool, &filter.error, &filter.host, &filter.stop].map(|text| text.trim());
-        let named = config.hosts.iter().filter(|(name, _)| is_named(name, host));
+        let [tool, host, stop] = [&filter.tool, &filter.host, &filter.stop].map(|text| text.trim());
+        // Failures are stored on one line, however they were printed or pasted.
+        let error = &muster_transcript::one_line(&filter.error);
+        let named = config
+            .hosts
+            .iter()
+            .filter(|(name, _)| is_named(&name.to_lowercase(), &host.to_lowercase()));
         let aliases = named.flat_map(|(_, host)| &host.aliases).map(String::as_str);
         let hosts = Vec::from_iter(aliases.chain(Some(host).filter(|host| !host.is_empty())));
 

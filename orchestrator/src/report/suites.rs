@@ -2,19 +2,19 @@
 
 use std::{cmp::Reverse, collections::HashSet};
 
-use muster_protocol::{Class, DEPLOY, Outcome, Verdict};
-use muster_verdict::Finding;
+use muster_protocol::{Class, DEPLOY, RoundNumber, Verdict};
+use muster_verdict::{Finding, Score};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{
-    Report,
-    round::{Cell, Heading},
-    traced_findings::TracedFinding,
-};
+use super::{Report, round::Heading, traced_findings::TracedFinding};
 use crate::{
     model::config::Config,
-    store::{self, Db, gauges},
+    store::{
+        self, Db,
+        branch::{self, Unproven},
+        gauges,
+    },
 };
 
 /// A suite's latest whole round at the tip, for the scenarios that no later one of them has run.
@@ -30,6 +30,8 @@ pub struct SuiteStatus {
     pub summary: String,
     /// Those that are still open.
     pub findings: Vec<TracedFinding>,
+    /// Without those of the sets that a later one has run.
+    pub scores: Vec<Score>,
 }
 
 impl SuiteStatus {
@@ -53,17 +55,24 @@ impl SuiteStatus {
                 continue;
             }
 
-            let mut findings = TracedFinding::all_of(db, round, &report).await?;
+            let all = Vec::from_iter(&report.findings);
+            let (stands, summary) = remainder(db, round, verdict, &all, &spoken, config)
+                .await?
+                .unwrap_or_else(|| (verdict, report.sentence()));
+            let mut findings = TracedFinding::all_of(&report);
             findings.retain(|traced| is_open(&traced.finding, &spoken, config));
-            let (stands, summary) = match findings.len() == report.findings.len() {
-                true => (verdict, report.sentence()),
-                false => remainder(&findings, verdict, config)
-                    .or_else(|| unproven(&report, &spoken, config))
-                    .unwrap_or_else(settled),
-            };
+            let mut scores = report.scores;
+            scores.retain(|score| score.scenario.as_deref().is_none_or(|set| spoken.contains(set)));
             let current =
                 standings.first().is_none_or(|newest| newest.heading.commit == report.round.commit);
-            standings.push(Self { current, heading: report.round, stands, summary, findings });
+            standings.push(Self {
+                current,
+                heading: report.round,
+                stands,
+                summary,
+                findings,
+                scores,
+            });
         }
         standings.sort_by_key(|standing| {
             Reverse((standing.of_the_branch().map(gravity), standing.stands == Verdict::Failed))
@@ -100,13 +109,40 @@ fn is_open(finding: &Finding, spoken: &HashSet<&str>, config: &Config) -> bool {
         && finding.hosts.iter().any(|host| config.hosts.contains_key(host))
 }
 
-/// The gravest of the findings that are left, with its sentence, if any holds a verdict.
-fn remainder(
-    findings: &[TracedFinding],
+/// What is left of a round's verdict if it only speaks for some of its scenarios, with a sentence.
+/// None if all of it is.
+pub(super) async fn remainder(
+    db: &mut Db,
+    round: RoundNumber,
     verdict: Verdict,
+    all: &[&Finding],
+    spoken: &HashSet<&str>,
     config: &Config,
-) -> Option<(Verdict, String)> {
-    let weighed = findings.iter().filter_map(|TracedFinding { finding, .. }| {
+) -> store::Result<Option<(Verdict, String)>> {
+    let open = Vec::from_iter(all.iter().copied().filter(|it| is_open(it, spoken, config)));
+    if open.len() == all.len() {
+        return Ok(None);
+    }
+    let mut left = gravest(&open, verdict, config);
+    if left.is_none() && verdict != Verdict::Qualified {
+        // What did not run stays unproven, even when whatever kept it from running has been mended.
+        let cells = branch::unproven(db, round).await?;
+        let cell = cells.iter().find(|it| spoken.contains(&*it.scenario) && holds(it, all, config));
+        left = cell.map(|Unproven { scenario, host, .. }| {
+            (
+                Verdict::Inconclusive,
+                format!("{scenario} was not proven on {host} in round {round}."),
+            )
+        });
+    }
+    Ok(left.or_else(|| {
+        Some((Verdict::Qualified, "Nothing that held its verdict is still open.".into()))
+    }))
+}
+
+/// With its sentence, if any holds a verdict.
+fn gravest(findings: &[&Finding], verdict: Verdict, config: &Config) -> Option<(Verdict, String)> {
+    let weighed = findings.iter().filter_map(|finding| {
         let weight = match finding.class {
             _ if finding.cost.is_some() && finding.gate != Some(true) => return None,
             Class::Regression | Class::Failing | Class::Costlier => Verdict::Failed,
@@ -121,24 +157,14 @@ fn remainder(
     weighed.min_by_key(|(weight, _)| Reverse(gravity(*weight)))
 }
 
-/// What did not run stays unproven, even when whatever kept it from running has been mended.
-fn unproven(report: &Report, spoken: &HashSet<&str>, config: &Config) -> Option<(Verdict, String)> {
+/// Whether it keeps a round from qualifying.
+fn holds(cell: &Unproven, findings: &[&Finding], config: &Config) -> bool {
     // What a failed case blocks is part of its set's score.
     let is_excused = |root: &String| {
-        report.findings.iter().any(|it| it.class == Class::Known && it.names(root))
+        findings.iter().any(|it| it.class == Class::Known && it.names(root))
             || config.scenario(root).is_some_and(|scenario| scenario.cases.is_some())
     };
-    let Cell { scenario, host, .. } = report.cells.iter().find(|cell| {
-        (cell.outcome == Some(Outcome::Error)
-            || cell.cascade_of.as_ref().is_some_and(|root| !is_excused(root)))
-            && spoken.contains(&*cell.scenario)
-            && config.gates(&cell.scenario)
-            && config.hosts.get(&cell.host).is_some_and(|host| host.required)
-    })?;
-    let sentence = format!("{scenario} was not proven on {host} in round {}.", report.round.round);
-    (report.round.verdict != Some(Verdict::Qualified)).then_some((Verdict::Inconclusive, sentence))
-}
-
-fn settled() -> (Verdict, String) {
-    (Verdict::Qualified, "Nothing that held its verdict is still open.".into())
+    !cell.root.as_ref().is_some_and(is_excused)
+        && config.gates(&cell.scenario)
+        && config.hosts.get(&cell.host).is_some_and(|host| host.required)
 }

@@ -1,15 +1,12 @@
 //! Findings, with the way to their evidence and to the commit at fault.
 
-use muster_protocol::{AttemptId, Class, RoundNumber};
+use muster_protocol::{AttemptId, Digest};
 use muster_verdict::Finding;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Report, regressions::Regression, round::Cell};
-use crate::{
-    model::bisection::Bisection,
-    store::{self, Db},
-};
+use super::{Report, round::Cell};
+use crate::model::bisection::Bisection;
 
 #[derive(Serialize, JsonSchema)]
 pub struct TracedFinding {
@@ -21,8 +18,6 @@ pub struct TracedFinding {
     pub roots: Vec<Root>,
     /// Of a regression, whichever round asked for it.
     pub bisection: Option<Bisection>,
-    #[serde(skip)]
-    pub awaits_bisection: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -31,31 +26,20 @@ pub struct Root {
     #[schemars(with = "muster_protocol::host::Fields")]
     pub host: String,
     pub attempt: Option<AttemptId>,
+    /// That attempt's, which is all that an imported one has.
+    pub session: Option<Digest>,
     pub reason: Option<String>,
 }
 
 impl TracedFinding {
-    pub async fn all_of(
-        db: &mut Db,
-        round: RoundNumber,
-        report: &Report,
-    ) -> store::Result<Vec<Self>> {
-        let mut regressions = Regression::all_of(db, round).await?;
-        let traced = (1..).zip(&report.findings).map(|(number, finding)| {
-            let is_ours = |regression: &mut Regression| {
-                finding.class == Class::Regression
-                    && finding.subjects().next() == Some(&regression.scenario)
-            };
-            let regression = regressions.extract_if(.., is_ours).next();
-            Self {
-                finding: finding.clone(),
-                number,
-                roots: report.examples(finding).into_iter().map(Root::of).collect(),
-                awaits_bisection: regression.as_ref().is_some_and(|it| it.found.is_none()),
-                bisection: regression.and_then(|it| it.found),
-            }
+    pub fn all_of(report: &Report) -> Vec<Self> {
+        let traced = (1..).zip(&report.findings).map(|(number, finding)| Self {
+            finding: finding.clone(),
+            number,
+            roots: report.examples(finding).into_iter().map(Root::of).collect(),
+            bisection: report.bisection_of(finding).cloned(),
         });
-        Ok(traced.collect())
+        traced.collect()
     }
 }
 
@@ -65,6 +49,7 @@ impl Root {
         Self {
             host: cell.host.clone(),
             attempt: attempt.and_then(|attempt| attempt.id),
+            session: attempt.and_then(|attempt| attempt.session),
             reason: attempt
                 .and_then(|attempt| attempt.grade.reason.clone())
                 .or(cell.reason.clone()),

@@ -46,7 +46,7 @@ pub async fn serve(listener: Listener, app: App) -> io::Result<()> {
             ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", message)
         })
         .layer(middleware::from_fn_with_state(app.clone(), until_stopped))
-        .layer(middleware::from_fn(web::errors_as_pages))
+        .layer(middleware::from_fn_with_state(app.clone(), web::errors_as_pages))
         .layer(middleware::map_response(harden))
         .with_state(app.clone());
 

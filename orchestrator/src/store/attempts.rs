@@ -169,7 +169,7 @@ async fn select(
     .await
 }
 
-/// For each (scenario, host) that failed in `round`, its latest pass on the branch, in a round
+/// For each (scenario, host) that failed in `round`, its pass on the newest commit of the branch, in a round
 /// `before` that one and on a commit no deeper than `depth`.
 pub async fn last_passes(
     db: &mut Db,
@@ -186,7 +186,7 @@ pub async fn last_passes(
              where (attempts.scenario, attempts.host) = (failed.scenario, failed.host)
                and attempts.outcome = 'passed' and attempts.counted and attempts.round < $2
                and control_of is null and feeds_history and depth <= $3
-             order by attempts.round desc limit 1
+             order by depth desc, attempts.round desc limit 1
          ) pass",
         round.0,
         before.0,

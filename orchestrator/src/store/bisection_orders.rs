@@ -86,6 +86,19 @@ pub async fn earliest_open(db: &mut Db) -> Result<Option<BisectionOrder>> {
     get(db, id).await
 }
 
+/// Those of the scenario that have not ended, oldest first.
+pub async fn open_for(db: &mut Db, scenario: &str) -> Result<Vec<BisectionOrder>> {
+    let ids = sqlx::query_scalar!(
+        "select id from bisection_orders where ended_at is null and scenario = $1 order by id",
+        storable(scenario),
+    );
+    let mut orders = Vec::new();
+    for id in ids.fetch_all(&mut *db).await? {
+        orders.extend(get(db, id).await?);
+    }
+    Ok(orders)
+}
+
 /// Takes the right to serve orders, which lasts as long as this connection.
 pub async fn try_lock(db: &mut Db) -> Result<bool> {
     LockSpace::Bisections.try_lock(db, "orders").await

@@ -29,6 +29,28 @@ pub async fn next_request(db: &mut Db) -> Result<Option<RoundNumber>> {
     Ok(round.fetch_one(db).await?.map(RoundNumber))
 }
 
+/// Locks the request until the transaction ends. False if it has been closed.
+pub async fn lock_request(db: &mut Db, round: RoundNumber) -> Result<bool> {
+    let locked =
+        sqlx::query!("select round from bisection_requests where round = $1 for update", round.0);
+    Ok(locked.fetch_optional(db).await?.is_some())
+}
+
+pub async fn note_probe(db: &mut Db, round: RoundNumber, probe: RoundNumber) -> Result<()> {
+    sqlx::query!("update rounds set probe_of = $1 where number = $2", round.0, probe.0)
+        .run(db)
+        .await
+}
+
+pub async fn open_probes(db: &mut Db, round: RoundNumber) -> Result<Vec<RoundNumber>> {
+    sqlx::query_scalar!(
+        r#"select number as "number: RoundNumber" from rounds where probe_of = $1 and ended_at is null"#,
+        round.0,
+    )
+    .fetch_all(db)
+    .await
+}
+
 pub async fn close_request(db: &mut Db, round: RoundNumber) -> Result<()> {
     sqlx::query!("delete from bisection_requests where round = $1", round.0).run(db).await
 }
@@ -51,14 +73,21 @@ pub async fn insert(db: &mut Db, round: Option<RoundNumber>, found: &Bisection) 
     .await
 }
 
-/// What was found when a round had the fall after `good` searched for, to the end.
-pub async fn after(db: &mut Db, scenario: &str, good: &Commit) -> Result<Option<Bisection>> {
+/// What was found when the fall after `good` was searched for to the end: by any round, or by
+/// someone who named a culprit between these very commits.
+pub async fn after(
+    db: &mut Db,
+    scenario: &str,
+    [good, bad]: [&Commit; 2],
+) -> Result<Option<Bisection>> {
     let found = sqlx::query_scalar!(
         r#"select found as "found: Json<Bisection>" from bisections
-           where scenario = $1 and good = $2 and round is not null and found -> 'cut_short' = 'false'
+           where scenario = $1 and good = $2 and found -> 'cut_short' = 'false'
+             and (round is not null or bad = $3 and found -> 'culprit' <> 'null' and not found ? 'measure')
            order by id desc limit 1"#,
         scenario,
         good.as_str(),
+        bad.as_str(),
     );
     Ok(found.fetch_optional(db).await?.map(|found| found.0))
 }

@@ -1,15 +1,14 @@
 //! Results across rounds.
 
-use muster_protocol::{AttemptId, Commit, Outcome, RoundNumber, evidence::Execution};
+use muster_protocol::{AttemptId, Commit, Outcome, RoundNumber};
 use muster_verdict::{Finding, Mend};
 use schemars::JsonSchema;
 use serde::Serialize;
 use sqlx::types::Json;
 
 use super::{Db, Result, attempts::Attempt, rounds::Round, storable};
-use crate::model::signature::Signature;
 
-fn numbers(rounds: &[Round]) -> Vec<i64> {
+pub(super) fn numbers(rounds: &[Round]) -> Vec<i64> {
     rounds.iter().map(|round| round.number.0).collect()
 }
 
@@ -24,37 +23,47 @@ pub struct Spread {
     /// Taken down by another scenario.
     pub cascades: i64,
     pub errors: i64,
+    /// Of a set, the share of first attempts that passed on all of them together.
+    pub score: Option<f64>,
 }
 
-/// The newest round first, and in each the scenarios in their order. An `optional` host counts
-/// only where it ran the scenario. A set has failed on a host only if a finding says so.
+/// The newest round first. An `optional` host counts only where it ran the scenario. A set has
+/// failed on a host only if a finding says so.
 pub async fn spreads(db: &mut Db, rounds: &[Round], optional: &[&str]) -> Result<Vec<Spread>> {
     sqlx::query_as!(
         Spread,
         r#"with sets as (
-               select round, split_part(scenario, '[', 1) as name, host, min(position) as position,
-                      array_agg(distinct outcome) as outcomes
-               from cells where round = any($1) and case_id is not null group by round, name, host
+               select round, name, host, array_agg(outcome) as outcomes, sum(passes) as passes, sum(runs) as runs from (
+                   select number, scenario, concat_ws('/', host, variant), 'passed', passes, runs
+                   from rounds, jsonb_to_recordset(scores) as score (scenario text, host text, variant text, passes int, runs int)
+                   where number = any($1) and scenario is not null
+                   union
+                   select round, split_part(scenario, '[', 1), host, outcome, 0, 0 from cells
+                   where round = any($1) and outcome in ('blocked', 'error') and case_id is not null
+               ) as parts (round, name, host, outcome, passes, runs)
+               group by round, name, host
            ), entries as (
-               select round, scenario, host, outcome, cascade_of, position from cells
+               select round, scenario, host, outcome, cascade_of, 0 as passes, 0 as runs from cells
                where round = any($1) and case_id is null
                union all
                select round, name, host, case
                    when exists (select from findings where findings.round = sets.round
                                 and finding ->> 'scenario' = name and finding -> 'hosts' ? host
-                                and finding ->> 'class' not in ('known', 'inherited') and not finding ? 'measure') then 'failed'
+                                and finding ->> 'class' not in ('known', 'inherited', 'flaky')
+                                and not finding ? 'measure') then 'failed'
                    when 'error' = any(outcomes) then 'error'
-                   when outcomes && '{passed,failed}' then 'passed'
-                   else outcomes[1]
-               end, null, position from sets
+                   when 'passed' = any(outcomes) then 'passed'
+                   else 'blocked'
+               end, null, passes, runs from sets
            )
            select round as "round!", scenario as "scenario!",
                   count(*) filter (where outcome = 'passed') as "passed!",
                   count(*) filter (where outcome = 'failed' and cascade_of is null) as "failed!",
                   count(*) filter (where outcome = 'blocked' or cascade_of is not null) as "cascades!",
-                  count(*) filter (where outcome = 'error' and cascade_of is null) as "errors!"
+                  count(*) filter (where outcome = 'error' and cascade_of is null) as "errors!",
+                  (sum(passes) / nullif(sum(runs), 0))::float8 as score
            from entries where host <> all($2) or outcome in ('passed', 'failed')
-           group by round, scenario order by round desc, min(position)"#,
+           group by round, scenario order by round desc"#,
         &numbers(rounds),
         optional as &[&str],
     )
@@ -62,13 +71,41 @@ pub async fn spreads(db: &mut Db, rounds: &[Round], optional: &[&str]) -> Result
     .await
 }
 
-pub async fn findings(db: &mut Db, rounds: &[Round]) -> Result<Vec<(RoundNumber, Finding)>> {
+/// With a `scenario`, only those that are about it.
+pub async fn findings(
+    db: &mut Db,
+    rounds: &[Round],
+    scenario: Option<&str>,
+) -> Result<Vec<(RoundNumber, Finding)>> {
     sqlx::query!(
         r#"select round, finding as "finding: Json<Finding>" from findings
-           where round = any($1) order by round, position"#,
+           where round = any($1) and ($2::text is null or finding ->> 'scenario' = $2 or finding -> 'scenarios' ? $2)
+           order by round, position"#,
         &numbers(rounds),
+        scenario.map(storable),
     )
     .map(|row| (row.round.into(), row.finding.0))
+    .fetch_all(db)
+    .await
+}
+
+/// A scenario or set that gave no result of its own on a host.
+pub struct Unproven {
+    pub scenario: String,
+    pub host: String,
+    /// The scenario or set that took it down. None if it ended in an error.
+    pub root: Option<String>,
+}
+
+pub async fn unproven(db: &mut Db, round: RoundNumber) -> Result<Vec<Unproven>> {
+    sqlx::query_as!(
+        Unproven,
+        r#"select split_part(scenario, '[', 1) as "scenario!", host,
+                  case when outcome <> 'error' then split_part(cascade_of, '[', 1) end as root
+           from cells where round = $1 and (outcome = 'error' or cascade_of is not null)
+           group by 1, 2, 3 order by min(position)"#,
+        round.0,
+    )
     .fetch_all(db)
     .await
 }
@@ -80,49 +117,6 @@ pub async fn mends(db: &mut Db, rounds: &[Round]) -> Result<Vec<(RoundNumber, Me
         &numbers(rounds),
     )
     .map(|row| (row.number.into(), row.mend.0))
-    .fetch_all(db)
-    .await
-}
-
-/// An attempt that passed or failed, and what it cost.
-pub struct Sample {
-    pub id: AttemptId,
-    pub round: RoundNumber,
-    pub scenario: String,
-    pub host: String,
-    pub passed: bool,
-    pub seconds: Option<f64>,
-    /// In and out, in the turns that its prompt added.
-    pub tokens: Option<f64>,
-    pub signature: Option<Signature>,
-}
-
-/// Oldest first.
-pub async fn samples(db: &mut Db, scenarios: &[&str], rounds: &[Round]) -> Result<Vec<Sample>> {
-    sqlx::query!(
-        r#"select attempts.id, attempts.round, scenario, attempts.host, outcome = 'passed' as "passed!",
-                  evidence -> 'action' as "action: Json<Execution>",
-                  nullif(grade -> 'signature', 'null') as "signature: Json<Signature>",
-                  (select nullif(sum(input_tokens::float8 + output_tokens), 0) from turns
-                   where turns.session = attempts.session
-                     and number > (evidence -> 'log' ->> 'earlier_turns')::numeric) as tokens
-           from attempts join jobs on jobs.id = job
-           where attempts.round = any($1) and scenario = any($2) and counted and control_of is null
-             and outcome in ('passed', 'failed')
-           order by attempts.id"#,
-        &numbers(rounds),
-        &Vec::from_iter(scenarios.iter().map(|name| storable(name))),
-    )
-    .map(|row| Sample {
-        id: row.id.into(),
-        round: row.round.into(),
-        scenario: row.scenario,
-        host: row.host,
-        passed: row.passed,
-        seconds: row.action.map(|action| action.duration.as_secs_f64()),
-        tokens: row.tokens,
-        signature: row.signature.map(|signature| signature.0),
-    })
     .fetch_all(db)
     .await
 }
@@ -140,8 +134,8 @@ pub struct Peer {
     pub outcome: Option<Outcome>,
 }
 
-/// The same host's latest pass in an earlier round of the branch, and then all of this round's.
-pub async fn peers(db: &mut Db, attempt: &Attempt) -> Result<Vec<Peer>> {
+/// The same host's pass on the newest commit of the branch up to its own, and then all of this round's.
+pub async fn peers(db: &mut Db, attempt: &Attempt, depth: i64) -> Result<Vec<Peer>> {
     sqlx::query_as!(
         Peer,
         r#"with tried as not materialized (
@@ -151,15 +145,15 @@ pub async fn peers(db: &mut Db, attempt: &Attempt) -> Result<Vec<Peer>> {
            )
            select id as "id!", round as "round!", commit as "commit!: _", host as "host!", outcome as "outcome: _" from (
                (select * from tried
-                where host = $3 and outcome = 'passed' and round < $1 and feeds_history
-                  and depth <= (select depth from rounds where number = $1)
-                order by round desc limit 1)
+                where host = $3 and outcome = 'passed' and feeds_history and depth <= $4 and (depth, round) < ($4, $1)
+                order by depth desc, round desc limit 1)
                union all
                select * from tried where round = $1
-           ) as peers order by round, id"#,
+           ) as peers order by round = $1, id"#,
         attempt.round.0,
         attempt.scenario,
         attempt.host,
+        depth,
     )
     .fetch_all(db)
     .await

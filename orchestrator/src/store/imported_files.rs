@@ -195,3 +195,26 @@ pub async fn campaigns(db: &mut Db) -> Result<Vec<String>> {
         .fetch_all(db)
         .await
 }
+
+/// Each as its campaign and its name there: the campaign that was last added to first, and in
+/// each the highest number.
+pub async fn rounds(db: &mut Db, offset: i64, limit: i64) -> Result<Vec<(String, String)>> {
+    sqlx::query!(
+        r#"select campaign as "campaign!", round as "round!" from (
+               select campaign, round from imported_files where round is not null and kind <> 'table'
+               union select campaign, round from imported_results
+           ) named join (select campaign, max(id) as latest from imported_files group by campaign) campaigns
+               using (campaign)
+           order by latest desc, length(round) desc, round desc offset $1 limit $2"#,
+        offset,
+        limit,
+    )
+    .map(|row| (row.campaign, row.round))
+    .fetch_all(db)
+    .await
+}
+
+pub async fn has_any(db: &mut Db) -> Result<bool> {
+    let any = sqlx::query_scalar!(r#"select exists (select from imported_files) as "any!""#);
+    any.fetch_one(db).await
+}

@@ -126,8 +126,8 @@ pub async fn insert_all(db: &mut Db, round: RoundNumber, plan: &Plan) -> Result<
 /// Queues an ended job's chain again, with a marker and a session of its own.
 pub async fn restart(db: &mut Db, ended: JobId) -> Result<()> {
     sqlx::query!(
-        "insert into jobs (round, host, chain, restarts, slots, lease, rerun_for, control_of)
-         select round, host, chain, restarts + (state = 'lost')::int, slots, lease, rerun_for, control_of
+        "insert into jobs (round, host, chain, restarts, slots, lease, rerun_for, control_of, restart_of)
+         select round, host, chain, restarts + (state = 'lost')::int, slots, lease, rerun_for, control_of, id
          from jobs where id = $1",
         ended.0,
     )

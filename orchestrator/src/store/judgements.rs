@@ -1,5 +1,7 @@
 //! The cells, findings and scores of finished rounds.
 
+use std::collections::HashMap;
+
 use muster_protocol::{Outcome, RoundNumber};
 use muster_verdict::{Finding, Mend, Score};
 use sqlx::types::Json;
@@ -45,6 +47,26 @@ pub async fn cells(db: &mut Db, round: RoundNumber) -> Result<Vec<JudgedCell>> {
     )
     .fetch_all(db)
     .await
+}
+
+/// By the case's id and the host.
+pub async fn outcomes_of_cases(
+    db: &mut Db,
+    round: RoundNumber,
+    set: &str,
+) -> Result<HashMap<(String, String), Outcome>> {
+    let rows = sqlx::query!(
+        r#"select case_id as "case!", host, outcome as "outcome: Outcome" from cells
+           where round = $1 and case_id is not null and starts_with(scenario, $2 || '[')"#,
+        round.0,
+        set,
+    );
+    Ok(rows
+        .map(|row| ((row.case, row.host), row.outcome))
+        .fetch_all(db)
+        .await?
+        .into_iter()
+        .collect())
 }
 
 pub async fn findings(db: &mut Db, round: RoundNumber) -> Result<Vec<Finding>> {

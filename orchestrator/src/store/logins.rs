@@ -18,19 +18,21 @@ pub async fn insert(db: &mut Db, cookie: &str, token: Digest, life: Duration) ->
     .await
 }
 
-pub async fn delete(db: &mut Db, cookie: &str) -> Result<()> {
-    sqlx::query!("delete from logins where digest = $1", Digest::of(cookie).to_string())
-        .run(db)
-        .await
+fn digests(cookies: &[String]) -> Vec<String> {
+    cookies.iter().map(|cookie| Digest::of(cookie).to_string()).collect()
 }
 
-/// Of the token that the browser logged in with, unless that has been revoked or replaced.
-pub async fn holder(db: &mut Db, cookie: &str) -> Result<Option<Holder>> {
+pub async fn delete(db: &mut Db, cookies: &[String]) -> Result<()> {
+    sqlx::query!("delete from logins where digest = any($1)", &digests(cookies)).run(db).await
+}
+
+/// Of the token that the browser last logged in with, unless that has been revoked or replaced.
+pub async fn holder(db: &mut Db, cookies: &[String]) -> Result<Option<Holder>> {
     sqlx::query_as!(
         Holder,
         r#"select name, role as "role: _", created_at from logins join tokens on tokens.digest = token
-           where logins.digest = $1 and expires_at > now()"#,
-        Digest::of(cookie).to_string(),
+           where logins.digest = any($1) and expires_at > now() order by expires_at desc limit 1"#,
+        &digests(cookies),
     )
     .fetch_optional(db)
     .await

@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 
 use muster_protocol::{Digest, evidence::SubagentLog};
-use muster_transcript::{Part, Passages, ReadError, Session, Subagent};
+use muster_transcript::{IndexedSession, Part, Passages, ReadError, Session, Subagent};
 use sqlx::types::Json;
 
 use super::{Db, Result, blobs};
@@ -32,8 +32,8 @@ impl Logs {
     }
 
     /// The session of its own log, and if it has subagents, what [`Self::read`] gives too.
-    pub fn read_alone_and_whole(&mut self) -> Reading<(Session, Option<Reading<Session>>)> {
-        let alone = muster_transcript::read(self.own.plain()?)?;
+    pub fn read_alone_and_whole(&mut self) -> Reading<(IndexedSession, Option<Reading<Session>>)> {
+        let alone = muster_transcript::read_indexed(self.own.plain()?)?;
         Ok((alone, (!self.subagents.is_empty()).then(|| self.read())))
     }
 

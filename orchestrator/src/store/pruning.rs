@@ -35,6 +35,8 @@ pub async fn prune(db: &mut Db, older_than: Duration, dry_run: bool) -> Result<P
                    update blobs set pruned_at = now() where digest in (select * from doomed) and not $3
                ), dropped as (
                    delete from blob_chunks where digest in (select * from doomed) and not $3
+               ), unsearchable as (
+                   delete from long_failures where session in (select * from doomed) and not $3
                ), unlisted as (
                    delete from trees where digest in (select * from doomed) and not $3
                )

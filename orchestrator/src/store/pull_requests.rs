@@ -21,6 +21,13 @@ pub struct PullRequest {
     pub verdict: Option<Verdict>,
     /// Why Muster cannot deal with it for now.
     pub reason: Option<String>,
+    /// Why it is ignored, conflicting, refused or cancelled.
+    pub explanation: Option<String>,
+    #[serde(skip)]
+    pub clone_url: Option<String>,
+    /// A rerun of its round, which is yet to take that one's place.
+    #[serde(skip)]
+    pub rerun: Option<RoundNumber>,
     #[serde(skip)]
     pub stamp: String,
     #[serde(skip)]
@@ -75,7 +82,7 @@ async fn select(db: &mut Db, number: Option<i64>) -> Result<Vec<PullRequest>> {
         PullRequest,
         r#"select pull.number, title, author, head as "head: _", base, pull.state as "state: _",
                   round as "round: _", verdict as "verdict?: _", trouble as reason, stamp, read_through,
-                  comment, hints, looks
+                  comment, hints, looks, explanation, clone_url, rerun as "rerun: _"
            from pull_requests pull left join rounds on rounds.number = pull.round
            where pull.number = $1 or $1 is null and pull.state <> 'closed'
            order by pull.number desc"#,
@@ -100,7 +107,8 @@ pub async fn update(db: &mut Db, pull: &PullRequest) -> Result<()> {
     sqlx::query!(
         "update pull_requests
          set look_at = case when hints <> $2 then now() end, trouble = null, title = $3, author = $4,
-             stamp = $5, head = $6, base = $7, state = $8, round = $9, read_through = $10
+             stamp = $5, head = $6, base = $7, state = $8, round = $9, read_through = $10,
+             explanation = $11, clone_url = $12, rerun = nullif(rerun, $13)
          where number = $1",
         pull.number,
         pull.hints,
@@ -112,6 +120,23 @@ pub async fn update(db: &mut Db, pull: &PullRequest) -> Result<()> {
         pull.state.as_str(),
         pull.round.map(|round| round.0),
         pull.read_through,
+        pull.explanation.as_deref().map(storable),
+        pull.clone_url.as_deref().map(storable),
+        pull.rerun.map(|round| round.0),
+    )
+    .run(db)
+    .await
+}
+
+/// Offers the `rerun` to the open pull request whose verdict rests on what `original` ran, if any does.
+pub async fn offer_rerun(db: &mut Db, original: RoundNumber, rerun: RoundNumber) -> Result<()> {
+    sqlx::query!(
+        "update pull_requests pull set rerun = $2, look_at = coalesce(look_at, now()), hints = hints + 1
+         from rounds original, rounds current
+         where original.number = $1 and current.number = pull.round and pull.state <> 'closed'
+           and (original.refs, original.suite) is not distinct from (current.refs, current.suite)",
+        original.0,
+        rerun.0,
     )
     .run(db)
     .await

@@ -1,5 +1,6 @@
 //! What finished rounds cost, and what their hosts were made of.
 
+use chrono::{DateTime, Utc};
 use muster_protocol::RoundNumber;
 use sqlx::types::Json;
 
@@ -58,4 +59,39 @@ pub async fn good_environment(
         before.0,
     );
     Ok(found.fetch_optional(db).await?.map(|found| found.0))
+}
+
+/// What one round found of a host, or of one of its variants.
+pub struct SeenEnvironment {
+    pub round: RoundNumber,
+    pub at: DateTime<Utc>,
+    pub host: String,
+    pub environment: HostEnvironment,
+}
+
+/// Oldest first, in so many of the latest rounds that its runner took part in.
+pub async fn environments_of(
+    db: &mut Db,
+    runner: &str,
+    rounds: i64,
+) -> Result<Vec<SeenEnvironment>> {
+    sqlx::query!(
+        r#"select number, created_at, key as "host!", value as "environment!: Json<HostEnvironment>" from (
+               select number, created_at, environments from rounds
+               where regrade_of is null
+                 and exists (select from jsonb_object_keys(environments) as host where split_part(host, '/', 1) = $1)
+               order by number desc limit $2
+           ) latest, jsonb_each(environments)
+           where split_part(key, '/', 1) = $1 order by number, key"#,
+        runner,
+        rounds,
+    )
+    .map(|row| SeenEnvironment {
+        round: row.number.into(),
+        at: row.created_at,
+        host: row.host,
+        environment: row.environment.0,
+    })
+    .fetch_all(db)
+    .await
 }

@@ -114,7 +114,7 @@ fn history_is_told_in_pages_and_as_the_openapi_document_says() {
         "branch branch?cursor=3 rounds rounds/latest rounds/2 rounds/2?sanitize=true rounds/999 bisections bisections/1 \
          rounds/2/progress rounds/2/comparison attempts/{create}/changes rounds/2/differences?with=1 scenarios/unit scenarios/edit attempts/{failure} attempts/{create} \
          attempts/{failure}/tests attempts/{create}/timeline sessions?tool=exec {session} {timeline} \
-         hosts jobs/{job} jobs/{job}/output pull-requests rounds/imported?campaign=past&round=7"
+         hosts hosts/laptop rounds?only=imported jobs/{job} jobs/{job}/output pull-requests rounds/imported?campaign=past&round=7"
     );
     let mut conformance = project.command("node");
     conformance.env("MUSTER_TOKEN", project.persons_token("conformance", "viewer"));

@@ -63,6 +63,11 @@ pub(super) fn classify(text: &str) -> (CallResult, Facts) {
     (result, Facts::default())
 }
 
+/// None unless it is in the older form.
+pub(super) fn printed(text: &str) -> Option<Json<'_>> {
+    json::object::<Structured>(text).map(|structured| structured.output)
+}
+
 fn exit_code(line: &str) -> Option<i64> {
     EXIT_CODE_LABELS.iter().find_map(|label| line.strip_prefix(label)?.parse().ok())
 }

@@ -43,6 +43,7 @@ pub(super) fn read<'a>(message: &Message<'a>) -> LoggedResult<'a> {
     let is_untold = telling.as_ref().is_some_and(|level| level.has_status(&[UNTOLD_STATUS]));
     let otherwise = if is_untold { CallResult::Unknown } else { CallResult::Succeeded };
     LoggedResult {
+        printed: None,
         result: failure.unwrap_or(otherwise),
         facts: telling.map(|level| level.details.facts()).unwrap_or_default(),
         content: message.content,

@@ -7,21 +7,29 @@ use super::{MAX_TOKEN_BYTES, MIN_SECRET_BYTES, REDACTED, pass::Finder, wide};
 /// The most bytes that one byte becomes: `"` as `\\\\u0022`, with room to spare.
 const MAX_GROWTH: usize = 12;
 
-/// `None` if no value is worth looking for.
-pub fn finder(values: impl IntoIterator<Item = String>) -> Option<Finder> {
+/// The longest first, since one may be the start of another.
+pub fn worth_finding(values: impl IntoIterator<Item = String>) -> Vec<String> {
     // Files of variables leave these around a value, and a quote may be a delimiter in the text.
     let is_padding = |c: char| c.is_whitespace() || matches!(c, '"' | '\'');
     let mut values: Vec<_> = (values.into_iter())
         .map(|value| value.trim_matches(is_padding).to_owned())
         .filter(|value| value.len() >= MIN_SECRET_BYTES && !REDACTED.contains(value))
         .collect();
-    // One value may be the start of another.
     values.sort_by_key(|value| Reverse(value.len()));
+    values
+}
 
+/// `None` if there is no value.
+pub fn finder(values: &[String]) -> Option<Finder> {
     let reach = MAX_TOKEN_BYTES.max(values.first()?.len() * MAX_GROWTH);
     let patterns: Vec<String> =
         values.iter().map(|value| value.chars().map(spellings).collect()).collect();
     Some(Finder::new(patterns.join("|"), reach))
+}
+
+/// As much of the value as has only one spelling.
+pub fn beginning(value: &str) -> &str {
+    value.split(|c: char| !c.is_ascii_alphanumeric()).next().unwrap_or_default()
 }
 
 /// Encoders disagree on what needs escaping, so each character may be written in any way.

@@ -81,6 +81,14 @@ impl Tracks {
         lists.flat_map(|points| &points.0).map(|point| point.round)
     }
 
+    /// Of each measure, the values of its baseline. A rise that is not yet mended is no part of that.
+    pub fn baselines(&self) -> impl Iterator<Item = (&str, Vec<f64>)> {
+        self.0.iter().map(|(name, track)| {
+            let points = if track.open.is_empty() { &track.window } else { &track.open };
+            (&**name, points.0.iter().map(|point| point.value).collect())
+        })
+    }
+
     pub(super) fn get(&self, measure: &str) -> Option<&Track> {
         self.0.get(measure)
     }

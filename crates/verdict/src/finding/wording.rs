@@ -29,7 +29,26 @@ impl Finding {
         }
         let (subject, is_plural) = self.subject();
         let [singular, plural] = self.verb();
-        format!("{subject} {} on {hosts}", if is_plural { plural } else { singular })
+        let verb = if is_plural { plural } else { singular };
+        match self.hosts_with_and_without_results() {
+            [ran, unrun] if self.basis == Basis::Open && !ran.is_empty() && !unrun.is_empty() => {
+                let [ran, unrun] = [ran, unrun].map(|hosts| named(&hosts, "host"));
+                format!("{subject} {verb} on {ran} (no result on {unrun})")
+            }
+            _ => format!("{subject} {verb} on {hosts}"),
+        }
+    }
+
+    /// Whether it is only carried over from an earlier round, and nothing has run for it in this one.
+    pub fn is_only_remembered(&self) -> bool {
+        self.basis == Basis::Open && self.cost.is_none() && self.totals().0.is_empty()
+    }
+
+    fn hosts_with_and_without_results(&self) -> [Vec<String>; 2] {
+        [true, false].map(|has_run| {
+            let counts = self.counts.iter().filter(|count| (count.runs > 0) == has_run);
+            counts.map(|count| count.host.clone()).collect()
+        })
     }
 
     fn subject(&self) -> (String, bool) {

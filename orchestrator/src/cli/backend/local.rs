@@ -23,7 +23,7 @@ use crate::{
         workspace,
     },
     report::{Format, compare::HostComparison, fleet::Fleet, sessions::ListedSession},
-    store::{bisections, live_outputs, sessions::Search},
+    store::{bisections, conflicting_changes, live_outputs, sessions::Search},
 };
 
 impl Backend for Local<'_> {
@@ -41,7 +41,17 @@ impl Backend for Local<'_> {
         let pool = || self.pool(&project.state);
         let draft = match start {
             Start::Round(request) => Draft::round(project, request).await,
-            Start::Qualification(request) => Draft::qualification(project, request).await,
+            Start::Qualification(request) => {
+                let names = request.names(&project.config());
+                let draft = Draft::qualification(project, request).await;
+                // It is only for the dashboard, so no database is made for it, and none need work.
+                if let Err(Error::Conflict(conflicts)) = &draft
+                    && let Ok(mut db) = self.db().await
+                {
+                    conflicting_changes::insert(&mut db, &names, conflicts).await.ok();
+                }
+                draft
+            }
             Start::Compare(request) => Draft::compare(project, request).await,
             Start::Rerun(round) => Draft::rerun(project, pool().await?, round).await,
             Start::Regrade(round) => Draft::regrade(project, pool().await?, round).await,

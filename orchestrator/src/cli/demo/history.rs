@@ -20,7 +20,8 @@ macro_rules! with_content {
     };
 }
 
-const FIRST_FILES: [(&str, &str); 7] = with_content![
+const FIRST_FILES: [(&str, &str); 8] = with_content![
+    "box-office.md",
     "guard.toml",
     "instructions.md",
     "bin/folder-name.sh",
@@ -46,6 +47,9 @@ pub(super) struct Step {
     pub prove: Vec<String>,
     #[serde(default)]
     pub suites: Vec<String>,
+    /// The hosts to compare after those, on the task set.
+    #[serde(default)]
+    pub compare: Vec<String>,
     #[serde(default)]
     edits: Vec<Edit>,
 }

@@ -1,6 +1,9 @@
-//! Exports the logs of a round's failures and ingests them, as a user would logs from elsewhere.
+//! Exports a round's results and its failures' logs, and ingests them as a user would from elsewhere.
 
-use std::{fs, path::Path};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use indicatif::ProgressBar;
 use muster_protocol::{Outcome, blob::MAX_EVIDENCE_BYTES};
@@ -19,16 +22,20 @@ use crate::{
 pub(super) async fn export_and_ingest(db: &mut Db, report: &Report, campaign: &Path) -> Result<()> {
     let round = campaign.join(format!("round-{}", report.round.name()));
     let (mut paths, mut scenarios) = (Vec::new(), Vec::new());
-    for cell in report.cells.iter().filter(|cell| cell.outcome == Some(Outcome::Failed)) {
-        let Some(session) = cell.attempts.iter().find_map(|one| one.session) else { continue };
+    let mut table = "round,commit,host,scenario,outcome\n".to_owned();
+    for cell in report.cells.iter().filter(|cell| cell.case.is_none()) {
+        let (number, commit) = (report.round.name(), report.round.short_commit());
+        table += &format!("{number},{commit},{},{},{}\n", cell.host, cell.scenario, cell.word());
+        let has_failed = cell.outcome == Some(Outcome::Failed);
+        let Some(session) = cell.attempts.iter().find_map(|one| one.session).filter(|_| has_failed)
+        else {
+            continue;
+        };
         let log = blobs::read(db, session, MAX_EVIDENCE_BYTES).await?;
-        let folder = round.join(&cell.host);
-        let path = folder.join(format!("{}.jsonl", cell.scenario));
-        let written = fs::create_dir_all(folder).and_then(|()| fs::write(&path, log));
-        written.map_err(Error::io(format!("write {}", path.display())))?;
-        paths.push(path);
+        paths.push(write(&round.join(&cell.host), &format!("{}.jsonl", cell.scenario), &log)?);
         scenarios.push(cell.scenario.clone());
     }
+    paths.push(write(&round, "results.csv", table.as_bytes())?);
 
     let ingest = Ingest {
         paths,
@@ -39,4 +46,10 @@ pub(super) async fn export_and_ingest(db: &mut Db, report: &Report, campaign: &P
     };
     ingest.run(db).await?;
     Ok(())
+}
+
+fn write(folder: &Path, name: &str, content: &[u8]) -> Result<PathBuf> {
+    let path = folder.join(name);
+    let written = fs::create_dir_all(folder).and_then(|()| fs::write(&path, content));
+    written.map_err(Error::io(format!("write {}", path.display()))).map(|()| path)
 }

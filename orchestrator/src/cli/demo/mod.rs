@@ -43,13 +43,15 @@ const CAMPAIGN: &str = "exported";
 
 const INTRODUCTION: &str = "\
 Six hosts on this machine stand in for a fleet. Only the models' replies are scripted: the tools,
-the tests, the guard, the inspector's advice and Chromium are real. Ten commits land in turn. One
-breaks a unit test, which a qualified change mends, and one is flaky. Another change passes but
-costs twice the tokens, and is turned down. The small models make mistakes and are helped out of
-them, until a commit changes one line of the guard's policy. A bisection finds that commit.
+the tests, the guard, the inspector's advice and Chromium are real. Eleven commits land in turn. One
+breaks a unit test, which a qualified change mends, and one is flaky. One raises the scores on a
+task set, and a comparison says which model to ship. Another change passes but costs twice the
+tokens, and is turned down. The small models make mistakes and are helped out of them, until a
+commit changes one line of the guard's policy. A bisection finds that commit.
 ";
 
 const CONFIG: &str = include_str!("../../../../configs/demo/muster.toml");
+const CASES: (&str, &str) = ("tickets.csv", include_str!("../../../../configs/demo/tickets.csv"));
 
 /// Where the config has its model server. The scripted one takes whichever port is free.
 const USUAL_MODEL_URL: &str = "http://127.0.0.1:8080/v1";
@@ -133,5 +135,6 @@ fn lay_out(folder: &Path, model_url: &str) -> Result<File> {
     })?;
     let config = CONFIG.replace(USUAL_MODEL_URL, model_url);
     fs::write(folder.join(config::FILE_NAME), config).map_err(failed())?;
+    fs::write(folder.join(CASES.0), CASES.1).map_err(failed())?;
     Ok(lock)
 }

@@ -1,8 +1,10 @@
 //! The demo's scripted models. A reply follows from the conversation that is sent and nothing else:
 //! a model is never told which commit it runs under.
 
+use std::time::Duration;
+
 use muster_chat::{
-    Message,
+    Message, Reply,
     scripted::{Move, Request},
 };
 use serde_json::{Value, json};
@@ -48,6 +50,7 @@ pub(super) fn reply(request: &Request) -> Move {
     let (quoted, done) = (prompt.text().split('"').nth(1).unwrap_or_default(), exchanges(turn));
 
     match prompt.text().split(' ').next() {
+        Some("Tickets") => part.reckon(prompt.text(), messages[0].text()),
         _ if request.tools.is_empty() => Move::say(GAVE_UP),
         Some("Build") => build(part, quoted, &done),
         Some("What") => Move::say("I can build a website for you."),
@@ -89,6 +92,21 @@ impl Part {
             Self::Carefree => Some(("remove('tucked-away')", "remove('hidden')")),
             Self::Careful | Self::Muddled => None,
         }
+    }
+
+    /// Answers what some tickets cost. Each part has its pace, and a total past which it slips.
+    fn reckon(self, question: &str, instructions: &str) -> Move {
+        let (reach, pace) = match self {
+            Self::Careful => (250, 160),
+            Self::Muddled => (120, 90),
+            Self::Carefree => (70, 40),
+            Self::Hasty => (30, 0),
+        };
+        let reach = if instructions.contains("Check") { 2 * reach } else { reach };
+        let figures = question.split(' ').filter_map(|word| word.parse::<u32>().ok());
+        let total = figures.fold(1, u32::saturating_mul);
+        let text = format!("That is {} pounds.", if total <= reach { total } else { total - 10 });
+        Move::Late(Duration::from_millis(pace), Reply { text, ..Reply::default() })
     }
 
     /// What it does unaided.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use indicatif::ProgressBar;
-use muster_protocol::{Class, Outcome, RoundNumber, RoundState, Trigger, Verdict};
+use muster_protocol::{Class, Outcome, RoundNumber, RoundState, Trigger, Verdict, prose};
 use muster_verdict::{Cost, Finding};
 
 use super::history::{self, Checkout};
@@ -20,14 +20,16 @@ use crate::{
     ops::{
         self, Error, Project, Result,
         bisect::Question,
+        compare::CompareRequest,
         start::{Draft, QualificationRequest},
     },
-    report::{Report, regressions::Regression},
+    report::Report,
     store::{bisections, rounds},
 };
 
 /// What a change must pass.
 const CHANGE_SUITE: &str = "quick";
+const TASK_SET: &str = "ticket_prices";
 
 const SPINNER_TICK: Duration = Duration::from_millis(120);
 
@@ -55,6 +57,9 @@ impl Tour<'_> {
             checkout.commit(&step)?;
             for suite in &step.suites {
                 numbers.push(self.play(&self.round_at_tip(suite).await?).await?);
+            }
+            if !step.compare.is_empty() {
+                numbers.push(self.compare(step.compare).await?);
             }
         }
         if let Some(&last) = numbers.last() {
@@ -86,19 +91,34 @@ impl Tour<'_> {
         draft.store(self.coordinator.pool(), Trigger::Manual).await
     }
 
+    async fn compare(&self, contenders: Vec<String>) -> Result<RoundNumber> {
+        let (pool, scenarios) = (self.coordinator.pool(), vec![TASK_SET.into()]);
+        let request = CompareRequest { contenders, scenarios, ..CompareRequest::default() };
+        let draft = Draft::compare(self.project, request).await?;
+        let number = self.play(&draft.store(pool, Trigger::Manual).await?).await?;
+        if self.prints_lines {
+            let comparison = ops::compare::of_round(pool, number, &[], None).await?;
+            output::print(&format!("{:16}{}\n", "", comparison.sentence))?;
+        }
+        Ok(number)
+    }
+
     /// As a schedule would, but on one host for each regression, which takes fewer runs.
     async fn bisect(&self, round: RoundNumber) -> Result<()> {
-        let (pool, findings) = (self.coordinator.pool(), self.report(round).await?.findings);
-        let regressions = Regression::all_of(&mut *pool.acquire().await?, round).await?;
-
+        let (pool, Report { findings, regressions, .. }) =
+            (self.coordinator.pool(), self.report(round).await?);
+        let play = async |probe: &NewRound| {
+            let number = self.play(probe).await?;
+            bisections::note_probe(&mut *pool.acquire().await?, round, number).await?;
+            Ok(number)
+        };
         for regression in regressions {
             let finding =
                 findings.iter().find(|it| it.scenario.as_ref() == Some(&regression.scenario));
             let Some(host) = finding.and_then(|finding| finding.hosts.last()) else { continue };
             let question =
                 Question::about(self.project.snapshot().await?, regression, vec![host.clone()])?;
-            let found =
-                question.answer(pool, Trigger::Manual, async |it| self.play(it).await).await?;
+            let found = question.answer(pool, Trigger::Manual, &play).await?;
             bisections::insert(&mut *pool.acquire().await?, Some(round), &found).await?;
         }
         Ok(())
@@ -158,6 +178,9 @@ fn outcome(report: &Report) -> String {
     }
     if report.round.serves.is_some() {
         return report.tally();
+    }
+    if report.round.is_comparison() {
+        return prose::list(report.hosts.iter().map(|host| &host.name));
     }
     let found = report.findings.iter().filter(|finding| finding.class != Class::Flaky);
     let found = found.map(|Finding { class, cost, .. }| match cost {

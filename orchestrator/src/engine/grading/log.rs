@@ -63,7 +63,7 @@ impl Turns {
         let session = match whole {
             Some(Err(error)) => return unread(format!("of a subagent, {error}")),
             Some(Ok(whole)) => whole,
-            None => alone,
+            None => alone.session,
         };
 
         // With no earlier turn, the agent may simply keep a log for each.

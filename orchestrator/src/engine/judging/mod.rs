@@ -59,6 +59,7 @@ struct Earlier {
     /// Of the rounds whose measures those hold.
     commits: BTreeMap<RoundNumber, String>,
     imported: ByCell<Vec<bool>>,
+    /// Only for a regrade, which has no history of its own to tell.
     last_passes: ByCell<LastPass>,
     spent: Spent,
     controls: Controls,
@@ -122,7 +123,10 @@ impl<'a> Observations<'a> {
                 plan,
                 &imported_results::history(db, &scenarios).await?,
             ),
-            last_passes: attempts::last_passes(db, self.number, original, *depth).await?,
+            last_passes: match purpose.regrade_of() {
+                Some(original) => attempts::last_passes(db, self.number, original, *depth).await?,
+                None => HashMap::new(),
+            },
             spent: reruns::spent(db, self.number).await?,
             controls: Controls::load(db, original, plan).await?,
             latest_jobs: if is_retried {

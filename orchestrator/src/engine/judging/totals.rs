@@ -1,7 +1,14 @@
 //! What a round's attempts say apart from their outcomes: what they cost, and what they ran on.
 
+use std::collections::{BTreeMap, HashSet};
+
+use muster_protocol::{Outcome, measure::Measures};
+
 use super::Observations;
-use crate::model::{environment::Environments, measures::Totals};
+use crate::model::{
+    environment::Environments,
+    measures::{SetMeasures, Totals, mean, means},
+};
 
 impl Observations<'_> {
     /// Of every attempt that was made, since one that does not count took its time too.
@@ -12,6 +19,30 @@ impl Observations<'_> {
             Some((plan.written_name(&attempt.scenario), &*attempt.host, measures))
         });
         Totals::of(measured, &plan.measures)
+    }
+
+    /// With what only a finished round keeps.
+    pub fn final_totals(&self) -> Totals {
+        let (plan, mut seen) = (&self.planned.plan, HashSet::new());
+        let mut sets: BTreeMap<_, (Vec<_>, Vec<Measures>)> = BTreeMap::new();
+        for (attempt, graded) in self.graded() {
+            let (case, host) = (&*attempt.scenario, &*attempt.host);
+            let has_result = matches!(graded.outcome, Outcome::Passed | Outcome::Failed);
+            if has_result && plan.case_id(case).is_some() && seen.insert((case, host)) {
+                let (now, baselines) = sets.entry((plan.written_name(case), host)).or_default();
+                now.push(&graded.grade.measures);
+                baselines.extend(self.earlier.histories.get(case).map(|history| {
+                    let level = |(name, values): (&str, _)| Some((name.to_owned(), mean(values)?));
+                    history.measures(host).filter_map(level).collect()
+                }));
+            }
+        }
+        let mut totals = self.totals();
+        for ((set, host), (now, baselines)) in sets {
+            let measures = SetMeasures { now: means(now), baseline: means(&baselines) };
+            totals.sets.entry(set.into()).or_default().insert(host.into(), measures);
+        }
+        totals
     }
 
     pub fn environments(&self) -> Environments {

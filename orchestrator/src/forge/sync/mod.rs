@@ -47,7 +47,10 @@ pub(super) struct Syncer<'a> {
 enum Update {
     Unchanged,
     Round(Box<NewRound>),
-    Settled(PullState, Vec<Write>),
+    /// Someone has queued this already.
+    Rerun(RoundNumber),
+    /// With why it is in that state, unless its round tells.
+    Settled(PullState, Option<String>, Vec<Write>),
 }
 
 impl Syncer<'_> {
@@ -73,18 +76,24 @@ impl Syncer<'_> {
     ) -> Result<Update> {
         let ended = self.ended_round(known).await?;
         let step = policy::decide(self.settings, known, pull, instruction, ended.is_some());
-        let (state, writes) = match (step, ended) {
+        let (state, because, writes) = match (step, ended) {
             (Step::Start { suite, is_ordered }, _) => {
                 return self.start(known, Order::of(pull, suite, is_ordered)).await;
             }
-            (Step::Conclude, Some(round)) => self.conclusion(pull, round).await?,
+            (Step::Follow(rerun), _) => return Ok(Update::Rerun(rerun)),
+            (Step::Conclude, Some(round)) => {
+                let (state, writes) = self.conclusion(pull, round).await?;
+                (state, None, writes)
+            }
             (Step::Nothing | Step::Conclude, _) => return Ok(Update::Unchanged),
             (Step::Cancel { because }, _) => {
-                (PullState::Cancelled, self.messages(&pull.head.commit).cancelled(because))
+                let writes = self.messages(&pull.head.commit).cancelled(because);
+                (PullState::Cancelled, Some(because.into()), writes)
             }
-            (Step::Rest(state), _) => (state, Vec::new()),
+            (Step::Ignore { because }, _) => (PullState::Ignored, Some(because), Vec::new()),
+            (Step::Close, _) => (PullState::Closed, None, Vec::new()),
         };
-        Ok(Update::Settled(if pull.is_open { state } else { PullState::Closed }, writes))
+        Ok(Update::Settled(if pull.is_open { state } else { PullState::Closed }, because, writes))
     }
 
     /// The round that it was waiting for, if that is over.

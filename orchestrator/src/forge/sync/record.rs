@@ -10,6 +10,7 @@ use crate::{
         self, Db,
         outbox::{self, Write},
         pull_requests::{self, PullRequest},
+        rounds,
     },
 };
 
@@ -34,6 +35,7 @@ impl Syncer<'_> {
             if let Some(round) = known.round {
                 engine::cancel_in(&mut tx, round).await?;
             }
+            next.explanation = None;
             // The old head's status would otherwise be pending for ever.
             let old = known.head.as_ref().filter(|_| !pull.is_as(&known));
             let is_pending = matches!(known.state, PullState::Running | PullState::Held);
@@ -48,15 +50,21 @@ impl Syncer<'_> {
                 writes.extend(self.messages(head).running(number, &round.planned.plan.describe()));
                 (next.state, next.round) = (PullState::Running, Some(number));
             }
-            Update::Settled(state, told) => {
+            Update::Rerun(number) => {
+                let work = rounds::planned(&mut tx, number).await?.plan.describe();
+                writes.extend(self.messages(head).running(number, &work));
+                (next.state, next.round) = (PullState::Running, Some(number));
+            }
+            Update::Settled(state, because, told) => {
                 writes.extend(told);
                 let keeps_round =
                     matches!(state, PullState::Judged | PullState::Cancelled | PullState::Closed);
-                next.state = state;
+                (next.state, next.explanation) = (state, because);
                 next.round = known.round.filter(|_| keeps_round && is_same_head);
             }
         }
         next.title.clone_from(&pull.title);
+        next.clone_url.clone_from(&pull.clone_url);
         next.head = Some(head.clone());
         next.base.clone_from(&pull.base);
         next.author = pull.author.clone().unwrap_or_default();

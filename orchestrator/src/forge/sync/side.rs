@@ -81,8 +81,8 @@ impl Syncer<'_> {
     ) -> Result<Option<RoundNumber>> {
         let Side { pull_request, commit, suite } = *side;
         let (round, writes, needs_words) = match update {
-            Update::Unchanged => return Ok(None),
-            Update::Settled(state, writes) => (None, writes, state != PullState::Unaffected),
+            Update::Unchanged | Update::Rerun(_) => return Ok(None),
+            Update::Settled(state, _, writes) => (None, writes, state != PullState::Unaffected),
             Update::Round(new) => {
                 let round = engine::submit_in(tx, &new).await?;
                 let row = SideRound {

@@ -49,7 +49,9 @@ impl Syncer<'_> {
         }
         Ok(match known.state == PullState::Held && pull.is_as(known) {
             true => Update::Unchanged,
-            false => Update::Settled(PullState::Held, self.messages(&pull.head.commit).held()),
+            false => {
+                Update::Settled(PullState::Held, None, self.messages(&pull.head.commit).held())
+            }
         })
     }
 
@@ -58,12 +60,17 @@ impl Syncer<'_> {
         let (number, messages) = (order.pull.number, self.messages(&order.head.commit));
         Ok(match self.prepare(order).await {
             Err(Error::Conflict(conflicts)) => {
-                Update::Settled(PullState::Conflicting, messages.conflicting(&conflicts))
+                let writes = messages.conflicting(&conflicts);
+                Update::Settled(PullState::Conflicting, Some(conflicts.to_string()), writes)
             }
             // It would only happen again.
             Err(error @ Error::Input(_)) => {
                 tracing::warn!("pull request {number} cannot be run: {}", error.brief());
-                Update::Settled(PullState::Refused, messages.refused(&error.brief()))
+                Update::Settled(
+                    PullState::Refused,
+                    Some(error.brief()),
+                    messages.refused(&error.brief()),
+                )
             }
             update => update?,
         })
@@ -108,7 +115,7 @@ impl Syncer<'_> {
         plan.from_fork = from_fork;
         if !is_ordered && !self.settings.watches_any(&files) {
             let writes = self.messages(&wanted.commit).unaffected();
-            return Ok(Update::Settled(PullState::Unaffected, writes));
+            return Ok(Update::Settled(PullState::Unaffected, None, writes));
         }
         let project = ProjectSnapshot { config: Arc::clone(self.config), repository };
         let draft = Draft::of_merge(project, plan, merge);

@@ -83,16 +83,17 @@ impl GitHub {
         secret(self.webhook_secret_env.as_ref()?)
     }
 
-    /// Whether the filters let such a pull request through. GitHub ignores the case of a label.
-    pub fn admits(&self, is_draft: bool, labels: &[String]) -> bool {
-        let has_any = |listed: &[String]| {
-            listed
-                .iter()
-                .any(|name| labels.iter().any(|label| label.to_lowercase() == name.to_lowercase()))
-        };
-        (self.drafts || !is_draft)
-            && (self.labels.is_empty() || has_any(&self.labels))
-            && !has_any(&self.skip_labels)
+    /// Why the filters keep such a pull request out, if they do. GitHub ignores the case of a label.
+    pub fn objection(&self, is_draft: bool, labels: &[String]) -> Option<String> {
+        let has =
+            |name: &&String| labels.iter().any(|label| label.to_lowercase() == name.to_lowercase());
+        if is_draft && !self.drafts {
+            Some("it is a draft".into())
+        } else if !self.labels.is_empty() && !self.labels.iter().any(|name| has(&name)) {
+            Some(format!("it needs the label {}", self.labels.join(" or ")))
+        } else {
+            self.skip_labels.iter().find(has).map(|name| format!("it has the label {name}"))
+        }
     }
 
     pub fn watches_any(&self, files: &[String]) -> bool {

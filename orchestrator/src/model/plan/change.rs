@@ -1,9 +1,9 @@
 //! What a round knows of the change that it qualifies, and the plans of the rounds that serve it.
 
-use std::{collections::BTreeMap, num::NonZeroU32, time::Duration};
+use std::{collections::BTreeMap, fmt, num::NonZeroU32, time::Duration};
 
 use indexmap::IndexMap;
-use muster_protocol::{Commit, Digest};
+use muster_protocol::{Commit, Digest, prose};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -35,6 +35,18 @@ pub struct Refs {
 pub struct Named {
     pub name: String,
     pub commit: Commit,
+}
+
+/// Such as "fix (4be1c07) merged into main (91d3aa0)".
+impl fmt::Display for Refs {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let named = |Named { name, commit }: &Named| match commit.is_named_in(name) {
+            true => commit.short().to_owned(),
+            false => format!("{name} ({})", commit.short()),
+        };
+        let changes = prose::list([&self.head].into_iter().chain(&self.with).map(named));
+        write!(f, "{changes} merged into {}", named(&self.base))
+    }
 }
 
 /// A commit whose tree is stored.

@@ -11,7 +11,7 @@ use super::{Plan, Selection, Work};
 use crate::model::config::{Config, Mistake, is_named};
 
 /// Their pairs grow as the square of this.
-const MAX_CONTENDERS: usize = 16;
+pub const MAX_CONTENDERS: usize = 16;
 
 /// Who is compared, and when that ends.
 #[derive(Clone, Debug, Serialize, Deserialize)]

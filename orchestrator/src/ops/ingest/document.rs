@@ -1,7 +1,7 @@
 //! A log, report or table that has been read, and is ready to be stored.
 
 use muster_protocol::blob::Blob;
-use muster_transcript::{Session, table, test_report::TestReport};
+use muster_transcript::{IndexedSession, table, test_report::TestReport};
 
 use crate::{
     model::{packed::Packed, place::Place},
@@ -18,7 +18,7 @@ pub struct Document {
 }
 
 pub(super) enum Content {
-    Session(Session),
+    Session(IndexedSession),
     TestReport(TestReport),
     /// A test report that cannot be read, and why.
     BrokenReport(String),

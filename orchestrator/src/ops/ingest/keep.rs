@@ -60,9 +60,9 @@ pub async fn keep(
     // Asked before the file is placed, or it would find itself.
     let has_like = kind == Kind::TestReport && imported_files::has_like(&mut tx, &file).await?;
     let mut versions = Vec::new();
-    if let Content::Session(session) = &content {
+    if let Content::Session(indexed) = &content {
         (versions, packed) =
-            grown::other_versions(&mut tx, &file, session.format, blob, packed).await?;
+            grown::other_versions(&mut tx, &file, indexed.session.format, blob, packed).await?;
     }
     for version in &versions {
         if let Version::Longer(id) = *version {
@@ -80,9 +80,9 @@ pub async fn keep(
     let id = imported_files::place_file(&mut tx, &file).await?;
 
     stored.duplicate = match &content {
-        Content::Session(session) => {
-            stored.damaged_lines = session.damaged_lines;
-            !sessions::insert(&mut tx, blob.digest, session).await?
+        Content::Session(indexed) => {
+            stored.damaged_lines = indexed.session.damaged_lines;
+            !sessions::insert(&mut tx, blob.digest, indexed).await?
         }
         Content::TestReport(report) => {
             stored.tests.get_or_insert_default().add(blob.digest, report);

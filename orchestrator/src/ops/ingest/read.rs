@@ -186,7 +186,7 @@ enum Opened {
 }
 
 fn session(plain: &mut dyn Read) -> Result<Content, Refusal> {
-    Ok(Content::Session(transcript::read(plain)?))
+    Ok(Content::Session(transcript::read_indexed(plain)?))
 }
 
 fn is_named_as_report(path: &Path) -> bool {

@@ -1,9 +1,8 @@
 //! Hosts or variants side by side on one round.
 
 mod sentence;
+mod table;
 mod text;
-
-use std::collections::BTreeMap;
 
 use muster_protocol::{
     Commit, RoundNumber, RoundState,
@@ -15,7 +14,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     engine::contenders::Results,
-    model::plan::{Plan, Work},
+    model::{
+        measures::means,
+        plan::{Plan, Work},
+    },
     store::rounds::Round,
 };
 
@@ -195,12 +197,4 @@ impl Subject<'_> {
             parted: parted.collect(),
         }
     }
-}
-
-/// Each over the parts that have it.
-fn means<'a>(parts: impl Iterator<Item = &'a Measures>) -> Measures {
-    let mut values: BTreeMap<&String, Vec<f64>> = BTreeMap::new();
-    parts.flatten().for_each(|(name, value)| values.entry(name).or_default().push(*value));
-    let mean = |values: Vec<f64>| values.iter().sum::<f64>() / values.len() as f64;
-    values.into_iter().map(|(name, values)| (name.clone(), mean(values))).collect()
 }

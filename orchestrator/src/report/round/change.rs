@@ -10,9 +10,8 @@ use muster_transcript::test_report::Totals;
 use muster_verdict::{Rates, Runs, Shift};
 
 use super::Report;
-use crate::model::{
-    comparison::{BaseCell, Comparison, Names, Proof, ProofFailure, Replay, TestChanges},
-    plan::change::Named,
+use crate::model::comparison::{
+    BaseCell, Comparison, Names, Proof, ProofFailure, Replay, TestChanges,
 };
 
 /// All of its text is plain, and some of it is an agent's.
@@ -33,15 +32,8 @@ impl From<String> for Item {
 }
 
 impl Report {
-    /// Such as "fix (4be1c07) merged into main (91d3aa0)".
     pub fn merge(&self) -> Option<String> {
-        let named = |Named { name, commit }: &Named| match commit.is_named_in(name) {
-            true => commit.short().to_owned(),
-            false => format!("{name} ({})", commit.short()),
-        };
-        let refs = self.change.as_ref()?;
-        let changes = list([&refs.head].into_iter().chain(&refs.with).map(named));
-        Some(format!("{changes} merged into {}", named(&refs.base)))
+        self.change.as_ref().map(ToString::to_string)
     }
 
     pub fn sections(&self) -> Vec<Section> {

@@ -7,6 +7,7 @@ use muster_protocol::{Class, Outcome, prose};
 use muster_verdict::{Basis, Change, Count, Finding};
 
 use super::{Cell, Report, SightedSignature};
+use crate::model::bisection::Candidate;
 
 /// A line names this many scenarios or cases, and counts the rest.
 const MAX_NAMED: usize = 8;
@@ -122,6 +123,7 @@ impl Report {
         let reason = finding.reason.as_ref().or(reasons.first().copied());
 
         let lines = [
+            ("culprit", self.culprit_of(finding).map(Candidate::describe)),
             ("only on", Some(Vec::from_iter(split).join(", "))),
             ("cases", Some(some_of(&finding.cases))),
             ("scenarios", Some(some_of(&finding.scenarios))),

@@ -7,7 +7,7 @@ use muster_protocol::{Commit, RoundNumber, RoundState, Trigger, Verdict};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::store::rounds::Round;
+use crate::{model::purpose::Purpose, store::rounds::Round};
 
 /// An imported round has only what its files gave.
 #[derive(Serialize, JsonSchema)]
@@ -24,6 +24,8 @@ pub struct Heading {
     pub trigger: Option<Trigger>,
     /// The round for whose sake this one was run.
     pub serves: Option<RoundNumber>,
+    /// The round whose regression this one helped to bisect.
+    pub probe_of: Option<RoundNumber>,
     /// The round whose evidence this one graded again.
     pub regrade_of: Option<RoundNumber>,
     pub verdict: Option<Verdict>,
@@ -57,13 +59,28 @@ impl Heading {
         }
     }
 
+    /// None if it is imported.
+    pub fn number(&self) -> Option<RoundNumber> {
+        match self.round {
+            Label::Number(number) if self.campaign.is_none() => Some(number),
+            _ => None,
+        }
+    }
+
     pub fn short_commit(&self) -> &str {
         self.commit.as_deref().map_or("an unknown commit", Commit::abbreviate)
     }
 
-    /// The verdict, or else the state.
+    pub fn is_comparison(&self) -> bool {
+        self.purpose == Purpose::Compare.as_str()
+    }
+
+    /// The verdict, or else the state. A comparison expects failures, so its verdict says nothing.
     pub fn status(&self) -> &'static str {
-        self.verdict.map_or(self.state.as_str(), Verdict::as_str)
+        match self.verdict {
+            Some(_) if self.is_comparison() => "compared",
+            verdict => verdict.map_or(self.state.as_str(), Verdict::as_str),
+        }
     }
 }
 
@@ -81,6 +98,7 @@ impl From<Round> for Heading {
             purpose: round.purpose.as_str(),
             trigger: Some(round.trigger),
             serves: round.purpose.serves(),
+            probe_of: round.probe_of,
             regrade_of: round.purpose.regrade_of(),
             verdict: round.verdict,
             created_at: round.created_at,

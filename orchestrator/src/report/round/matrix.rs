@@ -12,6 +12,7 @@ use super::{Cell, Report, mark};
 pub type Row<'a> = Vec<Option<Entry<'a>>>;
 
 /// One cell, or all the cases of a set on one host.
+#[derive(Clone)]
 pub struct Entry<'a> {
     pub cells: Vec<&'a Cell>,
     pub is_set: bool,

@@ -23,6 +23,7 @@ pub use self::{
     heading::Heading,
     matrix::{Entry, Row},
     receipt::NotRun,
+    scores::subject,
 };
 use std::{
     collections::{BTreeMap, HashMap, HashSet},
@@ -34,6 +35,7 @@ use muster_verdict::{Finding, Labels, Mend, Score};
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
+use super::{outage::Outage, regressions::Regression};
 use crate::model::{
     bisection::Bisection,
     comparison::Comparison,
@@ -83,6 +85,9 @@ pub struct Report {
     /// Of `cells`, by their scenario or set.
     #[serde(skip)]
     positions: OnceLock<HashMap<String, Vec<usize>>>,
+    /// Those of the branch, with what any round's bisection has found of them. A receipt has none.
+    #[serde(skip)]
+    pub regressions: Vec<Regression>,
     #[serde(skip)]
     left_out: LeftOut,
     #[serde(skip)]
@@ -107,6 +112,9 @@ pub struct Host {
     pub required: bool,
     /// Why the round gave up on it.
     pub fault: Option<Fault>,
+    /// Why the round is waiting for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outage: Option<Outage>,
     /// What its latest deployment in the round printed.
     pub deploy_output: Option<Digest>,
     /// Null if it made no attempt.

@@ -22,13 +22,19 @@ impl Report {
             let Rate { passes, runs, low, high } = score.rate;
             let mut row = vec![
                 format!("{} on {}", subject(score), score.host),
-                format!("{} ({passes}/{runs})", prose::percent(share(score))),
+                format!("{} ({passes}/{runs})", prose::percent(score.rate.share())),
                 format!("{} to {}", prose::percent(low), prose::percent(high)),
                 self.baseline(score),
             ];
             row.extend(is_qualified.then(|| self.would_have_caught(score)));
             row
         };
+        let rows: Vec<_> = self.scores.iter().map(row).collect();
+        (!rows.is_empty()).then(|| ScoreTable { titles, rows, notes: self.notes_on_scores() })
+    }
+
+    pub fn notes_on_scores(&self) -> Vec<String> {
+        let is_qualified = self.round.verdict == Some(Verdict::Qualified);
         let risen = self.scores.iter().filter(|score| !score.started_passing.is_empty());
         let notes = risen.map(|score| {
             let cases = some_of(&score.started_passing);
@@ -39,8 +45,7 @@ impl Report {
             let (subject, host) = (subject(score), &score.host);
             format!("Further runs did not show this commit to have lowered {subject} on {host}.")
         }));
-        let rows: Vec<_> = self.scores.iter().map(row).collect();
-        (!rows.is_empty()).then(|| ScoreTable { titles, rows, notes: notes.collect() })
+        notes.collect()
     }
 
     fn baseline(&self, score: &Score) -> String {
@@ -65,13 +70,9 @@ impl Report {
 /// Whether it is lower by as much as the round would have caught.
 fn looks_fallen(score: &Score) -> bool {
     let caught = score.baseline.zip(score.catches);
-    caught.is_some_and(|(baseline, fall)| share(score) <= baseline * (1.0 - fall))
+    caught.is_some_and(|(baseline, fall)| score.rate.share() <= baseline * (1.0 - fall))
 }
 
-fn share(score: &Score) -> f64 {
-    f64::from(score.rate.passes) / f64::from(score.rate.runs)
-}
-
-pub(super) fn subject(score: &Score) -> &str {
+pub fn subject(score: &Score) -> &str {
     score.scenario.as_deref().unwrap_or("noisy scenarios")
 }

@@ -12,9 +12,10 @@ impl Report {
         let of_class = |classes: &[Class]| {
             let mut findings =
                 self.findings.iter().filter(|it| it.cost.is_none() || it.gate == Some(true));
-            findings.find(|it| classes.contains(&it.class)).map(|finding| finding.summary.clone())
+            findings.find(|it| classes.contains(&it.class)).map(|finding| self.summary_of(finding))
         };
         let telling = match self.round.verdict {
+            _ if self.round.is_comparison() => None,
             Some(Verdict::Failed) => {
                 of_class(&[Class::Regression, Class::Failing, Class::Costlier])
             }

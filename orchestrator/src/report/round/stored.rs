@@ -9,8 +9,10 @@ use super::{Attempt, Cell, Host, Report, SightedSignature};
 use crate::{
     engine::judging::Observations,
     model::{measures, round::Planned, signature::Signature},
+    report::{outage::Outage, regressions::Regression},
     store::{
-        self, Db, attempts, bisections, comparisons, jobs, judgements, regrades, rounds, totals,
+        self, Db, attempts, bisections, comparisons, hosts, jobs, judgements, regrades, rounds,
+        totals,
     },
 };
 
@@ -32,17 +34,23 @@ impl Report {
             (cells, findings, mends, scores)
         } else {
             observations = observations.with_history(db).await?;
-            let judged = observations.judge(round.state);
+            let mut judged = observations.judge(round.state);
+            judged.findings.retain(|finding| !finding.is_only_remembered());
             (judged.cells, judged.findings, judged.mends, judged.scores)
         };
 
         let (mut totals, mut environments) = (observations.totals(), observations.environments());
         let sub_rounds = totals::of_sub_rounds(db, number).await?;
+        let awaited = if round.state.is_over() { Vec::new() } else { hosts::awaited(db).await? };
+        let awaited = awaited.iter().filter(|awaited| awaited.round == number);
+        let mut outages: HashMap<_, _> =
+            awaited.filter_map(|it| Some((&it.host, Outage::of(it, &planned.plan)?))).collect();
         let hosts = planned.plan.hosts.iter().map(|(name, host)| Host {
             name: name.clone(),
             labels: host.labels.clone(),
             required: host.required,
             fault: observations.faults.get(name).cloned(),
+            outage: outages.remove(name),
             deploy_output: (observations.attempts.iter())
                 .rfind(|attempt| {
                     attempt.scenario == DEPLOY && attempt.host == *name && !attempt.is_control
@@ -88,7 +96,12 @@ impl Report {
         // First, since a request is closed only after its results are stored.
         let bisecting = bisections::is_requested(db, number).await?;
         let bisections = bisections::of_round(db, number).await?;
+        let regressions = match round.state {
+            RoundState::Finished => Regression::all_of(db, number, planned, &findings).await?,
+            _ => Vec::new(),
+        };
         Ok(Self {
+            regressions,
             round: round.into(),
             repeat: plan.repeat.get(),
             regraded_as,

@@ -1,13 +1,18 @@
 //! The one shape of every error answer.
 
+use std::error::Error as _;
+
 use aide::{OperationOutput, generate::GenContext, openapi};
 use axum::{
     Extension, Json,
-    extract::rejection::{JsonRejection, PathRejection, QueryRejection},
+    extract::{
+        path::ErrorKind,
+        rejection::{JsonRejection, PathRejection, QueryRejection},
+    },
     http::{StatusCode, header},
     response::{IntoResponse, Response},
 };
-use muster_protocol::wire::RefusalDetail;
+use muster_protocol::{prose, wire::RefusalDetail};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -133,8 +138,21 @@ impl From<Error> for ApiError {
 
 impl From<QueryRejection> for ApiError {
     fn from(rejection: QueryRejection) -> Self {
-        Self::bad_request(rejection.body_text())
+        // Its source has the parameter's name, and then the words of whatever read it.
+        let detail = rejection.source().map(ToString::to_string).unwrap_or_default();
+        Self::bad_request(match detail.split_once(": ") {
+            Some((name, cause)) if is_about_a_number(cause) => {
+                format!("`{name}` in this address must be a whole number")
+            }
+            Some((name, cause)) => format!("`{name}` in this address cannot be used: {cause}"),
+            None => format!("this address cannot be used: {detail}"),
+        })
     }
+}
+
+fn is_about_a_number(cause: &str) -> bool {
+    let mut mistakes = ["", "x", "99999999999999999999"].into_iter().map(str::parse::<i64>);
+    mistakes.any(|parsed| parsed.is_err_and(|error| error.to_string() == cause))
 }
 
 impl From<engine::Error> for ApiError {
@@ -167,6 +185,15 @@ impl From<JsonRejection> for ApiError {
 
 impl From<PathRejection> for ApiError {
     fn from(rejection: PathRejection) -> Self {
-        Self::bad_request(rejection.body_text())
+        let PathRejection::FailedToDeserializePathParams(failure) = rejection else {
+            return Self::unavailable(rejection);
+        };
+        Self::bad_request(match failure.kind() {
+            ErrorKind::ParseErrorAtKey { key, value, .. } => {
+                format!("{} is no {key}'s number; check the address", prose::verbatim(value, 60))
+            }
+            ErrorKind::InvalidUtf8InPathParam { .. } => "this address is garbled; check it".into(),
+            other => format!("this address cannot be used: {other}"),
+        })
     }
 }

@@ -9,7 +9,7 @@ use super::{
     extract::{Path, Query},
 };
 use crate::{
-    ops::rounds,
+    ops::{rounds, tip},
     report::{Paging, branch::Branch, scenario::ScenarioHistory},
 };
 
@@ -31,7 +31,8 @@ pub struct Within {
 }
 
 pub async fn branch(app: State<App>, Query(paging): Query<Paging>) -> Answer<Json<Branch>> {
-    Ok(Json(Branch::load(&mut *app.coordinator.db().await?, &*app.config()?, paging).await?))
+    let tip = tip::look(app.project()?).await;
+    Ok(Json(Branch::load(&mut *app.coordinator.db().await?, &*app.config()?, tip, paging).await?))
 }
 
 pub async fn scenario(

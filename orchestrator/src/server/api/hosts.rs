@@ -8,7 +8,8 @@ use serde::Deserialize;
 use super::{Answer, ApiError, App, extract::Path};
 use crate::{
     engine::{self, Command},
-    report::fleet::Fleet,
+    model::config::runner_of,
+    report::{fleet::Fleet, host_history::HostHistory},
     store::{
         live_outputs,
         progress::{self, JobProgress},
@@ -22,12 +23,31 @@ pub struct Commanded {
 }
 
 #[derive(Deserialize, JsonSchema)]
+pub struct OfHost {
+    host: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
 pub struct OfJob {
     pub job: JobId,
 }
 
 pub async fn list(app: State<App>) -> Answer<Json<Fleet>> {
     Ok(Json(Fleet::load(&mut *app.coordinator.db().await?, &*app.config()?).await?))
+}
+
+pub async fn get(
+    app: State<App>,
+    Path(OfHost { host }): Path<OfHost>,
+) -> Answer<Json<HostHistory>> {
+    let status =
+        list(app.clone()).await?.0.hosts.into_iter().find(|it| it.name == runner_of(&host));
+    let status = status.ok_or_else(|| no_host(&host))?;
+    Ok(Json(HostHistory::load(&mut *app.coordinator.db().await?, status).await?))
+}
+
+fn no_host(name: &str) -> ApiError {
+    ApiError::not_found(format!("there is no host `{name}`"))
 }
 
 pub async fn job(app: State<App>, Path(OfJob { job }): Path<OfJob>) -> Answer<Json<JobProgress>> {
@@ -40,7 +60,7 @@ pub async fn command(
     Path(Commanded { host, command }): Path<Commanded>,
 ) -> Answer<Json<Fleet>> {
     if !app.config()?.runners().contains_key(&*host) {
-        return Err(ApiError::not_found(format!("there is no host `{host}`")));
+        return Err(no_host(&host));
     }
     engine::command(app.pool(), &host, command).await?;
     let mut fleet = list(app).await?;

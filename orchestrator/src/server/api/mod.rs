@@ -60,8 +60,8 @@ impl App {
         Self { coordinator, project: None, login_link: None, is_tls: false }
     }
 
-    fn project(&self) -> Answer<&Project> {
-        self.project.as_deref().ok_or_else(|| ApiError::not_found("there is no such route"))
+    pub fn project(&self) -> Answer<&Arc<Project>> {
+        self.project.as_ref().ok_or_else(|| ApiError::not_found("there is no such route"))
     }
 
     pub fn pool(&self) -> &PgPool {
@@ -122,6 +122,8 @@ fn operations() -> Vec<ApiRouter<App>> {
             .named("cancel_round", "Cancel a round, unless it has ended"),
         Route("/rounds/{round}/bisect", post(orders::bisect))
             .named("bisect_round", "Have its new regressions bisected"),
+        Route("/rounds/{round}/bisect/cancel", post(orders::stop_bisecting))
+            .named("stop_bisecting_round", "Stop the bisection of its regressions"),
         Route("/bisections", post_with(bisections::create, creates::<BisectionOrder>))
             .named("start_bisection", "Queue a search between two commits"),
         Route("/bisections", get(bisections::list))
@@ -156,6 +158,8 @@ fn operations() -> Vec<ApiRouter<App>> {
             "Store a session log, test report or result table: plain, gzip or zstd",
         ),
         Route("/hosts", get(hosts::list)).named("list_hosts", "Every host of the config"),
+        Route("/hosts/{host}", get(hosts::get))
+            .named("get_host", "A host, with its environment and the changes in that"),
         Route("/hosts/{host}/{command}", post(hosts::command))
             .named("command_host", "Pause, drain or resume a host"),
         Route("/jobs/{job}", get(hosts::job)).named("get_job", "How far a job has come"),

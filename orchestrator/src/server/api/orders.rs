@@ -11,12 +11,13 @@ use super::{
 };
 use crate::{
     ops::{
+        Error,
         compare::CompareRequest,
         rounds,
         start::{Draft, QualificationRequest, Remarks, RoundRequest},
     },
-    report::{Report, regressions::Regression},
-    store::bisections,
+    report::Report,
+    store::{bisections, conflicting_changes},
 };
 
 type Created = (StatusCode, Json<StartedRound>);
@@ -38,7 +39,12 @@ pub async fn qualify(
     app: State<App>,
     Body(request): Body<QualificationRequest>,
 ) -> Answer<Created> {
-    start(&app, Draft::qualification(app.project()?, request).await?).await
+    let names = request.names(&*app.config()?);
+    let draft = Draft::qualification(app.project()?, request).await;
+    if let Err(Error::Conflict(conflicts)) = &draft {
+        conflicting_changes::insert(&mut *app.coordinator.db().await?, &names, conflicts).await?;
+    }
+    start(&app, draft?).await
 }
 
 pub async fn compare(app: State<App>, Body(request): Body<CompareRequest>) -> Answer<Created> {
@@ -69,15 +75,18 @@ pub async fn bisect(
     Path(OfRound { round }): Path<OfRound>,
 ) -> Answer<Json<Report>> {
     let mut report = rounds::report(app.pool(), round).await?;
-    let mut db = app.coordinator.db().await?;
-    if Regression::all_of(&mut db, round).await?.iter().all(|it| it.found.is_some()) {
+    if !report.awaits_bisection() {
         let message = format!(
             "round {round} has no regression of the branch that is still to be bisected; \
              `muster bisect` searches between any two commits"
         );
         return Err(ApiError::conflict("nothing_to_bisect", message));
     }
-    bisections::request(&mut db, round).await?;
+    bisections::request(&mut *app.coordinator.db().await?, round).await?;
     report.bisecting = true;
     Ok(Json(report))
+}
+
+pub async fn stop_bisecting(app: State<App>, Path(of): Path<OfRound>) -> Answer<Json<Report>> {
+    Ok(Json(rounds::stop_bisecting(app.pool(), of.round).await?))
 }

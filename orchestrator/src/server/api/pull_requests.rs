@@ -26,7 +26,7 @@ pub struct Approval {
 }
 
 pub async fn list(app: State<App>, Query(paging): Query<Paging>) -> Answer<Json<PullRequests>> {
-    Ok(Json(PullRequests::load(&mut *app.coordinator.db().await?, paging).await?))
+    Ok(Json(PullRequests::load(&mut *app.coordinator.db().await?, &*app.config()?, paging).await?))
 }
 
 pub async fn approve(

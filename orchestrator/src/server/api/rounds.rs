@@ -18,11 +18,9 @@ use super::{
 use crate::{
     ops::rounds,
     report::{
-        Format, Paging, Report,
-        differences::Differences,
-        progress::RoundProgress,
-        rounds::{Only, Rounds},
+        Format, Paging, Report, differences::Differences, progress::RoundProgress, rounds::Rounds,
     },
+    store::rounds::Listing,
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -38,7 +36,18 @@ pub struct Other {
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Filter {
-    only: Option<Only>,
+    pub only: Option<Only>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Only {
+    /// Those that are queued or running, with the rounds that serve them.
+    Open,
+    /// Those of changes, and of other commits that the branch does not have.
+    OffBranch,
+    /// Those that were ingested, which no other list has.
+    Imported,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -76,7 +85,13 @@ pub async fn list(
     Query(Filter { only }): Query<Filter>,
     Query(paging): Query<Paging>,
 ) -> Answer<Json<Rounds>> {
-    Ok(Json(Rounds::load(&mut *app.coordinator.db().await?, only, paging).await?))
+    let (config, mut db) = (app.config()?, app.coordinator.db().await?);
+    Ok(Json(match only {
+        None => Rounds::load(&mut db, Listing::Own, paging).await?,
+        Some(Only::Open) => Rounds::load(&mut db, Listing::Open, paging).await?,
+        Some(Only::OffBranch) => Rounds::load(&mut db, Listing::OffBranch, paging).await?,
+        Some(Only::Imported) => Rounds::imported(&mut db, &config, paging).await?,
+    }))
 }
 
 pub async fn numbered(

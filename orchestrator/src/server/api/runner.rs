@@ -172,7 +172,7 @@ async fn output(
     Sent(output): Sent<LiveOutput>,
 ) -> Answer<StatusCode> {
     let job = app.coordinator.job(&credentials).await?;
-    if output.text.len() > LiveOutput::MAX_BYTES {
+    if output.text.len().max(output.unfinished.len()) > LiveOutput::MAX_BYTES {
         let limit = LiveOutput::MAX_BYTES >> 10;
         return Err(ApiError::too_large(format!("live output may hold {limit} KiB")));
     }

@@ -2,7 +2,7 @@
 
 use axum::{
     extract::{Request, State},
-    http::{HeaderMap, StatusCode, header},
+    http::{HeaderMap, StatusCode, header, uri::Authority},
     middleware::Next,
     response::Response,
 };
@@ -15,7 +15,7 @@ use super::{
 };
 use crate::store::{logins, tokens};
 
-pub const LOGIN_COOKIE: &str = "muster_login";
+const LOGIN_COOKIE: &str = "muster_login";
 
 #[derive(Clone)]
 pub struct Visitor {
@@ -48,20 +48,31 @@ pub async fn admit(State(app): State<App>, mut request: Request, next: Next) -> 
 }
 
 pub async fn identify(app: &App, headers: &HeaderMap) -> Answer<Option<Visitor>> {
-    let holder = match (bearer(headers), login(headers)) {
+    let holder = match (bearer(headers), &logins(headers)[..]) {
         (Some(token), _) => tokens::holder(&mut *app.coordinator.db().await?, token).await?,
-        (None, Some(cookie)) => logins::holder(&mut *app.coordinator.db().await?, &cookie).await?,
-        (None, None) => None,
+        (None, []) => None,
+        (None, cookies) => logins::holder(&mut *app.coordinator.db().await?, cookies).await?,
     };
     Ok(holder.map(|holder| Visitor { role: holder.role, name: holder.name }))
 }
 
-/// The value of the browser's login cookie.
-pub fn login(headers: &HeaderMap) -> Option<String> {
+/// A browser keeps one set of cookies for all the ports of a machine, so each port has its own name.
+pub fn cookie_name(headers: &HeaderMap) -> String {
+    let authority =
+        text(headers, header::HOST.as_str()).and_then(|it| it.parse::<Authority>().ok());
+    let port = authority.and_then(|authority| authority.port_u16());
+    port.map_or_else(|| LOGIN_COOKIE.into(), |port| format!("{LOGIN_COOKIE}_{port}"))
+}
+
+/// The values of the browser's login cookies. Coordinators that share a database share those too.
+pub fn logins(headers: &HeaderMap) -> Vec<String> {
     let lines =
         headers.get_all(header::COOKIE).iter().map(|line| String::from_utf8_lossy(line.as_bytes()));
-    let mut cookies = lines.flat_map(Cookie::split_parse).flatten();
-    cookies.find(|cookie| cookie.name() == LOGIN_COOKIE).map(|cookie| cookie.value().to_owned())
+    let cookies = lines.flat_map(Cookie::split_parse).flatten();
+    cookies
+        .filter(|it| it.name().starts_with(LOGIN_COOKIE))
+        .map(|it| it.value().to_owned())
+        .collect()
 }
 
 /// A request with neither header is no browser's. Another port of the same host is another site.

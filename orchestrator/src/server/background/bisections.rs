@@ -7,9 +7,8 @@ use muster_protocol::Trigger;
 use crate::{
     engine::{self, Coordinator},
     model::round::NewRound,
-    ops::{Error, Project, Result, bisect::Question},
-    report::regressions::Regression,
-    store::bisections,
+    ops::{self, Error, Project, Result, bisect::Question},
+    store::{self, bisections},
 };
 
 pub(super) async fn serve_request(project: &Project, coordinator: &Coordinator) -> Result<()> {
@@ -25,11 +24,18 @@ pub(super) async fn serve_request(project: &Project, coordinator: &Coordinator) 
     let Some(round) = bisections::next_request(&mut lock).await? else { return Ok(()) };
 
     let play = async |probe: &NewRound| {
-        let number = engine::submit(pool, probe).await?;
+        // In one transaction, so that a stop either finds the probe or prevents it.
+        let mut tx = store::begin(pool).await?;
+        if !bisections::lock_request(&mut tx, round).await? {
+            return Err(Error::Interrupted);
+        }
+        let number = engine::submit_in(&mut tx, probe).await?;
+        bisections::note_probe(&mut tx, round, number).await?;
+        tx.commit().await?;
         coordinator.ended(number).await;
         Ok(number)
     };
-    let regressions = Regression::all_of(&mut lock, round).await?;
+    let regressions = ops::rounds::report(pool, round).await?.regressions;
     for regression in regressions.into_iter().filter(|it| it.found.is_none()) {
         // A repository that is out of reach leaves the request open.
         let (project, scenario) = (project.snapshot().await?, regression.scenario.clone());

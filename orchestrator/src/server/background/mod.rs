@@ -5,6 +5,7 @@ mod bisections;
 mod reload;
 mod retention;
 mod schedules;
+mod session_index;
 
 use std::{convert::Infallible, time::Duration};
 
@@ -34,6 +35,7 @@ pub async fn run(
     let retention = retention::Retention::default();
     let prune = async || retention.prune(&project.config(), pool).await;
     let tell = async || webhook::deliver(pool).await;
+    let index = async || session_index::complete(pool).await;
     tokio::select! {
         never = every(SECOND, "the webhook cannot be told", tell) => never,
         never = Box::pin(forge::run(project, pool)) => never,
@@ -43,6 +45,7 @@ pub async fn run(
         never = every(2 * SECOND, "regressions cannot be bisected", bisect) => never,
         never = every(SECOND, "ordered bisections cannot run", search) => never,
         never = every(retention::PERIOD, "evidence cannot be pruned", prune) => never,
+        never = every(Duration::MAX, "old sessions cannot be indexed", index) => never,
     }
 }
 

@@ -17,11 +17,13 @@ const STYLE: &str = joined!(
     "styles/base.css",
     "styles/parts.css",
     "styles/grids.css",
+    "styles/charts.css",
     "styles/findings.css",
     "styles/evidence.css"
 );
 const SCRIPT: &str = joined!(
     "scripts/theme.js",
+    "scripts/notices.js",
     "scripts/live.js",
     "scripts/actions.js",
     "scripts/arrival.js",

@@ -2,7 +2,7 @@
 
 use askama::Template;
 use axum::{
-    extract::Request,
+    extract::{Request, State},
     http::{StatusCode, header},
     middleware::Next,
     response::{IntoResponse, Response},
@@ -10,6 +10,7 @@ use axum::{
 use muster_protocol::wire::RefusalDetail;
 
 use super::{Frame, html, login, show};
+use crate::server::api::{App, visitor};
 
 #[derive(Template)]
 #[template(path = "error.html")]
@@ -20,7 +21,7 @@ struct ErrorPage<'a> {
 }
 
 /// Programs get the error as it is. So does a browser that asks the API, once it has logged in.
-pub async fn errors_as_pages(request: Request, next: Next) -> Response {
+pub async fn errors_as_pages(State(app): State<App>, request: Request, next: Next) -> Response {
     let accepted = request.headers().get(header::ACCEPT).and_then(|types| types.to_str().ok());
     let wants_a_page = accepted.is_some_and(|types| types.contains("text/html"));
     if !wants_a_page {
@@ -28,6 +29,7 @@ pub async fn errors_as_pages(request: Request, next: Next) -> Response {
     }
 
     let (address, is_read) = (request.uri().clone(), request.method().is_safe());
+    let headers = request.headers().clone();
     let response = next.run(request).await;
     let Some(RefusalDetail { message, .. }) = response.extensions().get() else { return response };
     let title = match response.status() {
@@ -37,6 +39,12 @@ pub async fn errors_as_pages(request: Request, next: Next) -> Response {
         status if status.is_client_error() => "That did not work",
         _ => "Muster cannot answer",
     };
-    (response.status(), html(&ErrorPage { frame: Frame::default(), title, message }))
-        .into_response()
+    // With the database in trouble, to ask it who this is would only keep them waiting.
+    let visitor = match response.status().is_client_error() {
+        true => visitor::identify(&app, &headers).await.ok().flatten(),
+        false => None,
+    };
+    let frame = visitor.and_then(|visitor| Frame::new(&app, Some(visitor), address).ok());
+    let page = ErrorPage { frame: frame.unwrap_or_default(), title, message };
+    (response.status(), html(&page)).into_response()
 }

@@ -16,7 +16,7 @@ use crate::server::api::{Answer, ApiError, App, visitor::Visitor};
 const SECTIONS: [(&str, &str, &[&str]); 5] = [
     ("Overview", "/", &["/scenarios/"]),
     ("Rounds", "/rounds", &["/rounds/", "/attempts/", "/jobs/"]),
-    ("Hosts", "/hosts", &[]),
+    ("Hosts", "/hosts", &["/hosts/"]),
     ("Pull requests", "/pull-requests", &[]),
     ("Sessions", "/sessions", &["/sessions/"]),
 ];
@@ -33,15 +33,15 @@ impl FromRequestParts<App> for Frame {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Answer<Self> {
-        Ok(Self {
-            project: Some(app.config()?.project.name.clone()),
-            visitor: parts.extensions.get().cloned(),
-            uri: parts.uri.clone(),
-        })
+        Self::new(app, parts.extensions.get().cloned(), parts.uri.clone())
     }
 }
 
 impl Frame {
+    pub fn new(app: &App, visitor: Option<Visitor>, uri: Uri) -> Answer<Self> {
+        Ok(Self { project: Some(app.config()?.project.name.clone()), visitor, uri })
+    }
+
     /// Each as its name, its address, and whether this page is in it.
     pub fn sections(&self) -> impl Iterator<Item = (&str, &str, bool)> {
         let path = self.uri.path();

@@ -10,7 +10,7 @@ use axum::{
     response::{IntoResponse, Redirect, Response},
     routing::{get, post},
 };
-use cookie::{Cookie, CookieBuilder, SameSite};
+use cookie::{Cookie, SameSite};
 use muster_protocol::{Digest, Role};
 use serde::Deserialize;
 use url::form_urlencoded;
@@ -19,11 +19,7 @@ use super::{Frame, Page, html};
 use crate::{
     model::token,
     server::{
-        api::{
-            Answer, ApiError, App,
-            extract::Query,
-            visitor::{self, LOGIN_COOKIE},
-        },
+        api::{Answer, ApiError, App, extract::Query, visitor},
         login_link::LoginLink,
     },
     store::{Db, logins, tokens},
@@ -73,7 +69,7 @@ async fn form(
     let mut db = app.coordinator.db().await?;
     if app.login_link.as_ref().is_some_and(|link| link.redeem(&code)) {
         let token = tokens::ensure_operator(&mut db, LoginLink::HOLDER).await?;
-        return admit(&mut db, token, app.is_tls, &next).await;
+        return admit(&mut db, token, cookie(&app, &headers), &next).await;
     }
     drop(db);
     if visitor::identify(&app, &headers).await?.is_some() {
@@ -98,27 +94,32 @@ async fn log_in(
             "That is no viewer's or operator's token. It may have been revoked or replaced.";
         return Ok((StatusCode::FORBIDDEN, page(next, Some(refusal))?).into_response());
     }
-    admit(&mut db, Digest::of(token), is_secure(&app, &headers), &next).await
+    admit(&mut db, Digest::of(token), cookie(&app, &headers), &next).await
 }
 
 fn page(next: String, refusal: Option<&'static str>) -> Page {
     html(&LoginPage { frame: Frame::default(), next, refusal })
 }
 
-async fn admit(db: &mut Db, token: Digest, is_secure: bool, next: &str) -> Answer<Response> {
+async fn admit(
+    db: &mut Db,
+    token: Digest,
+    mut cookie: Cookie<'static>,
+    next: &str,
+) -> Answer<Response> {
     // Not the token itself, since a cookie also goes to every other port of this host.
     let value = token::generate();
     logins::insert(db, &value, token, LIFE).await?;
-    let cookie = cookie(value, is_secure).max_age(LIFE.try_into().unwrap_or_default());
+    cookie.set_value(value);
+    cookie.set_max_age(LIFE.try_into().ok());
     Ok(([(header::SET_COOKIE, cookie.to_string())], Redirect::to(own_page(next))).into_response())
 }
 
 async fn log_out(app: State<App>, headers: HeaderMap) -> Answer<impl IntoResponse> {
     visitor::refuse_other_sites(&headers)?;
-    if let Some(value) = visitor::login(&headers) {
-        logins::delete(&mut *app.coordinator.db().await?, &value).await?;
-    }
-    let removal = cookie(String::new(), is_secure(&app, &headers)).removal();
+    logins::delete(&mut *app.coordinator.db().await?, &visitor::logins(&headers)).await?;
+    let mut removal = cookie(&app, &headers);
+    removal.make_removal();
     Ok(([(header::SET_COOKIE, removal.to_string())], Redirect::to("/login")))
 }
 
@@ -127,13 +128,14 @@ fn is_secure(app: &App, headers: &HeaderMap) -> bool {
     app.is_tls || headers.get(header::ORIGIN).is_some_and(|it| it.as_bytes().starts_with(b"https:"))
 }
 
-/// `Lax`, so that a link from a pull request opens its page.
-fn cookie(value: String, is_secure: bool) -> CookieBuilder<'static> {
-    Cookie::build((LOGIN_COOKIE, value))
+/// With no value yet. `Lax`, so that a link from a pull request opens its page.
+fn cookie(app: &App, headers: &HeaderMap) -> Cookie<'static> {
+    Cookie::build(visitor::cookie_name(headers))
         .path("/")
         .http_only(true)
         .same_site(SameSite::Lax)
-        .secure(is_secure)
+        .secure(is_secure(app, headers))
+        .build()
 }
 
 /// Anything that a browser could take for another site's address is the home page.

@@ -8,10 +8,12 @@ mod errors;
 mod frame;
 mod home;
 mod hosts;
+mod job;
 mod login;
 mod pull_requests;
 mod round;
 mod scenario;
+mod scores;
 mod sessions;
 mod show;
 mod timeline;
@@ -30,13 +32,16 @@ type Page = Answer<Html<String>>;
 pub fn routes() -> Router<App> {
     Router::new()
         .route("/", get(home::page))
-        .route("/rounds", get(round::list))
+        .route("/rounds", get(round::list::page))
         .route("/rounds/{round}", get(round::page))
-        .route("/rounds/{round}/differences", get(round::differences))
+        .route("/rounds/{round}/{imported}", get(round::imported))
+        .route("/rounds/{round}/comparison", get(round::comparison::page))
+        .route("/rounds/{round}/differences", get(round::differences::page))
         .route("/attempts/{attempt}", get(attempt::page))
         .route("/scenarios/{scenario}", get(scenario::page))
-        .route("/hosts", get(hosts::page))
-        .route("/jobs/{job}", get(hosts::job))
+        .route("/hosts", get(hosts::list))
+        .route("/hosts/{*host}", get(hosts::page))
+        .route("/jobs/{job}", get(job::page))
         .route("/pull-requests", get(pull_requests::page))
         .route("/sessions", get(sessions::list))
         .route("/sessions/{session}", get(sessions::page))

@@ -73,8 +73,16 @@ impl Source {
     fn title(&self) -> String {
         match (&self.scenario, self.host_in_variant(), &self.file) {
             (Some(scenario), Some(host), _) => format!("{scenario} on {host}"),
-            (.., Some(file)) => file.clone(),
+            (.., Some(file)) => file.rsplit('/').next().unwrap_or(file).to_owned(),
             _ => "A journey".to_owned(),
         }
+    }
+
+    fn round_address(&self) -> Option<String> {
+        let round = self.round.as_ref()?;
+        Some(match round.rsplit_once('/') {
+            Some((campaign, round)) => show::imported_address(campaign, round),
+            None => format!("/rounds/{round}"),
+        })
     }
 }

@@ -3,25 +3,34 @@
 use std::collections::BTreeSet;
 
 use chrono::{DateTime, Utc};
-use muster_protocol::{Outcome, host::runner_of, prose};
+use muster_protocol::{AttemptId, Digest, Outcome, host::runner_of, measure, prose};
+use muster_transcript::terminal;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use url::form_urlencoded::byte_serialize;
 
 pub use muster_protocol::prose::count;
+
+use crate::report::round::Heading;
 
 /// The shape, and so the colour, that stands for a word of Muster's vocabulary.
 pub fn sign(word: &str) -> &'static str {
     match word {
-        "passed" | "scored" | "qualified" | "succeeded" | "idle" | "mended" | "cheaper"
-        | "pass" => "passed",
-        "failed" | "regression" | "failing" | "refused" | "conflicting" | "fail" => "failed",
+        "passed" | "met" | "qualified" | "succeeded" | "idle" | "mended" | "cheaper" | "pass" => {
+            "passed"
+        }
+        "scored" | "compared" => "scored",
+        "failed" | "not met" | "regression" | "failing" | "refused" | "conflicting" | "fail" => {
+            "failed"
+        }
         "blocked" | "cascade" => "cascade",
-        "error" | "host" | "sick" => "error",
+        "error" | "host" | "sick" | "lost" => "error",
         "inconclusive" | "undecided" | "drift" | "costlier" | "held" => "doubt",
         "flaky" | "mixed" => "flaky",
         "known" | "inherited" => "excused",
         "running" | "busy" | "draining" | "grading" => "running",
         "pending" | "queued" | "new" | "continue" => "pending",
         "cancelled" | "away" => "cancelled",
-        "paused" => "paused",
+        "paused" | "waiting" | "stopped" => "paused",
         _ => "skipped",
     }
 }
@@ -50,8 +59,18 @@ pub fn duration(seconds: &f64) -> String {
     }
 }
 
+/// In its own unit, if it is one of Muster's.
+pub fn measured(name: &str, value: &f64) -> String {
+    match name {
+        measure::SECONDS | measure::FIRST_TOKEN_SECONDS => duration(value),
+        measure::PREFIX_REUSED => percent(value),
+        _ if value.abs() < 1e4 || *value < 0.0 => prose::number(*value),
+        _ => amount(*value),
+    }
+}
+
 /// As in "950", "12.4k" or "3.1M".
-pub fn amount(number: f64) -> String {
+fn amount(number: f64) -> String {
     match number {
         ..999.5 => format!("{number:.0}"),
         ..999_950.0 => format!("{:.1}k", number / 1e3),
@@ -68,15 +87,53 @@ pub fn percent(share: &f64) -> String {
     prose::percent(*share)
 }
 
-/// Someone else's text with its lines, but with no colours and nothing that would reorder it.
+/// Someone else's text with its lines, and with nothing that would hide or reorder a part of it.
 pub fn text(text: &str) -> String {
-    let plain = console::strip_ansi_codes(text).replace("\r\n", "\n");
-    let printable = |c| match c {
-        '\r' => '\n',
-        '\n' | '\t' => c,
-        _ => prose::printable(c),
-    };
-    plain.trim_end().chars().map(printable).collect()
+    let printable = |c| if matches!(c, '\n' | '\t') { c } else { prose::printable(c) };
+    text.replace("\r\n", "\n").trim_end().chars().map(printable).collect()
+}
+
+/// What a program printed, as it would stand in a terminal: a progress bar is its last state.
+pub fn printed(output: &str) -> String {
+    text(&terminal::shown(output))
+}
+
+/// A place in a drawing, from 0 to 1.
+pub fn at(share: &f64) -> String {
+    format!("{:.1}%", share * 100.0)
+}
+
+/// The address of a round's page.
+pub fn address(round: &Heading) -> String {
+    match &round.campaign {
+        Some(campaign) => imported_address(campaign, &round.round.to_string()),
+        None => format!("/rounds/{}", round.round),
+    }
+}
+
+/// The page of an attempt. An imported one has only its log, if that.
+pub fn evidence_address(attempt: Option<AttemptId>, session: Option<Digest>) -> Option<String> {
+    let of_session = || session.map(|session| format!("/sessions/{session}#trip"));
+    attempt.map(|attempt| format!("/attempts/{attempt}#trip")).or_else(of_session)
+}
+
+/// What opens a set's cases on a round's page.
+pub fn cases_query(set: &str) -> String {
+    format!("?set={}#cases", String::from_iter(byte_serialize(set.as_bytes())))
+}
+
+pub fn imported_address(campaign: &str, round: &str) -> String {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+    let [campaign, round] = [campaign, round].map(|part| utf8_percent_encode(part, RESERVED));
+    format!("/rounds/{campaign}/{round}")
+}
+
+/// One of Muster's own sentences in parts, each with whether it stood between backticks.
+pub fn with_code(sentence: &str) -> Vec<(&str, bool)> {
+    match sentence.matches('`').count() % 2 {
+        0 => sentence.split('`').zip([false, true].into_iter().cycle()).collect(),
+        _ => vec![(sentence, false)],
+    }
 }
 
 /// One of Muster's clauses, as a sentence.
@@ -113,9 +170,7 @@ mod tests {
 
     #[test]
     fn output_keeps_its_lines_and_loses_its_controls() {
-        assert_eq!(
-            text("\x1b[31mred\x1b[0m\r\n\t10%\r20%\0\u{202e}\n"),
-            "red\n\t10%\n20%\u{fffd}\u{fffd}"
-        );
+        assert_eq!(printed("\x1b[31mred\x1b[0m\r\n10%\r20%\u{202e}\n"), "red\n20%\u{fffd}");
+        assert_eq!(text("rm -r x\rls\r\n"), "rm -r x\u{fffd}ls");
     }
 }

@@ -2,10 +2,11 @@
 
 use chrono::{DateTime, Utc};
 use muster_protocol::{Commit, RoundNumber, RoundState, Trigger, Verdict};
+use sqlx::types::Json;
 
 use crate::{
-    model::purpose::Purpose,
-    store::{Db, Result, storable},
+    model::{plan::change::Refs, purpose::Purpose},
+    store::{Db, Result},
 };
 
 #[derive(Clone, Debug)]
@@ -19,6 +20,9 @@ pub struct Round {
     pub state: RoundState,
     pub partial: bool,
     pub purpose: Purpose,
+    /// For a probe, the round whose regression is being bisected.
+    pub probe_of: Option<RoundNumber>,
+    pub change: Option<Refs>,
     pub trigger: Trigger,
     pub depth: i64,
     pub verdict: Option<Verdict>,
@@ -27,21 +31,19 @@ pub struct Round {
 }
 
 #[derive(Clone, Copy)]
-pub enum Listing<'a> {
+pub enum Listing {
     /// Those that were asked for in their own right.
     Own,
     /// Those that are queued or running, whatever they are for.
     Open,
-    /// Finished and whole, on commits of the branch.
-    Branch,
     /// On changes, and on other commits that the branch does not have.
     OffBranch,
-    /// Those of the branch and of bisections in which hosts ran this scenario.
-    Running(&'a str),
+    /// The sub-rounds of this one, and the probes of its bisections.
+    RunFor(RoundNumber),
 }
 
 /// Newest first, from the round numbered `from` back.
-pub async fn list(db: &mut Db, listing: Listing<'_>, from: i64, limit: i64) -> Result<Vec<Round>> {
+pub async fn list(db: &mut Db, listing: Listing, from: i64, limit: i64) -> Result<Vec<Round>> {
     macro_rules! numbers {
         ($query:literal $(, $argument:expr)?) => {
             sqlx::query_scalar!($query, from, limit $(, $argument)?).fetch_all(&mut *db).await?
@@ -56,19 +58,14 @@ pub async fn list(db: &mut Db, listing: Listing<'_>, from: i64, limit: i64) -> R
         Listing::Open => numbers!(
             "select number from rounds where number <= $1 and ended_at is null order by number desc limit $2"
         ),
-        Listing::Branch => numbers!(
-            "select number from rounds where number <= $1 and feeds_history and not partial and verdict is not null
-             order by number desc limit $2"
-        ),
         Listing::OffBranch => numbers!(
             "select number from rounds where number <= $1 and purpose = 'qualification' and not feeds_history
              order by number desc limit $2"
         ),
-        Listing::Running(scenario) => numbers!(
-            "select distinct round from attempts join rounds on number = round
-             where scenario = $3 and round <= $1 and (feeds_history or purpose = 'bisection')
-             order by round desc limit $2",
-            storable(scenario)
+        Listing::RunFor(round) => numbers!(
+            "select number from rounds where number <= $1 and (serves = $3 or probe_of = $3)
+             order by number desc limit $2",
+            round.0
         ),
     };
     numbered(db, &numbers).await
@@ -82,11 +79,11 @@ pub async fn get(db: &mut Db, number: RoundNumber) -> Result<Option<Round>> {
     Ok(numbered(db, &[number.0]).await?.pop())
 }
 
-async fn numbered(db: &mut Db, numbers: &[i64]) -> Result<Vec<Round>> {
+pub(super) async fn numbered(db: &mut Db, numbers: &[i64]) -> Result<Vec<Round>> {
     sqlx::query!(
         r#"select number, project, commit as "commit: Commit", subject, suite, state as "state: RoundState",
                   partial, purpose, regrade_of, verdict as "verdict: Verdict", serves,
-                  trigger as "trigger: Trigger", depth, created_at, ended_at
+                  trigger as "trigger: Trigger", depth, created_at, ended_at, probe_of, refs as "refs: Json<Refs>"
            from rounds where number = any($1) order by number desc"#,
         numbers,
     )
@@ -99,6 +96,8 @@ async fn numbered(db: &mut Db, numbers: &[i64]) -> Result<Vec<Round>> {
         state: row.state,
         partial: row.partial,
         purpose: Purpose::stored(&row.purpose, row.regrade_of, row.serves),
+        probe_of: row.probe_of.map(RoundNumber),
+        change: row.refs.map(|refs| refs.0),
         trigger: row.trigger,
         depth: row.depth,
         verdict: row.verdict,

@@ -1,6 +1,7 @@
 //! Rounds.
 
 mod listing;
+pub mod on_branch;
 
 use std::collections::BTreeMap;
 
@@ -121,6 +122,16 @@ pub async fn commits_starting_with(db: &mut Db, prefix: &str) -> Result<Vec<Comm
     )
     .fetch_all(db)
     .await
+}
+
+/// The round that says most of the commit, or of the change, whose hash starts with `prefix`.
+pub async fn most_telling(db: &mut Db, prefix: &str) -> Result<Option<RoundNumber>> {
+    let number = sqlx::query_scalar!(
+        "select number from rounds where starts_with(commit, $1) or starts_with(refs #>> '{head,commit}', $1)
+         order by purpose <> 'qualification', partial, number desc limit 1",
+        prefix,
+    );
+    Ok(number.fetch_optional(db).await?.map(RoundNumber))
 }
 
 /// The latest tree of the commit that has not been pruned.

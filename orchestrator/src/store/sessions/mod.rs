@@ -1,33 +1,35 @@
 //! Sessions: what was parsed out of agents' logs.
 
+pub mod index;
 mod search;
 
 use muster_protocol::{Digest, RoundNumber};
-use muster_transcript::{Call, CallResult, Session, Stop, Turn};
+use muster_transcript::{Call, CallResult, IndexedSession, Stop, Turn};
 
 pub use self::search::{Origin, Search, Summary, newest, number_of, origin, search};
 use super::{BATCH_ROWS, Db, Result, Run, integer};
 
 /// Stores a log that Muster wrote itself, with its session.
 pub async fn insert_log(db: &mut Db, log: &[u8]) -> Result<Digest> {
-    let session = muster_transcript::read(log).map_err(std::io::Error::other)?;
+    let session = muster_transcript::read_indexed(log).map_err(std::io::Error::other)?;
     let id = super::blobs::insert_bytes(db, log).await?;
     insert(db, id, &session).await.map(|_| id)
 }
 
 /// `log` names the stored log, and so the session. False if it was there already.
-pub async fn insert(db: &mut Db, log: Digest, session: &Session) -> Result<bool> {
-    let id = log.to_string();
+pub async fn insert(db: &mut Db, log: Digest, indexed: &IndexedSession) -> Result<bool> {
+    let (id, session) = (log.to_string(), &indexed.session);
     let calls = || session.turns.iter().flat_map(|turn| &turn.calls);
     let inserted = sqlx::query!(
-        "insert into sessions (id, format, turns, calls, failed_calls, damaged_lines)
-         values ($1, $2, $3, $4, $5, $6) on conflict do nothing",
+        "insert into sessions (id, format, turns, calls, failed_calls, damaged_lines, started_at)
+         values ($1, $2, $3, $4, $5, $6, $7) on conflict do nothing",
         id,
         session.format.as_str(),
         integer(session.turns.len()),
         integer(calls().count()),
         integer(calls().filter_map(Call::failure).count()),
         integer(session.damaged_lines),
+        indexed.started_at,
     );
     if inserted.execute(&mut *db).await?.rows_affected() == 0 {
         return Ok(false);
@@ -45,7 +47,7 @@ pub async fn insert(db: &mut Db, log: Digest, session: &Session) -> Result<bool>
     for batch in calls.chunks(BATCH_ROWS) {
         insert_calls(db, &id, batch).await?;
     }
-    Ok(true)
+    index::insert_long_failures(db, &id, &indexed.long_failures).await.map(|()| true)
 }
 
 /// Its log stays until it is pruned.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::store::{Db, Result, storable};
 
-/// What is empty narrows nothing.
+/// What is empty narrows nothing, and the case of letters does not matter.
 #[derive(Default)]
 pub struct Search<'a> {
     pub campaign: &'a str,
@@ -30,7 +30,11 @@ pub struct Summary {
     pub calls: i32,
     pub failed_calls: i32,
     pub damaged_lines: i32,
+    /// When it was stored.
     pub created_at: DateTime<Utc>,
+    /// The first time that its log gives.
+    #[serde(default)]
+    pub started_at: Option<DateTime<Utc>>,
     /// The first call that a search by tool or error found.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub found: Option<FoundCall>,
@@ -70,21 +74,29 @@ pub async fn search(
     let Search { campaign, tool, error, hosts, stop } = search;
     sqlx::query!(
         r#"select id as "id: Digest", sessions.number, format, turns, calls, failed_calls, damaged_lines, created_at,
-                  found.turn as "turn?", found.number as "call?", found.tool as "tool?", found.reason
+                  started_at, found.turn as "turn?", found.number as "call?", found.tool as "tool?", found.reason
            from sessions left join lateral (
-               select turn, number, tool, reason from tool_calls
-               where session = id and ($5 <> '' or $6 <> '') and $5 in ('', tool)
-                 and ($6 = '' or strpos(lower(reason), lower($6)) > 0)
+               select turn, number, tool, coalesce(further, reason) as reason from tool_calls left join lateral (
+                   select '…' || substr(text, greatest(strpos(lower(text), lower($6)) - 80, 1), 240) as further
+                   from long_failures
+                   where $6 <> '' and reason like '%…' and strpos(lower(reason), lower($6)) = 0
+                     and (session, turn, call) = (id, tool_calls.turn, tool_calls.number)
+                     and strpos(lower(text), lower($6)) > 0 offset 0
+               ) long on true
+               where session = id and ($5 <> '' or $6 <> '') and lower($5) in ('', lower(tool))
+                 and ($6 = '' or strpos(lower(reason), lower($6)) > 0 or further is not null)
                order by turn, number limit 1
            ) found on true
            where sessions.number between $3 and $1
              and ($4 = '' or exists (select from imported_files where digest = sessions.id and campaign = $4 offset 0))
              and (found.turn is not null or $5 = '' and ($6 = '' or exists (
-                 select from turns where session = id and strpos(lower(error), lower($6)) > 0 offset 0)))
+                 select from turns where session = id and (strpos(lower(error), lower($6)) > 0 or error like '%…' and exists (
+                     select from long_failures where (session, turn, call) = (id, turns.number, 0)
+                       and strpos(lower(text), lower($6)) > 0 offset 0)) offset 0)))
              and (cardinality($7::text[]) = 0
                   or exists (select from attempts where session = sessions.id
-                             and (host = any($7) or split_part(host, '/', 1) = any($7)) offset 0)
-                  or exists (select from imported_files where digest = sessions.id and host = any($7) offset 0))
+                             and (lower(host) = any($7) or split_part(lower(host), '/', 1) = any($7)) offset 0)
+                  or exists (select from imported_files where digest = sessions.id and lower(host) = any($7) offset 0))
              and ($8 = '' or exists (select from turns where session = id and stop = $8 offset 0))
            order by sessions.number desc limit $2"#,
         numbers.end(),
@@ -93,7 +105,7 @@ pub async fn search(
         storable(campaign),
         storable(tool),
         storable(error),
-        &Vec::from_iter(hosts.iter().map(|host| storable(host))),
+        &Vec::from_iter(hosts.iter().map(|host| storable(&host.to_lowercase()))),
         storable(stop),
     )
     .map(|row| {
@@ -106,6 +118,7 @@ pub async fn search(
             failed_calls: row.failed_calls,
             damaged_lines: row.damaged_lines,
             created_at: row.created_at,
+            started_at: row.started_at,
             found: found.map(|((turn, call), tool)| FoundCall { turn, call, tool, reason: row.reason }),
             number: row.number,
         }

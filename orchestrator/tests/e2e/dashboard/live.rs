@@ -62,13 +62,14 @@ fn a_host_is_paused_and_resumed_by_keyboard_and_a_lost_server_is_noticed() {
     let browser = &mut server.browser();
     browser.open("/hosts");
 
-    for key in ["Tab", "Enter", "Tab", "Enter"] {
+    for key in ["Tab", "Enter", "Tab", "Tab", "Enter"] {
         browser.press(key);
     }
-    browser.sees("#resume-here:focus");
+    browser.sees("#pause-here[aria-disabled]:focus");
     assert_eq!(project.host("here")["state"], "paused");
+    browser.press("Tab");
     browser.press("Enter");
-    browser.sees("#pause-here:focus");
+    browser.sees("#resume-here[aria-disabled]:focus");
     assert_eq!(project.host("here")["state"], "idle");
 
     browser.click("#theme");
@@ -118,4 +119,36 @@ fn a_regression_is_bisected_at_the_press_of_a_button_and_its_tests_and_output_ar
     browser.open(&format!("/rounds/{}", project.round(&[]).document["round"]));
     assert_says(&browser.text("#finding-1"), &[&format!("Bisected to {:.7}", commits[1])]);
     assert_eq!(browser.count("#bisect"), 0);
+    let markdown = project.print(&["report", "--format", "markdown"]);
+    assert_says(&markdown, &[&format!("culprit: {:.7}", commits[1])]);
+}
+
+#[test]
+fn output_shows_as_in_a_terminal_and_holds_still_for_a_reader_even_in_a_rerun() {
+    let project =
+        project("hosts.here.local = true\nscenarios = [{ name = 'unit', run = 'sh unit.sh' }]");
+    project.commit(&[(
+        "unit.sh",
+        r"test -e $TMPDIR/failed || { touch $TMPDIR/failed; exit 1; }
+        seq 200; printf '%s%%\r' $(seq 60); printf '\nLoading the model...'; sh hold.sh loading
+        echo; seq 100000 120000; sh hold.sh end",
+    )]);
+    let server = project.serve();
+    let round = server.queue(&serde_json::json!({}));
+    let browser = &mut server.browser();
+
+    browser.open(&format!("/rounds/{round}"));
+    browser.click(".tile:has-text('running again')");
+    browser.sees(".terminal:has-text('Loading the model...')");
+    assert!(browser.text(".terminal").ends_with("199 200 60% Loading the model..."));
+
+    browser.evaluate("document.querySelector('.terminal').scrollTop = 0");
+    project.release("loading");
+    let output = format!("/api/v1{}/output", word(&browser.evaluate("location.pathname")));
+    eventually(|| server.get(&output).text().contains("120000").then_some(()));
+    browser.evaluate("refresh()");
+    assert!(browser.text(".terminal").starts_with("1 2 3"));
+
+    browser.evaluate("document.querySelector('.terminal').scrollTop = 1e6");
+    browser.sees(".terminal:has-text('120000')");
 }

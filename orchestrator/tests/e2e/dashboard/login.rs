@@ -76,3 +76,46 @@ fn a_cookie_is_not_the_token_and_is_no_good_to_another_site() {
     project.sql("update logins set expires_at = now() returning digest");
     assert_eq!(server.send(pause().header("cookie", pair)).refusal(), "401 unauthorized");
 }
+
+#[test]
+fn two_musters_on_one_machine_keep_a_login_each() {
+    let projects = [(); 2].map(|()| project("hosts.tower = {}\nscenarios = [{ name = 'unit', run = 'true' }]"));
+    let servers = projects.each_ref().map(Project::serve);
+    let browser = &mut Browser::at(&servers[0].url);
+    for (project, server) in projects.iter().zip(&servers) {
+        browser.open(&format!("{}/hosts", server.url));
+        log_in(browser, &project.persons_token("ops", "operator"));
+        browser.sees("#host-tower");
+    }
+    let title = |browser: &mut Browser, server: &Server| {
+        browser.open(&format!("{}/hosts", server.url));
+        browser.text("h1")
+    };
+
+    assert_eq!(title(browser, &servers[0]), "Hosts");
+    browser.click("text=Log out");
+    browser.sees("h1:text('Log in')");
+    assert_eq!(servers.each_ref().map(|server| title(browser, server)), ["Log in", "Hosts"]);
+}
+
+#[test]
+fn over_tls_a_person_logs_in_and_copies_a_report() {
+    let project = project("hosts.here.local = true\nscenarios = [{ name = 'unit', run = 'true' }]");
+    project.round(&[]);
+    let own = rcgen::generate_simple_self_signed(["muster.test".to_owned()]).unwrap();
+    project.write("cert.pem", &own.cert.pem());
+    project.write("key.pem", &own.signing_key.serialize_pem());
+    let tls = ["--cert", "cert.pem", "--key", "key.pem", "--require-token"];
+    let server = Server::start(project.serving("127.0.0.1:0").args(tls));
+    // Not loopback's name, which a browser trusts with the clipboard over plain HTTP too.
+    let browser = &mut Browser::at(&server.url.replace("127.0.0.1", "muster.test"));
+
+    browser.open("/rounds/1");
+    log_in(browser, &project.persons_token("wall", "viewer"));
+    browser.click("#copy");
+
+    browser.sees("text=Copied.");
+    assert_eq!(browser.evaluate("location.protocol"), "https:");
+    let copied = browser.evaluate("navigator.clipboard.readText()");
+    assert_eq!(copied, project.print(&["report", "1", "--format", "markdown"]));
+}

@@ -1,7 +1,13 @@
 //! The dashboard, in Chromium.
 
+mod actions;
+mod addresses;
+mod evidence;
+mod history;
 mod live;
 mod login;
+mod pull_requests;
 mod safety;
+mod scores;
 mod sessions;
 pub mod tour;

@@ -50,6 +50,7 @@ fn markup_shows_as_text_on_every_page_and_an_agents_page_is_never_run() {
         "/rounds",
         "/rounds/1",
         "/hosts",
+        "/hosts/here",
         "/scenarios/unit",
         &unit,
         &site,
@@ -82,4 +83,23 @@ fn markup_shows_as_text_on_every_page_and_an_agents_page_is_never_run() {
         complaints.contains("Content Security Policy") && !complaints.contains("alert: 1"),
         "{complaints}"
     );
+}
+
+#[test]
+fn a_long_name_leaves_room_for_its_table_on_a_phone() {
+    let name = "a_name_that_goes_on".replace('_', "").repeat(3);
+    let project = project(&format!(
+        "hosts = {{ {name}.local = true, here.local = true }}
+        scenarios = [{{ name = '{name}', run = '''echo '{{\"joules\": 7}}' >$MUSTER_MEASURES''' }}]"
+    ));
+    project.round(&[]);
+    let server = project.serve();
+    let browser = &mut server.browser();
+    browser.use_phone();
+
+    for path in ["/".to_owned(), "/rounds/1".to_owned(), format!("/scenarios/{name}")] {
+        browser.open(&path);
+        let widest = "Math.max(...[...document.querySelectorAll('.scroller tbody th')].map((it) => it.offsetWidth))";
+        assert!(browser.evaluate(widest).as_u64().is_some_and(|width| width < 375 / 2), "{path}");
+    }
 }

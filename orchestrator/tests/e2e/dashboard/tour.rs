@@ -16,6 +16,13 @@ pub fn two_clicks_lead_to_the_tripping_call_and_every_page_is_sound(server: &Ser
         &browser.text(".hero"),
         &["main is failing", "website_create broke on laptop, mac-mini and strixy"],
     );
+    let (culprit, found_at) =
+        (word(&last.document["bisections"][0]["culprit"]), word(&last.document["commit"]));
+    assert_says(
+        &browser.text(".hero"),
+        &[&format!("The culprit is {culprit:.7}"), &format!("Found at {found_at:.7}")],
+    );
+    assert_says(&browser.text("#scores"), &["ticket_prices", "tower1 92%"]);
     assert_says(&browser.text("#findings"), &["Bisected to", "Stop guessing at rooted paths"]);
     assert_eq!(browser.text(".heat tbody tr .failed.spot"), "failed 3/6");
     browser.audit("home");
@@ -65,21 +72,48 @@ pub fn two_clicks_lead_to_the_tripping_call_and_every_page_is_sound(server: &Ser
         Some(browser.evaluate("navigator.clipboard.readText()")).filter(|it| it != "")
     });
     assert_eq!(copied, markdown.text());
+    assert_says(
+        markdown.text(),
+        &[&format!("culprit: {culprit:.7} Stop guessing at rooted paths")],
+    );
+    assert_says(&browser.text("#sentence"), &[&format!("Bisected to {culprit:.7}.")]);
     browser.click("#compare button");
     assert_says(
         &browser.text("h1:has-text('against') + p"),
-        &["9 cells with another outcome, and 9 with the same"],
+        &["9 cells with another outcome, and 81 with the same"],
     );
     browser.audit("differences");
 
-    browser.click("table >> text=website_create");
-    assert_says(&browser.text("#rate"), &["culprit", "0/", "fell"]);
+    browser.click(".differences >> text=website_create");
+    browser.sees("#rate");
+    let column = |browser: &mut Browser, words: &str| {
+        let cell = format!(
+            "[...document.querySelectorAll('#rate td')].find((it) => it.innerText.includes('{words}'))"
+        );
+        browser.evaluate(&format!(
+            "document.querySelectorAll('#rate thead th')[{cell}.cellIndex].innerText"
+        ))
+    };
+    assert_eq!(column(browser, "fell"), format!("{culprit:.7}\nculprit"));
+    assert_eq!(column(browser, "found at"), format!("{found_at:.7}\nfound at"));
+    browser.use_phone();
+    browser.open("/scenarios/website_create");
+    assert!(browser.shows_whole("#rate th:has(.culprit)"));
     assert_says(
         &browser.text("main"),
-        &["Change points", "Bisections", "Signatures", "Duration", "Tokens"],
+        &["Change points", "Bisections", "Signatures", "seconds", "tokens_in"],
     );
     browser.audit("scenario");
 
+    for (name, path, content) in [
+        ("scenario-scores", "/scenarios/ticket_prices", "task set"),
+        ("comparison-demo", "/rounds/12", "Ship tower1"),
+        ("host-demo", "/hosts/laptop", "hasty"),
+    ] {
+        browser.open(path);
+        assert_says(&browser.text("main"), &[content]);
+        browser.audit(name);
+    }
     for (name, content) in [
         ("rounds", "Round 1"),
         ("hosts", "mac-mini"),
@@ -95,7 +129,7 @@ pub fn two_clicks_lead_to_the_tripping_call_and_every_page_is_sound(server: &Ser
 
 #[test]
 fn an_empty_page_says_what_to_do_next() {
-    let project = project("hosts.tower = {}\nscenarios = [{ name = 'unit', run = 'true' }]");
+    let project = project("hosts = { here.local = true, tower = {} }\nscenarios = [{ name = 'unit', run = 'true' }]");
     let server = project.serve();
     let browser = &mut server.browser();
 
@@ -104,21 +138,13 @@ fn an_empty_page_says_what_to_do_next() {
         ("/rounds", "muster round"),
         ("/scenarios/unit", "muster round --scenario unit"),
         ("/hosts", "muster host add tower"),
+        ("/hosts/here", "Run muster round"),
         ("/pull-requests", "[github]"),
         ("/sessions", "muster ingest"),
     ] {
         assert_eq!(browser.open(path), 200);
         assert_says(&browser.text("main"), &[advice]);
         browser.audit(&format!("empty{}", path.replace('/', "-")));
-    }
-
-    for (path, status, cause) in
-        [("/rounds/7", 404, "There is no round 7;"), ("/rounds?limit=0", 400, "1 to 200")]
-    {
-        assert_eq!(browser.open(path), status);
-        assert_says(&browser.text("main"), &[cause]);
-        assert_says(&browser.complaints(), &[&status.to_string()]);
-        browser.audit("error");
     }
 }
 

@@ -55,6 +55,37 @@ impl Browser {
         self.ask(&["click", selector]);
     }
 
+    /// Where the last click was, on whatever is there now.
+    pub fn click_again(&mut self) {
+        self.ask(&["clickAgain"]);
+    }
+
+    /// Until the next audit.
+    pub fn use_phone(&mut self) {
+        self.ask(&["usePhone"]);
+    }
+
+    pub fn set_connected(&mut self, is_connected: bool) {
+        self.ask(&[if is_connected { "reconnect" } else { "disconnect" }]);
+    }
+
+    /// Whether all of the first element that matches this CSS is within the window's width, and
+    /// nothing covers its middle.
+    #[track_caller]
+    pub fn shows_whole(&mut self, css: &str) -> bool {
+        let script = format!(
+            "(() => {{
+                const element = document.querySelector({});
+                scrollBy(0, element.getBoundingClientRect().top - innerHeight / 2);
+                const {{ left, right, top, bottom }} = element.getBoundingClientRect();
+                const seen = document.elementFromPoint((left + right) / 2, (top + bottom) / 2);
+                return left >= 0 && right <= innerWidth && element.contains(seen);
+            }})()",
+            json!(css)
+        );
+        self.evaluate(&script) == true
+    }
+
     #[track_caller]
     pub fn fill(&mut self, selector: &str, text: &str) {
         self.ask(&["fill", selector, text]);

@@ -95,6 +95,15 @@ impl Server {
         })
     }
 
+    /// Asks for a round like that one, and gives its number.
+    #[track_caller]
+    pub fn rerun(&self, round: u32) -> u32 {
+        let answer =
+            self.send(self.request(Method::POST, &format!("/api/v1/rounds/{round}/rerun")));
+        let round: Value = serde_json::from_slice(&answer.body).unwrap();
+        serde_json::from_value(round["round"].clone()).unwrap_or_else(|_| panic!("{round}"))
+    }
+
     pub fn get(&self, path: &str) -> Answer {
         self.send(self.request(Method::GET, path))
     }

@@ -77,6 +77,7 @@ impl Report {
             purpose: "imported",
             trigger: None,
             serves: None,
+            probe_of: None,
             regrade_of: None,
             verdict,
             created_at,
@@ -106,6 +107,7 @@ impl Report {
             not_run: None,
             machines: None,
             positions: Default::default(),
+            regressions: Vec::new(),
             left_out: Default::default(),
             dashboard_url: None,
         }))

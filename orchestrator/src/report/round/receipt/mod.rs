@@ -76,6 +76,7 @@ impl Report {
             not_run,
             machines,
             positions: Default::default(),
+            regressions: Vec::new(),
             left_out: Default::default(),
             dashboard_url: None,
         }

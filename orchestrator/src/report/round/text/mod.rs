@@ -12,10 +12,7 @@ use muster_protocol::{
 use muster_verdict::Rate;
 
 use super::{Attempt, Cell, Entry, Report, change::Section, scores::ScoreTable};
-use crate::{
-    model::purpose::Purpose,
-    report::table::{GAP, aligned},
-};
+use crate::report::table::{GAP, aligned};
 
 const MAX_REMARKED_CASES: usize = 10;
 
@@ -33,6 +30,7 @@ impl Report {
             blocks.push(vec![plain(&self.sentence())]);
         }
         let colour = match self.round.verdict {
+            _ if self.round.is_comparison() => Style::new(),
             Some(Verdict::Qualified) => Style::new().green(),
             Some(Verdict::Failed) => Style::new().red(),
             Some(Verdict::Inconclusive) | None => Style::new().yellow(),
@@ -53,7 +51,8 @@ impl Report {
             round.suite.as_ref().map(|suite| format!("(suite {})", plain(suite))),
             round.regrade_of.map(|original| format!("(round {original}, graded again)")),
             self.regraded_as.map(|later| format!("(graded again as round {later})")),
-            (round.purpose == Purpose::Compare.as_str())
+            round
+                .is_comparison()
                 .then(|| format!("(for `muster compare --round {}`)", round.round)),
             round.partial.then(|| "(partial)".to_owned()),
         ];

@@ -1,6 +1,7 @@
 //! The page of an attempt, with a passing one beside it.
 
 mod browser;
+mod diff;
 
 use std::collections::HashSet;
 
@@ -10,9 +11,10 @@ use muster_inspector::advice::{Inspected, Next};
 use muster_protocol::{AttemptId, Digest, Outcome, browser::Locator};
 use serde::Deserialize;
 
+use self::diff::Diff;
 use super::{Frame, Page, html, show, timeline::TimelinePart};
 use crate::{
-    model::grade::CheckResult,
+    model::{grade::CheckResult, measures::in_order},
     report::{
         Paging,
         attempt::{PlacedAttempt, TestCases},
@@ -39,6 +41,7 @@ struct AttemptPage {
     /// Each with what it printed.
     checks: Vec<(CheckResult, Option<Printed>)>,
     tests: TestCases,
+    diff: Option<Diff>,
     pruned: HashSet<Digest>,
 }
 
@@ -87,13 +90,14 @@ pub(super) async fn page(
         let printed = Printed::load(&app, check.attachments.output).await?;
         checks.push((check, printed));
     }
+    let diff = Diff::load(&app, own.placed.attempt.changes.as_ref().and_then(|it| it.diff)).await?;
     let mut db = app.coordinator.db().await?;
     let tests = own.placed.tests(&mut db, Paging::at(asked.tests).usually(SHOWN_TESTS)).await?;
     let screenshots = checks.iter().flat_map(|(check, _)| &check.attachments.screenshots);
     let linked = own.downloads().into_iter().map(|(.., digest)| digest);
     let linked = Vec::from_iter(linked.chain(screenshots.map(|screenshot| screenshot.digest)));
     let pruned = blobs::pruned(&mut db, linked).await?;
-    html(&AttemptPage { frame, own, beside, checks, tests, pruned })
+    html(&AttemptPage { frame, own, beside, checks, tests, diff, pruned })
 }
 
 impl AttemptPage {
@@ -101,6 +105,16 @@ impl AttemptPage {
     fn leads_with_checks(&self) -> bool {
         !self.own.timeline.as_ref().is_some_and(TimelinePart::has_tripped)
             && self.checks.iter().any(|(check, _)| check.outcome != Outcome::Passed)
+    }
+
+    /// Each as its name, its value, and that of the attempt beside it.
+    fn measures(&self) -> Vec<(&str, String, Option<String>)> {
+        let value = |column: &Column, name| {
+            Some(show::measured(name, column.placed.attempt.grade.measures.get(name)?))
+        };
+        let names = in_order(self.own.placed.attempt.grade.measures.keys()).into_iter();
+        let beside = |name| value(self.beside.as_ref()?, name);
+        names.filter_map(|name| Some((name, value(&self.own, name)?, beside(name)))).collect()
     }
 
     fn columns(&self) -> Vec<&Column> {
@@ -132,7 +146,8 @@ impl Column {
         let own = self.placed.attempt.evidence().into_iter().filter(|(what, _)| *what != "report");
         let own = own.map(|(what, digest)| {
             let extension = match what {
-                "log" | "subagent log" | "journey" => "jsonl",
+                "log" | "subagent log" | "journey" | "grader" => "jsonl",
+                "diff" => "diff",
                 "screenshot" => "png",
                 _ => "txt",
             };
@@ -154,7 +169,7 @@ impl Printed {
         let Some(digest) = digest else { return Ok(None) };
         let (text, is_cut) =
             match blobs::read_end(&mut *app.coordinator.db().await?, digest, SHOWN_BYTES).await {
-                Ok((end, is_cut)) => (Some(show::text(&String::from_utf8_lossy(&end))), is_cut),
+                Ok((end, is_cut)) => (Some(show::printed(&String::from_utf8_lossy(&end))), is_cut),
                 Err(store::Error::RowNotFound) => (None, false),
                 Err(error) => return Err(error.into()),
             };

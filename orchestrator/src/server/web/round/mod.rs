@@ -1,36 +1,40 @@
-//! The pages of rounds: their list, one round, and two side by side.
+//! The page of a round, whether Muster ran it or it was imported.
 
+pub mod comparison;
+pub mod differences;
+pub mod list;
 mod matrix;
 
 use askama::Template;
-use axum::extract::State;
+use axum::{
+    extract::State,
+    response::{IntoResponse, Redirect, Response},
+};
+use muster_protocol::{RoundNumber, Verdict, prose};
+use muster_verdict::Score;
+use url::form_urlencoded::Serializer;
 
 use self::matrix::Matrix;
-use super::{Frame, Page, html, show};
+use super::{Frame, Page, html, scores::ScoreCard, show};
 use crate::{
+    model::plan::compare::MAX_CONTENDERS,
     ops,
     report::{
-        Paging, Report, differences::Differences, round::SightedSignature, rounds::Rounds,
-        traced_findings::TracedFinding,
+        Paging, Report, cases::SetCases, differences::Counterparts, round::SightedSignature,
+        rounds::Rounds, traced_findings::TracedFinding,
     },
     server::api::{
-        App,
+        Answer, ApiError, App,
         extract::{Path, Query},
-        rounds::{self, OfRound, Other},
     },
+    store::rounds::{self, Listing},
 };
 
-/// How many earlier rounds are offered for a comparison.
-const OFFERED_ROUNDS: u16 = 20;
 /// A fall of many has nearly as many.
 const LISTED_SIGNATURES: usize = 8;
-
-#[derive(Template)]
-#[template(path = "rounds.html")]
-struct ListPage {
-    frame: Frame,
-    list: Rounds,
-}
+const LISTED_SUB_ROUNDS: u16 = 8;
+/// As pages show a hash.
+const SHORT_HASH_CHARS: usize = 7;
 
 #[derive(Template)]
 #[template(path = "round.html")]
@@ -38,56 +42,117 @@ struct RoundPage<'a> {
     frame: Frame,
     report: &'a Report,
     matrix: Matrix<'a>,
-    /// The set that was asked for, and its cases.
-    cases: Option<(String, Matrix<'a>)>,
+    /// The set that was asked for, and one page of its cases.
+    cases: Option<(String, SetCases<'a>, Matrix<'a>)>,
     findings: Vec<TracedFinding>,
-    earlier: Rounds,
+    counterparts: Counterparts,
+    run_for_it: Option<Rounds>,
 }
 
-#[derive(Template)]
-#[template(path = "differences.html")]
-struct DifferencesPage {
-    frame: Frame,
-    differences: Differences,
-}
-
-pub(super) async fn list(app: State<App>, frame: Frame, Query(paging): Query<Paging>) -> Page {
-    let list = Rounds::load(&mut *app.coordinator.db().await?, None, paging).await?;
-    html(&ListPage { frame, list })
-}
-
+/// `name` is a round's number, or a commit's hash as pages show it.
 pub(super) async fn page(
     app: State<App>,
     frame: Frame,
-    Path(OfRound { round }): Path<OfRound>,
-) -> Page {
-    let report = ops::rounds::report(app.pool(), round).await?;
-    let paging = Paging::at(Some(round.0 - 1)).usually(OFFERED_ROUNDS);
-    let mut db = app.coordinator.db().await?;
-    let mut earlier = Rounds::load(&mut db, None, paging).await?;
-    earlier.rounds.sort_by_key(|other| other.heading.suite != report.round.suite);
+    Path(name): Path<String>,
+    Query(paging): Query<Paging>,
+) -> Answer<Response> {
+    if name.len() >= SHORT_HASH_CHARS && name.chars().all(|c| c.is_ascii_hexdigit()) {
+        let found =
+            rounds::most_telling(&mut *app.coordinator.db().await?, &name.to_lowercase()).await?;
+        if let Some(round) = found {
+            return Ok(Redirect::to(&format!("/rounds/{round}")).into_response());
+        }
+    }
+    let round = name.parse().map(RoundNumber).map_err(|_| {
+        let name = prose::verbatim(&name, 60);
+        ApiError::not_found(format!("no round has the number or the commit {name}"))
+    })?;
+    let report = &ops::rounds::report(app.pool(), round).await?;
+    if report.round.is_comparison() && !frame.has("runs") && !frame.has("set") {
+        return Ok(Redirect::to(&format!("/rounds/{round}/comparison")).into_response());
+    }
 
-    let findings = TracedFinding::all_of(&mut db, round, &report).await?;
-    let matrix = Matrix::of(&report, report.rows(), frame.has("all"));
-    let cases = frame.value("set").map(|set| {
-        let cases = Matrix::of(&report, report.case_rows(&set), frame.has("all"));
-        (set, cases)
-    });
-    html(&RoundPage { frame, report: &report, matrix, cases, findings, earlier })
+    let mut db = app.coordinator.db().await?;
+    let mut page = RoundPage::of(frame, report);
+    page.counterparts = Counterparts::of(&mut db, round).await?;
+    let latest = Paging::default().usually(LISTED_SUB_ROUNDS);
+    page.run_for_it = Some(Rounds::load(&mut db, Listing::RunFor(round), latest).await?);
+    if let Some(set) = page.frame.value("set") {
+        if !report.cells.iter().any(|cell| cell.case.is_some() && cell.scenario == set) {
+            return Err(ApiError::not_found(format!("round {round} has no task set `{set}`")));
+        }
+        let cases = SetCases::load(&mut db, round, report, &set, paging).await?;
+        let matrix = Matrix::of_cases(report, &cases);
+        page.cases = Some((set, cases, matrix));
+    }
+    Ok(html(&page)?.into_response())
 }
 
-pub(super) async fn differences(
+pub(super) async fn imported(
     app: State<App>,
     frame: Frame,
-    of: Path<OfRound>,
-    other: Query<Other>,
+    Path((campaign, round)): Path<(String, String)>,
 ) -> Page {
-    html(&DifferencesPage { frame, differences: rounds::differences(app, of, other).await?.0 })
+    let report =
+        ops::rounds::imported(app.pool(), Some(&*app.config()?), &campaign, &round).await?;
+    html(&RoundPage::of(frame, &report))
 }
 
-impl RoundPage<'_> {
-    fn can_bisect(&self) -> bool {
-        !self.report.bisecting && self.findings.iter().any(|finding| finding.awaits_bisection)
+impl<'a> RoundPage<'a> {
+    fn of(frame: Frame, report: &'a Report) -> Self {
+        // A comparison is run to see some contenders fail.
+        let findings = match report.round.is_comparison() {
+            true => Vec::new(),
+            false => TracedFinding::all_of(report),
+        };
+        let matrix = Matrix::of(report, frame.has("all"));
+        let (cases, counterparts, run_for_it) = Default::default();
+        Self { frame, report, matrix, cases, findings, counterparts, run_for_it }
+    }
+
+    fn markdown_address(&self) -> String {
+        let round = &self.report.round;
+        let mut query = Serializer::new(String::new());
+        query.append_pair("format", "markdown");
+        let Some(campaign) = &round.campaign else {
+            return format!("/api/v1/rounds/{}?{}", round.round, query.finish());
+        };
+        query.append_pair("campaign", campaign).append_pair("round", &round.round.to_string());
+        format!("/api/v1/rounds/imported?{}", query.finish())
+    }
+
+    fn scores(&self) -> Vec<ScoreCard<'_>> {
+        let findings = self.findings.iter().map(|traced| &traced.finding);
+        ScoreCard::all_of(&self.report.round, &self.report.scores, findings)
+    }
+
+    /// For a qualified round, the fall that each score would have shown.
+    fn sensitivities(&self) -> Vec<String> {
+        let table = self
+            .report
+            .score_table()
+            .filter(|_| self.report.round.verdict == Some(Verdict::Qualified));
+        let rows = table.into_iter().flat_map(|table| table.rows);
+        rows.filter_map(|row| Some(format!("{}: {}", row.first()?, row.last()?))).collect()
+    }
+
+    fn can_compare_hosts(&self) -> bool {
+        let scores = &self.report.scores;
+        let is_shared =
+            |(at, one): (usize, &Score)| scores[..at].iter().any(|it| it.scenario == one.scenario);
+        self.report.round.number().is_some()
+            && self.report.hosts.len() <= MAX_CONTENDERS
+            && scores.iter().enumerate().any(is_shared)
+    }
+
+    /// What a probe was run for, which comes after all that it needs.
+    fn probed_scenario(&self) -> Option<&str> {
+        let cell = self.report.cells.last().filter(|_| self.report.round.purpose == "bisection")?;
+        Some(&cell.scenario)
+    }
+
+    fn has_sessions(&self) -> bool {
+        self.report.hosts.iter().any(|host| !host.sessions.is_empty())
     }
 
     fn signatures_of(&self, traced: &TracedFinding) -> Vec<&SightedSignature> {
