@@ -64,21 +64,26 @@ pub struct History {
 }
 
 impl History {
-    /// A real round that qualifies, one in which `prompt_0` regresses, and copies of the two.
+    /// It is `prompt_0` that regresses.
     pub fn with(attempts: usize) -> Self {
-        let project = project(&config()).with_private_cluster();
+        let history = Self::of(project(&config()), attempts / ATTEMPTS_PER_ROUND);
+        let stored = history.project.sql("select count(*)::text from attempts");
+        assert!(stored[0].parse::<usize>().unwrap() >= attempts);
+        history
+    }
+
+    /// A real round that qualifies, one that the file `broken` fails, and copies of the two.
+    pub fn of(project: Project, rounds: usize) -> Self {
+        let project = project.with_private_cluster();
         let server = project.serve();
         assert_eq!(server.ended(server.queue(&json!({})))["verdict"], "qualified");
         project.commit(&[("broken", "")]);
         assert_eq!(server.ended(server.queue(&json!({})))["verdict"], "failed");
 
-        let rounds = attempts / ATTEMPTS_PER_ROUND;
         project.sql(&include_str!("history.sql").replace("$ROUNDS", &rounds.to_string()));
         // As autovacuum would have, by the time that a fleet had run so many.
         project.sql("vacuum analyze");
         project.sql("checkpoint");
-        let stored = project.sql("select count(*)::text from attempts");
-        assert!(stored[0].parse::<usize>().unwrap() >= attempts);
         Self { server, project }
     }
 
@@ -105,7 +110,7 @@ impl History {
             .replace("{session}", word(&attempt["session"]))
     }
 
-    fn get(&self, address: &str) -> Duration {
+    pub fn get(&self, address: &str) -> Duration {
         let started = Instant::now();
         self.server.get(address).text();
         started.elapsed()

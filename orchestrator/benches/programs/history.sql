@@ -3,7 +3,7 @@
 -- Round 3 is the control of round 2, and is not copied.
 create temporary table copies as
 select number, case when number % 10 = 0 then 2 else 1 end as original,
-       number * 1000::bigint as id_offset, (number - $ROUNDS) * interval '1 hour' as time_offset
+       number * 100000::bigint as id_offset, (number - $ROUNDS) * interval '1 hour' as time_offset
 from generate_series(4, $ROUNDS) as number;
 
 create function pg_temp.digest(original text, round bigint) returns text
@@ -48,7 +48,7 @@ select id + id_offset, job + id_offset, number, host, scenario, counted, evidenc
 from copies join attempts on round = original order by 1;
 
 insert into cells
-select number, position, scenario, host, outcome, cascade_of, reason
+select number, position, scenario, host, outcome, cascade_of, reason, case_id
 from copies join cells on round = original order by 1, 2;
 
 insert into findings select number, position, finding from copies join findings on round = original;

@@ -11,6 +11,7 @@ mod harness;
 #[path = "../../tests/support/mod.rs"]
 mod support;
 
+mod cases;
 mod dispatch;
 mod export;
 mod history;
@@ -29,12 +30,13 @@ use crate::scores::Scores;
 
 type Benchmark = fn(&mut Scores);
 
-const BENCHMARKS: [(&str, Benchmark); 9] = [
+const BENCHMARKS: [(&str, Benchmark); 10] = [
     ("overhead", overhead::measure),
     ("trees", trees::measure),
     ("unlike", unlike::measure),
     ("dispatch", dispatch::measure),
     ("history", history::measure),
+    ("cases", cases::measure),
     ("export", export::measure),
     ("idle", idle::measure),
     ("memory", memory::measure),

@@ -36,6 +36,10 @@ pub struct Candidate {
 }
 
 impl Candidate {
+    pub fn percent(&self) -> f64 {
+        percent(self.probability)
+    }
+
     /// Its short hash and its subject.
     pub fn describe(&self) -> String {
         format!("{} {}", self.commit.short(), prose::excerpt(&self.subject, 72))
@@ -83,7 +87,7 @@ impl Bisection {
         let mut text = self.sentence() + "\n";
         for candidate in &self.candidates {
             let untested = if candidate.testable { "" } else { " (cannot be tested)" };
-            let (sure, commit) = (percent(candidate.probability), candidate.describe());
+            let (sure, commit) = (candidate.percent(), candidate.describe());
             text += &format!("  {sure:3}%  {commit}{untested}\n");
         }
         text

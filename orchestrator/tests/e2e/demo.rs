@@ -13,18 +13,19 @@ fn the_demo_finds_one_regression_on_the_small_hosts() {
     assert_eq!(demo.wait(), Some(0));
     assert_says(&demo.stderr(), &["Only the models' replies are scripted"]);
     let printed = String::from_utf8(demo.stdout()).unwrap();
-    assert!(
-        printed.trim_end().ends_with("FAILED: 9 passed, 3 root failures, 6 cascades, 1 finding")
-    );
+    assert!(printed.trim_end().ends_with(
+        "FAILED: 56 of 72 cases passed, 9 passed, 3 root failures, 6 cascades, 1 finding"
+    ));
     // How many reruns each host gets depends on the order in which they report.
     let runs = regex::Regex::new("failed 0/[2-9]").unwrap();
     assert_says(
         &runs.replace_all(&printed, "failed 0/3"),
         &[
-            "                     laptop        strixy        mac-mini      tower1    tower2    tower3\n\
-             website_create       ✗ failed 0/3  ✗ failed 0/3  ✗ failed 0/3  ✓ passed  ✓ passed  ✓ passed\n\
-             website_edit         ↳ blocked     ↳ blocked     ↳ blocked     ✓ passed  ✓ passed  ✓ passed\n\
-             conversation_reload  ↳ blocked     ↳ blocked     ↳ blocked     ✓ passed  ✓ passed  ✓ passed\n",
+            "website_create       ✗ failed 0/3   ✗ failed 0/3    ✗ failed 0/3   ✓ passed        ✓ passed        ✓ passed\n\
+             website_edit         ↳ blocked      ↳ blocked       ↳ blocked      ✓ passed        ✓ passed        ✓ passed\n\
+             conversation_reload  ↳ blocked      ↳ blocked       ↳ blocked      ✓ passed        ✓ passed        ✓ passed\n\
+             ticket_prices        ✓ scored 5/12  ✓ scored 10/12  ✓ scored 8/12  ✓ scored 11/12  ✓ scored 11/12  ✓ scored 11/12\n",
+            "Ship tower1: it scores 25 points more than mac-mini",
         ],
     );
 
@@ -52,11 +53,16 @@ fn each_round_has_its_line(printed: &str) {
     let without_hashes = |line: &str| {
         line.split_whitespace().filter(|word| !is_hash(word)).collect::<Vec<_>>().join(" ")
     };
-    let lines: Vec<String> = printed.lines().take(15).map(without_hashes).collect();
+    let lines: Vec<String> = printed
+        .lines()
+        .filter(|line| !line.contains("Ship"))
+        .take(16)
+        .map(without_hashes)
+        .collect();
     assert_eq!(
         lines.join("\n"),
         "1 quick Give each new project a folder QUALIFIED: 24 passed\n\
-         2 website Give each new project a folder QUALIFIED: 18 passed\n\
+         2 website Give each new project a folder QUALIFIED: 45 of 72 cases passed, 18 passed\n\
          3 quick Teach the agent to inspect its pages QUALIFIED: 24 passed\n\
          4 quick Simplify the naming of folders FAILED: 18 passed, 6 root failures, 1 finding (regression)\n\
          5 control Teach the agent to inspect its pages 6 passed\n\
@@ -65,11 +71,12 @@ fn each_round_has_its_line(printed: &str) {
          8 quick Squeeze the hyphens in folder names QUALIFIED: 24 passed (mended)\n\
          9 quick Cache the prompt on macOS QUALIFIED: 23 passed, 1 flaky\n\
          10 quick Print the prompt while filling its cache QUALIFIED: 24 passed\n\
-         11 website Print the prompt while filling its cache QUALIFIED: 18 passed\n\
-         12 change Spell out the house style FAILED: 24 passed, 1 finding (costlier: 2.0 times the tokens_in)\n\
-         13 base Print the prompt while filling its cache 12 passed\n\
-         14 quick Say how to run the tests QUALIFIED: 24 passed\n\
-         15 website Say how to run the tests FAILED: 9 passed, 3 root failures, 6 cascades, 1 finding (regression)"
+         11 website Have the box office check its sums QUALIFIED: 56 of 72 cases passed, 18 passed\n\
+         12 compare Have the box office check its sums laptop, mac-mini and tower1\n\
+         13 change Spell out the house style FAILED: 24 passed, 1 finding (costlier: 2.0 times the tokens_in)\n\
+         14 base Have the box office check its sums 12 passed\n\
+         15 quick Say how to run the tests QUALIFIED: 24 passed\n\
+         16 website Say how to run the tests FAILED: 56 of 72 cases passed, 9 passed, 3 root failures, 6 cascades, 1 finding (regression)"
     );
 }
 

@@ -61,7 +61,11 @@ impl Syncer<'_> {
         Ok(match self.prepare(order).await {
             Err(Error::Conflict(conflicts)) => {
                 let writes = messages.conflicting(&conflicts);
-                Update::Settled(PullState::Conflicting, Some(conflicts.to_string()), writes)
+                Update::Settled(
+                    PullState::Conflicting,
+                    Some(format!("it does not merge: {conflicts}")),
+                    writes,
+                )
             }
             // It would only happen again.
             Err(error @ Error::Input(_)) => {

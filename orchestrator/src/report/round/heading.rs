@@ -75,11 +75,18 @@ impl Heading {
         self.purpose == Purpose::Compare.as_str()
     }
 
-    /// The verdict, or else the state. A comparison expects failures, so its verdict says nothing.
+    /// A comparison, a probe or a sub-round is meant to fail at times, so its verdict says nothing.
+    pub fn is_experiment(&self) -> bool {
+        self.is_comparison() || self.serves.is_some() || self.purpose == Purpose::Bisection.as_str()
+    }
+
+    /// The verdict if it says anything, or else the state.
     pub fn status(&self) -> &'static str {
         match self.verdict {
             Some(_) if self.is_comparison() => "compared",
-            verdict => verdict.map_or(self.state.as_str(), Verdict::as_str),
+            verdict => verdict
+                .filter(|_| !self.is_experiment())
+                .map_or(self.state.as_str(), Verdict::as_str),
         }
     }
 }

@@ -15,7 +15,7 @@ impl Report {
             findings.find(|it| classes.contains(&it.class)).map(|finding| self.summary_of(finding))
         };
         let telling = match self.round.verdict {
-            _ if self.round.is_comparison() => None,
+            _ if self.round.is_experiment() => None,
             Some(Verdict::Failed) => {
                 of_class(&[Class::Regression, Class::Failing, Class::Costlier])
             }

@@ -13,6 +13,7 @@ pub(super) struct ScoreCard<'a> {
     pub set: Option<&'a str>,
     pub round: &'a Heading,
     pub rows: Vec<ScoreRow<'a>>,
+    pub left_out: usize,
 }
 
 pub(super) struct ScoreRow<'a> {
@@ -22,6 +23,7 @@ pub(super) struct ScoreRow<'a> {
 }
 
 impl<'a> ScoreCard<'a> {
+    /// Those of sets first.
     pub fn all_of(
         round: &'a Heading,
         scores: &'a [Score],
@@ -36,10 +38,27 @@ impl<'a> ScoreCard<'a> {
                 is_named && finding.class != Class::Flaky && finding.hosts.contains(&score.host)
             };
             let class = findings.clone().find(is_about_it).map(|finding| finding.class);
-            let card = cards.entry(set).or_insert(Self { title, set, round, rows: Vec::new() });
+            let card = cards.entry(set).or_insert(Self {
+                title,
+                set,
+                round,
+                rows: Vec::new(),
+                left_out: 0,
+            });
             card.rows.push(ScoreRow { score, class });
         }
+        cards.sort_by_key(|set, _| set.is_none());
         cards.into_values().collect()
+    }
+
+    /// Keeps so many rows, and among them those that have a finding.
+    pub fn shortened(mut self, rows: usize) -> Self {
+        self.left_out = self.rows.len().saturating_sub(rows);
+        if self.left_out > 0 {
+            self.rows.sort_by_key(|row| row.class.is_none());
+            self.rows.truncate(rows);
+        }
+        self
     }
 }
 

@@ -18,7 +18,7 @@ pub fn sign(word: &str) -> &'static str {
         "passed" | "met" | "qualified" | "succeeded" | "idle" | "mended" | "cheaper" | "pass" => {
             "passed"
         }
-        "scored" | "compared" => "scored",
+        "scored" | "compared" | "finished" => "scored",
         "failed" | "not met" | "regression" | "failing" | "refused" | "conflicting" | "fail" => {
             "failed"
         }

@@ -79,7 +79,8 @@ fn a_cookie_is_not_the_token_and_is_no_good_to_another_site() {
 
 #[test]
 fn two_musters_on_one_machine_keep_a_login_each() {
-    let projects = [(); 2].map(|()| project("hosts.tower = {}\nscenarios = [{ name = 'unit', run = 'true' }]"));
+    let projects = [(); 2]
+        .map(|()| project("hosts.tower = {}\nscenarios = [{ name = 'unit', run = 'true' }]"));
     let servers = projects.each_ref().map(Project::serve);
     let browser = &mut Browser::at(&servers[0].url);
     for (project, server) in projects.iter().zip(&servers) {

@@ -129,7 +129,9 @@ pub fn two_clicks_lead_to_the_tripping_call_and_every_page_is_sound(server: &Ser
 
 #[test]
 fn an_empty_page_says_what_to_do_next() {
-    let project = project("hosts = { here.local = true, tower = {} }\nscenarios = [{ name = 'unit', run = 'true' }]");
+    let project = project(
+        "hosts = { here.local = true, tower = {} }\nscenarios = [{ name = 'unit', run = 'true' }]",
+    );
     let server = project.serve();
     let browser = &mut server.browser();
 

@@ -30,7 +30,7 @@ impl Report {
             blocks.push(vec![plain(&self.sentence())]);
         }
         let colour = match self.round.verdict {
-            _ if self.round.is_comparison() => Style::new(),
+            _ if self.round.is_experiment() => Style::new(),
             Some(Verdict::Qualified) => Style::new().green(),
             Some(Verdict::Failed) => Style::new().red(),
             Some(Verdict::Inconclusive) | None => Style::new().yellow(),

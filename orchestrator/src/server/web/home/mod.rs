@@ -20,6 +20,7 @@ use crate::{
 
 const MAPPED_COMMITS: u16 = 30;
 const NAMED_HOSTS: usize = 5;
+const SCORED_HOSTS: usize = 12;
 const OPEN_ROUNDS: u16 = 8;
 const LATEST_ROUNDS: u16 = 5;
 
@@ -104,7 +105,7 @@ impl HomePage<'_> {
             let findings = standing.findings.iter().map(|traced| &traced.finding);
             ScoreCard::all_of(&standing.heading, &standing.scores, findings)
         });
-        let mut cards = Vec::from_iter(cards);
+        let mut cards = Vec::from_iter(cards.map(|card| card.shortened(SCORED_HOSTS)));
         cards.sort_by_key(|card| card.set.is_none());
         cards
     }

@@ -164,6 +164,14 @@ impl<'a> Tile<'a> {
         show::sign(if self.entry.cell().cascade_of.is_some() { "cascade" } else { self.word })
     }
 
+    /// Most sets have cases that fail, which is no news by itself.
+    pub fn is_usual(&self) -> bool {
+        self.entry.cell().case.is_some()
+            && !self.entry.is_set
+            && self.finding.is_none()
+            && self.was.is_none()
+    }
+
     pub fn reason(&self) -> Option<&str> {
         self.entry.cell().reason.as_deref().filter(|_| !self.entry.is_set)
     }

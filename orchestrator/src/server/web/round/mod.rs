@@ -100,8 +100,7 @@ pub(super) async fn imported(
 
 impl<'a> RoundPage<'a> {
     fn of(frame: Frame, report: &'a Report) -> Self {
-        // A comparison is run to see some contenders fail.
-        let findings = match report.round.is_comparison() {
+        let findings = match report.round.is_experiment() {
             true => Vec::new(),
             false => TracedFinding::all_of(report),
         };
@@ -131,7 +130,7 @@ impl<'a> RoundPage<'a> {
         let table = self
             .report
             .score_table()
-            .filter(|_| self.report.round.verdict == Some(Verdict::Qualified));
+            .filter(|_| self.report.round.status() == Verdict::Qualified.as_str());
         let rows = table.into_iter().flat_map(|table| table.rows);
         rows.filter_map(|row| Some(format!("{}: {}", row.first()?, row.last()?))).collect()
     }

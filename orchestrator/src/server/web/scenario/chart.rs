@@ -12,6 +12,8 @@ use crate::{
 /// As shares of a cell's height, where the highest value and the lowest are drawn.
 const TOP: f64 = 0.14;
 const BOTTOM: f64 = 0.86;
+/// A scale goes at least this share of its middle either way, so that noise does not look like a leap.
+const LEAST_REACH: f64 = 0.25;
 
 pub(super) struct Chart<'a> {
     pub id: String,
@@ -75,7 +77,8 @@ impl<'a> Chart<'a> {
             })
         };
         let title = if history.is_set { "Score" } else { "Pass rate" };
-        let mut chart = Self { id: "rate".into(), title, lines: lines(history, [0.0, 1.0], read) };
+        let mut chart =
+            Self { id: "rate".into(), title, lines: lines(history, |_| [0.0, 1.0], read) };
         for (host, slots) in &mut chart.lines {
             for (slot, commit) in slots.iter_mut().zip(history.commits.iter().rev()) {
                 slot.event = event(history, commit, host);
@@ -84,7 +87,7 @@ impl<'a> Chart<'a> {
         chart
     }
 
-    /// On one scale for all hosts.
+    /// Each host has a scale of its own, since it is set against its own past.
     pub fn of_measure(history: &'a ScenarioHistory, name: &'a str) -> Self {
         let read = |point: &Point| {
             let (value, band) =
@@ -94,23 +97,31 @@ impl<'a> Chart<'a> {
             let description = label.clone() + &before.unwrap_or_default();
             Some(Reading { value, interval: None, band, label, description, sign: "scored" })
         };
-        let readings = history.commits.iter().flat_map(|commit| &commit.points).filter_map(read);
-        let values = readings
-            .flat_map(|it| it.band.map_or([it.value; 3], |band| [it.value, band.low, band.high]));
-        let range =
-            values.fold([0.0, f64::MIN_POSITIVE], |[low, high], it| [it.min(low), it.max(high)]);
+        let range = |host: &str| {
+            let points = history.commits.iter().flat_map(|commit| &commit.points);
+            let readings = points.filter(|point| point.host == host).filter_map(read);
+            let values = readings.flat_map(|it| {
+                it.band.map_or([it.value; 3], |band| [it.value, band.low, band.high])
+            });
+            let [low, high] =
+                values.fold([f64::MAX, f64::MIN], |[low, high], it| [it.min(low), it.max(high)]);
+            let middle = low.midpoint(high);
+            let reach = (high - middle).max(LEAST_REACH * middle.abs()).max(f64::MIN_POSITIVE);
+            [middle - reach, middle + reach]
+        };
         Self { id: format!("measure-{name}"), title: name, lines: lines(history, range, read) }
     }
 }
 
 fn lines(
     history: &ScenarioHistory,
-    [lowest, highest]: [f64; 2],
+    range: impl Fn(&str) -> [f64; 2],
     read: impl Fn(&Point) -> Option<Reading>,
 ) -> Vec<(&str, Vec<Slot<'_>>)> {
-    let height = |span: f64| (BOTTOM - TOP) * span / (highest - lowest);
-    let y = |value: f64| show::at(&(BOTTOM - height(value - lowest)));
     let lines = history.hosts.iter().map(|host| {
+        let [lowest, highest] = range(host);
+        let height = |span: f64| (BOTTOM - TOP) * span / (highest - lowest);
+        let y = |value: f64| show::at(&(BOTTOM - height(value - lowest)));
         let mut previous = None;
         let slots = (0_i32..).zip(history.commits.iter().rev()).map(|(column, commit)| {
             let gap = commit.gaps.iter().find(|gap| gap.host == *host);
