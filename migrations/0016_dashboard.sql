@@ -1,6 +1,8 @@
 alter table rounds
     -- The change that it qualifies. Lists show this, and a plan is too large to read for each row.
     add column refs     jsonb generated always as (plan #> '{change,refs}') stored,
+    -- Its commit's first parent, if it feeds the history. Depths alone cannot tell a rewritten branch.
+    add column parent   text,
     -- For a probe, the round whose regression is being bisected, if a round asked for that.
     add column probe_of bigint references rounds;
 create index rounds_by_depth on rounds (depth) where feeds_history or purpose = 'bisection';

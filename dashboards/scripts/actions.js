@@ -36,7 +36,8 @@ async function copy(address) {
   const text = await (await callApi(address)).text();
   try {
     await navigator.clipboard.writeText(text);
-    notifyBriefly("Copied.");
+    notify("action", "Copied.");
+    setTimeout(() => document.getElementById("action-notice")?.textContent === "Copied." && notify("action", ""), 3000);
   } catch {
     // Over plain HTTP a page has no clipboard, so the person copies the text themselves.
     location.assign(URL.createObjectURL(new Blob([text], { type: "text/plain;charset=utf-8" })));

@@ -10,12 +10,6 @@ function notify(subject, text) {
   if (notice && notice.textContent !== text) notice.textContent = text;
 }
 
-/** @param {string} text */
-function notifyBriefly(text) {
-  notify("action", text);
-  setTimeout(() => document.getElementById("action-notice")?.textContent === text && notify("action", ""), 3000);
-}
-
 addEventListener("click", ({ target }) => {
   if (target instanceof Element && target.id === "action-notice") notify("action", "");
 });

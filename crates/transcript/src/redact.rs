@@ -34,8 +34,7 @@ const READ_BYTES: usize = 64 << 10;
 #[derive(Clone, Default)]
 pub struct Redactor {
     values: Option<Arc<Finder>>,
-    /// What every spelling of each value begins with.
-    beginnings: Arc<[String]>,
+    beginnings: Option<Arc<Finder>>,
 }
 
 impl Redactor {
@@ -43,7 +42,7 @@ impl Redactor {
     pub fn new(secret_values: impl IntoIterator<Item = String>) -> Self {
         let values = spellings::worth_finding(secret_values);
         Self {
-            beginnings: values.iter().map(|value| spellings::beginning(value).into()).collect(),
+            beginnings: spellings::finder_of_beginnings(&values).map(Arc::new),
             values: spellings::finder(&values).map(Arc::new),
         }
     }

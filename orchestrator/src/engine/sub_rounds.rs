@@ -56,7 +56,7 @@ impl SubRounds<'_> {
                 at_tip: false,
                 ..*self.planned
             };
-            NewRound { project: served.project.clone(), subject, planned }
+            NewRound { project: served.project.clone(), subject, parent: None, planned }
         };
         Ok(drafts.into_iter().map(round).collect())
     }

@@ -27,17 +27,19 @@ pub(super) enum Step<'a> {
     Close,
 }
 
-/// `has_ended` says whether the round that it was waiting for is over.
+/// `has_ended` says whether the round that it was waiting for is over. `rerun` is one that
+/// runs just what that round did.
 pub(super) fn decide<'a>(
     settings: &GitHub,
     known: &PullRequest,
     pull: &Pull,
     instruction: Option<&'a Instruction>,
     has_ended: bool,
+    rerun: Option<RoundNumber>,
 ) -> Step<'a> {
     let is_same = pull.is_as(known);
     let has_ended = has_ended && is_same;
-    let is_pending = matches!(known.state, PullState::Running | PullState::Held);
+    let is_pending = matches!(known.state, PullState::Running | PullState::Held) || rerun.is_some();
     let is_fresh =
         !is_same || matches!(known.state, PullState::New | PullState::Ignored | PullState::Closed);
 
@@ -50,12 +52,7 @@ pub(super) fn decide<'a>(
     }
     match instruction {
         Some(Instruction::Run { suite }) => Step::Start { suite: suite.as_ref(), is_ordered: true },
-        None if !is_fresh
-            && known.round.is_some()
-            && let Some(rerun) = known.rerun =>
-        {
-            Step::Follow(rerun)
-        }
+        None if !is_fresh && let Some(rerun) = rerun => Step::Follow(rerun),
         _ if has_ended => Step::Conclude,
         _ if is_fresh && let Some(because) = settings.objection(pull.is_draft, &pull.labels) => {
             Step::Ignore { because }

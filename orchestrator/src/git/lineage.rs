@@ -15,25 +15,31 @@ pub struct Lineage {
 pub struct Tip {
     pub commit: Commit,
     pub subject: String,
-    pub depth: i64,
+    /// It and its first parents, newest first, as far back as is worth telling.
+    pub line: Vec<Commit>,
 }
+
+const MAX_LINE: usize = 1000;
 
 impl Repository {
     /// Of the branch's own tip and the remote's, the one that is further on.
     pub fn furthest_tip(&self, branch: &str) -> Result<Option<Tip>, Error> {
-        let mut tips = Vec::new();
-        for commit in self.tips(branch)?.into_iter().rev() {
-            let (subject, depth) =
-                (self.subject(&commit)?, self.count_first_parents(&commit, None)?);
-            tips.push(Tip { commit, subject, depth });
-        }
-        Ok(tips.into_iter().max_by_key(|tip| tip.depth))
+        let tips = self.tips_or_head(branch)?;
+        let lines = tips.iter().rev().map(|tip| self.first_parents(tip, None, usize::MAX));
+        let mut line = lines
+            .collect::<Result<Vec<_>, _>>()?
+            .into_iter()
+            .max_by_key(Vec::len)
+            .unwrap_or_default();
+        line.truncate(MAX_LINE);
+        let Some(commit) = line.first().cloned() else { return Ok(None) };
+        Ok(Some(Tip { subject: self.subject(&commit)?, commit, line }))
     }
 
-    fn count_first_parents(&self, from: &Commit, without: Option<&Commit>) -> Result<i64, Error> {
-        let mut git = self.history();
-        git.args(["rev-list", "--first-parent", "--count", from.as_str()]);
-        Ok(output(git.args(without.map(|commit| format!("^{commit}"))))?.parse().unwrap_or(0))
+    /// If the repository has no such branch, as in a checkout made for CI, its HEAD stands in.
+    fn tips_or_head(&self, branch: &str) -> Result<Vec<Commit>, Error> {
+        let tips = self.tips(branch)?;
+        Ok(if tips.is_empty() { Vec::from_iter(self.resolve("HEAD")?) } else { tips })
     }
 
     /// The branch's own tip and then the remote's, of which a clone may have only one.
@@ -42,20 +48,20 @@ impl Repository {
         names.iter().filter_map(|name| self.resolve(name).transpose()).collect()
     }
 
-    /// Where a commit stands with respect to the branch. If the repository has no such branch, as
-    /// in a checkout made for CI, its HEAD stands in.
+    /// Where a commit stands with respect to the branch.
     pub fn lineage(&self, commit: &Commit, branch: &str) -> Result<Lineage, Error> {
-        let mut tips = self.tips(branch)?;
-        if tips.is_empty() {
-            tips.extend(self.resolve("HEAD")?);
-        }
+        let tips = self.tips_or_head(branch)?;
+        let count = |from: &Commit, without: Option<&Commit>| -> Result<i64, Error> {
+            let mut git = self.history();
+            git.args(["rev-list", "--first-parent", "--count", from.as_str()]);
+            Ok(output(git.args(without.map(|commit| format!("^{commit}"))))?.parse().unwrap_or(0))
+        };
 
         // Only first parents are the branch: a commit that was merged into it lacks what came between.
         let (mut lineage, mut deepest) =
             (Lineage { is_on_branch: false, is_tip: false, depth: 0 }, 0);
         for tip in &tips {
-            let length = self.count_first_parents(tip, None)?;
-            let ahead = self.count_first_parents(tip, Some(commit))?;
+            let (length, ahead) = (count(tip, None)?, count(tip, Some(commit))?);
             lineage.is_on_branch |=
                 self.resolve(&format!("{tip}~{ahead}"))?.as_ref() == Some(commit);
             lineage.depth = lineage.depth.max(length - ahead);

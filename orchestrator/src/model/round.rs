@@ -29,5 +29,7 @@ impl Planned {
 pub struct NewRound {
     pub project: String,
     pub subject: String,
+    /// The commit's first parent, if the round feeds the history.
+    pub parent: Option<Commit>,
     pub planned: Planned,
 }

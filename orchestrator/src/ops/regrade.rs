@@ -39,5 +39,5 @@ pub(super) async fn round(db: &mut Db, config: &Config, number: RoundNumber) -> 
     };
     planned.plan.adopt_checks(config);
     super::trees::store_local_copies(db, config).await?;
-    Ok(NewRound { project: old.project, subject: old.subject, planned })
+    Ok(NewRound { project: old.project, subject: old.subject, parent: None, planned })
 }

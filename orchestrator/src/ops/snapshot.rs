@@ -97,6 +97,7 @@ impl ProjectSnapshot {
         Ok(NewRound {
             project: config.project.name.clone(),
             subject,
+            parent: if feeds_history { repository.resolve(&format!("{commit}^"))? } else { None },
             planned: Planned { commit, tree, plan, purpose, trigger, depth, feeds_history, at_tip },
         })
     }

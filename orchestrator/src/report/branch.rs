@@ -18,7 +18,7 @@ use crate::{
     store::{
         self, Db,
         branch::{self, Spread},
-        rounds::{self, Round, on_branch},
+        rounds::{Round, on_branch},
     },
 };
 
@@ -32,6 +32,8 @@ pub struct Branch {
     pub tip_is_tested: Option<bool>,
     /// Set if it is not.
     pub untested_tip: Option<UntestedTip>,
+    /// The gating scenarios that have not run on the commit that has the verdict.
+    pub unrun: Vec<String>,
     /// The first is the one that gives the verdict.
     pub standings: Vec<SuiteStatus>,
     /// Those that `commits` have, in the config's order.
@@ -41,22 +43,14 @@ pub struct Branch {
     pub next: Option<i64>,
 }
 
-/// What a look at the repository has shown.
-#[derive(Clone, Default)]
-pub enum Sighting {
-    #[default]
-    Unreadable,
-    /// As in a checkout that was made for CI.
-    NoBranch,
-    Tip(Tip),
-}
-
 #[derive(Serialize, JsonSchema)]
 pub struct UntestedTip {
     pub commit: Commit,
     pub subject: String,
     /// How many commits it is past the one that has the verdict. Null if the branch was rewritten.
-    pub ahead: Option<i64>,
+    pub ahead: Option<usize>,
+    /// One that did test it, before the branch moved away and back.
+    pub earlier_round: Option<RoundNumber>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -84,7 +78,7 @@ impl Branch {
     pub async fn load(
         db: &mut Db,
         config: &Config,
-        tip: Sighting,
+        tip: Option<Tip>,
         paging: Paging,
     ) -> store::Result<Self> {
         let mut rounds =
@@ -112,32 +106,29 @@ impl Branch {
                 .filter(|it| heading.commit.as_deref() == Some(it.commit.as_str()));
             own.for_each(|commit| commit.verdict = Some(*stands));
         }
-        let (tip_is_tested, untested_tip) = match (tip, newest_tested(db, &standings).await?) {
-            (Sighting::Tip(tip), Some(tested)) if tip.commit != tested.commit => {
-                let ahead = Some(tip.depth - tested.depth).filter(|&ahead| ahead > 0);
-                (Some(false), Some(UntestedTip { commit: tip.commit, subject: tip.subject, ahead }))
-            }
-            (Sighting::Unreadable, _) => (None, None),
-            (_, tested) => (Some(tested.is_some()), None),
-        };
+        let tested = leading.and_then(|it| it.heading.commit.as_deref());
+        let tip_is_tested = tip.as_ref().map(|tip| Some(tip.commit.as_str()) == tested);
+        let untested_tip = tip.filter(|_| tip_is_tested == Some(false)).map(|tip| UntestedTip {
+            ahead: tip.line.iter().position(|commit| Some(commit.as_str()) == tested),
+            earlier_round: commits.iter().find(|it| it.commit == tip.commit).map(|it| it.round),
+            commit: tip.commit,
+            subject: tip.subject,
+        });
+        let current = standings.iter().filter(|it| it.current);
+        let run: HashSet<&String> = current.flat_map(|it| &it.scenarios).collect();
+        let unrun = config.names().filter(|name| config.gates(name) && !run.contains(name));
         Ok(Self {
             verdict: standings.first().and_then(SuiteStatus::of_the_branch),
             project: config.project.name.clone(),
             branch: config.project.branch.clone(),
             tip_is_tested,
             untested_tip,
+            unrun: unrun.cloned().collect(),
             scenarios: scenarios.into_iter().collect(),
             commits,
             standings,
             next,
         })
-    }
-}
-
-async fn newest_tested(db: &mut Db, standings: &[SuiteStatus]) -> store::Result<Option<Round>> {
-    match standings.iter().find(|it| it.current).and_then(|it| it.heading.number()) {
-        Some(number) => rounds::get(db, number).await,
-        None => Ok(None),
     }
 }
 
@@ -161,11 +152,14 @@ impl Tile {
     ) -> Vec<Self> {
         let mut scenarios = HashSet::new();
         let tiles = spreads.filter(|it| scenarios.insert(it.scenario.clone())).map(|spread| {
-            let own = findings
-                .iter()
-                .find(|(round, finding)| *round == spread.round && finding.names(&spread.scenario));
+            let of_round =
+                findings.iter().filter(|(round, _)| *round == spread.round).map(|it| &it.1);
+            let own = of_round.filter(|it| it.subjects().any(|name| name == spread.scenario));
+            let gravest = own
+                .map(|it| (it.cost.is_some(), it.class))
+                .find(|&(is_cost, class)| !is_cost || class == Class::Costlier);
             Self {
-                class: own.map(|(_, finding)| finding.class),
+                class: gravest.map(|(_, class)| class),
                 gate: config.gates(&spread.scenario),
                 spread,
             }

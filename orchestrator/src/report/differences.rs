@@ -26,6 +26,8 @@ pub struct Differences {
     pub cells: Vec<Difference>,
     /// How many cells ended alike.
     pub alike: usize,
+    /// How many others were cancelled in both, or have yet to end in both.
+    pub unfinished: usize,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -60,6 +62,9 @@ impl Differences {
             }
         }
         let all = pairs.len();
+        let is_unfinished = |cell: &Cell| matches!(cell.outcome, None | Some(Outcome::Cancelled));
+        pairs.retain(|_, sides| !sides.iter().all(|side| side.is_some_and(is_unfinished)));
+        let unfinished = all - pairs.len();
         let ending = |cell: &Cell| (cell.outcome, cell.is_mixed());
         pairs.retain(|_, [ours, theirs]| ours.map(ending) != theirs.map(ending));
         // What both rounds ran says more than what only one did.
@@ -73,7 +78,13 @@ impl Differences {
             theirs: theirs.map(Side::of),
         });
         let cells: Vec<_> = cells.collect();
-        Self { alike: all - cells.len(), cells, ours: ours.round, theirs: theirs.round }
+        Self {
+            alike: all - unfinished - cells.len(),
+            unfinished,
+            cells,
+            ours: ours.round,
+            theirs: theirs.round,
+        }
     }
 }
 

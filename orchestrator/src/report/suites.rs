@@ -28,6 +28,9 @@ pub struct SuiteStatus {
     /// Its verdict, without what later rounds have settled.
     pub stands: Verdict,
     pub summary: String,
+    /// The scenarios that it speaks for.
+    #[serde(skip)]
+    pub scenarios: Vec<String>,
     /// Those that are still open.
     pub findings: Vec<TracedFinding>,
     /// Without those of the sets that a later one has run.
@@ -63,6 +66,7 @@ impl SuiteStatus {
             findings.retain(|traced| is_open(&traced.finding, &spoken, config));
             let mut scores = report.scores;
             scores.retain(|score| score.scenario.as_deref().is_none_or(|set| spoken.contains(set)));
+            let scenarios = spoken.into_iter().map(Into::into).collect();
             let current =
                 standings.first().is_none_or(|newest| newest.heading.commit == report.round.commit);
             standings.push(Self {
@@ -70,6 +74,7 @@ impl SuiteStatus {
                 heading: report.round,
                 stands,
                 summary,
+                scenarios,
                 findings,
                 scores,
             });

@@ -169,17 +169,19 @@ async fn select(
     .await
 }
 
-/// For each (scenario, host) that failed in `round`, its pass on the newest commit of the branch, in a round
-/// `before` that one and on a commit no deeper than `depth`.
+/// For each (scenario, host) that failed in `round`, or `only` for one scenario, its pass on the
+/// branch's newest commit no deeper than `depth`, in a round `before` that one.
 pub async fn last_passes(
     db: &mut Db,
     round: RoundNumber,
     before: RoundNumber,
     depth: i64,
+    only: Option<&str>,
 ) -> Result<HashMap<(String, String), LastPass>> {
     let rows = sqlx::query!(
         "select failed.scenario, failed.host, pass.number, pass.commit
-         from (select distinct scenario, host from attempts where round = $1 and outcome = 'failed') failed
+         from (select distinct scenario, host from attempts
+               where round = $1 and outcome = 'failed' and scenario = coalesce($4, scenario)) failed
          cross join lateral (
              select rounds.number, rounds.commit
              from attempts join rounds on rounds.number = attempts.round join jobs on jobs.id = job
@@ -191,9 +193,11 @@ pub async fn last_passes(
         round.0,
         before.0,
         depth,
+        only,
     )
     .try_map(|row| {
-        let pass = LastPass { round: row.number.into(), commit: Commit::abbreviate(&row.commit).into() };
+        let pass =
+            LastPass { round: row.number.into(), commit: Commit::abbreviate(&row.commit).into() };
         Ok(((row.scenario, row.host), pass))
     });
     Ok(rows.fetch_all(db).await?.into_iter().collect())

@@ -29,10 +29,15 @@ pub async fn insert(db: &mut Db, [head, base]: &[String; 2], conflicts: &Conflic
     .await
 }
 
+/// Without those that have merged since.
 pub async fn newest(db: &mut Db, limit: i64) -> Result<Vec<ConflictingChange>> {
     sqlx::query!(
         r#"select head, base, conflicts as "conflicts: Json<Conflicts>", created_at
-           from conflicting_changes order by created_at desc limit $1"#,
+           from conflicting_changes tried
+           where not exists (select from rounds where purpose = 'qualification' and not feeds_history
+                             and rounds.created_at > tried.created_at
+                             and (refs #>> '{head,name}', refs #>> '{base,name}', refs -> 'with') = (head, base, '[]'))
+           order by created_at desc limit $1"#,
         limit,
     )
     .map(|row| ConflictingChange {

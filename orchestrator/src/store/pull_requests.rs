@@ -21,7 +21,7 @@ pub struct PullRequest {
     pub verdict: Option<Verdict>,
     /// Why Muster cannot deal with it for now.
     pub reason: Option<String>,
-    /// Why it is ignored, conflicting, refused or cancelled.
+    /// Why it is ignored, conflicting, refused or cancelled. Unlike `reason`, this is settled.
     pub explanation: Option<String>,
     #[serde(skip)]
     pub clone_url: Option<String>,

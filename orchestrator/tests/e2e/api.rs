@@ -67,7 +67,7 @@ fn history_is_told_in_pages_and_as_the_openapi_document_says() {
         brief(&unit["signatures"], &["/first_round", "/last_round", "/hosts/0"]),
         "2/4/laptop"
     );
-    assert_eq!(brief(&get("scenarios/unit?limit=3")["change_points"], &["/round"]), "5");
+    assert_eq!(brief(&get("scenarios/unit?limit=2")["change_points"], &["/round"]), "5");
 
     let differences = get("rounds/2/differences?with=1");
     let cells =

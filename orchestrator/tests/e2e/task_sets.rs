@@ -116,9 +116,9 @@ fn the_dashboard_shows_a_set_as_one_row_that_opens_into_its_cases() {
 
     browser.open("/");
     assert_says(&browser.text(".hero"), &["main is failing", "sums broke on here"]);
-    assert_eq!([".spot.failed", ".spot.passed"].map(|css| browser.count(css)), [1, 1]);
+    assert_eq!([".spot.failed", ".spot.scored"].map(|css| browser.count(css)), [1, 1]);
     browser.click(".hero .button");
-    assert_says(&browser.text("#scores"), &["sums on here", "70% (7/10)", "80%"]);
+    assert_says(&browser.text("#scores"), &["sums", "here 70% 7/10", "baseline 80%", "regression"]);
     assert_eq!(browser.text("#cells .tile"), "failed finding 1 7 of 10 passed");
 
     browser.click("#cells .tile");
@@ -130,5 +130,5 @@ fn the_dashboard_shows_a_set_as_one_row_that_opens_into_its_cases() {
 
     browser.click(".crumbs .name");
     browser.sees("#rate");
-    assert_says(&browser.text("#rate"), &["24/30", "7/10", "fell"]);
+    assert_says(&browser.text("#rate"), &["80%", "70%", "fell"]);
 }

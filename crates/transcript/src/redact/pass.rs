@@ -27,6 +27,10 @@ impl Finder {
         Self { pattern, reach: 2 * reach, regex: OnceLock::new() }
     }
 
+    pub fn first_start(&self, text: &[u8]) -> Option<usize> {
+        Some(self.find(text, 0)?.0.start)
+    }
+
     /// In order, each match at or after `from` as where it starts, and the secret in it.
     fn secrets(&self, text: &[u8], from: usize) -> Vec<(usize, Range<usize>)> {
         let all = |text, from| {

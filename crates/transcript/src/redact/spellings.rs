@@ -27,9 +27,16 @@ pub fn finder(values: &[String]) -> Option<Finder> {
     Some(Finder::new(patterns.join("|"), reach))
 }
 
-/// As much of the value as has only one spelling.
-pub fn beginning(value: &str) -> &str {
-    value.split(|c: char| !c.is_ascii_alphanumeric()).next().unwrap_or_default()
+/// Finds a value's first few characters, or fewer of them at the text's end.
+pub fn finder_of_beginnings(values: &[String]) -> Option<Finder> {
+    // The text may stop within an escape, a colour's code or a character.
+    const END: &str = r"(?:[\\%&\x1b\xef]\S*)?$";
+    let pattern = |value: &String| {
+        let first = Vec::from_iter(value.chars().take(MIN_SECRET_BYTES).map(spellings));
+        first.into_iter().rev().reduce(|rest, one| format!("{one}(?:{rest}|{END})"))
+    };
+    let patterns = Vec::from_iter(values.iter().filter_map(pattern));
+    (!patterns.is_empty()).then(|| Finder::new(patterns.join("|"), MAX_TOKEN_BYTES))
 }
 
 /// Encoders disagree on what needs escaping, so each character may be written in any way.

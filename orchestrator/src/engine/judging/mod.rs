@@ -59,7 +59,6 @@ struct Earlier {
     /// Of the rounds whose measures those hold.
     commits: BTreeMap<RoundNumber, String>,
     imported: ByCell<Vec<bool>>,
-    /// Only for a regrade, which has no history of its own to tell.
     last_passes: ByCell<LastPass>,
     spent: Spent,
     controls: Controls,
@@ -112,6 +111,8 @@ impl<'a> Observations<'a> {
         if plan.change.is_some() {
             self.load_failures(db).await?;
         }
+        // Other scenarios have a history to tell, except in a regrade.
+        let only = purpose.regrade_of().is_none().then_some(DEPLOY);
         let is_retried = plan.change.is_some() && !self.faults.is_empty();
         let histories = histories::get(db, &scenarios, *depth, before).await?;
         let measured = BTreeSet::from_iter(histories.values().flat_map(History::measured_rounds));
@@ -123,10 +124,7 @@ impl<'a> Observations<'a> {
                 plan,
                 &imported_results::history(db, &scenarios).await?,
             ),
-            last_passes: match purpose.regrade_of() {
-                Some(original) => attempts::last_passes(db, self.number, original, *depth).await?,
-                None => HashMap::new(),
-            },
+            last_passes: attempts::last_passes(db, self.number, original, *depth, only).await?,
             spent: reruns::spent(db, self.number).await?,
             controls: Controls::load(db, original, plan).await?,
             latest_jobs: if is_retried {

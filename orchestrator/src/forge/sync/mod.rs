@@ -31,7 +31,7 @@ use crate::{
     store::{
         outbox::Write,
         pull_requests::{self, PullRequest},
-        rounds,
+        rounds::{self, Round},
     },
 };
 
@@ -75,7 +75,8 @@ impl Syncer<'_> {
         instruction: Option<&Instruction>,
     ) -> Result<Update> {
         let ended = self.ended_round(known).await?;
-        let step = policy::decide(self.settings, known, pull, instruction, ended.is_some());
+        let rerun = self.rerun(known).await?;
+        let step = policy::decide(self.settings, known, pull, instruction, ended.is_some(), rerun);
         let (state, because, writes) = match (step, ended) {
             (Step::Start { suite, is_ordered }, _) => {
                 return self.start(known, Order::of(pull, suite, is_ordered)).await;
@@ -103,6 +104,16 @@ impl Syncer<'_> {
         };
         let round = rounds::get(&mut *self.pool.acquire().await?, number).await?;
         Ok(round.filter(|round| round.state.is_over()).map(|round| round.number))
+    }
+
+    /// The one that it has been offered, unless its round has been replaced since. A push may come
+    /// between the offer and this sync.
+    async fn rerun(&self, known: &PullRequest) -> Result<Option<RoundNumber>> {
+        let Some((own, rerun)) = known.round.zip(known.rerun) else { return Ok(None) };
+        let mut db = self.pool.acquire().await?;
+        let work = |round: Round| (round.change, round.suite);
+        let [own, again] = [rounds::get(&mut db, own).await?, rounds::get(&mut db, rerun).await?];
+        Ok((own.map(work) == again.map(work)).then_some(rerun))
     }
 
     async fn conclusion(&self, pull: &Pull, round: RoundNumber) -> Result<(PullState, Vec<Write>)> {

@@ -32,7 +32,8 @@ impl Syncer<'_> {
         let mut writes: Vec<Write> =
             comments.mistakes.iter().map(|mistake| Messages::mistake(mistake)).collect();
         if !matches!(update, Update::Unchanged) {
-            if let Some(round) = known.round {
+            let unwanted = known.rerun.filter(|_| !matches!(update, Update::Rerun(_)));
+            for round in known.round.into_iter().chain(unwanted) {
                 engine::cancel_in(&mut tx, round).await?;
             }
             next.explanation = None;

@@ -22,7 +22,7 @@ pub struct Change {
     pub replay: Option<Replay>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Refs {
     pub head: Named,
     pub base: Named,
@@ -30,7 +30,7 @@ pub struct Refs {
     pub pull_request: Option<i64>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "Ref")]
 pub struct Named {
     pub name: String,

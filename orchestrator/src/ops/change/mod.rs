@@ -137,7 +137,7 @@ impl Merge {
             feeds_history: false,
             at_tip: false,
         };
-        Ok(NewRound { project: config.project.name.clone(), subject, planned })
+        Ok(NewRound { project: config.project.name.clone(), subject, parent: None, planned })
     }
 
     async fn bundle(&self, project: &ProjectSnapshot, replay: &config::Replay) -> Result<Commit> {

@@ -199,7 +199,7 @@ pub(super) fn share(counts: &[Count], of: fn(&Count) -> (u32, u32)) -> Option<St
 }
 
 /// "a, b and 12 more".
-pub(super) fn some_of(names: &[String]) -> String {
+pub fn some_of(names: &[String]) -> String {
     let more = (names.len() > MAX_NAMED).then(|| format!("{} more", names.len() - MAX_NAMED));
     prose::list(names.iter().take(MAX_NAMED).chain(&more))
 }

@@ -71,13 +71,21 @@ impl Heading {
         self.commit.as_deref().map_or("an unknown commit", Commit::abbreviate)
     }
 
+    pub fn is_qualification(&self) -> bool {
+        self.purpose == Purpose::Qualification.as_str()
+    }
+
+    pub fn is_probe(&self) -> bool {
+        self.purpose == Purpose::Bisection.as_str()
+    }
+
     pub fn is_comparison(&self) -> bool {
         self.purpose == Purpose::Compare.as_str()
     }
 
     /// A comparison, a probe or a sub-round is meant to fail at times, so its verdict says nothing.
     pub fn is_experiment(&self) -> bool {
-        self.is_comparison() || self.serves.is_some() || self.purpose == Purpose::Bisection.as_str()
+        self.is_comparison() || self.serves.is_some() || self.is_probe()
     }
 
     /// The verdict if it says anything, or else the state.

@@ -19,7 +19,7 @@ mod totals;
 
 pub use self::{
     cell::{Attempt, Cell, mark},
-    findings::{Account, changes},
+    findings::{Account, changes, some_of},
     heading::Heading,
     matrix::{Entry, Row},
     receipt::NotRun,

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::{
     model::{bisection::Bisection, purpose::Purpose},
-    store::{self, Db, branch, rounds::Round},
+    store::{self, Db, branch, rounds::Round, scenario_results::Gap},
 };
 
 /// A round that found a regression on these hosts, or found one mended.
@@ -42,6 +42,7 @@ impl ChangePoint {
         db: &mut Db,
         scenario: &str,
         rounds: &[Round],
+        gaps: &[Gap],
         bisections: &[Bisection],
     ) -> store::Result<Vec<Self>> {
         let mut findings = branch::findings(db, rounds, Some(scenario)).await?;
@@ -66,7 +67,12 @@ impl ChangePoint {
             let regressions = findings.iter().filter(|(at, _)| *at == round.number).map(|it| &it.1);
             // One can also end with no mend, as that of a deployment does, or one that is accepted.
             if round.verdict.is_some() && !round.partial {
-                open.retain(|host, _| regressions.clone().any(|it| it.hosts.contains(host)));
+                let gave_none = |host: &String| {
+                    gaps.iter().any(|it| it.round == round.number && it.host == *host)
+                };
+                open.retain(|host, _| {
+                    gave_none(host) || regressions.clone().any(|it| it.hosts.contains(host))
+                });
             }
             for finding in regressions {
                 let new = Vec::from_iter(finding.hosts.iter().filter(|it| !open.contains_key(it)));
@@ -125,8 +131,8 @@ fn culprit(
         bisection.at_fault().filter(|it| is_this_search || is_suspect(&it.commit))
     });
     // Slow decay has no one commit.
-    let is_alone =
-        finding.basis != Basis::Decay && good.is_some_and(|it| it.depth + 1 == found.depth);
+    let is_alone = finding.basis != Basis::Decay
+        && good.is_some_and(|it| found.parent.as_ref() == Some(&it.commit));
     let (commit, subject) = named
         .map(|it| (&it.commit, &it.subject))
         .or(is_alone.then_some((&found.commit, &found.subject)))?;

@@ -91,15 +91,17 @@ impl ScenarioHistory {
             return Ok(None);
         }
         let bisections = bisections::of_scenario(db, scenario, LISTED_BISECTIONS).await?;
-        let mut change_points = ChangePoint::all_of(db, scenario, &rounds, &bisections).await?;
+        let mut gaps = scenario_results::gaps(db, cell, &rounds).await?;
+        let mut change_points =
+            ChangePoint::all_of(db, scenario, &rounds, &gaps, &bisections).await?;
         let next = cut_by_depth(&mut rounds, paging);
         change_points.retain(|it| Some(it.depth) > next || it.open && paging.cursor.is_none());
 
         let results = Results::load(db, scenario, &rounds).await?;
-        let mut gaps = scenario_results::gaps(db, cell, &rounds).await?;
         let mut commits = Vec::new();
         for rounds in by_commit(&rounds) {
-            let points = results.points(db, config, &rounds).await?;
+            let mut points = results.points(db, config, &rounds).await?;
+            points.sort_by_cached_key(|point| place_of(&point.host, config));
             let ours = gaps.extract_if(.., |gap| rounds.iter().any(|it| it.number == gap.round));
             let mut told: IndexSet<String> = points.iter().map(|it| it.host.clone()).collect();
             let gaps = Vec::from_iter(ours.filter(|gap| told.insert(gap.host.clone())));
@@ -123,12 +125,15 @@ impl ScenarioHistory {
     }
 }
 
-/// In the config's order.
+fn place_of(host: &str, config: &Config) -> usize {
+    config.hosts.get_index_of(host).unwrap_or(usize::MAX)
+}
+
 fn hosts(commits: &[MeasuredCommit], config: &Config) -> Vec<String> {
     let with_points = commits.iter().flat_map(|it| &it.points).map(|point| &point.host);
     let with_gaps = commits.iter().flat_map(|it| &it.gaps).map(|gap| &gap.host);
     let mut hosts: IndexSet<&String> = with_points.chain(with_gaps).collect();
-    hosts.sort_by_cached_key(|host| config.hosts.get_index_of(*host).unwrap_or(usize::MAX));
+    hosts.sort_by_cached_key(|host| place_of(host, config));
     hosts.into_iter().cloned().collect()
 }
 

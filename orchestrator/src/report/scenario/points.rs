@@ -72,9 +72,7 @@ impl<'a> Results<'a> {
             let Some(round) = round.filter(|it| it.purpose == Purpose::Qualification) else {
                 continue;
             };
-            let is_narrowed = round.partial
-                && rounds::planned(db, round.number).await?.plan.is_narrowed(scenario);
-            summaries.extend((!is_narrowed).then_some(summary));
+            summaries.extend(rounds::ran_whole_set(db, round, scenario).await?.then_some(summary));
         }
         Ok(Self { scenario, samples, summaries })
     }

@@ -35,6 +35,7 @@ pub async fn run(
     let retention = retention::Retention::default();
     let prune = async || retention.prune(&project.config(), pool).await;
     let tell = async || webhook::deliver(pool).await;
+    // This needs doing only once.
     let index = async || session_index::complete(pool).await;
     tokio::select! {
         never = every(SECOND, "the webhook cannot be told", tell) => never,

@@ -1,6 +1,6 @@
 //! What every page knows of its request.
 
-use std::fmt::Display;
+use std::{fmt::Display, sync::Arc};
 
 use axum::{
     extract::FromRequestParts,
@@ -10,7 +10,10 @@ use muster_protocol::Role;
 use url::form_urlencoded;
 
 use super::assets;
-use crate::server::api::{Answer, ApiError, App, visitor::Visitor};
+use crate::{
+    model::config::Config,
+    server::api::{Answer, ApiError, App, visitor::Visitor},
+};
 
 /// Each as its name, its address, and how the addresses of its other pages start.
 const SECTIONS: [(&str, &str, &[&str]); 5] = [
@@ -27,6 +30,8 @@ pub(super) struct Frame {
     pub project: Option<String>,
     visitor: Option<Visitor>,
     uri: Uri,
+    /// Set for an imported round, whose other scenarios have no page.
+    pub linked_scenarios: Option<Arc<Config>>,
 }
 
 impl FromRequestParts<App> for Frame {
@@ -39,7 +44,12 @@ impl FromRequestParts<App> for Frame {
 
 impl Frame {
     pub fn new(app: &App, visitor: Option<Visitor>, uri: Uri) -> Answer<Self> {
-        Ok(Self { project: Some(app.config()?.project.name.clone()), visitor, uri })
+        Ok(Self {
+            project: Some(app.config()?.project.name.clone()),
+            visitor,
+            uri,
+            linked_scenarios: None,
+        })
     }
 
     /// Each as its name, its address, and whether this page is in it.
@@ -57,6 +67,10 @@ impl Frame {
     /// Of the token that the visitor logged in with.
     pub fn login(&self) -> Option<&str> {
         Some(&self.visitor.as_ref()?.name)
+    }
+
+    pub fn links_to(&self, scenario: &str) -> bool {
+        self.linked_scenarios.as_ref().is_none_or(|config| config.scenario(scenario).is_some())
     }
 
     pub fn asset(&self, name: &str) -> String {

@@ -16,6 +16,8 @@ pub struct Round {
     pub commit: Commit,
     /// The first line of the commit's message.
     pub subject: String,
+    /// Known only for a round that feeds the history.
+    pub parent: Option<Commit>,
     pub suite: Option<String>,
     pub state: RoundState,
     pub partial: bool,
@@ -83,7 +85,8 @@ pub(super) async fn numbered(db: &mut Db, numbers: &[i64]) -> Result<Vec<Round>>
     sqlx::query!(
         r#"select number, project, commit as "commit: Commit", subject, suite, state as "state: RoundState",
                   partial, purpose, regrade_of, verdict as "verdict: Verdict", serves,
-                  trigger as "trigger: Trigger", depth, created_at, ended_at, probe_of, refs as "refs: Json<Refs>"
+                  trigger as "trigger: Trigger", depth, created_at, ended_at, probe_of,
+                  parent as "parent: Commit", refs as "refs: Json<Refs>"
            from rounds where number = any($1) order by number desc"#,
         numbers,
     )
@@ -92,6 +95,7 @@ pub(super) async fn numbered(db: &mut Db, numbers: &[i64]) -> Result<Vec<Round>>
         project: row.project,
         commit: row.commit,
         subject: row.subject,
+        parent: row.parent,
         suite: row.suite,
         state: row.state,
         partial: row.partial,

@@ -27,9 +27,9 @@ pub async fn insert(db: &mut Db, round: &NewRound) -> Result<RoundNumber> {
     LockSpace::RoundNumbers.lock(db).await?;
     sqlx::query_scalar!(
         "insert into rounds (number, project, commit, subject, suite, partial, tree, plan, hosts, local_hosts,
-                             purpose, trigger, regrade_of, depth, feeds_history, at_tip, due_at, serves)
+                             purpose, trigger, regrade_of, depth, feeds_history, at_tip, due_at, serves, parent)
          select coalesce(max(number), 0) + 1, $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13,
-                $14, $15, now() + make_interval(secs => $16), $17
+                $14, $15, now() + make_interval(secs => $16), $17, $18
          from rounds
          returning number",
         round.project,
@@ -49,6 +49,7 @@ pub async fn insert(db: &mut Db, round: &NewRound) -> Result<RoundNumber> {
         at_tip,
         queue::handicap(*purpose, *trigger).as_secs_f64(),
         purpose.serves().map(|round| round.0),
+        round.parent.as_ref().map(Commit::as_str),
     )
     .fetch_one(db)
     .await
@@ -74,6 +75,11 @@ pub async fn planned(db: &mut Db, number: RoundNumber) -> Result<Planned> {
     })
     .fetch_one(db)
     .await
+}
+
+/// Whether it ran every case of the set, and not a chosen few.
+pub async fn ran_whole_set(db: &mut Db, round: &Round, set: &str) -> Result<bool> {
+    Ok(!round.partial || !planned(db, round.number).await?.plan.is_narrowed(set))
 }
 
 /// The rounds in which hosts ran any of the scenarios on any of these commits.

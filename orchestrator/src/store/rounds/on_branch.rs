@@ -3,7 +3,7 @@
 
 use muster_protocol::RoundNumber;
 
-use super::{Round, get, listing::numbered};
+use super::{Round, get, listing::numbered, ran_whole_set};
 use crate::store::{Db, Result, storable};
 
 /// The latest whole round of each suite, on the commits at so many depths from `deepest` back.
@@ -66,20 +66,27 @@ pub async fn last_good(db: &mut Db, round: &Round) -> Result<Option<Round>> {
     get(db, number.into()).await
 }
 
-/// The round before this one that scored the set.
+/// The round before this one that ran the whole set, if one of the last few with a score did.
 pub async fn last_scoring(
     db: &mut Db,
     round: RoundNumber,
     set: &str,
 ) -> Result<Option<RoundNumber>> {
-    let number = sqlx::query_scalar!(
+    let numbers = sqlx::query_scalar!(
         "select earlier.number from rounds own, rounds earlier
          where own.number = $1 and earlier.feeds_history and earlier.depth <= own.depth
            and (earlier.depth, earlier.number) < (own.depth, own.number)
            and earlier.scores @> jsonb_build_array(jsonb_build_object('scenario', $2::text))
-         order by earlier.depth desc, earlier.partial, earlier.number desc limit 1",
+         order by earlier.depth desc, earlier.partial, earlier.number desc limit 20",
         round.0,
         storable(set),
     );
-    Ok(number.fetch_optional(db).await?.map(RoundNumber))
+    for number in numbers.fetch_all(&mut *db).await? {
+        if let Some(earlier) = get(db, number.into()).await?
+            && ran_whole_set(db, &earlier, set).await?
+        {
+            return Ok(Some(earlier.number));
+        }
+    }
+    Ok(None)
 }

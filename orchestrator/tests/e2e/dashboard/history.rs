@@ -162,6 +162,72 @@ fn a_flake_is_a_difference_and_the_page_follows_a_round_that_still_runs() {
     browser.sees(".differences li:has-text('docs'):has-text('flaky')");
     browser.sees("text=1 cell with another outcome, and 2 with the same");
     assert_eq!(browser.loads(), loads);
+    project.print(&["host", "pause", "here"]);
+    let [one, other] = [(); 2].map(|()| server.queue(&json!({})));
+    let unrun: Value = server.get(&format!("/api/v1/rounds/{other}/differences?with={one}")).json();
+    assert_eq!((&unrun["alike"], &unrun["unfinished"]), (&json!(0), &json!(3)));
+
     browser.click(".differences li:has-text('flaky') > :last-child a");
     browser.sees("h1:has-text('docs on here'):has-text('failed')");
+}
+
+#[test]
+fn a_rewritten_branch_gets_no_innocent_commit_blamed() {
+    let project = project(FLEET);
+    let dropped = project.commit(&[]);
+    project.round(&[]);
+    project.git(&["reset", "--hard", "HEAD^"]);
+    project.commit(&[("bug", "")]);
+    let innocent = project.commit(&[]);
+    let server = project.serve();
+    let tip = || {
+        eventually(|| {
+            Some(server.get("/api/v1/branch").json::<Value>()["untested_tip"].take())
+                .filter(Value::is_object)
+        })
+    };
+    assert_eq!(tip()["ahead"], Value::Null);
+
+    project.round(&[]);
+    let fall = server.get("/api/v1/scenarios/unit").json::<Value>()["change_points"][0].take();
+    assert_eq!((&fall["commit"], &fall["culprit"]), (&json!(innocent), &Value::Null));
+
+    project.git(&["reset", "--hard", &dropped]);
+    assert_eq!(tip()["earlier_round"], 1);
+}
+
+#[test]
+fn what_has_not_run_on_the_tip_is_named_even_in_a_checkout_without_the_branch() {
+    let project = project(FLEET);
+    project.git(&["switch", "--detach"]);
+    project.git(&["branch", "--delete", "main"]);
+    project.round(&[]);
+    project.commit(&[]);
+    let server = project.serve();
+    eventually(|| server.get("/").text().contains("is untested").then_some(()));
+
+    project.round(&["--suite", "prose"]);
+
+    eventually(|| {
+        server.get("/").text().contains("on this commit:</strong> unit and later.").then_some(())
+    });
+}
+
+#[test]
+fn a_fall_stays_open_through_a_round_that_its_host_missed() {
+    let project = project(
+        "hosts = { here.local = true, spare = { local = true, required = false } }
+        scenarios = [{ name = 'unit', run = 'test ! -e bug -o $MUSTER_HOST = here' }]",
+    );
+    project.round(&[]);
+    project.commit(&[("bug", "")]);
+    project.round(&[]);
+    project.print(&["host", "pause", "spare"]);
+    project.commit(&[]);
+    project.round(&[]).assert(QUALIFIED, "unit@here passed, unit@spare error");
+
+    let history: Value = project.serve().get("/api/v1/scenarios/unit").json();
+
+    let fall = &history["change_points"][0];
+    assert_eq!((&fall["hosts"], &fall["open"]), (&json!(["spare"]), &json!(true)));
 }

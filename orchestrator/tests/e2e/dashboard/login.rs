@@ -113,10 +113,9 @@ fn over_tls_a_person_logs_in_and_copies_a_report() {
 
     browser.open("/rounds/1");
     log_in(browser, &project.persons_token("wall", "viewer"));
-    browser.click("#copy");
+    browser.sees("#copy");
+    let copied = browser.copy("#copy");
 
-    browser.sees("text=Copied.");
     assert_eq!(browser.evaluate("location.protocol"), "https:");
-    let copied = browser.evaluate("navigator.clipboard.readText()");
     assert_eq!(copied, project.print(&["report", "1", "--format", "markdown"]));
 }

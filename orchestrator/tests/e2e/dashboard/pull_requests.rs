@@ -6,27 +6,27 @@ use crate::github::shop::*;
 
 #[test]
 fn trouble_with_github_is_told_for_as_long_as_it_lasts() {
-    let shop = Shop::new(UNIT, POLLING);
-    // After two failures, the next try is half a minute away.
-    (0..2).for_each(|_| shop.github.fail("GET /pulls?", Fault::Refuse(401)));
-    let server = shop.serve();
+    // From the third on, tries are half a minute apart.
+    let refuse = |shop: &Shop, status| {
+        (0..12).for_each(|_| shop.github.fail("GET /pulls?", Fault::Refuse(status)));
+    };
+    let locked_out = Shop::new(UNIT, POLLING);
+    refuse(&locked_out, 401);
+    let server = locked_out.serve();
     let browser = &mut server.browser();
-
     browser.open("/pull-requests");
     browser.sees("#trouble:has-text('401')");
     assert!(!browser.text("main").contains("None is open"));
     browser.audit("pull-requests-trouble");
 
-    // A restart polls at once.
-    shop.github.wait_until_faults_are_spent();
-    drop(server);
+    let shop = Shop::new(UNIT, POLLING);
+    shop.github.fail("GET /pulls?", Fault::Refuse(502));
     let server = shop.serve();
-    let number = shop.github.open(Pull::of(&shop.noting("one")));
-    server.expect_state(number, "judged");
+    server.expect_state(shop.github.open(Pull::of(&shop.noting("one"))), "judged");
     let trouble = || server.get("/api/v1/pull-requests").json::<Value>()["trouble"].take();
     assert_eq!(trouble(), Value::Null);
 
-    (0..2).for_each(|_| shop.github.fail("GET /pulls?", Fault::Refuse(500)));
+    refuse(&shop, 500);
     eventually(|| trouble().as_str()?.contains("500").then_some(()));
     assert_says(server.get("/pull-requests").text(), &["This list may be out of date", "pull-1"]);
 }
@@ -75,6 +75,10 @@ fn a_rerun_for_a_head_that_has_been_replaced_does_not_count() {
     assert_eq!(server.ended(server.rerun(1))["verdict"], "qualified");
 
     shop.settle();
+    // As if it had been offered just before the push was seen.
+    shop.project.sql("update pull_requests set rerun = (select max(number) from rounds), look_at = now() returning title");
+    eventually(|| shop.project.sql("select title from pull_requests where rerun is null").pop());
+    shop.settle();
     shop.expect_statuses(&new, "pending failure");
     assert_eq!(server.expect_state(number, "judged")["verdict"], "failed");
 }
@@ -110,4 +114,8 @@ fn every_change_has_its_names_and_its_state_in_words() {
         &[&format!("fix-sums ({sound:.7}) merged into main"), "qualified"],
     );
     browser.audit("pull-requests-explained");
+
+    shop.github.set_ref("refs/heads/clash", &sound);
+    document(&mut shop.muster(&["qualify", "clash"]), QUALIFIED);
+    assert!(!server.get("/pull-requests").text().contains("clash does not merge"));
 }

@@ -24,9 +24,9 @@ fn a_set_leads_with_its_score_and_opens_into_the_cases_that_changed() {
     project.commit(&[("solved", "1\n2\n3\n4\n5\n6\n7\n8\n"), ("tokens", "100")]);
     project.round(&[]);
     project.commit(&[("solved", "1\n2\n3\n4\n5\n6\n8\n10\n"), ("tokens", "104")]);
-    project.round(&[]);
-    // A few cases give no score of the set's.
+    // A few cases give no score of the set's, and are not what the next round is set against.
     project.round(&["--case", "1"]);
+    project.round(&[]);
     let server = project.serve();
     let browser = &mut server.browser();
 
@@ -36,7 +36,7 @@ fn a_set_leads_with_its_score_and_opens_into_the_cases_that_changed() {
     assert_says(&browser.text(".heat tbody tr:last-child"), &["80%"]);
     browser.audit("home-scores");
 
-    browser.open("/rounds/2");
+    browser.open("/rounds/3");
     assert_eq!(
         (browser.text("main section h2").starts_with("Scores"), browser.count(".matrix tbody tr")),
         (true, 1)
@@ -48,7 +48,7 @@ fn a_set_leads_with_its_score_and_opens_into_the_cases_that_changed() {
     assert_eq!(browser.evaluate(order), "7,10,9,1,2,3,4,5,6,8");
     assert_says(&browser.text("#cases tbody td"), &["failed", "passed before"]);
     browser.audit("round-cases");
-    browser.open("/rounds/2?set=sums&limit=2");
+    browser.open("/rounds/3?set=sums&limit=2");
     browser.click("text=More cases");
     browser.sees("text=First cases");
     assert_eq!(browser.evaluate(order), "9,1");
@@ -58,7 +58,8 @@ fn a_set_leads_with_its_score_and_opens_into_the_cases_that_changed() {
     assert_eq!(json!([point["rate"]["runs"], point["baseline"]["level"]]), json!([10, 0.8]));
     let tokens =
         json!([point["measures"]["tokens_in"], point["measure_baselines"]["tokens_in"]["level"]]);
-    assert_eq!(tokens, json!([104.0, 100.0]));
+    // The baseline of the case that ran alone has that run too.
+    assert_eq!(tokens, json!([104.0, 100.2]));
     browser.open("/scenarios/sums");
     assert_eq!(browser.text("#rate tbody tr"), "here 80% 80% ▼ fell");
     assert_eq!(browser.text("#measure-tokens_in + div tbody tr"), "here 100 104");
@@ -96,7 +97,7 @@ fn an_imported_round_is_drawn_like_any_other() {
         "hosts = { laptop = {}, tower = {} }
         scenarios = [{ name = 'create', run = 'true' }, { name = 'edit', run = 'true', needs = ['create'] }]",
     );
-    let rows = ["laptop,create,fail", "laptop,edit,fail", "tower,create,pass", "tower,edit,pass"];
+    let rows = ["laptop,create,fail", "laptop,edit,fail", "tower,create,pass", "tower,gone,pass"];
     let rows = rows.map(|row| format!("107,abcdef1,{row}\n")).concat();
     project
         .write("old/round-107/table.csv", &format!("round,commit,host,scenario,outcome\n{rows}"));
@@ -119,13 +120,12 @@ fn an_imported_round_is_drawn_like_any_other() {
             .map(|css| browser.count(css)),
         [1, 1, 2, 0]
     );
-    browser.audit("round-imported");
-    browser.click("#copy");
-    browser.sees("text=Copied.");
-    assert_says(
-        word(&browser.evaluate("navigator.clipboard.readText()")),
-        &["## Round last autumn/107"],
+    assert_eq!(
+        ["a.name", "a.name[href]"].map(|css| browser.count(&format!(".matrix {css}"))),
+        [3, 2]
     );
+    browser.audit("round-imported");
+    assert_says(&browser.copy("#copy"), &["## Round last autumn/107"]);
 
     browser.click(".tile.failed");
     browser.sees("text=began 2025-03-04 05:06 UTC");

@@ -66,12 +66,8 @@ pub fn two_clicks_lead_to_the_tripping_call_and_every_page_is_sound(server: &Ser
     browser.audit("session");
 
     browser.open(word(&round));
-    browser.click("#copy");
     let markdown = server.get(&format!("/api/v1{}?format=markdown", word(&round)));
-    let copied = eventually(|| {
-        Some(browser.evaluate("navigator.clipboard.readText()")).filter(|it| it != "")
-    });
-    assert_eq!(copied, markdown.text());
+    assert_eq!(browser.copy("#copy"), markdown.text());
     assert_says(
         markdown.text(),
         &[&format!("culprit: {culprit:.7} Stop guessing at rooted paths")],

@@ -4,12 +4,12 @@ use std::{
     io::{BufRead, BufReader, Write},
     os::unix::net::UnixStream,
     process::Command,
-    sync::LazyLock,
+    sync::{LazyLock, Mutex},
 };
 
 use serde_json::{Value, json};
 
-use super::{Server, word};
+use super::{Server, eventually, word};
 use crate::support::companion::Companion;
 
 static DRIVER: LazyLock<Companion> = LazyLock::new(|| {
@@ -53,6 +53,20 @@ impl Browser {
     #[track_caller]
     pub fn click(&mut self, selector: &str) {
         self.ask(&["click", selector]);
+    }
+
+    /// Clicks a button that copies, and gives what it copied.
+    #[track_caller]
+    pub fn copy(&mut self, selector: &str) -> String {
+        // All pages share one.
+        static CLIPBOARD: Mutex<()> = Mutex::new(());
+        let _alone = CLIPBOARD.lock();
+        self.evaluate("navigator.clipboard.writeText('')");
+        self.click(selector);
+        eventually(|| {
+            Some(word(&self.evaluate("navigator.clipboard.readText()")).to_owned())
+                .filter(|it| !it.is_empty())
+        })
     }
 
     /// Where the last click was, on whatever is there now.

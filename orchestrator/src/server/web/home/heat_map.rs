@@ -43,7 +43,7 @@ impl Tile {
             _ if spread.failed > 0 => "failed",
             _ if spread.cascades > 0 => "cascade",
             _ if spread.errors > 0 => "error",
-            Some(class @ Class::Flaky) => class.as_str(),
+            Some(class @ (Class::Flaky | Class::Costlier)) => class.as_str(),
             _ if spread.score.is_some() => "scored",
             _ if spread.passed > 0 => "passed",
             _ => "skipped",

@@ -94,9 +94,7 @@ impl HomePage<'_> {
     fn round_on_tip(&self) -> Option<&Heading> {
         let tip = self.branch.untested_tip.as_ref()?.commit.as_str();
         let mut open = self.open.rounds.iter().map(|listed| &listed.heading);
-        open.find(|it| {
-            it.commit.as_deref() == Some(tip) && it.purpose == "qualification" && !it.partial
-        })
+        open.find(|it| it.commit.as_deref() == Some(tip) && it.is_qualification() && !it.partial)
     }
 
     /// Those of sets first.

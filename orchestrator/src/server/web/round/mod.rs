@@ -90,11 +90,12 @@ pub(super) async fn page(
 
 pub(super) async fn imported(
     app: State<App>,
-    frame: Frame,
+    mut frame: Frame,
     Path((campaign, round)): Path<(String, String)>,
 ) -> Page {
     let report =
         ops::rounds::imported(app.pool(), Some(&*app.config()?), &campaign, &round).await?;
+    frame.linked_scenarios = Some(app.config()?);
     html(&RoundPage::of(frame, &report))
 }
 
@@ -146,7 +147,7 @@ impl<'a> RoundPage<'a> {
 
     /// What a probe was run for, which comes after all that it needs.
     fn probed_scenario(&self) -> Option<&str> {
-        let cell = self.report.cells.last().filter(|_| self.report.round.purpose == "bisection")?;
+        let cell = self.report.cells.last().filter(|_| self.report.round.is_probe())?;
         Some(&cell.scenario)
     }
 

@@ -1,4 +1,4 @@
--- SHA-384 of its migration: 4b24e606abef87ca56e9f4fecc704e12d84be7ad4fe2b23aa807988040bf841260af948aa40e3f53a67d29b6a7372439
+-- SHA-384 of its migration: a438298deea8ac4198e88345e62179dd33d54036b130b521daa2bae983ad5d8852e824f230749dce18a3a3e8a1c75b8b
 -- All of these are made up.
 
 update rounds set probe_of = 2 where number = 11;
