@@ -1,10 +1,10 @@
 -- Copies the two real rounds until there are $ROUNDS. Every tenth copy is of round 2, which failed.
 -- Each has a commit of its own, before the real ones, and each of its agents' attempts a session of its own.
--- Round 3 is the control of round 2, and is not copied.
+-- The rounds after 2 are its controls, and are not copied.
 create temporary table copies as
 select number, case when number % 10 = 0 then 2 else 1 end as original,
        number * 100000::bigint as id_offset, (number - $ROUNDS) * interval '1 hour' as time_offset
-from generate_series(4, $ROUNDS) as number;
+from generate_series((select max(number) + 1 from rounds), $ROUNDS) as number;
 
 create function pg_temp.digest(original text, round bigint) returns text
 language sql immutable as $$ select encode(sha256((original || round)::bytea), 'hex') $$;
