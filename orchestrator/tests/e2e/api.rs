@@ -80,7 +80,8 @@ fn history_is_told_in_pages_and_as_the_openapi_document_says() {
     let (failure, edit) =
         (&rounds[2].attempt("unit@laptop")["id"], rounds[0].attempt("edit@tower"));
     let attempt = get(&format!("attempts/{failure}"));
-    assert_eq!(brief(&attempt["passing"], &["/round", "/host"]), "1/laptop 4/tower");
+    // Round 6 tested the last good commit again.
+    assert_eq!(brief(&attempt["passing"], &["/round", "/host"]), "6/laptop 4/tower");
     let timeline = get(&format!("attempts/{}/timeline", edit["id"]));
     assert_eq!(timeline["budget"], json!({"consecutive": 4, "total": 5, "no_progress": 8}));
     assert_eq!(
@@ -172,6 +173,11 @@ fn a_timeline_has_the_budget_of_the_commits_own_guard_until_its_log_is_pruned() 
     let timeline: Value = server.get(&format!("/api/v1{attempt}/timeline")).json();
     assert_eq!(timeline["trip"], json!({"turn": 1, "call": 2, "limit": "consecutive"}));
     assert_eq!(json!([timeline["budget"]["consecutive"], timeline["enforced"]]), json!([2, true]));
+    let session = word(&round.attempt("read@here")["session"]);
+    assert_eq!(
+        server.get(&format!("/api/v1/sessions/{session}/timeline")).json::<Value>(),
+        timeline
+    );
 
     project.sql("update blobs set pruned_at = now(); delete from blob_chunks");
     assert_eq!(server.get(&format!("/api/v1{attempt}/timeline")).refusal(), "404 not_found");

@@ -13,7 +13,7 @@ pub const PRICED: &str = r#"
 "#;
 pub const GATE: &str = "measures.joules.gate = true";
 
-fn with_history(config: &str) -> Project {
+pub fn with_history(config: &str) -> Project {
     let project = project(config);
     project.round(&["--repeat", "2"]).assert(QUALIFIED, "unit@here passed");
     for _ in 0..2 {

@@ -44,6 +44,16 @@ impl Report {
         cells.filter(move |cell| is_root(cell) && finding.hosts.contains(&cell.host))
     }
 
+    /// The number of the first finding that its scenario or set costs more on its host.
+    pub fn cost_finding(&self, cell: &Cell) -> Option<usize> {
+        let is_about = |finding: &Finding| {
+            finding.class == Class::Costlier
+                && finding.hosts.contains(&cell.host)
+                && finding.subjects().any(|name| name == cell.scenario)
+        };
+        self.findings.iter().position(is_about).map(|index| index + 1)
+    }
+
     /// On each host, the root that had been most solid.
     pub fn examples<'a>(&'a self, finding: &'a Finding) -> Vec<&'a Cell> {
         let ranks: HashMap<&String, usize> =

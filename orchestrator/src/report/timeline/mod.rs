@@ -14,8 +14,8 @@ use sqlx::PgPool;
 use tokio::sync::Semaphore;
 
 use self::outline::Outline;
-use super::{Paging, sessions::ListedSession};
-use crate::store::{self, logs::Logs};
+use super::{Paging, attempt::PlacedAttempt, sessions::ListedSession};
+use crate::store::{self, Db, logs::Logs};
 
 pub use self::entry::{CallEntry, Entry};
 
@@ -29,7 +29,7 @@ pub struct Scope {
     pub subagents: Vec<SubagentLog>,
     /// For an attempt, how many turns came before its own. Those share one budget.
     pub after: Option<usize>,
-    /// With none, the default is drawn, which nothing enforced.
+    /// With none, the default is drawn.
     pub policies: Vec<Policy>,
 }
 
@@ -46,7 +46,7 @@ pub struct Focus {
 pub struct Timeline {
     pub session: Digest,
     pub budget: Spent,
-    /// False if no guard held the agent to this budget.
+    /// False if this is only the default budget, which no guard is known to have enforced.
     pub enforced: bool,
     /// The first call that exhausted it.
     pub trip: Option<Trip>,
@@ -81,13 +81,17 @@ impl From<io::Error> for Error {
 }
 
 impl Scope {
-    pub fn whole(session: &ListedSession) -> Self {
-        Self {
-            log: session.summary.id,
-            subagents: session.subagents.clone(),
-            after: None,
-            policies: Vec::new(),
+    /// Each turn has a budget of its own here, so only a single turn can be drawn under its attempt's guard.
+    pub async fn whole(db: &mut Db, session: &ListedSession) -> store::Result<Self> {
+        let log = session.summary.id;
+        if session.summary.turns == 1
+            && let Some(attempt) = session.source.attempt
+            && let Some(scope) = PlacedAttempt::load(db, attempt).await?.and_then(|it| it.scope)
+            && (scope.log, scope.after) == (log, Some(0))
+        {
+            return Ok(scope);
         }
+        Ok(Self { log, subagents: session.subagents.clone(), after: None, policies: Vec::new() })
     }
 }
 

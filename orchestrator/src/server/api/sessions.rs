@@ -47,6 +47,7 @@ pub async fn timeline(
     Query(focus): Query<Focus>,
     Query(paging): Query<Paging>,
 ) -> Answer<Json<Timeline>> {
-    let scope = Scope::whole(&get(app.clone(), of).await?.0);
+    let session = get(app.clone(), of).await?.0;
+    let scope = Scope::whole(&mut *app.coordinator.db().await?, &session).await?;
     Ok(Json(Timeline::load(app.pool(), scope, focus, paging).await?))
 }

@@ -61,8 +61,8 @@ pub(super) async fn page(
 ) -> Page {
     let session = sessions::get(app.clone(), of).await?.0;
     let id = session.summary.id;
-    let timeline =
-        TimelinePart::load(&app, Scope::whole(&session), focus, paging, Some(&frame)).await?;
+    let scope = Scope::whole(&mut *app.coordinator.db().await?, &session).await?;
+    let timeline = TimelinePart::load(&app, scope, focus, paging, Some(&frame)).await?;
     let screenshots = session.journey.iter().flat_map(|journey| &journey.screenshots);
     let linked = Vec::from_iter(screenshots.copied().chain([id]));
     let pruned = blobs::pruned(&mut *app.coordinator.db().await?, linked).await?;

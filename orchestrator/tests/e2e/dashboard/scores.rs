@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::{
     compare::{SKILLED, with_cases},
+    costs::{PRICED, with_history},
     harness::*,
 };
 
@@ -68,6 +69,21 @@ fn a_set_leads_with_its_score_and_opens_into_the_cases_that_changed() {
         [1, 1]
     );
     browser.audit("scenario-set");
+}
+
+#[test]
+fn a_scenario_that_costs_more_is_marked_in_its_round_and_in_the_heat_map() {
+    let project = with_history(PRICED);
+    project.commit(&[("price", "200")]);
+    assert_eq!(project.round(&[]).findings(), ["costlier of unit on here"]);
+    let server = project.serve();
+    let browser = &mut server.browser();
+
+    browser.open("/");
+    assert_says(&browser.text(".heat tbody tr:first-child td"), &["costlier"]);
+    browser.open("/rounds/4");
+    assert_says(&browser.text(".tile[data-finding='1']"), &["costlier"]);
+    browser.audit("round-costlier");
 }
 
 #[test]

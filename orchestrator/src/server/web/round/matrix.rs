@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use indexmap::IndexMap;
-use muster_protocol::{Outcome, prose};
+use muster_protocol::{Class, Outcome, prose};
 
 use crate::{
     report::{
@@ -60,6 +60,7 @@ impl<'a> Matrix<'a> {
                     && !entry.is_set
                     && cell.job.is_none()
                     && cell.troubled_attempt().is_none()
+                    && report.cost_finding(cell).is_none()
             };
             rows.retain(|_, row| !row.iter().flatten().all(is_quiet));
         }
@@ -127,7 +128,9 @@ impl<'a> Tile<'a> {
                 }
             }
         };
-        let own_finding = entry.finding.map(|(number, _)| number);
+        let is_sound = entry.finding.is_none() && matches!(entry.word(), "passed" | "scored");
+        let cost_finding = report.cost_finding(cell).filter(|_| is_sound && case.is_none());
+        let own_finding = entry.finding.map(|(number, _)| number).or(cost_finding);
         let finding = candidates.first().and_then(|(number, _)| *number).or(own_finding);
         let root = if let [(_, only)] = candidates[..] { Some(*only) } else { None };
 
@@ -137,10 +140,11 @@ impl<'a> Tile<'a> {
             _ if is_running => "running",
             _ if held_by.is_some() => "waiting",
             Some(class) => class.as_str(),
+            None if cost_finding.is_some() => Class::Costlier.as_str(),
             None => entry.word(),
         };
         let own = match word {
-            "passed" => cell.telling_attempt(),
+            "passed" | "costlier" => cell.telling_attempt(),
             _ => cell.troubled_attempt(),
         };
         let attempt = own.or(cell.attempts.last()).or_else(|| root?.troubled_attempt());
