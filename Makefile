@@ -39,7 +39,7 @@ SHELL_FILES := $(filter-out %.mjs,$(wildcard scripts/*)) $(wildcard crates/inspe
 	test-model test-cache soak bench dist lint lint-macos lint-workflows queries reference prerequisites
 
 demo: prerequisites
-	cargo run --locked --quiet --bin muster -- demo --no-serve
+	cargo run --locked --bin muster -- demo --no-serve
 
 # The tests of outside guards and of the dashboard run Node.
 test: $(NODE_TOOLS) prerequisites

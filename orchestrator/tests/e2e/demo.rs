@@ -46,6 +46,24 @@ fn the_demo_finds_one_regression_on_the_small_hosts() {
     the_bisection_found_the_policy_change(&project, &round);
     the_failures_were_ingested(&project, &round);
     tour::two_clicks_lead_to_the_tripping_call_and_every_page_is_sound(&server, &round);
+    a_second_play_starts_afresh_and_leaves_the_first(&project, &round);
+}
+
+#[test]
+fn the_demo_stays_out_of_a_database_that_has_rounds() {
+    let project = project("hosts.here.local = true\nscenarios = [{ name = 'unit', run = 'true' }]");
+    project.round(&[]);
+
+    let advice = ["mix its rounds with earlier ones of shop", "give a new --state"];
+    assert_refused(&mut project.muster(&["demo", "--no-serve"]), BAD_INPUT, &advice);
+}
+
+fn a_second_play_starts_afresh_and_leaves_the_first(project: &Project, last: &Round) {
+    let demo = Process::start(&mut project.muster(&["demo", "--no-serve"]));
+    let printed = eventually(|| Some(demo.stdout()).filter(|it| it.ends_with(b"\n")));
+
+    assert_says(&String::from_utf8(printed).unwrap(), &["  1  quick", "QUALIFIED: 24 passed"]);
+    assert_eq!(project.report(&[]).document["round"], last.document["round"]);
 }
 
 fn each_round_has_its_line(printed: &str) {

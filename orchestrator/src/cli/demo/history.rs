@@ -75,7 +75,6 @@ impl Checkout {
     /// Replaces whatever is in the folder with the first files, not yet committed.
     pub(super) fn create(folder: &Path) -> Result<Self> {
         let checkout = Self { folder: folder.to_owned(), commits: 0 };
-        fs::create_dir_all(folder).and_then(|()| fs::remove_dir_all(folder)).map_err(failed())?;
         for (file, content) in FIRST_FILES {
             checkout.write(file, content).map_err(failed())?;
         }

@@ -7,7 +7,7 @@ mod tour;
 
 use std::{
     fs::{self, File},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use clap::Args;
@@ -37,6 +37,7 @@ use crate::{
 };
 
 const PROJECT: &str = "muster-demo";
+const CHECKOUT: &str = "agent";
 
 /// The campaign of the logs that the demo ingests.
 const CAMPAIGN: &str = "exported";
@@ -66,12 +67,11 @@ pub(super) struct Demo {
 impl Demo {
     pub(super) async fn run(self, local: &Local<'_>, foreground: &Foreground) -> Result<Exit> {
         let global = local.global;
-        let state = global.state(PROJECT)?;
+        let state = unplayed(global.state(PROJECT)?);
         let models = ScriptedModel::start(script::reply).await;
         let models = models.map_err(Error::io("start the scripted model server"))?;
         let folder = state.join(PROJECT);
         let _only_demo = lay_out(&folder, models.url())?;
-        let checkout = Checkout::create(&folder.join("agent"))?;
         let config = Config::load(&folder.join(config::FILE_NAME))?;
         let everything = Plan::new(&config, &Selection::default())?;
         preflight::browser(&config, &everything, &foreground.inspector).await?;
@@ -80,7 +80,8 @@ impl Demo {
 
         let storage = local.storage(&state).await?;
         let pool = &storage.pool;
-        refuse_other_projects(pool).await?;
+        refuse_earlier_rounds(pool).await?;
+        let checkout = Checkout::create(&folder.join(CHECKOUT))?;
         let (inspector, reach) = (&foreground.inspector, Reach::Project(project));
         let service = Service { storage: storage.clone(), inspector, reach, entrance: None };
         let played = service.run(async |coordinator| {
@@ -113,15 +114,23 @@ impl Demo {
     }
 }
 
-async fn refuse_other_projects(pool: &PgPool) -> Result<()> {
-    match rounds::newest(&mut *pool.acquire().await?, 1).await?.pop() {
-        Some(round) if round.project != PROJECT => {
-            let message = format!("the demo would mix its rounds with those of {}", round.project);
-            let remedy = "unset MUSTER_STATE and MUSTER_DATABASE_URL, or give a new --state";
-            Err(Mistake::new(message, remedy).into())
-        }
-        _ => Ok(()),
+/// An earlier play would be this one's baseline and change its verdicts, so each has its own state.
+fn unplayed(first: PathBuf) -> PathBuf {
+    let (mut state, mut play) = (first.clone(), 1);
+    while state.join(PROJECT).join(CHECKOUT).exists() {
+        play += 1;
+        state = first.join(format!("play-{play}"));
     }
+    state
+}
+
+async fn refuse_earlier_rounds(pool: &PgPool) -> Result<()> {
+    let Some(round) = rounds::newest(&mut *pool.acquire().await?, 1).await?.pop() else {
+        return Ok(());
+    };
+    let message = format!("the demo would mix its rounds with earlier ones of {}", round.project);
+    let remedy = "unset MUSTER_STATE and MUSTER_DATABASE_URL, or give a new --state";
+    Err(Mistake::new(message, remedy).into())
 }
 
 /// Writes the config afresh. The file is a lock on the folder.
