@@ -54,3 +54,18 @@ pub fn is_name(text: &str) -> bool {
         && text.starts_with(|c: char| c.is_ascii_alphabetic())
         && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// One bit is enough to round a figure another way through `--url` than at home.
+    #[test]
+    fn a_measure_comes_back_from_json_as_it_was() {
+        let sent = Measures::from_iter((1..200).map(|n| (format!("m{n}"), 0.09 / f64::from(n))));
+
+        let json = serde_json::to_string(&sent).unwrap();
+
+        assert_eq!(serde_json::from_str::<Measures>(&json).unwrap(), sent);
+    }
+}
