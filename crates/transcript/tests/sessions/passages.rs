@@ -6,6 +6,15 @@ use crate::*;
 
 const NONE: [Subagent<&[u8]>; 0] = [];
 
+/// An older Codex wraps what a command printed in JSON, which a reader is spared.
+fn printed(output: String) -> String {
+    let wrapper: serde_json::Value = serde_json::from_str(&output).unwrap_or_default();
+    match wrapper["output"].as_str() {
+        Some(printed) if wrapper["metadata"].is_object() => printed.to_owned(),
+        _ => output,
+    }
+}
+
 #[test]
 fn passages_are_what_the_whole_log_has_in_their_places() {
     for log in ALL {
@@ -20,7 +29,7 @@ fn passages_are_what_the_whole_log_has_in_their_places() {
             for (index, call) in texts.calls.iter().enumerate() {
                 let output = call.result.as_ref().map(|result| result.unwrapped().text());
                 assert_eq!(passage(Part::Arguments(turn, index)), call.unwrapped());
-                assert_eq!(passage(Part::Output(turn, index)), output.unwrap_or_default());
+                assert_eq!(passage(Part::Output(turn, index)), printed(output.unwrap_or_default()));
             }
         }
     }
