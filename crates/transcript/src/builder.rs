@@ -223,7 +223,9 @@ impl Builder {
             None => {
                 self.stop(Some(Stop::Error { message: message.clone() }));
                 let turn = self.turns.len() - 1;
-                self.long_failures.iter_mut().for_each(|it| it.note(turn, None, &whole, &message));
+                if let Some(failures) = &mut self.long_failures {
+                    failures.note(turn, None, &whole, &message)?;
+                }
             }
         }
         if trouble.is_failed_response() && self.prompts_to_skip == 0 {
@@ -287,7 +289,9 @@ impl Builder {
             *reason = excerpt(&whole);
             facts.raw_reason = (raw != *reason).then_some(raw);
             self.allowance.fit(reason);
-            self.long_failures.iter_mut().for_each(|it| it.note(turn, Some(call), &whole, reason));
+            if let Some(failures) = &mut self.long_failures {
+                failures.note(turn, Some(call), &whole, reason)?;
+            }
         }
         facts.code.iter_mut().chain(&mut facts.raw_reason).for_each(|it| self.allowance.fit(it));
         let call = &mut self.turns[turn].calls[call];

@@ -45,7 +45,7 @@ pub use encoding::{TextError, is_blank, read_text, text_of, transcode};
 pub use excerpt::{MAX_EXCERPT_CHARS, excerpt, one_line};
 pub use facts::{Facts, UNTOLD_STATUS};
 pub use fingerprint::Fingerprint;
-pub use indexed::{IndexedSession, LongFailures};
+pub use indexed::{IndexedSession, LongFailure, LongFailures};
 pub use json::without_lone_surrogates;
 pub use limits::{MAX_LINE_BYTES, MAX_LINES, MAX_LOG_BYTES, MAX_NESTING};
 pub use log::{

@@ -52,12 +52,12 @@ impl Turns {
             None => return unread("no session log was collected".into()),
         };
         let mut logs = Logs::get(&mut *pool.acquire().await?, content, subagents).await?;
-        let (alone, whole) = match blocking(move || logs.read_alone_and_whole()).await {
+        let (mut alone, whole) = match blocking(move || logs.read_alone_and_whole()).await {
             Ok(sessions) => sessions,
             Err(error) => return unread(error.to_string()),
         };
         let mut tx = store::begin(pool).await?;
-        sessions::insert(&mut tx, content, &alone).await?;
+        sessions::insert(&mut tx, content, &mut alone).await?;
         attempts::set_session(&mut tx, attempt, content).await?;
         tx.commit().await?;
         let session = match whole {

@@ -34,7 +34,7 @@ pub struct Arrival {
 pub async fn keep(
     db: &mut Db,
     path: &str,
-    Document { blob, mut packed, content, cut, place }: Document,
+    Document { blob, mut packed, mut content, cut, place }: Document,
     Arrival { is_campaign_chosen, is_sent }: Arrival,
 ) -> store::Result<Result<Stored, String>> {
     let kind = content.kind();
@@ -79,7 +79,7 @@ pub async fn keep(
     }
     let id = imported_files::place_file(&mut tx, &file).await?;
 
-    stored.duplicate = match &content {
+    stored.duplicate = match &mut content {
         Content::Session(indexed) => {
             stored.damaged_lines = indexed.session.damaged_lines;
             !sessions::insert(&mut tx, blob.digest, indexed).await?

@@ -19,6 +19,6 @@ pub(super) async fn complete(pool: &PgPool) -> Result<()> {
             Err(store::Error::RowNotFound) => None,
             Err(error) => return Err(error.into()),
         };
-        index::add(&mut db, session, indexed.as_ref()).await?;
+        index::add(&mut db, session, indexed).await?;
     }
 }

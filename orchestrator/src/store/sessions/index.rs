@@ -3,21 +3,21 @@
 use muster_protocol::Digest;
 use muster_transcript::{IndexedSession, LongFailures};
 
-use crate::store::{BATCH_ROWS, Db, Result, Run, integer};
+use crate::store::{Db, Result, Run, integer};
 
 pub(super) async fn insert_long_failures(
     db: &mut Db,
     session: &str,
-    failures: &LongFailures,
+    failures: &mut LongFailures,
 ) -> Result<()> {
-    for batch in Vec::from_iter(failures.iter()).chunks(BATCH_ROWS) {
+    while let Some(batch) = failures.take_batch()? {
         sqlx::query!(
             "insert into long_failures (session, turn, call, text)
              select $1, * from unnest($2::int[], $3::int[], $4::text[]) on conflict do nothing",
             session,
-            &Vec::from_iter(batch.iter().map(|(turn, ..)| integer(turn + 1))),
-            &Vec::from_iter(batch.iter().map(|(_, call, _)| call.map_or(0, |it| integer(it + 1)))),
-            &Vec::from_iter(batch.iter().map(|(.., text)| *text)) as &[&str],
+            &Vec::from_iter(batch.iter().map(|it| integer(it.turn + 1))),
+            &Vec::from_iter(batch.iter().map(|it| it.call.map_or(0, |call| integer(call + 1)))),
+            &Vec::from_iter(batch.iter().map(|it| &*it.text)) as &[&str],
         )
         .run(db)
         .await?;
@@ -33,10 +33,10 @@ pub async fn next_missing(db: &mut Db) -> Result<Option<Digest>> {
 }
 
 /// With no `indexed`, its log cannot be read any more, and is not tried again.
-pub async fn add(db: &mut Db, session: Digest, indexed: Option<&IndexedSession>) -> Result<()> {
+pub async fn add(db: &mut Db, session: Digest, mut indexed: Option<IndexedSession>) -> Result<()> {
     let id = session.to_string();
-    if let Some(indexed) = indexed {
-        insert_long_failures(db, &id, &indexed.long_failures).await?;
+    if let Some(indexed) = &mut indexed {
+        insert_long_failures(db, &id, &mut indexed.long_failures).await?;
     }
     let started_at = indexed.and_then(|indexed| indexed.started_at);
     sqlx::query!(

@@ -11,13 +11,13 @@ use super::{BATCH_ROWS, Db, Result, Run, integer};
 
 /// Stores a log that Muster wrote itself, with its session.
 pub async fn insert_log(db: &mut Db, log: &[u8]) -> Result<Digest> {
-    let session = muster_transcript::read_indexed(log).map_err(std::io::Error::other)?;
+    let mut session = muster_transcript::read_indexed(log).map_err(std::io::Error::other)?;
     let id = super::blobs::insert_bytes(db, log).await?;
-    insert(db, id, &session).await.map(|_| id)
+    insert(db, id, &mut session).await.map(|_| id)
 }
 
 /// `log` names the stored log, and so the session. False if it was there already.
-pub async fn insert(db: &mut Db, log: Digest, indexed: &IndexedSession) -> Result<bool> {
+pub async fn insert(db: &mut Db, log: Digest, indexed: &mut IndexedSession) -> Result<bool> {
     let (id, session) = (log.to_string(), &indexed.session);
     let calls = || session.turns.iter().flat_map(|turn| &turn.calls);
     let inserted = sqlx::query!(
@@ -47,7 +47,7 @@ pub async fn insert(db: &mut Db, log: Digest, indexed: &IndexedSession) -> Resul
     for batch in calls.chunks(BATCH_ROWS) {
         insert_calls(db, &id, batch).await?;
     }
-    index::insert_long_failures(db, &id, &indexed.long_failures).await.map(|()| true)
+    index::insert_long_failures(db, &id, &mut indexed.long_failures).await.map(|()| true)
 }
 
 /// Its log stays until it is pruned.
