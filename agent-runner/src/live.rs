@@ -170,12 +170,12 @@ mod tests {
     use super::*;
     use crate::host::Redactors;
 
-    /// What a follower has been sent, if it asks after every byte.
-    fn followed(secrets: &[String], printed: &str) -> String {
+    /// What a follower has been sent, if it asks after every `step` bytes.
+    fn followed(secrets: &[String], printed: &str, step: usize) -> String {
         let live = Live::new(Redactors::new(secrets.to_vec()).by_line);
         let (mut feed, mut last) = (live.feed(), LiveOutput::default());
-        for byte in printed.bytes() {
-            feed.push(&[byte]);
+        for bytes in printed.as_bytes().chunks(step) {
+            feed.push(bytes);
             last = live.unsent_output().unwrap_or(last);
             let parts = ["first", "second", "MHc"];
             assert!(!parts.iter().any(|part| last.unfinished.contains(part)), "{last:?}");
@@ -190,7 +190,10 @@ mod tests {
         let key = ["-----BEGIN EC PRIVATE", " KEY-----\nMHcCAQEE\n-----END EC PRIVATE KEY-----"];
         let printed = format!("é first-half\nsecond-half!\n{}\nlast", key.concat());
 
-        assert_eq!(followed(&secrets, &printed), "é [REDACTED]\n[REDACTED]!\n[REDACTED]\nlast\n");
+        assert_eq!(
+            followed(&secrets, &printed, 1),
+            "é [REDACTED]\n[REDACTED]!\n[REDACTED]\nlast\n"
+        );
     }
 
     #[test]
@@ -207,8 +210,8 @@ mod tests {
 
     #[test]
     fn a_line_past_the_limit_is_left_out_whole() {
-        let printed = format!("one\n{}\ntwo\n", "x".repeat(LiveOutput::MAX_BYTES + 9));
-        assert_eq!(followed(&[], &printed), "one\n[a line too long to follow]\ntwo\n");
+        let printed = format!("one\n{}\ntwo\n", "x".repeat(LiveOutput::MAX_BYTES * 2));
+        assert_eq!(followed(&[], &printed, 4096), "one\n[a line too long to follow]\ntwo\n");
     }
 
     #[test]
