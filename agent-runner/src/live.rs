@@ -170,12 +170,13 @@ mod tests {
     use super::*;
     use crate::host::Redactors;
 
-    /// What a follower has been sent, if it asks after every `step` bytes.
-    fn followed(secrets: &[String], printed: &str, step: usize) -> String {
+    /// What a follower has been sent, if it asks after every byte but the first `at_once`.
+    fn followed(secrets: &[String], printed: &str, at_once: usize) -> String {
         let live = Live::new(Redactors::new(secrets.to_vec()).by_line);
         let (mut feed, mut last) = (live.feed(), LiveOutput::default());
-        for bytes in printed.as_bytes().chunks(step) {
-            feed.push(bytes);
+        feed.push(&printed.as_bytes()[..at_once]);
+        for byte in printed.bytes().skip(at_once) {
+            feed.push(&[byte]);
             last = live.unsent_output().unwrap_or(last);
             let parts = ["first", "second", "MHc"];
             assert!(!parts.iter().any(|part| last.unfinished.contains(part)), "{last:?}");
@@ -191,7 +192,7 @@ mod tests {
         let printed = format!("é first-half\nsecond-half!\n{}\nlast", key.concat());
 
         assert_eq!(
-            followed(&secrets, &printed, 1),
+            followed(&secrets, &printed, 0),
             "é [REDACTED]\n[REDACTED]!\n[REDACTED]\nlast\n"
         );
     }
@@ -210,8 +211,11 @@ mod tests {
 
     #[test]
     fn a_line_past_the_limit_is_left_out_whole() {
-        let printed = format!("one\n{}\ntwo\n", "x".repeat(LiveOutput::MAX_BYTES * 2));
-        assert_eq!(followed(&[], &printed, 4096), "one\n[a line too long to follow]\ntwo\n");
+        let printed = format!("one\n{}\ntwo\n", "x".repeat(LiveOutput::MAX_BYTES + 9));
+        assert_eq!(
+            followed(&[], &printed, LiveOutput::MAX_BYTES - 9),
+            "one\n[a line too long to follow]\ntwo\n"
+        );
     }
 
     #[test]
