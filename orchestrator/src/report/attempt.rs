@@ -3,7 +3,7 @@
 use muster_guard::Policy;
 use muster_protocol::{
     AttemptId, Commit, JobId, Outcome, RoundNumber,
-    evidence::{Evidence, File, Log},
+    evidence::{File, Log},
 };
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::{Paging, round::Attempt, timeline::Scope};
 use crate::{
     engine::grading::guard_policy,
-    model::config::Check,
+    model::{config::Check, plan::Plan},
     store::{
         self, Db, attempts,
         branch::{self, Peer},
@@ -54,7 +54,6 @@ impl PlacedAttempt {
     pub async fn load(db: &mut Db, id: AttemptId) -> store::Result<Option<Self>> {
         let Some(stored) = attempts::get(db, id).await? else { return Ok(None) };
         let planned = rounds::planned(db, stored.round).await?;
-        let checks = planned.plan.scenarios.get(&stored.scenario).map(|it| &*it.scenario.checks);
         let evidence = stored.evidence.clone().unwrap_or_default();
 
         let (mut cell, mut passing) = (Vec::new(), Vec::<Peer>::new());
@@ -77,7 +76,7 @@ impl PlacedAttempt {
             case: planned.plan.case_id(&stored.scenario).map(Into::into),
             host: stored.host.clone(),
             job: stored.job,
-            scope: scope(&evidence, checks.unwrap_or_default()),
+            scope: scope(&stored, &planned.plan),
             files: (evidence.files.into_values().chain(evidence.command_reports.into_values()))
                 .flatten()
                 .chain(evidence.reports)
@@ -97,8 +96,15 @@ impl PlacedAttempt {
     }
 }
 
+pub(super) async fn load_scope(db: &mut Db, id: AttemptId) -> store::Result<Option<Scope>> {
+    let Some(stored) = attempts::get(db, id).await? else { return Ok(None) };
+    Ok(scope(&stored, &rounds::planned(db, stored.round).await?.plan))
+}
+
 /// Its own turns, under the policies that it was held to.
-fn scope(evidence: &Evidence, checks: &[Check]) -> Option<Scope> {
+fn scope(stored: &attempts::Attempt, plan: &Plan) -> Option<Scope> {
+    let evidence = stored.evidence.as_ref()?;
+    let checks = plan.scenarios.get(&stored.scenario).map_or(&[][..], |it| &it.scenario.checks);
     let Some(Log::Collected { content, earlier_turns, subagents }) = evidence.log.clone() else {
         return None;
     };

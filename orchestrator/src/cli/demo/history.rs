@@ -72,7 +72,7 @@ pub(super) struct Checkout {
 }
 
 impl Checkout {
-    /// Replaces whatever is in the folder with the first files, not yet committed.
+    /// A new repository with the first files, not yet committed.
     pub(super) fn create(folder: &Path) -> Result<Self> {
         let checkout = Self { folder: folder.to_owned(), commits: 0 };
         for (file, content) in FIRST_FILES {

@@ -14,7 +14,7 @@ use sqlx::PgPool;
 use tokio::sync::Semaphore;
 
 use self::outline::Outline;
-use super::{Paging, attempt::PlacedAttempt, sessions::ListedSession};
+use super::{Paging, attempt::load_scope, sessions::ListedSession};
 use crate::store::{self, Db, logs::Logs};
 
 pub use self::entry::{CallEntry, Entry};
@@ -86,7 +86,7 @@ impl Scope {
         let log = session.summary.id;
         if session.summary.turns == 1
             && let Some(attempt) = session.source.attempt
-            && let Some(scope) = PlacedAttempt::load(db, attempt).await?.and_then(|it| it.scope)
+            && let Some(scope) = load_scope(db, attempt).await?
             && (scope.log, scope.after) == (log, Some(0))
         {
             return Ok(scope);

@@ -129,7 +129,8 @@ impl<'a> Tile<'a> {
             }
         };
         let is_sound = entry.finding.is_none() && matches!(entry.word(), "passed" | "scored");
-        let cost_finding = report.cost_finding(cell).filter(|_| is_sound && case.is_none());
+        let cost_finding =
+            if is_sound && case.is_none() { report.cost_finding(cell) } else { None };
         let own_finding = entry.finding.map(|(number, _)| number).or(cost_finding);
         let finding = candidates.first().and_then(|(number, _)| *number).or(own_finding);
         let root = if let [(_, only)] = candidates[..] { Some(*only) } else { None };
