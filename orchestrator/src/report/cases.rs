@@ -7,21 +7,27 @@ use muster_protocol::{Outcome, RoundNumber};
 
 use super::{
     Paging, Report,
-    round::{Cell, Entry, Row},
+    round::{Cell, Entry, Heading, Label, Row},
 };
-use crate::store::{self, Db, judgements, rounds::on_branch};
+use crate::{
+    model::config::Config,
+    store::{self, Db, imported_files, judgements, rounds::on_branch},
+};
+
+/// By case and host.
+type Outcomes = HashMap<(String, String), Outcome>;
 
 pub struct SetCases<'a> {
     /// One page of them.
     pub rows: IndexMap<String, Row<'a>>,
     pub total: usize,
-    /// The round on the branch that last scored the set.
+    /// The round of the branch, or of the campaign, that last scored the set.
     pub since: Option<RoundNumber>,
     /// How many cases have stopped passing on some host since then, and how many others have begun to.
     pub broke: usize,
     pub mended: usize,
     pub next: Option<i64>,
-    earlier: HashMap<(String, String), Outcome>,
+    earlier: Outcomes,
 }
 
 /// In the order in which cases are listed.
@@ -38,16 +44,13 @@ enum News {
 impl<'a> SetCases<'a> {
     pub async fn load(
         db: &mut Db,
-        round: RoundNumber,
+        config: &Config,
         report: &'a Report,
         set: &str,
         paging: Paging,
     ) -> store::Result<Self> {
-        let since = on_branch::last_scoring(db, round, set).await?;
-        let earlier = match since {
-            Some(since) => judgements::outcomes_of_cases(db, since, set).await?,
-            None => HashMap::new(),
-        };
+        let (since, earlier) = before(db, config, &report.round, set).await?.unzip();
+        let earlier = earlier.unwrap_or_default();
         let (rows, total, broke, mended, next) = Default::default();
         let mut this = Self { rows, total, since, broke, mended, next, earlier };
 
@@ -86,4 +89,23 @@ impl<'a> SetCases<'a> {
             None => News::None,
         }
     }
+}
+
+async fn before(
+    db: &mut Db,
+    config: &Config,
+    round: &Heading,
+    set: &str,
+) -> store::Result<Option<(RoundNumber, Outcomes)>> {
+    let Label::Number(number) = round.round else { return Ok(None) };
+    let Some(campaign) = &round.campaign else {
+        let Some(since) = on_branch::last_scoring(db, number, set).await? else { return Ok(None) };
+        return Ok(Some((since, judgements::outcomes_of_cases(db, since, set).await?)));
+    };
+    let rounds = imported_files::rounds_with(db, campaign, set, number.0.saturating_sub(1), 1);
+    let Some(since) = rounds.await?.pop() else { return Ok(None) };
+    let report = Report::imported(db, Some(config), campaign, &since.to_string()).await?;
+    let cases = report.into_iter().flat_map(|it| it.cells).filter(|cell| cell.scenario == set);
+    let outcomes = cases.filter_map(|cell| Some(((cell.case?, cell.host), cell.outcome?)));
+    Ok(Some((since, outcomes.collect())))
 }

@@ -1,7 +1,7 @@
 //! Two rounds, cell by cell.
 
 use indexmap::IndexMap;
-use muster_protocol::{AttemptId, Outcome, RoundNumber};
+use muster_protocol::{AttemptId, Digest, Outcome};
 use muster_verdict::Rate;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -9,14 +9,7 @@ use serde::Serialize;
 use super::{
     Report,
     round::{Cell, Heading},
-    rounds::ListedRound,
 };
-use crate::store::{
-    self, Db, judgements,
-    rounds::{self, Listing, on_branch},
-};
-
-const OFFERED_ROUNDS: i64 = 20;
 
 #[derive(Serialize, JsonSchema)]
 pub struct Differences {
@@ -50,6 +43,8 @@ pub struct Side {
     pub reason: Option<String>,
     pub rate: Option<Rate>,
     pub attempt: Option<AttemptId>,
+    /// That attempt's, which is all that an imported one has.
+    pub session: Option<Digest>,
 }
 
 impl Differences {
@@ -88,30 +83,6 @@ impl Differences {
     }
 }
 
-/// The rounds worth setting against one.
-#[derive(Default)]
-pub struct Counterparts {
-    /// The last good one first, and then the latest of its own suite.
-    pub rounds: Vec<ListedRound>,
-    pub last_good: Option<RoundNumber>,
-}
-
-impl Counterparts {
-    pub async fn of(db: &mut Db, round: RoundNumber) -> store::Result<Self> {
-        let Some(own) = rounds::get(db, round).await? else { return Ok(Self::default()) };
-        let findings = judgements::findings(db, round).await?;
-        let good = match findings.iter().find_map(|finding| finding.last_good.as_ref()) {
-            Some(good) => rounds::get(db, good.round).await?,
-            None => on_branch::last_good(db, &own).await?,
-        };
-        let last_good = good.as_ref().map(|good| good.number);
-        let mut others = rounds::list(db, Listing::Own, round.0 - 1, OFFERED_ROUNDS).await?;
-        others.retain(|other| Some(other.number) != last_good);
-        others.sort_by_key(|other| other.suite != own.suite);
-        Ok(Self { rounds: good.into_iter().chain(others).map(Into::into).collect(), last_good })
-    }
-}
-
 impl Side {
     fn of(cell: &Cell) -> Self {
         let attempt =
@@ -123,6 +94,7 @@ impl Side {
             reason: cell.reason.clone().or_else(|| attempt?.grade.reason.clone()),
             rate: cell.rate,
             attempt: attempt.and_then(|attempt| attempt.id),
+            session: attempt.and_then(|attempt| attempt.session),
         }
     }
 }

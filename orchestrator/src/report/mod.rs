@@ -6,6 +6,7 @@ pub mod branch;
 pub mod cases;
 pub mod compare;
 mod conflicts;
+pub mod counterparts;
 pub mod differences;
 pub mod export;
 pub mod fleet;

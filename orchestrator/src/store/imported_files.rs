@@ -1,10 +1,10 @@
 //! Ingested files, and where they belong.
 
 use chrono::{DateTime, Utc};
-use muster_protocol::{Digest, blob::Blob, words};
+use muster_protocol::{Digest, RoundNumber, blob::Blob, words};
 
-use super::{Db, LockSpace, Result, Run};
-use crate::model::place::Place;
+use super::{Db, LockSpace, Result, Run, storable};
+use crate::model::place::{Place, SOME_TESTS};
 
 words! {
     #[schemars(rename = "FileKind")]
@@ -210,6 +210,61 @@ pub async fn rounds(db: &mut Db, offset: i64, limit: i64) -> Result<Vec<(String,
         limit,
     )
     .map(|row| (row.campaign, row.round))
+    .fetch_all(db)
+    .await
+}
+
+/// The campaign's rounds that have a result of the scenario or set, from the one numbered `from`
+/// back. One without a number has no place in that order.
+pub async fn rounds_with(
+    db: &mut Db,
+    campaign: &str,
+    scenario: &str,
+    from: i64,
+    limit: i64,
+) -> Result<Vec<RoundNumber>> {
+    sqlx::query_scalar!(
+        r#"select number as "number!: RoundNumber" from (
+               select distinct case when round ~ '^(0|[1-9][0-9]{0,17})$' then round::bigint end as number from (
+                   select round, scenario from imported_results where campaign = $1
+                   union all
+                   select round, coalesce(scenario, $5) from imported_files where campaign = $1 and kind = 'test_report'
+               ) cells where scenario = $2 or starts_with(scenario, $2 || '[') group by round
+           ) numbered where number <= $3 order by number desc limit $4"#,
+        campaign,
+        storable(scenario),
+        from,
+        limit,
+        SOME_TESTS,
+    )
+    .fetch_all(db)
+    .await
+}
+
+pub struct EarlierRound {
+    pub round: String,
+    /// None unless all that names one agrees.
+    pub commit: Option<String>,
+}
+
+/// The campaign's rounds with results that are listed after this one, and so came before it.
+pub async fn rounds_before(
+    db: &mut Db,
+    campaign: &str,
+    round: &str,
+    limit: i64,
+) -> Result<Vec<EarlierRound>> {
+    sqlx::query_as!(
+        EarlierRound,
+        r#"select round as "round!", case when starts_with(max(commit), min(commit)) then max(commit) end as commit from (
+               select round, commit from imported_results where campaign = $1
+               union select round, commit from imported_files where campaign = $1 and kind = 'test_report'
+           ) named where (length(round), round) < (length($2), $2)
+           group by round order by length(round) desc, round desc limit $3"#,
+        campaign,
+        round,
+        limit,
+    )
     .fetch_all(db)
     .await
 }

@@ -1,7 +1,7 @@
 //! The rows of ingested result tables.
 
 use chrono::{DateTime, Utc};
-use muster_protocol::Outcome;
+use muster_protocol::{Outcome, RoundNumber};
 use muster_transcript::table::Row;
 
 use super::{Db, Result, Run, imported_files::FileId, storable};
@@ -115,6 +115,26 @@ pub async fn history(db: &mut Db, scenarios: &[&str]) -> Result<Vec<Past>> {
                from imported_results where scenario = any($1)
            ) aged where age <= 500 order by age desc"#,
         scenarios as &[&str],
+    )
+    .fetch_all(db)
+    .await
+}
+
+/// The results of a set's cases in these rounds of the campaign, oldest first.
+pub async fn of_set(
+    db: &mut Db,
+    campaign: &str,
+    rounds: &[RoundNumber],
+    set: &str,
+) -> Result<Vec<Past>> {
+    sqlx::query_as!(
+        Past,
+        r#"select campaign || '/' || round as "round!", host, scenario, outcome as "outcome: _"
+           from imported_results where campaign = $1 and round = any($2) and starts_with(scenario, $3 || '[')
+           order by number, started_at, id"#,
+        campaign,
+        &Vec::from_iter(rounds.iter().map(ToString::to_string)),
+        set,
     )
     .fetch_all(db)
     .await

@@ -115,7 +115,8 @@ fn history_is_told_in_pages_and_as_the_openapi_document_says() {
         "branch branch?cursor=3 rounds rounds/latest rounds/2 rounds/2?sanitize=true rounds/999 bisections bisections/1 \
          rounds/2/progress rounds/2/comparison attempts/{create}/changes rounds/2/differences?with=1 scenarios/unit scenarios/edit attempts/{failure} attempts/{create} \
          attempts/{failure}/tests attempts/{create}/timeline sessions?tool=exec {session} {timeline} \
-         hosts hosts/laptop rounds?only=imported jobs/{job} jobs/{job}/output pull-requests rounds/imported?campaign=past&round=7"
+         hosts hosts/laptop rounds?only=imported jobs/{job} jobs/{job}/output pull-requests rounds/imported?campaign=past&round=7 \
+         scenarios/unit?campaign=past scenarios/%00?campaign=past"
     );
     let mut conformance = project.command("node");
     conformance.env("MUSTER_TOKEN", project.persons_token("conformance", "viewer"));
@@ -135,7 +136,7 @@ fn every_refusal_has_one_shape() {
         (
             "404 not_found",
             "nothing sessions/ab rounds/1/progress rounds/1 bisections/1 attempts/1 attempts/-1/timeline jobs/1 scenarios/%00 rounds/1/differences?with=2 \
-             rounds/imported?campaign=%00&round=1",
+             rounds/imported?campaign=%00&round=1 scenarios/unit?campaign=%00",
         ),
         (
             "400 bad_request",

@@ -42,6 +42,7 @@ mod github;
 mod grading;
 mod health;
 mod hosts;
+mod imported_sets;
 mod ingest;
 mod inspect;
 mod isolation;

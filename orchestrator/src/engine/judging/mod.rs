@@ -4,7 +4,7 @@ mod controls;
 mod deployments;
 mod judged;
 pub mod results;
-mod seeds;
+pub mod seeds;
 mod totals;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -120,10 +120,7 @@ impl<'a> Observations<'a> {
             unblamed: findings.iter().flat_map(Finding::subjects).map(Into::into).collect(),
             histories,
             commits: rounds::short_commits(db, measured).await?,
-            imported: seeds::first_attempts(
-                plan,
-                &imported_results::history(db, &scenarios).await?,
-            ),
+            imported: seeds::of_plan(plan, &imported_results::history(db, &scenarios).await?),
             last_passes: attempts::last_passes(db, self.number, original, *depth, only).await?,
             spent: reruns::spent(db, self.number).await?,
             controls: Controls::load(db, original, plan).await?,

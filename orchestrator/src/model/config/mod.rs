@@ -31,7 +31,7 @@ mod variants;
 mod verdict;
 mod webhook;
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::{collections::BTreeMap, iter::successors, path::PathBuf};
 
 use indexmap::{IndexMap, IndexSet};
 use muster_inspector::LocalCopy;
@@ -136,6 +136,12 @@ impl Config {
     /// As it was written. The name of a case gives its set.
     pub fn scenario(&self, name: &str) -> Option<&Scenario> {
         self.written(name).map(|written| &written.scenario)
+    }
+
+    /// Whether the scenario as written has cases: its own, or those of one that it continues.
+    pub fn is_set(&self, name: &str) -> bool {
+        let parent = |it: &&Written| self.written.get(it.scenario.continues.as_ref()?);
+        successors(self.written.get(name), parent).any(|it| it.scenario.cases.is_some())
     }
 
     /// The case's or check's folder that had this content when the config was read.

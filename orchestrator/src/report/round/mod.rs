@@ -20,7 +20,7 @@ mod totals;
 pub use self::{
     cell::{Attempt, Cell, mark},
     findings::{Account, changes, some_of},
-    heading::Heading,
+    heading::{Heading, Label},
     matrix::{Entry, Row},
     receipt::NotRun,
     scores::subject,

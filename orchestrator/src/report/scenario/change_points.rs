@@ -7,6 +7,7 @@ use muster_verdict::{Basis, Finding};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::MeasuredCommit;
 use crate::{
     model::{bisection::Bisection, purpose::Purpose},
     store::{self, Db, branch, rounds::Round, scenario_results::Gap},
@@ -17,7 +18,7 @@ use crate::{
 pub struct ChangePoint {
     pub round: RoundNumber,
     /// The one on which it was found, which may be well after the one at fault.
-    pub commit: Commit,
+    pub commit: String,
     pub mended: bool,
     /// Of a fall, if a bisection has named it, or the commit before was the last good one.
     pub culprit: Option<Culprit>,
@@ -94,7 +95,7 @@ impl ChangePoint {
     fn new(round: &Round, hosts: Vec<String>, summary: &str) -> Self {
         Self {
             round: round.number,
-            commit: round.commit.clone(),
+            commit: round.commit.to_string(),
             mended: false,
             culprit: None,
             open: false,
@@ -104,8 +105,12 @@ impl ChangePoint {
         }
     }
 
-    pub fn blames(&self, commit: &Commit) -> bool {
-        self.culprit.as_ref().is_some_and(|culprit| culprit.commit == *commit)
+    pub fn is_found_at(&self, measured: &MeasuredCommit) -> bool {
+        measured.rounds.contains(&self.round)
+    }
+
+    pub fn blames(&self, commit: &str) -> bool {
+        self.culprit.as_ref().is_some_and(|culprit| culprit.commit.as_str() == commit)
     }
 }
 

@@ -1,10 +1,11 @@
 //! One scenario or set across the branch's commits.
 
 mod change_points;
+mod imported;
 mod points;
 
 use indexmap::IndexSet;
-use muster_protocol::{AttemptId, Commit, RoundNumber};
+use muster_protocol::{AttemptId, RoundNumber};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -36,6 +37,8 @@ const LEAD_IN: i64 = 100;
 #[derive(Serialize, JsonSchema)]
 pub struct ScenarioHistory {
     pub scenario: String,
+    /// Set if the results are those of an imported campaign. Each of its rounds counts as a commit.
+    pub campaign: Option<String>,
     /// Whether it is a task set, whose rates are scores.
     pub is_set: bool,
     /// Those that have a point or a gap.
@@ -55,13 +58,16 @@ pub struct ScenarioHistory {
 
 #[derive(Serialize, JsonSchema)]
 pub struct MeasuredCommit {
-    pub commit: Commit,
+    /// A full hash, or what imported files gave.
+    pub commit: String,
     pub subject: String,
     /// Its latest.
     pub round: RoundNumber,
     pub points: Vec<Point>,
     /// For each host that has no point, since it was blocked or ended in an error.
     pub gaps: Vec<Gap>,
+    #[serde(skip)]
+    rounds: Vec<RoundNumber>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -107,12 +113,22 @@ impl ScenarioHistory {
             let gaps = Vec::from_iter(ours.filter(|gap| told.insert(gap.host.clone())));
             let Round { commit, subject, number, .. } = rounds[0].clone();
             // A set's probes run only some of its cases, and so give no score.
-            if !told.is_empty() || change_points.iter().any(|point| point.blames(&commit)) {
-                commits.push(MeasuredCommit { commit, subject, round: number, points, gaps });
+            if !told.is_empty() || change_points.iter().any(|point| point.blames(commit.as_str())) {
+                let (commit, rounds) =
+                    (commit.to_string(), rounds.iter().map(|it| it.number).collect());
+                commits.push(MeasuredCommit {
+                    commit,
+                    subject,
+                    round: number,
+                    points,
+                    gaps,
+                    rounds,
+                });
             }
         }
         Ok(Some(Self {
             scenario: scenario.to_owned(),
+            campaign: None,
             is_set: case.is_some() || results.are_scores(),
             hosts: hosts(&commits, config),
             commits,

@@ -145,9 +145,8 @@ impl Point {
         let (passes, runs): (u32, u32) = (sum(|it| it.passes), sum(|it| it.runs));
         let measured = scores.iter().filter_map(|(_, summary)| summary.measures.get(host));
         let levels = first.measures.get(host).into_iter().flat_map(|it| &it.baseline);
-        let expected = |level: f64| rate((level * f64::from(runs)).round() as u32, runs);
         Some(Self {
-            baseline: baseline.map(|level| Band::around(level, expected(level))),
+            baseline: baseline.map(|level| Band::of_score(level, runs)),
             measure_baselines: Band::of_measures(levels.map(|(name, it)| (&**name, *it)), config),
             ..Self::new(
                 host,
@@ -158,7 +157,7 @@ impl Point {
         })
     }
 
-    fn new(host: &str, round: RoundNumber, rate: Rate, measures: Measures) -> Self {
+    pub(super) fn new(host: &str, round: RoundNumber, rate: Rate, measures: Measures) -> Self {
         let tokens =
             [measure::TOKENS_IN, measure::TOKENS_OUT].map(|name| measures.get(name).copied());
         Self {
@@ -178,6 +177,10 @@ impl Point {
 impl Band {
     fn around(level: f64, Rate { low, high, .. }: Rate) -> Self {
         Self { level, low, high }
+    }
+
+    pub(super) fn of_score(level: f64, runs: u32) -> Self {
+        Self::around(level, rate((level * f64::from(runs)).round() as u32, runs))
     }
 
     fn of_measures<'a>(

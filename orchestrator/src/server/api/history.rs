@@ -30,6 +30,12 @@ pub struct Within {
     scenario: Option<String>,
 }
 
+#[derive(Deserialize, JsonSchema)]
+pub struct OfCampaign {
+    /// An imported campaign, whose rounds are wanted in place of the branch's.
+    campaign: Option<String>,
+}
+
 pub async fn branch(app: State<App>, Query(paging): Query<Paging>) -> Answer<Json<Branch>> {
     let tip = tip::look(app.project()?).await;
     Ok(Json(Branch::load(&mut *app.coordinator.db().await?, &*app.config()?, tip, paging).await?))
@@ -38,13 +44,21 @@ pub async fn branch(app: State<App>, Query(paging): Query<Paging>) -> Answer<Jso
 pub async fn scenario(
     app: State<App>,
     Path(OfScenario { scenario }): Path<OfScenario>,
+    Query(OfCampaign { campaign }): Query<OfCampaign>,
     Query(paging): Query<Paging>,
 ) -> Answer<Json<ScenarioHistory>> {
-    let mut db = app.coordinator.db().await?;
-    let history = ScenarioHistory::load(&mut db, &*app.config()?, &scenario, paging).await?;
-    let unknown =
-        || format!("the config has no scenario `{scenario}`, and the branch has run none");
-    history.map(Json).ok_or_else(|| ApiError::not_found(unknown()))
+    let (config, mut db) = (app.config()?, app.coordinator.db().await?);
+    let (history, unknown) = match campaign {
+        Some(campaign) => (
+            ScenarioHistory::imported(&mut db, &config, &campaign, &scenario, paging).await?,
+            format!("nothing has been ingested as the campaign `{campaign}`"),
+        ),
+        None => (
+            ScenarioHistory::load(&mut db, &config, &scenario, paging).await?,
+            format!("the config has no scenario `{scenario}`, and the branch has run none"),
+        ),
+    };
+    history.map(Json).ok_or_else(|| ApiError::not_found(unknown))
 }
 
 pub async fn accept(app: State<App>, Path(of): Path<OfScenario>) -> Answer<NoContent> {

@@ -1,6 +1,6 @@
 //! What every page knows of its request.
 
-use std::{fmt::Display, sync::Arc};
+use std::fmt::Display;
 
 use axum::{
     extract::FromRequestParts,
@@ -9,11 +9,8 @@ use axum::{
 use muster_protocol::Role;
 use url::form_urlencoded;
 
-use super::assets;
-use crate::{
-    model::config::Config,
-    server::api::{Answer, ApiError, App, visitor::Visitor},
-};
+use super::{assets, show};
+use crate::server::api::{Answer, ApiError, App, visitor::Visitor};
 
 /// Each as its name, its address, and how the addresses of its other pages start.
 const SECTIONS: [(&str, &str, &[&str]); 5] = [
@@ -30,8 +27,8 @@ pub(super) struct Frame {
     pub project: Option<String>,
     visitor: Option<Visitor>,
     uri: Uri,
-    /// Set for an imported round, whose other scenarios have no page.
-    pub linked_scenarios: Option<Arc<Config>>,
+    /// Set on a page of imported results, whose links stay among those.
+    pub campaign: Option<String>,
 }
 
 impl FromRequestParts<App> for Frame {
@@ -44,12 +41,7 @@ impl FromRequestParts<App> for Frame {
 
 impl Frame {
     pub fn new(app: &App, visitor: Option<Visitor>, uri: Uri) -> Answer<Self> {
-        Ok(Self {
-            project: Some(app.config()?.project.name.clone()),
-            visitor,
-            uri,
-            linked_scenarios: None,
-        })
+        Ok(Self { project: Some(app.config()?.project.name.clone()), visitor, uri, campaign: None })
     }
 
     /// Each as its name, its address, and whether this page is in it.
@@ -69,8 +61,12 @@ impl Frame {
         Some(&self.visitor.as_ref()?.name)
     }
 
-    pub fn links_to(&self, scenario: &str) -> bool {
-        self.linked_scenarios.as_ref().is_none_or(|config| config.scenario(scenario).is_some())
+    pub fn round_address(&self, round: impl Display) -> String {
+        show::round_address(self.campaign.as_deref(), round)
+    }
+
+    pub fn scenario_address(&self, scenario: &str) -> String {
+        show::scenario_address(self.campaign.as_deref(), scenario)
     }
 
     pub fn asset(&self, name: &str) -> String {

@@ -37,6 +37,7 @@ pub fn routes() -> Router<App> {
         .route("/rounds/{round}/{imported}", get(round::imported))
         .route("/rounds/{round}/comparison", get(round::comparison::page))
         .route("/rounds/{round}/differences", get(round::differences::page))
+        .route("/rounds/{round}/{imported}/differences", get(round::differences::imported))
         .route("/attempts/{attempt}", get(attempt::page))
         .route("/scenarios/{scenario}", get(scenario::page))
         .route("/hosts", get(hosts::list))

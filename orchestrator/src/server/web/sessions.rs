@@ -81,7 +81,7 @@ impl Source {
     fn round_address(&self) -> Option<String> {
         let round = self.round.as_ref()?;
         Some(match round.rsplit_once('/') {
-            Some((campaign, round)) => show::imported_address(campaign, round),
+            Some((campaign, round)) => show::round_address(Some(campaign), round),
             None => format!("/rounds/{round}"),
         })
     }

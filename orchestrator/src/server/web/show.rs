@@ -1,12 +1,11 @@
 //! Values in the words and signs of the pages.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, fmt::Display};
 
 use chrono::{DateTime, Utc};
 use muster_protocol::{AttemptId, Digest, Outcome, host::runner_of, measure, prose};
 use muster_transcript::terminal;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use url::form_urlencoded::byte_serialize;
 
 pub use muster_protocol::prose::count;
 
@@ -105,10 +104,17 @@ pub fn at(share: &f64) -> String {
 
 /// The address of a round's page.
 pub fn address(round: &Heading) -> String {
-    match &round.campaign {
-        Some(campaign) => imported_address(campaign, &round.round.to_string()),
-        None => format!("/rounds/{}", round.round),
-    }
+    round_address(round.campaign.as_deref(), &round.round)
+}
+
+pub fn round_address(campaign: Option<&str>, round: impl Display) -> String {
+    let campaign = campaign.map(|name| format!("{}/", escaped(name))).unwrap_or_default();
+    format!("/rounds/{campaign}{}", escaped(&round.to_string()))
+}
+
+pub fn scenario_address(campaign: Option<&str>, scenario: &str) -> String {
+    let query = campaign.map(|name| format!("?campaign={}", escaped(name))).unwrap_or_default();
+    format!("/scenarios/{}{query}", escaped(scenario))
 }
 
 /// The page of an attempt. An imported one has only its log, if that.
@@ -119,13 +125,12 @@ pub fn evidence_address(attempt: Option<AttemptId>, session: Option<Digest>) -> 
 
 /// What opens a set's cases on a round's page.
 pub fn cases_query(set: &str) -> String {
-    format!("?set={}#cases", String::from_iter(byte_serialize(set.as_bytes())))
+    format!("?set={}#cases", escaped(set))
 }
 
-pub fn imported_address(campaign: &str, round: &str) -> String {
+fn escaped(name: &str) -> impl Display {
     const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
-    let [campaign, round] = [campaign, round].map(|part| utf8_percent_encode(part, RESERVED));
-    format!("/rounds/{campaign}/{round}")
+    utf8_percent_encode(name, RESERVED)
 }
 
 /// One of Muster's own sentences in parts, each with whether it stood between backticks.

@@ -4,6 +4,7 @@ mod actions;
 mod addresses;
 mod evidence;
 mod history;
+mod imported;
 mod live;
 mod login;
 mod pull_requests;

@@ -1,4 +1,4 @@
-//! Task sets, comparisons and imported rounds.
+//! Task sets, costs and comparisons.
 
 use serde_json::{Value, json};
 
@@ -105,46 +105,4 @@ fn a_comparison_has_a_page_with_score_against_time_and_no_verdict() {
     browser.click("text=See every run");
     browser.sees("h1:has-text('Round 1'):has-text('compared')");
     assert_eq!(browser.count("#findings"), 0);
-}
-
-#[test]
-fn an_imported_round_is_drawn_like_any_other() {
-    let project = project(
-        "hosts = { laptop = {}, tower = {} }
-        scenarios = [{ name = 'create', run = 'true' }, { name = 'edit', run = 'true', needs = ['create'] }]",
-    );
-    let rows = ["laptop,create,fail", "laptop,edit,fail", "tower,create,pass", "tower,gone,pass"];
-    let rows = rows.map(|row| format!("107,abcdef1,{row}\n")).concat();
-    project
-        .write("old/round-107/table.csv", &format!("round,commit,host,scenario,outcome\n{rows}"));
-    project.write(
-        "old/round-107/laptop/create.jsonl",
-        r#"{"type":"message","timestamp":"2025-03-04T05:06:07Z","message":{"role":"user","content":"Build it."}}"#,
-    );
-    project.print(&["ingest", "old", "--campaign", "last autumn"]);
-    let server = project.serve();
-    let browser = &mut server.browser();
-
-    browser.open("/rounds");
-    browser.click("text=Imported");
-    browser.sees(".rows:has-text('last autumn/107')");
-    browser.audit("rounds-imported");
-    browser.click(".rows a");
-    browser.sees("h1:has-text('Round last autumn/107')");
-    assert_eq!(
-        [".tile.failed", ".tile.cascade", ".tile.passed", "[data-post]"]
-            .map(|css| browser.count(css)),
-        [1, 1, 2, 0]
-    );
-    assert_eq!(
-        ["a.name", "a.name[href]"].map(|css| browser.count(&format!(".matrix {css}"))),
-        [3, 2]
-    );
-    browser.audit("round-imported");
-    assert_says(&browser.copy("#copy"), &["## Round last autumn/107"]);
-
-    browser.click(".tile.failed");
-    browser.sees("text=began 2025-03-04 05:06 UTC");
-    browser.click("text=round last autumn/107");
-    browser.sees(".matrix");
 }

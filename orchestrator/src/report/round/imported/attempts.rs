@@ -6,13 +6,10 @@ use muster_protocol::Outcome;
 use super::fleet::Fleet;
 use crate::{
     engine::grading::stored_report,
-    model::{grade::Grade, test_results::Tests},
+    model::{grade::Grade, place::SOME_TESTS, test_results::Tests},
     report::round::Attempt,
     store::{self, Db, imported_files::ImportedFile, imported_results::ImportedResult},
 };
-
-/// For a test report whose path named no scenario.
-const SOME_TESTS: &str = "tests";
 
 /// By scenario and host.
 pub(super) type Attempts = IndexMap<(String, String), Vec<Attempt>>;
@@ -27,12 +24,12 @@ pub(super) async fn gather(
     let attempt = |outcome| Attempt { outcome: Some(outcome), counted: true, ..Attempt::default() };
     let mut attempts = Attempts::new();
     for result in results {
-        let cell = (result.scenario.clone(), fleet.host(Some(&result.host)));
+        let cell = (result.scenario.clone(), fleet.host(&result.host).to_owned());
         attempts.entry(cell).or_default().push(attempt(result.outcome));
     }
 
     let cell_of = |ImportedFile { place, .. }: &ImportedFile| {
-        (place.scenario.clone().unwrap_or(SOME_TESTS.into()), fleet.host(place.host.as_ref()))
+        (place.scenario.clone().unwrap_or(SOME_TESTS.into()), fleet.host_of(place).to_owned())
     };
     let mut reported: IndexMap<_, (Tests, Option<String>)> = IndexMap::new();
     for file in files.iter().filter(|file| !file.is_session) {

@@ -5,11 +5,13 @@ use std::collections::HashMap;
 use indexmap::IndexSet;
 use muster_protocol::{Outcome, RoundNumber, RoundState};
 use muster_verdict as verdict;
-use muster_verdict::LastPass;
 
-use super::attempts::Attempts;
+use super::{attempts::Attempts, past::Past};
 use crate::{
-    model::config::{Config, Scenario},
+    model::{
+        config::{Case, Config, Scenario},
+        place::Place,
+    },
     report::round::Attempt,
 };
 
@@ -20,10 +22,32 @@ const SOME_HOST: &str = "unknown";
 #[derive(Clone, Copy)]
 pub(super) struct Fleet<'a>(pub Option<&'a Config>);
 
-impl Fleet<'_> {
-    pub fn host(self, written: Option<&String>) -> String {
-        let written = written.map_or(SOME_HOST, String::as_str);
-        self.0.and_then(|config| config.host_called(written)).unwrap_or(written).to_owned()
+impl<'a> Fleet<'a> {
+    pub fn host(self, written: &'a str) -> &'a str {
+        self.0.and_then(|config| config.host_called(written)).unwrap_or(written)
+    }
+
+    pub fn host_of(self, file: &'a Place) -> &'a str {
+        self.host(file.host.as_deref().unwrap_or(SOME_HOST))
+    }
+
+    /// A set and an id, even one that the set no longer has. Any other name with brackets, such
+    /// as a parametrised test's, is a scenario that has to pass.
+    pub fn case(self, name: &str) -> Option<(&str, &str)> {
+        let (set, id) = Case::split_name(name);
+        self.0?.is_set(set).then_some((set, id?))
+    }
+
+    /// For a case that its set no longer has, the set.
+    pub fn scenario(self, name: &str) -> Option<&'a Scenario> {
+        let config = self.0?;
+        let placed = config.scenarios.get(name).map(|placed| &placed.scenario);
+        placed.or_else(|| config.scenario(self.case(name)?.0))
+    }
+
+    /// That of the scenario, or of the case's set.
+    pub fn written_name(self, name: &str) -> String {
+        self.case(name).map_or(name, |(set, _)| set).to_owned()
     }
 
     /// In the config's order, and then in that of the files.
@@ -43,21 +67,25 @@ impl Fleet<'_> {
         self,
         hosts: Vec<verdict::Host>,
         attempts: &Attempts,
-        mut last_passes: HashMap<(String, String), LastPass>,
+        mut past: Past,
     ) -> verdict::Round {
         let configured = self.0.iter().flat_map(|config| config.scenarios.keys());
         let scenarios: IndexSet<&String> =
             configured.chain(attempts.keys().map(|(scenario, _)| scenario)).collect();
 
         let (mut cells, mut judged) = (Vec::<verdict::Cell>::new(), Vec::new());
+        let mut sets = IndexSet::new();
         // A scenario with no result here stands for its own prerequisites, so chains stay whole.
         let mut stands_for: HashMap<(&str, &str), Vec<usize>> = HashMap::new();
         for name in scenarios {
-            let scenario =
-                self.0.and_then(|config| config.scenarios.get(name)).map(|placed| &placed.scenario);
+            let scenario = self.scenario(name);
+            let case = (self.case(name))
+                .map(|(set, id)| verdict::Case { set: sets.insert_full(set).0, id: id.into() });
             judged.push(verdict::Scenario {
                 name: name.clone(),
-                noisy: scenario.is_none_or(Scenario::is_noisy),
+                noisy: scenario
+                    .is_none_or(|it| it.noisy.unwrap_or(case.is_some() || it.is_noisy())),
+                case,
                 gate: scenario.is_none_or(|scenario| scenario.gate),
                 is_final: true,
                 ..verdict::Scenario::default()
@@ -87,7 +115,8 @@ impl Fleet<'_> {
                         host: index,
                         prerequisites,
                         attempts: attempts.iter().filter_map(seen).collect(),
-                        last_pass: last_passes.remove(&key),
+                        last_pass: past.last_passes.remove(&key),
+                        imported: past.baselines.remove(&key).unwrap_or_default(),
                         ..verdict::Cell::default()
                     });
                     prerequisites = vec![cells.len() - 1];
@@ -95,8 +124,14 @@ impl Fleet<'_> {
                 stands_for.insert((name, &host.name), prerequisites);
             }
         }
+        let set = |name: &str| verdict::Set {
+            name: name.into(),
+            min_score: self.0.and_then(|config| config.scenario(name)?.min_score),
+            is_narrowed: false,
+        };
         verdict::Round {
             hosts,
+            sets: sets.into_iter().map(set).collect(),
             scenarios: judged,
             cells,
             ..verdict::Round::new(RoundState::Finished, RoundNumber(0), "")

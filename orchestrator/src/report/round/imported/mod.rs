@@ -2,12 +2,12 @@
 
 mod attempts;
 mod fleet;
+mod past;
 
-use muster_protocol::{Commit, RoundNumber, RoundState};
+use muster_protocol::{RoundNumber, RoundState};
 use muster_verdict as verdict;
-use muster_verdict::LastPass;
 
-use self::fleet::Fleet;
+use self::{fleet::Fleet, past::Past};
 use super::{
     Cell, Host, Report,
     heading::{Heading, Label},
@@ -38,24 +38,21 @@ impl Report {
         let fleet = Fleet(config);
         let mut attempts = attempts::gather(db, fleet, &results, &files).await?;
         let number = round.parse().ok().map(RoundNumber);
-        let passes = imported_results::passes_before(db, campaign, number.map_or(0, |it| it.0));
-        let last_passes = passes.await?.into_iter().map(|pass| {
-            let commit = Commit::abbreviate(&pass.commit).into();
-            let last = LastPass { round: pass.number.into(), commit };
-            ((pass.scenario, fleet.host(Some(&pass.host))), last)
-        });
+        let past = match number {
+            Some(number) => Past::before(db, fleet, campaign, number, &attempts).await?,
+            None => Past::default(),
+        };
 
-        let named = files.iter().map(|file| fleet.host(file.place.host.as_ref()));
+        let named = files.iter().map(|file| fleet.host_of(&file.place).to_owned());
         let hosts =
             fleet.hosts(attempts.keys().map(|(_, host)| host.clone()).chain(named).collect());
-        let seen = fleet.round(hosts, &attempts, last_passes.collect());
+        let seen = fleet.round(hosts, &attempts, past);
         let Judged { cells, findings, scores, verdict, .. } = Judged::of(&seen);
 
         let hosts =
             seen.hosts.into_iter().map(|verdict::Host { name, labels, required, .. }| {
-                let is_here = |file: &&ImportedFile| {
-                    file.is_session && fleet.host(file.place.host.as_ref()) == name
-                };
+                let is_here =
+                    |file: &&ImportedFile| file.is_session && fleet.host_of(&file.place) == name;
                 let sessions = files.iter().filter(is_here).map(|file| file.digest).collect();
                 Host { name, labels, required, sessions, ..Host::default() }
             });
@@ -85,7 +82,11 @@ impl Report {
         };
         let cells = cells.into_iter().map(|cell| {
             let attempts = attempts.swap_remove(&(cell.scenario.clone(), cell.host.clone()));
-            Cell::new(cell, attempts.unwrap_or_default())
+            Cell {
+                scenario: fleet.written_name(&cell.scenario),
+                cascade_of: cell.cascade_of.as_ref().map(|root| fleet.written_name(root)),
+                ..Cell::new(cell, attempts.unwrap_or_default())
+            }
         });
         Ok(Some(Self {
             round,

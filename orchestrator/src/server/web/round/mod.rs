@@ -20,7 +20,7 @@ use crate::{
     model::plan::compare::MAX_CONTENDERS,
     ops,
     report::{
-        Paging, Report, cases::SetCases, differences::Counterparts, round::SightedSignature,
+        Paging, Report, cases::SetCases, counterparts::Counterpart, round::SightedSignature,
         rounds::Rounds, traced_findings::TracedFinding,
     },
     server::api::{
@@ -45,7 +45,7 @@ struct RoundPage<'a> {
     /// The set that was asked for, and one page of its cases.
     cases: Option<(String, SetCases<'a>, Matrix<'a>)>,
     findings: Vec<TracedFinding>,
-    counterparts: Counterparts,
+    counterparts: Vec<Counterpart>,
     run_for_it: Option<Rounds>,
 }
 
@@ -72,42 +72,46 @@ pub(super) async fn page(
         return Ok(Redirect::to(&format!("/rounds/{round}/comparison")).into_response());
     }
 
-    let mut db = app.coordinator.db().await?;
-    let mut page = RoundPage::of(frame, report);
-    page.counterparts = Counterparts::of(&mut db, round).await?;
-    let latest = Paging::default().usually(LISTED_SUB_ROUNDS);
-    page.run_for_it = Some(Rounds::load(&mut db, Listing::RunFor(round), latest).await?);
-    if let Some(set) = page.frame.value("set") {
-        if !report.cells.iter().any(|cell| cell.case.is_some() && cell.scenario == set) {
-            return Err(ApiError::not_found(format!("round {round} has no task set `{set}`")));
-        }
-        let cases = SetCases::load(&mut db, round, report, &set, paging).await?;
-        let matrix = Matrix::of_cases(report, &cases);
-        page.cases = Some((set, cases, matrix));
-    }
-    Ok(html(&page)?.into_response())
+    Ok(html(&RoundPage::load(&app, frame, report, paging).await?)?.into_response())
 }
 
 pub(super) async fn imported(
     app: State<App>,
-    mut frame: Frame,
+    frame: Frame,
     Path((campaign, round)): Path<(String, String)>,
+    Query(paging): Query<Paging>,
 ) -> Page {
     let report =
         ops::rounds::imported(app.pool(), Some(&*app.config()?), &campaign, &round).await?;
-    frame.linked_scenarios = Some(app.config()?);
-    html(&RoundPage::of(frame, &report))
+    html(&RoundPage::load(&app, frame, &report, paging).await?)
 }
 
 impl<'a> RoundPage<'a> {
-    fn of(frame: Frame, report: &'a Report) -> Self {
+    async fn load(app: &App, mut frame: Frame, report: &'a Report, paging: Paging) -> Answer<Self> {
+        frame.campaign.clone_from(&report.round.campaign);
+        let mut db = app.coordinator.db().await?;
+        let mut cases = None;
+        if let Some(set) = frame.value("set") {
+            if !report.cells.iter().any(|cell| cell.case.is_some() && cell.scenario == set) {
+                let round = report.round.name();
+                return Err(ApiError::not_found(format!("round {round} has no task set `{set}`")));
+            }
+            let listed = SetCases::load(&mut db, &*app.config()?, report, &set, paging).await?;
+            let matrix = Matrix::of_cases(report, &listed);
+            cases = Some((set, listed, matrix));
+        }
+        let latest = Paging::default().usually(LISTED_SUB_ROUNDS);
+        let run_for_it = match report.round.number() {
+            Some(round) => Some(Rounds::load(&mut db, Listing::RunFor(round), latest).await?),
+            None => None,
+        };
         let findings = match report.round.is_experiment() {
             true => Vec::new(),
             false => TracedFinding::all_of(report),
         };
         let matrix = Matrix::of(report, frame.has("all"));
-        let (cases, counterparts, run_for_it) = Default::default();
-        Self { frame, report, matrix, cases, findings, counterparts, run_for_it }
+        let counterparts = Counterpart::all_of(&mut db, report).await?;
+        Ok(Self { frame, report, matrix, cases, findings, counterparts, run_for_it })
     }
 
     fn markdown_address(&self) -> String {

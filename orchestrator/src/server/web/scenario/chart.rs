@@ -132,7 +132,7 @@ fn lines(
                 let Reading { value, interval, band, label, description, sign } = read(point)?;
                 let from = previous.replace((column, value));
                 Some(Mark {
-                    link: link(point, &history.scenario),
+                    link: link(point, history),
                     y: y(value),
                     interval: interval.map(|ends| ends.map(y)),
                     band: band
@@ -151,9 +151,11 @@ fn lines(
     lines.collect()
 }
 
-fn link(point: &Point, scenario: &str) -> String {
-    show::evidence_address(point.attempt, None)
-        .unwrap_or_else(|| format!("/rounds/{}{}", point.round, show::cases_query(scenario)))
+fn link(point: &Point, history: &ScenarioHistory) -> String {
+    show::evidence_address(point.attempt, None).unwrap_or_else(|| {
+        let cases = history.is_set.then(|| show::cases_query(&history.scenario));
+        show::round_address(history.campaign.as_deref(), point.round) + &cases.unwrap_or_default()
+    })
 }
 
 fn event(
@@ -163,7 +165,7 @@ fn event(
 ) -> Option<(&'static str, &'static str)> {
     let mut own =
         history.change_points.iter().filter(|it| it.hosts.iter().any(|it| is_named(it, host)));
-    own.find_map(|point| match point.commit == commit.commit {
+    own.find_map(|point| match point.is_found_at(commit) {
         true if point.mended => Some(("passed", "▲ mended")),
         _ if point.blames(&commit.commit) => Some(("failed", "▼ fell")),
         true => Some(("doubt", "found at")),

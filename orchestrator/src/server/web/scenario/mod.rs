@@ -4,7 +4,7 @@ mod chart;
 
 use askama::Template;
 use axum::extract::State;
-use muster_protocol::{measure, prose};
+use muster_protocol::{Commit, measure, prose};
 
 use self::chart::Chart;
 use super::{Frame, Page, html, show};
@@ -17,7 +17,7 @@ use crate::{
     server::api::{
         App,
         extract::{Path, Query},
-        history::{self, OfScenario},
+        history::{self, OfCampaign, OfScenario},
     },
 };
 
@@ -36,16 +36,23 @@ struct ScenarioPage<'a> {
 
 pub(super) async fn page(
     app: State<App>,
-    frame: Frame,
+    mut frame: Frame,
     of: Path<OfScenario>,
+    campaign: Query<OfCampaign>,
     Query(paging): Query<Paging>,
 ) -> Page {
-    let history = history::scenario(app, of, Query(paging.usually(CHARTED_COMMITS))).await?.0;
+    let history =
+        history::scenario(app, of, campaign, Query(paging.usually(CHARTED_COMMITS))).await?.0;
+    frame.campaign.clone_from(&history.campaign);
     let commits = history.commits.iter().rev().collect();
     html(&ScenarioPage { frame, history: &history, commits })
 }
 
 impl<'a> ScenarioPage<'a> {
+    fn column(&self) -> &'static str {
+        if self.history.campaign.is_some() { "round" } else { "commit" }
+    }
+
     /// Each with whether it is charted.
     fn measures(&self) -> Vec<(&'a str, bool)> {
         let points = self.history.commits.iter().flat_map(|commit| &commit.points);
@@ -62,11 +69,12 @@ impl<'a> ScenarioPage<'a> {
         let mut falls = change_points.iter().filter(|point| !point.mended);
         let mut named =
             bisections.iter().filter(|it| it.measure.is_none()).flat_map(|it| &it.culprit);
-        if falls.clone().any(|it| it.blames(&commit.commit)) || named.any(|it| *it == commit.commit)
+        if falls.clone().any(|it| it.blames(&commit.commit))
+            || named.any(|it| it.as_str() == commit.commit)
         {
             Some("culprit")
         } else {
-            falls.any(|point| point.commit == commit.commit).then_some("found at")
+            falls.any(|point| point.is_found_at(commit)).then_some("found at")
         }
     }
 
@@ -74,7 +82,7 @@ impl<'a> ScenarioPage<'a> {
     fn is_focus(&self, commit: &MeasuredCommit) -> bool {
         let fall = self.history.change_points.iter().find(|point| point.open);
         fall.is_some_and(|it| {
-            *it.culprit.as_ref().map_or(&it.commit, |it| &it.commit) == commit.commit
+            it.culprit.as_ref().map_or(&*it.commit, |it| it.commit.as_str()) == commit.commit
         })
     }
 }
