@@ -17,9 +17,18 @@ pub struct Tip {
     pub subject: String,
     /// It and its first parents, newest first, as far back as is worth telling.
     pub line: Vec<Commit>,
+    /// How many commits come before those.
+    untold: usize,
 }
 
 const MAX_LINE: usize = 1000;
+
+impl Tip {
+    /// Whether the branch has lost a commit that it once had at this depth, as by a forced push.
+    pub fn has_dropped(&self, commit: &Commit, depth: i64) -> bool {
+        depth > self.untold as i64 && !self.line.contains(commit)
+    }
+}
 
 impl Repository {
     /// Of the branch's own tip and the remote's, the one that is further on.
@@ -31,9 +40,10 @@ impl Repository {
             .into_iter()
             .max_by_key(Vec::len)
             .unwrap_or_default();
+        let untold = line.len().saturating_sub(MAX_LINE);
         line.truncate(MAX_LINE);
         let Some(commit) = line.first().cloned() else { return Ok(None) };
-        Ok(Some(Tip { subject: self.subject(&commit)?, commit, line }))
+        Ok(Some(Tip { subject: self.subject(&commit)?, commit, line, untold }))
     }
 
     /// If the repository has no such branch, as in a checkout made for CI, its HEAD stands in.

@@ -57,6 +57,8 @@ pub struct UntestedTip {
 pub struct TestedCommit {
     pub commit: Commit,
     pub subject: String,
+    /// Whether the branch no longer has it, as after a forced push.
+    pub dropped: bool,
     /// The worst that its rounds leave of each scenario's latest results, and the round that gave it.
     pub verdict: Option<Verdict>,
     pub round: RoundNumber,
@@ -96,7 +98,8 @@ impl Branch {
         for rounds in by_commit(&rounds) {
             let is_ours = |spread: &mut Spread| rounds.iter().any(|it| it.number == spread.round);
             let tiles = Tile::all_of(spreads.extract_if(.., is_ours), &findings, config);
-            commits.push(TestedCommit::load(db, &rounds, tiles, &findings, config).await?);
+            let tip = tip.as_ref();
+            commits.push(TestedCommit::load(db, &rounds, tiles, &findings, config, tip).await?);
         }
         // The standings also allow for what has left the config, and the two must not disagree.
         let leading = standings.iter().filter(|it| it.current).max_by_key(|it| gravity(it.stands));
@@ -176,6 +179,7 @@ impl TestedCommit {
         mut tiles: Vec<Tile>,
         findings: &[(RoundNumber, Finding)],
         config: &Config,
+        tip: Option<&Tip>,
     ) -> store::Result<Self> {
         let newest = rounds[0];
         // A deployment has a cell only when it goes wrong, so any later round shows it mended.
@@ -199,7 +203,13 @@ impl TestedCommit {
                 worst = (stands, round.number);
             }
         }
-        let (commit, subject) = (newest.commit.clone(), newest.subject.clone());
-        Ok(Self { commit, subject, verdict: Some(worst.0), round: worst.1, scenarios: tiles })
+        Ok(Self {
+            commit: newest.commit.clone(),
+            subject: newest.subject.clone(),
+            dropped: tip.is_some_and(|tip| tip.has_dropped(&newest.commit, newest.depth)),
+            verdict: Some(worst.0),
+            round: worst.1,
+            scenarios: tiles,
+        })
     }
 }

@@ -95,7 +95,15 @@ impl RoundResults<'_> {
         let gaps = gaps.collect();
         let subject = format!("Round {}", self.report.round.name());
         let round = self.round;
-        MeasuredCommit { commit: self.commit(), subject, round, points, gaps, rounds: vec![round] }
+        MeasuredCommit {
+            commit: self.commit(),
+            subject,
+            dropped: false,
+            round,
+            points,
+            gaps,
+            rounds: vec![round],
+        }
     }
 
     /// `fallen` has the hosts on which the rounds before left it failing.

@@ -16,6 +16,7 @@ pub use self::{
 };
 use super::{Paging, by_commit, cut_by_depth, round::SightedSignature};
 use crate::{
+    git::Tip,
     model::{
         bisection::Bisection,
         config::{Config, Placed},
@@ -61,6 +62,8 @@ pub struct MeasuredCommit {
     /// A full hash, or what imported files gave.
     pub commit: String,
     pub subject: String,
+    /// Whether the branch does not have it, as after a forced push.
+    pub dropped: bool,
     /// Its latest.
     pub round: RoundNumber,
     pub points: Vec<Point>,
@@ -85,6 +88,7 @@ impl ScenarioHistory {
     pub async fn load(
         db: &mut Db,
         config: &Config,
+        tip: Option<Tip>,
         scenario: &str,
         paging: Paging,
     ) -> store::Result<Option<Self>> {
@@ -111,18 +115,17 @@ impl ScenarioHistory {
             let ours = gaps.extract_if(.., |gap| rounds.iter().any(|it| it.number == gap.round));
             let mut told: IndexSet<String> = points.iter().map(|it| it.host.clone()).collect();
             let gaps = Vec::from_iter(ours.filter(|gap| told.insert(gap.host.clone())));
-            let Round { commit, subject, number, .. } = rounds[0].clone();
+            let Round { commit, subject, number, depth, .. } = rounds[0];
             // A set's probes run only some of its cases, and so give no score.
             if !told.is_empty() || change_points.iter().any(|point| point.blames(commit.as_str())) {
-                let (commit, rounds) =
-                    (commit.to_string(), rounds.iter().map(|it| it.number).collect());
                 commits.push(MeasuredCommit {
-                    commit,
-                    subject,
-                    round: number,
+                    commit: commit.to_string(),
+                    subject: subject.clone(),
+                    dropped: tip.as_ref().is_some_and(|tip| tip.has_dropped(commit, *depth)),
+                    round: *number,
                     points,
                     gaps,
-                    rounds,
+                    rounds: rounds.iter().map(|round| round.number).collect(),
                 });
             }
         }

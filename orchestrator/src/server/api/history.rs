@@ -47,6 +47,7 @@ pub async fn scenario(
     Query(OfCampaign { campaign }): Query<OfCampaign>,
     Query(paging): Query<Paging>,
 ) -> Answer<Json<ScenarioHistory>> {
+    let tip = if campaign.is_none() { tip::look(app.project()?).await } else { None };
     let (config, mut db) = (app.config()?, app.coordinator.db().await?);
     let (history, unknown) = match campaign {
         Some(campaign) => (
@@ -54,7 +55,7 @@ pub async fn scenario(
             format!("nothing has been ingested as the campaign `{campaign}`"),
         ),
         None => (
-            ScenarioHistory::load(&mut db, &config, &scenario, paging).await?,
+            ScenarioHistory::load(&mut db, &config, tip, &scenario, paging).await?,
             format!("the config has no scenario `{scenario}`, and the branch has run none"),
         ),
     };

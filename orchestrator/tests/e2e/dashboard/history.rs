@@ -53,6 +53,15 @@ fn the_tip_of_a_repository_that_is_a_url_is_fetched_to_tell() {
     });
 
     assert_eq!((&untested["commit"], &untested["ahead"]), (&json!(tip), &json!(1)));
+
+    // The next fetch of its own is a minute away, but a round has fetched.
+    project.commit(&[]);
+    project.round(&[]);
+    let branch: Value = server.get("/api/v1/branch").json();
+    assert_eq!(
+        json!([branch["tip_is_tested"], branch["commits"][0]["dropped"]]),
+        json!([true, false])
+    );
 }
 
 #[test]
@@ -191,6 +200,16 @@ fn a_rewritten_branch_gets_no_innocent_commit_blamed() {
     project.round(&[]);
     let fall = server.get("/api/v1/scenarios/unit").json::<Value>()["change_points"][0].take();
     assert_eq!((&fall["commit"], &fall["culprit"]), (&json!(innocent), &Value::Null));
+
+    let browser = &mut server.browser();
+    browser.open("/");
+    assert_says(&browser.text(".heat th:has(.dropped)"), &[&format!("{dropped:.7} not on main")]);
+    assert_eq!(browser.count(".dropped"), 1);
+    browser.audit("home-rewritten");
+    browser.open("/scenarios/unit");
+    assert_eq!(browser.text("#rate th:has(.dropped)"), format!("{dropped:.7} off the branch"));
+    assert_eq!(browser.count("#rate .dropped"), 1);
+    browser.audit("scenario-rewritten");
 
     project.git(&["reset", "--hard", &dropped]);
     assert_eq!(tip()["earlier_round"], 1);
