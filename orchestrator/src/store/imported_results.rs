@@ -77,16 +77,16 @@ pub struct ImportedResult {
     pub host: String,
     pub scenario: String,
     pub outcome: Outcome,
-    pub started_at: DateTime<Utc>,
+    pub started_at: Option<DateTime<Utc>>,
+    pub ingested_at: DateTime<Utc>,
 }
 
-/// By their times, and else in the order of their tables. A row with no time of its own has that
-/// of its ingest.
+/// By their times, and else in the order of their tables.
 pub async fn results_of(db: &mut Db, campaign: &str, round: &str) -> Result<Vec<ImportedResult>> {
     sqlx::query_as!(
         ImportedResult,
         r#"select result.commit, result.host, result.scenario, outcome as "outcome: _",
-                  coalesce(started_at, created_at) as "started_at!"
+                  started_at, created_at as ingested_at
            from imported_results result join imported_files on imported_files.id = file
            where result.campaign = $1 and result.round = $2 order by started_at, result.id"#,
         campaign,

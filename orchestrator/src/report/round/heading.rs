@@ -30,6 +30,9 @@ pub struct Heading {
     pub regrade_of: Option<RoundNumber>,
     pub verdict: Option<Verdict>,
     pub created_at: DateTime<Utc>,
+    /// Whether that is only when it was imported, since its files gave no time.
+    #[serde(skip)]
+    pub is_dated_by_ingest: bool,
     pub ended_at: Option<DateTime<Utc>>,
 }
 
@@ -117,6 +120,7 @@ impl From<Round> for Heading {
             regrade_of: round.purpose.regrade_of(),
             verdict: round.verdict,
             created_at: round.created_at,
+            is_dated_by_ingest: false,
             ended_at: round.ended_at,
         }
     }

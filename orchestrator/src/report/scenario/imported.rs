@@ -70,7 +70,7 @@ impl RoundResults<'_> {
     }
 
     fn commit(&self) -> String {
-        self.report.round.commit.clone().unwrap_or_else(|| format!("round {}", self.round))
+        self.report.round.commit.clone().unwrap_or_else(|| "unknown".to_owned())
     }
 
     fn measured(&self) -> MeasuredCommit {

@@ -203,7 +203,10 @@ fn a_rewritten_branch_gets_no_innocent_commit_blamed() {
 
     let browser = &mut server.browser();
     browser.open("/");
-    assert_says(&browser.text(".heat th:has(.dropped)"), &[&format!("{dropped:.7} not on main")]);
+    assert_says(
+        &browser.text(".heat th:has(.dropped)"),
+        &[&format!("{dropped:.7} off the branch")],
+    );
     assert_eq!(browser.count(".dropped"), 1);
     browser.audit("home-rewritten");
     browser.open("/scenarios/unit");

@@ -34,6 +34,7 @@ fn an_imported_round_is_drawn_like_any_other() {
             .map(|css| browser.count(css)),
         [1, 1, 2, 0]
     );
+    assert_says(&browser.text(".title .meta"), &["stored "]);
     browser.audit("round-imported");
     assert_says(&browser.copy("#copy"), &["## Round last autumn/107"]);
 

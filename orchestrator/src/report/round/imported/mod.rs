@@ -30,8 +30,10 @@ impl Report {
     ) -> store::Result<Option<Self>> {
         let results = imported_results::results_of(db, campaign, round).await?;
         let files = imported_files::files_of_round(db, campaign, round).await?;
-        let started = results.iter().map(|result| result.started_at).min();
-        let Some(created_at) = started.or(files.first().map(|file| file.created_at)) else {
+        let started = results.iter().filter_map(|result| result.started_at).min();
+        let ingested = results.iter().map(|result| result.ingested_at).min();
+        let Some(created_at) = started.or(ingested).or(files.first().map(|it| it.created_at))
+        else {
             return Ok(None);
         };
 
@@ -78,6 +80,7 @@ impl Report {
             regrade_of: None,
             verdict,
             created_at,
+            is_dated_by_ingest: started.is_none(),
             ended_at: None,
         };
         let cells = cells.into_iter().map(|cell| {
