@@ -48,18 +48,13 @@ impl Rounds {
 
     /// Each is judged anew, by today's config.
     pub async fn imported(db: &mut Db, config: &Config, paging: Paging) -> store::Result<Self> {
-        let mut names = imported_files::rounds(db, paging.offset(), paging.to_fetch()).await?;
-        let next = paging.cut(&mut names, |_| paging.offset() + paging.limit() as i64);
-        let mut rounds = Vec::new();
-        for (campaign, round) in names {
-            let report = Report::imported(db, Some(config), &campaign, &round).await?;
-            rounds.extend(report.map(|it| ListedRound {
-                heading: it.round,
-                change: None,
-                jobs: None,
-            }));
-        }
-        Ok(Self { rounds, next })
+        let names = imported_files::rounds(db, paging.offset(), paging.to_fetch()).await?;
+        let wanted = &names[..names.len().min(paging.limit())];
+        let reports = Report::page_of_imported(db, config, wanted).await?;
+        let next = (reports.len() < names.len()).then(|| paging.offset() + reports.len() as i64);
+        let listed =
+            |report: Report| ListedRound { heading: report.round, change: None, jobs: None };
+        Ok(Self { rounds: reports.into_iter().map(listed).collect(), next })
     }
 }
 

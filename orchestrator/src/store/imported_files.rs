@@ -223,14 +223,16 @@ pub async fn rounds_with(
     from: i64,
     limit: i64,
 ) -> Result<Vec<RoundNumber>> {
+    // With `offset 0`, the pattern is tried on each round and not on each result.
     sqlx::query_scalar!(
         r#"select number as "number!: RoundNumber" from (
-               select distinct case when round ~ '^(0|[1-9][0-9]{0,17})$' then round::bigint end as number from (
+               select round from (
                    select round, scenario from imported_results where campaign = $1
                    union all
                    select round, coalesce(scenario, $5) from imported_files where campaign = $1 and kind = 'test_report'
-               ) cells where scenario = $2 or starts_with(scenario, $2 || '[') group by round
-           ) numbered where number <= $3 order by number desc limit $4"#,
+               ) cells where scenario = $2 or starts_with(scenario, $2 || '[') group by round offset 0
+           ) named, cast(substring(round from '^(0|[1-9][0-9]{0,17})$') as bigint) as number
+           where number <= $3 order by number desc limit $4"#,
         campaign,
         storable(scenario),
         from,
@@ -257,8 +259,9 @@ pub async fn rounds_before(
     sqlx::query_as!(
         EarlierRound,
         r#"select round as "round!", case when starts_with(max(commit), min(commit)) then max(commit) end as commit from (
-               select round, commit from imported_results where campaign = $1
-               union select round, commit from imported_files where campaign = $1 and kind = 'test_report'
+               select distinct round, commit from imported_results where campaign = $1
+               union all select round, commit from imported_files where campaign = $1 and kind = 'test_report'
+               offset 0
            ) named where (length(round), round) < (length($2), $2)
            group by round order by length(round) desc, round desc limit $3"#,
         campaign,

@@ -1,6 +1,6 @@
 //! Task sets in ingested tables, which are judged by their scores as any others are.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{compare::with_cases, harness::*};
 
@@ -75,6 +75,26 @@ fn a_later_step_of_a_case_follows_its_first_and_a_dropped_case_still_counts() {
         json!([blocked["scenario"], blocked["case"], blocked["cascade_of"], report["verdict"]]),
         json!(["check", "2", "sums", "qualified"])
     );
+}
+
+#[test]
+fn pages_of_large_rounds_are_shorter_and_leave_none_out() {
+    let cells = (1..=5).flat_map(|round| (0..10_000).map(move |case| (round, case)));
+    let rows = cells.map(|(round, case)| format!("{round},abcdef1,wsl,sums[{case}],pass\n"));
+    let project = ingested(FLEET, &String::from_iter(rows));
+    let server = project.serve();
+
+    for (path, list, expected) in [
+        ("rounds?only=imported", "rounds", json!([[5, 4, 3, 2], [1]])),
+        ("scenarios/sums?campaign=autumn", "commits", json!([[5, 4, 3], [2, 1]])),
+    ] {
+        let first: Value = server.get(&format!("/api/v1/{path}")).json();
+        let last: Value = server.get(&format!("/api/v1/{path}&cursor={}", first["next"])).json();
+        let rounds = [&first, &last].map(|page| {
+            Value::from_iter(page[list].as_array().unwrap().iter().map(|it| it["round"].clone()))
+        });
+        assert_eq!((json!(rounds), &last["next"]), (expected, &Value::Null), "{path}");
+    }
 }
 
 #[test]

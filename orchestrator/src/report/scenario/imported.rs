@@ -25,14 +25,16 @@ impl ScenarioHistory {
         }
         let (from, limit) = (paging.highest(), paging.to_fetch());
         let rounds = imported_files::rounds_with(db, campaign, scenario, from, limit).await?;
-        // The round past the page's end tells which falls began before it.
-        let next = rounds.get(paging.limit()).map(|round| round.0);
+        let names = Vec::from_iter(rounds.iter().map(|it| (campaign.to_owned(), it.to_string())));
+        let reports = Report::page_of_imported(db, config, &names).await?;
+        // If there are more, the oldest only tells which falls began before the page.
+        let has_more = rounds.len() > paging.limit().min(reports.len());
+        let judged = Vec::from_iter(rounds.into_iter().zip(&reports));
+        let next = judged.last().filter(|_| has_more).map(|(round, _)| round.0);
 
         let (mut commits, mut change_points) = (Vec::new(), Vec::new());
         let mut fallen = HashSet::new();
-        for &round in rounds.iter().rev() {
-            let report = Report::imported(db, Some(config), campaign, &round.to_string()).await?;
-            let Some(report) = &report else { continue };
+        for (round, report) in judged.into_iter().rev() {
             let results = RoundResults { report, round, scenario };
             let changes = results.change_points(&mut fallen);
             if Some(round.0) != next {

@@ -21,7 +21,28 @@ use crate::{
     },
 };
 
+/// Each round is judged as it is read, so a page ends after this many cells, once it has a few rounds.
+const CELLS_PER_PAGE: usize = 40_000;
+const LEAST_ROUNDS: usize = 3;
+
 impl Report {
+    /// Those of the first of these rounds, each named by its campaign and its name there.
+    pub async fn page_of_imported(
+        db: &mut Db,
+        config: &Config,
+        rounds: &[(String, String)],
+    ) -> store::Result<Vec<Self>> {
+        let mut reports = Vec::<Self>::new();
+        for (campaign, round) in rounds {
+            let cells: usize = reports.iter().map(|report| report.cells.len()).sum();
+            if cells >= CELLS_PER_PAGE && reports.len() >= LEAST_ROUNDS {
+                break;
+            }
+            reports.extend(Self::imported(db, Some(config), campaign, round).await?);
+        }
+        Ok(reports)
+    }
+
     pub async fn imported(
         db: &mut Db,
         config: Option<&Config>,
