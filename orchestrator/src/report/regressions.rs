@@ -42,7 +42,7 @@ impl Regression {
         for scenario in scenarios {
             let cases = planned.plan.cases_of(scenario).map(|case| &*case.scenario.name);
             let names = Vec::from_iter(cases.chain([scenario]));
-            let histories = histories::get(db, &names, planned.depth, after).await?;
+            let histories = histories::with_open_findings(db, &names, planned.depth, after).await?;
             let Some(last_good) = histories.values().filter_map(History::last_good).min() else {
                 continue;
             };

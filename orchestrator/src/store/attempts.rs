@@ -131,7 +131,10 @@ pub struct Attempt {
 
 /// Oldest first.
 pub async fn of_round(db: &mut Db, round: RoundNumber) -> Result<Vec<Attempt>> {
-    select(db, Some(round), None).await
+    let mut attempts = select(db, Some(round), None).await?;
+    // Postgres would sort a large round's evidence on disk.
+    attempts.sort_by_cached_key(|attempt| attempt.id);
+    Ok(attempts)
 }
 
 pub async fn get(db: &mut Db, id: AttemptId) -> Result<Option<Attempt>> {
@@ -149,7 +152,7 @@ async fn select(
                   control_of is not null as "is_control!",
                   evidence as "evidence: Json<Evidence>", grade as "grade: Json<Grade>"
            from attempts join jobs on jobs.id = job
-           where attempts.round = $1 or attempts.id = $2 order by attempts.id"#,
+           where attempts.round = $1 or attempts.id = $2"#,
         round.map(|round| round.0),
         id.map(|id| id.0),
     )

@@ -30,16 +30,38 @@ pub async fn get(
     depth: i64,
     round: RoundNumber,
 ) -> Result<HashMap<String, History>> {
+    select(db, scenarios, depth, round, false).await
+}
+
+/// The same, without those that have nothing open, as most of a large set's cases have not.
+pub async fn with_open_findings(
+    db: &mut Db,
+    scenarios: &[&str],
+    depth: i64,
+    round: RoundNumber,
+) -> Result<HashMap<String, History>> {
+    select(db, scenarios, depth, round, true).await
+}
+
+async fn select(
+    db: &mut Db,
+    scenarios: &[&str],
+    depth: i64,
+    round: RoundNumber,
+    only_open: bool,
+) -> Result<HashMap<String, History>> {
     let rows = sqlx::query!(
         r#"select wanted as "scenario!", memory as "memory: Json<History>"
            from unnest($1::text[]) as wanted
            cross join lateral (
                select memory from memories where scenario = wanted and depth <= $2 and round < $3
                order by depth desc, id desc limit 1
-           ) latest"#,
+           ) latest
+           where not $4 or memory @? '$.hosts.*.open'"#,
         scenarios as &[&str],
         depth,
         round.0,
+        only_open,
     );
     Ok(rows.fetch_all(db).await?.into_iter().map(|row| (row.scenario, row.memory.0)).collect())
 }

@@ -57,7 +57,8 @@ impl Scope {
         };
         let names = Vec::from_iter(placed.iter().map(|placed| placed.scenario.name.as_str()));
 
-        let histories = histories::get(db, &names, i64::MAX, RoundNumber::MAX).await?;
+        let histories =
+            histories::with_open_findings(db, &names, i64::MAX, RoundNumber::MAX).await?;
         let mut open: HashMap<&String, BTreeSet<usize>> = HashMap::new();
         for (case, name) in names.iter().enumerate() {
             for open_on in histories.get(*name).into_iter().flat_map(|history| history.open_on()) {
